@@ -1,0 +1,116 @@
+package value
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Text returns v as it reads inside a prompt or reply: null is empty, documents
+// are numbered passages, memories are dated lines, messages are a transcript,
+// and other lists and maps are JSON.
+func Text(v any) string {
+	switch v := v.(type) {
+	case nil:
+		return ""
+	case string:
+		return v
+	case int:
+		return strconv.Itoa(v)
+	case time.Time:
+		return v.Format(time.RFC3339)
+	case time.Duration:
+		return v.String()
+	case Message:
+		return messageText(0, v)
+	case Document:
+		return documentText(0, v)
+	case Memory:
+		return memoryText(0, v)
+	case []Message:
+		return joinTexts(v, "\n", messageText)
+	case []Document:
+		return joinTexts(v, "\n\n", documentText)
+	case []Memory:
+		return joinTexts(v, "\n", memoryText)
+	case []any:
+		if records, ok := asRecords(v); ok {
+			return Text(records)
+		}
+	}
+	return JSON(v)
+}
+
+// asRecords recovers a list of records that an expression returned as []any.
+func asRecords(list []any) (any, bool) {
+	if len(list) == 0 {
+		return nil, false
+	}
+	switch list[0].(type) {
+	case Message:
+		return allOf[Message](list)
+	case Document:
+		return allOf[Document](list)
+	case Memory:
+		return allOf[Memory](list)
+	}
+	return nil, false
+}
+
+func allOf[T any](list []any) (any, bool) {
+	typed := make([]T, len(list))
+	for i, element := range list {
+		var ok bool
+		if typed[i], ok = element.(T); !ok {
+			return nil, false
+		}
+	}
+	return typed, true
+}
+
+func joinTexts[T any](list []T, separator string, text func(int, T) string) string {
+	texts := make([]string, len(list))
+	for i, element := range list {
+		texts[i] = text(i, element)
+	}
+	return strings.Join(texts, separator)
+}
+
+func messageText(_ int, m Message) string {
+	parts := []string{m.Role + ":"}
+	if m.Content != "" {
+		parts = append(parts, m.Content)
+	}
+	for _, call := range m.ToolCalls {
+		parts = append(parts, fmt.Sprintf("[calls %s %s]", call.Name, JSON(call.Args)))
+	}
+	return strings.Join(parts, " ")
+}
+
+func documentText(i int, d Document) string {
+	heading := []string{fmt.Sprintf("[%d]", i+1)}
+	if d.Title != "" {
+		heading = append(heading, d.Title)
+	}
+	switch {
+	case d.Source == "":
+	case strings.HasPrefix(d.ID, d.Source+"#"): // the id adds the line or page
+		heading = append(heading, "("+d.ID+")")
+	default:
+		heading = append(heading, "("+d.Source+")")
+	}
+	return strings.Join(heading, " ") + "\n" + d.Text
+}
+
+func memoryText(_ int, m Memory) string {
+	text := m.Text
+	if text == "" {
+		text = m.Key + ": " + Text(m.Value)
+	}
+	text = strings.Join(strings.Fields(text), " ")
+	if m.UpdatedAt.IsZero() {
+		return "- " + text
+	}
+	return "- [" + m.UpdatedAt.Format(time.DateOnly) + "] " + text
+}

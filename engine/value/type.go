@@ -1,0 +1,118 @@
+// Package value defines what a flow's state can hold, and how it is stored.
+//
+// A value is nil, a bool, an int, a float64, a string, a []any or a
+// map[string]any of those, or a []Message, []Document or []Memory. Values are
+// shared, so nothing may change one after it is made.
+package value
+
+import "slices"
+
+// A Kind is the outermost shape of a Type.
+type Kind uint8
+
+// The kinds of the flow language.
+const (
+	Any Kind = iota
+	String
+	Int
+	Number
+	Bool
+	List
+	Map
+	Object
+	Messages
+	Documents
+	Memories
+)
+
+var kindNames = [...]string{
+	Any: "any", String: "string", Int: "int", Number: "number", Bool: "bool", List: "list", Map: "map",
+	Object: "object", Messages: "messages", Documents: "documents", Memories: "memories",
+}
+
+// String returns the kind's name in the flow language.
+func (k Kind) String() string { return kindNames[k] }
+
+// A Type is a set of values. The zero Type is any.
+type Type struct {
+	Kind     Kind
+	Elem     *Type   // of a List or Map
+	Fields   []Field // of an Object
+	Enum     []any   // if not empty, the only scalars allowed
+	Nullable bool
+}
+
+// A Field is a named part of an object or of the state.
+type Field struct {
+	Name        string
+	Type        Type
+	Description string
+	Default     any // nil leaves it to the type
+	Required    bool
+}
+
+// ListOf returns list<elem>.
+func ListOf(elem Type) Type { return Type{Kind: List, Elem: &elem} }
+
+// MapOf returns map<elem>.
+func MapOf(elem Type) Type { return Type{Kind: Map, Elem: &elem} }
+
+// String returns the type as a flow writes it.
+func (t Type) String() string {
+	if t.Elem != nil {
+		return t.Kind.String() + "<" + t.Elem.String() + ">"
+	}
+	return t.Kind.String()
+}
+
+// Field returns the named field of an object.
+func (t Type) Field(name string) (Field, bool) {
+	i := slices.IndexFunc(t.Fields, func(f Field) bool { return f.Name == name })
+	if i < 0 {
+		return Field{}, false
+	}
+	return t.Fields[i], true
+}
+
+// Start returns what the field holds before anything is written.
+func (f Field) Start() any {
+	if f.Default != nil {
+		return f.Default
+	}
+	return f.Type.start()
+}
+
+func (t Type) start() any {
+	if t.Nullable {
+		return nil
+	}
+	if len(t.Enum) > 0 {
+		return t.Enum[0]
+	}
+	switch t.Kind {
+	case String:
+		return ""
+	case Int:
+		return 0
+	case Number:
+		return 0.0
+	case Bool:
+		return false
+	case List:
+		return []any{}
+	case Map, Object:
+		object := make(map[string]any, len(t.Fields))
+		for _, f := range t.Fields {
+			object[f.Name] = f.Start()
+		}
+		return object
+	case Messages:
+		return []Message{}
+	case Documents:
+		return []Document{}
+	case Memories:
+		return []Memory{}
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,3 @@
+module github.com/graphrun/graphrun
+
+go 1.26

@@ -1,0 +1,62 @@
+package nodes
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// A Model is a chat model. It connects on first use.
+type Model interface {
+	// Name returns PROVIDER/NAME.
+	Name() string
+	// Generate returns one whole reply. A reply that is cut, empty, refused or
+	// stopped by its length is an error. If onText is not nil it receives the
+	// content as it arrives, without reasoning.
+	Generate(ctx context.Context, prompt Prompt, onText func(string)) (Reply, error)
+}
+
+// A Prompt is one request to a Model.
+type Prompt struct {
+	Messages    []value.Message
+	Tools       []ToolSpec
+	Schema      json.RawMessage // if set, the reply is asked for as JSON of this schema
+	Temperature *float64        // nil leaves it to the provider
+	MaxTokens   int             // 0 leaves it to the provider
+}
+
+// A ToolSpec describes a tool to a model.
+type ToolSpec struct {
+	Name        string
+	Description string
+	Parameters  json.RawMessage // a JSON Schema
+}
+
+// MalformedArgs is the only key in the Args of a tool call whose arguments
+// were not a JSON object. It holds the text that the model wrote.
+const MalformedArgs = "$malformed"
+
+// A Reply is a Model's answer.
+type Reply struct {
+	Message      value.Message // from the assistant, without an id or time
+	Model        string        // who answered, which after a fallback is not who was asked
+	InputTokens  int
+	OutputTokens int
+}
+
+// An Embedder turns texts into vectors. It connects on first use.
+type Embedder interface {
+	// Name returns PROVIDER/NAME.
+	Name() string
+	// Embed returns a vector of length 1 for each text, in order.
+	Embed(ctx context.Context, texts []string) ([][]float32, error)
+}
+
+// A Reranker judges how well texts answer a query. It connects on first use.
+type Reranker interface {
+	// Name returns PROVIDER/NAME.
+	Name() string
+	// Rerank returns a score in 0..1 for each text, in order.
+	Rerank(ctx context.Context, query string, texts []string) ([]float64, error)
+}

@@ -1,0 +1,23 @@
+package nodes
+
+import (
+	"context"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// A Retriever finds passages in a knowledge base. It opens on first use.
+type Retriever interface {
+	// Retrieve returns the best passages first. Scores lie in 0..1 and mean the
+	// same from query to query.
+	Retrieve(ctx context.Context, query Query) ([]value.Document, error)
+}
+
+// A Query is one search.
+type Query struct {
+	Text     string
+	TopK     int
+	MinScore float64
+	Expand   map[string][]string // a word or phrase, and what else may stand for it
+	Reranker Reranker            // optional
+}
