@@ -12,7 +12,7 @@ type Cache interface {
 	Cached(ctx context.Context, key string) (Entry, error)
 	// PutCached adds or replaces entries.
 	PutCached(ctx context.Context, entries ...Entry) error
-	// ListCached yields every entry, by key.
+	// ListCached yields every entry, by key. The loop's body may call the store.
 	ListCached(ctx context.Context) iter.Seq2[Entry, error]
 	// SweepCache removes the entries that expired before now, and counts them.
 	SweepCache(ctx context.Context, now time.Time) (int, error)

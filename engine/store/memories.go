@@ -24,7 +24,7 @@ type Item struct {
 	Owner  string
 	Body   []byte
 	Model  string    // the model that made Vector
-	Vector []float32 // of length 1, or nil
+	Vector []float32 // a unit vector, or nil
 }
 
 // A Neighbour is the key of an item that is close in meaning.
@@ -38,13 +38,16 @@ type Items interface {
 	// Namespaces yields, in order, the namespaces that hold items and are
 	// prefix or lie beneath it. An empty prefix matches all.
 	Namespaces(prefix Namespace) iter.Seq2[Namespace, error]
+	// Tables returns, in order, the tables of ns that hold items.
+	Tables(ns Namespace) ([]Table, error)
 	// Get returns an item with its vector, or ErrNotFound.
 	Get(ns Namespace, table Table, key string) (Item, error)
 	// Scan yields the items of ns in r, with Model but without Vector. The
 	// loop's body may read, but not write.
 	Scan(ns Namespace, r Range) iter.Seq2[Item, error]
 	// Nearest returns the limit items whose vectors by model are closest to
-	// vector, the closest first and ties by key.
+	// vector, the closest first and ties by key. It passes over vectors with
+	// another number of dimensions.
 	Nearest(ns Namespace, table Table, model string, vector []float32, limit int) ([]Neighbour, error)
 }
 

@@ -16,6 +16,7 @@ type Store interface {
 	io.Closer
 
 	// Erase removes the threads, memory items and cache entries that user owns.
+	// The empty name is nobody's, and is refused with ErrInvalid.
 	Erase(ctx context.Context, user string) error
 }
 
@@ -26,6 +27,8 @@ var (
 	ErrConflict = errors.New("another writer changed the thread")
 	// ErrUnusable reports a database that is damaged, foreign, newer or out of reach.
 	ErrUnusable = errors.New("the database cannot be used")
+	// ErrInvalid reports a write that no store takes, such as an overlong key.
+	ErrInvalid = errors.New("cannot be stored")
 )
 
 // MaxKey is the most bytes in a thread's id, a user's name, a key, or all the

@@ -17,9 +17,9 @@ type Threads interface {
 	// Read calls read with a consistent view of a thread, or returns
 	// ErrNotFound. read must be quick and must not call the store.
 	Read(ctx context.Context, id string, read func(Thread, Records) error) error
-	// List yields the matching threads, the last updated first. A damaged
-	// header yields an error, with the id if it is known, and the list goes on.
-	// The loop's body may call the store.
+	// List yields the matching threads, the last updated first and ties by
+	// descending id. A damaged header yields an error, with the id if it is
+	// known, and the list goes on. The loop's body may call the store.
 	List(ctx context.Context, filter Filter) iter.Seq2[Thread, error]
 }
 
@@ -66,6 +66,8 @@ type Records interface {
 	Get(table Table, key string) ([]byte, error)
 	// Scan yields the records in r. The loop's body may call Get.
 	Scan(r Range) iter.Seq2[Record, error]
+	// Tables returns, in order, the tables that hold records.
+	Tables() ([]Table, error)
 }
 
 // A Commit is one atomic change to a thread.
@@ -73,4 +75,8 @@ type Commit struct {
 	Thread Thread  // the new header, with the revision that the writer last saw
 	Drop   []Range // removed before Put is written
 	Put    []Record
+
+	// Restore brings a thread back from a copy: it must not exist, and its
+	// revision is stored as given.
+	Restore bool
 }

@@ -1,0 +1,167 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/tidwall/btree"
+)
+
+type memoryThread struct {
+	header Thread
+	tables []*memoryTable // a thread has only a few
+}
+
+type memoryTable struct {
+	id      Table
+	records btree.Map[string, []byte]
+}
+
+func (m *inMemory) Lock(ctx context.Context, id string, waiting func()) (Writer, error) {
+	if err := m.locks.Lock(ctx, id, waiting); err != nil {
+		return nil, err
+	}
+	return &memoryWriter{store: m, id: id}, nil
+}
+
+func (m *inMemory) Locked(_ context.Context, id string) (bool, error) { return m.locks.Locked(id), nil }
+
+func (m *inMemory) Read(ctx context.Context, id string, read func(Thread, Records) error) error {
+	return m.view(ctx, func() error {
+		thread := m.threads[id]
+		if thread == nil {
+			return ErrNotFound
+		}
+		return read(thread.header, thread)
+	})
+}
+
+func (m *inMemory) List(ctx context.Context, filter Filter) iter.Seq2[Thread, error] {
+	matching := func(yield func(Thread) bool) {
+		for _, thread := range m.threads {
+			if filter.Matches(&thread.header) && !yield(thread.header) {
+				return
+			}
+		}
+	}
+	return listed(ctx, m, matching, func(a, b Thread) int {
+		return cmp.Or(b.UpdatedAt.Compare(a.UpdatedAt), strings.Compare(b.ID, a.ID))
+	})
+}
+
+func (t *memoryThread) table(id Table) *memoryTable {
+	for _, table := range t.tables {
+		if table.id == id {
+			return table
+		}
+	}
+	return nil
+}
+
+func (t *memoryThread) Get(id Table, key string) ([]byte, error) {
+	if table := t.table(id); table != nil {
+		if body, found := table.records.Get(key); found {
+			return body, nil
+		}
+	}
+	return nil, ErrNotFound
+}
+
+func (t *memoryThread) Scan(r Range) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		table := t.table(r.Table)
+		if table == nil {
+			return
+		}
+		for key, body := range between(&table.records, r.From, r.To, r.Reverse) {
+			if !yield(Record{Table: r.Table, Key: key, Body: body}, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (t *memoryThread) Tables() ([]Table, error) {
+	var ids []Table
+	for _, table := range t.tables {
+		if table.records.Len() > 0 {
+			ids = append(ids, table.id)
+		}
+	}
+	slices.Sort(ids)
+	return ids, nil
+}
+
+func (t *memoryThread) apply(c *Commit) {
+	for _, r := range c.Drop {
+		switch table := t.table(r.Table); {
+		case table == nil:
+		case r.Whole():
+			table.records.Clear()
+		default:
+			deleteBetween(&table.records, r.From, r.To)
+		}
+	}
+	for _, record := range c.Put {
+		table := t.table(record.Table)
+		if table == nil {
+			table = &memoryTable{id: record.Table}
+			t.tables = append(t.tables, table)
+		}
+		table.records.Load(record.Key, record.Body) // quick for ascending keys, right for any
+	}
+}
+
+type memoryWriter struct {
+	store    *inMemory
+	id       string
+	unlocked atomic.Bool
+}
+
+func (w *memoryWriter) update(ctx context.Context, fn func() error) error {
+	if w.unlocked.Load() {
+		return ErrConflict
+	}
+	return w.store.update(ctx, fn)
+}
+
+func (w *memoryWriter) Commit(ctx context.Context, c Commit) error {
+	if err := c.Validate(w.id); err != nil {
+		return err
+	}
+	return w.update(ctx, func() error {
+		thread := w.store.threads[w.id]
+		if thread == nil {
+			thread = &memoryThread{}
+		}
+		header, err := c.Header(thread.header.Revision)
+		if err != nil {
+			return err
+		}
+		header.CreatedAt, header.UpdatedAt = storedTime(header.CreatedAt), storedTime(header.UpdatedAt)
+		thread.header = header
+		thread.apply(&c)
+		w.store.threads[w.id] = thread
+		return nil
+	})
+}
+
+func (w *memoryWriter) Delete(ctx context.Context) error {
+	return w.update(ctx, func() error {
+		if w.store.threads[w.id] == nil {
+			return ErrNotFound
+		}
+		delete(w.store.threads, w.id)
+		return nil
+	})
+}
+
+func (w *memoryWriter) Unlock() {
+	if !w.unlocked.Swap(true) {
+		w.store.locks.Unlock(w.id)
+	}
+}
