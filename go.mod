@@ -3,6 +3,16 @@ module github.com/graphrun/graphrun
 go 1.26.0
 
 require (
+	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/tidwall/btree v1.8.2
+	github.com/tidwall/gjson v1.21.3
+	github.com/yuin/goldmark v1.8.8
 	golang.org/x/sys v0.51.0
+	golang.org/x/text v0.45.0
+	gopkg.in/yaml.v3 v3.0.1
+)
+
+require (
+	github.com/tidwall/match v1.2.0 // indirect
+	github.com/tidwall/pretty v1.3.1 // indirect
 )

@@ -1,0 +1,82 @@
+package document
+
+import (
+	"iter"
+	"strings"
+)
+
+type kind int
+
+const (
+	prose   kind = iota // cut between sentences
+	list                // cut between lines, then sentences
+	rigid               // a table or code: cut between lines, and never part of an overlap
+	heading             // starts a section
+)
+
+// A block is what every format is read into: a heading, paragraph, list, table or piece of code.
+type block struct {
+	kind  kind
+	text  string
+	level int // of a heading; the document's title is 0
+
+	// head and foot frame the text, and each part of it if it is split: a table's header, or the fences of code.
+	head, foot string
+
+	place    int  // the line, page or paragraph where the block starts
+	verbatim bool // each line break in the block is one in the file, so place counts on
+	fresh    bool // starts a new chunk
+}
+
+// fromText makes a parser of bytes from a parser of text.
+func fromText(parse func(text string) ([]block, error)) func([]byte) iter.Seq2[block, error] {
+	return whole(func(data []byte) ([]block, error) {
+		text, err := decode(data)
+		if err != nil {
+			return nil, err
+		}
+		return parse(text)
+	})
+}
+
+// whole adapts a parser that returns all its blocks at once.
+func whole(parse func([]byte) ([]block, error)) func([]byte) iter.Seq2[block, error] {
+	return func(data []byte) iter.Seq2[block, error] {
+		return func(yield func(block, error) bool) {
+			blocks, err := parse(data)
+			for _, b := range blocks {
+				if !yield(b, nil) {
+					return
+				}
+			}
+			if err != nil {
+				yield(block{}, err)
+			}
+		}
+	}
+}
+
+func plainBlocks(text string) ([]block, error) { return paragraphs(text), nil }
+
+// paragraphs splits text at its blank lines.
+func paragraphs(text string) []block {
+	var blocks []block
+	start, end, line, first := 0, 0, 0, 1
+	for row := range strings.Lines(text + "\n\n") {
+		line++
+		if isBlank(row) {
+			if end > start {
+				body := strings.TrimSpace(text[start:min(end, len(text))])
+				blocks = append(blocks, block{text: body, place: first, verbatim: true})
+			}
+			start, first = end+len(row), line+1
+		}
+		end += len(row)
+	}
+	return blocks
+}
+
+func isBlank(s string) bool { return strings.TrimSpace(s) == "" }
+
+// oneLine turns each run of white space into one space.
+func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }

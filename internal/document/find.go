@@ -1,0 +1,171 @@
+package document
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// A File is a document on disk.
+type File struct {
+	Path    string // to open
+	Source  string // to cite: a slash path relative to the folder of the search, or absolute if its pattern was
+	Size    int64
+	ModTime time.Time
+}
+
+// Find lists the files that the patterns name, sorted by Source, without opening any. A pattern is a file, a folder or
+// a glob, relative to dir. A file that is named outright is listed whatever its format, so that Chunks can say why it
+// cannot be read. Beside an error, Find returns the files that it did find.
+func Find(dir string, patterns []string) ([]File, error) {
+	found := map[string]File{}
+	var faults []error
+	for _, pattern := range patterns {
+		w := walker{found: found, visited: map[visit]bool{}}
+		w.start(dir, filepath.ToSlash(pattern))
+		if !w.matched && len(w.faults) == 0 {
+			w.faults = []error{fmt.Errorf("%q matches no document in %s", pattern, dir)}
+		}
+		faults = append(faults, w.faults...)
+	}
+	bySource := func(a, b File) int { return strings.Compare(a.Source, b.Source) }
+	return slices.SortedFunc(maps.Values(found), bySource), errors.Join(faults...)
+}
+
+// A walker follows one pattern.
+type walker struct {
+	found   map[string]File // by real path, so that a file with several names is listed once
+	visited map[visit]bool
+	links   []func() // followed last, so that a file is known by its own name rather than a link's
+	matched bool
+	faults  []error
+}
+
+// A visit is a real folder and the part of the pattern that is left for it.
+type visit struct{ real, rest string }
+
+// A location is a file or folder under three names.
+type location struct{ path, source, real string }
+
+func (l location) child(name string) location {
+	return location{filepath.Join(l.path, name), filepath.Join(l.source, name), filepath.Join(l.real, name)}
+}
+
+func locate(dir, name string) (location, error) {
+	at := location{path: filepath.Clean(name), source: filepath.Clean(name)}
+	if !filepath.IsAbs(name) {
+		at.path = filepath.Join(dir, name)
+	}
+	abs, err := filepath.Abs(at.path)
+	if err == nil {
+		at.real, err = filepath.EvalSymlinks(abs)
+	}
+	return at, err
+}
+
+func (w *walker) start(dir, pattern string) {
+	if pattern == "" {
+		return
+	}
+	at, err := locate(dir, pattern) // a name such as "notes [old].md" is a file before it is a glob
+	glob := "**"
+	if err != nil {
+		var base string
+		base, glob = doublestar.SplitPattern(pattern)
+		if !doublestar.ValidatePattern(glob) {
+			w.faults = append(w.faults, fmt.Errorf("%q is neither a file nor a valid pattern", pattern))
+			return
+		}
+		at, err = locate(dir, base)
+	} else if info, err := os.Stat(at.path); err == nil && !info.IsDir() {
+		w.add(at, info)
+		return
+	}
+	if err != nil {
+		w.fail(at, err)
+		return
+	}
+	w.walk(at, strings.Split(glob, "/"))
+	for i := 0; i < len(w.links); i++ {
+		w.links[i]()
+	}
+}
+
+// walk matches the entries of a folder with the first of the pattern's parts.
+func (w *walker) walk(folder location, parts []string) {
+	if len(parts) == 0 || parts[0] == "" {
+		parts = []string{"**"} // a folder that a glob matches is read whole
+	}
+	key := visit{folder.real, strings.Join(parts, "/")}
+	if w.visited[key] {
+		return
+	}
+	w.visited[key] = true
+	entries, err := os.ReadDir(folder.path)
+	w.fail(folder, err)
+	if parts[0] == "**" && len(parts) > 1 {
+		w.walk(folder, parts[1:])
+	}
+	for _, entry := range entries {
+		if !matches(parts[0], entry.Name()) {
+			continue
+		}
+		at := folder.child(entry.Name())
+		if entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) == 0 {
+			w.enter(at, entry.IsDir(), parts)
+			continue
+		}
+		w.links = append(w.links, func() {
+			if info, err := os.Stat(at.path); err == nil { // a link that leads nowhere is passed over
+				if at.real, err = filepath.EvalSymlinks(at.real); err == nil {
+					w.enter(at, info.IsDir(), parts)
+				}
+			}
+		})
+	}
+}
+
+func (w *walker) enter(at location, isDir bool, parts []string) {
+	switch _, known := formatOf(at.path); {
+	case isDir && parts[0] == "**":
+		w.walk(at, parts)
+	case isDir:
+		w.walk(at, parts[1:])
+	case len(parts) == 1 && known:
+		info, err := os.Stat(at.path)
+		if w.fail(at, err); err == nil && info.Mode().IsRegular() {
+			w.add(at, info)
+		}
+	}
+}
+
+// matches passes over Office's lock files, and over hidden names unless the pattern spells out the dot.
+func matches(part, name string) bool {
+	if strings.HasPrefix(name, "~$") || name == "__MACOSX" || name[0] == '.' && part[0] != '.' {
+		return false
+	}
+	ext := filepath.Ext(name)
+	return part == "**" || doublestar.MatchUnvalidated(part, name) ||
+		doublestar.MatchUnvalidated(part, strings.TrimSuffix(name, ext)+strings.ToLower(ext))
+}
+
+func (w *walker) add(at location, info fs.FileInfo) {
+	w.matched = true
+	if _, ok := w.found[at.real]; !ok {
+		w.found[at.real] = File{Path: at.path, Source: filepath.ToSlash(at.source), Size: info.Size(), ModTime: info.ModTime()}
+	}
+}
+
+func (w *walker) fail(at location, err error) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		w.faults = append(w.faults, named(filepath.ToSlash(at.source), err))
+	}
+}

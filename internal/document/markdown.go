@@ -1,0 +1,149 @@
+package document
+
+import (
+	"html"
+	"strings"
+	"unicode"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	gmtext "github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+	"gopkg.in/yaml.v3"
+)
+
+// markdownBlocks keeps the source as it is written. The parser only says where each top-level block starts, and a
+// block runs up to the next, so nothing can fall between them.
+func markdownBlocks(text string) ([]block, error) {
+	blocks, body := frontMatter(text)
+	line := 1 + strings.Count(text[:len(text)-len(body)], "\n")
+	source := []byte(body)
+	root := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).Parse(gmtext.NewReader(source))
+	start := 0
+	for node := root.FirstChild(); node != nil; node = node.NextSibling() {
+		end := len(body)
+		if next := node.NextSibling(); next != nil {
+			end = max(start, strings.LastIndexByte(body[:startOf(next)], '\n')+1)
+		}
+		written := strings.TrimLeft(body[start:end], "\n")
+		b := block{text: strings.TrimRightFunc(written, unicode.IsSpace), place: line + end - start - len(written), verbatim: true}
+		blocks = append(blocks, classify(node, b, source)...)
+		line += strings.Count(body[start:end], "\n")
+		start = end
+	}
+	return blocks, nil
+}
+
+func startOf(node ast.Node) int {
+	if _, ok := node.(*ast.FencedCodeBlock); !ok && node.Lines().Len() > 0 {
+		return node.Lines().At(0).Start
+	}
+	return max(0, node.Pos())
+}
+
+func classify(node ast.Node, b block, source []byte) []block {
+	switch node := node.(type) {
+	case *ast.Heading:
+		b.kind, b.level, b.text = heading, node.Level, headingText(node.Lines().Value(source))
+	case *ast.ThematicBreak:
+		return nil
+	case *ast.HTMLBlock:
+		if comment, ok := strings.CutPrefix(b.text, "<!--"); ok && strings.Index(comment, "-->") == len(comment)-3 {
+			return nil
+		}
+		b.kind = list
+	case *ast.FencedCodeBlock:
+		b.kind = rigid
+		if lines := strings.Split(b.text, "\n"); len(lines) > 2 && len(lines) == node.Lines().Len()+2 {
+			b.head, b.foot = lines[0]+"\n", "\n"+lines[len(lines)-1]
+			b.text = b.text[len(b.head) : len(b.text)-len(b.foot)]
+		}
+	case *ast.CodeBlock:
+		b.kind = rigid
+	case *ast.List:
+		b.kind = list
+	case *ast.Paragraph:
+		return findTable(b)
+	}
+	return []block{b}
+}
+
+// findTable separates a table, which starts one line above a rule such as |---|---|, from the paragraph that holds it.
+func findTable(b block) []block {
+	lines := strings.SplitAfter(b.text, "\n")
+	for i := 1; i < len(lines); i++ {
+		if rule := lines[i]; strings.Contains(rule, "|") && strings.Contains(rule, "-") && strings.Trim(rule, "|-: \t\n") == "" {
+			table := block{kind: rigid, head: lines[i-1] + rule, text: strings.Join(lines[i+1:], ""), place: b.place + i - 1, verbatim: true}
+			b.text = strings.TrimSpace(strings.Join(lines[:i-1], ""))
+			return []block{b, table}
+		}
+	}
+	return []block{b}
+}
+
+// headingText drops the marks of emphasis, code and links, and an {#anchor}.
+func headingText(source []byte) string {
+	if len(source) > 4*maxHeading {
+		return string(source)
+	}
+	root := parser.NewParser(
+		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 0)),
+		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
+	).Parse(gmtext.NewReader(source))
+	text := inlineText(root, source)
+	if i := strings.LastIndex(text, "{#"); i > 0 && strings.HasSuffix(text, "}") {
+		text = text[:i]
+	}
+	return oneLine(text)
+}
+
+func inlineText(node ast.Node, source []byte) string {
+	switch node := node.(type) {
+	case *ast.Text:
+		text := string(node.Value(source))
+		if !node.IsRaw() {
+			text = html.UnescapeString(string(util.UnescapePunctuations([]byte(text))))
+		}
+		if node.SoftLineBreak() || node.HardLineBreak() {
+			text += " "
+		}
+		return text
+	case *ast.AutoLink:
+		return string(node.Label(source))
+	case *ast.RawHTML:
+		// <a name="x"> is markup, but the <T> of List<T> is a word.
+		if tag := string(node.Segments.Value(source)); !strings.ContainsAny(tag, "=/!") {
+			return tag
+		}
+	}
+	var text strings.Builder
+	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
+		text.WriteString(inlineText(child, source))
+	}
+	return text.String()
+}
+
+// frontMatter returns the title and description of a YAML header, and the text after it. What does not parse as a
+// mapping is no header, and stays in the text.
+func frontMatter(text string) (blocks []block, body string) {
+	first, rest, _ := strings.Cut(text, "\n")
+	if strings.TrimSpace(first) != "---" {
+		return nil, text
+	}
+	length := 0
+	for line := range strings.Lines(rest) {
+		if mark := strings.TrimRight(line, " \t\n"); mark == "---" || mark == "..." {
+			var fields map[string]yaml.Node
+			if yaml.Unmarshal([]byte(rest[:length]), &fields) != nil || len(fields) == 0 {
+				break
+			}
+			title, about := fields["title"], fields["description"]
+			return []block{
+				{kind: heading, text: oneLine(title.Value), place: title.Line + 1},
+				{text: strings.TrimSpace(about.Value), place: about.Line + 1},
+			}, rest[length+len(line):]
+		}
+		length += len(line)
+	}
+	return nil, text
+}

@@ -1,0 +1,158 @@
+package document
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/text/encoding"
+)
+
+const maxRecordBytes = 16 << 20
+
+type record struct{ id, title, text string }
+
+// readRecords streams JSON lines. All it keeps of a record is a hash of its id.
+func readRecords(path string, lim limits, out *output) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	in, err := decodeStream(file)
+	if err != nil {
+		return err
+	}
+	seed, seen := maphash.MakeSeed(), map[uint64]int{}
+	var line []byte
+	for number := 1; !out.stopped && err == nil; number++ {
+		if line, err = readLine(in, line[:0]); err != nil && !errors.Is(err, io.EOF) {
+			return lineError{number, err}
+		}
+		rec, fault := parseRecord(line)
+		if fault != nil {
+			out.fail(lineError{number, fault})
+			continue
+		}
+		if rec.id != "" {
+			hash := maphash.String(seed, rec.id)
+			if first, taken := seen[hash]; taken {
+				out.fail(errorAt(number, "id %q is already on line %d; this record is known by its line instead", rec.id, first))
+				rec.id = ""
+			} else {
+				seen[hash] = number
+			}
+		}
+		if rec.id == "" {
+			rec.id = out.source + "#L" + strconv.Itoa(number)
+		}
+		rec.send(lim, out)
+	}
+	return nil
+}
+
+func decodeStream(file io.ReadSeeker) (*bufio.Reader, error) {
+	enc, err := detect(file)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return nil, err
+	}
+	if enc == encoding.Nop {
+		return bufio.NewReaderSize(file, sampleBytes), nil
+	}
+	return bufio.NewReaderSize(enc.NewDecoder().Reader(file), sampleBytes), nil
+}
+
+// readLine appends the next line to buf. Of a line past the limit, it keeps only enough to show that.
+func readLine(in *bufio.Reader, buf []byte) ([]byte, error) {
+	for {
+		part, err := in.ReadSlice('\n')
+		if len(buf) <= maxRecordBytes {
+			buf = append(buf, part...)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return buf, err
+		}
+	}
+}
+
+// parseRecord returns an empty record for a blank line.
+func parseRecord(line []byte) (record, error) {
+	if len(line) > maxRecordBytes {
+		return record{}, fmt.Errorf("line is longer than the limit of %d MiB", maxRecordBytes>>20)
+	}
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+	switch {
+	case len(line) == 0:
+		return record{}, nil
+	case !utf8.Valid(line):
+		return record{}, errBrokenText
+	case line[0] != '{':
+		return record{}, errors.New(`expected one JSON object a line, such as {"id": "a", "title": "...", "text": "..."}`)
+	}
+	// The quick check recurses without bound, so a line that may be nested deeply is left to the careful one.
+	if bytes.Count(line, []byte("["))+bytes.Count(line, []byte("{")) > 1000 || !gjson.ValidBytes(line) {
+		if err := json.Unmarshal(line, &struct{}{}); err != nil {
+			return record{}, fmt.Errorf("invalid JSON: %w", err)
+		}
+	}
+	var id, title, text gjson.Result
+	gjson.ParseBytes(line).ForEach(func(key, value gjson.Result) bool {
+		switch strings.ToLower(key.Str) {
+		case "id":
+			id = value
+		case "title":
+			title = value
+		case "text":
+			text = value
+		}
+		return true
+	})
+	switch {
+	case text.Type != gjson.String:
+		return record{}, errors.New(`the record needs a "text" that is a string`)
+	case id.Type == gjson.JSON || id.IsBool():
+		return record{}, errors.New(`"id" must be a string or a number`)
+	case title.Type == gjson.JSON:
+		return record{}, errors.New(`"title" must be a string`)
+	case id.Type == gjson.Number:
+		id.Str = id.Raw
+	}
+	return record{id.Str, strings.TrimSpace(title.String()), text.Str}, nil
+}
+
+func (r record) send(lim limits, out *output) {
+	text := cmp.Or(strings.TrimSpace(r.text), r.title)
+	if text == "" {
+		return
+	}
+	if len(text) <= lim.size || utf8.RuneCountInString(text) <= lim.size {
+		out.send(r.id, r.title, text)
+		return
+	}
+	var parts []string
+	p := packer{limits: lim, emit: func(text string, _ int) { parts = append(parts, text) }}
+	for _, b := range paragraphs(text) {
+		p.add(b)
+	}
+	p.finish()
+	if len(parts) == 1 { // it was only blank lines that did not fit
+		out.send(r.id, r.title, parts[0])
+		return
+	}
+	for i, part := range parts {
+		out.send(r.id+"~"+strconv.Itoa(i+1), r.title, part)
+	}
+}

@@ -1,0 +1,82 @@
+package document
+
+import (
+	"iter"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// maxHeading bounds titles, which every chunk below them repeats. A longer heading is really a paragraph.
+const maxHeading = 300
+
+// An outline follows the headings of a document, and names the chunks that are packed under them.
+type outline struct {
+	packer
+	path []block
+	bare bool // nothing has followed the last heading yet
+}
+
+func cutSections(blocks iter.Seq2[block, error], anchor string, lim limits, out *output) {
+	o := &outline{}
+	lastPlace, repeats := 0, 0
+	o.packer = packer{limits: lim, emit: func(text string, place int) {
+		place = max(place, lastPlace)
+		id := out.source + anchor + strconv.Itoa(place)
+		if place != lastPlace {
+			lastPlace, repeats = place, 0
+		}
+		if repeats++; repeats > 1 {
+			id += "~" + strconv.Itoa(repeats)
+		}
+		out.send(id, o.title(), text)
+	}}
+	for b, err := range blocks {
+		if err != nil {
+			out.fail(err)
+		} else {
+			o.read(b)
+		}
+		if out.stopped {
+			return
+		}
+	}
+	o.leave(0)
+}
+
+func (o *outline) read(b block) {
+	if b.kind == heading && utf8.RuneCountInString(b.text) > maxHeading {
+		b.kind = prose
+	}
+	switch {
+	case isBlank(b.text) && b.head == "":
+	case b.kind == heading:
+		o.leave(b.level)
+		o.path, o.bare = append(o.path, b), true
+	default:
+		o.bare = false
+		o.add(b)
+	}
+}
+
+// leave ends the sections at the given level and below. A heading with nothing under it would be in no title, so it
+// becomes the text of a chunk.
+func (o *outline) leave(level int) {
+	if last := len(o.path) - 1; o.bare && o.path[last].level >= level {
+		o.add(block{text: o.path[last].text, place: o.path[last].place})
+	}
+	o.finish()
+	for len(o.path) > 0 && o.path[len(o.path)-1].level >= level {
+		o.path = o.path[:len(o.path)-1]
+	}
+}
+
+func (o *outline) title() string {
+	var names []string
+	for i, h := range o.path {
+		if i == 0 || !strings.EqualFold(h.text, o.path[i-1].text) {
+			names = append(names, h.text)
+		}
+	}
+	return strings.Join(names, " > ")
+}
