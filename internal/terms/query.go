@@ -1,0 +1,140 @@
+package terms
+
+import (
+	"maps"
+	"slices"
+)
+
+// A Query is an analysed search text. It is immutable.
+type Query struct {
+	terms     []Term
+	places    map[Term]int // in terms
+	parts     []part       // parts[i] describes terms[i]
+	questions [][]int      // the places of each question's terms, if the text says more than that question
+	synonyms  []synonym
+}
+
+type part struct {
+	kind kind
+	role role
+	said bool // false if only a synonym brought it
+}
+
+// A synonym lets a text that holds all of its terms count as holding what they replace.
+type synonym struct{ terms, replaces []int }
+
+// NewQuery analyses text. Expand maps a word or phrase to others that may
+// stand for it, and may be nil.
+func NewQuery(text string, expand map[string][]string) *Query {
+	var a Analyzer
+	q := &Query{places: map[Term]int{}}
+	clauses := a.clauses(text)
+	var said []token
+	for _, c := range clauses {
+		said = append(said, c.tokens...)
+	}
+	q.findQuestions(clauses, len(q.add(said, true)))
+	for _, phrase := range slices.Sorted(maps.Keys(expand)) {
+		q.expand(&a, said, phrase, expand[phrase])
+	}
+	return q
+}
+
+// Terms returns the distinct terms to look for. The slices that a Scorer takes
+// follow their order. The caller must not change it.
+func (q *Query) Terms() []Term { return q.terms }
+
+// add includes those tokens that are worth searching for, and returns their distinct places.
+func (q *Query) add(tokens []token, said bool) []int {
+	var places []int
+	for _, t := range tokens {
+		// A pair with a particle in it may yet be a word, as 了解 is.
+		if !t.role.searched() && (t.kind != pair || t.role != filler) {
+			continue
+		}
+		i, ok := q.places[t.term]
+		if !ok {
+			i = len(q.terms)
+			q.places[t.term] = i
+			q.terms = append(q.terms, t.term)
+			q.parts = append(q.parts, part{t.kind, t.role, said})
+		}
+		q.parts[i].role = min(q.parts[i].role, t.role)
+		places = append(places, i)
+	}
+	slices.Sort(places)
+	return slices.Compact(places)
+}
+
+// findQuestions notes each sentence that asks for something, less its asides.
+func (q *Query) findQuestions(clauses []clause, all int) {
+	var sentence []token
+	asks := false
+	for i, c := range clauses {
+		if !c.isAside() {
+			sentence = append(sentence, c.tokens...)
+		}
+		asks = asks || c.asks()
+		if !c.endsSentence() && i+1 < len(clauses) {
+			continue
+		}
+		hasTopic := slices.ContainsFunc(sentence, func(t token) bool { return t.role == content })
+		if places := q.add(sentence, true); asks && hasTopic && len(places) < all {
+			q.questions = append(q.questions, places)
+		}
+		sentence, asks = nil, false
+	}
+}
+
+// expand adds the synonyms of phrase, if it was said.
+func (q *Query) expand(a *Analyzer, said []token, phrase string, others []string) {
+	tokens := a.queryTokens(phrase)
+	for i := 0; len(tokens) > 0 && i+len(tokens) <= len(said); i++ {
+		if !slices.EqualFunc(said[i:i+len(tokens)], tokens, func(a, b token) bool { return a.term == b.term }) {
+			continue
+		}
+		replaces := q.add(asContent(tokens), true)
+		for _, other := range others {
+			if terms := q.add(a.queryTokens(other), false); len(terms) > 0 {
+				q.synonyms = append(q.synonyms, synonym{terms, replaces})
+			}
+		}
+		return
+	}
+}
+
+// asContent makes a phrase of nothing but stop words, such as "how much", count.
+func asContent(tokens []token) []token {
+	if !slices.ContainsFunc(tokens, func(t token) bool { return t.role.searched() }) {
+		for i := range tokens {
+			tokens[i].role = content
+		}
+	}
+	return tokens
+}
+
+// A Span is the bytes Start to End of a text, End excluded.
+type Span struct{ Start, End int }
+
+// Spans returns the parts of text that the query matches, in order and apart.
+// A character counts alone only where the query has it in no pair.
+func (q *Query) Spans(text string) []Span {
+	paired := map[Term]bool{}
+	for i, p := range q.parts {
+		if p.kind == pair && p.role.searched() {
+			paired[q.terms[i]>>runeBits], paired[q.terms[i]&(1<<runeBits-1)] = true, true
+		}
+	}
+	var spans []Span
+	new(Analyzer).scan(text, func(t token) {
+		if _, ok := q.places[t.term]; !ok || !t.role.searched() || paired[t.term] {
+			return
+		}
+		if n := len(spans); n > 0 && t.start <= spans[n-1].End {
+			spans[n-1].End = t.end
+			return
+		}
+		spans = append(spans, Span{t.start, t.end})
+	})
+	return spans
+}
