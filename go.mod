@@ -5,8 +5,11 @@ go 1.26.0
 require (
 	github.com/blevesearch/snowballstem v0.9.0
 	github.com/bmatcuk/doublestar/v4 v4.10.7
+	github.com/google/go-cmp v0.7.0
 	github.com/tidwall/btree v1.8.2
 	github.com/tidwall/gjson v1.21.3
+	github.com/tmaxmax/go-sse v0.12.0
+	github.com/tmc/langchaingo v0.1.14
 	github.com/yuin/goldmark v1.8.8
 	golang.org/x/sys v0.51.0
 	golang.org/x/text v0.45.0
@@ -14,6 +17,9 @@ require (
 )
 
 require (
+	github.com/dlclark/regexp2 v1.10.0 // indirect
+	github.com/google/uuid v1.6.0 // indirect
+	github.com/pkoukk/tiktoken-go v0.1.6 // indirect
 	github.com/tidwall/match v1.2.0 // indirect
 	github.com/tidwall/pretty v1.3.1 // indirect
 )

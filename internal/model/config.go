@@ -1,0 +1,117 @@
+// Package model holds the clients for chat, embedding and rerank models.
+//
+// A chat call goes through langchaingo's llms.Model. Its openai and anthropic
+// clients encode the conversation, and an exchange stands in for their HTTP
+// client: it corrects the request, reads the answer and hands back a tidy one.
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	defaultTimeout = 2 * time.Minute
+	defaultRetries = 3
+)
+
+// Config is one entry of a flow's models.
+type Config struct {
+	Model   string // PROVIDER/NAME, split at the first slash
+	BaseURL string
+	// TrustBaseURL says that the user chose BaseURL, not the flow, so it may
+	// be sent the key in the provider's usual variable.
+	TrustBaseURL bool
+	APIKey       string
+	Headers      map[string]string
+	Extra        map[string]any      // more members of the request body; nil removes one
+	Timeout      time.Duration       // for an answer, or for a stream's next event; 0 is the default
+	Retries      *int                // nil is the default
+	Getenv       func(string) string // nil is os.Getenv
+}
+
+// A Client is a nodes.Model, nodes.Embedder and nodes.Reranker. It is safe for
+// concurrent use.
+type Client struct {
+	name     string // PROVIDER/NAME
+	model    string // NAME
+	provider provider
+	endpoint endpoint
+	extra    object
+	timeout  time.Duration
+	retries  int
+	backoff  time.Duration // before the first retry
+
+	// What the server's answers have taught us about it.
+	dialect atomic.Pointer[dialect]
+	scale   atomic.Int32
+}
+
+// New checks config and returns its client. It does no I/O.
+func New(config Config) (*Client, error) {
+	provider, model, err := parseName(config.Model)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{
+		name: config.Model, model: model, provider: provider,
+		timeout: cmp.Or(config.Timeout, defaultTimeout), retries: defaultRetries, backoff: firstBackoff,
+	}
+	if err := c.configure(config); err != nil {
+		return nil, fmt.Errorf("model %s: %w", c.name, err)
+	}
+	return c, nil
+}
+
+func (c *Client) configure(config Config) (err error) {
+	if config.Retries != nil {
+		c.retries = *config.Retries
+	}
+	if c.retries < 0 || c.timeout < 0 {
+		return errors.New("timeout and retries cannot be negative")
+	}
+	if config.Getenv == nil {
+		config.Getenv = os.Getenv
+	}
+	if c.endpoint, err = newEndpoint(c.provider, config); err != nil {
+		return err
+	}
+	c.dialect.Store(c.firstDialect())
+	c.extra, err = encodeExtra(config.Extra)
+	return err
+}
+
+func encodeExtra(extra map[string]any) (object, error) {
+	encoded := object{}
+	for key, member := range extra {
+		if key == "model" || key == "messages" || key == "stream" {
+			return nil, fmt.Errorf("extra cannot set %q, which each call sets itself", key)
+		}
+		data, err := json.Marshal(member)
+		if err != nil {
+			return nil, fmt.Errorf("extra.%s cannot be sent as JSON: %w", key, err)
+		}
+		encoded[key] = data
+	}
+	return encoded, nil
+}
+
+// Name returns PROVIDER/NAME.
+func (c *Client) Name() string { return c.name }
+
+// Ready reports, offline, whether a key or address that calls need is missing.
+func (c *Client) Ready() error {
+	switch p := c.provider; {
+	case c.endpoint.base == nil:
+		return c.named(failf("no address: set %s, or base_url in the flow", p.urlVar))
+	case c.endpoint.lacksKey:
+		return c.named(failf("no API key: set %s, or api_key in the flow", strings.Join(p.keyVars, " or ")))
+	}
+	return nil
+}

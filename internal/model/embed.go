@@ -1,0 +1,62 @@
+package model
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+)
+
+type embedding struct {
+	Index     int
+	Embedding []float32
+}
+
+// Embed returns a vector of length 1 for each text, in order.
+func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	if c.provider.name == providerAnthropic {
+		return nil, c.named(failf("anthropic has no embedding models"))
+	}
+	vectors, err := inBatches(ctx, c, texts, func(batch []string) ([][]float32, error) { return c.embed(ctx, batch) })
+	if err != nil {
+		return nil, err
+	}
+	for _, vector := range vectors {
+		if len(vector) == 0 {
+			return nil, c.named(failf("the server sent an empty vector"))
+		} else if len(vector) != len(vectors[0]) {
+			return nil, c.named(failf("the server sent vectors of %d and of %d dimensions", len(vectors[0]), len(vector)))
+		}
+		normalize(vector)
+	}
+	return vectors, nil
+}
+
+func (c *Client) embed(ctx context.Context, texts []string) ([][]float32, error) {
+	body := object{"model": encode(c.model)}
+	body.overlay(c.extra)
+	body.set("input", texts)
+	var response struct {
+		Error json.RawMessage
+		Data  []embedding
+	}
+	if err := c.post(ctx, "embeddings", body, func(a *answer) error { return a.decode(&response) }); err != nil {
+		return nil, err
+	}
+	if present(response.Error) {
+		return nil, reportedFailure(response.Error)
+	}
+	return inOrder(response.Data, len(texts), func(e embedding) (int, []float32) { return e.Index, e.Embedding })
+}
+
+// normalize leaves a zero vector as it is: it is then similar to nothing.
+func normalize(vector []float32) {
+	var squares float64
+	for _, x := range vector {
+		squares += float64(x) * float64(x)
+	}
+	if length := math.Sqrt(squares); length > 0 {
+		for i, x := range vector {
+			vector[i] = float32(float64(x) / length)
+		}
+	}
+}

@@ -1,0 +1,171 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+const (
+	kindModel   = "model"
+	kindTimeout = "timeout"
+
+	longestQuote = 400 // characters of a server's words in an error
+)
+
+// A failure is why a call to a model gave no answer.
+type failure struct {
+	model   string
+	problem string // our words
+	quote   string // the server's or the network's words, which may hold a secret
+	hint    string
+	tries   int
+
+	kind      string
+	status    int
+	transient bool          // the same request may succeed later
+	wait      time.Duration // from Retry-After
+	cause     error
+}
+
+func failf(format string, args ...any) *failure {
+	return &failure{problem: fmt.Sprintf(format, args...)}
+}
+
+func (f *failure) Error() string {
+	text := f.problem
+	if f.model != "" {
+		text = "model " + f.model + ": " + text
+	}
+	if f.tries > 1 {
+		text += fmt.Sprintf(" (tried %d times)", f.tries)
+	}
+	if f.quote != "" {
+		text += ": " + f.quote
+	}
+	if f.hint != "" {
+		text = strings.TrimSuffix(text, ".") + "; " + f.hint
+	}
+	return text
+}
+
+// ErrorKind is the kind that a flow sees in run.errors.
+func (f *failure) ErrorKind() string { return cmp.Or(f.kind, kindModel) }
+
+func (f *failure) Unwrap() error { return f.cause }
+
+// overflows reports whether the server found the input too long. Servers agree
+// on neither a status nor a code for that.
+func (f *failure) overflows() bool {
+	return f.status != http.StatusTooManyRequests && (f.status == http.StatusRequestEntityTooLarge || mentions(f.quote,
+		"context length", "context_length", "context window", "context_window", "context size", "prompt is too long",
+		"input is too long", "too large to process", "maximum number of tokens", "range of input length",
+		"token limit", "maximum input length", "must have less than"))
+}
+
+func asFailure(err error) *failure {
+	if f, ok := errors.AsType[*failure](err); ok {
+		return f
+	}
+	return &failure{problem: "the call failed", quote: err.Error(), cause: err}
+}
+
+// named readies an error to leave the package.
+func (c *Client) named(err error) error {
+	f := asFailure(err)
+	f.model, f.quote = c.name, excerpt(c.endpoint.redact(f.quote))
+	if f.status == http.StatusUnauthorized {
+		f.hint = c.endpoint.keyHint
+	}
+	return f
+}
+
+// excerpt makes one short line of text that is safe for a terminal.
+func excerpt(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	runes := []rune(strings.Join(words, " "))
+	if len(runes) > longestQuote {
+		return string(runes[:longestQuote]) + "…"
+	}
+	return string(runes)
+}
+
+func interrupted(ctx context.Context) *failure {
+	f := &failure{problem: "the call was cancelled", cause: errors.Join(ctx.Err(), context.Cause(ctx))}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		f.problem, f.kind = "the call timed out", kindTimeout
+	}
+	return f
+}
+
+func cutOff() *failure {
+	return &failure{problem: "the reply was cut off before its end", transient: true}
+}
+
+func unreadable(body []byte) *failure {
+	return &failure{problem: "the answer is not in this API's format", quote: string(body), hint: "check the base URL"}
+}
+
+func statusFailure(response *http.Response, body []byte) *failure {
+	status := response.StatusCode
+	f := &failure{
+		problem: strings.TrimSpace(fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))),
+		quote:   serverMessage(body), status: status, wait: retryAfter(response.Header),
+	}
+	exhausted := mentions(string(body), "insufficient_quota")
+	f.transient = (status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented) &&
+		!exhausted && !f.overflows()
+	switch {
+	case status == http.StatusNotFound:
+		f.hint = "check the model's name and the base URL, which usually ends in /v1"
+	case status/100 == 3:
+		f.hint = "a redirect to another server, or one that drops the request, is not followed: set the base URL to the final address"
+	}
+	return f
+}
+
+// reportedFailure is an error that came after a status of 200.
+func reportedFailure(report json.RawMessage) *failure {
+	var detail struct{ Code int }
+	_ = json.Unmarshal(report, &detail) // only some servers put a status there
+	f := &failure{problem: "the server reported an error", quote: serverMessage(report), status: detail.Code}
+	ourFault := f.status/100 == 4 && f.status != http.StatusTooManyRequests
+	f.transient = !ourFault && !f.overflows() &&
+		!mentions(string(report), "invalid_", "authentication", "permission", "insufficient_quota")
+	return f
+}
+
+// serverMessage finds the sentence in the many shapes of an error body.
+func serverMessage(body []byte) string {
+	var text string
+	if json.Unmarshal(body, &text) == nil {
+		return text
+	}
+	var list []json.RawMessage // Gemini's
+	if json.Unmarshal(body, &list) == nil && len(list) == 1 {
+		return serverMessage(list[0])
+	}
+	var report struct {
+		Error, Message, Detail json.RawMessage
+		Metadata               struct{ Raw string } // OpenRouter's, from the provider behind it
+	}
+	_ = json.Unmarshal(body, &report) // a body of another shape is quoted whole
+	for _, member := range []json.RawMessage{report.Message, report.Error, report.Detail} {
+		if present(member) {
+			return strings.TrimSpace(serverMessage(member) + " " + report.Metadata.Raw)
+		}
+	}
+	return string(body)
+}
+
+func mentions(text string, phrases ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}

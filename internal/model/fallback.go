@@ -1,0 +1,38 @@
+package model
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/graphrun/graphrun/nodes"
+)
+
+// WithFallback returns a model that asks fallback when primary fails, unless
+// the call was cancelled or some of primary's text has been shown.
+func WithFallback(primary, fallback nodes.Model) nodes.Model { return pair{primary, fallback} }
+
+type pair struct{ primary, fallback nodes.Model }
+
+func (p pair) Name() string { return p.primary.Name() }
+
+func (p pair) Generate(ctx context.Context, prompt nodes.Prompt, onText func(string)) (nodes.Reply, error) {
+	shown, watched := false, onText
+	if onText != nil {
+		watched = func(text string) {
+			shown = true
+			onText(text)
+		}
+	}
+	reply, first := p.primary.Generate(ctx, prompt, watched)
+	if first == nil || shown || ctx.Err() != nil {
+		return reply, first
+	}
+	reply, second := p.fallback.Generate(ctx, prompt, onText)
+	if second != nil {
+		return reply, &failure{
+			problem: fmt.Sprintf("%v; then its fallback, %v", first, second),
+			kind:    asFailure(second).kind, cause: second,
+		}
+	}
+	return reply, nil
+}
