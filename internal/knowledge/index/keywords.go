@@ -1,0 +1,147 @@
+package index
+
+import (
+	"encoding/binary"
+	"errors"
+	"sort"
+	"sync"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/knowledge/rowfile"
+	"github.com/graphrun/graphrun/internal/terms"
+	"github.com/graphrun/graphrun/internal/wire"
+)
+
+// Keywords reads what a Writer wrote. It is safe for concurrent use.
+type Keywords struct {
+	*rowfile.Reader
+	ID  string // differs from build to build
+	Len int    // of chunks
+
+	perAverageLength float64
+	lengths          func() ([]byte, error)
+	segments         []segment
+	searches         sync.Pool // of *search
+}
+
+// OpenKeywords reads the root of a file. It takes over source, even if it fails.
+func OpenKeywords(source rowfile.Source) (*Keywords, error) {
+	rows, root, err := openRoot(source)
+	if err != nil {
+		return nil, err
+	}
+	k := &Keywords{Reader: rows, ID: root.Text(), Len: root.Int()}
+	k.perAverageLength = float64(k.Len) / float64(max(root.Int(), 1))
+	lengthsRow := root.Int()
+	k.segments = wire.ReadList(root, func(r *wire.Reader) segment { return segment{r.Int(), r.Int(), r.Int(), r.Int()} })
+	if err := closeRoot(rows, root); err != nil {
+		return nil, err
+	}
+	k.lengths = sync.OnceValues(func() ([]byte, error) {
+		lengths, err := rows.Row(nil, lengthsRow)
+		if err == nil && len(lengths) != 2*k.Len {
+			err = rowfile.ErrDamaged
+		}
+		return lengths, err
+	})
+	k.searches.New = func() any { return &search{index: k, sums: make([]float32, k.Len)} }
+	return k, nil
+}
+
+// openRoot opens a file and starts to read its root, which must be of this Version.
+func openRoot(source rowfile.Source) (*rowfile.Reader, *wire.Reader, error) {
+	rows, err := rowfile.Open(source)
+	if err != nil {
+		return nil, nil, err
+	}
+	root := wire.NewReader(rows.Root)
+	if root.Int() != Version {
+		root.Fail()
+	}
+	return rows, root, nil
+}
+
+// closeRoot closes the file if its root did not read as expected.
+func closeRoot(rows *rowfile.Reader, root *wire.Reader) error {
+	if root.Close() != nil {
+		return errors.Join(rowfile.ErrDamaged, rows.Close())
+	}
+	return nil
+}
+
+// Chunk returns the chunk at a place.
+func (k *Keywords) Chunk(place int) (value.Document, error) {
+	i := sort.Search(len(k.segments), func(i int) bool { return k.segments[i].firstPlace > place }) - 1
+	if i < 0 || place >= k.Len {
+		return value.Document{}, rowfile.ErrDamaged
+	}
+	row, err := k.Row(nil, k.segments[i].firstChunk+place-k.segments[i].firstPlace)
+	if err != nil {
+		return value.Document{}, err
+	}
+	r := wire.NewReader(string(row))
+	chunk := value.Document{ID: r.Text(), Source: r.Text(), Title: r.Text(), Text: r.Text()}
+	if r.Close() != nil {
+		return value.Document{}, rowfile.ErrDamaged
+	}
+	return chunk, nil
+}
+
+// A posting is a chunk that holds a term.
+type posting struct {
+	place int32
+	mark  byte
+}
+
+func (p posting) match() terms.Match {
+	return terms.Match{Count: float64(p.mark / oneCount), Title: p.mark&inTitle != 0}
+}
+
+// appendPostings appends those of a term to list, by place.
+func (k *Keywords) appendPostings(list []posting, term terms.Term) ([]posting, error) {
+	for _, s := range k.segments {
+		data, err := k.lookUp(s, term)
+		if err != nil {
+			return nil, err
+		}
+		for place := uint64(s.firstPlace) - 1; len(data) > 0; {
+			gap, n := uint64(data[0]), 1
+			if gap >= 0x80 {
+				gap, n = binary.Uvarint(data)
+			}
+			if place += gap; n <= 0 || n >= len(data) || place >= uint64(k.Len) {
+				return nil, rowfile.ErrDamaged
+			}
+			list = append(list, posting{int32(place), data[n]})
+			data = data[n+1:]
+		}
+	}
+	return list, nil
+}
+
+// lookUp returns a term's encoded postings in one segment.
+func (k *Keywords) lookUp(s segment, term terms.Term) ([]byte, error) {
+	bucket, err := k.Row(nil, s.firstBucket+s.bucketOf(term))
+	if err != nil {
+		return nil, err
+	}
+	for len(bucket) > termSize {
+		found := terms.Term(binary.LittleEndian.Uint64(bucket)) == term
+		size := int(bucket[termSize])
+		bucket = bucket[termSize+1:]
+		stored := size
+		if size == 0 {
+			stored = rowNumberSize
+		}
+		switch {
+		case stored > len(bucket):
+			return nil, rowfile.ErrDamaged
+		case found && size == 0:
+			return k.Row(nil, int(binary.LittleEndian.Uint32(bucket)))
+		case found:
+			return bucket[:size], nil
+		}
+		bucket = bucket[stored:]
+	}
+	return nil, nil
+}
