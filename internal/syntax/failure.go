@@ -1,0 +1,98 @@
+package syntax
+
+import (
+	"encoding/json"
+	"errors"
+	"sort"
+	"strings"
+)
+
+// Parts of yaml.v3's errors, which have no types.
+const (
+	unknownAnchor   = "unknown anchor '"
+	maxDepthProblem = "exceeded max depth"
+)
+
+// problemOf returns an error of yaml.v3 without its line, which is often wrong.
+func problemOf(err error) string {
+	problem := strings.TrimPrefix(err.Error(), "yaml: ")
+	if strings.HasPrefix(problem, "line ") {
+		_, problem, _ = strings.Cut(problem, ": ")
+	}
+	return problem
+}
+
+// reportFailure reports the error that yaml.v3 gave for text, a repaired copy of the file.
+func (p *parser) reportFailure(text string, err error) {
+	problem := problemOf(err)
+	if strings.HasPrefix(problem, maxDepthProblem) {
+		p.found.Errorf(p.pos(0, ""), codeLimit, tooDeep, maxDepth)
+		return
+	}
+	if p.reportJSON() {
+		return
+	}
+	number := failingLine(newSource(p.name, text), err)
+	line := p.line(number)
+	at := p.starts[number-1] + indentOf(line)
+	content := line[indentOf(line):]
+	if name, ok := strings.CutPrefix(problem, unknownAnchor); ok {
+		name, _, _ = strings.Cut(name, "'")
+		p.reportUnknownAnchor(at+max(strings.Index(content, "*"+name), 0), name)
+		return
+	}
+	if strings.HasPrefix(content, "\t") {
+		p.reportOddSpace(at)
+		return
+	}
+	code, message := describe(problem, content)
+	p.found.Errorf(p.pos(at, p.valueAt(at)), code, "%s", message)
+}
+
+// reportJSON lets encoding/json place the fault in a JSON file, as it gives an exact offset.
+func (p *parser) reportJSON() bool {
+	start, isObject := strings.CutPrefix(strings.TrimLeftFunc(p.text, isBlank), "{")
+	if !strings.HasSuffix(p.name, ".json") && (!isObject || !strings.HasPrefix(strings.TrimLeftFunc(start, isBlank), `"`)) {
+		return false
+	}
+	bad, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(p.text), new(json.RawMessage)))
+	if !ok {
+		return false
+	}
+	before := strings.ToValidUTF8(p.text[:max(bad.Offset-1, 0)], "")
+	if rest := p.text[len(before):]; rest != "" && rest[0] >= 0x80 {
+		p.found.Errorf(p.pos(len(before), ""), codePunctuation, "invalid JSON: %q cannot stand outside quotes; use ASCII punctuation", string([]rune(p.rest(len(before)))[0]))
+	} else {
+		p.found.Errorf(p.pos(len(before), ""), codeSyntax, "invalid JSON: %v", bad)
+	}
+	return true
+}
+
+// failingLine returns the last line of the shortest start of src that fails as the whole does.
+func failingLine(src *source, whole error) int {
+	return 1 + sort.Search(len(src.starts)-1, func(i int) bool {
+		_, err := decode(src.text[:src.starts[i+1]])
+		return err != nil && err.Error() == whole.Error()
+	})
+}
+
+// describe puts one of yaml.v3's problems in words that name the likely cause.
+func describe(problem, line string) (code, message string) {
+	switch problem {
+	case "mapping values are not allowed in this context":
+		return codeIndent, `this line is indented as if it went on with the value above, but it holds a ":"; ` +
+			`if it is a key, line it up with its siblings; if it is text, start the value with "|"`
+	case "did not find expected key", "did not find expected '-' indicator", "did not find expected <document start>",
+		"block sequence entries are not allowed in this context", "could not find expected ':'":
+		if startsWord(line, "-") {
+			return codeIndent, `this item does not line up with a list; indent it like the other items, below a key that has no other value`
+		}
+		return codeIndent, `this line does not line up with the entries above it; indent it like its siblings, with a "- " if they have one`
+	case "did not find expected ',' or ']'", "did not find expected ',' or '}'", "did not find expected node content":
+		return codeSyntax, `a comma, a value or a closing bracket is missing here; inside [ ] or { }, text with any of , : [ ] { } needs quotes`
+	case "found unexpected end of stream", "found unexpected document indicator":
+		return codeSyntax, "a quote on this line is never closed"
+	default:
+		return codeSyntax, "invalid YAML: " + problem
+	}
+}

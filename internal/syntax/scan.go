@@ -1,0 +1,188 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+)
+
+// placeholder is parsed in place of a value that was reported.
+const placeholder = "\U0010FFFD"
+
+// A scanner follows the block structure of a file line by line. A value takes
+// the rest of its line and every line indented further than its key, so its
+// extent is known even if it is broken, and it can be parsed on its own. One
+// that fails is explained and replaced, with all else left in its line and column.
+type scanner struct {
+	*parser
+	broken  bool // whether yaml.v3 refused the file; if not, only look-alike characters are sought
+	number  int  // of the line being read
+	parent  int  // the indentation of the latest key or dash
+	open    bool // whether that still waits for its value
+	inText  bool // whether the latest value was a block scalar
+	anchors map[string]bool
+
+	repaired strings.Builder
+	copied   int
+}
+
+// A verdict says how the scan goes on.
+type verdict uint8
+
+const (
+	goOn    verdict = iota
+	leave           // yaml.v3 must judge the rest
+	abandon         // a fault was reported that leaves the structure in doubt
+)
+
+// scan returns the text with its faults replaced, or false if that cannot be done.
+func (p *parser) scan(broken bool) (string, bool) {
+	s := scanner{parser: p, broken: broken, parent: -1}
+	for s.number = 1; s.number <= len(s.starts); s.number++ {
+		if len(s.found) >= maxFindings {
+			s.found.Errorf(s.pos(s.starts[s.number-1], ""), codeLimit, tooManyFindings, maxFindings)
+			return "", false
+		}
+		if v := s.scanLine(); v == abandon {
+			return "", false
+		} else if v == leave {
+			break
+		}
+	}
+	return s.repaired.String() + s.text[s.copied:], true
+}
+
+// replace keeps the line ends of what it replaces.
+func (s *scanner) replace(from, to int, with string) {
+	s.repaired.WriteString(s.text[s.copied:from] + with + strings.Repeat("\n", strings.Count(s.text[from:to], "\n")))
+	s.copied = to
+}
+
+func (s *scanner) scanLine() verdict {
+	line, start := s.line(s.number), s.starts[s.number-1]
+	content := strings.TrimLeft(line, " \t"+oddSpaces)
+	switch {
+	case isEmpty(content):
+		if indentOf(line) < len(line)-len(content) {
+			s.replace(start, start+len(line), "")
+		}
+		return goOn
+	case startsWord(line, "---"), startsWord(line, "..."):
+		s.parent, s.open = -1, false
+		if !isEmpty(line[3:]) {
+			return leave
+		}
+		return goOn
+	case s.parent < 0 && line[0] == '%':
+		return goOn
+	case s.parent < 0 && (content[0] == '{' || content[0] == '['):
+		return leave
+	}
+	at := start + indentOf(line)
+	for ; s.startsItem(at); at += 1 + indentOf(s.rest(at+1)) {
+		s.parent, s.open = at-start, true
+	}
+	rest := s.rest(at)
+	if strings.HasPrefix(rest, "-") && startsOddSpace(rest[1:]) {
+		return s.oddSpace(at + 1)
+	}
+	if isEmpty(rest) {
+		return goOn
+	}
+	if s.broken && rest[0] == '\t' || startsOddSpace(rest) && (!s.awaitsValue(at) || looksLikeEntry(strings.TrimLeft(rest, " "+oddSpaces))) {
+		return s.oddSpace(at)
+	}
+	return s.entry(at)
+}
+
+func (s *scanner) startsItem(at int) bool {
+	rest := s.rest(at)
+	return startsWord(rest, "-") || startsWord(rest, "?") || startsWord(rest, ":")
+}
+
+func (s *scanner) oddSpace(at int) verdict {
+	s.reportOddSpace(at)
+	return abandon
+}
+
+func (s *scanner) awaitsValue(at int) bool { return s.open && at-s.starts[s.number-1] > s.parent }
+
+// entry reads what follows a line's indentation and dashes.
+func (s *scanner) entry(at int) verdict {
+	rest := s.rest(at)
+	colon := keyColon(rest)
+	name, afterName := cutName(rest)
+	if colon < 0 || isOptionName(name) {
+		nameEnd := at + len(rest) - len(afterName)
+		switch {
+		case strings.HasPrefix(afterName, ":") && startsOddSpace(afterName[1:]) && s.meantAsKey(at):
+			return s.oddSpace(nameEnd + 1)
+		case strings.HasPrefix(afterName, "：") && (colon >= 0 || s.meantAsKey(at)):
+			s.reportWideColon(nameEnd)
+			return s.mendColon(at, nameEnd, len("："))
+		case strings.HasPrefix(afterName, ":") && colon < 0 && s.broken && (!s.awaitsValue(at) || s.keyFollows(at)):
+			s.reportTightColon(nameEnd)
+			return s.mendColon(at, nameEnd, len(":"))
+		}
+	}
+	if colon >= 0 {
+		s.parent, s.open = at-s.starts[s.number-1], true
+		return s.value(at + colon + 1)
+	}
+	couldBeKey := name != "" && strings.Count(s.valueAt(at), " ") < 2
+	if s.broken && (!s.awaitsValue(at) || couldBeKey && s.keyFollows(at)) {
+		s.reportNoEntry(at)
+		return abandon
+	}
+	return s.value(at)
+}
+
+// meantAsKey tells "type：llm" from prose such as "注意：请带伞" on a line of its own.
+func (s *scanner) meantAsKey(at int) bool {
+	return !s.awaitsValue(at) || looksLikeEntry(s.rest(at)) || s.keyFollows(at)
+}
+
+// keyFollows reports whether the next line is an entry that the line at an offset would swallow as text.
+func (s *scanner) keyFollows(at int) bool {
+	for number := s.number + 1; number <= len(s.starts); number++ {
+		if line := s.line(number); !isEmpty(line) {
+			return indentOf(line) >= at-s.starts[s.number-1] && looksLikeEntry(trimBlanks(line))
+		}
+	}
+	return false
+}
+
+func looksLikeEntry(line string) bool {
+	if keyColon(line) >= 0 || startsWord(line, "-") {
+		return true
+	}
+	name, rest := cutName(line)
+	value, ok := strings.CutPrefix(rest, "：")
+	if !ok {
+		value, ok = strings.CutPrefix(rest, ":")
+	}
+	value, _ = cutComment(strings.TrimLeft(value, " "+oddSpaces))
+	return ok && (isOptionName(name) && !strings.HasPrefix(value, "//") || strings.HasPrefix(value, "{") || strings.HasPrefix(value, "list<") ||
+		slices.Contains([]string{"string", "int", "number", "bool", "messages"}, value))
+}
+
+// mendColon goes on after a key whose colon was reported. A value that touches
+// the colon would have to move by a column, so it is left unread.
+func (s *scanner) mendColon(key, colon, size int) verdict {
+	s.parent, s.open = key-s.starts[s.number-1], true
+	if startsWord(s.rest(colon+size), "") {
+		s.replace(colon, colon+size, ":")
+		return s.value(colon + size)
+	}
+	s.replace(colon, colon+size, ": ")
+	return s.skip(colon+size, s.lastLine())
+}
+
+func (s *scanner) reportNoEntry(at int) {
+	pos := s.pos(at, s.valueAt(at))
+	if s.inText && !s.open {
+		s.found.Errorf(pos, codeIndent, `expected "key: value"; if this line belongs to the text above, `+
+			"indent it further than that text's key, and as far as its first line")
+		return
+	}
+	s.found.Errorf(pos, codeSyntax, `expected "key: value" or "- item"; is a colon, or a space after the dash, missing?`)
+}
