@@ -21,7 +21,7 @@ func InMemory() Store {
 }
 
 type inMemory struct {
-	locks keylock.Set
+	locks keylock.Set[string]
 
 	mu      sync.RWMutex
 	threads map[string]*memoryThread

@@ -9,13 +9,13 @@ import (
 
 // A Set is one lock for each key. The zero value is ready to use, and a key
 // that nobody holds costs nothing.
-type Set struct {
+type Set[K comparable] struct {
 	mu      sync.Mutex
-	waiters map[string][]chan struct{} // has an entry for each held key
+	waiters map[K][]chan struct{} // has an entry for each held key
 }
 
 // Lock waits for key. If it must wait it first calls waiting, unless that is nil.
-func (s *Set) Lock(ctx context.Context, key string, waiting func()) error {
+func (s *Set[K]) Lock(ctx context.Context, key K, waiting func()) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -36,13 +36,13 @@ func (s *Set) Lock(ctx context.Context, key string, waiting func()) error {
 }
 
 // join takes key and returns nil, or returns a channel that closes when key is handed over.
-func (s *Set) join(key string) chan struct{} {
+func (s *Set[K]) join(key K) chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	queue, held := s.waiters[key]
 	if !held {
 		if s.waiters == nil {
-			s.waiters = map[string][]chan struct{}{}
+			s.waiters = map[K][]chan struct{}{}
 		}
 		s.waiters[key] = nil
 		return nil
@@ -52,7 +52,7 @@ func (s *Set) join(key string) chan struct{} {
 	return turn
 }
 
-func (s *Set) leave(key string, turn chan struct{}) {
+func (s *Set[K]) leave(key K, turn chan struct{}) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if i := slices.Index(s.waiters[key], turn); i >= 0 {
@@ -63,13 +63,13 @@ func (s *Set) leave(key string, turn chan struct{}) {
 }
 
 // Unlock hands key to the longest waiter.
-func (s *Set) Unlock(key string) {
+func (s *Set[K]) Unlock(key K) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.handOver(key)
 }
 
-func (s *Set) handOver(key string) {
+func (s *Set[K]) handOver(key K) {
 	queue := s.waiters[key]
 	if len(queue) == 0 {
 		delete(s.waiters, key)
@@ -80,7 +80,7 @@ func (s *Set) handOver(key string) {
 }
 
 // Locked reports whether key is held.
-func (s *Set) Locked(key string) bool {
+func (s *Set[K]) Locked(key K) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	_, held := s.waiters[key]
