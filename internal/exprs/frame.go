@@ -1,0 +1,153 @@
+package exprs
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+var (
+	errWork  = errors.New("the expression needs too much time or memory; use smaller lists or fewer nested loops")
+	errText  = fmt.Errorf("the text would be longer than %d MiB", maxText>>20)
+	errRange = fmt.Errorf("a range may have at most %d elements", maxRange)
+	errDepth = fmt.Errorf("the value is nested more than %d levels deep", maxDepth)
+)
+
+// fail stops an evaluation. Like expr's own operations, ours panic, and expr's
+// machine turns that into an error; this spares each call an allocation.
+func fail(err error) { panic(err) }
+
+// A frame is the state of one evaluation.
+type frame struct {
+	machine vm.VM
+	env     Env
+	roots   []binding // each name is looked up once
+	work    int
+}
+
+type binding struct {
+	name  string
+	value any
+}
+
+var frames = sync.Pool{New: func() any {
+	// expr's budget refuses a 1 MB string and does not bound time; work replaces it.
+	return &frame{machine: vm.VM{MemoryBudget: math.MaxInt}}
+}}
+
+func newFrame(env Env) *frame {
+	f := as[*frame](frames.Get())
+	f.env, f.work = env, 0
+	return f
+}
+
+func (f *frame) release() {
+	const maxKeptStack = 256
+	if cap(f.machine.Stack) > maxKeptStack {
+		return
+	}
+	clear(f.roots)
+	f.env, f.roots = nil, f.roots[:0]
+	frames.Put(f)
+}
+
+func (f *frame) run(p *program) (any, error) {
+	result, err := f.machine.Run(p.code, f)
+	if err != nil {
+		return nil, p.explain(err)
+	}
+	return asRecords(result, p.records), nil
+}
+
+// explain puts the failing part of the expression before the cause.
+func (p *program) explain(err error) error {
+	cause, ok := errors.AsType[*file.Error](err)
+	if !ok {
+		return err
+	}
+	site := p.tree
+	if i := cause.From - 1; i >= 0 && i < len(p.sites) {
+		site = p.sites[i]
+	}
+	return fmt.Errorf("%s: %s", p.source.quote(site), shorten(cause.Message, maxMessage))
+}
+
+func (f *frame) lookup(name string) any {
+	for _, b := range f.roots {
+		if b.name == name {
+			return b.value
+		}
+	}
+	v := solid(f.env.Lookup(name))
+	f.roots = append(f.roots, binding{name, v})
+	return v
+}
+
+func (f *frame) spend(units int) {
+	if f.work += units; f.work > maxWork {
+		fail(errWork)
+	}
+}
+
+// A cost is how much of a value an operation goes through.
+type cost uint8
+
+const (
+	costText    cost = iota // a text's bytes, but nothing of a list
+	costShallow             // also a list's or map's length
+	costDeep                // everything inside
+)
+
+func (f *frame) charge(v any, c cost) {
+	switch text, isText := v.(string); {
+	case isText:
+		f.spend(len(text) / bytesPerUnit)
+	case c == costShallow:
+		n, _ := size(v)
+		f.spend(n)
+	case c == costDeep:
+		f.chargeAll(v, 0)
+	}
+}
+
+// chargeAll counts a shared part each time it occurs, as comparing or printing
+// would. So a list that doubles with each let is refused, and not walked for ever.
+func (f *frame) chargeAll(v any, depth int) {
+	if depth > maxDepth {
+		fail(errDepth)
+	}
+	f.spend(1)
+	switch v := v.(type) {
+	case string:
+		f.spend(len(v) / bytesPerUnit)
+	case []any:
+		for _, element := range v {
+			f.chargeAll(element, depth+1)
+		}
+	case map[string]any:
+		for key, entry := range v {
+			f.spend(len(key) / bytesPerUnit)
+			f.chargeAll(entry, depth+1)
+		}
+	case []value.Message, []value.Document, []value.Memory:
+		f.chargeAll(elements(v), depth)
+	case value.Message:
+		f.spend(len(v.Content)/bytesPerUnit + len(v.Sources))
+		for _, call := range v.ToolCalls {
+			f.chargeAll(call.Args, depth+1)
+		}
+	case value.ToolCall:
+		f.chargeAll(v.Args, depth+1)
+	case value.Document:
+		f.spend((len(v.Title) + len(v.Text)) / bytesPerUnit)
+	case value.Memory:
+		f.spend(len(v.Text) / bytesPerUnit)
+		f.chargeAll(v.Value, depth+1)
+	}
+}

@@ -1,0 +1,66 @@
+package exprs
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/tokens"
+)
+
+// flowFunctions are the ones that expr does not have.
+func flowFunctions() map[string]function {
+	return map[string]function{
+		"tokens":         {params: takes(kindAny), result: gives(intType), run: sure(countTokens), cost: costDeep, readsAsText: true},
+		"has_tool_calls": {params: takes(kindList), result: gives(boolType), run: sure(hasToolCalls)},
+		"contains_any":   {params: takes(kindText|kindNull, kindList|kindText), result: gives(boolType), run: containsAny, cost: costDeep},
+	}
+}
+
+// countTokens counts messages as a request carries them, and all else as text.
+func countTokens(args []any) int {
+	total, list := 0, args
+	if kindOf(args[0]) == kindList {
+		list = elements(args[0])
+	}
+	for _, element := range list {
+		m, isMessage := element.(value.Message)
+		if !isMessage {
+			return tokens.Count(value.Text(args[0]))
+		}
+		total += tokens.Message(m)
+	}
+	return total
+}
+
+func hasToolCalls(args []any) bool {
+	last, _ := lookUp(args[0], -1)
+	role, _ := lookUp(last, "role")
+	calls, _ := lookUp(last, "tool_calls")
+	return (role == value.RoleAssistant || role == "ai") && length(calls) > 0
+}
+
+func containsAny(args []any) (any, error) {
+	text, words := fold(as[string](args[0])), flatten(nil, args[1:])
+	// Searching is far faster for each byte than the work that a unit stands for.
+	const bytesPerSearchUnit = 16 * bytesPerUnit
+	if len(text)/bytesPerSearchUnit*len(words) > maxWork {
+		return nil, errWork
+	}
+	return slices.ContainsFunc(words, func(v any) bool {
+		word := fold(value.Text(v))
+		return word != "" && strings.Contains(text, word)
+	}), nil
+}
+
+// fold removes differences of case and width. Going through upper case joins
+// letters with two lower forms, such as σ and ς.
+func fold(text string) string {
+	if isASCII(text) {
+		return strings.ToLower(text)
+	}
+	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, width.Fold.String(text))
+}

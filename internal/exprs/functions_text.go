@@ -1,0 +1,133 @@
+package exprs
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/expr-lang/expr/builtin"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+func textFunctions() map[string]function {
+	text, one, two := gives(textType), takes(kindText), takes(kindText, kindText)
+	cut := function{params: takes(kindText, kindText, kindInt), optional: 1, result: gives(listOf(textType))}
+	split, splitAfter := cut, cut
+	split.run, splitAfter.run = boundedSplit("split"), boundedSplit("splitAfter")
+	return map[string]function{
+		"trim":        {params: two, optional: 1, result: text},
+		"trimPrefix":  {params: two, optional: 1, result: text},
+		"trimSuffix":  {params: two, optional: 1, result: text},
+		"upper":       {params: one, result: text},
+		"lower":       {params: one, result: text},
+		"split":       split,
+		"splitAfter":  splitAfter,
+		"replace":     {params: takes(kindText, kindText, kindText, kindInt), optional: 1, result: text},
+		"repeat":      {params: takes(kindText, kindInt), result: text, run: repeat},
+		"hasPrefix":   {params: two, result: gives(boolType)},
+		"hasSuffix":   {params: two, result: gives(boolType)},
+		"toBase64":    {params: one, result: text},
+		"fromBase64":  {params: one, result: text},
+		"indexOf":     {params: two, result: gives(intType), run: runeIndex(strings.Index)},
+		"lastIndexOf": {params: two, result: gives(intType), run: runeIndex(strings.LastIndex)},
+		"join":        {params: takes(kindList, kindText), optional: 1, result: text, run: join, cost: costDeep},
+		"type":        {params: takes(kindAny), result: text, run: sure(typeName)},
+		"toJSON":      {params: takes(kindAny), result: text, run: toJSON, cost: costDeep},
+		"fromJSON": {params: one, result: gives(anyType), cost: costShallow, run: func(args []any) (any, error) {
+			return value.ParseJSON(as[string](args[0]))
+		}},
+		"string": {params: takes(kindAny), result: text, cost: costDeep, readsAsText: true, run: sure(func(args []any) string {
+			return value.Text(args[0])
+		})},
+	}
+}
+
+func boundedSplit(name string) func([]any) (any, error) {
+	split := stock(name)
+	return func(args []any) (any, error) {
+		if text := as[string](args[0]); len(text) > maxWork && strings.Count(text, as[string](args[1])) > maxWork {
+			return nil, errWork
+		}
+		return split(args)
+	}
+}
+
+func repeat(args []any) (any, error) {
+	text, times := as[string](args[0]), as[int](args[1])
+	switch {
+	case times < 0:
+		return nil, errors.New("cannot repeat a negative number of times")
+	case times > 0 && len(text) > maxText/times:
+		return nil, errText
+	default:
+		return strings.Repeat(text, times), nil
+	}
+}
+
+func runeIndex(find func(text, part string) int) func([]any) (any, error) {
+	return sure(func(args []any) int {
+		text := as[string](args[0])
+		at := find(text, as[string](args[1]))
+		if at < 0 {
+			return at
+		}
+		return utf8.RuneCountInString(text[:at])
+	})
+}
+
+func join(args []any) (any, error) {
+	separator := ""
+	if len(args) > 1 {
+		separator = as[string](args[1])
+	}
+	var out strings.Builder
+	for i, element := range elements(args[0]) {
+		if i > 0 {
+			out.WriteString(separator)
+		}
+		if out.WriteString(value.Text(element)); out.Len() > maxText {
+			return nil, errText
+		}
+	}
+	return out.String(), nil
+}
+
+func typeName(args []any) any {
+	if kindOf(args[0]) == kindObject {
+		return "map"
+	}
+	return builtin.Type(args[0])
+}
+
+// toJSON indents as expr's does, but leaves <, > and & readable.
+func toJSON(args []any) (any, error) {
+	compact := value.JSON(args[0])
+	if indentedSize(compact) > maxText {
+		return nil, errText
+	}
+	var out bytes.Buffer
+	err := json.Indent(&out, []byte(compact), "", "  ")
+	return out.String(), err
+}
+
+// indentedSize is about the size of JSON once indented, which depth multiplies.
+func indentedSize(compact string) int {
+	total, depth := len(compact), 0
+	for i := 0; i < len(compact); i++ {
+		switch compact[i] {
+		case '"':
+			i += quotedLength(compact[i:])
+		case '[', '{':
+			depth++
+			total += 4 * depth
+		case ']', '}':
+			depth--
+		case ',':
+			total += 2 * depth
+		}
+	}
+	return total
+}

@@ -1,0 +1,236 @@
+package exprs
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/compiler"
+	"github.com/expr-lang/expr/conf"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// A lowerer copies a checked tree into one that expr's compiler takes.
+//
+// Control flow, let, loops and literals stay as they are. Every operation on a
+// value becomes a call of a Go function held in the tree, which is where
+// overflow, runes and cost are dealt with. The only name left is $env, for the
+// frame; the user's own names cannot reach it, as they all gain a prefix.
+type lowerer struct {
+	*program
+	locals []string
+	nodes  int  // lowered so far
+	builds bool // whether a list or map is made
+}
+
+func (p *program) generate() error {
+	l := lowerer{program: p}
+	root := l.lower(p.tree)
+	if l.builds {
+		root = l.metered(p.tree, root, costDeep)
+	}
+	var err error
+	p.code, err = compiler.Compile(&parser.Tree{Node: root}, &conf.Config{ShortCircuit: true})
+	return err
+}
+
+// invoke calls fn, and blames a failure on site. fn takes one, two or any
+// number of values; expr calls such functions without reflection.
+func (l *lowerer) invoke(site ast.Node, fn any, args ...ast.Node) ast.Node {
+	callee := &ast.ConstantNode{Value: fn}
+	callee.SetType(reflect.TypeOf(fn))
+	call := &ast.CallNode{Callee: callee, Arguments: args}
+	// The type is a stand-in: it keeps expr from treating the result as a pointer to follow.
+	call.SetType(reflect.TypeFor[value.Kind]())
+	return l.blame(site, call)
+}
+
+// blame uses a node's location to carry the number of its site.
+func (l *lowerer) blame(site, n ast.Node) ast.Node {
+	l.sites = append(l.sites, site)
+	n.SetLocation(file.Location{From: len(l.sites)})
+	return n
+}
+
+func frameNode() ast.Node { return &ast.IdentifierNode{Value: "$env"} }
+
+func localName(name string) string { return "let " + name }
+
+// metered charges for going through lowered, the code for n.
+func (l *lowerer) metered(n, lowered ast.Node, c cost) ast.Node {
+	sized := kindText | kindList | kindKeyed
+	if c == costText {
+		sized = kindText
+	}
+	if text, isText := n.(*ast.StringNode); isText && len(text.Value) < bytesPerUnit || !l.types[n].may(sized) {
+		return lowered
+	}
+	return l.invoke(n, func(f, v any) any { as[*frame](f).charge(v, c); return v }, frameNode(), lowered)
+}
+
+func (l *lowerer) operand(n ast.Node, c cost) ast.Node { return l.metered(n, l.lower(n), c) }
+
+func (l *lowerer) condition(n ast.Node) ast.Node { return l.invoke(n, asCondition, l.lower(n)) }
+
+func (l *lowerer) lowerAll(nodes []ast.Node) []ast.Node {
+	lowered := make([]ast.Node, len(nodes))
+	for i, n := range nodes {
+		lowered[i] = l.lower(n)
+	}
+	return lowered
+}
+
+func (l *lowerer) lower(n ast.Node) ast.Node {
+	l.nodes++
+	switch n := n.(type) {
+	case *ast.BytesNode:
+		return &ast.StringNode{Value: string(n.Value)}
+	case *ast.IdentifierNode:
+		return l.identifier(n)
+	case *ast.ChainNode:
+		return l.lower(n.Node)
+	case *ast.MemberNode:
+		return l.member(n)
+	case *ast.SliceNode:
+		return l.slice(n)
+	case *ast.UnaryNode:
+		return l.unary(n)
+	case *ast.BinaryNode:
+		return l.binary(n)
+	case *ast.ConditionalNode:
+		return &ast.ConditionalNode{Cond: l.condition(n.Cond), Exp1: l.lower(n.Exp1), Exp2: l.lower(n.Exp2)}
+	case *ast.BuiltinNode:
+		return l.builtin(n)
+	case *ast.CallNode:
+		return l.call(n)
+	case *ast.VariableDeclaratorNode:
+		return l.let(n)
+	case *ast.SequenceNode:
+		return &ast.SequenceNode{Nodes: l.lowerAll(n.Nodes)}
+	case *ast.ArrayNode:
+		l.builds = true
+		return &ast.ArrayNode{Nodes: l.lowerAll(n.Nodes)}
+	case *ast.MapNode:
+		return l.object(n)
+	default: // a literal, or #
+		return n
+	}
+}
+
+func (l *lowerer) identifier(n *ast.IdentifierNode) ast.Node {
+	name := n.Value
+	switch {
+	case slices.Contains(l.locals, name):
+		return &ast.IdentifierNode{Value: localName(name)}
+	case name == "null":
+		return &ast.NilNode{}
+	default:
+		return l.invoke(n, func(f any) any { return as[*frame](f).lookup(name) }, frameNode())
+	}
+}
+
+func (l *lowerer) let(n *ast.VariableDeclaratorNode) ast.Node {
+	bound := l.lower(n.Value)
+	l.locals = append(l.locals, n.Name)
+	body := l.lower(n.Expr)
+	l.locals = l.locals[:len(l.locals)-1]
+	return &ast.VariableDeclaratorNode{Name: localName(n.Name), Value: bound, Expr: body}
+}
+
+func (l *lowerer) object(n *ast.MapNode) ast.Node {
+	l.builds = true
+	result := &ast.MapNode{}
+	for _, pair := range pairs(n) {
+		key := pair.Key
+		if _, isFixed := key.(*ast.StringNode); !isFixed {
+			key = l.invoke(key, func(v any) any { return mapKey(v) }, l.operand(key, costText))
+		}
+		result.Pairs = append(result.Pairs, &ast.PairNode{Key: key, Value: l.lower(pair.Value)})
+	}
+	return result
+}
+
+func (l *lowerer) member(n *ast.MemberNode) ast.Node {
+	fetch := index
+	if isOptional(n) {
+		fetch = func(from, key any) any {
+			if from == nil {
+				return nil
+			}
+			return index(from, key)
+		}
+	}
+	if _, isFixed := n.Property.(*ast.StringNode); isFixed {
+		return l.invoke(n, fetch, l.lower(n.Node), n.Property)
+	}
+	return l.invoke(n, fetch, l.operand(n.Node, costText), l.operand(n.Property, costText))
+}
+
+func (l *lowerer) slice(n *ast.SliceNode) ast.Node {
+	optional := isOptional(n)
+	bound := func(given ast.Node, otherwise int) ast.Node {
+		if given == nil {
+			return &ast.IntegerNode{Value: otherwise}
+		}
+		return l.lower(given)
+	}
+	return l.invoke(n, func(args ...any) any {
+		if args[0] == nil && optional {
+			return nil
+		}
+		return slice(args[0], whole(args[1]), whole(args[2]))
+	}, l.operand(n.Node, costText), bound(n.From, 0), bound(n.To, maxText))
+}
+
+func (l *lowerer) unary(n *ast.UnaryNode) ast.Node {
+	switch n.Operator {
+	case "-":
+		return l.invoke(n, negate, l.lower(n.Node))
+	case "+":
+		return l.invoke(n, func(v any) any { need(v, kindNumeric|kindDuration); return v }, l.lower(n.Node))
+	default:
+		return &ast.UnaryNode{Operator: n.Operator, Node: l.condition(n.Node)}
+	}
+}
+
+func (l *lowerer) binary(n *ast.BinaryNode) ast.Node {
+	switch n.Operator {
+	case "&&", "and", "||", "or":
+		return &ast.BinaryNode{Operator: n.Operator, Left: l.condition(n.Left), Right: l.condition(n.Right)}
+	case "??":
+		// expr would follow a pointer here, which only a time zone is; asZone allows for that.
+		return &ast.BinaryNode{Operator: n.Operator, Left: l.lower(n.Left), Right: l.lower(n.Right)}
+	case "matches":
+		return l.matches(n)
+	case "..":
+		return l.metered(n, l.invoke(n, numberRange, l.lower(n.Left), l.lower(n.Right)), costShallow)
+	case "==", "!=":
+		if l.isSmall(n.Left) || l.isSmall(n.Right) {
+			return l.invoke(n, operator(n.Operator), l.lower(n.Left), l.lower(n.Right))
+		}
+		return l.invoke(n, operator(n.Operator), l.operand(n.Left, costDeep), l.operand(n.Right, costDeep))
+	case "in":
+		return l.invoke(n, func(args ...any) any { return as[*frame](args[0]).holds(args[2], args[1]) },
+			frameNode(), l.operand(n.Left, costText), l.lower(n.Right))
+	default:
+		return l.invoke(n, operator(n.Operator), l.operand(n.Left, costText), l.operand(n.Right, costText))
+	}
+}
+
+// isSmall reports whether comparing anything with n takes no time to speak of.
+func (l *lowerer) isSmall(n ast.Node) bool {
+	_, isLiteral := literal(n)
+	return isLiteral || !l.types[n].may(kindText|kindList|kindKeyed)
+}
+
+func (l *lowerer) matches(n *ast.BinaryNode) ast.Node {
+	if text, isFixed := n.Right.(*ast.StringNode); isFixed {
+		p := compilePattern(text.Value) // the checker has refused a bad one
+		return l.invoke(n, func(f, v any) any { return p.match(as[*frame](f), v) }, frameNode(), l.lower(n.Left))
+	}
+	return l.invoke(n, func(args ...any) any { return matchComputed(as[*frame](args[0]), args[1], args[2]) },
+		frameNode(), l.lower(n.Left), l.lower(n.Right))
+}

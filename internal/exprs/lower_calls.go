@@ -1,0 +1,114 @@
+package exprs
+
+import (
+	"fmt"
+
+	"github.com/expr-lang/expr/ast"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+func (l *lowerer) builtin(n *ast.BuiltinNode) ast.Node {
+	switch {
+	case isLoop(n.Name):
+		return l.loop(n)
+	case n.Name == "now":
+		return l.invoke(n, func(f any) any { return as[*frame](f).env.Now() }, frameNode())
+	default:
+		return l.function(n, functions()[n.Name], n.Arguments)
+	}
+}
+
+func (l *lowerer) call(n *ast.CallNode) ast.Node {
+	name := calleeName(n)
+	callee, isMethod := n.Callee.(*ast.MemberNode)
+	if !isMethod {
+		return l.function(n, functions()[name], n.Arguments)
+	}
+	m, optional := methods()[name], isOptional(n)
+	args := append([]ast.Node{l.lower(callee.Node)}, l.arguments(m.function, n.Arguments)...)
+	return l.invoke(n, func(args ...any) any {
+		if args[0] == nil && optional {
+			return nil
+		}
+		need(args[0], m.receiver)
+		m.verify(args[1:])
+		return callMethod(args[0], name, args[1:])
+	}, args...)
+}
+
+func (l *lowerer) function(n ast.Node, f function, args []ast.Node) ast.Node {
+	call := l.invoke(n, func(args ...any) any {
+		f.verify(args)
+		result, err := f.run(args)
+		if err != nil {
+			fail(err)
+		}
+		return result
+	}, l.arguments(f, args)...)
+	if f.cost == costText && !l.types[n].is(kindText|kindList) {
+		return call
+	}
+	l.builds = l.builds || l.types[n].may(kindList|kindKeyed)
+	return l.metered(n, call, costShallow)
+}
+
+func (l *lowerer) arguments(f function, args []ast.Node) []ast.Node {
+	lowered := make([]ast.Node, len(args))
+	for i, arg := range args {
+		lowered[i] = l.operand(arg, f.cost)
+		if records := l.types[arg].records(); f.readsAsText && records != value.Any {
+			lowered[i] = l.invoke(arg, func(v any) any { return asRecords(v, records) }, lowered[i])
+		}
+	}
+	return lowered
+}
+
+// loop keeps expr's own loops, and charges each turn for the size of its body.
+// sum, sortBy and groupBy become a map and a call, to be exact and stable.
+func (l *lowerer) loop(n *ast.BuiltinNode) ast.Node {
+	list := l.invoke(n.Arguments[0], func(v any) any { need(v, kindList); return v }, l.lower(n.Arguments[0]))
+	before := l.nodes
+	var body ast.Node = &ast.PointerNode{}
+	site := ast.Node(n)
+	if len(n.Arguments) > 1 {
+		site = predicateBody(n)
+		body = l.lower(site)
+	}
+	units := l.nodes - before + 1
+	turn := l.invoke(n, func(f any) any { as[*frame](f).spend(units); return nil }, frameNode())
+	over := func(name string, body ast.Node, rest ...ast.Node) ast.Node {
+		predicate := &ast.PredicateNode{Node: &ast.SequenceNode{Nodes: []ast.Node{turn, body}}}
+		return l.blame(n, &ast.BuiltinNode{Name: name, Arguments: append([]ast.Node{list, predicate}, rest...)})
+	}
+	keyed := func() ast.Node {
+		return over("map", l.invoke(n, func(element, key any) any { return keyedElement{element, key} },
+			&ast.PointerNode{}, l.metered(site, body, costText)))
+	}
+	switch n.Name {
+	case "sum":
+		return l.invoke(n, sum, over("map", body))
+	case "groupBy":
+		return l.invoke(n, group, keyed())
+	case "sortBy":
+		order := append(l.lowerAll(n.Arguments[2:]), &ast.StringNode{Value: "asc"})[0]
+		return l.invoke(n, sortKeyed, keyed(), order)
+	case "map", "reduce":
+		l.builds = true
+		return over(n.Name, body, l.lowerAll(n.Arguments[2:])...)
+	default:
+		return over(n.Name, l.invoke(site, asCondition, body))
+	}
+}
+
+func asCondition(v any) any {
+	need(v, kindBool)
+	return v
+}
+
+// need stops the evaluation unless v is of one of the kinds.
+func need(v any, kinds kind) {
+	if got := kindOf(v); got&kinds == 0 {
+		fail(fmt.Errorf("expected %s, got %s", kinds, got))
+	}
+}

@@ -1,0 +1,150 @@
+package exprs
+
+import (
+	"sort"
+	"strings"
+	"sync"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser/lexer"
+)
+
+// A source is the text of one expression. expr counts in runes and gives a node
+// only the place of one token, so a source finds the bytes of a whole node.
+type source struct {
+	text   string
+	offset int // of the text within its template
+
+	index  sync.Once
+	starts []int // the byte at which each rune starts, then the length
+	tokens []lexer.Token
+}
+
+func (s *source) prepare() {
+	s.index.Do(func() {
+		s.starts = make([]int, 0, len(s.text)+1)
+		for i := range s.text {
+			s.starts = append(s.starts, i)
+		}
+		s.starts = append(s.starts, len(s.text))
+
+		// After a lexing error the tokens before it are still of use.
+		l := lexer.New()
+		l.Reset(file.NewSource(s.text))
+		for token, err := l.Next(); err == nil && token.Kind != lexer.EOF; token, err = l.Next() {
+			s.tokens = append(s.tokens, token)
+		}
+	})
+}
+
+// locate converts one of expr's locations to bytes of the template.
+func (s *source) locate(at file.Location) span {
+	if isASCII(s.text) {
+		from := clamp(at.From, 0, len(s.text))
+		return span{s.offset + from, s.offset + clamp(at.To, from, len(s.text))}
+	}
+	s.prepare()
+	from := clamp(at.From, 0, len(s.starts)-1)
+	return span{s.offset + s.starts[from], s.offset + s.starts[clamp(at.To, from, len(s.starts)-1)]}
+}
+
+func (s *source) whole() span { return span{s.offset, s.offset + len(s.text)} }
+
+func (s *source) slice(at span) string { return s.text[at.from-s.offset : at.to-s.offset] }
+
+// span returns the bytes of a node with all its operands and brackets.
+func (s *source) span(n ast.Node) span {
+	s.prepare()
+	var e extent
+	ast.Walk(&n, &e)
+	first := sort.Search(len(s.tokens), func(i int) bool { return s.tokens[i].To > e.From })
+	last := sort.Search(len(s.tokens), func(i int) bool { return s.tokens[i].From >= e.To }) - 1
+	if first > last {
+		return s.whole()
+	}
+	if last+1 < len(s.tokens) && s.tokens[last+1].Is(lexer.Bracket, "(") { // a call with no arguments
+		last++
+	}
+	first, last = s.balance(first, last)
+	return s.locate(file.Location{From: s.tokens[first].From, To: s.tokens[last].To})
+}
+
+// balance widens a range of tokens until its brackets match.
+func (s *source) balance(first, last int) (int, int) {
+	depth, lowest := 0, 0
+	for _, token := range s.tokens[first : last+1] {
+		depth += nesting(token)
+		lowest = min(lowest, depth)
+	}
+	for open := depth - lowest; open > 0 && last+1 < len(s.tokens); {
+		last++
+		open += nesting(s.tokens[last])
+	}
+	for lowest < 0 && first > 0 {
+		first--
+		lowest += nesting(s.tokens[first])
+	}
+	return first, last
+}
+
+func nesting(token lexer.Token) int {
+	switch {
+	case token.Kind != lexer.Bracket:
+		return 0
+	case strings.Contains("([{", token.Value):
+		return 1
+	default:
+		return -1
+	}
+}
+
+// quote returns a node's text, short and on one line, for a message.
+func (s *source) quote(n ast.Node) string {
+	const maxShown = 60
+	return shorten(s.slice(s.span(n)), maxShown)
+}
+
+// An extent gathers the locations of a tree's tokens.
+type extent file.Location
+
+func (e *extent) Visit(n *ast.Node) {
+	at := (*n).Location()
+	if _, isConditional := (*n).(*ast.ConditionalNode); isConditional || at.To == 0 {
+		return // a conditional carries the place of the token after it
+	}
+	if e.To == 0 {
+		*e = extent(at)
+	}
+	e.From, e.To = min(e.From, at.From), max(e.To, at.To)
+}
+
+func shorten(text string, limit int) string {
+	text = strings.Join(strings.Fields(text), " ")
+	if cut := runeOffset(text, limit); cut < len(text) {
+		return text[:cut] + "…"
+	}
+	return text
+}
+
+// runeOffset returns the byte at which the nth rune starts, or the text's length.
+func runeOffset(text string, n int) int {
+	for i := range text {
+		if n == 0 {
+			return i
+		}
+		n--
+	}
+	return len(text)
+}
+
+func isASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] >= 0x80 {
+			return false
+		}
+	}
+	return true
+}
+
+func clamp(n, low, high int) int { return max(low, min(n, high)) }

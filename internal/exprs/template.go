@@ -1,0 +1,134 @@
+package exprs
+
+import (
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// A part is literal text and the expression after it. The last has only text.
+type part struct {
+	text    string
+	program *program
+}
+
+// Template compiles text with ${…} in it. The Expr is nil if a problem is an error.
+func (s *Scope) Template(text string) (*Expr, []Problem) {
+	var (
+		parts    []part
+		problems []Problem
+		literal  strings.Builder
+	)
+	for at := 0; ; {
+		before, _, found := strings.Cut(text[at:], "${")
+		if !found {
+			parts = append(parts, part{text: literal.String() + before})
+			break
+		}
+		start := at + len(before) + len("${")
+		if unescaped, isEscape := strings.CutSuffix(before, "$"); isEscape {
+			literal.WriteString(unescaped + "${")
+			at = start
+			continue
+		}
+		length := expressionLength(text[start:])
+		if length < 0 {
+			return nil, append(problems, unclosed(text, start))
+		}
+		p, own := s.embedded(&source{text: text[start : start+length], offset: start})
+		problems = append(problems, own...)
+		parts = append(parts, part{text: literal.String() + before, program: p})
+		literal.Reset()
+		at = start + length + len("}")
+	}
+	switch {
+	case hasError(problems):
+		return nil, problems
+	case len(parts) == 2 && parts[0].text == "" && parts[1].text == "":
+		p := parts[0].program
+		return &Expr{single: p, typ: p.types[p.tree], length: len(text)}, problems
+	default:
+		return &Expr{parts: parts, typ: textType, length: len(text)}, problems
+	}
+}
+
+func (s *Scope) embedded(src *source) (*program, []Problem) {
+	if strings.TrimSpace(src.text) == "" {
+		at := span{src.offset - len("${"), src.whole().to + len("}")}
+		return nil, []Problem{newProblem(at, codeSyntax, "${} holds no expression; write $${ for a literal ${")}
+	}
+	return s.compile(src)
+}
+
+// expressionLength returns the place of the brace that ends an expression,
+// passing over quoted text, block comments and nested braces, or else -1.
+func expressionLength(text string) int {
+	depth := 0
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth < 0 {
+				return i
+			}
+		case '"', '\'', '`':
+			i += quotedLength(text[i:])
+		case '/':
+			if strings.HasPrefix(text[i:], "/*") {
+				end := strings.Index(text[i+len("/*"):], "*/")
+				if end < 0 {
+					return -1
+				}
+				i += len("/*") + end + 1
+			}
+		}
+	}
+	return -1
+}
+
+// quotedLength returns the place of the quote that closes the one at the start
+// of text, or the text's length.
+func quotedLength(text string) int {
+	for i := 1; i < len(text); i++ {
+		switch {
+		case text[i] == text[0]:
+			return i
+		case text[i] == '\\' && text[0] != '`':
+			i++
+		}
+	}
+	return len(text)
+}
+
+func unclosed(text string, start int) Problem {
+	hint := "write $${ for a literal ${"
+	line, _, _ := strings.Cut(text[start:], "\n")
+	switch {
+	case strings.Contains(line, "｝"):
+		hint = `"｝" is a full-width character; write "}"`
+	case strings.Contains(line, "}"):
+		hint = "a quote or brace inside it is still open"
+	}
+	return newProblem(span{start - len("${"), start}, codeSyntax, "this ${ has no closing }; %s", hint)
+}
+
+func (f *frame) render(parts []part) (any, error) {
+	var out strings.Builder
+	for _, part := range parts {
+		out.WriteString(part.text)
+		if part.program == nil {
+			continue
+		}
+		v, err := f.run(part.program)
+		if err != nil {
+			return nil, err
+		}
+		text := value.Text(v)
+		if out.Len()+len(text) > maxText {
+			return nil, errText
+		}
+		out.WriteString(text)
+	}
+	return out.String(), nil
+}
