@@ -2,6 +2,7 @@ package knowledge
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/graphrun/graphrun/internal/filelock"
 	"github.com/graphrun/graphrun/internal/knowledge/rowfile"
 )
 
@@ -44,7 +46,11 @@ func (d diskFolder) lock(ctx context.Context, name string) (func(), error) {
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return nil, unwritable(err)
 	}
-	return func() {}, ctx.Err()
+	held, err := filelock.Lock(ctx, filepath.Join(string(d), name), filelock.Exclusive)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), unwritable(err))
+	}
+	return func() { _ = held.Close() }, nil
 }
 
 func (d diskFolder) open(name string) (rowfile.Source, error) {

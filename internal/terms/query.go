@@ -10,14 +10,16 @@ type Query struct {
 	terms     []Term
 	places    map[Term]int // in terms
 	parts     []part       // parts[i] describes terms[i]
+	said      []int        // the places of the text's own terms, as against those of synonyms
 	questions [][]int      // the places of each question's terms, if the text says more than that question
 	synonyms  []synonym
 }
 
 type part struct {
-	kind kind
-	role role
-	said bool // false if only a synonym brought it
+	kind       kind
+	role       role
+	characters []int // of a pair: their places, if they are searched for
+	inPair     bool  // of a character: the query has it beside another of substance
 }
 
 // A synonym lets a text that holds all of its terms count as holding what they replace.
@@ -33,10 +35,12 @@ func NewQuery(text string, expand map[string][]string) *Query {
 	for _, c := range clauses {
 		said = append(said, c.tokens...)
 	}
-	q.findQuestions(clauses, len(q.add(said, true)))
+	q.said = q.add(said)
+	q.findQuestions(clauses)
 	for _, phrase := range slices.Sorted(maps.Keys(expand)) {
 		q.expand(&a, said, phrase, expand[phrase])
 	}
+	q.linkPairs()
 	return q
 }
 
@@ -45,7 +49,7 @@ func NewQuery(text string, expand map[string][]string) *Query {
 func (q *Query) Terms() []Term { return q.terms }
 
 // add includes those tokens that are worth searching for, and returns their distinct places.
-func (q *Query) add(tokens []token, said bool) []int {
+func (q *Query) add(tokens []token) []int {
 	var places []int
 	for _, t := range tokens {
 		// A pair with a particle in it may yet be a word, as 了解 is.
@@ -57,7 +61,7 @@ func (q *Query) add(tokens []token, said bool) []int {
 			i = len(q.terms)
 			q.places[t.term] = i
 			q.terms = append(q.terms, t.term)
-			q.parts = append(q.parts, part{t.kind, t.role, said})
+			q.parts = append(q.parts, part{kind: t.kind, role: t.role})
 		}
 		q.parts[i].role = min(q.parts[i].role, t.role)
 		places = append(places, i)
@@ -66,8 +70,22 @@ func (q *Query) add(tokens []token, said bool) []int {
 	return slices.Compact(places)
 }
 
+func (q *Query) linkPairs() {
+	for i, p := range q.parts {
+		if p.kind != pair {
+			continue
+		}
+		for _, character := range [...]Term{q.terms[i] >> runeBits, q.terms[i] & (1<<runeBits - 1)} {
+			if at, ok := q.places[character]; ok {
+				q.parts[i].characters = append(q.parts[i].characters, at)
+				q.parts[at].inPair = q.parts[at].inPair || p.role == content
+			}
+		}
+	}
+}
+
 // findQuestions notes each sentence that asks for something, less its asides.
-func (q *Query) findQuestions(clauses []clause, all int) {
+func (q *Query) findQuestions(clauses []clause) {
 	var sentence []token
 	asks := false
 	for i, c := range clauses {
@@ -79,7 +97,7 @@ func (q *Query) findQuestions(clauses []clause, all int) {
 			continue
 		}
 		hasTopic := slices.ContainsFunc(sentence, func(t token) bool { return t.role == content })
-		if places := q.add(sentence, true); asks && hasTopic && len(places) < all {
+		if places := q.add(sentence); asks && hasTopic && len(places) < len(q.said) {
 			q.questions = append(q.questions, places)
 		}
 		sentence, asks = nil, false
@@ -93,9 +111,10 @@ func (q *Query) expand(a *Analyzer, said []token, phrase string, others []string
 		if !slices.EqualFunc(said[i:i+len(tokens)], tokens, func(a, b token) bool { return a.term == b.term }) {
 			continue
 		}
-		replaces := q.add(asContent(tokens), true)
+		replaces := q.add(asContent(tokens))
+		q.said = slices.Compact(slices.Sorted(slices.Values(append(q.said, replaces...))))
 		for _, other := range others {
-			if terms := q.add(a.queryTokens(other), false); len(terms) > 0 {
+			if terms := q.add(a.queryTokens(other)); len(terms) > 0 {
 				q.synonyms = append(q.synonyms, synonym{terms, replaces})
 			}
 		}
@@ -119,19 +138,13 @@ type Span struct{ Start, End int }
 // Spans returns the parts of text that the query matches, in order and apart.
 // A character counts alone only where the query has it in no pair.
 func (q *Query) Spans(text string) []Span {
-	paired := map[Term]bool{}
-	for i, p := range q.parts {
-		if p.kind == pair && p.role.searched() {
-			paired[q.terms[i]>>runeBits], paired[q.terms[i]&(1<<runeBits-1)] = true, true
-		}
-	}
 	var spans []Span
 	new(Analyzer).scan(text, func(t token) {
-		if _, ok := q.places[t.term]; !ok || !t.role.searched() || paired[t.term] {
+		if i, ok := q.places[t.term]; !ok || !t.role.searched() || q.parts[i].inPair {
 			return
 		}
 		if n := len(spans); n > 0 && t.start <= spans[n-1].End {
-			spans[n-1].End = t.end
+			spans[n-1].End = max(spans[n-1].End, t.end)
 			return
 		}
 		spans = append(spans, Span{t.start, t.end})

@@ -8,20 +8,31 @@ const (
 	b  = 0.75
 )
 
-var (
-	lightWeight    = 0.3
-	pairWeight     = 1.0
-	particleWeight = 0.3
-	unseenDoubt    = 20.0
-	titleBoost     = 1.0
-	questionShare  = 0.9
-	bm25Share      = 0.3
+// These were fitted to the evaluations in package knowledge.
+const (
+	lightWeight = 0.3 // of a word that says little, and of a pair with a particle
+	pairWeight  = 1.5
+	seamWeight  = 0.3 // of a missing pair that only joins two pairs that were found
+	loneWorth   = 0.5 // of a character found without the neighbour that the query gave it
+	titleBoost  = 2.0 // added to the weight of terms that make up a whole title
+
+	imaginedTexts = 4    // without any term, so that a word in two texts of three is not yet common
+	leastTrust    = 0.25 // in the weight of a term that no text holds
+	halfTrust     = 100  // the number of texts at which that trust is halfway to 1
+
+	missingCost  = 3.8 // of a missing term, over the query's words to the power of patience
+	patience     = 0.7
+	leastWords   = 2
+	wordsPerTerm = 0.33 // for characters and pairs
+
+	bm25Share     = 0.3 // of a score, that depends on how often terms occur
+	questionShare = 0.9 // of a score, that ignores the remarks around a question
 )
 
 // A Match says how a text holds one of a query's terms. The zero value: not at all.
 type Match struct {
 	Count float64 // how often; a share below 1 may stand for a neighbouring text
-	Title bool    // whether its title does
+	Title float64 // if it is in the title, 1 over the number of terms there
 }
 
 // A Scorer scores texts against one query within one collection. It is not
@@ -29,41 +40,37 @@ type Match struct {
 type Scorer struct {
 	query   *Query
 	weights []float64
-	said    []int   // the places of the terms that the query itself holds
-	held    []Match // scratch
+	held    []Match // scratch: the matches, with those of synonyms
+	paired  []bool  // scratch: characters that lie in a pair that is held
 }
 
 // Scorer weighs the query's terms for a collection of that many texts, of which
 // holding[i] hold Terms()[i].
+//
+// A term that no text holds is the best sign that the answer is not there, but
+// only if there are many texts: most ordinary words are absent from a small FAQ.
 func (q *Query) Scorer(texts int, holding []int) *Scorer {
-	s := &Scorer{query: q, weights: make([]float64, len(q.terms)), held: make([]Match, len(q.terms))}
-	n := float64(texts)
+	size, n := len(q.terms), float64(texts)
+	s := &Scorer{q, make([]float64, size), make([]Match, size), make([]bool, size)}
 	for i, p := range q.parts {
 		df := float64(holding[i])
-		w := math.Log(1 + (n-df+0.5)/(df+0.5))
+		w := math.Log(1 + (n+imaginedTexts-df+0.5)/(df+0.5))
 		if df == 0 {
-			w *= n / (n + unseenDoubt)
+			w *= leastTrust + (1-leastTrust)*n/(n+halfTrust)
 		}
 		if p.kind == pair {
 			w *= pairWeight
 		}
-		switch p.role {
-		case light:
+		if p.role != content {
 			w *= lightWeight
-		case filler:
-			w *= particleWeight
 		}
 		s.weights[i] = w
-		if p.said {
-			s.said = append(s.said, i)
-		}
 	}
 	return s
 }
 
-// Weight returns the weight of Terms()[i]: its inverse document frequency, or
-// less for a word that says little. A text's BM25 score is the sum of Weight
-// times Saturation over the terms.
+// Weight returns the weight of Terms()[i], in the main its inverse document
+// frequency. A text's BM25 score is the sum of Weight times Saturation.
 func (s *Scorer) Weight(i int) float64 { return s.weights[i] }
 
 // Saturation is BM25's worth of a term that occurs count times in a text whose
@@ -74,46 +81,86 @@ func Saturation(count, relativeLength float64) float64 {
 
 // Score returns how well a text answers the query, in 0..1 and with the same
 // meaning from query to query. matches[i] is about Terms()[i].
+//
+// BM25 orders texts well, but its size says nothing. So the score is coverage,
+// the weighted share of the query that the text holds, and BM25's saturation
+// only moves it a little, to order texts that hold the same. A missing term
+// costs more in a short query, where it is likely the topic, than in a long one,
+// where it is likely a paraphrase. A question that stands among other remarks
+// is also scored alone, and the better score counts.
 func (s *Scorer) Score(matches []Match, relativeLength float64) float64 {
-	held := s.withSynonyms(matches)
-	score := s.cover(s.said, held, relativeLength)
+	s.hold(matches)
+	whole := s.cover(s.query.said, relativeLength)
+	score := whole
 	for _, question := range s.query.questions {
-		alone := s.cover(question, held, relativeLength)
-		score = max(score, questionShare*alone+(1-questionShare)*score)
+		score = max(score, questionShare*s.cover(question, relativeLength)+(1-questionShare)*whole)
 	}
 	return score
 }
 
-func (s *Scorer) withSynonyms(matches []Match) []Match {
+// hold fills s.held and s.paired for one text.
+func (s *Scorer) hold(matches []Match) {
 	copy(s.held, matches)
 	for _, syn := range s.query.synonyms {
-		weakest := matches[syn.terms[0]]
+		count, title := math.Inf(1), 0.0
 		for _, i := range syn.terms {
-			weakest = Match{min(weakest.Count, matches[i].Count), weakest.Title && matches[i].Title}
+			count, title = min(count, matches[i].Count), title+matches[i].Title/float64(len(syn.replaces))
 		}
 		for _, i := range syn.replaces {
-			s.held[i] = Match{max(s.held[i].Count, weakest.Count), s.held[i].Title || weakest.Title}
+			if count > 0 {
+				s.held[i] = Match{max(s.held[i].Count, count), max(s.held[i].Title, title)}
+			}
 		}
 	}
-	return s.held
+	clear(s.paired)
+	for i, p := range s.query.parts {
+		for _, c := range p.characters {
+			s.paired[c] = s.paired[c] || s.held[i].Count > 0
+		}
+	}
 }
 
-func (s *Scorer) cover(places []int, held []Match, relativeLength float64) float64 {
-	var found, all float64
+// cover scores the terms at places.
+func (s *Scorer) cover(places []int, relativeLength float64) float64 {
+	var title, words float64
 	for _, i := range places {
-		w, m := s.weights[i], held[i]
-		if m.Title {
-			w *= 1 + titleBoost
-		}
-		if m.Count > 0 {
-			found += w * ((1-bm25Share)*min(m.Count, 1) + bm25Share*Saturation(m.Count, relativeLength)/(k1+1))
-		} else if s.query.parts[i].role == filler {
-			continue
-		}
-		all += w
+		title += s.held[i].Title
+		words += s.query.parts[i].words()
 	}
-	if all == 0 {
+	var found, worth, missing float64
+	for _, i := range places {
+		w, m, p := s.weights[i], s.held[i], &s.query.parts[i]
+		if m.Title > 0 {
+			w *= 1 + titleBoost*min(title, 1)
+		}
+		share := min(m.Count, 1)
+		switch {
+		case p.inPair && !s.paired[i]:
+			share *= loneWorth
+		case share == 0 && p.role == filler:
+			continue // most such pairs are no word
+		case share == 0 && len(p.characters) == 2 && s.paired[p.characters[0]] && s.paired[p.characters[1]]:
+			w *= seamWeight
+		}
+		found += w * share
+		missing += w * (1 - share)
+		if share > 0 {
+			worth += w * share * (1 - bm25Share + bm25Share*Saturation(m.Count, relativeLength)/(k1+1))
+		}
+	}
+	if found == 0 {
 		return 0
 	}
-	return found / all
+	return worth / (found + missing*missingCost/math.Pow(max(words, leastWords), patience))
+}
+
+// words returns how much of a word of substance a term is.
+func (p *part) words() float64 {
+	switch {
+	case p.role != content:
+		return 0
+	case p.kind == word:
+		return 1
+	}
+	return wordsPerTerm
 }

@@ -39,7 +39,7 @@ func OpenKeywords(source rowfile.Source) (*Keywords, error) {
 	}
 	k.lengths = sync.OnceValues(func() ([]byte, error) {
 		lengths, err := rows.Row(nil, lengthsRow)
-		if err == nil && len(lengths) != 2*k.Len {
+		if err == nil && len(lengths) != lengthsSize*k.Len {
 			err = rowfile.ErrDamaged
 		}
 		return lengths, err
@@ -93,9 +93,7 @@ type posting struct {
 	mark  byte
 }
 
-func (p posting) match() terms.Match {
-	return terms.Match{Count: float64(p.mark / oneCount), Title: p.mark&inTitle != 0}
-}
+func (p posting) count() float64 { return float64(p.mark / oneCount) }
 
 // appendPostings appends those of a term to list, by place.
 func (k *Keywords) appendPostings(list []posting, term terms.Term) ([]posting, error) {

@@ -92,7 +92,7 @@ func (s *search) start(ctx context.Context, query *terms.Query) (err error) {
 }
 
 func (s *search) relativeLength(place int32) float64 {
-	return float64(binary.LittleEndian.Uint16(s.lengths[2*place:])) * s.index.perAverageLength
+	return float64(binary.LittleEndian.Uint16(s.lengths[lengthsSize*int(place):])) * s.index.perAverageLength
 }
 
 // best returns the places with the highest BM25 scores, the earliest of equals.
@@ -100,7 +100,7 @@ func (s *search) best(limit int) []int32 {
 	for i, list := range s.lists {
 		weight := s.scorer.Weight(i)
 		for _, p := range list {
-			s.sums[p.place] += float32(weight * terms.Saturation(p.match().Count, s.relativeLength(p.place)))
+			s.sums[p.place] += float32(weight * terms.Saturation(p.count(), s.relativeLength(p.place)))
 		}
 	}
 	defer clear(s.sums)
@@ -109,11 +109,12 @@ func (s *search) best(limit int) []int32 {
 
 // score returns the keyword score of a place. Places must come in rising order.
 func (s *search) score(place int32) float64 {
+	heading := float64(s.lengths[lengthsSize*int(place)+2])
 	for i, list := range s.lists {
 		at, found := slices.BinarySearchFunc(list, place, func(p posting, place int32) int { return int(p.place - place) })
 		s.lists[i], s.matches[i] = list[at:], terms.Match{}
 		if found {
-			s.matches[i] = list[at].match()
+			s.matches[i] = terms.Match{Count: list[at].count(), Title: float64(list[at].mark&inTitle) / heading}
 		}
 	}
 	return s.scorer.Score(s.matches, s.relativeLength(place))

@@ -13,6 +13,7 @@ import (
 	"encoding/binary"
 	"io"
 	"math"
+	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/knowledge/rowfile"
@@ -21,12 +22,13 @@ import (
 )
 
 // Version changes with the layout of the files.
-const Version = 1
+const Version = 2
 
 const (
 	segmentBytes   = 128 << 20 // of memory
 	bytesPerTerm   = 96        // of memory, beside its postings
 	termsPerBucket = 16
+	lengthsSize    = 3
 	termSize       = 8
 	rowNumberSize  = 4
 
@@ -57,7 +59,7 @@ type Writer struct {
 	rows     *rowfile.Writer
 	analyzer terms.Analyzer
 	segments []segment
-	lengths  []byte // two bytes a chunk, in terms
+	lengths  []byte // of each chunk and of its last heading, in terms
 	total    int    // of the lengths
 
 	open   segment
@@ -76,7 +78,7 @@ func NewWriter(out io.Writer) *Writer {
 }
 
 // Len returns the number of chunks so far.
-func (w *Writer) Len() int { return len(w.lengths) / 2 }
+func (w *Writer) Len() int { return len(w.lengths) / lengthsSize }
 
 // Add gives a chunk the next place.
 func (w *Writer) Add(chunk value.Document) {
@@ -87,11 +89,20 @@ func (w *Writer) Add(chunk value.Document) {
 	w.rows.Add(w.record)
 
 	length := min(w.post(chunk.Title, inTitle)+w.post(chunk.Text, 0), math.MaxUint16)
-	w.lengths = binary.LittleEndian.AppendUint16(w.lengths, uint16(length))
+	w.lengths = append(binary.LittleEndian.AppendUint16(w.lengths, uint16(length)), w.headingLength(chunk.Title))
 	w.total += length
 	if w.used >= w.budget {
 		w.endSegment()
 	}
+}
+
+// headingLength counts the terms of the last heading in a path of them.
+func (w *Writer) headingLength(title string) byte {
+	if i := strings.LastIndex(title, " > "); i >= 0 {
+		title = title[i:]
+	}
+	w.terms = w.analyzer.Append(w.terms[:0], title)
+	return byte(min(max(len(w.terms), 1), math.MaxUint8))
 }
 
 // post enters the terms of text under the current place, and counts them.
