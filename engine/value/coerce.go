@@ -38,7 +38,7 @@ func (t Type) coerce(v any, depth int) (any, error) {
 	case Map, Object:
 		return t.coerceMap(v, depth)
 	case Messages:
-		return coerceList(t, v, toMessage)
+		return coerceList(t, v, ToMessage)
 	case Documents:
 		return coerceList(t, v, toDocument)
 	case Memories:

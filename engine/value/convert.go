@@ -85,7 +85,8 @@ func (f fields) time(name string) (time.Time, error) {
 	return t.UTC().Truncate(time.Microsecond), nil
 }
 
-func toMessage(v any) (Message, error) {
+// ToMessage reads a message from a map, or a user message from a bare string.
+func ToMessage(v any) (Message, error) {
 	switch v := v.(type) {
 	case Message:
 		return checkMessage(v)

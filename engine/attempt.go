@@ -1,0 +1,137 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// An outcome is how one task ended, after all its attempts.
+type outcome struct {
+	writes   []write
+	ledger   *ledger
+	attempts int
+	skipped  bool
+	caught   *Failure
+	err      error
+}
+
+const maxBackoff = time.Minute
+
+// runTask runs a node for one scope: its condition, then its attempts.
+func (w *walk) runTask(ctx context.Context, node *Node, scope Scope, items int) outcome {
+	t := &Task{Scope: scope, node: node}
+	if node.OnError != "" {
+		if e := w.inv.journal.get(t.caughtKey()); e != nil {
+			return outcome{caught: e.failure, attempts: max(node.Attempts, 1), ledger: &ledger{latest: e.at}}
+		}
+	}
+	if matched, err := holds(node.When, &t.Scope); err != nil {
+		return w.settle(ctx, t, outcome{}, err)
+	} else if !matched {
+		t.emit(Event{Kind: EventSkip, Items: items})
+		return outcome{skipped: true}
+	}
+
+	t.emit(Event{Kind: EventNodeStart, Items: items})
+	o := outcome{attempts: 1}
+	err := t.attempt(ctx)
+	for pause := node.Backoff; o.attempts < node.Attempts && w.worthRetrying(ctx, err); pause = min(2*pause, max(maxBackoff, pause)) {
+		t.emit(Event{Kind: EventRetry, Err: err})
+		w.inv.journal.forget(t.ledger.replies)
+		t = &Task{Scope: scope, node: node, ledger: t.ledger}
+		t.ledger.replies, t.ledger.cacheable, t.ledger.waitingOn = nil, nil, nil
+		o.attempts++
+		if err = w.inv.clock.Sleep(ctx, pause); err == nil {
+			err = t.attempt(ctx)
+		}
+	}
+	o = w.settle(ctx, t, o, err)
+	t.emit(Event{Kind: EventNodeEnd, Items: items, Err: err})
+	return o
+}
+
+func holds(condition Condition, scope *Scope) (_ bool, err error) {
+	if condition == nil {
+		return true, nil
+	}
+	defer recoverAsFailure(&err)
+	return condition(scope)
+}
+
+func (t *Task) attempt(ctx context.Context) error {
+	if t.node.Timeout == 0 {
+		return t.perform(ctx, t.node.Action)
+	}
+	timeout := failuref(kindTimeout, "timed out after %v", t.node.Timeout)
+	limited, cancel := context.WithTimeoutCause(ctx, t.node.Timeout, timeout)
+	defer cancel()
+	err := t.perform(limited, t.node.Action)
+	if err != nil && !errors.Is(err, ErrWaiting) && limited.Err() != nil {
+		return context.Cause(limited)
+	}
+	return err
+}
+
+// isOwn reports whether err is the node's own failure, which retry and on_error
+// deal with, and not a question, an interruption or the store's fault.
+func (w *walk) isOwn(ctx context.Context, err error) bool {
+	return err != nil && !errors.Is(err, ErrWaiting) && ctx.Err() == nil && !w.inv.replayOnly && w.inv.failed() == nil
+}
+
+func (w *walk) worthRetrying(ctx context.Context, err error) bool {
+	return w.isOwn(ctx, err) && failureOf("", NoIndex, err).Kind != kindDenied
+}
+
+// settle decides what becomes of a task's last attempt.
+func (w *walk) settle(ctx context.Context, t *Task, o outcome, err error) outcome {
+	if t.repeats != nil || t.ledger.said != nil || t.ledger.fresh || !t.ledger.latest.IsZero() || t.ledger.waitingOn != nil {
+		o.ledger = new(t.ledger) // most tasks have none, and a large for_each should not pay for them
+	}
+	if err == nil {
+		o.writes = t.writes
+		w.fillCache(ctx, t, o.ledger)
+		return o
+	}
+	if !w.isOwn(ctx, err) {
+		o.err = err
+		return o
+	}
+	// Replies that the node itself rejected would only be rejected again.
+	if !t.lastCallFailed {
+		w.inv.journal.forget(t.ledger.replies)
+	}
+	if o.ledger != nil {
+		o.ledger.cacheable, o.ledger.waitingOn = nil, nil
+	}
+	failure := failureOf(t.node.Name, t.index, err)
+	if t.node.OnError == "" {
+		o.err = failure
+		return o
+	}
+	o.caught = failure
+	t.emit(Event{Kind: EventNotice, Text: fmt.Sprintf("going on after a failure: %v", failure)})
+	e := &entry{at: w.inv.now(), failure: failure}
+	w.inv.journal.put(t.caughtKey(), e)
+	if o.ledger == nil {
+		o.ledger = &ledger{}
+	}
+	if o.ledger.reach(e.at); t.ledger.fresh {
+		o.err = w.inv.save(ctx)
+	}
+	return o
+}
+
+func (t *Task) caughtKey() string { return digest(t.path(), "caught") }
+
+// fillCache keeps the answers that led to a task's success, and no others.
+func (w *walk) fillCache(ctx context.Context, t *Task, l *ledger) {
+	if l == nil || len(l.cacheable) == 0 {
+		return
+	}
+	if err := w.inv.store.PutCached(context.WithoutCancel(ctx), l.cacheable...); err != nil {
+		t.emit(Event{Kind: EventNotice, Text: fmt.Sprintf("the answer of %s was not cached: %v", t.name(), err)})
+	}
+	l.cacheable = nil
+}

@@ -1,0 +1,198 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// A CallKind says what a request reaches, which decides when the engine commits.
+type CallKind uint8
+
+// The numbers of the kinds are the stored format.
+const (
+	ModelCall   CallKind = iota + 1 // committed before and after; a retry forgets the reply
+	ToolCall                        // committed before and after
+	SearchCall                      // a search that uses a model; committed before and after
+	ReadCall                        // reads local data; needs no commit of its own
+	MemoryWrite                     // committed before; must be harmless to repeat with the same key
+)
+
+// String returns the kind's name.
+func (k CallKind) String() string {
+	names := [...]string{ModelCall: "model", ToolCall: "tool", SearchCall: "search", ReadCall: "read", MemoryWrite: "memory"}
+	if int(k) >= len(names) {
+		return ""
+	}
+	return names[k]
+}
+
+func (k CallKind) costly() bool { return k == ModelCall || k == ToolCall || k == SearchCall }
+
+// A Request describes a call. Equal requests must deserve equal answers.
+type Request struct {
+	Kind CallKind
+	Name string // of the model or tool
+	Body any    // a value, as package value defines it
+
+	// Target tells apart things of one name, such as two addresses, for the cache.
+	Target string
+	// Approve makes the call wait until a person has said yes to its Body.
+	Approve bool
+	// KeepFailure journals an error as the call's outcome, so that it too is replayed.
+	KeepFailure bool
+}
+
+// A Response is the outcome of a call.
+type Response struct {
+	Value any // a value, as package value defines it
+	Model string
+	Usage Usage
+}
+
+// A Call is a request that is about to be made.
+type Call struct {
+	Request
+	Node  string // parent/child inside a subflow
+	Index int    // of the nearest for_each item, or NoIndex
+	Key   string // for idempotency: resume and retry keep it, a fork has a new one
+}
+
+// A Caller makes a call.
+type Caller func(ctx context.Context, call Call) (Response, error)
+
+// An Exchange is a call and its answer, as kept by [Options.Trace].
+type Exchange struct {
+	Node     string
+	Index    int
+	Kind     CallKind
+	Name     string
+	Request  any
+	Response any
+}
+
+// Do returns the answer to a request: from the journal if the step has had it
+// before, else from the cache, else by calling caller.
+func (t *Task) Do(ctx context.Context, request Request, caller Caller) (any, error) {
+	identity := digest(request.Kind.String(), request.Name, string(value.Encode(nil, request.Body)))
+	key := t.key(identity)
+	e := t.walk.inv.journal.get(key)
+	if e == nil {
+		var err error
+		if e, err = t.obtain(ctx, key, identity, request, caller); err != nil {
+			t.lastCallFailed = true
+			return nil, err
+		}
+	}
+	t.account(key, request, e)
+	if t.lastCallFailed = e.failure != nil; t.lastCallFailed {
+		return nil, e.failure
+	}
+	return e.response.Value, nil
+}
+
+func (t *Task) account(key string, request Request, e *entry) {
+	t.ledger.merge(&ledger{usage: e.response.Usage, model: e.response.Model, latest: e.at})
+	if request.Kind == ModelCall {
+		t.ledger.replies = append(t.ledger.replies, key)
+	}
+	if t.walk.inv.options.Trace && request.Kind.costly() {
+		t.ledger.exchanges = append(t.ledger.exchanges, Exchange{
+			Node: t.name(), Index: t.index, Kind: request.Kind, Name: request.Name,
+			Request: request.Body, Response: e.response.Value,
+		})
+	}
+}
+
+// obtain gets an answer that the journal lacks, and journals it.
+func (t *Task) obtain(ctx context.Context, key, identity string, request Request, caller Caller) (*entry, error) {
+	inv := t.walk.inv
+	if inv.replayOnly {
+		return nil, errNotRun
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	cacheKey := ""
+	if t.node.Cache > 0 && request.Kind.costly() {
+		cacheKey = hexDigest(t.User(), request.Target, identity)
+		if e, err := inv.cached(ctx, cacheKey, request.Kind); e != nil || err != nil {
+			if e != nil {
+				inv.journal.put(key, e)
+			}
+			return e, err
+		}
+	}
+	if request.Approve {
+		if err := t.approve(key, request); err != nil {
+			return nil, err
+		}
+	}
+	e, err := t.call(ctx, key, request, caller)
+	if err == nil && e.failure == nil && cacheKey != "" {
+		t.ledger.cacheable = append(t.ledger.cacheable, store.Entry{
+			Key: cacheKey, Owner: t.User(), Body: value.Encode(nil, e.response.Value), ExpiresAt: e.at.Add(t.node.Cache),
+		})
+	}
+	return e, err
+}
+
+func (t *Task) call(ctx context.Context, key string, request Request, caller Caller) (*entry, error) {
+	inv := t.walk.inv
+	if request.Kind != ReadCall {
+		if err := inv.save(ctx); err != nil {
+			return nil, err
+		}
+	}
+	call := Call{Request: request, Node: t.name(), Index: t.nearestIndex(), Key: inv.uniqueID(key)}
+	if inv.options.Around != nil {
+		caller = inv.options.Around(caller)
+	}
+	t.ledger.fresh = true
+	t.emit(Event{Kind: EventCall, Call: &call})
+	response, err := caller(ctx, call)
+	t.emit(Event{Kind: EventReturn, Call: &call, Response: &response, Err: err})
+	if response.Usage != (Usage{}) {
+		inv.spend(response.Usage)
+	}
+
+	e := &entry{kind: request.Kind, at: inv.now(), response: response}
+	if err != nil {
+		if !request.KeepFailure || ctx.Err() != nil {
+			return nil, err
+		}
+		e.failure = failureOf("", NoIndex, err)
+	}
+	value.Encode(nil, response.Value) // a caller's mistake must fail its own task, not a later commit
+	inv.journal.put(key, e)
+	if request.Kind.costly() {
+		return e, inv.save(ctx)
+	}
+	return e, nil
+}
+
+func (t *Task) nearestIndex() int {
+	if t.index == NoIndex {
+		return t.walk.parentIndex
+	}
+	return t.index
+}
+
+// cached returns nil if the cache has no live answer.
+func (inv *invocation) cached(ctx context.Context, key string, kind CallKind) (*entry, error) {
+	hit, err := inv.store.Cached(ctx, key)
+	now := inv.now()
+	if errors.Is(err, store.ErrNotFound) || (err == nil && !hit.ExpiresAt.After(now)) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	answer, err := value.Decode(string(hit.Body))
+	if err != nil {
+		return nil, damaged(inv.header.ID, "a cached answer", err)
+	}
+	return &entry{kind: kind, at: now, response: Response{Value: answer}}, nil
+}

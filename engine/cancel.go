@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+)
+
+// abandon cancels the thread's open run, if it has one, to make way for another.
+func (inv *invocation) abandon(ctx context.Context) {
+	if !inv.run.status.open() {
+		return
+	}
+	inv.emit(Event{Kind: EventNotice, Text: fmt.Sprintf("the %s run of thread %s was cancelled", inv.run.status, inv.header.ID)})
+	inv.cancelRun(ctx)
+}
+
+// cancelRun ends the current run with a checkpoint that has no next nodes.
+func (inv *invocation) cancelRun(ctx context.Context) {
+	c := inv.salvage(ctx)
+	if c == nil {
+		c = &Checkpoint{Source: FromUpdate, Step: inv.frame.step}
+	}
+	inv.journal.end()
+	inv.record(c)
+	inv.setStatus(Cancelled, nil)
+}
+
+// salvage applies what the pending nodes can write from the tool results in the
+// journal, since those calls took effect. It runs the nodes with calls forbidden.
+// It returns nil if there is nothing to keep.
+func (inv *invocation) salvage(ctx context.Context) *Checkpoint {
+	w := &inv.walk
+	if !inv.journal.holds(ToolCall) || w.frame.layout.hash != w.layout.hash {
+		return nil
+	}
+	var err error
+	if w.vars, err = w.bindVars(inv.run.vars); err != nil {
+		return nil
+	}
+	var active []int
+	for _, name := range w.frame.next {
+		if i, ok := w.nodeIndex[name]; ok && w.Nodes[i].Salvage {
+			active = append(active, i)
+		}
+	}
+	inv.replayOnly = true
+	defer func() { inv.replayOnly = false }()
+
+	var result stepResult
+	now := inv.journal.begin(inv.now())
+	w.countVisitsFromZero()
+	_ = w.execute(context.WithoutCancel(ctx), active, now, &result) // tasks without their results fail, and write nothing
+	result.nodes = slices.DeleteFunc(result.nodes, func(n nodeResult) bool { return len(n.writes) == 0 })
+
+	// The writes are tried on a copy, so that a failure among them leaves no trace.
+	trial := *w
+	trial.frame = w.frame.detached()
+	c, err := trial.apply(&result, now)
+	if err != nil || len(c.Nodes) == 0 {
+		return nil
+	}
+	*w.frame = *trial.frame
+	return c
+}
+
+// Cancel ends a thread's open run for good. To stop a run that is under way,
+// end its context with the cause [ErrCancelled].
+func (r *Runner) Cancel(ctx context.Context, target Target, options Options) (*Result, error) {
+	target.At = ""
+	return r.handle(ctx, request{Target: target, serve: func(inv *invocation, _ *branchPoint) error {
+		if inv.run.status.open() {
+			inv.cancelRun(ctx)
+		}
+		return inv.save(ctx)
+	}}, options)
+}

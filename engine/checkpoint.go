@@ -1,0 +1,85 @@
+package engine
+
+import "time"
+
+// A Source says what made a checkpoint.
+type Source uint8
+
+// The numbers of the sources are the stored format.
+const (
+	FromInput  Source = iota // a run began
+	FromStep                 // a step ended
+	FromUpdate               // the state was edited, or the thread went back or was cancelled
+)
+
+// String returns the source's name.
+func (s Source) String() string {
+	switch s {
+	case FromInput:
+		return "input"
+	case FromStep:
+		return "step"
+	default:
+		return "update"
+	}
+}
+
+// A Checkpoint is one point in a thread's history. It holds what changed since
+// its parent. Ids sort by time.
+type Checkpoint struct {
+	ID        string
+	Parent    string
+	Source    Source
+	Step      int // in its run, whose input is step 0
+	CreatedAt time.Time
+	Nodes     []NodeRun // in the graph's order, skipped ones included
+	Changes   []Change  // made by no node, and after those of the nodes
+	Next      []string
+
+	joins  []arrival
+	run    string  // if the checkpoint begins or continues another run than its parent
+	input  *string // if the user said something new
+	layout *layout // if the state's declaration changed
+}
+
+// Ran returns the names of the nodes that were not skipped.
+func (c *Checkpoint) Ran() []string {
+	names := []string{}
+	for _, node := range c.Nodes {
+		if !node.Skipped {
+			names = append(names, node.Name)
+		}
+	}
+	return names
+}
+
+// A NodeRun is what one node did in a step.
+type NodeRun struct {
+	Name     string
+	Skipped  bool
+	Changes  []Change
+	Duration time.Duration
+	Attempts int // the most that any of its items took
+	Model    string
+	Usage    Usage
+	Caught   []Failure // by its on_error
+}
+
+// Usage counts model calls and their tokens.
+type Usage struct {
+	Calls        int
+	InputTokens  int
+	OutputTokens int
+}
+
+func (u *Usage) add(more Usage) {
+	u.Calls += more.Calls
+	u.InputTokens += more.InputTokens
+	u.OutputTokens += more.OutputTokens
+}
+
+// An arrival records which members of a waiting join have finished.
+type arrival struct {
+	from    []string // sorted
+	arrived []string
+}

@@ -1,0 +1,103 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+var (
+	// ErrRefused is in every error for a request that cannot be served as it
+	// stands. Nothing was changed.
+	ErrRefused = errors.New("refused")
+	// ErrWaiting is what a task gets for a question that has no answer yet. An
+	// action returns it, and runs again when the answer has come.
+	ErrWaiting = errors.New("waiting for an answer")
+	// ErrCancelled, as the cause of a context's end, cancels the run for good.
+	// Any other cause leaves it unfinished, to be resumed.
+	ErrCancelled = errors.New("the run was cancelled")
+
+	errNotRun = errors.New("no result: the run was cancelled")
+)
+
+// The kinds of failure that the engine itself names.
+const (
+	kindOther    = "error"
+	kindTimeout  = "timeout"
+	kindDenied   = "denied"
+	kindType     = "type"
+	kindConflict = "conflict"
+	kindMaxSteps = "max_steps"
+	kindStore    = "store"
+)
+
+// A Failure says why a node or a run failed. An error from an action or a call
+// chooses its Kind by having an ErrorKind() string method.
+type Failure struct {
+	Node    string // parent/child inside a subflow; "" if no one node is at fault
+	Index   int    // of the for_each item, or NoIndex
+	Kind    string
+	Message string
+}
+
+// NoIndex is the index of a task that is not an item of a for_each.
+const NoIndex = -1
+
+// Error names the node, the item and the cause.
+func (f *Failure) Error() string {
+	switch {
+	case f.Node == "":
+		return f.Message
+	case f.Index == NoIndex:
+		return fmt.Sprintf("node %s: %s", f.Node, f.Message)
+	default:
+		return fmt.Sprintf("node %s, item %d: %s", f.Node, f.Index, f.Message)
+	}
+}
+
+// ErrorKind returns f.Kind.
+func (f *Failure) ErrorKind() string { return f.Kind }
+
+func failuref(kind, format string, args ...any) *Failure {
+	return &Failure{Index: NoIndex, Kind: kind, Message: fmt.Sprintf(format, args...)}
+}
+
+type kindedError interface {
+	error
+	ErrorKind() string
+}
+
+func failureOf(node string, index int, err error) *Failure {
+	f := &Failure{Node: node, Index: index, Kind: kindOther, Message: strings.ToValidUTF8(err.Error(), "\uFFFD")}
+	if kinded, ok := errors.AsType[kindedError](err); ok {
+		f.Kind = kinded.ErrorKind()
+	}
+	return f
+}
+
+// A taggedError reads as its message alone, yet matches a sentinel.
+type taggedError struct {
+	error
+	tag error
+}
+
+func (e taggedError) Unwrap() []error { return []error{e.error, e.tag} }
+
+func refuse(err error) error { return taggedError{err, ErrRefused} }
+
+func refusef(format string, args ...any) error { return refuse(fmt.Errorf(format, args...)) }
+
+func notFoundf(format string, args ...any) error {
+	return refuse(taggedError{fmt.Errorf(format, args...), store.ErrNotFound})
+}
+
+func noSuchThread(id string) error { return notFoundf("there is no thread %q", id) }
+
+func damaged(thread, record string, cause error) error {
+	if errors.Is(cause, store.ErrUnusable) {
+		return cause
+	}
+	return taggedError{fmt.Errorf("thread %q is damaged: %s: %v", thread, record, cause), store.ErrUnusable} //nolint:errorlint // a missing record must not pass for a missing thread
+}

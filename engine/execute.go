@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// A nodeResult is what all the tasks of one node did.
+type nodeResult struct {
+	NodeRun
+	index  int // of the node
+	writes []write
+	ledger ledger
+	err    error // a Failure that was not caught, ErrWaiting, or an interruption
+}
+
+// execute runs the active nodes at once, and waits for all of them even if one
+// fails, so that no answer under way is lost.
+func (w *walk) execute(ctx context.Context, active []int, now time.Time, result *stepResult) error {
+	scope := w.scope(w.frame.step+1, now)
+	result.nodes = make([]nodeResult, len(active))
+	failing := new(atomic.Bool)
+	if len(active) == 1 {
+		w.runNode(ctx, active[0], scope, failing, &result.nodes[0])
+	} else {
+		var group sync.WaitGroup
+		for i, index := range active {
+			group.Go(func() { w.runNode(ctx, index, scope, failing, &result.nodes[i]) })
+		}
+		group.Wait()
+	}
+	var err error
+	for i := range result.nodes {
+		result.ledger.merge(&result.nodes[i].ledger)
+		err = worse(err, result.nodes[i].err)
+	}
+	return err
+}
+
+// errHalted marks items that were not started because the step is failing.
+var errHalted = errors.New("not started")
+
+// worse returns the error that decides a step's fate: the first failure, if any.
+func worse(first, second error) error {
+	mild := errors.Is(first, ErrWaiting) || errors.Is(first, errHalted)
+	if first == nil || (mild && second != nil && !errors.Is(second, ErrWaiting)) {
+		return second
+	}
+	return first
+}
+
+func (w *walk) runNode(ctx context.Context, index int, scope Scope, failing *atomic.Bool, result *nodeResult) {
+	node := &w.Nodes[index]
+	result.index, result.Name = index, node.Name
+	began := time.Now()
+	if node.ForEach == nil {
+		outcome := w.runTask(ctx, node, scope, 0)
+		result.Skipped = outcome.skipped
+		result.add(&outcome)
+	} else {
+		w.runItems(ctx, node, scope, failing, result)
+	}
+	if result.err != nil && !errors.Is(result.err, ErrWaiting) {
+		failing.Store(true)
+	}
+	result.Duration = time.Since(began)
+	result.Model, result.Usage = result.ledger.model, result.ledger.usage
+}
+
+func (r *nodeResult) add(o *outcome) {
+	if r.writes == nil {
+		r.writes = o.writes
+	} else {
+		r.writes = append(r.writes, o.writes...)
+	}
+	if o.ledger != nil {
+		r.ledger.merge(o.ledger)
+	}
+	if o.caught != nil {
+		r.Caught = append(r.Caught, *o.caught)
+	}
+	r.Attempts = max(r.Attempts, o.attempts)
+	r.err = worse(r.err, o.err)
+}
+
+func (w *walk) runItems(ctx context.Context, node *Node, scope Scope, failing *atomic.Bool, result *nodeResult) {
+	items, err := listItems(node, &scope)
+	if err != nil {
+		result.add(new(w.settle(ctx, &Task{Scope: scope, node: node}, outcome{}, err)))
+		return
+	}
+	outcomes := make([]outcome, len(items))
+	var taken atomic.Int64
+	var group sync.WaitGroup
+	for range min(cmp.Or(node.Concurrency, defaultConcurrency), len(items)) {
+		group.Go(func() {
+			itemScope := scope
+			for i := int(taken.Add(1)) - 1; i < len(items); i = int(taken.Add(1)) - 1 {
+				if failing.Load() && !w.inv.replayOnly {
+					outcomes[i].err = errHalted
+					continue
+				}
+				itemScope.item, itemScope.index = items[i], i
+				outcomes[i] = w.runTask(ctx, node, itemScope, len(items))
+				if err := outcomes[i].err; err != nil && !errors.Is(err, ErrWaiting) {
+					failing.Store(true)
+				}
+			}
+		})
+	}
+	group.Wait()
+	result.Skipped = len(items) > 0
+	result.writes = make([]write, 0, len(items))
+	for i := range outcomes {
+		result.Skipped = result.Skipped && outcomes[i].skipped
+		result.add(&outcomes[i])
+	}
+}
+
+func listItems(node *Node, scope *Scope) (_ []any, err error) {
+	defer recoverAsFailure(&err)
+	return node.ForEach(scope)
+}

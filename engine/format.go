@@ -1,0 +1,209 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/wire"
+)
+
+// The tables of a thread. Their numbers, and the order of the parts of each
+// record in this file and in format_run.go, are the stored format.
+const (
+	tableCheckpoints store.Table = iota // by checkpoint
+	tableSnapshots                      // by checkpoint
+	tableRuns                           // by run
+	tableJournal                        // of the step after the head
+	tableTraces                         // by checkpoint
+	tableRequests                       // the run that served each Options.Key
+)
+
+func writeValue(w *wire.Writer, v any) {
+	var scratch [64]byte
+	w.Bytes(value.Encode(scratch[:0], v))
+}
+
+func readValue(r *wire.Reader) any {
+	v, err := value.Decode(r.Text())
+	if err != nil {
+		r.Fail()
+	}
+	return v
+}
+
+func readMap(r *wire.Reader) map[string]any {
+	entries, ok := readValue(r).(map[string]any)
+	if !ok {
+		r.Fail()
+		return map[string]any{}
+	}
+	return entries
+}
+
+func writeCheckpoint(w *wire.Writer, c *Checkpoint) {
+	w.Text(c.Parent)
+	w.Byte(byte(c.Source))
+	w.Int(c.Step)
+	w.Time(c.CreatedAt)
+	wire.WriteList(w, c.Nodes, writeNodeRun)
+	wire.WriteList(w, c.Changes, writeChange)
+	w.Texts(c.Next)
+	wire.WriteList(w, c.joins, writeArrival)
+	w.Text(c.run)
+	writeInput(w, c)
+	if w.Bool(c.layout != nil); c.layout != nil {
+		writeLayout(w, *c.layout)
+	}
+}
+
+func decodeCheckpoint(id string, body []byte) (*Checkpoint, error) {
+	r := wire.NewReader(string(body))
+	c := &Checkpoint{
+		ID: id, Parent: r.Text(), Source: Source(r.Byte()), Step: r.Int(), CreatedAt: r.Time(),
+		Nodes: wire.ReadList(r, readNodeRun), Changes: wire.ReadList(r, readChange),
+		Next: r.Texts(), joins: wire.ReadList(r, readArrival), run: r.Text(),
+	}
+	c.input = readInput(r, c)
+	if r.Bool() {
+		c.layout = new(readLayout(r))
+	}
+	if c.Parent >= id {
+		r.Fail()
+	}
+	return c, r.Close()
+}
+
+// How a checkpoint's input is stored. It is usually the message that the
+// checkpoint appends, and then is not stored twice.
+const (
+	inputNone byte = iota
+	inputText
+	inputLastMessage
+)
+
+func writeInput(w *wire.Writer, c *Checkpoint) {
+	switch {
+	case c.input == nil:
+		w.Byte(inputNone)
+	case *c.input == lastMessage(c.Changes):
+		w.Byte(inputLastMessage)
+	default:
+		w.Byte(inputText)
+		w.Text(*c.input)
+	}
+}
+
+func readInput(r *wire.Reader, c *Checkpoint) *string {
+	switch r.Byte() {
+	case inputText:
+		return new(r.Text())
+	case inputLastMessage:
+		return new(lastMessage(c.Changes))
+	default:
+		return nil
+	}
+}
+
+func lastMessage(changes []Change) string {
+	for _, c := range slices.Backward(changes) {
+		if messages, _ := c.Value.([]value.Message); len(messages) > 0 {
+			return messages[len(messages)-1].Content
+		}
+	}
+	return ""
+}
+
+func writeNodeRun(w *wire.Writer, n NodeRun) {
+	w.Text(n.Name)
+	w.Bool(n.Skipped)
+	wire.WriteList(w, n.Changes, writeChange)
+	w.Int(int(n.Duration.Microseconds()))
+	w.Int(n.Attempts)
+	w.Text(n.Model)
+	writeUsage(w, n.Usage)
+	wire.WriteList(w, n.Caught, writeFailure)
+}
+
+func readNodeRun(r *wire.Reader) NodeRun {
+	return NodeRun{
+		Name: r.Text(), Skipped: r.Bool(), Changes: wire.ReadList(r, readChange),
+		Duration: time.Duration(r.Int()) * time.Microsecond, Attempts: r.Int(),
+		Model: r.Text(), Usage: readUsage(r), Caught: wire.ReadList(r, readFailure),
+	}
+}
+
+func writeChange(w *wire.Writer, c Change) {
+	w.Text(c.Field)
+	w.Byte(byte(c.Op))
+	writeValue(w, c.Value)
+}
+
+func readChange(r *wire.Reader) Change {
+	return Change{Field: r.Text(), Op: Op(r.Byte()), Value: readValue(r)}
+}
+
+func writeUsage(w *wire.Writer, u Usage) {
+	w.Int(u.Calls)
+	w.Int(u.InputTokens)
+	w.Int(u.OutputTokens)
+}
+
+func readUsage(r *wire.Reader) Usage {
+	return Usage{Calls: r.Int(), InputTokens: r.Int(), OutputTokens: r.Int()}
+}
+
+func writeFailure(w *wire.Writer, f Failure) {
+	w.Text(f.Node)
+	w.Int(f.Index)
+	w.Text(f.Kind)
+	w.Text(f.Message)
+}
+
+func readFailure(r *wire.Reader) Failure {
+	return Failure{Node: r.Text(), Index: r.Int(), Kind: r.Text(), Message: r.Text()}
+}
+
+func writeArrival(w *wire.Writer, a arrival) {
+	w.Texts(a.from)
+	w.Texts(a.arrived)
+}
+
+func readArrival(r *wire.Reader) arrival { return arrival{from: r.Texts(), arrived: r.Texts()} }
+
+func writeLayout(w *wire.Writer, l layout) {
+	w.Text(l.hash)
+	w.Texts(l.fields)
+}
+
+func readLayout(r *wire.Reader) layout { return layout{hash: r.Text(), fields: r.Texts()} }
+
+func encodeSnapshot(f *frame) []byte {
+	visited := maps.Clone(f.visits)
+	maps.DeleteFunc(visited, func(_ string, visits any) bool { return visits == 0 })
+
+	var w wire.Writer
+	writeValue(&w, f.values)
+	writeLayout(&w, f.layout)
+	w.Texts(f.next)
+	wire.WriteList(&w, f.joins, writeArrival)
+	w.Text(f.run)
+	w.Int(f.step)
+	w.Text(f.input)
+	writeValue(&w, visited)
+	wire.WriteList(&w, f.caught, writeFailure)
+	writeValue(&w, f.added)
+	return w
+}
+
+func decodeSnapshot(id, body string) (*frame, error) {
+	r := wire.NewReader(body)
+	f := &frame{
+		id: id, values: readMap(r), layout: readLayout(r), next: r.Texts(), joins: wire.ReadList(r, readArrival),
+		run: r.Text(), step: r.Int(), input: r.Text(), visits: readMap(r),
+		caught: wire.ReadList(r, readFailure), added: readMap(r), snapshotSize: len(body),
+	}
+	return f, r.Close()
+}

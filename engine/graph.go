@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// The names that edges use for the two ends of a graph.
+const (
+	Start = "START"
+	End   = "END"
+)
+
+// Continue is the [Node.OnError] that goes on without what failed.
+const Continue = "continue"
+
+// The limits that apply where a graph sets none.
+const (
+	defaultMaxSteps    = 100
+	defaultConcurrency = 8
+)
+
+// A Graph is a compiled flow. It must not change once it has been used, and
+// may then serve any number of runs at once.
+type Graph struct {
+	Name         string
+	Description  string
+	Hash         string // identifies the source; recorded with each run
+	Fields       []Field
+	Conversation string        // the field that receives the user's messages, if any
+	Vars         []value.Field // constants, each with its value as Default
+	Nodes        []Node        // in the order in which their writes are reduced
+	Edges        []Edge
+	Intercepts   []Intercept
+	MaxSteps     int
+
+	linkOnce sync.Once
+	linked   *program
+	linkErr  error
+}
+
+// An Action is the work of a node. It may be run again for the same step, so
+// all that it does outside the task must go through [Task.Do].
+type Action func(ctx context.Context, task *Task) error
+
+// A Condition decides whether a node runs or an edge is taken.
+type Condition func(*Scope) (bool, error)
+
+// A Node is a named action, and the rules for running it.
+type Node struct {
+	Name        string
+	Type        string
+	Description string
+	Action      Action
+	When        Condition                   // nil always runs
+	ForEach     func(*Scope) ([]any, error) // nil runs once
+	Concurrency int
+	Attempts    int
+	Backoff     time.Duration // before the second attempt, doubling after that
+	Timeout     time.Duration // for each attempt
+	OnError     string        // "", Continue or the name of a node
+	Cache       time.Duration // how long the answers to its calls are reused
+
+	// Salvage makes a cancelled run keep what the node can write from the tool
+	// results that it already has.
+	Salvage bool
+}
+
+// An Edge leads from a node, or from a join of several, to the next nodes.
+// Of the edges with the same From, the first that matches is taken.
+type Edge struct {
+	From  []string
+	To    []string
+	When  Condition // nil always matches
+	Label string    // the condition as it was written
+}
+
+// An Intercept starts a new run at To for any message that matches, whatever
+// the thread was doing.
+type Intercept struct {
+	When  Condition
+	To    []string
+	Label string // the condition as it was written
+}
+
+// Field returns the named field of the state.
+func (g *Graph) Field(name string) (Field, bool) {
+	for _, f := range g.Fields {
+		if f.Name == name {
+			return f, true
+		}
+	}
+	return Field{}, false
+}

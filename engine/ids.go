@@ -1,0 +1,47 @@
+package engine
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/graphrun/graphrun/internal/wire"
+)
+
+// idDigits are in byte order, and leave out letters that look like digits.
+const idDigits = "0123456789abcdefghjkmnpqrstvwxyz"
+
+// newCheckpointID returns the time in microseconds, in base 32. It sorts after
+// latest even if the clock was set back.
+func newCheckpointID(latest string, now time.Time) string {
+	var floor int64
+	for i := range len(latest) {
+		floor = floor<<5 | int64(strings.IndexByte(idDigits, latest[i]))
+	}
+	n := max(now.UnixMicro(), floor+1)
+	var id [11]byte
+	for i := len(id) - 1; i >= 0; i-- {
+		id[i] = idDigits[n&31]
+		n >>= 5
+	}
+	return string(id[:])
+}
+
+func newThreadID() string { return strings.ToLower(rand.Text()[:12]) }
+
+// newRunID returns an id that sorts by time, so that run records are appended.
+func newRunID() string { return uuid.Must(uuid.NewV7()).String() }
+
+// digest returns 16 bytes that identify parts.
+func digest(parts ...string) string {
+	w := make(wire.Writer, 0, 256)
+	w.Texts(parts)
+	sum := sha256.Sum256(w)
+	return string(sum[:16])
+}
+
+func hexDigest(parts ...string) string { return hex.EncodeToString([]byte(digest(parts...))) }

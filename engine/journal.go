@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"sync"
+	"time"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+// A journal holds what the step after the head has got from outside so far.
+// Running that step again replays it. It is emptied when the step ends.
+type journal struct {
+	mu       sync.Mutex
+	entries  map[string]*entry // never changed in place
+	dirty    map[string]bool   // the keys put or forgotten since the last commit
+	stored   bool              // the store may hold entries
+	obsolete bool              // those entries are of a step that has ended
+	stepTime time.Time
+
+	// shown holds what the user has seen of this step. It is stored only if the
+	// step stops in good order: after a crash, a reply said twice beats one lost.
+	shown map[string]bool
+}
+
+// An entry is the outcome of a call, a question, a caught failure or a mere mark.
+type entry struct {
+	kind     CallKind
+	at       time.Time
+	response Response
+	failure  *Failure
+	question *asked
+}
+
+// clockKey is the entry that fixes now() for the step.
+const clockKey = "clock"
+
+// begin returns the step's time: that of its first try, if any left a trace.
+func (j *journal) begin(now time.Time) time.Time {
+	j.stepTime = now
+	if clock := j.entries[clockKey]; clock != nil {
+		j.stepTime = clock.at.In(now.Location())
+	}
+	return j.stepTime
+}
+
+// end empties the journal. The next commit drops the stored copy.
+func (j *journal) end() {
+	j.obsolete = j.obsolete || j.stored
+	j.entries, j.dirty, j.shown, j.stored = nil, nil, nil, false
+}
+
+func (j *journal) get(key string) *entry {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.entries[key]
+}
+
+func (j *journal) put(key string, e *entry) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.entries[clockKey] == nil {
+		j.set(clockKey, &entry{at: j.stepTime})
+	}
+	j.set(key, e)
+}
+
+func (j *journal) set(key string, e *entry) {
+	setKey(&j.entries, key, e)
+	setKey(&j.dirty, key, true)
+}
+
+func (j *journal) forget(keys []string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, key := range keys {
+		delete(j.entries, key)
+		setKey(&j.dirty, key, true)
+	}
+}
+
+// show reports whether the user has yet to see what key stands for.
+func (j *journal) show(key string) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.entries[key] != nil || j.shown[key] {
+		return false
+	}
+	setKey(&j.shown, key, true)
+	return true
+}
+
+// keepShown marks what was shown, so that resuming does not show it again.
+func (j *journal) keepShown() {
+	for key := range j.shown {
+		j.put(key, &entry{})
+	}
+	j.shown = nil
+}
+
+func (j *journal) holds(kind CallKind) bool {
+	for _, e := range j.entries {
+		if e.kind == kind {
+			return true
+		}
+	}
+	return false
+}
+
+// drain moves the journal's unsaved changes into c.
+func (j *journal) drain(c *store.Commit) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.obsolete {
+		c.Drop = append(c.Drop, store.Range{Table: tableJournal})
+	}
+	for key := range j.dirty {
+		if e := j.entries[key]; e != nil {
+			c.Put = append(c.Put, store.Record{Table: tableJournal, Key: key, Body: encodeEntry(e)})
+			j.stored = true
+		} else {
+			c.Drop = append(c.Drop, store.Only(tableJournal, key))
+		}
+	}
+	j.dirty, j.obsolete = nil, false
+}

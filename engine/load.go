@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+// A view reads the records of one thread inside a store's transaction.
+type view struct {
+	store.Thread
+	records store.Records
+}
+
+// viewThread calls read with the thread, which must exist.
+func viewThread(ctx context.Context, threads store.Threads, id string, read func(view) error) error {
+	found := false
+	err := threads.Read(ctx, id, func(header store.Thread, records store.Records) error {
+		found = true
+		return read(view{header, records})
+	})
+	if !found && errors.Is(err, store.ErrNotFound) {
+		return noSuchThread(id)
+	}
+	return err
+}
+
+func (v view) body() (threadBody, error) {
+	body, err := decodeThreadBody(v.Body)
+	if err != nil {
+		return body, damaged(v.ID, "its header", err)
+	}
+	return body, nil
+}
+
+// resolve returns the checkpoint that a caller asked for, by default the head.
+func (v view) resolve(at string) (string, error) {
+	if at == "" {
+		return v.Head, nil
+	}
+	_, err := v.records.Get(tableCheckpoints, at)
+	if errors.Is(err, store.ErrNotFound) {
+		return "", notFoundf("thread %q has no checkpoint %q", v.ID, at)
+	}
+	return at, err
+}
+
+// frameAt rebuilds the thread at a checkpoint. The nearest earlier snapshot is
+// an ancestor unless the history branches around it; then the next is tried.
+func (v view) frameAt(id string) (*frame, error) {
+	f := newFrame()
+	var line []*Checkpoint
+	weight := 0
+	for want := id; want != ""; {
+		snapshotID, snapshot, err := v.snapshotUpTo(want)
+		if err != nil {
+			return nil, err
+		}
+		want, err = v.walkLine(want, snapshotID, func(c *Checkpoint, size int) bool {
+			line, weight = append(line, c), weight+size
+			return true
+		})
+		if err != nil {
+			return nil, err
+		}
+		if want != "" && want == snapshotID {
+			if f, err = decodeSnapshot(snapshotID, snapshot); err != nil {
+				return nil, damaged(v.ID, "snapshot "+snapshotID, err)
+			}
+			break
+		}
+	}
+	if err := f.replay(line); err != nil {
+		return nil, damaged(v.ID, "the history of checkpoint "+id, err)
+	}
+	f.sinceSnapshot = weight
+	return f, nil
+}
+
+func (v view) snapshotUpTo(id string) (snapshotID, body string, err error) {
+	for record, err := range v.records.Scan(store.Range{Table: tableSnapshots, To: id + "\x00", Reverse: true}) {
+		return record.Key, string(record.Body), err
+	}
+	return "", "", nil
+}
+
+// walkLine visits the checkpoint want and its ancestors, as far as they sort
+// after floor and visit returns true. It returns the first one not visited.
+func (v view) walkLine(want, floor string, visit func(c *Checkpoint, size int) bool) (string, error) {
+	if want <= floor {
+		return want, nil
+	}
+	for record, err := range v.records.Scan(store.Range{Table: tableCheckpoints, From: floor + "\x00", To: want + "\x00", Reverse: true}) {
+		if err != nil {
+			return "", err
+		}
+		if record.Key != want {
+			continue // another branch
+		}
+		c, err := v.decode(record)
+		if err != nil {
+			return "", err
+		}
+		if want = c.Parent; !visit(c, len(record.Body)) || want <= floor {
+			return want, nil
+		}
+	}
+	return "", damaged(v.ID, "checkpoint "+want, store.ErrNotFound)
+}
+
+func (v view) decode(record store.Record) (*Checkpoint, error) {
+	c, err := decodeCheckpoint(record.Key, record.Body)
+	if err != nil {
+		return nil, damaged(v.ID, "checkpoint "+record.Key, err)
+	}
+	return c, nil
+}
+
+// runByID returns a run's record. A thread that never ran has an empty, done one.
+func (v view) runByID(id string) (*run, error) {
+	if id == "" {
+		return &run{status: Done}, nil
+	}
+	body, err := v.records.Get(tableRuns, id)
+	if err != nil {
+		return nil, damaged(v.ID, "run "+id, err)
+	}
+	run, err := decodeRun(id, body)
+	if err != nil {
+		return nil, damaged(v.ID, "run "+id, err)
+	}
+	return run, nil
+}
+
+func (v view) journal() (*journal, error) {
+	j := &journal{}
+	if !Status(v.Status).open() {
+		return j, nil
+	}
+	for record, err := range v.records.Scan(store.Range{Table: tableJournal}) {
+		if err != nil {
+			return nil, err
+		}
+		e, err := decodeEntry(record.Body)
+		if err != nil {
+			return nil, damaged(v.ID, "its journal", err)
+		}
+		setKey(&j.entries, record.Key, e)
+		j.stored = true
+	}
+	return j, nil
+}

@@ -1,0 +1,178 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/spell"
+	"github.com/graphrun/graphrun/internal/wire"
+)
+
+// A program is a graph with its names resolved. A node is known by its index
+// in Nodes; START has the index after the last.
+type program struct {
+	*Graph
+	nodeIndex  map[string]int
+	fields     map[string]*Field
+	layout     layout
+	routes     []*route          // in the order of their first edges
+	routeByKey map[string]*route // by routeKey
+	routesFrom [][]*route        // by member
+}
+
+// A route is the edges that share one From. With several members it is a join.
+type route struct {
+	order   int
+	from    []string // sorted
+	members []int
+	choices []choice
+}
+
+type choice struct {
+	edge int // index in Edges
+	to   []int
+}
+
+// A layout identifies a state's declaration, so that a thread is checked
+// against its flow only when that has changed.
+type layout struct {
+	hash   string
+	fields []string
+}
+
+func (g *Graph) link() (*program, error) {
+	g.linkOnce.Do(func() {
+		p := &program{Graph: g}
+		p.linkFields()
+		if g.linkErr = p.linkNodes(); g.linkErr == nil {
+			g.linked = p
+		}
+	})
+	return g.linked, g.linkErr
+}
+
+func (p *program) start() int { return len(p.Nodes) }
+
+func (p *program) linkFields() {
+	p.fields = make(map[string]*Field, len(p.Fields))
+	var declaration wire.Writer
+	for i := range p.Fields {
+		f := &p.Fields[i]
+		p.fields[f.Name] = f
+		p.layout.fields = append(p.layout.fields, f.Name)
+		writeDeclaration(&declaration, f.Field)
+	}
+	sum := sha256.Sum256(declaration)
+	p.layout.hash = string(sum[:12])
+}
+
+func writeDeclaration(w *wire.Writer, f value.Field) {
+	w.Text(f.Name)
+	w.Byte(byte(f.Type.Kind))
+	w.Bool(f.Type.Nullable)
+	*w = value.Encode(*w, f.Type.Enum)
+	if f.Type.Elem != nil {
+		writeDeclaration(w, value.Field{Type: *f.Type.Elem})
+	}
+	wire.WriteList(w, f.Type.Fields, writeDeclaration)
+}
+
+func (p *program) linkNodes() error {
+	p.nodeIndex = make(map[string]int, len(p.Nodes)+1)
+	p.nodeIndex[Start] = p.start()
+	for i, node := range p.Nodes {
+		p.nodeIndex[node.Name] = i
+	}
+	for _, node := range p.Nodes {
+		if node.diverts() {
+			if _, err := p.resolve([]string{node.OnError}); err != nil {
+				return err
+			}
+		}
+	}
+	p.routeByKey = make(map[string]*route, len(p.Edges))
+	p.routesFrom = make([][]*route, len(p.Nodes)+1)
+	for i, edge := range p.Edges {
+		r, err := p.routeFor(edge.From)
+		if err != nil {
+			return err
+		}
+		to, err := p.resolve(edge.To)
+		if err != nil {
+			return err
+		}
+		r.choices = append(r.choices, choice{edge: i, to: to})
+	}
+	return nil
+}
+
+func (n *Node) diverts() bool { return n.OnError != "" && n.OnError != Continue }
+
+func routeKey(sortedFrom []string) string { return strings.Join(sortedFrom, "\x00") }
+
+func (p *program) routeFor(from []string) (*route, error) {
+	from = slices.Compact(slices.Sorted(slices.Values(from)))
+	if r := p.routeByKey[routeKey(from)]; r != nil {
+		return r, nil
+	}
+	members, err := p.resolve(from)
+	if err != nil {
+		return nil, err
+	}
+	r := &route{order: len(p.routes), from: from, members: members}
+	p.routes = append(p.routes, r)
+	p.routeByKey[routeKey(from)] = r
+	for _, member := range members {
+		p.routesFrom[member] = append(p.routesFrom[member], r)
+	}
+	return r, nil
+}
+
+// resolve returns the indexes of the named nodes, leaving out END.
+func (p *program) resolve(names []string) ([]int, error) {
+	indexes := make([]int, 0, len(names))
+	for _, name := range names {
+		if name == End {
+			continue
+		}
+		i, ok := p.nodeIndex[name]
+		if !ok {
+			return nil, fmt.Errorf("flow %q has no node %q%s", p.Name, name, spell.Hint(name, p.nodeNames()))
+		}
+		indexes = append(indexes, i)
+	}
+	return indexes, nil
+}
+
+func (p *program) nodeNames() []string {
+	names := make([]string, len(p.Nodes))
+	for i, node := range p.Nodes {
+		names[i] = node.Name
+	}
+	return names
+}
+
+func (p *program) field(name string) (*Field, error) {
+	if f := p.fields[name]; f != nil {
+		return f, nil
+	}
+	return nil, fmt.Errorf("state has no field %q%s", name, spell.Hint(name, p.layout.fields))
+}
+
+// bindVars returns the graph's constants with overrides in place of their values.
+func (p *program) bindVars(overrides map[string]any) (map[string]any, error) {
+	vars := make(map[string]any, len(p.Vars))
+	for _, v := range p.Vars {
+		vars[v.Name] = v.Default
+		if override, ok := overrides[v.Name]; ok {
+			var err error
+			if vars[v.Name], err = v.Type.Coerce(override); err != nil {
+				return nil, fmt.Errorf("vars.%s: %w", v.Name, err)
+			}
+		}
+	}
+	return vars, nil
+}

@@ -1,0 +1,165 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// reduce turns accepted writes into changes to old. It takes all of a node's
+// writes at once, so that a for_each costs one pass and one change.
+func (f *Field) reduce(old any, writes []any, now time.Time) ([]Change, error) {
+	switch f.Reducer {
+	case Append:
+		return f.change(OpAppend, concatAll(writes)), nil
+	case Union:
+		return f.change(OpAppend, withoutRepeats(old, concatAll(writes))), nil
+	case Add:
+		return f.add(old, writes)
+	case Merge:
+		return f.merge(old, writes)
+	case Custom:
+		return f.combine(old, writes, now)
+	default:
+		return f.change(OpSet, writes[len(writes)-1]), nil
+	}
+}
+
+func (f *Field) change(op Op, v any) []Change {
+	if op == OpAppend && length(v) == 0 {
+		return nil
+	}
+	return []Change{{Field: f.Name, Op: op, Value: v}}
+}
+
+func (f *Field) add(old any, writes []any) ([]Change, error) {
+	if f.Type.Kind == value.String {
+		var text []byte
+		for _, w := range writes {
+			text = append(text, w.(string)...)
+		}
+		return f.change(OpAppend, string(text)), nil
+	}
+	if f.Type.Kind == value.Number {
+		sum, _ := old.(float64)
+		for _, w := range writes {
+			sum += w.(float64)
+		}
+		checked, err := f.Type.Coerce(sum)
+		return f.change(OpSet, checked), err
+	}
+	sum, _ := old.(int)
+	for _, w := range writes {
+		n := w.(int)
+		if (sum+n > sum) != (n > 0) {
+			return nil, errors.New("the sum does not fit in a 64-bit integer")
+		}
+		sum += n
+	}
+	return f.change(OpSet, sum), nil
+}
+
+func (f *Field) merge(old any, writes []any) ([]Change, error) {
+	entries := map[string]any{}
+	for _, w := range writes {
+		maps.Copy(entries, w.(map[string]any))
+	}
+	if old == nil {
+		whole, err := f.Type.Coerce(entries)
+		return f.change(OpSet, whole), err
+	}
+	return f.change(OpPut, entries), nil
+}
+
+func (f *Field) combine(old any, writes []any, now time.Time) ([]Change, error) {
+	for _, w := range writes {
+		combined, err := f.Combine(old, w, now)
+		if err != nil {
+			return nil, err
+		}
+		if old, err = f.Type.Coerce(combined); err != nil {
+			return nil, fmt.Errorf("the reducer's result: %w", err)
+		}
+	}
+	return f.change(OpSet, old), nil
+}
+
+func concatAll(lists []any) any {
+	if len(lists) == 1 {
+		return lists[0]
+	}
+	var all any
+	for _, list := range lists {
+		all, _ = concat(all, list) // accepted writes are of one kind
+	}
+	return all
+}
+
+func withoutRepeats(old, written any) any {
+	switch written := written.(type) {
+	case []value.Document:
+		// A passage found by two queries is the same passage, whatever it scored.
+		return newElements(old, written, func(d value.Document) any { d.Score = 0; return []value.Document{d} })
+	case []value.Memory:
+		return newElements(old, written, func(m value.Memory) any { m.Score = 0; return []value.Memory{m} })
+	default:
+		return newElements(old, written.([]any), func(v any) any { return v })
+	}
+}
+
+func newElements[T any](old any, written []T, identity func(T) any) []T {
+	seen := map[string]bool{}
+	isRepeat := func(element T) bool {
+		key := string(value.Encode(nil, identity(element)))
+		repeat := seen[key]
+		seen[key] = true
+		return repeat
+	}
+	existing, _ := old.([]T)
+	for _, element := range existing {
+		isRepeat(element)
+	}
+	return slices.DeleteFunc(slices.Clone(written), isRepeat)
+}
+
+// overflow returns the changes that bring a list down to KeepLast elements.
+func (f *Field) overflow(list any) []Change {
+	excess := length(list) - f.KeepLast
+	if f.KeepLast == 0 || excess <= 0 {
+		return nil
+	}
+	changes := f.change(OpDrop, excess)
+	if messages, ok := list.([]value.Message); ok {
+		if orphans := resultsOf(messages[:excess], messages[excess:]); len(orphans) > 0 {
+			changes = append(changes, f.change(OpRemove, orphans)...)
+		}
+	}
+	return changes
+}
+
+// resultsOf returns the ids of the tool results in kept whose calls are in dropped.
+func resultsOf(dropped, kept []value.Message) []any {
+	orphaned := map[string]bool{}
+	for _, m := range dropped {
+		for _, call := range m.ToolCalls {
+			orphaned[call.ID] = true
+		}
+	}
+	if len(orphaned) == 0 {
+		return nil
+	}
+	var ids []any
+	for _, m := range kept {
+		for _, call := range m.ToolCalls {
+			delete(orphaned, call.ID) // some providers reuse call ids
+		}
+		if m.Role == value.RoleTool && orphaned[m.ToolCallID] {
+			ids = append(ids, m.ID)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// A Scope is what a condition or a task can see.
+type Scope struct {
+	walk  *walk
+	state map[string]any
+	now   time.Time
+	step  int
+	item  any
+	index int
+}
+
+// Field returns the value of a state field.
+func (s *Scope) Field(name string) any { return tail(s.state[name], 0) }
+
+// Input returns the user's latest message or answer in this run.
+func (s *Scope) Input() string { return s.walk.frame.input }
+
+// Now returns the step's time, which stays the same if the step runs again.
+func (s *Scope) Now() time.Time { return s.now }
+
+// Thread returns the thread's id.
+func (s *Scope) Thread() string { return s.walk.inv.header.ID }
+
+// User returns the thread's owner.
+func (s *Scope) User() string { return s.walk.inv.header.User }
+
+// Run returns the ids of this run and of the thread's run before it.
+func (s *Scope) Run() (id, previous string) { return s.walk.inv.run.id, s.walk.inv.run.previous }
+
+// Added returns the messages that this run has added to a field, including any
+// that were removed since.
+func (s *Scope) Added(field string) []value.Message {
+	messages, _ := tail(s.walk.frame.added[field], 0).([]value.Message)
+	return messages
+}
+
+// Lookup returns what the flow language calls state, input, run, vars, item or
+// index. The result is good only until the step ends.
+func (s *Scope) Lookup(name string) any {
+	switch name {
+	case "state":
+		return s.walk.visible(s.state)
+	case "input":
+		return s.Input()
+	case "vars":
+		return s.walk.vars
+	case "item":
+		return s.item
+	case "index":
+		return s.index
+	case "run":
+		return map[string]any{
+			"thread": s.Thread(), "user": s.User(), "step": s.step,
+			"visits": s.walk.frame.visits, "errors": caughtAsValues(s.walk.frame.caught),
+		}
+	default:
+		return nil
+	}
+}
+
+func caughtAsValues(caught []Failure) []any {
+	list := make([]any, len(caught))
+	for i, f := range caught {
+		entry := map[string]any{"node": f.Node, "index": nil, "kind": f.Kind, "message": f.Message}
+		if f.Index != NoIndex {
+			entry["index"] = f.Index
+		}
+		list[i] = entry
+	}
+	return list
+}

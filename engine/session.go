@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/wire"
+)
+
+// A session is a locked thread. It gathers records, and commits them together
+// when something outside is about to depend on them.
+type session struct {
+	writer  store.Writer
+	header  store.Thread
+	body    threadBody
+	frame   *frame
+	run     *run
+	journal *journal
+
+	mu          sync.Mutex // guards the usage in body and run, and runChanged
+	runChanged  bool
+	commitMu    sync.Mutex
+	pending     []store.Record
+	buffer      wire.Writer // holds the pending checkpoints, to spare an allocation each
+	unsaved     []*Checkpoint
+	onCommitted func(*Checkpoint)
+	broken      error // after a failed commit nothing more is written
+}
+
+// maxPending bounds the records that steps without effects pile up.
+const maxPending = 2048
+
+// append makes c, whose changes the frame already holds, the thread's head.
+func (s *session) append(c *Checkpoint, now time.Time) {
+	c.ID, c.Parent, c.CreatedAt = newCheckpointID(s.header.Head, now), s.frame.id, now.UTC()
+	s.header.Head = c.ID
+	s.frame.leave(c)
+
+	start := len(s.buffer)
+	writeCheckpoint(&s.buffer, c)
+	s.put(tableCheckpoints, c.ID, slices.Clip(s.buffer[start:]))
+	if s.frame.sinceSnapshot += len(s.buffer) - start; s.frame.wantsSnapshot() {
+		snapshot := encodeSnapshot(s.frame)
+		s.put(tableSnapshots, c.ID, snapshot)
+		s.frame.snapshotSize, s.frame.sinceSnapshot = len(snapshot), 0
+	}
+	if s.onCommitted != nil {
+		s.unsaved = append(s.unsaved, c)
+	}
+}
+
+func (s *session) put(table store.Table, key string, body []byte) {
+	s.pending = append(s.pending, store.Record{Table: table, Key: key, Body: body})
+}
+
+func (s *session) setStatus(status Status, failure *Failure) {
+	s.run.status, s.run.failure, s.runChanged = status, failure, true
+}
+
+// switchRun makes next the current run, and saves the last word on the old one.
+func (s *session) switchRun(next *run) {
+	if s.runChanged {
+		s.put(tableRuns, s.run.id, encodeRun(s.run))
+	}
+	s.run, s.runChanged = next, true
+}
+
+func (s *session) addUsage(u Usage) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.body.usage.add(u)
+	s.run.usage.add(u)
+	s.runChanged = true
+}
+
+// commit makes everything gathered so far durable, even if ctx has ended.
+// Tasks that call it at once share a transaction.
+func (s *session) commit(ctx context.Context, now time.Time) error {
+	s.commitMu.Lock()
+	defer s.commitMu.Unlock()
+	if s.broken != nil {
+		return s.broken
+	}
+	c := s.drain(now)
+	if len(c.Put) == 0 && len(c.Drop) == 0 {
+		return nil
+	}
+	if err := s.writer.Commit(context.WithoutCancel(ctx), c); err != nil {
+		s.broken = fmt.Errorf("saving thread %q: %w", s.header.ID, err)
+		return s.broken
+	}
+	s.header.Revision++
+	for _, checkpoint := range s.unsaved {
+		s.onCommitted(checkpoint)
+	}
+	s.unsaved = nil
+	return nil
+}
+
+func (s *session) drain(now time.Time) store.Commit {
+	c := store.Commit{Put: s.pending}
+	s.pending, s.buffer = nil, nil
+	s.journal.drain(&c)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.runChanged {
+		c.Put = append(c.Put, store.Record{Table: tableRuns, Key: s.run.id, Body: encodeRun(s.run)})
+		s.runChanged = false
+	}
+	c.Thread = s.header
+	c.Thread.Status, c.Thread.UpdatedAt, c.Thread.Body = string(s.run.status), now.UTC(), encodeThreadBody(s.body)
+	return c
+}
+
+func (s *session) failed() error {
+	s.commitMu.Lock()
+	defer s.commitMu.Unlock()
+	return s.broken
+}

@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// A Subflow is a graph to run inside a task, on a state of its own.
+type Subflow struct {
+	Graph *Graph
+	With  map[string]any // the first values of its fields
+	Quiet bool           // what it says is only returned, not shown to the user
+}
+
+// A SubflowResult is how a subflow ended.
+type SubflowResult struct {
+	State map[string]any
+	Reply string
+}
+
+// RunSubflow runs a graph to its end, or returns ErrWaiting for its questions.
+// Its steps leave no checkpoints: they are replayed from the task's journal.
+func (t *Task) RunSubflow(ctx context.Context, sub Subflow) (SubflowResult, error) {
+	w, err := t.enterSubflow(sub)
+	var whole ledger
+	if err == nil {
+		err = w.runToEnd(ctx, t, &whole)
+	}
+	result := SubflowResult{Reply: strings.Join(whole.said, "\n\n")}
+	if sub.Quiet {
+		whole.said = nil
+	}
+	t.ledger.merge(&whole)
+	if t.lastCallFailed = err != nil; err != nil {
+		return result, err
+	}
+	result.State = w.frame.state()
+	return result, nil
+}
+
+func (t *Task) enterSubflow(sub Subflow) (*walk, error) {
+	p, err := sub.Graph.link()
+	if err != nil {
+		return nil, err
+	}
+	w := &walk{
+		program: p, inv: t.walk.inv, frame: newFrame(), parentPath: t.path(), parentIndex: t.nearestIndex(),
+		namePrefix: t.name() + "/", quiet: sub.Quiet || t.walk.quiet,
+	}
+	earlier := t.repeats["subflow"]
+	if setKey(&t.repeats, "subflow", earlier+1); earlier > 0 {
+		w.parentPath += "+" + strconv.Itoa(earlier)
+	}
+	if w.vars, err = p.bindVars(nil); err != nil {
+		return nil, err
+	}
+	c := &Checkpoint{Source: FromInput, input: new(t.Input())}
+	writes, err := p.checkEdits(Edits{Set: sub.With})
+	if err == nil {
+		err = w.prepare(c, writes, w.inv.uniqueID(w.parentPath+"/"), t.now)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("flow %q: %w", p.Name, failuref(kindType, "%v", err))
+	}
+	err = w.planStart(c, nil, t.now)
+	w.frame.leave(c)
+	return w, err
+}
+
+func (w *walk) runToEnd(ctx context.Context, parent *Task, whole *ledger) error {
+	limit := cmp.Or(w.MaxSteps, defaultMaxSteps)
+	for len(w.frame.next) > 0 {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if w.frame.step == limit {
+			return w.outOfSteps(limit)
+		}
+		// Time moves only with journalled events, so that a replay sees the same.
+		now := parent.now
+		if whole.latest.After(now) {
+			now = whole.latest.In(now.Location())
+		}
+		var result stepResult
+		err := w.step(ctx, now, &result)
+		whole.merge(&result.ledger)
+		if err != nil {
+			return err
+		}
+		w.frame.leave(result.checkpoint)
+	}
+	return nil
+}

@@ -1,0 +1,192 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// A Task is one attempt at a node, or at one item of its for_each. It is not
+// safe for concurrent use; see [Task.Parallel].
+type Task struct {
+	Scope
+	node           *Node
+	branch         string // below the node, inside Parallel
+	writes         []write
+	ledger         ledger
+	repeats        map[string]int // how often each request has been made
+	ids            idSource
+	streamed       map[string]bool // by message
+	lastCallFailed bool
+}
+
+// A write is a checked value on its way to a field.
+type write struct {
+	field     *Field
+	value     any
+	overwrite bool
+	index     int // of the item that made it
+}
+
+// Write sends v through a field's reducer when the step ends.
+func (t *Task) Write(field string, v any) error { return t.write(field, v, false) }
+
+// Overwrite sets a field when the step ends, passing its reducer by.
+func (t *Task) Overwrite(field string, v any) error { return t.write(field, v, true) }
+
+func (t *Task) write(field string, v any, overwrite bool) error {
+	w, err := t.walk.checkWrite(field, v, overwrite)
+	if err != nil {
+		return failuref(kindType, "%v", err)
+	}
+	w.index = t.index
+	w.stamp(t.idSource, t.now)
+	t.writes = append(t.writes, w)
+	return nil
+}
+
+// NewMessageID returns an id that is the same whenever the step runs again.
+func (t *Task) NewMessageID() string { return t.idSource().next() }
+
+func (t *Task) idSource() *idSource {
+	if t.ids.prefix == "" {
+		t.ids = newIDSource(t.walk.inv.uniqueID(t.path()))
+	}
+	return &t.ids
+}
+
+// Stream shows the user the next piece of a message. Say must follow.
+func (t *Task) Stream(messageID, text string) {
+	if !t.walk.quiet {
+		setKey(&t.streamed, messageID, true)
+		t.emit(Event{Kind: EventToken, Message: messageID, Text: text})
+	}
+}
+
+// Say shows the user a whole message, unless an earlier try of the step did.
+func (t *Task) Say(messageID, text string) {
+	if text == "" {
+		return
+	}
+	if t.walk.quiet {
+		t.ledger.said = append(t.ledger.said, text)
+		return
+	}
+	if !t.walk.inv.journal.show(digest("said", messageID, text)) && !t.streamed[messageID] {
+		return
+	}
+	if !t.streamed[messageID] {
+		t.Stream(messageID, text)
+	}
+	t.emit(Event{Kind: EventMessage, Message: messageID, Text: text})
+	t.ledger.said = append(t.ledger.said, text)
+}
+
+// Memories returns long-term memory. Use it only inside Do.
+func (t *Task) Memories() store.Memories { return t.walk.inv.store }
+
+// Parallel runs work once for each name, all at once, and returns the errors.
+// Each gets a task of its own, told from the others by its name.
+func (t *Task) Parallel(ctx context.Context, names []string, work func(ctx context.Context, i int, task *Task) error) []error {
+	branches, errs := make([]Task, len(names)), make([]error, len(names))
+	var group sync.WaitGroup
+	for i, name := range names {
+		branches[i] = Task{Scope: t.Scope, node: t.node, branch: t.branch + "#" + strconv.Quote(name)}
+		group.Go(func() {
+			errs[i] = branches[i].perform(ctx, func(ctx context.Context, task *Task) error { return work(ctx, i, task) })
+		})
+	}
+	group.Wait()
+	for i := range branches {
+		t.writes = append(t.writes, branches[i].writes...)
+		t.ledger.merge(&branches[i].ledger)
+		t.lastCallFailed = t.lastCallFailed || branches[i].lastCallFailed
+	}
+	return errs
+}
+
+func (t *Task) perform(ctx context.Context, action Action) (err error) {
+	defer recoverAsFailure(&err)
+	return action(ctx, t)
+}
+
+func recoverAsFailure(err *error) {
+	if cause := recover(); cause != nil {
+		*err = failuref(kindOther, "internal error: %v", cause)
+	}
+}
+
+// name is the node's name as users know it: parent/child inside a subflow.
+func (t *Task) name() string { return t.walk.namePrefix + t.node.Name }
+
+// path tells this task from every other of the step.
+func (t *Task) path() string {
+	path := t.node.Name
+	if t.walk.parentPath != "" {
+		path = t.walk.parentPath + "/" + strconv.Itoa(t.step) + "/" + path
+	}
+	if t.index != NoIndex {
+		path += "[" + strconv.Itoa(t.index) + "]"
+	}
+	return path + t.branch
+}
+
+// key returns the journal key of the task's next request with this identity.
+func (t *Task) key(identity string) string {
+	n := t.repeats[identity]
+	setKey(&t.repeats, identity, n+1)
+	return digest(t.path(), identity, strconv.Itoa(n))
+}
+
+func (t *Task) emit(e Event) {
+	if t.walk.inv.observed() {
+		e.Node, e.Task, e.Index = t.name(), t.path(), t.index
+		t.walk.inv.emit(e)
+	}
+}
+
+// An idSource numbers the messages of one task or input.
+type idSource struct {
+	prefix string
+	issued int
+}
+
+func newIDSource(unique string) idSource { return idSource{prefix: unique[:15]} }
+
+func (s *idSource) next() string {
+	s.issued++
+	return s.prefix + strconv.Itoa(s.issued)
+}
+
+// stamp gives the messages in a write their ids, and whole lists their times.
+func (w *write) stamp(source func() *idSource, now time.Time) {
+	switch written := w.value.(type) {
+	case []edit:
+		ids := source()
+		for i := range written {
+			e := &written[i]
+			if e.message.ID == "" && !e.remove && !e.removeAll {
+				e.message.ID = ids.next()
+			}
+			e.fresh = !e.remove && strings.HasPrefix(e.message.ID, ids.prefix)
+		}
+	case []value.Message:
+		messages := slices.Clone(written)
+		for i := range messages {
+			m := &messages[i]
+			if m.ID == "" {
+				m.ID = source().next()
+			}
+			if m.CreatedAt.IsZero() {
+				m.CreatedAt = now.UTC()
+			}
+		}
+		w.value = messages
+	}
+}

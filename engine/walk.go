@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"strings"
+	"time"
+)
+
+// A walk is one graph being run on one frame: the thread's own, or a subflow's.
+type walk struct {
+	*program
+	inv   *invocation
+	frame *frame
+	vars  map[string]any
+
+	// Of a subflow:
+	parentPath  string
+	parentIndex int
+	namePrefix  string
+	quiet       bool // what it says is returned, not shown
+}
+
+// A stepResult is what a step did, whether or not it ended.
+type stepResult struct {
+	nodes      []nodeResult
+	ledger     ledger
+	checkpoint *Checkpoint // nil unless the step ended
+}
+
+// step runs the next nodes, reduces their writes and picks the nodes after
+// them. After an error the frame's values are as they were before.
+func (w *walk) step(ctx context.Context, now time.Time, result *stepResult) error {
+	active, err := w.resolve(w.frame.next)
+	if err != nil {
+		return err
+	}
+	if err := w.execute(ctx, active, now, result); err != nil {
+		return err
+	}
+	before := w.frame.values
+	c, err := w.apply(result, now)
+	if err == nil {
+		err = w.plan(c, result.nodes, now)
+	}
+	if err != nil {
+		w.frame.values = before
+		return err
+	}
+	result.checkpoint = c
+	return nil
+}
+
+func (w *walk) scope(step int, now time.Time) Scope {
+	return Scope{walk: w, state: w.frame.values, now: now, step: step, index: NoIndex}
+}
+
+// visible returns values without the fields that the graph no longer declares.
+func (w *walk) visible(values map[string]any) map[string]any {
+	if len(values) == len(w.fields) {
+		return values
+	}
+	values = maps.Clone(values)
+	maps.DeleteFunc(values, func(name string, _ any) bool { return w.fields[name] == nil })
+	return values
+}
+
+// countVisitsFromZero lets expressions read the visits of nodes yet to run.
+func (w *walk) countVisitsFromZero() {
+	for i := range w.Nodes {
+		if name := w.Nodes[i].Name; w.frame.visits[name] == nil {
+			w.frame.visits[name] = 0
+		}
+	}
+}
+
+// outOfSteps names the loop that kept the walk from ending.
+func (w *walk) outOfSteps(limit int) error {
+	next, _ := w.resolve(w.frame.next)
+	ahead := w.reachable(next, nil)
+	var loop []string
+	for i, node := range w.Nodes {
+		if visits, _ := w.frame.visits[node.Name].(int); ahead[i] && visits > 0 {
+			loop = append(loop, node.Name)
+		}
+	}
+	if len(loop) == 0 {
+		return failuref(kindMaxSteps, "reached max_steps (%d) before %s", limit, strings.Join(w.frame.next, ", "))
+	}
+	return failuref(kindMaxSteps, "reached max_steps (%d) in the loop of %s", limit, strings.Join(loop, ", "))
+}
