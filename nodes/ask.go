@@ -1,0 +1,119 @@
+package nodes
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/answer"
+)
+
+func askSpec() Spec {
+	return Spec{
+		Type:    "ask",
+		Summary: "Waits for a person to answer a question.",
+		Description: "The run stops, with no process left behind, until the thread's next message or `resume --answer`. " +
+			"The answer is read as the type of `into`: yes, 是, `8,000`, 两万, a value of an enum, or JSON. " +
+			"Once one is accepted, the questions and answers are added to the conversation, if the state has one.",
+		Options: []Option{
+			{Name: "question", Kind: Text, Required: true, Description: "What to ask."},
+			{Name: "into", Kind: WriteField, Description: "The field that receives the answer. Without it, the answer is only the run's `input`."},
+			{Name: "check", Kind: Condition, Description: "What must hold of `answer` for it to be accepted."},
+			{Name: "again", Kind: Text, Description: "What to ask after an answer that does not fit. By default, the question."},
+		},
+		NoForEach: true,
+		Example: `version: 1
+state:
+  messages: messages
+  guests: int
+nodes:
+  how_many:
+    type: ask
+    question: For how many people?
+    into: guests
+    check: answer in 1..12
+    again: We seat 1 to 12. For how many?
+edges:
+  - from: START
+    to: how_many
+`,
+		Build: buildAsk,
+	}
+}
+
+type askNode struct {
+	question, again, check Template
+	into, conversation     Field
+	answerType             value.Type
+}
+
+func buildAsk(b Builder) engine.Action {
+	n := &askNode{question: b.Template("question"), again: b.Template("again"), into: b.Field("into"), conversation: b.Conversation()}
+	if n.again == nil {
+		n.again = n.question
+	}
+	switch {
+	case !b.Has("into"):
+		n.answerType = stringType
+	case n.into.Type.Kind == value.Messages:
+		n.answerType, n.conversation, n.into = stringType, n.into, Field{}
+	default:
+		n.answerType = n.into.Type
+		n.answerType.Nullable = false
+	}
+	n.check = b.With("answer", n.answerType).Template("check")
+	return n.run
+}
+
+func (n *askNode) run(_ context.Context, task *engine.Task) error {
+	var exchange []value.Message
+	for e, question := (evaluator{env: task}), n.question; ; question = n.again {
+		text := eval[string](&e, question)
+		if e.err != nil {
+			return e.err
+		}
+		reply, err := task.Ask(strings.TrimSpace(text))
+		if err != nil {
+			return err
+		}
+		exchange = append(exchange,
+			value.Message{Role: value.RoleAssistant, Content: reply.Question, CreatedAt: reply.AskedAt.UTC()},
+			value.Message{Role: value.RoleUser, Content: reply.Text, CreatedAt: reply.At.UTC()})
+
+		e.env = afterAnswer{task, reply}
+		if v, accepted := n.read(e.env, reply.Text); accepted {
+			if err := n.into.Write(task, v); err != nil {
+				return err
+			}
+			return n.conversation.Write(task, exchange)
+		}
+	}
+}
+
+// read takes an answer that check cannot even evaluate, such as a date that is
+// none, as one that fails it. Failing the run would replay it for ever.
+func (n *askNode) read(env Env, text string) (v any, accepted bool) {
+	v, err := answer.Parse(n.answerType, text)
+	if err != nil || n.check == nil {
+		return v, err == nil
+	}
+	passed, err := n.check.Eval(Bind(env, "answer", v))
+	return v, err == nil && passed == true
+}
+
+// afterAnswer is the task's view once the person has spoken, maybe months later.
+type afterAnswer struct {
+	Env
+	reply engine.Answer
+}
+
+func (a afterAnswer) Now() time.Time { return a.reply.At }
+
+func (a afterAnswer) Lookup(name string) any {
+	if name == "input" {
+		return a.reply.Text
+	}
+	return a.Env.Lookup(name)
+}

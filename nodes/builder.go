@@ -1,0 +1,80 @@
+package nodes
+
+import (
+	"time"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// A Builder gives a Spec the checked options of one node. For an option that is
+// absent and has no default, or is faulty, a method returns the zero value; the
+// fault has then been reported, and the node will never run.
+type Builder interface {
+	// Has reports whether the flow gives the option.
+	Has(option string) bool
+	// Errorf reports a fault at an option, or at the node if option is "".
+	Errorf(option, code, format string, args ...any)
+	// With returns a Builder whose expressions also see name. Use Bind to supply it.
+	With(name string, t value.Type) Builder
+
+	Template(option string) Template
+	Constant(option string) any
+	Duration(option string) time.Duration
+	Declarations(option string) []value.Field
+	Group(option string) Builder
+	Groups(option string) []Builder
+
+	Field(option string) Field
+	// Fields also reports whether the fields were written as a list.
+	Fields(option string) (fields []Field, isList bool)
+	// Conversation returns the field of the user's messages, for the node to add to.
+	Conversation() Field
+	Assignments(option string) []Assignment
+	// Arguments returns a template of a map that holds some of the given fields,
+	// and all the required ones. With nil fields, any names are allowed.
+	Arguments(option string, fields []value.Field) Template
+	Copies(option string, from []value.Field) []Copy
+
+	Model(option string) Model
+	Reranker(option string) Reranker
+	// Embedder returns the entry of models with that name, or nil.
+	Embedder(model string) Embedder
+	// Retriever also reports whether searching calls a model.
+	Retriever(option string) (retriever Retriever, usesModel bool)
+	Flow(option string) *engine.Graph
+}
+
+// A Field is a state field that a node's option names. The zero Field is none.
+type Field struct {
+	value.Field
+
+	// Element is set for a list that accumulates, written under for_each. Each
+	// item then gives one element, and Type is that of the element.
+	Element bool
+}
+
+// Write sends v to the field. It does nothing for the zero Field.
+func (f Field) Write(task *engine.Task, v any) error {
+	if f.Name == "" || (f.Element && task.Write(f.Name, []any{v}) == nil) {
+		return nil
+	}
+	return task.Write(f.Name, v)
+}
+
+func (f Field) messages(task *engine.Task) []value.Message {
+	messages, _ := task.Field(f.Name).([]value.Message)
+	return messages
+}
+
+// An Assignment is a value for a state field.
+type Assignment struct {
+	Field string
+	Value Template
+}
+
+// A Copy takes the value called From to a state field.
+type Copy struct {
+	To   Field
+	From string
+}

@@ -1,0 +1,12 @@
+package nodes
+
+// Catalogue returns the built-in node types.
+func Catalogue() []Spec {
+	return []Spec{
+		llmSpec(),
+		setSpec(),
+		replySpec(),
+		askSpec(),
+		flowSpec(),
+	}
+}

@@ -1,0 +1,69 @@
+package nodes
+
+import (
+	"context"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+func flowSpec() Spec {
+	return Spec{
+		Type:    "flow",
+		Summary: "Runs another flow as one node.",
+		Description: "The other flow has a fresh state of its own, and this run's user, `input` and models. " +
+			"What it says reaches the user, and its questions come up through any depth. A flow cannot run itself.",
+		Options: []Option{
+			{Name: "file", Kind: FlowFile, Required: true, Description: "The flow to run, relative to this file."},
+			{Name: "with", Kind: Arguments, Description: "The first values of its fields, as `its field: value`."},
+			{Name: "into", Kind: Copies, Description: "What to take from its final state, as `our field: its field`."},
+		},
+		Example: `version: 1
+state:
+  topics: {type: list<string>, default: [tea, coffee]}
+  drafts: {type: list<string>, reducer: append}
+nodes:
+  write_each:
+    type: flow
+    for_each: state.topics
+    file: draft.yaml
+    with:
+      topic: ${item}
+    into:
+      drafts: draft
+edges:
+  - from: START
+    to: write_each
+`,
+		Build: buildFlow,
+	}
+}
+
+func buildFlow(b Builder) engine.Action {
+	child := b.Flow("file")
+	var fields []value.Field // nil if the file is faulty, which lets any name pass
+	if child != nil {
+		fields = make([]value.Field, len(child.Fields))
+		for i, f := range child.Fields {
+			fields[i] = f.Field
+		}
+	}
+	with, copies := b.Arguments("with", fields), b.Copies("into", fields)
+	return func(ctx context.Context, task *engine.Task) error {
+		e := evaluator{env: task}
+		sub := engine.Subflow{Graph: child, With: eval[map[string]any](&e, with)}
+		if e.err != nil {
+			return e.err
+		}
+		result, err := task.RunSubflow(ctx, sub)
+		if err != nil {
+			return err
+		}
+		for _, c := range copies {
+			if err := c.To.Write(task, result.State[c.From]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}

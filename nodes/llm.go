@@ -1,0 +1,163 @@
+package nodes
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+func llmSpec() Spec {
+	return Spec{
+		Type:    "llm",
+		Summary: "Asks a model.",
+		Description: "It sends `system`, then the conversation, then `prompt`. The type of `into` decides what comes back:\n\n" +
+			"| `into` | Result |\n|---|---|\n" +
+			"| a `messages` field | an assistant message, streamed to the user |\n" +
+			"| a plain `string` | the text, which the user does not see |\n" +
+			"| any other type, an enum or a nullable field | JSON of that type; an invalid reply goes back with its fault, twice at most |\n" +
+			"| a list of fields | the same in one call; a null leaves its field as it was |",
+		Options: []Option{
+			{Name: "system", Kind: Text, Description: "The instructions."},
+			{Name: "prompt", Kind: Text, Description: "A last user message, which is not stored. With it, the conversation is sent only if `messages` is given."},
+			messagesOption(ReadField),
+			{Name: "into", Kind: WriteField, Many: true, SameAs: "messages", Description: "Where the reply goes. By default, the conversation."},
+			citeOption,
+			modelOption,
+			{Name: "temperature", Kind: Setting, Type: numberType, Min: new(0.0), Max: new(2.0), Description: "By default the provider's."},
+			{Name: "max_tokens", Kind: Setting, Type: intType, Min: new(1.0), Description: "The longest reply allowed. Reaching it is an error."},
+		},
+		Cacheable: true,
+		Example: `version: 1
+state:
+  messages: messages
+  mood: {type: string, enum: [calm, upset], description: How the customer sounds.}
+nodes:
+  sense:
+    type: llm
+    prompt: "How does this customer sound? ${input}"
+    into: mood
+  answer:
+    type: llm
+    system: You help a shop's customers. This one is ${state.mood}.
+edges:
+  - from: START
+    to: sense
+  - from: sense
+    to: answer
+`,
+		Build: buildLLM,
+	}
+}
+
+type llmNode struct {
+	model                                  Model
+	system, prompt, temperature, maxTokens Template
+	conversation, cite                     Field
+	into                                   []Field
+}
+
+func buildLLM(b Builder) engine.Action {
+	n := &llmNode{
+		model: b.Model("model"), system: b.Template("system"), prompt: b.Template("prompt"),
+		temperature: b.Template("temperature"), maxTokens: b.Template("max_tokens"),
+	}
+	if b.Has("messages") || !b.Has("prompt") {
+		n.conversation = b.Field("messages")
+	}
+	var isList bool
+	if n.into, isList = b.Fields("into"); len(n.into) == 0 {
+		return nil
+	}
+	switch t := n.into[0].Type; {
+	case isList:
+		return n.fillFields
+	case t.Kind == value.Messages:
+		n.cite = b.Field("cite")
+		return n.converse
+	case t.Kind == value.String && !t.Nullable && len(t.Enum) == 0:
+		return n.writeText
+	default:
+		return n.fillField
+	}
+}
+
+func (n *llmNode) compose(task *engine.Task) (Prompt, error) {
+	e := evaluator{env: task}
+	p := Prompt{MaxTokens: eval[int](&e, n.maxTokens)}
+	if n.temperature != nil {
+		p.Temperature = new(eval[float64](&e, n.temperature))
+	}
+	if system := eval[string](&e, n.system); strings.TrimSpace(system) != "" {
+		p.Messages = append(p.Messages, value.Message{Role: value.RoleSystem, Content: system})
+	}
+	p.Messages = appendPaired(p.Messages, n.conversation.messages(task))
+	if prompt := eval[string](&e, n.prompt); prompt != "" {
+		p.Messages = append(p.Messages, value.Message{Role: value.RoleUser, Content: prompt})
+	}
+	if e.err == nil && len(p.Messages) == 0 {
+		return p, errors.New("there is nothing to send to the model: no message, system or prompt")
+	}
+	return p, e.err
+}
+
+func (n *llmNode) converse(ctx context.Context, task *engine.Task) error {
+	prompt, err := n.compose(task)
+	if err != nil {
+		return err
+	}
+	id := task.NewMessageID()
+	reply, err := generate(ctx, task, n.model, prompt, func(text string) { task.Stream(id, text) })
+	if err != nil {
+		return err
+	}
+	reply.ID, reply.Role, reply.Sources = id, value.RoleAssistant, n.cite.sources(task)
+	task.Say(id, reply.Content)
+	return n.into[0].Write(task, []value.Message{reply})
+}
+
+func (n *llmNode) writeText(ctx context.Context, task *engine.Task) error {
+	prompt, err := n.compose(task)
+	if err != nil {
+		return err
+	}
+	reply, err := generate(ctx, task, n.model, prompt, nil)
+	if err != nil {
+		return err
+	}
+	return n.into[0].Write(task, reply.Content)
+}
+
+func (n *llmNode) fillField(ctx context.Context, task *engine.Task) error {
+	return n.fill(ctx, task, false)
+}
+
+func (n *llmNode) fillFields(ctx context.Context, task *engine.Task) error {
+	return n.fill(ctx, task, true)
+}
+
+func (n *llmNode) fill(ctx context.Context, task *engine.Task, nullKeeps bool) error {
+	prompt, err := n.compose(task)
+	if err != nil {
+		return err
+	}
+	wanted := make([]value.Field, len(n.into))
+	for i, f := range n.into {
+		wanted[i] = value.Field{Name: f.Name, Type: f.Type, Description: f.Description, Required: !nullKeeps}
+		wanted[i].Type.Nullable = f.Type.Nullable || nullKeeps
+	}
+	object, err := generateObject(ctx, task, n.model, prompt, wanted)
+	if err != nil {
+		return err
+	}
+	for _, f := range n.into {
+		if v := object[f.Name]; v != nil || !nullKeeps {
+			if err := f.Write(task, v); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

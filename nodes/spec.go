@@ -1,0 +1,91 @@
+package nodes
+
+import (
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// A Spec defines a node type. Parsing, checking, the JSON Schema and the manual
+// all come from it.
+type Spec struct {
+	Type        string
+	Summary     string // one line
+	Description string // Markdown
+	Example     string // a whole flow
+	Options     []Option
+
+	Cacheable bool // takes the option cache
+	NoForEach bool // does not take the option for_each
+	Salvage   bool // see engine.Node
+
+	// Build returns the work of one node. It also runs when a flow is only
+	// checked, so it must touch nothing outside. It asks for every option that it
+	// will use, even after an error: one that it leaves alone is reported.
+	Build func(Builder) engine.Action
+}
+
+// An Option is one key of a node.
+type Option struct {
+	Name        string
+	Description string
+	Kind        OptionKind
+	Required    bool
+	Default     any    // as a flow would write it
+	SameAs      string // another option, whose value is this one's default
+
+	Type     value.Type   // of a Setting or Constant; a list may be given as its one element
+	Min, Max *float64     // of a number
+	Accepts  []value.Kind // the types of field that may be named; none means all
+	Many     bool         // a list of fields or of groups may be given
+	Options  []Option     // of a Group
+}
+
+// An OptionKind says how an option is written, and which method of a Builder reads it.
+type OptionKind uint8
+
+// The kinds of option.
+const (
+	Text          OptionKind = iota // a template, read as text: Template
+	Setting                         // a template of the option's Type: Template
+	Condition                       // a bare expression that gives a bool: Template
+	Constant                        // a value of the option's Type, taken as written: Constant
+	Duration                        // such as 30s or 90d: Duration
+	ReadField                       // the name of a field that the node reads: Field, Fields
+	WriteField                      // of one that it writes: Field, Fields
+	EditField                       // of one that it reads and writes: Field, Fields
+	ResetField                      // of one that it sets past its reducer: Field, Fields
+	Updates                         // field: value, through the reducer: Assignments
+	Overwrites                      // field: value, past the reducer: Assignments
+	Arguments                       // name: value, for names known only to Build: Arguments
+	Copies                          // field: name, for names known only to Build: Copies
+	Declarations                    // typed fields, as under state: Declarations
+	Group                           // nested Options, or else one of Type's Enum: Group, Groups, Constant
+	ModelName                       // an entry of models: Model, Reranker
+	KnowledgeName                   // an entry of knowledge: Retriever, Constant
+	FlowFile                        // the path of a flow: Flow
+)
+
+// The options that many node types share.
+var (
+	modelOption = Option{
+		Name: "model", Kind: ModelName, Default: "default", Description: "The entry of `models` to use.",
+	}
+	citeOption = Option{
+		Name: "cite", Kind: ReadField, Accepts: []value.Kind{value.Documents},
+		Description: "A `documents` field whose sources are recorded on the message.",
+	}
+)
+
+func messagesOption(kind OptionKind) Option {
+	return Option{
+		Name: "messages", Kind: kind, Default: "messages", Accepts: []value.Kind{value.Messages},
+		Description: "The field that holds the conversation.",
+	}
+}
+
+var (
+	stringType = value.Type{Kind: value.String}
+	intType    = value.Type{Kind: value.Int}
+	numberType = value.Type{Kind: value.Number}
+	boolType   = value.Type{Kind: value.Bool}
+)
