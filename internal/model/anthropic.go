@@ -2,8 +2,10 @@ package model
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tmc/langchaingo/llms"
 	"github.com/tmc/langchaingo/llms/anthropic"
@@ -13,6 +15,12 @@ import (
 
 // The API demands a limit. This one comes on top of any thinking budget.
 const anthropicMaxTokens = 8192
+
+// The API rejects an enum beside a list of types, and takes the enum alone.
+// Editing the text keeps the order of the properties.
+var nullableEnum = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"type":\["\w+","null"\],((?:"description":"(?:[^"\\]|\\.)*",)?"enum":)`)
+})
 
 // anthropicFormat is the Messages API.
 type anthropicFormat struct{}
@@ -93,7 +101,7 @@ func (anthropicFormat) patch(x *exchange, body object) error {
 	if x.schemaMode() == asSchema {
 		output := object{}
 		_ = json.Unmarshal(body["output_config"], &output) // extra may have set an effort
-		output.set("format", object{"type": encode("json_schema"), "schema": x.prompt.Schema})
+		output.set("format", object{"type": encode("json_schema"), "schema": nullableEnum().ReplaceAll(x.prompt.Schema, []byte("$1"))})
 		body.set("output_config", output)
 	}
 	return nil

@@ -28,12 +28,12 @@ func (x *exchange) giveWay(f *failure) bool {
 	switch {
 	case !rejected && !broke, f.overflows():
 		return false
-	case x.stream && !d.noStreamOptions && mentions(f.quote, "stream_options", "include_usage"):
+	case x.stream && !d.noStreamOptions && mentions(f.report, "stream_options", "include_usage"):
 		d.noStreamOptions = true
-	case x.prompt.MaxTokens > 0 && !d.completionTokens && mentions(f.quote, "max_completion_tokens"):
+	case x.prompt.MaxTokens > 0 && !d.completionTokens && mentions(f.report, "max_completion_tokens"):
 		d.completionTokens = true
 	case x.schemaMode() == asSchema || x.schemaMode() == asObject:
-		if !mentions(f.quote, "response_format", "schema", "json_object", "grammar") &&
+		if !mentions(f.report, "response_format", "schema", "json_object", "grammar") &&
 			!(rejected && mentions(f.quote, "json", "format", "structured", "output_config")) {
 			return false
 		}

@@ -30,6 +30,7 @@ type failure struct {
 
 	kind      string
 	status    int
+	report    string        // the whole error body, whose codes may say more than its message
 	transient bool          // the same request may succeed later
 	wait      time.Duration // from Retry-After
 	cause     error
@@ -64,7 +65,7 @@ func (f *failure) Unwrap() error { return f.cause }
 // overflows reports whether the server found the input too long. Servers agree
 // on neither a status nor a code for that.
 func (f *failure) overflows() bool {
-	return f.status != http.StatusTooManyRequests && (f.status == http.StatusRequestEntityTooLarge || mentions(f.quote,
+	return f.status != http.StatusTooManyRequests && (f.status == http.StatusRequestEntityTooLarge || mentions(f.quote+f.report,
 		"context length", "context_length", "context window", "context_window", "context size", "prompt is too long",
 		"input is too long", "too large to process", "maximum number of tokens", "range of input length",
 		"token limit", "maximum input length", "must have less than"))
@@ -117,9 +118,9 @@ func statusFailure(response *http.Response, body []byte) *failure {
 	status := response.StatusCode
 	f := &failure{
 		problem: strings.TrimSpace(fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))),
-		quote:   serverMessage(body), status: status, wait: retryAfter(response.Header),
+		quote:   serverMessage(body), report: string(body), status: status, wait: retryAfter(response.Header),
 	}
-	exhausted := mentions(string(body), "insufficient_quota")
+	exhausted := mentions(f.report, "insufficient_quota")
 	f.transient = (status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented) &&
 		!exhausted && !f.overflows()
 	switch {
@@ -135,10 +136,10 @@ func statusFailure(response *http.Response, body []byte) *failure {
 func reportedFailure(report json.RawMessage) *failure {
 	var detail struct{ Code int }
 	_ = json.Unmarshal(report, &detail) // only some servers put a status there
-	f := &failure{problem: "the server reported an error", quote: serverMessage(report), status: detail.Code}
+	f := &failure{problem: "the server reported an error", quote: serverMessage(report), report: string(report), status: detail.Code}
 	ourFault := f.status/100 == 4 && f.status != http.StatusTooManyRequests
 	f.transient = !ourFault && !f.overflows() &&
-		!mentions(string(report), "invalid_", "authentication", "permission", "insufficient_quota")
+		!mentions(f.report, "invalid_", "authentication", "permission", "insufficient_quota")
 	return f
 }
 

@@ -26,11 +26,19 @@ func (c *Client) seal(k keepsake) string {
 	return string(encode(k))
 }
 
-// keepsakeOf returns nothing for a message that another server wrote.
+// keepsakeOf returns what to send with m, and never what another server wrote.
+// Gemini and DeepSeek reject a tool call that comes with nothing, as one made
+// before a fallback does, so they get the stand-ins that they accept.
 func (c *Client) keepsakeOf(m value.Message) (keepsake, bool) {
 	var k keepsake
-	if m.ProviderData == "" || json.Unmarshal([]byte(m.ProviderData), &k) != nil || k.Origin != c.origin() {
-		return keepsake{}, false
+	switch {
+	case m.ProviderData != "" && json.Unmarshal([]byte(m.ProviderData), &k) == nil && k.Origin == c.origin():
+		return k, true
+	case len(m.ToolCalls) > 0 && c.provider.name == providerGemini:
+		unsigned := json.RawMessage(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
+		return keepsake{Calls: map[int]object{0: {"extra_content": unsigned}}}, true
+	case len(m.ToolCalls) > 0 && c.provider.name == providerDeepSeek:
+		return keepsake{Message: object{"reasoning_content": encode("")}}, true
 	}
-	return k, true
+	return keepsake{}, false
 }

@@ -23,6 +23,8 @@ type provider struct {
 const (
 	providerAnthropic = "anthropic"
 	providerAzure     = "azure"
+	providerDeepSeek  = "deepseek"
+	providerGemini    = "gemini"
 	providerOllama    = "ollama"
 	providerOpenAI    = "openai"
 )
@@ -38,11 +40,11 @@ func presets() []provider {
 			keyVars: []string{"AZURE_OPENAI_API_KEY"}, keyHeader: "Api-Key",
 		},
 		{
-			name: "deepseek", baseURL: "https://api.deepseek.com",
+			name: providerDeepSeek, baseURL: "https://api.deepseek.com",
 			keyVars: []string{"DEEPSEEK_API_KEY"}, schemaMode: asObject,
 		},
 		{
-			name: "gemini", baseURL: "https://generativelanguage.googleapis.com/v1beta/openai",
+			name: providerGemini, baseURL: "https://generativelanguage.googleapis.com/v1beta/openai",
 			keyVars: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
 		},
 		{

@@ -1,0 +1,73 @@
+package model
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/tmc/langchaingo/llms"
+	"github.com/tmc/langchaingo/llms/openai"
+
+	"github.com/graphrun/graphrun/nodes"
+)
+
+func plugIn(t *testing.T, answer step) (nodes.Model, *script) {
+	t.Helper()
+	s := play(t, answer)
+	llm, err := openai.New(openai.WithBaseURL(s.URL), openai.WithToken("key"), openai.WithModel("m"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return FromLangChain("mine/m", llm), s
+}
+
+func TestAPluggedModelStreamsWithoutReasoning(t *testing.T) {
+	m, _ := plugIn(t, openAIWire.streams("<think>hm</think>", "He", "llo"))
+	reply, shown, err := listen(t, m, ask("hi"))
+	wantEqual(t, []any{reply.Message.Content, shown, reply.Model, reply.InputTokens, err}, []any{"Hello", "He|llo", "mine/m", 7, nil})
+}
+
+func TestAPluggedModelIsToldTheSchema(t *testing.T) {
+	m, s := plugIn(t, openAIWire.says(`Sure: {"why":"so"}`))
+	wantEqual(t, generate(t, m, askFor(moodSchema)).Message.Content, `{"why":"so"}`)
+	wantEqual(t, howAsked(s.last()), "JSON Schema")
+}
+
+func TestAPluggedModelDoesNotShowToolCalls(t *testing.T) {
+	m, s := plugIn(t, whole(`{"choices":[{"message":{"content":"Looking.","tool_calls":[{"function":{"name":"f"}}]}}]}`))
+	prompt := ask("hi")
+	prompt.Tools = []nodes.ToolSpec{{Name: "f"}}
+	reply, shown, err := listen(t, m, prompt)
+	wantEqual(t, []any{shown, len(reply.Message.ToolCalls), string(s.last().body["stream"]), err}, []any{"Looking.", 1, "", nil})
+}
+
+func TestAPluggedModelsFaultsAreErrors(t *testing.T) {
+	for want, answer := range map[string]step{
+		"panicked":     whole(openAIWire.whole("", "function_call")),
+		"length limit": whole(openAIWire.whole("Half", "length")),
+		"trim":         rejection(400, "maximum context length exceeded"),
+	} {
+		m, _ := plugIn(t, answer)
+		_, err := m.Generate(t.Context(), ask("hi"), nil)
+		wantError(t, err, "model mine/m", want)
+	}
+	m, _ := plugIn(t, sequence(stream(openAIWire.text("Half")), hang))
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, err := m.Generate(ctx, ask("hi"), func(string) {})
+	wantEqual(t, kindOf(err), "timeout")
+}
+
+func TestAPluggedModelMayStreamHalfACharacter(t *testing.T) {
+	var options llms.CallOptions
+	text := &speech{onText: func(string) {}}
+	for _, option := range callOptions(ask("hi"), text) {
+		option(&options)
+	}
+	for _, b := range []byte("你好") {
+		if err := options.StreamingFunc(t.Context(), []byte{b}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	wantEqual(t, text.finish(), "你好")
+}
