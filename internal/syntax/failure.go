@@ -3,6 +3,7 @@ package syntax
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"sort"
 	"strings"
 )
@@ -46,6 +47,10 @@ func (p *parser) reportFailure(text string, err error) {
 		return
 	}
 	code, message := describe(problem, content)
+	if culprit, indent, ok := p.misindented(number); ok && code == codeIndent && culprit.line != number {
+		at = p.starts[culprit.line-1] + culprit.indent
+		message = fmt.Sprintf("the indentation of this line is %d, so line %d no longer lines up; make it %d", culprit.indent, number, indent)
+	}
 	p.found.Errorf(p.pos(at, p.valueAt(at)), code, "%s", message)
 }
 

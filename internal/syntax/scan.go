@@ -88,6 +88,10 @@ func (s *scanner) scanLine() verdict {
 	if isEmpty(rest) {
 		return goOn
 	}
+	if name, _ := cutName(rest); s.broken && rest[0] == '-' && isOptionName(name[1:]) {
+		s.found.Errorf(s.pos(at, ""), codeSyntax, `the "-" of a list item needs a space after it`)
+		return abandon
+	}
 	if s.broken && rest[0] == '\t' || startsOddSpace(rest) && (!s.awaitsValue(at) || looksLikeEntry(strings.TrimLeft(rest, " "+oddSpaces))) {
 		return s.oddSpace(at)
 	}
@@ -128,7 +132,7 @@ func (s *scanner) entry(at int) verdict {
 		s.parent, s.open = at-s.starts[s.number-1], true
 		return s.value(at + colon + 1)
 	}
-	couldBeKey := name != "" && strings.Count(s.valueAt(at), " ") < 2
+	couldBeKey := isOptionName(name) || name != "" && strings.Count(s.valueAt(at), " ") < 2
 	if s.broken && (!s.awaitsValue(at) || couldBeKey && s.keyFollows(at)) {
 		s.reportNoEntry(at)
 		return abandon

@@ -1,0 +1,137 @@
+package textfile
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+func inUTF16(text string, order binary.AppendByteOrder) string {
+	var data []byte
+	for _, unit := range utf16.Encode([]rune(text)) {
+		data = order.AppendUint16(data, unit)
+	}
+	return string(data)
+}
+
+func waysToSave(text string) []string {
+	var ways []string
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		for _, mark := range []string{"", byteOrderMark} {
+			saved := mark + strings.ReplaceAll(text, "\n", end)
+			ways = append(ways, saved, inUTF16(saved, binary.LittleEndian), inUTF16(saved, binary.BigEndian))
+		}
+	}
+	return ways
+}
+
+func allLines(r io.Reader, maxLine int) []string {
+	var got []string
+	for line, err := range Lines(r, maxLine) {
+		if err != nil {
+			line.Text = err.Error()
+		}
+		got = append(got, fmt.Sprint(line.Number, " ", line.Text))
+	}
+	return got
+}
+
+func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
+	for _, text := range []string{"", "a", "a: 1\n\nb: 你好 😀\n", "一一一，一起退货。\n一言为定"} {
+		for _, saved := range waysToSave(text) {
+			if got, err := Decode([]byte(saved)); got != text || err != nil {
+				t.Errorf("Decode(%q) = %q, %v; want %q", saved, got, err, text)
+			}
+		}
+	}
+	want := []string{"1 one", "4  二"}
+	for _, saved := range waysToSave("one\n\n \t\n 二") {
+		if got := allLines(strings.NewReader(saved), 9); !slices.Equal(got, want) {
+			t.Errorf("Lines(%q) = %q", saved, got)
+		}
+		if got := allLines(iotest.OneByteReader(strings.NewReader(saved)), 9); !slices.Equal(got, want) {
+			t.Errorf("Lines(%q), a byte at a time = %q", saved, got)
+		}
+	}
+}
+
+func TestWhatIsNotTextIsRefusedWithItsCause(t *testing.T) {
+	for _, c := range []struct{ data, place, cause string }{
+		{"a\r\nb: \xc4\xe3\xba\xc3\n", "line 2, column 4", "GBK"},
+		{"好\rcaf\xe9 au lait", "line 2, column 4", "Windows-1252"},
+		{"caf\xe9", "line 1, column 4", "Windows-1252"},
+		{"你\xe5\xa5", "line 1, column 2", "cut off"},
+		{"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "line 3, column 1", "binary"},
+		{"a long enough\x00text", "line 1, column 14", "binary"},
+		{"\xff\xfea\x00b", "line 1, column 2", "UTF-16"},
+		{"\xff\xfe\x00\x00a\x00\x00\x00", "line 1, column 1", "UTF-32"},
+	} {
+		_, err := Decode([]byte(c.data))
+		if bad, ok := errors.AsType[*Error](err); !ok || !strings.HasPrefix(err.Error(), c.place) || !strings.Contains(bad.Msg, c.cause) {
+			t.Errorf("Decode(%q): %v; want %s at %s", c.data, err, c.cause, c.place)
+		}
+	}
+}
+
+func TestLinesGoOnAfterABadOne(t *testing.T) {
+	text := "a\n" + strings.Repeat("x", 200_000) + "\r\nb\xff\n" + byteOrderMark + "12345\n"
+	got := allLines(io.MultiReader(strings.NewReader(text), iotest.ErrReader(errors.New("unplugged"))), 8)
+	want := []string{"1 a", "2 line 2, column 1: the line is longer than the limit of 8 bytes", "3 line 3, column 2: the text is not UTF-8", "4 12345", "5 unplugged"}
+	if !slices.EqualFunc(got, want, strings.HasPrefix) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestALineIsYieldedBeforeTheNextArrives(t *testing.T) {
+	for line, err := range Lines(io.MultiReader(strings.NewReader("a\r"), iotest.ErrReader(errors.New("read too far"))), 9) {
+		if line.Text != "a" || err != nil {
+			t.Errorf("got %q, %v", line.Text, err)
+		}
+		break
+	}
+}
+
+func TestReadNamesTheFileAndTheCause(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "a.txt")
+	if err := os.WriteFile(path, []byte("a\r\nb"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := Read(path, 4); got != "a\nb" || err != nil {
+		t.Errorf("Read = %q, %v", got, err)
+	}
+	if got, err := ReadVerbatim(path, 4); got != "a\r\nb" || err != nil {
+		t.Errorf("ReadVerbatim = %q, %v", got, err)
+	}
+	for path, cause := range map[string]string{path: "limit of 3 bytes", dir: "folder", path + "x": "does not exist"} {
+		if _, err := Read(path, 3); err == nil || !strings.HasPrefix(err.Error(), path) || !strings.Contains(err.Error(), cause) {
+			t.Errorf("Read(%q): %v; want %q", path, err, cause)
+		}
+	}
+	if _, err := Read(path+"x", 3); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("%v does not wrap fs.ErrNotExist", err)
+	}
+}
+
+func FuzzDecodeGivesCleanText(f *testing.F) {
+	for _, saved := range waysToSave("a: 好\n\nb") {
+		f.Add([]byte(saved))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		text, _ := Decode(data)
+		text += strings.Join(allLines(strings.NewReader(string(data)), 16), "")
+		if !utf8.ValidString(text) || strings.ContainsAny(text, "\r\x00") {
+			t.Errorf("%q gave %q", data, text)
+		}
+	})
+}
