@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"sort"
 	"strings"
 )
@@ -47,7 +48,7 @@ func (p *parser) reportFailure(text string, err error) {
 		return
 	}
 	code, message := describe(problem, content)
-	if culprit, indent, ok := p.misindented(number); ok && code == codeIndent && culprit.line != number {
+	if culprit, indent, ok := p.misindented(number); ok && code == codeIndent && culprit.line < number {
 		at = p.starts[culprit.line-1] + culprit.indent
 		message = fmt.Sprintf("the indentation of this line is %d, so line %d no longer lines up; make it %d", culprit.indent, number, indent)
 	}
@@ -73,12 +74,40 @@ func (p *parser) reportJSON() bool {
 	return true
 }
 
-// failingLine returns the last line of the shortest start of src that fails as the whole does.
+// failingLine returns the last line of the shortest start of src that fails as
+// the whole does. That is seldom far above where yaml.v3 stopped reading, so the
+// search goes up from there in growing strides, and then bisects.
 func failingLine(src *source, whole error) int {
-	return 1 + sort.Search(len(src.starts)-1, func(i int) bool {
-		_, err := decode(src.text[:src.starts[i+1]])
+	failsBy := func(line int) bool {
+		_, err := decode(src.text[:src.starts[line]])
 		return err != nil && err.Error() == whole.Error()
-	})
+	}
+	reader := lineFeeder{rest: mask(src.text)}
+	_, _ = decodeFrom(&reader)
+	failing, stride := min(reader.lines+1, len(src.starts)), 1
+	for ; failing > stride && failsBy(failing-stride); stride *= 2 {
+		failing -= stride
+	}
+	first := max(failing-stride+1, 1)
+	return first + sort.Search(failing-first, func(i int) bool { return failsBy(first + i) })
+}
+
+// A lineFeeder hands out at most one line a call, and counts them.
+type lineFeeder struct {
+	rest  string
+	lines int
+}
+
+func (f *lineFeeder) Read(p []byte) (int, error) {
+	if f.rest == "" {
+		return 0, io.EOF
+	}
+	n := copy(p, f.rest)
+	if end := strings.IndexByte(f.rest[:n], '\n'); end >= 0 {
+		n, f.lines = end+1, f.lines+1
+	}
+	f.rest = f.rest[n:]
+	return n, nil
 }
 
 // describe puts one of yaml.v3's problems in words that name the likely cause.
@@ -86,7 +115,7 @@ func describe(problem, line string) (code, message string) {
 	switch problem {
 	case "mapping values are not allowed in this context":
 		return codeIndent, `this line is indented as if it went on with the value above, but it holds a ":"; ` +
-			`if it is a key, line it up with its siblings; if it is text, start the value with "|"`
+			`if it is a key, it or the line above is out of line with its siblings; if it is text, start the value with "|"`
 	case "did not find expected key", "did not find expected '-' indicator", "did not find expected <document start>",
 		"block sequence entries are not allowed in this context", "could not find expected ':'":
 		if startsWord(line, "-") {

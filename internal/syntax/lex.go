@@ -86,7 +86,7 @@ func keyColon(line string) int {
 	text, _ := cutComment(line)
 	for i := range len(text) {
 		if startsWord(text[i:], ":") {
-			if isUnfinished(text[:i+1]) || isUnfinished(text[:i]) {
+			if isUnfinished(text[:i]) {
 				return -1
 			}
 			return i

@@ -124,13 +124,15 @@ func (p *parser) documents() ([]*yaml.Node, bool) {
 }
 
 // decode returns the documents in text that are not empty.
-func decode(text string) (documents []*yaml.Node, err error) {
+func decode(text string) ([]*yaml.Node, error) { return decodeFrom(strings.NewReader(mask(text))) }
+
+func decodeFrom(masked io.Reader) (documents []*yaml.Node, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("yaml: %v", cause)
 		}
 	}()
-	decoder := yaml.NewDecoder(strings.NewReader(mask(text)))
+	decoder := yaml.NewDecoder(masked)
 	for {
 		document := new(yaml.Node)
 		if err := decoder.Decode(document); errors.Is(err, io.EOF) {

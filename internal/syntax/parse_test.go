@@ -48,6 +48,7 @@ var innocent = []string{
 	"text:\n  \u3000\u3000段落开头\nb: 10\u00a0kg\n",
 	"# 注释：中文\n---\na: 1\n...\n---\n# nothing more\n",
 	"%YAML 1.2\n---\na: 1\n---\n",
+	"command:\n  - ls\n  - -la\n  - --colour:auto\n",
 	"a:\n- b\n-   c: 1\n    d:\t2\n? e\n: f\n",
 	"a: {b: , c: [], 'd': {}, e: \"x, y\"}\nl: [a b, 'c，d']\n",
 	"a: &m\n  k: &k v\nb: *m\n*k : 1\nc: !!map\n  d: 1\n",

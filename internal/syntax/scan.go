@@ -88,7 +88,7 @@ func (s *scanner) scanLine() verdict {
 	if isEmpty(rest) {
 		return goOn
 	}
-	if name, _ := cutName(rest); s.broken && rest[0] == '-' && isOptionName(name[1:]) {
+	if name, _ := cutName(rest); s.broken && rest[0] == '-' && at == start+indentOf(line) && isOptionName(name[1:]) {
 		s.found.Errorf(s.pos(at, ""), codeSyntax, `the "-" of a list item needs a space after it`)
 		return abandon
 	}

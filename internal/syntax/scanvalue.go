@@ -82,10 +82,12 @@ func (s *scanner) leaveValue(at, last int) verdict {
 
 // problem returns why the value from an offset to the end of a line does not parse, or "".
 func (s *scanner) problem(at, last int) string {
-	if !s.broken {
+	value := s.text[at:s.end(last)]
+	isOnePhrase := isOptionName(value[:1]) && !strings.ContainsAny(value, ":\n")
+	if !s.broken || isOnePhrase {
 		return ""
 	}
-	return s.problemIn(s.text[at:s.end(last)])
+	return s.problemIn(value)
 }
 
 func (s *scanner) problemIn(value string) string {
