@@ -1,0 +1,161 @@
+package bolt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/store/bolt/internal/pages"
+	"github.com/graphrun/graphrun/internal/filelock"
+	"github.com/graphrun/graphrun/internal/nskey"
+)
+
+// Damage is one fault in the file. A thread that no Damage names is whole.
+type Damage struct {
+	Thread    string          // the thread that it spoils, if any
+	Namespace store.Namespace // the namespace that it spoils, if known
+	Problem   string
+}
+
+// String says where the damage is, and what.
+func (d Damage) String() string {
+	switch {
+	case d.Thread != "":
+		return fmt.Sprintf("thread %q: %s", d.Thread, d.Problem)
+	case d.Namespace != nil:
+		return fmt.Sprintf("namespace %q: %s", strings.Join(d.Namespace, "/"), d.Problem)
+	}
+	return d.Problem
+}
+
+type damageError struct {
+	database string
+	damage   Damage
+}
+
+func (e *damageError) Error() string {
+	return fmt.Sprintf("%v: %s: damaged: %v", store.ErrUnusable, e.database, e.damage)
+}
+
+func (e *damageError) Unwrap() error { return store.ErrUnusable }
+
+// Check reads the whole file and returns all damage to its pages and records.
+// It fails if the file cannot be opened at all. Writers wait meanwhile.
+func (db *DB) Check(ctx context.Context) ([]Damage, error) {
+	if db.exists() != nil {
+		return nil, nil
+	}
+	c := &checker{seen: map[string]bool{}}
+	err := db.alone(ctx, filelock.Shared, openReadOnly, func(f *file) error {
+		return f.view(db.name, func(top *tree) error {
+			c.checkPages(f, top)
+			return c.checkThreads(ctx, top)
+		})
+	})
+	return c.found, err
+}
+
+type checker struct {
+	found []Damage
+	seen  map[string]bool
+}
+
+func (c *checker) report(owner Damage, err error) {
+	if err == nil {
+		return
+	}
+	owner.Problem = err.Error()
+	if known, ok := errors.AsType[*damageError](err); ok {
+		owner.Problem = known.damage.Problem
+	}
+	if !c.seen[owner.String()] {
+		c.seen[owner.String()] = true
+		c.found = append(c.found, owner)
+	}
+}
+
+func (c *checker) checkPages(f *file, top *tree) {
+	c.report(Damage{}, f.head.Fault)
+	walk := top.path.Walk(&bucketChecker{checker: c})
+	free, err := f.head.Freelist(f.raw)
+	if err == nil && len(c.found) == 0 { // else pages are bound to be unaccounted for
+		err = walk.Account(free)
+	}
+	c.report(Damage{}, err)
+}
+
+// A bucketChecker checks the checksums in one bucket.
+type bucketChecker struct {
+	*checker
+	sum   checksum
+	top   string // the bucket at the top that this is or lies in
+	depth int
+	owner Damage
+}
+
+func (b *bucketChecker) Fault(err error) { b.blame(b.owner, err) }
+
+func (b *bucketChecker) blame(owner Damage, err error) {
+	if owner.Thread == "" && owner.Namespace == nil && b.top != "" {
+		err = fmt.Errorf("in the bucket %q, %w", b.top, err)
+	}
+	b.report(owner, err)
+}
+
+func (b *bucketChecker) Visit(e pages.Entry) pages.Visitor {
+	if err := b.sum.checkKey(e); err != nil {
+		b.Fault(err)
+		return nil
+	}
+	if e.Value == nil {
+		return &bucketChecker{b.checker, b.sum.with(e.Key), cmp.Or(b.top, string(e.Key)), b.depth + 1, b.ownerOf(e.Key)}
+	}
+	if _, err := b.sum.unseal(e.Key, e.Value); err != nil {
+		b.blame(b.ownerOf(e.Key), err)
+	}
+	return nil
+}
+
+func (b *bucketChecker) ownerOf(key []byte) Damage {
+	switch {
+	case b.depth == 1 && b.top == threadsBucket:
+		return Damage{Thread: threadID(key)}
+	case b.depth == 1 && b.top == itemsBucket:
+		return Damage{Namespace: nskey.Parse(string(key))}
+	}
+	return b.owner
+}
+
+// checkThreads names the threads whose header or tables were on a lost page,
+// and compares the index with the headers.
+func (c *checker) checkThreads(ctx context.Context, top *tree) error {
+	sound := len(c.found) == 0
+	threads, lost := top.require([]byte(threadsBucket))
+	recent, err := top.require([]byte(recentBucket))
+	c.report(Damage{}, cmp.Or(lost, err))
+	for _, id := range slices.Sorted(slices.Values(salvageIDs(top))) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		t, err := loadThread(threads, id)
+		if absent(err) {
+			err = errors.New("its header is missing")
+		}
+		for _, table := range t.tables {
+			if err == nil {
+				_, err = threads.require(tableName(id, table))
+			}
+		}
+		c.report(Damage{Thread: id}, err)
+		for _, key := range indexKeys(&t.Thread) {
+			if _, missing := recent.get(key); sound && err == nil && missing != nil {
+				c.report(Damage{}, fmt.Errorf("the index lacks thread %q", id))
+			}
+		}
+	}
+	return nil
+}

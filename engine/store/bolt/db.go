@@ -1,0 +1,114 @@
+// Package bolt keeps a store in one bbolt file, which many processes may share.
+// docs/storage.md describes the layout and the locks.
+package bolt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/filelock"
+)
+
+// A DB is a database file. It is safe for concurrent use.
+type DB struct {
+	name string        // as the user wrote it
+	path func() string // where the file really is
+
+	writes atomic.Bool // the caller is a writer, so reads may as well open for writing
+	closed atomic.Bool
+
+	locksMu sync.Mutex
+	locks   *filelock.File
+
+	admission semaphore // held to get at the handle
+	handleMu  sync.Mutex
+	handle    *handle
+
+	leadership semaphore // held to commit the queue
+	queueMu    sync.Mutex
+	queue      []*write
+}
+
+var _ store.Store = (*DB)(nil)
+
+// Open returns the database at path, without touching the disk. A missing file
+// reads as empty, and the first write creates it.
+func Open(path string) *DB {
+	return &DB{
+		name:       path,
+		path:       sync.OnceValue(func() string { return resolve(path) }),
+		admission:  make(semaphore, 1),
+		leadership: make(semaphore, 1),
+	}
+}
+
+// resolve follows links, dangling ones too, so that every name of a database
+// leads to one lock file and a compaction replaces the file, not the link.
+func resolve(path string) string {
+	const maxLinks = 40
+	for range maxLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && !filepath.IsAbs(target) {
+			target = filepath.Join(folder, target)
+		}
+		path = target
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
+}
+
+// Close waits for the transactions under way, and releases every lock.
+func (db *DB) Close() error {
+	if db.closed.Swap(true) {
+		return nil
+	}
+	db.admission <- struct{}{}
+	defer db.admission.release()
+	err := db.retire(context.Background())
+	db.locksMu.Lock()
+	defer db.locksMu.Unlock()
+	if db.locks != nil {
+		err = errors.Join(err, db.locks.Close())
+	}
+	return err
+}
+
+// unusable names the database in an error of the file system or of bbolt.
+func (db *DB) unusable(err error) error {
+	if err == nil || errors.Is(err, store.ErrUnusable) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == db.path() {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("%w: %s: %w", store.ErrUnusable, db.name, err)
+}
+
+// A semaphore is a mutex that serves in order, and that a caller can stop waiting for.
+type semaphore chan struct{}
+
+func (s semaphore) acquire(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case s <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s semaphore) release() { <-s }

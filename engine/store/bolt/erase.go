@@ -1,0 +1,98 @@
+package bolt
+
+import (
+	"context"
+	"math"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+// Erase implements store.Store. It then compacts the file, because deleted
+// bytes linger in free pages. If it is interrupted, calling it again finishes the job.
+func (db *DB) Erase(ctx context.Context, user string) error {
+	if err := store.ValidateOwner(user); err != nil {
+		return err
+	}
+	if db.exists() != nil {
+		return nil
+	}
+	steps := []func(top *tree) error{
+		inThreads(func(threads, recent *tree) error { return eraseThreads(threads, recent, user) }),
+		inBucket(itemsBucket, func(t *tree) error { return eraseItems(&itemWriter{items: items{tree: t}}, user) }),
+		inBucket(cacheBucket, func(cache *tree) error {
+			_, err := removeEntries(cache, func(e *store.Entry) bool { return e.Owner == user })
+			return err
+		}),
+	}
+	err := db.update(ctx, func(top *tree) error {
+		for _, step := range steps {
+			if err := step(top); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return db.Compact(ctx)
+}
+
+func eraseThreads(threads, recent *tree, user string) error {
+	ids, err := searchIndex(recent, store.Filter{User: user}, math.MaxInt)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if err := deleteThread(threads, recent, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func eraseItems(w *itemWriter, user string) error {
+	var namespaces []store.Namespace
+	for ns, err := range w.Namespaces(nil) {
+		if err != nil {
+			return err
+		}
+		namespaces = append(namespaces, ns)
+	}
+	for _, ns := range namespaces {
+		tables, err := w.Tables(ns)
+		if err != nil {
+			return err
+		}
+		for _, table := range tables {
+			if err := eraseTable(w, ns, table, user); err != nil {
+				return err
+			}
+		}
+		clear(w.open)
+	}
+	return nil
+}
+
+// eraseTable drops each run of the user's items as one range.
+func eraseTable(w *itemWriter, ns store.Namespace, table store.Table, user string) error {
+	var runs []store.Range
+	inRun := false
+	for item, err := range w.Scan(ns, store.Range{Table: table}) {
+		switch {
+		case err != nil:
+			return err
+		case item.Owner == user && !inRun:
+			runs = append(runs, store.Range{Table: table, From: item.Key})
+		case item.Owner != user && inRun:
+			runs[len(runs)-1].To = item.Key
+		}
+		inRun = item.Owner == user
+	}
+	for _, run := range runs {
+		if err := w.Drop(ns, run); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,187 @@
+package bolt
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"time"
+
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/graphrun/graphrun/engine/store/bolt/internal/pages"
+)
+
+// formatVersion changes whenever an older program would misread the file.
+const formatVersion = 1
+
+// The buckets at the top of the file.
+const (
+	formatBucket  = "graphrun" // has one key, the version
+	threadsBucket = "threads"
+	recentBucket  = "recent"
+	itemsBucket   = "items"
+	cacheBucket   = "cache"
+)
+
+// A file is an open database that is ours, complete, and of our version.
+type file struct {
+	bolt *bbolt.DB
+	raw  *os.File // bbolt closes it
+	head pages.Head
+}
+
+func openReadOnly(path string) (*file, error) { return openFile(path, os.O_RDONLY) }
+func openWritable(path string) (*file, error) { return openFile(path, os.O_RDWR) }
+
+func openOrCreate(path string) (*file, error) {
+	f, err := openWritable(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return f, err
+	}
+	if err := replace(path, func(draft *bbolt.DB) error { return draft.Update(initialize) }); err != nil {
+		return nil, err
+	}
+	return openWritable(path)
+}
+
+func openFile(path string, flag int) (*file, error) {
+	// Opening a pipe would wait for ever.
+	if info, err := os.Stat(path); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%w, but a folder or device", pages.ErrForeign)
+	}
+	raw, err := os.OpenFile(path, flag, 0)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{raw: raw}
+	size, err := f.inspect(flag == os.O_RDWR)
+	if err != nil {
+		return nil, errors.Join(err, raw.Close())
+	}
+	opts := options(size)
+	opts.ReadOnly = flag == os.O_RDONLY
+	opts.OpenFile = func(string, int, os.FileMode) (*os.File, error) { return raw, nil }
+	if f.bolt, err = bbolt.Open(path, 0, opts); errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, errors.New("another program keeps it locked")
+	} else if err != nil {
+		return nil, err
+	}
+	f.bolt.AllocSize = growth(size)
+	if err := f.view(path, checkFormat); err != nil {
+		return nil, errors.Join(err, f.bolt.Close())
+	}
+	return f, nil
+}
+
+// inspect checks all that bbolt reads on opening, and returns the file's size.
+func (f *file) inspect(writable bool) (int64, error) {
+	info, err := f.raw.Stat()
+	if err != nil {
+		return 0, err
+	}
+	if info.Size() == 0 {
+		return 0, fmt.Errorf("%w, but an empty file; delete it to start afresh", pages.ErrForeign)
+	}
+	if f.head, err = pages.ReadHead(f.raw, info.Size()); err != nil || !writable {
+		return info.Size(), err
+	}
+	if err = f.head.Fault; err == nil {
+		_, err = f.head.Freelist(f.raw)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("damaged: %w", err)
+	}
+	return info.Size(), nil
+}
+
+func options(size int64) *bbolt.Options {
+	opts := &bbolt.Options{PageSize: pages.Size, Timeout: 2 * time.Second, NoStatistics: true}
+	// Spare address space saves remapping. Windows would grow the file to match.
+	if runtime.GOOS != "windows" && strconv.IntSize == 64 {
+		opts.InitialMmapSize = int(size) + 16<<20
+	}
+	return opts
+}
+
+// growth is how much a file of size grows by when it is full. bbolt would double it.
+func growth(size int64) int { return int(min(max(size/16, 64<<10), 16<<20)) }
+
+func initialize(tx *bbolt.Tx) error {
+	top := begin(tx, "")
+	for _, name := range []string{threadsBucket, recentBucket, itemsBucket, cacheBucket} {
+		if _, err := top.create([]byte(name)); err != nil {
+			return err
+		}
+	}
+	format, err := top.create([]byte(formatBucket))
+	if err != nil {
+		return err
+	}
+	return format.put([]byte(strconv.Itoa(formatVersion)), nil)
+}
+
+// checkFormat reads the version before any checksum, as a newer format may compute those differently.
+func checkFormat(top *tree) error {
+	name := []byte(formatBucket)
+	if err := top.path.To(name); err != nil {
+		return fmt.Errorf("damaged: %w", err)
+	}
+	i, found := top.path.Leaf.Search(name)
+	if !found {
+		return pages.ErrForeign
+	}
+	format := top.tx.file.Path(top.path.Leaf.Entry(i).Root)
+	if format.To(nil) == nil && format.Leaf.Len() > 0 {
+		version, _ := strconv.Atoi(string(format.Leaf.Key(0))) // 0 if it is no number
+		if version > formatVersion {
+			return fmt.Errorf("a newer graphrun wrote it in format %d, and this one reads format %d", version, formatVersion)
+		}
+		if version == formatVersion {
+			return nil
+		}
+	}
+	return errors.New("damaged: its format version is unreadable")
+}
+
+// replace builds a database beside path and renames it into place, so that a
+// kill leaves the old file or the new one. The caller holds the gate alone.
+func replace(path string, fill func(draft *bbolt.DB) error) error {
+	draftPath := path + ".draft"
+	if err := os.Remove(draftPath); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	opts := options(0)
+	opts.NoSync = true
+	draft, err := bbolt.Open(draftPath, 0o600, opts)
+	if err == nil {
+		draft.AllocSize = 0
+		err = errors.Join(protect(func() error { return fill(draft) }), draft.Sync(), draft.Close())
+	}
+	if err == nil {
+		err = os.Rename(draftPath, path)
+	}
+	if err != nil {
+		_ = os.Remove(draftPath) // the next draft would remove it too
+		return err
+	}
+	return syncFolder(path)
+}
+
+// syncFolder makes the name of the file at path durable.
+func syncFolder(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil // it has no such call
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

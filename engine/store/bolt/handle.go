@@ -1,0 +1,183 @@
+package bolt
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/graphrun/graphrun/internal/filelock"
+)
+
+const (
+	linger        = time.Millisecond       // how long an idle handle stays open
+	probeInterval = 250 * time.Microsecond // how often a busy one looks for waiting processes
+)
+
+// A handle is the open file, shared by the transactions of a process. It holds
+// the gate from opening to closing. Once retired it takes no new users, and the
+// last one closes it. DB.handleMu guards the fields that change.
+type handle struct {
+	*file
+	locks *filelock.File // nil for a reader that may not write the lock file
+
+	users   int
+	retired bool
+	probed  time.Time
+	idle    *time.Timer
+	closed  chan struct{}
+}
+
+// errNoFile tells a reader that the database is empty.
+var errNoFile = errors.New("the file does not exist")
+
+// acquire returns the handle, which the caller must release.
+func (db *DB) acquire(ctx context.Context, write bool) (*handle, error) {
+	if err := db.admission.acquire(ctx); err != nil {
+		return nil, err
+	}
+	defer db.admission.release()
+	if h := db.join(write); h != nil {
+		return h, nil
+	}
+	if err := db.retire(ctx); err != nil {
+		return nil, err
+	}
+	h, err := db.openHandle(ctx, write)
+	if err != nil {
+		return nil, err
+	}
+	db.handleMu.Lock()
+	defer db.handleMu.Unlock()
+	h.users, db.handle = 1, h
+	return h, nil
+}
+
+func (db *DB) join(write bool) *handle {
+	db.handleMu.Lock()
+	defer db.handleMu.Unlock()
+	h := db.handle
+	if h == nil || write && h.bolt.IsReadOnly() || h.mustYield() {
+		return nil
+	}
+	h.users++
+	return h
+}
+
+// mustYield retires the handle if another process waits, and reports whether it is retired.
+func (h *handle) mustYield() bool {
+	if !h.retired && h.locks != nil && time.Since(h.probed) >= probeInterval {
+		wanted, err := h.locks.Locked(turnstileSlot)
+		h.retired, h.probed = wanted || err != nil, time.Now()
+	}
+	return h.retired
+}
+
+// release gives the handle back. After a failed commit it is not trusted again.
+func (db *DB) release(h *handle, failed bool) {
+	db.handleMu.Lock()
+	defer db.handleMu.Unlock()
+	h.users--
+	h.retired = h.retired || failed
+	switch {
+	case h.users > 0:
+	case h.mustYield():
+		db.closeIfUnused(h)
+	case h.idle != nil:
+		h.idle.Reset(linger)
+	default:
+		h.idle = time.AfterFunc(linger, func() {
+			db.handleMu.Lock()
+			defer db.handleMu.Unlock()
+			db.closeIfUnused(h)
+		})
+	}
+}
+
+func (db *DB) closeIfUnused(h *handle) {
+	if h.users == 0 && db.handle == h {
+		db.handle = nil
+		h.close()
+	}
+}
+
+// retire waits until the handle, if there is one, is closed. The caller holds the admission.
+func (db *DB) retire(ctx context.Context) error {
+	db.handleMu.Lock()
+	h := db.handle
+	if h == nil {
+		db.handleMu.Unlock()
+		return nil
+	}
+	h.retired = true
+	db.closeIfUnused(h)
+	db.handleMu.Unlock()
+	select {
+	case <-h.closed:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (h *handle) close() {
+	if h.idle != nil {
+		h.idle.Stop()
+	}
+	if h.file != nil {
+		_ = h.bolt.Close() // every commit is already on disk
+	}
+	if h.locks != nil {
+		h.locks.Unlock(gateSlot)
+	}
+	close(h.closed)
+}
+
+func (db *DB) openHandle(ctx context.Context, write bool) (*handle, error) {
+	if write {
+		db.writes.Store(true)
+		return db.openAs(ctx, filelock.Exclusive, openOrCreate)
+	}
+	if err := db.exists(); err != nil {
+		return nil, err
+	}
+	if db.writes.Load() {
+		// This saves reopening for the commit that follows. What cannot be written may still be read.
+		if h, err := db.openAs(ctx, filelock.Exclusive, openWritable); err == nil {
+			return h, nil
+		}
+	}
+	return db.openAs(ctx, filelock.Shared, openReadOnly)
+}
+
+func (db *DB) exists() error {
+	if _, err := os.Stat(db.path()); errors.Is(err, fs.ErrNotExist) && !db.closed.Load() {
+		return errNoFile
+	}
+	return nil
+}
+
+func (db *DB) openAs(ctx context.Context, mode filelock.Mode, open func(path string) (*file, error)) (*handle, error) {
+	locks, err := db.lockFile(true)
+	switch {
+	case err == nil:
+		err = enterGate(ctx, locks, mode)
+	case mode == filelock.Shared && readOnly(err):
+		err = nil // bbolt's own lock is enough for a reader
+	}
+	if err != nil {
+		return nil, db.unusable(err)
+	}
+	h := &handle{locks: locks, probed: time.Now(), closed: make(chan struct{})}
+	if h.file, err = open(db.path()); err != nil {
+		h.close()
+		return nil, db.unusable(err)
+	}
+	return h, nil
+}
+
+func readOnly(err error) bool {
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
+}

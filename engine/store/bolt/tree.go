@@ -1,0 +1,212 @@
+package bolt
+
+import (
+	"errors"
+	"fmt"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/store/bolt/internal/pages"
+)
+
+// A tree is a bbolt bucket whose pages and checksums are checked as it is used.
+// A nil tree reads as empty.
+type tree struct {
+	tx     *transaction
+	bucket *bbolt.Bucket
+	path   pages.Path
+	sum    checksum
+	owner  *Damage // whose data this is, for errors
+	arena  []byte  // room for new values, which bbolt keeps until the commit
+}
+
+// A body of largeBody bytes gets a bucket to itself, under the key largeKey.
+// In a shared leaf bbolt would copy it whenever a neighbour changed.
+const (
+	largeBody = 16 << 10
+	largeKey  = "."
+)
+
+// of returns the same tree, with errors that name owner.
+func (t *tree) of(owner Damage) *tree {
+	if t != nil {
+		t.owner = &owner
+	}
+	return t
+}
+
+func (t *tree) damaged(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	var damage Damage
+	if t.owner != nil {
+		damage = *t.owner
+	}
+	damage.Problem = cause.Error()
+	return &damageError{database: t.tx.name, damage: damage}
+}
+
+// reach checks the pages that lead to key.
+func (t *tree) reach(key []byte) error { return t.damaged(t.path.To(key)) }
+
+// vouch checks that no damaged key hides key. One that misleads a binary search
+// ends up next to where the search stops, so the two neighbours are enough.
+func (t *tree) vouch(key []byte) error {
+	if err := t.reach(key); err != nil {
+		return err
+	}
+	leaf := t.path.Leaf
+	at, found := leaf.Search(key)
+	for i := max(at-1, 0); !found && i <= at && i < leaf.Len(); i++ {
+		if err := t.sum.checkKey(leaf.Entry(i)); err != nil {
+			return t.damaged(err)
+		}
+	}
+	if at == leaf.Len() && t.path.High != nil {
+		return t.reach(t.path.High)
+	}
+	return nil
+}
+
+// get returns the body under key, or store.ErrNotFound.
+func (t *tree) get(key []byte) ([]byte, error) {
+	if t == nil {
+		return nil, store.ErrNotFound
+	}
+	if err := t.reach(key); err != nil {
+		return nil, err
+	}
+	return t.body(key, t.bucket.Get(key))
+}
+
+// body checks a value that bbolt returned, which is nil for a bucket or for nothing.
+func (t *tree) body(key, value []byte) ([]byte, error) {
+	if value != nil {
+		body, err := t.sum.unseal(key, value)
+		return body, t.damaged(err)
+	}
+	large, err := t.child(key)
+	if err != nil {
+		return nil, err
+	}
+	body, err := large.get([]byte(largeKey))
+	if large != nil && errors.Is(err, store.ErrNotFound) {
+		return nil, t.damaged(errBadBody)
+	}
+	return body, err
+}
+
+// child returns the tree under name, or nil.
+func (t *tree) child(name []byte) (*tree, error) {
+	if t == nil {
+		return nil, nil
+	}
+	if err := t.reach(name); err != nil {
+		return nil, err
+	}
+	bucket := t.bucket.Bucket(name)
+	if bucket == nil {
+		return nil, t.vouch(name)
+	}
+	child := t.nest(name, bucket)
+	if bucket.Sequence() != uint64(child.sum) {
+		return nil, t.damaged(errBadKey)
+	}
+	return child, nil
+}
+
+func (t *tree) nest(name []byte, bucket *bbolt.Bucket) *tree {
+	root := pages.Root{ID: uint64(bucket.Root())}
+	if i, found := t.path.Leaf.Search(name); found && t.path.Leaf.Entry(i).Root.ID == root.ID {
+		root = t.path.Leaf.Entry(i).Root
+	}
+	return &tree{tx: t.tx, bucket: bucket, path: t.tx.file.Path(root), sum: t.sum.with(name), owner: t.owner}
+}
+
+// require is child for a tree that must exist.
+func (t *tree) require(name []byte) (*tree, error) {
+	child, err := t.child(name)
+	if err == nil && child == nil {
+		err = t.damaged(errors.New("a table is missing"))
+	}
+	return child, err
+}
+
+// create returns the tree under name, which it adds if need be.
+func (t *tree) create(name []byte) (*tree, error) {
+	if child, err := t.child(name); child != nil || err != nil {
+		return child, err
+	}
+	if err := t.change(name); err != nil {
+		return nil, err
+	}
+	bucket, err := t.bucket.CreateBucket(name)
+	if err != nil {
+		return nil, t.damaged(err)
+	}
+	child := t.nest(name, bucket)
+	return child, bucket.SetSequence(uint64(child.sum))
+}
+
+// change must come before every change to key.
+func (t *tree) change(key []byte) error {
+	t.tx.changes++
+	return t.reach(key)
+}
+
+// put stores a copy of body under key.
+func (t *tree) put(key, body []byte) error {
+	if len(body) < largeBody {
+		return t.putValue(key, body)
+	}
+	if len(body) > maxBody {
+		return fmt.Errorf("a record of %d bytes %w: the limit is %d", len(body), store.ErrInvalid, maxBody)
+	}
+	if err := t.remove(key); err != nil {
+		return err
+	}
+	large, err := t.create(key)
+	if err != nil {
+		return err
+	}
+	return large.putValue([]byte(largeKey), body)
+}
+
+const maxBody = 1 << 30
+
+func (t *tree) putValue(key, body []byte) error {
+	if err := t.change(key); err != nil {
+		return err
+	}
+	if size := len(body) + trailerSize; size > cap(t.arena) {
+		t.arena = make([]byte, 0, size)
+	}
+	value := t.sum.seal(t.arena, key, body)
+	t.arena = value[len(value):]
+	if t.bucket.Put(key, value) == nil {
+		return nil
+	}
+	if err := t.remove(key); err != nil { // a large body was in the way
+		return err
+	}
+	return t.damaged(t.bucket.Put(key, value))
+}
+
+// remove deletes the value or tree under key, if there is one.
+func (t *tree) remove(key []byte) error {
+	if err := t.reach(key); err != nil {
+		return err
+	}
+	bucket := t.bucket.Bucket(key)
+	if bucket == nil {
+		t.tx.changes++
+		return t.damaged(t.bucket.Delete(key))
+	}
+	if err := t.nest(key, bucket).path.Sound(); err != nil {
+		return t.damaged(err)
+	}
+	t.tx.changes++
+	return t.damaged(t.bucket.DeleteBucket(key))
+}

@@ -1,0 +1,95 @@
+package bolt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/graphrun/graphrun/internal/filelock"
+)
+
+// Compact rewrites the file without its free pages, and so without anything
+// that was deleted. Other readers and writers wait meanwhile, and lose nothing.
+func (db *DB) Compact(ctx context.Context) error {
+	if db.exists() != nil {
+		return nil
+	}
+	return db.alone(ctx, filelock.Exclusive, openWritable, func(f *file) error {
+		if err := f.view(db.name, func(top *tree) error { return top.damaged(top.path.Sound()) }); err != nil {
+			return err
+		}
+		const bytesPerCommit = 16 << 20
+		return db.unusable(replace(db.path(), func(draft *bbolt.DB) error {
+			// Windows cannot replace a file that is open.
+			return errors.Join(bbolt.Compact(draft, f.bolt, bytesPerCommit), f.bolt.Close(), ctx.Err())
+		}))
+	})
+}
+
+// alone runs use on a handle that no other goroutine shares.
+func (db *DB) alone(ctx context.Context, mode filelock.Mode, open func(string) (*file, error), use func(*file) error) error {
+	if err := db.admission.acquire(ctx); err != nil {
+		return err
+	}
+	defer db.admission.release()
+	if err := db.retire(ctx); err != nil {
+		return err
+	}
+	h, err := db.openAs(ctx, mode, open)
+	if err != nil {
+		return err
+	}
+	defer h.close()
+	return use(h.file)
+}
+
+// Backup writes a copy of the database as of one moment to a new file at path.
+// The copy gets its name only when it is complete.
+func (db *DB) Backup(ctx context.Context, path string) error {
+	if err := db.exists(); err != nil {
+		return db.unusable(err)
+	}
+	if err := db.backup(ctx, path); err != nil {
+		return fmt.Errorf("back up to %s: %w", path, err)
+	}
+	return nil
+}
+
+func (db *DB) backup(ctx context.Context, path string) error {
+	if _, err := os.Lstat(path); err == nil {
+		return fs.ErrExist
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".draft*")
+	if err != nil {
+		return errors.Unwrap(err) // the draft's name would only confuse
+	}
+	defer os.Remove(draft.Name()) //nolint:errcheck // it may have been renamed
+	if err := errors.Join(db.copyTo(ctx, draft), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	// Unlike a rename, a link never overwrites. Not every file system has links.
+	if err = os.Link(draft.Name(), path); errors.Is(err, fs.ErrExist) {
+		return fs.ErrExist
+	} else if err != nil {
+		if err := os.Rename(draft.Name(), path); err != nil {
+			return err
+		}
+	}
+	return syncFolder(path)
+}
+
+func (db *DB) copyTo(ctx context.Context, w io.Writer) error {
+	return db.view(ctx, func(top *tree) error {
+		if err := top.damaged(top.tx.head.Fault); err != nil {
+			return err // the copy would hide it
+		}
+		_, err := top.bucket.Tx().WriteTo(w)
+		return err
+	})
+}

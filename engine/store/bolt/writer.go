@@ -1,0 +1,152 @@
+package bolt
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/filelock"
+)
+
+type writer struct {
+	db       *DB
+	locks    *filelock.File
+	id       string
+	unlocked atomic.Bool
+}
+
+func (w *writer) Unlock() {
+	if !w.unlocked.Swap(true) {
+		w.locks.Unlock(threadSlot(w.id))
+	}
+}
+
+func (w *writer) update(ctx context.Context, apply func(threads, recent *tree) error) error {
+	if w.unlocked.Load() {
+		return store.ErrConflict
+	}
+	return w.db.update(ctx, inThreads(apply))
+}
+
+func inThreads(use func(threads, recent *tree) error) func(top *tree) error {
+	return func(top *tree) error {
+		recent, err := top.require([]byte(recentBucket))
+		if err != nil {
+			return err
+		}
+		return inBucket(threadsBucket, func(threads *tree) error { return use(threads, recent) })(top)
+	}
+}
+
+func (w *writer) Commit(ctx context.Context, c store.Commit) error {
+	if err := c.Validate(w.id); err != nil {
+		return err
+	}
+	puts := byTable(c.Put)
+	return w.update(ctx, func(threads, recent *tree) error {
+		t, err := loadThread(threads, w.id)
+		if err != nil && !absent(err) {
+			return err
+		}
+		old := t.Thread
+		if t.Thread, err = c.Header(old.Revision); err != nil {
+			return err
+		}
+		if err := t.apply(c.Drop, puts); err != nil {
+			return err
+		}
+		if err := unindex(recent, &old); err != nil {
+			return err
+		}
+		return index(recent, &t.Thread)
+	})
+}
+
+// byTable groups records by table and sorts each group. Of equal keys the later stays later.
+func byTable(records []store.Record) [][]store.Record {
+	var groups [][]store.Record
+	var counts [256]int
+	for i := range records {
+		counts[records[i].Table]++
+	}
+	var position [256]uint8
+	for table, count := range counts {
+		if count > 0 {
+			position[table] = uint8(len(groups))
+			groups = append(groups, make([]store.Record, 0, count))
+		}
+	}
+	for _, record := range records {
+		groups[position[record.Table]] = append(groups[position[record.Table]], record)
+	}
+	for _, group := range groups {
+		if !slices.IsSortedFunc(group, byKey) {
+			slices.SortStableFunc(group, byKey)
+		}
+	}
+	return groups
+}
+
+func byKey(a, b store.Record) int { return strings.Compare(a.Key, b.Key) }
+
+func (t *thread) apply(drops []store.Range, puts [][]store.Record) error {
+	for _, r := range drops {
+		i := slices.Index(t.tables, r.Table)
+		if i < 0 {
+			continue
+		}
+		left, err := t.tree.dropRows(tableName(t.ID, r.Table), r)
+		if err != nil {
+			return err
+		}
+		if !left {
+			t.tables = slices.Delete(t.tables, i, i+1)
+		}
+	}
+	for _, rows := range puts {
+		table := rows[0].Table
+		if err := t.tree.putRows(tableName(t.ID, table), rows); err != nil {
+			return err
+		}
+		if i, found := slices.BinarySearch(t.tables, table); !found {
+			t.tables = slices.Insert(t.tables, i, table)
+		}
+	}
+	return t.tree.put(headerKey(t.ID), t.encode())
+}
+
+func (w *writer) Delete(ctx context.Context) error {
+	if err := w.db.exists(); err != nil {
+		return store.ErrNotFound
+	}
+	return w.update(ctx, func(threads, recent *tree) error { return deleteThread(threads, recent, w.id) })
+}
+
+// deleteThread also takes a thread whose records fail their checksums, which is how one is got rid of.
+func deleteThread(threads, recent *tree, id string) error {
+	t, err := loadThread(threads, id)
+	switch {
+	case absent(err):
+		return err
+	case err == nil:
+		err = unindex(recent, &t.Thread)
+	default:
+		err = unindexByID(recent, id)
+	}
+	if err != nil {
+		return err
+	}
+	return threads.removeSpan(beginning(string(headerKey(id))))
+}
+
+func unindexByID(recent *tree, id string) error {
+	var keys [][]byte
+	for r, err := range recent.entries(span{}) {
+		if err == nil && indexedID(r.key) == id {
+			keys = append(keys, r.key)
+		}
+	}
+	return recent.removeKeys(keys)
+}
