@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/dump"
 )
 
 // Run tests the stores that open returns. Each must be empty, and Run closes it.
@@ -93,29 +94,9 @@ func Commit(t testing.TB, s store.Store, c store.Commit) error {
 	return w.Commit(t.Context(), c)
 }
 
-// Load returns all of a thread, as the commit that would restore it.
-func Load(t testing.TB, s store.Store, id string) (store.Commit, error) {
-	c := store.Commit{Restore: true}
-	err := s.Read(t.Context(), id, func(thread store.Thread, records store.Records) error {
-		c.Thread = thread
-		tables, err := records.Tables()
-		for _, table := range tables {
-			for record, err := range records.Scan(store.Range{Table: table}) {
-				if err != nil {
-					return err
-				}
-				record.Body = bytes.Clone(record.Body)
-				c.Put = append(c.Put, record)
-			}
-		}
-		return err
-	})
-	return c, err
-}
-
 func load(t *testing.T, s store.Store, id string) store.Commit {
 	t.Helper()
-	c, err := Load(t, s, id)
+	c, err := dump.Load(t.Context(), s, id)
 	Must(t, err)
 	return c
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/dump"
 )
 
 func record(table store.Table, key, body string) store.Record {
@@ -24,7 +25,7 @@ func listIDs(t *testing.T, s store.Store, filter store.Filter) (ids []string) {
 }
 
 func emptyStore(t *testing.T, s store.Store) {
-	_, err := Load(t, s, "a")
+	_, err := dump.Load(t.Context(), s, "a")
 	Is(t, store.ErrNotFound, err)
 	_, err = s.Cached(t.Context(), "a")
 	Is(t, store.ErrNotFound, err)

@@ -1,0 +1,204 @@
+package dump
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+// ErrMalformed reports input that is not a whole dump.
+var ErrMalformed = errors.New("not a valid dump")
+
+// A sink receives the contents of a dump, each part valid in itself.
+type sink interface {
+	thread(c store.Commit) error
+	item(ns store.Namespace, item store.Item) error
+	entry(e store.Entry) error
+}
+
+type parser struct {
+	in      *bufio.Reader
+	number  int // of the line last read
+	counts  Counts
+	threads map[text]bool
+}
+
+func parse(r io.Reader, to sink) error {
+	p := &parser{in: bufio.NewReaderSize(r, 64<<10), threads: map[text]bool{}}
+	if err := p.header(); err != nil {
+		return err
+	}
+	for {
+		l, err := p.next()
+		switch {
+		case err != nil:
+		case l.End != nil:
+			return p.end(*l.End)
+		case l.Thread != nil:
+			err = p.thread(l.Thread, to)
+		case l.Item != nil:
+			err = p.item(l.Item, to)
+		case l.Cache != nil:
+			err = p.entry(l.Cache, to)
+		default:
+			err = p.bad(errors.New("expected a thread, an item, a cache entry or the end"))
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (p *parser) bad(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: line %d: %w", ErrMalformed, p.number, cause)
+}
+
+// read returns the next line that is not blank, or nil at the end.
+func (p *parser) read() ([]byte, error) {
+	for {
+		data, err := p.in.ReadBytes('\n')
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+		if len(data) == 0 {
+			return nil, nil
+		}
+		if p.number++; p.number == 1 {
+			data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+		}
+		if data = bytes.TrimSpace(data); len(data) > 0 {
+			if !utf8.Valid(data) {
+				return nil, p.bad(errors.New("the text is not UTF-8"))
+			}
+			return data, nil
+		}
+	}
+}
+
+// header is lenient about other fields, which a newer version may have.
+func (p *parser) header() error {
+	data, err := p.read()
+	var first line
+	switch {
+	case err != nil:
+		return err
+	case data == nil:
+		return fmt.Errorf("%w: it is empty", ErrMalformed)
+	case json.Unmarshal(data, &first) != nil || first.Version < 1:
+		return p.bad(fmt.Errorf(`expected {"graphrun_dump":%d}`, version))
+	case first.Version > version:
+		return p.bad(fmt.Errorf("a newer graphrun wrote it in version %d, and this one reads version %d", first.Version, version))
+	}
+	return nil
+}
+
+func (p *parser) next() (l line, err error) {
+	data, err := p.read()
+	if err != nil {
+		return l, err
+	}
+	if data == nil {
+		return l, fmt.Errorf("%w: it is cut off after line %d", ErrMalformed, p.number)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&l); err != nil {
+		return l, p.bad(explain(err))
+	}
+	kinds := []bool{l.Version != 0, l.Thread != nil, l.Record != nil, l.Item != nil, l.Cache != nil, l.End != nil}
+	if slices.Contains(kinds[slices.Index(kinds, true)+1:], true) || decoder.InputOffset() != int64(len(data)) {
+		return l, p.bad(errors.New("it holds more than one thing"))
+	}
+	return l, nil
+}
+
+// explain keeps Go's type names out of a decoding error.
+func explain(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("it is cut off")
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "a line"), wrong.Value)
+	}
+	return errors.New(strings.TrimPrefix(err.Error(), "json: "))
+}
+
+func (p *parser) thread(header *threadLine, to sink) error {
+	c := store.Commit{Thread: header.thread(), Restore: true}
+	if p.threads[header.ID] {
+		return p.bad(fmt.Errorf("thread %q appears twice", header.ID))
+	}
+	if err := p.bad(c.Validate(c.Thread.ID)); err != nil {
+		return err
+	}
+	for range header.Records {
+		l, err := p.next()
+		if err != nil {
+			return err
+		}
+		if l.Record == nil {
+			return p.bad(fmt.Errorf("thread %q has only %d of its %d records", header.ID, len(c.Put), header.Records))
+		}
+		record := store.Record{Table: l.Record.Table, Key: string(l.Record.Key), Body: l.Record.Body}
+		if len(c.Put) > 0 && !precedes(c.Put[len(c.Put)-1], record) {
+			return p.bad(errors.New("the record is repeated or out of order"))
+		}
+		c.Put = append(c.Put, record)
+		latest := store.Commit{Put: c.Put[len(c.Put)-1:]}
+		if err := p.bad(latest.Validate("")); err != nil {
+			return err
+		}
+	}
+	p.threads[header.ID] = true
+	p.counts.Threads++
+	return to.thread(c)
+}
+
+func precedes(a, b store.Record) bool {
+	return a.Table < b.Table || a.Table == b.Table && a.Key < b.Key
+}
+
+func (p *parser) item(l *itemLine, to sink) error {
+	if len(l.Vector)%4 != 0 {
+		return p.bad(errors.New("a vector must have four bytes a dimension"))
+	}
+	ns, item := l.item()
+	if err := p.bad(item.Validate(ns)); err != nil {
+		return err
+	}
+	p.counts.Items++
+	return to.item(ns, item)
+}
+
+func (p *parser) entry(l *cacheLine, to sink) error {
+	entry := store.Entry{Key: string(l.Key), Owner: string(l.Owner), Body: l.Body, ExpiresAt: l.ExpiresAt}
+	if err := p.bad(entry.Validate()); err != nil {
+		return err
+	}
+	p.counts.Entries++
+	return to.entry(entry)
+}
+
+func (p *parser) end(want Counts) error {
+	if got := p.counts; got != want {
+		return p.bad(fmt.Errorf("it should hold %d threads, %d items and %d cache entries, but holds %d, %d and %d",
+			want.Threads, want.Items, want.Entries, got.Threads, got.Items, got.Entries))
+	}
+	data, err := p.read()
+	if data != nil {
+		return p.bad(errors.New("it follows the end of the dump"))
+	}
+	return err
+}
