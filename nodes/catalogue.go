@@ -4,6 +4,8 @@ package nodes
 func Catalogue() []Spec {
 	return []Spec{
 		llmSpec(),
+		summarizeSpec(),
+		trimSpec(),
 		setSpec(),
 		replySpec(),
 		askSpec(),

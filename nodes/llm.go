@@ -23,6 +23,11 @@ func llmSpec() Spec {
 			{Name: "system", Kind: Text, Description: "The instructions."},
 			{Name: "prompt", Kind: Text, Description: "A last user message, which is not stored. With it, the conversation is sent only if `messages` is given."},
 			messagesOption(ReadField),
+			{
+				Name: "trim", Kind: Group, Options: trimOptions(),
+				Description: "Shortens the conversation that is sent, as the `trim` node would, and leaves the state alone. " +
+					"If nothing of it fits, the user's latest message is sent anyway, with what follows it.",
+			},
 			{Name: "into", Kind: WriteField, Many: true, SameAs: "messages", Description: "Where the reply goes. By default, the conversation."},
 			citeOption,
 			modelOption,
@@ -57,6 +62,7 @@ type llmNode struct {
 	system, prompt, temperature, maxTokens Template
 	conversation, cite                     Field
 	into                                   []Field
+	trimmer                                *trimmer
 }
 
 func buildLLM(b Builder) engine.Action {
@@ -66,6 +72,9 @@ func buildLLM(b Builder) engine.Action {
 	}
 	if b.Has("messages") || !b.Has("prompt") {
 		n.conversation = b.Field("messages")
+		if group := b.Group("trim"); group != nil {
+			n.trimmer = newTrimmer(group)
+		}
 	}
 	var isList bool
 	if n.into, isList = b.Fields("into"); len(n.into) == 0 {
@@ -93,7 +102,11 @@ func (n *llmNode) compose(task *engine.Task) (Prompt, error) {
 	if system := eval[string](&e, n.system); strings.TrimSpace(system) != "" {
 		p.Messages = append(p.Messages, value.Message{Role: value.RoleSystem, Content: system})
 	}
-	p.Messages = appendPaired(p.Messages, n.conversation.messages(task))
+	conversation := n.conversation.messages(task)
+	if n.trimmer != nil {
+		conversation = n.trimmer.rule(&e).shorten(conversation)
+	}
+	p.Messages = appendPaired(p.Messages, conversation)
 	if prompt := eval[string](&e, n.prompt); prompt != "" {
 		p.Messages = append(p.Messages, value.Message{Role: value.RoleUser, Content: prompt})
 	}
