@@ -53,7 +53,7 @@ func (db *DB) PutCached(ctx context.Context, entries ...store.Entry) error {
 		}
 		rows[i] = store.Record{Key: entries[i].Key, Body: encodeEntry(&entries[i])}
 	}
-	slices.SortStableFunc(rows, byKey)
+	rows = sortedByKey(rows)
 	return db.update(ctx, func(top *tree) error { return top.putRows([]byte(cacheBucket), rows) })
 }
 

@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -32,4 +33,12 @@ func TestConforms(t *testing.T) {
 		t.Cleanup(func() { wantSound(t, open(t, path)) })
 		return Open(path)
 	})
+}
+
+// scaled returns how often to repeat a random test.
+func scaled(usual, full int) int {
+	if os.Getenv("GRAPHRUN_TEST_FULL") != "" {
+		return full
+	}
+	return usual
 }

@@ -1,6 +1,7 @@
 package bolt
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -64,7 +65,7 @@ func (w *writer) Commit(ctx context.Context, c store.Commit) error {
 	})
 }
 
-// byTable groups records by table and sorts each group. Of equal keys the later stays later.
+// byTable groups records by table and sorts each group.
 func byTable(records []store.Record) [][]store.Record {
 	var groups [][]store.Record
 	var counts [256]int
@@ -81,15 +82,28 @@ func byTable(records []store.Record) [][]store.Record {
 	for _, record := range records {
 		groups[position[record.Table]] = append(groups[position[record.Table]], record)
 	}
-	for _, group := range groups {
-		if !slices.IsSortedFunc(group, byKey) {
-			slices.SortStableFunc(group, byKey)
-		}
+	for i, group := range groups {
+		groups[i] = sortedByKey(group)
 	}
 	return groups
 }
 
-func byKey(a, b store.Record) int { return strings.Compare(a.Key, b.Key) }
+// sortedByKey keeps the order of equal keys. Sorting positions is much quicker than a stable sort.
+func sortedByKey(records []store.Record) []store.Record {
+	if slices.IsSortedFunc(records, func(a, b store.Record) int { return strings.Compare(a.Key, b.Key) }) {
+		return records
+	}
+	order := make([]int, len(records))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(strings.Compare(records[a].Key, records[b].Key), a-b) })
+	sorted := make([]store.Record, len(records))
+	for i, from := range order {
+		sorted[i] = records[from]
+	}
+	return sorted
+}
 
 func (t *thread) apply(drops []store.Range, puts [][]store.Record) error {
 	for _, r := range drops {
