@@ -14,7 +14,7 @@ func (c *checker) member(n *ast.MemberNode) *typ {
 	c.check(n.Property)
 	var t *typ
 	if name, isFixed := n.Property.(*ast.StringNode); isFixed {
-		c.noteField(n.Node, name)
+		c.noteField(n, name)
 		t = c.field(n, base, name)
 	} else {
 		t = c.index(n, base)
@@ -58,10 +58,14 @@ func isOptional(n ast.Node) bool {
 }
 
 // noteField narrows the read of a whole root to the one field.
-func (c *checker) noteField(base ast.Node, name *ast.StringNode) {
-	if read, isRoot := c.roots[base]; isRoot {
+func (c *checker) noteField(n *ast.MemberNode, name *ast.StringNode) {
+	if read, isRoot := c.roots[n.Node]; isRoot {
 		read.Field = name.Value
-		c.roots[base] = read.at(span{read.Offset, c.source.locate(name.Location()).to})
+		end := c.source.locate(name.Location()).to
+		if n.Location() != name.Location() { // root["field"]
+			end = c.source.span(n).to
+		}
+		c.roots[n.Node] = read.at(span{read.Offset, end})
 	}
 }
 

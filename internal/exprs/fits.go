@@ -71,6 +71,11 @@ func (f fitter) node(n ast.Node, want value.Type) {
 			}
 			return
 		}
+	case *ast.BuiltinNode:
+		if element, isList := want.Element(); isList && n.Name == "map" {
+			f.node(predicateBody(n), element)
+			return
+		}
 	case *ast.MapNode:
 		if want.Kind == value.Map || want.Kind == value.Object {
 			f.entries(n, want)
@@ -101,16 +106,15 @@ func (f fitter) leaf(n ast.Node, want value.Type) {
 }
 
 func (f fitter) hint(n ast.Node, have *typ, want value.Type, why string) string {
-	wanted := declared(want)
 	switch {
 	case have.kind == kindNull:
 		return "; only a field with nullable: true holds null"
-	case have.is(kindKeyed) && wanted.is(kindKeyed):
+	case why != otherKind:
 		return ": " + why
 	case have.is(kindKeyed):
 		return ""
 	default:
-		return kindHint(have, wanted.kind, f.source.quote(n))
+		return kindHint(have, declared(want).kind, f.source.quote(n))
 	}
 }
 
@@ -192,9 +196,11 @@ func targetName(want value.Type) string {
 	return want.String()
 }
 
+// otherKind is the misfit that the names of the two types already explain.
+const otherKind = "the types differ"
+
 // misfit says why no value of type have can be written to want, or returns "".
 func misfit(have *typ, want value.Type) string {
-	const otherKind = "the types differ"
 	var accepted kind
 	switch want.Kind {
 	case value.Any:

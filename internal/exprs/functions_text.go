@@ -18,7 +18,7 @@ func textFunctions() map[string]function {
 	split, splitAfter := cut, cut
 	split.run, splitAfter.run = boundedSplit("split"), boundedSplit("splitAfter")
 	return map[string]function{
-		"trim":        {params: two, optional: 1, result: text},
+		"trim":        {params: two, optional: 1, result: text, run: sure(trim)},
 		"trimPrefix":  {params: two, optional: 1, result: text},
 		"trimSuffix":  {params: two, optional: 1, result: text},
 		"upper":       {params: one, result: text},
@@ -43,6 +43,18 @@ func textFunctions() map[string]function {
 			return value.Text(args[0])
 		})},
 	}
+}
+
+// trim takes linear time, where strings.Trim multiplies the two lengths.
+func trim(args []any) string {
+	if len(args) == 1 {
+		return strings.TrimSpace(as[string](args[0]))
+	}
+	unwanted := map[rune]bool{}
+	for _, r := range as[string](args[1]) {
+		unwanted[r] = true
+	}
+	return strings.TrimFunc(as[string](args[0]), func(r rune) bool { return unwanted[r] })
 }
 
 func boundedSplit(name string) func([]any) (any, error) {

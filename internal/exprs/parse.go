@@ -71,9 +71,9 @@ func (s *source) explain(cause *file.Error) (span, string) {
 	case strings.HasPrefix(message, "literal not terminated"):
 		return s.unlexed(), "this text has no closing quote on its line"
 	case strings.Contains(message, "escape"), strings.Contains(message, "unescape"):
-		return at, `unknown escape in text; write \\ for a backslash, or quote the text in backticks`
+		return span{min(s.unlexed().from, at.from), at.to}, `unknown escape in text; write \\ for a backslash, or quote the text in backticks`
 	case strings.Contains(message, "out of range"):
-		return at, "the number is too large"
+		return s.numberBefore(cause.Location), "the number is too large"
 	case strings.HasPrefix(message, "expected at least"):
 		return at, "the function needs a second argument, as in filter(list, # > 0)"
 	case message == "expected name":
@@ -104,6 +104,16 @@ func (s *source) unlexed() span {
 	}
 	rest.from = rest.to - len(strings.TrimLeft(s.slice(rest), " \t\r\n"))
 	return rest
+}
+
+// numberBefore finds a number that the parser refused only once it had moved on.
+func (s *source) numberBefore(where file.Location) span {
+	for _, token := range slices.Backward(s.tokens) {
+		if token.Kind == lexer.Number && token.From <= where.From {
+			return s.locate(token.Location)
+		}
+	}
+	return s.whole()
 }
 
 func explainCharacter(character string) string {
@@ -172,6 +182,8 @@ func (s *source) explainToken(where file.Location) (span, string) {
 			return at, message + "; compare with !="
 		case before.Is(lexer.Operator, "|"):
 			return s.locate(before.Location), `"|" passes a value to a function; for "or" write ||`
+		case word == ":" && i > 1 && s.tokens[i-2].Is(lexer.Bracket, "{"):
+			return at, message + "; to build an object for each element, put it in parentheses: ({key: value})"
 		case word == ">" && before.Is(lexer.Operator, "="):
 			word = "=>"
 		}

@@ -2,12 +2,7 @@
 // vocabulary to load or download.
 package tokens
 
-import (
-	"math"
-	"unicode/utf8"
-
-	"github.com/graphrun/graphrun/engine/value"
-)
+import "github.com/graphrun/graphrun/engine/value"
 
 // What a chat format adds around a message's role and content, and around a tool call.
 const (
@@ -16,16 +11,19 @@ const (
 )
 
 // Count estimates the tokens of text under o200k_base.
+//
+// A tokenizer first cuts text into words, numbers, punctuation and spaces, and
+// no token crosses those cuts. Count makes much the same cuts, and prices each
+// piece by its script and shape in place of looking it up.
 func Count(text string) int {
-	total := 0.0
-	for _, r := range text {
-		if r < utf8.RuneSelf {
-			total += 0.22
-		} else {
-			total += 0.85
-		}
+	if text == "" {
+		return 0
 	}
-	return int(math.Ceil(total))
+	hundredths := 0
+	for f, n := range tally(text) {
+		hundredths += n * prices[f]
+	}
+	return max(1, (hundredths+50)/100)
 }
 
 // Message estimates the tokens that m takes in a request.
