@@ -46,7 +46,7 @@ var prices = [featureCount]int{
 	foreignEnding:   75,
 	accentedLetter:  35,
 	punctuation:     100,
-	contraction:     -95,
+	contraction:     -80,
 	widePunctuation: 100,
 	symbol:          100,
 	emoji:           142,
