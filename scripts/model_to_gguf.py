@@ -23,6 +23,7 @@ Json = dict[str, Any]
 Tensor = NDArray[np.float32]
 Tensors = Iterator[tuple[str, Tensor]]
 
+QUERY_ENDS = (8, 20)  # between these tokens
 FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
 
 
@@ -34,7 +35,8 @@ def read_json(path: Path) -> Json:
 
 def read_tensors(folder: Path) -> Tensors:
     """Yield the model's weights, without its integer buffers."""
-    for name, entry in deserialize((folder / "model.safetensors").read_bytes()):
+    data = (folder / "model.safetensors").read_bytes()
+    for name, entry in deserialize(data):  # type: ignore[no-untyped-call]
         if entry["dtype"] == "BF16":  # the high half of a float32
             bits = np.frombuffer(entry["data"], np.uint16).astype(np.uint32) << 16
             yield name, bits.view(np.float32).reshape(entry["shape"])
@@ -68,6 +70,10 @@ def write_word_pieces(out: gguf.GGUFWriter, tokenizer: Json) -> None:
     out.add_bos_token_id(ids["[CLS]"])
     out.add_eos_token_id(ids["[SEP]"])
     out.add_sep_token_id(ids["[SEP]"])
+    out.add_add_eos_token(value=True)
+    out.add_add_sep_token(
+        value=False
+    )  # the query's end token already parts it from the text
     out.add_unk_token_id(ids["[UNK]"])
     out.add_pad_token_id(ids["[PAD]"])
 
@@ -91,6 +97,19 @@ def write_unigrams(out: gguf.GGUFWriter, tokenizer: Json) -> None:
     out.add_pad_token_id(tokens.index("<pad>"))
 
 
+def mark_segments(weights: dict[str, Tensor]) -> None:
+    """Tell a cross-encoder by position where the query ends and the text starts.
+
+    It was trained with a token type for each, and ranks badly under llama.cpp, which
+    gives every token the query's. So the positions fade into the text's type where
+    queries usually end.
+    """
+    query, text = weights["embeddings.token_type_embeddings.weight"]
+    name = "embeddings.position_embeddings.weight"
+    share = np.interp(np.arange(len(weights[name])), QUERY_ENDS, (0, 1))
+    weights[name] = (weights[name] + np.outer(share, text - query)).astype(np.float32)
+
+
 def convert_bert(out: gguf.GGUFWriter, folder: Path, config: Json) -> Tensors:
     """Write an encoder's settings and yield its weights."""
     tokenizer = read_json(folder / "tokenizer.json")
@@ -106,8 +125,13 @@ def convert_bert(out: gguf.GGUFWriter, folder: Path, config: Json) -> Tensors:
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.BERT, config["num_hidden_layers"])
     head = {"pooler.dense": "cls", "classifier": "cls.output"}
-    for source, tensor in read_tensors(folder):
-        layer, kind = source.removeprefix("bert.").rsplit(".", 1)
+    weights = {
+        source.removeprefix("bert."): tensor for source, tensor in read_tensors(folder)
+    }
+    if reranks:
+        mark_segments(weights)
+    for source, tensor in weights.items():
+        layer, kind = source.rsplit(".", 1)
         if layer == "embeddings.word_embeddings":  # may have rows that no token uses
             yield "token_embd.weight", tensor[: len(tokenizer["model"]["vocab"])]
         elif layer not in head:

@@ -65,7 +65,7 @@ func checkStop(reason string) error {
 		return &failure{problem: "the reply was cut off by its length limit", hint: "raise max_tokens, or trim the prompt if it fills the context"}
 	case mentions(reason, "content_filter", "refusal", "safety", "recitation", "prohibited", "blocklist", "sensitive"):
 		return refused(reason)
-	case mentions(reason, "error", "abort", "insufficient_system_resource", "malformed", "pause_turn"):
+	case mentions(reason, "error", "failed", "abort", "insufficient_system_resource", "malformed", "pause_turn"):
 		f := cutOff()
 		f.quote = reason
 		return f
