@@ -1,7 +1,6 @@
 package document
 
 import (
-	"iter"
 	"strings"
 )
 
@@ -23,36 +22,22 @@ type block struct {
 	// head and foot frame the text, and each part of it if it is split: a table's header, or the fences of code.
 	head, foot string
 
-	place    int  // the line, page or paragraph where the block starts
-	verbatim bool // each line break in the block is one in the file, so place counts on
-	fresh    bool // starts a new chunk
+	place     int   // the line, page or paragraph where the block starts
+	verbatim  bool  // each line break in the block is one in the file, so place counts on
+	rowPlaces []int // of each line of the text, for a table that is not verbatim
+
+	fresh bool // starts a new chunk
+	item  bool // of a list, so no blank line parts it from the item before
 }
 
 // fromText makes a parser of bytes from a parser of text.
-func fromText(parse func(text string) ([]block, error)) func([]byte) iter.Seq2[block, error] {
-	return whole(func(data []byte) ([]block, error) {
+func fromText(parse func(text string) ([]block, error)) func([]byte) ([]block, error) {
+	return func(data []byte) ([]block, error) {
 		text, err := decode(data)
 		if err != nil {
 			return nil, err
 		}
 		return parse(text)
-	})
-}
-
-// whole adapts a parser that returns all its blocks at once.
-func whole(parse func([]byte) ([]block, error)) func([]byte) iter.Seq2[block, error] {
-	return func(data []byte) iter.Seq2[block, error] {
-		return func(yield func(block, error) bool) {
-			blocks, err := parse(data)
-			for _, b := range blocks {
-				if !yield(b, nil) {
-					return
-				}
-			}
-			if err != nil {
-				yield(block{}, err)
-			}
-		}
 	}
 }
 

@@ -13,10 +13,11 @@ import (
 )
 
 // Version changes whenever the same file would give other chunks, so that indexes are rebuilt.
-const Version = 1
+const Version = 2
 
 const (
-	maxTextBytes = 64 << 20 // of a file that is parsed in memory
+	maxTextBytes   = 64 << 20
+	maxPackedBytes = 256 << 20 // of a PDF or Word file, which is mostly pictures
 )
 
 // A Chunk is a passage of one file.
@@ -43,9 +44,10 @@ func Chunks(f File, size, overlap int) iter.Seq2[Chunk, error] {
 	}
 }
 
-// A format reads one kind of file. JSON lines are streamed, and have no parse function.
+// A format reads one kind of file. Beside an error, parse returns the blocks that it could read. JSON lines are
+// streamed, and have no parse function.
 type format struct {
-	parse    func(data []byte) iter.Seq2[block, error]
+	parse    func(data []byte) ([]block, error)
 	maxBytes int64
 	anchor   string // stands between the source and a block's place in an id
 }
@@ -56,6 +58,14 @@ func formatOf(path string) (format, bool) {
 		return format{fromText(markdownBlocks), maxTextBytes, "#L"}, true
 	case ".txt", ".text", ".rst":
 		return format{fromText(plainBlocks), maxTextBytes, "#L"}, true
+	case ".html", ".htm", ".xhtml":
+		return format{htmlBlocks, maxTextBytes, "#L"}, true
+	case ".csv", ".tsv":
+		return format{fromText(csvBlocks), maxTextBytes, "#L"}, true
+	case ".pdf":
+		return format{pdfBlocks, maxPackedBytes, "#page="}, true
+	case ".docx":
+		return format{docxBlocks, maxPackedBytes, "#p"}, true
 	case ".jsonl", ".ndjson":
 		return format{}, true
 	}
@@ -82,8 +92,9 @@ func read(path string, lim limits, out *output) error {
 	if err != nil {
 		return err
 	}
-	cutSections(form.parse(data), form.anchor, lim, out)
-	return nil
+	blocks, err := form.parse(data)
+	cutSections(blocks, form.anchor, lim, out)
+	return err
 }
 
 // output hands chunks and errors to the caller's loop until that ends.

@@ -52,6 +52,9 @@ func decodeAs(enc encoding.Encoding, data []byte) (string, error) {
 func detect(r io.Reader) (encoding.Encoding, error) {
 	in := bufio.NewReaderSize(r, sampleBytes)
 	start, _ := in.Peek(sampleBytes) // a read error comes again below
+	if err := misnamed(string(start[:min(len(start), 8)])); err != nil {
+		return nil, err
+	}
 	if enc := detectUTF16(start); enc != nil {
 		return enc, nil
 	}
@@ -67,15 +70,28 @@ func detect(r io.Reader) (encoding.Encoding, error) {
 			return nil, err
 		}
 	}
-	switch {
+	switch chinese, surely := looksChinese(sample); {
 	case mostlyUTF8(sample), bytes.HasPrefix(sample, []byte("\ufeff")), bytes.Contains(sample, []byte{0}):
 		return encoding.Nop, nil
-	case looksWestern(sample):
+	case !surely && looksWestern(sample):
 		return charmap.Windows1252, nil
-	case looksChinese(sample):
+	case chinese:
 		return simplifiedchinese.GB18030, nil
 	}
 	return nil, errors.New("not UTF-8, UTF-16, GB18030 or Windows-1252; save it as UTF-8")
+}
+
+// misnamed recognises other formats that could pass for text.
+func misnamed(start string) error {
+	switch {
+	case strings.HasPrefix(start, "%PDF-"):
+		return errors.New("holds a PDF, so name it .pdf")
+	case strings.HasPrefix(start, `{\rtf`):
+		return errors.New("holds rich text, so save it as text or .docx")
+	case strings.HasPrefix(start, "PK\x03\x04"), strings.HasPrefix(start, "\x1f\x8b"):
+		return errors.New("holds an archive or an Office file, not text")
+	}
+	return nil
 }
 
 // detectUTF16 goes by the byte order mark, or by the side on which ASCII characters have their zero byte.
@@ -87,7 +103,7 @@ func detectUTF16(start []byte) encoding.Encoding {
 			null++
 		case b == 0 && a < utf8.RuneSelf:
 			little++
-		case a == 0 && (b == '\n' || b == ' '): // other such pairs are also Han characters in the other order
+		case a == 0 && (b == '\n' || b == '\r' || b == ' '): // other such pairs are also Han characters in the other order
 			big++
 		}
 	}
@@ -123,51 +139,4 @@ func mostlyUTF8(sample []byte) bool {
 		sample = sample[width:]
 	}
 	return good >= 2*bad
-}
-
-// looksWestern reports whether most bytes beyond ASCII stand alone, or in pairs within a word, as accents and quotation
-// marks do. In other scripts they come in runs.
-func looksWestern(sample []byte) bool {
-	letterAt := func(i int) bool { return i >= 0 && i < len(sample) && 'a' <= sample[i]|0x20 && sample[i]|0x20 <= 'z' }
-	scattered, inRuns := 0, 0
-	for i := 0; i < len(sample); i++ {
-		start := i
-		for i < len(sample) && sample[i] >= utf8.RuneSelf {
-			i++
-		}
-		switch n := i - start; {
-		case n == 1, n == 2 && (letterAt(start-1) || letterAt(i)), n == 3 && letterAt(start-1):
-			scattered += n
-		default:
-			inRuns += n
-		}
-	}
-	return scattered > 2*inRuns
-}
-
-// looksChinese reports whether the sample, as GB18030, is mostly punctuation and the 3,755 common characters. Big5 and
-// Shift JIS decode to rare ones, and Korean to only the first half of the common ones.
-func looksChinese(sample []byte) bool {
-	var all, common, secondHalf, broken int
-	for i := 0; i+1 < len(sample); i++ {
-		lead, trail := sample[i], sample[i+1]
-		if lead < utf8.RuneSelf {
-			continue
-		}
-		i++
-		switch {
-		case '0' <= trail && trail <= '9': // a character of four bytes
-			i += 2
-			continue
-		case trail < 0x40:
-			broken++
-		case trail >= 0xa1 && (0xa1 <= lead && lead <= 0xa9 && lead != 0xa4 && lead != 0xa5 || 0xb0 <= lead && lead <= 0xd7):
-			common++
-			if lead > 0xc8 {
-				secondHalf++
-			}
-		}
-		all++
-	}
-	return broken*100 <= all && common*2 >= all && (secondHalf > 0 || common < 30)
 }

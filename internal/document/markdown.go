@@ -9,7 +9,6 @@ import (
 	"github.com/yuin/goldmark/parser"
 	gmtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
-	"gopkg.in/yaml.v3"
 )
 
 // markdownBlocks keeps the source as it is written. The parser only says where each top-level block starts, and a
@@ -121,29 +120,4 @@ func inlineText(node ast.Node, source []byte) string {
 		text.WriteString(inlineText(child, source))
 	}
 	return text.String()
-}
-
-// frontMatter returns the title and description of a YAML header, and the text after it. What does not parse as a
-// mapping is no header, and stays in the text.
-func frontMatter(text string) (blocks []block, body string) {
-	first, rest, _ := strings.Cut(text, "\n")
-	if strings.TrimSpace(first) != "---" {
-		return nil, text
-	}
-	length := 0
-	for line := range strings.Lines(rest) {
-		if mark := strings.TrimRight(line, " \t\n"); mark == "---" || mark == "..." {
-			var fields map[string]yaml.Node
-			if yaml.Unmarshal([]byte(rest[:length]), &fields) != nil || len(fields) == 0 {
-				break
-			}
-			title, about := fields["title"], fields["description"]
-			return []block{
-				{kind: heading, text: oneLine(title.Value), place: title.Line + 1},
-				{text: strings.TrimSpace(about.Value), place: about.Line + 1},
-			}, rest[length+len(line):]
-		}
-		length += len(line)
-	}
-	return nil, text
 }

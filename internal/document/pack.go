@@ -1,6 +1,7 @@
 package document
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -23,11 +24,12 @@ type packer struct {
 	used  int    // characters in open
 	place int    // where the open chunk's own text starts
 	prose string // the running text that was written last, from which an overlap is taken
+	item  bool   // the last block was an item of a list
 }
 
 func (p *packer) add(b block) {
 	if b.fresh {
-		p.finish()
+		p.turnPage(b.text)
 	}
 	text := b.head + b.text + b.foot
 	n := utf8.RuneCountInString(text)
@@ -36,11 +38,24 @@ func (p *packer) add(b block) {
 		if n > p.room() {
 			p.flush()
 		}
-		p.write(p.lead(blockGap, p.size-n), text, b)
+		lead := p.lead(blockGap, p.size-n)
+		if b.item && p.item {
+			lead = strings.TrimSuffix(lead, "\n")
+		}
+		p.write(lead, text, b)
 	case b.kind == rigid:
 		p.splitRigid(b)
 	default:
 		p.splitProse(b)
+	}
+}
+
+// turnPage ends the open chunk. Only a sentence that runs on into the next page overlaps.
+func (p *packer) turnPage(next string) {
+	p.flush()
+	first, _ := utf8.DecodeRuneInString(next)
+	if runsOn := unicode.IsLower(first) || unicode.Is(unicode.Han, first); !runsOn || endsSentence(p.prose, "") {
+		p.prose = ""
 	}
 }
 
@@ -92,9 +107,13 @@ func (p *packer) splitProse(b block) {
 func (p *packer) splitRigid(b block) {
 	frame := utf8.RuneCountInString(b.head + b.foot)
 	if frame > p.size*3/4 || isBlank(b.text) { // repeating it would leave no room for the rows
+		b.rowPlaces = append(slices.Repeat([]int{b.place}, strings.Count(b.head, "\n")), b.rowPlaces...)
 		b.text, b.head, b.foot, frame = b.head+b.text+b.foot, "", "", 0
 	}
-	passed := b.head
+	var passed string
+	if b.verbatim {
+		passed = b.head
+	}
 	for rest := b.text; rest != ""; {
 		end, clean := cut(rest, p.room()-frame, rigid)
 		if !clean && p.used > 0 {
@@ -114,8 +133,12 @@ func (p *packer) splitRigid(b block) {
 
 // advance moves the block's place past text that has been packed.
 func (b *block) advance(packed string) {
+	lines := strings.Count(packed, "\n")
 	if b.verbatim {
-		b.place += strings.Count(packed, "\n")
+		b.place += lines
+	} else if lines < len(b.rowPlaces) {
+		b.rowPlaces = b.rowPlaces[lines:]
+		b.place = b.rowPlaces[0]
 	}
 }
 
@@ -126,6 +149,7 @@ func (p *packer) write(lead, text string, from block) {
 	p.open.WriteString(lead)
 	p.open.WriteString(text)
 	p.used += utf8.RuneCountInString(lead) + utf8.RuneCountInString(text)
+	p.item = from.item
 	if p.prose = text; from.kind == rigid {
 		p.prose = ""
 	}

@@ -1,7 +1,6 @@
 package document
 
 import (
-	"iter"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -17,7 +16,7 @@ type outline struct {
 	bare bool // nothing has followed the last heading yet
 }
 
-func cutSections(blocks iter.Seq2[block, error], anchor string, lim limits, out *output) {
+func cutSections(blocks []block, anchor string, lim limits, out *output) {
 	o := &outline{}
 	lastPlace, repeats := 0, 0
 	o.packer = packer{limits: lim, emit: func(text string, place int) {
@@ -31,13 +30,8 @@ func cutSections(blocks iter.Seq2[block, error], anchor string, lim limits, out 
 		}
 		out.send(id, o.title(), text)
 	}}
-	for b, err := range blocks {
-		if err != nil {
-			out.fail(err)
-		} else {
-			o.read(b)
-		}
-		if out.stopped {
+	for _, b := range blocks {
+		if o.read(b); out.stopped {
 			return
 		}
 	}

@@ -1,0 +1,89 @@
+package document
+
+import (
+	"archive/zip"
+	"io"
+	"strings"
+	"testing"
+)
+
+func zipped(t *testing.T, parts map[string]string) string {
+	t.Helper()
+	var data strings.Builder
+	archive := zip.NewWriter(&data)
+	for name, content := range parts {
+		w, err := archive.Create(name)
+		if err == nil {
+			_, err = io.WriteString(w, content)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := archive.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return data.String()
+}
+
+func wordFile(t *testing.T, body ...string) string {
+	t.Helper()
+	return zipped(t, map[string]string{
+		"word/document.xml": `<w:document xmlns:w="w"><w:body>` + strings.Join(body, "") + `</w:body></w:document>`,
+		"word/styles.xml": `<styles><style styleId="a3"><name val="Title"/></style><style styleId="1"><name val="heading 1"/></style>
+			<style styleId="Mine"><name val="Mine"/><basedOn val="1"/></style><style styleId="Loop"><basedOn val="Loop"/></style></styles>`,
+		"word/numbering.xml": `<numbering><abstractNum abstractNumId="0"><lvl><numFmt val="chineseCounting"/><lvlText val="第%1条"/></lvl>
+			<lvl><numFmt val="lowerLetter"/><lvlText val="%2)"/></lvl></abstractNum><num numId="1"><abstractNumId val="0"/></num></numbering>`,
+		"word/footnotes.xml": `<footnotes><footnote id="2">` + wordParagraph("", "A note.") + `</footnote></footnotes>`,
+	})
+}
+
+func wordParagraph(properties, text string) string {
+	return "<w:p><w:pPr>" + properties + "</w:pPr><w:r><w:t>" + text + "</w:t></w:r></w:p>"
+}
+
+func TestWord(t *testing.T) {
+	p := wordParagraph
+	cell := func(properties, text string) string {
+		return "<tc><tcPr>" + properties + "</tcPr>" + p("", text) + "</tc>"
+	}
+	item := func(level, text string) string {
+		return p(`<numPr><ilvl val="`+level+`"/><numId val="1"/></numPr>`, text)
+	}
+	checkReadings(t, "a.docx", []reading{
+		{
+			name: "headings by style, in any language",
+			content: wordFile(t, p(`<pStyle val="a3"/>`, "手册"), p(`<pStyle val="Mine"/>`, "退货"), p("", ""), p(`<pStyle val="Loop"/>`, "可以。"),
+				p(`<outlineLvl val="1"/>`, "运费"), p("", "免费。")),
+			want: []string{"#p4 [手册 > 退货] 可以。", "#p6 [手册 > 退货 > 运费] 免费。"},
+		},
+		{
+			name: "changes are accepted, and fields show their result",
+			content: wordFile(t, `<p><r><t>With</t></r><r><t>in </t></r><del><r><delText>14</delText></r></del><ins><r><t>30</t></r></ins>
+				<r><instrText>PAGE</instrText><tab/><t>days</t><footnoteReference id="2"/></r></p>`),
+			want: []string{"#p1 [] Within 30\tdays\n\nA note."},
+		},
+		{
+			name: "a text box is read once",
+			content: wordFile(t, `<p><r><t>Body</t><AlternateContent><Choice><txbxContent>`+p("", "Box")+`</txbxContent></Choice>
+				<Fallback><txbxContent>`+p("", "Box")+`</txbxContent></Fallback></AlternateContent></r></p>`),
+			want: []string{"#p1 [] Body\n\nBox"},
+		},
+		{
+			name: "lists get their numbers", content: wordFile(t, item("0", "A"), item("1", "B"), item("1", "C"), item("0", "D"), item("1", "E")),
+			want: []string{"#p1 [] 第一条 A\n  a) B\n  b) C\n第二条 D\n  a) E"},
+		},
+		{
+			name: "tables", size: 30,
+			content: wordFile(t, "<tbl><tr>", cell("", "a"), cell("", "b"), "</tr><tr>", cell(`<vMerge val="restart"/>`, "1"), cell("", "2"),
+				"</tr><tr>", cell("<vMerge/>", ""), cell("", "3"), "</tr></tbl>"),
+			want: []string{"#p1 [] | a | b |\n|---|---|\n| 1 | 2 |", "#p5 [] | a | b |\n|---|---|\n| 1 | 3 |"},
+		},
+		{name: "a scan", content: wordFile(t, "<p><r><drawing/></r></p>"), faults: []string{"pictures and no text"}},
+		{name: "a password", content: "\xd0\xcf\x11\xe0\xa1\xb1", faults: []string{"encrypted"}},
+		{name: "cut short", content: wordFile(t, p("", "x"))[:100], faults: []string{"damaged"}},
+		{name: "bad XML", content: wordFile(t, "<p>"), faults: []string{"damaged Word file: word/document.xml"}},
+		{name: "another archive", content: zipped(t, map[string]string{"xl/workbook.xml": "<a/>"}), faults: []string{"not a Word file"}},
+		{name: "a bomb", content: wordFile(t, strings.Repeat(" ", maxPartBytes)), faults: []string{"unpacks to more than the limit"}},
+	})
+}

@@ -1,0 +1,91 @@
+package document
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func folder(t testing.TB, names ...string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(name), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func sources(files []File) string {
+	var names []string
+	for _, f := range files {
+		names = append(names, f.Source)
+	}
+	return strings.Join(names, " ")
+}
+
+func TestFind(t *testing.T) {
+	dir := folder(t, "d/b.md", "d/A.PDF", "d/x.png", "d/~$w.docx", "d/.h.md", "d/.git/c.md", "d/s/t/c.md", "d/s/n.txt", "e[1].md", "pics/x.png")
+	absolute := filepath.ToSlash(filepath.Join(dir, "d/b.md"))
+	for _, c := range []struct{ patterns, want, fault string }{
+		{"d", "d/A.PDF d/b.md d/s/n.txt d/s/t/c.md", ""},
+		{"./d/s/ d/**/*.md d/s/../b.md", "d/b.md d/s/n.txt d/s/t/c.md", ""},
+		{"d/*.{pdf,png}", "d/A.PDF", ""},
+		{"*/s", "d/s/n.txt d/s/t/c.md", ""},
+		{"d/.git d/.*.md", "d/.git/c.md d/.h.md", ""},
+		{"d/x.png e[1].md", "d/x.png e[1].md", ""},
+		{absolute, absolute, ""},
+		{"d/b.md nope/*.md", "d/b.md", `"nope/*.md" matches no document`},
+		{"nope.md", "", `"nope.md" matches no document`},
+		{"pics", "", `"pics" matches no document`},
+		{"d/[", "", "nor a valid pattern"},
+	} {
+		patterns := strings.Fields(c.patterns)
+		if c.patterns == absolute {
+			patterns = []string{absolute}
+		}
+		files, err := Find(dir, patterns)
+		if got := sources(files); got != c.want || (err == nil) != (c.fault == "") || !strings.Contains(fmt.Sprint(err), c.fault) {
+			t.Errorf("%s: got %q and %v, want %q and %q", c.patterns, got, err, c.want, c.fault)
+		}
+		for _, f := range files {
+			if info, err := os.Stat(f.Path); err != nil || info.Size() != f.Size || !info.ModTime().Equal(f.ModTime) {
+				t.Errorf("%+v is not the file on disk: %v", f, err)
+			}
+		}
+	}
+}
+
+func TestFindFollowsEachLinkOnce(t *testing.T) {
+	dir := folder(t, "d/z/a.md", "other/b.md")
+	for link, target := range map[string]string{"d/z/up": "..", "d/alias": "z", "d/a.md": "z/a.md", "d/out": "../other", "d/self.md": "self.md"} {
+		if err := os.Symlink(target, filepath.Join(dir, link)); err != nil {
+			t.Skip("cannot make links:", err)
+		}
+	}
+	for _, pattern := range []string{"d", "d/**/*.md"} {
+		if files, err := Find(dir, []string{pattern}); err != nil || sources(files) != "d/out/b.md d/z/a.md" {
+			t.Errorf("%s: got %q and %v", pattern, sources(files), err)
+		}
+	}
+}
+
+func BenchmarkFind(b *testing.B) {
+	var names []string
+	for i := range 1000 {
+		names = append(names, fmt.Sprintf("d/%d/%d.md", i/50, i))
+	}
+	dir := folder(b, names...)
+	for b.Loop() {
+		if _, err := Find(dir, []string{"d"}); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

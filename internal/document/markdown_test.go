@@ -1,0 +1,65 @@
+package document
+
+import "testing"
+
+func TestMarkdown(t *testing.T) {
+	checkReadings(t, "a.md", []reading{
+		{
+			name:    "sections know their path and line",
+			content: "Intro.\n\n# Shop\n\n## Returns\n\nWithin 30 days.\n\n- boxed\n- unused\n\n## Delivery\nTwo days.\n\nHelp\n====\nCall us.",
+			want: []string{
+				"#L1 [] Intro.", "#L7 [Shop > Returns] Within 30 days.\n\n- boxed\n- unused",
+				"#L13 [Shop > Delivery] Two days.", "#L17 [Help] Call us.",
+			},
+		},
+		{
+			name:    "front matter gives the title",
+			content: "---\ntitle: \"Shop: help\"\ndescription: About us.\ndraft: false\n---\n# Shop: help\n## Hours\nNine to five.",
+			want:    []string{"#L3 [Shop: help] About us.", "#L8 [Shop: help > Hours] Nine to five."},
+		},
+		{
+			name:    "TOML front matter too",
+			content: "+++\ntitle = \"Shop\"\nweight = 3\n+++\nOpen daily.",
+			want:    []string{"#L5 [Shop] Open daily."},
+		},
+		{
+			name:    "text between rules is no front matter",
+			content: "---\n\nJust words\n\n---\n\nMore.",
+			want:    []string{"#L3 [] Just words\n\nMore."},
+		},
+		{
+			name:    "an empty section keeps its heading",
+			content: "# FAQ\n## Soon\n## Now\nYes.\n## Last",
+			want:    []string{"#L2 [FAQ > Soon] Soon", "#L4 [FAQ > Now] Yes.", "#L5 [FAQ > Last] Last"},
+		},
+		{
+			name:    "headings lose their markup only",
+			content: "## 1. The **[`Map<K>`](x.md)** &amp; snake_case_name {#map} ##\nText.",
+			want:    []string{"#L2 [1. The Map<K> & snake_case_name] Text."},
+		},
+		{
+			name:    "code has no headings, and comments are not text",
+			content: "# A\n<!-- draft -->\n\n```sh\n# not a heading\n\nls\n```",
+			want:    []string{"#L4 [A] ```sh\n# not a heading\n\nls\n```"},
+		},
+		{
+			name: "a split table repeats its header", size: 45, overlap: 20,
+			content: "Prices:\n| a | b |\n|---|---|\n| 1 | 2 |\n| 3 | 4 |\n| 5 | 6 |\n| 7 | 8 |",
+			want: []string{
+				"#L1 [] Prices:\n\n| a | b |\n|---|---|\n| 1 | 2 |",
+				"#L5 [] | a | b |\n|---|---|\n| 3 | 4 |\n| 5 | 6 |", "#L7 [] | a | b |\n|---|---|\n| 7 | 8 |",
+			},
+		},
+		{
+			name: "split code keeps its fences and indentation", size: 24,
+			content: "```py\nif a:\n  b()\n  c()\n  d()\n```",
+			want:    []string{"#L1 [] ```py\nif a:\n  b()\n```", "#L4 [] ```py\n  c()\n  d()\n```"},
+		},
+		{
+			name: "a block that fits stays whole, at the overlap's cost", size: 30, overlap: 15,
+			content: "One two three. Four.\n\n```\nline one\nline two\n```",
+			want:    []string{"#L1 [] One two three. Four.", "#L3 [] ```\nline one\nline two\n```"},
+		},
+		{name: "an empty file has no chunks", content: "\n \n"},
+	})
+}

@@ -1,0 +1,95 @@
+package pdf
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// dropMargins removes page numbers, and running heads and feet after their first appearance. Such a line is the
+// highest or lowest of its page, stands apart from the rest, and comes again at the same height on other pages with
+// only the page number changed. Heads that name the current section are known by their page numbers alone.
+func dropMargins(pages [][]line, bodySize float64) {
+	type margin struct {
+		height int
+		words  string
+	}
+	marginOf := func(l line, page int) margin {
+		return margin{heightOf(l), withoutPageNumber(l.text, page)}
+	}
+	folios := map[folio]int{}
+	counts, outer := map[margin]int{}, make([]func(line) bool, len(pages))
+	for i, lines := range pages {
+		outer[i] = outerLines(lines, bodySize)
+		for _, l := range lines {
+			if outer[i](l) {
+				counts[marginOf(l, i+1)]++
+				if f, ok := folioOf(l, i+1); ok {
+					folios[f]++
+				}
+			}
+		}
+	}
+	kept := map[margin]bool{}
+	for i := range pages {
+		pages[i] = slices.DeleteFunc(pages[i], func(l line) bool {
+			if !outer[i](l) {
+				return false
+			}
+			if f, ok := folioOf(l, i+1); ok && folios[f] >= 10 {
+				return true
+			}
+			m := marginOf(l, i+1)
+			again := kept[m] || m.words == ""
+			kept[m] = true
+			return again && counts[m] >= 3
+		})
+	}
+}
+
+// A folio is where a book prints its page numbers beside the name of the section, and how far they lag behind.
+type folio struct{ height, lag int }
+
+func folioOf(l line, page int) (folio, bool) {
+	words := strings.Fields(l.text)
+	for _, word := range []string{words[len(words)-1], words[0]} {
+		if n, err := strconv.Atoi(word); err == nil && l.right-l.left > 0.7*l.size*float64(len(l.text)) { // set well apart
+			return folio{heightOf(l), page - n}, true
+		}
+	}
+	return folio{}, false
+}
+
+func heightOf(l line) int { return int(math.Round(l.base / 2)) }
+
+// outerLines returns a test for the lines at the top or bottom of a page that a blank line parts from the rest.
+func outerLines(lines []line, bodySize float64) func(line) bool {
+	top, bottom := math.Inf(-1), math.Inf(1)
+	for _, l := range lines {
+		top, bottom = max(top, l.base), min(bottom, l.base)
+	}
+	apart := func(edge float64) bool {
+		return top-bottom > 20*bodySize && !slices.ContainsFunc(lines, func(l line) bool {
+			distance := math.Abs(l.base - edge)
+			return distance > 2 && distance < 1.8*bodySize
+		})
+	}
+	head, foot := apart(top), apart(bottom)
+	return func(l line) bool {
+		return l.size < bodySize*headingScale && (head && top-l.base <= 2 || foot && l.base-bottom <= 2)
+	}
+}
+
+// withoutPageNumber returns the words of a line, less the numbers that could be the page's.
+func withoutPageNumber(text string, page int) string {
+	const frontMatter = 50 // pages before the one numbered 1, at most
+	words := strings.FieldsFunc(strings.NewReplacer("第", " ", "页", " ").Replace(text), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool {
+		n, err := strconv.Atoi(word)
+		return err == nil && n <= page && page-n <= frontMatter || strings.Trim(word, "ivx") == ""
+	}), " ")
+}

@@ -1,0 +1,25 @@
+// Package script knows where words are written without spaces.
+package script
+
+import (
+	"unicode"
+	"unicode/utf8"
+)
+
+// Solid reports whether after follows before without a space, as in Chinese and Japanese, when only the layout or a
+// wrapped line has come between them.
+func Solid(before, after string) bool {
+	last, _ := utf8.DecodeLastRuneInString(before)
+	next, _ := utf8.DecodeRuneInString(after)
+	return widePunctuation(last) || widePunctuation(next) ||
+		ideographic(last) && (ideographic(next) || shared(next)) || shared(last) && ideographic(next)
+}
+
+func ideographic(r rune) bool {
+	return r >= 0x2e80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
+}
+
+func widePunctuation(r rune) bool { return '、' <= r && r <= '〿' || '！' <= r && r <= '～' }
+
+// shared punctuation is used in Chinese and English alike.
+func shared(r rune) bool { return '—' <= r && r <= '”' || r == '…' }

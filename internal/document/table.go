@@ -1,0 +1,104 @@
+package document
+
+import (
+	"slices"
+	"strings"
+)
+
+// A row is the cells of one line of a table, and where it is.
+type row struct {
+	cells []string
+	place int
+}
+
+func (r row) filled() int {
+	n := 0
+	for _, cell := range r.cells {
+		if !isBlank(cell) {
+			n++
+		}
+	}
+	return n
+}
+
+func (r row) String() string {
+	cells := make([]string, len(r.cells))
+	for i, cell := range r.cells {
+		cells[i] = strings.ReplaceAll(oneLine(cell), "|", `\|`)
+	}
+	return "| " + strings.Join(cells, " | ") + " |"
+}
+
+// tableBlocks writes rows as a Markdown table, without empty rows and columns. The header is the first row that is
+// about as wide as the rest; titles and notes above it become paragraphs, and so does a table of one column.
+func tableBlocks(rows []row) []block {
+	rows = dropEmptyColumns(slices.DeleteFunc(rows, func(r row) bool { return r.filled() == 0 }))
+	var blocks []block
+	header := headerIndex(rows)
+	for _, r := range rows[:header] {
+		blocks = append(blocks, block{text: oneLine(strings.Join(r.cells, " ")), place: r.place})
+	}
+	if rows = dropEmptyColumns(rows[header:]); len(rows) == 0 {
+		return blocks
+	}
+	table := block{kind: rigid, place: rows[0].place}
+	table.head = rows[0].String() + "\n|" + strings.Repeat("---|", len(rows[0].cells))
+	var text strings.Builder
+	for _, r := range rows[1:] {
+		text.WriteString("\n" + r.String())
+		table.rowPlaces = append(table.rowPlaces, r.place)
+	}
+	if text.Len() > 0 {
+		table.head, table.text = table.head+"\n", text.String()[1:]
+	}
+	return append(blocks, table)
+}
+
+func headerIndex(rows []row) int {
+	widths := make([]int, len(rows))
+	for i, r := range rows {
+		widths[i] = r.filled()
+	}
+	if len(rows) == 0 || slices.Max(widths) == 1 {
+		return len(rows)
+	}
+	usual := slices.Sorted(slices.Values(widths))[len(widths)*3/4]
+	return slices.IndexFunc(widths, func(n int) bool { return n*2 > usual || n == 1 && usual == 1 })
+}
+
+func dropEmptyColumns(rows []row) []row {
+	used := map[int]bool{}
+	for _, r := range rows {
+		for i, cell := range r.cells {
+			if !isBlank(cell) {
+				used[i] = true
+			}
+		}
+	}
+	for i, r := range rows {
+		rows[i].cells = r.cells[:0]
+		for column, cell := range r.cells {
+			if used[column] {
+				rows[i].cells = append(rows[i].cells, cell)
+			}
+		}
+	}
+	return rows
+}
+
+// codeBlock fences text with more backticks than it has in a row.
+func codeBlock(text string, place int) block {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += fence
+	}
+	return block{kind: rigid, head: fence + "\n", text: strings.TrimRight(strings.TrimLeft(text, "\n"), " \t\n"), foot: "\n" + fence, place: place}
+}
+
+// repeatable returns the text of a merged cell for the rows below its first: nothing, if it is more than a label.
+func repeatable(text string) string {
+	if len(text) > maxHeading {
+		return ""
+	}
+	return text
+}
