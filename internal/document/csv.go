@@ -15,12 +15,9 @@ func csvBlocks(text string) ([]block, error) {
 	rows, err := csvRows(text, comma, false)
 	if err != nil {
 		// A quotation mark within a field is only a character, but one that is never closed would swallow the rows below.
-		var lenient error
-		if rows, lenient = csvRows(text, comma, true); lenient != nil {
-			return tableBlocks(rows), lenient
-		}
+		rows, err = csvRows(text, comma, true)
 	}
-	return tableBlocks(rows), nil
+	return tableBlocks(rows), err
 }
 
 func csvRows(text string, comma rune, lenient bool) ([]row, error) {
@@ -38,7 +35,7 @@ func csvRows(text string, comma rune, lenient bool) ([]row, error) {
 		line, _ := r.FieldPos(0)
 		if raw := strings.TrimSpace(text[start:r.InputOffset()]); lenient && strings.Contains(raw, "\n") {
 			if _, err := csvRows(raw, comma, false); err != nil && !errors.Is(err, csv.ErrBareQuote) {
-				return rows, errorAt(line, "a quotation mark is not closed, so the rows from here on are left out")
+				return rows, lineError{line, errors.New("a quotation mark is not closed, so the rows from here on are left out")}
 			}
 		}
 		rows = append(rows, row{cells, line})

@@ -127,7 +127,3 @@ type lineError struct {
 	line int
 	error
 }
-
-func errorAt(line int, format string, args ...any) error {
-	return lineError{line, fmt.Errorf(format, args...)}
-}

@@ -16,11 +16,11 @@ import (
 
 const (
 	maxPartBytes = 64 << 20 // of the XML of a Word file, unpacked
-	maxElements  = 4 << 20
+	maxElements  = 2 << 20
 	maxXMLDepth  = 200
 )
 
-var errBomb = fmt.Errorf("unpacks to more than the limit of %d MiB of XML; split it", maxPartBytes>>20)
+var errBomb = errors.New("unpacks to more than the limit of 64 MiB or 2 million elements of XML; split it")
 
 func docxBlocks(data []byte) ([]block, error) {
 	if bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) {
@@ -51,8 +51,8 @@ func docxBlocks(data []byte) ([]block, error) {
 	switch {
 	case len(r.blocks) == 0 && (body.find("drawing") != nil || body.find("pict") != nil):
 		return nil, errors.New("pictures and no text; if it is a scan, run OCR on it first")
-	case r.err == nil && title != nil && !r.titled && title.text != "Word Document": // the last is a template's
-		return append([]block{{kind: heading, text: oneLine(title.text), place: 1}}, r.blocks...), nil
+	case r.err == nil && title != nil && !r.titled && string(title.text) != "Word Document": // the last is a template's
+		return append([]block{{kind: heading, text: oneLine(string(title.text)), place: 1}}, r.blocks...), nil
 	}
 	return r.blocks, r.err
 }
@@ -82,9 +82,10 @@ func (p *wordPackage) part(name string) *element {
 
 // An element is a node of XML, known by its local name. A nil element is empty.
 type element struct {
-	name, text string
-	attrs      []xml.Attr
-	children   []*element
+	name     string
+	text     []byte
+	attrs    []xml.Attr
+	children []*element
 }
 
 func parseXML(file fs.File) (*element, error) {
@@ -112,7 +113,7 @@ func parseXML(file fs.File) (*element, error) {
 			open = open[:len(open)-1]
 		case xml.CharData:
 			if len(parent.children) == 0 {
-				parent.text += string(token)
+				parent.text = append(parent.text, token...)
 			}
 		}
 	}

@@ -115,7 +115,7 @@ func (r *wordReader) text(e *element) string {
 func (r *wordReader) write(text *strings.Builder, e *element) {
 	switch e.name {
 	case "t":
-		text.WriteString(e.text)
+		text.Write(e.text)
 	case "tab", "ptab":
 		text.WriteByte('\t')
 	case "br", "cr":

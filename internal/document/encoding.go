@@ -3,6 +3,7 @@ package document
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"strings"
@@ -31,12 +32,10 @@ func decodeAs(enc encoding.Encoding, data []byte) (string, error) {
 	data, err := enc.NewDecoder().Bytes(data)
 	if err != nil {
 		return "", err
-	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\x1a", "").Replace(string(data))
-	text = strings.TrimRight(text, "\x00")
-	if strings.Contains(text, "\x00") {
+	} else if isBinary(data) {
 		return "", errors.New("binary data, not text")
 	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\x1a", "", "\x00", "").Replace(string(data))
 	if !utf8.ValidString(text) {
 		number := 0
 		for line := range strings.Lines(text) {
@@ -71,7 +70,7 @@ func detect(r io.Reader) (encoding.Encoding, error) {
 		}
 	}
 	switch chinese, surely := looksChinese(sample); {
-	case mostlyUTF8(sample), bytes.HasPrefix(sample, []byte("\ufeff")), bytes.Contains(sample, []byte{0}):
+	case mostlyUTF8(sample), bytes.HasPrefix(sample, []byte("\ufeff")), isBinary(sample):
 		return encoding.Nop, nil
 	case !surely && looksWestern(sample):
 		return charmap.Windows1252, nil
@@ -94,29 +93,37 @@ func misnamed(start string) error {
 	return nil
 }
 
-// detectUTF16 goes by the byte order mark, or by the side on which ASCII characters have their zero byte.
+// detectUTF16 goes by the byte order mark, or by the side on which ASCII characters have their zero byte. White space
+// is the better witness, since a letter in one order is a Han character in the other.
 func detectUTF16(start []byte) encoding.Encoding {
-	var little, big, null int
-	for i := 0; i+1 < len(start); i += 2 {
-		switch a, b := start[i], start[i+1]; {
-		case a == 0 && b == 0:
-			null++
-		case b == 0 && a < utf8.RuneSelf:
-			little++
-		case a == 0 && (b == '\n' || b == '\r' || b == ' '): // other such pairs are also Han characters in the other order
-			big++
+	orders := [2]unicode.Endianness{unicode.BigEndian, unicode.LittleEndian}
+	if bytes.HasPrefix(start, []byte{0xfe, 0xff}) || bytes.HasPrefix(start, []byte{0xff, 0xfe}) {
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	}
+	var ascii, spaces [2]int // by the side of the zero
+	for i, b := range start[:len(start)&^1] {
+		if other := start[i^1]; b == 0 && other == 0 {
+			return nil
+		} else if b == 0 && other < utf8.RuneSelf {
+			ascii[i%2]++
+			if other <= ' ' {
+				spaces[i%2]++
+			}
 		}
 	}
-	often := func(n int) bool { return null == 0 && n > len(start)/400 }
-	switch {
-	case bytes.HasPrefix(start, []byte{0xff, 0xfe}):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case bytes.HasPrefix(start, []byte{0xfe, 0xff}), often(big) && big >= little:
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case often(little):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	side := 0
+	if cmp.Or(spaces[1]-spaces[0], ascii[1]-ascii[0]) > 0 {
+		side = 1
+	}
+	if ascii[side] > len(start)/10 || spaces[side] > len(start)/4000 && !utf8.Valid(start) { // more than stray NULs
+		return unicode.UTF16(orders[side], unicode.IgnoreBOM)
 	}
 	return nil
+}
+
+// isBinary lets NUL pass when it is the only control character, as exports pad their fields with it.
+func isBinary(data []byte) bool {
+	return bytes.IndexByte(data, 0) >= 0 && bytes.ContainsAny(data, "\x01\x02\x03\x04\x05\x06")
 }
 
 func isASCII(data []byte) bool {

@@ -59,6 +59,10 @@ func TestOtherEncodingsAreRefused(t *testing.T) {
 	})
 }
 
+func TestPaddingIsNoSignOfUTF16(t *testing.T) {
+	checkReadings(t, "a.txt", []reading{{name: "NUL", content: "Café hours, every day\x00\n", want: []string{"#L1 [] Café hours, every day"}}})
+}
+
 func TestEncodingShowsLateInALongFile(t *testing.T) {
 	text := strings.Repeat(`{"text":"plain"}`+"\n", 10_000) + `{"text":"可以退货"}`
 	chunks, _ := collect(writeFile(t, "a.jsonl", encode(t, simplifiedchinese.GB18030, text)), 100, 0)

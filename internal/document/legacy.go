@@ -36,6 +36,8 @@ func looksChinese(sample []byte) (likely, sure bool) {
 			width = 1
 		case lead < 0xa0 && '0' <= trail && trail <= '9' && c[2] > 0x80 && '0' <= c[3] && c[3] <= '9':
 			width = 4
+		case lead == 0xa8 && trail == 0x43: // the en dash
+			common++
 		case trail < 0x40:
 			broken++
 		case trail < 0x80:

@@ -24,8 +24,8 @@ func manuals(t *testing.T, patterns ...string) []File {
 
 func TestManualsAreReadWithoutFault(t *testing.T) {
 	for _, f := range manuals(t, "**/*.pdf", "**/*.html") {
-		checkChunks(t, f, 1000, 150)
-		if _, faults := collect(f, 1000, 150); faults != nil {
+		chunks, faults := collect(f, 1000, 150)
+		if checkChunks(t, chunks, 1000); faults != nil {
 			t.Error(faults)
 		}
 	}

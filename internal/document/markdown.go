@@ -14,6 +14,9 @@ import (
 // markdownBlocks keeps the source as it is written. The parser only says where each top-level block starts, and a
 // block runs up to the next, so nothing can fall between them.
 func markdownBlocks(text string) ([]block, error) {
+	if nestsTooDeep(text) {
+		return paragraphs(text), nil
+	}
 	blocks, body := frontMatter(text)
 	line := 1 + strings.Count(text[:len(text)-len(body)], "\n")
 	source := []byte(body)
@@ -31,6 +34,18 @@ func markdownBlocks(text string) ([]block, error) {
 		start = end
 	}
 	return blocks, nil
+}
+
+// nestsTooDeep reports whether a line opens so many quotes or lists that parsing would take quadratic time.
+func nestsTooDeep(text string) bool {
+	const maxDepth = 200
+	for line := range strings.Lines(text) {
+		marks := line[:len(line)-len(strings.TrimLeft(line, ">-+*0123456789.) \t"))]
+		if len(marks) > maxDepth && strings.Count(marks, ">")+len(strings.Fields(marks)) > maxDepth {
+			return true
+		}
+	}
+	return false
 }
 
 func startOf(node ast.Node) int {

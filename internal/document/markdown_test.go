@@ -1,6 +1,9 @@
 package document
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestMarkdown(t *testing.T) {
 	checkReadings(t, "a.md", []reading{
@@ -60,6 +63,7 @@ func TestMarkdown(t *testing.T) {
 			content: "One two three. Four.\n\n```\nline one\nline two\n```",
 			want:    []string{"#L1 [] One two three. Four.", "#L3 [] ```\nline one\nline two\n```"},
 		},
+		{name: "endless nesting is plain text", size: 1e6, content: strings.Repeat(">", 1e5), want: []string{"#L1 [] " + strings.Repeat(">", 1e5)}},
 		{name: "an empty file has no chunks", content: "\n \n"},
 	})
 }

@@ -57,6 +57,12 @@ func (p *packer) turnPage(next string) {
 	if runsOn := unicode.IsLower(first) || unicode.Is(unicode.Han, first); !runsOn || endsSentence(p.prose, "") {
 		p.prose = ""
 	}
+	for i := len(p.prose) - 1; i > 0; i-- {
+		if utf8.RuneStart(p.prose[i]) && boundaryAt(p.prose, i, list) >= afterSentence {
+			p.prose = p.prose[i:]
+			return
+		}
+	}
 }
 
 // room is how many characters of another block the open chunk can take.

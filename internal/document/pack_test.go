@@ -83,7 +83,7 @@ func TestNoChunkIsTooLargeAndNoTextIsLost(t *testing.T) {
 		text := w.repeat(12, "\n\n", w.block)
 		size := 1 + w.IntN([]int{12, 100, 1000}[seed%3])
 		name := []string{"a.md", "a.md", "a.md", "a.txt"}[seed%4]
-		chunks := checkChunks(t, writeFile(t, name, text), size, w.IntN(size+5))
+		chunks := soundChunks(t, writeFile(t, name, text), size, w.IntN(size+5))
 		seen := map[rune]bool{}
 		for _, c := range chunks {
 			for _, r := range c.Title + c.Text {
@@ -105,7 +105,7 @@ func TestChunksWithoutOverlapAreTheTextAndStartOnTheirLine(t *testing.T) {
 		text := w.repeat(8, "\n\n\n", w.block)
 		lines := strings.Split(text, "\n")
 		var all strings.Builder
-		for _, c := range checkChunks(t, writeFile(t, "a.txt", text), 1+w.IntN(300), 0) {
+		for _, c := range soundChunks(t, writeFile(t, "a.txt", text), 1+w.IntN(300), 0) {
 			all.WriteString(c.Text)
 			var line int
 			first, _, _ := strings.Cut(c.Text, "\n")
@@ -119,17 +119,22 @@ func TestChunksWithoutOverlapAreTheTextAndStartOnTheirLine(t *testing.T) {
 	}
 }
 
-func checkChunks(t *testing.T, f File, size, overlap int) []Chunk {
+func soundChunks(t *testing.T, f File, size, overlap int) []Chunk {
 	t.Helper()
 	chunks, _ := collect(f, size, overlap)
+	checkChunks(t, chunks, size)
+	return chunks
+}
+
+func checkChunks(t *testing.T, chunks []Chunk, size int) {
+	t.Helper()
 	ids := map[string]bool{}
 	for _, c := range chunks {
 		if utf8.RuneCountInString(c.Text) > size || isBlank(c.Text) || !utf8.ValidString(c.Title+c.Text) || ids[c.ID] {
-			t.Fatalf("size %d, overlap %d: bad or repeated chunk %q", size, overlap, c)
+			t.Fatalf("size %d: bad or repeated chunk %q", size, c)
 		}
 		ids[c.ID] = true
 	}
-	return chunks
 }
 
 func FuzzChunks(f *testing.F) {
@@ -141,7 +146,7 @@ func FuzzChunks(f *testing.F) {
 		f.Add(seed, uint8(i), uint8(9), uint8(3))
 	}
 	f.Fuzz(func(t *testing.T, text string, name, size, overlap uint8) {
-		checkChunks(t, writeFile(t, names[int(name)%len(names)], text), int(size), int(overlap))
+		soundChunks(t, writeFile(t, names[int(name)%len(names)], text), int(size), int(overlap))
 	})
 }
 

@@ -18,7 +18,10 @@ import (
 	"golang.org/x/text/encoding"
 )
 
-const maxRecordBytes = 16 << 20
+const (
+	maxRecordBytes = 16 << 20
+	maxReported    = 20 // bad lines of one file; the rest are counted
+)
 
 type record struct{ id, title, text string }
 
@@ -33,32 +36,47 @@ func readRecords(path string, lim limits, out *output) error {
 	if err != nil {
 		return err
 	}
-	seed, seen := maphash.MakeSeed(), map[uint64]int{}
+	r := recordReader{limits: lim, out: out, seed: maphash.MakeSeed(), seen: map[uint64]int{}}
 	var line []byte
 	for number := 1; !out.stopped && err == nil; number++ {
 		if line, err = readLine(in, line[:0]); err != nil && !errors.Is(err, io.EOF) {
 			return lineError{number, err}
 		}
-		rec, fault := parseRecord(line)
-		if fault != nil {
-			out.fail(lineError{number, fault})
-			continue
-		}
-		if rec.id != "" {
-			hash := maphash.String(seed, rec.id)
-			if first, taken := seen[hash]; taken {
-				out.fail(errorAt(number, "id %q is already on line %d; this record is known by its line instead", rec.id, first))
-				rec.id = ""
-			} else {
-				seen[hash] = number
-			}
-		}
-		if rec.id == "" {
-			rec.id = out.source + "#L" + strconv.Itoa(number)
-		}
-		rec.send(lim, out)
+		r.read(line, number)
+	}
+	if r.faults > maxReported {
+		return fmt.Errorf("%d more lines have faults", r.faults-maxReported)
 	}
 	return nil
+}
+
+type recordReader struct {
+	limits
+	out    *output
+	seed   maphash.Seed
+	seen   map[uint64]int // the line of each id
+	faults int
+}
+
+func (r *recordReader) read(line []byte, number int) {
+	rec, err := parseRecord(line)
+	if rec.id != "" {
+		hash := maphash.String(r.seed, rec.id)
+		if first, taken := r.seen[hash]; taken {
+			rec.id, err = "", fmt.Errorf("id %q is already on line %d; this record is known by its line instead", rec.id, first)
+		} else {
+			r.seen[hash] = number
+		}
+	}
+	if err != nil {
+		if r.faults++; r.faults <= maxReported {
+			r.out.fail(lineError{number, err})
+		}
+	}
+	if rec.id == "" {
+		rec.id = r.out.source + "#L" + strconv.Itoa(number)
+	}
+	rec.send(r.limits, r.out)
 }
 
 func decodeStream(file io.ReadSeeker) (*bufio.Reader, error) {
@@ -88,7 +106,7 @@ func readLine(in *bufio.Reader, buf []byte) ([]byte, error) {
 	}
 }
 
-// parseRecord returns an empty record for a blank line.
+// parseRecord returns an empty record for a blank or bad line.
 func parseRecord(line []byte) (record, error) {
 	if len(line) > maxRecordBytes {
 		return record{}, fmt.Errorf("line is longer than the limit of %d MiB", maxRecordBytes>>20)

@@ -2,6 +2,7 @@ package document
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -27,6 +28,10 @@ func TestJSONLines(t *testing.T) {
 		{
 			name: "a repeated id is reported and its record kept", content: `{"id":1,"text":"a"}` + "\n" + `{"id":"1","text":"b"}`,
 			want: []string{"1 [] a", "#L2 [] b"}, faults: []string{`:2: id "1" is already on line 1`},
+		},
+		{
+			name: "many faults are counted", content: strings.Repeat("x\n", maxReported+5),
+			faults: append(slices.Repeat([]string{"expected"}, maxReported), "5 more lines have faults"),
 		},
 		{
 			name: "an endless line is passed over", content: strings.Repeat(" ", maxRecordBytes+1) + "x\n" + `{"id":1,"text":"a"}`,

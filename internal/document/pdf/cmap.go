@@ -164,6 +164,8 @@ func gb1Text(cid int) string {
 	switch {
 	case 1 <= cid && cid <= 95:
 		return string(rune(cid + 31))
+	case cid == 817:
+		return "￥"
 	case 814 <= cid && cid <= 907:
 		return string(rune(cid - 814 + '!'))
 	case 96 <= cid && cid <= 189:

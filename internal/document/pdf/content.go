@@ -8,7 +8,11 @@ import (
 	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/types"
 )
 
-const glyphWork = 8 // what drawing a glyph counts against maxWork
+// What a glyph and a line count against maxWork, which so bounds memory as well as time.
+const (
+	glyphWork = 8
+	lineWork  = 128
+)
 
 // A matrix is a b c d e f, as the PDF specification names them.
 type matrix [6]float64
@@ -200,7 +204,9 @@ func (p *painter) place(c character) {
 	if p.replacing > 0 {
 		g.text, g.unknown, p.replacement = p.replacement, false, ""
 	}
+	before := len(p.lines.lines)
 	p.lines.add(g)
+	p.file.work += lineWork * (len(p.lines.lines) - before)
 }
 
 // mark follows marked content, where ActualText says what ligatures and glyphs with several meanings stand for.

@@ -122,7 +122,7 @@ func (s style) join(lines []line) string {
 		switch {
 		case listMarker().MatchString(next.text):
 			text.WriteString(last.text + "\n")
-		case breaksWord(last.text, next.text) && !last.rigid:
+		case breaksWord(last.text, next.text):
 			text.WriteString(s.words.mend(last.text, next.text))
 		case !full || last.rigid || next.rigid:
 			text.WriteString(last.text + "\n")
