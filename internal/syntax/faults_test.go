@@ -103,6 +103,8 @@ var faults = []struct{ source, code, words string }{
 	{"enum: [低§，中，高]\n", codePunctuation, "comma"},
 	{"l: [\"a\"§，\"b\"]\n", codePunctuation, "comma"},
 	{"{\"a\"§：1}", codePunctuation, "ASCII"},
+	{"§```yaml\na: 1\n```\n", codeSyntax, "fence"},
+	{"a: 1\n§// why\nb: 2\n", codeSyntax, `"#"`},
 	{"a: 1\nb§:2\n", codeSyntax, "space"},
 	{"a:\n  b§:2\n  c: 3\n", codeSyntax, "space"},
 	{"a: {b§:2}\n", codeSyntax, "space"},

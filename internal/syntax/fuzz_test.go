@@ -15,6 +15,7 @@ func FuzzParse(f *testing.F) {
 	for _, text := range innocent {
 		f.Add([]byte(text))
 	}
+	f.Add([]byte("k: ”>\n\n\u3000\n  ?"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, found := Parse("f.yaml", data)
 		if file.Root == nil && !found.HasErrors() {

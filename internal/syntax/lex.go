@@ -11,6 +11,13 @@ import (
 // oddSpaces look like a space, or like nothing, but are text to YAML.
 const oddSpaces = "\u00a0\u2002\u2003\u2007\u2009\u202f\u3000\u200b\uFEFF"
 
+func trimAllSpaces(s string) string {
+	if s = trimBlanks(s); startsOddSpace(s) {
+		return strings.TrimLeft(s, " \t"+oddSpaces)
+	}
+	return s
+}
+
 func startsOddSpace(s string) bool {
 	r, _ := utf8.DecodeRuneInString(s)
 	return r >= utf8.RuneSelf && strings.ContainsRune(oddSpaces, r)

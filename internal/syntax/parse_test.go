@@ -107,7 +107,7 @@ func brief(pos diag.Pos) string { return fmt.Sprintf("%d:%d+%d", pos.Line, pos.C
 func TestSpanFindsTextInEveryStyle(t *testing.T) {
 	for _, source := range []string{
 		"v: 你好 §doc x", "v: &a !!str 你好 §doc", "v: one\n   two\n\n   三 §doc\n", "v:\n  §doc",
-		"v: | # it\n  你好\n\n    x §doc\n", "v: |2-\n     a\n  # §doc\n", "v: >\n\n  a\n  b\n\n   c\n  d §doc\n", "v: |+\n  §doc\n\n",
+		"v: | # it\n  你好\n\n    x §doc\n", "v: |2-\n     a\n  # §doc\n", "v: >\n\n  a\n  b\n\n   c\n  d §doc\n", "v: |+\n  §doc\n\n", "v: |\n  a\n\u3000\n  §doc\n",
 		"v: 'it''s\n  ''§doc'", `v: "\t\"\\ \u4f60\x41\ \N\U0001F600\ud83d\ude00\/\0123 §doc"`, "v: \"a\\\n   \\ b \n\n  \\tc\\n§doc\"", "{v: 目 §doc}",
 	} {
 		text, want := unmark(source)
@@ -227,7 +227,7 @@ func BenchmarkParse(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				Parse("f.yaml", c.data)
+				_, _ = Parse("f.yaml", c.data)
 			}
 		})
 	}

@@ -59,7 +59,7 @@ func (s *scanner) replace(from, to int, with string) {
 
 func (s *scanner) scanLine() verdict {
 	line, start := s.line(s.number), s.starts[s.number-1]
-	content := strings.TrimLeft(line, " \t"+oddSpaces)
+	content := trimAllSpaces(line)
 	switch {
 	case isEmpty(content):
 		if indentOf(line) < len(line)-len(content) {
@@ -92,7 +92,7 @@ func (s *scanner) scanLine() verdict {
 		s.found.Errorf(s.pos(at, ""), codeSyntax, `the "-" of a list item needs a space after it`)
 		return abandon
 	}
-	if s.broken && rest[0] == '\t' || startsOddSpace(rest) && (!s.awaitsValue(at) || looksLikeEntry(strings.TrimLeft(rest, " "+oddSpaces))) {
+	if s.broken && rest[0] == '\t' || startsOddSpace(rest) && (!s.awaitsValue(at) || looksLikeEntry(trimAllSpaces(rest))) {
 		return s.oddSpace(at)
 	}
 	return s.entry(at)
@@ -164,7 +164,7 @@ func looksLikeEntry(line string) bool {
 	if !ok {
 		value, ok = strings.CutPrefix(rest, ":")
 	}
-	value, _ = cutComment(strings.TrimLeft(value, " "+oddSpaces))
+	value, _ = cutComment(trimAllSpaces(value))
 	return ok && (isOptionName(name) && !strings.HasPrefix(value, "//") || strings.HasPrefix(value, "{") || strings.HasPrefix(value, "list<") ||
 		slices.Contains([]string{"string", "int", "number", "bool", "messages"}, value))
 }
@@ -182,11 +182,16 @@ func (s *scanner) mendColon(key, colon, size int) verdict {
 }
 
 func (s *scanner) reportNoEntry(at int) {
-	pos := s.pos(at, s.valueAt(at))
-	if s.inText && !s.open {
-		s.found.Errorf(pos, codeIndent, `expected "key: value"; if this line belongs to the text above, `+
-			"indent it further than that text's key, and as far as its first line")
-		return
+	line := s.valueAt(at)
+	code, message := codeSyntax, `expected "key: value" or "- item"; is a colon, or a space after the dash, missing?`
+	switch {
+	case s.inText && !s.open:
+		code, message = codeIndent, `expected "key: value"; if this line belongs to the text above, `+
+			"indent it further than that text's key, and as far as its first line"
+	case strings.HasPrefix(line, "```"):
+		message = "a Markdown code fence is not part of YAML; delete it, here and at the end"
+	case strings.HasPrefix(line, "//"), strings.HasPrefix(line, "/*"), strings.HasPrefix(line, "＃"):
+		message = `a comment starts with an ASCII "#"`
 	}
-	s.found.Errorf(pos, codeSyntax, `expected "key: value" or "- item"; is a colon, or a space after the dash, missing?`)
+	s.found.Errorf(s.pos(at, line), code, "%s", message)
 }

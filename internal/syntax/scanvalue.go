@@ -47,7 +47,7 @@ func (s *scanner) value(at int) verdict {
 func (s *scanner) lastLine() int {
 	last := s.number
 	for number := last + 1; number <= len(s.starts); number++ {
-		if line := s.line(number); trimBlanks(line) != "" {
+		if line := s.line(number); trimAllSpaces(line) != "" {
 			if indentOf(line) <= s.parent {
 				break
 			}
@@ -63,11 +63,11 @@ func (s *scanner) skip(at, last int) verdict {
 	return goOn
 }
 
-// leaveValue gives up on a value, unless all it has wrong is tabs on its empty lines.
+// leaveValue gives up on a value, unless all it has wrong is tabs or odd spaces on its empty lines.
 func (s *scanner) leaveValue(at, last int) verdict {
 	lines := strings.Split(s.text[at:s.end(last)], "\n")
 	for i, line := range lines {
-		if trimBlanks(line) == "" {
+		if trimAllSpaces(line) == "" {
 			lines[i] = ""
 		}
 	}

@@ -78,7 +78,8 @@ func (w *written) align(text string, start diag.Pos) {
 	w.places = make([]place, 0, len(text))
 	for _, r := range text {
 		size, blank := w.unit(at)
-		for ; blank && !isBlank(r); size, blank = w.unit(at) {
+		// The scanner drops the odd spaces of a line that looks empty.
+		for ; !isBlank(r) && (blank || startsOddSpace(w.source[at:]) && !strings.HasPrefix(w.source[at:], string(r))); size, blank = w.unit(at) {
 			advance(size)
 		}
 		if isBlank(r) && !blank {
