@@ -97,6 +97,8 @@ func TestBadInputImportsNothing(t *testing.T) {
 		"line 4: the record is repeated":     swap(lines[3], lines[2]),
 		"line 5: thread \"b\" appears twice": swap(`"id":"a"`, `"id":"b"`),
 		"line 9: it should hold":             swap(lines[7], ""),
+		"line 5: the thread has no id":       swap(`"id":"a",`, ""),
+		"line 2: \"today\" is not a time":    swap(now.Format(time.RFC3339Nano), "today"),
 		"line 11: it follows the end":        text + text,
 		"line 2: unknown field \"flo\"":      swap(`"flow"`, `"flo"`),
 		"line 4: record.table cannot be":     swap(`"table":255`, `"table":256`),

@@ -46,7 +46,7 @@ type line struct {
 }
 
 type threadLine struct {
-	ID        text      `json:"id"`
+	ID        *text     `json:"id"`
 	Flow      text      `json:"flow"`
 	User      text      `json:"user"`
 	Status    text      `json:"status"`
@@ -110,14 +110,14 @@ func (t *text) UnmarshalJSON(data []byte) error {
 func fromThread(c *store.Commit) *threadLine {
 	t := &c.Thread
 	return &threadLine{
-		ID: text(t.ID), Flow: text(t.Flow), User: text(t.User), Status: text(t.Status), Head: text(t.Head),
+		ID: new(text(t.ID)), Flow: text(t.Flow), User: text(t.User), Status: text(t.Status), Head: text(t.Head),
 		Revision: t.Revision, CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, Body: t.Body, Records: len(c.Put),
 	}
 }
 
 func (l *threadLine) thread() store.Thread {
 	return store.Thread{
-		ID: string(l.ID), Flow: string(l.Flow), User: string(l.User), Status: string(l.Status), Head: string(l.Head),
+		ID: string(*l.ID), Flow: string(l.Flow), User: string(l.User), Status: string(l.Status), Head: string(l.Head),
 		Revision: l.Revision, CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, Body: l.Body,
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/graphrun/graphrun/engine/store"
@@ -132,13 +133,19 @@ func explain(err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "a line"), wrong.Value)
 	}
+	if wrong, ok := errors.AsType[*time.ParseError](err); ok {
+		return fmt.Errorf("%q is not a time like 2026-01-31T08:00:00Z", wrong.Value)
+	}
 	return errors.New(strings.TrimPrefix(err.Error(), "json: "))
 }
 
 func (p *parser) thread(header *threadLine, to sink) error {
+	if header.ID == nil {
+		return p.bad(errors.New("the thread has no id"))
+	}
 	c := store.Commit{Thread: header.thread(), Restore: true}
-	if p.threads[header.ID] {
-		return p.bad(fmt.Errorf("thread %q appears twice", header.ID))
+	if p.threads[*header.ID] {
+		return p.bad(fmt.Errorf("thread %q appears twice", *header.ID))
 	}
 	if err := p.bad(c.Validate(c.Thread.ID)); err != nil {
 		return err
@@ -149,7 +156,7 @@ func (p *parser) thread(header *threadLine, to sink) error {
 			return err
 		}
 		if l.Record == nil {
-			return p.bad(fmt.Errorf("thread %q has only %d of its %d records", header.ID, len(c.Put), header.Records))
+			return p.bad(fmt.Errorf("thread %q has only %d of its %d records", *header.ID, len(c.Put), header.Records))
 		}
 		record := store.Record{Table: l.Record.Table, Key: string(l.Record.Key), Body: l.Record.Body}
 		if len(c.Put) > 0 && !precedes(c.Put[len(c.Put)-1], record) {
@@ -161,7 +168,7 @@ func (p *parser) thread(header *threadLine, to sink) error {
 			return err
 		}
 	}
-	p.threads[header.ID] = true
+	p.threads[*header.ID] = true
 	p.counts.Threads++
 	return to.thread(c)
 }
