@@ -1,8 +1,6 @@
 package knowledge
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,12 +9,9 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/textfile"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -27,23 +22,20 @@ type Case struct {
 	Relevant []string `json:"relevant"`
 }
 
+const maxCaseSize = 1 << 20
+
 // ReadCases reads JSON lines of {text, relevant}. Its errors start with name and the line.
 func ReadCases(name string, in io.Reader) ([]Case, error) {
-	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, 16<<20)
 	var cases []Case
-	for n := 1; lines.Scan(); n++ {
-		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
-			continue
-		}
-		c, err := parseCase(lines.Bytes())
+	for line, err := range textfile.Lines(in, maxCaseSize) {
 		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", name, n, err)
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		c, err := parseCase(line.Text)
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", name, line.Number, err)
 		}
 		cases = append(cases, c)
-	}
-	if err := lines.Err(); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if len(cases) == 0 {
 		return nil, fmt.Errorf("%s: holds no queries", name)
@@ -51,11 +43,8 @@ func ReadCases(name string, in io.Reader) ([]Case, error) {
 	return cases, nil
 }
 
-func parseCase(line []byte) (c Case, err error) {
-	if !utf8.Valid(line) {
-		return c, errors.New("not UTF-8; save the file as UTF-8")
-	}
-	if err := json.Unmarshal(line, &c); err != nil {
+func parseCase(line string) (c Case, err error) {
+	if err := json.Unmarshal([]byte(line), &c); err != nil {
 		return c, fmt.Errorf(`want {"text": "…", "relevant": ["ID", …]}: %w`, err)
 	}
 	if strings.TrimSpace(c.Text) == "" {

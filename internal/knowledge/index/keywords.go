@@ -21,7 +21,7 @@ type Keywords struct {
 	perAverageLength float64
 	lengths          func() ([]byte, error)
 	segments         []segment
-	searches         sync.Pool // of *search
+	sums             sync.Pool // of *[]float32, to add up scores in
 }
 
 // OpenKeywords reads the root of a file. It takes over source, even if it fails.
@@ -44,7 +44,7 @@ func OpenKeywords(source rowfile.Source) (*Keywords, error) {
 		}
 		return lengths, err
 	})
-	k.searches.New = func() any { return &search{index: k, sums: make([]float32, k.Len)} }
+	k.sums.New = func() any { return new([]float32) }
 	return k, nil
 }
 
@@ -69,9 +69,13 @@ func closeRoot(rows *rowfile.Reader, root *wire.Reader) error {
 	return nil
 }
 
+func (k *Keywords) segmentOf(place int) int {
+	return sort.Search(len(k.segments), func(i int) bool { return k.segments[i].firstPlace > place }) - 1
+}
+
 // Chunk returns the chunk at a place.
 func (k *Keywords) Chunk(place int) (value.Document, error) {
-	i := sort.Search(len(k.segments), func(i int) bool { return k.segments[i].firstPlace > place }) - 1
+	i := k.segmentOf(place)
 	if i < 0 || place >= k.Len {
 		return value.Document{}, rowfile.ErrDamaged
 	}
@@ -87,39 +91,16 @@ func (k *Keywords) Chunk(place int) (value.Document, error) {
 	return chunk, nil
 }
 
-// A posting is a chunk that holds a term.
-type posting struct {
-	place int32
-	mark  byte
-}
+// postings are those of one term in one segment, by place.
+type postings []byte
 
-func (p posting) count() float64 { return float64(p.mark / oneCount) }
+func (p postings) len() int            { return len(p) / postingSize }
+func (p postings) place(i int) int     { return int(binary.LittleEndian.Uint16(p[i*postingSize:])) }
+func (p postings) count(i int) float64 { return float64(p[i*postingSize+2] / oneCount) }
+func (p postings) inTitle(i int) bool  { return p[i*postingSize+2]&inTitle != 0 }
 
-// appendPostings appends those of a term to list, by place.
-func (k *Keywords) appendPostings(list []posting, term terms.Term) ([]posting, error) {
-	for _, s := range k.segments {
-		data, err := k.lookUp(s, term)
-		if err != nil {
-			return nil, err
-		}
-		for place := uint64(s.firstPlace) - 1; len(data) > 0; {
-			gap, n := uint64(data[0]), 1
-			if gap >= 0x80 {
-				gap, n = binary.Uvarint(data)
-			}
-			if place += gap; n <= 0 || n >= len(data) || place >= uint64(k.Len) {
-				return nil, rowfile.ErrDamaged
-			}
-			list = append(list, posting{int32(place), data[n]})
-			data = data[n+1:]
-		}
-	}
-	return list, nil
-}
-
-// lookUp returns a term's encoded postings in one segment.
-func (k *Keywords) lookUp(s segment, term terms.Term) ([]byte, error) {
-	bucket, err := k.Row(nil, s.firstBucket+s.bucketOf(term))
+func (k *Keywords) lookUp(s segment, term terms.Term) (postings, error) {
+	bucket, err := k.Row(nil, s.firstBucket+bucketOf(term, s.buckets))
 	if err != nil {
 		return nil, err
 	}

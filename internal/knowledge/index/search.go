@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/binary"
 	"slices"
+	"sort"
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/knowledge/rank"
+	"github.com/graphrun/graphrun/internal/knowledge/rowfile"
 	"github.com/graphrun/graphrun/internal/terms"
 	"github.com/graphrun/graphrun/internal/vector"
 )
@@ -25,21 +27,24 @@ func (x Index) Chunk(_ context.Context, place int) (value.Document, error) {
 // Candidates implements rank.Index.
 func (x Index) Candidates(ctx context.Context, query *terms.Query, near []float32, limit int) ([]rank.Candidate, error) {
 	limit = min(limit, x.Keywords.Len)
-	s := x.Keywords.searches.Get().(*search)
-	defer x.Keywords.searches.Put(s)
-	if err := s.start(ctx, query); err != nil {
+	s, err := x.Keywords.search(ctx, query)
+	if err != nil {
 		return nil, err
 	}
-	places := s.best(limit)
+	places, err := s.best(limit)
+	if err != nil {
+		return nil, err
+	}
 
 	var cosines []float32
 	var unrelated float64
 	if near != nil {
-		var err error
 		if cosines, err = x.Vectors.cosines(ctx, near); err != nil {
 			return nil, err
 		}
-		places = append(places, highest(cosines, limit)...)
+		nearest := vector.NewRanking[int](limit)
+		offer(nearest, cosines, 0)
+		places = append(places, nearest.Sorted()...)
 		unrelated = meanOfLowerHalf(cosines)
 	}
 	slices.Sort(places)
@@ -47,7 +52,7 @@ func (x Index) Candidates(ctx context.Context, query *terms.Query, near []float3
 
 	candidates := make([]rank.Candidate, len(places))
 	for i, place := range places {
-		candidates[i] = rank.Candidate{Place: int(place), Keywords: s.score(place)}
+		candidates[i] = rank.Candidate{Place: place, Keywords: s.score(place)}
 		if near != nil {
 			candidates[i].Meaning = rank.Closeness(float64(cosines[place]), unrelated)
 		}
@@ -55,80 +60,92 @@ func (x Index) Candidates(ctx context.Context, query *terms.Query, near []float3
 	return candidates, nil
 }
 
-// A search is the memory that one keyword query needs. It is used again and again.
+// A search is one keyword query under way.
 type search struct {
-	index   *Keywords
+	*Keywords
 	lengths []byte
 	scorer  *terms.Scorer
-	all     []posting   // of every term, one list after another
-	lists   [][]posting // of each term
+	lists   [][]postings // by segment and term
 	matches []terms.Match
-	sums    []float32 // by place; zeros between queries
 }
 
-// start reads the postings of the query's terms.
-func (s *search) start(ctx context.Context, query *terms.Query) (err error) {
-	if s.lengths, err = s.index.lengths(); err != nil {
-		return err
+// search reads the postings of the query's terms.
+func (k *Keywords) search(ctx context.Context, query *terms.Query) (*search, error) {
+	lengths, err := k.lengths()
+	if err != nil {
+		return nil, err
 	}
-	holding := make([]int, len(query.Terms()))
-	s.all, s.lists = s.all[:0], s.lists[:0]
-	for i, term := range query.Terms() {
+	holding, lists := make([]int, len(query.Terms())), make([][]postings, len(k.segments))
+	for at, segment := range k.segments {
+		lists[at] = make([]postings, len(holding))
+		for i, term := range query.Terms() {
+			if lists[at][i], err = k.lookUp(segment, term); err != nil {
+				return nil, err
+			}
+			holding[i] += lists[at][i].len()
+		}
 		if err := ctx.Err(); err != nil {
-			return err
+			return nil, err
 		}
-		before := len(s.all)
-		if s.all, err = s.index.appendPostings(s.all, term); err != nil {
-			return err
-		}
-		holding[i] = len(s.all) - before
 	}
-	rest := s.all
-	for _, n := range holding {
-		s.lists, rest = append(s.lists, rest[:n]), rest[n:]
-	}
-	s.scorer, s.matches = query.Scorer(s.index.Len, holding), make([]terms.Match, len(holding))
-	return nil
+	return &search{k, lengths, query.Scorer(k.Len, holding), lists, make([]terms.Match, len(holding))}, nil
 }
 
-func (s *search) relativeLength(place int32) float64 {
-	return float64(binary.LittleEndian.Uint16(s.lengths[lengthsSize*int(place):])) * s.index.perAverageLength
+func (s *search) relativeLength(place int) float64 {
+	return float64(binary.LittleEndian.Uint16(s.lengths[lengthsSize*place:])) * s.perAverageLength
 }
 
 // best returns the places with the highest BM25 scores, the earliest of equals.
-func (s *search) best(limit int) []int32 {
-	for i, list := range s.lists {
-		weight := s.scorer.Weight(i)
-		for _, p := range list {
-			s.sums[p.place] += float32(weight * terms.Saturation(p.count(), s.relativeLength(p.place)))
+func (s *search) best(limit int) ([]int, error) {
+	ranking := vector.NewRanking[int](limit)
+	buffer := s.sums.Get().(*[]float32)
+	defer s.sums.Put(buffer)
+	for at, segment := range s.segments {
+		size := s.Len - segment.firstPlace
+		if at+1 < len(s.segments) {
+			size = s.segments[at+1].firstPlace - segment.firstPlace
 		}
+		sums := slices.Grow((*buffer)[:0], size)[:size]
+		*buffer = sums
+		clear(sums)
+		for term, list := range s.lists[at] {
+			weight := s.scorer.Weight(term)
+			for i := range list.len() {
+				place := list.place(i)
+				if place >= size {
+					return nil, rowfile.ErrDamaged
+				}
+				sums[place] += float32(weight * terms.Saturation(list.count(i), s.relativeLength(segment.firstPlace+place)))
+			}
+		}
+		offer(ranking, sums, segment.firstPlace)
 	}
-	defer clear(s.sums)
-	return highest(s.sums, limit)
+	return ranking.Sorted(), nil
 }
 
-// score returns the keyword score of a place. Places must come in rising order.
-func (s *search) score(place int32) float64 {
-	heading := float64(s.lengths[lengthsSize*int(place)+2])
-	for i, list := range s.lists {
-		at, found := slices.BinarySearchFunc(list, place, func(p posting, place int32) int { return int(p.place - place) })
-		s.lists[i], s.matches[i] = list[at:], terms.Match{}
-		if found {
-			s.matches[i] = terms.Match{Count: list[at].count(), Title: float64(list[at].mark&inTitle) / heading}
+// score returns the keyword score of a place.
+func (s *search) score(place int) float64 {
+	at := s.segmentOf(place)
+	within := place - s.segments[at].firstPlace
+	for term, list := range s.lists[at] {
+		s.matches[term] = terms.Match{}
+		if i, found := sort.Find(list.len(), func(i int) int { return within - list.place(i) }); found {
+			s.matches[term].Count = list.count(i)
+			if list.inTitle(i) {
+				s.matches[term].Title = 1 / float64(s.lengths[lengthsSize*place+2])
+			}
 		}
 	}
 	return s.scorer.Score(s.matches, s.relativeLength(place))
 }
 
-// highest returns the places of the highest scores, leaving out zeros.
-func highest(scores []float32, limit int) []int32 {
-	ranking := vector.NewRanking[int32](limit)
-	for place, score := range scores {
-		if score != 0 && ranking.Admits(score) {
-			ranking.Add(score, int32(place))
+// offer ranks the places from first on by their scores, leaving out zeros.
+func offer(ranking *vector.Ranking[int], scores []float32, first int) {
+	for i, score := range scores {
+		if ranking.Admits(score) && score != 0 {
+			ranking.Add(score, first+i)
 		}
 	}
-	return ranking.Sorted()
 }
 
 // meanOfLowerHalf estimates it from an even sample. Of one cosine it is 0.
