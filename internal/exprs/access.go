@@ -108,7 +108,7 @@ func index(from, key any) any {
 	switch name, isName := key.(string); {
 	case found:
 	case from == nil:
-		fail(fmt.Errorf("cannot read %s of null; test for null first, or write ?.", shorten(value.JSON(key), maxMessage)))
+		fail(fmt.Errorf("cannot read %s of null; write ?. or test for null first", shorten(value.JSON(key), maxMessage)))
 	case isName:
 		fail(fmt.Errorf("%s has no field %q%s", kindOf(from), name, spell.Hint(name, recordNames(from))))
 	case kindOf(from)&(kindList|kindText) != 0:

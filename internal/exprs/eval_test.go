@@ -163,6 +163,8 @@ func TestEvalFailsWithOneClearLine(t *testing.T) {
 		{`1..state.count * 1000000000000`, "a range may have at most"},
 		{`repeat("ab", 1000000000000)`, "longer than 64 MiB"},
 		{`let l = 1..5000; count(l, any(l, false))`, "too much time or memory"},
+		{`let s = repeat("a", 1000000); count(1..100, contains_any(s, map(1..100, "b")))`, "too much time or memory"},
+		{`split(repeat("a", 9000000), "")`, "too much time or memory"},
 		{`reduce(1..40, #acc + #acc, "ab")`, "too much time or memory"},
 		{`reduce(1..1000, [#acc], [])`, "nested more than 200"},
 		{doubling + "a", "too much time or memory"},

@@ -16,8 +16,9 @@ type function struct {
 	result   func(args []*typ) *typ
 	run      func(args []any) (any, error)
 
-	cost        cost // of each argument
-	readsAsText bool // whether it uses value.Text, to which an empty list's kind matters
+	cost        cost                 // of each argument
+	work        func(args []any) int // if set, what a call costs beyond that
+	readsAsText bool                 // whether it uses value.Text, to which an empty list's kind matters
 }
 
 // functions holds every function but the loops. It is built on first use.

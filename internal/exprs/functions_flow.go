@@ -16,7 +16,8 @@ func flowFunctions() map[string]function {
 	return map[string]function{
 		"tokens":         {params: takes(kindAny), result: gives(intType), run: sure(countTokens), cost: costDeep, readsAsText: true},
 		"has_tool_calls": {params: takes(kindList), result: gives(boolType), run: sure(hasToolCalls)},
-		"contains_any":   {params: takes(kindText|kindNull, kindList|kindText), result: gives(boolType), run: containsAny, cost: costDeep},
+		"contains_any": {params: takes(kindText|kindNull, kindList|kindText), result: gives(boolType),
+			run: sure(containsAny), cost: costDeep, work: searchWork},
 	}
 }
 
@@ -43,17 +44,18 @@ func hasToolCalls(args []any) bool {
 	return (role == value.RoleAssistant || role == "ai") && length(calls) > 0
 }
 
-func containsAny(args []any) (any, error) {
+// searchWork counts the text once for each word. A search passes over bytes faster than other work does.
+func searchWork(args []any) int {
+	const searchedPerUnit = 4 * bytesPerUnit
+	return len(as[string](args[0])) * len(flatten(nil, args[1:])) / searchedPerUnit
+}
+
+func containsAny(args []any) bool {
 	text, words := fold(as[string](args[0])), flatten(nil, args[1:])
-	// Searching is far faster for each byte than the work that a unit stands for.
-	const bytesPerSearchUnit = 16 * bytesPerUnit
-	if len(text)/bytesPerSearchUnit*len(words) > maxWork {
-		return nil, errWork
-	}
 	return slices.ContainsFunc(words, func(v any) bool {
 		word := fold(value.Text(v))
 		return word != "" && strings.Contains(text, word)
-	}), nil
+	})
 }
 
 // fold removes differences of case and width. Going through upper case joins

@@ -14,9 +14,7 @@ import (
 
 func textFunctions() map[string]function {
 	text, one, two := gives(textType), takes(kindText), takes(kindText, kindText)
-	cut := function{params: takes(kindText, kindText, kindInt), optional: 1, result: gives(listOf(textType))}
-	split, splitAfter := cut, cut
-	split.run, splitAfter.run = boundedSplit("split"), boundedSplit("splitAfter")
+	split := function{params: takes(kindText, kindText, kindInt), optional: 1, result: gives(listOf(textType)), work: splitWork}
 	return map[string]function{
 		"trim":        {params: two, optional: 1, result: text, run: sure(trim)},
 		"trimPrefix":  {params: two, optional: 1, result: text},
@@ -24,7 +22,7 @@ func textFunctions() map[string]function {
 		"upper":       {params: one, result: text},
 		"lower":       {params: one, result: text},
 		"split":       split,
-		"splitAfter":  splitAfter,
+		"splitAfter":  split,
 		"replace":     {params: takes(kindText, kindText, kindText, kindInt), optional: 1, result: text},
 		"repeat":      {params: takes(kindText, kindInt), result: text, run: repeat},
 		"hasPrefix":   {params: two, result: gives(boolType)},
@@ -36,7 +34,7 @@ func textFunctions() map[string]function {
 		"join":        {params: takes(kindList, kindText), optional: 1, result: text, run: join, cost: costDeep},
 		"type":        {params: takes(kindAny), result: text, run: sure(typeName)},
 		"toJSON":      {params: takes(kindAny), result: text, run: toJSON, cost: costDeep},
-		"fromJSON": {params: one, result: gives(anyType), cost: costShallow, run: func(args []any) (any, error) {
+		"fromJSON": {params: one, result: gives(anyType), work: parseWork, run: func(args []any) (any, error) {
 			return value.ParseJSON(as[string](args[0]))
 		}},
 		"string": {params: takes(kindAny), result: text, cost: costDeep, readsAsText: true, run: sure(func(args []any) string {
@@ -57,15 +55,10 @@ func trim(args []any) string {
 	return strings.TrimFunc(as[string](args[0]), func(r rune) bool { return unwanted[r] })
 }
 
-func boundedSplit(name string) func([]any) (any, error) {
-	split := stock(name)
-	return func(args []any) (any, error) {
-		if text := as[string](args[0]); len(text) > maxWork && strings.Count(text, as[string](args[1])) > maxWork {
-			return nil, errWork
-		}
-		return split(args)
-	}
-}
+func splitWork(args []any) int { return 2 * strings.Count(as[string](args[0]), as[string](args[1])) }
+
+// parseWork allows for the values that dense JSON can hold.
+func parseWork(args []any) int { return len(as[string](args[0])) }
 
 func repeat(args []any) (any, error) {
 	text, times := as[string](args[0]), as[int](args[1])

@@ -12,10 +12,13 @@ func timeFunctions() map[string]function {
 	return map[string]function{
 		"now":      {result: gives(timeType)},
 		"duration": {params: takes(kindText), result: gives(durationType), run: parseDuration},
-		"date":     {params: takes(kindText, kindText, kindText), optional: 2, result: gives(timeType)},
+		"date":     {params: takes(kindText, kindText, kindText), optional: 2, result: gives(timeType), work: dateWork},
 		"timezone": {params: takes(kindText), result: gives(zoneType), run: zoneLoader()},
 	}
 }
+
+// dateWork allows for trying several layouts, and for reading a zone's file.
+func dateWork([]any) int { return 200 }
 
 // parseDuration also reads days, as a flow's other durations do.
 func parseDuration(args []any) (any, error) {

@@ -22,7 +22,7 @@ import (
 type lowerer struct {
 	*program
 	locals []string
-	nodes  int  // lowered so far
+	nodes  int  // lowered so far, which prices a turn of a loop
 	builds bool // whether a list or map is made
 }
 
@@ -141,7 +141,8 @@ func (l *lowerer) let(n *ast.VariableDeclaratorNode) ast.Node {
 }
 
 func (l *lowerer) object(n *ast.MapNode) ast.Node {
-	l.builds = true
+	const emptyMapUnits = 20 // a Go map takes some 300 bytes
+	l.builds, l.nodes = true, l.nodes+emptyMapUnits
 	result := &ast.MapNode{}
 	for _, pair := range pairs(n) {
 		key := pair.Key

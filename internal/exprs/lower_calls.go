@@ -38,14 +38,18 @@ func (l *lowerer) call(n *ast.CallNode) ast.Node {
 }
 
 func (l *lowerer) function(n ast.Node, f function, args []ast.Node) ast.Node {
-	call := l.invoke(n, func(args ...any) any {
+	call := l.invoke(n, func(framed ...any) any {
+		args := framed[1:]
 		f.verify(args)
+		if f.work != nil {
+			as[*frame](framed[0]).spend(f.work(args))
+		}
 		result, err := f.run(args)
 		if err != nil {
 			fail(err)
 		}
 		return result
-	}, l.arguments(f, args)...)
+	}, append([]ast.Node{frameNode()}, l.arguments(f, args)...)...)
 	if f.cost == costText && !l.types[n].is(kindText|kindList) {
 		return call
 	}
