@@ -33,8 +33,9 @@ func (x *exchange) giveWay(f *failure) bool {
 	case x.prompt.MaxTokens > 0 && !d.completionTokens && mentions(f.report, "max_completion_tokens"):
 		d.completionTokens = true
 	case x.schemaMode() == asSchema || x.schemaMode() == asObject:
-		if !mentions(f.report, "response_format", "schema", "json_object", "grammar") &&
-			!(rejected && mentions(f.quote, "json", "format", "structured", "output_config")) {
+		blamed := mentions(f.report, "response_format", "schema", "json_object", "grammar") ||
+			rejected && mentions(f.quote, "json", "format", "structured", "output_config")
+		if !blamed {
 			return false
 		}
 		d.schemaMode = x.schemaMode() + 1

@@ -66,16 +66,19 @@ func TestAFaultNeverPassesAsAnAnswer(t *testing.T) {
 			"connection drops":   {sequence(start, drop), "cut off before its end"},
 			"ends inside a line": {whole("data: " + w.text("Half") + "\n\ndata: " + w.text("more")[:20]), "cut off before its end"},
 			"error event":        {stream(w.text("Half"), `{"type":"error","error":{"message":"Overloaded"}}`), "Overloaded"},
-			"garbage event":      {stream(w.text("Half"), "<html>", w.end(w.stop)), "not in this API's format"},
-			"length, streamed":   {stream(w.text("Half"), w.end(w.length)), "length limit"},
-			"length, whole":      {whole(w.whole("Half", w.length)), "max_tokens"},
-			"refused":            {whole(w.whole("", w.refusal)), "refused"},
-			"empty":              {w.says(""), "empty"},
-			"blank":              {w.streams(" ", "\n"), "empty"},
-			"only reasoning":     {w.streams("<think>hm"), "empty"},
-			"a web page":         {whole("<html>Sign in</html>"), "Sign in"},
-			"other JSON":         {whole(`{"status":"ok"}`), "not in this API's format"},
-			"an error with 200":  {whole(`{"error":{"type":"invalid_request_error","message":"Bad tool"}}`), "Bad tool"},
+			"named error event": {
+				stream(w.text("Half"), `{"message":"Lost"}`+"\nevent: error", w.end(w.stop)), "Lost",
+			},
+			"garbage event":     {stream(w.text("Half"), "<html>", w.end(w.stop)), "not in this API's format"},
+			"length, streamed":  {stream(w.text("Half"), w.end(w.length)), "length limit"},
+			"length, whole":     {whole(w.whole("Half", w.length)), "max_tokens"},
+			"refused":           {whole(w.whole("", w.refusal)), "refused"},
+			"empty":             {w.says(""), "empty"},
+			"blank":             {w.streams(" ", "\n"), "empty"},
+			"only reasoning":    {w.streams("<think>hm"), "empty"},
+			"a web page":        {whole("<html>Sign in</html>"), "Sign in"},
+			"other JSON":        {whole(`{"status":"ok"}`), "not in this API's format"},
+			"an error with 200": {whole(`{"error":{"type":"invalid_request_error","message":"Bad tool"}}`), "Bad tool"},
 		} {
 			t.Run(name, func(t *testing.T) {
 				c, s := w.serve(t, test.answer)
@@ -87,6 +90,14 @@ func TestAFaultNeverPassesAsAnAnswer(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestErrorChunksAreToldFromOthers(t *testing.T) {
+	c, _ := openAIWire.serve(t,
+		stream(`{"error":"","choices":[{"delta":{"content":"Half"}}]}`, `{"object":"error","message":"Engine died"}`, "[DONE]"))
+	_, shown, err := listen(t, c, ask("hi"))
+	wantEqual(t, shown, "Half")
+	wantError(t, err, "reported an error: Engine died")
 }
 
 func TestARefusalIsQuoted(t *testing.T) {

@@ -7,62 +7,6 @@ import (
 	"strings"
 )
 
-// A chatChunk is a whole response or one event of a stream.
-type chatChunk struct {
-	Error   json.RawMessage
-	Choices []struct {
-		Index          int
-		Message, Delta *chatDelta
-		FinishReason   string `json:"finish_reason"`
-		Error          json.RawMessage
-	}
-	Usage *chatUsage
-}
-
-type chatUsage struct {
-	Input  int `json:"prompt_tokens"`
-	Output int `json:"completion_tokens"`
-}
-
-type chatDelta struct {
-	Content          chatText
-	Refusal          string
-	ReasoningContent *string         `json:"reasoning_content"` // DeepSeek, Qwen, Kimi
-	ReasoningDetails []object        `json:"reasoning_details"` // OpenRouter
-	ExtraContent     json.RawMessage `json:"extra_content"`     // Gemini
-	ToolCalls        []callDelta     `json:"tool_calls"`
-	FunctionCall     *functionDelta  `json:"function_call"`
-}
-
-type callDelta struct {
-	Index        *int
-	ID           string
-	Function     functionDelta
-	ExtraContent json.RawMessage `json:"extra_content"`
-}
-
-type functionDelta struct {
-	Name      string
-	Arguments json.RawMessage // a string, but an object from some servers
-}
-
-// chatText is a string, or the text in a list of typed parts.
-type chatText string
-
-func (t *chatText) UnmarshalJSON(data []byte) error {
-	if data[0] != '[' {
-		return json.Unmarshal(data, (*string)(t))
-	}
-	var parts []struct{ Type, Text string }
-	err := json.Unmarshal(data, &parts)
-	for _, part := range parts {
-		if part.Type == "text" {
-			*t += chatText(part.Text)
-		}
-	}
-	return err
-}
-
 // A chatReader assembles chunks.
 type chatReader struct {
 	text         *speech
@@ -101,7 +45,7 @@ func (r *chatReader) read(a *answer) error {
 		if err := a.decode(&data); err != nil {
 			return err
 		}
-		if json.Unmarshal(data, &whole) != nil || whole.Choices == nil && !present(whole.Error) {
+		if json.Unmarshal(data, &whole) != nil || whole.Choices == nil && whole.report() == nil {
 			return unreadable(data)
 		}
 		return r.add(whole, r.text.writeWhole)
@@ -125,8 +69,8 @@ func (r *chatReader) read(a *answer) error {
 }
 
 func (r *chatReader) add(chunk chatChunk, write func(string)) error {
-	if present(chunk.Error) {
-		return reportedFailure(chunk.Error)
+	if report := chunk.report(); report != nil {
+		return reportedFailure(report)
 	}
 	if chunk.Usage != nil && *chunk.Usage != (chatUsage{}) {
 		r.usage = *chunk.Usage
@@ -206,14 +150,6 @@ func (c *chatCall) add(part callDelta) {
 	if present(part.ExtraContent) {
 		c.extra = part.ExtraContent
 	}
-}
-
-func (f functionDelta) text() string {
-	var text string
-	if json.Unmarshal(f.Arguments, &text) != nil {
-		return string(f.Arguments)
-	}
-	return text
 }
 
 // keepsake keeps reasoning only where tools are in play: elsewhere servers

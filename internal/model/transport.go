@@ -90,7 +90,7 @@ func (c *Client) roundTrip(ctx context.Context, path string, body object, timer 
 	if err != nil {
 		return c.networkFailure(err)
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode/100 != 2 {
 		report, _ := io.ReadAll(io.LimitReader(response.Body, largestError)) // the status says enough
 		return statusFailure(response, report)
@@ -168,7 +168,9 @@ func (a *answer) events(handle func(data string) (last bool, err error)) error {
 		if err != nil {
 			return readFailure(err)
 		}
-		if event.Data == "" {
+		if event.Type == "error" {
+			return reportedFailure(json.RawMessage(event.Data))
+		} else if event.Data == "" {
 			continue
 		}
 		a.timer.Stop() // a slow reader of the text is not a slow server
