@@ -71,7 +71,7 @@ func (p *wordPackage) part(name string) *element {
 	}
 	var root *element
 	if err == nil {
-		defer file.Close()
+		defer func() { _ = file.Close() }()
 		root, err = parseXML(file)
 	}
 	if p.err = err; err != nil && !errors.Is(err, errBomb) {

@@ -38,7 +38,8 @@ func (n numbering) next(properties *element) string {
 		return ""
 	}
 	for _, restart := range l.restarts {
-		if i, err := strconv.Atoi(restart.attr("ilvl")); err == nil && 0 <= i && i < min(len(l.levels), listLevels) && restart.child("startOverride") != nil {
+		i, err := strconv.Atoi(restart.attr("ilvl"))
+		if err == nil && 0 <= i && i < min(len(l.levels), listLevels) && restart.child("startOverride") != nil {
 			l.counts[i] = restart.number("startOverride", 1) - l.levels[i].number("start", 1)
 		}
 	}

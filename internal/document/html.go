@@ -94,7 +94,8 @@ func unread(n *html.Node) bool {
 		return true
 	case atom.A: // a heading's link to itself
 		href, _ := attribute(n, "href")
-		return strings.HasPrefix(href, "#") && n.FirstChild != nil && slices.Contains([]string{"¶", "#", "🔗"}, strings.TrimSpace(n.FirstChild.Data))
+		return strings.HasPrefix(href, "#") && n.FirstChild != nil &&
+			slices.Contains([]string{"¶", "#", "🔗"}, strings.TrimSpace(n.FirstChild.Data))
 	}
 	role, _ := attribute(n, "role")
 	class, _ := attribute(n, "class")

@@ -31,7 +31,7 @@ func readRecords(path string, lim limits, out *output) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	in, err := decodeStream(file)
 	if err != nil {
 		return err

@@ -92,7 +92,8 @@ func codeBlock(text string, place int) block {
 	for strings.Contains(text, fence) {
 		fence += fence
 	}
-	return block{kind: rigid, head: fence + "\n", text: strings.TrimRight(strings.TrimLeft(text, "\n"), " \t\n"), foot: "\n" + fence, place: place}
+	text = strings.TrimRight(strings.TrimLeft(text, "\n"), " \t\n")
+	return block{kind: rigid, head: fence + "\n", text: text, foot: "\n" + fence, place: place}
 }
 
 // repeatable returns the text of a merged cell for the rows below its first: nothing, if it is more than a label.

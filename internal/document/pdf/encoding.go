@@ -154,7 +154,8 @@ func componentText(name string) string {
 		}
 	}
 	// Names of two letters are what some writers number their glyphs with.
-	if text := html.UnescapeString("&" + name + ";"); !strings.HasSuffix(text, ";") && (len(name) > 2 || strings.Contains("mu nu pi xi", name)) {
+	text := html.UnescapeString("&" + name + ";")
+	if !strings.HasSuffix(text, ";") && (len(name) > 2 || strings.Contains("mu nu pi xi", name)) {
 		return text
 	}
 	return ""
