@@ -1,0 +1,138 @@
+package dsl
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/check"
+	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/exprs"
+	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+// A build is what a flow shares with the flows that it runs.
+type build struct {
+	Options
+	files     []string
+	readiness []func() error
+	closers   []io.Closer
+}
+
+func newBuild(options Options) *build {
+	if options.Nodes == nil {
+		options.Nodes = nodes.Catalogue()
+	}
+	if options.Getenv == nil {
+		options.Getenv = os.Getenv
+	}
+	return &build{Options: options}
+}
+
+// A compiler compiles one file. It goes on after an error, with whatever could
+// be made out, so that one pass reports everything.
+type compiler struct {
+	*build
+	diag.List
+	parent *compiler // of a subflow
+	source Source
+	root   *syntax.Node
+
+	graph   *engine.Graph
+	outline check.Outline
+	fields  map[string]int // indexes in the graph
+	nodes   map[string]bool
+
+	vars        map[string]any
+	overrides   map[string]any
+	overrideErr error
+	models      map[string]*modelEntry
+	knowledge   map[string]knowledgeEntry
+	subflows    map[string]*compiler // by path
+
+	constants *exprs.Scope // what is known before a run
+	settings  *exprs.Scope // that, and env
+	running   *exprs.Scope // what nodes and edges see
+}
+
+func (b *build) compile(source Source, parent *compiler) (*compiler, diag.List) {
+	b.files = append(b.files, source.Path)
+	file, findings := syntax.Parse(source.Path, source.Data)
+	c := &compiler{build: b, List: findings, parent: parent, source: source, root: file.Root, graph: &engine.Graph{}}
+	c.outline.Graph = c.graph
+	if top := c.header(); top != nil {
+		c.declareVars(top.value("vars"))
+		c.declareModels(top.value("models"))
+		c.declareKnowledge(top.value("knowledge"))
+		c.declareState(top.value("state"))
+		c.compileNodes(c.declareNodeNames(top.value("nodes")))
+		c.compileEdges(top)
+		c.compileIntercepts(top)
+		c.graph.MaxSteps, _ = top.static("max_steps").(int)
+		c.List = append(c.List, check.Run(&c.outline)...)
+		c.graph.Hash = c.hash()
+	}
+	return c, file.Finish(c.List)
+}
+
+// header reads what names the flow. It returns nil if the rest cannot be read.
+func (c *compiler) header() *section {
+	switch {
+	case c.root == nil:
+		return nil
+	case c.root.Kind == syntax.Null:
+		c.Errorf(diag.Pos{File: c.source.Path, Line: 1, Column: 1}, "missing-key", "the file is empty; a flow needs version, nodes and edges")
+		return nil
+	}
+	if version := c.root.Get("version"); version != nil && version.Kind != syntax.Invalid && version.Value() != 1 {
+		c.Errorf(version.Pos, "version", "this graphrun reads flows of `version: 1` only")
+		if newer, _ := version.Value().(int); newer > 1 {
+			return nil // its keys may mean anything
+		}
+	}
+	top := c.section("a flow", c.root, c.root.Pos, flowOptions, nil)
+	if top == nil {
+		return nil
+	}
+	c.graph.Description, _ = top.Constant("description").(string)
+	if c.graph.Name, _ = top.Constant("name").(string); c.graph.Name == "" {
+		base := filepath.Base(c.source.Path)
+		c.graph.Name = strings.TrimSuffix(base, filepath.Ext(base))
+	}
+	return top
+}
+
+// hash covers what the flow says, with the flows that it runs, and not how it was saved.
+func (c *compiler) hash() string {
+	sum := sha256.New()
+	hashNode(sum, c.root)
+	for _, path := range sortedKeys(c.subflows) {
+		_, _ = io.WriteString(sum, c.subflows[path].graph.Hash)
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:8])
+}
+
+func hashNode(w io.Writer, n *syntax.Node) {
+	_, _ = w.Write(append([]byte{byte(n.Kind)}, n.Text...))
+	for _, item := range n.Items {
+		hashNode(w, item)
+	}
+	for _, pair := range n.Pairs {
+		hashNode(w, pair.Key)
+		hashNode(w, pair.Value)
+	}
+	_, _ = w.Write([]byte{0xff})
+}
+
+// path resolves a path that the flow gives.
+func (c *compiler) path(written string) string {
+	if filepath.IsAbs(written) {
+		return written
+	}
+	return filepath.Join(filepath.Dir(c.source.Path), filepath.FromSlash(written))
+}

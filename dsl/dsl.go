@@ -1,0 +1,76 @@
+// Package dsl turns a flow written in YAML into a checked graph for the engine.
+package dsl
+
+import (
+	"github.com/tmc/langchaingo/llms"
+
+	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/internal/textfile"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+// A Diagnostic is one finding, with its File, Line, Column, Severity, Code and Message.
+type Diagnostic = diag.Diagnostic
+
+// Diagnostics are findings in the order of their places. As an error they read
+// as the command line prints them.
+type Diagnostics = diag.List
+
+// A Source is the text of a flow. Its Path names it in diagnostics, and is what
+// the paths inside it are relative to.
+type Source struct {
+	Path string
+	Data []byte
+}
+
+// Options say how a flow is compiled. The zero Options are good.
+type Options struct {
+	// Nodes are the node types that flows may use; nil means nodes.Catalogue().
+	Nodes []nodes.Spec
+	// Vars override the flow's, each read as the type of the value it replaces.
+	Vars map[string]string
+
+	// Model and BaseURL set the entry default of models.
+	Model, BaseURL string
+	// Models and Retrievers add or replace entries of models and knowledge.
+	Models     map[string]llms.Model
+	Retrievers map[string]nodes.Retriever
+	// Offline leaves out embedding and rerank models, so that searches are by
+	// keyword and reach nothing outside.
+	Offline bool
+
+	// Getenv looks up the environment; nil means os.Getenv.
+	Getenv func(string) string
+	// IndexDir is where knowledge indexes are saved; "" keeps them in memory.
+	IndexDir string
+	// Notify hears of trouble that stops nothing, such as an unreadable document.
+	Notify func(string)
+}
+
+// Load reads a flow's file.
+func Load(path string) (Source, error) {
+	data, err := textfile.ReadBytes(path, syntax.MaxFileSize)
+	return Source{Path: path, Data: data}, err
+}
+
+// Check returns everything that is wrong or doubtful in a flow and in the flows
+// that it runs. It calls nothing that the flow declares, and needs no keys.
+func Check(source Source, options Options) Diagnostics {
+	_, findings := newBuild(options).compile(source, nil)
+	return findings
+}
+
+// Compile returns a flow ready to run. If the flow has mistakes, the error is
+// Diagnostics. Models, tools and indexes are opened on first use.
+func Compile(source Source, options Options) (*Flow, error) {
+	b := newBuild(options)
+	c, findings := b.compile(source, nil)
+	if findings.HasErrors() {
+		return nil, findings
+	}
+	if c.overrideErr != nil {
+		return nil, c.overrideErr
+	}
+	return &Flow{Graph: c.graph, Vars: c.overrides, Warnings: findings, Files: b.files, compiled: c}, nil
+}

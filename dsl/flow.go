@@ -1,0 +1,59 @@
+package dsl
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+// A Flow is a compiled flow.
+type Flow struct {
+	Graph    *engine.Graph
+	Vars     map[string]any // Options.Vars as values, for engine.Input
+	Warnings Diagnostics
+	Files    []string // the flow's own, then those of the flows that it runs
+
+	compiled *compiler
+}
+
+// Ready reports what a run would lack, such as a model or its key, without
+// connecting to anything.
+func (f *Flow) Ready() error {
+	for _, check := range f.compiled.readiness {
+		if err := check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close releases whatever runs have opened.
+func (f *Flow) Close() error {
+	var errs []error
+	for _, closer := range f.compiled.closers {
+		errs = append(errs, closer.Close())
+	}
+	return errors.Join(errs...)
+}
+
+// Knowledge returns the flow's knowledge bases by name.
+func (f *Flow) Knowledge() map[string]nodes.Retriever {
+	bases := map[string]nodes.Retriever{}
+	for name, base := range f.compiled.knowledge {
+		bases[name] = base.retriever
+	}
+	return bases
+}
+
+// Embedder returns the named entry of models for embedding, or nil.
+func (f *Flow) Embedder(model string) nodes.Embedder {
+	if entry := f.compiled.findModel(model); entry != nil {
+		return entry
+	}
+	return nil
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,127 @@
+package dsl
+
+import (
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+// The keys of the language outside the node types. Like the specs, these tables
+// drive both checking and the JSON Schema.
+
+var (
+	anyType    = value.Type{}
+	stringType = value.Type{Kind: value.String}
+	intType    = value.Type{Kind: value.Int}
+	boolType   = value.Type{Kind: value.Bool}
+	namesType  = value.ListOf(stringType)
+)
+
+var flowOptions = []nodes.Option{
+	{Name: "version", Kind: nodes.Constant, Type: value.Type{Kind: value.Int, Enum: []any{1}}, Required: true, Description: "The version of the flow language."},
+	{Name: "name", Kind: nodes.Constant, Type: stringType, Description: "Threads belong to a flow by this name. By default, the file's name without its extension."},
+	{Name: "description", Kind: nodes.Constant, Type: stringType, Description: "What the flow is for."},
+	{Name: "vars", Description: "Constants, read as `vars.NAME`. `--var` overrides them."},
+	{Name: "models", Description: "Models by name, each `PROVIDER/NAME` or a mapping. Nodes use `default` unless they name another."},
+	{Name: "knowledge", Description: "Collections of documents to search, by name."},
+	{Name: "state", Description: "The typed fields that nodes read and write."},
+	{Name: "nodes", Required: true, Description: "The nodes by name. Writes made in one step are reduced in this order."},
+	{Name: "edges", Kind: nodes.Group, Many: true, Options: edgeOptions, Required: true, Description: "What runs after what. Of the edges with the same `from`, the first that matches is taken."},
+	{Name: "intercept", Kind: nodes.Group, Many: true, Options: interceptOptions, Description: "Messages that cancel any open run and start a new one elsewhere, such as /reset."},
+	{Name: "max_steps", Kind: nodes.Setting, Type: intType, Min: new(1.0), Default: 100, Description: "The most steps in one invocation."},
+}
+
+var edgeOptions = []nodes.Option{
+	{Name: "from", Kind: nodes.Constant, Type: namesType, Required: true, Description: "A node or START. Several make a join, which waits for the branches that can still come."},
+	{Name: "to", Kind: nodes.Constant, Type: namesType, Required: true, Description: "A node or END. Several start together."},
+	{Name: "when", Kind: nodes.Condition, Description: "Sees the state as the whole step left it. The last edge of a `from` has none."},
+}
+
+var interceptOptions = []nodes.Option{
+	{Name: "when", Kind: nodes.Condition, Required: true, Description: "Sees the new message as `input`."},
+	{Name: "to", Kind: nodes.Constant, Type: namesType, Required: true, Description: "Where the new run starts."},
+}
+
+var (
+	forEachOptions = []nodes.Option{
+		{Name: "for_each", Kind: nodes.Condition, Description: "A list. The node runs once for each element, which it sees as `item` and `index`."},
+		{Name: "concurrency", Kind: nodes.Setting, Type: intType, Min: new(1.0), Default: 8, Description: "How many items run at a time."},
+	}
+	cacheOption = nodes.Option{
+		Name: "cache", Kind: nodes.Duration, Description: "For how long the answer is reused when the same user makes the same request.",
+	}
+	nodeOptions = []nodes.Option{
+		{Name: "type", Kind: nodes.Constant, Type: stringType, Required: true, Description: "The node type."},
+		{Name: "description", Kind: nodes.Constant, Type: stringType, Description: "What the node is for."},
+		{Name: "when", Kind: nodes.Condition, Description: "If false the node is skipped, and counts as finished."},
+		{Name: "retry", Kind: nodes.Group, Description: "Tries again after a failure.", Options: []nodes.Option{
+			{Name: "attempts", Kind: nodes.Setting, Type: intType, Min: new(1.0), Default: 3, Description: "How many tries in all."},
+			{Name: "backoff", Kind: nodes.Duration, Default: "500ms", Description: "The wait before the second try. It doubles each time, up to a minute."},
+		}},
+		{Name: "timeout", Kind: nodes.Duration, Description: "The longest that one attempt may take."},
+		{Name: "on_error", Kind: nodes.Constant, Type: stringType, Description: "After the last attempt: `continue` goes on without what failed, and a node's name goes there in place of the edges."},
+	}
+)
+
+// optionsOf returns all that a node of this type takes.
+func optionsOf(spec *nodes.Spec) []nodes.Option {
+	options := make([]nodes.Option, 0, len(spec.Options)+len(nodeOptions)+len(forEachOptions)+1)
+	options = append(append(options, spec.Options...), nodeOptions...)
+	if !spec.NoForEach {
+		options = append(options, forEachOptions...)
+	}
+	if spec.Cacheable {
+		options = append(options, cacheOption)
+	}
+	return options
+}
+
+// typeOptions declare a field of an object, a profile or a tool's parameters.
+var typeOptions = []nodes.Option{
+	{Name: "type", Kind: nodes.Constant, Type: stringType, Required: true, Description: "string, int, number, bool, list<T>, map<T>, object, any, messages, documents or memories."},
+	{Name: "description", Kind: nodes.Constant, Type: stringType, Description: "What the field holds. A model that fills it reads this."},
+	{Name: "default", Kind: nodes.Setting, Description: "The first value."},
+	{Name: "enum", Kind: nodes.Constant, Type: value.ListOf(anyType), Description: "The only values allowed. The first is the default."},
+	{Name: "nullable", Kind: nodes.Constant, Type: boolType, Description: "Allows null, which is then the default."},
+	{Name: "required", Kind: nodes.Constant, Type: boolType, Description: "Must be given; in the state, when a thread starts."},
+	{Name: "fields", Kind: nodes.Declarations, Description: "The fields of an object."},
+}
+
+var reducerNames = []any{
+	string(engine.Replace), string(engine.AddMessages), string(engine.Append), string(engine.Union), string(engine.Add), string(engine.Merge),
+}
+
+var fieldOptions = append([]nodes.Option{
+	{
+		Name: "reducer", Kind: nodes.Group, Type: value.Type{Kind: value.String, Enum: reducerNames},
+		Description: "How a write changes the field. By default `add_messages` for messages, else `replace`.",
+		Options: []nodes.Option{
+			{Name: "expr", Kind: nodes.Condition, Required: true, Description: "The new value, from `old` and `new`."},
+		},
+	},
+	{Name: "keep_last", Kind: nodes.Setting, Type: intType, Min: new(1.0), Description: "Drops the oldest elements beyond this many, at the end of each step."},
+	{
+		Name: "scope", Kind: nodes.Constant, Type: value.Type{Kind: value.String, Enum: []any{"thread", "run"}}, Default: "thread",
+		Description: "With `run`, the field returns to its default at each new run.",
+	},
+}, typeOptions...)
+
+var modelOptions = []nodes.Option{
+	{Name: "model", Kind: nodes.Text, Required: true, Description: "PROVIDER/NAME, such as openai/gpt-4o-mini."},
+	{Name: "base_url", Kind: nodes.Text, Description: "The server's address, in place of the provider's."},
+	{Name: "api_key", Kind: nodes.Text, Description: "Write `${env.NAME}`. By default the provider's usual variable, unless `base_url` is set."},
+	{Name: "headers", Kind: nodes.Setting, Type: value.MapOf(stringType), Description: "More HTTP headers."},
+	{Name: "extra", Kind: nodes.Setting, Type: value.MapOf(anyType), Description: "More members of the request's body, for what only this provider has."},
+	{Name: "timeout", Kind: nodes.Duration, Description: "The longest wait for an answer, or for the next piece of a stream."},
+	{Name: "retries", Kind: nodes.Setting, Type: intType, Min: new(0.0), Description: "How often a call is repeated after a passing fault."},
+	{Name: "fallback", Kind: nodes.Constant, Type: stringType, Description: "The entry of `models` to ask if this one fails."},
+}
+
+var knowledgeOptions = []nodes.Option{
+	{Name: "files", Kind: nodes.Setting, Type: namesType, Required: true, Description: "Folders, files and globs, relative to the flow."},
+	{Name: "chunk", Kind: nodes.Group, Description: "How documents are cut into passages.", Options: []nodes.Option{
+		{Name: "size", Kind: nodes.Setting, Type: intType, Min: new(1.0), Default: 1000, Description: "The most characters in a passage."},
+		{Name: "overlap", Kind: nodes.Setting, Type: intType, Min: new(0.0), Description: "The characters that a passage may share with the one before. By default 15% of `size`."},
+	}},
+	{Name: "embedding", Kind: nodes.ModelName, Description: "The entry of `models` that lets searches go by meaning too."},
+}

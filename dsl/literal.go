@@ -1,0 +1,48 @@
+package dsl
+
+import (
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/syntax"
+)
+
+// literal returns an option's default as if the flow had written it at pos.
+func literal(v any, pos diag.Pos) *syntax.Node {
+	n := &syntax.Node{Pos: pos}
+	switch v := v.(type) {
+	case nil:
+		n.Kind = syntax.Null
+	case bool:
+		n.Kind = syntax.Bool
+	case int:
+		n.Kind = syntax.Int
+	case float64:
+		n.Kind = syntax.Float
+	case string:
+		n.Kind = syntax.String
+	case map[string]any:
+		n.Kind = syntax.Map
+		for _, key := range sortedKeys(v) {
+			n.Pairs = append(n.Pairs, syntax.Pair{Key: literal(key, pos), Value: literal(v[key], pos)})
+		}
+		return n
+	default:
+		n.Kind = syntax.List
+		elements, _ := value.Elements(v)
+		for _, element := range elements {
+			n.Items = append(n.Items, literal(element, pos))
+		}
+		return n
+	}
+	n.Text = value.Text(v)
+	return n
+}
+
+// spelledOut returns a pair's value as a mapping, where a scalar is short for {key: scalar}.
+func spelledOut(pair syntax.Pair, key string) *syntax.Node {
+	n := pair.Value
+	if !n.IsScalar() {
+		return n
+	}
+	return &syntax.Node{Kind: syntax.Map, Pos: n.Pos, Pairs: []syntax.Pair{{Key: literal(key, pair.Key.Pos), Value: n}}}
+}

@@ -1,0 +1,149 @@
+package dsl
+
+import (
+	"fmt"
+
+	"github.com/graphrun/graphrun/internal/model"
+	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+const defaultModel = "default"
+
+func (c *compiler) declareModels(n *syntax.Node) {
+	c.models = map[string]*modelEntry{}
+	sections := map[string]*section{}
+	for _, pair := range c.entries(n, "`models`") {
+		name := pair.Key.Text
+		c.models[name] = &modelEntry{}
+		if s := c.section("model "+name, spelledOut(pair, "model"), pair.Key.Pos, modelOptions, c.settings); s != nil {
+			sections[name] = s
+			s.configureModel(c.models[name])
+		}
+	}
+	if c.parent == nil {
+		c.overrideModels()
+	}
+	for _, name := range sortedKeys(sections) {
+		sections[name].linkFallback(c.models[name])
+	}
+}
+
+func (s *section) configureModel(entry *modelEntry) {
+	config := &entry.config
+	config.Getenv, config.Timeout = s.c.Getenv, s.Duration("timeout")
+	config.BaseURL, _ = s.static("base_url").(string)
+	config.APIKey, _ = s.static("api_key").(string)
+	config.Extra, _ = s.static("extra").(map[string]any)
+	if retries, given := s.static("retries").(int); given {
+		config.Retries = &retries
+	}
+	headers, _ := s.static("headers").(map[string]any)
+	config.Headers = make(map[string]string, len(headers))
+	for name, text := range headers {
+		config.Headers[name], _ = text.(string)
+	}
+	var known bool
+	if config.Model, known = s.static("model").(string); known {
+		if err := model.CheckName(config.Model); err != nil {
+			s.Errorf("model", "unknown-model", "%v", err)
+		} else if _, err := model.New(*config); err != nil {
+			s.Errorf("base_url", "invalid-value", "%v", err)
+		}
+	}
+	_, entry.unusable = s.c.environment(s.node)
+}
+
+func (c *compiler) overrideModels() {
+	entry := c.models[defaultModel]
+	if c.Model != "" && (entry == nil || entry.config.Model != c.Model) {
+		// Nothing of the flow's entry is kept: its key and address were for another model.
+		entry = &modelEntry{config: model.Config{Model: c.Model, Getenv: c.Getenv}}
+		c.models[defaultModel] = entry
+	}
+	if entry != nil && c.BaseURL != "" {
+		entry.config.BaseURL, entry.config.TrustBaseURL = c.BaseURL, true
+	}
+	for name, plugged := range c.Models {
+		c.models[name] = &modelEntry{config: model.Config{Model: name}, plugged: model.FromLangChain(name, plugged)}
+	}
+}
+
+func (s *section) linkFallback(entry *modelEntry) {
+	name, given := s.Constant("fallback").(string)
+	if !given {
+		return
+	}
+	fallback := s.namedModel("fallback", name)
+	for next := fallback; next != nil; next = next.fallback {
+		if next == entry {
+			s.Errorf("fallback", "recursion", "the fallbacks of this model lead back to it")
+			return
+		}
+	}
+	entry.fallback = fallback
+}
+
+// findModel prefers the caller's entry, since a subflow runs with its caller's models.
+func (c *compiler) findModel(name string) *modelEntry {
+	if c.parent != nil {
+		if entry := c.parent.findModel(name); entry != nil {
+			return entry
+		}
+	}
+	return c.models[name]
+}
+
+// namedModel returns nil after reporting an unknown name. The default model may
+// be missing from the file, since --model can supply it.
+func (s *section) namedModel(option, name string) *modelEntry {
+	entry := s.c.findModel(name)
+	switch {
+	case entry != nil:
+	case name == defaultModel:
+		entry = &modelEntry{config: model.Config{Model: name}, unusable: fmt.Errorf(
+			"%s needs a model: pass --model PROVIDER/NAME (with --base-url for a local server), or set models.default in the flow", s.c.source.Path)}
+	case model.CheckName(name) == nil:
+		s.Errorf(option, "unknown-model", "`%s` names an entry of `models`; declare one there, as in `fast: %s`", option, name)
+	default:
+		s.Errorf(option, "unknown-model", "`models` has no entry %q%s", name, hintOrList(name, sortedKeys(s.c.models), "its entries are"))
+	}
+	return entry
+}
+
+// usedModel returns the model that an option names, and has Flow.Ready check it.
+func (s *section) usedModel(option string) *modelEntry {
+	name, given := s.Constant(option).(string)
+	if !given {
+		return nil
+	}
+	return s.c.require(s.namedModel(option, name))
+}
+
+func (c *compiler) require(entry *modelEntry) *modelEntry {
+	if entry != nil {
+		c.readiness = append(c.readiness, entry.ready)
+	}
+	return entry
+}
+
+func (s *section) Model(option string) nodes.Model {
+	if entry := s.usedModel(option); entry != nil {
+		return entry
+	}
+	return nil
+}
+
+func (s *section) Reranker(option string) nodes.Reranker {
+	if entry := s.usedModel(option); entry != nil && !s.c.Offline {
+		return entry
+	}
+	return nil
+}
+
+func (s *section) Embedder(name string) nodes.Embedder {
+	if entry := s.c.require(s.c.findModel(name)); entry != nil && !s.c.Offline {
+		return entry
+	}
+	return nil
+}

@@ -1,0 +1,185 @@
+package dsl
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/duration"
+	"github.com/graphrun/graphrun/internal/exprs"
+	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+func (s *section) With(name string, t value.Type) nodes.Builder {
+	return s.in(s.scope.With(name, t))
+}
+
+// in returns the section with another scope.
+func (s *section) in(scope *exprs.Scope) *section {
+	scoped := *s
+	scoped.scope = scope
+	return &scoped
+}
+
+func (s *section) Template(option string) nodes.Template {
+	n := s.value(option)
+	if n == nil {
+		return nil
+	}
+	switch o := s.option(option); o.Kind {
+	case nodes.Condition:
+		if e := s.expression(option, boolType); e != nil {
+			return converted{expression{e, n.Pos}, boolType.Coerce, n.Pos}
+		}
+		return nil
+	case nodes.Setting:
+		return s.values(option).setting(n, o)
+	default:
+		return s.values(option).text(n)
+	}
+}
+
+func (v valueCompiler) text(n *syntax.Node) nodes.Template {
+	if !v.c.isWord(n, v.what) {
+		return nil
+	}
+	if !strings.Contains(n.Text, "${") {
+		return constant{n.Text}
+	}
+	e := v.parse(n, v.scope.Template)
+	if e == nil {
+		return nil
+	}
+	if text, ok := e.Constant(); ok {
+		return constant{text}
+	}
+	return expression{e, n.Pos}.asText()
+}
+
+// setting compiles a value of the option's type, within the option's bounds.
+func (v valueCompiler) setting(n *syntax.Node, option *nodes.Option) nodes.Template {
+	types := []value.Type{option.Type}
+	if option.Type.Kind == value.List {
+		types = append(types, *option.Type.Elem)
+	}
+	return v.checked(v.compile(n, types...), n.Pos, func(result any) (any, error) {
+		if _, isList := value.Elements(result); !isList && option.Type.Kind == value.List {
+			result = []any{result}
+		}
+		result, err := option.Type.Coerce(result)
+		if err == nil {
+			err = checkBounds(option, result)
+		}
+		return result, err
+	})
+}
+
+// checked applies convert to a template's result: now, if it is a constant.
+func (v valueCompiler) checked(t nodes.Template, pos diag.Pos, convert func(any) (any, error)) nodes.Template {
+	named := func(result any) (any, error) {
+		result, err := convert(result)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", v.what, err)
+		}
+		return result, nil
+	}
+	known, isConstant := t.(constant)
+	switch {
+	case t == nil:
+		return nil
+	case !isConstant:
+		return converted{t, named, pos}
+	}
+	result, err := named(known.value)
+	if err != nil {
+		v.c.Errorf(pos, "invalid-value", "%v", err)
+		return nil
+	}
+	return constant{result}
+}
+
+func checkBounds(option *nodes.Option, v any) error {
+	number, isNumber := v.(float64)
+	if whole, ok := v.(int); ok {
+		number, isNumber = float64(whole), true
+	}
+	switch {
+	case isNumber && option.Min != nil && number < *option.Min:
+		return fmt.Errorf("must be at least %v, not %v", *option.Min, v)
+	case isNumber && option.Max != nil && number > *option.Max:
+		return fmt.Errorf("must be at most %v, not %v", *option.Max, v)
+	default:
+		return nil
+	}
+}
+
+// expression compiles an option that is a bare expression of type t.
+func (s *section) expression(option string, t value.Type) *exprs.Expr {
+	n, v := s.value(option), s.values(option)
+	if n == nil {
+		return nil
+	}
+	if n.Kind == syntax.List || n.Kind == syntax.Map {
+		s.c.Errorf(n.Pos, "needs-quotes", "%s takes an expression, which YAML reads here as %s; put it in quotes", v.what, n.Kind)
+		return nil
+	}
+	if !n.IsScalar() {
+		return nil
+	}
+	e := v.parse(n, s.scope.Compile)
+	if e == nil || !v.fits(n, e, t) {
+		return nil
+	}
+	return e
+}
+
+// condition returns the option when, and the nullable paths that it proves set.
+func (s *section) condition() (engine.Condition, []string) {
+	e := s.expression("when", boolType)
+	if e == nil {
+		return nil, nil
+	}
+	when := converted{expression{e, s.pos("when")}, boolType.Coerce, s.pos("when")}
+	return func(scope *engine.Scope) (bool, error) {
+		holds, err := when.Eval(scope)
+		return holds == true, err
+	}, e.Guards()
+}
+
+func (s *section) Constant(option string) any {
+	n, o := s.value(option), s.option(option)
+	if n == nil || (o.Kind == nodes.Group && !n.IsScalar()) {
+		return nil
+	}
+	v := s.values(option)
+	v.verbatim = true
+	if o.Kind != nodes.Constant && o.Kind != nodes.Group {
+		o = &nodes.Option{Type: stringType}
+	}
+	known, _ := v.setting(n, o).(constant)
+	return known.value
+}
+
+// static evaluates an option now. It may use vars, but nothing of a run.
+func (s *section) static(option string) any {
+	if s.scope != s.c.settings {
+		s = s.in(s.c.constants)
+	}
+	return s.c.evalNow(s.Template(option), s.value(option))
+}
+
+func (s *section) Duration(option string) time.Duration {
+	text, given := s.static(option).(string)
+	if !given {
+		return 0
+	}
+	d, err := duration.Parse(text)
+	if err != nil {
+		s.Errorf(option, "invalid-value", "`%s`: %v", option, err)
+	}
+	return d
+}

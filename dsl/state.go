@@ -1,0 +1,89 @@
+package dsl
+
+import (
+	"slices"
+	"time"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/syntax"
+)
+
+// reducerKinds says which types each reducer suits.
+var reducerKinds = map[engine.Reducer][]value.Kind{
+	engine.AddMessages: {value.Messages},
+	engine.Append:      {value.List, value.Documents, value.Memories},
+	engine.Union:       {value.List, value.Documents, value.Memories},
+	engine.Add:         {value.Int, value.Number, value.String},
+	engine.Merge:       {value.Map, value.Object},
+}
+
+func (c *compiler) declareState(n *syntax.Node) {
+	c.fields = map[string]int{}
+	var conversations []string
+	for _, pair := range c.entries(n, "`state`") {
+		declared, s := c.declare(pair, fieldOptions)
+		f := engine.Field{Field: declared, Reducer: engine.Replace}
+		if f.Type.Kind == value.Messages {
+			f.Reducer = engine.AddMessages
+			conversations = append(conversations, f.Name)
+		}
+		if s != nil {
+			s.declareReducer(&f)
+			s.declareLifetime(&f)
+		}
+		c.fields[f.Name] = len(c.graph.Fields)
+		c.graph.Fields = append(c.graph.Fields, f)
+		c.outline.Fields = append(c.outline.Fields, pair.Key.Pos)
+	}
+	if slices.Contains(conversations, "messages") {
+		c.graph.Conversation = "messages"
+	} else if len(conversations) == 1 {
+		c.graph.Conversation = conversations[0]
+	}
+}
+
+func (s *section) declareReducer(f *engine.Field) {
+	if custom := s.group("reducer"); custom != nil {
+		f.Reducer = engine.Custom
+		scope := s.c.constants.With("old", f.Type).With("new", f.Type)
+		combine, vars := expression{custom.in(scope).expression("expr", f.Type), custom.pos("expr")}, s.c.vars
+		f.Combine = func(old, written any, now time.Time) (any, error) {
+			return combine.Eval(fixedEnv{map[string]any{"old": old, "new": written, "vars": vars}, now})
+		}
+		return
+	}
+	name, ok := s.Constant("reducer").(string)
+	if !ok {
+		return
+	}
+	kinds, limited := reducerKinds[engine.Reducer(name)]
+	switch {
+	case limited && !slices.Contains(kinds, f.Type.Kind):
+		s.Errorf("reducer", "type-mismatch", "the reducer %s is for %s, and %s is %s", name, anyOf(kinds), f.Name, f.Type)
+	case name == string(engine.Add) && len(f.Type.Enum) > 0:
+		s.Errorf("reducer", "type-mismatch", "the reducer add would take %s outside its enum", f.Name)
+	default:
+		f.Reducer = engine.Reducer(name)
+	}
+}
+
+func (s *section) declareLifetime(f *engine.Field) {
+	f.PerRun = s.Constant("scope") == "run"
+	f.KeepLast, _ = s.static("keep_last").(int)
+	if _, isList := f.Type.Element(); f.KeepLast > 0 && !isList {
+		s.Errorf("keep_last", "type-mismatch", "`keep_last` is for lists and messages, and %s is %s", f.Name, f.Type)
+	}
+}
+
+// anyOf returns "a, b or c".
+func anyOf(kinds []value.Kind) string {
+	text := kinds[0].String()
+	for i, kind := range kinds[1:] {
+		if i == len(kinds)-2 {
+			return text + " or " + kind.String()
+		}
+		text += ", " + kind.String()
+	}
+	return text
+}

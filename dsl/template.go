@@ -1,0 +1,114 @@
+package dsl
+
+import (
+	"fmt"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/exprs"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+// The forms that a compiled value takes. Each is a nodes.Template.
+type (
+	constant struct{ value any }
+
+	expression struct {
+		*exprs.Expr
+		pos diag.Pos
+	}
+
+	listTemplate []nodes.Template
+
+	mapTemplate struct {
+		keys   []string
+		values []nodes.Template
+	}
+
+	// converted passes a template's result through a check.
+	converted struct {
+		nodes.Template
+		convert func(any) (any, error)
+		pos     diag.Pos
+	}
+)
+
+func (c constant) Eval(nodes.Env) (any, error) { return c.value, nil }
+
+func (e expression) Eval(env nodes.Env) (any, error) {
+	v, err := e.Expr.Eval(env)
+	if err != nil {
+		return nil, evalError{e.pos, err}
+	}
+	return v, nil
+}
+
+func (l listTemplate) Eval(env nodes.Env) (_ any, err error) {
+	list := make([]any, len(l))
+	for i, element := range l {
+		if list[i], err = element.Eval(env); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+func (m mapTemplate) Eval(env nodes.Env) (_ any, err error) {
+	entries := make(map[string]any, len(m.keys))
+	for i, key := range m.keys {
+		if entries[key], err = m.values[i].Eval(env); err != nil {
+			return nil, err
+		}
+	}
+	return entries, nil
+}
+
+func (c converted) Eval(env nodes.Env) (any, error) {
+	v, err := c.Template.Eval(env)
+	if err != nil {
+		return nil, err
+	}
+	if v, err = c.convert(v); err != nil {
+		return nil, evalError{c.pos, err}
+	}
+	return v, nil
+}
+
+// asText renders the result as it would read inside text.
+func (e expression) asText() nodes.Template {
+	kind := e.Type().Kind
+	isRecords := kind == value.Messages || kind == value.Documents || kind == value.Memories
+	return converted{e, func(v any) (any, error) {
+		if list, ok := v.([]any); ok && isRecords && len(list) == 0 {
+			return "", nil
+		}
+		return stringType.Coerce(value.Text(v))
+	}, e.pos}
+}
+
+// fold turns a list or map of constants into a constant.
+func fold(whole nodes.Template, parts []nodes.Template) nodes.Template {
+	allConstant := true
+	for _, part := range parts {
+		if part == nil {
+			return nil
+		}
+		_, isConstant := part.(constant)
+		allConstant = allConstant && isConstant
+	}
+	if !allConstant {
+		return whole
+	}
+	v, _ := whole.Eval(nil) // constants cannot fail
+	return constant{v}
+}
+
+// An evalError is an expression's failure in a run, with its place in the flow.
+type evalError struct {
+	pos   diag.Pos
+	cause error
+}
+
+func (e evalError) Error() string   { return fmt.Sprintf("%s: %v", e.pos, e.cause) }
+func (e evalError) Unwrap() error   { return e.cause }
+func (evalError) ErrorKind() string { return "expression" }

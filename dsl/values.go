@@ -1,0 +1,252 @@
+package dsl
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/check"
+	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/exprs"
+	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+// A valueCompiler compiles the value of one option against the type that it
+// must have. Its methods return nil once they have reported a fault.
+type valueCompiler struct {
+	*section
+	name     string // of the option
+	what     string // for messages: `top_k`, state.count
+	verbatim bool   // text is no template
+}
+
+func (s *section) values(option string) valueCompiler {
+	return valueCompiler{section: s, name: option, what: "`" + option + "`"}
+}
+
+// compile takes the first of types that suits how n is written.
+func (v valueCompiler) compile(n *syntax.Node, types ...value.Type) nodes.Template {
+	switch {
+	case n.Kind == syntax.Invalid:
+		return nil
+	case n.Kind == syntax.List:
+		return v.list(n, types)
+	case n.Kind == syntax.Map:
+		return v.mapping(n, types)
+	case n.Kind == syntax.String && !v.verbatim && strings.Contains(n.Text, "${"):
+		return v.template(n, types)
+	default:
+		return v.scalar(n, n.Value(), types)
+	}
+}
+
+func (v valueCompiler) scalar(n *syntax.Node, written any, types []value.Type) nodes.Template {
+	// Of several types, the one that is no list was meant.
+	meant := types[max(slices.IndexFunc(types, func(t value.Type) bool { return t.Elem == nil && t.Kind != value.Messages }), 0)]
+	if v.verbatim && meant.Kind == value.String && n.Kind != syntax.Null {
+		written = n.Text
+	}
+	if slices.ContainsFunc(types, func(t value.Type) bool { _, err := t.Coerce(written); return err == nil }) {
+		return constant{written}
+	}
+	_, err := meant.Coerce(written)
+	text, isText := written.(string)
+	switch {
+	case isText && meant.Kind == value.String && len(meant.Enum) > 0:
+		v.c.Errorf(n.Pos, "enum-value", "%s cannot be %q%s", v.what, text, hintOrList(text, enumNames(meant), "it is one of"))
+	case len(meant.Enum) > 0 && !isText:
+		v.c.Errorf(n.Pos, "enum-value", "%s: %v", v.what, err)
+	default:
+		v.c.Errorf(n.Pos, "type-mismatch", "%s: %v%s", v.what, err, v.mismatchHint(n, meant))
+	}
+	return nil
+}
+
+func (v valueCompiler) mismatchHint(n *syntax.Node, meant value.Type) string {
+	switch {
+	case meant.Kind == value.String && n.Kind != syntax.Null:
+		return "; put it in quotes"
+	case n.Kind == syntax.Null:
+		return ""
+	case meant.Kind == value.Bool:
+		return "; write true or false"
+	case !v.verbatim && (strings.Contains(n.Text, "state.") || strings.Contains(n.Text, "vars.")):
+		return "; an expression here is written ${…}"
+	default:
+		return n.MapHint()
+	}
+}
+
+func enumNames(t value.Type) []string {
+	names := make([]string, len(t.Enum))
+	for i, v := range t.Enum {
+		names[i] = value.Text(v)
+	}
+	return names
+}
+
+func (v valueCompiler) template(n *syntax.Node, types []value.Type) nodes.Template {
+	e := v.parse(n, v.scope.Template)
+	if e == nil {
+		return nil
+	}
+	if text, ok := e.Constant(); ok {
+		return v.scalar(n, text, types)
+	}
+	if !v.fits(n, e, types...) {
+		return nil
+	}
+	return expression{e, n.Pos}
+}
+
+// parse compiles the text of n, reports its problems and notes what it reads.
+func (v valueCompiler) parse(n *syntax.Node, compile func(string) (*exprs.Expr, []exprs.Problem)) *exprs.Expr {
+	e, problems := compile(n.Text)
+	v.report(n, "", problems)
+	if e == nil {
+		// What it would have read is unknown, so nothing is called unread.
+		v.use(v.name, "", check.Read, n.Pos)
+		return nil
+	}
+	for _, read := range e.Reads() {
+		if read.Root == "state" {
+			v.use(v.name, read.Field, check.Read, n.Span(read.Offset, read.Length))
+		}
+	}
+	return e
+}
+
+func (v valueCompiler) report(n *syntax.Node, prefix string, problems []exprs.Problem) {
+	for _, p := range problems {
+		severity := diag.Error
+		if p.Warning {
+			severity = diag.Warning
+		}
+		v.c.List = append(v.c.List, diag.Diagnostic{Pos: n.Span(p.Offset, p.Length), Severity: severity, Code: p.Code, Message: prefix + p.Message})
+	}
+}
+
+// fits reports whether e suits one of types, and otherwise why it does not suit
+// the one that was probably meant: the first for a list, else the last.
+func (v valueCompiler) fits(n *syntax.Node, e *exprs.Expr, types ...value.Type) bool {
+	var blame []exprs.Problem
+	for i, t := range types {
+		problems := e.Fits(t)
+		if !slices.ContainsFunc(problems, func(p exprs.Problem) bool { return !p.Warning }) {
+			v.report(n, v.what+": ", problems)
+			return true
+		}
+		if i == 0 || !e.IsList() {
+			blame = problems
+		}
+	}
+	v.report(n, v.what+": ", blame)
+	return false
+}
+
+func (v valueCompiler) list(n *syntax.Node, types []value.Type) nodes.Template {
+	var elementTypes []value.Type
+	for _, t := range types {
+		elementTypes = append(elementTypes, writableElements(t)...)
+	}
+	if elementTypes == nil {
+		v.c.Errorf(n.Pos, "type-mismatch", "%s: expected %s, got a list", v.what, types[0])
+		return nil
+	}
+	list := make(listTemplate, len(n.Items))
+	for i, item := range n.Items {
+		list[i] = v.compile(item, elementTypes...)
+	}
+	return fold(list, list)
+}
+
+// writableElements returns the ways of writing one element of t.
+func writableElements(t value.Type) []value.Type {
+	element, isList := t.Element()
+	switch {
+	case t.Kind == value.Any:
+		return []value.Type{anyType}
+	case t.Kind == value.Messages:
+		return messageForms(element)
+	case isList:
+		return []value.Type{element}
+	default:
+		return nil
+	}
+}
+
+// messageForms are what add_messages takes: text, a removal or a message.
+func messageForms(message value.Type) []value.Type {
+	message.Fields = slices.Clone(message.Fields)
+	role := slices.IndexFunc(message.Fields, func(f value.Field) bool { return f.Name == "role" })
+	message.Fields[role].Type.Enum = []any{value.RoleUser, value.RoleAssistant, value.RoleSystem, value.RoleTool, "human", "ai"}
+	removal := value.Type{Kind: value.Object, Fields: []value.Field{{Name: "remove"}, {Name: "remove_all", Type: boolType}}}
+	return []value.Type{stringType, removal, message}
+}
+
+func (v valueCompiler) mapping(n *syntax.Node, types []value.Type) nodes.Template {
+	t, ok := mappingType(n, types)
+	if !ok {
+		v.c.Errorf(n.Pos, "type-mismatch", "%s: expected %s, got a mapping", v.what, types[0])
+		return nil
+	}
+	var m mapTemplate
+	for _, pair := range n.Pairs {
+		m.keys, m.values = append(m.keys, pair.Key.Text), append(m.values, v.entry(t, pair))
+	}
+	for _, f := range t.Fields {
+		if f.Required && n.Get(f.Name) == nil {
+			v.c.Errorf(n.Pos, "missing-key", "%s needs `%s`", v.what, f.Name)
+			return nil
+		}
+	}
+	return fold(m, m.values)
+}
+
+// mappingType picks, of the types that a mapping can be, the first that has
+// its first key, or else the last.
+func mappingType(n *syntax.Node, types []value.Type) (chosen value.Type, ok bool) {
+	for _, t := range types {
+		if t.Kind != value.Map && t.Kind != value.Object && t.Kind != value.Any {
+			continue
+		}
+		if chosen, ok = t, true; len(n.Pairs) > 0 {
+			if _, has := t.Field(n.Pairs[0].Key.Text); has {
+				break
+			}
+		}
+	}
+	return chosen, ok
+}
+
+func (v valueCompiler) entry(t value.Type, pair syntax.Pair) nodes.Template {
+	key := pair.Key.Text
+	entryType := anyType
+	if t.Kind == value.Map {
+		entryType = *t.Elem
+	}
+	if t.Kind == value.Object {
+		f, ok := t.Field(key)
+		if !ok {
+			v.c.Errorf(pair.Key.Pos, "unknown-field", "%s has no field %q%s", v.what, key, hintOrList(key, fieldNames(t.Fields), "its fields are"))
+			return nil
+		}
+		entryType = f.Type
+	}
+	if inner, quoted := strings.CutSuffix(v.what, "`"); quoted {
+		v.what = fmt.Sprintf("%s.%s`", inner, key)
+	} else {
+		v.what += "." + key
+	}
+	return v.compile(pair.Value, entryType)
+}
+
+func fieldNames(fields []value.Field) []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.Name
+	}
+	return names
+}

@@ -1,0 +1,78 @@
+package dsl
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+func (c *compiler) declareVars(n *syntax.Node) {
+	c.vars, c.overrides = map[string]any{}, map[string]any{}
+	bare := &section{c: c, scope: bareScope()}
+	for _, pair := range c.entries(n, "`vars`") {
+		name := pair.Key.Text
+		values := valueCompiler{section: bare, what: "vars." + name}
+		v := c.evalNow(values.setting(pair.Value, &nodes.Option{}), pair.Value)
+		c.graph.Vars = append(c.graph.Vars, value.Field{Name: name, Type: typeOf(v), Default: v})
+		c.vars[name] = v
+	}
+	if c.parent == nil {
+		c.overrideErr = c.overrideVars()
+	}
+	c.constants = bare.scope.With("vars", objectOf(c.graph.Vars...))
+	c.settings = c.constants.With("env", value.MapOf(stringType))
+}
+
+func (c *compiler) overrideVars() error {
+	declared := objectOf(c.graph.Vars...)
+	for _, name := range sortedKeys(c.Vars) {
+		f, ok := declared.Field(name)
+		if !ok {
+			return fmt.Errorf("%s has no var %q%s", c.source.Path, name, hintOrList(name, fieldNames(c.graph.Vars), "its vars are"))
+		}
+		v, err := f.Type.Parse(c.Vars[name])
+		if err != nil {
+			return fmt.Errorf("vars.%s: %w", name, err)
+		}
+		c.vars[name], c.overrides[name] = v, v
+	}
+	return nil
+}
+
+// typeOf returns the type that a var takes from its value.
+func typeOf(v any) value.Type {
+	switch v := v.(type) {
+	case string:
+		return stringType
+	case int:
+		return intType
+	case float64:
+		return value.Type{Kind: value.Number}
+	case bool:
+		return boolType
+	case []any:
+		return value.ListOf(commonType(v))
+	case map[string]any:
+		return value.MapOf(commonType(slices.Collect(maps.Values(v))))
+	default:
+		return anyType
+	}
+}
+
+func commonType(values []any) value.Type {
+	if len(values) == 0 {
+		return anyType
+	}
+	common := typeOf(values[0])
+	for _, v := range values[1:] {
+		if !reflect.DeepEqual(typeOf(v), common) {
+			return anyType
+		}
+	}
+	return common
+}
