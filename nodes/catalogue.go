@@ -4,6 +4,9 @@ package nodes
 func Catalogue() []Spec {
 	return []Spec{
 		llmSpec(),
+		retrieveSpec(),
+		extractSpec(),
+		memorySpec(),
 		summarizeSpec(),
 		trimSpec(),
 		setSpec(),

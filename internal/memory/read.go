@@ -1,0 +1,208 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// A Filter selects among the records of a namespace and of those beneath it.
+type Filter struct {
+	Kinds   []string // none means all
+	NoTurns bool     // leaves turns out, unless Kinds names them
+	Exact   bool     // leaves out the namespaces beneath
+	Limit   int      // 0 is none
+}
+
+func (f *Filter) tables() []store.Table {
+	switch turns := slices.Contains(f.Kinds, KindTurn); {
+	case turns && len(f.Kinds) == 1:
+		return []store.Table{tableTurns}
+	case turns, len(f.Kinds) == 0 && !f.NoTurns:
+		return []store.Table{tableFacts, tableTurns}
+	default:
+		return []store.Table{tableFacts}
+	}
+}
+
+func limited[T any](list []T, limit int) []T {
+	if limit > 0 && limit < len(list) {
+		return list[:limit]
+	}
+	return list
+}
+
+// List returns records, the newest first.
+func (c *Client) List(ctx context.Context, prefix store.Namespace, filter Filter) ([]Record, error) {
+	found, err := c.load(ctx, prefix, filter)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(found, newestFirst)
+	return records(limited(found, filter.Limit))
+}
+
+func newestFirst(a, b *version) int { return cmp.Or(b.updated.Compare(a.updated), b.serial-a.serial) }
+
+// load returns the live records that pass the filter, whatever its limit.
+func (c *Client) load(ctx context.Context, prefix store.Namespace, filter Filter) (found []*version, err error) {
+	err = c.Store.ReadItems(ctx, func(items store.Items) error {
+		found, err = c.scan(items, prefix, filter.Exact, filter.tables())
+		return err
+	})
+	return slices.DeleteFunc(found, func(v *version) bool {
+		return v.expired(c.Now) || (len(filter.Kinds) > 0 && !slices.Contains(filter.Kinds, v.kind))
+	}), err
+}
+
+// scan returns the versions in some tables that a request for prefix reaches.
+func (c *Client) scan(items store.Items, prefix store.Namespace, exact bool, tables []store.Table) ([]*version, error) {
+	spaces, err := []store.Namespace{prefix}, error(nil)
+	if !exact {
+		if spaces, err = namespaces(items, prefix); err != nil {
+			return nil, err
+		}
+	}
+	var found []*version
+	for _, ns := range spaces {
+		for _, table := range tables {
+			if found, err = appendVersions(found, items, ns, store.Range{Table: table}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return slices.DeleteFunc(found, func(v *version) bool { return !c.sees(prefix, v) }), nil
+}
+
+func namespaces(items store.Items, prefix store.Namespace) ([]store.Namespace, error) {
+	var spaces []store.Namespace
+	for ns, err := range items.Namespaces(prefix) {
+		if err != nil {
+			return nil, err
+		}
+		spaces = append(spaces, ns)
+	}
+	return spaces, nil
+}
+
+func appendVersions(list []*version, items store.Items, ns store.Namespace, r store.Range) ([]*version, error) {
+	for item, err := range items.Scan(ns, r) {
+		if err != nil {
+			return nil, err
+		}
+		v, err := readVersion(ns, &item)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, v)
+	}
+	return list, nil
+}
+
+// Namespaces returns, in order, prefix and those beneath it if they hold a record.
+func (c *Client) Namespaces(ctx context.Context, prefix store.Namespace) ([]store.Namespace, error) {
+	held := []store.Namespace{}
+	err := c.Store.ReadItems(ctx, func(items store.Items) error {
+		for ns, err := range items.Namespaces(prefix) {
+			if err != nil {
+				return err
+			}
+			if holds, err := c.holdsRecord(items, prefix, ns); err != nil {
+				return err
+			} else if holds {
+				held = append(held, ns)
+			}
+		}
+		return nil
+	})
+	return held, err
+}
+
+func (c *Client) holdsRecord(items store.Items, prefix, ns store.Namespace) (bool, error) {
+	for _, table := range [...]store.Table{tableFacts, tableTurns} {
+		for item, err := range items.Scan(ns, store.Range{Table: table}) {
+			if err != nil {
+				return false, err
+			}
+			if v, err := readVersion(ns, &item); err != nil || (!v.expired(c.Now) && c.sees(prefix, v)) {
+				return err == nil, err
+			}
+		}
+	}
+	return false, nil
+}
+
+// Get returns the record of a key, or store.ErrNotFound.
+func (c *Client) Get(ctx context.Context, ns store.Namespace, key string) (Record, error) {
+	var v *version
+	err := c.Store.ReadItems(ctx, func(items store.Items) (err error) {
+		v, _, err = current(items, ns, key)
+		return err
+	})
+	if err != nil {
+		return Record{}, err
+	}
+	if v == nil || v.expired(c.Now) {
+		return Record{}, notFound(ns, key)
+	}
+	return v.record()
+}
+
+// History returns the versions of a key, the newest first, or store.ErrNotFound.
+func (c *Client) History(ctx context.Context, ns store.Namespace, key string) ([]Record, error) {
+	var versions line
+	err := c.Store.ReadItems(ctx, func(items store.Items) (err error) {
+		versions, err = lineOf(items, ns, key)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(versions) == 0 || versions.last().expired(c.Now) {
+		return nil, notFound(ns, key)
+	}
+	slices.Reverse(versions)
+	return records(versions)
+}
+
+func notFound(ns store.Namespace, key string) error {
+	return fmt.Errorf("the record %q was %w in the namespace %s", key, store.ErrNotFound, value.JSON(ns))
+}
+
+// current returns the record of a key, expired or not, and its vector. It is nil if there is none.
+func current(items store.Items, ns store.Namespace, key string) (*version, []float32, error) {
+	for _, table := range [...]store.Table{tableFacts, tableTurns} {
+		item, err := items.Get(ns, table, key)
+		if errors.Is(err, store.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		v, err := readVersion(ns, &item)
+		return v, item.Vector, err
+	}
+	return nil, nil, nil
+}
+
+// A line is the versions of one key, the oldest first.
+type line []*version
+
+func (l line) last() *version { return l[len(l)-1] }
+
+func lineOf(items store.Items, ns store.Namespace, key string) (line, error) {
+	versions, err := appendVersions(nil, items, ns, beginning(tableHistory, digest(key)))
+	if err != nil {
+		return nil, err
+	}
+	v, _, err := current(items, ns, key)
+	if v != nil {
+		versions = append(versions, v)
+	}
+	return versions, err
+}

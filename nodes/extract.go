@@ -1,0 +1,142 @@
+package nodes
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/memory"
+)
+
+func extractSpec() Spec {
+	return Spec{
+		Type:    "extract-memory",
+		Summary: "Writes long-term memory from what the user said in this run.",
+		Description: "It takes one or more of `rules`, `kinds`, `profile` and `turns`, and stores what they give all or nothing. " +
+			"A fact that is already stored is only touched, and one that is replaced stays in its key's history.\n\n" +
+			"`kinds` and `profile` share one call to the model, which answers with one object: " +
+			"`{\"add\": [{kind, text}], \"update\": [{key, text}], \"delete\": [key]}` for `kinds`, and a key for each field of `profile`. " +
+			"Any key may be left out. Other kinds, and keys that the model was not shown, are dropped.",
+		Options: []Option{
+			{Name: "rules", Kind: Group, Many: true, Description: "Patterns that need no model. Each match gives a record.", Options: []Option{
+				{
+					Name: "match", Kind: Constant, Type: stringType, Required: true,
+					Description: "A regular expression, in Go's syntax. The other options see its named groups as `match.NAME`.",
+				},
+				{Name: "text", Kind: Text, Description: "What to remember; by default all that matched. An empty text stores nothing."},
+				{Name: "kind", Kind: Text, Description: "By default `fact`."},
+				keyOption,
+			}},
+			{Name: "kinds", Kind: Constant, Description: "The kinds of fact for the model to find: a list of names, or names with descriptions."},
+			{Name: "profile", Kind: Declarations, Description: "Typed fields for the model to fill, each stored under its name. Null or empty never overwrites."},
+			{Name: "turns", Kind: Constant, Type: boolType, Description: "Keeps the run's messages word for word, as records of kind `turn`."},
+			namespaceOption,
+			ttlOption,
+			messagesOption(ReadField),
+			modelOption,
+			{Name: "context", Kind: Setting, Type: intType, Min: new(0.0), Default: 3, Description: "How many recent messages the model sees. It always sees what the user said in this run."},
+			{Name: "instructions", Kind: Text, Description: "Added to the model's instructions."},
+		},
+		Example: `version: 1
+state:
+  messages: messages
+nodes:
+  remember:
+    type: extract-memory
+    rules:
+      - match: (?i)\bcall me (?P<name>\pL+)
+        key: name
+        text: Goes by ${match.name}
+    kinds:
+      location: Where the user lives or works.
+      preference: What they like or avoid.
+edges:
+  - from: START
+    to: remember
+`,
+		Build: buildExtract,
+	}
+}
+
+type extractNode struct {
+	namespace    Template
+	ttl          time.Duration
+	conversation Field
+	rules        []memoryRule
+	turns        bool
+	extractor    *extractor // nil if no model is needed
+}
+
+func buildExtract(b Builder) engine.Action {
+	n := &extractNode{namespace: b.Template("namespace"), ttl: b.Duration("ttl"), rules: buildRules(b)}
+	n.turns, _ = b.Constant("turns").(bool)
+	if b.Has("messages") {
+		n.conversation = b.Field("messages")
+	} else {
+		n.conversation = b.Conversation()
+	}
+	if b.Has("kinds") || b.Has("profile") {
+		n.extractor = buildExtractor(b)
+	} else if !b.Has("rules") && !b.Has("turns") {
+		b.Errorf("", "missing-option", "extract-memory needs one or more of rules, kinds, profile and turns")
+	}
+	return n.run
+}
+
+func (n *extractNode) run(ctx context.Context, task *engine.Task) error {
+	v, err := openVault(task, n.namespace)
+	if err != nil {
+		return err
+	}
+	spoken := n.spoken(task)
+	said := slices.DeleteFunc(slices.Clone(spoken), func(m value.Message) bool { return !isFromUser(m) })
+	changes, err := applyRules(task, n.rules, said)
+	if err != nil {
+		return err
+	}
+	if n.extractor != nil && len(said) > 0 {
+		found, err := n.extractor.extract(ctx, v, n.conversation.messages(task), said)
+		if err != nil {
+			return err
+		}
+		changes = append(changes, found...)
+	}
+	if n.turns {
+		for _, m := range spoken {
+			changes = append(changes, memory.Change{
+				Kind: memory.KindTurn, Text: m.Content, Value: memory.TurnValue(m.Role), At: m.CreatedAt, Message: m.ID,
+			})
+		}
+	}
+	for i := range changes {
+		changes[i].TTL = n.ttl
+	}
+	_, err = v.apply(ctx, changes)
+	return err
+}
+
+// spoken returns what the user and the assistant said in this run. Without a
+// conversation, as in many a subflow, that is the input alone.
+func (n *extractNode) spoken(task *engine.Task) []value.Message {
+	spoken := dialogue(task.Added(n.conversation.Name))
+	if input := task.Input(); strings.TrimSpace(input) != "" && !slices.ContainsFunc(spoken, isFromUser) {
+		message := value.Message{ID: "input " + input, Role: value.RoleUser, Content: input}
+		if len(spoken) > 0 {
+			message.CreatedAt = spoken[0].CreatedAt
+		}
+		return slices.Insert(spoken, 0, message)
+	}
+	return spoken
+}
+
+// dialogue returns the messages in which the user or the assistant says something.
+func dialogue(messages []value.Message) []value.Message {
+	return slices.DeleteFunc(slices.Clone(messages), func(m value.Message) bool {
+		return (!isFromUser(m) && m.Role != value.RoleAssistant) || strings.TrimSpace(m.Content) == ""
+	})
+}
+
+func isFromUser(m value.Message) bool { return m.Role == value.RoleUser }

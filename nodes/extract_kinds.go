@@ -1,0 +1,147 @@
+package nodes
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/memory"
+)
+
+type factKind struct{ name, description string }
+
+// factKinds is what a model is to look for.
+type factKinds []factKind
+
+func buildKinds(b Builder) factKinds {
+	written := b.Constant("kinds")
+	if written == nil {
+		return nil
+	}
+	kinds, ok := readKinds(written)
+	if !ok || len(kinds) == 0 {
+		b.Errorf("kinds", "invalid-option", "kinds must be one or more names, as in [location, goal], or names with descriptions, as in {goal: What the user plans}")
+	}
+	if slices.Contains(kinds.names(), memory.KindTurn) {
+		b.Errorf("kinds", "invalid-option", "the kind %q is for whole messages; write turns: true to keep them", memory.KindTurn)
+	}
+	return kinds
+}
+
+// readKinds takes a name, a map of descriptions, or a list of either.
+func readKinds(written any) (kinds factKinds, ok bool) {
+	switch written := written.(type) {
+	case string:
+		return factKinds{{name: written}}, written != ""
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(written)) {
+			description, isText := written[name].(string)
+			if name == "" || (!isText && written[name] != nil) {
+				return nil, false
+			}
+			kinds = append(kinds, factKind{name, strings.TrimSpace(description)})
+		}
+		return kinds, true
+	case []any:
+		for _, element := range written {
+			more, ok := readKinds(element)
+			if !ok {
+				return nil, false
+			}
+			kinds = append(kinds, more...)
+		}
+		return kinds, true
+	}
+	return nil, false
+}
+
+func (kinds factKinds) names() []string {
+	names := make([]string, len(kinds))
+	for i, kind := range kinds {
+		names[i] = kind.name
+	}
+	return names
+}
+
+// fields returns the shape of the model's answer. A kind is no enum there,
+// since a stray one should cost that fact and not another call.
+func (kinds factKinds) fields() []value.Field {
+	if len(kinds) == 0 {
+		return nil
+	}
+	text := func(name, description string) value.Field {
+		return value.Field{Name: name, Type: stringType, Required: true, Description: description}
+	}
+	list := func(name string, element value.Type) value.Field {
+		return value.Field{Name: name, Type: value.Type{Kind: value.List, Elem: &element, Nullable: true}}
+	}
+	fact := func(label value.Field) value.Type {
+		return value.Type{Kind: value.Object, Fields: []value.Field{label, text("text", "The fact, in the user's language.")}}
+	}
+	return []value.Field{
+		list("add", fact(text("kind", "One of: "+strings.Join(kinds.names(), ", ")))),
+		list("update", fact(text("key", "The key of a stored fact."))),
+		list("delete", stringType),
+	}
+}
+
+// changes returns what may be done of the model's answer. A fact that it both
+// deletes and states is kept.
+func (kinds factKinds) changes(answer map[string]any, shown []value.Memory) []memory.Change {
+	if len(kinds) == 0 {
+		return nil
+	}
+	untouched, byGist := map[string]value.Memory{}, map[string]value.Memory{}
+	for _, m := range shown {
+		untouched[m.Key], byGist[memory.Gist(m.Text)] = m, m
+	}
+	var changes []memory.Change
+	for key, text := range facts(answer["update"], "key") {
+		if old, allowed := untouched[key]; allowed {
+			delete(untouched, key)
+			changes = append(changes, memory.Change{Op: memory.Correct, Key: key, Kind: old.Kind, Text: text})
+			if memory.Gist(text) == memory.Gist(old.Text) {
+				changes[len(changes)-1] = restated(old)
+			} else {
+				delete(byGist, memory.Gist(old.Text))
+			}
+		}
+	}
+	for name, text := range facts(answer["add"], "kind") {
+		i := slices.IndexFunc(kinds, func(kind factKind) bool { return strings.EqualFold(kind.name, name) })
+		if old, repeated := byGist[memory.Gist(text)]; repeated {
+			delete(untouched, old.Key)
+			changes = append(changes, restated(old))
+		} else if i >= 0 {
+			changes = append(changes, memory.Change{Kind: kinds[i].name, Text: text})
+		}
+	}
+	deleted, _ := answer["delete"].([]any)
+	for _, key := range texts(deleted) {
+		if old, allowed := untouched[key]; allowed {
+			changes = append(changes, memory.Change{Op: memory.Retract, Key: key, Text: old.Text})
+		}
+	}
+	return changes
+}
+
+// restated returns the change that only touches m, or stores it anew if it has gone meanwhile.
+func restated(m value.Memory) memory.Change {
+	return memory.Change{Kind: m.Kind, Text: m.Text, Value: m.Value}
+}
+
+// facts yields the label and text of each entry of a list that says something.
+func facts(list any, label string) iter.Seq2[string, string] {
+	return func(yield func(label, text string) bool) {
+		entries, _ := list.([]any)
+		for _, entry := range entries {
+			fields, _ := entry.(map[string]any)
+			name, text := strings.TrimSpace(value.Text(fields[label])), strings.TrimSpace(value.Text(fields["text"]))
+			if memory.Gist(text) != "" && !yield(name, text) {
+				return
+			}
+		}
+	}
+}

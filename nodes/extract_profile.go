@@ -1,0 +1,113 @@
+package nodes
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/memory"
+)
+
+const kindProfile = "profile"
+
+// A profile is typed fields for a model to fill. It may leave any of them null.
+type profile []value.Field
+
+func buildProfile(b Builder) profile {
+	return optional(b.Declarations("profile"))
+}
+
+// optional lets a model leave out what it was not told, in nested objects too,
+// where it would otherwise have to make something up.
+func optional(declared []value.Field) []value.Field {
+	fields := slices.Clone(declared)
+	for i := range fields {
+		f := &fields[i]
+		f.Required, f.Default, f.Type.Nullable, f.Type.Fields = false, nil, true, optional(f.Type.Fields)
+	}
+	return fields
+}
+
+// stored returns the fields that have a record.
+func (p profile) stored(ctx context.Context, v *vault) ([]value.Memory, error) {
+	if len(p) == 0 {
+		return nil, nil
+	}
+	keys := make([]string, len(p))
+	for i, f := range p {
+		keys[i] = f.Name
+	}
+	return v.do(ctx, engine.ReadCall, map[string]any{"keys": listOf(keys)}, func(ctx context.Context, _ string) ([]memory.Record, error) {
+		var records []memory.Record
+		for _, key := range keys {
+			if record, err := v.client.Get(ctx, v.ns, key); err == nil {
+				records = append(records, record)
+			} else if !errors.Is(err, store.ErrNotFound) {
+				return nil, err
+			}
+		}
+		return records, nil
+	})
+}
+
+func (p profile) changes(answer map[string]any, stored []value.Memory) []memory.Change {
+	var changes []memory.Change
+	for _, f := range p {
+		v := answer[f.Name]
+		if isBlank(v) {
+			continue
+		}
+		if i := slices.IndexFunc(stored, func(m value.Memory) bool { return m.Key == f.Name }); i >= 0 {
+			v = overlay(f.Type, stored[i].Value, v)
+		}
+		changes = append(changes, memory.Change{Key: f.Name, Kind: kindProfile, Text: f.Name + ": " + plainly(v), Value: v})
+	}
+	return changes
+}
+
+// overlay returns v, with old's parts wherever those of an object are blank.
+func overlay(t value.Type, old, v any) any {
+	if isBlank(v) && old != nil {
+		return old
+	}
+	before, _ := old.(map[string]any)
+	after, _ := v.(map[string]any)
+	if t.Kind != value.Object || after == nil {
+		return v
+	}
+	after = maps.Clone(after)
+	for _, f := range t.Fields {
+		after[f.Name] = overlay(f.Type, before[f.Name], after[f.Name])
+	}
+	return after
+}
+
+func isBlank(v any) bool {
+	switch v := v.(type) {
+	case string:
+		return strings.TrimSpace(v) == ""
+	case []any:
+		return !slices.ContainsFunc(v, func(element any) bool { return !isBlank(element) })
+	case map[string]any:
+		return isBlank(slices.Collect(maps.Values(v)))
+	}
+	return v == nil
+}
+
+// plainly writes a list without JSON's brackets and quotes.
+func plainly(v any) string {
+	list, isList := v.([]any)
+	if !isList {
+		return value.Text(v)
+	}
+	parts := make([]string, len(list))
+	for i, element := range list {
+		parts[i] = value.Text(element)
+	}
+	return strings.Join(parts, ", ")
+}

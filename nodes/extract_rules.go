@@ -1,0 +1,107 @@
+package nodes
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/memory"
+)
+
+type memoryRule struct {
+	pattern         *regexp.Regexp
+	text, kind, key Template
+}
+
+func buildRules(b Builder) []memoryRule {
+	var rules []memoryRule
+	for _, group := range b.Groups("rules") {
+		source, _ := group.Constant("match").(string)
+		pattern, err := regexp.Compile(source)
+		match := value.MapOf(stringType) // a faulty pattern should not make its groups faulty too
+		if err != nil {
+			group.Errorf("match", "invalid-regexp", "%s", explainRegexp(source, err))
+		} else {
+			match = matchType(pattern)
+		}
+		scoped := group.With("match", match)
+		rules = append(rules, memoryRule{pattern, scoped.Template("text"), scoped.Template("kind"), scoped.Template("key")})
+	}
+	return rules
+}
+
+func explainRegexp(source string, err error) string {
+	message := "match is not a regular expression: " + strings.TrimPrefix(err.Error(), "error parsing regexp: ")
+	for _, opening := range [...]string{"(?=", "(?!", "(?<=", "(?<!"} {
+		if strings.Contains(source, opening) {
+			return message + "; Go's syntax has no lookahead or lookbehind"
+		}
+	}
+	return message
+}
+
+func matchType(pattern *regexp.Regexp) value.Type {
+	t := value.Type{Kind: value.Object}
+	for _, name := range pattern.SubexpNames() {
+		if _, declared := t.Field(name); name != "" && !declared {
+			t.Fields = append(t.Fields, value.Field{Name: name, Type: stringType})
+		}
+	}
+	return t
+}
+
+// applyRules returns a change for each match, in the order in which things were
+// said. Of those with one key only the last counts.
+func applyRules(env Env, rules []memoryRule, said []value.Message) ([]memory.Change, error) {
+	type match struct {
+		rule   *memoryRule
+		places []int
+	}
+	var changes []memory.Change
+	for _, message := range said {
+		var matches []match
+		for i := range rules {
+			for _, places := range rules[i].pattern.FindAllStringSubmatchIndex(message.Content, -1) {
+				matches = append(matches, match{&rules[i], places})
+			}
+		}
+		slices.SortStableFunc(matches, func(a, b match) int { return a.places[0] - b.places[0] })
+		for _, m := range matches {
+			change, err := m.rule.change(env, message.Content, m.places)
+			if err != nil {
+				return nil, err
+			}
+			if change.Text == "" {
+				continue
+			}
+			if change.Key != "" {
+				changes = slices.DeleteFunc(changes, func(c memory.Change) bool { return c.Key == change.Key })
+			}
+			changes = append(changes, change)
+		}
+	}
+	return changes, nil
+}
+
+func (r *memoryRule) change(env Env, text string, places []int) (memory.Change, error) {
+	group := func(i int) string {
+		if places[2*i] < 0 {
+			return ""
+		}
+		return strings.TrimSpace(text[places[2*i]:places[2*i+1]])
+	}
+	groups := map[string]any{}
+	for i, name := range r.pattern.SubexpNames() {
+		// Alternatives may share a name, and the one that matched counts.
+		if held, _ := groups[name].(string); name != "" && held == "" {
+			groups[name] = group(i)
+		}
+	}
+	e := evaluator{env: Bind(env, "match", groups)}
+	change := memory.Change{Key: eval[string](&e, r.key), Kind: eval[string](&e, r.kind), Text: group(0)}
+	if r.text != nil {
+		change.Text = strings.TrimSpace(eval[string](&e, r.text))
+	}
+	return change, e.err
+}

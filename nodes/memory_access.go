@@ -1,0 +1,135 @@
+package nodes
+
+import (
+	"context"
+	"slices"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/memory"
+)
+
+// memoryName is what from, models and the journal call long-term memory.
+const memoryName = "memory"
+
+var (
+	namespaceOption = Option{
+		Name: "namespace", Kind: Setting, Type: value.ListOf(stringType), Default: []any{"users", "${run.user}"},
+		Description: "Whose memory it is: a path of any depth.",
+	}
+	ttlOption = Option{
+		Name: "ttl", Kind: Duration, Description: "How long a record lasts after it was last stated. By default, for ever.",
+	}
+)
+
+// A vault is one namespace of long-term memory, reached through a task's journal.
+type vault struct {
+	task   *engine.Task
+	client *memory.Client
+	ns     store.Namespace
+}
+
+func openVault(task *engine.Task, namespace Template) (*vault, error) {
+	e := evaluator{env: task}
+	ns := texts(eval[[]any](&e, namespace))
+	if e.err != nil {
+		return nil, e.err
+	}
+	run, _ := task.Run()
+	client := &memory.Client{Store: task.Memories(), Now: task.Now(), User: task.User(), Thread: task.Thread(), Run: run}
+	return &vault{task, client, ns}, memory.CheckNamespace(ns)
+}
+
+// do makes one call, which body describes, and returns the records that it gave.
+func (v *vault) do(ctx context.Context, kind engine.CallKind, body map[string]any, call func(ctx context.Context, key string) ([]memory.Record, error)) ([]value.Memory, error) {
+	body["namespace"] = listOf(v.ns)
+	request := engine.Request{Kind: kind, Name: memoryName, Body: body}
+	answer, err := v.task.Do(ctx, request, func(ctx context.Context, c engine.Call) (engine.Response, error) {
+		records, err := call(ctx, c.Key)
+		memories := make([]value.Memory, len(records))
+		for i := range records {
+			memories[i] = records[i].Memory()
+		}
+		return engine.Response{Value: memories}, err
+	})
+	memories, _ := answer.([]value.Memory)
+	return memories, err
+}
+
+func (v *vault) list(ctx context.Context, filter memory.Filter) ([]value.Memory, error) {
+	body := map[string]any{"kinds": listOf(filter.Kinds), "top_k": filter.Limit}
+	return v.do(ctx, engine.ReadCall, body, func(ctx context.Context, _ string) ([]memory.Record, error) {
+		return v.client.List(ctx, v.ns, filter)
+	})
+}
+
+// search goes by meaning too, unless embedder is nil.
+func (v *vault) search(ctx context.Context, query Query, filter memory.Filter, embedder Embedder) ([]value.Memory, error) {
+	client := *v.client
+	client.Embedder, filter.Limit = embedder, query.TopK
+	body := query.asValue()
+	body["kinds"] = listOf(filter.Kinds)
+	return v.do(ctx, query.callKind(embedder != nil), body, func(ctx context.Context, _ string) ([]memory.Record, error) {
+		return client.Search(ctx, v.ns, memory.Query{
+			Filter: filter, Text: query.Text, MinScore: query.MinScore, Expand: query.Expand, Reranker: query.Reranker,
+		})
+	})
+}
+
+// apply makes the changes in the vault's namespace, all or none.
+func (v *vault) apply(ctx context.Context, changes []memory.Change) ([]value.Memory, error) {
+	if len(changes) == 0 {
+		return []value.Memory{}, nil
+	}
+	described := make([]any, len(changes))
+	for i := range changes {
+		c := &changes[i]
+		c.Namespace = v.ns
+		if err := c.Check(); err != nil {
+			return nil, err
+		}
+		described[i] = map[string]any{"op": int(c.Op), "key": c.Key, "kind": c.Kind, "text": c.Text, "value": c.Value}
+	}
+	return v.do(ctx, engine.MemoryWrite, map[string]any{"changes": described}, func(ctx context.Context, key string) ([]memory.Record, error) {
+		return v.client.Apply(ctx, key, changes...)
+	})
+}
+
+// forget journals what will go before it goes, since a replay could not find it again.
+func (v *vault) forget(ctx context.Context, s memory.Selection) ([]value.Memory, error) {
+	body := map[string]any{"forget": map[string]any{"all": s.All, "key": s.Key, "kind": s.Kind, "last": s.Run != ""}}
+	doomed, err := v.do(ctx, engine.ReadCall, body, func(ctx context.Context, _ string) ([]memory.Record, error) {
+		records, err := v.client.Preview(ctx, v.ns, s)
+		for i := range records {
+			if records[i].Deleted { // only history is left: there is work to do, but nothing to show
+				records[i] = memory.Record{}
+			}
+		}
+		return records, err
+	})
+	if err != nil || len(doomed) == 0 {
+		return doomed, err
+	}
+	_, err = v.do(ctx, engine.MemoryWrite, body, func(ctx context.Context, key string) ([]memory.Record, error) {
+		_, err := v.client.Forget(ctx, key, v.ns, s)
+		return nil, err
+	})
+	return slices.DeleteFunc(slices.Clone(doomed), func(m value.Memory) bool { return m.Key == "" }), err
+}
+
+func texts(list []any) []string {
+	strings := make([]string, len(list))
+	for i, element := range list {
+		strings[i], _ = element.(string)
+	}
+	return strings
+}
+
+func listOf(strings []string) []any {
+	list := make([]any, len(strings))
+	for i, s := range strings {
+		list[i] = s
+	}
+	return list
+}
