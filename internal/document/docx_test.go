@@ -79,6 +79,11 @@ func TestWord(t *testing.T) {
 				"</tr><tr>", cell("<vMerge/>", ""), cell("", "3"), "</tr></tbl>"),
 			want: []string{"#p1 [] | a | b |\n|---|---|\n| 1 | 2 |", "#p5 [] | a | b |\n|---|---|\n| 1 | 3 |"},
 		},
+		{
+			name:    "the table of contents is left out",
+			content: wordFile(t, `<sdt><sdtPr><docPartObj><docPartGallery val="Table of Contents"/></docPartObj></sdtPr>`, p("", "A 1"), "</sdt>", p("", "B")),
+			want:    []string{"#p2 [] B"},
+		},
 		{name: "a scan", content: wordFile(t, "<p><r><drawing/></r></p>"), faults: []string{"pictures and no text"}},
 		{name: "a password", content: "\xd0\xcf\x11\xe0\xa1\xb1", faults: []string{"encrypted"}},
 		{name: "cut short", content: wordFile(t, p("", "x"))[:100], faults: []string{"damaged"}},

@@ -45,7 +45,10 @@ func (r *wordReader) read(parent *element) {
 			r.err = errors.New("part of it is an embedded file; open it in Word and save it again")
 		case "del", "moveFrom", "Fallback":
 		default:
-			r.read(e)
+			before := len(r.blocks)
+			if r.read(e); e.child("sdtPr").child("docPartObj").setting("docPartGallery") == "Table of Contents" {
+				r.blocks = r.blocks[:before]
+			}
 		}
 		for ; len(r.cited) > 0; r.cited = r.cited[1:] {
 			place := r.paragraph

@@ -99,7 +99,8 @@ func unread(n *html.Node) bool {
 	}
 	role, _ := attribute(n, "role")
 	class, _ := attribute(n, "class")
-	return role == "navigation" || class == "toc" || class == "navheader" || class == "navfooter" // as DocBook writes them
+	docBook := []string{"toc", "list-of-tables", "list-of-figures", "list-of-examples", "navheader", "navfooter"}
+	return role == "navigation" || slices.Contains(docBook, class)
 }
 
 func isBlock(n *html.Node) bool {

@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	headingScale = 1.15 // how much larger than the body a heading is, at least
-	wrappedLine  = 40   // bytes that a line in the middle of a paragraph has, at least
+	leader       = " … " // stands for a row of dots
+	headingScale = 1.15  // how much larger than the body a heading is, at least
+	wrappedLine  = 40    // bytes that a line in the middle of a paragraph has, at least
 )
 
 var (
@@ -55,7 +56,25 @@ func layout(pages [][]line) []Paragraph {
 			paragraphs[i].Level = len(ranks) - rank
 		}
 	}
-	return paragraphs
+	return dropContents(paragraphs)
+}
+
+// dropContents removes the entries of a table of contents, which would be found in place of the sections they name.
+// It goes by the heading, because a price list has the same dots.
+func dropContents(paragraphs []Paragraph) []Paragraph {
+	headings := []string{"contents", "tableofcontents", "listoftables", "listoffigures", "目录", "目錄", "目次"}
+	var kept []Paragraph
+	within := false
+	for _, p := range paragraphs {
+		if p.Level > 0 {
+			within = slices.Contains(headings, strings.ToLower(strings.ReplaceAll(p.Text, " ", "")))
+		}
+		last, _ := utf8.DecodeLastRuneInString(p.Text)
+		if entry := strings.Contains(p.Text, leader) || unicode.IsDigit(last) && len(p.Text) < 2*wrappedLine; !within || !entry {
+			kept = append(kept, p)
+		}
+	}
+	return kept
 }
 
 func styleOf(pages [][]line) style {
@@ -64,7 +83,7 @@ func styleOf(pages [][]line) style {
 		for i := range lines {
 			l := &lines[i]
 			if strings.Contains(l.text, "....") || strings.Contains(l.text, ". . .") || strings.Contains(l.text, "····") {
-				if short := dotLeader().ReplaceAllString(l.text, " … "); short != l.text { // a line of the contents
+				if short := dotLeader().ReplaceAllString(l.text, leader); short != l.text { // a line of the contents
 					l.text, l.rigid = strings.TrimSpace(short), true
 				}
 			}
@@ -92,7 +111,7 @@ func commonest(counts map[float64]int) (best float64) {
 
 func (s style) isHeading(l line) bool {
 	return l.size >= s.bodySize*headingScale && strings.ContainsFunc(l.text, unicode.IsLetter) &&
-		utf8.RuneCountInString(l.text) > 1 && !strings.Contains(l.text, " … ")
+		utf8.RuneCountInString(l.text) > 1 && !strings.Contains(l.text, leader)
 }
 
 // paragraphLength returns how many lines make the first paragraph, and their size if it is a heading.

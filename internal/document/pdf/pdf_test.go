@@ -96,6 +96,18 @@ func TestHeadingsStayAndRunningHeadsGo(t *testing.T) {
 	}
 }
 
+func TestContentsGoAndPriceListsStay(t *testing.T) {
+	page := func(heading string) string {
+		return "/F 20 Tf (" + heading + ") Tj /F 10 Tf 0 -30 Td (Green tea . . . . . . 2) Tj 0 -30 Td (All our teas are loose.) Tj"
+	}
+	got, err := Read(book(page("Contents"), page("Prices")))
+	const note = "All our teas are loose."
+	want := []Paragraph{{"Contents", 1, 1}, {note, 1, 0}, {"Prices", 2, 1}, {"Green tea … 2", 2, 0}, {note, 2, 0}}
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Errorf("error %v, paragraphs (-want +got):\n%s", err, diff)
+	}
+}
+
 func TestFaultsAreReported(t *testing.T) {
 	const good, scan = "(Good) Tj", "ET 600 0 0 800 0 0 cm /Image Do BT"
 	var bomb bytes.Buffer
