@@ -130,32 +130,50 @@ func (b *bucketChecker) ownerOf(key []byte) Damage {
 	return b.owner
 }
 
-// checkThreads names the threads whose header or tables were on a lost page,
-// and compares the index with the headers.
+// checkThreads settles which threads are whole by reading them, because a lost
+// page hides whose it was, and a page that two tables claim may be sound for one.
 func (c *checker) checkThreads(ctx context.Context, top *tree) error {
 	sound := len(c.found) == 0
 	threads, lost := top.require([]byte(threadsBucket))
 	recent, err := top.require([]byte(recentBucket))
 	c.report(Damage{}, cmp.Or(lost, err))
+	spoiled := map[string]bool{}
 	for _, id := range slices.Sorted(slices.Values(salvageIDs(top))) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		t, err := loadThread(threads, id)
-		if absent(err) {
-			err = errors.New("its header is missing")
-		}
-		for _, table := range t.tables {
-			if err == nil {
-				_, err = threads.require(tableName(id, table))
-			}
-		}
+		t, err := readWhole(threads, id)
 		c.report(Damage{Thread: id}, err)
+		spoiled[id] = err != nil
 		for _, key := range indexKeys(&t.Thread) {
 			if _, missing := recent.get(key); sound && err == nil && missing != nil {
 				c.report(Damage{}, fmt.Errorf("the index lacks thread %q", id))
 			}
 		}
 	}
+	for i, damage := range c.found {
+		if damage.Thread != "" && !spoiled[damage.Thread] {
+			c.found[i] = Damage{Problem: fmt.Sprintf("near thread %q, which is whole, %s", damage.Thread, damage.Problem)}
+		}
+	}
 	return nil
+}
+
+func readWhole(threads *tree, id string) (*thread, error) {
+	t, err := loadThread(threads, id)
+	if absent(err) {
+		return t, errors.New("its header is missing")
+	}
+	for _, table := range t.tables {
+		records, err := threads.require(tableName(id, table))
+		if err != nil {
+			return t, err
+		}
+		for _, err := range records.rows(rowSpan(store.Range{})) {
+			if err != nil {
+				return t, err
+			}
+		}
+	}
+	return t, err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt/internal/pages"
 	"github.com/graphrun/graphrun/internal/dump"
+	"github.com/graphrun/graphrun/internal/filelock"
 	"github.com/graphrun/graphrun/internal/storetest"
 )
 
@@ -210,4 +211,54 @@ func TestADamagedHeaderPageStopsWritesButNotRescue(t *testing.T) {
 	must(t, err)
 	storetest.Equal(t, []int{len(threads), 1}, []int{report.Threads, len(report.LeftOut)})
 	storetest.Equal(t, data, readFile(t, path))
+}
+
+// A damaged branch can lead a scan in circles, or past a leaf.
+func TestAScanOverADamagedBranchEndsAndSkipsNothing(t *testing.T) {
+	path, want := tempPath(t), numbered(0, 0, 60, 300)
+	db := open(t, path)
+	must(t, storetest.Commit(t, db, store.Commit{Thread: store.Thread{ID: "a"}, Put: want}))
+	var branch int
+	must(t, db.viewBucket(t.Context(), threadsBucket, func(threads *tree) error {
+		branch = int(threads.bucket.Bucket(tableName("a", 0)).Root()) * pages.Size
+		return nil
+	}))
+	good := readFile(t, path)
+	for bit := range 8 * 160 {
+		data := bytes.Clone(good)
+		data[branch+bit/8] ^= 1 << (bit % 8)
+		must(t, db.alone(t.Context(), filelock.Shared, openReadOnly, func(*file) error { return overwrite(path, data) }))
+		for _, reverse := range []bool{false, true} {
+			got, err := scanKeys(t, db, reverse)
+			if !errors.Is(err, store.ErrUnusable) && (err != nil || len(slices.Compact(got)) != len(want) || !slices.IsSorted(got)) {
+				t.Fatalf("bit %d, reverse %v: got %v, %v", bit, reverse, got, err)
+			}
+		}
+	}
+}
+
+func overwrite(path string, data []byte) error {
+	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	return errors.Join(err, f.Close())
+}
+
+// scanKeys returns the keys of thread a, in ascending order if the scan was in order.
+func scanKeys(t *testing.T, db *DB, reverse bool) (keys []string, err error) {
+	err = db.Read(t.Context(), "a", func(_ store.Thread, records store.Records) error {
+		for record, err := range records.Scan(store.Range{Reverse: reverse}) {
+			if err != nil {
+				return err
+			}
+			keys = append(keys, record.Key)
+		}
+		return nil
+	})
+	if reverse {
+		slices.Reverse(keys)
+	}
+	return keys, err
 }

@@ -4,10 +4,7 @@ import (
 	"bytes"
 	"iter"
 
-	"go.etcd.io/bbolt"
-
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/engine/store/bolt/internal/pages"
 )
 
 // A span is the keys from one up to another. A nil bound is none.
@@ -78,100 +75,13 @@ func (t *tree) entries(s span) iter.Seq2[row, error] {
 				return
 			}
 			err := c.checkKey()
+			if err == nil && !c.advanced() {
+				yield(row{}, t.damaged(errOutOfOrder))
+				return
+			}
 			if err == nil && !s.holds(c.at.key) || !yield(c.at, err) {
 				return
 			}
 		}
 	}
-}
-
-// A cursor moves a bbolt cursor, and checks each leaf that it passes.
-type cursor struct {
-	*tree
-	span
-	bolt  *bbolt.Cursor
-	at    row
-	edge  []byte // where the checked leaves end
-	first []byte // the tree's first key, when going backwards
-	doubt error  // set if a damaged key may hide the start
-}
-
-func (c *cursor) start() error {
-	if !c.reverse {
-		if err := c.path.To(c.from); err != nil {
-			return err
-		}
-		c.edge, c.doubt = c.path.High, c.vouch(c.from)
-		c.at.key, c.at.data = c.bolt.Seek(c.from)
-		return c.checkLeaves()
-	}
-	if err := c.path.To(nil); err != nil {
-		return err
-	}
-	if c.first, _ = c.bolt.First(); c.first == nil {
-		return nil
-	}
-	if c.to != nil {
-		if err := c.path.To(c.to); err != nil {
-			return err
-		}
-		c.doubt = c.vouch(c.to)
-	}
-	if err := c.path.Before(c.to); err != nil {
-		return err
-	}
-	c.edge = c.path.Low
-	if c.to != nil {
-		if c.at.key, _ = c.bolt.Seek(c.to); c.at.key != nil {
-			return c.step()
-		}
-	}
-	c.at.key, c.at.data = c.bolt.Last()
-	return c.checkLeaves()
-}
-
-func (c *cursor) step() error {
-	switch {
-	case !c.reverse:
-		c.at.key, c.at.data = c.bolt.Next()
-	case bytes.Equal(c.at.key, c.first):
-		c.at = row{}
-	default:
-		// Prev stops at each leaf that this transaction has emptied.
-		c.at.key = nil
-		for tries := len(c.tx.file) / pages.Size; c.at.key == nil && tries > 0; tries-- {
-			c.at.key, c.at.data = c.bolt.Prev()
-		}
-	}
-	return c.checkLeaves()
-}
-
-func (c *cursor) checkLeaves() error {
-	for c.edge != nil && (c.at.key == nil || bytes.Compare(c.at.key, c.edge) < 0 == c.reverse) {
-		var err error
-		if c.reverse {
-			err = c.path.Before(c.edge)
-			c.edge = c.path.Low
-		} else {
-			err = c.path.To(c.edge)
-			c.edge = c.path.High
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *cursor) checkKey() error {
-	entry := pages.Entry{Key: c.at.key, Value: c.at.data}
-	if entry.Value == nil {
-		if err := c.reach(entry.Key); err != nil {
-			return err
-		}
-		if bucket := c.bucket.Bucket(entry.Key); bucket != nil {
-			entry.Sequence = bucket.Sequence()
-		}
-	}
-	return c.damaged(c.sum.checkKey(entry))
 }
