@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"maps"
 	"time"
 )
 
@@ -24,25 +23,25 @@ func (p *program) checkWrite(name string, v any, overwrite bool) (write, error) 
 }
 
 // apply reduces the writes of a step into the frame, in the graph's order.
+// After an error the frame is as it was.
 func (w *walk) apply(result *stepResult, now time.Time) (*Checkpoint, error) {
 	if err := findConflict(result.nodes); err != nil {
 		return nil, err
 	}
-	atStart := w.frame.values
-	w.frame.values = maps.Clone(atStart)
+	w.before.reset(w.frame)
 	c := &Checkpoint{Source: FromStep, Step: w.frame.step + 1, Nodes: make([]NodeRun, len(result.nodes))}
 	for i := range result.nodes {
 		node := &result.nodes[i]
 		var err error
-		if node.Changes, err = w.reduce(node.writes, atStart, now); err != nil {
+		if node.Changes, err = w.reduce(node.writes, now); err != nil {
+			w.before.restore(nil)
 			return nil, failureOf(node.Name, NoIndex, failuref(kindType, "%v", err))
 		}
 		c.Nodes[i] = node.NodeRun
 	}
-	for i := range w.Fields {
-		if f := &w.Fields[i]; f.KeepLast > 0 {
-			c.Changes = append(c.Changes, f.overflow(w.frame.values[f.Name])...)
-		}
+	for _, f := range w.bounded {
+		w.before.save(f.Name)
+		c.Changes = append(c.Changes, f.overflow(w.frame.values[f.Name])...)
 	}
 	if a := result.ledger.answer; a != nil {
 		c.input = &a.Text
@@ -52,17 +51,18 @@ func (w *walk) apply(result *stepResult, now time.Time) (*Checkpoint, error) {
 }
 
 // reduce applies one writer's writes to the frame, and returns the changes.
-func (w *walk) reduce(writes []write, atStart map[string]any, now time.Time) ([]Change, error) {
+func (w *walk) reduce(writes []write, now time.Time) ([]Change, error) {
 	var all []Change
 	for _, batch := range batchWrites(writes) {
 		f, old := batch.field, w.frame.values[batch.field.Name]
+		w.before.save(f.Name)
 		var changes []Change
 		var err error
 		switch {
 		case batch.overwrite:
 			changes = f.change(OpSet, batch.values[0])
-		case f.Reducer == AddMessages:
-			changes, err = f.addMessages(old, atStart[f.Name], batch.values, now)
+		case isEdits(batch.values[0]):
+			changes, err = f.addMessages(old, w.before.original(f.Name), batch.values, now)
 		default:
 			changes, err = f.reduce(old, batch.values, now)
 		}
@@ -95,7 +95,7 @@ func batchWrites(writes []write) []batch {
 		for last >= 0 && batches[last].field != w.field {
 			last--
 		}
-		if last >= 0 && !w.overwrite && !batches[last].overwrite {
+		if last >= 0 && !w.overwrite && !batches[last].overwrite && isEdits(w.value) == isEdits(batches[last].values[0]) {
 			batches[last].values = append(batches[last].values, w.value)
 		} else {
 			batches = append(batches, batch{w.field, []any{w.value}, w.overwrite})

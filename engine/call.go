@@ -142,6 +142,7 @@ func (t *Task) obtain(ctx context.Context, key, identity string, request Request
 func (t *Task) call(ctx context.Context, key string, request Request, caller Caller) (*entry, error) {
 	inv := t.walk.inv
 	if request.Kind != ReadCall {
+		inv.journal.pinClock()
 		if err := inv.save(ctx); err != nil {
 			return nil, err
 		}

@@ -52,15 +52,13 @@ func (inv *invocation) salvage(ctx context.Context) *Checkpoint {
 	w.countVisitsFromZero()
 	_ = w.execute(context.WithoutCancel(ctx), active, now, &result) // tasks without their results fail, and write nothing
 	result.nodes = slices.DeleteFunc(result.nodes, func(n nodeResult) bool { return len(n.writes) == 0 })
-
-	// The writes are tried on a copy, so that a failure among them leaves no trace.
-	trial := *w
-	trial.frame = w.frame.detached()
-	c, err := trial.apply(&result, now)
-	if err != nil || len(c.Nodes) == 0 {
+	if len(result.nodes) == 0 {
 		return nil
 	}
-	*w.frame = *trial.frame
+	c, err := w.apply(&result, now)
+	if err != nil {
+		return nil
+	}
 	return c
 }
 

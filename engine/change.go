@@ -46,7 +46,7 @@ var errMisfit = errors.New("a change does not fit the value before it")
 func (c Change) applyTo(old any) (any, error) {
 	switch c.Op {
 	case OpSet:
-		return tail(c.Value, 0), nil
+		return clipped(c.Value), nil
 	case OpAppend:
 		return concat(old, c.Value)
 	case OpPut:
@@ -57,7 +57,7 @@ func (c Change) applyTo(old any) (any, error) {
 		return removeMessages(old, c.Value)
 	case OpDrop:
 		if n, ok := c.Value.(int); ok && n >= 0 && n <= length(old) {
-			return tail(old, n), nil
+			return dropFirst(old, n)
 		}
 	}
 	return nil, errMisfit
@@ -80,20 +80,34 @@ func length(v any) int {
 	}
 }
 
-// tail returns a list from its nth element on, without spare capacity. It
-// returns any other value as it is.
-func tail(v any, n int) any {
+// clipped returns a list without spare capacity, and any other value as it is.
+func clipped(v any) any {
 	switch list := v.(type) {
 	case []any:
-		return slices.Clip(list[n:])
+		return slices.Clip(list)
 	case []value.Message:
-		return slices.Clip(list[n:])
+		return slices.Clip(list)
 	case []value.Document:
-		return slices.Clip(list[n:])
+		return slices.Clip(list)
 	case []value.Memory:
-		return slices.Clip(list[n:])
+		return slices.Clip(list)
 	default:
 		return v
+	}
+}
+
+func dropFirst(old any, n int) (any, error) {
+	switch list := old.(type) {
+	case []any:
+		return list[n:], nil
+	case []value.Message:
+		return list[n:], nil
+	case []value.Document:
+		return list[n:], nil
+	case []value.Memory:
+		return list[n:], nil
+	default:
+		return nil, errMisfit
 	}
 }
 

@@ -36,7 +36,7 @@ const (
 // A Failure says why a node or a run failed. An error from an action or a call
 // chooses its Kind by having an ErrorKind() string method.
 type Failure struct {
-	Node    string // parent/child inside a subflow; "" if no one node is at fault
+	Node    string // "" if no one node is at fault; Message names those below it in a subflow
 	Index   int    // of the for_each item, or NoIndex
 	Kind    string
 	Message string

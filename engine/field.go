@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"maps"
 	"time"
 
@@ -33,6 +34,30 @@ type Field struct {
 // CheckWrite reports whether v may be written to f through its reducer.
 func (f *Field) CheckWrite(v any) error {
 	_, err := f.accept(v)
+	return err
+}
+
+// link checks that the reducer suits the type, and makes the default canonical.
+func (f *Field) link() (err error) {
+	kind, suits := f.Type.Kind, f.replaces()
+	switch f.Reducer {
+	case AddMessages:
+		suits = kind == value.Messages
+	case Append, Union:
+		_, suits = f.Type.Element()
+	case Add:
+		suits = kind == value.Int || kind == value.Number || kind == value.String
+	case Merge:
+		suits = kind == value.Map || kind == value.Object
+	case Custom:
+		suits = f.Combine != nil
+	}
+	if !suits {
+		return fmt.Errorf("the reducer %s does not suit the type %s", f.Reducer, f.Type)
+	}
+	if f.Default != nil {
+		f.Default, err = f.Type.Coerce(f.Default)
+	}
 	return err
 }
 

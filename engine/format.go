@@ -198,8 +198,8 @@ func encodeSnapshot(f *frame) []byte {
 	return w
 }
 
-func decodeSnapshot(id, body string) (*frame, error) {
-	r := wire.NewReader(body)
+func decodeSnapshot(id string, body []byte) (*frame, error) {
+	r := wire.NewReader(string(body))
 	f := &frame{
 		id: id, values: readMap(r), layout: readLayout(r), next: r.Texts(), joins: wire.ReadList(r, readArrival),
 		run: r.Text(), step: r.Int(), input: r.Text(), visits: readMap(r),

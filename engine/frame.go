@@ -3,7 +3,6 @@ package engine
 import (
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/graphrun/graphrun/engine/value"
 )
@@ -50,11 +49,16 @@ func (f *frame) enter(c *Checkpoint) {
 	if c.layout != nil {
 		f.layout = *c.layout
 	}
+	f.countVisits(c.Nodes, 1)
 	for i := range c.Nodes {
-		node := &c.Nodes[i]
-		visits, _ := f.visits[node.Name].(int)
-		f.visits[node.Name] = visits + 1
-		f.caught = append(f.caught, node.Caught...)
+		f.caught = append(f.caught, c.Nodes[i].Caught...)
+	}
+}
+
+func (f *frame) countVisits(nodes []NodeRun, more int) {
+	for i := range nodes {
+		visits, _ := f.visits[nodes[i].Name].(int)
+		f.visits[nodes[i].Name] = visits + more
 	}
 }
 
@@ -111,7 +115,7 @@ func (f *frame) replay(newestFirst []*Checkpoint) error {
 func (f *frame) state() map[string]any {
 	state := make(map[string]any, len(f.layout.fields))
 	for _, name := range f.layout.fields {
-		state[name] = tail(f.values[name], 0)
+		state[name] = clipped(f.values[name])
 	}
 	return state
 }
@@ -122,18 +126,4 @@ func (f *frame) state() map[string]any {
 func (f *frame) wantsSnapshot() bool {
 	const smallestWorthwhile = 8 << 10
 	return f.sinceSnapshot > max(f.snapshotSize, smallestWorthwhile)
-}
-
-// detached returns a copy that can change without touching f.
-func (f *frame) detached() *frame {
-	clone := *f
-	clone.values, clone.added = make(map[string]any, len(f.values)), make(map[string]any, len(f.added))
-	for name, v := range f.values {
-		clone.values[name] = tail(v, 0)
-	}
-	for name, v := range f.added {
-		clone.added[name] = tail(v, 0)
-	}
-	clone.visits, clone.caught = maps.Clone(f.visits), slices.Clip(f.caught)
-	return &clone
 }

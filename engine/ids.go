@@ -22,7 +22,8 @@ func newCheckpointID(latest string, now time.Time) string {
 	for i := range len(latest) {
 		floor = floor<<5 | int64(strings.IndexByte(idDigits, latest[i]))
 	}
-	n := max(now.UnixMicro(), floor+1)
+	const latestTime = 1 << 54 // leaves room to count on
+	n := max(min(now.UnixMicro(), latestTime), floor+1)
 	var id [11]byte
 	for i := len(id) - 1; i >= 0; i-- {
 		id[i] = idDigits[n&31]

@@ -24,10 +24,11 @@ type invocation struct {
 	replayOnly bool // calls that the journal lacks are not made
 	reusable   bool // the frame is the committed head, fit for the next invocation
 
-	said      []string
-	path      []string
-	usage     Usage
-	questions []Question // newly asked
+	said       []string
+	path       []string
+	stepInPath int // where the current step begins in path
+	usage      Usage
+	newlyAsked map[string]bool // by question id
 
 	// Events are held back until the request is sure not to be refused.
 	accepted bool
@@ -58,19 +59,20 @@ func (inv *invocation) record(c *Checkpoint) {
 }
 
 // advance takes steps until the run ends or must stop, and commits that.
-// A resumed run passes the pause that it may be standing at.
-func (inv *invocation) advance(ctx context.Context, resumed bool) {
+func (inv *invocation) advance(ctx context.Context) {
+	// A run passes the pause that it stands at, and does not pause in a step that has begun.
+	passPause := inv.run.status == Paused || inv.run.status == Failed || len(inv.journal.entries) > 0
 	inv.setStatus(Running, nil)
 	inv.accept()
-	status, err := inv.loop(ctx, resumed)
+	status, err := inv.loop(ctx, passPause)
 	var failure *Failure
 	switch {
 	case err == nil:
-	case errors.Is(err, ErrWaiting):
-		status = Waiting
 	case errors.Is(context.Cause(ctx), ErrCancelled):
 		inv.cancelRun(ctx)
 		status = Cancelled
+	case errors.Is(err, ErrWaiting):
+		status = Waiting
 	case ctx.Err() != nil:
 		status = Unfinished
 	default:
@@ -82,20 +84,19 @@ func (inv *invocation) advance(ctx context.Context, resumed bool) {
 	inv.setStatus(status, failure)
 	if err := inv.save(ctx); err != nil {
 		inv.setStatus(Failed, failuref(kindStore, "%v", err))
-		inv.questions = nil
 	}
-	inv.reusable = inv.run.status != Failed
+	inv.reusable = inv.broken == nil
 }
 
-func (inv *invocation) loop(ctx context.Context, resumed bool) (Status, error) {
+func (inv *invocation) loop(ctx context.Context, passPause bool) (Status, error) {
 	limit := cmp.Or(inv.options.MaxSteps, inv.walk.MaxSteps, defaultMaxSteps)
 	for steps := 0; len(inv.frame.next) > 0; steps++ {
 		switch {
 		case ctx.Err() != nil:
 			return "", context.Cause(ctx)
-		case (steps > 0 || !resumed) && inv.mustPause():
+		case (steps > 0 || !passPause) && inv.mustPause():
 			return Paused, nil
-		case steps == limit:
+		case steps >= limit:
 			return "", inv.walk.outOfSteps(limit)
 		}
 		if err := inv.step(ctx); err != nil {
@@ -119,11 +120,12 @@ func (inv *invocation) step(ctx context.Context) error {
 	resumed := inv.journal.stored
 	err := inv.walk.step(ctx, inv.journal.begin(inv.now()), &result)
 	inv.said = append(inv.said, result.ledger.said...)
+	earlierTry := inv.path[inv.stepInPath:]
 	for i := range result.nodes {
 		node := &result.nodes[i]
 		// A node that finished in an earlier invocation was only replayed in this one.
 		replayed := (resumed || err != nil) && node.err == nil && !inv.journal.show(digest("ran", node.Name)) && !node.ledger.fresh
-		if !node.Skipped && !replayed {
+		if !node.Skipped && !replayed && !slices.Contains(earlierTry, node.Name) {
 			inv.path = append(inv.path, node.Name)
 		}
 	}
@@ -134,6 +136,7 @@ func (inv *invocation) step(ctx context.Context) error {
 		inv.journal.keepShown()
 		return err
 	}
+	inv.stepInPath = len(inv.path)
 	inv.journal.end()
 	inv.record(result.checkpoint)
 	if len(result.ledger.exchanges) > 0 {
@@ -143,29 +146,21 @@ func (inv *invocation) step(ctx context.Context) error {
 }
 
 func (inv *invocation) ask(keys []string) {
-	fresh := inv.journal.publish(keys)
-	for _, key := range keys {
-		if fresh[key] {
-			question := inv.journal.question(inv.header.ID, inv.frame, key)
-			inv.questions = append(inv.questions, question)
-			inv.said = append(inv.said, question.Text)
-		}
+	for _, key := range inv.journal.publish(keys) {
+		setKey(&inv.newlyAsked, inv.journal.question(inv.header.ID, inv.frame, key).ID, true)
 	}
 }
 
 func (inv *invocation) result() *Result {
 	r := describe(inv.header, inv.frame, inv.run, inv.journal)
-	r.Reply, r.Path, r.Usage = strings.Join(inv.said, "\n\n"), inv.path, inv.usage
+	said := inv.said
+	for _, question := range inv.newQuestions(r) {
+		said = append(said, question.Text)
+	}
+	r.Reply, r.Path, r.Usage = strings.Join(said, "\n\n"), inv.path, inv.usage
 	return r
 }
 
-func describe(header store.Thread, f *frame, run *run, j *journal) *Result {
-	r := &Result{
-		Thread: header.ID, User: header.User, Flow: header.Flow, Run: run.id, Vars: run.vars, Status: run.status,
-		Checkpoint: f.id, State: f.state(), Next: f.next, Failure: run.failure,
-	}
-	if run.status == Waiting {
-		r.Questions = j.questions(header.ID, f)
-	}
-	return r
+func (inv *invocation) newQuestions(r *Result) []Question {
+	return slices.DeleteFunc(slices.Clone(r.Questions), func(q Question) bool { return !inv.newlyAsked[q.ID] })
 }

@@ -58,10 +58,22 @@ func (j *journal) get(key string) *entry {
 func (j *journal) put(key string, e *entry) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	j.set(key, e)
+	j.setClock()
+}
+
+// pinClock fixes the step's time before a call. A request may hold that time,
+// and must have the same idempotency key if it is made again.
+func (j *journal) pinClock() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.setClock()
+}
+
+func (j *journal) setClock() {
 	if j.entries[clockKey] == nil {
 		j.set(clockKey, &entry{at: j.stepTime})
 	}
-	j.set(key, e)
 }
 
 func (j *journal) set(key string, e *entry) {

@@ -78,11 +78,11 @@ func (v view) frameAt(id string) (*frame, error) {
 	return f, nil
 }
 
-func (v view) snapshotUpTo(id string) (snapshotID, body string, err error) {
+func (v view) snapshotUpTo(id string) (snapshotID string, body []byte, err error) {
 	for record, err := range v.records.Scan(store.Range{Table: tableSnapshots, To: id + "\x00", Reverse: true}) {
-		return record.Key, string(record.Body), err
+		return record.Key, record.Body, err
 	}
-	return "", "", nil
+	return "", nil, nil
 }
 
 // walkLine visits the checkpoint want and its ancestors, as far as they sort

@@ -18,6 +18,11 @@ type edit struct {
 	fresh     bool // its id was made for this write, so the field cannot hold it yet
 }
 
+func isEdits(v any) bool {
+	_, is := v.([]edit)
+	return is
+}
+
 func parseEdits(v any) ([]edit, error) {
 	items, isList := value.Elements(v)
 	if !isList {

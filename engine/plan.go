@@ -31,7 +31,7 @@ func (w *walk) plan(c *Checkpoint, finished []nodeResult, now time.Time) error {
 	for i := range finished {
 		node := &finished[i]
 		if len(node.Caught) > 0 && w.Nodes[node.index].diverts() {
-			p.next = append(p.next, w.nodeIndex[w.Nodes[node.index].OnError])
+			p.next = append(p.next, w.onError[node.index]...)
 		} else if err := p.depart(node.index); err != nil {
 			return err
 		}
@@ -47,17 +47,6 @@ func (w *walk) plan(c *Checkpoint, finished []nodeResult, now time.Time) error {
 	return nil
 }
 
-func (p *program) names(indexes []int) []string {
-	names := make([]string, len(indexes))
-	for i, index := range indexes {
-		names[i] = Start
-		if index != p.start() {
-			names[i] = p.Nodes[index].Name
-		}
-	}
-	return names
-}
-
 func (p *program) resolveJoins(arrivals []arrival) ([]waitingJoin, error) {
 	var joins []waitingJoin
 	for _, a := range arrivals {
@@ -65,7 +54,7 @@ func (p *program) resolveJoins(arrivals []arrival) ([]waitingJoin, error) {
 		if r == nil {
 			return nil, fmt.Errorf("flow %q has no join from [%s]", p.Name, strings.Join(a.from, ", "))
 		}
-		arrived, err := p.resolve(a.arrived)
+		arrived, err := p.resolveMembers(a.arrived)
 		if err != nil {
 			return nil, err
 		}
@@ -176,9 +165,7 @@ func (p *program) reachable(stack []int, avoid *route) []bool {
 				stack = r.appendTargets(stack)
 			}
 		}
-		if n := &p.Nodes[node]; n.diverts() {
-			stack = append(stack, p.nodeIndex[n.OnError])
-		}
+		stack = append(stack, p.onError[node]...)
 	}
 	return reached
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -15,7 +16,11 @@ import (
 // in Nodes; START has the index after the last.
 type program struct {
 	*Graph
+	Fields     []Field  // the graph's, with their defaults in canonical form
+	bounded    []*Field // those with a KeepLast
+	nodeNames  []string // by index
 	nodeIndex  map[string]int
+	onError    [][]int // by node: where its failure leads, if it diverts
 	fields     map[string]*Field
 	layout     layout
 	routes     []*route          // in the order of their first edges
@@ -46,27 +51,35 @@ type layout struct {
 func (g *Graph) link() (*program, error) {
 	g.linkOnce.Do(func() {
 		p := &program{Graph: g}
-		p.linkFields()
-		if g.linkErr = p.linkNodes(); g.linkErr == nil {
-			g.linked = p
-		}
+		g.linked, g.linkErr = p, cmp.Or(p.linkFields(), p.linkNodes())
 	})
 	return g.linked, g.linkErr
 }
 
 func (p *program) start() int { return len(p.Nodes) }
 
-func (p *program) linkFields() {
+func (p *program) linkFields() error {
+	p.Fields = slices.Clone(p.Graph.Fields)
 	p.fields = make(map[string]*Field, len(p.Fields))
 	var declaration wire.Writer
 	for i := range p.Fields {
 		f := &p.Fields[i]
+		if err := f.link(); err != nil {
+			return fmt.Errorf("flow %q: state.%s: %w", p.Name, f.Name, err)
+		}
+		if p.fields[f.Name] != nil {
+			return fmt.Errorf("flow %q has two fields called %q", p.Name, f.Name)
+		}
+		if f.KeepLast > 0 {
+			p.bounded = append(p.bounded, f)
+		}
 		p.fields[f.Name] = f
 		p.layout.fields = append(p.layout.fields, f.Name)
 		writeDeclaration(&declaration, f.Field)
 	}
 	sum := sha256.Sum256(declaration)
 	p.layout.hash = string(sum[:12])
+	return nil
 }
 
 func writeDeclaration(w *wire.Writer, f value.Field) {
@@ -81,18 +94,27 @@ func writeDeclaration(w *wire.Writer, f value.Field) {
 }
 
 func (p *program) linkNodes() error {
-	p.nodeIndex = make(map[string]int, len(p.Nodes)+1)
-	p.nodeIndex[Start] = p.start()
+	p.nodeIndex = make(map[string]int, len(p.Nodes))
 	for i, node := range p.Nodes {
-		p.nodeIndex[node.Name] = i
+		if _, taken := p.nodeIndex[node.Name]; taken || node.Name == Start || node.Name == End {
+			return fmt.Errorf("flow %q uses the name %q twice", p.Name, node.Name)
+		}
+		p.nodeIndex[node.Name], p.nodeNames = i, append(p.nodeNames, node.Name)
 	}
-	for _, node := range p.Nodes {
-		if node.diverts() {
-			if _, err := p.resolve([]string{node.OnError}); err != nil {
+	p.nodeNames = append(p.nodeNames, Start)
+	p.onError = make([][]int, len(p.Nodes))
+	for i := range p.Nodes {
+		if node := &p.Nodes[i]; node.diverts() {
+			var err error
+			if p.onError[i], err = p.resolve([]string{node.OnError}); err != nil {
 				return err
 			}
 		}
 	}
+	return p.linkEdges()
+}
+
+func (p *program) linkEdges() error {
 	p.routeByKey = make(map[string]*route, len(p.Edges))
 	p.routesFrom = make([][]*route, len(p.Nodes)+1)
 	for i, edge := range p.Edges {
@@ -118,7 +140,7 @@ func (p *program) routeFor(from []string) (*route, error) {
 	if r := p.routeByKey[routeKey(from)]; r != nil {
 		return r, nil
 	}
-	members, err := p.resolve(from)
+	members, err := p.resolveMembers(from)
 	if err != nil {
 		return nil, err
 	}
@@ -131,6 +153,16 @@ func (p *program) routeFor(from []string) (*route, error) {
 	return r, nil
 }
 
+// resolveMembers is resolve for the names before an edge, which may hold START.
+func (p *program) resolveMembers(names []string) ([]int, error) {
+	at := slices.Index(names, Start)
+	if at < 0 {
+		return p.resolve(names)
+	}
+	others, err := p.resolve(slices.Concat(names[:at], names[at+1:]))
+	return append(others, p.start()), err
+}
+
 // resolve returns the indexes of the named nodes, leaving out END.
 func (p *program) resolve(names []string) ([]int, error) {
 	indexes := make([]int, 0, len(names))
@@ -140,17 +172,20 @@ func (p *program) resolve(names []string) ([]int, error) {
 		}
 		i, ok := p.nodeIndex[name]
 		if !ok {
-			return nil, fmt.Errorf("flow %q has no node %q%s", p.Name, name, spell.Hint(name, p.nodeNames()))
+			return nil, fmt.Errorf("flow %q has no node %q%s", p.Name, name, spell.Hint(name, p.nodeNames[:p.start()]))
 		}
 		indexes = append(indexes, i)
 	}
 	return indexes, nil
 }
 
-func (p *program) nodeNames() []string {
-	names := make([]string, len(p.Nodes))
-	for i, node := range p.Nodes {
-		names[i] = node.Name
+func (p *program) names(indexes []int) []string {
+	if len(indexes) == 1 {
+		return slices.Clip(p.nodeNames[indexes[0]:][:1])
+	}
+	names := make([]string, len(indexes))
+	for i, index := range indexes {
+		names[i] = p.nodeNames[index]
 	}
 	return names
 }

@@ -1,12 +1,8 @@
 package engine
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
@@ -32,7 +28,7 @@ type Answer struct {
 
 // asked is a question as the journal holds it.
 type asked struct {
-	order  int // among the open questions
+	order  int // among the open questions, from 1; 0 until it is put to the user
 	node   string
 	text   string
 	tool   string
@@ -113,98 +109,4 @@ func (e *entry) withQuestion(change func(*asked)) *entry {
 	change(&question)
 	changed.question = &question
 	return &changed
-}
-
-// openKeys returns the keys of the unanswered questions, in order.
-func (j *journal) openKeys() []string {
-	var keys []string
-	for key, e := range j.entries {
-		if e.question != nil && e.question.stage == unanswered {
-			keys = append(keys, key)
-		}
-	}
-	slices.SortFunc(keys, func(a, b string) int {
-		return cmp.Or(cmp.Compare(j.entries[a].question.order, j.entries[b].question.order), cmp.Compare(a, b))
-	})
-	return keys
-}
-
-// publish makes keys the open questions, and returns those not asked before.
-// Any other open question is obsolete: the flow or the state has changed.
-func (j *journal) publish(keys []string) (fresh map[string]bool) {
-	for i, key := range keys {
-		setKey(&fresh, key, j.show(digest("asked", key)))
-		j.put(key, j.entries[key].withQuestion(func(q *asked) { q.order = i }))
-	}
-	j.forget(slices.DeleteFunc(j.openKeys(), func(key string) bool {
-		_, current := fresh[key]
-		return current
-	}))
-	return fresh
-}
-
-func (j *journal) question(thread string, f *frame, key string) Question {
-	q := j.entries[key].question
-	id := hexDigest(thread, f.run, strconv.Itoa(f.step), key)
-	return Question{ID: id, Node: q.node, Text: q.text, Tool: q.tool, Args: q.args}
-}
-
-func (j *journal) questions(thread string, f *frame) []Question {
-	var questions []Question
-	for _, key := range j.openKeys() {
-		questions = append(questions, j.question(thread, f, key))
-	}
-	return questions
-}
-
-// answer fills open questions. An answer is keyed by its question's id, or a
-// prefix of it that fits no other; the empty prefix suits a lone question.
-func (inv *invocation) answer(answers map[string]string) error {
-	keys, questions := inv.journal.openKeys(), inv.journal.questions(inv.header.ID, inv.frame)
-	filled := map[string]bool{}
-	for _, prefix := range slices.Sorted(maps.Keys(answers)) {
-		i, err := findQuestion(inv.header.ID, questions, prefix)
-		if err != nil {
-			return err
-		}
-		if filled[keys[i]] {
-			return refusef("question %s is given two answers", questions[i].ID)
-		}
-		if _, err := (value.Type{Kind: value.String}).Coerce(answers[prefix]); err != nil {
-			return refusef("the answer: %w", err)
-		}
-		filled[keys[i]] = true
-		e := inv.journal.entries[keys[i]].withQuestion(func(q *asked) { q.stage, q.answer = answered, answers[prefix] })
-		e.at = inv.now()
-		inv.journal.put(keys[i], e)
-	}
-	return nil
-}
-
-func findQuestion(thread string, questions []Question, prefix string) (int, error) {
-	var matches []int
-	for i, q := range questions {
-		if strings.HasPrefix(q.ID, prefix) {
-			matches = append(matches, i)
-		}
-	}
-	switch {
-	case len(matches) == 1:
-		return matches[0], nil
-	case len(questions) == 0:
-		return 0, refusef("thread %q is not waiting for an answer", thread)
-	case len(matches) == 0:
-		return 0, refusef("thread %q has no open question %q; it waits on:%s", thread, prefix, listQuestions(questions))
-	default:
-		return 0, refusef("thread %q waits on %d questions, so an answer must name its own, as ID=TEXT:%s",
-			thread, len(questions), listQuestions(questions))
-	}
-}
-
-func listQuestions(questions []Question) string {
-	var list strings.Builder
-	for _, q := range questions {
-		fmt.Fprintf(&list, "\n  %s  %s", q.ID, q.Text)
-	}
-	return list.String()
 }

@@ -75,7 +75,8 @@ func (f *Field) merge(old any, writes []any) ([]Change, error) {
 	return f.change(OpPut, entries), nil
 }
 
-func (f *Field) combine(old any, writes []any, now time.Time) ([]Change, error) {
+func (f *Field) combine(old any, writes []any, now time.Time) (_ []Change, err error) {
+	defer recoverAsFailure(&err)
 	for _, w := range writes {
 		combined, err := f.Combine(old, w, now)
 		if err != nil {
@@ -106,6 +107,8 @@ func withoutRepeats(old, written any) any {
 		return newElements(old, written, func(d value.Document) any { d.Score = 0; return []value.Document{d} })
 	case []value.Memory:
 		return newElements(old, written, func(m value.Memory) any { m.Score = 0; return []value.Memory{m} })
+	case []value.Message:
+		return newElements(old, written, func(m value.Message) any { return m.ID })
 	default:
 		return newElements(old, written.([]any), func(v any) any { return v })
 	}
@@ -129,35 +132,26 @@ func newElements[T any](old any, written []T, identity func(T) any) []T {
 // overflow returns the changes that bring a list down to KeepLast elements.
 func (f *Field) overflow(list any) []Change {
 	excess := length(list) - f.KeepLast
-	if f.KeepLast == 0 || excess <= 0 {
+	if excess <= 0 {
 		return nil
 	}
 	changes := f.change(OpDrop, excess)
 	if messages, ok := list.([]value.Message); ok {
-		if orphans := resultsOf(messages[:excess], messages[excess:]); len(orphans) > 0 {
+		if orphans := resultsWithoutCalls(messages[excess:]); len(orphans) > 0 {
 			changes = append(changes, f.change(OpRemove, orphans)...)
 		}
 	}
 	return changes
 }
 
-// resultsOf returns the ids of the tool results in kept whose calls are in dropped.
-func resultsOf(dropped, kept []value.Message) []any {
-	orphaned := map[string]bool{}
-	for _, m := range dropped {
+func resultsWithoutCalls(messages []value.Message) (ids []any) {
+	called := map[string]bool{}
+	for i := range messages {
+		m := &messages[i]
 		for _, call := range m.ToolCalls {
-			orphaned[call.ID] = true
+			called[call.ID] = true
 		}
-	}
-	if len(orphaned) == 0 {
-		return nil
-	}
-	var ids []any
-	for _, m := range kept {
-		for _, call := range m.ToolCalls {
-			delete(orphaned, call.ID) // some providers reuse call ids
-		}
-		if m.Role == value.RoleTool && orphaned[m.ToolCallID] {
+		if m.Role == value.RoleTool && !called[m.ToolCallID] {
 			ids = append(ids, m.ID)
 		}
 	}

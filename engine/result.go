@@ -1,6 +1,10 @@
 package engine
 
-import "time"
+import (
+	"time"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
 
 // A Status says where a thread's latest run stands.
 type Status string
@@ -50,4 +54,15 @@ type Result struct {
 	Reply string
 	Path  []string
 	Usage Usage
+}
+
+func describe(header store.Thread, f *frame, run *run, j *journal) *Result {
+	r := &Result{
+		Thread: header.ID, User: header.User, Flow: header.Flow, Run: run.id, Vars: run.vars, Status: run.status,
+		Checkpoint: f.id, State: f.state(), Next: f.next, Failure: run.failure,
+	}
+	if run.status == Waiting {
+		r.Questions = j.questions(header.ID, f)
+	}
+	return r
 }

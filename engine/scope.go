@@ -17,7 +17,7 @@ type Scope struct {
 }
 
 // Field returns the value of a state field.
-func (s *Scope) Field(name string) any { return tail(s.state[name], 0) }
+func (s *Scope) Field(name string) any { return clipped(s.state[name]) }
 
 // Input returns the user's latest message or answer in this run.
 func (s *Scope) Input() string { return s.walk.frame.input }
@@ -37,7 +37,7 @@ func (s *Scope) Run() (id, previous string) { return s.walk.inv.run.id, s.walk.i
 // Added returns the messages that this run has added to a field, including any
 // that were removed since.
 func (s *Scope) Added(field string) []value.Message {
-	messages, _ := tail(s.walk.frame.added[field], 0).([]value.Message)
+	messages, _ := clipped(s.walk.frame.added[field]).([]value.Message)
 	return messages
 }
 

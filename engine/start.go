@@ -5,31 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-
-	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/spell"
 )
-
-// An Input is a message, or values for the state, or both.
-type Input struct {
-	Target // with no Thread, a new one is made
-	Edits
-	Message string
-	Vars    map[string]any // in place of the graph's, for a new run
-}
-
-// An incoming is a checked Input.
-type incoming struct {
-	writes  []write
-	text    string // of the user's latest message, if hasText
-	hasText bool
-	vars    map[string]any
-
-	// seen holds the questions that were open on arrival, if the thread was busy
-	// then. A message is no answer to a question that its sender never saw.
-	seen    []Question
-	wasBusy bool
-}
 
 // Start handles an input. A message that matches an intercept starts a new run
 // there. Otherwise, on a thread that waits for one answer, it is that answer.
@@ -52,68 +28,6 @@ func (r *Runner) Start(ctx context.Context, input Input, options Options) (*Resu
 		},
 		serve: func(inv *invocation, branch *branchPoint) error { return inv.receive(ctx, in, branch) },
 	}, options)
-}
-
-func (r *Runner) checkInput(input Input) (*incoming, error) {
-	p, err := r.graph.link()
-	if err != nil {
-		return nil, err
-	}
-	in := &incoming{text: input.Message, hasText: input.Message != ""}
-	if in.vars, err = p.checkVars(input.Vars); err != nil {
-		return nil, err
-	}
-	if in.writes, err = p.checkEdits(input.Edits); err != nil {
-		return nil, err
-	}
-	if in.hasText {
-		message, err := value.ToMessage(input.Message)
-		if err != nil {
-			return nil, fmt.Errorf("the message: %w", err)
-		}
-		if p.Conversation != "" {
-			w, err := p.checkWrite(p.Conversation, []value.Message{message}, false)
-			if err != nil {
-				return nil, err
-			}
-			in.writes = append(in.writes, w)
-		}
-	} else if w, at := lastUserMessage(in.writes, p.Conversation); w != nil {
-		in.text, in.hasText = w.value.([]edit)[at].message.Content, true
-	}
-	if input.Thread == "" {
-		_, err = p.adjustments(newFrame(), in.writes, true)
-	}
-	return in, err
-}
-
-func (p *program) checkVars(overrides map[string]any) (map[string]any, error) {
-	vars, err := p.bindVars(overrides)
-	if err != nil {
-		return nil, err
-	}
-	checked := make(map[string]any, len(overrides))
-	for _, name := range slices.Sorted(maps.Keys(overrides)) {
-		v, declared := vars[name]
-		if !declared {
-			return nil, fmt.Errorf("vars has no %q%s", name, spell.Hint(name, slices.Sorted(maps.Keys(vars))))
-		}
-		checked[name] = v
-	}
-	return checked, nil
-}
-
-func lastUserMessage(writes []write, conversation string) (*write, int) {
-	for i := range slices.Backward(writes) {
-		if edits, ok := writes[i].value.([]edit); ok && writes[i].field.Name == conversation {
-			for at, e := range slices.Backward(edits) {
-				if e.message.Role == value.RoleUser {
-					return &writes[i], at
-				}
-			}
-		}
-	}
-	return nil, 0
 }
 
 func (inv *invocation) receive(ctx context.Context, in *incoming, branch *branchPoint) error {
@@ -139,7 +53,7 @@ func (inv *invocation) receive(ctx context.Context, in *incoming, branch *branch
 	if err := inv.beginRun(in, to); err != nil {
 		return refuse(err)
 	}
-	inv.advance(ctx, false)
+	inv.advance(ctx)
 	return nil
 }
 
@@ -156,9 +70,8 @@ func (inv *invocation) intercept(in *incoming, base *frame) ([]string, error) {
 	if !in.hasText || len(inv.walk.Intercepts) == 0 {
 		return nil, nil
 	}
-	w := inv.walk
-	w.frame = base.detached()
-	w.frame.input = in.text
+	w := walk{program: inv.walk.program, inv: inv, frame: new(*base)}
+	w.frame.input, w.frame.values, w.frame.visits = in.text, maps.Clone(base.values), maps.Clone(base.visits)
 	w.countVisitsFromZero()
 	for _, f := range w.Fields {
 		if _, stored := w.frame.values[f.Name]; !stored {
@@ -177,7 +90,7 @@ func (inv *invocation) intercept(in *incoming, base *frame) ([]string, error) {
 		}
 		if matched {
 			inv.emit(Event{Kind: EventIntercept, Index: i})
-			return intercept.To, nil
+			return append([]string{}, intercept.To...), nil
 		}
 	}
 	return nil, nil

@@ -71,12 +71,13 @@ func (t *Task) enterSubflow(sub Subflow) (*walk, error) {
 }
 
 func (w *walk) runToEnd(ctx context.Context, parent *Task, whole *ledger) error {
-	limit := cmp.Or(w.MaxSteps, defaultMaxSteps)
+	// A resumed subflow counts from its start, so only a higher limit lets it go on.
+	limit := max(cmp.Or(w.MaxSteps, defaultMaxSteps), w.inv.options.MaxSteps)
 	for len(w.frame.next) > 0 {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if w.frame.step == limit {
+		if w.frame.step >= limit {
 			return w.outOfSteps(limit)
 		}
 		// Time moves only with journalled events, so that a replay sees the same.

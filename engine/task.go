@@ -51,6 +51,20 @@ func (t *Task) write(field string, v any, overwrite bool) error {
 	return nil
 }
 
+// RemoveMessages removes messages from a field when the step ends, whatever its reducer.
+func (t *Task) RemoveMessages(field string, ids []string) error {
+	f, err := t.walk.field(field)
+	if err != nil || f.Type.Kind != value.Messages {
+		return failuref(kindType, "state has no messages field %q", field)
+	}
+	edits := make([]edit, len(ids))
+	for i, id := range ids {
+		edits[i] = edit{message: value.Message{ID: id}, remove: true}
+	}
+	t.writes = append(t.writes, write{field: f, value: edits, index: t.index})
+	return nil
+}
+
 // NewMessageID returns an id that is the same whenever the step runs again.
 func (t *Task) NewMessageID() string { return t.idSource().next() }
 

@@ -10,9 +10,10 @@ import (
 // A walk is one graph being run on one frame: the thread's own, or a subflow's.
 type walk struct {
 	*program
-	inv   *invocation
-	frame *frame
-	vars  map[string]any
+	inv    *invocation
+	frame  *frame
+	vars   map[string]any
+	before savepoint // of the step being applied
 
 	// Of a subflow:
 	parentPath  string
@@ -29,7 +30,7 @@ type stepResult struct {
 }
 
 // step runs the next nodes, reduces their writes and picks the nodes after
-// them. After an error the frame's values are as they were before.
+// them. After an error the frame is as it was.
 func (w *walk) step(ctx context.Context, now time.Time, result *stepResult) error {
 	active, err := w.resolve(w.frame.next)
 	if err != nil {
@@ -38,13 +39,12 @@ func (w *walk) step(ctx context.Context, now time.Time, result *stepResult) erro
 	if err := w.execute(ctx, active, now, result); err != nil {
 		return err
 	}
-	before := w.frame.values
 	c, err := w.apply(result, now)
-	if err == nil {
-		err = w.plan(c, result.nodes, now)
-	}
 	if err != nil {
-		w.frame.values = before
+		return err
+	}
+	if err := w.plan(c, result.nodes, now); err != nil {
+		w.before.restore(c.Nodes)
 		return err
 	}
 	result.checkpoint = c

@@ -146,9 +146,9 @@ func (f Field) remove(task *engine.Task, messages []value.Message) error {
 	if len(messages) == 0 {
 		return nil
 	}
-	ids := make([]any, len(messages))
+	ids := make([]string, len(messages))
 	for i, m := range messages {
 		ids[i] = m.ID
 	}
-	return task.Write(f.Name, map[string]any{"remove": ids})
+	return task.RemoveMessages(f.Name, ids)
 }

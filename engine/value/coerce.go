@@ -19,7 +19,7 @@ const exactFloats = 1 << 53
 
 // Coerce checks v against t and returns it in canonical form: a whole float
 // becomes an int, an object gains its missing fields, a map becomes a message.
-// Nothing is ever rounded or turned into text.
+// No fraction is cut off, and no number is turned into text.
 func (t Type) Coerce(v any) (any, error) { return t.coerce(v, 0) }
 
 func (t Type) coerce(v any, depth int) (any, error) {
@@ -89,10 +89,7 @@ func toScalar(v any) (any, error) {
 	case string:
 		return v, checkText(s)
 	case float64:
-		if math.IsNaN(s) || math.IsInf(s, 0) {
-			return nil, fmt.Errorf("%v is not a finite number", s)
-		}
-		return v, nil
+		return v, checkFinite(s)
 	case time.Time:
 		return s.Format(time.RFC3339Nano), nil
 	case time.Duration:
@@ -107,6 +104,13 @@ func toScalar(v any) (any, error) {
 		return toScalar(r.Float())
 	}
 	return nil, nil
+}
+
+func checkFinite(f float64) error {
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		return fmt.Errorf("%v is not a finite number", f)
+	}
+	return nil
 }
 
 func checkText(s string) error {

@@ -1,7 +1,7 @@
 package value
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -82,7 +82,7 @@ func (f fields) time(name string) (time.Time, error) {
 	if err != nil {
 		return t, fmt.Errorf("%s %q is not a time such as 2026-01-31T09:30:00Z", name, text)
 	}
-	return t.UTC().Truncate(time.Microsecond), nil
+	return storedTime(t), nil
 }
 
 // ToMessage reads a message from a map, or a user message from a bare string.
@@ -126,12 +126,34 @@ func checkMessage(m Message) (Message, error) {
 	default:
 		return m, fmt.Errorf("unknown role %q; the roles are system, user, assistant and tool", m.Role)
 	}
-	return m, checkText(m.Content)
+	m.CreatedAt = storedTime(m.CreatedAt)
+	if len(m.Sources) == 0 {
+		m.Sources = nil
+	}
+	var err error
+	m.ToolCalls, err = checkCalls(m.ToolCalls)
+	return m, cmp.Or(err, checkText(m.ID), checkText(m.Content), checkText(m.ToolCallID))
 }
+
+func checkCalls(calls []ToolCall) ([]ToolCall, error) {
+	var checked []ToolCall
+	for _, call := range calls {
+		args, err := MapOf(Type{}).Coerce(call.Args)
+		if err = cmp.Or(err, checkText(call.ID), checkText(call.Name)); err != nil {
+			return nil, fmt.Errorf("the call to %q: %w", call.Name, err)
+		}
+		call.Args = args.(map[string]any)
+		checked = append(checked, call)
+	}
+	return checked, nil
+}
+
+// storedTime returns t as it will read after Encode and Decode.
+func storedTime(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
 
 func toDocument(v any) (Document, error) {
 	if d, ok := v.(Document); ok {
-		return d, errors.Join(checkText(d.Title), checkText(d.Text))
+		return d, cmp.Or(checkText(d.Title), checkText(d.Text), checkFinite(d.Score))
 	}
 	f, err := checkFields(documentShape, v)
 	return Document{
@@ -144,7 +166,8 @@ func toMemory(v any) (Memory, error) {
 	if m, ok := v.(Memory); ok {
 		var err error
 		m.Value, err = Type{}.Coerce(m.Value)
-		return m, err
+		m.UpdatedAt = storedTime(m.UpdatedAt)
+		return m, cmp.Or(err, checkText(m.Text), checkFinite(m.Score))
 	}
 	f, err := checkFields(memoryShape, v)
 	if err != nil {

@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// openKeys returns the keys of the questions that the user has been asked and
+// has not answered, in order.
+func (j *journal) openKeys() []string {
+	var keys []string
+	for key, e := range j.entries {
+		if q := e.question; q != nil && q.stage == unanswered && q.order > 0 {
+			keys = append(keys, key)
+		}
+	}
+	slices.SortFunc(keys, func(a, b string) int { return cmp.Compare(j.entries[a].question.order, j.entries[b].question.order) })
+	return keys
+}
+
+// publish makes keys the open questions, and returns those not asked before.
+// Any other open question is obsolete: the flow or the state has changed.
+func (j *journal) publish(keys []string) (fresh []string) {
+	current := make(map[string]bool, len(keys))
+	for i, key := range keys {
+		current[key] = true
+		e := j.entries[key]
+		if e.question.order == 0 {
+			fresh = append(fresh, key)
+		}
+		if e.question.order != i+1 {
+			j.put(key, e.withQuestion(func(q *asked) { q.order = i + 1 }))
+		}
+	}
+	j.forget(slices.DeleteFunc(j.openKeys(), func(key string) bool { return current[key] }))
+	return fresh
+}
+
+func (j *journal) question(thread string, f *frame, key string) Question {
+	q := j.entries[key].question
+	id := hexDigest(thread, f.run, strconv.Itoa(f.step), key)
+	return Question{ID: id, Node: q.node, Text: q.text, Tool: q.tool, Args: q.args}
+}
+
+func (j *journal) questions(thread string, f *frame) []Question {
+	var questions []Question
+	for _, key := range j.openKeys() {
+		questions = append(questions, j.question(thread, f, key))
+	}
+	return questions
+}
+
+// answer fills open questions. An answer is keyed by its question's id, or a
+// prefix of it that fits no other; the empty prefix suits a lone question.
+func (inv *invocation) answer(answers map[string]string) error {
+	keys, questions := inv.journal.openKeys(), inv.journal.questions(inv.header.ID, inv.frame)
+	filled := map[string]bool{}
+	for _, prefix := range slices.Sorted(maps.Keys(answers)) {
+		i, err := findQuestion(inv.header.ID, questions, prefix)
+		if err != nil {
+			return err
+		}
+		if filled[keys[i]] {
+			return refusef("question %s is given two answers", questions[i].ID)
+		}
+		if _, err := (value.Type{Kind: value.String}).Coerce(answers[prefix]); err != nil {
+			return refusef("the answer: %w", err)
+		}
+		filled[keys[i]] = true
+		e := inv.journal.entries[keys[i]].withQuestion(func(q *asked) { q.stage, q.answer = answered, answers[prefix] })
+		e.at = inv.now()
+		inv.journal.put(keys[i], e)
+	}
+	return nil
+}
+
+func findQuestion(thread string, questions []Question, prefix string) (int, error) {
+	var matches []int
+	for i, q := range questions {
+		if strings.HasPrefix(q.ID, prefix) {
+			matches = append(matches, i)
+		}
+	}
+	switch {
+	case len(matches) == 1:
+		return matches[0], nil
+	case len(questions) == 0:
+		return 0, refusef("thread %q is not waiting for an answer", thread)
+	case len(matches) == 0:
+		return 0, refusef("thread %q has no open question %q; it waits on:%s", thread, prefix, listQuestions(questions))
+	default:
+		return 0, refusef("thread %q waits on %d questions, so an answer must name its own, as ID=TEXT:%s",
+			thread, len(questions), listQuestions(questions))
+	}
+}
+
+func listQuestions(questions []Question) string {
+	var list strings.Builder
+	for _, q := range questions {
+		fmt.Fprintf(&list, "\n  %s  %s", q.ID, q.Text)
+	}
+	return list.String()
+}

@@ -1,0 +1,86 @@
+package engine
+
+import "context"
+
+// Update edits a thread's state. Its run keeps its place.
+func (r *Runner) Update(ctx context.Context, target Target, edits Edits, options Options) (*Result, error) {
+	p, err := r.graph.link()
+	if err != nil {
+		return nil, refuse(err)
+	}
+	writes, err := p.checkEdits(edits)
+	if err != nil {
+		return nil, refuse(err)
+	}
+	return r.handle(ctx, request{Target: target, serve: func(inv *invocation, branch *branchPoint) error {
+		if err := inv.edit(ctx, branch, writes); err != nil {
+			return err
+		}
+		return inv.save(ctx)
+	}}, options)
+}
+
+// Undo takes a thread back to before its latest run, as a new branch.
+func (r *Runner) Undo(ctx context.Context, target Target, options Options) (*Result, error) {
+	target.At = ""
+	return r.handle(ctx, request{Target: target, serve: func(inv *invocation, _ *branchPoint) error {
+		var before *branchPoint
+		err := viewThread(ctx, r.store, target.Thread, func(v view) (err error) {
+			before, err = v.beforeLatestRun()
+			return err
+		})
+		if err == nil {
+			err = inv.edit(ctx, before, nil)
+		}
+		if err != nil {
+			return err
+		}
+		return inv.save(ctx)
+	}}, options)
+}
+
+func (v view) beforeLatestRun() (*branchPoint, error) {
+	var last *Checkpoint // to be visited
+	parent, err := v.walkLine(v.Head, "", func(c *Checkpoint, _ int) bool {
+		last = c
+		return c.Source != FromInput
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case last != nil && parent == "" && last.layout == nil: // a true first checkpoint declares the state
+		return nil, refusef("the history of thread %q before its latest run was pruned", v.ID)
+	case last == nil || last.Source != FromInput:
+		return nil, refusef("thread %q has nothing to undo", v.ID)
+	case parent == "":
+		return &branchPoint{newFrame(), &run{}}, nil
+	default:
+		return v.branchPoint(parent)
+	}
+}
+
+// edit adds a checkpoint with writes, after the head or else at branch. A
+// branch is a run of its own, so that its calls have new idempotency keys.
+func (inv *invocation) edit(ctx context.Context, branch *branchPoint, writes []write) error {
+	now := inv.now()
+	c := &Checkpoint{Source: FromUpdate}
+	if branch != nil {
+		inv.abandon(ctx)
+		*inv.frame = *branch.frame
+		next := &run{id: newRunID(), previous: branch.run.previous, flowHash: inv.walk.Hash, vars: branch.run.vars, status: Done, createdAt: now}
+		if len(inv.frame.next) > 0 {
+			next.status = Paused
+		}
+		inv.switchRun(next)
+		c.run = next.id
+	}
+	c.Step, c.Next, c.joins = inv.frame.step, inv.frame.next, inv.frame.joins
+	if err := inv.walk.prepare(c, writes, hexDigest(inv.header.ID, inv.header.Head), now); err != nil {
+		return refusef("thread %q: %w", inv.header.ID, err)
+	}
+	inv.record(c)
+	if branch != nil {
+		inv.run.first = c.ID
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+// Fork copies a thread, as far as a checkpoint or else its head, to a new id.
+// A copy of the head also has the answers and open questions of the next step.
+func (t Threads) Fork(ctx context.Context, id, at, newID string) error {
+	var c store.Commit
+	err := viewThread(ctx, t.store, id, func(v view) (err error) {
+		c, err = v.copyLine(at)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	c.Thread.ID = newID
+	return t.insert(ctx, c)
+}
+
+func (v view) copyLine(at string) (store.Commit, error) {
+	var s session
+	if err := s.loadHead(v, nil); err != nil {
+		return store.Commit{}, err
+	}
+	earlier, err := v.branchPoint(at)
+	if err != nil {
+		return store.Commit{}, err
+	}
+	if earlier != nil {
+		s.frame, s.run, s.journal = earlier.frame, earlier.stoppedRun(), &journal{}
+	}
+	wanted := map[string]bool{} // checkpoints and runs
+	if _, err := v.walkLine(s.frame.id, "", func(c *Checkpoint, _ int) bool {
+		wanted[c.ID], wanted[c.run] = true, true
+		return true
+	}); err != nil {
+		return store.Commit{}, err
+	}
+	delete(wanted, s.run.id)
+
+	c := store.Commit{Thread: store.Thread{
+		Flow: v.Flow, User: v.User, Status: string(s.run.status), Head: s.frame.id,
+		Body: encodeThreadBody(threadBody{metadata: s.body.metadata}),
+	}}
+	for _, table := range []store.Table{tableCheckpoints, tableSnapshots, tableTraces, tableRuns} {
+		for record, err := range v.records.Scan(store.Range{Table: table}) {
+			if err != nil {
+				return c, err
+			}
+			if wanted[record.Key] {
+				c.Put = append(c.Put, store.Record{Table: table, Key: record.Key, Body: bytes.Clone(record.Body)})
+			}
+		}
+	}
+	if s.run.id != "" {
+		c.Put = append(c.Put, store.Record{Table: tableRuns, Key: s.run.id, Body: encodeRun(s.run)})
+	}
+	for key, e := range s.journal.entries {
+		c.Put = append(c.Put, store.Record{Table: tableJournal, Key: key, Body: encodeEntry(e)})
+	}
+	return c, nil
+}

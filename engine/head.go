@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+// A branchPoint is an earlier checkpoint, with the run that it belongs to.
+type branchPoint struct {
+	frame *frame
+	run   *run
+}
+
+// loaded is what a request needs from the store besides the head.
+type loaded struct {
+	branch   *branchPoint
+	servedBy *run // if the request's key has been seen before
+}
+
+func (r *Runner) load(ctx context.Context, inv *invocation, req request) (l loaded, err error) {
+	exists := false
+	err = viewThread(ctx, r.store, req.Thread, func(v view) (err error) {
+		exists = true
+		if err := r.checkOwner(v.Thread, req.User); err != nil {
+			return err
+		}
+		if err := inv.loadHead(v, r.recent.take(v.ID, v.Head)); err != nil {
+			return err
+		}
+		if l.servedBy, err = v.runByKey(inv.options.Key); err != nil {
+			return err
+		}
+		l.branch, err = v.branchPoint(req.At)
+		return err
+	})
+	if !exists && errors.Is(err, store.ErrNotFound) && req.create && req.At == "" {
+		inv.header = store.Thread{ID: req.Thread, CreatedAt: inv.now().UTC()}
+		inv.frame, inv.run, inv.journal, err = newFrame(), &run{status: Done}, &journal{}, nil
+	}
+	inv.header.Flow, inv.header.User = r.graph.Name, cmp.Or(inv.header.User, req.User)
+	if inv.header.User == "" && req.create { // a mere edit leaves the owner to the first run
+		inv.header.User = DefaultUser
+	}
+	inv.walk.frame = inv.frame
+	return l, err
+}
+
+func (r *Runner) checkOwner(t store.Thread, user string) error {
+	if t.Flow != "" && t.Flow != r.graph.Name {
+		return refusef("thread %q belongs to the flow %q, not %q", t.ID, t.Flow, r.graph.Name)
+	}
+	if t.User != "" && user != "" && user != t.User {
+		return refusef("thread %q belongs to another user than %q", t.ID, user)
+	}
+	return nil
+}
+
+// loadHead reads the thread's head, unless known is the frame there.
+func (s *session) loadHead(v view, known *frame) (err error) {
+	s.header, s.frame = v.Thread, known
+	s.header.Body = nil
+	if s.body, err = v.body(); err != nil {
+		return err
+	}
+	if s.frame == nil {
+		if s.frame, err = v.frameAt(v.Head); err != nil {
+			return err
+		}
+	}
+	if s.run, err = v.runByID(s.frame.run); err != nil {
+		return err
+	}
+	if s.run.status == Running { // yet the lock was free
+		s.run.status = Unfinished
+	}
+	s.journal, err = v.journal()
+	return err
+}
+
+// branchPoint returns nil if at is empty or the head.
+func (v view) branchPoint(at string) (*branchPoint, error) {
+	id, err := v.resolve(at)
+	if err != nil || id == v.Head {
+		return nil, err
+	}
+	f, err := v.frameAt(id)
+	if err != nil {
+		return nil, err
+	}
+	run, err := v.runByID(f.run)
+	return &branchPoint{f, run}, err
+}
+
+func (v view) runByKey(key string) (*run, error) {
+	if key == "" {
+		return nil, nil
+	}
+	id, err := v.records.Get(tableRequests, key)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v.runByID(string(id))
+}
+
+// stoppedRun returns the point's run as if it had stopped there.
+func (b *branchPoint) stoppedRun() *run {
+	stopped := *b.run
+	stopped.status, stopped.failure = Done, nil
+	if len(b.frame.next) > 0 {
+		stopped.status = Paused
+	}
+	return &stopped
+}

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+// A HistoryFilter selects checkpoints. The zero filter is the head's whole line.
+type HistoryFilter struct {
+	All    bool   // other branches too
+	From   string // the checkpoint whose line is wanted, in place of the head
+	Before string // only checkpoints older than this one
+	Limit  int
+}
+
+// History returns checkpoints, the newest first.
+func (t Threads) History(ctx context.Context, id string, filter HistoryFilter) ([]*Checkpoint, error) {
+	var history []*Checkpoint
+	collect := func(c *Checkpoint, _ int) bool {
+		if filter.Before == "" || c.ID < filter.Before {
+			history = append(history, c)
+		}
+		return filter.Limit == 0 || len(history) < filter.Limit
+	}
+	err := viewThread(ctx, t.store, id, func(v view) error {
+		if filter.All {
+			return v.walkAll(filter.Before, collect)
+		}
+		from, err := v.resolve(filter.From)
+		if err == nil {
+			_, err = v.walkLine(from, "", collect)
+		}
+		return err
+	})
+	return history, err
+}
+
+// walkAll visits the checkpoints of every branch that sort before before.
+func (v view) walkAll(before string, visit func(c *Checkpoint, size int) bool) error {
+	for record, err := range v.records.Scan(store.Range{Table: tableCheckpoints, To: before, Reverse: true}) {
+		if err != nil {
+			return err
+		}
+		c, err := v.decode(record)
+		if err != nil || !visit(c, len(record.Body)) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Exchanges returns the calls that [Options.Trace] kept, by checkpoint.
+func (t Threads) Exchanges(ctx context.Context, id string) (map[string][]Exchange, error) {
+	exchanges := map[string][]Exchange{}
+	err := viewThread(ctx, t.store, id, func(v view) error {
+		for record, err := range v.records.Scan(store.Range{Table: tableTraces}) {
+			if err != nil {
+				return err
+			}
+			if exchanges[record.Key], err = decodeExchanges(record.Body); err != nil {
+				return damaged(id, "the trace of checkpoint "+record.Key, err)
+			}
+		}
+		return nil
+	})
+	return exchanges, err
+}

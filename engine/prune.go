@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/wire"
+)
+
+// Prune removes all but a thread's newest keep checkpoints, and counts them.
+// Those that remain read as they did before.
+func (t Threads) Prune(ctx context.Context, id string, keep int) (removed int, err error) {
+	if keep < 1 {
+		return 0, refusef("a thread must keep at least its head")
+	}
+	err = t.change(ctx, id, func(writer store.Writer) error {
+		var c store.Commit
+		err := viewThread(ctx, t.store, id, func(v view) (err error) {
+			c, removed, err = v.pruning(keep)
+			return err
+		})
+		if err != nil || removed == 0 {
+			return err
+		}
+		return writer.Commit(ctx, c)
+	})
+	return removed, err
+}
+
+func (v view) pruning(keep int) (c store.Commit, removed int, err error) {
+	var survivors []*Checkpoint
+	err = v.walkAll("", func(checkpoint *Checkpoint, _ int) bool {
+		if len(survivors) < keep {
+			survivors = append(survivors, checkpoint)
+		} else {
+			removed++
+		}
+		return true
+	})
+	if err != nil || removed == 0 {
+		return c, 0, err
+	}
+	oldest := survivors[len(survivors)-1].ID
+	c.Thread = v.Thread
+	c.Thread.Body = bytes.Clone(v.Body)
+	for _, table := range []store.Table{tableCheckpoints, tableSnapshots, tableTraces} {
+		c.Drop = append(c.Drop, store.Range{Table: table, To: oldest})
+	}
+	liveRuns := map[string]bool{}
+	for _, survivor := range survivors {
+		if survivor.Parent != "" && survivor.Parent < oldest {
+			if err := v.makeRoot(survivor, &c); err != nil {
+				return c, 0, err
+			}
+		}
+		liveRuns[survivor.run] = true
+	}
+	return c, removed, v.dropRunsExcept(liveRuns, &c)
+}
+
+// makeRoot lets a checkpoint stand without its ancestors.
+func (v view) makeRoot(checkpoint *Checkpoint, c *store.Commit) error {
+	f, err := v.frameAt(checkpoint.ID)
+	if err != nil {
+		return err
+	}
+	checkpoint.Parent, checkpoint.run, checkpoint.layout = "", f.run, nil
+	var body wire.Writer
+	writeCheckpoint(&body, checkpoint)
+	c.Put = append(c.Put,
+		store.Record{Table: tableCheckpoints, Key: checkpoint.ID, Body: body},
+		store.Record{Table: tableSnapshots, Key: checkpoint.ID, Body: encodeSnapshot(f)},
+	)
+	return nil
+}
+
+func (v view) dropRunsExcept(live map[string]bool, c *store.Commit) error {
+	for _, table := range []store.Table{tableRuns, tableRequests} {
+		for record, err := range v.records.Scan(store.Range{Table: table}) {
+			if err != nil {
+				return err
+			}
+			run := record.Key
+			if table == tableRequests {
+				run = string(record.Body)
+			}
+			if !live[run] {
+				c.Drop = append(c.Drop, store.Only(table, record.Key))
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,52 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+// Verify reads all of a thread, and reports the first damage that it finds.
+func (t Threads) Verify(ctx context.Context, id string) error {
+	err := viewThread(ctx, t.store, id, func(v view) error {
+		if err := new(session).loadHead(v, nil); err != nil {
+			return err
+		}
+		return v.verifyHistory()
+	})
+	if err == nil {
+		_, err = t.Exchanges(ctx, id)
+	}
+	return err
+}
+
+func (v view) verifyHistory() error {
+	orphans := map[string]bool{} // the parents that have yet to be seen
+	err := v.walkAll("", func(c *Checkpoint, _ int) bool {
+		delete(orphans, c.ID)
+		if c.Parent != "" {
+			orphans[c.Parent] = true
+		}
+		return true
+	})
+	if err != nil {
+		return err
+	}
+	for id := range orphans {
+		return damaged(v.ID, "checkpoint "+id, store.ErrNotFound)
+	}
+	return cmp.Or(verifyTable(v, tableSnapshots, "snapshot", decodeSnapshot), verifyTable(v, tableRuns, "run", decodeRun))
+}
+
+func verifyTable[T any](v view, table store.Table, what string, decode func(id string, body []byte) (T, error)) error {
+	for record, err := range v.records.Scan(store.Range{Table: table}) {
+		if err == nil {
+			_, err = decode(record.Key, record.Body)
+		}
+		if err != nil {
+			return damaged(v.ID, what+" "+record.Key, err)
+		}
+	}
+	return nil
+}
