@@ -1,0 +1,10 @@
+// Graphrun runs LLM workflows written as YAML graphs.
+package main
+
+import (
+	"os"
+
+	"github.com/graphrun/graphrun/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }

@@ -1,0 +1,147 @@
+// Package cli is the command line. Each file holds one command or one thing
+// that commands share.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/diag"
+)
+
+// The exit codes.
+const (
+	exitDone        = 0
+	exitFailed      = 1 // a run failed, or there are findings
+	exitUnusable    = 2 // wrong usage or unusable input; nothing was changed
+	exitWaiting     = 3
+	exitInterrupted = 130
+)
+
+// An exitError ends the process with a code. A command's other errors mean exitUnusable.
+type exitError struct {
+	code  int
+	cause error // nil if all has been said
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.cause) }
+
+func exit(code int) error {
+	if code == exitDone {
+		return nil
+	}
+	return exitError{code: code}
+}
+
+// An app is one process's streams, settings and database.
+type app struct {
+	stdin          *os.File
+	stdout, stderr *stream
+	settings
+	store   store.Store // nil until openStore
+	closers []io.Closer
+}
+
+// Main runs the command that the process was given, and returns its exit code.
+func Main() (code int) {
+	a := &app{stdin: os.Stdin, stdout: newStream(os.Stdout), stderr: newStream(os.Stderr)}
+	defer func() {
+		if cause := recover(); cause != nil {
+			a.stderr.printf("graphrun: internal error: %v\n", cause)
+			code = exitFailed
+		}
+	}()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+
+	err := a.rootCommand().ExecuteContext(ctx)
+	for _, closer := range a.closers {
+		if closeErr := closer.Close(); closeErr != nil {
+			a.notify(closeErr.Error())
+		}
+	}
+	if err == nil && a.stdout.err != nil {
+		err = exitError{exitFailed, fmt.Errorf("writing the output: %w", a.stdout.err)}
+	}
+	return a.conclude(ctx, err)
+}
+
+func (a *app) conclude(ctx context.Context, err error) int {
+	exit, isExit := errors.AsType[exitError](err)
+	switch {
+	case err == nil:
+		return exitDone
+	case !isExit && ctx.Err() != nil:
+		return exitInterrupted
+	case !isExit:
+		exit = exitError{exitUnusable, err}
+	}
+	if exit.cause != nil {
+		a.printError(exit.cause)
+	}
+	return exit.code
+}
+
+func (a *app) printError(err error) {
+	if findings, ok := errors.AsType[diag.List](err); ok {
+		_ = diag.Write(a.stderr, findings, "text", a.stderr.colour)
+	} else {
+		a.stderr.printf("%s %s\n", a.stderr.paint(red, "error:"), a.stderr.safe(err.Error()))
+	}
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:               "graphrun",
+		Short:             "Run LLM workflows written as YAML graphs",
+		Version:           version(),
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.settings.load(cmd.Flags()) },
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(usageError)
+	a.settings.declare(root.PersistentFlags())
+	addGroup(root, "Run flows:",
+		a.runCommand(),
+		a.chatCommand(),
+		a.resumeCommand(),
+	)
+	addGroup(root, "Write flows:",
+		a.validateCommand(),
+	)
+	addGroup(root, "Look after data:",
+		a.threadsCommand(),
+		a.dbCommand(),
+	)
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}
+
+// release is set by the linker in a release build.
+var release string
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
+		return info.Main.Version
+	}
+	return release
+}

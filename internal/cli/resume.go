@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphrun/graphrun/engine"
+)
+
+func (a *app) resumeCommand() *cobra.Command {
+	var f turnFlags
+	var answers []string
+	cmd := &cobra.Command{
+		Use:   "resume FLOW",
+		Short: "Go on with a run after a question, a pause, a failure or a crash",
+		Long:  "Go on with a thread's open run. Calls whose answers were saved are not made again.",
+		Example: `  graphrun resume travel.yaml --thread trip --answer "8,000"
+  graphrun resume review.yaml --thread t1 --answer 3fa94c1e=yes --answer 77b0d2aa=no`,
+		Args: argsAsInUse,
+		RunE: func(cmd *cobra.Command, args []string) error { return a.resume(cmd, args[0], &f, answers) },
+	}
+	f.declareSingle(cmd)
+	cmd.Flags().StringArrayVar(&answers, "answer", nil, "answer a question, as `[ID=]TEXT`; 8 digits of the id are enough")
+	return cmd
+}
+
+func (a *app) resume(cmd *cobra.Command, path string, f *turnFlags, answerArgs []string) error {
+	if !cmd.Flags().Changed("thread") {
+		return usageError(cmd, errors.New("--thread is missing"))
+	}
+	answers, err := parseAnswers(answerArgs)
+	if err != nil {
+		return err
+	}
+	flow, err := a.prepareFlow(cmd, path, nil, f, engine.Waiting, engine.Paused, engine.Failed, engine.Unfinished)
+	if err != nil {
+		return err
+	}
+	return a.takeTurn(path, f, func(options engine.Options) (*engine.Result, error) {
+		return a.runner(flow).Resume(cmd.Context(), f.target, answers, options)
+	})
+}
+
+// parseAnswers keys each answer by the id that it starts with, if any.
+func parseAnswers(args []string) (map[string]string, error) {
+	answers := map[string]string{}
+	for _, arg := range args {
+		id, text := splitAnswer(arg)
+		_, repeated := answers[id]
+		switch {
+		case repeated && id == "":
+			return nil, errors.New("several answers must each name their question, as --answer ID=TEXT")
+		case repeated:
+			return nil, fmt.Errorf("question %s is given two answers", id)
+		}
+		answers[id] = text
+	}
+	return answers, nil
+}
+
+func splitAnswer(answer string) (id, text string) {
+	const shortestID = 8 // so that an answer such as a=1 stays an answer
+	id, text, named := strings.Cut(answer, "=")
+	if !named || len(id) < shortestID || strings.Trim(id, "0123456789abcdef") != "" {
+		return "", answer
+	}
+	return id, text
+}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphrun/graphrun/engine"
+)
+
+type runFlags struct {
+	turnFlags
+	editFlags
+	batchFlags
+	message string
+	vars    []string
+}
+
+func varFlag(cmd *cobra.Command, vars *[]string) {
+	cmd.Flags().StringArrayVar(vars, "var", nil, "override a var, as `NAME=VALUE`")
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run FLOW",
+		Short: "Run a flow once, or once for each line of a batch",
+		Long: "Run a flow once. It prints the replies as they come, or else the final state.\n" +
+			"On a thread that waits for an answer, the message is that answer.",
+		Example: `  graphrun run faq.yaml -m "How do I return an item?"
+  graphrun run chat.yaml -t mine -m "Hello" --model openai/gpt-4o-mini
+  graphrun run triage.yaml --batch tickets.jsonl`,
+		Args: argsAsInUse,
+		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd, args[0], &f) },
+	}
+	cmd.Flags().StringVarP(&f.message, "message", "m", "", "the user's message; - is standard input")
+	varFlag(cmd, &f.vars)
+	f.declareSingle(cmd)
+	f.editFlags.declare(cmd)
+	f.batchFlags.declare(cmd)
+	for _, single := range []string{"message", "thread", "at", "events"} {
+		cmd.MarkFlagsMutuallyExclusive("batch", single)
+	}
+	return cmd
+}
+
+func (a *app) run(cmd *cobra.Command, path string, f *runFlags) error {
+	if f.input == "-" && (f.message == "-" || f.batch == "-") {
+		return errors.New("only one flag can read standard input")
+	}
+	flow, err := a.prepareFlow(cmd, path, f.vars, &f.turnFlags, engine.Waiting)
+	if err != nil {
+		return err
+	}
+	input := engine.Input{Target: f.target, Vars: flow.Vars}
+	if input.Edits, err = a.readEdits(f.editFlags, flow.Graph); err != nil {
+		return err
+	}
+	if cmd.Flags().Changed("message") {
+		if input.Message, err = a.readMessage(f.message); err != nil {
+			return err
+		}
+	}
+	runner := a.runner(flow)
+	if cmd.Flags().Changed("batch") {
+		return a.runBatch(cmd.Context(), runner, input, f)
+	}
+	return a.takeTurn(path, &f.turnFlags, func(options engine.Options) (*engine.Result, error) {
+		return runner.Start(cmd.Context(), input, options)
+	})
+}

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/joho/godotenv"
+	"github.com/spf13/pflag"
+
+	"github.com/graphrun/graphrun/internal/textfile"
+)
+
+const (
+	defaultDB = ".graphrun/graphrun.db"
+	memoryDB  = ":memory:"
+	dotenv    = ".env"
+)
+
+// settings are the flags that all commands share.
+type settings struct {
+	db, user       string
+	model, baseURL string
+	dotenv         map[string]string
+	dbFlag         string // --db as a hint must repeat it
+}
+
+// fromEnvironment marks a flag that GRAPHRUN_NAME can set too.
+func fromEnvironment(flags *pflag.FlagSet, name string) {
+	flag := flags.Lookup(name)
+	variable := "GRAPHRUN_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+	flag.Usage += " [$" + variable + "]"
+	flag.Annotations = map[string][]string{"variable": {variable}}
+}
+
+func (s *settings) declare(flags *pflag.FlagSet) {
+	flags.StringVar(&s.db, "db", defaultDB, "the database: a `file` or :memory:")
+	flags.StringVar(&s.user, "user", "", "the user's `name`; a new thread's is otherwise \"default\"")
+	flags.StringVar(&s.model, "model", "", "the default model, as `PROVIDER/NAME`")
+	flags.StringVar(&s.baseURL, "base-url", "", "the `address` of the default model's server")
+	for _, name := range []string{"db", "user", "model", "base-url"} {
+		fromEnvironment(flags, name)
+	}
+}
+
+// load fills the flags that were not given from the environment, then from .env.
+func (s *settings) load(flags *pflag.FlagSet) (err error) {
+	if s.dotenv, err = readDotenv(dotenv); err != nil {
+		return err
+	}
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if names := flag.Annotations["variable"]; names != nil && !flag.Changed && s.getenv(names[0]) != "" {
+			if flag.Value.Set(s.getenv(names[0])) != nil {
+				err = fmt.Errorf("%s is no valid value for --%s", names[0], flag.Name)
+			}
+		}
+	})
+	if flags.Changed("db") {
+		s.dbFlag = " --db " + shellWord(s.db)
+	}
+	if s.db == "" {
+		return errors.New("--db is empty; name a file, or :memory:")
+	}
+	return err
+}
+
+func (s *settings) getenv(name string) string {
+	if v, set := os.LookupEnv(name); set && v != "" {
+		return v
+	}
+	return s.dotenv[name]
+}
+
+func readDotenv(path string) (map[string]string, error) {
+	const maxSize = 1 << 20
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || (err == nil && info.IsDir()) {
+		return nil, nil // a folder of that name is a Python environment
+	}
+	text, err := textfile.Read(path, maxSize)
+	if err != nil {
+		return nil, err
+	}
+	values, ok := parseDotenv(text)
+	if ok {
+		return values, nil
+	}
+	// The parser's message quotes the file, secrets and all, so the line is found anew.
+	lines := strings.SplitAfter(text, "\n")
+	good := len(lines) - 1
+	for ; good > 0; good-- {
+		if _, ok := parseDotenv(strings.Join(lines[:good], "")); ok {
+			break
+		}
+	}
+	return nil, fmt.Errorf("%s:%d: expected NAME=VALUE, with any quotes straight and closed", path, good+1)
+}
+
+func parseDotenv(text string) (map[string]string, bool) {
+	values, err := godotenv.Unmarshal(text)
+	for name, v := range values {
+		if name == "" || strings.HasPrefix(v, "“") || strings.HasPrefix(v, "‘") {
+			return nil, false
+		}
+	}
+	return values, err == nil
+}
