@@ -111,10 +111,7 @@ func (n *extractNode) run(ctx context.Context, task *engine.Task) error {
 			})
 		}
 	}
-	for i := range changes {
-		changes[i].TTL = n.ttl
-	}
-	_, err = v.apply(ctx, changes)
+	_, err = v.apply(ctx, n.ttl, changes...)
 	return err
 }
 

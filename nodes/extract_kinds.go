@@ -22,10 +22,10 @@ func buildKinds(b Builder) factKinds {
 	}
 	kinds, ok := readKinds(written)
 	if !ok || len(kinds) == 0 {
-		b.Errorf("kinds", "invalid-option", "kinds must be one or more names, as in [location, goal], or names with descriptions, as in {goal: What the user plans}")
+		b.Errorf("kinds", "invalid-value", "kinds must be one or more names, as in [location, goal], or names with descriptions, as in {goal: What the user plans}")
 	}
 	if slices.Contains(kinds.names(), memory.KindTurn) {
-		b.Errorf("kinds", "invalid-option", "the kind %q is for whole messages; write turns: true to keep them", memory.KindTurn)
+		b.Errorf("kinds", "invalid-value", "the kind %q is for whole messages; write turns: true to keep them", memory.KindTurn)
 	}
 	return kinds
 }

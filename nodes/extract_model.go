@@ -36,7 +36,7 @@ func buildExtractor(b Builder) *extractor {
 	x.embedder = b.Embedder(memoryName)
 	for _, answer := range x.kinds.fields() {
 		if slices.ContainsFunc(x.profile, func(f value.Field) bool { return f.Name == answer.Name }) {
-			b.Errorf("profile", "invalid-option", "beside kinds, a profile cannot have a field called %q", answer.Name)
+			b.Errorf("profile", "invalid-value", "beside kinds, a profile cannot have a field called %q", answer.Name)
 		}
 	}
 	return x

@@ -67,7 +67,7 @@ func buildMemory(b Builder) engine.Action {
 	namespace, into := b.Template("namespace"), b.Field("into")
 	checkHolds(b, into, value.Memories)
 	if b.Has("put") == b.Has("forget") {
-		b.Errorf("", "invalid-option", "a memory node needs exactly one of put and forget")
+		b.Errorf("", "conflicting-options", "a memory node needs exactly one of put and forget")
 	}
 	edit := buildForget(b)
 	if b.Has("put") {
@@ -98,7 +98,7 @@ func buildPut(b Builder) memoryEdit {
 	return func(ctx context.Context, v *vault) ([]value.Memory, error) {
 		e := evaluator{env: v.task}
 		change := memory.Change{
-			Key: eval[string](&e, key), Kind: eval[string](&e, kind), Text: eval[string](&e, text), Value: eval[any](&e, held), TTL: ttl,
+			Key: eval[string](&e, key), Kind: eval[string](&e, kind), Text: eval[string](&e, text), Value: eval[any](&e, held),
 		}
 		if e.err != nil {
 			return nil, e.err
@@ -106,7 +106,7 @@ func buildPut(b Builder) memoryEdit {
 		if key != nil && change.Key == "" {
 			return nil, errors.New("the key to put is empty")
 		}
-		return v.apply(ctx, []memory.Change{change})
+		return v.apply(ctx, ttl, change)
 	}
 }
 
@@ -115,7 +115,7 @@ func buildForget(b Builder) memoryEdit {
 	var key, kind Template
 	if which := b.Group("forget"); which != nil {
 		if key, kind = which.Template("key"), which.Template("kind"); which.Has("key") == which.Has("kind") {
-			b.Errorf("forget", "invalid-option", "forget takes last, all, a key or a kind")
+			b.Errorf("forget", "invalid-value", "forget takes last, all, a key or a kind")
 		}
 	}
 	return func(ctx context.Context, v *vault) ([]value.Memory, error) {

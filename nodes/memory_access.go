@@ -3,6 +3,7 @@ package nodes
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
@@ -77,15 +78,17 @@ func (v *vault) search(ctx context.Context, query Query, filter memory.Filter, e
 	})
 }
 
-// apply makes the changes in the vault's namespace, all or none.
-func (v *vault) apply(ctx context.Context, changes []memory.Change) ([]value.Memory, error) {
+// apply makes the changes in the vault's namespace, all or none. A ttl of 0 is for ever.
+func (v *vault) apply(ctx context.Context, ttl time.Duration, changes ...memory.Change) ([]value.Memory, error) {
 	if len(changes) == 0 {
 		return []value.Memory{}, nil
 	}
 	described := make([]any, len(changes))
 	for i := range changes {
 		c := &changes[i]
-		c.Namespace = v.ns
+		if c.Namespace = v.ns; ttl > 0 {
+			c.Expires = v.task.Now().Add(ttl)
+		}
 		if err := c.Check(); err != nil {
 			return nil, err
 		}

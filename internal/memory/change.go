@@ -39,7 +39,7 @@ type Change struct {
 	Kind      string // by default that of the record it replaces, or DefaultKind
 	Text      string
 	Value     any
-	TTL       time.Duration // counted from the client's Now; 0 is for ever
+	Expires   time.Time // zero is never
 
 	Thread  string    // the source, if not the client's
 	At      time.Time // when it was said, if not now
@@ -76,7 +76,7 @@ func Gist(text string) string {
 // identity is equal for records that say the same. A turn is an event, and
 // repeats only itself.
 func (v *version) identity() string {
-	if v.kind == KindTurn {
+	if v.isTurn() {
 		return fmt.Sprintf("%q %d %q %s", v.thread, v.updated.UnixMicro(), v.text, v.value)
 	}
 	return fmt.Sprintf("%q %q %s", v.kind, Gist(v.text), v.value)

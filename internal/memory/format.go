@@ -45,6 +45,8 @@ func tableOf(kind string) store.Table {
 	return tableFacts
 }
 
+func (v *version) isTurn() bool { return v.kind == KindTurn }
+
 func (v *version) expired(now time.Time) bool { return !v.expires.IsZero() && !v.expires.After(now) }
 
 // digest gives keys of one length, whatever the length of what they stand for.
@@ -121,7 +123,7 @@ func unreadable(ns store.Namespace, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w: the memory of %s is damaged, or of a newer graphrun: %w", store.ErrUnusable, value.JSON(ns), err)
+	return fmt.Errorf("%w: the memory of %s is damaged, or of a newer graphrun: %w", store.ErrUnusable, FormatNamespace(ns), err)
 }
 
 func (v *version) record() (Record, error) {

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/engine/value"
 )
 
 // A Filter selects among the records of a namespace and of those beneath it.
@@ -171,7 +170,7 @@ func (c *Client) History(ctx context.Context, ns store.Namespace, key string) ([
 }
 
 func notFound(ns store.Namespace, key string) error {
-	return fmt.Errorf("the record %q was %w in the namespace %s", key, store.ErrNotFound, value.JSON(ns))
+	return fmt.Errorf("the record %q was %w in the namespace %s", key, store.ErrNotFound, FormatNamespace(ns))
 }
 
 // current returns the record of a key, expired or not, and its vector. It is nil if there is none.

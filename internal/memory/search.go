@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/terms"
 )
 
 // A Query is one search.
@@ -49,7 +48,7 @@ func (c *Client) Search(ctx context.Context, prefix store.Namespace, query Query
 			return nil, err
 		}
 	}
-	scores := texts.scores(terms.NewQuery(query.Text, query.Expand), cosines)
+	scores := texts.scores(query, cosines)
 	if query.Reranker == nil {
 		return texts.best(scores, query.Limit, query.MinScore)
 	}
@@ -88,7 +87,7 @@ func (c *collection) best(scores []float64, limit int, floor float64) ([]Record,
 // context returns a turn between the one before and the one after, since "Rex"
 // means nothing without "What is your dog called?".
 func (c *collection) context(place int) string {
-	if c.all[place].kind != KindTurn {
+	if !c.all[place].isTurn() {
 		return ""
 	}
 	var lines []string

@@ -60,7 +60,7 @@ func (s termSet) count(m mark) int {
 // key that someone chose.
 func (v *version) analyse(a *terms.Analyzer) {
 	text := v.text
-	if v.kind != KindTurn {
+	if !v.isTurn() {
 		parts := []string{text, v.kind}
 		if _, _, generated := splitKey(v.key); !generated {
 			parts = append(parts, v.key)

@@ -18,16 +18,24 @@ const (
 	maxEmbedded = 2000 // characters of a record that the model reads
 )
 
-// Embed gives a vector to each record in and beneath prefix that has none by
-// the client's model, and returns how many those were.
-func (c *Client) Embed(ctx context.Context, prefix store.Namespace) (int, error) {
-	all, err := c.load(ctx, prefix, Filter{})
-	if err != nil {
-		return 0, err
+// Embed gives a vector now to each record of the namespaces that has none by the
+// client's model. It tells progress how many are done.
+func (c *Client) Embed(ctx context.Context, spaces []store.Namespace, progress func(done, total int)) error {
+	var stale []*version
+	for _, ns := range spaces {
+		all, err := c.load(ctx, ns, Filter{Exact: true})
+		if err != nil {
+			return err
+		}
+		stale = append(stale, c.stale(all)...)
 	}
-	stale := c.stale(all)
-	_, err = c.embed(ctx, stale)
-	return len(stale), err
+	for done := 0; done < len(stale); done += embedBatch {
+		progress(done, len(stale))
+		if _, err := c.embed(ctx, limited(stale[done:], embedBatch)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *Client) stale(all []*version) []*version {

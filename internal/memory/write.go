@@ -105,7 +105,7 @@ func (s *space) change(c *Change) (*version, error) {
 		return nil, s.retract(old, v)
 	case c.Message != "":
 		return s.addOnce(v, "message "+c.Message)
-	case old != nil && old.text == v.text && old.identity() == v.identity():
+	case old != nil && old.text == v.text && old.kind == v.kind && old.value == v.value:
 		return s.touch(v, old.key)
 	case c.Op == Put && c.Key != "":
 		return v, cmp.Or(s.reserve(v.key), s.replace(old, v))
@@ -135,15 +135,12 @@ func (s *space) draft(c *Change, old *version) (*version, error) {
 	at := stamp(cmp.Or(c.At, s.Now))
 	v := &version{
 		ns: s.ns, key: c.Key, owner: s.owner(s.ns), kind: c.Kind, text: c.Text, value: string(value.Encode(nil, canonical)),
-		thread: cmp.Or(c.Thread, s.Thread), run: s.Run, created: stamp(cmp.Or(c.Created, at)), updated: at,
+		thread: cmp.Or(c.Thread, s.Thread), run: s.Run, created: stamp(cmp.Or(c.Created, at)), updated: at, expires: stamp(c.Expires),
 	}
 	if old != nil {
 		v.kind = cmp.Or(v.kind, old.kind)
 	}
 	v.kind = cmp.Or(v.kind, DefaultKind)
-	if c.TTL > 0 {
-		v.expires = stamp(s.Now.Add(c.TTL))
-	}
 	return v, err
 }
 
