@@ -26,15 +26,18 @@ type remembering struct {
 }
 
 func (r remembering) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	unknown := slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return r.vectors[text] != nil })
+	for batch := range slices.Chunk(unknown, embedBatch) {
+		vectors, err := r.Embedder.Embed(ctx, batch)
+		if err != nil {
+			return nil, err
+		}
+		for i, text := range batch {
+			r.vectors[text] = vectors[i]
+		}
+	}
 	vectors := make([][]float32, len(texts))
 	for i, text := range texts {
-		if r.vectors[text] == nil {
-			one, err := r.Embedder.Embed(ctx, []string{text})
-			if err != nil {
-				return nil, err
-			}
-			r.vectors[text] = one[0]
-		}
 		vectors[i] = r.vectors[text]
 	}
 	return vectors, nil

@@ -154,9 +154,13 @@ func TestAnInterruptedIndexResumes(t *testing.T) {
 	if left := 100 - 2*embedBatch + 1; report.Embedded != left || last != [2]int{left, left} {
 		t.Errorf("embedded %d with progress %v, want %d", report.Embedded, last, left)
 	}
+	inMemory := config
+	inMemory.IndexDir = ""
+	unbroken := open(t, inMemory)
 	for i := range 100 {
-		if hit := search(t, base, nodes.Query{Text: fmt.Sprint("common record", i)})[0]; hit.ID != fmt.Sprint("r", i) || hit.Score < 0.9 {
-			t.Errorf("record %d: %v", i, hit)
+		query := nodes.Query{Text: fmt.Sprint("record", i)}
+		if diff := cmp.Diff(search(t, unbroken, query), search(t, base, query)); diff != "" {
+			t.Error(diff)
 		}
 	}
 	if len(indexFiles(t, config, "*.embedded")) > 0 {

@@ -44,6 +44,19 @@ type Scorer struct {
 	paired  []bool  // scratch: characters that lie in a pair that is held
 }
 
+// Familiarity returns the share of the query's words and characters that some
+// text holds, where holding[i] texts hold Terms()[i].
+func (q *Query) Familiarity(holding []int) float64 {
+	var known, all float64
+	for _, i := range q.said {
+		if q.parts[i].kind != pair {
+			known += float64(min(holding[i], 1))
+			all++
+		}
+	}
+	return known / max(all, 1)
+}
+
 // Scorer weighs the query's terms for a collection of that many texts, of which
 // holding[i] hold Terms()[i].
 //

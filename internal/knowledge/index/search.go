@@ -37,7 +37,7 @@ func (x Index) Candidates(ctx context.Context, query *terms.Query, near []float3
 	}
 
 	var cosines []float32
-	var unrelated float64
+	var scale rank.Scale
 	if near != nil {
 		if cosines, err = x.Vectors.cosines(ctx, near); err != nil {
 			return nil, err
@@ -45,7 +45,7 @@ func (x Index) Candidates(ctx context.Context, query *terms.Query, near []float3
 		nearest := vector.NewRanking[int](limit)
 		offer(nearest, cosines, 0)
 		places = append(places, nearest.Sorted()...)
-		unrelated = meanOfLowerHalf(cosines)
+		scale = rank.NewScale(cosines, query.Familiarity(s.holding))
 	}
 	slices.Sort(places)
 	places = slices.Compact(places)
@@ -54,7 +54,7 @@ func (x Index) Candidates(ctx context.Context, query *terms.Query, near []float3
 	for i, place := range places {
 		candidates[i] = rank.Candidate{Place: place, Keywords: s.score(place)}
 		if near != nil {
-			candidates[i].Meaning = rank.Closeness(float64(cosines[place]), unrelated)
+			candidates[i].Meaning = scale.Meaning(cosines[place])
 		}
 	}
 	return candidates, nil
@@ -64,6 +64,7 @@ func (x Index) Candidates(ctx context.Context, query *terms.Query, near []float3
 type search struct {
 	*Keywords
 	lengths []byte
+	holding []int // by term
 	scorer  *terms.Scorer
 	lists   [][]postings // by segment and term
 	matches []terms.Match
@@ -88,7 +89,7 @@ func (k *Keywords) search(ctx context.Context, query *terms.Query) (*search, err
 			return nil, err
 		}
 	}
-	return &search{k, lengths, query.Scorer(k.Len, holding), lists, make([]terms.Match, len(holding))}, nil
+	return &search{k, lengths, holding, query.Scorer(k.Len, holding), lists, make([]terms.Match, len(holding))}, nil
 }
 
 func (s *search) relativeLength(place int) float64 {
@@ -146,20 +147,4 @@ func offer(ranking *vector.Ranking[int], scores []float32, first int) {
 			ranking.Add(score, first+i)
 		}
 	}
-}
-
-// meanOfLowerHalf estimates it from an even sample. Of one cosine it is 0.
-func meanOfLowerHalf(cosines []float32) float64 {
-	const sampleSize = 512
-	var sample []float32
-	for i := 0; i < len(cosines); i += len(cosines)/sampleSize + 1 {
-		sample = append(sample, cosines[i])
-	}
-	slices.Sort(sample)
-	sample = sample[:len(sample)/2]
-	var mean float64
-	for _, cosine := range sample {
-		mean += float64(cosine) / float64(len(sample))
-	}
-	return mean
 }

@@ -27,7 +27,7 @@ type Index interface {
 type Candidate struct {
 	Place    int     // in the order of files and then of chunks; it breaks ties
 	Keywords float64 // from terms.Scorer.Score
-	Meaning  float64 // from Closeness; 0 without vectors
+	Meaning  float64 // from Scale.Meaning; 0 without vectors
 }
 
 const (
@@ -36,24 +36,6 @@ const (
 	minReranked   = 20
 	scoreSteps    = 1e6 // rounding hides the last bits, in which processors differ
 )
-
-var Power, Gain, Shift = 3.0, 1.0, 0.0
-
-// Closeness puts a cosine on a scale that models share. Some give unrelated
-// texts 0.0 and others 0.7, so it is the share of the way from unrelated to 1.
-// Unrelated is the query's mean cosine with the farther half of the chunks.
-func Closeness(cosine, unrelated float64) float64 {
-	if !(cosine > unrelated && unrelated < 1) {
-		return 0
-	}
-	return min((cosine-unrelated)/(1-unrelated), 1)
-}
-
-func (c Candidate) score() float64 {
-	k, m := c.Keywords, max(0, min(1, (c.Meaning-Shift)*Gain))
-	k, m = math.Pow(k, Power), math.Pow(m, Power)
-	return math.Pow(k+m-k*m, 1/Power)
-}
 
 // Shortlist returns the hits for Finish to choose from, best first. Vector is
 // the query's, or nil.
