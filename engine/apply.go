@@ -22,9 +22,10 @@ func (p *program) checkWrite(name string, v any, overwrite bool) (write, error) 
 	return write{field: field, value: v, overwrite: overwrite, index: NoIndex}, nil
 }
 
-// apply reduces the writes of a step into the frame, in the graph's order.
+// apply reduces the writes of the latest step into the frame, in the graph's order.
 // After an error the frame is as it was.
-func (w *walk) apply(result *stepResult, now time.Time) (*Checkpoint, error) {
+func (w *walk) apply(now time.Time) (*Checkpoint, error) {
+	result := &w.latest
 	if err := findConflict(result.nodes); err != nil {
 		return nil, err
 	}
@@ -53,7 +54,8 @@ func (w *walk) apply(result *stepResult, now time.Time) (*Checkpoint, error) {
 // reduce applies one writer's writes to the frame, and returns the changes.
 func (w *walk) reduce(writes []write, now time.Time) ([]Change, error) {
 	var all []Change
-	for _, batch := range batchWrites(writes) {
+	var few [4]batch
+	for _, batch := range batchWrites(few[:0], writes) {
 		f, old := batch.field, w.frame.values[batch.field.Name]
 		w.before.save(f.Name)
 		var changes []Change
@@ -88,8 +90,7 @@ type batch struct {
 	overwrite bool
 }
 
-func batchWrites(writes []write) []batch {
-	var batches []batch
+func batchWrites(batches []batch, writes []write) []batch {
 	for _, w := range writes {
 		last := len(batches) - 1
 		for last >= 0 && batches[last].field != w.field {

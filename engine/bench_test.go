@@ -115,7 +115,7 @@ func BenchmarkLongThread(b *testing.B) {
 func beforeLastSnapshot(b *testing.B, s store.Store) (id string) {
 	must(b, viewThread(b.Context(), s, "t", func(v view) (err error) {
 		if id, _, err = v.snapshotUpTo(v.Head); id != "" {
-			id, err = v.walkLine(id, "", func(*Checkpoint, int) bool { return false })
+			id, err = v.walkRecords(id, "", func(store.Record) bool { return false })
 		}
 		return err
 	}))

@@ -38,24 +38,24 @@ func (inv *invocation) salvage(ctx context.Context) *Checkpoint {
 	if w.vars, err = w.bindVars(inv.run.vars); err != nil {
 		return nil
 	}
-	var active []int
+	var active []string
 	for _, name := range w.frame.next {
 		if i, ok := w.nodeIndex[name]; ok && w.Nodes[i].Salvage {
-			active = append(active, i)
+			active = append(active, name)
 		}
 	}
 	inv.replayOnly = true
 	defer func() { inv.replayOnly = false }()
 
-	var result stepResult
+	result := &w.latest
 	now := inv.journal.begin(inv.now())
 	w.countVisitsFromZero()
-	_ = w.execute(context.WithoutCancel(ctx), active, now, &result) // tasks without their results fail, and write nothing
+	_ = w.execute(context.WithoutCancel(ctx), active, now) // tasks without their results fail, and write nothing
 	result.nodes = slices.DeleteFunc(result.nodes, func(n nodeResult) bool { return len(n.writes) == 0 })
 	if len(result.nodes) == 0 {
 		return nil
 	}
-	c, err := w.apply(&result, now)
+	c, err := w.apply(now)
 	if err != nil {
 		return nil
 	}

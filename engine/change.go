@@ -169,9 +169,13 @@ func removeMessages(old, written any) (any, error) {
 	if !wasMessages || !isList {
 		return nil, errMisfit
 	}
+	return deleteMessages(slices.Clone(messages), ids), nil
+}
+
+func deleteMessages(messages []value.Message, ids []any) []value.Message {
 	gone := make(map[string]bool, len(ids))
 	for _, id := range ids {
 		gone[value.Text(id)] = true
 	}
-	return slices.DeleteFunc(slices.Clone(messages), func(m value.Message) bool { return gone[m.ID] }), nil
+	return slices.DeleteFunc(messages, func(m value.Message) bool { return gone[m.ID] })
 }

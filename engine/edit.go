@@ -41,21 +41,21 @@ func (r *Runner) Undo(ctx context.Context, target Target, options Options) (*Res
 
 func (v view) beforeLatestRun() (*branchPoint, error) {
 	var last *Checkpoint // to be visited
-	parent, err := v.walkLine(v.Head, "", func(c *Checkpoint, _ int) bool {
+	err := v.walkLine(v.Head, func(c *Checkpoint) bool {
 		last = c
 		return c.Source != FromInput
 	})
 	switch {
 	case err != nil:
 		return nil, err
-	case last != nil && parent == "" && last.layout == nil: // a true first checkpoint declares the state
+	case last != nil && last.Parent == "" && last.layout == nil: // a true first checkpoint declares the state
 		return nil, refusef("the history of thread %q before its latest run was pruned", v.ID)
 	case last == nil || last.Source != FromInput:
 		return nil, refusef("thread %q has nothing to undo", v.ID)
-	case parent == "":
+	case last.Parent == "":
 		return &branchPoint{newFrame(), &run{}}, nil
 	default:
-		return v.branchPoint(parent)
+		return v.branchPoint(last.Parent)
 	}
 }
 

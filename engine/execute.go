@@ -20,18 +20,17 @@ type nodeResult struct {
 
 // execute runs the active nodes at once, and waits for all of them even if one
 // fails, so that no answer under way is lost.
-func (w *walk) execute(ctx context.Context, active []int, now time.Time, result *stepResult) error {
-	scope := w.scope(w.frame.step+1, now)
-	result.nodes = make([]nodeResult, len(active))
-	failing := new(atomic.Bool)
+func (w *walk) execute(ctx context.Context, active []string, now time.Time) error {
+	scope, result := w.scope(w.frame.step+1, now), &w.latest
+	*result = stepResult{nodes: result.nodes[:0]}
+	for _, name := range active {
+		result.nodes = append(result.nodes, nodeResult{index: w.nodeIndex[name]})
+	}
+	w.failing.Store(false)
 	if len(active) == 1 {
-		w.runNode(ctx, active[0], scope, failing, &result.nodes[0])
+		w.runNode(ctx, scope, &result.nodes[0])
 	} else {
-		var group sync.WaitGroup
-		for i, index := range active {
-			group.Go(func() { w.runNode(ctx, index, scope, failing, &result.nodes[i]) })
-		}
-		group.Wait()
+		w.runNodes(ctx, scope, result.nodes)
 	}
 	var err error
 	for i := range result.nodes {
@@ -39,6 +38,14 @@ func (w *walk) execute(ctx context.Context, active []int, now time.Time, result 
 		err = worse(err, result.nodes[i].err)
 	}
 	return err
+}
+
+func (w *walk) runNodes(ctx context.Context, scope Scope, results []nodeResult) {
+	var group sync.WaitGroup
+	for i := range results {
+		group.Go(func() { w.runNode(ctx, scope, &results[i]) })
+	}
+	group.Wait()
 }
 
 // errHalted marks items that were not started because the step is failing.
@@ -53,19 +60,19 @@ func worse(first, second error) error {
 	return first
 }
 
-func (w *walk) runNode(ctx context.Context, index int, scope Scope, failing *atomic.Bool, result *nodeResult) {
-	node := &w.Nodes[index]
-	result.index, result.Name = index, node.Name
+func (w *walk) runNode(ctx context.Context, scope Scope, result *nodeResult) {
+	node := &w.Nodes[result.index]
+	result.Name = node.Name
 	began := time.Now()
 	if node.ForEach == nil {
 		outcome := w.runTask(ctx, node, scope, 0)
 		result.Skipped = outcome.skipped
 		result.add(&outcome)
 	} else {
-		w.runItems(ctx, node, scope, failing, result)
+		w.runItems(ctx, node, scope, result)
 	}
 	if result.err != nil && !errors.Is(result.err, ErrWaiting) {
-		failing.Store(true)
+		w.failing.Store(true)
 	}
 	result.Duration = time.Since(began)
 	result.Model, result.Usage = result.ledger.model, result.ledger.usage
@@ -87,7 +94,7 @@ func (r *nodeResult) add(o *outcome) {
 	r.err = worse(r.err, o.err)
 }
 
-func (w *walk) runItems(ctx context.Context, node *Node, scope Scope, failing *atomic.Bool, result *nodeResult) {
+func (w *walk) runItems(ctx context.Context, node *Node, scope Scope, result *nodeResult) {
 	items, err := listItems(node, &scope)
 	if err != nil {
 		result.add(new(w.settle(ctx, &Task{Scope: scope, node: node}, outcome{}, err)))
@@ -100,14 +107,14 @@ func (w *walk) runItems(ctx context.Context, node *Node, scope Scope, failing *a
 		group.Go(func() {
 			itemScope := scope
 			for i := int(taken.Add(1)) - 1; i < len(items); i = int(taken.Add(1)) - 1 {
-				if failing.Load() && !w.inv.replayOnly {
+				if w.failing.Load() && !w.inv.replayOnly {
 					outcomes[i].err = errHalted
 					continue
 				}
 				itemScope.item, itemScope.index = items[i], i
 				outcomes[i] = w.runTask(ctx, node, itemScope, len(items))
 				if err := outcomes[i].err; err != nil && !errors.Is(err, ErrWaiting) {
-					failing.Store(true)
+					w.failing.Store(true)
 				}
 			}
 		})

@@ -172,8 +172,9 @@ func FuzzRecords(f *testing.F) {
 		if err != nil {
 			head = newFrame()
 		}
-		if c, err := decodeCheckpoint("z", body); err == nil {
-			_ = head.replay([]*Checkpoint{c, c}) // may not fit, but must not panic
+		r := replayer{frame: head}
+		for range 2 {
+			_ = r.replay(store.Record{Key: "z", Body: body}) // may not fit, but must not panic
 		}
 		_, err = decodeSnapshot("a", encodeSnapshot(head))
 		must(t, err)

@@ -35,7 +35,7 @@ func (v view) copyLine(at string) (store.Commit, error) {
 		s.frame, s.run, s.journal = earlier.frame, earlier.stoppedRun(), &journal{}
 	}
 	wanted := map[string]bool{} // checkpoints and runs
-	if _, err := v.walkLine(s.frame.id, "", func(c *Checkpoint, _ int) bool {
+	if err := v.walkLine(s.frame.id, func(c *Checkpoint) bool {
 		wanted[c.ID], wanted[c.run] = true, true
 		return true
 	}); err != nil {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/binary"
 	"maps"
 	"slices"
 	"time"
@@ -22,8 +23,11 @@ const (
 )
 
 func writeValue(w *wire.Writer, v any) {
-	var scratch [64]byte
-	w.Bytes(value.Encode(scratch[:0], v))
+	// The length goes first, but is known last.
+	start := len(*w)
+	encoded := value.Encode(*w, v)
+	var size [binary.MaxVarintLen64]byte
+	*w = slices.Insert(encoded, start, binary.AppendUvarint(size[:0], uint64(len(encoded)-start))...)
 }
 
 func readValue(r *wire.Reader) any {
@@ -59,21 +63,28 @@ func writeCheckpoint(w *wire.Writer, c *Checkpoint) {
 	}
 }
 
-func decodeCheckpoint(id string, body []byte) (*Checkpoint, error) {
-	r := wire.NewReader(string(body))
-	c := &Checkpoint{
-		ID: id, Parent: r.Text(), Source: Source(r.Byte()), Step: r.Int(), CreatedAt: r.Time(),
-		Nodes: wire.ReadList(r, readNodeRun), Changes: wire.ReadList(r, readChange),
-		Next: r.Texts(), joins: wire.ReadList(r, readArrival), run: r.Text(),
+// decode makes c the checkpoint in record. It reuses the memory of c.Nodes.
+func (c *Checkpoint) decode(record store.Record) error {
+	r := wire.NewReader(string(record.Body))
+	*c = Checkpoint{ID: record.Key, Parent: r.Text(), Source: Source(r.Byte()), Step: r.Int(), CreatedAt: r.Time(), Nodes: c.Nodes[:0]}
+	for range r.Len() {
+		c.Nodes = append(c.Nodes, readNodeRun(r))
 	}
+	c.Changes, c.Next, c.joins, c.run = wire.ReadList(r, readChange), r.Texts(), wire.ReadList(r, readArrival), r.Text()
 	c.input = readInput(r, c)
 	if r.Bool() {
 		c.layout = new(readLayout(r))
 	}
-	if c.Parent >= id {
-		r.Fail()
+	return r.Close()
+}
+
+// decodeParent reads only the parent's id, which must be the older.
+func decodeParent(record store.Record) (string, error) {
+	parent := wire.NewReader(string(record.Body[:min(len(record.Body), 1+checkpointIDSize)])).Text()
+	if parent >= record.Key || len(record.Body) == 0 || int(record.Body[0]) != len(parent) {
+		return "", wire.ErrMalformed
 	}
-	return c, r.Close()
+	return parent, nil
 }
 
 // How a checkpoint's input is stored. It is usually the message that the

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"maps"
 
 	"github.com/graphrun/graphrun/engine/value"
 )
@@ -80,36 +79,6 @@ func (f *frame) apply(changes []Change) error {
 }
 
 func (f *frame) leave(c *Checkpoint) { f.id, f.next, f.joins = c.ID, c.Next, c.joins }
-
-// replay advances a frame that nothing else has seen yet through stored
-// checkpoints, given newest first. Being unseen, its maps can change in place.
-func (f *frame) replay(newestFirst []*Checkpoint) error {
-	replayChanges := func(changes []Change) error {
-		for i, c := range changes {
-			entries, wasMap := f.values[c.Field].(map[string]any)
-			if more, isMap := c.Value.(map[string]any); c.Op == OpPut && wasMap && isMap {
-				maps.Copy(entries, more)
-			} else if err := f.apply(changes[i : i+1]); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	for i := len(newestFirst) - 1; i >= 0; i-- {
-		c := newestFirst[i]
-		f.enter(c)
-		for _, node := range c.Nodes {
-			if err := replayChanges(node.Changes); err != nil {
-				return err
-			}
-		}
-		if err := replayChanges(c.Changes); err != nil {
-			return err
-		}
-		f.leave(c)
-	}
-	return nil
-}
 
 // state returns the fields that the flow declared when it last ran.
 func (f *frame) state() map[string]any {

@@ -17,7 +17,7 @@ type HistoryFilter struct {
 // History returns checkpoints, the newest first.
 func (t Threads) History(ctx context.Context, id string, filter HistoryFilter) ([]*Checkpoint, error) {
 	var history []*Checkpoint
-	collect := func(c *Checkpoint, _ int) bool {
+	collect := func(c *Checkpoint) bool {
 		if filter.Before == "" || c.ID < filter.Before {
 			history = append(history, c)
 		}
@@ -29,7 +29,7 @@ func (t Threads) History(ctx context.Context, id string, filter HistoryFilter) (
 		}
 		from, err := v.resolve(filter.From)
 		if err == nil {
-			_, err = v.walkLine(from, "", collect)
+			err = v.walkLine(from, collect)
 		}
 		return err
 	})
@@ -37,13 +37,13 @@ func (t Threads) History(ctx context.Context, id string, filter HistoryFilter) (
 }
 
 // walkAll visits the checkpoints of every branch that sort before before.
-func (v view) walkAll(before string, visit func(c *Checkpoint, size int) bool) error {
+func (v view) walkAll(before string, visit func(*Checkpoint) bool) error {
 	for record, err := range v.records.Scan(store.Range{Table: tableCheckpoints, To: before, Reverse: true}) {
 		if err != nil {
 			return err
 		}
 		c, err := v.decode(record)
-		if err != nil || !visit(c, len(record.Body)) {
+		if err != nil || !visit(c) {
 			return err
 		}
 	}

@@ -15,6 +15,8 @@ import (
 // idDigits are in byte order, and leave out letters that look like digits.
 const idDigits = "0123456789abcdefghjkmnpqrstvwxyz"
 
+const checkpointIDSize = 11
+
 // newCheckpointID returns the time in microseconds, in base 32. It sorts after
 // latest even if the clock was set back.
 func newCheckpointID(latest string, now time.Time) string {
@@ -24,7 +26,7 @@ func newCheckpointID(latest string, now time.Time) string {
 	}
 	const latestTime = 1 << 54 // leaves room to count on
 	n := max(min(now.UnixMicro(), latestTime), floor+1)
-	var id [11]byte
+	var id [checkpointIDSize]byte
 	for i := len(id) - 1; i >= 0; i-- {
 		id[i] = idDigits[n&31]
 		n >>= 5

@@ -116,9 +116,9 @@ func (inv *invocation) mustPause() bool {
 }
 
 func (inv *invocation) step(ctx context.Context) error {
-	var result stepResult
+	result := &inv.walk.latest
 	resumed := inv.journal.stored
-	err := inv.walk.step(ctx, inv.journal.begin(inv.now()), &result)
+	err := inv.walk.step(ctx, inv.journal.begin(inv.now()))
 	inv.said = append(inv.said, result.ledger.said...)
 	earlierTry := inv.path[inv.stepInPath:]
 	for i := range result.nodes {

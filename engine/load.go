@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/graphrun/graphrun/engine/store"
 )
@@ -49,33 +51,33 @@ func (v view) resolve(at string) (string, error) {
 // frameAt rebuilds the thread at a checkpoint. The nearest earlier snapshot is
 // an ancestor unless the history branches around it; then the next is tried.
 func (v view) frameAt(id string) (*frame, error) {
-	f := newFrame()
-	var line []*Checkpoint
-	weight := 0
+	r := replayer{frame: newFrame()}
+	var line []store.Record
 	for want := id; want != ""; {
 		snapshotID, snapshot, err := v.snapshotUpTo(want)
 		if err != nil {
 			return nil, err
 		}
-		want, err = v.walkLine(want, snapshotID, func(c *Checkpoint, size int) bool {
-			line, weight = append(line, c), weight+size
+		want, err = v.walkRecords(want, snapshotID, func(record store.Record) bool {
+			line = append(line, record)
 			return true
 		})
 		if err != nil {
 			return nil, err
 		}
 		if want != "" && want == snapshotID {
-			if f, err = decodeSnapshot(snapshotID, snapshot); err != nil {
+			if r.frame, err = decodeSnapshot(snapshotID, snapshot); err != nil {
 				return nil, damaged(v.ID, "snapshot "+snapshotID, err)
 			}
 			break
 		}
 	}
-	if err := f.replay(line); err != nil {
-		return nil, damaged(v.ID, "the history of checkpoint "+id, err)
+	for _, record := range slices.Backward(line) {
+		if err := r.replay(record); err != nil {
+			return nil, damaged(v.ID, "checkpoint "+record.Key, err)
+		}
 	}
-	f.sinceSnapshot = weight
-	return f, nil
+	return r.frame, nil
 }
 
 func (v view) snapshotUpTo(id string) (snapshotID string, body []byte, err error) {
@@ -85,9 +87,9 @@ func (v view) snapshotUpTo(id string) (snapshotID string, body []byte, err error
 	return "", nil, nil
 }
 
-// walkLine visits the checkpoint want and its ancestors, as far as they sort
+// walkRecords visits the checkpoint want and its ancestors, as far as they sort
 // after floor and visit returns true. It returns the first one not visited.
-func (v view) walkLine(want, floor string, visit func(c *Checkpoint, size int) bool) (string, error) {
+func (v view) walkRecords(want, floor string, visit func(store.Record) bool) (string, error) {
 	if want <= floor {
 		return want, nil
 	}
@@ -98,20 +100,30 @@ func (v view) walkLine(want, floor string, visit func(c *Checkpoint, size int) b
 		if record.Key != want {
 			continue // another branch
 		}
-		c, err := v.decode(record)
-		if err != nil {
-			return "", err
+		if want, err = decodeParent(record); err != nil {
+			return "", damaged(v.ID, "checkpoint "+record.Key, err)
 		}
-		if want = c.Parent; !visit(c, len(record.Body)) || want <= floor {
+		if !visit(record) || want <= floor {
 			return want, nil
 		}
 	}
 	return "", damaged(v.ID, "checkpoint "+want, store.ErrNotFound)
 }
 
+// walkLine visits the checkpoint from and its ancestors, while visit returns true.
+func (v view) walkLine(from string, visit func(*Checkpoint) bool) error {
+	var damage error
+	_, err := v.walkRecords(from, "", func(record store.Record) bool {
+		var c *Checkpoint
+		c, damage = v.decode(record)
+		return damage == nil && visit(c)
+	})
+	return cmp.Or(err, damage)
+}
+
 func (v view) decode(record store.Record) (*Checkpoint, error) {
-	c, err := decodeCheckpoint(record.Key, record.Body)
-	if err != nil {
+	c := new(Checkpoint)
+	if err := c.decode(record); err != nil {
 		return nil, damaged(v.ID, "checkpoint "+record.Key, err)
 	}
 	return c, nil

@@ -23,7 +23,8 @@ type waitingJoin struct {
 
 // plan sets c's next nodes and waiting joins, from the state as the step left it.
 func (w *walk) plan(c *Checkpoint, finished []nodeResult, now time.Time) error {
-	p := planner{walk: w, scope: w.scope(c.Step, now)}
+	p := &w.planner
+	*p = planner{walk: w, scope: w.scope(c.Step, now), next: p.next[:0]}
 	var err error
 	if p.waiting, err = w.resolveJoins(w.frame.joins); err != nil {
 		return err

@@ -30,7 +30,7 @@ func (t Threads) Prune(ctx context.Context, id string, keep int) (removed int, e
 
 func (v view) pruning(keep int) (c store.Commit, removed int, err error) {
 	var survivors []*Checkpoint
-	err = v.walkAll("", func(checkpoint *Checkpoint, _ int) bool {
+	err = v.walkAll("", func(checkpoint *Checkpoint) bool {
 		if len(survivors) < keep {
 			survivors = append(survivors, checkpoint)
 		} else {

@@ -102,8 +102,11 @@ func (s *session) commit(ctx context.Context, now time.Time) error {
 }
 
 func (s *session) drain(now time.Time) store.Commit {
-	c := store.Commit{Put: s.pending}
+	c, buffered := store.Commit{Put: s.pending}, len(s.buffer)
 	s.pending, s.buffer = nil, nil
+	if len(c.Put) >= maxPending { // a long loop, which will fill as much again
+		s.pending, s.buffer = make([]store.Record, 0, cap(c.Put)), make(wire.Writer, 0, min(buffered, 1<<20))
+	}
 	s.journal.drain(&c)
 
 	s.mu.Lock()

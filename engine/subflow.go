@@ -85,13 +85,12 @@ func (w *walk) runToEnd(ctx context.Context, parent *Task, whole *ledger) error 
 		if whole.latest.After(now) {
 			now = whole.latest.In(now.Location())
 		}
-		var result stepResult
-		err := w.step(ctx, now, &result)
-		whole.merge(&result.ledger)
+		err := w.step(ctx, now)
+		whole.merge(&w.latest.ledger)
 		if err != nil {
 			return err
 		}
-		w.frame.leave(result.checkpoint)
+		w.frame.leave(w.latest.checkpoint)
 	}
 	return nil
 }

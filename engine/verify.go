@@ -23,7 +23,7 @@ func (t Threads) Verify(ctx context.Context, id string) error {
 
 func (v view) verifyHistory() error {
 	orphans := map[string]bool{} // the parents that have yet to be seen
-	err := v.walkAll("", func(c *Checkpoint, _ int) bool {
+	err := v.walkAll("", func(c *Checkpoint) bool {
 		delete(orphans, c.ID)
 		if c.Parent != "" {
 			orphans[c.Parent] = true

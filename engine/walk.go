@@ -4,16 +4,22 @@ import (
 	"context"
 	"maps"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
 // A walk is one graph being run on one frame: the thread's own, or a subflow's.
 type walk struct {
 	*program
-	inv    *invocation
-	frame  *frame
-	vars   map[string]any
-	before savepoint // of the step being applied
+	inv   *invocation
+	frame *frame
+	vars  map[string]any
+
+	// Of the current step, and reused for the next:
+	latest  stepResult
+	before  savepoint
+	planner planner
+	failing atomic.Bool // no more items are started
 
 	// Of a subflow:
 	parentPath  string
@@ -31,15 +37,12 @@ type stepResult struct {
 
 // step runs the next nodes, reduces their writes and picks the nodes after
 // them. After an error the frame is as it was.
-func (w *walk) step(ctx context.Context, now time.Time, result *stepResult) error {
-	active, err := w.resolve(w.frame.next)
-	if err != nil {
+func (w *walk) step(ctx context.Context, now time.Time) error {
+	result := &w.latest
+	if err := w.execute(ctx, w.frame.next, now); err != nil {
 		return err
 	}
-	if err := w.execute(ctx, active, now, result); err != nil {
-		return err
-	}
-	c, err := w.apply(result, now)
+	c, err := w.apply(now)
 	if err != nil {
 		return err
 	}
