@@ -24,7 +24,7 @@ func (w *walk) runTask(ctx context.Context, node *Node, scope Scope, items int) 
 	t := &Task{Scope: scope, node: node}
 	if node.OnError != "" {
 		if e := w.inv.journal.get(t.caughtKey()); e != nil {
-			return outcome{caught: e.failure, attempts: max(node.Attempts, 1), ledger: &ledger{latest: e.at}}
+			return outcome{caught: e.failure, attempts: max(node.Attempts, 1), ledger: &ledger{latest: e.at, retryForgets: []string{t.caughtKey()}}}
 		}
 	}
 	if matched, err := holds(node.When, &t.Scope); err != nil {
@@ -39,9 +39,9 @@ func (w *walk) runTask(ctx context.Context, node *Node, scope Scope, items int) 
 	err := t.attempt(ctx)
 	for pause := node.Backoff; o.attempts < node.Attempts && w.worthRetrying(ctx, err); pause = min(2*pause, max(maxBackoff, pause)) {
 		t.emit(Event{Kind: EventRetry, Err: err})
-		w.inv.journal.forget(t.ledger.replies)
+		w.inv.journal.forget(t.ledger.retryForgets)
 		t = &Task{Scope: scope, node: node, ledger: t.ledger}
-		t.ledger.replies, t.ledger.cacheable, t.ledger.waitingOn = nil, nil, nil
+		t.ledger.retryForgets, t.ledger.cacheable, t.ledger.waitingOn = nil, nil, nil
 		o.attempts++
 		if err = w.inv.clock.Sleep(ctx, pause); err == nil {
 			err = t.attempt(ctx)
@@ -100,7 +100,7 @@ func (w *walk) settle(ctx context.Context, t *Task, o outcome, err error) outcom
 	}
 	// Replies that the node itself rejected would only be rejected again.
 	if !t.lastCallFailed {
-		w.inv.journal.forget(t.ledger.replies)
+		w.inv.journal.forget(t.ledger.retryForgets)
 	}
 	if o.ledger != nil {
 		o.ledger.cacheable, o.ledger.waitingOn = nil, nil
@@ -117,6 +117,7 @@ func (w *walk) settle(ctx context.Context, t *Task, o outcome, err error) outcom
 	if o.ledger == nil {
 		o.ledger = &ledger{}
 	}
+	o.ledger.retryForgets = append(o.ledger.retryForgets, t.caughtKey())
 	if o.ledger.reach(e.at); t.ledger.fresh {
 		o.err = w.inv.save(ctx)
 	}

@@ -96,7 +96,7 @@ func (t *Task) Do(ctx context.Context, request Request, caller Caller) (any, err
 func (t *Task) account(key string, request Request, e *entry) {
 	t.ledger.merge(&ledger{usage: e.response.Usage, model: e.response.Model, latest: e.at})
 	if request.Kind == ModelCall {
-		t.ledger.replies = append(t.ledger.replies, key)
+		t.ledger.retryForgets = append(t.ledger.retryForgets, key)
 	}
 	if t.walk.inv.options.Trace && request.Kind.costly() {
 		t.ledger.exchanges = append(t.ledger.exchanges, Exchange{

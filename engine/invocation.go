@@ -102,7 +102,7 @@ func (inv *invocation) loop(ctx context.Context, passPause bool) (Status, error)
 		if err := inv.step(ctx); err != nil {
 			return "", err
 		}
-		if len(inv.pending) >= maxPending {
+		if inv.overdue() && len(inv.frame.next) > 0 {
 			if err := inv.save(ctx); err != nil {
 				return "", err
 			}

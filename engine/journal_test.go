@@ -229,3 +229,17 @@ func TestTraceKeepsCallsThatAroundAnswers(t *testing.T) {
 	})
 	same(t, "the real calls", o.tally(), "")
 }
+
+func TestARetryGivesASubflowsCaughtFailureAnotherChance(t *testing.T) {
+	var o outside
+	o.failOnce("x")
+	needsX := func(_ context.Context, t *Task) error {
+		if len(t.Field("log").([]any)) == 0 {
+			return errBoom
+		}
+		return nil
+	}
+	child := flow("START>a a>b", Node{Name: "a", OnError: Continue, Action: o.model("x")}, node("b", needsX))
+	r := newRig(t, flow("START>sub", Node{Name: "sub", Attempts: 2, Action: runs(child)}))
+	r.expect(r.send(""), Done, "x")
+}

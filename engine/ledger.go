@@ -10,16 +10,16 @@ import (
 // A ledger sums up a task's dealings with the outside. Ledgers are merged in
 // the graph's order, so that the sum does not depend on who finished first.
 type ledger struct {
-	usage     Usage
-	model     string
-	fresh     bool      // some call was really made, not replayed
-	latest    time.Time // of any call or answer
-	answer    *Answer   // the user's latest
-	said      []string
-	waitingOn []string // journal keys
-	replies   []string // the journal keys of model replies
-	cacheable []store.Entry
-	exchanges []Exchange
+	usage        Usage
+	model        string
+	fresh        bool      // some call was really made, not replayed
+	latest       time.Time // of any call or answer
+	answer       *Answer   // the user's latest
+	said         []string
+	waitingOn    []string // journal keys
+	retryForgets []string // the journal keys of model replies and caught failures
+	cacheable    []store.Entry
+	exchanges    []Exchange
 }
 
 func (l *ledger) merge(other *ledger) {
@@ -32,7 +32,7 @@ func (l *ledger) merge(other *ledger) {
 	}
 	l.said = append(l.said, other.said...)
 	l.waitingOn = append(l.waitingOn, other.waitingOn...)
-	l.replies = append(l.replies, other.replies...)
+	l.retryForgets = append(l.retryForgets, other.retryForgets...)
 	l.cacheable = append(l.cacheable, other.cacheable...)
 	l.exchanges = append(l.exchanges, other.exchanges...)
 }

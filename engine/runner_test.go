@@ -205,3 +205,10 @@ func TestRunsOnOneThreadTakeTurns(t *testing.T) {
 		same(t, "the count and the usage", []any{shown.State["count"], shown.Usage.Calls}, []any{turns, turns})
 	}
 }
+
+func TestLargeStepsAreCommittedAsTheyPileUp(t *testing.T) {
+	large := inTurn(writes("log", strings.Repeat("x", maxBuffered)), writes("count", 1))
+	r := newRig(t, flow("START>a a>a", node("a", large)).when(1, countBelow(3)))
+	r.send("")
+	same(t, "the number of commits", r.revision(), 3)
+}

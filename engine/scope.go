@@ -58,7 +58,7 @@ func (s *Scope) Lookup(name string) any {
 	case "run":
 		return map[string]any{
 			"thread": s.Thread(), "user": s.User(), "step": s.step,
-			"visits": s.walk.frame.visits, "errors": caughtAsValues(s.walk.frame.caught),
+			"visits": s.walk.frame.visits, "errors": s.walk.caught,
 		}
 	default:
 		return nil

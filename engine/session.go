@@ -31,8 +31,13 @@ type session struct {
 	broken      error // after a failed commit nothing more is written
 }
 
-// maxPending bounds the records that steps without effects pile up.
-const maxPending = 2048
+// The bounds on what steps without effects may pile up.
+const (
+	maxPending  = 2048 // records
+	maxBuffered = 1 << 20
+)
+
+func (s *session) overdue() bool { return len(s.pending) >= maxPending || len(s.buffer) >= maxBuffered }
 
 // append makes c, whose changes the frame already holds, the thread's head.
 func (s *session) append(c *Checkpoint, now time.Time) {
@@ -105,7 +110,7 @@ func (s *session) drain(now time.Time) store.Commit {
 	c, buffered := store.Commit{Put: s.pending}, len(s.buffer)
 	s.pending, s.buffer = nil, nil
 	if len(c.Put) >= maxPending { // a long loop, which will fill as much again
-		s.pending, s.buffer = make([]store.Record, 0, cap(c.Put)), make(wire.Writer, 0, min(buffered, 1<<20))
+		s.pending, s.buffer = make([]store.Record, 0, cap(c.Put)), make(wire.Writer, 0, min(buffered, maxBuffered))
 	}
 	s.journal.drain(&c)
 

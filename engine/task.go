@@ -92,7 +92,7 @@ func (t *Task) Say(messageID, text string) {
 		t.ledger.said = append(t.ledger.said, text)
 		return
 	}
-	if !t.walk.inv.journal.show(digest("said", messageID, text)) && !t.streamed[messageID] {
+	if !t.walk.inv.journal.show(t.key("said "+text)) && !t.streamed[messageID] {
 		return
 	}
 	if !t.streamed[messageID] {

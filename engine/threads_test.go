@@ -72,7 +72,7 @@ func TestUndoStopsAtWhatWasPruned(t *testing.T) {
 
 func TestAForkGoesItsOwnWay(t *testing.T) {
 	var o outside
-	r := newRig(t, flow("START>a", node("a", inTurn(o.model("x"), asks("q")))))
+	r := newRig(t, flow("START>a", node("a", inTurn(o.model("x"), says("hi"), asks("q")))))
 	r.send("")
 	must(t, r.threads().Fork(r.ctx, "t", "", "fork"))
 	if err := r.threads().Fork(r.ctx, "t", "", "fork"); !errors.Is(err, ErrExists) {
@@ -80,7 +80,9 @@ func TestAForkGoesItsOwnWay(t *testing.T) {
 	}
 	r.expect(r.send("1"), Done, "x q=1")
 	r.target.Thread = "fork"
-	r.expect(r.send("2"), Done, "x q=2")
+	result := r.send("2")
+	r.expect(result, Done, "x q=2")
+	same(t, "what is said again", result.Reply, "")
 	same(t, "the calls", o.tally(), "x")
 }
 

@@ -18,6 +18,7 @@ type walk struct {
 	// Of the current step, and reused for the next:
 	latest  stepResult
 	before  savepoint
+	caught  []any
 	planner planner
 	failing atomic.Bool // no more items are started
 
@@ -55,6 +56,7 @@ func (w *walk) step(ctx context.Context, now time.Time) error {
 }
 
 func (w *walk) scope(step int, now time.Time) Scope {
+	w.caught = caughtAsValues(w.frame.caught) // once, not for each item that reads run
 	return Scope{walk: w, state: w.frame.values, now: now, step: step, index: NoIndex}
 }
 
