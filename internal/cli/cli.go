@@ -123,6 +123,7 @@ func (a *app) rootCommand() *cobra.Command {
 	)
 	addGroup(root, "Look after data:",
 		a.threadsCommand(),
+		a.memoryCommand(),
 		a.dbCommand(),
 	)
 	return root
