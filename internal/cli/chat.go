@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/memory"
 )
 
 const chatHelp = `/state    the thread's state
@@ -118,6 +120,9 @@ func (c *chat) handle(ctx context.Context, runner runner, line string) error {
 	case "/help":
 		c.stdout.printf("%s", chatHelp)
 		return nil
+	case "/memory":
+		mine := &memoryCall{Client: c.memoryClient(), ns: memory.UserNamespace(cmp.Or(c.target.User, engine.DefaultUser))}
+		return c.listMemory(ctx, mine, memory.Filter{})
 	case "/state", "/history", "/undo":
 		if c.target.Thread == "" {
 			c.notify("nothing has been said yet")

@@ -119,12 +119,15 @@ func (a *app) rootCommand() *cobra.Command {
 		a.resumeCommand(),
 	)
 	addGroup(root, "Write flows:",
+		a.initCommand(),
 		a.validateCommand(),
 	)
 	addGroup(root, "Look after data:",
 		a.threadsCommand(),
 		a.memoryCommand(),
 		a.dbCommand(),
+		a.indexCommand(),
+		a.searchCommand(),
 	)
 	return root
 }

@@ -62,9 +62,10 @@ func (s *stream) encode(v any, indent string) {
 type style string
 
 const (
-	bold style = "1"
-	dim  style = "2"
-	red  style = "1;31"
+	bold      style = "1"
+	dim       style = "2"
+	red       style = "1;31"
+	highlight style = "1;33"
 )
 
 func (s *stream) paint(with style, text string) string {

@@ -54,11 +54,13 @@ func parentCommand(name, short string, children ...*cobra.Command) *cobra.Comman
 }
 
 // oneOf checks the value of a flag that takes one of a few words.
-func oneOf(flag, given string, allowed ...string) error {
+func oneOf(flag, given string, allowed ...string) error { return oneOfThese("--"+flag, given, allowed) }
+
+func oneOfThese(what, given string, allowed []string) error {
 	if slices.Contains(allowed, given) {
 		return nil
 	}
-	return fmt.Errorf("--%s is one of %s, not %q", flag, strings.Join(allowed, ", "), given)
+	return fmt.Errorf("%s is one of %s, not %q%s", what, strings.Join(allowed, ", "), given, spell.Hint(given, allowed))
 }
 
 func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
