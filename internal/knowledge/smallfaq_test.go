@@ -26,7 +26,8 @@ var shop = [][4]string{
 
 // The questions that each entry answers.
 var shopQuestions = [][]string{
-	{"How do I return an item?", "I live in Leeds. How do returns work?", "What is your return policy?", "Hi, I'm Sam from Leeds, can I get a refund?", "I want to return these shoes", "怎么退货？", "我住在上海，怎么退货？", "我想申请退货", "退货流程是什么", "你好，请问可以退货吗"},
+	{"How do I return an item?", "I live in Leeds. How do returns work?", "What is your return policy?", "Hi, I'm Sam from Leeds, can I get a refund?", "I want to return these shoes", "i live in leeds how do returns work",
+		"我买的鞋子不合适，想退货", "怎么退货？", "我住在上海，怎么退货？", "我想申请退货", "退货流程是什么", "你好，请问可以退货吗"},
 	{"How much is shipping?", "what does shipping cost", "Is there a shipping fee?", "运费多少钱", "你们包邮吗？", "运费怎么算"},
 	{"Where can I find my invoice?", "I need an invoice for my company", "怎么开发票？", "能开发票吗", "我需要一张发票"},
 	{"Do you take PayPal?", "Which payment methods do you offer?", "可以用微信付款吗？", "支持哪些付款方式"},
@@ -85,5 +86,13 @@ func checkAnswer(t *testing.T, base *Base, pages map[string]string, question str
 	}
 	if hits := search(t, base, nodes.Query{Text: question, TopK: 1}); len(hits) == 0 || hits[0].Source != want || hits[0].Score < 0.4 {
 		t.Errorf("%q found %v", question, hits)
+	}
+}
+
+func TestAChunksOwnHeadingOutweighsThePages(t *testing.T) {
+	page := "# Returns\n\n## When do I get my refund?\n\nFive working days after the return.\n\n## How do I return an item?\n\nPrint the label and send it back."
+	hits := search(t, open(t, library(t, map[string]string{"returns.md": page})), nodes.Query{Text: "I live in Leeds. How do returns work?"})
+	if len(hits) != 2 || !strings.HasSuffix(hits[0].Title, "return an item?") {
+		t.Error(hits)
 	}
 }

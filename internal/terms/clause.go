@@ -34,7 +34,11 @@ func (a *Analyzer) clauses(text string) []clause {
 		if next < t.end {
 			continue // a pair overlaps its characters
 		}
-		if stop := stopIn(text[t.end:next]); stop != 0 || i+1 == len(tokens) {
+		stop := stopIn(text[t.end:next])
+		if stop == 0 && i+1 < len(tokens) && tokens[first].role == personal && tokens[i+1].kind == word && tokens[i+1].role == asking {
+			stop = ',' // i live in leeds how do returns work
+		}
+		if stop != 0 || i+1 == len(tokens) {
 			list = append(list, clause{tokens[first : i+1], stop})
 			first = i + 1
 		}
@@ -52,6 +56,11 @@ func stopIn(gap string) rune {
 		return '.'
 	}
 	return 0
+}
+
+// Count returns how many terms text would have as a query, with repeats.
+func (a *Analyzer) Count(text string) int {
+	return len(slices.DeleteFunc(a.queryTokens(text), func(t token) bool { return !t.role.searched() }))
 }
 
 // queryTokens is scan with roles for Chinese too. Texts are indexed without

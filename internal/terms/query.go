@@ -84,7 +84,7 @@ func (q *Query) linkPairs() {
 	}
 }
 
-// findQuestions notes each sentence that asks for something, less its asides.
+// findQuestions notes each sentence that asks for something or has asides, less those.
 func (q *Query) findQuestions(clauses []clause) {
 	var sentence []token
 	asks := false
@@ -92,7 +92,7 @@ func (q *Query) findQuestions(clauses []clause) {
 		if !c.isAside() {
 			sentence = append(sentence, c.tokens...)
 		}
-		asks = asks || c.asks()
+		asks = asks || c.asks() || c.isAside()
 		if !c.endsSentence() && i+1 < len(clauses) {
 			continue
 		}

@@ -10,17 +10,18 @@ const (
 
 // These were fitted to the evaluations in package knowledge.
 const (
-	lightWeight = 0.3 // of a word that says little, and of a pair with a particle
-	pairWeight  = 1.5
-	seamWeight  = 0.3 // of a missing pair that only joins two pairs that were found
-	loneWorth   = 0.5 // of a character found without the neighbour that the query gave it
-	titleBoost  = 2.0 // added to the weight of terms that make up a whole title
+	lightWeight  = 0.3 // of a word that says little, and of a pair with a particle
+	lightMissing = 0.1 // of that weight, if the word is missing
+	pairWeight   = 1.5
+	seamWeight   = 0.3 // of a missing pair that only joins two pairs that were found
+	loneWorth    = 0.5 // of a character found without the neighbour that the query gave it
+	titleBoost   = 2.0 // added to the weight of terms that make up a whole title
 
 	imaginedTexts = 4    // without any term, so that a word in two texts of three is not yet common
 	leastTrust    = 0.25 // in the weight of a term that no text holds
 	halfTrust     = 100  // the number of texts at which that trust is halfway to 1
 
-	missingCost  = 3.8 // of a missing term, over the query's words to the power of patience
+	missingCost  = 3.9 // of a missing term, over the query's words to the power of patience
 	patience     = 0.7
 	leastWords   = 2
 	wordsPerTerm = 0.33 // for characters and pairs
@@ -145,6 +146,7 @@ func (s *Scorer) cover(places []int, relativeLength float64) float64 {
 		w, m, p := s.weights[i], s.held[i], &s.query.parts[i]
 		if m.Title > 0 {
 			w *= 1 + titleBoost*min(title, 1)
+			m.Count += titleBoost * min(title, 1)
 		}
 		share := min(m.Count, 1)
 		switch {
@@ -152,6 +154,8 @@ func (s *Scorer) cover(places []int, relativeLength float64) float64 {
 			share *= loneWorth
 		case share == 0 && p.role == filler:
 			continue // most such pairs are no word
+		case share == 0 && p.role == light:
+			w *= lightMissing
 		case share == 0 && len(p.characters) == 2 && s.paired[p.characters[0]] && s.paired[p.characters[1]]:
 			w *= seamWeight
 		}

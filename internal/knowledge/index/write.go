@@ -22,7 +22,7 @@ import (
 )
 
 // Version changes with the layout of the files.
-const Version = 4
+const Version = 5
 
 const (
 	segmentSize = 8 << 20 // occurrences of terms
@@ -68,21 +68,18 @@ func (w *Writer) Add(chunk value.Document) {
 	}
 	w.rows.Add(w.record)
 
-	length := min(w.post(chunk.Title, inTitle)+w.post(chunk.Text, 0), math.MaxUint16)
-	w.lengths = append(binary.LittleEndian.AppendUint16(w.lengths, uint16(length)), w.headingLength(chunk.Title))
+	// The headings above a chunk's own are shared with others, so they count as text.
+	above, heading := "", chunk.Title
+	if i := strings.LastIndex(heading, " > "); i >= 0 {
+		above, heading = heading[:i], heading[i:]
+	}
+	length := min(w.post(heading, inTitle)+w.post(above, 0)+w.post(chunk.Text, 0), math.MaxUint16)
+	headingLength := min(max(w.analyzer.Count(heading), 1), math.MaxUint8)
+	w.lengths = append(binary.LittleEndian.AppendUint16(w.lengths, uint16(length)), byte(headingLength))
 	w.total += length
 	if w.inverter.len >= w.budget || w.Len()-w.open.firstPlace > math.MaxUint16 {
 		w.endSegment()
 	}
-}
-
-// headingLength counts the terms of the last heading in a path of them.
-func (w *Writer) headingLength(title string) byte {
-	if i := strings.LastIndex(title, " > "); i >= 0 {
-		title = title[i:]
-	}
-	w.terms = w.analyzer.Append(w.terms[:0], title)
-	return byte(min(max(len(w.terms), 1), math.MaxUint8))
 }
 
 // post enters the terms of text under the current place, and counts them.
