@@ -15,7 +15,7 @@ var (
 	// ErrWaiting is what a task gets for a question that has no answer yet. An
 	// action returns it, and runs again when the answer has come.
 	ErrWaiting = errors.New("waiting for an answer")
-	// ErrCancelled, as the cause of a context's end, cancels the run for good.
+	// ErrCancelled is the cause of a context's end that cancels the run for good.
 	// Any other cause leaves it unfinished, to be resumed.
 	ErrCancelled = errors.New("the run was cancelled")
 

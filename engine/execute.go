@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,6 +31,8 @@ func (w *walk) execute(ctx context.Context, active []string, now time.Time) erro
 	if len(active) == 1 {
 		w.runNode(ctx, scope, &result.nodes[0])
 	} else {
+		// The graph's order may have changed since the nodes were picked.
+		slices.SortFunc(result.nodes, func(a, b nodeResult) int { return a.index - b.index })
 		w.runNodes(ctx, scope, result.nodes)
 	}
 	var err error

@@ -95,3 +95,5 @@ func (g *Graph) Field(name string) (Field, bool) {
 	}
 	return Field{}, false
 }
+
+func (n *Node) diverts() bool { return n.OnError != "" && n.OnError != Continue }

@@ -63,7 +63,7 @@ func (p *program) adjustments(f *frame, given []write, newRun bool) ([]write, er
 		field := &p.Fields[i]
 		stored, isStored := f.values[field.Name]
 		givenAt := slices.IndexFunc(given, func(w write) bool { return w.field == field })
-		wanted := stored
+		var wanted any
 		switch {
 		case givenAt >= 0 && (given[givenAt].overwrite || field.replaces()):
 			continue

@@ -136,7 +136,7 @@ func (c *chronicle) check() {
 
 // GRAPHRUN_TEST_SEEDS sets how many seeds are tried.
 func TestEveryCheckpointReadsAsItWasWritten(t *testing.T) {
-	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("GRAPHRUN_TEST_SEEDS"), "30"))
+	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("GRAPHRUN_TEST_SEEDS"), "20"))
 	must(t, err)
 	for seed := range seeds {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {

@@ -62,9 +62,9 @@ func (inv *invocation) rerun(ctx context.Context, answers map[string]string) err
 	}
 	if err := inv.answer(answers); err != nil {
 		inv.emit(Event{Kind: EventNotice, Text: "the answer was not used: " + err.Error()})
-		return nil
+	} else {
+		inv.advance(ctx)
 	}
-	inv.advance(ctx)
 	return nil
 }
 

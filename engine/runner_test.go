@@ -212,3 +212,11 @@ func TestLargeStepsAreCommittedAsTheyPileUp(t *testing.T) {
 	r.send("")
 	same(t, "the number of commits", r.revision(), 3)
 }
+
+func TestPendingNodesWriteInTheEditedGraphsOrder(t *testing.T) {
+	a, b := node("a", asks("q")), node("b", writes("log", "b"))
+	r := newRig(t, flow("START>a,b", a, b))
+	r.send("")
+	r.graph = flow("START>a,b", b, a)
+	r.expect(r.send("1"), Done, "b q=1")
+}
