@@ -121,6 +121,7 @@ func (a *app) rootCommand() *cobra.Command {
 	addGroup(root, "Write flows:",
 		a.initCommand(),
 		a.validateCommand(),
+		a.testCommand(),
 	)
 	addGroup(root, "Look after data:",
 		a.threadsCommand(),

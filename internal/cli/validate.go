@@ -12,6 +12,7 @@ import (
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/discover"
+	"github.com/graphrun/graphrun/internal/flowtest"
 )
 
 // findingsFlags choose how findings are printed.
@@ -47,11 +48,11 @@ func (a *app) validateCommand() *cobra.Command {
 }
 
 func (a *app) validate(paths []string, format string, strict bool) error {
-	files, err := discover.Find(paths)
+	files, err := findWithTests(paths)
 	if err != nil {
 		return err
 	}
-	all := files.Flows
+	all := slices.Concat(files.Flows, files.Tests)
 	if len(all) == 0 {
 		return fmt.Errorf("found no flow to check in %s", strings.Join(paths, ", "))
 	}
@@ -59,7 +60,11 @@ func (a *app) validate(paths []string, format string, strict bool) error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, path := range all {
-		group.Go(func() error {
+		group.Go(func() (err error) {
+			if discover.IsTest(path) {
+				_, byFile[i], err = flowtest.Load(path)
+				return err
+			}
 			source, err := dsl.Load(path)
 			if err == nil {
 				// The verdict must not depend on whose machine it is.

@@ -1,0 +1,126 @@
+package flowtest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// plain returns v as JSON would carry it, so that values compare by what they say.
+func plain(v any) any {
+	parsed, _ := value.ParseJSON(value.JSON(v))
+	return parsed
+}
+
+// show returns a value for a message, cut if it is very long.
+func show(v any) string {
+	const maxShown = 600
+	text := []rune(value.JSON(v))
+	if len(text) > maxShown {
+		return fmt.Sprintf("%s… (%d more characters)", string(text[:maxShown]), len(text)-maxShown)
+	}
+	return string(text)
+}
+
+// hasAll reports whether a mapping has all the entries of part.
+func hasAll(whole, part any) bool {
+	entries, _ := part.(map[string]any)
+	for name, v := range entries {
+		if value.JSON(member(whole, name)) != value.JSON(v) {
+			return false
+		}
+	}
+	return true
+}
+
+// A difference is the first place at which two values part.
+type difference struct {
+	path      string
+	want, got string
+}
+
+const nothing = "nothing"
+
+// differ compares plain values. It returns nil if they are equal.
+func differ(path string, want, got any) *difference {
+	switch want := want.(type) {
+	case string:
+		if got, ok := got.(string); ok {
+			return differText(path, want, got)
+		}
+	case []any:
+		if got, ok := got.([]any); ok {
+			return differLists(path, want, got)
+		}
+	case map[string]any:
+		if got, ok := got.(map[string]any); ok {
+			return differMaps(path, want, got)
+		}
+	}
+	if value.JSON(want) == value.JSON(got) {
+		return nil
+	}
+	return &difference{path, show(want), show(got)}
+}
+
+func differLists(path string, want, got []any) *difference {
+	for i := range max(len(want), len(got)) {
+		at := fmt.Sprintf("%s[%d]", path, i)
+		switch {
+		case i >= len(want):
+			return &difference{at, nothing, show(got[i])}
+		case i >= len(got):
+			return &difference{at, show(want[i]), nothing}
+		}
+		if d := differ(at, want[i], got[i]); d != nil {
+			return d
+		}
+	}
+	return nil
+}
+
+func differMaps(path string, want, got map[string]any) *difference {
+	both := maps.Clone(want)
+	maps.Copy(both, got)
+	for _, name := range sortedKeys(both) {
+		if d := differ(strings.TrimPrefix(path+"."+name, "."), want[name], got[name]); d != nil {
+			return d
+		}
+	}
+	return nil
+}
+
+// differText narrows long texts to where they part.
+func differText(path, wantText, gotText string) *difference {
+	if wantText == gotText {
+		return nil
+	}
+	const before, width = 40, 160
+	want, got := []rune(wantText), []rune(gotText)
+	same := 0
+	for same < min(len(want), len(got)) && want[same] == got[same] {
+		same++
+	}
+	from := 0
+	if max(len(want), len(got)) > width {
+		from = max(same-before, 0)
+	}
+	excerpt := func(text []rune) string {
+		part := slices.Clone(text[from:min(from+width, len(text))])
+		if from > 0 {
+			part = slices.Insert(part, 0, '…')
+		}
+		if from+width < len(text) {
+			part = append(part, '…')
+		}
+		return show(string(part))
+	}
+	return &difference{path, excerpt(want), excerpt(got)}
+}
+
+func (d *difference) String() string {
+	return fmt.Sprintf("%s differs\nwant: %s\ngot:  %s", d.path, d.want, d.got)
+}

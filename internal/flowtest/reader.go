@@ -1,0 +1,184 @@
+package flowtest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/dsl"
+	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/exprs"
+	"github.com/graphrun/graphrun/internal/spell"
+	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+// A reader checks a test file against its flow. It goes on after an error, so
+// that one pass reports everything.
+type reader struct {
+	diag.List
+	flow  *dsl.Layout // nil if it does not compile; then only the file's shape is checked
+	scope *exprs.Scope
+}
+
+// mapping reports whether n is a mapping, and checks its keys against options.
+func (r *reader) mapping(n *syntax.Node, what string, options []nodes.Option) bool {
+	if !r.is(n, syntax.Map, what) {
+		return false
+	}
+	var names, meant []string
+	for _, option := range options {
+		names = append(names, option.Name)
+	}
+	for _, pair := range r.entries(n, what) {
+		if name := pair.Key.Text; !slices.Contains(names, name) {
+			nearest, _ := spell.Nearest(name, names)
+			meant = append(meant, nearest)
+			r.Errorf(pair.Key.Pos, "unknown-key", "%s has no key %q%s", what, name, suggest(name, names))
+		}
+	}
+	for _, option := range options {
+		if option.Required && get(n, option.Name) == nil && !slices.Contains(meant, option.Name) {
+			r.Errorf(n.Pos, "missing-key", "%s needs `%s`", what, option.Name)
+		}
+	}
+	return true
+}
+
+// suggest offers the nearest spelling, or else all the names if they are few.
+func suggest(word string, names []string) string {
+	const maxListed = 16
+	if hint := spell.Hint(word, names); hint != "" || len(names) == 0 || len(names) > maxListed {
+		return hint
+	}
+	return "; expected one of " + strings.Join(names, ", ")
+}
+
+// get takes a key with no value as absent.
+func get(n *syntax.Node, key string) *syntax.Node {
+	if v := n.Get(key); v != nil && v.Kind != syntax.Null {
+		return v
+	}
+	return nil
+}
+
+// is reports a node of another kind, unless it is absent or known to be faulty.
+func (r *reader) is(n *syntax.Node, kind syntax.Kind, what string) bool {
+	if n == nil || n.Kind == syntax.Invalid {
+		return false
+	}
+	if n.Kind != kind {
+		r.Errorf(n.Pos, "type-mismatch", "%s must be %s, not %s%s", what, kind, n.Kind, n.MapHint())
+	}
+	return n.Kind == kind
+}
+
+// isText reports whether n is a scalar, which is then taken as it was written.
+func (r *reader) isText(n *syntax.Node, what string) bool {
+	if n != nil && n.Kind == syntax.Map {
+		r.Errorf(n.Pos, "needs-quotes", "%s must be text, and YAML reads this as a mapping; put it in quotes", what)
+		return false
+	}
+	return (n.IsScalar() && n.Kind != syntax.Null) || r.is(n, syntax.String, what)
+}
+
+func (r *reader) text(parent *syntax.Node, key string) string {
+	n := get(parent, key)
+	if !r.isText(n, "`"+key+"`") {
+		return ""
+	}
+	if strings.TrimSpace(n.Text) == "" {
+		r.Errorf(n.Pos, "invalid-value", "`%s` is empty", key)
+	}
+	return n.Text
+}
+
+// oneOrMany returns the items of a list, or else the node alone.
+func oneOrMany(n *syntax.Node) []*syntax.Node {
+	switch {
+	case n == nil:
+		return nil
+	case n.Kind == syntax.List:
+		return slices.Clone(n.Items)
+	default:
+		return []*syntax.Node{n}
+	}
+}
+
+func (r *reader) texts(n *syntax.Node, what string) []*syntax.Node {
+	return slices.DeleteFunc(oneOrMany(n), func(item *syntax.Node) bool { return !r.isText(item, what) })
+}
+
+func (r *reader) entries(n *syntax.Node, what string) []syntax.Pair {
+	if !r.is(n, syntax.Map, what) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(n.Pairs), func(pair syntax.Pair) bool { return strings.HasPrefix(pair.Key.Text, "x-") })
+}
+
+// items returns the entries of a list that may not be empty.
+func (r *reader) items(parent *syntax.Node, key string) []*syntax.Node {
+	n := get(parent, key)
+	if !r.is(n, syntax.List, "`"+key+"`") {
+		return nil
+	}
+	if len(n.Items) == 0 {
+		r.Errorf(n.Pos, "invalid-value", "`%s` is empty, so nothing would be tested", key)
+	}
+	return n.Items
+}
+
+// nodeNames returns the nodes that a list names, all of the flow itself.
+func (r *reader) nodeNames(n *syntax.Node, what string) []string {
+	names := []string{}
+	for _, word := range r.texts(n, what) {
+		if r.flow != nil && !slices.Contains(ownNodes(r.flow), word.Text) {
+			r.noSuchNode(word, ownNodes(r.flow))
+		}
+		names = append(names, word.Text)
+	}
+	return names
+}
+
+// checkNode checks a name that may reach into subflows, and returns the node's
+// type if it is known. What a tool's flow holds is known only when it runs.
+func (r *reader) checkNode(word *syntax.Node) (nodeType string) {
+	for flow, rest := r.flow, word.Text; flow != nil; {
+		name, below, nested := strings.Cut(rest, "/")
+		i := slices.Index(ownNodes(flow), name)
+		switch {
+		case i < 0 || (nested && len(flow.Subflows) == 0):
+			r.noSuchNode(word, allNodes(r.flow))
+			return ""
+		case !nested:
+			return flow.Graph.Nodes[i].Type
+		}
+		flow, rest = flow.ByNode[name], below
+	}
+	return ""
+}
+
+func (r *reader) noSuchNode(word *syntax.Node, names []string) {
+	r.Errorf(word.Pos, "unknown-node", "the flow has no node %q%s", word.Text, suggest(word.Text, names))
+}
+
+func ownNodes(flow *dsl.Layout) []string {
+	names := make([]string, len(flow.Graph.Nodes))
+	for i := range names {
+		names[i] = flow.Graph.Nodes[i].Name
+	}
+	return names
+}
+
+// allNodes names those of subflows too, as parent/child.
+func allNodes(flow *dsl.Layout) []string {
+	var names []string
+	for _, name := range ownNodes(flow) {
+		names = append(names, name)
+		if child := flow.ByNode[name]; child != nil {
+			for _, below := range allNodes(child) {
+				names = append(names, name+"/"+below)
+			}
+		}
+	}
+	return names
+}

@@ -1,0 +1,105 @@
+package flowtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/graphrun/graphrun/dsl"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/diag"
+)
+
+// Options say how tests are run.
+type Options struct {
+	Only     *regexp.Regexp // of the names of the tests to run; nil runs all
+	Coverage *Coverage      // if not nil, gains what the tests reach
+	// Record makes the calls that have no mock, with its model and environment,
+	// and saves them beside the test file.
+	Record *dsl.Options
+}
+
+// A Result is how one test went. It passed if it has no Failures.
+type Result struct {
+	File     string        `json:"file"`
+	Line     int           `json:"line"`
+	Name     string        `json:"name"`
+	Passed   bool          `json:"passed"`
+	Failures []Failure     `json:"failures"`
+	Duration time.Duration `json:"-"`
+}
+
+// A Failure is one thing that a test found wrong. Its Message may have several lines.
+type Failure struct {
+	diag.Pos
+	Turn    int    `json:"turn"` // from 1
+	Message string `json:"message"`
+}
+
+func (f Failure) String() string {
+	return fmt.Sprintf("%s:%d: turn %d: %s", f.File, f.Line, f.Turn, f.Message)
+}
+
+func failuref(pos diag.Pos, format string, args ...any) Failure {
+	return Failure{Pos: pos, Message: fmt.Sprintf(format, args...)}
+}
+
+// A suite is one run of a file's tests.
+type suite struct {
+	*File
+	Options
+	compiling dsl.Options
+	flows     map[string]*dsl.Flow // by the vars that they were compiled with
+	recording *recording
+}
+
+// Run runs the file's tests in order, and gives report each result as it comes.
+// An error means that tests could not be run, not that one failed.
+func (f *File) Run(ctx context.Context, options Options, report func(Result)) (err error) {
+	s := &suite{File: f, Options: options, compiling: offline(), flows: map[string]*dsl.Flow{}}
+	defer func() {
+		for _, flow := range s.flows {
+			err = errors.Join(err, flow.Close())
+		}
+	}()
+	if s.recording, err = loadRecording(f.path); err != nil {
+		return err
+	}
+	if options.Record != nil {
+		s.compiling = s.recording.start(*options.Record)
+	}
+	for _, t := range f.tests {
+		if options.Only != nil && !options.Only.MatchString(t.name) {
+			continue
+		}
+		began := time.Now()
+		failures, err := s.play(ctx, t)
+		if err != nil {
+			return err
+		}
+		report(Result{
+			File: f.path, Line: t.pos.Line, Name: t.name,
+			Passed: len(failures) == 0, Failures: append([]Failure{}, failures...), Duration: time.Since(began),
+		})
+	}
+	return nil
+}
+
+// flowWith compiles the flow for each set of vars, since its settings may use them.
+func (s *suite) flowWith(vars map[string]string) (*dsl.Flow, error) {
+	id := value.JSON(vars)
+	if s.flows[id] == nil {
+		options := s.compiling
+		options.Vars = vars
+		flow, err := dsl.Compile(s.flow, options)
+		if err != nil {
+			return nil, err
+		}
+		if s.flows[id] = flow; s.Coverage != nil {
+			s.Coverage.watch(flow.Layout())
+		}
+	}
+	return s.flows[id], nil
+}

@@ -1,0 +1,171 @@
+package flowtest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/diag"
+)
+
+// A world stands for all that lies outside the flow during one turn. It answers
+// from mocks, then from the recording, and keeps what it was asked.
+type world struct {
+	number   int // of the turn, from 1
+	pos      diag.Pos
+	supplies []*supply // the turn's, then the test's
+	tape     *tape
+
+	mu        sync.Mutex
+	step      int
+	announced []announcement
+	calls     []*madeCall
+	failures  []Failure
+}
+
+// An announcement is a tool call that a model has asked for.
+type announcement struct {
+	value.ToolCall
+	index, order int
+}
+
+// A madeCall is a call to a model or tool, and its outcome.
+type madeCall struct {
+	engine.Call
+	step, order int
+	result      any
+	err         error
+}
+
+var errNoAnswer = errors.New("the test has no answer for this call")
+
+func (w *world) observe(e engine.Event) {
+	if e.Kind == engine.EventStep {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.step++
+	}
+}
+
+func (w *world) around(next engine.Caller) engine.Caller {
+	return func(ctx context.Context, call engine.Call) (engine.Response, error) {
+		if call.Kind != engine.ModelCall && call.Kind != engine.ToolCall {
+			return next(ctx, call)
+		}
+		made, mocked := w.receive(call)
+		if !mocked {
+			made.result, made.err = w.unmocked(ctx, call, next)
+		}
+		w.announce(made)
+		return engine.Response{Value: made.result}, made.err
+	}
+}
+
+// receive notes a call, and answers it if it has a mock.
+func (w *world) receive(call engine.Call) (made *madeCall, mocked bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	made = &madeCall{Call: call, step: w.step}
+	earlier := 0
+	for _, other := range w.calls {
+		if other.Node == call.Node && other.Index == call.Index {
+			earlier++
+		}
+	}
+	w.calls = append(w.calls, made)
+	ahead := w.claim(made)
+	i := slices.IndexFunc(w.supplies, func(s *supply) bool { return s.key == call.Node })
+	if i < 0 && call.Kind == engine.ToolCall {
+		i = slices.IndexFunc(w.supplies, func(s *supply) bool { return s.key == toolPrefix+call.Name })
+	}
+	if i < 0 {
+		return made, false
+	}
+	s := w.supplies[i]
+	answer, err := s.take(call, ahead)
+	if err != nil {
+		made.err = errNoAnswer
+		w.failures = append(w.failures, failuref(s.pos, "the mock for %s cannot answer %s: %v", s.key, describe(call), err))
+		return made, true
+	}
+	made.result, made.err = respond(answer, call, fmt.Sprintf("call_%d_%d_%d", w.number, w.step, earlier+call.Index+1))
+	return made, true
+}
+
+func (w *world) unmocked(ctx context.Context, call engine.Call, next engine.Caller) (any, error) {
+	if strings.HasPrefix(call.Target, "local:") {
+		response, err := next(ctx, call)
+		return response.Value, err
+	}
+	result, err := w.tape.answer(ctx, w.number, call, next)
+	if missing, ok := errors.AsType[missingError](err); ok {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.failures = append(w.failures, failuref(w.pos, "%v", missing))
+	}
+	return result, err
+}
+
+func (w *world) announce(made *madeCall) {
+	messages, _ := made.result.([]value.Message)
+	if made.Kind != engine.ModelCall || len(messages) != 1 || len(messages[0].ToolCalls) == 0 {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.announced = slices.DeleteFunc(w.announced, func(a announcement) bool { return a.index == made.Index })
+	for i, call := range messages[0].ToolCalls {
+		w.announced = append(w.announced, announcement{call, made.Index, i})
+	}
+}
+
+// claim gives a tool call its place among those that the model listed, since
+// they run at once and arrive in any order. It returns how many calls of the
+// same tool are still to come before it.
+func (w *world) claim(made *madeCall) (ahead int) {
+	for i, a := range w.announced {
+		if made.Kind != engine.ToolCall || a.Name != made.Name || a.index != made.Index {
+			continue
+		}
+		if hasAll(plain(made.Body), plain(a.Args)) {
+			made.order = a.order
+			w.announced = slices.Delete(w.announced, i, i+1)
+			return ahead
+		}
+		ahead++
+	}
+	return 0
+}
+
+// ordered returns the calls of one kind in an order that timing cannot change.
+func (w *world) ordered(kind engine.CallKind, nodes []string) []*madeCall {
+	place := func(c *madeCall) int {
+		top, _, _ := strings.Cut(c.Node, "/")
+		return slices.Index(nodes, top)
+	}
+	calls := slices.DeleteFunc(slices.Clone(w.calls), func(c *madeCall) bool { return c.Kind != kind })
+	slices.SortStableFunc(calls, func(a, b *madeCall) int {
+		return cmp.Or(a.step-b.step, place(a)-place(b), a.Index-b.Index, a.order-b.order)
+	})
+	return calls
+}
+
+func describe(call engine.Call) string {
+	text := "the model call of " + call.Node
+	if call.Kind == engine.ToolCall {
+		text = fmt.Sprintf("the call of %s to %s with %s", call.Node, call.Name, show(call.Body))
+	}
+	if call.Index != engine.NoIndex {
+		text += fmt.Sprintf(" (item %d)", call.Index)
+	}
+	return text
+}
+
+func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }
