@@ -3,7 +3,6 @@ package memory
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/graphrun/graphrun/internal/terms"
 )
@@ -15,32 +14,42 @@ type collection struct {
 	meanLength float64
 }
 
-// newCollection sorts all, which must not be empty.
+// newCollection takes the records of a scan, of which there must be one.
 func newCollection(all []*version) *collection {
-	slices.SortFunc(all, func(a, b *version) int {
-		if order := compareThreads(a, b); order != 0 {
-			return order
-		}
-		return cmp.Or(a.created.Compare(b.created), a.serial-b.serial)
-	})
-	c := &collection{all: all, threads: make([]int, len(all))}
+	c := &collection{all: make([]*version, 0, len(all)), threads: make([]int, 0, len(all))}
 	var analyzer terms.Analyzer
-	thread, length := 0, 1
-	for i, v := range all {
-		if v.terms == "" {
-			v.analyse(&analyzer)
+	length := 1
+	for n, thread := range byThread(all) {
+		slices.SortFunc(thread, func(a, b *version) int { return cmp.Or(a.created.Compare(b.created), a.serial-b.serial) })
+		for _, v := range thread {
+			if v.terms == "" {
+				v.analyse(&analyzer)
+			}
+			c.all, c.threads, length = append(c.all, v), append(c.threads, n), length+v.terms.len()
 		}
-		if i > 0 && (!v.isTurn() || compareThreads(all[i-1], v) != 0) {
-			thread++
-		}
-		c.threads[i], length = thread, length+v.terms.len()
 	}
 	c.meanLength = float64(length) / float64(len(all))
 	return c
 }
 
-func compareThreads(a, b *version) int {
-	return cmp.Or(slices.Compare(a.ns, b.ns), int(tableOf(a.kind))-int(tableOf(b.kind)), strings.Compare(a.thread, b.thread))
+// byThread keeps the records of one table together, as a scan gives them.
+func byThread(all []*version) [][]*version {
+	var threads [][]*version
+	places := map[string]int{}
+	for i, v := range all {
+		if i > 0 && !slices.Equal(v.ns, all[i-1].ns) {
+			clear(places)
+		}
+		switch place, seen := places[v.thread]; {
+		case !v.isTurn():
+			threads = append(threads, all[i:i+1])
+		case seen:
+			threads[place] = append(threads[place], v)
+		default:
+			places[v.thread], threads = len(threads), append(threads, []*version{v})
+		}
+	}
+	return threads
 }
 
 func (c *collection) threadCount() int { return c.threads[len(c.threads)-1] + 1 }

@@ -30,7 +30,7 @@ const (
 type cues struct {
 	wanted   []terms.Term
 	analyzer terms.Analyzer
-	times    []terms.Term    // nil unless it asks when
+	times    *sieve          // nil unless it asks when
 	speakers map[string]bool // whether it names each; nil until first needed
 	namesOne bool
 }
@@ -39,7 +39,7 @@ func newCues(text string, query *terms.Query) *cues {
 	q := &cues{wanted: query.Terms()}
 	text = strings.ToLower(text)
 	if slices.ContainsFunc(strings.Split(whenPhrases, "|"), func(phrase string) bool { return asksWith(text, phrase) }) {
-		q.times = q.analyzer.Append(nil, timeWords)
+		q.times = newSieve(q.analyzer.Append(nil, timeWords))
 	}
 	return q
 }
@@ -64,7 +64,7 @@ func (q *cues) promise(c *collection, i int) float64 {
 	if q.namesOne && speakerOf(v) != "" && !q.speakers[speakerOf(v)] {
 		kept *= 1 - costOfSpeaker
 	}
-	if q.times != nil && !slices.ContainsFunc(q.times, func(t terms.Term) bool { return v.terms.count(markOf(t)) > 0 }) {
+	if q.times != nil && !q.times.count(v.terms, nil) {
 		kept *= 1 - costOfTimeless
 	}
 	return kept

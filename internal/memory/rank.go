@@ -76,14 +76,14 @@ func (c *collection) gather(wanted []terms.Term, text string) *evidence {
 		own: newTally(len(c.all), len(wanted)), threads: newTally(c.threadCount(), len(wanted)),
 		dated: make([][]bool, len(c.all)), holding: make([]int, len(wanted)),
 	}
-	dates := newCalendar(text, wanted)
+	dates, sought := newCalendar(text, wanted), newSieve(wanted)
 	for i, v := range c.all {
 		if v.isTurn() {
 			e.dated[i] = dates.named(v.created)
 		}
 		own, thread := e.own.row(i), e.threads.row(c.threads[i])
-		for t, term := range wanted {
-			own[t] = float32(v.terms.count(markOf(term)))
+		sought.count(v.terms, own)
+		for t := range own {
 			thread[t] += own[t]
 			if own[t] > 0 || (e.dated[i] != nil && e.dated[i][t]) {
 				e.holding[t]++
@@ -112,24 +112,33 @@ func (c *collection) keywordScores(query *terms.Query, text string) []float64 {
 // match fills in how record i holds each term, and reports whether it has more
 // to show than its thread.
 func (c *collection) match(e *evidence, i int, matches []terms.Match) (found bool) {
-	shares := lent
-	if c.together(i, i-1) && strings.ContainsAny(c.all[i-1].text, "?？") {
+	var (
+		lenders [len(lent)][]float32
+		shares  = lent
+	)
+	for n := range lenders {
+		if j := i + n - reach; j != i && c.together(i, j) {
+			lenders[n] = e.own.row(j)
+		}
+	}
+	if lenders[reach-1] != nil && (strings.Contains(c.all[i-1].text, "?") || strings.Contains(c.all[i-1].text, "？")) {
 		shares[reach-1] = lentByQuestion
 	}
+	thread, dated := e.threads.row(c.threads[i]), e.dated[i]
 	for t, own := range e.own.row(i) {
 		count, lacking := float64(own), 1.0
-		if e.dated[i] != nil && e.dated[i][t] {
+		if dated != nil && dated[t] {
 			count++
 		}
-		elsewhere := float64(e.threads.row(c.threads[i])[t] - own)
-		for n := 0; elsewhere > 0 && n < len(shares); n++ {
-			if j := i + n - reach; c.together(i, j) && e.own.row(j)[t] > 0 {
-				lacking *= 1 - shares[n]
+		if elsewhere := float64(thread[t] - own); elsewhere > 0 {
+			for n := range lenders {
+				if lenders[n] != nil && lenders[n][t] > 0 {
+					lacking, found = lacking*(1-shares[n]), true
+				}
 			}
+			lacking *= 1 - lentByThread*elsewhere/(elsewhere+1)
 		}
-		found = found || count > 0 || lacking < 1
-		lacking *= 1 - lentByThread*elsewhere/(elsewhere+1)
-		matches[t].Count = count + 1 - lacking
+		matches[t].Count, found = count+1-lacking, found || count > 0
 	}
 	return found
 }

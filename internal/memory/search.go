@@ -61,18 +61,18 @@ func (c *Client) Search(ctx context.Context, prefix store.Namespace, query Query
 
 func (c *collection) best(scores []float64, limit int, floor float64) ([]Record, error) {
 	var places []int
+	bar := floor
 	for i, score := range scores {
-		if scores[i] = math.Round(score*scoreSteps) / scoreSteps; scores[i] > 0 && scores[i] >= floor {
-			places = append(places, i)
+		if scores[i] = math.Round(score*scoreSteps) / scoreSteps; scores[i] <= 0 || scores[i] < bar {
+			continue
+		}
+		// Cutting now and then spares sorting thousands for the sake of ten.
+		if places = append(places, i); limit > 0 && len(places)/2 > limit {
+			places = c.sorted(places, scores)[:limit]
+			bar = scores[places[limit-1]]
 		}
 	}
-	slices.SortFunc(places, func(a, b int) int {
-		if scores[a] != scores[b] {
-			return cmp.Compare(scores[b], scores[a])
-		}
-		return cmp.Or(newestFirst(c.all[a], c.all[b]), a-b)
-	})
-	places = limited(places, limit)
+	places = limited(c.sorted(places, scores), limit)
 	hits := make([]Record, len(places))
 	for i, place := range places {
 		var err error
@@ -82,6 +82,13 @@ func (c *collection) best(scores []float64, limit int, floor float64) ([]Record,
 		hits[i].Score, hits[i].Context = scores[place], c.context(place)
 	}
 	return hits, nil
+}
+
+func (c *collection) sorted(places []int, scores []float64) []int {
+	slices.SortFunc(places, func(a, b int) int {
+		return cmp.Or(cmp.Compare(scores[b], scores[a]), newestFirst(c.all[a], c.all[b]), a-b)
+	})
+	return places
 }
 
 // context returns a turn between the one before and the one after, since "Rex"

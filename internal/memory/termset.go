@@ -9,7 +9,7 @@ import (
 	"github.com/graphrun/graphrun/internal/terms"
 )
 
-// A termSet is the marks of a text's terms, sorted and with repeats. It is
+// A termSet is the marks of a text's terms, with repeats. It is
 // stored with the text, so that a search analyses nothing but its query.
 type termSet string
 
@@ -22,38 +22,47 @@ func markOf(t terms.Term) mark { return mark((uint64(t) * 0x9e3779b97f4a7c15) >>
 
 func newTermSet(a *terms.Analyzer, text string) termSet {
 	found := a.Append(nil, text)
-	marks := make([]mark, len(found))
-	for i, t := range found {
-		marks[i] = markOf(t)
-	}
-	slices.Sort(marks)
-	set := make([]byte, 0, markSize*len(marks))
-	for _, m := range marks {
-		set = binary.BigEndian.AppendUint32(set, uint32(m))
+	set := make([]byte, 0, markSize*len(found))
+	for _, t := range found {
+		set = binary.BigEndian.AppendUint32(set, uint32(markOf(t)))
 	}
 	return termSet(set)
 }
 
 func (s termSet) len() int { return len(s) / markSize }
 
-func (s termSet) at(i int) mark {
-	b := s[i*markSize:][:markSize]
-	return mark(b[0])<<24 | mark(b[1])<<16 | mark(b[2])<<8 | mark(b[3])
+// A sieve picks a few terms out of many sets.
+type sieve struct {
+	marks  []mark
+	passes [1 << sieveBits]bool // by a mark's first bits, which turn nearly all others away
 }
 
-func (s termSet) count(m mark) int {
-	first, end := 0, s.len()
-	for first < end {
-		if middle := (first + end) / 2; s.at(middle) < m {
-			first = middle + 1
-		} else {
-			end = middle
+const sieveBits = 12
+
+func newSieve(wanted []terms.Term) *sieve {
+	s := &sieve{marks: make([]mark, len(wanted))}
+	for i, t := range wanted {
+		s.marks[i] = markOf(t)
+		s.passes[s.marks[i]>>(32-sieveBits)] = true
+	}
+	return s
+}
+
+// count adds to counts, unless it is nil, how often the set holds each term,
+// and reports whether it holds any.
+func (s *sieve) count(set termSet, counts []float32) (found bool) {
+	for ; len(set) >= markSize; set = set[markSize:] {
+		m := mark(set[0])<<24 | mark(set[1])<<16 | mark(set[2])<<8 | mark(set[3])
+		if !s.passes[m>>(32-sieveBits)] {
+			continue
+		}
+		if i := slices.Index(s.marks, m); i >= 0 {
+			if found = true; counts != nil {
+				counts[i]++
+			}
 		}
 	}
-	for end < s.len() && s.at(end) == m {
-		end++
-	}
-	return end - first
+	return found
 }
 
 // analyse gives v its terms. A fact is also found by its kind, its value and a

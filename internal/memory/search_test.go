@@ -1,0 +1,117 @@
+package memory
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+)
+
+func thread(id string, at time.Time, texts ...string) []Change {
+	changes := make([]Change, len(texts))
+	for i, text := range texts {
+		role := [...]string{"user", "assistant"}[i%2]
+		changes[i] = Change{Kind: KindTurn, Text: text, Value: TurnValue(role), Thread: id, At: at}
+	}
+	return changes
+}
+
+func TestSearchByKeyword(t *testing.T) {
+	c := newClient()
+	write(t, c, "", Change{Kind: "location", Text: "Lives in York"}, Change{Text: "喜欢吃川菜"}, Change{Key: "height", Value: map[string]any{"cm": 180}})
+	write(t, c, "", thread("a", start.AddDate(0, -2, 0), "I went hiking in the Alps", "Nice")...)
+	write(t, c, "", thread("b", start.AddDate(0, -1, 0), "I went hiking in Wales", "Nice")...)
+	write(t, c, "", thread("c", start.AddDate(0, -2, 1), "上海出差很累")...)
+	write(t, c, "", thread("d", start, "北京出差很累")...)
+	for query, want := range map[string]string{
+		"Where am I living?":             "location-1=Lives in York",
+		"location":                       "location-1=Lives in York",
+		"我喜欢什么菜":                         "fact-1=喜欢吃川菜",
+		"my height":                      "height=",
+		"abode":                          "location-1=Lives in York",
+		"Where did I hike in March?":     "turn-1=I went hiking in the Alps",
+		"Where did I hike on 2026-04-08": "turn-3=I went hiking in Wales",
+		"我3月去哪里出差":                       "turn-5=上海出差很累",
+		"8 submarines":                   "",
+		" ":                              "",
+	} {
+		t.Run(query, func(t *testing.T) {
+			q := Query{Text: query, Filter: Filter{Limit: 1}, Expand: map[string][]string{"abode": {"live"}}}
+			wantRecords(t, must(c.Search(t.Context(), ann, q)), want)
+		})
+	}
+	wantRecords(t, must(c.Search(t.Context(), ann, Query{Text: "York minster opening hours", MinScore: 0.6})), "")
+	wantRecords(t, must(c.Search(t.Context(), ann, Query{Text: "York", Filter: Filter{Kinds: []string{KindTurn}}})), "")
+}
+
+func TestATurnIsFoundByItsQuestionAndComesWithIt(t *testing.T) {
+	c := newClient()
+	write(t, c, "", thread("a", start, "Hello", "What is your dog called?", "Rex")...)
+	write(t, c, "", thread("b", start, "Another thread")...)
+	hits := must(c.Search(t.Context(), ann, Query{Text: "dog", Filter: Filter{Limit: 2}}))
+	wantRecords(t, hits, "turn-2=What is your dog called?; turn-3=Rex")
+	if got := hits[1].Memory().Text; got != "assistant: What is your dog called?\nuser: Rex" {
+		t.Errorf("the context is %q", got)
+	}
+}
+
+// A topicModel gives texts about drink one direction, and all others another.
+type topicModel struct {
+	name       string
+	dimensions int
+	embedded   int
+}
+
+func (m *topicModel) Name() string { return m.name }
+
+func (m *topicModel) Embed(_ context.Context, texts []string) (vectors [][]float32, _ error) {
+	for _, text := range texts {
+		v := make([]float32, m.dimensions)
+		v[min(strings.Count(text, "tea")+strings.Count(text, "drink"), 1)] = 1
+		vectors = append(vectors, v)
+	}
+	m.embedded += len(texts)
+	return vectors, nil
+}
+
+func TestVectorsAreMadeOnceForEachModel(t *testing.T) {
+	c := newClient()
+	write(t, c, "", Change{Text: "Likes tea"}, Change{Text: "Lives in York"})
+	for _, step := range []struct {
+		why   string
+		model topicModel
+		want  int
+	}{
+		{"the first search", topicModel{name: "a", dimensions: 2}, 3},
+		{"the second, after a repeat", topicModel{name: "a", dimensions: 2}, 1},
+		{"another model", topicModel{name: "b", dimensions: 2}, 3},
+		{"another model of the same name", topicModel{name: "b", dimensions: 3}, 3},
+	} {
+		c.Embedder = &step.model
+		wantRecords(t, must(c.Search(t.Context(), ann, Query{Text: "drink"})), "fact-1=Likes tea")
+		if step.model.embedded != step.want {
+			t.Errorf("%s embedded %d texts, want %d", step.why, step.model.embedded, step.want)
+		}
+		write(t, c, "", Change{Text: "Likes tea"})
+	}
+	write(t, c, "", Change{Key: "fact-1", Text: "Likes jam"}, Change{Key: "fact-2", Text: "Brews tea"})
+	wantRecords(t, must(c.Search(t.Context(), ann, Query{Text: "drink"})), "fact-2=Brews tea")
+}
+
+type byLength struct{}
+
+func (byLength) Name() string { return "length" }
+
+func (byLength) Rerank(_ context.Context, _ string, texts []string) (scores []float64, _ error) {
+	for _, text := range texts {
+		scores = append(scores, float64(len(text))/20)
+	}
+	return scores, nil
+}
+
+func TestARerankerHasTheLastWord(t *testing.T) {
+	c := newClient()
+	write(t, c, "", Change{Text: "tea"}, Change{Text: "green tea"}, Change{Text: "tea with lemon"})
+	hits := must(c.Search(t.Context(), ann, Query{Text: "tea", MinScore: 0.4, Reranker: byLength{}}))
+	wantRecords(t, hits, "fact-3=tea with lemon; fact-2=green tea")
+}
