@@ -30,14 +30,21 @@ const (
 type cues struct {
 	wanted   []terms.Term
 	analyzer terms.Analyzer
+	dates    *calendar
 	times    *sieve          // nil unless it asks when
-	speakers map[string]bool // whether it names each; nil until first needed
+	speakers map[string]bool // whether it names each
 	namesOne bool
 }
 
-func newCues(text string, query *terms.Query) *cues {
-	q := &cues{wanted: query.Terms()}
+// signs is what cues found in one turn.
+type signs struct {
+	dated                                    []bool // the terms that name its date, or nil
+	asks, endsAsking, timeless, unnamedVoice bool
+}
+
+func newCues(text string, wanted []terms.Term) *cues {
 	text = strings.ToLower(text)
+	q := &cues{wanted: wanted, dates: &calendar{text: text, wanted: wanted, days: map[int64][]bool{}}, speakers: map[string]bool{}}
 	if slices.ContainsFunc(strings.Split(whenPhrases, "|"), func(phrase string) bool { return asksWith(text, phrase) }) {
 		q.times = newSieve(q.analyzer.Append(nil, timeWords))
 	}
@@ -49,60 +56,63 @@ func asksWith(text, phrase string) bool {
 	return strings.HasPrefix(text, phrase) || (phrase != "when " && strings.Contains(text, phrase))
 }
 
-// promise returns the share of its score that turn i keeps.
-func (q *cues) promise(c *collection, i int) float64 {
-	v, kept := c.all[i], 1-costOfBrevity/(1+c.relativeLength(i))
-	if strings.HasSuffix(v.text, "?") || strings.HasSuffix(v.text, "？") {
-		kept *= 1 - costOfAsking
+func (q *cues) read(turn *version) signs {
+	s := signs{dated: q.dates.named(turn.created), timeless: q.times != nil && !q.times.count(turn.terms, nil)}
+	for _, mark := range [...]string{"?", "？"} {
+		s.asks = s.asks || strings.Contains(turn.text, mark)
+		s.endsAsking = s.endsAsking || strings.HasSuffix(turn.text, mark)
 	}
-	if c.together(i, i-1) {
-		kept *= 1 - costOfFollower
+	if speaker := speakerOf(turn.text); speaker != "" {
+		s.unnamedVoice = !q.names(speaker)
 	}
-	if q.speakers == nil {
-		q.findSpeakers(c)
-	}
-	if q.namesOne && speakerOf(v) != "" && !q.speakers[speakerOf(v)] {
-		kept *= 1 - costOfSpeaker
-	}
-	if q.times != nil && !q.times.count(v.terms, nil) {
-		kept *= 1 - costOfTimeless
-	}
-	return kept
+	return s
 }
 
-func (q *cues) findSpeakers(c *collection) {
-	q.speakers = map[string]bool{}
-	for _, v := range c.all {
-		speaker := speakerOf(v)
-		if _, seen := q.speakers[speaker]; !seen {
-			name := q.analyzer.Append(nil, speaker)
-			q.speakers[speaker] = len(name) > 0 && !slices.ContainsFunc(name, func(t terms.Term) bool { return !slices.Contains(q.wanted, t) })
-			q.namesOne = q.namesOne || q.speakers[speaker]
-		}
+func (q *cues) names(speaker string) bool {
+	named, seen := q.speakers[speaker]
+	if !seen {
+		name := q.analyzer.Append(nil, speaker)
+		named = len(name) > 0 && !slices.ContainsFunc(name, func(t terms.Term) bool { return !slices.Contains(q.wanted, t) })
+		q.speakers[strings.Clone(speaker)], q.namesOne = named, q.namesOne || named
 	}
+	return named
 }
 
 // speakerOf returns the name in a turn that begins "Ann: ", as those of a transcript do.
-func speakerOf(v *version) string {
-	start := v.text[:min(len(v.text), maxSpeaker)]
+func speakerOf(text string) string {
 	for _, colon := range [...]string{": ", "："} {
-		if name, _, found := strings.Cut(start, colon); found && v.isTurn() {
+		if name, _, found := strings.Cut(text[:min(len(text), maxSpeaker)], colon); found {
 			return name
 		}
 	}
 	return ""
 }
 
+// promise returns the share of its score that turn i keeps.
+func (c *collection) promise(i int) float64 {
+	e := c.all[i]
+	kept := 1 - costOfBrevity/(1+c.relativeLength(e))
+	if e.signs.endsAsking {
+		kept *= 1 - costOfAsking
+	}
+	if c.beside(i, -1) != nil {
+		kept *= 1 - costOfFollower
+	}
+	if e.signs.unnamedVoice && c.cues.namesOne {
+		kept *= 1 - costOfSpeaker
+	}
+	if e.signs.timeless {
+		kept *= 1 - costOfTimeless
+	}
+	return kept
+}
+
 // A calendar finds the terms of a query that name a day.
 type calendar struct {
-	text     string
+	text     string // in lower case
 	wanted   []terms.Term
 	analyzer terms.Analyzer
 	days     map[int64][]bool
-}
-
-func newCalendar(text string, wanted []terms.Term) *calendar {
-	return &calendar{text: strings.ToLower(text), wanted: wanted, days: map[int64][]bool{}}
 }
 
 // named returns, for each term, whether it is a word of t's date; nil if none is.

@@ -107,7 +107,8 @@ func judgeAll(lines []line, judge func(line) verdict) []verdict {
 
 // lines returns the versions of every key that a request for prefix reaches.
 func (c *Client) lines(items store.Items, prefix store.Namespace, exact bool) ([]line, error) {
-	all, err := c.scan(items, prefix, exact, []store.Table{tableHistory, tableFacts, tableTurns})
+	var all []*version
+	err := c.scan(items, prefix, exact, []store.Table{tableHistory, tableFacts, tableTurns}, collect(&all))
 	var lines []line
 	places := map[string]int{}
 	for _, v := range all {

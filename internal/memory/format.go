@@ -4,7 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"strings"
 	"time"
+	"unsafe"
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
@@ -95,9 +97,10 @@ func (v *version) write(w *wire.Writer) {
 	}
 }
 
-func readVersion(ns store.Namespace, item *store.Item) (*version, error) {
+// read leaves v sharing the item's body, and so good only inside the transaction.
+func (v *version) read(ns store.Namespace, item *store.Item) error {
 	r := openBody(item)
-	v := &version{
+	*v = version{
 		ns: ns, key: item.Key, owner: item.Owner, model: item.Model,
 		serial: r.Int(), deleted: r.Bool(),
 		kind: r.Text(), text: r.Text(), value: r.Text(), thread: r.Text(), run: r.Text(),
@@ -108,11 +111,21 @@ func readVersion(ns store.Namespace, item *store.Item) (*version, error) {
 	} else if analyser, set := r.Int(), r.Text(); analyser == terms.Version {
 		v.terms = termSet(set)
 	}
-	return v, unreadable(ns, r.Close())
+	return unreadable(ns, r.Close())
 }
 
+// keep returns a copy of v that outlasts its transaction.
+func (v *version) keep() *version {
+	kept := *v
+	for _, text := range [...]*string{&kept.key, &kept.kind, &kept.text, &kept.value, &kept.thread, &kept.run, (*string)(&kept.terms)} {
+		*text = strings.Clone(*text)
+	}
+	return &kept
+}
+
+// openBody does not copy the body, which would double the cost of a search.
 func openBody(item *store.Item) *wire.Reader {
-	r := wire.NewReader(string(item.Body))
+	r := wire.NewReader(unsafe.String(unsafe.SliceData(item.Body), len(item.Body))) //nolint:gosec // see keep
 	if r.Byte() != format {
 		r.Fail()
 	}

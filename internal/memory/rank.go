@@ -3,7 +3,6 @@ package memory
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/graphrun/graphrun/internal/terms"
 )
@@ -36,128 +35,105 @@ const (
 )
 
 // scores returns a score in 0..1 for each record. cosines is nil without a model.
-func (c *collection) scores(query Query, cosines []float64) []float64 {
-	analysed := terms.NewQuery(query.Text, query.Expand)
-	scores := c.keywordScores(analysed, query.Text)
+func (c *collection) scores(cosines []float64) []float64 {
+	scores := c.keywordScores()
 	if cosines != nil {
 		for i, meaning := range c.meanings(cosines) {
 			k, m := math.Pow(scores[i], fusionPower), math.Pow(meaning, fusionPower)
 			scores[i] = math.Pow(k+m-k*m, 1/fusionPower)
 		}
 	}
-	hints := newCues(query.Text, analysed)
-	for i, v := range c.all {
-		if scores[i] > 0 && v.isTurn() {
-			scores[i] *= hints.promise(c, i)
+	for i, e := range c.all {
+		if e.turn {
+			scores[i] *= c.promise(i)
 		}
 	}
 	return scores
 }
 
-// A tally is how often each of a query's terms occurs, a row for each text.
-type tally struct {
-	width  int
-	counts []float32
-}
-
-func newTally(rows, width int) tally { return tally{width, make([]float32, rows*width)} }
-
-func (t tally) row(i int) []float32 { return t.counts[i*t.width:][:t.width] }
-
-// evidence is where a query's terms occur in a collection.
-type evidence struct {
-	own, threads tally
-	dated        [][]bool // by record: the terms that name its date, or nil
-	holding      []int    // by term: how many records hold it
-}
-
-func (c *collection) gather(wanted []terms.Term, text string) *evidence {
-	e := &evidence{
-		own: newTally(len(c.all), len(wanted)), threads: newTally(c.threadCount(), len(wanted)),
-		dated: make([][]bool, len(c.all)), holding: make([]int, len(wanted)),
+// holds returns how often e itself holds a term, in its text or its date.
+func (e *entry) holds(term int) int {
+	if e.signs.dated != nil && e.signs.dated[term] {
+		return int(e.counts[term]) + 1
 	}
-	dates, sought := newCalendar(text, wanted), newSieve(wanted)
-	for i, v := range c.all {
-		if v.isTurn() {
-			e.dated[i] = dates.named(v.created)
-		}
-		own, thread := e.own.row(i), e.threads.row(c.threads[i])
-		sought.count(v.terms, own)
-		for t := range own {
-			thread[t] += own[t]
-			if own[t] > 0 || (e.dated[i] != nil && e.dated[i][t]) {
-				e.holding[t]++
-			}
+	return int(e.counts[term])
+}
+
+func (c *collection) keywordScores() []float64 {
+	width := len(c.query.Terms())
+	holding := make([]int, width)
+	for _, e := range c.all {
+		for t := range holding {
+			holding[t] += min(e.holds(t), 1)
 		}
 	}
-	return e
-}
-
-func (c *collection) keywordScores(query *terms.Query, text string) []float64 {
-	e := c.gather(query.Terms(), text)
-	scorer := query.Scorer(len(c.all), e.holding)
-	scores, matches := make([]float64, len(c.all)), make([]terms.Match, len(e.holding))
-	for i, v := range c.all {
+	scorer, scores := c.query.Scorer(len(c.all), holding), make([]float64, len(c.all))
+	inThread, matches := make([]int, width), make([]terms.Match, width)
+	for i, e := range c.all {
+		if c.beside(i, -1) == nil {
+			sumCounts(inThread, c.threads[e.thread])
+		}
 		switch {
-		case !c.match(e, i, matches):
-		case v.isTurn():
+		case !c.match(i, inThread, matches):
+		case e.turn:
 			scores[i] = scorer.Score(matches, 1) // a longer turn has more to tell
 		default:
-			scores[i] = scorer.Score(matches, c.relativeLength(i))
+			scores[i] = scorer.Score(matches, c.relativeLength(e))
 		}
 	}
 	return scores
 }
 
-// match fills in how record i holds each term, and reports whether it has more
-// to show than its thread.
-func (c *collection) match(e *evidence, i int, matches []terms.Match) (found bool) {
-	var (
-		lenders [len(lent)][]float32
-		shares  = lent
-	)
-	for n := range lenders {
-		if j := i + n - reach; j != i && c.together(i, j) {
-			lenders[n] = e.own.row(j)
+func sumCounts(sums []int, thread []*entry) {
+	clear(sums)
+	for _, e := range thread {
+		for t, count := range e.counts {
+			sums[t] += int(count)
 		}
 	}
-	if lenders[reach-1] != nil && (strings.Contains(c.all[i-1].text, "?") || strings.Contains(c.all[i-1].text, "？")) {
+}
+
+// match fills in how entry i holds each term, and reports whether it has more
+// to show than its thread.
+func (c *collection) match(i int, inThread []int, matches []terms.Match) (found bool) {
+	var lenders [len(lent)]*entry
+	for n := range lenders {
+		lenders[n] = c.beside(i, n-reach)
+	}
+	e, shares := c.all[i], lent
+	if before := lenders[reach-1]; before != nil && before.signs.asks {
 		shares[reach-1] = lentByQuestion
 	}
-	thread, dated := e.threads.row(c.threads[i]), e.dated[i]
-	for t, own := range e.own.row(i) {
-		count, lacking := float64(own), 1.0
-		if dated != nil && dated[t] {
-			count++
-		}
-		if elsewhere := float64(thread[t] - own); elsewhere > 0 {
-			for n := range lenders {
-				if lenders[n] != nil && lenders[n][t] > 0 {
+	for t := range matches {
+		own, lacking := e.holds(t), 1.0
+		if elsewhere := float64(inThread[t] - int(e.counts[t])); elsewhere > 0 {
+			for n, lender := range &lenders {
+				if lender != nil && lender.counts[t] > 0 {
 					lacking, found = lacking*(1-shares[n]), true
 				}
 			}
 			lacking *= 1 - lentByThread*elsewhere/(elsewhere+1)
 		}
-		matches[t].Count, found = count+1-lacking, found || count > 0
+		matches[t].Count, found = float64(own)+1-lacking, found || own > 0
 	}
 	return found
 }
 
 func (c *collection) meanings(cosines []float64) []float64 {
-	near, closest := closeness(cosines), make([]float64, c.threadCount())
-	for i, thread := range c.threads {
-		closest[thread] = max(closest[thread], near[i])
+	near, closest := closeness(cosines), make([]float64, len(c.threads))
+	for i, e := range c.all {
+		closest[e.thread] = max(closest[e.thread], near[i])
 	}
 	meanings := slices.Clone(near)
-	for i, v := range c.all {
-		if !v.isTurn() {
+	for i, e := range c.all {
+		if !e.turn {
 			continue
 		}
-		sum := near[i] + meaningThread*closest[c.threads[i]]
-		if c.together(i, i-1) {
+		sum := near[i] + meaningThread*closest[e.thread]
+		if c.beside(i, -1) != nil {
 			sum += meaningBefore * near[i-1]
 		}
-		if c.together(i, i+1) {
+		if c.beside(i, 1) != nil {
 			sum += meaningAfter * near[i+1]
 		}
 		meanings[i] = meaningWorth * sum / (1 + meaningBefore + meaningAfter + meaningThread)

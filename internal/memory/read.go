@@ -50,32 +50,49 @@ func newestFirst(a, b *version) int { return cmp.Or(b.updated.Compare(a.updated)
 
 // load returns the live records that pass the filter, whatever its limit.
 func (c *Client) load(ctx context.Context, prefix store.Namespace, filter Filter) (found []*version, err error) {
-	err = c.Store.ReadItems(ctx, func(items store.Items) error {
-		found, err = c.scan(items, prefix, filter.Exact, filter.tables())
-		return err
-	})
-	return slices.DeleteFunc(found, func(v *version) bool {
-		return v.expired(c.Now) || (len(filter.Kinds) > 0 && !slices.Contains(filter.Kinds, v.kind))
-	}), err
+	err = c.each(ctx, prefix, filter, collect(&found))
+	return found, err
 }
 
-// scan returns the versions in some tables that a request for prefix reaches.
-func (c *Client) scan(items store.Items, prefix store.Namespace, exact bool, tables []store.Table) ([]*version, error) {
-	spaces, err := []store.Namespace{prefix}, error(nil)
+// each shows visit what load would return.
+func (c *Client) each(ctx context.Context, prefix store.Namespace, filter Filter, visit visitor) error {
+	return c.Store.ReadItems(ctx, func(items store.Items) error {
+		return c.scan(items, prefix, filter.Exact, filter.tables(), func(v *version) {
+			if !v.expired(c.Now) && (len(filter.Kinds) == 0 || slices.Contains(filter.Kinds, v.kind)) {
+				visit(v)
+			}
+		})
+	})
+}
+
+// A visitor must call keep for a version that is to outlast the call.
+type visitor func(*version)
+
+func collect(list *[]*version) visitor {
+	return func(v *version) { *list = append(*list, v.keep()) }
+}
+
+// scan visits the versions in some tables that a request for prefix reaches.
+func (c *Client) scan(items store.Items, prefix store.Namespace, exact bool, tables []store.Table, visit visitor) (err error) {
+	spaces := []store.Namespace{prefix}
 	if !exact {
 		if spaces, err = namespaces(items, prefix); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	var found []*version
+	visible := func(v *version) {
+		if c.sees(prefix, v) {
+			visit(v)
+		}
+	}
 	for _, ns := range spaces {
 		for _, table := range tables {
-			if found, err = appendVersions(found, items, ns, store.Range{Table: table}); err != nil {
-				return nil, err
+			if err := scanRange(items, ns, store.Range{Table: table}, visible); err != nil {
+				return err
 			}
 		}
 	}
-	return slices.DeleteFunc(found, func(v *version) bool { return !c.sees(prefix, v) }), nil
+	return nil
 }
 
 func namespaces(items store.Items, prefix store.Namespace) ([]store.Namespace, error) {
@@ -89,18 +106,18 @@ func namespaces(items store.Items, prefix store.Namespace) ([]store.Namespace, e
 	return spaces, nil
 }
 
-func appendVersions(list []*version, items store.Items, ns store.Namespace, r store.Range) ([]*version, error) {
+func scanRange(items store.Items, ns store.Namespace, r store.Range, visit visitor) error {
+	var v version
 	for item, err := range items.Scan(ns, r) {
-		if err != nil {
-			return nil, err
+		if err == nil {
+			err = v.read(ns, &item)
 		}
-		v, err := readVersion(ns, &item)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		list = append(list, v)
+		visit(&v)
 	}
-	return list, nil
+	return nil
 }
 
 // Namespaces returns, in order, prefix and those beneath it if they hold a record.
@@ -128,7 +145,8 @@ func (c *Client) holdsRecord(items store.Items, prefix, ns store.Namespace) (boo
 			if err != nil {
 				return false, err
 			}
-			if v, err := readVersion(ns, &item); err != nil || (!v.expired(c.Now) && c.sees(prefix, v)) {
+			var v version
+			if err := v.read(ns, &item); err != nil || (!v.expired(c.Now) && c.sees(prefix, &v)) {
 				return err == nil, err
 			}
 		}
@@ -183,8 +201,9 @@ func current(items store.Items, ns store.Namespace, key string) (*version, []flo
 		if err != nil {
 			return nil, nil, err
 		}
-		v, err := readVersion(ns, &item)
-		return v, item.Vector, err
+		var v version
+		err = v.read(ns, &item)
+		return v.keep(), item.Vector, err
 	}
 	return nil, nil, nil
 }
@@ -195,8 +214,8 @@ type line []*version
 func (l line) last() *version { return l[len(l)-1] }
 
 func lineOf(items store.Items, ns store.Namespace, key string) (line, error) {
-	versions, err := appendVersions(nil, items, ns, beginning(tableHistory, digest(key)))
-	if err != nil {
+	var versions []*version
+	if err := scanRange(items, ns, beginning(tableHistory, digest(key)), collect(&versions)); err != nil {
 		return nil, err
 	}
 	v, _, err := current(items, ns, key)

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"bytes"
 	"errors"
 	"time"
 
@@ -29,6 +30,7 @@ func (c *Client) receipt(items store.Items, ns store.Namespace, id string) (keys
 	if err != nil {
 		return nil, false, err
 	}
+	item.Body = bytes.Clone(item.Body) // the keys share it
 	_, keys, err = readReceipt(ns, &item)
 	return keys, true, err
 }

@@ -37,76 +37,95 @@ const (
 
 // Search returns the best records in and beneath prefix first. Scores lie in 0..1.
 func (c *Client) Search(ctx context.Context, prefix store.Namespace, query Query) ([]Record, error) {
-	all, err := c.load(ctx, prefix, query.Filter)
-	if err != nil || len(all) == 0 || strings.TrimSpace(query.Text) == "" {
+	texts := c.newCollection(query)
+	err := c.each(ctx, prefix, query.Filter, texts.add)
+	if texts.finish(); err != nil || len(texts.all) == 0 || strings.TrimSpace(query.Text) == "" {
 		return []Record{}, err
 	}
-	texts := newCollection(all)
 	var cosines []float64
 	if c.Embedder != nil {
-		if cosines, err = c.cosines(ctx, texts.all, query.Text); err != nil {
+		if cosines, err = c.cosines(ctx, texts, query.Text); err != nil {
 			return nil, err
 		}
 	}
-	scores := texts.scores(query, cosines)
-	if query.Reranker == nil {
-		return texts.best(scores, query.Limit, query.MinScore)
+	limit, floor := query.Limit, query.MinScore
+	if query.Reranker != nil { // it gets more to choose from, and says what is good enough
+		limit, floor = max(2*min(limit, len(texts.all)), minReranked), 0
 	}
-	hits, err := texts.best(scores, max(2*min(query.Limit, len(all)), minReranked), 0)
-	if err != nil || len(hits) == 0 {
+	scores := texts.scores(cosines)
+	var hits []Record
+	err = c.Store.ReadItems(ctx, func(items store.Items) (err error) {
+		hits, err = texts.hits(items, texts.best(scores, limit, floor), scores)
+		return err
+	})
+	if err != nil || query.Reranker == nil || len(hits) == 0 {
 		return hits, err
 	}
 	return rerank(ctx, query, hits)
 }
 
-func (c *collection) best(scores []float64, limit int, floor float64) ([]Record, error) {
+// best rounds the scores, and returns the places of the highest.
+func (c *collection) best(scores []float64, limit int, floor float64) []int {
 	var places []int
-	bar := floor
+	cut := func() {
+		slices.SortFunc(places, func(i, j int) int {
+			a, b := c.all[i], c.all[j]
+			return cmp.Or(cmp.Compare(scores[j], scores[i]), cmp.Compare(b.updated, a.updated), b.serial-a.serial, i-j)
+		})
+		places = limited(places, limit)
+	}
 	for i, score := range scores {
-		if scores[i] = math.Round(score*scoreSteps) / scoreSteps; scores[i] <= 0 || scores[i] < bar {
+		if scores[i] = math.Round(score*scoreSteps) / scoreSteps; !(scores[i] > 0 && scores[i] >= floor) {
 			continue
 		}
 		// Cutting now and then spares sorting thousands for the sake of ten.
 		if places = append(places, i); limit > 0 && len(places)/2 > limit {
-			places = c.sorted(places, scores)[:limit]
-			bar = scores[places[limit-1]]
+			cut()
+			floor = scores[places[limit-1]]
 		}
 	}
-	places = limited(c.sorted(places, scores), limit)
-	hits := make([]Record, len(places))
-	for i, place := range places {
-		var err error
-		if hits[i], err = c.all[place].record(); err != nil {
+	cut()
+	return places
+}
+
+func (c *collection) hits(items store.Items, places []int, scores []float64) ([]Record, error) {
+	hits := make([]Record, 0, len(places))
+	for _, i := range places {
+		var window [3]*version
+		for n := range window {
+			var err error
+			if window[n], err = c.reread(items, c.beside(i, n-1)); err != nil {
+				return nil, err
+			}
+		}
+		if window[1] == nil {
+			continue
+		}
+		hit, err := window[1].record()
+		if err != nil {
 			return nil, err
 		}
-		hits[i].Score, hits[i].Context = scores[place], c.context(place)
+		if hit.Score = scores[i]; window[1].isTurn() {
+			hit.Context = transcript(window)
+		}
+		hits = append(hits, hit)
 	}
 	return hits, nil
 }
 
-func (c *collection) sorted(places []int, scores []float64) []int {
-	slices.SortFunc(places, func(a, b int) int {
-		return cmp.Or(cmp.Compare(scores[b], scores[a]), newestFirst(c.all[a], c.all[b]), a-b)
-	})
-	return places
-}
-
-// context returns a turn between the one before and the one after, since "Rex"
+// transcript writes a turn between the one before and the one after, since "Rex"
 // means nothing without "What is your dog called?".
-func (c *collection) context(place int) string {
-	if !c.all[place].isTurn() {
-		return ""
-	}
+func transcript(window [3]*version) string {
 	var lines []string
-	for i := place - 1; i <= place+1; i++ {
-		if !c.together(place, i) {
+	for n, v := range window {
+		if v == nil {
 			continue
 		}
-		text := c.all[i].shown().Content()
-		if i != place {
+		text := v.shown().Content()
+		if n != 1 {
 			text = Clip(text, maxNeighbour)
 		}
-		if role := c.all[i].role(); role != "" {
+		if role := v.role(); role != "" {
 			text = role + ": " + text
 		}
 		lines = append(lines, text)

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 	"strings"
 
@@ -50,14 +51,14 @@ func newSieve(wanted []terms.Term) *sieve {
 
 // count adds to counts, unless it is nil, how often the set holds each term,
 // and reports whether it holds any.
-func (s *sieve) count(set termSet, counts []float32) (found bool) {
+func (s *sieve) count(set termSet, counts []uint8) (found bool) {
 	for ; len(set) >= markSize; set = set[markSize:] {
 		m := mark(set[0])<<24 | mark(set[1])<<16 | mark(set[2])<<8 | mark(set[3])
 		if !s.passes[m>>(32-sieveBits)] {
 			continue
 		}
 		if i := slices.Index(s.marks, m); i >= 0 {
-			if found = true; counts != nil {
+			if found = true; counts != nil && counts[i] < math.MaxUint8 {
 				counts[i]++
 			}
 		}

@@ -23,11 +23,14 @@ const (
 func (c *Client) Embed(ctx context.Context, spaces []store.Namespace, progress func(done, total int)) error {
 	var stale []*version
 	for _, ns := range spaces {
-		all, err := c.load(ctx, ns, Filter{Exact: true})
+		err := c.each(ctx, ns, Filter{Exact: true}, func(v *version) {
+			if v.model != c.Embedder.Name() {
+				stale = append(stale, v.keep())
+			}
+		})
 		if err != nil {
 			return err
 		}
-		stale = append(stale, c.stale(all)...)
 	}
 	for done := 0; done < len(stale); done += embedBatch {
 		progress(done, len(stale))
@@ -36,11 +39,6 @@ func (c *Client) Embed(ctx context.Context, spaces []store.Namespace, progress f
 		}
 	}
 	return nil
-}
-
-func (c *Client) stale(all []*version) []*version {
-	model := c.Embedder.Name()
-	return slices.DeleteFunc(slices.Clone(all), func(v *version) bool { return v.model == model })
 }
 
 // embed stores the vectors of versions, and returns those of queries.
@@ -86,46 +84,71 @@ func (c *Client) attach(ctx context.Context, versions []*version, vectors [][]fl
 	})
 }
 
-// cosines returns the similarity of each record to text.
-func (c *Client) cosines(ctx context.Context, all []*version, text string) ([]float64, error) {
-	asked, err := c.embed(ctx, c.stale(all), Clip(text, maxEmbedded))
+// cosines returns the similarity of each entry to text.
+func (c *Client) cosines(ctx context.Context, texts *collection, text string) ([]float64, error) {
+	asked, err := c.fill(ctx, texts, Clip(text, maxEmbedded))
 	if err != nil {
 		return nil, err
 	}
-	cosines, missed, err := c.compare(ctx, all, asked[0])
-	if err != nil || len(missed) == 0 {
+	cosines, err := c.compare(ctx, texts, asked[0])
+	if err != nil || !slices.ContainsFunc(texts.all, func(e *entry) bool { return !e.embedded }) {
 		return cosines, err
 	}
 	// The model kept its name and changed its dimensions.
-	if _, err := c.embed(ctx, missed); err != nil {
+	if _, err := c.fill(ctx, texts); err != nil {
 		return nil, err
 	}
-	cosines, _, err = c.compare(ctx, all, asked[0])
-	return cosines, err
+	return c.compare(ctx, texts, asked[0])
 }
 
-// compare also returns the records that have no vector to compare.
-func (c *Client) compare(ctx context.Context, all []*version, query []float32) (cosines []float64, missed []*version, err error) {
-	cosines = make([]float64, len(all))
-	err = c.Store.ReadItems(ctx, func(items store.Items) error {
-		var byKey map[string]float64
-		for i, v := range all {
-			if i == 0 || tableOf(v.kind) != tableOf(all[i-1].kind) || !slices.Equal(v.ns, all[i-1].ns) {
-				near, err := items.Nearest(v.ns, tableOf(v.kind), c.Embedder.Name(), query, math.MaxInt32)
-				if err != nil {
-					return err
-				}
-				byKey = make(map[string]float64, len(near))
-				for _, n := range near {
-					byKey[n.Key] = n.Similarity
-				}
+// fill embeds the entries that need it, and returns the vectors of queries.
+func (c *Client) fill(ctx context.Context, texts *collection, queries ...string) ([][]float32, error) {
+	var stale []*version
+	err := c.Store.ReadItems(ctx, func(items store.Items) error {
+		for _, e := range texts.all {
+			if e.embedded {
+				continue
 			}
-			var found bool
-			if cosines[i], found = byKey[v.key]; !found {
-				missed = append(missed, v)
+			if v, err := texts.reread(items, e); err != nil {
+				return err
+			} else if v != nil {
+				stale = append(stale, v)
 			}
 		}
 		return nil
 	})
-	return cosines, missed, err
+	if err != nil {
+		return nil, err
+	}
+	return c.embed(ctx, stale, queries...)
+}
+
+// compare also notes which entries have no vector to compare.
+func (c *Client) compare(ctx context.Context, texts *collection, query []float32) ([]float64, error) {
+	cosines := make([]float64, len(texts.all))
+	return cosines, c.Store.ReadItems(ctx, func(items store.Items) (err error) {
+		var byKey map[string]float64
+		for i, e := range texts.all {
+			if i == 0 || e.space != texts.all[i-1].space || e.turn != texts.all[i-1].turn {
+				table := tableFacts
+				if e.turn {
+					table = tableTurns
+				}
+				if byKey, err = similarities(items, texts.spaces[e.space], table, texts.model, query); err != nil {
+					return err
+				}
+			}
+			cosines[i], e.embedded = byKey[e.key]
+		}
+		return nil
+	})
+}
+
+func similarities(items store.Items, ns store.Namespace, table store.Table, model string, query []float32) (map[string]float64, error) {
+	near, err := items.Nearest(ns, table, model, query, math.MaxInt32)
+	byKey := make(map[string]float64, len(near))
+	for _, n := range near {
+		byKey[n.Key] = n.Similarity
+	}
+	return byKey, err
 }

@@ -168,19 +168,16 @@ func (s *space) merge(old, v *version) (*version, error) {
 }
 
 func (s *space) identities(table store.Table) (map[string]string, error) {
-	if s.known[table] == nil {
-		all, err := appendVersions(nil, s.items, s.ns, store.Range{Table: table})
-		if err != nil {
-			return nil, err
-		}
-		s.known[table] = make(map[string]string, len(all))
-		for _, v := range all {
-			if !v.expired(s.Now) {
-				s.known[table][v.identity()] = v.key
-			}
-		}
+	if known := s.known[table]; known != nil {
+		return known, nil
 	}
-	return s.known[table], nil
+	known := map[string]string{}
+	s.known[table] = known
+	return known, scanRange(s.items, s.ns, store.Range{Table: table}, func(v *version) {
+		if !v.expired(s.Now) {
+			known[v.identity()] = v.key
+		}
+	})
 }
 
 func (s *space) addOnce(v *version, id string) (*version, error) {
