@@ -122,6 +122,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.initCommand(),
 		a.validateCommand(),
 		a.testCommand(),
+		a.graphCommand(),
 	)
 	addGroup(root, "Look after data:",
 		a.threadsCommand(),
