@@ -22,6 +22,7 @@ type build struct {
 	files     []string
 	readiness []func() error
 	closers   []io.Closer
+	secrets   secretNames
 }
 
 func newBuild(options Options) *build {
@@ -53,6 +54,7 @@ type compiler struct {
 	overrideErr error
 	models      map[string]*modelEntry
 	knowledge   map[string]knowledgeEntry
+	tools       toolbox
 	subflows    map[string]*compiler // by path
 
 	constants *exprs.Scope // what is known before a run
@@ -70,7 +72,11 @@ func (b *build) compile(source Source, parent *compiler) (*compiler, diag.List) 
 		c.declareModels(top.value("models"))
 		c.declareKnowledge(top.value("knowledge"))
 		c.declareState(top.value("state"))
-		c.compileNodes(c.declareNodeNames(top.value("nodes")))
+		c.noteModelKeys(top.value("models"))
+		declared := c.declareNodeNames(top.value("nodes"))
+		c.declareTools(top.value("tools"))
+		c.compileNodes(declared)
+		c.checkToolUse()
 		c.compileEdges(top)
 		c.compileIntercepts(top)
 		c.graph.MaxSteps, _ = top.static("max_steps").(int)

@@ -24,6 +24,7 @@ var flowOptions = []nodes.Option{
 	{Name: "vars", Description: "Constants, read as `vars.NAME`. `--var` overrides them."},
 	{Name: "models", Description: "Models by name, each `PROVIDER/NAME` or a mapping. Nodes use `default` unless they name another."},
 	{Name: "knowledge", Description: "Collections of documents to search, by name."},
+	{Name: "tools", Description: "What models and `call` nodes can have done, by name."},
 	{Name: "state", Description: "The typed fields that nodes read and write."},
 	{Name: "nodes", Required: true, Description: "The nodes by name. Writes made in one step are reduced in this order."},
 	{Name: "edges", Kind: nodes.Group, Many: true, Options: edgeOptions, Required: true, Description: "What runs after what. Of the edges with the same `from`, the first that matches is taken."},

@@ -43,6 +43,12 @@ type Builder interface {
 	// Retriever also reports whether searching calls a model.
 	Retriever(option string) (retriever Retriever, usesModel bool)
 	Flow(option string) *engine.Graph
+
+	Tool(option string) ToolChoice
+	// Tools returns tools for the node to offer to a model.
+	Tools(option string) []Toolset
+	// OfferedTools returns, for the node to call when it runs, all that the flow's nodes offer.
+	OfferedTools() func() []Toolset
 }
 
 // A Field is a state field that a node's option names. The zero Field is none.

@@ -12,6 +12,8 @@ func Catalogue() []Spec {
 		setSpec(),
 		replySpec(),
 		askSpec(),
+		toolsSpec(),
+		callSpec(),
 		flowSpec(),
 	}
 }

@@ -18,10 +18,11 @@ func generate(ctx context.Context, task *engine.Task, model Model, prompt Prompt
 		request.Target = addressed.Address()
 	}
 	answer, err := task.Do(ctx, request, func(ctx context.Context, _ engine.Call) (engine.Response, error) {
-		reply, err := model.Generate(ctx, prompt, onText)
+		reply, err := model.Generate(ctx, prompt.withWireNames(), onText)
 		if err != nil {
 			return engine.Response{}, err
 		}
+		reply.Message.ToolCalls = renamed(reply.Message.ToolCalls, prompt.ownName)
 		usage := engine.Usage{Calls: 1, InputTokens: reply.InputTokens, OutputTokens: reply.OutputTokens}
 		return engine.Response{Value: []value.Message{reply.Message}, Model: reply.Model, Usage: usage}, nil
 	})

@@ -29,6 +29,7 @@ func llmSpec() Spec {
 					"If nothing of it fits, the user's latest message is sent anyway, with what follows it.",
 			},
 			{Name: "into", Kind: WriteField, Many: true, SameAs: "messages", Description: "Where the reply goes. By default, the conversation."},
+			{Name: "tools", Kind: ToolName, Many: true, Description: "Entries of `tools` that the model may ask for. A `tools` node runs its calls."},
 			citeOption,
 			modelOption,
 			{Name: "temperature", Kind: Setting, Type: numberType, Min: new(0.0), Max: new(2.0), Description: "By default the provider's."},
@@ -63,6 +64,7 @@ type llmNode struct {
 	conversation, cite                     Field
 	into                                   []Field
 	trimmer                                *trimmer
+	tools                                  []Toolset
 }
 
 func buildLLM(b Builder) engine.Action {
@@ -84,7 +86,7 @@ func buildLLM(b Builder) engine.Action {
 	case isList:
 		return n.fillFields
 	case t.Kind == value.Messages:
-		n.cite = b.Field("cite")
+		n.cite, n.tools = b.Field("cite"), b.Tools("tools")
 		return n.converse
 	case t.Kind == value.String && !t.Nullable && len(t.Enum) == 0:
 		return n.writeText
@@ -119,6 +121,9 @@ func (n *llmNode) compose(task *engine.Task) (Prompt, error) {
 func (n *llmNode) converse(ctx context.Context, task *engine.Task) error {
 	prompt, err := n.compose(task)
 	if err != nil {
+		return err
+	}
+	if prompt.Tools, err = describeTools(ctx, task, n.tools); err != nil {
 		return err
 	}
 	id := task.NewMessageID()

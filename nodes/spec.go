@@ -63,6 +63,7 @@ const (
 	ModelName                       // an entry of models: Model, Reranker
 	KnowledgeName                   // an entry of knowledge: Retriever, Constant
 	FlowFile                        // the path of a flow: Flow
+	ToolName                        // an entry of tools: Tool, or with Many, Tools
 )
 
 // The options that many node types share.

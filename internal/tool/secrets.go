@@ -1,0 +1,86 @@
+package tool
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// minSecret is the length below which a value is too common to be told from
+// other text: hiding every "1" would only garble results.
+const minSecret = 4
+
+// Secrets are values that must not come back from a tool.
+type Secrets struct {
+	replacer *strings.Replacer
+	longest  int
+}
+
+// NewSecrets knows each value in the forms in which a server may echo it.
+func NewSecrets(values ...string) *Secrets {
+	var forms []string
+	for _, v := range values {
+		if v = strings.TrimSpace(v); len(v) >= minSecret {
+			forms = append(forms, encodings(v)...)
+		}
+	}
+	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) }) // one may begin with another
+	s := &Secrets{}
+	var pairs []string
+	for _, form := range forms {
+		pairs, s.longest = append(pairs, form, "[redacted]"), max(s.longest, len(form))
+	}
+	s.replacer = strings.NewReplacer(pairs...)
+	return s
+}
+
+// Hide returns text without the secrets.
+func (s *Secrets) Hide(text string) string { return s.replacer.Replace(text) }
+
+// hideIn hides the secrets in the texts of a JSON value, and keeps its shape.
+func (s *Secrets) hideIn(v any) any {
+	switch v := v.(type) {
+	case string:
+		return s.Hide(v)
+	case []any:
+		list := make([]any, len(v))
+		for i := range v {
+			list[i] = s.hideIn(v[i])
+		}
+		return list
+	case map[string]any:
+		entries := make(map[string]any, len(v))
+		for key := range v {
+			entries[key] = s.hideIn(v[key])
+		}
+		return entries
+	default:
+		return v
+	}
+}
+
+func encodings(secret string) []string {
+	unquote := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	inJSON := unquote(value.JSON(secret))
+	forHTML, _ := json.Marshal(secret) // a string cannot fail
+	forms := []string{
+		secret, url.QueryEscape(secret), url.PathEscape(secret), escapeData(secret), escapeLiteral(secret),
+		inJSON, unquote(string(forHTML)), strings.ReplaceAll(inJSON, "/", `\/`),
+	}
+	// Inside base64, as in Basic authentication, a secret starts at one of three
+	// offsets. Only the characters that its own bits decide are looked for.
+	const minEncoded = 8
+	for offset := range 3 {
+		encoded := base64.StdEncoding.EncodeToString(append(make([]byte, offset), secret...))
+		if own := encoded[(offset*8+5)/6 : (offset+len(secret))*8/6]; len(own) >= minEncoded {
+			forms = append(forms, own)
+		}
+	}
+	slices.Sort(forms)
+	return slices.Compact(forms)
+}

@@ -1,0 +1,185 @@
+package nodes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+func callSpec() Spec {
+	return Spec{
+		Type:    "call",
+		Summary: "Calls one tool, with no model.",
+		Description: "The result is read as the type of `into`: a `string` takes it as it is, and any other type reads it as JSON, " +
+			"dropping the keys that it does not declare. A list of fields takes each from the key of its name. " +
+			"A refused approval is an error of kind `denied`.",
+		Options: []Option{
+			{Name: "tool", Kind: ToolName, Required: true, Description: "An entry of `tools`, or `ENTRY/NAME` for a tool of an MCP server."},
+			{Name: "args", Kind: Arguments, Description: "The arguments, as `parameter: value`."},
+			{Name: "into", Kind: WriteField, Many: true, Description: "Where the result goes."},
+		},
+		Cacheable: true,
+		Salvage:   true,
+		Example: `version: 1
+tools:
+  stock:
+    parameters:
+      sku: string
+    http:
+      url: https://shop.example.com/stock/${args.sku}
+state:
+  item:
+    type: object
+    fields:
+      left: int
+nodes:
+  look_up:
+    type: call
+    tool: stock
+    args:
+      sku: ${input}
+    into: item
+  tell:
+    type: reply
+    text: We have ${state.item.left} left.
+edges:
+  - from: START
+    to: look_up
+  - from: look_up
+    to: tell
+`,
+		Build: buildCall,
+	}
+}
+
+type callNode struct {
+	tool   ToolChoice
+	args   Template
+	into   []Field
+	spread bool
+}
+
+// A ToolChoice is the one tool that an option names.
+type ToolChoice struct {
+	Name       string
+	From       Toolset
+	Parameters []value.Field // nil if only a server knows them
+}
+
+func buildCall(b Builder) engine.Action {
+	n := &callNode{tool: b.Tool("tool")}
+	n.args = b.Arguments("args", n.tool.Parameters)
+	n.into, n.spread = b.Fields("into")
+	return n.run
+}
+
+func (n *callNode) run(ctx context.Context, task *engine.Task) error {
+	e := evaluator{env: task}
+	args := eval[map[string]any](&e, n.args)
+	if e.err != nil {
+		return e.err
+	}
+	tool, err := findTool(ctx, task, []Toolset{n.tool.From}, n.tool.Name)
+	if err != nil {
+		return err
+	}
+	result, err := tool.call(ctx, task, args, false)
+	if errors.Is(err, engine.ErrWaiting) {
+		return err
+	}
+	if err == nil {
+		err = n.store(task, result)
+	}
+	if err != nil {
+		return fmt.Errorf("tool %s: %w", tool.Name, err)
+	}
+	return nil
+}
+
+func (n *callNode) store(task *engine.Task, result any) error {
+	if n.spread {
+		return n.storeEach(task, result)
+	}
+	for _, f := range n.into {
+		v, err := readResult(result, f.Type)
+		if element, isList := f.Type.Element(); err != nil && isList {
+			// One element will do for a list that accumulates. Any other refuses the write.
+			if one, misfit := readResult(result, element); misfit == nil && f.Write(task, one) == nil {
+				return nil
+			}
+		}
+		if err != nil {
+			return toolFailure("type", "the result does not fit state.%s: %v", f.Name, err)
+		}
+		if err := f.Write(task, v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n *callNode) storeEach(task *engine.Task, result any) error {
+	shape := value.Type{Kind: value.Object}
+	for _, f := range n.into {
+		shape.Fields = append(shape.Fields, value.Field{Name: f.Name, Type: f.Type, Required: !f.Type.Nullable})
+	}
+	object, err := readResult(result, shape)
+	if err != nil {
+		return toolFailure("type", "the result does not fit the fields of `into`: %v", err)
+	}
+	entries, _ := object.(map[string]any)
+	for _, f := range n.into {
+		if err := f.Write(task, entries[f.Name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readResult reads text as JSON, unless text is what t wants.
+func readResult(result any, t value.Type) (any, error) {
+	if t.Kind == value.String && result != nil {
+		return t.Coerce(value.Text(result))
+	}
+	if text, isText := result.(string); isText {
+		var err error
+		if result, err = value.ParseJSON(text); err != nil {
+			return t.Parse(text)
+		}
+	}
+	return t.Coerce(withoutUndeclared(result, t))
+}
+
+// withoutUndeclared drops the keys that t has no field for, at any depth.
+func withoutUndeclared(v any, t value.Type) any {
+	switch v := v.(type) {
+	case []any:
+		if element, ok := t.Element(); ok {
+			list := make([]any, len(v))
+			for i := range v {
+				list[i] = withoutUndeclared(v[i], element)
+			}
+			return list
+		}
+	case map[string]any:
+		entries := maps.Clone(v)
+		for key, entry := range v {
+			switch f, declared := t.Field(key); {
+			case declared:
+				entries[key] = withoutUndeclared(entry, f.Type)
+			case t.Kind == value.Map:
+				entries[key] = withoutUndeclared(entry, *t.Elem)
+			case t.Kind == value.Object:
+				delete(entries, key)
+			}
+		}
+		if len(entries) > 0 { // else it is some other object, and must not pass for an empty one
+			return entries
+		}
+	}
+	return v
+}

@@ -1,0 +1,114 @@
+package nodes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// A Tool is something that a model, or a call node, can have done.
+type Tool struct {
+	ToolSpec
+	Approve bool
+
+	// Check returns the arguments as the tool will get them, or what is wrong with them.
+	Check func(args map[string]any) (map[string]any, error)
+	// Target tells this definition, with all that it reads besides its arguments,
+	// from any other. It starts with "local:" if the tool reaches nothing outside.
+	Target func(env Env) string
+
+	// Run makes the call. The key is for idempotency.
+	Run func(ctx context.Context, env Env, args map[string]any, key string) (any, error)
+	// RunIn stands in for Run in a tool that journals its own calls, as a flow does.
+	RunIn func(ctx context.Context, task *engine.Task, args map[string]any) (any, error)
+}
+
+// A Toolset is what one name in a flow stands for: a tool, or an MCP server's.
+type Toolset interface {
+	// Known returns the tool with this name, if no server need be asked for it.
+	Known(name string) *Tool
+	// Tools returns all the tools. It may ask a server, through the task's journal.
+	Tools(ctx context.Context, task *engine.Task) ([]*Tool, error)
+}
+
+// permitted is journalled for a tool with RunIn. Its work cannot happen inside
+// Do, but this way it is approved, shown and mocked like any other call.
+const permitted = "$permitted"
+
+// call runs the tool through the journal. With keepFailure, a call that has
+// failed is not made again when the step is.
+func (t *Tool) call(ctx context.Context, task *engine.Task, written map[string]any, keepFailure bool) (any, error) {
+	if text, malformed := written[MalformedArgs]; malformed {
+		return nil, toolFailure("type", "the arguments are not a JSON object: %.200s", value.Text(text))
+	}
+	args, err := t.Check(written)
+	if err != nil {
+		return nil, toolFailure("type", "wrong arguments: %v", err)
+	}
+	request := engine.Request{
+		Kind: engine.ToolCall, Name: t.Name, Body: args, Target: t.Target(task), Approve: t.Approve, KeepFailure: keepFailure,
+	}
+	result, err := task.Do(ctx, request, func(ctx context.Context, call engine.Call) (engine.Response, error) {
+		if t.RunIn != nil {
+			return engine.Response{Value: map[string]any{permitted: true}}, nil
+		}
+		result, err := t.Run(ctx, task, args, call.Key)
+		return engine.Response{Value: result}, err
+	})
+	if entries, _ := result.(map[string]any); t.RunIn != nil && entries[permitted] == true {
+		return t.RunIn(ctx, task, args)
+	}
+	return result, err
+}
+
+func toolFailure(kind, format string, args ...any) error {
+	return &engine.Failure{Index: engine.NoIndex, Kind: kind, Message: fmt.Sprintf(format, args...)}
+}
+
+// findTool asks servers only if it must.
+func findTool(ctx context.Context, task *engine.Task, sets []Toolset, name string) (*Tool, error) {
+	for _, set := range sets {
+		if tool := set.Known(name); tool != nil {
+			return tool, nil
+		}
+	}
+	var names []string
+	var unlisted error // one server's fault must not hide another's tool
+	for _, set := range sets {
+		tools, err := set.Tools(ctx, task)
+		unlisted = errors.Join(unlisted, err)
+		for _, tool := range tools {
+			if tool.Name == name {
+				return tool, nil
+			}
+			names = append(names, tool.Name)
+		}
+	}
+	if unlisted != nil {
+		return nil, unlisted
+	}
+	return nil, toolFailure("tool", "there is no tool %q; the tools are %s", name, value.JSON(names))
+}
+
+// describeTools returns what a model is told of the tools.
+func describeTools(ctx context.Context, task *engine.Task, sets []Toolset) ([]ToolSpec, error) {
+	var specs []ToolSpec
+	seen := map[string]bool{}
+	for _, set := range sets {
+		tools, err := set.Tools(ctx, task)
+		if err != nil {
+			return nil, err
+		}
+		for _, tool := range tools {
+			if seen[tool.Name] {
+				return nil, toolFailure("tool", "two of the node's tools are called %s; leave one out with `only`", tool.Name)
+			}
+			seen[tool.Name] = true
+			specs = append(specs, tool.ToolSpec)
+		}
+	}
+	return specs, nil
+}

@@ -1,0 +1,109 @@
+package nodes
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+func toolsSpec() Spec {
+	return Spec{
+		Type:    "tools",
+		Summary: "Runs the tool calls that a model asked for.",
+		Description: "It runs this run's unanswered calls at once, and adds a `tool` message for each. " +
+			"Only tools that an `llm` node of the flow offers can run. An unknown tool, wrong arguments, " +
+			"a failure or a refused approval becomes that call's result, for the model to read.",
+		Options:   []Option{messagesOption(EditField)},
+		NoForEach: true,
+		Salvage:   true,
+		Example: `version: 1
+tools:
+  add:
+    description: Adds two numbers.
+    parameters:
+      a: number
+      b: number
+    expr: args.a + args.b
+state:
+  messages: messages
+nodes:
+  agent:
+    type: llm
+    tools: [add]
+  act:
+    type: tools
+edges:
+  - from: START
+    to: agent
+  - from: agent
+    to: act
+    when: has_tool_calls(state.messages) && run.visits.act < 5
+  - from: agent
+    to: END
+  - from: act
+    to: agent
+`,
+		Build: buildTools,
+	}
+}
+
+type toolsNode struct {
+	conversation Field
+	offered      func() []Toolset
+}
+
+func buildTools(b Builder) engine.Action {
+	return toolsNode{conversation: b.Field("messages"), offered: b.OfferedTools()}.run
+}
+
+func (n toolsNode) run(ctx context.Context, task *engine.Task) error {
+	calls := unansweredCalls(n.conversation.messages(task), task.Added(n.conversation.Name))
+	branches, results := make([]string, len(calls)), make([]any, len(calls))
+	for i := range calls {
+		branches[i] = strconv.Itoa(i)
+	}
+	errs := task.Parallel(ctx, branches, func(ctx context.Context, i int, task *engine.Task) error {
+		tool, err := findTool(ctx, task, n.offered(), calls[i].Name)
+		if err == nil {
+			results[i], err = tool.call(ctx, task, calls[i].Args, true)
+		}
+		return err
+	})
+	var answers []value.Message
+	for i, err := range errs {
+		answer := value.Message{Role: value.RoleTool, ToolCallID: calls[i].ID, Content: value.Text(results[i])}
+		switch _, failed := errors.AsType[*engine.Failure](err); {
+		case err == nil:
+		case ctx.Err() != nil || errors.Is(err, engine.ErrWaiting):
+			return err
+		case failed:
+			answer.Content = "error: " + err.Error()
+		default:
+			continue // the run is over, and this call has no result to keep
+		}
+		answers = append(answers, answer)
+	}
+	if len(answers) == 0 {
+		return nil
+	}
+	return n.conversation.Write(task, answers)
+}
+
+// unansweredCalls leaves out those of earlier runs, which the user has moved on from.
+func unansweredCalls(conversation, added []value.Message) []value.ToolCall {
+	var calls []value.ToolCall
+	results := resultsByCall(conversation)
+	for i, m := range conversation {
+		for _, call := range m.ToolCalls {
+			_, answered := results[callAt{i, call.ID}]
+			if !answered && slices.ContainsFunc(added, func(own value.Message) bool { return own.ID == m.ID }) {
+				calls = append(calls, call)
+			}
+		}
+	}
+	return calls
+}
