@@ -123,6 +123,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.validateCommand(),
 		a.testCommand(),
 		a.graphCommand(),
+		a.nodesCommand(),
+		a.schemaCommand(),
 	)
 	addGroup(root, "Look after data:",
 		a.threadsCommand(),

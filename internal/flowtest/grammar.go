@@ -5,6 +5,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/schema"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -22,6 +23,11 @@ var (
 		string(engine.Done), string(engine.Waiting), string(engine.Paused), string(engine.Failed), refused,
 	}}
 )
+
+// Schema returns the JSON Schema of a test file.
+func Schema() []byte {
+	return schema.Document("graphrun flow tests", schema.Object(fileOptions(), nil), nil)
+}
 
 func key(name string, t value.Type, description string) nodes.Option {
 	return nodes.Option{Name: name, Kind: nodes.Constant, Type: t, Description: description}
