@@ -15,11 +15,11 @@ func extractSpec() Spec {
 	return Spec{
 		Type:    "extract-memory",
 		Summary: "Writes long-term memory from what the user said in this run.",
-		Description: "It takes one or more of `rules`, `kinds`, `profile` and `turns`, and stores what they give all or nothing. " +
+		Description: "It takes one or more of `rules`, `kinds`, `profile` and `turns`. " +
 			"A fact that is already stored is only touched, and one that is replaced stays in its key's history.\n\n" +
 			"`kinds` and `profile` share one call to the model, which answers with one object: " +
 			"`{\"add\": [{kind, text}], \"update\": [{key, text}], \"delete\": [key]}` for `kinds`, and a key for each field of `profile`. " +
-			"Any key may be left out. Other kinds, and keys that the model was not shown, are dropped.",
+			"Any key may be left out. The answer is applied all or nothing; other kinds, and keys that the model was not shown, are dropped.",
 		Options: []Option{
 			{Name: "rules", Kind: Group, Many: true, Description: "Patterns that need no model. Each match gives a record.", Options: []Option{
 				{
@@ -97,19 +97,19 @@ func (n *extractNode) run(ctx context.Context, task *engine.Task) error {
 	if err != nil {
 		return err
 	}
-	if n.extractor != nil && len(said) > 0 {
-		found, err := n.extractor.extract(ctx, v, n.conversation.messages(task), said)
-		if err != nil {
-			return err
-		}
-		changes = append(changes, found...)
-	}
 	if n.turns {
 		for _, m := range spoken {
 			changes = append(changes, memory.Change{
 				Kind: memory.KindTurn, Text: m.Content, Value: memory.TurnValue(m.Role), At: m.CreatedAt, Message: m.ID,
 			})
 		}
+	}
+	// These go first, so that the model sees them and its failure does not lose them.
+	if _, err = v.apply(ctx, n.ttl, changes...); err != nil || n.extractor == nil || len(said) == 0 {
+		return err
+	}
+	if changes, err = n.extractor.extract(ctx, v, n.conversation.messages(task), said); err != nil {
+		return err
 	}
 	_, err = v.apply(ctx, n.ttl, changes...)
 	return err

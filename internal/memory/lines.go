@@ -39,6 +39,9 @@ func ReadLines(r io.Reader, ns store.Namespace) ([]Change, error) {
 }
 
 func (c *Change) read(line string) error {
+	if strings.HasPrefix(strings.TrimSpace(line), "[") {
+		return errors.New("expected one JSON object a line, not a list; jq -c '.[]' converts one")
+	}
 	parsed, err := value.ParseJSON(line)
 	if err != nil {
 		return fmt.Errorf("expected one JSON object a line: %w", err)
@@ -54,7 +57,8 @@ func (c *Change) read(line string) error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		if targets[key] == nil {
-			return fmt.Errorf("unknown key %q%s", key, spell.Hint(key, slices.Sorted(maps.Keys(targets))))
+			hint := cmp.Or(spell.Hint(key, slices.Sorted(maps.Keys(targets))), `; data of your own goes under "value"`)
+			return fmt.Errorf("unknown key %q%s", key, hint)
 		}
 		if err := assign(targets[key], entries[key]); err != nil {
 			return fmt.Errorf("%s: %w", key, err)
@@ -88,7 +92,7 @@ func assign(target, v any) (err error) {
 
 // parseTime reads a time without a zone as UTC.
 func parseTime(text string) (time.Time, error) {
-	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05", time.DateOnly} {
+	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05", time.DateOnly} {
 		if t, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil {
 			return t, nil
 		}
