@@ -10,15 +10,19 @@ import (
 	"github.com/graphrun/graphrun/engine/store/bolt"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/pgstore"
 )
 
 // openStore returns the database that --db names. Nothing is created until
 // something is written.
 func (a *app) openStore() store.Store {
 	if a.store == nil {
-		if a.db == memoryDB {
+		switch {
+		case a.db == memoryDB:
 			a.store = store.InMemory()
-		} else {
+		case pgstore.IsURL(a.db):
+			a.store = pgstore.Open(a.db)
+		default:
 			a.store = bolt.Open(a.db)
 		}
 		a.closers = append(a.closers, a.store)
@@ -30,7 +34,10 @@ func (a *app) threads() engine.Threads { return engine.NewThreads(a.openStore())
 
 func (a *app) compileOptions() dsl.Options {
 	options := dsl.Options{Model: a.model, BaseURL: a.baseURL, Getenv: a.getenv, Notify: a.notify}
-	if a.db != memoryDB {
+	switch {
+	case pgstore.IsURL(a.db):
+		options.IndexDir = defaultDB + ".index"
+	case a.db != memoryDB:
 		options.IndexDir = a.db + ".index"
 	}
 	return options

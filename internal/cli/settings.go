@@ -10,6 +10,7 @@ import (
 	"github.com/joho/godotenv"
 	"github.com/spf13/pflag"
 
+	"github.com/graphrun/graphrun/internal/pgstore"
 	"github.com/graphrun/graphrun/internal/textfile"
 )
 
@@ -36,7 +37,7 @@ func fromEnvironment(flags *pflag.FlagSet, name string) {
 }
 
 func (s *settings) declare(flags *pflag.FlagSet) {
-	flags.StringVar(&s.db, "db", defaultDB, "the database: a `file` or :memory:")
+	flags.StringVar(&s.db, "db", defaultDB, "the database: a `file`, :memory: or a postgres:// URL")
 	flags.StringVar(&s.user, "user", "", "the user's `name`; a new thread's is otherwise \"default\"")
 	flags.StringVar(&s.model, "model", "", "the default model, as `PROVIDER/NAME`")
 	flags.StringVar(&s.baseURL, "base-url", "", "the `address` of the default model's server")
@@ -57,11 +58,13 @@ func (s *settings) load(flags *pflag.FlagSet) (err error) {
 			}
 		}
 	})
-	if flags.Changed("db") {
+	switch isURL := pgstore.IsURL(s.db); {
+	case s.db == "" || (!isURL && strings.Contains(s.db, "://")):
+		return errors.New("--db must be a file, :memory: or a postgres:// URL")
+	case flags.Changed("db") && isURL:
+		s.dbFlag = " --db URL" // which may hold a password
+	case flags.Changed("db"):
 		s.dbFlag = " --db " + shellWord(s.db)
-	}
-	if s.db == "" {
-		return errors.New("--db is empty; name a file, or :memory:")
 	}
 	return err
 }
