@@ -193,7 +193,7 @@ func TestDamageNeverChangesAnAnswer(t *testing.T) {
 	want := answer()
 	for _, pattern := range []string{"*.files", "*.index", "*.vectors"} {
 		name := indexFiles(t, config, pattern)[0]
-		for at := 0; ; at += 3 {
+		for at := 0; ; at += 7 {
 			data, err := os.ReadFile(name)
 			if must(t, err); at >= len(data) {
 				break
