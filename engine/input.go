@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +16,26 @@ type Input struct {
 	Edits
 	Message string
 	Vars    map[string]any // in place of the graph's, for a new run
+
+	// Queued says that the input has waited for an earlier run, so its message
+	// is no answer to what that run asked.
+	Queued bool
+	// Continue goes on with the open run as [Runner.Resume] does, with the
+	// edits and Answers, in place of starting one.
+	Continue bool
+	Answers  map[string]string
+}
+
+// Check reports what Start would refuse in a request without looking at its thread.
+func (g *Graph) Check(input Input, options Options) error {
+	_, err := g.checkInput(input)
+	if err == nil {
+		_, err = g.linked.resolve(options.PauseBefore)
+	}
+	if err = cmp.Or(err, checkName("user", cmp.Or(input.User, DefaultUser))); err != nil {
+		return refuse(err)
+	}
+	return nil
 }
 
 // An incoming is a checked Input.
@@ -30,12 +51,12 @@ type incoming struct {
 	wasBusy bool
 }
 
-func (r *Runner) checkInput(input Input) (*incoming, error) {
-	p, err := r.graph.link()
+func (g *Graph) checkInput(input Input) (*incoming, error) {
+	p, err := g.link()
 	if err != nil {
 		return nil, err
 	}
-	in := &incoming{text: input.Message, hasText: input.Message != ""}
+	in := &incoming{text: input.Message, hasText: input.Message != "", wasBusy: input.Queued}
 	if in.vars, err = p.checkVars(input.Vars); err != nil {
 		return nil, err
 	}

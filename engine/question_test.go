@@ -135,3 +135,21 @@ func TestAMessageIsNoAnswerToAQuestionAskedAfterItArrived(t *testing.T) {
 	group.Wait()
 	r.expect(late, Waiting, "x x")
 }
+
+func TestAQueuedMessageAnswersNothing(t *testing.T) {
+	r := newRig(t, flow("START>a", node("a", asks("q"))))
+	first := r.send("hi")
+	second := r.start(Input{Message: "sent before the question", Queued: true})
+	if second.Status != Waiting || second.Run == first.Run {
+		t.Errorf("the message did not start a run of its own: %+v", second)
+	}
+}
+
+func TestContinuingTakesEditsAndAnswersTogetherOrNotAtAll(t *testing.T) {
+	r := newRig(t, flow("START>a", node("a", asks("q"))))
+	edits, id := Edits{Writes: object{"count": 5}}, r.send("hi").Questions[0].ID
+	r.refusesInput("no open question", Input{Continue: true, Edits: edits, Answers: map[string]string{"xyz": "1"}})
+	result := r.start(Input{Continue: true, Edits: edits, Answers: map[string]string{id: "1"}})
+	r.expect(result, Done, "q=1")
+	same(t, "the count", result.State["count"], any(5))
+}

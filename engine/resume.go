@@ -9,11 +9,15 @@ import (
 // or a crash. An answer is keyed by its question's id, or by a prefix that fits
 // no other, so "" suits a lone question. A run that has ended stays as it is.
 func (r *Runner) Resume(ctx context.Context, target Target, answers map[string]string, options Options) (*Result, error) {
+	return r.resume(ctx, target, nil, answers, options)
+}
+
+func (r *Runner) resume(ctx context.Context, target Target, writes []write, answers map[string]string, options Options) (*Result, error) {
 	return r.handle(ctx, request{Target: target, serve: func(inv *invocation, branch *branchPoint) error {
 		if branch == nil {
-			return inv.resume(ctx, nil, answers)
+			return inv.resume(ctx, writes, answers)
 		}
-		if err := inv.edit(ctx, branch, nil); err != nil {
+		if err := inv.edit(ctx, branch, writes); err != nil {
 			return err
 		}
 		return inv.rerun(ctx, answers)
@@ -21,7 +25,7 @@ func (r *Runner) Resume(ctx context.Context, target Target, answers map[string]s
 }
 
 func (inv *invocation) resume(ctx context.Context, writes []write, answers map[string]string) error {
-	if !inv.run.status.open() && len(answers) == 0 {
+	if !inv.run.status.open() && len(answers) == 0 && len(writes) == 0 {
 		return nil
 	}
 	if err := inv.answer(answers); err != nil {

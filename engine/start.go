@@ -11,9 +11,12 @@ import (
 // there. Otherwise, on a thread that waits for one answer, it is that answer.
 // Otherwise a new run starts, and any open one is cancelled.
 func (r *Runner) Start(ctx context.Context, input Input, options Options) (*Result, error) {
-	in, err := r.checkInput(input)
+	in, err := r.graph.checkInput(input)
 	if err != nil {
 		return nil, refuse(err)
+	}
+	if input.Continue {
+		return r.resume(ctx, input.Target, in.writes, input.Answers, options)
 	}
 	if input.Thread == "" {
 		input.Thread = newThreadID()

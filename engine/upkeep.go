@@ -60,6 +60,30 @@ func (t Threads) change(ctx context.Context, id string, work func(store.Writer) 
 	return work(writer)
 }
 
+// Annotate sets keys of a thread's metadata, once any run on it has stopped.
+func (t Threads) Annotate(ctx context.Context, id string, metadata map[string]any) error {
+	checked, err := value.MapOf(value.Type{}).Coerce(metadata)
+	if err != nil {
+		return refusef("metadata: %w", err)
+	}
+	return t.change(ctx, id, func(writer store.Writer) error {
+		var c store.Commit
+		err := viewThread(ctx, t.store, id, func(v view) error {
+			body, err := v.body()
+			for key, v := range checked.(map[string]any) {
+				setKey(&body.metadata, key, v)
+			}
+			c.Thread = v.Thread
+			c.Thread.Body = encodeThreadBody(body)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return writer.Commit(ctx, c)
+	})
+}
+
 // Delete removes a thread, once any run on it has stopped.
 func (t Threads) Delete(ctx context.Context, id string) error {
 	return t.change(ctx, id, func(writer store.Writer) error { return writer.Delete(ctx) })
