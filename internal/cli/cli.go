@@ -117,6 +117,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.runCommand(),
 		a.chatCommand(),
 		a.resumeCommand(),
+		a.serveCommand(),
 	)
 	addGroup(root, "Write flows:",
 		a.initCommand(),

@@ -1,0 +1,79 @@
+package server
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"crypto/subtle"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// contentPolicy lets a page use only what this server sends as files.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+
+// guard keeps web pages from driving a server that has no key, and lets in those that were named.
+func (s *server) guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header, origin := w.Header(), r.Header.Get("Origin")
+		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+		invited := origin != "" && (slices.Contains(s.Origins, origin) || slices.Contains(s.Origins, "*"))
+		if err := s.checkSource(r, invited); err != nil {
+			s.answer(func(*http.Request) (any, error) { return nil, err }).ServeHTTP(w, r)
+			return
+		}
+		if invited {
+			header.Set("Access-Control-Allow-Origin", origin)
+			header.Set("Access-Control-Expose-Headers", "Content-Location, Location, Retry-After, X-Pagination-Next")
+		}
+		if !invited || r.Method != http.MethodOptions {
+			next.ServeHTTP(w, r)
+			return
+		}
+		header.Set("Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE")
+		header.Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
+		header.Set("Access-Control-Max-Age", "600")
+		w.WriteHeader(http.StatusNoContent)
+	})
+}
+
+func (s *server) checkSource(r *http.Request, invited bool) error {
+	switch origin := r.Header.Get("Origin"); {
+	case s.APIKey != "":
+		return nil
+	case !IsLoopback((&url.URL{Host: r.Host}).Hostname()):
+		return problemf(http.StatusForbidden, "the Host %q is not this machine; to be reached by another name, the server needs --api-key", r.Host)
+	case origin != "" && origin != "http://"+r.Host && !invited:
+		return problemf(http.StatusForbidden, "pages of the Origin %q may not call this server; --cors lets them", origin)
+	default:
+		return nil
+	}
+}
+
+// IsLoopback reports whether host can only mean this machine.
+func IsLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || (err == nil && address.IsLoopback())
+}
+
+func (s *server) keyed(e endpoint) endpoint {
+	if s.APIKey == "" {
+		return e
+	}
+	// Digests have one length, so not even the key's length shows in the time taken.
+	want := sha256.Sum256([]byte(s.APIKey))
+	return func(r *http.Request) (any, error) {
+		_, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		got := sha256.Sum256([]byte(cmp.Or(r.Header.Get("X-Api-Key"), bearer)))
+		if subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
+			return nil, problemf(http.StatusUnauthorized, "the API key is missing or wrong; send it as X-Api-Key, or as Authorization: Bearer")
+		}
+		return e(r)
+	}
+}

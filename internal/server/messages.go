@@ -1,0 +1,188 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// A message is a value.Message as LangChain writes it.
+type message struct {
+	Type       string           `json:"type"`
+	ID         string           `json:"id"`
+	Content    string           `json:"content"`
+	ToolCalls  []value.ToolCall `json:"tool_calls,omitzero"`
+	ToolCallID string           `json:"tool_call_id,omitzero"`
+	Sources    []string         `json:"sources,omitempty"`
+	CreatedAt  time.Time        `json:"created_at,omitzero"`
+}
+
+func messageOf(m value.Message) message {
+	out := message{Type: m.Role, ID: m.ID, Content: m.Content, ToolCallID: m.ToolCallID, Sources: m.Sources, CreatedAt: m.CreatedAt}
+	switch m.Role {
+	case value.RoleUser:
+		out.Type = "human"
+	case value.RoleAssistant:
+		out.Type, out.ToolCalls = "ai", orEmpty(m.ToolCalls)
+	}
+	return out
+}
+
+// shown returns a field's value as clients read it.
+func shown(v any) any {
+	if messages, ok := v.([]value.Message); ok {
+		return each(messages, messageOf)
+	}
+	return v
+}
+
+func valuesOf(state object) object {
+	values := make(object, len(state)+1)
+	for name, v := range state {
+		values[name] = shown(v)
+	}
+	return values
+}
+
+// writesOf turns what a client gave for the state into what the engine takes.
+func writesOf(graph *engine.Graph, place string, given object) (object, error) {
+	writes := maps.Clone(given)
+	for name, v := range given {
+		switch field, declared := graph.Field(name); {
+		case !declared && name == "context": // Agent Chat UI adds it
+			delete(writes, name)
+		case field.Type.Kind == value.Messages:
+			messages, err := readMessages(v)
+			if err != nil {
+				return nil, invalidf("%s.%s%v", place, name, err)
+			}
+			writes[name] = messages
+		}
+	}
+	return writes, nil
+}
+
+func readMessages(given any) ([]any, error) {
+	list, isList := given.([]any)
+	if !isList && given != nil {
+		list = []any{given}
+	}
+	messages := make([]any, 0, len(list))
+	for i, element := range list {
+		m, err := readMessage(element)
+		if err != nil {
+			return nil, fmt.Errorf("[%d]: %w", i, err)
+		}
+		if m != nil {
+			messages = append(messages, m)
+		}
+	}
+	return messages, nil
+}
+
+// readMessage takes the forms of LangChain, of OpenAI and of a flow. It returns
+// nil for a message that is to be left out.
+func readMessage(given any) (any, error) {
+	if pair, ok := given.([]any); ok && len(pair) == 2 {
+		given = object{"role": pair[0], "content": pair[1]}
+	}
+	m, isObject := given.(object)
+	if !isObject || m["remove"] != nil || m["remove_all"] != nil {
+		return given, nil
+	}
+	id, role := value.Text(m["id"]), cmp.Or(value.Text(m["role"]), value.Text(m["type"]))
+	switch {
+	case role == "remove" && id == "__remove_all__":
+		return object{"remove_all": true}, nil
+	case role == "remove":
+		return object{"remove": id}, nil
+	case role == value.RoleTool && strings.HasPrefix(id, "do-not-render-"):
+		return nil, nil // Agent Chat UI's stand-in for a result that a call may yet get
+	case role == "developer":
+		role = value.RoleSystem
+	case role == "" && m["content"] == nil:
+		return nil, errors.New("a message needs a role and content")
+	}
+	content, contentErr := readContent(m["content"])
+	calls, callsErr := readToolCalls(m["tool_calls"])
+	out := object{"role": cmp.Or(role, value.RoleUser), "content": content, "tool_calls": calls}
+	for _, key := range []string{"id", "tool_call_id", "sources", "created_at"} {
+		if m[key] != nil {
+			out[key] = m[key]
+		}
+	}
+	return out, cmp.Or(contentErr, callsErr)
+}
+
+func readContent(given any) (string, error) {
+	parts, isList := given.([]any)
+	if !isList && given != nil {
+		parts = []any{given}
+	}
+	texts := make([]string, len(parts))
+	for i, part := range parts {
+		if block, ok := part.(object); ok {
+			if block["type"] != "text" {
+				return "", fmt.Errorf("content of the type %s is not supported, only text", value.JSON(block["type"]))
+			}
+			part = block["text"]
+		}
+		text, isText := part.(string)
+		if !isText {
+			return "", fmt.Errorf("content: expected text, got %.60s", value.JSON(part))
+		}
+		texts[i] = text
+	}
+	return strings.Join(texts, "\n"), nil
+}
+
+func readToolCalls(given any) (any, error) {
+	list, isList := given.([]any)
+	if !isList {
+		return given, nil
+	}
+	calls := make([]any, len(list))
+	for i, element := range list {
+		call, _ := element.(object)
+		name, args := call["name"], call["args"]
+		if function, ok := call["function"].(object); ok {
+			var err error
+			if args, err = value.ParseJSON(cmp.Or(value.Text(function["arguments"]), "{}")); err != nil {
+				return nil, fmt.Errorf("tool_calls[%d].function.arguments: %w", i, err)
+			}
+			name = function["name"]
+		}
+		if args == nil {
+			args = object{}
+		}
+		calls[i] = object{"id": call["id"], "name": name, "args": args}
+	}
+	return calls, nil
+}
+
+// updateOf returns what a node's changes did to each field.
+func updateOf(changes []engine.Change) object {
+	update := object{}
+	for _, c := range changes {
+		v := shown(c.Value)
+		switch c.Op {
+		case engine.OpDrop:
+			continue
+		case engine.OpRemove:
+			ids, _ := value.Elements(c.Value)
+			v = each(ids, func(id any) message { return message{Type: "remove", ID: value.Text(id)} })
+		}
+		if earlier, ok := update[c.Field].([]message); ok {
+			more, _ := v.([]message)
+			v = append(earlier, more...)
+		}
+		update[c.Field] = v
+	}
+	return update
+}

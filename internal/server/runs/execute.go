@@ -1,0 +1,174 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+// A Run is one that this server has, waiting or under way.
+type Run struct {
+	Record // as it was accepted
+	Feed   Feed
+
+	watched bool
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	first   chan struct{} // closed when no earlier run of its thread is left
+	started atomic.Bool
+	done    chan struct{}
+	outcome Outcome
+}
+
+// An Outcome is how a run ended. If the server had to give the run up, its
+// Status is still Pending, with a Failure of the kind Unavailable.
+type Outcome struct {
+	Record
+	Result *engine.Result // nil if it never started
+}
+
+// Wait returns the run's outcome, unless ctx ends first.
+func (r *Run) Wait(ctx context.Context) (Outcome, error) {
+	select {
+	case <-r.done:
+		return r.outcome, nil
+	case <-ctx.Done():
+		return Outcome{}, ctx.Err()
+	}
+}
+
+// Input returns the run's request as the engine takes it.
+func (r *Record) Input() (engine.Input, engine.Options) {
+	ask := r.Request
+	return engine.Input{
+		Target: engine.Target{Thread: r.Thread, User: r.User, At: ask.At}, Edits: engine.Edits{Writes: ask.Writes},
+		Message: ask.Message, Vars: ask.Vars, Queued: ask.Queued, Continue: ask.Continue, Answers: ask.Answers,
+	}, engine.Options{Key: r.ID, PauseBefore: ask.PauseBefore, MaxSteps: ask.MaxSteps}
+}
+
+func (q *Queue) execute(run *Run) {
+	outcome := Outcome{Record: run.Record}
+	if !run.Status.Ended() { // else only its temporary thread was left
+		result, err := q.callInTurn(run)
+		outcome = judge(run, result, err)
+	}
+	if outcome.Status.Ended() {
+		if err := persist(q.ctx, func() error { return q.conclude(outcome.Record) }); err != nil {
+			// It stays open, so it is adopted again, and then found to have ended.
+			q.config.Log.Error("the end of a run was not recorded", "run", run.ID, "thread", run.Thread, "error", err)
+		}
+		q.config.OnEnd(outcome)
+	}
+	q.leave(run, outcome)
+}
+
+func (q *Queue) callInTurn(run *Run) (result *engine.Result, err error) {
+	select {
+	case <-run.first:
+	case <-run.ctx.Done():
+		return nil, run.ctx.Err()
+	}
+	select {
+	case q.slots <- struct{}{}:
+		defer func() { <-q.slots }()
+	case <-run.ctx.Done():
+		return nil, run.ctx.Err()
+	}
+	if err := run.ctx.Err(); err != nil {
+		return nil, err
+	}
+	run.started.Store(true)
+	err = persist(run.ctx, func() (err error) {
+		if result, err = q.call(run); err == nil && result.Failure != nil && result.Failure.Kind == "store" {
+			return fmt.Errorf("%w: %w", store.ErrUnusable, result.Failure)
+		}
+		return err
+	})
+	return result, err
+}
+
+// persist repeats work while the database is out of reach, for about half a minute.
+func persist(ctx context.Context, work func() error) error {
+	const firstPause, lastPause = 125 * time.Millisecond, 16 * time.Second
+	for pause := firstPause; ; pause *= 2 {
+		err := work()
+		if !errors.Is(err, store.ErrUnusable) || pause > lastPause {
+			return err
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+func (q *Queue) call(run *Run) (_ *engine.Result, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	flow, err := q.config.Flows.Hold(run.Flow)
+	if err != nil {
+		return nil, err
+	}
+	defer flow.Release()
+	input, options := run.Input()
+	options.Trace = q.config.Trace
+	if run.watched {
+		options.Observe = run.Feed.add
+	}
+	if input.Continue && len(input.Writes) == 0 {
+		return flow.Runner.Resume(run.ctx, input.Target, input.Answers, options)
+	}
+	return flow.Runner.Start(run.ctx, input, options)
+}
+
+func judge(run *Run, result *engine.Result, err error) Outcome {
+	o := Outcome{Record: run.Record, Result: result}
+	o.Status, o.UpdatedAt = Error, now()
+	if result != nil {
+		o.Checkpoint = result.Checkpoint
+	}
+	cause := context.Cause(run.ctx)
+	switch cutShort := err != nil || result.Status == engine.Unfinished; {
+	case cutShort && errors.Is(cause, ErrStopping):
+		o.Status, o.Failure = Pending, &Failure{Unavailable, "the server is stopping; the run goes on when a server is back"}
+	case cutShort && cause != nil, err == nil && result.Status == engine.Cancelled:
+		o.Status = Interrupted
+	case errors.Is(err, engine.ErrRefused), errors.Is(err, store.ErrNotFound):
+		o.Failure = &Failure{Refused, err.Error()}
+	case err != nil:
+		o.Failure = &Failure{"error", err.Error()}
+	case result.Failure != nil:
+		o.Failure = &Failure{result.Failure.Kind, result.Failure.Error()}
+	case cutShort:
+		o.Failure = &Failure{"error", "the run was cut short; a run with no input goes on with it"}
+	default:
+		o.Status = Success
+	}
+	return o
+}
+
+// conclude records a run's end. A temporary thread is what makes its run safe
+// to repeat, so the end is noted before the thread goes.
+func (q *Queue) conclude(r Record) error {
+	ctx := context.WithoutCancel(q.ctx)
+	if !r.Request.Temporary {
+		return q.ledger.end(ctx, r)
+	}
+	_, err := q.ledger.amend(ctx, r.key(), func(stored *Record) bool {
+		stored.Status = r.Status
+		return true
+	})
+	if err != nil {
+		return err
+	}
+	return q.remove(ctx, r.Thread)
+}

@@ -1,0 +1,152 @@
+package runs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+// Records are items in these tables, which is stored format. Their numbers are
+// clear of long-term memory's, which also refuses a namespace with an empty segment.
+const (
+	tableOpen store.Table = iota + 64
+	tableEnded
+)
+
+const (
+	format    = 1      // the first byte of a body; JSON follows
+	separator = "\xff" // between a key's thread and run; no UTF-8 text holds it
+)
+
+func namespace() store.Namespace { return store.Namespace{"", "runs"} }
+
+func (r *Record) key() string { return r.Thread + separator + r.ID }
+
+func ofThread(table store.Table, thread string) store.Range {
+	return store.Range{Table: table, From: thread + separator, To: thread + separator + separator}
+}
+
+func put(items store.ItemWriter, table store.Table, r *Record) error {
+	body, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return items.Put(namespace(), store.Item{Table: table, Key: r.key(), Owner: r.User, Body: append([]byte{format}, body...)})
+}
+
+func decode(item store.Item) (Record, error) {
+	r := Record{User: item.Owner}
+	r.Thread, r.ID, _ = strings.Cut(item.Key, separator)
+	if len(item.Body) == 0 || item.Body[0] != format || json.Unmarshal(item.Body[1:], &r) != nil {
+		return r, fmt.Errorf("%w: run %s of thread %q is damaged, or from a newer version", store.ErrUnusable, r.ID, r.Thread)
+	}
+	return r, nil
+}
+
+// scan returns at most limit records, or all for 0.
+func scan(items store.Items, span store.Range, limit int) (records []Record, err error) {
+	for item, err := range items.Scan(namespace(), span) {
+		if err != nil {
+			return nil, err
+		}
+		r, err := decode(item)
+		if err != nil {
+			return nil, err
+		}
+		if records = append(records, r); len(records) == limit {
+			break
+		}
+	}
+	return records, nil
+}
+
+// A ledger is the records in a database.
+type ledger struct{ store store.Memories }
+
+// read returns the records of each span in turn, as of one moment.
+func (l ledger) read(ctx context.Context, limit int, spans ...store.Range) (records []Record, err error) {
+	err = l.store.ReadItems(ctx, func(items store.Items) error {
+		records = nil
+		for _, span := range spans {
+			more, err := scan(items, span, limit)
+			if err != nil {
+				return err
+			}
+			records = append(records, more...)
+		}
+		return nil
+	})
+	return records, err
+}
+
+// accept stores a new run. By its strategy it is refused if its thread has
+// others, on any server, or marks them cancelled.
+func (l ledger) accept(ctx context.Context, r *Record) error {
+	return l.store.UpdateItems(ctx, func(items store.ItemWriter) error {
+		others, err := scan(items, ofThread(tableOpen, r.Thread), 1)
+		if r.Strategy == Interrupt && err == nil {
+			others, err = scan(items, ofThread(tableOpen, r.Thread), 0)
+		}
+		if err != nil {
+			return err
+		}
+		r.Request.Queued = r.Request.Queued || len(others) > 0
+		for _, other := range others {
+			switch {
+			case r.Strategy == Reject:
+				return busy(r.Thread)
+			case r.Strategy == Interrupt && other.ID < r.ID:
+				other.Cancelled = true
+				if err := put(items, tableOpen, &other); err != nil {
+					return err
+				}
+			}
+		}
+		return put(items, tableOpen, r)
+	})
+}
+
+// amend changes an open run if change says so, and reports whether it did.
+func (l ledger) amend(ctx context.Context, key string, change func(*Record) bool) (changed bool, err error) {
+	err = l.store.UpdateItems(ctx, func(items store.ItemWriter) error {
+		found, err := scan(items, store.Only(tableOpen, key), 1)
+		if changed = err == nil && len(found) == 1 && change(&found[0]); !changed {
+			return err
+		}
+		return put(items, tableOpen, &found[0])
+	})
+	return changed && err == nil, err
+}
+
+// end moves a run among the ended ones, unless it was deleted or erased meanwhile.
+func (l ledger) end(ctx context.Context, r Record) error {
+	r.Request, r.Server, r.Cancelled = nil, "", false
+	return l.store.UpdateItems(ctx, func(items store.ItemWriter) error {
+		_, err := items.Get(namespace(), tableOpen, r.key())
+		if errors.Is(err, store.ErrNotFound) {
+			return nil
+		}
+		if err == nil {
+			err = items.Drop(namespace(), store.Only(tableOpen, r.key()))
+		}
+		if err != nil {
+			return err
+		}
+		return put(items, tableEnded, &r)
+	})
+}
+
+func (l ledger) drop(ctx context.Context, spans ...store.Range) error {
+	return l.store.UpdateItems(ctx, func(items store.ItemWriter) error {
+		for _, span := range spans {
+			if err := items.Drop(namespace(), span); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,135 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/memory"
+)
+
+// Patrol looks through the open runs. It adopts those whose server has died,
+// and stops those of this server that were cancelled through another.
+func (q *Queue) Patrol(ctx context.Context) error {
+	open, err := q.ledger.read(ctx, 0, store.Range{Table: tableOpen})
+	if err != nil {
+		return err
+	}
+	alive := map[string]bool{q.server: false} // one of ours that is not live was given up
+	for _, r := range open {
+		if run := q.Live(r.Thread, r.ID); run != nil {
+			if r.Cancelled {
+				run.cancel(engine.ErrCancelled)
+			}
+			continue
+		}
+		if _, known := alive[r.Server]; !known {
+			if alive[r.Server], err = q.config.Store.Locked(ctx, lifeLock(r.Server)); err != nil {
+				return err
+			}
+		}
+		if _, unserved := q.config.Flows.Find(r.Flow); alive[r.Server] || (unserved != nil && !r.Cancelled) {
+			continue
+		}
+		if err := q.adopt(ctx, r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// adopt takes an orphan, unless another server was quicker.
+func (q *Queue) adopt(ctx context.Context, r Record) error {
+	if _, err := q.threads.Get(ctx, r.Thread); errors.Is(err, store.ErrNotFound) && !r.Request.NewThread {
+		return q.ledger.drop(ctx, store.Only(tableOpen, r.key())) // running it would bring a deleted thread back
+	}
+	dead := r.Server
+	claimed, err := q.ledger.amend(ctx, r.key(), func(stored *Record) bool {
+		orphaned := stored.Server == dead
+		stored.Server = q.server
+		r = *stored
+		return orphaned
+	})
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !claimed || q.stopping {
+		return err
+	}
+	q.config.Log.Info("adopted a run", "run", r.ID, "thread", r.Thread, "flow", r.Flow)
+	run := q.enter(r, true)
+	if r.Cancelled {
+		run.cancel(engine.ErrCancelled)
+	}
+	go q.execute(run)
+	return nil
+}
+
+// DeleteThread cancels a thread's runs, and removes it with their records.
+func (q *Queue) DeleteThread(ctx context.Context, thread string) error {
+	open, err := q.ledger.read(ctx, 0, ofThread(tableOpen, thread))
+	if err != nil {
+		return err
+	}
+	for i := range open {
+		last := open[len(open)-1-i] // so that none starts in the place of a cancelled one
+		if err := q.Cancel(ctx, thread, last.ID); err != nil && !errors.Is(err, ErrEnded) && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+	}
+	for _, r := range open {
+		if _, err := q.Join(ctx, thread, r.ID); err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+	}
+	return q.remove(ctx, thread)
+}
+
+func (q *Queue) remove(ctx context.Context, thread string) error {
+	if err := q.threads.Delete(ctx, thread); err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	if err := q.forgetOwnUser(ctx, thread); err != nil {
+		return err
+	}
+	return q.ledger.drop(ctx, ofThread(tableOpen, thread), ofThread(tableEnded, thread))
+}
+
+// forgetOwnUser erases the memory that a deleted thread had to itself, unless a copy of the thread shares it.
+func (q *Queue) forgetOwnUser(ctx context.Context, thread string) error {
+	client, own := memory.Client{Store: q.config.Store, Now: time.Now()}, memory.UserNamespace(OwnUser(thread))
+	used := false
+	err := q.config.Store.ReadItems(ctx, func(items store.Items) error {
+		for _, err := range items.Namespaces(own) {
+			used = true
+			return err
+		}
+		return nil
+	})
+	if err != nil || !used {
+		return err
+	}
+	for _, err := range q.threads.List(ctx, engine.Filter{User: OwnUser(thread)}) {
+		return err
+	}
+	_, err = client.Forget(ctx, "", own, memory.Selection{All: true})
+	return err
+}
+
+// Sweep removes the records of threads that the command line has deleted.
+func (q *Queue) Sweep(ctx context.Context) error {
+	for rest := (store.Range{Table: tableEnded}); ; {
+		first, err := q.ledger.read(ctx, 1, rest)
+		if err != nil || len(first) == 0 {
+			return err
+		}
+		span := ofThread(tableEnded, first[0].Thread)
+		if _, err := q.threads.Get(ctx, first[0].Thread); errors.Is(err, store.ErrNotFound) {
+			if err := q.ledger.drop(ctx, span); err != nil {
+				return err
+			}
+		}
+		rest.From = span.To
+	}
+}

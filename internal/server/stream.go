@@ -1,0 +1,225 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/report"
+	"github.com/graphrun/graphrun/internal/server/runs"
+)
+
+// The stream modes. Progress is ours; no flow writes to custom.
+const (
+	modeValues   = "values"
+	modeUpdates  = "updates"
+	modeTuples   = "messages-tuple"
+	modeMessages = "messages"
+	modeProgress = "progress"
+	modeCustom   = "custom"
+)
+
+func checkModes(modes []string) error {
+	return cmp.Or(each(modes, func(mode string) error {
+		return oneOf("stream_mode", mode, modeValues, modeUpdates, modeTuples, modeMessages, modeProgress, modeCustom)
+	})...)
+}
+
+// A runStream shows one run to one client.
+type runStream struct {
+	*eventStream
+	run   runs.Record
+	modes []string
+
+	// An event's id is the run's epoch and a position in its feed. A run that is
+	// adopted has a new feed, in which the old positions mean nothing.
+	epoch, id string
+	partial   map[string]string // by message, what has been said of it
+	hasValues bool
+}
+
+func newRunStream(w http.ResponseWriter, run runs.Record, modes []string) *runStream {
+	w.Header().Set("Content-Location", pathOf(run.Thread, run.ID))
+	if len(modes) == 0 {
+		modes = []string{modeValues}
+	}
+	if run.Request == nil || !run.Request.Temporary {
+		w.Header().Set("Location", pathOf(run.Thread, run.ID)+"/stream?stream_mode="+strings.Join(modes, "&stream_mode="))
+	}
+	return &runStream{eventStream: openStream(w), run: run, modes: modes, epoch: run.Server[:min(8, len(run.Server))] + "-", partial: map[string]string{}}
+}
+
+func (s *server) streamRun(r *http.Request) (any, error) {
+	run, b, err := s.startRun(r, "delete", true)
+	if err != nil {
+		return nil, err
+	}
+	return reply(func(w http.ResponseWriter) {
+		defer s.cancelIfGone(r, b.onDisconnect == "cancel", run.Thread, run.ID)
+		newRunStream(w, run.Record, b.modes).relay(r, run)
+	}), nil
+}
+
+func (s *server) joinStream(r *http.Request) (any, error) {
+	thread, id, modes := r.PathValue("thread"), r.PathValue("run"), queryWords(r, "stream_mode")
+	record, err := s.queue.Get(r.Context(), thread, id)
+	if err = cmp.Or(err, checkModes(modes)); err != nil {
+		return nil, err
+	}
+	return reply(func(w http.ResponseWriter) {
+		defer s.cancelIfGone(r, queryFlag(r, "cancel_on_disconnect"), thread, id)
+		if run := s.queue.Live(thread, id); run != nil {
+			newRunStream(w, run.Record, modes).relay(r, run)
+			return
+		}
+		// It has ended, or another server has its events: only its end can be shown.
+		stream, ended := newRunStream(w, record, modes), make(chan struct{})
+		stream.begin()
+		var outcome runs.Outcome
+		go func() {
+			defer close(ended)
+			if outcome, err = s.queue.Join(r.Context(), thread, id); err != nil {
+				outcome.Failure = &runs.Failure{Kind: runs.Unavailable, Message: err.Error()}
+			}
+		}()
+		if stream.await(r.Context(), ended) {
+			stream.end(outcome)
+		}
+	}), nil
+}
+
+func (s *runStream) wants(mode string) bool { return slices.Contains(s.modes, mode) }
+
+func (s *runStream) begin() {
+	s.send("metadata", s.epoch+"0", object{"run_id": s.run.ID, "thread_id": s.run.Thread, "attempt": 1})
+}
+
+func (s *runStream) relay(r *http.Request, run *runs.Run) {
+	position, ours := strings.CutPrefix(r.Header.Get("Last-Event-ID"), s.epoch)
+	from, err := strconv.Atoi(position)
+	if !ours || err != nil {
+		from = 0
+		s.begin()
+	}
+	outcome, err := s.follow(r.Context(), run, from, func(position int, e engine.Event) {
+		s.id = s.epoch + strconv.Itoa(position+1)
+		s.show(e)
+	})
+	if err == nil {
+		s.end(outcome)
+	}
+}
+
+func (s *runStream) show(e engine.Event) {
+	switch e.Kind {
+	case engine.EventToken:
+		s.showMessage(e.Node, message{Type: "ai", ID: e.Message, Content: e.Text}, false)
+	case engine.EventStep:
+		s.showStep(e)
+	case engine.EventRetry:
+		clear(s.partial)
+	}
+	if s.wants(modeProgress) {
+		if line := progressOf(e); line != nil {
+			s.send(modeProgress, s.id, line)
+		}
+	}
+}
+
+func (s *runStream) showMessage(node string, m message, whole bool) {
+	metadata := object{"langgraph_node": node, "run_id": s.run.ID, "thread_id": s.run.Thread, "graph_id": s.run.Flow, "assistant_id": s.run.Flow}
+	said, begun := s.partial[m.ID]
+	if s.wants(modeTuples) {
+		rest := m
+		if whole && begun {
+			rest.Content = ""
+		}
+		if rest.Content != "" || !begun || len(m.ToolCalls) > 0 {
+			s.send("messages", s.id, []any{rest, metadata})
+		}
+	}
+	s.partial[m.ID] = said
+	if !s.wants(modeMessages) {
+		return
+	}
+	if !begun {
+		s.send("messages/metadata", s.id, object{m.ID: object{"metadata": metadata}})
+	}
+	if whole {
+		s.send("messages/complete", s.id, []message{m})
+		return
+	}
+	m.Content = said + m.Content
+	s.partial[m.ID] = m.Content
+	s.send("messages/partial", s.id, []message{m})
+}
+
+func (s *runStream) showStep(e engine.Event) {
+	for _, node := range e.Checkpoint.Nodes {
+		for _, change := range node.Changes {
+			added, _ := change.Value.([]value.Message)
+			for _, m := range added {
+				_, streamed := s.partial[m.ID]
+				if change.Op == engine.OpAppend && (streamed || m.Role == value.RoleTool || len(m.ToolCalls) > 0) {
+					s.showMessage(node.Name, messageOf(m), true)
+				}
+			}
+		}
+		if s.wants(modeUpdates) && !node.Skipped {
+			s.send(modeUpdates, s.id, object{node.Name: updateOf(node.Changes)})
+		}
+	}
+	if s.hasValues = true; s.wants(modeValues) {
+		s.send(modeValues, s.id, valuesOf(e.State))
+	}
+}
+
+func (s *runStream) end(o runs.Outcome) {
+	if result := o.Result; result != nil {
+		if s.wants(modeValues) && !s.hasValues {
+			s.send(modeValues, "", valuesOf(result.State))
+		}
+		stopped := object{interruptKey: each(result.Questions, interruptOf)}
+		if s.wants(modeUpdates) && (result.Status == engine.Waiting || result.Status == engine.Paused) {
+			s.send(modeUpdates, "", stopped)
+		}
+		if s.wants(modeValues) && result.Status == engine.Waiting {
+			s.send(modeValues, "", stopped)
+		}
+	}
+	if o.Failure != nil {
+		s.send("error", "", o.Failure)
+	} else {
+		s.send("end", "", nil)
+	}
+}
+
+// progressOf returns an event as the progress mode shows it, or nil.
+func progressOf(e engine.Event) any {
+	switch e.Kind {
+	case engine.EventToken:
+		return nil
+	case engine.EventEdge, engine.EventIntercept:
+		return object{"event": e.Kind, "index": e.Index}
+	case engine.EventSkip:
+		return object{"event": e.Kind, "node": e.Node}
+	case engine.EventRetry:
+		return object{"event": e.Kind, "node": e.Node, "error": e.Err.Error()}
+	case engine.EventNotice:
+		return object{"event": e.Kind, "text": e.Text}
+	case engine.EventNodeEnd:
+		if errors.Is(e.Err, engine.ErrWaiting) {
+			return object{"event": "node_wait", "node": e.Node}
+		}
+	case engine.EventEnd:
+		result := *e.Result
+		result.State = nil
+		e.Result = &result
+	}
+	return report.OfEvent(e)
+}

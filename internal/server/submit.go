@@ -1,0 +1,154 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/server/catalog"
+	"github.com/graphrun/graphrun/internal/server/runs"
+)
+
+// A runBody is the request for a run in the LangGraph protocol.
+type runBody struct {
+	assistant                               string
+	input, update, metadata                 runs.Object
+	configurable, context                   runs.Object
+	resume                                  json.RawMessage
+	at                                      checkpointRef
+	pauseBefore, modes                      words
+	maxSteps                                uint32
+	strategy                                runs.Strategy
+	ifNotExists, onDisconnect, onCompletion string
+}
+
+func readRunBody(r *http.Request) (*runBody, error) {
+	b := &runBody{}
+	err := readBody(r, fields{
+		"assistant_id": &b.assistant, "input": &b.input, "metadata": &b.metadata, "context": &b.context,
+		"command":    fields{"resume": &b.resume, "update": &b.update},
+		"config":     fields{"configurable": &b.configurable, "recursion_limit": &b.maxSteps, "tags": nil, "metadata": nil, "run_name": nil},
+		"checkpoint": &b.at, "checkpoint_id": &b.at, "interrupt_before": &b.pauseBefore, "stream_mode": &b.modes,
+		"multitask_strategy": &b.strategy, "if_not_exists": &b.ifNotExists, "on_disconnect": &b.onDisconnect, "on_completion": &b.onCompletion,
+		// Every run is durable and can be rejoined, and subflows stream with their parent.
+		"stream_subgraphs": nil, "stream_resumable": nil, "durability": nil, "checkpoint_during": nil, "strict_resume": nil,
+	})
+	if err == nil && b.assistant == "" {
+		err = invalidf("assistant_id is missing; it is the name of a flow")
+	}
+	return b, cmp.Or(err, checkModes(b.modes),
+		oneOf("multitask_strategy", b.strategy, runs.Enqueue, runs.Reject, runs.Interrupt),
+		oneOf("if_not_exists", b.ifNotExists, "reject", "create"),
+		oneOf("on_disconnect", b.onDisconnect, "continue", "cancel"),
+		oneOf("on_completion", b.onCompletion, "delete", "keep"))
+}
+
+// setting returns what the run's context or its config has under a name.
+func (b *runBody) setting(name string) any {
+	if v, ok := b.context[name]; ok {
+		return v
+	}
+	return b.configurable[name]
+}
+
+// startRun accepts the run that a request asks for. Without a thread it gets a
+// new one, which by default is kept or deleted as onCompletion says.
+func (s *server) startRun(r *http.Request, onCompletion string, watched bool) (*runs.Run, *runBody, error) {
+	b, err := readRunBody(r)
+	if err != nil {
+		return nil, nil, err
+	}
+	flow, err := s.runnable(b.assistant)
+	if err != nil {
+		return nil, nil, err
+	}
+	id := r.PathValue("thread")
+	thread, err := s.threadFor(r.Context(), "the thread's id", id, b.ifNotExists == "create")
+	if err != nil {
+		return nil, nil, err
+	}
+	request, err := s.requestOf(r.Context(), b, flow.Graph, thread)
+	if err != nil {
+		return nil, nil, err
+	}
+	request.Temporary = id == "" && cmp.Or(b.onCompletion, onCompletion) == "delete"
+	record := runs.Record{User: value.Text(b.setting("user_id")), Strategy: b.strategy, Metadata: b.metadata, Request: request}
+	run, err := s.submit(r.Context(), flow, thread, record, watched)
+	return run, b, err
+}
+
+func (s *server) runnable(name string) (*catalog.Flow, error) {
+	file, err := s.Flows.Find(name)
+	if err == nil && file.Flow.Unready != nil {
+		err = invalidf("the flow %q cannot run on this server: %v", name, file.Flow.Unready)
+	}
+	return file.Flow, err
+}
+
+// threadFor returns a run's thread. One that the run will create has only an id.
+func (s *server) threadFor(ctx context.Context, field, id string, create bool) (engine.Thread, error) {
+	if id == "" {
+		return engine.Thread{ID: newThreadID()}, nil
+	}
+	thread, err := s.threads.Get(ctx, id)
+	if create && errors.Is(err, store.ErrNotFound) {
+		return engine.Thread{ID: id}, checkThreadID(field, id)
+	}
+	return thread, err
+}
+
+func (s *server) requestOf(ctx context.Context, b *runBody, graph *engine.Graph, thread engine.Thread) (request *runs.Request, err error) {
+	request = &runs.Request{At: cmp.Or(string(b.at), value.Text(b.configurable["checkpoint_id"])), PauseBefore: b.pauseBefore, MaxSteps: int(b.maxSteps), Vars: object{}}
+	if len(b.pauseBefore) == 1 && b.pauseBefore[0] == "*" {
+		request.PauseBefore = each(graph.Nodes, func(n engine.Node) string { return n.Name })
+	}
+	for _, v := range graph.Vars {
+		if given := b.setting(v.Name); given != nil {
+			request.Vars[v.Name] = given
+		}
+	}
+	resumes := len(b.resume) > 0 && string(b.resume) != "null"
+	place, writes := "input", b.input
+	if resumes || b.update != nil {
+		place, writes = "command.update", b.update
+	}
+	request.Continue = thread.Head != "" && (b.input == nil || place != "input")
+	if request.Writes, err = writesOf(graph, place, writes); err != nil || (!resumes && request.At == "") {
+		return request, err
+	}
+	there, err := s.threads.Show(ctx, thread.ID, request.At)
+	if err != nil || !resumes {
+		return request, err
+	}
+	resume, err := value.ParseJSON(string(b.resume))
+	if err != nil {
+		return nil, invalidf("command.resume: %v", err)
+	}
+	request.Answers, err = answersOf(resume, there.Questions, request.At != "" && request.At != thread.Head)
+	return request, err
+}
+
+// submit completes a record, and queues it unless the engine is sure to refuse it.
+func (s *server) submit(ctx context.Context, flow *catalog.Flow, thread engine.Thread, r runs.Record, watched bool) (*runs.Run, error) {
+	r.Thread, r.Flow, r.User = thread.ID, flow.Graph.Name, cmp.Or(r.User, thread.User, runs.OwnUser(thread.ID))
+	r.Request.NewThread = thread.CreatedAt.IsZero()
+	switch {
+	case cmp.Or(thread.Flow, r.Flow) != r.Flow:
+		return nil, problemf(http.StatusConflict, "thread %q belongs to the flow %q, not %q", thread.ID, thread.Flow, r.Flow)
+	case cmp.Or(thread.User, r.User) != r.User:
+		return nil, problemf(http.StatusConflict, "thread %q belongs to another user than %q", thread.ID, r.User)
+	}
+	input, options := r.Input()
+	if thread.Head == "" && !s.queue.Has(thread.ID) {
+		input.Thread = "" // so that required fields are asked for
+	}
+	if err := flow.Graph.Check(input, options); err != nil {
+		return nil, err
+	}
+	return s.queue.Submit(ctx, r, watched)
+}
