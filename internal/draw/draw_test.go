@@ -80,7 +80,7 @@ func TestTextIsEscaped(t *testing.T) {
 	for _, c := range []struct{ format, name, condition, want string }{
 		{"mermaid", "end", "a > 1 && b_c", `START -.->|"a > 1 && b_c"| n_end`},
 		{"mermaid", "a b", `x == "<b>&lt;#1;"`, `|"x == #quot;#60;b>#38;lt;#35;1;#quot;"| node1`},
-		{"mermaid", "a", "`a` || %%{init}%%", `"#96;a#96; #124;#124; #37;#37;{init}#37;#37;"`},
+		{"mermaid", "a", "`a` || %%{init}%%", `"#96;a#96; || #37;#37;{init}#37;#37;"`},
 		{"mermaid", "a", "- direction TB\n fa:fa-car", `"#45; direction#32;TB fa#58;fa-car"`},
 		{"dot", `a"\`, `x && "\N"`, `"START" -> "a\"\\" [label="x && \"\\N\""`},
 		{"dot", "a\nb", "&lt;", `"START" -> "node#1" [label="&amp;lt;"`},

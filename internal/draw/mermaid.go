@@ -94,7 +94,7 @@ func mermaidText(text string) string {
 	var out strings.Builder
 	for i, r := range text {
 		before, after := text[:i], text[i+1:]
-		special := strings.ContainsRune("\"#<`%\\$*~|", r) ||
+		special := strings.ContainsRune("\"#<`%\\$*~", r) ||
 			r == '&' && after != "" && unicode.IsLetter(rune(after[0])) ||
 			r == ':' && !strings.HasPrefix(after, " ") ||
 			r == '_' && (i == 0 || !unicode.IsLetter(rune(text[i-1]))) ||
