@@ -70,8 +70,9 @@ func (a *app) testOptions(f testFlags) (options flowtest.Options, err error) {
 	if f.coverage {
 		options.Coverage = &flowtest.Coverage{}
 	}
+	options.Record, options.Compile = f.record, dsl.Options{Getenv: a.getenv, Notify: a.notify}
 	if f.record {
-		options.Record = &dsl.Options{Model: a.model, BaseURL: a.baseURL, Getenv: a.getenv, Notify: a.notify}
+		options.Compile.Model, options.Compile.BaseURL = a.model, a.baseURL
 	}
 	return options, nil
 }

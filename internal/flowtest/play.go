@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
@@ -124,6 +125,9 @@ func (p *player) take(ctx context.Context, number int, t *turn) ([]Failure, erro
 	}
 	if failures = t.expect.judge(t.pos, o); o.cause == "" || failures == nil {
 		failures = append(failures, leftovers(own)...)
+	}
+	if failures != nil && w.notices != nil {
+		failures[len(failures)-1].Message += "\nnote: " + strings.Join(w.notices, "\nnote: ")
 	}
 	return failures, nil
 }

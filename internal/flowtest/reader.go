@@ -139,22 +139,20 @@ func (r *reader) nodeNames(n *syntax.Node, what string) []string {
 	return names
 }
 
-// checkNode checks a name that may reach into subflows, and returns the node's
-// type if it is known. What a tool's flow holds is known only when it runs.
-func (r *reader) checkNode(word *syntax.Node) (nodeType string) {
+// checkNode checks a name that may reach into subflows. Which flows a node runs
+// as tools is not known yet, so any name may follow such a node's.
+func (r *reader) checkNode(word *syntax.Node) {
 	for flow, rest := r.flow, word.Text; flow != nil; {
 		name, below, nested := strings.Cut(rest, "/")
-		i := slices.Index(ownNodes(flow), name)
-		switch {
-		case i < 0 || (nested && len(flow.Subflows) == 0):
+		if !slices.Contains(ownNodes(flow), name) || (nested && len(flow.Subflows) == 0) {
 			r.noSuchNode(word, allNodes(r.flow))
-			return ""
-		case !nested:
-			return flow.Graph.Nodes[i].Type
+			return
+		}
+		if !nested {
+			return
 		}
 		flow, rest = flow.ByNode[name], below
 	}
-	return ""
 }
 
 func (r *reader) noSuchNode(word *syntax.Node, names []string) {

@@ -90,14 +90,6 @@ func (e *exchange) outcome() (any, error) {
 	return []value.Message{message}, err
 }
 
-// start makes the recording take new calls, and returns how to compile for that.
-func (rec *recording) start(live dsl.Options) dsl.Options {
-	rec.secrets = newSecrets(os.Environ())
-	live.Getenv = rec.secrets.watch(live.Getenv)
-	live.Offline = true // searches must find in the recording what they will find in a replay
-	return live
-}
-
 // keep saves what a test has recorded, and drops what belongs to no test any more.
 func (rec *recording) keep(t *tape, tests []*test) error {
 	if rec.secrets == nil || t.spoilt {

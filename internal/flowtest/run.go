@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"time"
 
@@ -16,9 +17,8 @@ import (
 type Options struct {
 	Only     *regexp.Regexp // of the names of the tests to run; nil runs all
 	Coverage *Coverage      // if not nil, gains what the tests reach
-	// Record makes the calls that have no mock, with its model and environment,
-	// and saves them beside the test file.
-	Record *dsl.Options
+	Record   bool           // really makes the calls that have no mock, and saves them
+	Compile  dsl.Options    // Getenv must be set; the model matters only to Record
 }
 
 // A Result is how one test went. It passed if it has no Failures.
@@ -50,7 +50,6 @@ func failuref(pos diag.Pos, format string, args ...any) Failure {
 type suite struct {
 	*File
 	Options
-	compiling dsl.Options
 	flows     map[string]*dsl.Flow // by the vars that they were compiled with
 	recording *recording
 }
@@ -58,7 +57,7 @@ type suite struct {
 // Run runs the file's tests in order, and gives report each result as it comes.
 // An error means that tests could not be run, not that one failed.
 func (f *File) Run(ctx context.Context, options Options, report func(Result)) (err error) {
-	s := &suite{File: f, Options: options, compiling: offline(), flows: map[string]*dsl.Flow{}}
+	s := &suite{File: f, Options: options, flows: map[string]*dsl.Flow{}}
 	defer func() {
 		for _, flow := range s.flows {
 			err = errors.Join(err, flow.Close())
@@ -67,8 +66,10 @@ func (f *File) Run(ctx context.Context, options Options, report func(Result)) (e
 	if s.recording, err = loadRecording(f.path); err != nil {
 		return err
 	}
-	if options.Record != nil {
-		s.compiling = s.recording.start(*options.Record)
+	// Searches are by keyword in a recording too, or a replay would find other passages.
+	if s.Compile.Offline = true; s.Record {
+		s.recording.secrets = newSecrets(os.Environ())
+		s.Compile.Getenv = s.recording.secrets.watch(s.Compile.Getenv)
 	}
 	for _, t := range f.tests {
 		if options.Only != nil && !options.Only.MatchString(t.name) {
@@ -91,7 +92,7 @@ func (f *File) Run(ctx context.Context, options Options, report func(Result)) (e
 func (s *suite) flowWith(vars map[string]string) (*dsl.Flow, error) {
 	id := value.JSON(vars)
 	if s.flows[id] == nil {
-		options := s.compiling
+		options := s.Compile
 		options.Vars = vars
 		flow, err := dsl.Compile(s.flow, options)
 		if err != nil {

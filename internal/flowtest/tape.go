@@ -43,7 +43,10 @@ func (t *tape) answer(ctx context.Context, turn int, call engine.Call, next engi
 	if call.Kind == engine.ToolCall {
 		e.tool = call.Name
 	} else {
-		e.request = withoutEmpties(e.request, "messages")
+		messages, _ := member(e.request, "messages").([]any)
+		for _, message := range messages {
+			tidyMessage(message)
+		}
 	}
 	if t.secrets == nil {
 		return t.replay(e, call)
@@ -51,15 +54,7 @@ func (t *tape) answer(ctx context.Context, turn int, call engine.Call, next engi
 	return t.record(ctx, e, call, next)
 }
 
-// withoutEmpties drops the members that say nothing from a list of messages.
-func withoutEmpties(body any, key string) any {
-	messages, _ := member(body, key).([]any)
-	for _, message := range messages {
-		tidyMessage(message)
-	}
-	return body
-}
-
+// tidyMessage drops, in place, the members that say nothing.
 func tidyMessage(message any) any {
 	entries, _ := message.(map[string]any)
 	maps.DeleteFunc(entries, func(key string, v any) bool {

@@ -28,6 +28,7 @@ type world struct {
 	announced []announcement
 	calls     []*madeCall
 	failures  []Failure
+	notices   []string // such as a failure that on_error caught, which may explain another
 }
 
 // An announcement is a tool call that a model has asked for.
@@ -47,10 +48,14 @@ type madeCall struct {
 var errNoAnswer = errors.New("the test has no answer for this call")
 
 func (w *world) observe(e engine.Event) {
-	if e.Kind == engine.EventStep {
-		w.mu.Lock()
-		defer w.mu.Unlock()
+	const mostNotices = 5
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch {
+	case e.Kind == engine.EventStep:
 		w.step++
+	case e.Kind == engine.EventNotice && len(w.notices) < mostNotices:
+		w.notices = append(w.notices, e.Text)
 	}
 }
 
