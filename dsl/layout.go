@@ -12,6 +12,9 @@ type Layout struct {
 	// The lines of the graph's nodes, edges and intercepts, in the graph's order.
 	NodeLines, EdgeLines, InterceptLines []int
 
+	Tools     []string // the names that its calls, and those of its subflows, may have
+	MoreTools bool     // an MCP server may have any others
+
 	Subflows []*Layout          // all the flows that this one runs
 	ByNode   map[string]*Layout // those of them that a node runs
 }
@@ -24,10 +27,18 @@ func (c *compiler) layout() *Layout {
 		Path: c.source.Path, Graph: c.graph, ByNode: map[string]*Layout{},
 		NodeLines: linesOf(c.outline.Nodes), EdgeLines: linesOf(c.outline.Edges), InterceptLines: linesOf(c.outline.Intercepts),
 	}
+	for _, name := range sortedKeys(c.tools.entries) {
+		if server := c.tools.entries[name].server; server == nil {
+			l.Tools = append(l.Tools, name)
+		} else {
+			l.Tools, l.MoreTools = append(l.Tools, server.only...), l.MoreTools || server.only == nil
+		}
+	}
 	byPath := map[string]*Layout{}
 	for _, path := range sortedKeys(c.subflows) {
 		byPath[path] = c.subflows[path].layout()
 		l.Subflows = append(l.Subflows, byPath[path])
+		l.Tools, l.MoreTools = append(l.Tools, byPath[path].Tools...), l.MoreTools || byPath[path].MoreTools
 	}
 	for _, pair := range c.root.Get("nodes").Pairs {
 		if file := pair.Value.Get("file"); file != nil && byPath[c.path(file.Text)] != nil {

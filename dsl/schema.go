@@ -30,6 +30,7 @@ func Schema(specs []nodes.Spec) []byte {
 		"vars":      schema.Types("object"),
 		"models":    schema.Named(schema.Object(modelOptions, nil).Or(schema.Types("string"))),
 		"knowledge": schema.Named(schema.Object(knowledgeOptions, nil)),
+		"tools":     schema.Named(schema.Object(toolOptions, nil)),
 		"state":     declarationsSchema(fieldOptions),
 		"nodes":     schema.Named(node),
 	}), definitions)

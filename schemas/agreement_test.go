@@ -70,6 +70,14 @@ var samples = []sample{
 		},
 	},
 	{
+		"flow.yaml", head + node + edges + "tools:\n  t: GAP\n",
+		[]string{
+			"{expr: 1 + 1, parameters: {city: string}}", "{http: {url: 'http://localhost/a', method: POST, json: [1]}, approve: true}",
+			"{command: [echo, 1], stdin: {a: 1}, timeout: 5s}", "{mcp: {command: [server]}, only: read}", "{flow: draft.yaml, result: draft}",
+		},
+		[]string{"echo", "{http: {}}", "{http: {url: 'http://localhost/a', method: FETCH}}", "{expr: '1', approve: maybe}", "{shell: ls}"},
+	},
+	{
 		"flow.yaml", head + node + "edges: GAP\n",
 		[]string{"[{from: START, to: [a]}, {from: [a], to: END}]"},
 		[]string{"{from: START, to: a}", "[{from: START}]", "[{from: START, to: a, if: true}]", "[{from: START, to: {a: 1}}]"},
@@ -83,7 +91,7 @@ var samples = []sample{
 		"draft.test.yaml", "tests:\n  - name: a\n    turns:\n      - GAP\n",
 		[]string{
 			"{message: 8000, set: {topic: tea}, pause_before: write}", "{answers: {write: [a, b]}}",
-			"{mock: {write: [{error: down}, {tool_calls: [{name: a}]}], 'tool:a': 1}}",
+			"{mock: {write: [{error: down}, {tool_calls: [{name: a}]}]}}",
 			"{expect: {status: waiting, path: [], reply: hi, questions: [a, {contains: [b, c]}]}}",
 			"{expect: {error: {matches: a}, state: {topic: a}, assert: 'reply == \"\"'}}",
 		},

@@ -25,7 +25,7 @@ func (r *reader) mocks(n *syntax.Node) (mocks []*mock) {
 	for _, pair := range r.entries(n, "`mock`") {
 		m := &mock{key: pair.Key.Text, pos: pair.Key.Pos, answers: pair.Value}
 		if tool, ok := strings.CutPrefix(m.key, toolPrefix); ok {
-			m.key = toolPrefix + strings.TrimSpace(tool)
+			m.key = toolPrefix + r.toolName(strings.TrimSpace(tool), m.pos)
 		} else if m.key == "tool" && r.flow != nil && !slices.Contains(ownNodes(r.flow), m.key) {
 			r.Errorf(m.pos, "unknown-node", "a tool's mock is written `tool:NAME: ANSWER`, with no space after the first colon")
 		} else {
@@ -35,6 +35,15 @@ func (r *reader) mocks(n *syntax.Node) (mocks []*mock) {
 		mocks = append(mocks, m)
 	}
 	return mocks
+}
+
+// toolName takes SERVER/NAME too, since that is how a flow may name an MCP tool.
+func (r *reader) toolName(written string, pos diag.Pos) string {
+	name := written[strings.Index(written, "/")+1:]
+	if r.flow != nil && !r.flow.MoreTools && !slices.Contains(r.flow.Tools, name) {
+		r.Errorf(pos, "unknown-tool", "the flow has no tool %q%s", name, suggest(name, r.flow.Tools))
+	}
+	return name
 }
 
 func toolCallOptions() []nodes.Option {

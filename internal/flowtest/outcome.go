@@ -106,7 +106,11 @@ func (c *madeCall) asToolCall() any {
 	if c.err != nil {
 		cause = c.err.Error()
 	}
-	return map[string]any{"node": c.Node, "index": itemIndex(c.Call), "name": c.Name, "args": c.Body, "result": c.result, "error": cause}
+	result := c.result
+	if member(result, "$permitted") == true {
+		result = nil // a tool that is a flow runs only after its call has been let through
+	}
+	return map[string]any{"node": c.Node, "index": itemIndex(c.Call), "name": c.Name, "args": c.Body, "result": result, "error": cause}
 }
 
 func (c *madeCall) asRequest() any {
