@@ -34,9 +34,15 @@ type Toolset interface {
 	Tools(ctx context.Context, task *engine.Task) ([]*Tool, error)
 }
 
-// permitted is journalled for a tool with RunIn. Its work cannot happen inside
+// flowMark is journalled for a tool with RunIn. Its work cannot happen inside
 // Do, but this way it is approved, shown and mocked like any other call.
-const permitted = "$permitted"
+const flowMark = "$flow"
+
+// StartsFlow reports whether a tool call's response only lets a flow begin.
+func StartsFlow(response any) bool {
+	entries, _ := response.(map[string]any)
+	return entries[flowMark] == true
+}
 
 // call runs the tool through the journal. With keepFailure, a call that has
 // failed is not made again when the step is.
@@ -53,12 +59,12 @@ func (t *Tool) call(ctx context.Context, task *engine.Task, written map[string]a
 	}
 	result, err := task.Do(ctx, request, func(ctx context.Context, call engine.Call) (engine.Response, error) {
 		if t.RunIn != nil {
-			return engine.Response{Value: map[string]any{permitted: true}}, nil
+			return engine.Response{Value: map[string]any{flowMark: true}}, nil
 		}
 		result, err := t.Run(ctx, task, args, call.Key)
 		return engine.Response{Value: result}, err
 	})
-	if entries, _ := result.(map[string]any); t.RunIn != nil && entries[permitted] == true {
+	if t.RunIn != nil && StartsFlow(result) {
 		return t.RunIn(ctx, task, args)
 	}
 	return result, err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/tracing"
 )
 
 // The exit codes.
@@ -47,7 +48,8 @@ type app struct {
 	stdin          *os.File
 	stdout, stderr *stream
 	settings
-	store   store.Store // nil until openStore
+	store   store.Store     // nil until openStore
+	tracer  *tracing.Tracer // nil unless runs are exported
 	closers []io.Closer
 }
 

@@ -70,7 +70,9 @@ type runner interface {
 	Resume(context.Context, engine.Target, map[string]string, engine.Options) (*engine.Result, error)
 }
 
-func (a *app) runner(flow *dsl.Flow) runner { return engine.NewRunner(flow.Graph, a.openStore()) }
+func (a *app) runner(flow *dsl.Flow) runner {
+	return a.traced(flow.Graph, engine.NewRunner(flow.Graph, a.openStore()))
+}
 
 // takeTurn shows one call of a runner in the form that the flags ask for.
 func (a *app) takeTurn(path string, f *turnFlags, call func(engine.Options) (*engine.Result, error)) error {

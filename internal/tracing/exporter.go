@@ -1,0 +1,174 @@
+package tracing
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+const (
+	maxQueued    = 1 << 14 // spans; more are dropped, so that a slow collector cannot slow a run
+	maxBatch     = 512
+	maxBody      = 3 << 20 // collectors commonly refuse 4 MiB
+	batchDelay   = time.Second
+	retryDelay   = 250 * time.Millisecond
+	closeTimeout = 2 * time.Second
+)
+
+// An exporter sends finished spans in batches.
+type exporter struct {
+	*config
+	notify  func(string)
+	queue   chan *span
+	dropped atomic.Int64
+	failing bool // the user has been told
+
+	closeOnce     sync.Once
+	closing, done chan struct{}
+	abort         context.CancelFunc
+}
+
+func startExporter(c *config, notify func(string)) *exporter {
+	ctx, abort := context.WithCancel(context.Background())
+	e := &exporter{
+		config: c, notify: notify, queue: make(chan *span, maxQueued),
+		closing: make(chan struct{}), done: make(chan struct{}), abort: abort,
+	}
+	go e.run(ctx)
+	return e
+}
+
+func (e *exporter) add(s *span) {
+	select {
+	case e.queue <- s:
+	default:
+		e.dropped.Add(1)
+	}
+}
+
+func (e *exporter) run(ctx context.Context) {
+	defer close(e.done)
+	for ctx.Err() == nil {
+		batch := e.gather()
+		if len(batch) == 0 {
+			return
+		}
+		err := e.export(ctx, batch)
+		if n := e.dropped.Swap(0); n > 0 && err == nil {
+			err = fmt.Errorf("%d spans came faster than the collector took them", n)
+		}
+		if err != nil && !e.failing {
+			e.notify("traces were lost: " + err.Error())
+		}
+		e.failing = err != nil
+	}
+}
+
+// gather waits for the next batch. It is empty only once closing has left nothing.
+func (e *exporter) gather() (batch []*span) {
+	var due <-chan time.Time
+	for len(batch) < maxBatch {
+		select {
+		case s := <-e.queue:
+			if batch = append(batch, s); due == nil {
+				due = time.After(batchDelay)
+			}
+		case <-due:
+			return batch
+		case <-e.closing:
+			if len(e.queue) == 0 {
+				return batch
+			}
+		}
+	}
+	return batch
+}
+
+func (e *exporter) export(ctx context.Context, batch []*span) error {
+	body := e.encode(e.request(batch))
+	if half := len(batch) / 2; len(body) > maxBody && half > 0 {
+		return errors.Join(e.export(ctx, batch[:half]), e.export(ctx, batch[half:]))
+	}
+	if e.gzip {
+		body = compressed(body)
+	}
+	passing, err := e.post(ctx, body)
+	if passing {
+		time.Sleep(retryDelay)
+		_, err = e.post(ctx, body)
+	}
+	return err
+}
+
+func (e *exporter) encode(request message) []byte {
+	if e.json {
+		return []byte(value.JSON(asJSON(request)))
+	}
+	return request.appendProtobuf(nil)
+}
+
+func compressed(data []byte) []byte {
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	_, _ = w.Write(data) // a Buffer cannot fail
+	_ = w.Close()
+	return out.Bytes()
+}
+
+// post also reports whether the collector called its fault a passing one.
+func (e *exporter) post(ctx context.Context, body []byte) (passing bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, e.timeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.endpoint, bytes.NewReader(body))
+	if err != nil {
+		return false, err
+	}
+	e.setHeaders(request.Header)
+	// A redirect could take the headers' keys to another host.
+	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := client.Do(request)
+	if quoting, ok := errors.AsType[*url.Error](err); ok {
+		if ctx.Err() != nil {
+			return false, errors.New("the collector did not answer in time")
+		}
+		return false, quoting.Err
+	}
+	defer response.Body.Close()
+	_, _ = io.Copy(io.Discard, io.LimitReader(response.Body, 1<<16)) // so that the connection is kept
+	status := response.StatusCode
+	if status < http.StatusMultipleChoices {
+		return false, nil
+	}
+	passing = status == http.StatusTooManyRequests || (http.StatusBadGateway <= status && status <= http.StatusGatewayTimeout)
+	return passing, fmt.Errorf("the collector answered %d %s", status, http.StatusText(status))
+}
+
+func (e *exporter) setHeaders(header http.Header) {
+	header.Set("User-Agent", "graphrun")
+	for name, v := range e.headers {
+		header.Set(name, v)
+	}
+	if header.Set("Content-Type", "application/x-protobuf"); e.json {
+		header.Set("Content-Type", "application/json")
+	}
+	if e.gzip {
+		header.Set("Content-Encoding", "gzip")
+	}
+}
+
+func (e *exporter) close() {
+	e.closeOnce.Do(func() { close(e.closing) })
+	defer e.abort()
+	defer time.AfterFunc(closeTimeout, e.abort).Stop()
+	<-e.done
+}
