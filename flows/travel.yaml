@@ -1,0 +1,138 @@
+version: 1
+name: travel
+description: Collects a destination, dates and a budget, searches sample offers and asks for confirmation.
+
+vars:
+  # Answers that a rule can read, so that they cost no model call.
+  cities: [Paris, Tokyo, Lisbon, 北京, 成都, 三亚]
+  date_range: ^\s*\d{4}-\d\d-\d\d\s*(to|到|至|~)\s*\d{4}-\d\d-\d\d\s*$
+
+tools:
+  find_trips:
+    description: Sample offers. To search for real, put an http request in place of expr.
+    parameters:
+      destination: string
+      dates: string
+      budget: int
+    expr: >-
+      filter([{hotel: "Hostel", price: 1500}, {hotel: "Garden Inn", price: 4800}, {hotel: "Grand Hotel", price: 12000}],
+             .price <= args.budget)
+
+state:
+  messages: {type: messages, keep_last: 40}
+  # A run lasts through its questions, so each trip starts with these empty.
+  chinese: {type: bool, scope: run}
+  destination: {type: string, nullable: true, scope: run, description: The city that the user wants to visit.}
+  dates: {type: string, nullable: true, scope: run, description: "The first and last day, as YYYY-MM-DD to YYYY-MM-DD."}
+  budget: {type: int, nullable: true, scope: run, description: The most that the user will spend.}
+  offers:
+    type: list<object>
+    scope: run
+    fields: {hotel: string, price: int}
+  confirmed: {type: bool, scope: run}
+
+nodes:
+  read:
+    type: set
+    description: Takes what rules can read from the latest message.
+    update:
+      chinese: ${state.chinese || input matches `\p{Han}`}
+      destination: ${find(vars.cities, lower(#) == lower(trim(input))) ?? state.destination}
+      dates: >-
+        ${input matches vars.date_range ? trim(input) : state.dates}
+  understand:
+    type: llm
+    when: not (input matches vars.date_range || any(vars.cities, lower(#) == lower(trim(input))))
+    system: |
+      Today is ${now().Format("Monday 2006-01-02")}. Take the trip's details from the user's message.
+      Give null for whatever it does not clearly say.
+    prompt: ${input}
+    into: [destination, dates, budget]
+  missing:
+    type: set
+  ask_destination:
+    type: ask
+    question: >-
+      ${state.chinese ? "你想去哪个城市？" : "Which city would you like to visit?"}
+  ask_dates:
+    type: ask
+    question: >-
+      ${state.chinese ? "哪天出发，哪天回来？" : "From when to when?"}
+  ask_budget:
+    type: ask
+    question: >-
+      ${state.chinese ? "预算是多少？" : "What is your budget?"}
+    into: budget
+    check: answer > 0
+    again: >-
+      ${state.chinese ? "请告诉我一个金额，比如 8000。" : "Please give one amount, such as 8,000."}
+  search:
+    type: call
+    tool: find_trips
+    args:
+      destination: ${state.destination ?? ""}
+      dates: ${state.dates ?? ""}
+      budget: ${state.budget ?? 0}
+    into: offers
+  too_little:
+    type: reply
+    text: >-
+      ${state.chinese ? "示例数据里没有这个预算内的行程。" : "The sample data has no trip within that budget."}
+  confirm:
+    type: ask
+    question: |-
+      ${state.destination}, ${state.dates}: ${last(state.offers).hotel}, ${last(state.offers).price}
+      ${state.chinese ? "（示例数据）确认这个行程吗？" : "(sample data) Shall I confirm this trip?"}
+    into: confirmed
+    again: >-
+      ${state.chinese ? "请回答“是”或“不”。" : "Please answer yes or no."}
+  done:
+    type: reply
+    text: >-
+      ${state.chinese ? "已确认。这只是示例，没有真正预订。" : "Confirmed. This is a sample, so nothing was really booked."}
+  start_over:
+    type: set
+    reset: [destination, dates, budget, offers]
+    update:
+      chinese: ${state.chinese || input matches `\p{Han}`}
+
+intercept:
+  - when: trim(input) in ["/reset", "重新开始"]
+    to: start_over
+
+edges:
+  - from: START
+    to: read
+  - from: read
+    to: understand
+  - from: understand
+    to: missing
+  - from: missing
+    to: ask_destination
+    when: state.destination == null
+  - from: missing
+    to: ask_dates
+    when: state.dates == null
+  - from: missing
+    to: ask_budget
+    when: state.budget == null
+  - from: missing
+    to: search
+  - from: [ask_destination, ask_dates]
+    to: read
+  - from: ask_budget
+    to: search
+  - from: search
+    to: too_little
+    when: len(state.offers) == 0
+  - from: search
+    to: confirm
+  - from: too_little
+    to: ask_budget
+  - from: confirm
+    to: done
+    when: state.confirmed
+  - from: confirm
+    to: start_over
+  - from: start_over
+    to: ask_destination
