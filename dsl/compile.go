@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/check"
@@ -42,11 +41,20 @@ type compiler struct {
 	diag.List
 	parent *compiler // of a subflow
 	source Source
+	file   *syntax.File
 	root   *syntax.Node
+	top    *section // nil if the file is too broken to go on with
+
+	// So that one mistake gives one finding:
+	unreadable map[string]bool // the top-level keys whose names are unknown
+	missed     map[string]bool // the default fields reported as missing
 
 	graph   *engine.Graph
 	outline check.Outline
-	fields  map[string]int // indexes in the graph
+	checker *check.Checker
+	notNull check.NotNull     // empty on the first pass
+	inSteps map[diag.Pos]bool // the findings about nodes and edges
+	fields  map[string]int    // indexes in the graph
 	nodes   map[string]bool
 
 	vars        map[string]any
@@ -62,28 +70,46 @@ type compiler struct {
 	running   *exprs.Scope // what nodes and edges see
 }
 
-func (b *build) compile(source Source, parent *compiler) (*compiler, diag.List) {
+func (b *build) compile(source Source, parent *compiler) *compiler {
 	b.files = append(b.files, source.Path)
 	file, findings := syntax.Parse(source.Path, source.Data)
-	c := &compiler{build: b, List: findings, parent: parent, source: source, root: file.Root, graph: &engine.Graph{}}
-	c.outline.Graph = c.graph
-	if top := c.header(); top != nil {
-		c.declareVars(top.value("vars"))
-		c.declareModels(top.value("models"))
-		c.declareKnowledge(top.value("knowledge"))
-		c.declareState(top.value("state"))
+	c := &compiler{build: b, List: findings, parent: parent, source: source, file: file, root: file.Root, graph: &engine.Graph{}}
+	c.outline.Graph, c.unreadable, c.missed = c.graph, map[string]bool{}, map[string]bool{}
+	if c.top = c.header(); c.top != nil {
+		top := c.top
+		c.declareVars(top.names("vars"))
+		c.declareModels(top.names("models"))
+		c.declareKnowledge(top.names("knowledge"))
+		c.declareState(top.names("state"))
 		c.noteModelKeys(top.value("models"))
-		declared := c.declareNodeNames(top.value("nodes"))
-		c.declareTools(top.value("tools"))
-		c.compileNodes(declared)
+		declared := c.declareNodeNames(top.names("nodes"))
+		c.declareTools(top.names("tools"))
+		c.compileSteps(declared)
 		c.checkToolUse()
-		c.compileEdges(top)
 		c.compileIntercepts(top)
 		c.graph.MaxSteps, _ = top.static("max_steps").(int)
-		c.List = append(c.List, check.Run(&c.outline)...)
+		c.checker = check.New(&c.outline)
+		c.List = append(c.List, c.checker.Errors()...)
 		c.graph.Hash = c.hash()
 	}
-	return c, file.Finish(c.List)
+	return c
+}
+
+func (c *compiler) compileSteps(nodes []syntax.Pair) {
+	before := len(c.List)
+	c.compileNodes(nodes)
+	c.compileEdges(c.top)
+	c.inSteps = map[diag.Pos]bool{}
+	for _, d := range c.List[before:] {
+		c.inSteps[d.Pos] = true
+	}
+}
+
+// names returns a top-level mapping that declares names, and notes if it is unreadable.
+func (s *section) names(key string) *syntax.Node {
+	n := s.value(key)
+	s.c.unreadable[key] = n != nil && n.Kind != syntax.Map || n == nil && s.option(key).Required
+	return n
 }
 
 // header reads what names the flow. It returns nil if the rest cannot be read.
@@ -95,8 +121,8 @@ func (c *compiler) header() *section {
 		c.Errorf(diag.Pos{File: c.source.Path, Line: 1, Column: 1}, "missing-key", "the file is empty; a flow needs version, nodes and edges")
 		return nil
 	}
-	if version := c.root.Get("version"); version != nil && version.Kind != syntax.Invalid && version.Value() != 1 {
-		c.Errorf(version.Pos, "version", "this graphrun reads flows of `version: 1` only")
+	if version := c.root.Get("version"); version != nil && version.Kind != syntax.Invalid && version.Kind != syntax.Null && version.Value() != 1 {
+		c.Errorf(version.Pos, "version", "this graphrun reads version 1 of the flow language; write `version: 1`, with no quotes")
 		if newer, _ := version.Value().(int); newer > 1 {
 			return nil // its keys may mean anything
 		}
@@ -107,8 +133,7 @@ func (c *compiler) header() *section {
 	}
 	c.graph.Description, _ = top.Constant("description").(string)
 	if c.graph.Name, _ = top.Constant("name").(string); c.graph.Name == "" {
-		base := filepath.Base(c.source.Path)
-		c.graph.Name = strings.TrimSuffix(base, filepath.Ext(base))
+		c.graph.Name = stem(c.source.Path)
 	}
 	return top
 }

@@ -57,20 +57,25 @@ func Load(path string) (Source, error) {
 // Check returns everything that is wrong or doubtful in a flow and in the flows
 // that it runs. It calls nothing that the flow declares, and needs no keys.
 func Check(source Source, options Options) Diagnostics {
-	_, findings := newBuild(options).compile(source, nil)
-	return findings
+	return newBuild(options).compile(source, nil).findings(true)
+}
+
+// Subflows returns the files of the flows that a flow runs, at any depth.
+func Subflows(source Source, options Options) []string {
+	return newBuild(options).compile(source, nil).files[1:]
 }
 
 // Compile returns a flow ready to run. If the flow has mistakes, the error is
-// Diagnostics. Models, tools and indexes are opened on first use.
+// Diagnostics; warnings are left to Check. Models, tools and indexes are opened
+// on first use.
 func Compile(source Source, options Options) (*Flow, error) {
 	b := newBuild(options)
-	c, findings := b.compile(source, nil)
-	if findings.HasErrors() {
-		return nil, findings
+	c := b.compile(source, nil)
+	if c.HasErrors() {
+		return nil, c.findings(false)
 	}
 	if c.overrideErr != nil {
 		return nil, c.overrideErr
 	}
-	return &Flow{Graph: c.graph, Vars: c.overrides, Warnings: findings, Files: b.files, compiled: c}, nil
+	return &Flow{Graph: c.graph, Vars: c.overrides, Files: b.files, compiled: c}, nil
 }

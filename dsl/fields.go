@@ -1,26 +1,42 @@
 package dsl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/check"
-	"github.com/graphrun/graphrun/internal/exprs"
-	"github.com/graphrun/graphrun/internal/spell"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
 
-// findField returns the state field that n names, or reports that there is none.
-func (c *compiler) findField(n *syntax.Node) *engine.Field {
-	if i, ok := c.fields[n.Text]; ok {
+// findField returns the state field that n names. It returns nil if there is
+// none, which it reports, or if the field's own fault has been reported.
+func (s *section) findField(n *syntax.Node) *engine.Field {
+	c := s.c
+	i, ok := c.fields[n.Text]
+	if ok && !c.outline.Fields[i].Faulty {
 		return &c.graph.Fields[i]
 	}
-	bare := strings.TrimPrefix(strings.Trim(n.Text, "${} "), "state.")
-	c.Errorf(n.Pos, "unknown-field", "state has no field %q%s", n.Text, spell.Hint(bare, sortedKeys(c.fields)))
+	s.markFaulty()
+	if !ok && !c.unreadable["state"] {
+		c.Errorf(n.Pos, "unknown-field", "state has no field %q%s", n.Text, c.fieldHint(n.Text))
+	}
 	return nil
+}
+
+func (c *compiler) fieldHint(written string) string {
+	bare := strings.TrimPrefix(strings.Trim(written, "${} "), "state.")
+	owner, _, isPath := strings.Cut(bare, ".")
+	if _, ok := c.fields[bare]; ok {
+		return "; write only its name, " + bare
+	}
+	if _, ok := c.fields[owner]; ok && isPath {
+		return "; only a whole field can be named here; with `reducer: merge`, a write to " + owner + " may give just some of its keys"
+	}
+	return cmp.Or(c.hint(bare, namesIn(c.fields), ""), "; declare it under `state`")
 }
 
 func (s *section) Field(option string) nodes.Field {
@@ -28,7 +44,7 @@ func (s *section) Field(option string) nodes.Field {
 	if n == nil || !s.c.isWord(n, "`"+option+"`") {
 		return nodes.Field{}
 	}
-	return s.field(option, n)
+	return s.field(option, n, false)
 }
 
 func (s *section) Fields(option string) (fields []nodes.Field, isList bool) {
@@ -36,33 +52,32 @@ func (s *section) Fields(option string) (fields []nodes.Field, isList bool) {
 	if n != nil && n.Kind == syntax.List && len(n.Items) == 0 {
 		s.Errorf(option, "invalid-value", "`%s` names no field", option)
 	}
+	isList = n != nil && n.Kind == syntax.List
+	listed := map[string]bool{}
 	for _, word := range s.c.words(n, "`"+option+"`") {
-		f := s.field(option, word)
-		if f.Name != "" && slices.ContainsFunc(fields, func(other nodes.Field) bool { return other.Name == f.Name }) {
-			s.c.Errorf(word.Pos, "invalid-value", "`%s` lists %s twice", option, f.Name)
+		if listed[word.Text] {
+			s.c.Errorf(word.Pos, "invalid-value", "`%s` lists %s twice", option, word.Text)
 		}
-		fields = append(fields, f)
+		fields, listed[word.Text] = append(fields, s.field(option, word, isList)), true
 	}
-	return fields, n != nil && n.Kind == syntax.List
+	return fields, isList
 }
 
-func (s *section) field(option string, n *syntax.Node) nodes.Field {
+// field resolves one name. A node may leave some of a list of fields unwritten.
+func (s *section) field(option string, n *syntax.Node, inList bool) nodes.Field {
 	o := s.option(option)
 	if !s.Has(option) && !s.Has(o.SameAs) {
-		if n.Text == "messages" && s.c.graph.Conversation != "" {
-			n = literal(s.c.graph.Conversation, n.Pos)
-		}
-		if _, declared := s.c.fields[n.Text]; !declared {
-			s.Errorf(option, "unknown-field", "this node uses the field %q unless `%s` names another, and state has no such field", n.Text, option)
+		if n = s.defaultField(option, n); n == nil {
 			return nodes.Field{}
 		}
 	}
-	f := s.c.findField(n)
+	f := s.findField(n)
 	if f == nil {
 		return nodes.Field{}
 	}
 	if len(o.Accepts) > 0 && !slices.Contains(o.Accepts, f.Type.Kind) {
 		s.c.Errorf(n.Pos, "type-mismatch", "`%s` needs a field of type %s, and state.%s is %s", option, anyOf(o.Accepts), f.Name, f.Type)
+		s.markFaulty()
 		return nodes.Field{}
 	}
 	if o.Kind == nodes.ReadField || o.Kind == nodes.EditField {
@@ -70,12 +85,47 @@ func (s *section) field(option string, n *syntax.Node) nodes.Field {
 	}
 	switch o.Kind {
 	case nodes.ResetField:
-		s.use(option, f.Name, check.Overwrite, n.Pos)
+		use := s.use(option, f.Name, check.Overwrite, n.Pos)
+		use.Clears, use.Sets = true, notNullIn("state."+f.Name, f.Type, constant{f.Start()})
 	case nodes.WriteField, nodes.EditField:
-		s.use(option, f.Name, check.Write, n.Pos)
+		use := s.use(option, f.Name, check.Write, n.Pos)
+		use.Optional = inList || o.Kind == nodes.EditField
+		if fromModel := s.nodeType == "llm"; fromModel || use.Optional {
+			use.Clears = !use.Optional
+		} else if f.Type.Nullable {
+			use.Sets = []string{"state." + f.Name}
+		}
 		return s.target(f)
 	}
 	return nodes.Field{Field: f.Field}
+}
+
+// defaultField returns the name of the field that an absent option stands for, or nil.
+func (s *section) defaultField(option string, n *syntax.Node) *syntax.Node {
+	c, declaration := s.c, n.Text+": string"
+	if n.Text == "messages" {
+		if declaration = "messages: messages"; c.graph.Conversation != "" {
+			return literal(c.graph.Conversation, n.Pos)
+		}
+	}
+	if _, declared := c.fields[n.Text]; declared {
+		return n
+	}
+	isExplained := c.missed[n.Text] || c.unreadable["state"] || s.doubtful ||
+		slices.ContainsFunc(c.outline.Fields, func(f check.Field) bool { return f.Faulty })
+	if !isExplained {
+		s.Errorf(option, "unknown-field", "this node uses state.%s, which is not declared; add `%s` under `state`, or name another field with `%s`",
+			n.Text, declaration, option)
+	}
+	c.missed[n.Text] = true
+	s.markFaulty()
+	return nil
+}
+
+func (s *section) markFaulty() {
+	if s.part != nil {
+		s.part.Faulty = true
+	}
 }
 
 // target returns a field as a node writes it.
@@ -96,88 +146,6 @@ func (s *section) Conversation() nodes.Field {
 	if !ok {
 		return nodes.Field{}
 	}
-	s.use("", s.c.graph.Conversation, check.Write, s.at)
+	s.use("", s.c.graph.Conversation, check.Write, s.at).Optional = true
 	return nodes.Field{Field: s.c.graph.Fields[i].Field}
-}
-
-// writableTypes returns what may be written through a field's reducer.
-func writableTypes(f *engine.Field) []value.Type {
-	t := f.Type
-	if f.Reducer == engine.Replace || f.Reducer == engine.Custom {
-		return []value.Type{t}
-	}
-	t.Nullable = false
-	if f.Reducer == engine.Merge {
-		t.Fields = slices.Clone(t.Fields)
-		for i := range t.Fields {
-			t.Fields[i].Required = false
-		}
-	}
-	return append([]value.Type{t}, writableElements(t)...)
-}
-
-func (s *section) Assignments(option string) []nodes.Assignment {
-	var assignments []nodes.Assignment
-	for _, pair := range s.c.entries(s.value(option), "`"+option+"`") {
-		values := valueCompiler{section: s, name: option, what: "state." + pair.Key.Text}
-		f := s.c.findField(pair.Key)
-		if f == nil {
-			values.compile(pair.Value, anyType)
-			continue
-		}
-		access, types, checkWrite := check.Write, writableTypes(f), f.CheckWrite
-		if s.option(option).Kind == nodes.Overwrites {
-			access, types = check.Overwrite, []value.Type{f.Type}
-			checkWrite = func(v any) error { _, err := f.Type.Coerce(v); return err }
-		}
-		s.use(option, f.Name, access, pair.Key.Pos)
-		template := values.compile(pair.Value, types...)
-		if _, isConstant := template.(constant); isConstant {
-			template = values.checked(template, pair.Value.Pos, func(v any) (any, error) { return v, checkWrite(v) })
-		}
-		assignments = append(assignments, nodes.Assignment{Field: f.Name, Value: template})
-	}
-	return assignments
-}
-
-func (s *section) Arguments(option string, fields []value.Field) nodes.Template {
-	n := s.value(option)
-	if n == nil {
-		n = literal(map[string]any{}, s.at)
-	}
-	t := objectOf(fields...)
-	if fields == nil {
-		t = value.MapOf(anyType)
-	}
-	return s.values(option).checked(s.values(option).compile(n, t), n.Pos, value.MapOf(anyType).Coerce)
-}
-
-func (s *section) Copies(option string, from []value.Field) []nodes.Copy {
-	var copies []nodes.Copy
-	source := objectOf(from...)
-	for _, pair := range s.c.entries(s.value(option), "`"+option+"`") {
-		f, name := s.c.findField(pair.Key), pair.Value.Text
-		if f == nil || !s.c.isWord(pair.Value, "a field's name") {
-			continue
-		}
-		s.use(option, f.Name, check.Write, pair.Key.Pos)
-		copies = append(copies, nodes.Copy{To: s.target(f), From: name})
-		theirs, ok := source.Field(name)
-		switch {
-		case from == nil:
-		case !ok:
-			s.c.Errorf(pair.Value.Pos, "unknown-field", "that flow has no field %q%s", name, hintOrList(name, fieldNames(from), "its fields are"))
-		case !assignable(theirs.Type, writableTypes(f)):
-			s.c.Errorf(pair.Value.Pos, "type-mismatch", "that flow's %s is %s, which does not fit state.%s (%s)", name, theirs.Type, f.Name, f.Type)
-		}
-	}
-	return copies
-}
-
-// assignable reports whether a value of type from can suit one of the types.
-func assignable(from value.Type, types []value.Type) bool {
-	e, _ := exprs.NewScope().With("v", from).Compile("v")
-	return slices.ContainsFunc(types, func(t value.Type) bool {
-		return !slices.ContainsFunc(e.Fits(t), func(p exprs.Problem) bool { return !p.Warning })
-	})
 }

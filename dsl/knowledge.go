@@ -91,9 +91,9 @@ func (s *section) chunking() (size, overlap int) {
 func (s *section) Retriever(option string) (retriever nodes.Retriever, usesModel bool) {
 	name, given := s.Constant(option).(string)
 	entry, known := s.c.knowledge[name]
-	if given && !known {
+	if given && !known && !s.c.unreadable["knowledge"] {
 		s.Errorf(option, "unknown-knowledge", "`knowledge` has no entry %q%s", name,
-			hintOrList(name, append(sortedKeys(s.c.knowledge), longTermMemory), "there is"))
+			s.c.hint(name, namesIn(s.c.knowledge, longTermMemory), "the choices are"))
 	}
 	return entry.retriever, entry.usesModel
 }

@@ -41,8 +41,8 @@ func (c *compiler) layout() *Layout {
 		l.Tools, l.MoreTools = append(l.Tools, byPath[path].Tools...), l.MoreTools || byPath[path].MoreTools
 	}
 	for _, pair := range c.root.Get("nodes").Pairs {
-		if file := pair.Value.Get("file"); file != nil && byPath[c.path(file.Text)] != nil {
-			l.ByNode[pair.Key.Text] = byPath[c.path(file.Text)]
+		if child := c.flowOf(pair.Key.Text); child != nil {
+			l.ByNode[pair.Key.Text] = byPath[child.source.Path]
 		}
 	}
 	return l

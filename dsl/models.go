@@ -103,10 +103,11 @@ func (s *section) namedModel(option, name string) *modelEntry {
 	case name == defaultModel:
 		entry = &modelEntry{config: model.Config{Model: name}, unusable: fmt.Errorf(
 			"%s needs a model: pass --model PROVIDER/NAME (with --base-url for a local server), or set models.default in the flow", s.c.source.Path)}
+	case s.c.unreadable["models"]:
 	case model.CheckName(name) == nil:
 		s.Errorf(option, "unknown-model", "`%s` names an entry of `models`; declare one there, as in `fast: %s`", option, name)
 	default:
-		s.Errorf(option, "unknown-model", "`models` has no entry %q%s", name, hintOrList(name, sortedKeys(s.c.models), "its entries are"))
+		s.Errorf(option, "unknown-model", "`models` has no entry %q%s", name, s.c.hint(name, namesIn(s.c.models), "its entries are"))
 	}
 	return entry
 }

@@ -27,57 +27,91 @@ func (c *compiler) declareNodeNames(n *syntax.Node) []syntax.Pair {
 		c.nodes[pair.Key.Text] = true
 		names = append(names, pair.Key.Text)
 	}
+	if n != nil && n.Kind == syntax.Map && len(pairs) == 0 {
+		c.Errorf(n.Pos, "invalid-value", "`nodes` is empty; a flow needs at least one")
+		c.unreadable["nodes"] = true
+	}
 	c.running = c.runScope(names)
 	return pairs
 }
 
 func (c *compiler) compileNodes(pairs []syntax.Pair) {
-	for _, pair := range pairs {
-		node, part := engine.Node{Name: pair.Key.Text}, &check.Part{Pos: pair.Key.Pos}
+	for i, pair := range pairs {
+		node, part := engine.Node{Name: pair.Key.Text}, &check.Part{Pos: pair.Key.Pos, Faulty: true}
 		errorsBefore := len(c.List)
-		if spec := c.findSpec(pair); spec != nil {
-			s := c.section("a node of type "+spec.Type, pair.Value, pair.Key.Pos, optionsOf(spec), c.running)
+		if c.expect(pair.Value, syntax.Map, "node "+pair.Key.Text) {
+			spec, n := c.findSpec(pair)
+			s := c.section("a node of type "+spec.Type, n, pair.Key.Pos, optionsOf(spec), c.running).assuming(c.notNull.Nodes, i)
 			part = s.describe()
 			s.compileNode(&node, spec)
-			if !c.List[errorsBefore:].HasErrors() {
+			if part.Faulty = part.Faulty || spec.Type == "" || hasInvalid(s.node); !part.Faulty && !c.List[errorsBefore:].HasErrors() {
 				s.reportUnasked()
 			}
 		}
+		part.Waits = part.Waits || c.mayWait(node.Type)
 		c.graph.Nodes = append(c.graph.Nodes, node)
 		c.outline.Nodes = append(c.outline.Nodes, *part)
 	}
 }
 
-func (c *compiler) findSpec(pair syntax.Pair) *nodes.Spec {
-	if !c.expect(pair.Value, syntax.Map, "node "+pair.Key.Text) {
-		return nil
+func hasInvalid(n *syntax.Node) bool {
+	return n.Kind == syntax.Invalid || slices.ContainsFunc(n.Items, hasInvalid) ||
+		slices.ContainsFunc(n.Pairs, func(pair syntax.Pair) bool { return hasInvalid(pair.Value) })
+}
+
+// mayWait reports whether a node of this type may stop for a person. One that
+// is not built in may; a flow node does if the flow that it runs does.
+func (c *compiler) mayWait(nodeType string) bool {
+	switch nodeType {
+	case "llm", "retrieve", "extract-memory", "memory", "summarize", "trim", "set", "reply", "flow":
+		return false
+	case "tools", "call":
+		tools := c.root.Get("tools")
+		return tools != nil && slices.ContainsFunc(tools.Pairs, func(tool syntax.Pair) bool {
+			approve := tool.Value.Get("approve")
+			return approve != nil && approve.Value() != false || tool.Value.Get("flow") != nil
+		})
+	default:
+		return true
 	}
-	n := pair.Value.Get("type")
-	if i := slices.IndexFunc(c.Nodes, func(spec nodes.Spec) bool { return n != nil && spec.Type == n.Text }); i >= 0 {
-		return &c.Nodes[i]
+}
+
+// findSpec returns a node's type, and the options to check against it. A type
+// that is misspelt is taken for the nearest. With no idea of it, what is left
+// to check are the options that all nodes have.
+func (c *compiler) findSpec(pair syntax.Pair) (*nodes.Spec, *syntax.Node) {
+	written := pair.Value.Get("type")
+	for _, option := range pair.Value.Pairs {
+		if written == nil && (option.Key.Text == "kind" || spell.Hint(option.Key.Text, []string{"type"}) != "") {
+			written = option.Value
+		}
+	}
+	find := func(name string) int {
+		return slices.IndexFunc(c.Nodes, func(spec nodes.Spec) bool { return spec.Type == name })
+	}
+	if written != nil && find(written.Text) >= 0 {
+		return &c.Nodes[find(written.Text)], pair.Value
 	}
 	types := make([]string, len(c.Nodes))
 	for i, spec := range c.Nodes {
 		types[i] = spec.Type
 	}
-	if n != nil {
-		if c.isWord(n, "`type`") {
-			c.Errorf(n.Pos, "unknown-type", "there is no node type %q%s", n.Text, hintOrList(n.Text, types, "the types are"))
-		}
-		return nil
-	}
-	for _, option := range pair.Value.Pairs {
-		if hint := spell.Hint(option.Key.Text, []string{"type"}); hint != "" {
-			c.Errorf(option.Key.Pos, "unknown-key", "a node has no key %q%s", option.Key.Text, hint)
-			return nil
+	if written == nil || written.Kind == syntax.Null {
+		c.Errorf(pair.Key.Pos, "missing-key", "node %s needs a `type`: one of %s", pair.Key.Text, strings.Join(types, ", "))
+	} else if c.isWord(written, "`type`") {
+		c.Errorf(written.Pos, "unknown-type", "there is no node type %q%s", written.Text, hintOrList(written.Text, types, "the types are"))
+		if nearest, ok := spell.Nearest(written.Text, types); ok && len(written.Text) <= len(nearest)+2 {
+			return &c.Nodes[find(nearest)], pair.Value
 		}
 	}
-	c.Errorf(pair.Key.Pos, "missing-key", "node %s needs a `type`: one of %s", pair.Key.Text, strings.Join(types, ", "))
-	return nil
+	unknown := &nodes.Spec{Build: func(nodes.Builder) engine.Action { return nil }}
+	common := &section{node: pair.Value, options: optionsOf(unknown)}
+	pairs := slices.DeleteFunc(common.knownPairs(), func(pair syntax.Pair) bool { return pair.Key.Text == "type" })
+	return unknown, &syntax.Node{Kind: syntax.Map, Pairs: append(pairs, syntax.Pair{Key: literal("type", pair.Key.Pos), Value: literal("", pair.Key.Pos)})}
 }
 
 func (s *section) compileNode(node *engine.Node, spec *nodes.Spec) {
-	node.Type, _ = s.Constant("type").(string)
+	node.Type, s.nodeType, s.asked["type"] = spec.Type, spec.Type, true
 	node.Description, _ = s.Constant("description").(string)
 	node.Timeout, node.Cache, node.Salvage = s.Duration("timeout"), s.Duration("cache"), spec.Salvage
 	if retry := s.group("retry"); retry != nil {
@@ -86,9 +120,12 @@ func (s *section) compileNode(node *engine.Node, spec *nodes.Spec) {
 	}
 	if onError, _ := s.Constant("on_error").(string); onError == engine.Continue || s.c.nodes[onError] {
 		node.OnError = onError
-	} else if onError != "" {
-		s.Errorf("on_error", "unknown-node", "`on_error` is continue or a node's name, and there is no node %q%s",
-			onError, spell.Hint(onError, append(sortedKeys(s.c.nodes), engine.Continue)))
+	} else if s.Has("on_error") {
+		s.c.outline.Incomplete, s.c.outline.Lost = true, append(s.c.outline.Lost, []string{engine.End})
+		if s.value("on_error").IsScalar() {
+			s.Errorf("on_error", "unknown-node", "`on_error` is continue or a node's name, and there is no node %q%s",
+				onError, s.c.hint(onError, namesIn(s.c.nodes, engine.Continue), ""))
+		}
 	}
 	if s.Has("for_each") && !spec.NoForEach {
 		s.compileForEach(node)
@@ -99,7 +136,8 @@ func (s *section) compileNode(node *engine.Node, spec *nodes.Spec) {
 }
 
 func (s *section) compileForEach(node *engine.Node) {
-	e := s.expression("for_each", value.ListOf(anyType))
+	e := s.expression("for_each", value.Type{Kind: value.List, Elem: &anyType, Nullable: true})
+	s.part.ForEach = e
 	list := expression{e, s.pos("for_each")}
 	node.ForEach = func(scope *engine.Scope) ([]any, error) {
 		v, err := list.Eval(scope)
@@ -116,8 +154,18 @@ func (s *section) compileForEach(node *engine.Node) {
 // reportUnasked reports the options that the node, as configured, would ignore.
 func (s *section) reportUnasked() {
 	for _, option := range s.options {
-		if s.Has(option.Name) && !s.asked[option.Name] {
-			s.c.Errorf(s.node.Key(option.Name).Pos, "unused-option", "`%s` has no effect with this node's other options; remove it", option.Name)
+		if !s.Has(option.Name) || s.asked[option.Name] {
+			continue
 		}
+		why := "with this node's other options"
+		switch option.Name {
+		case "concurrency":
+			why = "without `for_each`"
+		case "cite":
+			why = "unless `into` is a messages field"
+		case "trim":
+			why = "here, since with `prompt` the conversation is sent only if `messages` is given"
+		}
+		s.c.Errorf(s.node.Key(option.Name).Pos, "unused-option", "`%s` has no effect %s", option.Name, why)
 	}
 }

@@ -32,6 +32,14 @@ func objectOf(fields ...value.Field) value.Type {
 	return value.Type{Kind: value.Object, Fields: fields}
 }
 
+// namesType returns the object of the names under a top-level key, or any if they are unknown.
+func (c *compiler) namesType(key string, fields []value.Field) value.Type {
+	if c.unreadable[key] {
+		return anyType
+	}
+	return objectOf(fields...)
+}
+
 // runScope adds to the constants what a node or an edge sees.
 func (c *compiler) runScope(nodeNames []string) *exprs.Scope {
 	state := make([]value.Field, len(c.graph.Fields))
@@ -48,11 +56,11 @@ func (c *compiler) runScope(nodeNames []string) *exprs.Scope {
 		value.Field{Name: "kind", Type: stringType},
 		value.Field{Name: "message", Type: stringType},
 	)
-	return c.constants.With("state", objectOf(state...)).With("input", stringType).With("run", objectOf(
+	return c.constants.With("state", c.namesType("state", state)).With("input", stringType).With("run", objectOf(
 		value.Field{Name: "thread", Type: stringType},
 		value.Field{Name: "user", Type: stringType},
 		value.Field{Name: "step", Type: intType},
-		value.Field{Name: "visits", Type: objectOf(visits...)},
+		value.Field{Name: "visits", Type: c.namesType("nodes", visits)},
 		value.Field{Name: "errors", Type: value.ListOf(caught)},
 	))
 }

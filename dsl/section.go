@@ -7,7 +7,6 @@ import (
 	"github.com/graphrun/graphrun/internal/check"
 	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/exprs"
-	"github.com/graphrun/graphrun/internal/spell"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -22,9 +21,11 @@ type section struct {
 	asked   map[string]bool
 	scope   *exprs.Scope
 
-	part    *check.Part // collects the fields used; nil outside nodes and edges
-	within  string      // the node's option that this group belongs to
-	forEach bool
+	part     *check.Part // collects the fields used; nil outside nodes and edges
+	within   string      // the node's option that this group belongs to
+	nodeType string
+	forEach  bool
+	doubtful bool // it has a key of which nothing could be made
 }
 
 // section checks the keys of a mapping. It returns nil if n is not one.
@@ -33,40 +34,17 @@ func (c *compiler) section(what string, n *syntax.Node, at diag.Pos, options []n
 		return nil
 	}
 	s := &section{c: c, node: n, at: at, options: options, asked: map[string]bool{}, scope: scope}
-	var misspelt []string
 	for _, pair := range n.Pairs {
-		key := pair.Key.Text
-		if s.option(key) != nil || strings.HasPrefix(key, "x-") {
-			continue
+		if key := pair.Key.Text; s.option(key) == nil && !strings.HasPrefix(key, "x-") {
+			s.unknownKey(what, pair)
 		}
-		names := optionNames(options)
-		nearest, _ := spell.Nearest(key, names)
-		misspelt = append(misspelt, nearest)
-		c.Errorf(pair.Key.Pos, "unknown-key", "%s has no key %q%s", what, key, hintOrList(key, names, "its keys are"))
 	}
 	for _, option := range options {
-		if option.Required && !s.Has(option.Name) && !slices.Contains(misspelt, option.Name) {
-			c.Errorf(s.pos(option.Name), "missing-key", "%s needs `%s`", what, option.Name)
+		if option.Required && !s.Has(option.Name) {
+			s.missingKey(what, option)
 		}
 	}
 	return s
-}
-
-func optionNames(options []nodes.Option) []string {
-	names := make([]string, len(options))
-	for i, option := range options {
-		names[i] = option.Name
-	}
-	return names
-}
-
-// hintOrList offers the nearest spelling, or else all the names if they are few.
-func hintOrList(word string, names []string, lead string) string {
-	const maxListed = 24
-	if hint := spell.Hint(word, names); hint != "" || len(names) == 0 || len(names) > maxListed {
-		return hint
-	}
-	return "; " + lead + " " + strings.Join(names, ", ")
 }
 
 // expect reports a node of another kind, unless its fault is known already.
@@ -205,7 +183,7 @@ func (s *section) topOption(option string) string {
 
 // describe starts the outline of the node or edge that the section is.
 func (s *section) describe() *check.Part {
-	s.part = &check.Part{Pos: s.at, Options: make(map[string]diag.Pos, len(s.node.Pairs))}
+	s.part = &check.Part{Pos: s.at, Faulty: s.doubtful, Options: make(map[string]diag.Pos, len(s.node.Pairs))}
 	for _, pair := range s.node.Pairs {
 		if s.Has(pair.Key.Text) {
 			s.part.Options[pair.Key.Text] = pair.Key.Pos
@@ -214,8 +192,11 @@ func (s *section) describe() *check.Part {
 	return s.part
 }
 
-func (s *section) use(option, field string, access check.Access, pos diag.Pos) {
-	if s.part != nil {
-		s.part.Uses = append(s.part.Uses, check.Use{Field: field, Option: s.topOption(option), Access: access, Pos: pos})
+// use notes a mention of a field, and returns it for the details.
+func (s *section) use(option, field string, access check.Access, pos diag.Pos) *check.Use {
+	if s.part == nil {
+		return &check.Use{}
 	}
+	s.part.Uses = append(s.part.Uses, check.Use{Field: field, Option: s.topOption(option), Access: access, Pos: pos})
+	return &s.part.Uses[len(s.part.Uses)-1]
 }

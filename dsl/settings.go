@@ -50,7 +50,7 @@ func (v valueCompiler) text(n *syntax.Node) nodes.Template {
 	if !strings.Contains(n.Text, "${") {
 		return constant{n.Text}
 	}
-	e := v.parse(n, v.scope.Template)
+	e := v.parse(n, v.scopeNow().Template)
 	if e == nil {
 		return nil
 	}
@@ -130,7 +130,7 @@ func (s *section) expression(option string, t value.Type) *exprs.Expr {
 	if !n.IsScalar() {
 		return nil
 	}
-	e := v.parse(n, s.scope.Compile)
+	e := v.parse(n, v.scopeNow().Compile)
 	if e == nil || !v.fits(n, e, t) {
 		return nil
 	}
@@ -141,13 +141,20 @@ func (s *section) expression(option string, t value.Type) *exprs.Expr {
 func (s *section) condition() (engine.Condition, []string) {
 	e := s.expression("when", boolType)
 	if e == nil {
+		if s.Has("when") {
+			s.markFaulty()
+		}
 		return nil, nil
 	}
 	when := converted{expression{e, s.pos("when")}, boolType.Coerce, s.pos("when")}
+	if s.part != nil {
+		s.part.When = e
+	}
+	guards, _ := e.Guards()
 	return func(scope *engine.Scope) (bool, error) {
 		holds, err := when.Eval(scope)
 		return holds == true, err
-	}, e.Guards()
+	}, guards
 }
 
 func (s *section) Constant(option string) any {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/check"
 	"github.com/graphrun/graphrun/internal/syntax"
 )
 
@@ -22,6 +23,7 @@ func (c *compiler) declareState(n *syntax.Node) {
 	c.fields = map[string]int{}
 	var conversations []string
 	for _, pair := range c.entries(n, "`state`") {
+		errorsBefore := len(c.List)
 		declared, s := c.declare(pair, fieldOptions)
 		f := engine.Field{Field: declared, Reducer: engine.Replace}
 		if f.Type.Kind == value.Messages {
@@ -32,9 +34,10 @@ func (c *compiler) declareState(n *syntax.Node) {
 			s.declareReducer(&f)
 			s.declareLifetime(&f)
 		}
+		faulty := s == nil || c.List[errorsBefore:].HasErrors() || hasInvalid(pair.Value)
 		c.fields[f.Name] = len(c.graph.Fields)
 		c.graph.Fields = append(c.graph.Fields, f)
-		c.outline.Fields = append(c.outline.Fields, pair.Key.Pos)
+		c.outline.Fields = append(c.outline.Fields, check.Field{Pos: pair.Key.Pos, Faulty: faulty})
 	}
 	if slices.Contains(conversations, "messages") {
 		c.graph.Conversation = "messages"
@@ -59,6 +62,7 @@ func (s *section) declareReducer(f *engine.Field) {
 	}
 	kinds, limited := reducerKinds[engine.Reducer(name)]
 	switch {
+	case s.doubtful:
 	case limited && !slices.Contains(kinds, f.Type.Kind):
 		s.Errorf("reducer", "type-mismatch", "the reducer %s is for %s, and %s is %s", name, anyOf(kinds), f.Name, f.Type)
 	case name == string(engine.Add) && len(f.Type.Enum) > 0:
@@ -71,7 +75,7 @@ func (s *section) declareReducer(f *engine.Field) {
 func (s *section) declareLifetime(f *engine.Field) {
 	f.PerRun = s.Constant("scope") == "run"
 	f.KeepLast, _ = s.static("keep_last").(int)
-	if _, isList := f.Type.Element(); f.KeepLast > 0 && !isList {
+	if _, isList := f.Type.Element(); f.KeepLast > 0 && !isList && !s.doubtful {
 		s.Errorf("keep_last", "type-mismatch", "`keep_last` is for lists and messages, and %s is %s", f.Name, f.Type)
 	}
 }

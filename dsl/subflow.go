@@ -2,9 +2,10 @@ package dsl
 
 import (
 	"os"
+	"slices"
 
 	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/check"
 )
 
 // maxFlows bounds the flows that one flow runs, counted once for each caller.
@@ -18,15 +19,19 @@ func (s *section) Flow(option string) *engine.Graph {
 	path := s.c.path(written)
 	child, compiled := s.c.subflows[path]
 	if !compiled {
-		if child = s.compileSubflow(option, path); child == nil {
-			return nil
-		}
+		child = s.compileSubflow(option, path)
+	}
+	if child != nil {
 		if s.c.subflows == nil {
 			s.c.subflows = map[string]*compiler{}
 		}
 		s.c.subflows[path] = child
 	}
-	if child.fields == nil { // too broken to say what its state is
+	isUnknown := child == nil || child.top == nil || child.unreadable["state"]
+	if s.part != nil {
+		s.part.Waits = isUnknown || slices.ContainsFunc(child.outline.Nodes, func(part check.Part) bool { return part.Waits })
+	}
+	if isUnknown {
 		return nil
 	}
 	return child.graph
@@ -48,11 +53,9 @@ func (s *section) compileSubflow(option, path string) *compiler {
 		s.Errorf(option, "limit", "a flow may run %d flows at most, at all depths together", maxFlows)
 		return nil
 	}
-	child, findings := s.c.compile(source, s.c)
-	for _, finding := range findings {
-		if finding.Severity == diag.Error { // its warnings are for when it is checked itself
-			s.c.List = append(s.c.List, finding)
-		}
+	child := s.c.compile(source, s.c)
+	if child.HasErrors() { // its warnings are for when it is checked itself
+		s.c.List = append(s.c.List, child.findings(false)...)
 	}
 	return child
 }

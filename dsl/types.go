@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,6 +10,9 @@ import (
 	"github.com/graphrun/graphrun/nodes"
 )
 
+// maxMembers bounds the fields of an object and the values of an enum.
+const maxMembers = 2000
+
 var (
 	plainKinds = []value.Kind{
 		value.String, value.Int, value.Number, value.Bool, value.Object, value.Any, value.Messages, value.Documents, value.Memories,
@@ -16,13 +20,17 @@ var (
 	// foreignTypeNames are what other languages call our types.
 	foreignTypeNames = map[string]string{
 		"str": "string", "text": "string", "integer": "int", "float": "number", "double": "number", "boolean": "bool",
-		"list": "list<any>", "array": "list<any>", "map": "map<any>", "dict": "map<any>",
+		"list": "list<any>", "array": "list<any>", "map": "map<any>", "dict": "map<any>", "json": "any",
 	}
 )
 
 func (s *section) Declarations(option string) []value.Field {
 	var fields []value.Field
 	for _, pair := range s.c.entries(s.value(option), "`"+option+"`") {
+		if len(fields) == maxMembers {
+			s.c.Errorf(pair.Key.Pos, "limit", "`%s` may hold %d fields at most", option, maxMembers)
+			break
+		}
 		field, _ := s.c.declare(pair, typeOptions)
 		fields = append(fields, field)
 	}
@@ -40,7 +48,8 @@ func (c *compiler) declare(pair syntax.Pair, options []nodes.Option) (value.Fiel
 	typeName, _ := s.Constant("type").(string)
 	t, ok := s.parseType(typeName)
 	if !ok {
-		return f, nil
+		s.doubtful = true
+		return f, s
 	}
 	f.Description, _ = s.Constant("description").(string)
 	f.Required, _ = s.Constant("required").(bool)
@@ -81,6 +90,9 @@ func (s *section) parseType(name string) (value.Type, bool) {
 	}
 	if ours, ok := foreignTypeNames[strings.ToLower(name)]; ok {
 		s.Errorf("type", "unknown-type", "there is no type %q; did you mean %q?", name, ours)
+	} else if outer, inner, ok := strings.Cut(name, "["); ok {
+		ours = "list<" + cmp.Or(strings.Trim(inner, "]"), outer) + ">"
+		s.Errorf("type", "unknown-type", "there is no type %q; a list is written %s", name, strings.Replace(ours, "<str>", "<string>", 1))
 	} else if s.node.Get("type").IsScalar() && s.Has("type") {
 		s.Errorf("type", "unknown-type", "there is no type %q%s", name, hintOrList(name, names, "the types are"))
 	}
@@ -91,7 +103,10 @@ func (s *section) declareObject(t *value.Type) {
 	switch isObject := t.Kind == value.Object; {
 	case isObject && !s.Has("fields"):
 		s.Errorf("type", "missing-key", "an object needs `fields`; for keys that are not known in advance, use map<any>")
-		*t = anyType
+		*t, s.doubtful = anyType, true
+	case isObject && s.value("fields").Kind != syntax.Map:
+		s.c.expect(s.value("fields"), syntax.Map, "`fields`")
+		*t, s.doubtful = anyType, true
 	case isObject:
 		t.Fields = s.Declarations("fields")
 	case s.Has("fields"):
@@ -110,6 +125,10 @@ func (s *section) declareEnum(t *value.Type) {
 	}
 	if len(n.Items) == 0 {
 		s.Errorf("enum", "invalid-value", "`enum` needs at least one value")
+	}
+	if len(n.Items) > maxMembers {
+		s.Errorf("enum", "limit", "`enum` may hold %d values at most", maxMembers)
+		return
 	}
 	values := s.values("enum")
 	values.verbatim = true

@@ -55,7 +55,7 @@ func (v valueCompiler) scalar(n *syntax.Node, written any, types []value.Type) n
 	text, isText := written.(string)
 	switch {
 	case isText && meant.Kind == value.String && len(meant.Enum) > 0:
-		v.c.Errorf(n.Pos, "enum-value", "%s cannot be %q%s", v.what, text, hintOrList(text, enumNames(meant), "it is one of"))
+		v.c.Errorf(n.Pos, "enum-value", "%s cannot be %q%s", v.what, text, v.c.hint(text, func() []string { return enumNames(meant) }, "it is one of"))
 	case len(meant.Enum) > 0 && !isText:
 		v.c.Errorf(n.Pos, "enum-value", "%s: %v", v.what, err)
 	default:
@@ -88,7 +88,7 @@ func enumNames(t value.Type) []string {
 }
 
 func (v valueCompiler) template(n *syntax.Node, types []value.Type) nodes.Template {
-	e := v.parse(n, v.scope.Template)
+	e := v.parse(n, v.scopeNow().Template)
 	if e == nil {
 		return nil
 	}
@@ -99,6 +99,13 @@ func (v valueCompiler) template(n *syntax.Node, types []value.Type) nodes.Templa
 		return nil
 	}
 	return expression{e, n.Pos}
+}
+
+func (v valueCompiler) scopeNow() *exprs.Scope {
+	if len(v.c.List) > maxHinted {
+		return v.scope.WithoutHints()
+	}
+	return v.scope
 }
 
 // parse compiles the text of n, reports its problems and notes what it reads.
@@ -112,7 +119,8 @@ func (v valueCompiler) parse(n *syntax.Node, compile func(string) (*exprs.Expr, 
 	}
 	for _, read := range e.Reads() {
 		if read.Root == "state" {
-			v.use(v.name, read.Field, check.Read, n.Span(read.Offset, read.Length))
+			before, after := strings.TrimSpace(n.Text[:read.Offset]), strings.TrimSpace(n.Text[read.Offset+read.Length:])
+			v.use(v.name, read.Field, check.Read, n.Span(read.Offset, read.Length)).Whole = strings.HasSuffix(before, "${") && strings.HasPrefix(after, "}")
 		}
 	}
 	return e
@@ -197,12 +205,16 @@ func (v valueCompiler) mapping(n *syntax.Node, types []value.Type) nodes.Templat
 		m.keys, m.values = append(m.keys, pair.Key.Text), append(m.values, v.entry(t, pair))
 	}
 	for _, f := range t.Fields {
-		if f.Required && n.Get(f.Name) == nil {
+		if f.Required && n.Get(f.Name) == nil && !hasUnknownKey(n, t) {
 			v.c.Errorf(n.Pos, "missing-key", "%s needs `%s`", v.what, f.Name)
 			return nil
 		}
 	}
 	return fold(m, m.values)
+}
+
+func hasUnknownKey(n *syntax.Node, t value.Type) bool {
+	return slices.ContainsFunc(n.Pairs, func(pair syntax.Pair) bool { _, ok := t.Field(pair.Key.Text); return !ok })
 }
 
 // mappingType picks, of the types that a mapping can be, the first that has
@@ -230,7 +242,7 @@ func (v valueCompiler) entry(t value.Type, pair syntax.Pair) nodes.Template {
 	if t.Kind == value.Object {
 		f, ok := t.Field(key)
 		if !ok {
-			v.c.Errorf(pair.Key.Pos, "unknown-field", "%s has no field %q%s", v.what, key, hintOrList(key, fieldNames(t.Fields), "its fields are"))
+			v.c.Errorf(pair.Key.Pos, "unknown-field", "%s has no field %q%s", v.what, key, v.c.hint(key, func() []string { return fieldNames(t.Fields) }, "its fields are"))
 			return nil
 		}
 		entryType = f.Type

@@ -24,7 +24,7 @@ func (c *compiler) declareVars(n *syntax.Node) {
 	if c.parent == nil {
 		c.overrideErr = c.overrideVars()
 	}
-	c.constants = bare.scope.With("vars", objectOf(c.graph.Vars...))
+	c.constants = bare.scope.With("vars", c.namesType("vars", c.graph.Vars))
 	c.settings = c.constants.With("env", value.MapOf(stringType))
 }
 

@@ -124,6 +124,7 @@ func (a *app) rootCommand() *cobra.Command {
 	addGroup(root, "Write flows:",
 		a.initCommand(),
 		a.validateCommand(),
+		a.diffCommand(),
 		a.testCommand(),
 		a.graphCommand(),
 		a.nodesCommand(),

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -67,8 +68,7 @@ func (a *app) validate(paths []string, format string, strict bool) error {
 			}
 			source, err := dsl.Load(path)
 			if err == nil {
-				// The verdict must not depend on whose machine it is.
-				byFile[i] = dsl.Check(source, dsl.Options{Getenv: func(string) string { return "" }})
+				byFile[i] = dsl.Check(source, checkOptions())
 			}
 			return err
 		})
@@ -76,6 +76,7 @@ func (a *app) validate(paths []string, format string, strict bool) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	excuseSubflows(files.Flows, byFile)
 	findings := diag.List(slices.Concat(byFile...)).Sorted()
 	if err := diag.Write(a.stdout, findings, format, a.stdout.colour); err != nil {
 		return err
@@ -87,6 +88,33 @@ func (a *app) validate(paths []string, format string, strict bool) error {
 		return exit(exitFailed)
 	}
 	return nil
+}
+
+// checkOptions hide the environment: a verdict must not depend on whose machine it is.
+func checkOptions() dsl.Options { return dsl.Options{Getenv: func(string) string { return "" }} }
+
+// excuseSubflows drops, for a flow that another of these runs, the findings that
+// hold only if it runs alone: its caller supplies models and values, reads its
+// results, and gives it a fresh state each time.
+func excuseSubflows(flows []string, byFile []diag.List) {
+	aloneOnly := func(d diag.Diagnostic) bool {
+		return slices.Contains([]string{"unknown-model", "read-before-write", "unread-result", "untrimmed-messages"}, d.Code)
+	}
+	if len(flows) < 2 || !slices.ContainsFunc(slices.Concat(byFile...), aloneOnly) {
+		return
+	}
+	isRun := map[string]bool{}
+	for _, path := range flows {
+		source, _ := dsl.Load(path) // it has just been read
+		for _, subflow := range dsl.Subflows(source, checkOptions()) {
+			isRun[filepath.Clean(subflow)] = true
+		}
+	}
+	for i, path := range flows {
+		if isRun[path] {
+			byFile[i] = slices.DeleteFunc(byFile[i], aloneOnly)
+		}
+	}
 }
 
 func tally(findings diag.List) string {

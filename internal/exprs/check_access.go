@@ -89,7 +89,10 @@ func (c *checker) field(n *ast.MemberNode, base *typ, name *ast.StringNode) *typ
 func (c *checker) unknownField(owner ast.Node, t *typ, name *ast.StringNode) *typ {
 	const maxListed = 8
 	names := t.shape.fields().names
-	hint := spell.Hint(name.Value, names)
+	hint := ""
+	if !c.scope.terse && len(c.problems) < maxProblems {
+		hint = spell.Hint(name.Value, names)
+	}
 	if c.path(owner) == "run.visits" {
 		return c.reportToken(name, codeUnknownNode, "there is no node %q%s", name.Value, hint)
 	}

@@ -171,7 +171,7 @@ func TestNullableValuesNeedAGuard(t *testing.T) {
 }
 
 func TestGuardsCarryOverToOtherExpressions(t *testing.T) {
-	guards := mustCompile(t, `state.budget != nil && state.user?.age != nil && find(state.docs, true) != nil`).Guards()
+	guards, _ := mustCompile(t, `state.budget != nil && state.user?.age != nil && find(state.docs, true) != nil`).Guards()
 	if diff := cmp.Diff([]string{"state.budget", "state.user.age", "state.user"}, guards); diff != "" {
 		t.Error(diff)
 	}

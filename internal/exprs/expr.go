@@ -44,7 +44,7 @@ type program struct {
 	tree   ast.Node
 	types  map[ast.Node]*typ
 	roots  map[ast.Node]Read // by identifier
-	guards []string
+	guards facts
 
 	code    *vm.Program
 	sites   []ast.Node // what each operation of the code stands for
@@ -74,7 +74,8 @@ func (s *Scope) compile(src *source) (*program, []Problem) {
 	case hasError(c.problems):
 		return nil, c.problems.sorted()
 	}
-	p.guards = slices.DeleteFunc(c.facts[tree].ifTrue, func(path string) bool { return strings.Contains(path, "#") })
+	isInner := func(path string) bool { return strings.Contains(path, "#") }
+	p.guards = facts{slices.DeleteFunc(slices.Clone(c.facts[tree].ifTrue), isInner), slices.DeleteFunc(slices.Clone(c.facts[tree].ifFalse), isInner)}
 	if err := p.generate(); err != nil {
 		return nil, []Problem{newProblem(src.whole(), codeSyntax, "%s", shorten(err.Error(), maxMessage))}
 	}
@@ -111,13 +112,16 @@ func (e *Expr) Reads() []Read {
 }
 
 // Guards returns the nullable paths, such as state.budget, that are not null
-// when this condition is true.
-func (e *Expr) Guards() []string {
-	if e.single == nil {
-		return nil
+// when this condition is true, and when it is false. The Expr may be nil.
+func (e *Expr) Guards() (ifTrue, ifFalse []string) {
+	if e == nil || e.single == nil {
+		return nil, nil
 	}
-	return slices.Clone(e.single.guards)
+	return slices.Clone(e.single.guards.ifTrue), slices.Clone(e.single.guards.ifFalse)
 }
+
+// MayBeNull reports whether the result is null or of a nullable type.
+func (e *Expr) MayBeNull() bool { return e.typ.nullable || e.typ.kind == kindNull }
 
 // Eval computes the result. It changes nothing that env gives it, and the
 // result may share memory with that.

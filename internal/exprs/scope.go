@@ -16,6 +16,7 @@ type Scope struct {
 	typ     *typ     // nil if the name is withheld
 	why     string   // the reason it is withheld
 	present []string // paths known not to be null
+	terse   bool
 }
 
 // NewScope returns a scope with no names.
@@ -49,6 +50,10 @@ func (s *Scope) Assuming(paths []string) *Scope {
 	}
 	return &Scope{parent: s, present: paths}
 }
+
+// WithoutHints returns a scope in which nobody searches the fields for a near
+// spelling, which costs too much if thousands of names are wrong.
+func (s *Scope) WithoutHints() *Scope { return &Scope{parent: s, terse: true} }
 
 func (s *Scope) find(name string) *Scope {
 	for s != nil && s.name != name {

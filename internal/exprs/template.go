@@ -36,7 +36,9 @@ func (s *Scope) Template(text string) (*Expr, []Problem) {
 			return nil, append(problems, unclosed(text, start))
 		}
 		p, own := s.embedded(&source{text: text[start : start+length], offset: start})
-		problems = append(problems, own...)
+		if problems = append(problems, own...); p == nil && len(problems) >= maxProblems {
+			return nil, problems
+		}
 		parts = append(parts, part{text: literal.String() + before, program: p})
 		literal.Reset()
 		at = start + length + len("}")

@@ -1,14 +1,14 @@
 package syntax
 
 import (
-	"slices"
+	"iter"
 	"sort"
-	"strings"
 
 	"github.com/graphrun/graphrun/internal/diag"
 )
 
-const ignoreDirective = "graphrun:ignore"
+// maxShown is the length, in bytes, of the longest line that a finding quotes.
+const maxShown = 16 << 10
 
 // Finish returns list sorted and ready to print. The diagnostics of this file
 // gain their source lines, and its warnings are dropped where a comment
@@ -19,7 +19,9 @@ func (f *File) Finish(list diag.List) diag.List {
 	finished := make(diag.List, 0, len(list))
 	for _, d := range list {
 		if d.File == f.Name {
-			d.Source = f.source.line(d.Line)
+			if line := f.source.line(d.Line); len(line) <= maxShown {
+				d.Source = line
+			}
 			if d.Severity == diag.Warning && f.silenced(d, directives) {
 				continue
 			}
@@ -29,40 +31,15 @@ func (f *File) Finish(list diag.List) diag.List {
 	return finished.Sorted()
 }
 
-func (f *File) silenced(d diag.Diagnostic, directives map[int][]string) bool {
-	if len(directives) == 0 {
-		return false
-	}
-	scalar := f.longScalarAt(d.Line)
-	return slices.Contains(directives[d.Line], d.Code) || scalar != nil && slices.Contains(directives[scalar.Pos.Line], d.Code)
-}
-
-// directives returns the ignored codes by the line to which they apply.
-func (f *File) directives() map[int][]string {
-	if !strings.Contains(f.source.text, ignoreDirective) {
-		return nil
-	}
-	byLine := map[int][]string{}
-	var above []string
-	for number := 1; number <= len(f.source.starts); number++ {
-		line := f.source.line(number)
-		above = append(above, f.ignoredCodes(number)...)
-		if len(above) > 0 && !strings.HasPrefix(trimBlanks(line), "#") {
-			byLine[number], above = above, nil
+// Lines yields each line of the decoded text, with its number.
+func (f *File) Lines() iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for number := 1; number <= len(f.source.starts); number++ {
+			if !yield(number, f.source.line(number)) {
+				return
+			}
 		}
 	}
-	return byLine
-}
-
-func (f *File) ignoredCodes(number int) []string {
-	before, codes, ok := strings.Cut(f.source.line(number), ignoreDirective)
-	if !ok || !strings.HasSuffix(strings.TrimRight(before, " \t"), "#") {
-		return nil
-	}
-	if scalar := f.longScalarAt(number); scalar != nil && f.source.starts[number-1]+len(before) < f.endOf(scalar) {
-		return nil // it is part of the text
-	}
-	return strings.FieldsFunc(codes, func(r rune) bool { return r == ',' || r == '，' || isBlank(r) })
 }
 
 // longScalarAt returns the scalar that starts above a line and reaches it, or nil.

@@ -40,6 +40,7 @@ const (
 	codeDocument    = "extra-document"
 	codeEncoding    = "encoding"
 	codeLimit       = "limit"
+	codeIgnore      = "unknown-code"
 )
 
 // A File is a parsed file.

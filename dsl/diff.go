@@ -1,0 +1,186 @@
+package dsl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/check"
+	"github.com/graphrun/graphrun/internal/diag"
+)
+
+// A Change is the difference between two versions of a flow.
+type Change struct {
+	// Findings say what the change does to stored threads. An error can break
+	// one. They stand in the new version, or in the old for what is gone.
+	Findings Diagnostics
+	// Names are those under which the old version's threads may be stored.
+	Names []string
+
+	after     *compiler
+	renamed   bool
+	questions map[string]bool // the nodes, as parent/child, that can no longer take an answer
+	files     map[string]*compiler
+}
+
+// Diff compares two versions of a flow. If either has mistakes, the error is
+// Diagnostics. Either may be a copy, under another file name and without the
+// files that it names: only `name` tells that a flow was renamed, and a subflow
+// is compared if both versions of it are there.
+func Diff(before, after Source, options Options) (*Change, error) {
+	old, next := newBuild(options).compile(before, nil), newBuild(options).compile(after, nil)
+	mistakes := slices.DeleteFunc(slices.Concat(old.findings(false), next.findings(false)), func(d Diagnostic) bool { return d.Code == "unknown-file" })
+	if len(mistakes) > 0 {
+		return nil, mistakes.Sorted()
+	}
+	c := &Change{after: next, questions: map[string]bool{}, files: map[string]*compiler{}}
+	c.compareNames(old, next)
+	c.compareState(old, next)
+	c.compareSteps(old, next, "")
+	for _, compiled := range c.files {
+		c.Findings = compiled.file.Finish(c.Findings)
+	}
+	check.Redact(c.Findings)
+	return c, nil
+}
+
+func (c *Change) compareNames(old, next *compiler) {
+	was, is := old.graph.Name, next.graph.Name
+	oldNamed, nextNamed := old.top.Has("name"), next.top.Has("name")
+	c.Names = []string{was}
+	switch {
+	case was == is:
+	case !oldNamed && !nextNamed: // one of the two files is a copy
+		c.Names = append(c.Names, is)
+	case !oldNamed && is == stem(next.source.Path):
+		c.Names = []string{is}
+	case !nextNamed && was == stem(old.source.Path):
+	default:
+		at := old.top.pos("name")
+		if nextNamed {
+			at = next.top.pos("name")
+		}
+		if !oldNamed {
+			c.Names = slices.Compact(append(c.Names, stem(next.source.Path)))
+		}
+		c.renamed = true
+		c.Findings.Errorf(at, "flow-renamed", "the flow %q is now called %q; a thread belongs to its flow by name, so every stored one would be refused", was, is)
+	}
+}
+
+func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
+
+// compareSteps finds the places where a thread may stand, and that are gone.
+// A subflow's steps are replayed, so in one only the questions matter.
+func (c *Change) compareSteps(old, next *compiler, prefix string) {
+	c.files[old.source.Path], c.files[next.source.Path] = old, next
+	now := make(map[string]int, len(next.graph.Nodes))
+	for i := range next.graph.Nodes {
+		now[next.graph.Nodes[i].Name] = i
+	}
+	nodes, joins := old.checker.Stops()
+	for _, i := range nodes {
+		node, part := &old.graph.Nodes[i], &old.outline.Nodes[i]
+		name := prefix + node.Name
+		j, kept := now[node.Name]
+		switch {
+		case !kept:
+			c.reportRemoved(name, part, prefix != "")
+		case part.Waits && node.Type != next.graph.Nodes[j].Type:
+			c.questions[name] = true
+			c.Findings.Errorf(next.outline.Nodes[j].Options["type"], "node-changed",
+				"node %s was of type %s and is now %s; a thread that waits on its question could no longer be answered", name, node.Type, next.graph.Nodes[j].Type)
+		case part.Waits && old.flowOf(node.Name) != nil && next.flowOf(node.Name) != nil:
+			c.compareSteps(old.flowOf(node.Name), next.flowOf(node.Name), name+"/")
+		}
+	}
+	if prefix == "" {
+		c.compareJoins(old, next, joins)
+	}
+}
+
+// flowOf returns the flow that a node runs, or nil.
+func (c *compiler) flowOf(node string) *compiler {
+	if file := c.root.Get("nodes").Get(node).Get("file"); file != nil {
+		return c.subflows[c.path(file.Text)]
+	}
+	return nil
+}
+
+func (c *Change) reportRemoved(name string, part *check.Part, inSubflow bool) {
+	switch {
+	case part.Waits:
+		c.questions[name] = true
+		c.Findings.Errorf(part.Pos, "node-removed", "node %s is gone; a thread that waits on its question could no longer be answered", name)
+	case inSubflow:
+		c.Findings.Warnf(part.Pos, "node-removed", "node %s is gone; a thread that waits further on in this subflow may be asked again", name)
+	default:
+		c.Findings.Errorf(part.Pos, "node-removed", "node %s is gone; a thread that paused, failed or was interrupted at it could not be resumed", name)
+	}
+}
+
+func (c *Change) compareJoins(old, next *compiler, joins []int) {
+	key := func(from []string) string { return strings.Join(slices.Sorted(slices.Values(from)), "\x00") }
+	kept := map[string]bool{}
+	for _, edge := range next.graph.Edges {
+		kept[key(edge.From)] = true
+	}
+	for _, i := range joins {
+		if from := old.graph.Edges[i].From; !kept[key(from)] {
+			c.Findings.Errorf(old.outline.Edges[i].Pos, "join-removed",
+				"the join from [%s] is gone, or has other members; a thread that stopped when only some had finished could not go on", strings.Join(from, ", "))
+		}
+	}
+}
+
+// Threads tries the old version's stored threads against the new one. It
+// returns a finding for each that would break, and how many it tried.
+func (c *Change) Threads(ctx context.Context, s store.Store) (broken Diagnostics, tried int, err error) {
+	threads, g := engine.NewThreads(s), c.after.graph
+	for _, name := range c.Names {
+		runner := engine.NewRunner(&engine.Graph{Name: name, Fields: g.Fields, Vars: g.Vars, Nodes: g.Nodes, Edges: g.Edges}, s)
+		for thread, err := range threads.List(ctx, engine.Filter{Flow: name}) {
+			if err != nil {
+				return nil, tried, err
+			}
+			why, err := c.whyBroken(ctx, runner, threads, thread)
+			if tried++; err != nil {
+				return nil, tried, err
+			}
+			if why != "" {
+				broken.Errorf(diag.Pos{File: c.after.source.Path, Line: 1, Column: 1}, "thread-breaks",
+					"thread %q (user %s, %s) would break: %s", thread.ID, thread.User, thread.Status, why)
+			}
+		}
+	}
+	return broken.Sorted(), tried, nil
+}
+
+func (c *Change) whyBroken(ctx context.Context, runner *engine.Runner, threads engine.Threads, thread engine.Thread) (string, error) {
+	if c.renamed && thread.Flow != c.after.graph.Name {
+		return fmt.Sprintf("it belongs to the flow %q", thread.Flow), nil
+	}
+	if err := runner.Fits(ctx, thread.ID); errors.Is(err, engine.ErrRefused) {
+		return strings.ReplaceAll(strings.TrimPrefix(err.Error(), fmt.Sprintf("thread %q: ", thread.ID)), "\n", "; "), nil
+	} else if err != nil || thread.Status != engine.Waiting {
+		return "", err
+	}
+	open, err := threads.Show(ctx, thread.ID, "")
+	if err != nil {
+		return "", err
+	}
+	for _, question := range open.Questions {
+		for node := question.Node; node != "."; node = path.Dir(node) {
+			if c.questions[node] {
+				return "it waits on the question of " + question.Node, nil
+			}
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,79 @@
+package dsl
+
+import (
+	"slices"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/check"
+	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/spell"
+)
+
+const (
+	maxFindings = 1000 // that one flow reports
+	maxHinted   = 200  // findings, after which no nearest spelling is sought among the flow's own names
+)
+
+// findings returns the errors, and the warnings if asked, ready to print.
+func (c *compiler) findings(withWarnings bool) diag.List {
+	list := slices.DeleteFunc(slices.Clone(c.List), func(d Diagnostic) bool { return !withWarnings && !isError(d) })
+	if withWarnings {
+		if c.checker != nil {
+			list = append(c.withoutGuardedNulls(list), c.checker.Warnings()...)
+		}
+		list = slices.Concat(list, check.Secrets(c.file), c.file.CheckIgnores())
+	}
+	list = c.file.Finish(list)
+	if len(list) > maxFindings {
+		rest := list[maxFindings:]
+		last := Diagnostic{Pos: rest[0].Pos, Severity: diag.Warning, Code: "limit", Message: "from here on, findings are left out; there are too many to be of use"}
+		if rest.HasErrors() {
+			last.Severity = diag.Error
+		}
+		list = append(list[:maxFindings], last)
+	}
+	check.Redact(list)
+	return list
+}
+
+func isError(d Diagnostic) bool { return d.Severity == diag.Error }
+
+// withoutGuardedNulls drops the warnings about nullable values that earlier
+// nodes and edges have set or tested. That is known only once all are compiled,
+// so they are compiled again, each in a scope that knows it.
+func (c *compiler) withoutGuardedNulls(list diag.List) diag.List {
+	isNullable := func(d Diagnostic) bool { return d.Code == "nullable-use" }
+	if !slices.ContainsFunc(list, isNullable) {
+		return list
+	}
+	again := *c
+	again.List, again.notNull = nil, c.checker.NotNull()
+	again.graph = &engine.Graph{Fields: c.graph.Fields, Conversation: c.graph.Conversation}
+	again.outline = check.Outline{Graph: again.graph, Fields: c.outline.Fields}
+	top := *c.top
+	top.c = &again
+	again.compileNodes(again.entries(top.value("nodes"), "`nodes`"))
+	again.compileEdges(&top)
+	remain := map[diag.Pos]bool{}
+	for _, d := range again.List {
+		remain[d.Pos] = true
+	}
+	return slices.DeleteFunc(list, func(d Diagnostic) bool { return isNullable(d) && c.inSteps[d.Pos] && !remain[d.Pos] })
+}
+
+// hint offers the nearest of the flow's own names, or else all if they are few.
+func (c *compiler) hint(word string, names func() []string, lead string) string {
+	switch {
+	case len(c.List) > maxHinted:
+		return ""
+	case lead == "":
+		return spell.Hint(word, names())
+	default:
+		return hintOrList(word, names(), lead)
+	}
+}
+
+// namesIn returns the keys of m, and more, for a hint.
+func namesIn[V any](m map[string]V, more ...string) func() []string {
+	return func() []string { return append(sortedKeys(m), more...) }
+}

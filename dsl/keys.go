@@ -1,0 +1,98 @@
+package dsl
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/internal/spell"
+	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+// foreignKeys gives, after each of our keys, what other tools call it.
+var foreignKeys = [...][]string{
+	{"when", "if", "condition", "guard"},
+	{"from", "source", "knowledge"},
+	{"to", "target", "next", "goto", "then"},
+	{"into", "output", "outputs", "result", "save_as", "to"},
+	{"type", "kind"},
+	{"nodes", "steps"},
+	{"retry", "retries"},
+	{"attempts", "max_attempts", "times", "count"},
+	{"system", "system_prompt", "instructions"},
+	{"text", "message", "content", "prompt"},
+	{"question", "prompt", "text", "message"},
+	{"update", "set", "values"},
+	{"top_k", "k", "limit"},
+	{"for_each", "map", "loop", "each"},
+	{"enum", "values", "choices", "options"},
+	{"fields", "properties"},
+	{"nullable", "optional"},
+	{"file", "path", "flow"},
+	{"files", "path", "paths"},
+	{"with", "input", "inputs", "args"},
+}
+
+// unknownKey reports a key, and goes on as if it were the one probably meant.
+// Only after a slip of the fingers is its value taken to be meant as well.
+func (s *section) unknownKey(what string, pair syntax.Pair) {
+	key, names := pair.Key.Text, optionNames(s.options)
+	meant, isSlip := spell.Nearest(key, names)
+	for _, foreign := range foreignKeys {
+		if slices.Contains(foreign[1:], key) && s.option(foreign[0]) != nil && s.node.Get(foreign[0]) == nil {
+			meant, isSlip = foreign[0], false
+			break
+		}
+	}
+	hint := "; did you mean \"" + meant + "\"?"
+	switch {
+	case slices.Contains([]string{"next", "to", "then", "goto"}, key) && s.option("on_error") != nil:
+		meant, hint = "", "; what runs next is said under `edges`"
+	case meant == "" && strings.Contains(key, ":"):
+		hint = "; put a space after the colon"
+	case meant == "":
+		hint = hintOrList(key, names, "its keys are")
+	}
+	s.c.Errorf(pair.Key.Pos, "unknown-key", "%s has no key %q%s", what, key, hint)
+	if meant == "" || s.node.Get(meant) != nil {
+		s.doubtful = true
+		return
+	}
+	if !isSlip || len(key) > len(meant)+2 {
+		pair.Value = &syntax.Node{Kind: syntax.Invalid, Pos: pair.Value.Pos}
+	}
+	pair.Key = literal(meant, pair.Key.Pos)
+	s.node = &syntax.Node{Kind: syntax.Map, Pos: s.node.Pos, Pairs: append(s.knownPairs(), pair)}
+}
+
+func (s *section) knownPairs() []syntax.Pair {
+	return slices.DeleteFunc(slices.Clone(s.node.Pairs), func(pair syntax.Pair) bool { return s.option(pair.Key.Text) == nil })
+}
+
+func (s *section) missingKey(what string, option nodes.Option) {
+	switch {
+	case s.node.Get(option.Name) != nil:
+		s.Errorf(option.Name, "missing-key", "`%s` has no value", option.Name)
+	case option.Name == "version":
+		s.Errorf(option.Name, "missing-key", "%s needs `version: 1`", what)
+	default:
+		s.Errorf(option.Name, "missing-key", "%s needs `%s`", what, option.Name)
+	}
+}
+
+func optionNames(options []nodes.Option) []string {
+	names := make([]string, len(options))
+	for i, option := range options {
+		names[i] = option.Name
+	}
+	return names
+}
+
+// hintOrList offers the nearest spelling, or else all the names if they are few.
+func hintOrList(word string, names []string, lead string) string {
+	const maxListed = 24
+	if hint := spell.Hint(word, names); hint != "" || len(names) == 0 || len(names) > maxListed {
+		return hint
+	}
+	return "; " + lead + " " + strings.Join(names, ", ")
+}

@@ -1,0 +1,130 @@
+package dsl
+
+import (
+	"slices"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/check"
+	"github.com/graphrun/graphrun/internal/exprs"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+// writableTypes returns what may be written through a field's reducer.
+func writableTypes(f *engine.Field) []value.Type {
+	t := f.Type
+	if f.Reducer == engine.Replace || f.Reducer == engine.Custom {
+		return []value.Type{t}
+	}
+	t.Nullable = false
+	if f.Reducer == engine.Merge {
+		t.Fields = slices.Clone(t.Fields)
+		for i := range t.Fields {
+			t.Fields[i].Required = false
+		}
+	}
+	return append([]value.Type{t}, writableElements(t)...)
+}
+
+func (s *section) Assignments(option string) []nodes.Assignment {
+	var assignments []nodes.Assignment
+	for _, pair := range s.c.entries(s.value(option), "`"+option+"`") {
+		values := valueCompiler{section: s, name: option, what: "state." + pair.Key.Text}
+		f := s.findField(pair.Key)
+		if f == nil {
+			values.compile(pair.Value, anyType)
+			continue
+		}
+		access, types, checkWrite := check.Write, writableTypes(f), f.CheckWrite
+		if s.option(option).Kind == nodes.Overwrites {
+			access, types = check.Overwrite, []value.Type{f.Type}
+			checkWrite = func(v any) error { _, err := f.Type.Coerce(v); return err }
+		}
+		template := values.compile(pair.Value, types...)
+		if _, isConstant := template.(constant); isConstant {
+			template = values.checked(template, pair.Value.Pos, func(v any) (any, error) { return v, checkWrite(v) })
+		}
+		use := s.use(option, f.Name, access, pair.Key.Pos)
+		use.Clears, use.Sets = access == check.Overwrite || f.Reducer != engine.Merge, notNullIn("state."+f.Name, f.Type, template)
+		assignments = append(assignments, nodes.Assignment{Field: f.Name, Value: template})
+	}
+	return assignments
+}
+
+func (s *section) Arguments(option string, fields []value.Field) nodes.Template {
+	n := s.value(option)
+	if n == nil {
+		n = literal(map[string]any{}, s.at)
+	}
+	t := objectOf(fields...)
+	if fields == nil {
+		t = value.MapOf(anyType)
+	}
+	return s.values(option).checked(s.values(option).compile(n, t), n.Pos, value.MapOf(anyType).Coerce)
+}
+
+func (s *section) Copies(option string, from []value.Field) []nodes.Copy {
+	var copies []nodes.Copy
+	source := objectOf(from...)
+	for _, pair := range s.c.entries(s.value(option), "`"+option+"`") {
+		f, name := s.findField(pair.Key), pair.Value.Text
+		if f == nil || !s.c.isWord(pair.Value, "a field's name") {
+			continue
+		}
+		copies = append(copies, nodes.Copy{To: s.target(f), From: name})
+		theirs, ok := source.Field(name)
+		use := s.use(option, f.Name, check.Write, pair.Key.Pos)
+		if use.Clears = true; f.Type.Nullable && !theirs.Type.Nullable {
+			use.Sets = []string{"state." + f.Name}
+		}
+		switch {
+		case from == nil:
+		case !ok:
+			s.c.Errorf(pair.Value.Pos, "unknown-field", "that flow has no field %q%s", name, s.c.hint(name, func() []string { return fieldNames(from) }, "its fields are"))
+		case !assignable(theirs.Type, writableTypes(f)):
+			s.c.Errorf(pair.Value.Pos, "type-mismatch", "that flow's %s is %s, which does not fit state.%s (%s)", name, theirs.Type, f.Name, f.Type)
+		}
+	}
+	return copies
+}
+
+// assignable reports whether a value of type from can suit one of the types.
+func assignable(from value.Type, types []value.Type) bool {
+	e, _ := exprs.NewScope().With("v", from).Compile("v")
+	return slices.ContainsFunc(types, func(t value.Type) bool {
+		return !slices.ContainsFunc(e.Fits(t), func(p exprs.Problem) bool { return !p.Warning })
+	})
+}
+
+// notNullIn returns the nullable paths, at and below path, to which a template
+// gives a value that is not null.
+func notNullIn(path string, t value.Type, template nodes.Template) (paths []string) {
+	entries := map[string]nodes.Template{}
+	switch template := template.(type) {
+	case constant:
+		if template.value == nil {
+			return nil
+		}
+		object, _ := template.value.(map[string]any)
+		for key, v := range object {
+			entries[key] = constant{v}
+		}
+	case expression:
+		if template.MayBeNull() {
+			return nil
+		}
+	case mapTemplate:
+		for i, key := range template.keys {
+			entries[key] = template.values[i]
+		}
+	}
+	if t.Nullable {
+		paths = append(paths, path)
+	}
+	for _, f := range t.Fields {
+		if entry, given := entries[f.Name]; given {
+			paths = append(paths, notNullIn(path+"."+f.Name, f.Type, entry)...)
+		}
+	}
+	return paths
+}

@@ -1,0 +1,153 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/graphrun/graphrun/engine"
+)
+
+// A replacement is a write that sets a field whole. Two in a step fail the run.
+type replacement struct {
+	node int
+	*Use
+}
+
+func (c *Checker) replacements(node int) []replacement {
+	if node == c.start {
+		return nil
+	}
+	var found []replacement
+	for i := range c.Nodes[node].Uses {
+		use := &c.Nodes[node].Uses[i]
+		if f := c.field(use.Field); f != nil && (use.Access == Overwrite || use.Access == Write && f.Reducer == engine.Replace) {
+			found = append(found, replacement{node, use})
+		}
+	}
+	return found
+}
+
+// isCertain reports whether the write happens whenever the run goes past its node.
+func (c *Checker) isCertain(r replacement) bool {
+	part := &c.Nodes[r.node]
+	return !r.Optional && !part.Faulty && !part.has("when") && !part.has("on_error") && (!part.has("for_each") || part.ForEach.HasSeveral())
+}
+
+func (c *Checker) checkCertainConflicts() {
+	writers, contested := map[string]int{}, false
+	for node := range c.Nodes {
+		for _, r := range c.replacements(node) {
+			if !c.reachable[node] || !c.isCertain(r) {
+				continue
+			}
+			if c.Nodes[node].has("for_each") {
+				c.reportItems(r, true)
+			}
+			writers[r.Field]++
+			contested = contested || writers[r.Field] > 1
+		}
+	}
+	if !contested {
+		return
+	}
+	work := c.newBudget()
+	for _, r := range c.routes {
+		for _, edge := range r.edges {
+			if c.reachable[r.vertex] {
+				c.followCertainly(c.targets[edge], &work)
+			}
+		}
+	}
+	for _, intercept := range c.Graph.Intercepts {
+		c.followCertainly(c.indexes(intercept.To), &work)
+	}
+	if !c.Incomplete {
+		for _, s := range c.explore(true).steps {
+			if s.forced {
+				c.checkTogether(s.nodes, true, &work)
+			}
+		}
+	}
+}
+
+// followCertainly checks nodes that start together, and those that must follow
+// them in step, whatever else the run is doing.
+func (c *Checker) followCertainly(nodes []int, work *budget) {
+	nodes = slices.Sorted(slices.Values(nodes))
+	for steps := 0; len(nodes) > 1 && steps <= c.start && *work > 0; steps++ {
+		c.checkTogether(nodes, true, work)
+		var next []int
+		arrivals := map[*route]int{}
+		for _, node := range nodes {
+			for _, r := range c.routesFrom[node] {
+				if c.onError[node] == none && len(r.edges) == 1 && !c.isDoubtful(r) {
+					arrivals[r]++
+				}
+				if work.spend(1); arrivals[r] == len(r.members) {
+					next = append(next, c.targets[r.edges[0]]...)
+				}
+			}
+		}
+		slices.Sort(next)
+		nodes = slices.Compact(next)
+	}
+}
+
+func (c *Checker) checkPossibleConflicts() {
+	for node := range c.Nodes {
+		if part := &c.Nodes[node]; part.has("for_each") && !part.Faulty {
+			for _, r := range c.replacements(node) {
+				c.reportItems(r, false)
+			}
+		}
+	}
+	work := c.newBudget()
+	for _, s := range c.exploreAll().steps {
+		c.checkTogether(s.nodes, false, &work)
+	}
+}
+
+// checkTogether reports each write that collides with an earlier node's.
+func (c *Checker) checkTogether(nodes []int, certain bool, work *budget) {
+	const costOfComparing = 20
+	if len(nodes) < 2 || !work.spend(len(nodes)) {
+		return
+	}
+	earlier := map[string][]replacement{}
+	for _, node := range nodes {
+		for _, r := range c.replacements(node) {
+			if work.spend(1); certain && !c.isCertain(r) {
+				continue
+			}
+			i := slices.IndexFunc(earlier[r.Field], func(other replacement) bool {
+				return other.node != node && !c.Nodes[node].Faulty && !c.Nodes[other.node].Faulty &&
+					(certain || work.spend(costOfComparing) && !c.Nodes[node].When.Excludes(c.Nodes[other.node].When))
+			})
+			if i >= 0 {
+				first := earlier[r.Field][i]
+				c.reportConflict(r, certain, fmt.Sprintf("%s (line %d) and %s", c.name(first.node), first.Pos.Line, c.name(node)),
+					"run one after the other, or write to different fields")
+			}
+			earlier[r.Field] = append(earlier[r.Field], r)
+		}
+	}
+}
+
+func (c *Checker) reportItems(r replacement, certain bool) {
+	c.reportConflict(r, certain, "two items of "+c.name(r.node)+"'s for_each", "collect them in a list with `reducer: append`")
+}
+
+func (c *Checker) reportConflict(r replacement, certain bool, who, fix string) {
+	if c.conflicts[r.Pos] {
+		return
+	}
+	c.conflicts[r.Pos] = true
+	if r.Access == Write {
+		fix = "give the field a reducer (`reducer: {expr: new}` lets the last write win), or " + fix
+	}
+	if certain {
+		c.findings.Errorf(r.Pos, "write-conflict", "%s both replace state.%s in one step, which fails the run; %s", who, r.Field, fix)
+	} else {
+		c.findings.Warnf(r.Pos, "possible-conflict", "%s may both replace state.%s in one step, which would fail the run; %s", who, r.Field, fix)
+	}
+}

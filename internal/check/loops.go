@@ -1,0 +1,123 @@
+package check
+
+import "slices"
+
+// checkEndlessLoops reports the loops that no run can leave.
+//
+// A run escapes a route if one of its edges starts only nodes that it escapes,
+// and a node if it escapes all the node's routes, or what on_error leads to.
+// Whatever lies outside the loop counts as escaped. What is left when nothing
+// more follows from that runs for ever, unless it stops for a person on the way.
+func (c *Checker) checkEndlessLoops() {
+	loop := components(c.successors)
+	escaped := c.escapes(loop)
+	var waiting []int
+	for i := range c.Nodes {
+		if c.Nodes[i].Waits {
+			waiting = append(waiting, i)
+		}
+	}
+	leadsToPerson := make([]bool, len(loop))
+	flood(reversed(c.successors), waiting, func(v int) bool {
+		isNew := !leadsToPerson[v]
+		leadsToPerson[v] = true
+		return isNew
+	})
+	names, closing := map[int][]string{}, map[int]int{}
+	for v := range loop {
+		switch {
+		case escaped[v] || !c.reachable[v] || leadsToPerson[v]:
+		case v < c.start:
+			names[loop[v]] = append(names[loop[v]], c.name(v))
+		case v > c.start:
+			closing[loop[v]] = max(closing[loop[v]], slices.Max(c.routeAt(v).edges))
+		}
+	}
+	for id, edge := range closing {
+		c.findings.Errorf(c.Edges[edge].Pos, "endless-loop",
+			"the loop through %s has no way out, so a run would go round until max_steps; put an edge with a `when` and `to: END` before this one",
+			abridged(names[id]))
+	}
+}
+
+func (c *Checker) escapes(loop []int) []bool {
+	// An edge, and a node, are blocked by this many vertices of their own loop.
+	type dependant struct {
+		vertex   int
+		blockers *int
+	}
+	dependants := make([][]dependant, len(loop))
+	var free []int
+	depend := func(v int, on []int) {
+		d := dependant{v, new(int)}
+		for _, other := range on {
+			if loop[other] == loop[v] {
+				dependants[other] = append(dependants[other], d)
+				*d.blockers++
+			}
+		}
+		if *d.blockers == 0 {
+			free = append(free, v)
+		}
+	}
+	for _, r := range c.routes {
+		for _, edge := range r.edges {
+			depend(r.vertex, c.targets[edge])
+		}
+		if c.isDoubtful(r) {
+			free = append(free, r.vertex)
+		}
+	}
+	for node, to := range c.onError {
+		depend(node, c.successors[node][:len(c.routesFrom[node])])
+		if to != none {
+			depend(node, []int{to})
+		}
+	}
+	escaped := make([]bool, len(loop))
+	for len(free) > 0 {
+		v := free[len(free)-1]
+		if free = free[:len(free)-1]; escaped[v] {
+			continue
+		}
+		escaped[v] = true
+		for _, d := range dependants[v] {
+			if *d.blockers--; *d.blockers == 0 {
+				free = append(free, d.vertex)
+			}
+		}
+	}
+	return escaped
+}
+
+// isDoubtful reports whether a route has an error that may have cost it an edge.
+func (c *Checker) isDoubtful(r *route) bool {
+	return len(c.Lost) > 0 || len(r.dead) > 0 || r.hasFaultyEdge || c.Edges[r.edges[len(r.edges)-1]].has("when")
+}
+
+// withoutLoops splits links into those that lead on, which form no cycle, and
+// those that lead back to where a loop is entered.
+func withoutLoops(links [][]int) (forward, back [][]int) {
+	const maxNesting = 8
+	forward, back = slices.Clone(links), make([][]int, len(links))
+	for depth, cut := 1, true; cut; depth++ {
+		loop, isEntry := components(forward), make([]bool, len(links))
+		for from, targets := range links {
+			for _, to := range targets {
+				isEntry[to] = isEntry[to] || loop[from] != loop[to] || depth == maxNesting
+			}
+		}
+		cut = false
+		for from, targets := range forward {
+			forward[from] = nil
+			for _, to := range targets {
+				if loop[from] == loop[to] && isEntry[to] {
+					back[from], cut = append(back[from], to), true
+				} else {
+					forward[from] = append(forward[from], to)
+				}
+			}
+		}
+	}
+	return forward, back
+}

@@ -1,0 +1,186 @@
+package check
+
+import (
+	"math/big"
+	"slices"
+	"strings"
+)
+
+// NotNull lists, for each node and each edge, the nullable paths that are set
+// whenever it is evaluated.
+type NotNull struct{ Nodes, Edges [][]string }
+
+// A pathSet has a bit for each path that some condition or write establishes.
+type pathSet = *big.Int
+
+// maxPaths bounds the sets. Paths beyond it get the benefit of the doubt.
+const maxPaths = 2048
+
+type nullFlow struct {
+	*exploration
+	paths   []string
+	bits    map[string]int
+	byField map[string][]int
+	guards  []pathSet // by edge: what taking it shows
+	tried   []pathSet // by edge: what the failure of those before it shows
+}
+
+// NotNull carries what conditions have tested and nodes have written along all
+// moves. A path is set in a step if every move that leads there leaves it so.
+// Where no explored step reaches a part, all that is ever set is taken as set.
+func (c *Checker) NotNull() NotNull {
+	f := &nullFlow{exploration: c.exploreAll(), bits: map[string]int{}, byField: map[string][]int{}}
+	f.gatherGuards()
+	atStep, atEdge := f.solve()
+	atNode := make([]pathSet, c.start+1)
+	for i, s := range f.steps {
+		for _, node := range s.nodes {
+			meet(&atNode[node], atStep[i])
+		}
+	}
+	var known NotNull
+	for i := range c.Nodes {
+		known.Nodes = append(known.Nodes, f.relevant(&c.Nodes[i], atNode[i]))
+	}
+	for i := range c.Edges {
+		known.Edges = append(known.Edges, f.relevant(&c.Edges[i], atEdge[i]))
+	}
+	return known
+}
+
+func (f *nullFlow) set(paths []string) pathSet {
+	set := new(big.Int)
+	for _, path := range paths {
+		rest, inState := strings.CutPrefix(path, "state.")
+		if !inState {
+			continue
+		}
+		bit, known := f.bits[path]
+		if !known {
+			bit = len(f.paths)
+			field := rest[:strings.IndexAny(rest+".", ".[")]
+			f.bits[path], f.paths, f.byField[field] = bit, append(f.paths, path), append(f.byField[field], bit)
+		}
+		if bit < maxPaths {
+			set.SetBit(set, bit, 1)
+		}
+	}
+	return set
+}
+
+func union(a, b pathSet) pathSet { return new(big.Int).Or(a, b) }
+
+// meet narrows *known, where nil is everything, and reports whether it changed.
+func meet(known *pathSet, other pathSet) bool {
+	before := *known
+	if *known = other; before != nil && other != nil {
+		*known = new(big.Int).And(before, other)
+	} else if other == nil {
+		*known = before
+		return false
+	}
+	return before == nil || before.Cmp(*known) != 0
+}
+
+func (f *nullFlow) gatherGuards() {
+	f.guards, f.tried = make([]pathSet, len(f.Edges)), make([]pathSet, len(f.Edges))
+	for _, r := range f.routes {
+		tried := new(big.Int)
+		for _, edge := range r.edges {
+			ifTrue, ifFalse := f.Edges[edge].When.Guards()
+			f.tried[edge], f.guards[edge] = tried, union(tried, f.set(ifTrue))
+			tried = union(tried, f.set(ifFalse))
+		}
+	}
+	for i := range f.Nodes {
+		f.effect(i, new(big.Int), false) // gives the paths of nodes not reached their bits too
+	}
+}
+
+func (f *nullFlow) solve() (atStep, atEdge []pathSet) {
+	atStep, atEdge = make([]pathSet, len(f.steps)), make([]pathSet, len(f.Edges))
+	atStep[0] = new(big.Int)
+	pending := []int{0}
+	for i, first := range f.intercepts {
+		ifTrue, _ := f.Intercepts[i].When.Guards()
+		meet(&atStep[first], f.set(ifTrue))
+		pending = append(pending, first)
+	}
+	for work := f.newBudget() * 4; len(pending) > 0 && work > 0; pending = pending[1:] {
+		s, before := f.steps[pending[0]], atStep[pending[0]]
+		for _, m := range s.moves {
+			work.spend(len(s.nodes) + len(m.taken))
+			written := f.afterWrites(s.nodes, m.failed, before)
+			after := written
+			for _, edge := range m.taken {
+				meet(&atEdge[edge], union(written, f.tried[edge]))
+				after = union(after, f.guards[edge])
+			}
+			if meet(&atStep[m.to], after) {
+				pending = append(pending, m.to)
+			}
+		}
+	}
+	return atStep, atEdge
+}
+
+// afterWrites returns what is set once all the nodes have finished.
+func (f *nullFlow) afterWrites(nodes, failed []int, before pathSet) pathSet {
+	gained, lost := new(big.Int), new(big.Int)
+	for _, node := range nodes {
+		if node != f.start {
+			_, hasFailed := slices.BinarySearch(failed, node)
+			after := f.effect(node, before, hasFailed)
+			gained.Or(gained, after)
+			lost.Or(lost, new(big.Int).AndNot(before, after))
+		}
+	}
+	return gained.AndNot(gained.Or(gained, before), lost)
+}
+
+// effect returns what is set after one node, whether it runs or is skipped.
+func (f *nullFlow) effect(node int, before pathSet, hasFailed bool) pathSet {
+	part := &f.Nodes[node]
+	ifTrue, ifFalse := part.When.Guards()
+	entered := union(before, f.set(ifTrue))
+	after := new(big.Int).Set(entered)
+	for _, use := range part.Uses {
+		sets := f.set(use.Sets)
+		if use.Clears {
+			for _, bit := range f.byField[use.Field] {
+				after.SetBit(after, bit, 0)
+			}
+		}
+		after.Or(after, sets)
+	}
+	switch {
+	case hasFailed && !part.has("for_each"):
+		return entered
+	case part.has("for_each"):
+		return after.And(after, before)
+	case f.Graph.Nodes[node].OnError != "" && f.onError[node] == none:
+		after.And(after, entered)
+	}
+	if part.has("when") {
+		after.And(after, union(before, f.set(ifFalse)))
+	}
+	return after
+}
+
+// relevant returns the paths of the set that concern the fields a part reads.
+func (f *nullFlow) relevant(part *Part, set pathSet) []string {
+	var paths []string
+	seen := map[string]bool{}
+	for _, use := range part.Uses {
+		if use.Access != Read || seen[use.Field] {
+			continue
+		}
+		seen[use.Field] = true
+		for _, bit := range f.byField[use.Field] {
+			if set == nil || bit >= maxPaths || set.Bit(bit) == 1 {
+				paths = append(paths, f.paths[bit])
+			}
+		}
+	}
+	return paths
+}

@@ -1,0 +1,185 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// A history answers what may have happened before a step.
+type history struct {
+	*exploration
+	before    [][]int          // by step: the steps that can come right before it
+	nodeSteps map[int][]int    // by node: the steps in which it runs
+	edgeSteps map[int][]int    // by edge: the steps after which it is taken
+	writers   map[string][]int // by field
+}
+
+// checkEarlyReads reports reading a field of scope run where no run can have written it.
+func (c *Checker) checkEarlyReads() {
+	if c.Incomplete || !slices.ContainsFunc(c.Graph.Fields, func(f engine.Field) bool { return f.PerRun }) || c.exploreAll().partial {
+		return
+	}
+	h, work := newHistory(c.exploreAll()), c.newBudget()
+	reported := map[string]bool{}
+	check := func(part *Part, who string, steps []int, inclusive bool) {
+		for _, use := range part.Uses {
+			f := c.field(use.Field)
+			if use.Access != Read || len(steps) == 0 || reported[use.Field] || f == nil || !h.startsEmpty(f) || editsInPlace(part, use) {
+				continue
+			}
+			if !h.mayBeWritten(f.Name, steps, inclusive, &work) {
+				reported[f.Name] = true
+				c.findings.Warnf(use.Pos, "read-before-write", "%s reads state.%s, which has `scope: run` and so still holds its default: %s",
+					who, f.Name, h.whyUnwritten(f.Name))
+			}
+		}
+	}
+	for i := range c.Nodes {
+		check(&c.Nodes[i], c.name(i), h.nodeSteps[i], false)
+	}
+	for i := range c.Edges {
+		check(&c.Edges[i], "this edge", h.edgeSteps[i], true)
+	}
+}
+
+func newHistory(e *exploration) *history {
+	h := &history{
+		exploration: e, before: make([][]int, len(e.steps)),
+		nodeSteps: map[int][]int{}, edgeSteps: map[int][]int{}, writers: map[string][]int{},
+	}
+	for i, s := range e.steps {
+		for _, node := range s.nodes {
+			h.nodeSteps[node] = append(h.nodeSteps[node], i)
+		}
+		for _, m := range s.moves {
+			h.before[m.to] = append(h.before[m.to], i)
+			for _, edge := range m.taken {
+				h.edgeSteps[edge] = append(h.edgeSteps[edge], i)
+			}
+		}
+	}
+	for node := range e.Nodes {
+		for _, use := range e.Nodes[node].Uses {
+			if use.Access != Read {
+				h.writers[use.Field] = append(h.writers[use.Field], node)
+			}
+		}
+	}
+	return h
+}
+
+// startsEmpty reports whether a run begins with nothing of use in the field.
+func (h *history) startsEmpty(f *engine.Field) bool {
+	isOption := f.Default != nil && len(h.writers[f.Name]) == 0
+	return f.PerRun && !f.Required && !isOption && f.Name != h.Graph.Conversation
+}
+
+// editsInPlace reports whether a read is that of an option which also writes.
+func editsInPlace(part *Part, read Use) bool {
+	return slices.ContainsFunc(part.Uses, func(use Use) bool { return use.Access != Read && use.Pos == read.Pos })
+}
+
+func (h *history) mayBeWritten(field string, steps []int, inclusive bool, work *budget) (written bool) {
+	if !inclusive {
+		var earlier []int
+		for _, s := range steps {
+			earlier = append(earlier, h.before[s]...)
+		}
+		steps = earlier
+	}
+	writes := func(node int) bool {
+		_, isWriter := slices.BinarySearch(h.writers[field], node)
+		return isWriter || node != h.start && h.Nodes[node].Faulty
+	}
+	h.seen.reset()
+	flood(h.before, steps, func(s int) bool {
+		if written || !h.seen.add(s) {
+			return false
+		}
+		written = !work.spend(len(h.before[s])+len(h.steps[s].nodes)) || slices.ContainsFunc(h.steps[s].nodes, writes)
+		return !written
+	})
+	return written
+}
+
+func (h *history) whyUnwritten(field string) string {
+	if writers := h.writers[field]; len(writers) > 0 {
+		return h.name(writers[0]) + " writes it, but never in an earlier step; run that first, or drop `scope: run` to keep the last run's value"
+	}
+	return "no node writes it; if each run is given it from outside, declare it `required: true` or give it a `default`"
+}
+
+// checkUnread reports a summary or retrieval that is paid for and never used.
+func (c *Checker) checkUnread() {
+	read := map[string]bool{}
+	for _, parts := range [][]Part{c.Nodes, c.Edges, c.Intercepts} {
+		for i := range parts {
+			read[""] = read[""] || parts[i].Faulty
+			for _, use := range parts[i].Uses {
+				read[use.Field] = read[use.Field] || use.Access == Read && (use.Option != "into" || !editsInPlace(&parts[i], use))
+			}
+		}
+	}
+	for i := range c.Nodes {
+		kind := c.Graph.Nodes[i].Type
+		if read[""] || len(c.Lost) > 0 || kind != "summarize" && kind != "retrieve" {
+			continue
+		}
+		for _, use := range c.Nodes[i].Uses {
+			if use.Access != Read && use.Option == "into" && !read[use.Field] {
+				c.findings.Warnf(use.Pos, "unread-result",
+					"%s writes state.%s, which nothing reads; a model sees it only if `${state.%[2]s}` stands in its `system` or `prompt`", c.name(i), use.Field)
+			}
+		}
+	}
+}
+
+// checkUntrimmed reports, once for each conversation, that it is sent whole and grows without end.
+func (c *Checker) checkUntrimmed() {
+	settled := c.shortenedFields()
+	for i := range c.Nodes {
+		part := &c.Nodes[i]
+		if settled[""] || c.Graph.Nodes[i].Type != "llm" {
+			continue
+		}
+		for _, use := range part.Uses {
+			f := c.field(use.Field)
+			isSent := use.Access == Read && (use.Whole || use.Option == "messages" && !part.has("trim"))
+			if !isSent || f == nil || f.Type.Kind != value.Messages || f.Reducer != engine.AddMessages || f.KeepLast > 0 || f.PerRun || settled[f.Name] {
+				continue
+			}
+			settled[f.Name] = true
+			fix := "give this node `trim: {max_tokens: 4000}`, give the field `keep_last`, or add a summarize node"
+			if use.Whole {
+				fix = "give the field `keep_last`, or add a trim or summarize node"
+			}
+			c.findings.Warnf(use.Pos, "untrimmed-messages",
+				"%s sends all of state.%s to the model, and nothing ever shortens it, so a long thread will overflow the context; %s", c.name(i), f.Name, fix)
+		}
+	}
+}
+
+// shortenedFields has "" if a faulty node may be the one that shortens.
+func (c *Checker) shortenedFields() map[string]bool {
+	shortened := map[string]bool{}
+	inOrdinaryRun := make([]bool, len(c.successors)) // unlike a node that only /reset reaches
+	c.mark(inOrdinaryRun, []int{c.start})
+	for i := range c.Nodes {
+		part, kind := &c.Nodes[i], c.Graph.Nodes[i].Type
+		shortens := kind == "trim" || kind == "summarize"
+		shortened[""] = shortened[""] || part.Faulty && (shortens || kind == "" || kind == "llm")
+		read := map[string]bool{}
+		for _, use := range part.Uses {
+			read[use.Field] = read[use.Field] || use.Access == Read
+		}
+		for _, use := range part.Uses {
+			byHand := kind == "set" && (inOrdinaryRun[i] || c.Incomplete) && (use.Access == Overwrite || read[use.Field])
+			if use.Access != Read && (shortens || byHand) {
+				shortened[use.Field] = true
+			}
+		}
+	}
+	return shortened
+}

@@ -1,0 +1,96 @@
+package check
+
+import "slices"
+
+// checkRunsTwice reports a node that runs while another branch is still on its
+// way to it. Going round a loop does not count as being on the way.
+func (c *Checker) checkRunsTwice() {
+	if c.Incomplete {
+		return
+	}
+	steps := c.exploreAll().steps
+	if !slices.ContainsFunc(steps, func(s *step) bool { return len(s.nodes) > 1 }) {
+		return
+	}
+	forward, back := withoutLoops(c.edgeLinks())
+	t := twiceFinder{Checker: c, before: reversed(forward), again: reversed(back), work: c.newBudget()}
+	follows := make([]bool, len(c.successors)) // what runs twice only because something before it does
+	for _, s := range steps {
+		for _, node := range s.nodes {
+			if len(s.nodes) > 1 && !follows[node] && t.report(node, s) {
+				c.mark(follows, []int{node})
+			}
+		}
+	}
+}
+
+// edgeLinks returns the successors, with each on_error and intercept as if it
+// came from START: they enter loops, but no join could wait for them.
+func (c *Checker) edgeLinks() [][]int {
+	links := slices.Clone(c.successors)
+	links[c.start] = slices.Clone(links[c.start])
+	for node, to := range c.onError {
+		if to != none {
+			links[node], links[c.start] = links[node][:len(c.routesFrom[node])], append(links[c.start], to)
+		}
+	}
+	for _, intercept := range c.Graph.Intercepts {
+		links[c.start] = append(links[c.start], c.indexes(intercept.To)...)
+	}
+	return links
+}
+
+type twiceFinder struct {
+	*Checker
+	before, again [][]int // by vertex: what leads on to it, and what leads back to it
+	work          budget
+	seen          visited
+}
+
+func (t *twiceFinder) report(node int, s *step) bool {
+	for _, sources := range [][]int{t.before[node], t.again[node]} {
+		if !t.work.spend(len(sources)) {
+			return false
+		}
+		routes := slices.Compact(slices.DeleteFunc(slices.Clone(sources), func(v int) bool { return v <= t.start }))
+		if len(routes) < 2 {
+			continue
+		}
+		t.seen.reset()
+		t.seen.add(node)
+		for _, late := range routes {
+			if t.isOnItsWay(late, s) {
+				t.findings.Warnf(t.Nodes[node].Pos, "runs-twice",
+					"%s may run twice: parallel branches reach it in different steps, the later from %s; to wait for all, replace the edges to it with one join, `from: [%s]`",
+					t.name(node), t.fromText(t.routeAt(late)), abridged(t.members(routes)))
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isOnItsWay reports whether a node of the step, other than those seen, leads to the route.
+func (t *twiceFinder) isOnItsWay(route int, s *step) (found bool) {
+	flood(t.before, []int{route}, func(v int) bool {
+		if found || !t.seen.add(v) || !t.work.spend(1+len(t.before[v])) {
+			return false
+		}
+		_, found = slices.BinarySearch(s.nodes, v)
+		return !found
+	})
+	return found
+}
+
+func (t *twiceFinder) members(routes []int) []string {
+	var names []string
+	t.seen.reset()
+	for _, r := range routes {
+		for _, member := range t.routeAt(r).members {
+			if t.seen.add(member) {
+				names = append(names, t.name(member))
+			}
+		}
+	}
+	return names
+}

@@ -1,0 +1,10 @@
+package diag
+
+// WarningCodes returns the codes that a comment can silence.
+func WarningCodes() []string {
+	return []string{
+		"yaml-comment", "punctuation", "unknown-code", "nullable-use", "unreachable", "possible-conflict", "runs-twice",
+		"read-before-write", "unread-result", "untrimmed-messages", "secret", "tools-not-run", "tools-not-offered",
+		"field-removed", "field-widened", "field-required", "field-shortened", "node-removed",
+	}
+}
