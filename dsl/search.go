@@ -22,7 +22,8 @@ func (f *Flow) Query(knowledge string) nodes.Query {
 		if from := pair.Value.Get("from"); from == nil || from.Text != knowledge {
 			continue
 		}
-		s := c.section("", pair.Value, pair.Key.Pos, optionsOf(c.findSpec(pair)), c.constants)
+		spec, n := c.findSpec(pair)
+		s := c.section("", n, pair.Key.Pos, optionsOf(spec), c.constants)
 		query := nodes.Query{Expand: map[string][]string{}}
 		if model, given := s.Constant("rerank").(string); given {
 			query.Reranker = f.Reranker(model)

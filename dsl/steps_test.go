@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/graphrun/graphrun/dsl"
 )
 
 type recordedGraph struct {
@@ -51,10 +53,10 @@ func TestRecordedGraphsCompileAndTakeTheirSteps(t *testing.T) {
 		t.Run(strconv.Itoa(i+1), func(t *testing.T) {
 			var g recordedGraph
 			must(t, json.Unmarshal([]byte(line), &g))
-			if findings := check(t, g.yaml()); findings.HasErrors() {
+			if findings := check(g.yaml()); findings.HasErrors() {
 				t.Fatalf("%v\n%s", findings, g.yaml())
 			}
-			result := start(t, g.yaml()).send("")
+			result := start(t, sourceOf(g.yaml()), dsl.Options{}).send("")
 			if diff := cmp.Diff(slices.Concat(g.Steps...), result.Path); diff != "" || result.State["count"] != g.Count {
 				t.Errorf("count is %v, want %d\n%s", result.State["count"], g.Count, diff)
 			}
