@@ -124,7 +124,7 @@ func TestEachMistakeIsReportedOnceOnItsLine(t *testing.T) {
 		t.Run(s.name, func(t *testing.T) {
 			found := check(s.text)
 			s.verify(t, found)
-			if len(found) > 0 {
+			if len(found) > 0 && testing.Verbose() {
 				t.Log("\n", found)
 			}
 			if _, err := dsl.Compile(sourceOf(s.text), dsl.Options{Getenv: noEnvironment}); (err != nil) != found.HasErrors() {

@@ -39,6 +39,8 @@ type Options struct {
 	// Offline leaves out embedding and rerank models, so that searches are by
 	// keyword and reach nothing outside.
 	Offline bool
+	// NoWarnings saves Compile the search for what is only doubtful.
+	NoWarnings bool
 
 	// Getenv looks up the environment; nil means os.Getenv.
 	Getenv func(string) string
@@ -66,16 +68,15 @@ func Subflows(source Source, options Options) []string {
 }
 
 // Compile returns a flow ready to run. If the flow has mistakes, the error is
-// Diagnostics; warnings are left to Check. Models, tools and indexes are opened
-// on first use.
+// Diagnostics. Models, tools and indexes are opened on first use.
 func Compile(source Source, options Options) (*Flow, error) {
 	b := newBuild(options)
 	c := b.compile(source, nil)
 	if c.HasErrors() {
-		return nil, c.findings(false)
+		return nil, c.findings(!options.NoWarnings)
 	}
 	if c.overrideErr != nil {
 		return nil, c.overrideErr
 	}
-	return &Flow{Graph: c.graph, Vars: c.overrides, Files: b.files, compiled: c}, nil
+	return &Flow{Graph: c.graph, Vars: c.overrides, Warnings: c.findings(!options.NoWarnings), Files: b.files, compiled: c}, nil
 }

@@ -46,7 +46,9 @@ func (c *compiler) withoutGuardedNulls(list diag.List) diag.List {
 	if !slices.ContainsFunc(list, isNullable) {
 		return list
 	}
-	again := *c
+	again, shared := *c, *c.build
+	again.build = &shared // what the second pass opens or offers is thrown away
+	again.tools.offered = slices.Clone(c.tools.offered)
 	again.List, again.notNull = nil, c.checker.NotNull()
 	again.graph = &engine.Graph{Fields: c.graph.Fields, Conversation: c.graph.Conversation}
 	again.outline = check.Outline{Graph: again.graph, Fields: c.outline.Fields}

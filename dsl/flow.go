@@ -11,9 +11,10 @@ import (
 
 // A Flow is a compiled flow.
 type Flow struct {
-	Graph *engine.Graph
-	Vars  map[string]any // Options.Vars as values, for engine.Input
-	Files []string       // the flow's own, then those of the flows that it runs
+	Graph    *engine.Graph
+	Vars     map[string]any // Options.Vars as values, for engine.Input
+	Warnings Diagnostics
+	Files    []string // the flow's own, then those of the flows that it runs
 
 	compiled *compiler
 }

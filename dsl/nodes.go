@@ -21,6 +21,7 @@ func (c *compiler) declareNodeNames(n *syntax.Node) []syntax.Pair {
 		switch name := pair.Key.Text; {
 		case name == engine.Start || name == engine.End || name == engine.Continue:
 			c.Errorf(pair.Key.Pos, "invalid-name", "%s is a word of the language; give the node another name", name)
+			c.outline.Incomplete = true
 		case name == "" || strings.ContainsAny(name, "/[#\x00"):
 			c.Errorf(pair.Key.Pos, "invalid-name", "a node's name cannot be empty, or hold /, [ or #")
 		}

@@ -44,7 +44,7 @@ var faults = []struct{ source, code, words string }{
 	{"u: {k: §${x}}\n", codeQuotes, "${…}"},
 	{"u: [§${x}]\n", codeQuotes, "${…}"},
 	{"u: [\n  \"${a}\",\n  §${x},\n]\n", codeQuotes, "${…}"},
-	{"u: {q: How are you§?}\n", codeQuotes, `"?"`},
+	{"u: {q: How are you §?}\n", codeQuotes, `"?"`},
 	{"when: §\"x\" in tags\n", codeQuotes, `'"x" in tags'`},
 	{"l:\n  - §'x' in tags\n", codeQuotes, `"'x' in tags"`},
 	{"text: §'it's fine'\n", codeQuotes, "quotes"},

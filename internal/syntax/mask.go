@@ -6,11 +6,13 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // yaml.v3 refuses some of what JSON and YAML 1.2 allow in a string: the escapes
-// \/ and \ud83d\ude00, and a few characters, three of which it takes for line
-// ends. Each offending character is therefore moved into a private-use plane
+// \/ and \ud83d\ude00, a question mark inside { }, and a few characters, three
+// of which it takes for line ends.
+// Each offending character is therefore moved into a private-use plane
 // before parsing and back afterwards, which keeps every column in place.
 const (
 	maskPlane         = 0x100000
@@ -33,7 +35,7 @@ func mask(text string) string {
 	copied, escaping := 0, false
 	for i, r := range text {
 		escaping = r == '\\' && !escaping
-		if isRefused(r) || escaping && isJSONEscape(text, i) {
+		if isRefused(r) || r == '?' && endsInWord(text[:i]) || escaping && isJSONEscape(text, i) {
 			out.WriteString(text[copied:i])
 			out.WriteRune(maskPlane + r)
 			copied = i + len(string(r))
@@ -43,6 +45,12 @@ func mask(text string) string {
 		return text
 	}
 	return out.String() + text[copied:]
+}
+
+// endsInWord reports whether a "?" after text is plainly punctuation.
+func endsInWord(text string) bool {
+	r, _ := utf8.DecodeLastRuneInString(text)
+	return unicode.IsLetter(r) || unicode.IsDigit(r) || r == ')'
 }
 
 func onlyComments(text string) bool {
@@ -82,7 +90,7 @@ func unmask(text string, doubleQuoted bool) string {
 		text = readMaskedEscapes(text)
 	}
 	return strings.Map(func(r rune) rune {
-		if original := r - maskPlane; original == '\\' || isRefused(original) {
+		if original := r - maskPlane; original == '\\' || original == '?' || isRefused(original) {
 			return original
 		}
 		return r

@@ -237,7 +237,7 @@ func (s *scanner) explainInFlow(at int, value string, i int) {
 	case strings.HasPrefix(rest, "${"):
 		template := rest[:max(closing(rest[1:])+1, 2)]
 		s.found.Errorf(s.pos(at+i, template), codeQuotes, "inside [ ] or { }, a value with ${…} needs quotes; %s", flowFix)
-	case rest[0] == '?':
+	case rest[0] == '?' && !endsInWord(s.text[:at+i]):
 		s.found.Errorf(s.pos(at+i, ""), codeQuotes, `inside [ ] or { }, a value with "?" needs quotes; %s`, flowFix)
 	case rest[0] == '!' && strings.ContainsAny(value[i-1:i], " [{,") && !strings.HasPrefix(rest, "!="):
 		s.found.Errorf(s.pos(at+i, ""), codeTag, `YAML reads a leading "!" as a tag, not as negation; write "not" in its place, or %s`, flowFix)
