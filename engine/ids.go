@@ -34,7 +34,8 @@ func newCheckpointID(latest string, now time.Time) string {
 	return string(id[:])
 }
 
-func newThreadID() string { return strings.ToLower(rand.Text()[:12]) }
+// NewThreadID returns an id like those of the threads that [Runner.Start] makes.
+func NewThreadID() string { return strings.ToLower(rand.Text()[:12]) }
 
 // newRunID returns an id that sorts by time, so that run records are appended.
 func newRunID() string { return uuid.Must(uuid.NewV7()).String() }

@@ -19,7 +19,7 @@ func (r *Runner) Start(ctx context.Context, input Input, options Options) (*Resu
 		return r.resume(ctx, input.Target, in.writes, input.Answers, options)
 	}
 	if input.Thread == "" {
-		input.Thread = newThreadID()
+		input.Thread = NewThreadID()
 	}
 	return r.handle(ctx, request{
 		Target: input.Target, create: true,

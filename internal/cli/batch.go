@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/report"
 	"github.com/graphrun/graphrun/internal/textfile"
@@ -58,8 +57,7 @@ func (a *app) runBatch(ctx context.Context, runner runner, shared engine.Input, 
 	if err != nil {
 		return err
 	}
-	// An unusable database would fail every line alike.
-	if _, err := a.threads().Get(ctx, "-"); errors.Is(err, store.ErrUnusable) {
+	if err := a.checkStore(ctx); err != nil {
 		return err
 	}
 	bar := a.newProgress("lines", a.countLines(f.batch))

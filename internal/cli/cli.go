@@ -16,6 +16,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/remote"
 	"github.com/graphrun/graphrun/internal/tracing"
 )
 
@@ -50,12 +51,14 @@ type app struct {
 	settings
 	store   store.Store     // nil until openStore
 	tracer  *tracing.Tracer // nil unless runs are exported
+	cluster cluster
 	closers []io.Closer
 }
 
 // Main runs the command that the process was given, and returns its exit code.
-func Main() (code int) {
-	a := &app{stdin: os.Stdin, stdout: newStream(os.Stdout), stderr: newStream(os.Stderr)}
+// With a dial it is graphrun-cluster.
+func Main(dial remote.Dial) (code int) {
+	a := &app{stdin: os.Stdin, stdout: newStream(os.Stdout), stderr: newStream(os.Stderr), cluster: cluster{dial: dial}}
 	defer func() {
 		if cause := recover(); cause != nil {
 			a.stderr.printf("graphrun: internal error: %v\n", cause)
@@ -137,6 +140,11 @@ func (a *app) rootCommand() *cobra.Command {
 		a.indexCommand(),
 		a.searchCommand(),
 	)
+	if a.cluster.dial != nil {
+		root.Use = "graphrun-cluster"
+		a.cluster.declare(root.PersistentFlags())
+		addGroup(root, "Share the work:", a.workerCommand())
+	}
 	return root
 }
 

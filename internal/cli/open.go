@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/graphrun/graphrun/dsl"
@@ -11,6 +12,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/pgstore"
+	"github.com/graphrun/graphrun/internal/remote"
 )
 
 // openStore returns the database that --db names. Nothing is created until
@@ -31,6 +33,37 @@ func (a *app) openStore() store.Store {
 }
 
 func (a *app) threads() engine.Threads { return engine.NewThreads(a.openStore()) }
+
+// checkStore reports a database that would fail every run alike.
+func (a *app) checkStore(ctx context.Context) error {
+	if _, err := a.threads().Get(ctx, "-"); errors.Is(err, store.ErrUnusable) {
+		return err
+	}
+	return nil
+}
+
+// A runner is what the commands need of an engine.Runner.
+type runner = remote.Executor
+
+// runner returns what executes a flow: this process, or the cluster once joined.
+func (a *app) runner(flow *dsl.Flow) runner {
+	if c := a.cluster; c.scheduler != nil {
+		return &remote.Runner{Graph: flow.Graph, Threads: a.threads(), Mailbox: c.mailbox, Scheduler: c.scheduler}
+	}
+	return a.localRunner(flow)
+}
+
+func (a *app) localRunner(flow *dsl.Flow) runner {
+	return a.traced(flow.Graph, engine.NewRunner(flow.Graph, a.openStore()))
+}
+
+// ready reports what a run would lack. In a cluster only the workers need keys.
+func (a *app) ready(flow *dsl.Flow) error {
+	if a.cluster.Address != "" {
+		return nil
+	}
+	return flow.Ready()
+}
 
 func (a *app) compileOptions() dsl.Options {
 	options := dsl.Options{Model: a.model, BaseURL: a.baseURL, Getenv: a.getenv, Notify: a.notify}

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphrun/graphrun/dsl"
-	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/server"
 	"github.com/graphrun/graphrun/internal/server/catalog"
 )
@@ -99,11 +98,15 @@ func (a *app) serve(ctx context.Context, paths []string, f *serveFlags) (err err
 	if err := f.check(); err != nil {
 		return err
 	}
+	if err := a.joinCluster(ctx); err != nil {
+		return err
+	}
 	f.Store, f.Version = a.openStore(), version()
 	options := a.compileOptions()
 	options.Notify = func(text string) { f.Log.Warn(text) }
 	f.Flows, err = catalog.Load(catalog.Config{
-		Paths: paths, Options: options, Log: f.Log, Runner: func(flow *dsl.Flow) catalog.Runner { return a.runner(flow) },
+		Paths: paths, Options: options, Log: f.Log, Ready: a.ready,
+		Runner: func(flow *dsl.Flow) catalog.Runner { return a.runner(flow) },
 	})
 	if err != nil {
 		return err
@@ -112,8 +115,8 @@ func (a *app) serve(ctx context.Context, paths []string, f *serveFlags) (err err
 	if err := f.Flows.Usable(); err != nil && !f.Watch {
 		return err
 	}
-	if _, err := a.threads().Get(ctx, "any"); err != nil && !errors.Is(err, store.ErrNotFound) {
-		return err // the database cannot be used
+	if err := a.checkStore(ctx); err != nil {
+		return err
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.addr)
 	if err != nil {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -61,17 +60,10 @@ func (a *app) prepareFlow(cmd *cobra.Command, path string, varArgs []string, f *
 	if err != nil {
 		return nil, err
 	}
-	return flow, flow.Ready()
-}
-
-// A runner is what the commands need of an engine.Runner.
-type runner interface {
-	Start(context.Context, engine.Input, engine.Options) (*engine.Result, error)
-	Resume(context.Context, engine.Target, map[string]string, engine.Options) (*engine.Result, error)
-}
-
-func (a *app) runner(flow *dsl.Flow) runner {
-	return a.traced(flow.Graph, engine.NewRunner(flow.Graph, a.openStore()))
+	if err := a.ready(flow); err != nil {
+		return nil, err
+	}
+	return flow, a.joinCluster(cmd.Context())
 }
 
 // takeTurn shows one call of a runner in the form that the flags ask for.

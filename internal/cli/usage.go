@@ -17,7 +17,9 @@ func usageError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-		hint = spell.Hint("--"+unknown.GetSpecifiedName(), names)
+		if hint = spell.Hint("--"+unknown.GetSpecifiedName(), names); hint == "" && unknown.GetSpecifiedName() == "temporal" {
+			hint = "; it belongs to the program graphrun-cluster"
+		}
 	}
 	return fmt.Errorf("%w%s\nusage: %s; see %s --help", err, hint, cmd.UseLine(), cmd.CommandPath())
 }

@@ -43,6 +43,7 @@ type DB struct {
 	reached  atomic.Bool // the server has answered once, so an outage is worth waiting out
 	migrated atomic.Bool
 	turns    keylock.Set[string]
+	listener listener
 
 	closed    chan struct{}
 	closeOnce sync.Once
@@ -104,6 +105,7 @@ func (db *DB) configure(address string) (*pgxpool.Config, error) {
 // Close ends the connections, and with them every lock.
 func (db *DB) Close() error {
 	db.closeOnce.Do(func() { close(db.closed) })
+	db.listener.running.Wait()
 	if db.pool != nil {
 		db.pool.Close()
 	}
@@ -124,7 +126,10 @@ func (db *DB) Erase(ctx context.Context, user string) error {
 			if err := deleteThreads(ctx, tx, "owner = $1", []byte(user)); err != nil && !errors.Is(err, store.ErrNotFound) {
 				return err
 			}
-			_, err := tx.Exec(ctx, "with cached as (delete from cache where owner = $1) delete from items where owner = $1", []byte(user))
+			_, err := tx.Exec(ctx, `
+				with cached as (delete from cache where owner = $1), remembered as (delete from items where owner = $1),
+					asked as (delete from requests where owner = $1 returning id)
+				delete from events where request in (select id from asked)`, []byte(user))
 			return err
 		})
 	})

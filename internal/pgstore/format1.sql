@@ -54,6 +54,22 @@ create table cache (
 );
 create index on cache (expires_at);
 
+-- What front ends ask of workers, and what comes back.
+create table requests (
+    id          bytea primary key,
+    owner       bytea not null,
+    body        bytea not null,
+    outcome     bytea,
+    finished_at timestamptz
+);
+
+create unlogged table events (
+    request bytea not null,
+    serial  bigint generated always as identity,
+    body    bytea not null,
+    primary key (request, serial)
+);
+
 create function is_live(lease leases) returns boolean language sql as $$
     select lease.expires_at > clock_timestamp() and exists (
         select from pg_locks

@@ -111,7 +111,7 @@ func (c *Catalog) build(path string, all []File) (*Flow, error) {
 
 func (c *Catalog) ready(compiled *dsl.Flow, source []byte) *Flow {
 	flow := &Flow{
-		Flow: compiled, Source: source, Runner: c.config.Runner(compiled), Unready: compiled.Ready(),
+		Flow: compiled, Source: source, Runner: c.config.Runner(compiled), Unready: c.config.Ready(compiled),
 		LoadedAt: time.Now().UTC(), log: c.config.Log,
 	}
 	flow.holders.Store(1)

@@ -1,0 +1,196 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+// A Runner is an Executor whose runs take place on workers.
+type Runner struct {
+	Graph     *engine.Graph
+	Threads   engine.Threads
+	Mailbox   Mailbox
+	Scheduler Scheduler
+}
+
+// Start is like engine.Runner.Start.
+func (r *Runner) Start(ctx context.Context, input engine.Input, options engine.Options) (*engine.Result, error) {
+	input.Thread = cmp.Or(input.Thread, engine.NewThreadID()) // every attempt must mean the same one
+	return r.submit(ctx, request{input: input, options: options})
+}
+
+// Resume is like engine.Runner.Resume.
+func (r *Runner) Resume(ctx context.Context, target engine.Target, answers map[string]string, options engine.Options) (*engine.Result, error) {
+	return r.submit(ctx, request{resume: true, input: engine.Input{Target: target}, answers: answers, options: options})
+}
+
+// A call is a request on its way, and what has been heard of it.
+type call struct {
+	*Runner
+	request
+	id, owner string
+
+	started bool
+	said    []engine.Event // whole messages, each once
+}
+
+func (r *Runner) submit(ctx context.Context, req request) (*engine.Result, error) {
+	req.observe = req.options.Observe != nil
+	req.options.Key = cmp.Or(req.options.Key, rand.Text())
+	c := &call{Runner: r, request: req, id: digest(req.input.Thread, req.options.Key)}
+	thread, err := r.Threads.Get(ctx, req.input.Thread)
+	if err != nil && (req.resume || !errors.Is(err, store.ErrNotFound)) {
+		return nil, err
+	}
+	c.owner = cmp.Or(thread.User, req.input.User, engine.DefaultUser)
+	if err := c.post(ctx, req); err != nil {
+		return nil, err
+	}
+
+	err = c.await(ctx)
+	if ctx.Err() != nil && !errors.Is(context.Cause(ctx), engine.ErrCancelled) {
+		c.emit(engine.Event{Kind: engine.EventNotice, Text: "a run that has been handed over goes on at its worker"})
+		return c.end(&engine.Result{Thread: req.input.Thread, User: c.owner, Flow: r.Graph.Name, Status: engine.Unfinished}), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.fetchOutcome(context.WithoutCancel(ctx))
+}
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return hex.EncodeToString(sum[:16])
+}
+
+func (c *call) post(ctx context.Context, req request) error {
+	body, err := encodeRequest(req)
+	if err != nil {
+		return sentinelError{err.Error(), []error{engine.ErrRefused}}
+	}
+	return c.Mailbox.Post(ctx, c.id, c.owner, body)
+}
+
+// await passes events on until the job has ended.
+func (c *call) await(ctx context.Context) error {
+	wake, stop := c.Mailbox.Follow(c.id)
+	defer stop()
+	local, ended := make(chan engine.Event), make(chan error)
+	go func() {
+		job := Job{Request: c.id, Thread: digest(c.input.Thread), Flow: FlowID{c.Graph.Name, c.Graph.Hash}}
+		ended <- c.Scheduler.Run(ctx, job, Hooks{
+			Queued: func() error {
+				local <- engine.Event{Kind: engine.EventBusy}
+				queued := c.request
+				queued.input.Queued = true
+				return c.post(ctx, queued)
+			},
+			Unserved: func() {
+				local <- engine.Event{Kind: engine.EventNotice, Text: fmt.Sprintf(
+					"waiting for a worker that has this version of the flow %s (%s)", c.Graph.Name, c.Graph.Hash)}
+			},
+		})
+	}()
+	for {
+		select {
+		case e := <-local:
+			c.emit(e)
+		case <-wake:
+			c.relay(context.WithoutCancel(ctx))
+		case err := <-ended:
+			c.relay(context.WithoutCancel(ctx))
+			return err
+		}
+	}
+}
+
+// relay ignores a failure: events only preview what the outcome will say.
+func (c *call) relay(ctx context.Context) {
+	batches, _ := c.Mailbox.Collect(ctx, c.id)
+	for _, batch := range batches {
+		events, _ := decodeEvents(batch)
+		for _, e := range events {
+			if c.note(e) {
+				c.emit(e)
+			}
+		}
+	}
+}
+
+// note reports false for what a second attempt merely repeats.
+func (c *call) note(e engine.Event) bool {
+	saidBefore := slices.ContainsFunc(c.said, func(m engine.Event) bool { return m.Message == e.Message })
+	switch e.Kind {
+	case engine.EventStart:
+		first := !c.started
+		c.started = true
+		return first
+	case engine.EventToken:
+		return !saidBefore
+	case engine.EventMessage:
+		if !saidBefore {
+			c.said = append(c.said, e)
+		}
+		return !saidBefore
+	}
+	return true
+}
+
+func (c *call) emit(e engine.Event) {
+	if c.observe {
+		e.Thread = c.input.Thread
+		c.options.Observe(e)
+	}
+}
+
+func (c *call) fetchOutcome(ctx context.Context) (*engine.Result, error) {
+	_, body, err := c.Mailbox.Open(ctx, c.id)
+	if err != nil {
+		return nil, err
+	}
+	// What cannot be discarded now is swept later.
+	defer func() { _ = c.Mailbox.Discard(ctx, c.id) }()
+	if body == nil {
+		return nil, engine.ErrCancelled // before any worker had begun
+	}
+	o, err := decodeOutcome(body)
+	if err = cmp.Or(err, o.err); err != nil {
+		return nil, err
+	}
+	stored, err := c.Threads.Show(ctx, o.result.Thread, o.result.Checkpoint)
+	if err != nil {
+		return nil, err
+	}
+	o.result.State = stored.State
+	return c.end(c.withEarlierReplies(o.result)), nil
+}
+
+// withEarlierReplies adds what was said by a worker that then died.
+func (c *call) withEarlierReplies(result *engine.Result) *engine.Result {
+	var parts []string
+	for _, message := range c.said {
+		if !strings.Contains(result.Reply, message.Text) {
+			parts = append(parts, message.Text)
+		}
+	}
+	if result.Reply != "" {
+		parts = append(parts, result.Reply)
+	}
+	result.Reply = strings.Join(parts, "\n\n")
+	return result
+}
+
+func (c *call) end(result *engine.Result) *engine.Result {
+	c.emit(engine.Event{Kind: engine.EventEnd, Run: result.Run, Result: result})
+	return result
+}

@@ -1,0 +1,127 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+// A Worker serves the requests for some flows.
+type Worker struct {
+	Store   store.Store
+	Mailbox Mailbox
+	Flows   []Flow
+	Log     func(string)
+}
+
+// A Flow is one that a Worker has.
+type Flow struct {
+	Graph    *engine.Graph
+	Executor Executor
+}
+
+// ID returns the name and version of f.
+func (f Flow) ID() FlowID { return FlowID{f.Graph.Name, f.Graph.Hash} }
+
+// maxStoreFaults is how often a request is tried before the database's fault is
+// taken as its outcome. Each try has itself waited out a short outage.
+const maxStoreFaults = 20
+
+// Advance takes a job's run as far as it goes, and stores the outcome. After an
+// error it may be called again, here or elsewhere; attempt counts from 1.
+func (w *Worker) Advance(ctx context.Context, flow Flow, job Job, attempt int) error {
+	req, open, err := w.open(ctx, job)
+	if !open {
+		return err
+	}
+	events := w.startPublisher(ctx, job.Request, req.observe)
+	req.options.Observe = events.add
+	var o outcome
+	if req.resume {
+		o.result, o.err = flow.Executor.Resume(ctx, req.input.Target, req.answers, req.options)
+	} else {
+		o.result, o.err = flow.Executor.Start(ctx, req.input, req.options)
+	}
+	events.close()
+
+	if fault := o.storeFault(); fault != nil && attempt < maxStoreFaults {
+		return fault
+	}
+	if ctx.Err() != nil && (o.err != nil || o.result.Status == engine.Unfinished) {
+		return ctx.Err()
+	}
+	return w.Mailbox.Finish(context.WithoutCancel(ctx), job.Request, encodeOutcome(o))
+}
+
+// open reports false for a request that has been served or withdrawn.
+func (w *Worker) open(ctx context.Context, job Job) (req request, open bool, err error) {
+	body, finished, err := w.Mailbox.Open(ctx, job.Request)
+	if errors.Is(err, store.ErrNotFound) {
+		return req, false, nil
+	}
+	if err != nil || finished != nil {
+		return req, false, err
+	}
+	if req, err = decodeRequest(body); err != nil {
+		unreadable := outcome{err: fmt.Errorf("the worker cannot read the request: %w", err)}
+		return req, false, w.Mailbox.Finish(ctx, job.Request, encodeOutcome(unreadable))
+	}
+	return req, true, nil
+}
+
+// storeFault includes losing the thread to another worker, after a long stall.
+func (o outcome) storeFault() error {
+	switch {
+	case errors.Is(o.err, store.ErrUnusable):
+		return o.err
+	case o.err == nil && o.result.Failure != nil && o.result.Failure.Kind == "store":
+		return o.result.Failure
+	default:
+		return nil
+	}
+}
+
+// Cancel ends for good the run of a job that was stopped halfway.
+func (w *Worker) Cancel(ctx context.Context, job Job) error {
+	req, open, err := w.open(ctx, job)
+	if !open {
+		return err
+	}
+	thread, err := engine.NewThreads(w.Store).Get(ctx, req.input.Thread)
+	if errors.Is(err, store.ErrNotFound) || (err == nil && thread.Status != engine.Unfinished && thread.Status != engine.Running) {
+		return nil // it had not begun
+	}
+	if err != nil {
+		return err
+	}
+	graph := &engine.Graph{Name: job.Flow.Name} // without the nodes, only the tool results are lost
+	for _, flow := range w.Flows {
+		if flow.ID() == job.Flow {
+			graph = flow.Graph
+		}
+	}
+	var o outcome
+	o.result, o.err = engine.NewRunner(graph, w.Store).Cancel(ctx, req.input.Target, engine.Options{})
+	if fault := o.storeFault(); fault != nil {
+		return fault
+	}
+	return w.Mailbox.Finish(ctx, job.Request, encodeOutcome(o))
+}
+
+// Sweep removes, until ctx ends, the outcomes whose front ends never came back.
+func (w *Worker) Sweep(ctx context.Context) {
+	const every, after = time.Hour, 24 * time.Hour
+	for ctx.Err() == nil {
+		if err := w.Mailbox.Sweep(ctx, after); err != nil && ctx.Err() == nil {
+			w.Log("sweeping old requests: " + err.Error())
+		}
+		select {
+		case <-time.After(every):
+		case <-ctx.Done():
+		}
+	}
+}

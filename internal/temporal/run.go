@@ -1,0 +1,106 @@
+package temporal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/remote"
+)
+
+// requestMemo says which request a workflow serves.
+const requestMemo = "request"
+
+// Run names the workflow after the thread. Temporal keeps one open workflow to a
+// name, so a run whose worker has died is not overtaken by the thread's next.
+func (s *scheduler) Run(ctx context.Context, job remote.Job, hooks remote.Hooks) error {
+	run, err := s.start(ctx, job, hooks)
+	if errors.Is(context.Cause(ctx), engine.ErrCancelled) && run == nil {
+		return nil
+	}
+	if err == nil {
+		err = s.await(ctx, run, job, hooks)
+	}
+	if err != nil && !temporal.IsCanceledError(err) {
+		return fmt.Errorf("running through Temporal: %w", err)
+	}
+	return nil
+}
+
+// start returns the job's workflow, once the thread's earlier ones have ended.
+func (s *scheduler) start(ctx context.Context, job remote.Job, hooks remote.Hooks) (client.WorkflowRun, error) {
+	options := client.StartWorkflowOptions{
+		ID: s.queue + "/" + job.Thread, TaskQueue: s.queue, Memo: map[string]any{requestMemo: job.Request},
+		WorkflowTaskTimeout: 5 * time.Second, WorkflowExecutionErrorWhenAlreadyStarted: true,
+	}
+	for queued := false; ctx.Err() == nil; queued = true {
+		// Giving up halfway would leave it unknown whether there is a workflow to cancel.
+		run, err := s.client.ExecuteWorkflow(context.WithoutCancel(ctx), options, workflowName, job)
+		open, isTaken := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err)
+		if !isTaken {
+			return run, err
+		}
+		run = s.client.GetWorkflow(ctx, options.ID, open.RunId)
+		if request, err := s.requestOf(ctx, run); err != nil {
+			return nil, err
+		} else if request == job.Request {
+			return run, nil // from before this front end restarted
+		}
+		if !queued {
+			if err := hooks.Queued(); err != nil {
+				return nil, err
+			}
+		}
+		_ = run.Get(ctx, nil) // how it ends is its own caller's concern
+	}
+	return nil, ctx.Err()
+}
+
+func (s *scheduler) requestOf(ctx context.Context, run client.WorkflowRun) (request string, err error) {
+	described, err := s.client.DescribeWorkflowExecution(ctx, run.GetID(), run.GetRunID())
+	if err != nil {
+		return "", err
+	}
+	err = converter.GetDefaultDataConverter().FromPayload(described.GetWorkflowExecutionInfo().GetMemo().GetFields()[requestMemo], &request)
+	return request, err
+}
+
+func (s *scheduler) await(ctx context.Context, run client.WorkflowRun, job remote.Job, hooks remote.Hooks) error {
+	const patience = 3 * time.Second
+	impatient, cancel := context.WithTimeout(ctx, patience)
+	err := run.Get(impatient, nil)
+	cancel()
+	if err != nil && ctx.Err() == nil && !hasEnded(err) {
+		queue, describeErr := s.client.DescribeTaskQueue(ctx, flowQueue(s.queue, job.Flow), enums.TASK_QUEUE_TYPE_ACTIVITY)
+		if describeErr == nil && len(queue.GetPollers()) == 0 {
+			hooks.Unserved()
+		}
+		err = run.Get(ctx, nil)
+	}
+	if err == nil || !errors.Is(context.Cause(ctx), engine.ErrCancelled) {
+		return err
+	}
+	// With no worker alive the cancellation waits in Temporal, and the caller need not.
+	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 2*heartbeatTimeout)
+	defer cancel()
+	if err := s.client.CancelWorkflow(ctx, run.GetID(), run.GetRunID()); err != nil {
+		if _, ended := errors.AsType[*serviceerror.NotFound](err); !ended {
+			return err
+		}
+	}
+	_ = run.Get(ctx, nil)
+	return nil
+}
+
+func hasEnded(err error) bool {
+	_, ended := errors.AsType[*temporal.WorkflowExecutionError](err)
+	return ended
+}

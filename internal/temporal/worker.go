@@ -1,0 +1,79 @@
+package temporal
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/graphrun/graphrun/internal/remote"
+)
+
+// drain is how long runs may go on once a worker is told to stop. Then they
+// save their work and move to another.
+const drain = 20 * time.Second
+
+func (s *scheduler) Work(ctx context.Context, w *remote.Worker, concurrency int) error {
+	// A workflow cached by a dead worker would wait for it; ours is quick to replay.
+	worker.SetStickyWorkflowCacheSize(0)
+	fatal := make(chan error, 1+len(w.Flows))
+	options := worker.Options{
+		MaxConcurrentActivityExecutionSize: concurrency,
+		MaxHeartbeatThrottleInterval:       heartbeatEvery, // a heartbeat's answer is what brings a cancellation
+		WorkerStopTimeout:                  drain,
+		OnFatalError:                       func(err error) { fatal <- err },
+	}
+	shared := worker.New(s.client, s.queue, options)
+	shared.RegisterWorkflowWithOptions(runWorkflow, workflow.RegisterOptions{Name: workflowName})
+	register(shared, cancelActivity, w.Cancel)
+	pollers := []worker.Worker{shared}
+
+	options.DisableWorkflowWorker = true
+	for _, flow := range w.Flows {
+		poller := worker.New(s.client, flowQueue(s.queue, flow.ID()), options)
+		register(poller, advanceActivity, func(ctx context.Context, job remote.Job) error {
+			return w.Advance(ctx, flow, job, int(activity.GetInfo(ctx).Attempt))
+		})
+		pollers = append(pollers, poller)
+	}
+	return serve(ctx, pollers, fatal)
+}
+
+func serve(ctx context.Context, pollers []worker.Worker, fatal <-chan error) error {
+	var stopping sync.WaitGroup
+	defer stopping.Wait()
+	for _, poller := range pollers {
+		if err := poller.Start(); err != nil {
+			return err
+		}
+		defer stopping.Go(poller.Stop)
+	}
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-fatal:
+		return err
+	}
+}
+
+// register adds an activity that heartbeats for as long as it works.
+func register(w worker.Worker, name string, work func(context.Context, remote.Job) error) {
+	w.RegisterActivityWithOptions(func(ctx context.Context, job remote.Job) error {
+		done := make(chan struct{})
+		defer close(done)
+		go func() {
+			for {
+				select {
+				case <-time.After(heartbeatEvery):
+					activity.RecordHeartbeat(ctx)
+				case <-done:
+					return
+				}
+			}
+		}()
+		return work(ctx, job)
+	}, activity.RegisterOptions{Name: name})
+}
