@@ -4,6 +4,7 @@ package dsl
 import (
 	"github.com/tmc/langchaingo/llms"
 
+	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/internal/textfile"
@@ -46,6 +47,9 @@ type Options struct {
 	Getenv func(string) string
 	// IndexDir is where knowledge indexes are saved; "" keeps them in memory.
 	IndexDir string
+	// Store is the database that runs will use. If it is PostgreSQL it keeps the
+	// indexes of knowledge bases with store: postgres.
+	Store store.Store
 	// Notify hears of trouble that stops nothing, such as an unreadable document.
 	Notify func(string)
 }

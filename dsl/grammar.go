@@ -125,4 +125,8 @@ var knowledgeOptions = []nodes.Option{
 		{Name: "overlap", Kind: nodes.Setting, Type: intType, Min: new(0.0), Description: "The characters that a passage may share with the one before. By default 15% of `size`."},
 	}},
 	{Name: "embedding", Kind: nodes.ModelName, Description: "The entry of `models` that lets searches go by meaning too."},
+	{
+		Name: "store", Kind: nodes.Constant, Type: value.Type{Kind: value.String, Enum: []any{"files", "postgres"}}, Default: "files",
+		Description: "Where the index is kept: in files on each machine, or once for all in the PostgreSQL database that `--db` names.",
+	},
 }

@@ -2,7 +2,9 @@ package dsl
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
+	"sync"
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/document"
@@ -51,6 +53,18 @@ func (s *section) openKnowledge(name string) knowledgeEntry {
 	if _, unset := c.environment(s.node); unset != nil {
 		c.readiness = append(c.readiness, func() error { return unset })
 		return knowledgeEntry{retriever: unusableRetriever{unset}}
+	}
+	if s.Constant("store") == "postgres" {
+		if library, ok := c.Store.(knowledge.Library); ok {
+			return knowledgeEntry{retriever: knowledge.NewShared(config, library), usesModel: config.Embedder != nil}
+		}
+		// The same flow must run on a laptop, so this is no error.
+		c.readiness = append(c.readiness, sync.OnceValue(func() error {
+			if c.Store != nil && c.Notify != nil {
+				c.Notify(fmt.Sprintf("knowledge %q has store: postgres, but the database is not PostgreSQL; its index stays on this machine", name))
+			}
+			return nil
+		}))
 	}
 	base := knowledge.New(config)
 	c.closers = append(c.closers, base)

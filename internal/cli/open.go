@@ -66,7 +66,7 @@ func (a *app) ready(flow *dsl.Flow) error {
 }
 
 func (a *app) compileOptions() dsl.Options {
-	options := dsl.Options{Model: a.model, BaseURL: a.baseURL, Getenv: a.getenv, Notify: a.notify}
+	options := dsl.Options{Model: a.model, BaseURL: a.baseURL, Getenv: a.getenv, Store: a.openStore(), Notify: a.notify}
 	switch {
 	case pgstore.IsURL(a.db):
 		options.IndexDir = defaultDB + ".index"

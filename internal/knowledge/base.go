@@ -37,12 +37,29 @@ type Config struct {
 	Notify       func(string)   // optional; hears of what went wrong without stopping a search
 }
 
+func (c Config) withDefaults() Config {
+	if c.ChunkSize == 0 {
+		c.ChunkSize, c.ChunkOverlap = DefaultChunkSize, DefaultChunkOverlap
+	}
+	if c.Notify == nil {
+		c.Notify = func(string) {}
+	}
+	return c
+}
+
+func (c Config) named(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("knowledge %q: %w", c.Name, err)
+}
+
 // A Base is a knowledge base. It implements nodes.Retriever and is safe for
 // concurrent use.
 type Base struct {
 	config Config
 
-	refreshing chan struct{} // a lock that a context can give up on; it guards the next three
+	refreshing turn // guards the next three
 	folder     folder
 	names      fileNames
 	nextSurvey time.Time
@@ -53,13 +70,7 @@ type Base struct {
 
 // New returns a Base without touching any file.
 func New(config Config) *Base {
-	if config.ChunkSize == 0 {
-		config.ChunkSize, config.ChunkOverlap = DefaultChunkSize, DefaultChunkOverlap
-	}
-	if config.Notify == nil {
-		config.Notify = func(string) {}
-	}
-	b := &Base{config: config, refreshing: make(chan struct{}, 1), folder: diskFolder(config.IndexDir)}
+	b := &Base{config: config.withDefaults(), refreshing: newTurn(), folder: diskFolder(config.IndexDir)}
 	if config.IndexDir == "" {
 		b.folder = memoryOver(nil)
 	}
@@ -68,11 +79,18 @@ func New(config Config) *Base {
 
 // Retrieve implements nodes.Retriever. It first brings the index up to date.
 func (b *Base) Retrieve(ctx context.Context, query nodes.Query) ([]value.Document, error) {
-	hits, err := b.retrieve(ctx, query)
-	return hits, b.named(err)
+	hits, err := retrieve(ctx, b, b.config.Embedder, query)
+	return hits, b.config.named(err)
 }
 
-func (b *Base) retrieve(ctx context.Context, query nodes.Query) ([]value.Document, error) {
+// A keeper has an index: a Base or a Shared.
+type keeper interface {
+	keepFresh(ctx context.Context) error
+	shortlist(ctx context.Context, query nodes.Query, near []float32) ([]value.Document, error)
+	repair(ctx context.Context, dimensions int) error
+}
+
+func retrieve(ctx context.Context, b keeper, embedder nodes.Embedder, query nodes.Query) ([]value.Document, error) {
 	if err := b.keepFresh(ctx); err != nil {
 		return nil, err
 	}
@@ -80,8 +98,8 @@ func (b *Base) retrieve(ctx context.Context, query nodes.Query) ([]value.Documen
 		return []value.Document{}, nil
 	}
 	var near []float32
-	if b.config.Embedder != nil {
-		vectors, err := embed(ctx, b.config.Embedder, []string{query.Text})
+	if embedder != nil {
+		vectors, err := embed(ctx, embedder, []string{query.Text})
 		if err != nil {
 			return nil, err
 		}
@@ -131,31 +149,24 @@ type Report struct {
 // nil, counts the files and then, from 0 again, the chunks that need embedding.
 // Problems go into the Report and not to Notify.
 func (b *Base) Index(ctx context.Context, progress func(done, total int)) (Report, error) {
-	if err := b.acquire(ctx); err != nil {
-		return Report{}, b.named(err)
+	if err := b.refreshing.take(ctx); err != nil {
+		return Report{}, b.config.named(err)
 	}
-	defer b.release()
+	defer b.refreshing.release()
 	report, err := b.refresh(ctx, job{thorough: true, progress: progress})
 	if err == nil {
 		err = b.current.unreadable()
 	}
-	return report, b.named(err)
+	return report, b.config.named(err)
 }
 
 // Close releases the index's files, once any search or refresh has ended. A
 // later search opens them again.
 func (b *Base) Close() error {
 	b.refreshing <- struct{}{}
-	defer b.release()
+	defer b.refreshing.release()
 	b.use(nil)
 	return nil
-}
-
-func (b *Base) named(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("knowledge %q: %w", b.config.Name, err)
 }
 
 // Matches returns the byte ranges of text that the query's words match, in

@@ -35,7 +35,9 @@ func (b *Base) rebuild(ctx context.Context, j job) (Report, error) {
 		return Report{}, err
 	}
 	work := &build{job: j, config: b.config, folder: b.folder, names: b.names, files: files}
-	if err := work.keywords(ctx); err != nil {
+	old := openSnapshot(b.folder, b.names)
+	err = work.keywords(ctx, old)
+	if old.close(); err != nil {
 		return work.report, err
 	}
 	if b.config.Embedder != nil {
@@ -55,9 +57,7 @@ func (b *Base) rebuild(ctx context.Context, j job) (Report, error) {
 var errVanished = fmt.Errorf("%w: it does not read back", errUnwritable)
 
 // keywords updates the chunks, their terms and the manifest.
-func (b *build) keywords(ctx context.Context) error {
-	old := openSnapshot(b.folder, b.names)
-	defer old.close()
+func (b *build) keywords(ctx context.Context, old *snapshot) error {
 	var before []entry
 	if old.hasKeywords() && old.Keywords.Verify() == nil {
 		before, _ = old.manifest.entries() // without them, every file is read anew

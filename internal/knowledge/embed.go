@@ -79,7 +79,15 @@ func (b *build) writeVectors(ctx context.Context, s *snapshot, keys []index.Key)
 			missing = append(missing, place)
 		}
 	}
-	if err := b.embedChunks(ctx, s.Keywords, missing, journal); err != nil {
+	if err := embedChunks(ctx, b.config.Embedder, s.Keywords, missing, b.job, func(texts []string, vectors [][]float32) error {
+		expected := b.dimensions
+		b.dimensions = len(vectors[0])
+		b.report.Embedded += len(texts)
+		if err := journal.add(texts, vectors); err != nil || expected == 0 || expected == b.dimensions {
+			return err
+		}
+		return errOtherModel
+	}); err != nil {
 		return err
 	}
 	defer journal.close()
@@ -97,12 +105,14 @@ func (b *build) writeVectors(ctx context.Context, s *snapshot, keys []index.Key)
 	return err
 }
 
-// embedChunks puts the vectors of the chunks at places into the journal.
-func (b *build) embedChunks(ctx context.Context, chunks *index.Keywords, places []int, journal *journal) error {
+// embedChunks has the chunks at places embedded and kept, a batch at a time.
+func embedChunks(ctx context.Context, model nodes.Embedder, chunks *index.Keywords, places []int, j job,
+	keep func(texts []string, vectors [][]float32) error,
+) error {
 	done := 0
 	for batch := range slices.Chunk(places, embedBatch) {
 		if done == 0 {
-			b.advance(0, len(places))
+			j.advance(0, len(places))
 		}
 		texts := make([]string, len(batch))
 		for i, place := range batch {
@@ -112,21 +122,15 @@ func (b *build) embedChunks(ctx context.Context, chunks *index.Keywords, places 
 			}
 			texts[i] = rank.ModelText(chunk)
 		}
-		vectors, err := embed(ctx, b.config.Embedder, texts)
+		vectors, err := embed(ctx, model, texts)
+		if err == nil {
+			err = keep(texts, vectors)
+		}
 		if err != nil {
 			return err
 		}
-		expected := b.dimensions
-		b.dimensions = len(vectors[0])
-		b.report.Embedded += len(batch)
-		if err := journal.add(texts, vectors); err != nil {
-			return err
-		}
-		if expected != 0 && expected != b.dimensions {
-			return errOtherModel
-		}
 		done += len(batch)
-		b.advance(done, len(places))
+		j.advance(done, len(places))
 	}
 	return nil
 }

@@ -25,17 +25,6 @@ func (j job) advance(done, total int) {
 	}
 }
 
-func (b *Base) acquire(ctx context.Context) error {
-	select {
-	case b.refreshing <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (b *Base) release() { <-b.refreshing }
-
 // use makes s the snapshot that searches see.
 func (b *Base) use(s *snapshot) {
 	b.inUse.Lock()
@@ -47,13 +36,13 @@ func (b *Base) use(s *snapshot) {
 // keepFresh refreshes if it is time to look at the files again. While another
 // goroutine does that, the last index serves.
 func (b *Base) keepFresh(ctx context.Context) error {
-	if len(b.refreshing) > 0 && b.isOpen() {
+	if b.refreshing.isTaken() && b.isOpen() {
 		return nil
 	}
-	if err := b.acquire(ctx); err != nil {
+	if err := b.refreshing.take(ctx); err != nil {
 		return err
 	}
-	defer b.release()
+	defer b.refreshing.release()
 	if b.current != nil && time.Now().Before(b.nextSurvey) {
 		return nil
 	}
@@ -69,10 +58,10 @@ func (b *Base) isOpen() bool {
 
 // repair refreshes after a search has found the index unfit.
 func (b *Base) repair(ctx context.Context, dimensions int) error {
-	if err := b.acquire(ctx); err != nil {
+	if err := b.refreshing.take(ctx); err != nil {
 		return err
 	}
-	defer b.release()
+	defer b.refreshing.release()
 	_, err := b.refresh(ctx, job{thorough: true, notify: true, dimensions: dimensions})
 	return err
 }
@@ -92,7 +81,7 @@ func (b *Base) refresh(ctx context.Context, j job) (report Report, err error) {
 		report, err = b.rebuild(ctx, j)
 	}
 	if errors.Is(err, errUnwritable) {
-		b.config.Notify(b.named(fmt.Errorf("%w; keeping it in memory", err)).Error())
+		b.config.Notify(b.config.named(fmt.Errorf("%w; keeping it in memory", err)).Error())
 		b.folder = memoryOver(b.folder)
 		report, err = b.rebuild(ctx, j)
 	}

@@ -20,17 +20,18 @@ func namesOf(c Config) fileNames {
 	if err != nil {
 		dir = c.Dir
 	}
-	short := func(text string) string {
-		sum := sha256.Sum256([]byte(text))
-		return fmt.Sprintf("%x", sum[:8])
-	}
-	stem := short(fmt.Sprintf("%q %q %d %d", dir, c.Files, c.ChunkSize, c.ChunkOverlap))
+	stem := shortDigest(fmt.Sprintf("%q %q %d %d", dir, c.Files, c.ChunkSize, c.ChunkOverlap))
 	names := fileNames{lock: stem + ".lock", manifest: stem + ".files", keywords: stem + ".index"}
 	if c.Embedder != nil {
-		stem += "-" + short(c.Embedder.Name())
+		stem += "-" + shortDigest(c.Embedder.Name())
 		names.vectors, names.journal = stem+".vectors", stem+".embedded"
 	}
 	return names
+}
+
+func shortDigest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%x", sum[:8])
 }
 
 // A snapshot is an index's files as they were when it opened them. A part is

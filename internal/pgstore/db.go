@@ -42,6 +42,7 @@ type DB struct {
 
 	reached  atomic.Bool // the server has answered once, so an outage is worth waiting out
 	migrated atomic.Bool
+	pgvector atomic.Pointer[string] // its schema, once the table of embeddings is there
 	turns    keylock.Set[string]
 	listener listener
 

@@ -70,6 +70,30 @@ create unlogged table events (
     primary key (request, serial)
 );
 
+-- Knowledge indexes. The table embeddings needs pgvector, so it is made on first use.
+create table indexes (
+    serial   bigint primary key generated always as identity,
+    family   bytea not null,
+    id       bytea not null unique,
+    manifest bytea not null,
+    size     bigint not null,
+    used_at  timestamptz not null
+);
+
+create table index_blocks (
+    serial bigint not null references indexes on delete cascade,
+    number integer not null,
+    body   bytea not null,
+    primary key (serial, number)
+);
+
+create table index_chunks (
+    serial bigint not null references indexes on delete cascade,
+    place  integer not null,
+    key    bytea not null, -- of its text, and so of its embedding
+    primary key (serial, place)
+);
+
 create function is_live(lease leases) returns boolean language sql as $$
     select lease.expires_at > clock_timestamp() and exists (
         select from pg_locks

@@ -25,9 +25,20 @@ func (x Index) Chunk(_ context.Context, place int) (value.Document, error) {
 }
 
 // Candidates implements rank.Index.
-func (x Index) Candidates(ctx context.Context, query *terms.Query, near []float32, limit int) ([]rank.Candidate, error) {
-	limit = min(limit, x.Keywords.Len)
-	s, err := x.Keywords.search(ctx, query)
+func (x Index) Candidates(ctx context.Context, query *terms.Query, near []float32, limit int) (_ []rank.Candidate, err error) {
+	var cosines []float32
+	if near != nil {
+		if cosines, err = x.Vectors.cosines(ctx, near); err != nil {
+			return nil, err
+		}
+	}
+	return x.Keywords.Candidates(ctx, query, cosines, limit)
+}
+
+// Candidates is like rank.Index's, given the query's cosine with each chunk, or nil.
+func (k *Keywords) Candidates(ctx context.Context, query *terms.Query, cosines []float32, limit int) ([]rank.Candidate, error) {
+	limit = min(limit, k.Len)
+	s, err := k.search(ctx, query)
 	if err != nil {
 		return nil, err
 	}
@@ -36,12 +47,8 @@ func (x Index) Candidates(ctx context.Context, query *terms.Query, near []float3
 		return nil, err
 	}
 
-	var cosines []float32
 	var scale rank.Scale
-	if near != nil {
-		if cosines, err = x.Vectors.cosines(ctx, near); err != nil {
-			return nil, err
-		}
+	if cosines != nil {
 		nearest := vector.NewRanking[int](limit)
 		offer(nearest, cosines, 0)
 		places = append(places, nearest.Sorted()...)
@@ -53,7 +60,7 @@ func (x Index) Candidates(ctx context.Context, query *terms.Query, near []float3
 	candidates := make([]rank.Candidate, len(places))
 	for i, place := range places {
 		candidates[i] = rank.Candidate{Place: place, Keywords: s.score(place)}
-		if near != nil {
+		if cosines != nil {
 			candidates[i].Meaning = scale.Meaning(cosines[place])
 		}
 	}

@@ -1,0 +1,79 @@
+package knowledge
+
+import (
+	"context"
+	"io"
+	"sync"
+)
+
+// A Library is a database that keeps indexes for many processes. An index never
+// changes: its id is a digest of the documents. Its family is one of the settings.
+type Library interface {
+	LockIndexes(ctx context.Context, family string) (unlock func(), err error)
+	// FindIndex returns the index with an id or, for "", the family's newest; else store.ErrNotFound.
+	FindIndex(ctx context.Context, family, id string) (serial, size int64, manifest []byte, err error)
+	// PutIndex stores a file of keywords in blocks, and the index.Key of each chunk.
+	PutIndex(ctx context.Context, family, id string, manifest []byte, blocks, keys [][]byte) error
+	IndexBlock(ctx context.Context, serial int64, number int) ([]byte, error)
+
+	// Unembedded returns one place for each key that has no vector from model.
+	Unembedded(ctx context.Context, serial int64, model string) ([]int, error)
+	PutEmbeddings(ctx context.Context, model string, keys [][]byte, vectors [][]float32) error
+	// Cosines compares near with each chunk that has a vector, in order.
+	Cosines(ctx context.Context, serial int64, model string, near []float32) ([]float32, error)
+}
+
+const (
+	libraryBlock = 16 << 10
+	heldBlocks   = 4096 // 64 MiB
+)
+
+// A libraryFile is a file of keywords that is fetched as it is read.
+type libraryFile struct {
+	library      Library
+	serial, size int64
+
+	mu   sync.Mutex
+	held map[int][]byte
+}
+
+func (f *libraryFile) Size() int64  { return f.size }
+func (f *libraryFile) Close() error { return nil }
+
+func (f *libraryFile) ReadAt(buffer []byte, offset int64) (n int, err error) {
+	for n < len(buffer) {
+		at := offset + int64(n)
+		if at < 0 || at >= f.size {
+			return n, io.EOF
+		}
+		block, err := f.block(int(at / libraryBlock))
+		if err != nil {
+			return n, err
+		}
+		if int(at%libraryBlock) >= len(block) {
+			return n, io.ErrUnexpectedEOF
+		}
+		n += copy(buffer[n:], block[at%libraryBlock:])
+	}
+	return n, nil
+}
+
+func (f *libraryFile) block(number int) (block []byte, err error) {
+	f.mu.Lock()
+	block = f.held[number]
+	f.mu.Unlock()
+	if block != nil {
+		return block, nil
+	}
+	// A ReaderAt has no context. The library bounds its own wait.
+	if block, err = f.library.IndexBlock(context.Background(), f.serial, number); err != nil {
+		return nil, err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.held == nil || len(f.held) >= heldBlocks {
+		f.held = map[int][]byte{}
+	}
+	f.held[number] = block
+	return block, nil
+}
