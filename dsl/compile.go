@@ -1,8 +1,6 @@
 package dsl
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"io"
 	"os"
 	"path/filepath"
@@ -11,6 +9,7 @@ import (
 	"github.com/graphrun/graphrun/internal/check"
 	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/exprs"
+	"github.com/graphrun/graphrun/internal/grammar"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -127,7 +126,7 @@ func (c *compiler) header() *section {
 			return nil // its keys may mean anything
 		}
 	}
-	top := c.section("a flow", c.root, c.root.Pos, flowOptions, nil)
+	top := c.section("a flow", c.root, c.root.Pos, grammar.Flow, nil)
 	if top == nil {
 		return nil
 	}
@@ -136,28 +135,6 @@ func (c *compiler) header() *section {
 		c.graph.Name = stem(c.source.Path)
 	}
 	return top
-}
-
-// hash covers what the flow says, with the flows that it runs, and not how it was saved.
-func (c *compiler) hash() string {
-	sum := sha256.New()
-	hashNode(sum, c.root)
-	for _, path := range sortedKeys(c.subflows) {
-		_, _ = io.WriteString(sum, c.subflows[path].graph.Hash)
-	}
-	return hex.EncodeToString(sum.Sum(nil)[:8])
-}
-
-func hashNode(w io.Writer, n *syntax.Node) {
-	_, _ = w.Write(append([]byte{byte(n.Kind)}, n.Text...))
-	for _, item := range n.Items {
-		hashNode(w, item)
-	}
-	for _, pair := range n.Pairs {
-		hashNode(w, pair.Key)
-		hashNode(w, pair.Value)
-	}
-	_, _ = w.Write([]byte{0xff})
 }
 
 // path resolves a path that the flow gives.

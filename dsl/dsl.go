@@ -6,6 +6,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/inspect"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/internal/textfile"
 	"github.com/graphrun/graphrun/nodes"
@@ -82,5 +83,8 @@ func Compile(source Source, options Options) (*Flow, error) {
 	if c.overrideErr != nil {
 		return nil, c.overrideErr
 	}
-	return &Flow{Graph: c.graph, Vars: c.overrides, Warnings: c.findings(!options.NoWarnings), Files: b.files, compiled: c}, nil
+	return &Flow{
+		Graph: c.graph, Vars: c.overrides, Warnings: c.findings(!options.NoWarnings), Files: b.files,
+		compiled: c, handle: inspect.Hide(c),
+	}, nil
 }

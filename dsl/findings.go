@@ -6,13 +6,10 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/check"
 	"github.com/graphrun/graphrun/internal/diag"
-	"github.com/graphrun/graphrun/internal/spell"
 )
 
-const (
-	maxFindings = 1000 // that one flow reports
-	maxHinted   = 200  // findings, after which no nearest spelling is sought among the flow's own names
-)
+// maxFindings is how many one flow reports.
+const maxFindings = 1000
 
 // findings returns the errors, and the warnings if asked, ready to print.
 func (c *compiler) findings(withWarnings bool) diag.List {
@@ -61,21 +58,4 @@ func (c *compiler) withoutGuardedNulls(list diag.List) diag.List {
 		remain[d.Pos] = true
 	}
 	return slices.DeleteFunc(list, func(d Diagnostic) bool { return isNullable(d) && c.inSteps[d.Pos] && !remain[d.Pos] })
-}
-
-// hint offers the nearest of the flow's own names, or else all if they are few.
-func (c *compiler) hint(word string, names func() []string, lead string) string {
-	switch {
-	case len(c.List) > maxHinted:
-		return ""
-	case lead == "":
-		return spell.Hint(word, names())
-	default:
-		return hintOrList(word, names(), lead)
-	}
-}
-
-// namesIn returns the keys of m, and more, for a hint.
-func namesIn[V any](m map[string]V, more ...string) func() []string {
-	return func() []string { return append(sortedKeys(m), more...) }
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/inspect"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -17,7 +18,10 @@ type Flow struct {
 	Files    []string // the flow's own, then those of the flows that it runs
 
 	compiled *compiler
+	handle
 }
+
+type handle = inspect.Handle
 
 // Ready reports what a run would lack, such as a model or its key, without
 // connecting to anything.

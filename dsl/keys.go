@@ -87,12 +87,3 @@ func optionNames(options []nodes.Option) []string {
 	}
 	return names
 }
-
-// hintOrList offers the nearest spelling, or else all the names if they are few.
-func hintOrList(word string, names []string, lead string) string {
-	const maxListed = 24
-	if hint := spell.Hint(word, names); hint != "" || len(names) == 0 || len(names) > maxListed {
-		return hint
-	}
-	return "; " + lead + " " + strings.Join(names, ", ")
-}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/document"
+	"github.com/graphrun/graphrun/internal/grammar"
 	"github.com/graphrun/graphrun/internal/knowledge"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
@@ -30,7 +31,7 @@ func (c *compiler) declareKnowledge(n *syntax.Node) {
 			c.Errorf(pair.Key.Pos, "invalid-name", "memory is the name of long-term memory; give the knowledge base another")
 		}
 		c.knowledge[name] = knowledgeEntry{}
-		s := c.section("knowledge base "+name, pair.Value, pair.Key.Pos, knowledgeOptions, c.settings)
+		s := c.section("knowledge base "+name, pair.Value, pair.Key.Pos, grammar.Knowledge, c.settings)
 		if s != nil && c.Retrievers[name] == nil {
 			c.knowledge[name] = s.openKnowledge(name)
 		}
@@ -84,7 +85,7 @@ func (s *section) filePatterns(dir string) []string {
 			if len(n.Items) == len(written) {
 				n = n.Items[i]
 			}
-			s.c.Errorf(n.Pos, "unknown-file", "%v", err)
+			s.c.refuse(n, "unknown-file", "the path of any file", err)
 		}
 	}
 	return patterns
@@ -97,7 +98,7 @@ func (s *section) chunking() (size, overlap int) {
 		overlap = size * knowledge.DefaultChunkOverlap / knowledge.DefaultChunkSize
 	}
 	if size > 0 && overlap >= size {
-		s.Errorf("overlap", "invalid-value", "`overlap` (%d) must be less than `size` (%d)", overlap, size)
+		s.Errorf("overlap", "invalid-value", "`overlap` must be less than `size`")
 	}
 	return size, overlap
 }

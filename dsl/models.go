@@ -1,11 +1,9 @@
 package dsl
 
 import (
-	"fmt"
-
+	"github.com/graphrun/graphrun/internal/grammar"
 	"github.com/graphrun/graphrun/internal/model"
 	"github.com/graphrun/graphrun/internal/syntax"
-	"github.com/graphrun/graphrun/nodes"
 )
 
 const defaultModel = "default"
@@ -16,7 +14,7 @@ func (c *compiler) declareModels(n *syntax.Node) {
 	for _, pair := range c.entries(n, "`models`") {
 		name := pair.Key.Text
 		c.models[name] = &modelEntry{}
-		if s := c.section("model "+name, spelledOut(pair, "model"), pair.Key.Pos, modelOptions, c.settings); s != nil {
+		if s := c.section("model "+name, spelledOut(pair, "model"), pair.Key.Pos, grammar.Model, c.settings); s != nil {
 			sections[name] = s
 			s.configureModel(c.models[name])
 		}
@@ -46,9 +44,9 @@ func (s *section) configureModel(entry *modelEntry) {
 	var known bool
 	if config.Model, known = s.static("model").(string); known {
 		if err := model.CheckName(config.Model); err != nil {
-			s.Errorf("model", "unknown-model", "%v", err)
+			s.c.refuse(s.value("model"), "unknown-model", "PROVIDER/NAME with a known provider", err)
 		} else if _, err := model.New(*config); err != nil {
-			s.Errorf("base_url", "invalid-value", "%v", err)
+			s.refuseModel(err)
 		}
 	}
 	_, entry.unusable = s.c.environment(s.node)
@@ -84,67 +82,9 @@ func (s *section) linkFallback(entry *modelEntry) {
 	entry.fallback = fallback
 }
 
-// findModel prefers the caller's entry, since a subflow runs with its caller's models.
-func (c *compiler) findModel(name string) *modelEntry {
-	if c.parent != nil {
-		if entry := c.parent.findModel(name); entry != nil {
-			return entry
-		}
-	}
-	return c.models[name]
-}
-
-// namedModel returns nil after reporting an unknown name. The default model may
-// be missing from the file, since --model can supply it.
-func (s *section) namedModel(option, name string) *modelEntry {
-	entry := s.c.findModel(name)
-	switch {
-	case entry != nil:
-	case name == defaultModel:
-		entry = &modelEntry{config: model.Config{Model: name}, unusable: fmt.Errorf(
-			"%s needs a model: pass --model PROVIDER/NAME (with --base-url for a local server), or set models.default in the flow", s.c.source.Path)}
-	case s.c.unreadable["models"]:
-	case model.CheckName(name) == nil:
-		s.Errorf(option, "unknown-model", "`%s` names an entry of `models`; declare one there, as in `fast: %s`", option, name)
-	default:
-		s.Errorf(option, "unknown-model", "`models` has no entry %q%s", name, s.c.hint(name, namesIn(s.c.models), "its entries are"))
-	}
-	return entry
-}
-
-// usedModel returns the model that an option names, and has Flow.Ready check it.
-func (s *section) usedModel(option string) *modelEntry {
-	name, given := s.Constant(option).(string)
-	if !given {
-		return nil
-	}
-	return s.c.require(s.namedModel(option, name))
-}
-
-func (c *compiler) require(entry *modelEntry) *modelEntry {
-	if entry != nil {
-		c.readiness = append(c.readiness, entry.ready)
-	}
-	return entry
-}
-
-func (s *section) Model(option string) nodes.Model {
-	if entry := s.usedModel(option); entry != nil {
-		return entry
-	}
-	return nil
-}
-
-func (s *section) Reranker(option string) nodes.Reranker {
-	if entry := s.usedModel(option); entry != nil && !s.c.Offline {
-		return entry
-	}
-	return nil
-}
-
-func (s *section) Embedder(name string) nodes.Embedder {
-	if entry := s.c.require(s.c.findModel(name)); entry != nil && !s.c.Offline {
-		return entry
-	}
-	return nil
+// refuseModel reports an entry of which no client can be made.
+func (s *section) refuseModel(cause error) {
+	whole := *s.node
+	whole.Pos = s.pos("base_url")
+	s.c.refuse(&whole, "invalid-value", "a usable model: check its address, key and headers", cause)
 }

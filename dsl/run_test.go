@@ -94,7 +94,9 @@ func TestModelsReadTheEnvironmentOnlyToRun(t *testing.T) {
 }
 
 func TestSubflowsUseTheirCallersModelsAndPassQuestionsUp(t *testing.T) {
-	server := modeltest.Start(t, func(r modeltest.Request) modeltest.Response { return modeltest.Response{Text: "On " + r.Last().Content} })
+	server := modeltest.Start(t, func(r modeltest.Request) modeltest.Response {
+		return modeltest.Response{Text: "On " + r.Last().Content}
+	})
 	folder := folderOf(t, map[string]string{
 		"parts/draft.yaml": completed("state: {topic: string, tone: string, draft: string}\nnodes:\n  tone: {type: ask, question: Tone?, into: tone}\n" +
 			"  write: {type: llm, model: fast, prompt: '${state.topic}, ${state.tone}', into: draft}\n"),

@@ -3,35 +3,32 @@ package dsl
 import (
 	"strings"
 
+	"github.com/graphrun/graphrun/internal/grammar"
 	"github.com/graphrun/graphrun/internal/schema"
 	"github.com/graphrun/graphrun/nodes"
 )
-
-// NodeOptions returns all that a node of this type takes: the spec's own
-// options, then those that the language adds.
-func NodeOptions(spec nodes.Spec) []nodes.Option { return optionsOf(&spec) }
 
 // Schema returns the JSON Schema of a flow whose nodes are of the given types.
 // It knows keys and shapes; names and expressions are for Check to judge.
 func Schema(specs []nodes.Spec) []byte {
 	definitions := map[string]schema.Schema{
 		"type":              typeSchema(),
-		schema.Declarations: declarationsSchema(typeOptions),
+		schema.Declarations: declarationsSchema(grammar.Member),
 	}
 	var types, cases []schema.Schema
 	for i, spec := range specs {
 		name := "node." + spec.Type
-		definitions[name] = schema.Object(optionsOf(&specs[i]), nil).With(schema.Schema{"description": spec.Summary})
+		definitions[name] = schema.Object(grammar.Node(&specs[i]), nil).With(schema.Schema{"description": spec.Summary})
 		types = append(types, schema.Schema{"const": spec.Type, "description": spec.Summary})
 		cases = append(cases, schema.Schema{"if": nodeOfType(schema.Schema{"const": spec.Type}), "then": schema.Ref(name)})
 	}
 	node := nodeOfType(schema.Schema{"description": "The node type.", "anyOf": types}).With(schema.Schema{"allOf": cases})
-	return schema.Document("graphrun flow", schema.Object(flowOptions, map[string]schema.Schema{
+	return schema.Document("graphrun flow", schema.Object(grammar.Flow, map[string]schema.Schema{
 		"vars":      schema.Types("object"),
-		"models":    schema.Named(schema.Object(modelOptions, nil).Or(schema.Types("string"))),
-		"knowledge": schema.Named(schema.Object(knowledgeOptions, nil)),
-		"tools":     schema.Named(schema.Object(toolOptions, nil)),
-		"state":     declarationsSchema(fieldOptions),
+		"models":    schema.Named(schema.Object(grammar.Model, nil).Or(schema.Types("string"))),
+		"knowledge": schema.Named(schema.Object(grammar.Knowledge, nil)),
+		"tools":     schema.Named(schema.Object(grammar.Tool, nil)),
+		"state":     declarationsSchema(grammar.Field),
 		"nodes":     schema.Named(node),
 	}), definitions)
 }

@@ -1,15 +1,10 @@
 package dsl
 
 import (
-	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/exprs"
-	"github.com/graphrun/graphrun/internal/syntax"
-	"github.com/graphrun/graphrun/nodes"
 )
 
 // bareScope knows every name of the language, only to say where each belongs.
@@ -73,66 +68,3 @@ type fixedEnv struct {
 
 func (e fixedEnv) Lookup(name string) any { return e.names[name] }
 func (e fixedEnv) Now() time.Time         { return e.now }
-
-// evalNow evaluates a template that needs no run. It returns nil for one that
-// reads a variable which is not set, since checking a flow needs no environment.
-func (c *compiler) evalNow(t nodes.Template, n *syntax.Node) any {
-	if known, ok := t.(constant); ok || t == nil {
-		return known.value
-	}
-	env, unset := c.environment(n)
-	if unset != nil {
-		return nil
-	}
-	v, err := t.Eval(fixedEnv{map[string]any{"vars": c.vars, "env": env}, time.Now()})
-	if failure, ok := errors.AsType[evalError](err); ok {
-		if len(env) > 0 {
-			failure.cause = errors.New("the value, which comes from the environment, cannot be used here")
-		}
-		c.Errorf(failure.pos, "invalid-value", "%v", failure.cause)
-	}
-	return v
-}
-
-// environment returns the variables that the templates under n read. The error
-// names one that is not set, unless its template gives a default with ??.
-func (c *compiler) environment(n *syntax.Node) (env map[string]any, unset error) {
-	env = map[string]any{}
-	var visit func(n *syntax.Node)
-	visit = func(n *syntax.Node) {
-		for _, item := range n.Items {
-			visit(item)
-		}
-		for _, pair := range n.Pairs {
-			visit(pair.Value)
-		}
-		for _, read := range c.envReads(n) {
-			if v := c.Getenv(read.Field); v != "" {
-				env[read.Field] = v
-			} else if unset == nil && !strings.Contains(n.Text, "??") {
-				unset = fmt.Errorf("%s: the environment variable %s is not set", n.Span(read.Offset, read.Length), read.Field)
-			}
-		}
-	}
-	if n != nil {
-		visit(n)
-	}
-	return env, unset
-}
-
-func (c *compiler) envReads(n *syntax.Node) []exprs.Read {
-	if n.Kind != syntax.String || !strings.Contains(n.Text, "env") || c.settings == nil {
-		return nil
-	}
-	e, _ := c.settings.Template(n.Text)
-	if e == nil {
-		return nil
-	}
-	var reads []exprs.Read
-	for _, read := range e.Reads() {
-		if read.Root == "env" && read.Field != "" {
-			reads = append(reads, read)
-		}
-	}
-	return reads
-}

@@ -2,31 +2,29 @@ package dsl
 
 import (
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/grammar"
 	"github.com/graphrun/graphrun/nodes"
 )
 
-// Reranker returns the named entry of models for reranking, or nil.
-func (f *Flow) Reranker(model string) nodes.Reranker {
-	if entry := f.compiled.findModel(model); entry != nil {
+func (c *compiler) Reranker(model string) nodes.Reranker {
+	if entry := c.findModel(model); entry != nil {
 		return entry
 	}
 	return nil
 }
 
-// Query returns the synonyms and the reranker of the first node that searches a
-// knowledge base. Synonyms that depend on a run are left out.
-func (f *Flow) Query(knowledge string) nodes.Query {
-	c := *f.compiled // a copy takes any findings
-	c.List = nil
+func (c *compiler) Query(knowledge string) nodes.Query {
+	scratch := *c // a copy takes any findings
+	c, scratch.List = &scratch, nil
 	for _, pair := range c.entries(c.root.Get("nodes"), "") {
 		if from := pair.Value.Get("from"); from == nil || from.Text != knowledge {
 			continue
 		}
 		spec, n := c.findSpec(pair)
-		s := c.section("", n, pair.Key.Pos, optionsOf(spec), c.constants)
+		s := c.section("", n, pair.Key.Pos, grammar.Node(spec), c.constants)
 		query := nodes.Query{Expand: map[string][]string{}}
 		if model, given := s.Constant("rerank").(string); given {
-			query.Reranker = f.Reranker(model)
+			query.Reranker = c.Reranker(model)
 		}
 		synonyms, _ := s.static("expand").(map[string]any)
 		for word, list := range synonyms {

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/duration"
@@ -117,46 +116,6 @@ func checkBounds(option *nodes.Option, v any) error {
 	}
 }
 
-// expression compiles an option that is a bare expression of type t.
-func (s *section) expression(option string, t value.Type) *exprs.Expr {
-	n, v := s.value(option), s.values(option)
-	if n == nil {
-		return nil
-	}
-	if n.Kind == syntax.List || n.Kind == syntax.Map {
-		s.c.Errorf(n.Pos, "needs-quotes", "%s takes an expression, which YAML reads here as %s; put it in quotes", v.what, n.Kind)
-		return nil
-	}
-	if !n.IsScalar() {
-		return nil
-	}
-	e := v.parse(n, v.scopeNow().Compile)
-	if e == nil || !v.fits(n, e, t) {
-		return nil
-	}
-	return e
-}
-
-// condition returns the option when, and the nullable paths that it proves set.
-func (s *section) condition() (engine.Condition, []string) {
-	e := s.expression("when", boolType)
-	if e == nil {
-		if s.Has("when") {
-			s.markFaulty()
-		}
-		return nil, nil
-	}
-	when := converted{expression{e, s.pos("when")}, boolType.Coerce, s.pos("when")}
-	if s.part != nil {
-		s.part.When = e
-	}
-	guards, _ := e.Guards()
-	return func(scope *engine.Scope) (bool, error) {
-		holds, err := when.Eval(scope)
-		return holds == true, err
-	}, guards
-}
-
 func (s *section) Constant(option string) any {
 	n, o := s.value(option), s.option(option)
 	if n == nil || (o.Kind == nodes.Group && !n.IsScalar()) {
@@ -186,7 +145,7 @@ func (s *section) Duration(option string) time.Duration {
 	}
 	d, err := duration.Parse(text)
 	if err != nil {
-		s.Errorf(option, "invalid-value", "`%s`: %v", option, err)
+		s.c.refuse(s.value(option), "invalid-value", "a duration such as 30s", fmt.Errorf("`%s`: %w", option, err))
 	}
 	return d
 }

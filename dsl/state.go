@@ -7,6 +7,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/check"
+	"github.com/graphrun/graphrun/internal/grammar"
 	"github.com/graphrun/graphrun/internal/syntax"
 )
 
@@ -24,7 +25,7 @@ func (c *compiler) declareState(n *syntax.Node) {
 	var conversations []string
 	for _, pair := range c.entries(n, "`state`") {
 		errorsBefore := len(c.List)
-		declared, s := c.declare(pair, fieldOptions)
+		declared, s := c.declare(pair, grammar.Field)
 		f := engine.Field{Field: declared, Reducer: engine.Replace}
 		if f.Type.Kind == value.Messages {
 			f.Reducer = engine.AddMessages

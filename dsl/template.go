@@ -38,7 +38,7 @@ func (c constant) Eval(nodes.Env) (any, error) { return c.value, nil }
 func (e expression) Eval(env nodes.Env) (any, error) {
 	v, err := e.Expr.Eval(env)
 	if err != nil {
-		return nil, evalError{e.pos, err}
+		return nil, evalError{e.pos, discreet(e, err)}
 	}
 	return v, nil
 }
@@ -69,7 +69,7 @@ func (c converted) Eval(env nodes.Env) (any, error) {
 		return nil, err
 	}
 	if v, err = c.convert(v); err != nil {
-		return nil, evalError{c.pos, err}
+		return nil, evalError{c.pos, discreet(c, err)}
 	}
 	return v, nil
 }

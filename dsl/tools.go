@@ -11,6 +11,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/check"
+	"github.com/graphrun/graphrun/internal/grammar"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/internal/tool"
 	"github.com/graphrun/graphrun/nodes"
@@ -97,7 +98,7 @@ func (c *compiler) declareTools(n *syntax.Node) {
 		e := &toolEntry{tool: &nodes.Tool{ToolSpec: nodes.ToolSpec{Name: name}}, secrets: c.secrets.finder(c.Getenv)}
 		c.tools.entries[name] = e
 		errorsBefore := len(c.List)
-		if s := c.section("tool "+name, pair.Value, pair.Key.Pos, toolOptions, c.running); s != nil {
+		if s := c.section("tool "+name, pair.Value, pair.Key.Pos, grammar.Tool, c.running); s != nil {
 			s.compileTool(e, errorsBefore)
 		}
 	}

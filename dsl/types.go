@@ -6,12 +6,20 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/grammar"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
 
 // maxMembers bounds the fields of an object and the values of an enum.
 const maxMembers = 2000
+
+var (
+	anyType    = value.Type{}
+	stringType = value.Type{Kind: value.String}
+	intType    = value.Type{Kind: value.Int}
+	boolType   = value.Type{Kind: value.Bool}
+)
 
 var (
 	plainKinds = []value.Kind{
@@ -31,7 +39,7 @@ func (s *section) Declarations(option string) []value.Field {
 			s.c.Errorf(pair.Key.Pos, "limit", "`%s` may hold %d fields at most", option, maxMembers)
 			break
 		}
-		field, _ := s.c.declare(pair, typeOptions)
+		field, _ := s.c.declare(pair, grammar.Member)
 		fields = append(fields, field)
 	}
 	return fields

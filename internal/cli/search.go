@@ -12,6 +12,7 @@ import (
 
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/inspect"
 	"github.com/graphrun/graphrun/internal/knowledge"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -79,10 +80,10 @@ func (f *searchFlags) choose(flow *dsl.Flow) (nodes.Retriever, nodes.Query, erro
 	if err := oneOf("from", f.from, names...); err != nil {
 		return nil, nodes.Query{}, err
 	}
-	query := flow.Query(f.from)
+	query := inspect.Of(flow).Query(f.from)
 	query.TopK, query.MinScore = f.topK, f.minScore
 	if f.rerank != "" {
-		if query.Reranker = flow.Reranker(f.rerank); query.Reranker == nil {
+		if query.Reranker = inspect.Of(flow).Reranker(f.rerank); query.Reranker == nil {
 			return nil, query, fmt.Errorf("--rerank: the flow's models have no entry %q", f.rerank)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/inspect"
 )
 
 // Coverage collects which nodes and edges tests have reached, file by file, so
@@ -59,13 +60,13 @@ func (c *Coverage) Include(path string) error {
 	if err != nil {
 		return err
 	}
-	c.watch(flow.Layout())
+	c.watch(inspect.Of(flow).Layout())
 	return flow.Close()
 }
 
 // watch wraps the actions and conditions of a graph that has not run yet.
 // Events would not do, since those of a subflow do not say which file it is.
-func (c *Coverage) watch(flow *dsl.Layout) {
+func (c *Coverage) watch(flow *inspect.Layout) {
 	id, _ := filepath.Abs(flow.Path)
 	if c.flows == nil {
 		c.flows = map[string]*watched{}
@@ -104,7 +105,7 @@ func (p *part) watch(when engine.Condition) engine.Condition {
 	}
 }
 
-func partsOf(flow *dsl.Layout) (parts []*part) {
+func partsOf(flow *inspect.Layout) (parts []*part) {
 	for i, name := range ownNodes(flow) {
 		parts = append(parts, &part{Miss: Miss{flow.NodeLines[i], "node", name}})
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/discover"
+	"github.com/graphrun/graphrun/internal/inspect"
 	"github.com/graphrun/graphrun/internal/syntax"
 )
 
@@ -89,7 +90,7 @@ func (r *reader) useFlow(source dsl.Source) error {
 	if err != nil {
 		return err
 	}
-	r.flow = flow.Layout()
+	r.flow = inspect.Of(flow).Layout()
 	r.scope = assertScope(r.flow)
 	return flow.Close()
 }

@@ -4,10 +4,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/exprs"
+	"github.com/graphrun/graphrun/internal/inspect"
+	"github.com/graphrun/graphrun/nodes"
 )
 
 // An outcome is how a turn ended, and what its assertions see.
@@ -25,7 +26,7 @@ type outcome struct {
 
 func object(fields ...value.Field) value.Type { return value.Type{Kind: value.Object, Fields: fields} }
 
-func assertScope(flow *dsl.Layout) *exprs.Scope {
+func assertScope(flow *inspect.Layout) *exprs.Scope {
 	var prompts []value.Field
 	for _, name := range allNodes(flow) {
 		prompts = append(prompts, value.Field{Name: name, Type: stringType})
@@ -107,7 +108,7 @@ func (c *madeCall) asToolCall() any {
 		cause = c.err.Error()
 	}
 	result := c.result
-	if member(result, "$permitted") == true {
+	if nodes.StartsFlow(result) {
 		result = nil // a tool that is a flow runs only after its call has been let through
 	}
 	return map[string]any{"node": c.Node, "index": itemIndex(c.Call), "name": c.Name, "args": c.Body, "result": result, "error": cause}

@@ -12,6 +12,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/inspect"
 	"github.com/graphrun/graphrun/internal/memory"
 )
 
@@ -161,7 +162,7 @@ func (t *turn) answersFor(before *thread) (map[string]string, []Failure) {
 }
 
 func (p *player) outcomeOf(ctx context.Context, flow *dsl.Flow, w *world, target engine.Target, refusal error) (*outcome, error) {
-	o := &outcome{now: p.clock.now, nodes: allNodes(flow.Layout()), vars: map[string]any{}, memory: []value.Memory{}}
+	o := &outcome{now: p.clock.now, nodes: allNodes(inspect.Of(flow).Layout()), vars: map[string]any{}, memory: []value.Memory{}}
 	o.calls, o.prompts = w.ordered(engine.ToolCall, o.nodes), w.ordered(engine.ModelCall, o.nodes)
 	if t := p.threads[target.Thread]; t != nil {
 		o.Result = *t.Result

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/exprs"
+	"github.com/graphrun/graphrun/internal/inspect"
 	"github.com/graphrun/graphrun/internal/spell"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
@@ -16,7 +16,7 @@ import (
 // that one pass reports everything.
 type reader struct {
 	diag.List
-	flow  *dsl.Layout // nil if it does not compile; then only the file's shape is checked
+	flow  *inspect.Layout // nil if it does not compile; then only the file's shape is checked
 	scope *exprs.Scope
 }
 
@@ -159,7 +159,7 @@ func (r *reader) noSuchNode(word *syntax.Node, names []string) {
 	r.Errorf(word.Pos, "unknown-node", "the flow has no node %q%s", word.Text, suggest(word.Text, names))
 }
 
-func ownNodes(flow *dsl.Layout) []string {
+func ownNodes(flow *inspect.Layout) []string {
 	names := make([]string, len(flow.Graph.Nodes))
 	for i := range names {
 		names[i] = flow.Graph.Nodes[i].Name
@@ -168,7 +168,7 @@ func ownNodes(flow *dsl.Layout) []string {
 }
 
 // allNodes names those of subflows too, as parent/child.
-func allNodes(flow *dsl.Layout) []string {
+func allNodes(flow *inspect.Layout) []string {
 	var names []string
 	for _, name := range ownNodes(flow) {
 		names = append(names, name)

@@ -11,6 +11,7 @@ import (
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/inspect"
 )
 
 // Options say how tests are run.
@@ -99,7 +100,7 @@ func (s *suite) flowWith(vars map[string]string) (*dsl.Flow, error) {
 			return nil, err
 		}
 		if s.flows[id] = flow; s.Coverage != nil {
-			s.Coverage.watch(flow.Layout())
+			s.Coverage.watch(inspect.Of(flow).Layout())
 		}
 	}
 	return s.flows[id], nil

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/grammar"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -37,7 +37,7 @@ func Pages(specs []nodes.Spec) []Page {
 	for i, spec := range specs {
 		pages[i] = Page{
 			Type: spec.Type, Summary: spec.Summary, Description: spec.Description, Example: spec.Example,
-			Options: flatten("", spec.Options), Common: flatten("", dsl.NodeOptions(spec)[len(spec.Options):]),
+			Options: flatten("", spec.Options), Common: flatten("", grammar.Node(&spec)[len(spec.Options):]),
 		}
 	}
 	return pages
@@ -46,7 +46,7 @@ func Pages(specs []nodes.Spec) []Page {
 // commonOptions returns the options that the language adds, each saying which
 // node types take it unless all do.
 func commonOptions(pages []Page) []Option {
-	options := flatten("", dsl.NodeOptions(nodes.Spec{Cacheable: true}))
+	options := flatten("", grammar.Node(&nodes.Spec{Cacheable: true}))
 	for i := range options {
 		var with, without []string
 		for _, page := range pages {

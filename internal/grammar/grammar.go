@@ -1,13 +1,12 @@
-package dsl
+// Package grammar holds the keys of the flow language outside the node types.
+// Like the specs, its tables drive checking, the JSON Schema and the manual.
+package grammar
 
 import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/nodes"
 )
-
-// The keys of the language outside the node types. Like the specs, these tables
-// drive both checking and the JSON Schema.
 
 var (
 	anyType    = value.Type{}
@@ -17,7 +16,8 @@ var (
 	namesType  = value.ListOf(stringType)
 )
 
-var flowOptions = []nodes.Option{
+// Flow is the top level of a file.
+var Flow = []nodes.Option{
 	{Name: "version", Kind: nodes.Constant, Type: value.Type{Kind: value.Int, Enum: []any{1}}, Required: true, Description: "The version of the flow language."},
 	{Name: "name", Kind: nodes.Constant, Type: stringType, Description: "Threads belong to a flow by this name. By default, the file's name without its extension."},
 	{Name: "description", Kind: nodes.Constant, Type: stringType, Description: "What the flow is for."},
@@ -64,8 +64,9 @@ var (
 	}
 )
 
-// optionsOf returns all that a node of this type takes.
-func optionsOf(spec *nodes.Spec) []nodes.Option {
+// Node returns all that a node of this type takes: the spec's own options, then
+// those that the language adds.
+func Node(spec *nodes.Spec) []nodes.Option {
 	options := make([]nodes.Option, 0, len(spec.Options)+len(nodeOptions)+len(forEachOptions)+1)
 	options = append(append(options, spec.Options...), nodeOptions...)
 	if !spec.NoForEach {
@@ -77,8 +78,8 @@ func optionsOf(spec *nodes.Spec) []nodes.Option {
 	return options
 }
 
-// typeOptions declare a field of an object, a profile or a tool's parameters.
-var typeOptions = []nodes.Option{
+// Member declares a field of an object, a profile or a tool's parameters.
+var Member = []nodes.Option{
 	{Name: "type", Kind: nodes.Constant, Type: stringType, Required: true, Description: "string, int, number, bool, list<T>, map<T>, object, any, messages, documents or memories."},
 	{Name: "description", Kind: nodes.Constant, Type: stringType, Description: "What the field holds. A model that fills it reads this."},
 	{Name: "default", Kind: nodes.Setting, Description: "The first value."},
@@ -92,7 +93,8 @@ var reducerNames = []any{
 	string(engine.Replace), string(engine.AddMessages), string(engine.Append), string(engine.Union), string(engine.Add), string(engine.Merge),
 }
 
-var fieldOptions = append([]nodes.Option{
+// Field declares a field of the state.
+var Field = append([]nodes.Option{
 	{
 		Name: "reducer", Kind: nodes.Group, Type: value.Type{Kind: value.String, Enum: reducerNames},
 		Description: "How a write changes the field. By default `add_messages` for messages, else `replace`.",
@@ -105,9 +107,10 @@ var fieldOptions = append([]nodes.Option{
 		Name: "scope", Kind: nodes.Constant, Type: value.Type{Kind: value.String, Enum: []any{"thread", "run"}}, Default: "thread",
 		Description: "With `run`, the field returns to its default at each new run.",
 	},
-}, typeOptions...)
+}, Member...)
 
-var modelOptions = []nodes.Option{
+// Model is an entry of models.
+var Model = []nodes.Option{
 	{Name: "model", Kind: nodes.Text, Required: true, Description: "PROVIDER/NAME, such as openai/gpt-4o-mini."},
 	{Name: "base_url", Kind: nodes.Text, Description: "The server's address, in place of the provider's."},
 	{Name: "api_key", Kind: nodes.Text, Description: "Write `${env.NAME}`. By default the provider's usual variable, unless `base_url` is set."},
@@ -118,7 +121,8 @@ var modelOptions = []nodes.Option{
 	{Name: "fallback", Kind: nodes.Constant, Type: stringType, Description: "The entry of `models` to ask if this one fails."},
 }
 
-var knowledgeOptions = []nodes.Option{
+// Knowledge is an entry of knowledge.
+var Knowledge = []nodes.Option{
 	{Name: "files", Kind: nodes.Setting, Type: namesType, Required: true, Description: "Folders, files and globs, relative to the flow."},
 	{Name: "chunk", Kind: nodes.Group, Description: "How documents are cut into passages.", Options: []nodes.Option{
 		{Name: "size", Kind: nodes.Setting, Type: intType, Min: new(1.0), Default: 1000, Description: "The most characters in a passage."},

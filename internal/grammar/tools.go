@@ -1,4 +1,4 @@
-package dsl
+package grammar
 
 import (
 	"github.com/graphrun/graphrun/engine/value"
@@ -13,7 +13,8 @@ var (
 	toolHeadersOption = nodes.Option{Name: "headers", Kind: nodes.Setting, Type: looseMapType, Description: "More HTTP headers. A null is left out."}
 )
 
-var toolOptions = []nodes.Option{
+// Tool is an entry of tools.
+var Tool = []nodes.Option{
 	{Name: "description", Kind: nodes.Text, Description: "What the tool does. The model chooses by this."},
 	{Name: "parameters", Kind: nodes.Declarations, Description: "Typed like state fields, and read as `args.NAME`. Each is required unless it is nullable or has a default."},
 	{Name: "approve", Kind: nodes.Setting, Type: boolType, Description: "Shows the arguments and waits for a yes before each call."},
