@@ -22,7 +22,7 @@ var samples = []sample{
 	{
 		"flow.yaml", "GAP\n" + node + edges,
 		[]string{"version: 1", "version: 1\nname: 2024", "version: 1\ndescription:", "version: 1\nx-anchors: [1]"},
-		[]string{"name: x", "version: 2", "version: 1\nnmae: x", "version: 1\nname: [x]", "version: 1\nvars: [x]"},
+		[]string{"name: x", "version: 2", "version: 1\ntitle: x", "version: 1\nname: [x]", "version: 1\nvars: [x]"},
 	},
 	{
 		"flow.yaml", head + node + edges + "GAP\n",

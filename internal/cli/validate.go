@@ -77,7 +77,7 @@ func (a *app) validate(paths []string, format string, strict bool) error {
 		return err
 	}
 	excuseSubflows(files.Flows, byFile)
-	findings := diag.List(slices.Concat(byFile...)).Sorted()
+	findings := slices.Concat(byFile...).Sorted()
 	if err := diag.Write(a.stdout, findings, format, a.stdout.colour); err != nil {
 		return err
 	}

@@ -107,9 +107,18 @@ func TestSecretsAreHiddenByName(t *testing.T) {
 	s := newSecrets([]string{"SHOP_TOKEN=tok-12345678", "HOME=/home/someone", "API_KEY=short"})
 	s.watch(func(string) string { return "tok-12345678-longer" })("OTHER")
 	got := s.hide(map[string]any{"tok-12345678": []any{"a tok-12345678-longer b", "/home/someone short", 1}})
-	want := map[string]any{"<SHOP_TOKEN>": []any{"a <OTHER> b", "/home/someone short", 1}}
+	want := map[string]any{"[redacted SHOP_TOKEN]": []any{"a [redacted OTHER] b", "/home/someone short", 1}}
 	if d := differ("", want, got); d != nil {
 		t.Error(d)
+	}
+}
+
+func TestAHiddenSecretMatchesOnlyItsOwnPlace(t *testing.T) {
+	hidden := []any{"key [redacted A] (ok)", "end"}
+	for want, v := range map[bool][]any{true: {`key "s3cret" (ok)`, "end"}, false: {"key s3cret", "more (ok)", "end"}} {
+		if sameButSecrets(hidden, v) != want {
+			t.Errorf("%v should match: %v", v, want)
+		}
 	}
 }
 

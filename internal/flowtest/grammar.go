@@ -17,7 +17,6 @@ const refused = "refused"
 var (
 	anyType    = value.Type{}
 	stringType = value.Type{Kind: value.String}
-	intType    = value.Type{Kind: value.Int}
 	textsType  = value.ListOf(stringType)
 	statusType = value.Type{Kind: value.String, Enum: []any{
 		string(engine.Done), string(engine.Waiting), string(engine.Paused), string(engine.Failed), refused,

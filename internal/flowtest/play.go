@@ -62,7 +62,25 @@ func (s *suite) play(ctx context.Context, t *test) (failures []Failure, err erro
 			break
 		}
 	}
-	return failures, s.recording.keep(p.tape, s.tests)
+	return failures, p.save()
+}
+
+// save tells of each call that is recorded, since one that failed is recorded too.
+func (p *player) save() error {
+	if !p.Record || p.tape.spoilt {
+		return nil
+	}
+	if err := p.recording.keep(p.tape, p.tests); err != nil {
+		return err
+	}
+	for _, e := range p.tape.exchanges {
+		note := fmt.Sprintf("%s: recorded turn %d, node %s", p.recording.path, e.turn, e.node)
+		if e.err != nil {
+			note += ", which failed: " + e.err.text
+		}
+		p.Compile.Notify(note)
+	}
+	return nil
 }
 
 func leftovers(supplies []*supply) (failures []Failure) {
@@ -102,7 +120,10 @@ func (p *player) take(ctx context.Context, number int, t *turn) ([]Failure, erro
 
 	own := supplies(t.mocks)
 	p.tape.ready = flow.Ready
-	w := &world{number: number, pos: t.pos, supplies: slices.Concat(own, p.supplies), tape: p.tape, announced: p.announced}
+	w := &world{
+		number: number, pos: t.pos, supplies: slices.Concat(own, p.supplies), tape: p.tape,
+		announced: p.announced, issued: map[string]int{},
+	}
 	options := engine.Options{PauseBefore: t.pauseBefore, Observe: w.observe, Around: w.around, Clock: p.clock}
 	var result *engine.Result
 	var refusal error

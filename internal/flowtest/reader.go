@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/exprs"
 	"github.com/graphrun/graphrun/internal/inspect"
@@ -37,7 +38,12 @@ func (r *reader) mapping(n *syntax.Node, what string, options []nodes.Option) bo
 		}
 	}
 	for _, option := range options {
-		if option.Required && get(n, option.Name) == nil && !slices.Contains(meant, option.Name) {
+		takesText := option.Type.Kind == value.String || option.Type.Kind == value.List
+		switch {
+		case get(n, option.Name) != nil:
+		case takesText && n.Get(option.Name) != nil: // taken as absent, it would let a test pass
+			r.Errorf(n.Key(option.Name).Pos, "invalid-value", "`%s` has no value; if it is null or starts with #, put it in quotes", option.Name)
+		case option.Required && !slices.Contains(meant, option.Name):
 			r.Errorf(n.Pos, "missing-key", "%s needs `%s`", what, option.Name)
 		}
 	}

@@ -92,9 +92,6 @@ func (e *exchange) outcome() (any, error) {
 
 // keep saves what a test has recorded, and drops what belongs to no test any more.
 func (rec *recording) keep(t *tape, tests []*test) error {
-	if rec.secrets == nil || t.spoilt {
-		return nil
-	}
 	rec.byTest[t.test] = t.recorded()
 	all := &yaml.Node{Kind: yaml.MappingNode}
 	for _, test := range tests {

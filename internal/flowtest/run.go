@@ -19,7 +19,7 @@ type Options struct {
 	Only     *regexp.Regexp // of the names of the tests to run; nil runs all
 	Coverage *Coverage      // if not nil, gains what the tests reach
 	Record   bool           // really makes the calls that have no mock, and saves them
-	Compile  dsl.Options    // Getenv must be set; the model matters only to Record
+	Compile  dsl.Options    // Record needs its Getenv and Notify, and alone uses its model
 }
 
 // A Result is how one test went. It passed if it has no Failures.

@@ -2,9 +2,12 @@ package flowtest
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/graphrun/graphrun/engine/value"
 )
 
 // secrets are the values that must not reach a recording: whatever the flow
@@ -14,6 +17,8 @@ type secrets struct {
 	mu    sync.Mutex
 	names map[string]string // by value
 }
+
+const redacted = "[redacted "
 
 func newSecrets(environ []string) *secrets {
 	s := &secrets{names: map[string]string{}}
@@ -51,7 +56,7 @@ func (s *secrets) hideText(text string) string {
 	longestFirst := sortedKeys(s.names)
 	slices.SortStableFunc(longestFirst, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, secret := range longestFirst {
-		text = strings.ReplaceAll(text, secret, "<"+s.names[secret]+">")
+		text = strings.ReplaceAll(text, secret, redacted+s.names[secret]+"]")
 	}
 	return text
 }
@@ -72,4 +77,21 @@ func (s *secrets) hide(v any) any {
 	default:
 		return v
 	}
+}
+
+// sameButSecrets reports whether hiding secrets in v could have given hidden.
+// A replay may not know them, so each stands for any text.
+func sameButSecrets(hidden, v any) bool {
+	pieces := strings.Split(value.JSON(hidden), redacted)
+	for i, piece := range pieces {
+		if i > 0 {
+			_, piece, _ = strings.Cut(piece, "]")
+		}
+		pieces[i] = regexp.QuoteMeta(piece)
+	}
+	if len(pieces) == 1 {
+		return false
+	}
+	matched, _ := regexp.MatchString("^"+strings.Join(pieces, `(?:[^"\\]|\\.)+`)+"$", value.JSON(v))
+	return matched
 }

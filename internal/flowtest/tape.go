@@ -73,7 +73,7 @@ func (t *tape) replay(asked exchange, call engine.Call) (any, error) {
 			continue
 		}
 		d := differ("request", e.request, asked.request)
-		if d == nil {
+		if d == nil || sameButSecrets(e.request, asked.request) {
 			t.exchanges = slices.Delete(t.exchanges, i, i+1)
 			return e.outcome()
 		}

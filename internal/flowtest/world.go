@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ type world struct {
 	mu        sync.Mutex
 	step      int
 	announced []announcement
+	issued    map[string]int // ids, by task
 	calls     []*madeCall
 	failures  []Failure
 	notices   []string // such as a failure that on_error caught, which may explain another
@@ -78,12 +80,6 @@ func (w *world) receive(call engine.Call) (made *madeCall, mocked bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	made = &madeCall{Call: call, step: w.step}
-	earlier := 0
-	for _, other := range w.calls {
-		if other.Node == call.Node && other.Index == call.Index {
-			earlier++
-		}
-	}
 	w.calls = append(w.calls, made)
 	ahead := w.claim(made)
 	i := slices.IndexFunc(w.supplies, func(s *supply) bool { return s.key == call.Node })
@@ -100,8 +96,16 @@ func (w *world) receive(call engine.Call) (made *madeCall, mocked bool) {
 		w.failures = append(w.failures, failuref(s.pos, "the mock for %s cannot answer %s: %v", s.key, describe(call), err))
 		return made, true
 	}
-	made.result, made.err = respond(answer, call, fmt.Sprintf("call_%d_%d_%d", w.number, w.step, earlier+call.Index+1))
+	made.result, made.err = respond(answer, call, w.newID(call))
 	return made, true
+}
+
+// newID returns an id that is the same on every run, since it may get into a
+// recorded request, and in a form that every provider takes.
+func (w *world) newID(call engine.Call) string {
+	task := fmt.Sprintln(w.number, call.Node, call.Index)
+	w.issued[task]++
+	return fmt.Sprintf("call_%08x", crc32.ChecksumIEEE(fmt.Append(nil, task, w.issued[task])))
 }
 
 func (w *world) unmocked(ctx context.Context, call engine.Call, next engine.Caller) (any, error) {
