@@ -74,7 +74,7 @@ func completed(text string) string {
 		for _, m := range nodeNamePattern.FindAllStringSubmatch(nodes, -1) {
 			text, from = text+fmt.Sprintf("  - {from: %s, to: %s}\n", from, m[1]), m[1]
 		}
-	} else if !ok {
+	} else if !strings.Contains("\n"+text, "\nnodes:") {
 		text += "nodes: {idle: {type: set}}\nedges: [{from: START, to: idle}]\n"
 	}
 	if !strings.Contains("\n"+text, "\nversion:") {

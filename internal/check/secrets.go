@@ -65,11 +65,15 @@ func isSecretName(name string) bool {
 	}, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
-// isLiteralSecret is false for a template, and for what local servers take in place of a key.
+// isLiteralSecret is false for a template, a placeholder such as YOUR_KEY, and
+// what local servers take in place of a key.
 func isLiteralSecret(text string) bool {
 	text = strings.ToLower(strings.TrimSpace(text))
-	return !strings.Contains(text, "${") && !slices.Contains([]string{
-		"", "none", "empty", "unused", "dummy", "not-needed", "no-key", "sk-no-key-required", "ollama", "lm-studio",
+	bare := strings.TrimPrefix(text, "bearer ")
+	isPlaceholder := strings.HasPrefix(bare, "your_") || strings.HasPrefix(bare, "your-") || strings.Trim(bare, "x*.…") == "" ||
+		strings.HasPrefix(bare, "<") && strings.HasSuffix(bare, ">")
+	return !strings.Contains(text, "${") && !isPlaceholder && !slices.Contains([]string{
+		"none", "empty", "unused", "dummy", "not-needed", "no-key", "sk-no-key-required", "ollama", "lm-studio",
 	}, text)
 }
 
