@@ -89,15 +89,20 @@ func readDotenv(path string) (map[string]string, error) {
 	if ok {
 		return values, nil
 	}
-	// The parser's message quotes the file, secrets and all, so the line is found anew.
-	lines := strings.SplitAfter(text, "\n")
-	good := len(lines) - 1
-	for ; good > 0; good-- {
-		if _, ok := parseDotenv(strings.Join(lines[:good], "")); ok {
-			break
+	return nil, fmt.Errorf("%s:%d: expected NAME=VALUE, with any quotes straight and closed", path, faultyLine(text))
+}
+
+// faultyLine returns the line on which the first unreadable entry starts. The
+// parser's own message would not do: it quotes the file, secrets and all.
+func faultyLine(text string) int {
+	const longestValue = 200 // lines; a private key has about 50
+	lines, start := strings.SplitAfter(text, "\n"), 0
+	for end := 1; end <= min(len(lines), start+longestValue); end++ {
+		if _, ok := parseDotenv(strings.Join(lines[start:end], "")); ok {
+			start = end
 		}
 	}
-	return nil, fmt.Errorf("%s:%d: expected NAME=VALUE, with any quotes straight and closed", path, good+1)
+	return start + 1
 }
 
 func parseDotenv(text string) (map[string]string, bool) {

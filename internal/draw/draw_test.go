@@ -95,6 +95,7 @@ func TestWrap(t *testing.T) {
 	for text, want := range map[string][]string{
 		"":                    nil,
 		"one two\nthree four": {"one two", "three", "four"},
+		"any(messages)":       {"any(", "messages)"},
 		"一二三四五六七":             {"一二三四", "五六七"},
 	} {
 		if diff := cmp.Diff(want, wrap(text, 9)); diff != "" {

@@ -1,6 +1,7 @@
 package draw
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -52,7 +53,8 @@ func printable(text string) string {
 
 func oneLine(text string) string { return printable(strings.Join(strings.Fields(text), " ")) }
 
-// wrap breaks text into lines, at spaces where it can, and cuts it short after maxLines.
+// wrap breaks text into lines, at spaces or else punctuation where it can, and
+// cuts it short after maxLines.
 func wrap(text string, limit int) (lines []string) {
 	for rest := oneLine(text); rest != ""; {
 		end := lineEnd(rest, limit)
@@ -66,16 +68,16 @@ func wrap(text string, limit int) (lines []string) {
 }
 
 func lineEnd(text string, limit int) int {
-	width, afterSpace := 0, 0
+	width, afterSpace, afterMark := 0, 0, 0
 	for i, r := range text {
 		if r == ' ' && width >= limit/3 {
 			afterSpace = i + 1
 		}
 		if width += columns(r); width > limit {
-			if afterSpace > 0 {
-				return afterSpace
-			}
-			return i
+			return cmp.Or(afterSpace, afterMark, i)
+		}
+		if strings.ContainsRune("([{,/", r) && width >= limit/3 {
+			afterMark = i + 1
 		}
 	}
 	return len(text)
