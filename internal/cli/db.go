@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store/bolt"
 	"github.com/graphrun/graphrun/internal/dump"
 )
@@ -141,9 +142,16 @@ func (a *app) dbEraseCommand() *cobra.Command {
 		if err := a.requireDatabase(); err != nil {
 			return err
 		}
+		threads := 0 // so that a mistyped name shows
+		for _, err := range a.threads().List(cmd.Context(), engine.Filter{User: a.user}) {
+			if err == nil {
+				threads++
+			}
+		}
 		err := a.openStore().Erase(cmd.Context(), a.user)
 		if err == nil {
-			a.printOutcome(*asJSON, map[string]string{"erased": a.user}, "erased the threads, memory and cached answers of %s", a.user)
+			a.printOutcome(*asJSON, map[string]any{"erased": a.user, "threads": threads},
+				"erased %s of %s, and any memory and cached answers", count(threads, "thread"), a.user)
 		}
 		return err
 	}

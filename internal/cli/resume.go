@@ -40,8 +40,22 @@ func (a *app) resume(cmd *cobra.Command, path string, f *turnFlags, answerArgs [
 		return err
 	}
 	return a.takeTurn(path, f, func(options engine.Options) (*engine.Result, error) {
-		return a.runner(flow).Resume(cmd.Context(), f.target, answers, options)
+		result, err := a.runner(flow).Resume(cmd.Context(), f.target, answers, options)
+		if err == nil {
+			a.remind(result)
+		}
+		return result, err
 	})
+}
+
+// remind says why a resume had nothing new to show. Several questions are listed in any case.
+func (a *app) remind(r *engine.Result) {
+	switch {
+	case len(r.Questions) == 1 && !strings.Contains(r.Reply, r.Questions[0].Text):
+		a.notify("still to be answered: " + r.Questions[0].Text)
+	case len(r.Path) == 0 && (r.Status == engine.Done || r.Status == engine.Cancelled):
+		a.notify(fmt.Sprintf("no node was left to run; thread %s is %s", r.Thread, r.Status))
+	}
 }
 
 // parseAnswers keys each answer by the id that it starts with, if any.

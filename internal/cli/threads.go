@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +25,7 @@ func (a *app) threadsCommand() *cobra.Command {
 func (a *app) threadsListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List threads, the last updated first", Args: argsAsInUse}
 	asJSON := jsonFlag(cmd)
-	flow := cmd.Flags().String("flow", "", "only those of the flow with this `name`")
+	flow := cmd.Flags().String("flow", "", "only those of the flow with this `name`, or in this YAML file")
 	status := cmd.Flags().String("status", "", "only those with this `status`")
 	limit := cmd.Flags().Uint("limit", 0, "at most this many")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -32,6 +33,13 @@ func (a *app) threadsListCommand() *cobra.Command {
 			if err := oneOf("status", *status, "done", "waiting", "paused", "failed", "cancelled", "running", "unfinished"); err != nil {
 				return err
 			}
+		}
+		if extension := filepath.Ext(*flow); extension == ".yaml" || extension == ".yml" {
+			compiled, err := a.compile(*flow, nil)
+			if err != nil {
+				return err
+			}
+			*flow = compiled.Graph.Name
 		}
 		return a.listThreads(cmd.Context(), engine.Filter{Flow: *flow, User: a.user, Status: engine.Status(*status)}, int(*limit), *asJSON)
 	}

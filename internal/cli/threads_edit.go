@@ -74,7 +74,7 @@ func (a *app) threadsForkCommand() *cobra.Command {
 		}
 		fork, err := a.threads().Show(cmd.Context(), args[1], "")
 		if err == nil {
-			a.printOutcome(*asJSON, report.OfResult(fork), "thread %s is a copy of %s at checkpoint %s", args[1], args[0], fork.Checkpoint)
+			a.printOutcome(*asJSON, report.OfResult(fork), "thread %s is a copy of %s at checkpoint %s, and is %s", args[1], args[0], fork.Checkpoint, fork.Status)
 		}
 		return err
 	}
@@ -104,7 +104,7 @@ func (a *app) threadsPruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Remove idle threads, or old checkpoints",
-		Long: "With --older-than alone, remove the threads that have been idle that long, except those that wait for a person.\n" +
+		Long: "With --older-than alone, remove the threads that have been idle that long, except those that are waiting or paused.\n" +
 			"With --keep, remove no thread, but cut the history of each (or of each idle one) to its newest checkpoints.",
 		Args: argsAsInUse,
 	}
@@ -124,7 +124,13 @@ func (a *app) threadsPruneCommand() *cobra.Command {
 			}
 		}
 		removed, err := a.pruneThreads(cmd.Context(), time.Now().Add(-idle), *keep)
-		a.printOutcome(*asJSON, removed, "removed %s and, from others, %s", count(removed.Threads, "thread"), count(removed.Checkpoints, "checkpoint"))
+		switch {
+		case err != nil && removed == pruned{}:
+		case *keep > 0:
+			a.printOutcome(*asJSON, removed, "removed %s", count(removed.Checkpoints, "checkpoint"))
+		default:
+			a.printOutcome(*asJSON, removed, "removed %s", count(removed.Threads, "thread"))
+		}
 		return err
 	}
 	return cmd
@@ -132,7 +138,7 @@ func (a *app) threadsPruneCommand() *cobra.Command {
 
 // pruneThreads goes on past a damaged thread, and then reports it.
 func (a *app) pruneThreads(ctx context.Context, idleSince time.Time, keep int) (removed pruned, damage error) {
-	threads := a.threads()
+	threads, spared := a.threads(), 0
 	for thread, err := range threads.List(ctx, engine.Filter{User: a.user}) {
 		switch {
 		case ctx.Err() != nil:
@@ -142,14 +148,29 @@ func (a *app) pruneThreads(ctx context.Context, idleSince time.Time, keep int) (
 			var n int
 			n, err = threads.Prune(ctx, thread.ID, keep)
 			removed.Checkpoints += n
-		case thread.Status != engine.Waiting && thread.Status != engine.Running:
-			if err = threads.Delete(ctx, thread.ID); err == nil {
-				removed.Threads++
-			}
+		case thread.Status == engine.Waiting || thread.Status == engine.Paused:
+			spared++
+		default:
+			err = deleteIfIdle(ctx, threads, thread, &removed)
 		}
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			damage = err
 		}
 	}
+	if spared > 0 {
+		a.notify(fmt.Sprintf("kept %s waiting or paused; threads delete removes one", count(spared, "idle thread")))
+	}
 	return removed, damage
+}
+
+// deleteIfIdle looks again, as a long prune gives a thread time to come back into use.
+func deleteIfIdle(ctx context.Context, threads engine.Threads, listed engine.Thread, removed *pruned) error {
+	now, err := threads.Get(ctx, listed.ID)
+	if err != nil || now.Status == engine.Running || !now.UpdatedAt.Equal(listed.UpdatedAt) {
+		return err
+	}
+	if err = threads.Delete(ctx, listed.ID); err == nil {
+		removed.Threads++
+	}
+	return err
 }

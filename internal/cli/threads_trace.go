@@ -40,10 +40,28 @@ func (a *app) threadsTraceCommand() *cobra.Command {
 		}
 		if *asJSON {
 			a.stdout.printJSON(steps)
+			return nil
 		}
-		return nil
+		now, err := a.threads().Show(cmd.Context(), args[0], "")
+		if err == nil {
+			a.printOpenStep(now)
+		}
+		return err
 	}
 	return cmd
+}
+
+// printOpenStep tells of the step in which a run stopped, which has no checkpoint.
+func (a *app) printOpenStep(r *engine.Result) {
+	if len(r.Next) > 0 {
+		a.stdout.printf("%s  %s\n", a.stdout.paint(bold, string(r.Status)), a.stdout.safe("at "+strings.Join(r.Next, ", ")))
+	}
+	if r.Failure != nil {
+		a.printIndented(1, "error: "+r.Failure.Error())
+	}
+	for _, q := range r.Questions {
+		a.printIndented(1, q.Node+" asks: "+q.Text)
+	}
 }
 
 func (a *app) printStep(c *engine.Checkpoint, exchanges []engine.Exchange) {
@@ -61,7 +79,11 @@ func (a *app) printStep(c *engine.Checkpoint, exchanges []engine.Exchange) {
 	}
 	a.printChanges(1, c.Changes)
 	for _, e := range exchanges {
-		a.printIndented(1, fmt.Sprintf("%s called the %s %s", e.Node, e.Kind, e.Name))
+		caller := e.Node
+		if e.Index != engine.NoIndex {
+			caller = fmt.Sprintf("%s, item %d,", e.Node, e.Index)
+		}
+		a.printIndented(1, fmt.Sprintf("%s called the %s %s", caller, e.Kind, e.Name))
 		request := e.Request
 		if body, ok := request.(map[string]any); ok && e.Kind == engine.ModelCall {
 			request = body["messages"]
