@@ -86,6 +86,9 @@ func (w *walk) worthRetrying(ctx context.Context, err error) bool {
 
 // settle decides what becomes of a task's last attempt.
 func (w *walk) settle(ctx context.Context, t *Task, o outcome, err error) outcome {
+	if err == nil || errors.Is(err, ErrWaiting) || t.node.OnError != "" {
+		t.ledger.denials = nil
+	}
 	if t.repeats != nil || t.ledger.said != nil || t.ledger.fresh || !t.ledger.latest.IsZero() || t.ledger.waitingOn != nil {
 		o.ledger = new(t.ledger) // most tasks have none, and a large for_each should not pay for them
 	}
@@ -107,6 +110,9 @@ func (w *walk) settle(ctx context.Context, t *Task, o outcome, err error) outcom
 	}
 	failure := failureOf(t.node.Name, t.index, err)
 	if t.node.OnError == "" {
+		if w == &w.inv.walk && failure.Kind == kindDenied { // a subflow's caller may yet deal with it
+			w.inv.journal.lapse(t.ledger.denials)
+		}
 		o.err = failure
 		return o
 	}

@@ -31,11 +31,15 @@ func (inv *invocation) cancelRun(ctx context.Context) {
 // It returns nil if there is nothing to keep.
 func (inv *invocation) salvage(ctx context.Context) *Checkpoint {
 	w := &inv.walk
-	if !inv.journal.holds(ToolCall) || w.frame.layout.hash != w.layout.hash {
+	if !inv.journal.holds(ToolCall) {
 		return nil
 	}
 	var err error
-	if w.vars, err = w.bindVars(inv.run.vars); err != nil {
+	if w.vars, err = w.bindVars(inv.run.vars); err == nil && w.frame.layout.hash != w.layout.hash {
+		err = inv.edit(ctx, nil, nil) // fits the state to the edited flow
+	}
+	if err != nil {
+		inv.emit(Event{Kind: EventNotice, Text: "the cancelled run's tool results could not be kept: " + err.Error()})
 		return nil
 	}
 	var active []string

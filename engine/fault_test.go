@@ -10,6 +10,8 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/pgstore"
+	"github.com/graphrun/graphrun/internal/pgtest"
 )
 
 // A faultyStore fails one commit, either before or after it takes effect.
@@ -69,6 +71,12 @@ func finish(r *rig) *Result {
 		}
 		if must(r, err); result.Status == Failed {
 			r.expectFailure(result, kindStore, `saving thread "t": boom`)
+			saved, err := r.threads().Show(r.ctx, "t", "")
+			if errors.Is(err, store.ErrNotFound) {
+				saved = &Result{State: object{}}
+			}
+			same(r, "the failed result's checkpoint", result.Checkpoint, saved.Checkpoint)
+			same(r, "the failed result's state", result.State, saved.State)
 		}
 	}
 	r.Fatal("the run does not end")
@@ -76,38 +84,56 @@ func finish(r *rig) *Result {
 }
 
 func TestAFailureAtAnyWriteLosesNothingSaved(t *testing.T) {
-	for _, concurrency := range []int{1, 3} {
-		for _, takesEffect := range []bool{false, true} {
-			t.Run(fmt.Sprintf("%d at once, taking effect %v", concurrency, takesEffect), func(t *testing.T) {
-				for failAt := 1; ; failAt++ {
-					var o outside
-					r := newRig(t, busyFlow(&o, concurrency))
-					faulty := &faultyStore{Store: r.store, failAt: failAt, takesEffect: takesEffect}
-					r.store = faulty
-					result := finish(r)
-					r.expect(result, Done, "round0 round1 draft0 save0 draft1 save1 draft2 save2 q=yes refund")
-					same(t, "the messages", contents(result), "hi bye")
-					same(t, "the steps", r.steps(), "loop loop map caught,ask refund bye")
-					must(t, r.threads().Verify(r.ctx, "t"))
-
-					repeats, inFlight := 0, concurrency
-					if takesEffect {
-						inFlight-- // the answer that the commit was for is saved
-					}
-					for _, keys := range o.keys {
-						repeats += len(keys) - 1
-						same(t, "the number of keys of a call", len(slices.Compact(keys)), 1)
-					}
-					if repeats > inFlight {
-						t.Fatalf("after a failure of commit %d the calls were %s", failAt, o.tally())
-					}
-					if faulty.commits < failAt {
-						return
-					}
+	for name, open := range map[string]func(*testing.T) store.Store{
+		"memory": func(*testing.T) store.Store { return store.InMemory() },
+		"bolt":   func(t *testing.T) store.Store { return openBolt(t) },
+		"postgres": func(t *testing.T) store.Store {
+			db := pgstore.Open(pgtest.URL(t))
+			t.Cleanup(func() { must(t, db.Close()) })
+			return db
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := open(t)
+			for _, concurrency := range []int{1, 3} {
+				for _, takesEffect := range []bool{false, true} {
+					t.Run(fmt.Sprintf("%d at once, taking effect %v", concurrency, takesEffect), func(t *testing.T) {
+						failAt := 1
+						for survives(t, &faultyStore{Store: s, failAt: failAt, takesEffect: takesEffect}, concurrency) {
+							failAt++
+						}
+						t.Logf("%d commits failed in turn", failAt-1)
+					})
 				}
-			})
-		}
+			}
+		})
 	}
+}
+
+// survives takes busyFlow to its end, and reports whether it got as far as the fault.
+func survives(t *testing.T, faulty *faultyStore, concurrency int) bool {
+	var o outside
+	r := newRig(t, busyFlow(&o, concurrency))
+	r.store = faulty
+	result := finish(r)
+	r.expect(result, Done, "round0 round1 draft0 save0 draft1 save1 draft2 save2 q=yes refund")
+	same(t, "the messages", contents(result), "hi bye")
+	same(t, "the steps", r.steps(), "loop loop map caught,ask refund bye")
+	must(t, r.threads().Verify(r.ctx, "t"))
+	must(t, r.threads().Delete(r.ctx, "t"))
+
+	repeats, inFlight := 0, concurrency
+	if faulty.takesEffect {
+		inFlight-- // the answer that the commit was for is saved
+	}
+	for _, keys := range o.keys {
+		repeats += len(keys) - 1
+		same(t, "the number of keys of a call", len(slices.Compact(keys)), 1)
+	}
+	if repeats > inFlight {
+		t.Fatalf("after a failure of commit %d the calls were %s", faulty.failAt, o.tally())
+	}
+	return faulty.commits >= faulty.failAt
 }
 
 func TestARepeatedKeyFinishesARunThatWasCutShort(t *testing.T) {

@@ -151,14 +151,30 @@ func (inv *invocation) ask(keys []string) {
 	}
 }
 
-func (inv *invocation) result() *Result {
-	r := describe(inv.header, inv.frame, inv.run, inv.journal)
+func (inv *invocation) result(ctx context.Context) *Result {
+	head := inv.frame
+	if inv.broken != nil {
+		head = inv.savedHead(ctx)
+	}
+	r := describe(inv.header, head, inv.run, inv.journal)
 	said := inv.said
 	for _, question := range inv.newQuestions(r) {
 		said = append(said, question.Text)
 	}
 	r.Reply, r.Path, r.Usage = strings.Join(said, "\n\n"), inv.path, inv.usage
 	return r
+}
+
+// savedHead reads what a failed commit has left. It is empty if nothing can be read.
+func (inv *invocation) savedHead(ctx context.Context) (head *frame) {
+	err := viewThread(context.WithoutCancel(ctx), inv.store, inv.header.ID, func(v view) (err error) {
+		head, err = v.frameAt(v.Head)
+		return err
+	})
+	if err != nil {
+		return newFrame()
+	}
+	return head
 }
 
 func (inv *invocation) newQuestions(r *Result) []Question {

@@ -17,6 +17,7 @@ type ledger struct {
 	answer       *Answer   // the user's latest
 	said         []string
 	waitingOn    []string // journal keys
+	denials      []string // the journal keys of refusals that no node has dealt with
 	retryForgets []string // the journal keys of model replies and caught failures
 	cacheable    []store.Entry
 	exchanges    []Exchange
@@ -32,6 +33,7 @@ func (l *ledger) merge(other *ledger) {
 	}
 	l.said = append(l.said, other.said...)
 	l.waitingOn = append(l.waitingOn, other.waitingOn...)
+	l.denials = append(l.denials, other.denials...)
 	l.retryForgets = append(l.retryForgets, other.retryForgets...)
 	l.cacheable = append(l.cacheable, other.cacheable...)
 	l.exchanges = append(l.exchanges, other.exchanges...)

@@ -43,7 +43,8 @@ type stage uint8
 const (
 	unanswered stage = iota
 	answered
-	spent // an approval whose call has been started
+	spent  // an approval whose call has been started
+	lapsed // a refusal that has failed its run
 )
 
 // Ask returns the answer to the task's next question, or ErrWaiting. An answer
@@ -93,14 +94,24 @@ func (t *Task) approve(callKey string, request Request) error {
 		switch {
 		case e.question.stage == spent:
 			preface = "An approved call did not finish, and may have taken effect. "
+		case e.question.stage == lapsed:
+			preface = ""
 		case err != nil:
 			preface = "Please answer yes or no. "
 		case yes == true:
 			t.walk.inv.journal.put(key, e.withQuestion(func(q *asked) { q.stage = spent }))
 			return nil
 		default:
+			t.ledger.denials = append(t.ledger.denials, key)
 			return failuref(kindDenied, "the call to %s was not approved", request.Name)
 		}
+	}
+}
+
+// lapse uses up refusals, so that resuming asks again.
+func (j *journal) lapse(keys []string) {
+	for _, key := range keys {
+		j.put(key, j.get(key).withQuestion(func(q *asked) { q.stage = lapsed }))
 	}
 }
 

@@ -78,6 +78,25 @@ func TestAnApprovalNeedsAClearYes(t *testing.T) {
 	r.expect(approvalRig(t, &o).send("是"), Done, "refund")
 }
 
+func TestResumingAfterARefusalAsksAgain(t *testing.T) {
+	var o outside
+	refund := node("a", o.does(Request{Kind: ToolCall, Name: "refund", Approve: true}))
+	tip := Node{Name: "tip", OnError: Continue, Action: o.does(Request{Kind: ToolCall, Name: "tip", Approve: true})}
+	child := flow("START>tip tip>a", tip, refund)
+	for _, g := range []*Graph{child, flow("START>sub", node("sub", runs(child)))} {
+		r := newRig(t, g)
+		r.send("")
+		first := r.send("no").Questions[0]
+		r.expectFailure(r.send("no"), kindDenied, "refund was not approved")
+		again := r.resume(nil).Questions
+		if len(again) != 1 || again[0].Text != first.Text || again[0].ID == first.ID {
+			t.Fatalf("after %v came %v", first, again)
+		}
+		r.expect(r.send("yes"), Done, "refund")
+	}
+	same(t, "the calls", o.tally(), "refund×2")
+}
+
 func TestChangedArgumentsNeedANewApproval(t *testing.T) {
 	var o outside
 	r := approvalRig(t, &o)

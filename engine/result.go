@@ -44,7 +44,7 @@ type Result struct {
 	Run        string
 	Vars       map[string]any // those that the run overrides
 	Status     Status
-	Checkpoint string
+	Checkpoint string // "" if the store failed and shows nothing of the thread
 	State      map[string]any
 	Next       []string
 	Questions  []Question

@@ -94,5 +94,5 @@ func (inv *invocation) repeat(ctx context.Context, servedBy *run) (*Result, erro
 			return nil, err
 		}
 	}
-	return inv.result(), nil
+	return inv.result(ctx), nil
 }

@@ -103,7 +103,7 @@ func (r *Runner) serveLocked(ctx context.Context, inv *invocation, req request) 
 	if err := req.serve(inv, loaded.branch); err != nil {
 		return nil, err
 	}
-	result := inv.result()
+	result := inv.result(ctx)
 	if inv.reusable {
 		r.recent.put(inv.header.ID, inv.frame)
 	}

@@ -106,6 +106,11 @@ func TestACancelledRunKeepsItsToolResults(t *testing.T) {
 			r.expect(r.send("next"), Paused, "x0")
 			return r.stored(r.runner().Cancel(r.ctx, r.target, Options{}))
 		},
+		"under an edited state": func(r *rig, _ *outside) *Result {
+			r.send("")
+			r.graph = flow("START>a,b a>b", r.graph.Nodes...).with(field("new", textType, Add))
+			return r.stored(r.runner().Cancel(r.ctx, r.target, Options{}))
+		},
 		"by its context": func(r *rig, o *outside) *Result {
 			cancel := r.interruptible()
 			o.respond = func(ctx context.Context, call string) error {
