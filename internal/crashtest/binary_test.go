@@ -18,6 +18,7 @@ import (
 
 	_ "github.com/graphrun/graphrun/internal/cli" // so that go test's cache knows what the binary is made of
 	"github.com/graphrun/graphrun/internal/modeltest"
+	"github.com/graphrun/graphrun/internal/pgtest"
 	"github.com/graphrun/graphrun/internal/report"
 )
 
@@ -54,16 +55,31 @@ type site struct {
 	*testing.T
 	db     string
 	isFile bool
+	client string // the name under which processes connect to PostgreSQL
 	model  *modeltest.Server
 }
 
-// newSite uses the store under test, which may hold threads already.
-func newSite(t *testing.T, answer func(modeltest.Request) modeltest.Response) *site {
-	s := newFileSite(t, answer)
-	if db := os.Getenv("GRAPHRUN_TEST_DB"); db != "" {
-		s.db, s.isFile = db, !strings.Contains(db, "://")
+// A siteMaker gives a test a new database of some kind.
+type siteMaker func(*testing.T, func(modeltest.Request) modeltest.Response) *site
+
+func onEachStore(t *testing.T, test func(*testing.T, siteMaker)) {
+	t.Run("file", func(t *testing.T) { test(t, newFileSite) })
+	t.Run("postgres", func(t *testing.T) {
+		pgtest.URL(t) // so that it skips as a whole
+		test(t, newPostgresSite)
+	})
+}
+
+func newPostgresSite(t *testing.T, answer func(modeltest.Request) modeltest.Response) *site {
+	client := rand.Text()
+	return &site{T: t, db: pgtest.URL(t) + "&application_name=" + client, client: client, model: modeltest.Start(t, answer)}
+}
+
+// outlive waits until PostgreSQL has done with a killed process, whose last commit may still land.
+func (s *site) outlive() {
+	for !s.isFile && pgtest.Exec(s, "select from pg_stat_activity where application_name = $1", s.client) > 0 {
+		time.Sleep(5 * time.Millisecond)
 	}
-	return s
 }
 
 func newFileSite(t *testing.T, answer func(modeltest.Request) modeltest.Response) *site {

@@ -17,7 +17,9 @@ import (
 	"github.com/graphrun/graphrun/internal/modeltest"
 )
 
-func TestFiftyProcessesLoseNoTurn(t *testing.T) {
+func TestFiftyProcessesLoseNoTurn(t *testing.T) { onEachStore(t, testCrowd) }
+
+func testCrowd(t *testing.T, newSite siteMaker) {
 	const writers, onOneThread = 50, 20
 	s, shared := newSite(t, echo), newThread()
 	s.exits(0, "run", "chat.yaml", "-t", shared, "-m", "first")
@@ -80,7 +82,9 @@ func (s *site) wantTurns(thread string, messages []string) {
 	}
 }
 
-func TestTwentyProcessesWaitForTheModelAtOnce(t *testing.T) {
+func TestTwentyProcessesWaitForTheModelAtOnce(t *testing.T) { onEachStore(t, testOverlap) }
+
+func testOverlap(t *testing.T, newSite siteMaker) {
 	const processes = 20
 	var arrived atomic.Int32
 	all := make(chan struct{})
@@ -108,7 +112,9 @@ func await(t *testing.T, signal chan struct{}) {
 	}
 }
 
-func TestASecondRunOnAThreadSaysThatItWaits(t *testing.T) {
+func TestASecondRunOnAThreadSaysThatItWaits(t *testing.T) { onEachStore(t, testTurns) }
+
+func testTurns(t *testing.T, newSite siteMaker) {
 	called, release := make(chan struct{}), make(chan struct{})
 	s, thread := newSite(t, func(r modeltest.Request) modeltest.Response {
 		if r.Last().Content == "first" {

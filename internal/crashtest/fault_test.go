@@ -41,7 +41,9 @@ func upset(instead func() modeltest.Response) func(modeltest.Request) modeltest.
 	}
 }
 
-func TestASignalEndsTheRunWithFinishedWorkSaved(t *testing.T) {
+func TestASignalEndsTheRunWithFinishedWorkSaved(t *testing.T) { onEachStore(t, testSignals) }
+
+func testSignals(t *testing.T, newSite siteMaker) {
 	for signal, code := range map[os.Signal]int{os.Interrupt: 130, syscall.SIGTERM: 130, os.Kill: -1} {
 		called := make(chan struct{})
 		s, thread := newSite(t, upset(func() modeltest.Response {
@@ -55,6 +57,7 @@ func TestASignalEndsTheRunWithFinishedWorkSaved(t *testing.T) {
 		if s.finish(p, code); signal != os.Kill {
 			s.contains(&p.stderr, "graphrun resume map.yaml --thread "+thread)
 		}
+		s.outlive()
 		if status := s.show(thread).Status; status != "unfinished" {
 			t.Errorf("after %v the thread is %s", signal, status)
 		}
@@ -64,7 +67,7 @@ func TestASignalEndsTheRunWithFinishedWorkSaved(t *testing.T) {
 }
 
 func TestARetryRepeatsOnlyTheItemThatFailed(t *testing.T) {
-	s, thread := newSite(t, upset(func() modeltest.Response { return modeltest.Response{Status: http.StatusBadRequest} })), newThread()
+	s, thread := newFileSite(t, upset(func() modeltest.Response { return modeltest.Response{Status: http.StatusBadRequest} })), newThread()
 	s.exits(0, "run", "map.yaml", "-t", thread)
 	s.wantMapDone(thread, "0 1 2 2 3")
 }

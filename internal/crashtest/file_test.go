@@ -96,7 +96,7 @@ func TestOnlyTheOwnerCanReadTheFiles(t *testing.T) {
 
 func TestTextThatIsNotUTF8IsRefused(t *testing.T) {
 	const bad = "caf\xe9"
-	s, thread := newSite(t, digest), newThread()
+	s, thread := newFileSite(t, digest), newThread()
 	s.exits(3, "run", "interview.yaml", "-t", thread, "-m", "hello")
 	before := s.show(thread)
 	for _, args := range [][]string{

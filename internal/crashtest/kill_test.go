@@ -19,17 +19,19 @@ import (
 	"github.com/graphrun/graphrun/internal/report"
 )
 
-func TestKilledRunsEndAsUndisturbedOnesDo(t *testing.T) {
+func TestKilledRunsEndAsUndisturbedOnesDo(t *testing.T) { onEachStore(t, testKills) }
+
+func testKills(t *testing.T, newSite siteMaker) {
 	flows := []string{"essay.yaml", "interview.yaml"}
 	want := map[string]outcome{}
 	for _, flow := range flows {
-		want[flow] = newTrial(t, flow, nil).play()
+		want[flow] = newTrial(newSite(t, digest), flow, nil).play()
 	}
 	var trials, kills, calls, repeats int
 	for ; (kills < size(30, 1000) || trials < len(flows)) && !t.Failed(); trials++ {
 		flow := flows[trials%len(flows)]
 		t.Run(fmt.Sprint("seed ", trials), func(t *testing.T) {
-			trial := newTrial(t, flow, rand.New(rand.NewPCG(uint64(trials), 0)))
+			trial := newTrial(newSite(t, digest), flow, rand.New(rand.NewPCG(uint64(trials), 0)))
 			got := trial.play()
 			if diff := cmp.Diff(want[flow], got); diff != "" {
 				t.Errorf("-undisturbed +killed:\n%s", diff)
@@ -64,8 +66,8 @@ func digest(r modeltest.Request) modeltest.Response {
 	return modeltest.Response{Text: fmt.Sprintf("%x %x", sum[:3], sum[3:6]), Delay: time.Duration(sum[6]) * 10 * time.Microsecond}
 }
 
-func newTrial(t *testing.T, flow string, random *rand.Rand) *trial {
-	return &trial{site: newSite(t, digest), flow: flow, thread: newThread(), random: random}
+func newTrial(s *site, flow string, random *rand.Rand) *trial {
+	return &trial{site: s, flow: flow, thread: newThread(), random: random}
 }
 
 func (t *trial) play() outcome {
@@ -121,6 +123,7 @@ func (t *trial) attempt(args ...string) {
 	switch err := p.Wait(); p.ProcessState.ExitCode() {
 	case 0, 3:
 	case -1:
+		t.outlive()
 		if t.kills++; acknowledged != "" {
 			t.exits(0, "threads", "show", t.thread, "--at", acknowledged)
 		}
