@@ -63,13 +63,6 @@ type callNode struct {
 	spread bool
 }
 
-// A ToolChoice is the one tool that an option names.
-type ToolChoice struct {
-	Name       string
-	From       Toolset
-	Parameters []value.Field // nil if only a server knows them
-}
-
 func buildCall(b Builder) engine.Action {
 	n := &callNode{tool: b.Tool("tool")}
 	n.args = b.Arguments("args", n.tool.Parameters)

@@ -7,7 +7,8 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-// A Model is a chat model. It connects on first use.
+// A Model is a chat model. It connects on first use. Call it inside
+// [engine.Task.Do], so that a resumed run does not pay for a reply twice.
 type Model interface {
 	// Name returns PROVIDER/NAME.
 	Name() string
@@ -32,10 +33,6 @@ type ToolSpec struct {
 	Description string
 	Parameters  json.RawMessage // a JSON Schema
 }
-
-// MalformedArgs is the only key in the Args of a tool call whose arguments
-// were not a JSON object. It holds the text that the model wrote.
-const MalformedArgs = "$malformed"
 
 // A Reply is a Model's answer.
 type Reply struct {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/toolcall"
 )
 
 // A Tool is something that a model, or a call node, can have done.
@@ -34,20 +35,17 @@ type Toolset interface {
 	Tools(ctx context.Context, task *engine.Task) ([]*Tool, error)
 }
 
-// flowMark is journalled for a tool with RunIn. Its work cannot happen inside
-// Do, but this way it is approved, shown and mocked like any other call.
-const flowMark = "$flow"
-
-// StartsFlow reports whether a tool call's response only lets a flow begin.
-func StartsFlow(response any) bool {
-	entries, _ := response.(map[string]any)
-	return entries[flowMark] == true
+// A ToolChoice is the one tool that an option names.
+type ToolChoice struct {
+	Name       string
+	From       Toolset
+	Parameters []value.Field // nil if only a server knows them
 }
 
 // call runs the tool through the journal. With keepFailure, a call that has
 // failed is not made again when the step is.
 func (t *Tool) call(ctx context.Context, task *engine.Task, written map[string]any, keepFailure bool) (any, error) {
-	if text, malformed := written[MalformedArgs]; malformed {
+	if text, malformed := written[toolcall.MalformedArgs]; malformed {
 		return nil, toolFailure("type", "the arguments are not a JSON object: %.200s", value.Text(text))
 	}
 	args, err := t.Check(written)
@@ -59,12 +57,12 @@ func (t *Tool) call(ctx context.Context, task *engine.Task, written map[string]a
 	}
 	result, err := task.Do(ctx, request, func(ctx context.Context, call engine.Call) (engine.Response, error) {
 		if t.RunIn != nil {
-			return engine.Response{Value: map[string]any{flowMark: true}}, nil
+			return engine.Response{Value: toolcall.FlowStart()}, nil
 		}
 		result, err := t.Run(ctx, task, args, call.Key)
 		return engine.Response{Value: result}, err
 	})
-	if t.RunIn != nil && StartsFlow(result) {
+	if t.RunIn != nil && toolcall.StartsFlow(result) {
 		return t.RunIn(ctx, task, args)
 	}
 	return result, err

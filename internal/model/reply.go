@@ -8,6 +8,7 @@ import (
 	"github.com/tmc/langchaingo/llms"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/toolcall"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -113,5 +114,5 @@ func parseArguments(text string) map[string]any {
 	if args, ok := parsed.(map[string]any); ok {
 		return args
 	}
-	return map[string]any{nodes.MalformedArgs: strings.ToValidUTF8(text, "\uFFFD")}
+	return map[string]any{toolcall.MalformedArgs: strings.ToValidUTF8(text, "\uFFFD")}
 }

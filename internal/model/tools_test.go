@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/toolcall"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -71,8 +72,8 @@ func TestArgumentsAreAlwaysAnObject(t *testing.T) {
 		"":                {},
 		"null":            {},
 		`"{\"a\":\"b\"}"`: {"a": "b"},
-		`{"a":`:           {nodes.MalformedArgs: `{"a":`},
-		`[1]`:             {nodes.MalformedArgs: `[1]`},
+		`{"a":`:           {toolcall.MalformedArgs: `{"a":`},
+		`[1]`:             {toolcall.MalformedArgs: `[1]`},
 	} {
 		wantEqual(t, parseArguments(text), want)
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/nodes"
+	"github.com/graphrun/graphrun/internal/toolcall"
 )
 
 // A recorder makes the spans of one call of a Runner from its events.
@@ -158,8 +158,9 @@ func (r *recorder) endNode(e engine.Event) {
 	}
 	r.endFlows(s)
 	delete(r.nodes, e.Task)
+	s.end = time.Now()
 	if parent := r.above(e.Task); !parent.end.IsZero() {
-		parent.end = time.Now() // a flow's call lasts until its last node ends
+		parent.end = s.end // a flow's call lasts until its last node ends
 	}
 	r.finish(s, e.Err)
 }
@@ -178,7 +179,7 @@ func (r *recorder) endCall(e engine.Event) {
 	}
 	delete(r.calls, e.Task)
 	delete(r.heard, s)
-	if nodes.StartsFlow(e.Response.Value) {
+	if toolcall.StartsFlow(e.Response.Value) {
 		node := r.above(e.Task)
 		s.end, r.flows[node], r.calls[e.Task] = time.Now(), append(r.flows[node], e.Task), s
 		return
