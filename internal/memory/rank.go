@@ -31,7 +31,11 @@ const (
 	meaningThread = 0.4 // of the thread's closest turn
 
 	meaningWorth = 0.75 // of a turn's meaning beside its keywords
-	fusionPower  = 1.4  // higher, and the better of the two counts for more
+
+	// The higher the power, the more the better of keywords and meaning counts alone.
+	// That of facts is the same as for knowledge, where two weak signs make no strong one.
+	factPower = 3
+	turnPower = 1.4
 )
 
 // scores returns a score in 0..1 for each record. cosines is nil without a model.
@@ -39,8 +43,11 @@ func (c *collection) scores(cosines []float64) []float64 {
 	scores := c.keywordScores()
 	if cosines != nil {
 		for i, meaning := range c.meanings(cosines) {
-			k, m := math.Pow(scores[i], fusionPower), math.Pow(meaning, fusionPower)
-			scores[i] = math.Pow(k+m-k*m, 1/fusionPower)
+			if c.all[i].turn {
+				scores[i] = either(scores[i], meaning, turnPower)
+			} else {
+				scores[i] = either(scores[i], meaning, factPower)
+			}
 		}
 	}
 	for i, e := range c.all {
@@ -49,6 +56,13 @@ func (c *collection) scores(cosines []float64) []float64 {
 		}
 	}
 	return scores
+}
+
+// either joins two scores by "or". One alone keeps its value, so a threshold
+// holds with and without vectors.
+func either(a, b, power float64) float64 {
+	a, b = math.Pow(a, power), math.Pow(b, power)
+	return math.Pow(a+b-a*b, 1/power)
 }
 
 // holds returns how often e itself holds a term, in its text or its date.
@@ -143,14 +157,22 @@ func (c *collection) meanings(cosines []float64) []float64 {
 
 // closeness puts cosines on a scale that models share, since some give unrelated
 // texts 0.0 and others 0.7: it is the share of the way from unrelated to 1.
-// Unrelated is the mean of the farther half, and of one imagined record at 0,
-// without which a user's only fact could never be found.
+// Unrelated is the mean of the farther half. A few records may all be about the
+// query, so an imagined one at 0 joins them; else an only fact could never be found.
 func closeness(cosines []float64) []float64 {
+	const (
+		few           = 4
+		mostUnrelated = 0.85 // a higher cosine means likeness in any model
+	)
 	farther := slices.Sorted(slices.Values(cosines))[:len(cosines)/2]
+	if len(cosines) <= few {
+		farther = append(farther, 0)
+	}
 	var unrelated float64
 	for _, cosine := range farther {
-		unrelated += max(cosine, 0) / float64(len(farther)+1)
+		unrelated += max(cosine, 0) / float64(len(farther))
 	}
+	unrelated = min(unrelated, mostUnrelated)
 	near := make([]float64, len(cosines))
 	for i, cosine := range cosines {
 		near[i] = max(0, min(1, (cosine-unrelated)/(1-unrelated)))

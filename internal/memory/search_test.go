@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -96,6 +97,42 @@ func TestVectorsAreMadeOnceForEachModel(t *testing.T) {
 	}
 	write(t, c, "", Change{Key: "fact-1", Text: "Likes jam"}, Change{Key: "fact-2", Text: "Brews tea"})
 	wantRecords(t, must(c.Search(t.Context(), ann, Query{Text: "drink"})), "fact-2=Brews tea")
+}
+
+// A fixedModel gives each text a cosine with those that it does not list.
+type fixedModel map[string]float64
+
+func (fixedModel) Name() string { return "fixed" }
+
+func (m fixedModel) Embed(_ context.Context, texts []string) (vectors [][]float32, _ error) {
+	for _, text := range texts {
+		cosine, listed := m[text]
+		if !listed {
+			cosine = 1
+		}
+		vectors = append(vectors, []float32{float32(cosine), float32(math.Sqrt(1 - cosine*cosine))})
+	}
+	return vectors, nil
+}
+
+func TestAThresholdHoldsWithAndWithoutVectors(t *testing.T) {
+	closeness := map[string]float64{"Has a dog": 0.6, "Prefers phone calls": 0.25, "Likes tea": 0, "Lives in York": 0, "Plays the cello": 0, "Is a nurse": 0}
+	for _, unrelated := range []float64{0, 0.75} {
+		c, model := newClient(), fixedModel{}
+		for text, near := range closeness {
+			write(t, c, "", Change{Key: text[:3], Text: text})
+			model[text] = unrelated + near*(1-unrelated)
+		}
+		search := func(text string) []Record { return must(c.Search(t.Context(), ann, Query{Text: text, MinScore: 0.4})) }
+		byKeyword := search("tea")[0].Score
+		wantRecords(t, search("What phone plan is cheapest?"), "")
+
+		c.Embedder = model
+		if got := search("tea")[0].Score; got != byKeyword {
+			t.Errorf("a hit by keyword alone scores %v, and %v without vectors", got, byKeyword)
+		}
+		wantRecords(t, search("What phone plan is cheapest?"), "Has=Has a dog")
+	}
 }
 
 type byLength struct{}
