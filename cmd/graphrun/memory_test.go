@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -12,10 +15,12 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/graphrun/graphrun/internal/modeltest"
 )
 
 // runMemory runs a memory command on dir's database, in a process of its own.
-func runMemory(tb testing.TB, dir, program string, args ...string) []byte {
+func runMemory(tb testing.TB, dir, program string, args ...string) ([]byte, *os.ProcessState) {
 	tb.Helper()
 	cmd := exec.CommandContext(tb.Context(), program, slices.Concat([]string{"memory"}, args, []string{"--json"})...)
 	var stderr bytes.Buffer
@@ -24,7 +29,34 @@ func runMemory(tb testing.TB, dir, program string, args ...string) []byte {
 	if err != nil {
 		tb.Fatalf("memory %q: %v\n%s", args, err, &stderr)
 	}
-	return out
+	return out, cmd.ProcessState
+}
+
+func TestTheReplyIsShownBeforeExtractionAndSummaryFinish(t *testing.T) {
+	shown, release := context.WithCancel(t.Context())
+	model := modeltest.Start(t, func(request modeltest.Request) modeltest.Response {
+		if strings.Contains(request.Messages[0].Content, "You are the shop's assistant.") {
+			return modeltest.Response{Text: "Gladly."}
+		}
+		if <-shown.Done(); bytes.Contains(request.Body, []byte("response_format")) {
+			return modeltest.Response{Text: `{"add": [{"kind": "location", "text": "Lives in Leeds"}]}`}
+		}
+		return modeltest.Response{Text: "Said hello."}
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // only a held reply takes this long
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "graphrun", "run", "../../flows/support.yaml", "--db", filepath.Join(t.TempDir(), "db"),
+		"--model", "openai/mock", "--base-url", model.URL, "--input", "-", "-m", "I live in Leeds")
+	cmd.Stdin = strings.NewReader(`{"messages": [` + strings.Repeat(`"Hello", `, 20) + `"Hello"]}`)
+	stdout, err := cmd.StdoutPipe()
+	if err = errors.Join(err, cmd.Start()); err != nil {
+		t.Fatal(err)
+	}
+	reply, _ := bufio.NewReader(stdout).ReadString('\n')
+	release()
+	if err := cmd.Wait(); err != nil || reply != "Gladly.\n" || len(model.Requests()) != 3 {
+		t.Errorf("showed %q, made %d calls and ended with %v", reply, len(model.Requests()), err)
+	}
 }
 
 func TestLoCoMoRecallByKeyword(t *testing.T) {
@@ -70,7 +102,7 @@ func locomoRecall(t *testing.T, dir string, flags ...string) float64 {
 			t.Fatal(err)
 		}
 		var hits []struct{ Key string }
-		out := runMemory(t, dir, "graphrun", append([]string{"search", query.Text, "--user", query.User, "--top-k", "10"}, flags...)...)
+		out, _ := runMemory(t, dir, "graphrun", append([]string{"search", query.Text, "--user", query.User, "--top-k", "10"}, flags...)...)
 		if err := json.Unmarshal(out, &hits); err != nil {
 			t.Fatal(err)
 		}
@@ -116,9 +148,12 @@ func BenchmarkMemorySearchInAColdProcess(b *testing.B) {
 				b.Fatal(err)
 			}
 			runMemory(b, dir, program, "import", "turns.jsonl")
+			var used time.Duration
 			for b.Loop() {
-				runMemory(b, dir, program, "search", sentence(8))
+				_, process := runMemory(b, dir, program, "search", sentence(8))
+				used += process.UserTime() + process.SystemTime()
 			}
+			b.ReportMetric(used.Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
 }
