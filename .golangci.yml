@@ -49,7 +49,7 @@ linters:
             - {pkg: github.com/graphrun/graphrun/internal/exprs, desc: nodes reach the compiler through Builder}
             - {pkg: github.com/graphrun/graphrun/internal/model$, desc: nodes reach models through Model}
         mocks:
-          files: ["!$test", "!**/bench/**"]
+          files: ["!$test", "!**/bench/**", "!**/servertest/**"]
           deny:
             - {pkg: github.com/graphrun/graphrun/internal/modeltest, desc: the mock model is for tests only}
   exclusions:

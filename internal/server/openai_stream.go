@@ -16,7 +16,7 @@ func streamCompletion(w http.ResponseWriter, r *http.Request, run *runs.Run, wit
 	}
 	send(object{"role": value.RoleAssistant, "content": ""}, nil)
 	text := monologue{say: func(text string) { send(object{"content": text}, nil) }, passedOver: map[string]bool{}}
-	outcome, err := stream.follow(r.Context(), run, 0, func(_ int, e engine.Event) { text.observe(e) })
+	outcome, err := stream.follow(r.Context(), run, func(_ int, e engine.Event) { text.observe(e) })
 	if err != nil {
 		return
 	}

@@ -68,14 +68,14 @@ func (s *eventStream) await(ctx context.Context, ready <-chan struct{}) bool {
 	return false
 }
 
-// follow shows a run's events from a position on, until the run ends or the client goes.
-func (s *eventStream) follow(ctx context.Context, run *runs.Run, from int, show func(position int, e engine.Event)) (runs.Outcome, error) {
-	for {
+// follow shows a run's events, until the run ends or the client goes.
+func (s *eventStream) follow(ctx context.Context, run *runs.Run, show func(position int, e engine.Event)) (runs.Outcome, error) {
+	for from := 0; ; {
 		next, more := run.Feed.Read(from, show)
 		if more == nil {
 			return run.Wait(context.WithoutCancel(ctx))
 		}
-		if from = max(from, next); !s.await(ctx, more) {
+		if from = next; !s.await(ctx, more) {
 			return runs.Outcome{}, s.err
 		}
 	}

@@ -3,9 +3,9 @@ package server
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine"
@@ -36,23 +36,30 @@ type runStream struct {
 	run   runs.Record
 	modes []string
 
-	// An event's id is the run's epoch and a position in its feed. A run that is
-	// adopted has a new feed, in which the old positions mean nothing.
-	epoch, id string
+	// An event's id is an epoch and a place. A run that another server adopts
+	// has a new feed and a new epoch, in which the old places mean nothing.
+	epoch    string
+	at, seen place
+
 	partial   map[string]string // by message, what has been said of it
 	hasValues bool
 }
+
+// A place is a position in a feed, from 1, and a count among the events made of that entry.
+type place [2]int
 
 func newRunStream(w http.ResponseWriter, run runs.Record, modes []string) *runStream {
 	w.Header().Set("Content-Location", pathOf(run.Thread, run.ID))
 	if len(modes) == 0 {
 		modes = []string{modeValues}
 	}
-	if run.Request == nil || !run.Request.Temporary {
+	if rejoinable(run) {
 		w.Header().Set("Location", pathOf(run.Thread, run.ID)+"/stream?stream_mode="+strings.Join(modes, "&stream_mode="))
 	}
-	return &runStream{eventStream: openStream(w), run: run, modes: modes, epoch: run.Server[:min(8, len(run.Server))] + "-", partial: map[string]string{}}
+	return &runStream{eventStream: openStream(w), run: run, modes: modes, epoch: run.Server[:min(8, len(run.Server))], partial: map[string]string{}}
 }
+
+func rejoinable(run runs.Record) bool { return run.Request == nil || !run.Request.Temporary }
 
 func (s *server) streamRun(r *http.Request) (any, error) {
 	run, b, err := s.startRun(r, "delete", true)
@@ -83,8 +90,8 @@ func (s *server) joinStream(r *http.Request) (any, error) {
 		var outcome runs.Outcome
 		go func() {
 			defer close(ended)
-			if outcome, err = s.queue.Join(r.Context(), thread, id); err != nil {
-				outcome.Failure = &runs.Failure{Kind: runs.Unavailable, Message: err.Error()}
+			if outcome, err = s.queue.Join(r.Context(), thread, id); err != nil && !errors.Is(err, runs.ErrStopping) {
+				outcome.Status, outcome.Failure = runs.Error, &runs.Failure{Kind: "error", Message: err.Error()}
 			}
 		}()
 		if stream.await(r.Context(), ended) {
@@ -95,19 +102,24 @@ func (s *server) joinStream(r *http.Request) (any, error) {
 
 func (s *runStream) wants(mode string) bool { return slices.Contains(s.modes, mode) }
 
+// emit sends the next event, unless the client had it before it reconnected.
+func (s *runStream) emit(name string, data any) {
+	if s.at[1]++; slices.Compare(s.at[:], s.seen[:]) > 0 {
+		s.send(name, fmt.Sprintf("%s-%d-%d", s.epoch, s.at[0], s.at[1]), data)
+	}
+}
+
 func (s *runStream) begin() {
-	s.send("metadata", s.epoch+"0", object{"run_id": s.run.ID, "thread_id": s.run.Thread, "attempt": 1})
+	s.emit("metadata", object{"run_id": s.run.ID, "thread_id": s.run.Thread, "attempt": 1})
 }
 
 func (s *runStream) relay(r *http.Request, run *runs.Run) {
-	position, ours := strings.CutPrefix(r.Header.Get("Last-Event-ID"), s.epoch)
-	from, err := strconv.Atoi(position)
-	if !ours || err != nil {
-		from = 0
-		s.begin()
+	if last, ours := strings.CutPrefix(r.Header.Get("Last-Event-ID"), s.epoch); ours {
+		_, _ = fmt.Sscanf(last, "-%d-%d", &s.seen[0], &s.seen[1]) // without a place it starts over
 	}
-	outcome, err := s.follow(r.Context(), run, from, func(position int, e engine.Event) {
-		s.id = s.epoch + strconv.Itoa(position+1)
+	s.begin()
+	outcome, err := s.follow(r.Context(), run, func(position int, e engine.Event) {
+		s.at = place{position + 1}
 		s.show(e)
 	})
 	if err == nil {
@@ -126,7 +138,7 @@ func (s *runStream) show(e engine.Event) {
 	}
 	if s.wants(modeProgress) {
 		if line := progressOf(e); line != nil {
-			s.send(modeProgress, s.id, line)
+			s.emit(modeProgress, line)
 		}
 	}
 }
@@ -140,7 +152,7 @@ func (s *runStream) showMessage(node string, m message, whole bool) {
 			rest.Content = ""
 		}
 		if rest.Content != "" || !begun || len(m.ToolCalls) > 0 {
-			s.send("messages", s.id, []any{rest, metadata})
+			s.emit("messages", []any{rest, metadata})
 		}
 	}
 	s.partial[m.ID] = said
@@ -148,15 +160,15 @@ func (s *runStream) showMessage(node string, m message, whole bool) {
 		return
 	}
 	if !begun {
-		s.send("messages/metadata", s.id, object{m.ID: object{"metadata": metadata}})
+		s.emit("messages/metadata", object{m.ID: object{"metadata": metadata}})
 	}
 	if whole {
-		s.send("messages/complete", s.id, []message{m})
+		s.emit("messages/complete", []message{m})
 		return
 	}
 	m.Content = said + m.Content
 	s.partial[m.ID] = m.Content
-	s.send("messages/partial", s.id, []message{m})
+	s.emit("messages/partial", []message{m})
 }
 
 func (s *runStream) showStep(e engine.Event) {
@@ -171,15 +183,18 @@ func (s *runStream) showStep(e engine.Event) {
 			}
 		}
 		if s.wants(modeUpdates) && !node.Skipped {
-			s.send(modeUpdates, s.id, object{node.Name: updateOf(node.Changes)})
+			s.emit(modeUpdates, object{node.Name: updateOf(node.Changes)})
 		}
 	}
 	if s.hasValues = true; s.wants(modeValues) {
-		s.send(modeValues, s.id, valuesOf(e.State))
+		s.emit(modeValues, valuesOf(e.State))
 	}
 }
 
 func (s *runStream) end(o runs.Outcome) {
+	if !o.Status.Ended() && rejoinable(s.run) {
+		return // a stream that breaks off is what makes clients rejoin it
+	}
 	if result := o.Result; result != nil {
 		if s.wants(modeValues) && !s.hasValues {
 			s.send(modeValues, "", valuesOf(result.State))

@@ -111,7 +111,7 @@ func (q *Queue) Join(ctx context.Context, thread, id string) (Outcome, error) {
 		select {
 		case <-time.After(pollInterval):
 		case <-q.ctx.Done():
-			return Outcome{}, ErrStopping
+			return Outcome{Record: r}, ErrStopping
 		case <-ctx.Done():
 			return Outcome{}, ctx.Err()
 		}
