@@ -60,11 +60,12 @@ func Serve(ctx context.Context, listener net.Listener, config Config) (err error
 	if err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
+	// Chores go on during the drain, when another server may still cancel a run of ours.
+	forChores, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var chores sync.WaitGroup
 	defer chores.Wait()
-	s.startChores(ctx, &chores)
+	defer stop()
+	s.startChores(forChores, &chores)
 
 	web := &http.Server{
 		Handler: s.handler(), ReadHeaderTimeout: patience, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
@@ -76,7 +77,6 @@ func Serve(ctx context.Context, listener net.Listener, config Config) (err error
 	select {
 	case <-ctx.Done():
 	case err = <-failed:
-		stop()
 	}
 	return errors.Join(err, s.drain(context.WithoutCancel(ctx), web))
 }

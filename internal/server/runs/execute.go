@@ -19,7 +19,6 @@ type Run struct {
 	watched bool
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
-	first   chan struct{} // closed when no earlier run of its thread is left
 	started atomic.Bool
 	done    chan struct{}
 	outcome Outcome
@@ -67,11 +66,32 @@ func (q *Queue) execute(run *Run) {
 	q.leave(run, outcome)
 }
 
+// awaitEarlier waits for the thread's earlier runs, on any server. The thread's
+// lock would not do: it is free while a dead server's run awaits adoption, and
+// starting then would cancel that run.
+func (q *Queue) awaitEarlier(run *Run) error {
+	for {
+		var ended <-chan struct{}
+		var again <-chan time.Time
+		if earlier := q.before(run); earlier != nil {
+			ended = earlier.done
+		} else if ahead, err := q.ledger.hasEarlier(run.ctx, &run.Record); ahead {
+			again = time.After(pollInterval)
+		} else {
+			return err
+		}
+		select {
+		case <-ended:
+		case <-again:
+		case <-run.ctx.Done():
+			return run.ctx.Err()
+		}
+	}
+}
+
 func (q *Queue) callInTurn(run *Run) (result *engine.Result, err error) {
-	select {
-	case <-run.first:
-	case <-run.ctx.Done():
-		return nil, run.ctx.Err()
+	if err := persist(run.ctx, func() error { return q.awaitEarlier(run) }); err != nil {
+		return nil, err
 	}
 	select {
 	case q.slots <- struct{}{}:

@@ -110,6 +110,17 @@ func (l ledger) accept(ctx context.Context, r *Record) error {
 	})
 }
 
+// hasEarlier reports whether an open run of r's thread goes before it.
+func (l ledger) hasEarlier(ctx context.Context, r *Record) (bool, error) {
+	if !r.Request.Queued {
+		return false, nil // there was none when it was accepted
+	}
+	span := ofThread(tableOpen, r.Thread)
+	span.To = r.key()
+	earlier, err := l.read(ctx, 1, span)
+	return len(earlier) > 0, err
+}
+
 // amend changes an open run if change says so, and reports whether it did.
 func (l ledger) amend(ctx context.Context, key string, change func(*Record) bool) (changed bool, err error) {
 	err = l.store.UpdateItems(ctx, func(items store.ItemWriter) error {
@@ -120,6 +131,25 @@ func (l ledger) amend(ctx context.Context, key string, change func(*Record) bool
 		return put(items, tableOpen, &found[0])
 	})
 	return changed && err == nil, err
+}
+
+// claim gives a server those of the runs that are still open and with the server they had.
+func (l ledger) claim(ctx context.Context, orphans []Record, server string) (claimed []Record, err error) {
+	err = l.store.UpdateItems(ctx, func(items store.ItemWriter) error {
+		claimed = nil
+		for _, orphan := range orphans {
+			found, err := scan(items, store.Only(tableOpen, orphan.key()), 1)
+			if err == nil && len(found) == 1 && found[0].Server == orphan.Server {
+				found[0].Server = server
+				claimed, err = append(claimed, found[0]), put(items, tableOpen, &found[0])
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return claimed, err
 }
 
 // end moves a run among the ended ones, unless it was deleted or erased meanwhile.

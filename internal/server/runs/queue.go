@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ type Config struct {
 	OnEnd    func(Outcome) // hears of every run that has ended here
 }
 
-// A Queue executes runs, those of a thread in order.
+// A Queue executes runs, those of a thread in the order of their ids.
 type Queue struct {
 	config  Config
 	ledger  ledger
@@ -49,7 +50,7 @@ type Queue struct {
 	work    sync.WaitGroup
 
 	mu       sync.Mutex
-	lanes    map[string][]*Run // by thread, in order; the first may execute
+	lanes    map[string][]*Run // by thread, in the order of their ids
 	count    int
 	stopping bool
 }
@@ -150,12 +151,10 @@ func (q *Queue) admit(r Record, watched bool) (*Run, error) {
 
 // enter puts a run in its lane. The caller holds q.mu.
 func (q *Queue) enter(r Record, watched bool) *Run {
-	run := &Run{Record: r, watched: watched, first: make(chan struct{}), done: make(chan struct{})}
+	run := &Run{Record: r, watched: watched, done: make(chan struct{})}
 	run.ctx, run.cancel = context.WithCancelCause(q.ctx)
-	if len(q.lanes[r.Thread]) == 0 {
-		close(run.first)
-	}
-	q.lanes[r.Thread] = append(q.lanes[r.Thread], run)
+	at, _ := slices.BinarySearchFunc(q.lanes[r.Thread], r.ID, func(other *Run, id string) int { return cmp.Compare(other.ID, id) })
+	q.lanes[r.Thread] = slices.Insert(q.lanes[r.Thread], at, run) // an adopted one may be the older
 	q.count++
 	q.work.Add(1)
 	return run
@@ -168,8 +167,8 @@ func (q *Queue) leave(run *Run, outcome Outcome) {
 	at := slices.Index(lane, run)
 	if lane = slices.Delete(lane, at, at+1); len(lane) == 0 {
 		delete(q.lanes, run.Thread)
-	} else if q.lanes[run.Thread] = lane; at == 0 {
-		close(lane[0].first)
+	} else {
+		q.lanes[run.Thread] = lane
 	}
 	q.count--
 	q.mu.Unlock()
@@ -185,6 +184,17 @@ func (q *Queue) lane(thread string) []*Run {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return slices.Clone(q.lanes[thread])
+}
+
+// before returns the run that is just ahead of this one in its lane, or nil.
+func (q *Queue) before(run *Run) *Run {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	lane := q.lanes[run.Thread]
+	if at := slices.Index(lane, run); at > 0 {
+		return lane[at-1]
+	}
+	return nil
 }
 
 // Has reports whether this server has a run of the thread.

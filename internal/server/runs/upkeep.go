@@ -17,6 +17,7 @@ func (q *Queue) Patrol(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var orphans []Record
 	alive := map[string]bool{q.server: false} // one of ours that is not live was given up
 	for _, r := range open {
 		if run := q.Live(r.Thread, r.ID); run != nil {
@@ -30,32 +31,43 @@ func (q *Queue) Patrol(ctx context.Context) error {
 				return err
 			}
 		}
-		if _, unserved := q.config.Flows.Find(r.Flow); alive[r.Server] || (unserved != nil && !r.Cancelled) {
-			continue
+		if !alive[r.Server] && (r.Cancelled || q.canRun(r.Flow)) {
+			orphans = append(orphans, r)
 		}
-		if err := q.adopt(ctx, r); err != nil {
+	}
+	return q.adopt(ctx, orphans)
+}
+
+// canRun keeps a server that lacks a flow, or its model, from failing a run that another could finish.
+func (q *Queue) canRun(flow string) bool {
+	file, err := q.config.Flows.Find(flow)
+	return err == nil && file.Flow.Unready == nil
+}
+
+// adopt takes orphans, except those that have ended or for which another server was quicker.
+func (q *Queue) adopt(ctx context.Context, orphans []Record) error {
+	if len(orphans) == 0 || q.Stopping() {
+		return nil
+	}
+	claimed, err := q.ledger.claim(ctx, orphans, q.server)
+	if err != nil {
+		return err
+	}
+	for _, r := range claimed {
+		if _, err := q.threads.Get(ctx, r.Thread); !errors.Is(err, store.ErrNotFound) || r.Request.NewThread {
+			q.takeUp(r)
+		} else if err := q.ledger.drop(ctx, store.Only(tableOpen, r.key())); err != nil { // running it would bring a deleted thread back
 			return err
 		}
 	}
 	return nil
 }
 
-// adopt takes an orphan, unless another server was quicker.
-func (q *Queue) adopt(ctx context.Context, r Record) error {
-	if _, err := q.threads.Get(ctx, r.Thread); errors.Is(err, store.ErrNotFound) && !r.Request.NewThread {
-		return q.ledger.drop(ctx, store.Only(tableOpen, r.key())) // running it would bring a deleted thread back
-	}
-	dead := r.Server
-	claimed, err := q.ledger.amend(ctx, r.key(), func(stored *Record) bool {
-		orphaned := stored.Server == dead
-		stored.Server = q.server
-		r = *stored
-		return orphaned
-	})
+func (q *Queue) takeUp(r Record) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if !claimed || q.stopping {
-		return err
+	if q.stopping {
+		return
 	}
 	q.config.Log.Info("adopted a run", "run", r.ID, "thread", r.Thread, "flow", r.Flow)
 	run := q.enter(r, true)
@@ -63,7 +75,6 @@ func (q *Queue) adopt(ctx context.Context, r Record) error {
 		run.cancel(engine.ErrCancelled)
 	}
 	go q.execute(run)
-	return nil
 }
 
 // DeleteThread cancels a thread's runs, and removes it with their records.
