@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"sync"
 	"time"
 
 	"gopkg.in/yaml.v3"
@@ -17,11 +18,12 @@ import (
 //go:embed openapi.yaml
 var description []byte
 
-func (s *server) openAPI(*http.Request) (any, error) {
-	var document object
-	err := yaml.Unmarshal(description, &document)
+var parsedDescription = sync.OnceValues(func() (document object, err error) {
+	err = yaml.Unmarshal(description, &document)
 	return document, err
-}
+})
+
+func (s *server) openAPI(*http.Request) (any, error) { return parsedDescription() }
 
 func (s *server) info(*http.Request) (any, error) {
 	return object{

@@ -1,0 +1,148 @@
+package server_test
+
+import (
+	"bufio"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+// The official clients go through every call in test/clients. These tests need only Go.
+
+func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
+	t.Parallel()
+	_, s := launch(t)
+	before := s.Do("POST /threads/t/runs/wait", turn("echo", "one", `"context": {"user_id": "ann"}`)).Get("messages.#.content")
+	const wait, chat = "POST /threads/t/runs/wait", "POST /v1/chat/completions"
+	for _, c := range []struct {
+		route, body string
+		status      int
+		cause       string
+	}{
+		{wait, `{"assistant_id": `, 400, "not JSON"},
+		{wait, "{\"assistant_id\": \"\xff\"}", 400, "UTF-8"},
+		{wait, `[]`, 422, "expected an object"},
+		{wait, `{}`, 422, "assistant_id"},
+		{wait, `{"assistant_id": 7}`, 422, "assistant_id: expected text"},
+		{wait, turn("ecko", "x"), 404, "echo"},
+		{wait, turn("chat", "x"), 409, `the flow "echo"`},
+		{wait, turn("echo", "x", `"context": {"user_id": "bob"}`), 409, "another user"},
+		{wait, turn("echo", "x", `"webhook": "/hook"`), 422, "webhook is not supported"},
+		{wait, turn("echo", "x", `"command": {"goto": "say"}`), 422, "command.goto"},
+		{wait, turn("echo", "x", `"stream_mode": "debug"`), 422, "stream_mode"},
+		{wait, turn("echo", "x", `"multitask_strategy": "rollback"`), 422, "multitask_strategy"},
+		{wait, turn("echo", "x", `"interrupt_before": ["sai"]`), 422, "sai"},
+		{wait, turn("echo", "x", `"checkpoint_id": "nowhere"`), 404, "nowhere"},
+		{wait, turn("echo", "x", `"command": {"resume": "yes"}`), 409, "not waiting"},
+		{wait, `{"assistant_id": "echo", "input": {"turn": 1}}`, 422, "turns"},
+		{wait, `{"assistant_id": "echo", "input": {"messages": [{"content": [{"type": "image_url"}]}]}}`, 422, "input.messages[0]"},
+		{"POST /threads/none/runs", `{"assistant_id": "echo"}`, 404, "none"},
+		{"POST /runs", `{"assistant_id": "double", "input": {}}`, 422, "number"},
+		{"POST /threads", `{"thread_id": "a\nb"}`, 422, "thread_id"},
+		{"POST /threads/search", `{"limit": -1}`, 422, "limit"},
+		{"POST /threads/t/state", `{"values": {"turns": "many"}}`, 422, "turns"},
+		{"GET /threads/t/runs?offset=x", "", 422, "offset"},
+		{"GET /threads/t/runs/none/join", "", 404, "none"},
+		{"GET /threads/" + strings.Repeat("x", 2000), "", 404, "no thread"},
+		{"PUT /store/items", `{"namespace": ["", "runs"], "key": "k", "value": {}}`, 422, "namespace"},
+		{"POST /store/items/search", `{"filter": {"n": {"$in": [1]}}}`, 422, "filter.n"},
+		{"POST /runs/crons", "", 404, "not supported"},
+		{"DELETE /assistants/echo", "", 405, "takes GET"},
+		{chat, `{"model": "echo", "messages": []}`, 400, "messages"},
+		{chat, `{"model": "echo", "messages": [{"role": "robot", "content": "x"}]}`, 400, "messages[0]"},
+		{chat, `{"model": "echo", "messages": ["x"], "tools": [{}]}`, 400, "tools"},
+	} {
+		refused(t, s.Try(c.route, c.body), c.status, c.cause)
+	}
+	equal(t, "the thread", s.Said("t"), before)
+	equal(t, "threads", s.Do("POST /threads/count", "").Get("@this"), "1")
+}
+
+func TestARunWithNoUserRemembersOnlyInItsThread(t *testing.T) {
+	t.Parallel()
+	_, s := launch(t)
+	say := func(thread, text string) string {
+		return s.Do("POST /threads/"+thread+"/runs/wait", turn("notes", text)).Get("messages|@reverse|0.content")
+	}
+	say("a", "I like tea")
+	equal(t, "in its thread", say("a", "hi"), `Known ["Likes tea"]`)
+	equal(t, "in another", say("b", "hi"), "Known []")
+	s.Do("POST /runs/wait", turn("notes", "I like rain"))
+	s.Do("DELETE /threads/a", "")
+	equal(t, "once the threads are gone", s.Do("POST /store/items/search", "").Get("items"), "[]")
+	equal(t, "namespaces", s.Do("POST /store/namespaces", "").Get("#"), "0")
+}
+
+func TestQuestionsApprovalsAndBranches(t *testing.T) {
+	t.Parallel()
+	_, s := launch(t)
+	asked := s.Do("POST /threads/q/runs/wait", turn("ask", "book")).Get("__interrupt__.0.id")
+	answer := `{"assistant_id": "ask", "command": {"resume": {"` + asked + `": "York"}}}`
+	equal(t, "the answer", s.Do("POST /threads/q/runs/wait", answer).Get("city"), "York")
+	refused(t, s.Try("POST /threads/q/runs/wait", answer), http.StatusConflict, "not open")
+
+	first := s.Do("POST /threads/q/history", "").Get("@reverse|0.checkpoint.checkpoint_id")
+	branch := s.Do("POST /threads/q/runs/wait", `{"assistant_id": "ask", "checkpoint_id": "`+first+`", "command": {"resume": "北京"}}`)
+	equal(t, "the branch", branch.Get("messages|@reverse|0.content"), "Booked 北京")
+
+	s.Do("POST /threads/a/runs/wait", turn("agent", "refund"))
+	approved := s.Do("POST /threads/a/runs/wait", `{"assistant_id": "agent", "command": {"resume": {"decisions": [{"type": "approve"}]}}}`)
+	contains(t, approved.Body, "You said refunded 7")
+}
+
+func TestAStreamIsRejoinedWhereItBrokeOff(t *testing.T) {
+	t.Parallel()
+	site, s := launch(t)
+	broken, err := s.Send(t.Context(), "POST /threads/t/runs/stream", turn("chat", "hang"))
+	must(t, err)
+	for lines, ids := bufio.NewScanner(broken.Body), 0; ids < 2 && lines.Scan(); {
+		if id, ok := strings.CutPrefix(lines.Text(), "id: "); ok {
+			s.Header.Set("Last-Event-ID", id)
+			ids++
+		}
+	}
+	broken.Body.Close()
+
+	rejoined, err := s.Send(t.Context(), "GET "+broken.Header.Get("Location"), "")
+	must(t, err)
+	defer rejoined.Body.Close()
+	site.Open()
+	rest, err := io.ReadAll(rejoined.Body)
+	must(t, err)
+	equal(t, "events", strings.Count(string(rest), "event: "), 2)
+	contains(t, string(rest), "You said hang", "event: end")
+}
+
+func TestCompletionsKeepOnlyANamedThread(t *testing.T) {
+	t.Parallel()
+	site, s := launch(t)
+	const history = `"model": "chat", "messages": [{"role": "user", "content": "a"}, {"role": "assistant", "content": "b"}, {"role": "user", "content": "c d"}]`
+	var said string
+	for line := range strings.Lines(s.Do("POST /v1/chat/completions", `{"stream": true, `+history+`}`).Body) {
+		said += gjson.Get(strings.TrimPrefix(line, "data: "), "choices.0.delta.content").String()
+	}
+	equal(t, "the stream", said, "You said c d")
+	equal(t, "messages sent on", len(site.Model.Requests()[0].Messages), 3)
+	equal(t, "threads", s.Do("POST /threads/count", "").Get("@this"), "0")
+
+	s.Header.Set("X-Thread-Id", "kept")
+	equal(t, "the reply", s.Do("POST /v1/chat/completions", "{"+history+"}").Get("choices.0.message.content"), "You said c d")
+	equal(t, "the named thread", s.Said("kept"), `["c d","You said c d"]`)
+}
+
+func TestMetricsAndLogsCountRuns(t *testing.T) {
+	t.Parallel()
+	_, s := launch(t)
+	s.Do("POST /runs/wait", turn("chat", "one"))
+	contains(t, s.Do("POST /runs/wait", turn("chat", "fail")).Get("__error__.message"), "out of order")
+	contains(t, s.Do("GET /metrics", "").Body,
+		`graphrun_http_requests_total{route="POST /runs/wait",status="200"} 2`,
+		`graphrun_runs_total{flow="chat",status="success"} 1`,
+		`graphrun_runs_total{flow="chat",status="error"} 1`,
+		`graphrun_run_duration_seconds_bucket{flow="chat",le="+Inf"} 2`,
+		`graphrun_tokens_total{flow="chat",direction="output"} 3`)
+	equal(t, "runs in the log", gjson.Get(s.Log(), `..#(msg=="run")#.status`).Raw, `["success","error"]`)
+}

@@ -1,0 +1,12 @@
+package server
+
+import (
+	"maps"
+	"slices"
+)
+
+// Patterns returns the routes that need no key, and those that do.
+func Patterns() (public, keyed []string) {
+	s := &server{}
+	return slices.Collect(maps.Keys(s.publicRoutes())), slices.Collect(maps.Keys(s.routes()))
+}
