@@ -73,7 +73,7 @@ func TestARunWithNoUserRemembersOnlyInItsThread(t *testing.T) {
 	s.Do("POST /runs/wait", turn("notes", "I like rain"))
 	s.Do("DELETE /threads/a", "")
 	equal(t, "once the threads are gone", s.Do("POST /store/items/search", "").Get("items"), "[]")
-	equal(t, "namespaces", s.Do("POST /store/namespaces", "").Get("#"), "0")
+	equal(t, "namespaces", s.Do("POST /store/namespaces", "").Get("namespaces"), "[]")
 }
 
 func TestQuestionsApprovalsAndBranches(t *testing.T) {

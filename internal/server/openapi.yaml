@@ -292,7 +292,9 @@ paths:
       tags: [store]
       summary: Lists the namespaces that hold items. A segment * matches any.
       requestBody: {content: {application/json: {schema: {properties: {limit: *count, offset: *count, prefix: *texts, suffix: *texts, max_depth: *count}}}}}
-      responses: {"200": {description: The namespaces., content: {application/json: {schema: {type: array, items: *texts}}}}, default: *error}
+      responses:
+        "200": {description: The namespaces., content: {application/json: {schema: {properties: {namespaces: {type: array, items: *texts}}}}}}
+        default: *error
 
   /v1/models:
     get: {tags: [openai], summary: Lists the flows as models., responses: *anObject}

@@ -230,5 +230,5 @@ func (s *server) listNamespaces(r *http.Request) (any, error) {
 		}
 		found = append(found, ns)
 	}
-	return cut(slices.CompactFunc(found, slices.Equal), p), err
+	return object{"namespaces": cut(slices.CompactFunc(found, slices.Equal), p)}, err
 }

@@ -120,7 +120,7 @@ test("the store", async () => {
   await client.store.putItem(home, "k", { text: "Likes tea" });
   assert.deepEqual((await client.store.getItem(home, "k"))?.value, { text: "Likes tea" });
   assert.equal((await client.store.searchItems(["js"], { query: "tea" })).items[0].key, "k");
-  assert.deepEqual(await client.store.listNamespaces({ prefix: ["js"] }), [home]);
+  assert.deepEqual((await client.store.listNamespaces({ prefix: ["js"] })).namespaces, [home]);
   await client.store.deleteItem(home, "k");
   assert.equal(await client.store.getItem(home, "k"), null);
 });

@@ -206,6 +206,14 @@ class Runs(OnThread):
             lambda: client.runs.create(self.thread, "echo", after_seconds=5),
             lambda: client.assistants.create("echo"),
             lambda: client.crons.search(),
+            lambda: client.assistants.get_subgraphs("echo"),
+            lambda: client.threads.prune([self.thread]),
+            lambda: client.threads.create(ttl=5),
+            lambda: client.threads.update_state(self.thread, {}, as_node="say"),
+            lambda: list(client.threads.join_stream(self.thread)),
+            lambda: client.runs.create_batch([]),
+            lambda: client.runs.cancel_many(status="all"),
+            lambda: client.runs.wait(self.thread, "echo", interrupt_after=["say"]),
         ):
             self.assertRaisesRegex(APIStatusError, "not supported", call)
 
@@ -220,7 +228,8 @@ class Store(unittest.TestCase):
         for how in ({"query": "green"}, {"filter": {"price": {"$lt": 5}}}):
             found = client.store.search_items(["shop"], **how)["items"]
             self.assertEqual([item["key"] for item in found], ["tea"])
-        self.assertEqual(client.store.list_namespaces(prefix=["shop"]), [home])
+        listed = client.store.list_namespaces(prefix=["shop"])
+        self.assertEqual(listed["namespaces"], [home])
         client.store.delete_item(home, "tea")
         self.assertIsNone(client.store.get_item(home, "tea"))
 
