@@ -183,7 +183,7 @@ func (q *Queue) conclude(r Record) error {
 	if !r.Request.Temporary {
 		return q.ledger.end(ctx, r)
 	}
-	_, err := q.ledger.amend(ctx, r.key(), func(stored *Record) bool {
+	_, err := q.ledger.amend(ctx, &r, func(stored *Record) bool {
 		stored.Status = r.Status
 		return true
 	})

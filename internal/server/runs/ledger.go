@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"strconv"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/store"
@@ -22,12 +24,38 @@ const (
 	separator = "\xff" // between a key's thread and run; no UTF-8 text holds it
 )
 
-func namespace() store.Namespace { return store.Namespace{"", "runs"} }
+// Threads are spread over namespaces, because PostgreSQL locks a namespace for
+// each update, and the runs of all servers would commit one by one.
+const shards = 16
+
+func shard(n uint32) store.Namespace { return store.Namespace{"", "runs", strconv.Itoa(int(n))} }
+
+func namespaceOf(thread string) store.Namespace {
+	return shard(crc32.ChecksumIEEE([]byte(thread)) % shards)
+}
 
 func (r *Record) key() string { return r.Thread + separator + r.ID }
 
-func ofThread(table store.Table, thread string) store.Range {
-	return store.Range{Table: table, From: thread + separator, To: thread + separator + separator}
+// A span is some of the records in one shard.
+type span struct {
+	namespace store.Namespace
+	store.Range
+}
+
+func ofRun(table store.Table, r *Record) span {
+	return span{namespaceOf(r.Thread), store.Only(table, r.key())}
+}
+
+func ofThread(table store.Table, thread string) span {
+	return span{namespaceOf(thread), store.Range{Table: table, From: thread + separator, To: thread + separator + separator}}
+}
+
+func ofAll(table store.Table) []span {
+	spans := make([]span, shards)
+	for n := range uint32(shards) {
+		spans[n] = span{shard(n), store.Range{Table: table}}
+	}
+	return spans
 }
 
 func put(items store.ItemWriter, table store.Table, r *Record) error {
@@ -35,7 +63,7 @@ func put(items store.ItemWriter, table store.Table, r *Record) error {
 	if err != nil {
 		return err
 	}
-	return items.Put(namespace(), store.Item{Table: table, Key: r.key(), Owner: r.User, Body: append([]byte{format}, body...)})
+	return items.Put(namespaceOf(r.Thread), store.Item{Table: table, Key: r.key(), Owner: r.User, Body: append([]byte{format}, body...)})
 }
 
 func decode(item store.Item) (Record, error) {
@@ -48,8 +76,8 @@ func decode(item store.Item) (Record, error) {
 }
 
 // scan returns at most limit records, or all for 0.
-func scan(items store.Items, span store.Range, limit int) (records []Record, err error) {
-	for item, err := range items.Scan(namespace(), span) {
+func scan(items store.Items, s span, limit int) (records []Record, err error) {
+	for item, err := range items.Scan(s.namespace, s.Range) {
 		if err != nil {
 			return nil, err
 		}
@@ -68,11 +96,11 @@ func scan(items store.Items, span store.Range, limit int) (records []Record, err
 type ledger struct{ store store.Memories }
 
 // read returns the records of each span in turn, as of one moment.
-func (l ledger) read(ctx context.Context, limit int, spans ...store.Range) (records []Record, err error) {
+func (l ledger) read(ctx context.Context, limit int, spans ...span) (records []Record, err error) {
 	err = l.store.ReadItems(ctx, func(items store.Items) error {
 		records = nil
-		for _, span := range spans {
-			more, err := scan(items, span, limit)
+		for _, s := range spans {
+			more, err := scan(items, s, limit)
 			if err != nil {
 				return err
 			}
@@ -115,16 +143,16 @@ func (l ledger) hasEarlier(ctx context.Context, r *Record) (bool, error) {
 	if !r.Request.Queued {
 		return false, nil // there was none when it was accepted
 	}
-	span := ofThread(tableOpen, r.Thread)
-	span.To = r.key()
-	earlier, err := l.read(ctx, 1, span)
+	before := ofThread(tableOpen, r.Thread)
+	before.To = r.key()
+	earlier, err := l.read(ctx, 1, before)
 	return len(earlier) > 0, err
 }
 
 // amend changes an open run if change says so, and reports whether it did.
-func (l ledger) amend(ctx context.Context, key string, change func(*Record) bool) (changed bool, err error) {
+func (l ledger) amend(ctx context.Context, r *Record, change func(*Record) bool) (changed bool, err error) {
 	err = l.store.UpdateItems(ctx, func(items store.ItemWriter) error {
-		found, err := scan(items, store.Only(tableOpen, key), 1)
+		found, err := scan(items, ofRun(tableOpen, r), 1)
 		if changed = err == nil && len(found) == 1 && change(&found[0]); !changed {
 			return err
 		}
@@ -138,7 +166,7 @@ func (l ledger) claim(ctx context.Context, orphans []Record, server string) (cla
 	err = l.store.UpdateItems(ctx, func(items store.ItemWriter) error {
 		claimed = nil
 		for _, orphan := range orphans {
-			found, err := scan(items, store.Only(tableOpen, orphan.key()), 1)
+			found, err := scan(items, ofRun(tableOpen, &orphan), 1)
 			if err == nil && len(found) == 1 && found[0].Server == orphan.Server {
 				found[0].Server = server
 				claimed, err = append(claimed, found[0]), put(items, tableOpen, &found[0])
@@ -156,12 +184,13 @@ func (l ledger) claim(ctx context.Context, orphans []Record, server string) (cla
 func (l ledger) end(ctx context.Context, r Record) error {
 	r.Request, r.Server, r.Cancelled = nil, "", false
 	return l.store.UpdateItems(ctx, func(items store.ItemWriter) error {
-		_, err := items.Get(namespace(), tableOpen, r.key())
+		ns := namespaceOf(r.Thread)
+		_, err := items.Get(ns, tableOpen, r.key())
 		if errors.Is(err, store.ErrNotFound) {
 			return nil
 		}
 		if err == nil {
-			err = items.Drop(namespace(), store.Only(tableOpen, r.key()))
+			err = items.Drop(ns, store.Only(tableOpen, r.key()))
 		}
 		if err != nil {
 			return err
@@ -170,10 +199,10 @@ func (l ledger) end(ctx context.Context, r Record) error {
 	})
 }
 
-func (l ledger) drop(ctx context.Context, spans ...store.Range) error {
+func (l ledger) drop(ctx context.Context, spans ...span) error {
 	return l.store.UpdateItems(ctx, func(items store.ItemWriter) error {
-		for _, span := range spans {
-			if err := items.Drop(namespace(), span); err != nil {
+		for _, s := range spans {
+			if err := items.Drop(s.namespace, s.Range); err != nil {
 				return err
 			}
 		}

@@ -20,8 +20,8 @@ const pollInterval = 100 * time.Millisecond
 
 // Get returns a run, or store.ErrNotFound.
 func (q *Queue) Get(ctx context.Context, thread, id string) (Record, error) {
-	key := (&Record{Thread: thread, ID: id}).key()
-	found, err := q.current(ctx, thread, 1, store.Only(tableOpen, key), store.Only(tableEnded, key))
+	wanted := &Record{Thread: thread, ID: id}
+	found, err := q.current(ctx, thread, 1, ofRun(tableOpen, wanted), ofRun(tableEnded, wanted))
 	if err != nil {
 		return Record{}, err
 	}
@@ -42,7 +42,7 @@ func (q *Queue) List(ctx context.Context, thread string, latest int) ([]Record, 
 
 // current reads records of one thread as they stand now. That a run has started
 // is not worth a commit, so it is inferred.
-func (q *Queue) current(ctx context.Context, thread string, limit int, spans ...store.Range) ([]Record, error) {
+func (q *Queue) current(ctx context.Context, thread string, limit int, spans ...span) ([]Record, error) {
 	found, err := q.ledger.read(ctx, limit, spans...)
 	if err != nil || len(found) == 0 {
 		return nil, err
@@ -70,11 +70,11 @@ const clockSkew = time.Second
 
 // Busy returns the threads that have open runs on any server: all, or just the one named.
 func (q *Queue) Busy(ctx context.Context, thread string) (map[string]bool, error) {
-	span, limit := store.Range{Table: tableOpen}, 0
+	spans, limit := ofAll(tableOpen), 0
 	if thread != "" {
-		span, limit = ofThread(tableOpen, thread), 1
+		spans, limit = []span{ofThread(tableOpen, thread)}, 1
 	}
-	open, err := q.ledger.read(ctx, limit, span)
+	open, err := q.ledger.read(ctx, limit, spans...)
 	threads := map[string]bool{}
 	for _, r := range open {
 		threads[r.Thread] = true
@@ -127,7 +127,7 @@ func (q *Queue) recall(ctx context.Context, r Record) (o Outcome, err error) {
 
 // Cancel stops a run for good. If another server has it, that one notices within a moment.
 func (q *Queue) Cancel(ctx context.Context, thread, id string) error {
-	marked, err := q.ledger.amend(ctx, (&Record{Thread: thread, ID: id}).key(), func(r *Record) bool {
+	marked, err := q.ledger.amend(ctx, &Record{Thread: thread, ID: id}, func(r *Record) bool {
 		r.Cancelled = true
 		return true
 	})
@@ -152,5 +152,5 @@ func (q *Queue) Delete(ctx context.Context, thread, id string) error {
 	if !r.Status.Ended() {
 		return busy(thread)
 	}
-	return q.ledger.drop(ctx, store.Only(tableEnded, r.key()))
+	return q.ledger.drop(ctx, ofRun(tableEnded, &r))
 }

@@ -13,7 +13,7 @@ import (
 // Patrol looks through the open runs. It adopts those whose server has died,
 // and stops those of this server that were cancelled through another.
 func (q *Queue) Patrol(ctx context.Context) error {
-	open, err := q.ledger.read(ctx, 0, store.Range{Table: tableOpen})
+	open, err := q.ledger.read(ctx, 0, ofAll(tableOpen)...)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (q *Queue) adopt(ctx context.Context, orphans []Record) error {
 	for _, r := range claimed {
 		if _, err := q.threads.Get(ctx, r.Thread); !errors.Is(err, store.ErrNotFound) || r.Request.NewThread {
 			q.takeUp(r)
-		} else if err := q.ledger.drop(ctx, store.Only(tableOpen, r.key())); err != nil { // running it would bring a deleted thread back
+		} else if err := q.ledger.drop(ctx, ofRun(tableOpen, &r)); err != nil { // running it would bring a deleted thread back
 			return err
 		}
 	}
@@ -130,17 +130,26 @@ func (q *Queue) forgetOwnUser(ctx context.Context, thread string) error {
 
 // Sweep removes the records of threads that the command line has deleted.
 func (q *Queue) Sweep(ctx context.Context) error {
-	for rest := (store.Range{Table: tableEnded}); ; {
+	for _, ended := range ofAll(tableEnded) {
+		if err := q.sweep(ctx, ended); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *Queue) sweep(ctx context.Context, rest span) error {
+	for {
 		first, err := q.ledger.read(ctx, 1, rest)
 		if err != nil || len(first) == 0 {
 			return err
 		}
-		span := ofThread(tableEnded, first[0].Thread)
+		own := ofThread(tableEnded, first[0].Thread)
 		if _, err := q.threads.Get(ctx, first[0].Thread); errors.Is(err, store.ErrNotFound) {
-			if err := q.ledger.drop(ctx, span); err != nil {
+			if err := q.ledger.drop(ctx, own); err != nil {
 				return err
 			}
 		}
-		rest.From = span.To
+		rest.From = own.To
 	}
 }
