@@ -169,13 +169,17 @@ class Runs(OnThread):
 
     def test_approval(self) -> None:
         (approval,) = self.wait("agent", "refund")["__interrupt__"]
-        self.assertEqual(approval["value"]["action_requests"][0]["args"], {"order": "7"})
+        self.assertEqual(
+            approval["value"]["action_requests"][0]["args"], {"order": "7"}
+        )
         command = {"resume": {"decisions": [{"type": "approve"}]}}
         values = client.runs.wait(self.thread, "agent", command=command)
         self.assertEqual(contents(values)[-1], "You said refunded 7")
 
     def test_pause(self) -> None:
-        self.assertEqual(contents(self.wait("echo", "x", interrupt_before=["say"])), ["x"])
+        self.assertEqual(
+            contents(self.wait("echo", "x", interrupt_before=["say"])), ["x"]
+        )
         self.assertEqual(contents(client.runs.wait(self.thread, "echo"))[-1], "echo x")
 
     def test_cancel(self) -> None:

@@ -67,7 +67,9 @@ class Completions(unittest.TestCase):
 
     def test_errors(self) -> None:
         self.assertRaises(openai.NotFoundError, reply, "nothing", "x")
-        self.assertRaisesRegex(openai.BadRequestError, "n must", reply, "echo", "x", n=2)
+        self.assertRaisesRegex(
+            openai.BadRequestError, "n must", reply, "echo", "x", n=2
+        )
         with self.assertRaisesRegex(openai.InternalServerError, "out of order"):
             reply("chat", "fail")
         with self.assertRaisesRegex(openai.APIError, "out of order"):
