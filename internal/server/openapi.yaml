@@ -202,6 +202,24 @@ paths:
       responses:
         "200": {description: The states., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/State"}}}}}
         default: *error
+  /threads/{thread}/graph.svg:
+    parameters: [*thread]
+    get:
+      tags: [studio]
+      summary: The thread's flow, marked with the path of the run that led to a checkpoint, by default the head.
+      parameters: [{name: checkpoint, in: query, schema: *text}]
+      responses: {"200": {description: The picture., content: {image/svg+xml: {schema: *text}}}, default: *error}
+  /turns:
+    post:
+      tags: [studio]
+      summary: Streams a run as graphrun run starts it, so a flow with no conversation can take a message. Without thread_id it makes a thread.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              required: [assistant_id]
+              properties: {assistant_id: *text, thread_id: *text, user_id: *text, message: *text, input: *object, context: *object, stream_mode: *texts}
+      responses: *events
   /threads/{thread}/timeline:
     parameters: [*thread]
     get:

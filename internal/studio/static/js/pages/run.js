@@ -1,0 +1,110 @@
+// A flow and one of its threads.
+/** @import { Page, Thread } from "../../../types" */
+/** @import { Parameters } from "../lib/route.js" */
+import { call, path } from "../api.js";
+import { catalog, flowNamed } from "../catalog.js";
+import { fill, h } from "../lib/dom.js";
+import { count, shortID } from "../lib/format.js";
+import { panes } from "../lib/panes.js";
+import { go, href, note } from "../lib/route.js";
+import { saved } from "../lib/saved.js";
+import { badge, button, empty } from "../lib/widgets.js";
+import { deleteThread, editVars, fork } from "../run/actions.js";
+import { chatPane } from "../run/chat.js";
+import { graphPane } from "../run/graph.js";
+import { Session } from "../run/session.js";
+import { statePane } from "../run/state.js";
+import { timelinePane } from "../run/timeline.js";
+import { statusOf } from "./threads.js";
+
+const lastFlow = saved("flow");
+const lastUser = saved("user");
+const lastThread = saved("thread", () => sessionStorage);
+const defaultUser = "default"; // as on the command line
+
+/**
+ * @param {Parameters} parameters
+ * @returns {Promise<Page>}
+ */
+export async function runPage(parameters) {
+  /** @type {Thread | undefined} */
+  let thread;
+  if (parameters.thread) thread = await call(path`GET threads/${parameters.thread}`);
+  // Coming back from another page, go on where the user was, if that is still there.
+  else if (!parameters.flow && lastThread.get()) thread = await call(path`GET threads/${lastThread.get()}`).catch(() => undefined);
+
+  const name = thread?.metadata.graph_id ?? parameters.flow;
+  const flow = name ? flowNamed(name) : (flowNamed(lastFlow.get()) ?? catalog.flows.find((f) => !f.unready) ?? catalog.flows[0]);
+  if (!flow) return { element: missingFlow(name), reloaded: () => go("run", parameters) };
+
+  const session = new Session(flow, lastUser.get() || defaultUser);
+  session.id = thread?.thread_id ?? "";
+  await session.refresh();
+  lastFlow.set(flow.name);
+
+  const layout = panes([
+    [flow.conversation ? "Chat" : "Form", chatPane(session)],
+    ["Graph", graphPane(session, () => layout.choose("Timeline"))],
+    ["Timeline", timelinePane(session)],
+    ["State", statePane(session)],
+  ]);
+  /** @type {HTMLSelectElement} */
+  const flows = h("select", { "aria-label": "Flow", onchange: () => go("run", { flow: flows.value }) });
+  const listFlows = () => fill(flows, catalog.flows.map((f) => h("option", { value: f.name, selected: f.name === flow.name }, f.name)));
+  return {
+    element: h("div", { class: "run" }, toolbar(session, listFlows()), layout.element),
+    reloaded() {
+      listFlows();
+      session.flow = flowNamed(flow.name) ?? session.flow;
+      session.changed();
+    },
+    close() {
+      session.close();
+      layout.close();
+    },
+  };
+}
+
+/** @param {string | undefined} name */
+function missingFlow(name) {
+  if (!name) return empty("No flow to run yet", h("p", {}, "Flows appear here once their files have no errors."));
+  return empty(`This server has no flow named ${name}`,
+    h("p", {}, "Name its file when you start graphrun serve."),
+    catalog.flows.length > 0 && h("a", { href: href("run", { flow: catalog.flows[0].name }) }, `Open ${catalog.flows[0].name}`));
+}
+
+/**
+ * @param {Session} session
+ * @param {HTMLElement} flows
+ */
+function toolbar(session, flows) {
+  const user = h("input", { value: session.user, placeholder: defaultUser, size: 10, autocomplete: "off", spellcheck: "false", oninput });
+  const about = h("div", { class: "about" });
+  const startAnew = () => go("run", { flow: session.flow.name });
+  const vars = button("Vars", () => editVars(session), { icon: "form", kind: "bare" });
+  const ofThread = [
+    button("Fork this thread", () => fork(session), { icon: "fork", kind: "bare" }),
+    button("Delete this thread", () => deleteThread(session.id, startAnew), { icon: "trash", kind: "bare" }),
+    button("New thread", startAnew, { icon: "plus" }),
+  ];
+  function oninput() {
+    session.user = user.value.trim() || defaultUser;
+    lastUser.set(user.value.trim());
+  }
+  let shown = "";
+  session.watch(() => {
+    const { id, thread, flow } = session;
+    const status = session.busy ? "running" : thread && statusOf(thread);
+    const tokens = thread?.usage.total_tokens ?? 0;
+    const version = `${id} ${status} ${tokens} ${flow.loaded_at}`;
+    if (version === shown) return;
+    shown = version;
+    lastThread.set(id);
+    if (id) note({ flow: undefined, thread: id });
+    Object.assign(user, { readOnly: id !== "", title: id ? "A thread keeps its user" : "Whose memories the flow uses" });
+    vars.hidden = flow.vars.length === 0;
+    for (const action of ofThread) action.hidden = !id;
+    fill(about, id && [h("code", { title: id }, shortID(id)), status && badge(status), tokens > 0 && h("span", { class: "hint" }, count(tokens, "token"))]);
+  });
+  return h("div", { class: "toolbar" }, h("label", {}, h("span", {}, "Flow"), flows), h("label", {}, h("span", {}, "User"), user), about, h("div", { class: "row" }, vars, ofThread));
+}

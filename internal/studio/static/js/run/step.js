@@ -1,0 +1,68 @@
+// What one checkpoint holds, and what can be done from it.
+/** @import { Call, NodeRun, Step, Write } from "../../../types" */
+/** @import { Session } from "./session.js" */
+import { catalog } from "../catalog.js";
+import { h } from "../lib/dom.js";
+import { count, duration, moment } from "../lib/format.js";
+import { button, disclosure } from "../lib/widgets.js";
+import { editState, fork, rerun } from "./actions.js";
+import { valueView } from "./values.js";
+
+const verbs = { set: "set", append: "added to", put: "merged into", replace: "replaced in", remove: "removed from", drop: "dropped the oldest of" };
+
+/**
+ * @param {Session} session
+ * @param {Step} step
+ * @param {boolean} current whether it led to the head
+ */
+export function stepDetails(session, step, current) {
+  const { checkpoint, next } = step;
+  return h("div", { class: "details" },
+    step.runs.filter((run) => !run.skipped).map((run) => nodeView(session, run, step.calls.filter((call) => call.node.split(/[/[]/)[0] === run.node))),
+    step.writes.map((write) => writeView(session, write)),
+    h("p", { class: "hint" }, moment(step.created_at), ` · step ${step.step} · `, next.length > 0 ? `next: ${next.join(", ")}` : "the run ends"),
+    h("div", { class: "row" },
+      next.length > 0 && button("Rerun from here", () => rerun(session, checkpoint), { icon: "play" }),
+      !current && next.length === 0 && button("Switch to this branch", () => session.edit({}, checkpoint), { icon: "back" }),
+      button("Edit", () => editState(session, checkpoint), { icon: "edit" }),
+      button("Fork", () => fork(session, checkpoint), { icon: "fork" })));
+}
+
+/**
+ * @param {Session} session
+ * @param {NodeRun} run
+ * @param {Call[]} calls
+ */
+function nodeView(session, run, calls) {
+  const { usage } = run;
+  const figures = [
+    duration(run.duration_ms), run.attempts > 1 && count(run.attempts, "attempt"), run.model,
+    usage.total_tokens > 0 && `${usage.input_tokens} in, ${count(usage.output_tokens, "token")} out`,
+  ];
+  return h("section", {},
+    h("h3", {}, h("code", {}, run.node), h("span", { class: "figures" }, figures.filter(Boolean).join(" · "))),
+    run.errors.map(({ index, kind, message }) => h("p", { class: "notice bad" }, `${index === null ? "" : `item ${index}: `}${kind}: ${message}`)),
+    run.writes.map((write) => writeView(session, write)),
+    calls.map(callView),
+    usage.calls > 0 && calls.length === 0 && !catalog.info.trace && h("p", { class: "hint" }, "Serve with --trace to keep prompts."));
+}
+
+/**
+ * @param {Session} session
+ * @param {Write} write
+ */
+function writeView(session, { field, op, value }) {
+  const type = session.flow.fields.find((f) => f.name === field)?.type;
+  return h("div", { class: "write" }, h("span", { class: "hint" }, `${verbs[op]} `, h("code", {}, field)), valueView(value, type));
+}
+
+/** @param {Call} call */
+function callView({ kind, name, node, index, request, response }) {
+  const title = kind === "model" ? "Prompt" : `${kind[0].toUpperCase()}${kind.slice(1)}`;
+  const place = [name, node.includes("/") && node, index !== null && `item ${index}`].filter(Boolean).join(" · ");
+  return disclosure([h("b", {}, title), h("span", { class: "clip" }, place)], () => {
+    const { messages, ...settings } = kind === "model" ? request : { messages: null };
+    const asked = messages ? [valueView(messages, "messages"), Object.keys(settings).length > 0 && valueView(settings)] : [valueView(request)];
+    return [...asked, h("p", { class: "hint" }, "Answer"), messages ? valueView([response].flat(), "messages") : valueView(response)];
+  }, "aside");
+}

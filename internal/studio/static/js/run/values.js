@@ -1,0 +1,54 @@
+// State values, each shown as suits its type.
+/** @import { Flow, Values } from "../../../types" */
+import { h } from "../lib/dom.js";
+import { count, language } from "../lib/format.js";
+import { readable, stringify } from "../lib/json.js";
+import { disclosure } from "../lib/widgets.js";
+
+const shownAtOnce = 6;
+
+/**
+ * @param {Flow} flow
+ * @param {Values} values
+ */
+export function valuesView(flow, values) {
+  return h("dl", { class: "values" }, flow.fields.filter((f) => f.name in values).map((f) =>
+    h("div", {}, h("dt", { title: f.description }, h("span", { class: "name" }, f.name), h("span", { class: "type" }, f.type)), h("dd", {}, valueView(values[f.name], f.type)))));
+}
+
+/** @type {Record<string, (record: Values) => [label: string, text: string]>} */
+const records = {
+  messages: (m) => [
+    { human: "user", ai: "assistant" }[String(m.type)] ?? m.type ?? m.role,
+    [m.content, ...(m.tool_calls ?? []).map((/** @type {Values} */ call) => `${call.name} ${stringify(call.args)}`)].filter(Boolean).join("\n"),
+  ],
+  documents: (d) => [`${d.source} · ${Number(d.score).toFixed(2)}`, d.text],
+  memories: (m) => [m.key, m.text || stringify(m.value)],
+};
+
+/**
+ * @param {any} value
+ * @param {string} [type] as the flow names it
+ * @returns {HTMLElement}
+ */
+export function valueView(value, type = "") {
+  if (value === "" || (Array.isArray(value) && value.length === 0)) return h("span", { class: "none" }, "empty");
+  // A thread may be older than the flow's present types.
+  if (type in records && Array.isArray(value) && value.every((v) => v && typeof v === "object")) {
+    const view = (/** @type {Values} */ record) => labelled(...records[type](record));
+    const older = value.slice(0, -shownAtOnce);
+    return h("div", { class: "records" },
+      older.length > 0 && disclosure([count(older.length, "earlier element")], () => older.map(view)),
+      value.slice(-shownAtOnce).map(view));
+  }
+  const text = readable(value);
+  if (typeof value === "string") return h("p", { class: "plain long", dir: "auto", lang: language(text) }, text);
+  return text.includes("\n") ? h("pre", { class: "long" }, text) : h("code", { class: "scalar" }, text);
+}
+
+/**
+ * @param {string} label
+ * @param {string} text
+ */
+const labelled = (label, text) =>
+  h("div", { class: "record" }, h("span", { class: "label" }, label), h("p", { class: "plain long", dir: "auto", lang: language(text) }, text));

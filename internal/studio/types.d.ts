@@ -1,0 +1,163 @@
+// What the HTTP API sends, as far as the studio reads it.
+
+export interface Schema {
+  type?: string | string[];
+  title?: string;
+  description?: string;
+  default?: unknown;
+  enum?: unknown[];
+  items?: Schema;
+  properties?: Record<string, Schema>;
+  required?: string[];
+  additionalProperties?: boolean | Schema;
+}
+
+export type Values = Record<string, any>;
+
+export interface Info {
+  version: string;
+  trace: boolean;
+  watch: boolean;
+}
+
+export interface Field {
+  name: string;
+  type: string;
+  description: string;
+  required: boolean;
+  default: unknown;
+  schema: Schema;
+}
+
+export interface Diagnostic {
+  file: string;
+  line: number;
+  column: number;
+  severity: "error" | "warning";
+  code: string;
+  message: string;
+  source: string;
+}
+
+export interface Flow {
+  name: string;
+  file: string;
+  diagnostics: Diagnostic[];
+  description: string;
+  loaded_at: string;
+  unready: string | null;
+  conversation: string | null;
+  fields: Field[];
+  vars: Field[];
+}
+
+/** A file that has never compiled has no name. */
+export type FlowFile = Flow | { name: null; file: string; diagnostics: Diagnostic[] };
+
+export interface ToolCall {
+  id?: string;
+  name: string;
+  args: unknown;
+}
+
+export interface Message {
+  type: "human" | "ai" | "system" | "tool";
+  id: string;
+  content: string;
+  tool_calls?: ToolCall[];
+  tool_call_id?: string;
+  sources?: string[];
+}
+
+export interface Passage {
+  source: string;
+  title: string;
+  text: string;
+  score: number;
+}
+
+export interface Question {
+  id: string;
+  node: string;
+  value: string | { action_requests: ToolCall[] };
+}
+
+export interface Usage {
+  calls: number;
+  input_tokens: number;
+  output_tokens: number;
+  total_tokens: number;
+}
+
+export interface Thread {
+  thread_id: string;
+  user_id: string | null;
+  status: "idle" | "busy" | "interrupted" | "error";
+  updated_at: string;
+  metadata: { graph_id?: string };
+  usage: Usage;
+  values?: Values;
+  interrupts?: Record<string, Question[]>;
+}
+
+export interface State {
+  values: Values;
+  next: string[];
+  tasks: { name: string; error: string | null }[];
+  interrupts: Question[];
+}
+
+export interface Write {
+  field: string;
+  op: "set" | "append" | "put" | "replace" | "remove" | "drop";
+  value: any;
+}
+
+export interface NodeRun {
+  node: string;
+  skipped: boolean;
+  duration_ms: number;
+  attempts: number;
+  model: string;
+  usage: Usage;
+  writes: Write[];
+  errors: { index: number | null; kind: string; message: string }[];
+}
+
+export interface Call {
+  node: string;
+  index: number | null;
+  kind: string;
+  name: string;
+  request: any;
+  response: any;
+}
+
+export interface Step {
+  checkpoint: string;
+  parent: string | null;
+  step: number;
+  source: "input" | "step" | "update";
+  nodes: string[];
+  next: string[];
+  created_at: string;
+  writes: Write[];
+  runs: NodeRun[];
+  calls: Call[];
+}
+
+export interface Item {
+  namespace: string[];
+  key: string;
+  value: Values;
+  updated_at: string;
+  thread_id: string | null;
+  score: number | null;
+}
+
+export interface Page {
+  element: HTMLElement;
+  /** Called when the flows were reloaded. */
+  reloaded?(): void;
+  close?(): void;
+}
