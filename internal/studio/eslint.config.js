@@ -14,4 +14,5 @@ export default [
       "prefer-const": "error",
     },
   },
+  { files: ["browser/*"], languageOptions: { globals: globals.node } },
 ];

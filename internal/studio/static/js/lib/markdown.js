@@ -9,6 +9,7 @@ const fence = /^( {0,3})(`{3,}(?!.*`)|~{3,})/;
 const title = /^(#{1,6}) (.*)/;
 const ruler = /^ {0,3}([-*_])(?: ?\1){2,200} *$/;
 const quoted = /^ {0,3}> ?/;
+const wrapped = /\n(?=\p{Ll})(?<=.{60}\n)/gu; // a long line that goes on in the next; other line ends are kept
 const bullet = /^ {0,3}(?:[-*+]|(\d{1,9})[.)]) +/;
 
 /** @param {string} text */
@@ -114,5 +115,5 @@ function table(lines, at) {
 function paragraph(lines, at) {
   const openers = [fence, title, ruler, quoted, bullet];
   const end = skip(lines, at + 1, (line, i) => !blank(line) && !startsTable(lines, i) && !openers.some((opener) => opener.test(line)));
-  return [h("p", {}, inline(lines.slice(at, end).join("\n"))), end];
+  return [h("p", {}, inline(lines.slice(at, end).join("\n").replace(wrapped, " "))), end];
 }

@@ -25,6 +25,10 @@ export function href(page, parameters = {}) {
  */
 export function go(page, parameters) {
   history.pushState(null, "", href(page, parameters));
+  reopen();
+}
+
+export function reopen() {
   dispatchEvent(new Event("hashchange"));
 }
 

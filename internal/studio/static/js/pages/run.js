@@ -6,7 +6,7 @@ import { catalog, flowNamed } from "../catalog.js";
 import { fill, h } from "../lib/dom.js";
 import { count, shortID } from "../lib/format.js";
 import { panes } from "../lib/panes.js";
-import { go, href, note } from "../lib/route.js";
+import { go, href, note, reopen } from "../lib/route.js";
 import { saved } from "../lib/saved.js";
 import { badge, button, empty } from "../lib/widgets.js";
 import { deleteThread, editVars, fork } from "../run/actions.js";
@@ -35,7 +35,7 @@ export async function runPage(parameters) {
 
   const name = thread?.metadata.graph_id ?? parameters.flow;
   const flow = name ? flowNamed(name) : (flowNamed(lastFlow.get()) ?? catalog.flows.find((f) => !f.unready) ?? catalog.flows[0]);
-  if (!flow) return { element: missingFlow(name), reloaded: () => go("run", parameters) };
+  if (!flow) return { element: missingFlow(name), reloaded: reopen };
 
   const session = new Session(flow, lastUser.get() || defaultUser);
   session.id = thread?.thread_id ?? "";

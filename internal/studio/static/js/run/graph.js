@@ -7,7 +7,7 @@ import { failure } from "../lib/widgets.js";
 import { viewport } from "./viewport.js";
 
 const marks = ["ran", "skipped", "caught", "waiting", "failed", "next", "taken"];
-const legend = { ran: "ran", running: "running", waiting: "waits", failed: "failed" };
+const legend = { ran: "ran", running: "running", waiting: "waiting or next", failed: "failed" };
 
 /**
  * @param {Session} session

@@ -1,0 +1,6 @@
+// Run by TestInABrowser, which starts the servers. One process shares one browser.
+import "./chat.js";
+import "./forms.js";
+import "./threads.js";
+import "./memory.js";
+import "./frame.js";
