@@ -35,7 +35,7 @@ func (p program) isPeer() bool { return p == eino || p == langGraph }
 var requirements []byte
 
 func (b *bench) binary(p program) string {
-	return filepath.Join(b.scratch, "bin", strings.TrimLeft(string(p), "./"))
+	return filepath.Join(b.cache, "bin", strings.TrimLeft(string(p), "./"))
 }
 
 func (b *bench) python() string {
