@@ -53,6 +53,7 @@ func (a *app) chatCommand() *cobra.Command {
 		},
 	}
 	c.turnFlags.declare(cmd)
+	a.completeFlowAndThread(cmd)
 	edits.declare(cmd)
 	varFlag(cmd, &vars)
 	return cmd

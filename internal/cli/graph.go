@@ -26,6 +26,7 @@ func (a *app) graphCommand() *cobra.Command {
 	format := cmd.Flags().String("format", "", "`mermaid`, dot, svg or png; by default as the file's extension says, else mermaid")
 	output := cmd.Flags().StringP("output", "o", "-", "the `file` to write; - is standard output")
 	thread := cmd.Flags().StringP("thread", "t", "", "mark the path of the latest run of the thread with this `id`")
+	a.completeFlowAndThread(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		format, err := a.pictureFormat(*format, *output)
 		if err != nil {

@@ -27,6 +27,7 @@ func (a *app) initCommand() *cobra.Command {
 		Long:  "Write a shipped flow, with its test and files, to start from. Nothing is overwritten.\nThe default is " + defaultTemplate + ", which needs no model.",
 		Args:  argsAsInUse,
 	}
+	cmd.ValidArgsFunction = completeInit
 	asJSON := jsonFlag(cmd)
 	list := cmd.Flags().Bool("list", false, "list the templates")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {

@@ -19,6 +19,7 @@ func (a *app) nodesCommand() *cobra.Command {
 		Short: "List the node types, or show one with its options and an example",
 		Args:  argsAsInUse,
 	}
+	cmd.ValidArgsFunction = firstArg(completeNodeTypes)
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		pages := manual.Pages(nodes.Catalogue())

@@ -23,6 +23,7 @@ func (a *app) resumeCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return a.resume(cmd, args[0], &f, answers) },
 	}
 	f.declareSingle(cmd)
+	a.completeFlowAndThread(cmd)
 	cmd.Flags().StringArrayVar(&answers, "answer", nil, "answer a question, as `[ID=]TEXT`; 8 digits of the id are enough")
 	return cmd
 }

@@ -36,6 +36,7 @@ func (a *app) runCommand() *cobra.Command {
 	cmd.Flags().StringVarP(&f.message, "message", "m", "", "the user's message; - is standard input")
 	varFlag(cmd, &f.vars)
 	f.declareSingle(cmd)
+	a.completeFlowAndThread(cmd)
 	f.editFlags.declare(cmd)
 	f.batchFlags.declare(cmd)
 	for _, single := range []string{"message", "thread", "at", "events"} {

@@ -17,9 +17,9 @@ import (
 )
 
 func (a *app) threadsCommand() *cobra.Command {
-	return parentCommand("threads", "List, inspect, edit, fork and remove threads",
+	return a.completeIDs(parentCommand("threads", "List, inspect, edit, fork and remove threads",
 		a.threadsListCommand(), a.threadsShowCommand(), a.threadsHistoryCommand(), a.threadsTraceCommand(),
-		a.threadsUpdateCommand(), a.threadsForkCommand(), a.threadsDeleteCommand(), a.threadsPruneCommand())
+		a.threadsUpdateCommand(), a.threadsForkCommand(), a.threadsDeleteCommand(), a.threadsPruneCommand()))
 }
 
 func (a *app) threadsListCommand() *cobra.Command {
