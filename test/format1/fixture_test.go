@@ -1,0 +1,123 @@
+// Package format1 proves that this build can go on with a database that the
+// first release wrote.
+package format1
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"flag"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/tmc/langchaingo/llms"
+	"github.com/tmc/langchaingo/llms/fake"
+
+	"github.com/graphrun/graphrun/dsl"
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store/bolt"
+	"github.com/graphrun/graphrun/internal/modeltest"
+)
+
+const fixture = "testdata/format1.db.gz"
+
+var create = flag.Bool("create", false, "write the fixture, if there is none")
+
+// makeFixture records how the fixture was made. A build that cannot read it needs
+// mending, so it is never written over.
+func makeFixture(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "db")
+	r := openRestaurant(t, path, "dumplings")
+	r.say("done", "ann", "I live in Leeds", "2", "yes")
+	_, err := r.runner.Undo(t.Context(), engine.Target{Thread: "done"}, r.options)
+	must(t, err)
+	r.say("done", "ann", "I live in York", "3", "yes")
+	r.say("waiting", "小明", "我住在杭州")
+	must(t, r.threads.Fork(t.Context(), "waiting", "", "fork"))
+	r.say("fork", "小明", "五")
+	must(t, r.db.Close())
+
+	data, err := os.ReadFile(path)
+	must(t, err)
+	file, err := os.OpenFile(fixture, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	must(t, err)
+	packed := gzip.NewWriter(file)
+	_, err = packed.Write(data)
+	must(t, errors.Join(err, packed.Close(), file.Close()))
+}
+
+// openFixture opens a copy. Its model names a dish that the fixture does not
+// hold, so a repeated call shows.
+func openFixture(t *testing.T) *restaurant {
+	t.Helper()
+	if *create {
+		*create = false
+		makeFixture(t)
+	}
+	packed, err := os.ReadFile(fixture)
+	must(t, err)
+	reader, err := gzip.NewReader(bytes.NewReader(packed))
+	must(t, err)
+	data, err := io.ReadAll(reader)
+	must(t, err)
+	path := filepath.Join(t.TempDir(), "db")
+	must(t, os.WriteFile(path, data, 0o600))
+	return openRestaurant(t, path, "a new call")
+}
+
+// A restaurant is booking.yaml on one database.
+type restaurant struct {
+	t       *testing.T
+	db      *bolt.DB
+	runner  *engine.Runner
+	threads engine.Threads
+	options engine.Options
+}
+
+func openRestaurant(t *testing.T, path, dish string) *restaurant {
+	t.Helper()
+	embedder := modeltest.Start(t, nil).OnEmbed(func(string) []float32 { return []float32{0.6, 0.8} })
+	source, err := dsl.Load("testdata/booking.yaml")
+	must(t, err)
+	flow, err := dsl.Compile(source, dsl.Options{
+		Models: map[string]llms.Model{"default": fake.NewFakeLLM([]string{dish})},
+		Getenv: func(name string) string { return map[string]string{"EMBED_URL": embedder.URL}[name] },
+	})
+	must(t, err)
+	db := bolt.Open(path)
+	t.Cleanup(func() { must(t, errors.Join(flow.Close(), db.Close())) })
+	return &restaurant{
+		t: t, db: db, runner: engine.NewRunner(flow.Graph, db), threads: engine.NewThreads(db),
+		options: engine.Options{Trace: true, Clock: stoppedClock{}},
+	}
+}
+
+// say sends the messages in turn, and returns the last one's result.
+func (r *restaurant) say(thread, user string, messages ...string) (result *engine.Result) {
+	r.t.Helper()
+	for _, message := range messages {
+		var err error
+		result, err = r.runner.Start(r.t.Context(), engine.Input{Target: engine.Target{Thread: thread, User: user}, Message: message}, r.options)
+		must(r.t, err)
+		if result.Status == engine.Failed {
+			r.t.Fatal(result.Failure)
+		}
+	}
+	return result
+}
+
+type stoppedClock struct{}
+
+func (stoppedClock) Now() time.Time                             { return time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC) }
+func (stoppedClock) Sleep(context.Context, time.Duration) error { return nil }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
