@@ -1,0 +1,45 @@
+# scripts/archives builds these, and tries the one for this machine.
+version: 2
+project_name: graphrun
+
+before:
+  hooks:
+    - go run ./internal/cli/extras -version {{ .Version }} .extras
+
+builds:
+  - &build
+    id: graphrun
+    binary: graphrun
+    main: ./cmd/graphrun
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: -s -w -X github.com/graphrun/graphrun/internal/cli.release=v{{ .Version }}
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+archives:
+  - &archive
+    id: graphrun
+    ids: [graphrun]
+    name_template: "{{ .Binary }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+    formats: [tar.gz]
+    format_overrides:
+      - {goos: windows, formats: [zip]}
+    files:
+      - README.md
+      - docs
+      - {src: .extras/graphrun/man, dst: man}
+      - {src: .extras/graphrun/completions, dst: completions}
+
+checksum:
+  name_template: checksums.txt
+
+snapshot:
+  version_template: "{{ .Version }}-snapshot.g{{ .ShortCommit }}"
+
+changelog:
+  disable: true
+
+release:
+  draft: true
