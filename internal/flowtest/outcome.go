@@ -8,7 +8,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/exprs"
 	"github.com/graphrun/graphrun/internal/inspect"
-	"github.com/graphrun/graphrun/nodes"
+	"github.com/graphrun/graphrun/internal/toolcall"
 )
 
 // An outcome is how a turn ended, and what its assertions see.
@@ -108,7 +108,7 @@ func (c *madeCall) asToolCall() any {
 		cause = c.err.Error()
 	}
 	result := c.result
-	if nodes.StartsFlow(result) {
+	if toolcall.StartsFlow(result) {
 		result = nil // a tool that is a flow runs only after its call has been let through
 	}
 	return map[string]any{"node": c.Node, "index": itemIndex(c.Call), "name": c.Name, "args": c.Body, "result": result, "error": cause}
