@@ -10,7 +10,6 @@ import (
 
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/inspect"
 	"github.com/graphrun/graphrun/internal/memory"
@@ -20,7 +19,7 @@ import (
 type player struct {
 	*suite
 	*test
-	store     store.Store
+	stage     Stage
 	clock     clock
 	tape      *tape
 	supplies  []*supply
@@ -39,10 +38,10 @@ func (t *thread) isOpen() bool { return t != nil && t.Status != engine.Done }
 // play stops at the first turn that fails, since later ones build on it.
 func (s *suite) play(ctx context.Context, t *test) (failures []Failure, err error) {
 	p := &player{
-		suite: s, test: t, store: store.InMemory(), clock: newClock(),
+		suite: s, test: t, stage: s.NewStage(), clock: newClock(),
 		tape: s.recording.tapeOf(t.name), supplies: supplies(t.mocks), threads: map[string]*thread{},
 	}
-	defer p.store.Close()
+	defer p.stage.Store.Close()
 	p.clock.set(t.now)
 	for i, turn := range t.turns {
 		if i > 0 && turn.now == (moment{}) {
@@ -127,7 +126,7 @@ func (p *player) take(ctx context.Context, number int, t *turn) ([]Failure, erro
 	options := engine.Options{PauseBefore: t.pauseBefore, Observe: w.observe, Around: w.around, Clock: p.clock}
 	var result *engine.Result
 	var refusal error
-	if runner := engine.NewRunner(flow.Graph, p.store); before.isOpen() && !t.hasInput() {
+	if runner := p.stage.Runner(flow.Graph); before.isOpen() && !t.hasInput() {
 		result, refusal = runner.Resume(ctx, target, answers, options)
 	} else {
 		result, refusal = runner.Start(ctx, engine.Input{Target: target, Edits: t.edits, Message: t.message, Vars: flow.Vars}, options)
@@ -199,7 +198,7 @@ func (p *player) outcomeOf(ctx context.Context, flow *dsl.Flow, w *world, target
 	}
 	maps.Copy(o.vars, o.Vars)
 
-	client := memory.Client{Store: p.store, Now: o.now, User: cmp.Or(o.User, target.User, engine.DefaultUser)}
+	client := memory.Client{Store: p.stage.Store, Now: o.now, User: cmp.Or(o.User, target.User, engine.DefaultUser)}
 	records, err := client.List(ctx, nil, memory.Filter{})
 	if err != nil {
 		return nil, fmt.Errorf("reading the test's memory: %w", err)

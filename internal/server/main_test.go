@@ -17,7 +17,7 @@ import (
 const program = "graphrun"
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){program: func() { os.Exit(profiled(cli.Main)) }})
+	testscript.Main(m, map[string]func(){program: func() { os.Exit(profiled(func() int { return cli.Main(nil) })) }})
 }
 
 // profiled writes a server's CPU profile to the file that SERVER_PROFILE names, if any.
