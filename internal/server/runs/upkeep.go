@@ -145,11 +145,14 @@ func (q *Queue) sweep(ctx context.Context, rest span) error {
 			return err
 		}
 		own := ofThread(tableEnded, first[0].Thread)
+		rest.From = own.To
+		if first[0].Checkpoint == "" && time.Since(first[0].UpdatedAt) < time.Hour {
+			continue // it ended before its thread was created, and its client may yet ask how
+		}
 		if _, err := q.threads.Get(ctx, first[0].Thread); errors.Is(err, store.ErrNotFound) {
 			if err := q.ledger.drop(ctx, own); err != nil {
 				return err
 			}
 		}
-		rest.From = own.To
 	}
 }
