@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -180,7 +181,7 @@ func updateOf(changes []engine.Change) object {
 		}
 		if earlier, ok := update[c.Field].([]message); ok {
 			more, _ := v.([]message)
-			v = append(earlier, more...)
+			v = slices.Concat(earlier, more)
 		}
 		update[c.Field] = v
 	}

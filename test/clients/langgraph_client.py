@@ -217,7 +217,7 @@ class Runs(OnThread):
             lambda: list(client.threads.join_stream(self.thread)),
             lambda: client.runs.create_batch([]),
             lambda: client.runs.cancel_many(status="all"),
-            lambda: client.runs.wait(self.thread, "echo", interrupt_after=["say"]),
+            lambda: client.runs.create(self.thread, "echo", interrupt_after=["say"]),
         ):
             self.assertRaisesRegex(APIStatusError, "not supported", call)
 

@@ -49,7 +49,7 @@ func (s *Site) Launch(program string, flags ...string) Process {
 	p.Stderr = log
 	stdout, err := p.StdoutPipe()
 	Must(s.tb, err)
-	Must(s.tb, p.Cmd.Start())
+	Must(s.tb, p.Start())
 	s.tb.Cleanup(func() {
 		p.Kill()
 		if _, race, found := strings.Cut(p.Log(), "DATA RACE"); found {

@@ -68,8 +68,8 @@ function namespaceIn(text = "") {
  * @returns {Promise<string[][]>}
  */
 async function findOwners(query) {
-  /** @type {[{namespace: string[]}[], string[][]]} */
-  const [users, roots] = await Promise.all([
+  /** @type {[{namespace: string[]}[], {namespaces: string[][]}]} */
+  const [users, { namespaces: roots }] = await Promise.all([
     call(path`GET users?limit=${mostOwners}&query=${query}`),
     call("POST store/namespaces", { max_depth: 1, limit: mostOwners }),
   ]);

@@ -64,7 +64,8 @@ export class Session {
   }
 
   changed() {
-    this.#frame ||= requestAnimationFrame(() => {
+    if (this.#frame) return;
+    this.#frame = requestAnimationFrame(() => {
       this.#frame = 0;
       if (!this.#closed.signal.aborted) for (const view of this.#views) view();
     });
