@@ -14,7 +14,11 @@ import (
 // stockSpec is a node type that looks a product up in a warehouse.
 func stockSpec(warehouse map[string]int) nodes.Spec {
 	count := func(_ context.Context, call engine.Call) (engine.Response, error) {
-		return engine.Response{Value: warehouse[value.Text(call.Body)]}, nil
+		n, sold := warehouse[value.Text(call.Body)]
+		if !sold {
+			return engine.Response{}, fmt.Errorf("we sell no %v", call.Body)
+		}
+		return engine.Response{Value: n}, nil
 	}
 	return nodes.Spec{
 		Type:    "stock",

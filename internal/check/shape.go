@@ -220,5 +220,3 @@ func (v *visited) add(i int) bool {
 	v.last[i] = v.round
 	return isNew
 }
-
-func (v *visited) has(i int) bool { return v.last[i] == v.round }

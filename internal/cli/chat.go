@@ -52,7 +52,7 @@ func (a *app) chatCommand() *cobra.Command {
 			return c.converse(cmd.Context(), args[0])
 		},
 	}
-	c.turnFlags.declare(cmd)
+	c.declare(cmd)
 	a.completeFlowAndThread(cmd)
 	edits.declare(cmd)
 	varFlag(cmd, &vars)

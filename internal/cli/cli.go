@@ -112,12 +112,12 @@ func (a *app) rootCommand() *cobra.Command {
 		Version:           version(),
 		SilenceUsage:      true,
 		SilenceErrors:     true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.settings.load(cmd.Flags()) },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.loadSettings(cmd.Flags()) },
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(usageError)
-	a.settings.declare(root.PersistentFlags())
+	a.declareSettings(root.PersistentFlags())
 	addGroup(root, "Run flows:",
 		a.runCommand(),
 		a.chatCommand(),

@@ -47,7 +47,7 @@ func firstArg(complete cobra.CompletionFunc) cobra.CompletionFunc {
 // that a shell would read as more than a word are left out.
 func (a *app) completeThreads(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
-	if a.settings.load(cmd.Flags()) != nil { // the line's own flags have been read only now
+	if a.loadSettings(cmd.Flags()) != nil { // the line's own flags have been read only now
 		return nil, directive
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionWait)

@@ -36,7 +36,7 @@ func fromEnvironment(flags *pflag.FlagSet, name string) {
 	flag.Annotations = map[string][]string{"variable": {variable}}
 }
 
-func (s *settings) declare(flags *pflag.FlagSet) {
+func (s *settings) declareSettings(flags *pflag.FlagSet) {
 	flags.StringVar(&s.db, "db", defaultDB, "the database: a `file`, :memory: or a postgres:// URL")
 	flags.StringVar(&s.user, "user", "", "the user's `name`; a new thread's is otherwise \"default\"")
 	flags.StringVar(&s.model, "model", "", "the default model, as `PROVIDER/NAME`")
@@ -46,8 +46,8 @@ func (s *settings) declare(flags *pflag.FlagSet) {
 	}
 }
 
-// load fills the flags that were not given from the environment, then from .env.
-func (s *settings) load(flags *pflag.FlagSet) (err error) {
+// loadSettings fills the flags that were not given from the environment, then from .env.
+func (s *settings) loadSettings(flags *pflag.FlagSet) (err error) {
 	if s.dotenv, err = readDotenv(dotenv); err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ func (r *reader) run(commands string) (output string, failure error) {
 		return "", err
 	}
 	for _, statement := range script.Stmts {
-		statement.Background = false // a server stays up anyway, and must be ready for the next line
+		statement.Background = false                                                                       // a server stays up anyway, and must be ready for the next line
 		if err := r.shell.Run(r.t.Context(), statement); err != nil && err != interp.ExitStatus(waiting) { //nolint:errorlint // it is returned bare
 			return r.out.take(), err
 		}

@@ -96,7 +96,7 @@ func (c chain) route(ports [2]float64, bands []band) Route {
 		turn, entry := r.Label.Y+c.label.Height/2-loopWidth/2, bands[c.label.layer].top
 		left, right := c.label.x-loopWidth/2, c.label.x+loopWidth/2
 		points = append(points, Point{left, entry}, Point{left, turn + 2}, Point{right, turn + 2}, Point{right, entry})
-		r.Points = append(points, backwards(top.exit(ports[1], bands, 1))...)
+		r.Points = slices.Concat(points, backwards(top.exit(ports[1], bands, 1)))
 		return r
 	}
 	for _, between := range c.cells[1:last] {
