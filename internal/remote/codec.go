@@ -42,19 +42,19 @@ func mustMarshal(v any) []byte {
 }
 
 type wireRequest struct {
-	Resume, Observe, Queued, Trace bool
-	Values                         exact
-	Thread, User, At, Key          string
-	Answers                        map[string]string
-	MaxSteps                       int
-	PauseBefore                    []string
+	Resume, Continue, Observe, Queued, Trace bool
+	Values                                   exact
+	Thread, User, At, Key                    string
+	Answers                                  map[string]string
+	MaxSteps                                 int
+	PauseBefore                              []string
 }
 
 func encodeRequest(r request) ([]byte, error) {
 	values := map[string]any{"set": r.input.Set, "writes": r.input.Writes, "vars": r.input.Vars, "message": r.input.Message}
 	checked, err := value.Type{}.Coerce(values)
 	if err == nil {
-		_, err = value.Type{}.Coerce([]any{r.input.Thread, r.input.User, r.answers})
+		_, err = value.Type{}.Coerce([]any{r.input.Thread, r.input.User, r.input.Answers})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the input: %w", err)
@@ -62,7 +62,7 @@ func encodeRequest(r request) ([]byte, error) {
 	return mustMarshal(wireRequest{
 		Resume: r.resume, Observe: r.observe, Queued: r.input.Queued, Trace: r.options.Trace, Values: exact{checked},
 		Thread: r.input.Thread, User: r.input.User, At: r.input.At, Key: r.options.Key,
-		Answers: r.answers, MaxSteps: r.options.MaxSteps, PauseBefore: r.options.PauseBefore,
+		Continue: r.input.Continue, Answers: r.input.Answers, MaxSteps: r.options.MaxSteps, PauseBefore: r.options.PauseBefore,
 	}), nil
 }
 
@@ -71,12 +71,13 @@ func decodeRequest(data []byte) (request, error) {
 	err := json.Unmarshal(data, &w)
 	values := w.Values.entries()
 	return request{
-		resume: w.Resume, observe: w.Observe, answers: w.Answers,
+		resume: w.Resume, observe: w.Observe,
 		options: engine.Options{Key: w.Key, Trace: w.Trace, MaxSteps: w.MaxSteps, PauseBefore: w.PauseBefore},
 		input: engine.Input{
 			Target:  engine.Target{Thread: w.Thread, User: w.User, At: w.At},
 			Edits:   engine.Edits{Set: exact{values["set"]}.entries(), Writes: exact{values["writes"]}.entries()},
-			Message: value.Text(values["message"]), Vars: exact{values["vars"]}.entries(), Queued: w.Queued,
+			Message: value.Text(values["message"]), Vars: exact{values["vars"]}.entries(),
+			Queued: w.Queued, Continue: w.Continue, Answers: w.Answers,
 		},
 	}, err
 }

@@ -53,7 +53,8 @@ type Hooks struct {
 // another worker if the first dies.
 type Scheduler interface {
 	// Run returns once a worker has finished the job. If ctx ends with the cause
-	// engine.ErrCancelled the job is cancelled first; with any other it goes on.
+	// engine.ErrCancelled, the job is cancelled and that is returned; with any
+	// other cause the job goes on.
 	Run(ctx context.Context, job Job, hooks Hooks) error
 	// Work serves jobs until ctx ends, at most concurrency at a time for each flow.
 	Work(ctx context.Context, worker *Worker, concurrency int) error
@@ -81,7 +82,6 @@ type Executor interface {
 type request struct {
 	resume  bool
 	input   engine.Input
-	answers map[string]string
 	options engine.Options
 	observe bool
 }

@@ -31,7 +31,7 @@ func (r *Runner) Start(ctx context.Context, input engine.Input, options engine.O
 
 // Resume is like engine.Runner.Resume.
 func (r *Runner) Resume(ctx context.Context, target engine.Target, answers map[string]string, options engine.Options) (*engine.Result, error) {
-	return r.submit(ctx, request{resume: true, input: engine.Input{Target: target}, answers: answers, options: options})
+	return r.submit(ctx, request{resume: true, input: engine.Input{Target: target, Answers: answers}, options: options})
 }
 
 // A call is a request on its way, and what has been heard of it.
@@ -53,19 +53,31 @@ func (r *Runner) submit(ctx context.Context, req request) (*engine.Result, error
 		return nil, err
 	}
 	c.owner = cmp.Or(thread.User, req.input.User, engine.DefaultUser)
-	if err := c.post(ctx, req); err != nil {
+	for {
+		result, err := c.try(ctx)
+		if !errors.Is(err, errTaken) {
+			return result, err
+		}
+		// The key makes it safe to ask again, unless the thread has been erased meanwhile.
+		if _, err := r.Threads.Get(ctx, req.input.Thread); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// errTaken arises when two servers wait for one run, as they may after an outage.
+var errTaken = errors.New("another front end has taken the outcome")
+
+func (c *call) try(ctx context.Context) (*engine.Result, error) {
+	if err := c.post(ctx, c.request); err != nil {
 		return nil, err
 	}
-
-	err = c.await(ctx)
+	err := c.await(ctx)
 	if ctx.Err() != nil && !errors.Is(context.Cause(ctx), engine.ErrCancelled) {
 		c.emit(engine.Event{Kind: engine.EventNotice, Text: "a run that has been handed over goes on at its worker"})
-		return c.end(&engine.Result{Thread: req.input.Thread, User: c.owner, Flow: r.Graph.Name, Status: engine.Unfinished}), nil
+		return c.end(&engine.Result{Thread: c.input.Thread, User: c.owner, Flow: c.Graph.Name, Status: engine.Unfinished}), nil
 	}
-	if err != nil {
-		return nil, err
-	}
-	return c.fetchOutcome(context.WithoutCancel(ctx))
+	return c.fetchOutcome(context.WithoutCancel(ctx), err)
 }
 
 func digest(parts ...string) string {
@@ -153,15 +165,19 @@ func (c *call) emit(e engine.Event) {
 	}
 }
 
-func (c *call) fetchOutcome(ctx context.Context) (*engine.Result, error) {
+// fetchOutcome prefers what a worker stored to how the scheduler says that the job ended.
+func (c *call) fetchOutcome(ctx context.Context, ending error) (*engine.Result, error) {
 	_, body, err := c.Mailbox.Open(ctx, c.id)
-	if err != nil {
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
+	}
+	if body == nil && ending == nil {
+		return nil, errTaken
 	}
 	// What cannot be discarded now is swept later.
 	defer func() { _ = c.Mailbox.Discard(ctx, c.id) }()
 	if body == nil {
-		return nil, engine.ErrCancelled // before any worker had begun
+		return nil, ending
 	}
 	o, err := decodeOutcome(body)
 	if err = cmp.Or(err, o.err); err != nil {

@@ -42,7 +42,7 @@ func (w *Worker) Advance(ctx context.Context, flow Flow, job Job, attempt int) e
 	req.options.Observe = events.add
 	var o outcome
 	if req.resume {
-		o.result, o.err = flow.Executor.Resume(ctx, req.input.Target, req.answers, req.options)
+		o.result, o.err = flow.Executor.Resume(ctx, req.input.Target, req.input.Answers, req.options)
 	} else {
 		o.result, o.err = flow.Executor.Start(ctx, req.input, req.options)
 	}

@@ -22,6 +22,7 @@ import (
 type scheduler struct {
 	client client.Client
 	queue  string // of the workflows; each version of a flow has another for its runs
+	log    func(string)
 }
 
 // Dial is a remote.Dial.
@@ -46,7 +47,7 @@ func Dial(ctx context.Context, s remote.Settings) (remote.Scheduler, error) {
 		c.Close()
 		return nil, fmt.Errorf("the Temporal server at %s has no namespace %q", s.Address, s.Namespace)
 	}
-	return &scheduler{c, s.TaskQueue}, nil
+	return &scheduler{c, s.TaskQueue, s.Log}, nil
 }
 
 // tlsConfig returns nil for a plain connection. An API key never travels over one.

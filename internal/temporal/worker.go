@@ -22,19 +22,18 @@ func (s *scheduler) Work(ctx context.Context, w *remote.Worker, concurrency int)
 	fatal := make(chan error, 1+len(w.Flows))
 	options := worker.Options{
 		MaxConcurrentActivityExecutionSize: concurrency,
-		MaxHeartbeatThrottleInterval:       heartbeatEvery, // a heartbeat's answer is what brings a cancellation
 		WorkerStopTimeout:                  drain,
 		OnFatalError:                       func(err error) { fatal <- err },
 	}
 	shared := worker.New(s.client, s.queue, options)
 	shared.RegisterWorkflowWithOptions(runWorkflow, workflow.RegisterOptions{Name: workflowName})
-	register(shared, cancelActivity, w.Cancel)
+	s.register(shared, cancelActivity, w.Cancel)
 	pollers := []worker.Worker{shared}
 
 	options.DisableWorkflowWorker = true
 	for _, flow := range w.Flows {
 		poller := worker.New(s.client, flowQueue(s.queue, flow.ID()), options)
-		register(poller, advanceActivity, func(ctx context.Context, job remote.Job) error {
+		s.register(poller, advanceActivity, func(ctx context.Context, job remote.Job) error {
 			return w.Advance(ctx, flow, job, int(activity.GetInfo(ctx).Attempt))
 		})
 		pollers = append(pollers, poller)
@@ -57,23 +56,4 @@ func serve(ctx context.Context, pollers []worker.Worker, fatal <-chan error) err
 	case err := <-fatal:
 		return err
 	}
-}
-
-// register adds an activity that heartbeats for as long as it works.
-func register(w worker.Worker, name string, work func(context.Context, remote.Job) error) {
-	w.RegisterActivityWithOptions(func(ctx context.Context, job remote.Job) error {
-		done := make(chan struct{})
-		defer close(done)
-		go func() {
-			for {
-				select {
-				case <-time.After(heartbeatEvery):
-					activity.RecordHeartbeat(ctx)
-				case <-done:
-					return
-				}
-			}
-		}()
-		return work(ctx, job)
-	}, activity.RegisterOptions{Name: name})
 }

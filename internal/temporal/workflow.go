@@ -18,8 +18,8 @@ const (
 )
 
 const (
-	heartbeatEvery   = time.Second
-	heartbeatTimeout = 8 * time.Second // after which a worker counts as dead
+	heartbeatEvery   = 2500 * time.Millisecond
+	heartbeatTimeout = 10 * time.Second // after which a worker counts as dead
 	longestRun       = 365 * 24 * time.Hour
 )
 
@@ -34,7 +34,7 @@ func runWorkflow(ctx workflow.Context, job remote.Job) error {
 		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 200 * time.Millisecond, MaximumInterval: 3 * time.Second},
 	}
 	err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), advanceActivity, job).Get(ctx, nil)
-	if err == nil || ctx.Err() == nil {
+	if ctx.Err() == nil {
 		return err
 	}
 	// Any worker can cancel, since there may be none left with the flow's version.
