@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/check"
@@ -51,9 +52,9 @@ type compiler struct {
 	graph   *engine.Graph
 	outline check.Outline
 	checker *check.Checker
-	notNull check.NotNull     // empty on the first pass
-	inSteps map[diag.Pos]bool // the findings about nodes and edges
-	fields  map[string]int    // indexes in the graph
+	notNull check.NotNull // empty on the first pass
+	doubts  []doubt
+	fields  map[string]int // indexes in the graph
 	nodes   map[string]bool
 
 	vars        map[string]any
@@ -95,12 +96,22 @@ func (b *build) compile(source Source, parent *compiler) *compiler {
 }
 
 func (c *compiler) compileSteps(nodes []syntax.Pair) {
+	for i, pair := range nodes {
+		c.compileStep(func(c *compiler) { c.addNode(i, pair) })
+	}
+	c.compileStep(func(c *compiler) {
+		top := *c.top
+		top.c = c
+		c.compileEdges(&top)
+	})
+}
+
+// compileStep does the work, and keeps it for a second pass if it warns of null.
+func (c *compiler) compileStep(work func(*compiler)) {
 	before := len(c.List)
-	c.compileNodes(nodes)
-	c.compileEdges(c.top)
-	c.inSteps = map[diag.Pos]bool{}
-	for _, d := range c.List[before:] {
-		c.inSteps[d.Pos] = true
+	work(c)
+	if found := c.List[before:]; slices.ContainsFunc(found, isNullableUse) {
+		c.doubts = append(c.doubts, doubt{work, slices.Clone(found)})
 	}
 }
 

@@ -35,12 +35,19 @@ func (c *compiler) findings(withWarnings bool) diag.List {
 
 func isError(d Diagnostic) bool { return d.Severity == diag.Error }
 
+func isNullableUse(d Diagnostic) bool { return d.Code == "nullable-use" }
+
+// A doubt is a node, or the edges, that may use a null: how to compile it, and what that found.
+type doubt struct {
+	compile func(*compiler)
+	found   diag.List
+}
+
 // withoutGuardedNulls drops the warnings about nullable values that earlier
 // nodes and edges have set or tested. That is known only once all are compiled,
-// so they are compiled again, each in a scope that knows it.
+// so those in doubt are compiled again, each in a scope that knows it.
 func (c *compiler) withoutGuardedNulls(list diag.List) diag.List {
-	isNullable := func(d Diagnostic) bool { return d.Code == "nullable-use" }
-	if !slices.ContainsFunc(list, isNullable) {
+	if len(c.doubts) == 0 {
 		return list
 	}
 	again, shared := *c, *c.build
@@ -49,13 +56,15 @@ func (c *compiler) withoutGuardedNulls(list diag.List) diag.List {
 	again.List, again.notNull = nil, c.checker.NotNull()
 	again.graph = &engine.Graph{Fields: c.graph.Fields, Conversation: c.graph.Conversation}
 	again.outline = check.Outline{Graph: again.graph, Fields: c.outline.Fields}
-	top := *c.top
-	top.c = &again
-	again.compileNodes(again.entries(top.value("nodes"), "`nodes`"))
-	again.compileEdges(&top)
-	remain := map[diag.Pos]bool{}
-	for _, d := range again.List {
-		remain[d.Pos] = true
+	guarded := map[diag.Pos]bool{}
+	for _, doubt := range c.doubts {
+		doubt.compile(&again)
+		for _, d := range doubt.found {
+			guarded[d.Pos] = true
+		}
 	}
-	return slices.DeleteFunc(list, func(d Diagnostic) bool { return isNullable(d) && c.inSteps[d.Pos] && !remain[d.Pos] })
+	for _, d := range again.List {
+		delete(guarded, d.Pos)
+	}
+	return slices.DeleteFunc(list, func(d Diagnostic) bool { return isNullableUse(d) && guarded[d.Pos] })
 }

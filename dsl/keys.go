@@ -51,7 +51,7 @@ func (s *section) unknownKey(what string, pair syntax.Pair) {
 	case meant == "" && strings.Contains(key, ":"):
 		hint = "; put a space after the colon"
 	case meant == "":
-		hint = hintOrList(key, names, "its keys are")
+		hint = spell.HintOrList(key, names, "its keys are")
 	}
 	s.c.Errorf(pair.Key.Pos, "unknown-key", "%s has no key %q%s", what, key, hint)
 	if meant == "" || s.node.Get(meant) != nil {

@@ -11,6 +11,10 @@ const defaultModel = "default"
 func (c *compiler) declareModels(n *syntax.Node) {
 	c.models = map[string]*modelEntry{}
 	sections := map[string]*section{}
+	if n.IsScalar() && model.CheckName(n.Text) == nil {
+		c.Errorf(n.Pos, "type-mismatch", "`models` must be a mapping of names; write `models: {default: %s}`", n.Text)
+		n = nil
+	}
 	for _, pair := range c.entries(n, "`models`") {
 		name := pair.Key.Text
 		c.models[name] = &modelEntry{}

@@ -36,23 +36,22 @@ func (c *compiler) declareNodeNames(n *syntax.Node) []syntax.Pair {
 	return pairs
 }
 
-func (c *compiler) compileNodes(pairs []syntax.Pair) {
-	for i, pair := range pairs {
-		node, part := engine.Node{Name: pair.Key.Text}, &check.Part{Pos: pair.Key.Pos, Faulty: true}
-		errorsBefore := len(c.List)
-		if c.expect(pair.Value, syntax.Map, "node "+pair.Key.Text) {
-			spec, n := c.findSpec(pair)
-			s := c.section("a node of type "+spec.Type, n, pair.Key.Pos, grammar.Node(spec), c.running).assuming(c.notNull.Nodes, i)
-			part = s.describe()
-			s.compileNode(&node, spec)
-			if part.Faulty = part.Faulty || spec.Type == "" || hasInvalid(s.node); !part.Faulty && !c.List[errorsBefore:].HasErrors() {
-				s.reportUnasked()
-			}
+// addNode compiles the i-th node of the file.
+func (c *compiler) addNode(i int, pair syntax.Pair) {
+	node, part := engine.Node{Name: pair.Key.Text}, &check.Part{Pos: pair.Key.Pos, Faulty: true}
+	errorsBefore := len(c.List)
+	if c.expect(pair.Value, syntax.Map, "node "+pair.Key.Text) {
+		spec, n := c.findSpec(pair)
+		s := c.section("a node of type "+spec.Type, n, pair.Key.Pos, grammar.Node(spec), c.running).assuming(c.notNull.Nodes, i)
+		part = s.describe()
+		s.compileNode(&node, spec)
+		if part.Faulty = part.Faulty || spec.Type == "" || hasInvalid(s.node); !part.Faulty && !c.List[errorsBefore:].HasErrors() {
+			s.reportUnasked()
 		}
-		part.Waits = part.Waits || c.mayWait(node.Type)
-		c.graph.Nodes = append(c.graph.Nodes, node)
-		c.outline.Nodes = append(c.outline.Nodes, *part)
 	}
+	part.Waits = part.Waits || c.mayWait(node.Type)
+	c.graph.Nodes = append(c.graph.Nodes, node)
+	c.outline.Nodes = append(c.outline.Nodes, *part)
 }
 
 func hasInvalid(n *syntax.Node) bool {

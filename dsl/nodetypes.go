@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -34,7 +35,7 @@ func (c *compiler) findSpec(pair syntax.Pair) (*nodes.Spec, *syntax.Node) {
 	if written == nil || written.Kind == syntax.Null {
 		c.Errorf(pair.Key.Pos, "missing-key", "node %s needs a `type`: one of %s", pair.Key.Text, strings.Join(types, ", "))
 	} else if c.isWord(written, "`type`") {
-		c.Errorf(written.Pos, "unknown-type", "there is no node type %q%s", written.Text, hintOrList(written.Text, types, "the types are"))
+		c.Errorf(written.Pos, "unknown-type", "there is no node type %q%s", written.Text, cmp.Or(foreignTypeHint(written.Text), spell.HintOrList(written.Text, types, "the types are")))
 		if nearest, ok := spell.Nearest(written.Text, types); ok && len(written.Text) <= len(nearest)+2 {
 			return &c.Nodes[find(nearest)], pair.Value
 		}
@@ -43,6 +44,24 @@ func (c *compiler) findSpec(pair syntax.Pair) (*nodes.Spec, *syntax.Node) {
 	common := &section{node: pair.Value, options: grammar.Node(unknown)}
 	pairs := slices.DeleteFunc(common.knownPairs(), func(pair syntax.Pair) bool { return pair.Key.Text == "type" })
 	return unknown, &syntax.Node{Kind: syntax.Map, Pairs: append(pairs, syntax.Pair{Key: literal("type", pair.Key.Pos), Value: literal("", pair.Key.Pos)})}
+}
+
+// foreignTypeHint says what stands here for a node type of other tools.
+func foreignTypeHint(name string) string {
+	switch strings.ToLower(name) {
+	case "human", "input", "interrupt", "approval", "approve", "question":
+		return "; to wait for a person, use ask"
+	case "condition", "router", "branch", "switch", "if":
+		return "; to branch, give edges a `when`"
+	case "agent", "chat", "model", "prompt":
+		return "; to ask a model, use llm"
+	case "subflow", "subgraph", "workflow":
+		return "; to run another flow, use flow"
+	case "http", "command", "function", "code", "script":
+		return "; declare it under `tools`, and use call"
+	default:
+		return ""
+	}
 }
 
 // mayWait reports whether a node of this type may stop for a person. One that

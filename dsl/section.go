@@ -7,6 +7,7 @@ import (
 	"github.com/graphrun/graphrun/internal/check"
 	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/exprs"
+	"github.com/graphrun/graphrun/internal/spell"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -30,6 +31,10 @@ type section struct {
 
 // section checks the keys of a mapping. It returns nil if n is not one.
 func (c *compiler) section(what string, n *syntax.Node, at diag.Pos, options []nodes.Option, scope *exprs.Scope) *section {
+	if n != nil && n.Kind != syntax.Map && n.Kind != syntax.Invalid && n.MapHint() == "" {
+		c.Errorf(n.Pos, "type-mismatch", "%s must be a mapping, not %s%s", what, n.Kind, spell.HintOrList("", optionNames(options), "its keys are"))
+		return nil
+	}
 	if !c.expect(n, syntax.Map, what) {
 		return nil
 	}
@@ -169,7 +174,7 @@ func (s *section) groups(option string) []*section {
 func (s *section) nested(option string, n *syntax.Node, at diag.Pos, what string) *section {
 	group := s.c.section(what, n, at, s.option(option).Options, s.scope)
 	if group != nil {
-		group.part, group.within, group.forEach = s.part, s.topOption(option), s.forEach
+		group.part, group.within, group.nodeType, group.forEach = s.part, s.topOption(option), s.nodeType, s.forEach
 	}
 	return group
 }

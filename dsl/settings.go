@@ -46,6 +46,7 @@ func (v valueCompiler) text(n *syntax.Node) nodes.Template {
 	if !v.c.isWord(n, v.what) {
 		return nil
 	}
+	v.checkPlaceholders(n)
 	if !strings.Contains(n.Text, "${") {
 		return constant{n.Text}
 	}

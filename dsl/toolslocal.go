@@ -8,6 +8,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/spell"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -57,7 +58,7 @@ func (s *section) flowTool(e *toolEntry) {
 	var given bool
 	if run.result, given = s.Constant("result").(string); given {
 		if _, declared := child.Field(run.result); !declared {
-			s.Errorf("result", "unknown-field", "that flow has no field %q%s", run.result, hintOrList(run.result, fieldNames(fields), "its fields are"))
+			s.Errorf("result", "unknown-field", "that flow has no field %q%s", run.result, spell.HintOrList(run.result, fieldNames(fields), "its fields are"))
 		}
 	}
 	e.tool.RunIn = run.call
@@ -69,7 +70,7 @@ func (s *section) checkPassable(parameters, fields []value.Field) {
 		switch f, declared := objectOf(fields...).Field(p.Name); {
 		case !declared:
 			s.c.Errorf(s.value("parameters").Key(p.Name).Pos, "unknown-field", "that flow has no field %q to take this argument, and there is no `with`%s",
-				p.Name, hintOrList(p.Name, fieldNames(fields), "its fields are"))
+				p.Name, spell.HintOrList(p.Name, fieldNames(fields), "its fields are"))
 		case s.Has("parameters") && !assignable(p.Type, []value.Type{f.Type}):
 			s.c.Errorf(s.value("parameters").Key(p.Name).Pos, "type-mismatch", "this parameter is %s, and that flow's %s is %s", p.Type, f.Name, f.Type)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/spell"
 	"github.com/graphrun/graphrun/internal/tool"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -100,7 +101,7 @@ func (m *mcpTools) Tools(ctx context.Context, task *engine.Task) ([]*nodes.Tool,
 	}
 	for _, name := range m.only {
 		if !slices.Contains(names, name) {
-			return nil, failureOfTool("tool", fmt.Errorf("the MCP server %s has no tool %q%s", m.entry.tool.Name, name, hintOrList(name, names, "its tools are")))
+			return nil, failureOfTool("tool", fmt.Errorf("the MCP server %s has no tool %q%s", m.entry.tool.Name, name, spell.HintOrList(name, names, "its tools are")))
 		}
 	}
 	return tools, nil

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/spell"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -44,7 +45,7 @@ func (s *section) namedTool(n *syntax.Node) (entry *toolEntry, name string) {
 			known = append(known, server.only...)
 		}
 	}
-	s.c.Errorf(n.Pos, "unknown-tool", "`tools` has no entry %q%s%s", n.Text, advice, hintOrList(n.Text, known, "there is"))
+	s.c.Errorf(n.Pos, "unknown-tool", "`tools` has no entry %q%s%s", n.Text, advice, spell.HintOrList(n.Text, known, "there is"))
 	return nil, ""
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/grammar"
+	"github.com/graphrun/graphrun/internal/spell"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -102,7 +103,7 @@ func (s *section) parseType(name string) (value.Type, bool) {
 		ours = "list<" + cmp.Or(strings.Trim(inner, "]"), outer) + ">"
 		s.Errorf("type", "unknown-type", "there is no type %q; a list is written %s", name, strings.Replace(ours, "<str>", "<string>", 1))
 	} else if s.node.Get("type").IsScalar() && s.Has("type") {
-		s.Errorf("type", "unknown-type", "there is no type %q%s", name, hintOrList(name, names, "the types are"))
+		s.Errorf("type", "unknown-type", "there is no type %q%s", name, spell.HintOrList(name, names, "the types are"))
 	}
 	return anyType, false
 }

@@ -35,10 +35,14 @@ func (v valueCompiler) compile(n *syntax.Node, types ...value.Type) nodes.Templa
 	case n.Kind == syntax.Map:
 		return v.mapping(n, types)
 	case n.Kind == syntax.String && !v.verbatim && strings.Contains(n.Text, "${"):
+		v.checkPlaceholders(n)
 		return v.template(n, types)
-	default:
-		return v.scalar(n, n.Value(), types)
 	}
+	scalar := v.scalar(n, n.Value(), types)
+	if scalar != nil {
+		v.checkPlaceholders(n)
+	}
+	return scalar
 }
 
 func (v valueCompiler) scalar(n *syntax.Node, written any, types []value.Type) nodes.Template {
@@ -110,6 +114,9 @@ func (v valueCompiler) scopeNow() *exprs.Scope {
 // parse compiles the text of n, reports its problems and notes what it reads.
 func (v valueCompiler) parse(n *syntax.Node, compile func(string) (*exprs.Expr, []exprs.Problem)) *exprs.Expr {
 	e, problems := compile(n.Text)
+	if at := strings.Index(n.Text, "${{"); e == nil && at >= 0 && len(problems) == 1 && problems[0].Code == "expr-syntax" && problems[0].Offset > at {
+		problems[0].Message += " (an expression stands in one pair of braces: ${…}, not ${{…}})"
+	}
 	v.report(n, "", problems)
 	if e == nil {
 		// What it would have read is unknown, so nothing is called unread.

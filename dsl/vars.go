@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/spell"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -33,7 +34,7 @@ func (c *compiler) overrideVars() error {
 	for _, name := range sortedKeys(c.Vars) {
 		f, ok := declared.Field(name)
 		if !ok {
-			return fmt.Errorf("%s has no var %q%s", c.source.Path, name, hintOrList(name, fieldNames(c.graph.Vars), "its vars are"))
+			return fmt.Errorf("%s has no var %q%s", c.source.Path, name, spell.HintOrList(name, fieldNames(c.graph.Vars), "its vars are"))
 		}
 		v, err := f.Type.Parse(c.Vars[name])
 		if err != nil {

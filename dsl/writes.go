@@ -7,6 +7,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/check"
 	"github.com/graphrun/graphrun/internal/exprs"
+	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -66,6 +67,11 @@ func (s *section) Arguments(option string, fields []value.Field) nodes.Template 
 func (s *section) Copies(option string, from []value.Field) []nodes.Copy {
 	var copies []nodes.Copy
 	source := objectOf(from...)
+	if n := s.value(option); n != nil && (n.Kind == syntax.List || n.Kind == syntax.String && n.MapHint() == "") {
+		s.c.Errorf(n.Pos, "type-mismatch", "`%s` must be a mapping here, as in `our_field: its_field`, not %s", option, n.Kind)
+		s.markFaulty()
+		return nil
+	}
 	for _, pair := range s.c.entries(s.value(option), "`"+option+"`") {
 		f, name := s.findField(pair.Key), pair.Value.Text
 		if f == nil || !s.c.isWord(pair.Value, "a field's name") {

@@ -50,7 +50,7 @@ func namedSecrets(n *syntax.Node, report func(diag.Pos, string)) {
 	for _, pair := range n.Pairs {
 		switch key, v := pair.Key.Text, pair.Value; {
 		case key == "parameters":
-		case (v.Kind == syntax.String || v.Kind == syntax.Int) && isSecretName(key) && isLiteralSecret(v.Text):
+		case (v.Kind == syntax.String || v.Kind == syntax.Int) && isSecretName(key) && isLiteralSecret(v.Text) && !isTextToken(key, v.Text):
 			report(v.Pos, "the value of `"+key+"`")
 		default:
 			namedSecrets(v, report)
@@ -63,6 +63,12 @@ func isSecretName(name string) bool {
 	return name == "auth" || name == "cookie" || slices.ContainsFunc([]string{
 		"apikey", "accesskey", "secretkey", "privatekey", "subscriptionkey", "authorization", "secret", "password", "passwd", "token",
 	}, func(ending string) bool { return strings.HasSuffix(name, ending) })
+}
+
+// isTextToken tells max_token: 5 and stop_token: END from a token that grants access.
+func isTextToken(name, text string) bool {
+	const shortestSecret = 8
+	return strings.HasSuffix(strings.ToLower(name), "token") && len(text) < shortestSecret
 }
 
 // isLiteralSecret is false for a template, a placeholder such as YOUR_KEY, and
@@ -90,8 +96,10 @@ var keyShapes = [...]struct {
 var (
 	urlPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/\s:@]*:([^/\s]+)@`) })
 	assignment  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:[?&]|--)([\w-]+)=([^\s&#"',\]]+)`) })
-	bearer      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:Bearer|Basic) ([\w.~+/=-]{16,})`) })
-	entry       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w-]+)["']?\s*[:：]\s*`) })
+	bearer      = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:Bearer |(?i:authorization)\W+Basic )([\w.~+/=-]{16,})`)
+	})
+	entry = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w-]+)["']?\s*[:：]\s*`) })
 )
 
 // shapedSecrets returns the secrets that give themselves away. The plain tests
@@ -112,7 +120,7 @@ func shapedSecrets(line string) []stretch {
 	scan(strings.Contains(line, "@"), urlPassword, "a password in a URL", func(_, secret string) bool { return !strings.Contains(secret, "}") })
 	scan(strings.Contains(line, "Bearer ") || strings.Contains(line, "Basic "), bearer, "a token", func(_, secret string) bool { return looksRandom(secret) })
 	scan(strings.Contains(line, "://") || strings.Contains(line, "--"), assignment, "a key in a URL or command", func(name, secret string) bool {
-		return isSecretName(name) || (name == "key" || name == "appid" || name == "sig") && len(secret) >= 16
+		return isSecretName(name) && !isTextToken(name, secret) || (name == "key" || name == "appid" || name == "sig") && len(secret) >= 16
 	})
 	if at := strings.Index(line, "PRIVATE KEY-----"); at >= 0 && strings.Contains(line, "-----BEGIN") {
 		found = append(found, stretch{at, len(line), "a private key"})

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +42,7 @@ func (a *app) showNodeType(pages []manual.Page, name string, terminal manual.Ter
 	}
 	switch i := slices.Index(types, name); {
 	case i < 0:
-		return fmt.Errorf("there is no node type %q%s", name, cmp.Or(spell.Hint(name, types), "; the types are "+strings.Join(types, ", ")))
+		return fmt.Errorf("there is no node type %q%s", name, spell.HintOrList(name, types, "the types are"))
 	case asJSON:
 		a.stdout.printJSON(pages[i])
 	default:

@@ -10,7 +10,6 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/pgstore"
 	"github.com/graphrun/graphrun/internal/remote"
 )
@@ -83,11 +82,8 @@ func (a *app) compile(path string, vars map[string]string) (*dsl.Flow, error) {
 		return nil, err
 	}
 	options := a.compileOptions()
-	options.Vars = vars
+	options.Vars, options.NoWarnings = vars, true
 	flow, err := dsl.Compile(source, options)
-	if findings, ok := err.(diag.List); ok { //nolint:errorlint // Compile returns them bare
-		return nil, slices.DeleteFunc(findings, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
-	}
 	if err != nil {
 		return nil, err
 	}

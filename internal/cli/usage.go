@@ -49,7 +49,7 @@ func parentCommand(name, short string, children ...*cobra.Command) *cobra.Comman
 		if len(args) == 0 {
 			return fmt.Errorf("%s needs one of %s; see %s --help", name, strings.Join(names, ", "), cmd.CommandPath())
 		}
-		return fmt.Errorf("%s has no command %q%s", name, args[0], spell.Hint(args[0], names))
+		return fmt.Errorf("%s has no command %q%s", name, args[0], spell.HintOrList(args[0], names, "its commands are"))
 	}}
 	parent.AddCommand(children...)
 	return parent

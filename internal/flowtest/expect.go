@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/spell"
 	"github.com/graphrun/graphrun/internal/syntax"
 )
 
@@ -74,7 +75,7 @@ func (r *reader) statusCheck(n *syntax.Node) check {
 		for _, name := range statusType.Enum {
 			names = append(names, value.Text(name))
 		}
-		r.Errorf(n.Pos, "enum-value", "`status` cannot be %q%s", n.Text, suggest(n.Text, names))
+		r.Errorf(n.Pos, "enum-value", "`status` cannot be %q%s", n.Text, spell.HintOrList(n.Text, names, "expected one of"))
 	}
 	return check{n.Pos, func(o *outcome) string {
 		if o.status == n.Text {

@@ -4,7 +4,6 @@ package flowtest
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/graphrun/graphrun/dsl"
@@ -13,6 +12,7 @@ import (
 	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/discover"
 	"github.com/graphrun/graphrun/internal/inspect"
+	"github.com/graphrun/graphrun/internal/spell"
 	"github.com/graphrun/graphrun/internal/syntax"
 )
 
@@ -78,13 +78,13 @@ func Load(path string) (*File, diag.List, error) {
 
 // offline compiles a flow the same way on every machine.
 func offline() dsl.Options {
-	return dsl.Options{Offline: true, Getenv: func(string) string { return "" }}
+	return dsl.Options{Offline: true, NoWarnings: true, Getenv: func(string) string { return "" }}
 }
 
 func (r *reader) useFlow(source dsl.Source) error {
 	flow, err := dsl.Compile(source, offline())
 	if findings, ok := errors.AsType[diag.List](err); ok {
-		r.List = append(r.List, slices.DeleteFunc(findings, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })...)
+		r.List = append(r.List, findings...)
 		return nil
 	}
 	if err != nil {
@@ -168,7 +168,7 @@ func (r *reader) find(name *syntax.Node, owner string, fields []value.Field) (va
 			return f, true
 		}
 	}
-	r.Errorf(name.Pos, "unknown-field", "%s has no field %q%s", owner, name.Text, suggest(name.Text, names))
+	r.Errorf(name.Pos, "unknown-field", "%s has no field %q%s", owner, name.Text, spell.HintOrList(name.Text, names, "expected one of"))
 	return value.Field{}, false
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/spell"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -41,7 +42,7 @@ func (r *reader) mocks(n *syntax.Node) (mocks []*mock) {
 func (r *reader) toolName(written string, pos diag.Pos) string {
 	name := written[strings.Index(written, "/")+1:]
 	if r.flow != nil && !r.flow.MoreTools && !slices.Contains(r.flow.Tools, name) {
-		r.Errorf(pos, "unknown-tool", "the flow has no tool %q%s", name, suggest(name, r.flow.Tools))
+		r.Errorf(pos, "unknown-tool", "the flow has no tool %q%s", name, spell.HintOrList(name, r.flow.Tools, "expected one of"))
 	}
 	return name
 }

@@ -34,7 +34,7 @@ func (r *reader) mapping(n *syntax.Node, what string, options []nodes.Option) bo
 		if name := pair.Key.Text; !slices.Contains(names, name) {
 			nearest, _ := spell.Nearest(name, names)
 			meant = append(meant, nearest)
-			r.Errorf(pair.Key.Pos, "unknown-key", "%s has no key %q%s", what, name, suggest(name, names))
+			r.Errorf(pair.Key.Pos, "unknown-key", "%s has no key %q%s", what, name, spell.HintOrList(name, names, "expected one of"))
 		}
 	}
 	for _, option := range options {
@@ -48,15 +48,6 @@ func (r *reader) mapping(n *syntax.Node, what string, options []nodes.Option) bo
 		}
 	}
 	return true
-}
-
-// suggest offers the nearest spelling, or else all the names if they are few.
-func suggest(word string, names []string) string {
-	const maxListed = 16
-	if hint := spell.Hint(word, names); hint != "" || len(names) == 0 || len(names) > maxListed {
-		return hint
-	}
-	return "; expected one of " + strings.Join(names, ", ")
 }
 
 // get takes a key with no value as absent.
@@ -162,7 +153,7 @@ func (r *reader) checkNode(word *syntax.Node) {
 }
 
 func (r *reader) noSuchNode(word *syntax.Node, names []string) {
-	r.Errorf(word.Pos, "unknown-node", "the flow has no node %q%s", word.Text, suggest(word.Text, names))
+	r.Errorf(word.Pos, "unknown-node", "the flow has no node %q%s", word.Text, spell.HintOrList(word.Text, names, "expected one of"))
 }
 
 func ownNodes(flow *inspect.Layout) []string {

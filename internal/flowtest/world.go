@@ -93,7 +93,7 @@ func (w *world) receive(call engine.Call) (made *madeCall, mocked bool) {
 	answer, err := s.take(call, ahead)
 	if err != nil {
 		made.err = errNoAnswer
-		w.failures = append(w.failures, failuref(s.pos, "the mock for %s cannot answer %s: %v", s.key, describe(call), err))
+		w.failures = append(w.failures, failuref(s.pos, "the mock for %s cannot answer %s: %v%s", s.key, describe(call), err, lastAsked(call)))
 		return made, true
 	}
 	made.result, made.err = respond(answer, call, w.newID(call))
@@ -175,6 +175,15 @@ func describe(call engine.Call) string {
 		text += fmt.Sprintf(" (item %d)", call.Index)
 	}
 	return text
+}
+
+// lastAsked quotes the end of a request, which tells why a model is called again.
+func lastAsked(call engine.Call) string {
+	messages, _ := member(call.Body, "messages").([]value.Message)
+	if call.Kind != engine.ModelCall || len(messages) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\nthe call ends with: %.160q", messages[len(messages)-1].Content)
 }
 
 func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }

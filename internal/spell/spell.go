@@ -3,6 +3,7 @@ package spell
 
 import (
 	"fmt"
+	"strings"
 	"unicode"
 )
 
@@ -17,6 +18,16 @@ func Hint(word string, candidates []string) string {
 		return ""
 	}
 	return fmt.Sprintf("; did you mean %q?", nearest)
+}
+
+// HintOrList is like Hint, but with no close candidate it lists them all after
+// lead, if they are few.
+func HintOrList(word string, candidates []string, lead string) string {
+	const maxListed = 24
+	if hint := Hint(word, candidates); hint != "" || len(candidates) == 0 || len(candidates) > maxListed {
+		return hint
+	}
+	return "; " + lead + " " + strings.Join(candidates, ", ")
 }
 
 // Nearest returns the candidate closest to word, if one is close enough to be

@@ -245,9 +245,14 @@ func (s *scanner) explainInFlow(at int, value string, i int) {
 		s.found.Errorf(s.pos(at+i, s.rest(at+i)), codeComment, `" #" starts a YAML comment, which cuts the value short; %s`, flowFix)
 	case rest[0] == '"' && strings.ContainsAny(value[i-1:i], " [{,"):
 		s.explainEscape(at+i, rest[:max(closingQuote(rest), 1)])
-	case strings.HasPrefix(rest, "，") && strings.ContainsAny(value[i-1:i], `"']}`):
+	case strings.HasPrefix(rest, "，") && (strings.ContainsAny(value[i-1:i], `"']}`) || startsEntry(rest[len("，"):])):
 		s.found.Errorf(s.pos(at+i, ""), codePunctuation, `a full-width comma does not separate items; use ","`)
 	case strings.HasPrefix(rest, "：") && strings.ContainsAny(value[i-1:i], `"'`):
 		s.reportWideColon(at + i)
 	}
+}
+
+func startsEntry(text string) bool {
+	name, colon := cutName(trimBlanks(text))
+	return name != "" && strings.HasPrefix(colon, ": ")
 }

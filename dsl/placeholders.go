@@ -1,0 +1,72 @@
+package dsl
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/graphrun/graphrun/internal/syntax"
+)
+
+// placeholderPattern finds a name written as other template languages write it, or
+// bare as a whole value. Exactly one of its groups matches.
+var placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
+	const name, path = `[\pL\pN_]+`, `(?:\.[\pL\pN_]+)`
+	return regexp.MustCompile(`\{\{ *(` + name + path + `*) *\}\}|\{(` + name + path + `*)\}|` +
+		`\$((?:state|vars)` + path + `+)|\A((?:state|vars)` + path + `+)\n?\z`)
+})
+
+// checkPlaceholders warns of template text, such as {{ state.topic }}, that names
+// a value of this flow and yet would be sent as it stands.
+func (v valueCompiler) checkPlaceholders(n *syntax.Node) {
+	isPath := strings.Contains(n.Text, "state.") || strings.Contains(n.Text, "vars.")
+	if v.verbatim || v.nodeType == "" || n.Kind != syntax.String || !isPath && !strings.Contains(n.Text, "{") {
+		return
+	}
+	for _, m := range placeholderPattern().FindAllStringSubmatchIndex(withoutExpressions(n.Text), -1) {
+		group := 2 + slices.IndexFunc(m[2:], func(offset int) bool { return offset >= 0 })
+		if meant := v.meantBy(n.Text[m[group]:m[group+1]]); meant != "" {
+			written := strings.TrimSpace(n.Text[m[0]:m[1]])
+			v.c.Warnf(n.Span(m[0], len(written)), "literal-placeholder", "%s is plain text here; for the value, write ${%s}", written, meant)
+		}
+	}
+}
+
+// meantBy returns the expression that a name stands for, or "" if there is none.
+func (s *section) meantBy(name string) string {
+	root, rest, _ := strings.Cut(name, ".")
+	member, _, _ := strings.Cut(rest, ".")
+	isField := func(name string) bool { _, declared := s.c.fields[name]; return declared }
+	_, isVar := s.c.vars[member]
+	switch {
+	case root == "state" && isField(member), root == "vars" && isVar, name == "input", root == "item" && s.forEach:
+		return name
+	case isField(root) && !s.fills(root): // a prompt may well show a model where its answer goes
+		return "state." + name
+	default:
+		return ""
+	}
+}
+
+func (s *section) fills(field string) bool {
+	into := s.node.Get("into")
+	return into != nil && (into.Text == field || slices.ContainsFunc(into.Items, func(n *syntax.Node) bool { return n.Text == field }))
+}
+
+// withoutExpressions blanks each ${…}, and keeps the offsets of the rest.
+func withoutExpressions(text string) string {
+	blanked, depth := []byte(text), 0
+	for i := range blanked {
+		if text[i] == '{' && (depth > 0 || i > 0 && text[i-1] == '$') {
+			depth++
+		}
+		if depth > 0 {
+			blanked[i] = ' '
+		}
+		if text[i] == '}' && depth > 0 {
+			depth--
+		}
+	}
+	return string(blanked)
+}
