@@ -43,15 +43,6 @@ func (f *Flow) Close() error {
 	return errors.Join(errs...)
 }
 
-// Knowledge returns the flow's knowledge bases by name.
-func (f *Flow) Knowledge() map[string]nodes.Retriever {
-	bases := map[string]nodes.Retriever{}
-	for name, base := range f.compiled.knowledge {
-		bases[name] = base.retriever
-	}
-	return bases
-}
-
 // Embedder returns the named entry of models for embedding, or nil.
 func (f *Flow) Embedder(model string) nodes.Embedder {
 	if entry := f.compiled.findModel(model); entry != nil {

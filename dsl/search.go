@@ -6,6 +6,14 @@ import (
 	"github.com/graphrun/graphrun/nodes"
 )
 
+func (c *compiler) Knowledge() map[string]nodes.Retriever {
+	bases := map[string]nodes.Retriever{}
+	for name, base := range c.knowledge {
+		bases[name] = base.retriever
+	}
+	return bases
+}
+
 func (c *compiler) Reranker(model string) nodes.Reranker {
 	if entry := c.findModel(model); entry != nil {
 		return entry

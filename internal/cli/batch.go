@@ -127,7 +127,12 @@ func (b *batch) read(ctx context.Context, source io.Reader, shared engine.Input,
 
 func parseLine(text string, input *engine.Input) error {
 	parsed, err := value.ParseJSON(text)
-	if err != nil {
+	switch start := strings.TrimSpace(text); {
+	case strings.HasPrefix(start, "["):
+		return errors.New("expected one JSON object a line, not a list; jq -c '.[]' converts one")
+	case err != nil && !strings.HasPrefix(start, "{"):
+		return errors.New(`not valid JSON: expected one object a line, such as {"message": "Hello"}`)
+	case err != nil:
 		return fmt.Errorf("not valid JSON: %w", err)
 	}
 	checked, err := value.Type{Kind: value.Object, Fields: []value.Field{
@@ -136,7 +141,7 @@ func parseLine(text string, input *engine.Input) error {
 		{Name: "input", Type: value.Type{Kind: value.Map, Elem: &value.Type{}, Nullable: true}},
 	}}.Coerce(parsed)
 	if err != nil {
-		return err
+		return fmt.Errorf(`%w (a line is such as {"message": "Hello", "input": {"FIELD": 1}})`, err)
 	}
 	line := checked.(map[string]any)
 	input.Thread, input.User = value.Text(line["thread"]), cmp.Or(value.Text(line["user"]), input.User)
@@ -219,6 +224,9 @@ func (a *app) printBatch(ctx context.Context, jobs <-chan *job, bar *progress, f
 	case byCode[exitWaiting] > 0:
 		a.notify(fmt.Sprintf("%d of %s stopped for an answer or a pause", byCode[exitWaiting], count(lines, "line")))
 		return exit(exitWaiting)
+	case lines == 0:
+		a.notify(sourceName(f.batch) + " has no lines, so nothing was run")
+		return nil
 	default:
 		return nil
 	}

@@ -81,7 +81,7 @@ func (c *chat) converse(ctx context.Context, path string) error {
 		}
 	}
 	if !named && c.target.Thread != "" && c.db != memoryDB {
-		c.notify(fmt.Sprintf("to continue: graphrun chat %s --thread %s%s", shellWord(path), c.target.Thread, c.dbFlag))
+		c.notify(fmt.Sprintf("to continue: graphrun chat %s --thread %s%s", shellWord(path), c.target.Thread, c.repeated))
 	}
 	switch {
 	case errors.Is(err, readline.ErrInterrupt):

@@ -117,6 +117,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(usageError)
+	root.SetHelpFunc(a.tidyHelp(root.HelpFunc()))
 	a.declareSettings(root.PersistentFlags())
 	addGroup(root, "Run flows:",
 		a.runCommand(),

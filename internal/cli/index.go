@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphrun/graphrun/dsl"
+	"github.com/graphrun/graphrun/internal/inspect"
 	"github.com/graphrun/graphrun/internal/knowledge"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -40,7 +41,7 @@ func (a *app) indexCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.index(cmd.Context(), flow.Knowledge(), *asJSON)
+		return a.index(cmd.Context(), inspect.Of(flow).Knowledge(), *asJSON)
 	}
 	return cmd
 }
@@ -51,7 +52,7 @@ func (a *app) compileWithKnowledge(path string, varArgs []string) (*dsl.Flow, er
 		return nil, err
 	}
 	flow, err := a.compile(path, vars)
-	if err == nil && len(flow.Knowledge()) == 0 {
+	if err == nil && len(inspect.Of(flow).Knowledge()) == 0 {
 		err = fmt.Errorf("%s declares no knowledge", path)
 	}
 	return flow, err

@@ -96,7 +96,7 @@ func templateFiles(flow string) []string {
 
 func (a *app) initFlow(template, dir string, asJSON bool) error {
 	if err := oneOfThese("the template", template, templateNames()); err != nil {
-		return err
+		return fmt.Errorf("%w\na folder follows the template, as in: graphrun init %s DIR", err, defaultTemplate)
 	}
 	flow := filepath.Join(dir, template+".yaml")
 	if _, err := os.Lstat(flow); err == nil {

@@ -70,6 +70,9 @@ func noSuchField(graph *engine.Graph, name string) error {
 
 func (a *app) readWrites(path string, graph *engine.Graph) (map[string]any, error) {
 	data, err := a.readSource(path, syntax.MaxFileSize)
+	if err != nil && strings.HasPrefix(path, "{") {
+		return nil, errors.New("--input names a file; pipe JSON to --input -, or give a field with --set FIELD=VALUE")
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,9 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"github.com/graphrun/graphrun/dsl"
@@ -10,8 +13,10 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/discover"
 	"github.com/graphrun/graphrun/internal/pgstore"
 	"github.com/graphrun/graphrun/internal/remote"
+	"github.com/graphrun/graphrun/internal/spell"
 )
 
 // openStore returns the database that --db names. Nothing is created until
@@ -78,6 +83,10 @@ func (a *app) compileOptions() dsl.Options {
 // compile returns the flow at path. Its warnings are left to validate.
 func (a *app) compile(path string, vars map[string]string) (*dsl.Flow, error) {
 	source, err := dsl.Load(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		neighbours, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "*.y*ml"))
+		err = fmt.Errorf("%w%s", err, spell.Hint(filepath.Clean(path), slices.DeleteFunc(neighbours, discover.IsTest)))
+	}
 	if err != nil {
 		return nil, err
 	}

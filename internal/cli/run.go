@@ -2,6 +2,8 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,13 +41,16 @@ func (a *app) runCommand() *cobra.Command {
 	a.completeFlowAndThread(cmd)
 	f.editFlags.declare(cmd)
 	f.batchFlags.declare(cmd)
-	for _, single := range []string{"message", "thread", "at", "events"} {
-		cmd.MarkFlagsMutuallyExclusive("batch", single)
-	}
+
 	return cmd
 }
 
 func (a *app) run(cmd *cobra.Command, path string, f *runFlags) error {
+	for _, single := range []string{"message", "thread", "at", "events"} {
+		if cmd.Flags().Changed("batch") && cmd.Flags().Changed(single) {
+			return usageError(cmd, fmt.Errorf("--%s is for a single run, and does not go with --batch", single))
+		}
+	}
 	if f.input == "-" && (f.message == "-" || f.batch == "-") {
 		return errors.New("only one flag can read standard input")
 	}
@@ -67,6 +72,17 @@ func (a *app) run(cmd *cobra.Command, path string, f *runFlags) error {
 		return a.runBatch(cmd.Context(), runner, input, f)
 	}
 	return a.takeTurn(path, &f.turnFlags, func(options engine.Options) (*engine.Result, error) {
-		return runner.Start(cmd.Context(), input, options)
+		result, err := runner.Start(cmd.Context(), input, options)
+		return result, withSetHint(err, flow.Graph)
 	})
+}
+
+// withSetHint says how to give a required field, if err is that one is missing.
+func withSetHint(err error, graph *engine.Graph) error {
+	for _, f := range graph.Fields {
+		if err != nil && f.Required && strings.Contains(err.Error(), "state."+f.Name+" is required") {
+			return fmt.Errorf("%w; pass --set %s=VALUE", err, f.Name)
+		}
+	}
+	return err
 }

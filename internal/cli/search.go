@@ -72,7 +72,7 @@ func (a *app) searchCommand() *cobra.Command {
 }
 
 func (f *searchFlags) choose(flow *dsl.Flow) (nodes.Retriever, nodes.Query, error) {
-	bases := flow.Knowledge()
+	bases := inspect.Of(flow).Knowledge()
 	names := slices.Sorted(maps.Keys(bases))
 	if f.from == "" && len(names) == 1 {
 		f.from = names[0]

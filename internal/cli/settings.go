@@ -25,7 +25,7 @@ type settings struct {
 	db, user       string
 	model, baseURL string
 	dotenv         map[string]string
-	dbFlag         string // --db as a hint must repeat it
+	repeated       string // the flags that a hint at the next command must have too
 }
 
 // fromEnvironment marks a flag that GRAPHRUN_NAME can set too.
@@ -58,15 +58,26 @@ func (s *settings) loadSettings(flags *pflag.FlagSet) (err error) {
 			}
 		}
 	})
-	switch isURL := pgstore.IsURL(s.db); {
-	case s.db == "" || (!isURL && strings.Contains(s.db, "://")):
+	if s.db == "" || (!pgstore.IsURL(s.db) && strings.Contains(s.db, "://")) {
 		return errors.New("--db must be a file, :memory: or a postgres:// URL")
-	case flags.Changed("db") && isURL:
-		s.dbFlag = " --db URL" // which may hold a password
-	case flags.Changed("db"):
-		s.dbFlag = " --db " + shellWord(s.db)
 	}
+	s.repeated = asGiven(flags, "db", "model", "base-url")
 	return err
+}
+
+// asGiven writes out those of the flags that the command line has.
+func asGiven(flags *pflag.FlagSet, names ...string) (text string) {
+	for _, name := range names {
+		given := flags.Lookup(name).Value.String()
+		switch {
+		case !flags.Changed(name):
+		case pgstore.IsURL(given), name == "base-url" && strings.ContainsAny(given, "@?"): // it may hold a password
+			text += " --" + name + " URL"
+		default:
+			text += " --" + name + " " + shellWord(given)
+		}
+	}
+	return text
 }
 
 func (s *settings) getenv(name string) string {

@@ -104,7 +104,7 @@ func exitCode(status engine.Status) int {
 // nextStep says how to go on from a result.
 func (a *app) nextStep(path string, r *engine.Result, newThread bool) string {
 	command := func(name string) string {
-		return fmt.Sprintf("graphrun %s %s --thread %s%s", name, shellWord(path), shellWord(r.Thread), a.dbFlag)
+		return fmt.Sprintf("graphrun %s %s --thread %s%s", name, shellWord(path), shellWord(r.Thread), a.repeated)
 	}
 	switch {
 	case len(r.Questions) == 1:

@@ -15,13 +15,37 @@ import (
 func usageError(cmd *cobra.Command, err error) error {
 	hint := ""
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
-		var names []string
-		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-		if hint = spell.Hint("--"+unknown.GetSpecifiedName(), names); hint == "" && unknown.GetSpecifiedName() == "temporal" {
-			hint = "; it belongs to the program graphrun-cluster"
-		}
+		hint = flagHint(cmd, unknown.GetSpecifiedName())
 	}
 	return fmt.Errorf("%w%s\nusage: %s; see %s --help", err, hint, cmd.UseLine(), cmd.CommandPath())
+}
+
+// flagHint says what was probably meant by a flag that the command lacks.
+func flagHint(cmd *cobra.Command, name string) string {
+	switch {
+	case name == "temporal":
+		return "; it belongs to the program graphrun-cluster"
+	case (name == "m" || name == "message") && cmd.Name() == "resume":
+		return "; an answer is given with --answer"
+	case (name == "t" || name == "thread") && strings.Contains(cmd.Use, " ID"):
+		return "; here the thread is an argument"
+	case len(name) == 1:
+		return ""
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+	return spell.Hint("--"+name, names)
+}
+
+// tidyHelp keeps pflag's note of the values that a switch takes out of the help.
+func (a *app) tidyHelp(help func(*cobra.Command, []string)) func(*cobra.Command, []string) {
+	const note = "[=true|false]"
+	return func(cmd *cobra.Command, args []string) {
+		var text strings.Builder
+		cmd.SetOut(&text)
+		help(cmd, args)
+		a.stdout.printf("%s", strings.ReplaceAll(text.String(), note, strings.Repeat(" ", len(note))))
+	}
 }
 
 // argsAsInUse checks a command's arguments against its Use: NAME is needed,
@@ -32,6 +56,8 @@ func argsAsInUse(cmd *cobra.Command, args []string) error {
 	switch {
 	case len(args) < len(needed):
 		return usageError(cmd, fmt.Errorf("%s is missing", strings.TrimSuffix(needed[len(args)], "…")))
+	case len(args) > len(names) && cmd.Flags().Lookup("message") != nil:
+		return usageError(cmd, fmt.Errorf("unexpected argument %q; a message follows -m, in quotes", args[len(names)]))
 	case len(args) > len(names) && !strings.Contains(cmd.Use, "…"):
 		return usageError(cmd, fmt.Errorf("unexpected argument %q", args[len(names)]))
 	default:

@@ -11,6 +11,8 @@ import (
 type Insides interface {
 	// Layout returns where the parts of the flow, and of those that it runs, were written.
 	Layout() *Layout
+	// Knowledge returns the knowledge bases by name.
+	Knowledge() map[string]nodes.Retriever
 	// Query returns the synonyms and the reranker of the first node that searches
 	// a knowledge base. Synonyms that depend on a run are left out.
 	Query(knowledge string) nodes.Query
