@@ -17,6 +17,11 @@ builds:
     flags: [-trimpath]
     ldflags: -s -w -X github.com/graphrun/graphrun/internal/cli.release=v{{ .Version }}
     mod_timestamp: "{{ .CommitTimestamp }}"
+  - <<: *build
+    id: graphrun-cluster
+    binary: graphrun-cluster
+    main: ./cmd/graphrun-cluster
+    goos: [linux]
 
 archives:
   - &archive
@@ -31,6 +36,14 @@ archives:
       - docs
       - {src: .extras/graphrun/man, dst: man}
       - {src: .extras/graphrun/completions, dst: completions}
+  - <<: *archive
+    id: graphrun-cluster
+    ids: [graphrun-cluster]
+    files:
+      - README.md
+      - docs
+      - {src: .extras/graphrun-cluster/man, dst: man}
+      - {src: .extras/graphrun-cluster/completions, dst: completions}
 
 checksum:
   name_template: checksums.txt

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -123,7 +124,9 @@ func (a *app) readMessage(text string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if text, err = textfile.Decode(data); err != nil {
+		if text, err = textfile.Decode(data); err != nil && utf8.Valid(data) {
+			text = string(data) // a message, unlike a file, may hold a zero byte
+		} else if err != nil {
 			return "", fmt.Errorf("standard input: %w", err)
 		}
 		text = strings.TrimSuffix(text, "\n")

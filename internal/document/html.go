@@ -71,16 +71,16 @@ func numberTags(text string) []byte {
 	}
 }
 
-func attribute(n *html.Node, key string) (string, bool) {
+func attribute(n *html.Node, key string) string {
 	i := slices.IndexFunc(n.Attr, func(a html.Attribute) bool { return a.Key == key })
 	if i < 0 {
-		return "", false
+		return ""
 	}
-	return n.Attr[i].Val, true
+	return n.Attr[i].Val
 }
 
 func numberAttribute(n *html.Node, key string, fallback int) int {
-	value, _ := attribute(n, key)
+	value := attribute(n, key)
 	if number, err := strconv.Atoi(value); err == nil {
 		return number
 	}
@@ -93,12 +93,12 @@ func unread(n *html.Node) bool {
 	case atom.Script, atom.Style, atom.Template, atom.Noscript, atom.Svg, atom.Nav, atom.Select, atom.Iframe, atom.Noframes, atom.Rp, atom.Rt:
 		return true
 	case atom.A: // a heading's link to itself
-		href, _ := attribute(n, "href")
+		href := attribute(n, "href")
 		return strings.HasPrefix(href, "#") && n.FirstChild != nil &&
 			slices.Contains([]string{"¶", "#", "🔗"}, strings.TrimSpace(n.FirstChild.Data))
 	}
-	role, _ := attribute(n, "role")
-	class, _ := attribute(n, "class")
+	role := attribute(n, "role")
+	class := attribute(n, "class")
 	docBook := []string{"toc", "list-of-tables", "list-of-figures", "list-of-examples", "navheader", "navfooter"}
 	return role == "navigation" || slices.Contains(docBook, class)
 }

@@ -51,10 +51,10 @@ func (s *scheduler) beat(ctx context.Context) bool {
 	if _, timedOut := errors.AsType[*serviceerror.NotFound](err); !timedOut {
 		return !temporal.IsCanceledError(err)
 	}
-	described, err := s.client.DescribeWorkflowExecution(ctx, info.WorkflowExecution.ID, info.WorkflowExecution.RunID)
+	described, err := s.client.DescribeWorkflow(ctx, info.WorkflowExecution.ID, info.WorkflowExecution.RunID)
 	if err != nil {
 		return isPassing(err)
 	}
-	return described.GetWorkflowExecutionInfo().GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING &&
-		!described.GetWorkflowExtendedInfo().GetCancelRequested()
+	return described.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING &&
+		!described.RawResponse.GetWorkflowExtendedInfo().GetCancelRequested()
 }

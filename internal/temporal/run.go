@@ -10,7 +10,6 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 	"google.golang.org/grpc/codes"
 
@@ -73,11 +72,11 @@ func (s *scheduler) start(ctx context.Context, job remote.Job, hooks remote.Hook
 }
 
 func (s *scheduler) requestOf(ctx context.Context, run client.WorkflowRun) (request string, err error) {
-	described, err := s.client.DescribeWorkflowExecution(ctx, run.GetID(), run.GetRunID())
+	described, err := s.client.DescribeWorkflow(ctx, run.GetID(), run.GetRunID())
 	if err != nil {
 		return "", err
 	}
-	err = converter.GetDefaultDataConverter().FromPayload(described.GetWorkflowExecutionInfo().GetMemo().GetFields()[requestMemo], &request)
+	err = described.GetMemoValue(requestMemo, &request)
 	return request, err
 }
 

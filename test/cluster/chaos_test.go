@@ -24,10 +24,10 @@ const conversations = 200
 
 // A tally counts the model's calls, and notes which may have been in flight at a fault.
 type tally struct {
-	mu      sync.Mutex
-	calls   map[string]int // by prompt
-	order   [conversations][]string // each conversation's distinct prompts
-	faults  [][conversations]int    // how many of those there were at each fault
+	mu     sync.Mutex
+	calls  map[string]int          // by prompt
+	order  [conversations][]string // each conversation's distinct prompts
+	faults [][conversations]int    // how many of those there were at each fault
 }
 
 func (c *tally) answer(request modeltest.Request) modeltest.Response {

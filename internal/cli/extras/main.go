@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra/doc"
 
 	"github.com/graphrun/graphrun/internal/cli"
+	"github.com/graphrun/graphrun/internal/temporal"
 )
 
 func main() {
@@ -22,7 +23,7 @@ func main() {
 	if flag.Parse(); flag.NArg() != 1 {
 		log.Fatal("usage: extras [-version VERSION] FOLDER")
 	}
-	for _, root := range []*cobra.Command{cli.Commands()} {
+	for _, root := range []*cobra.Command{cli.Commands(nil), cli.Commands(temporal.Dial)} {
 		if err := write(root, filepath.Join(flag.Arg(0), root.Name()), *version); err != nil {
 			log.Fatal(err)
 		}

@@ -3,6 +3,7 @@ package pdf
 import (
 	"bytes"
 	"html"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -155,7 +156,7 @@ func componentText(name string) string {
 	}
 	// Names of two letters are what some writers number their glyphs with.
 	text := html.UnescapeString("&" + name + ";")
-	if !strings.HasSuffix(text, ";") && (len(name) > 2 || strings.Contains("mu nu pi xi", name)) {
+	if !strings.HasSuffix(text, ";") && (len(name) > 2 || slices.Contains([]string{"mu", "nu", "pi", "xi"}, name)) {
 		return text
 	}
 	return ""

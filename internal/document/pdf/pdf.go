@@ -97,7 +97,7 @@ func (f *pageFaults) add(page int, err error) {
 	}
 	for i, known := range *f {
 		if known.cause == err.Error() {
-			(*f)[i].pages = append(known.pages, page)
+			(*f)[i].pages = append((*f)[i].pages, page)
 			return
 		}
 	}
