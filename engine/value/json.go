@@ -12,6 +12,9 @@ import (
 
 // JSON returns v as compact JSON with sorted keys and no HTML escapes.
 func JSON(v any) string {
+	if entries, isMap := v.(map[string]any); isMap && len(entries) == 0 {
+		return "{}" // even if it is nil
+	}
 	data, err := marshal(v)
 	if err != nil {
 		return fmt.Sprint(v) // only for what is not a value, such as infinity

@@ -39,6 +39,15 @@ type ToolCall struct {
 	Args map[string]any `json:"args" expr:"args"`
 }
 
+// MarshalJSON writes a lack of arguments as an empty object, never as null.
+func (c ToolCall) MarshalJSON() ([]byte, error) {
+	type plain ToolCall
+	if c.Args == nil {
+		c.Args = map[string]any{}
+	}
+	return marshal(plain(c))
+}
+
 // A Document is a passage found in a knowledge base.
 type Document struct {
 	ID     string  `json:"id" expr:"id"`

@@ -130,6 +130,13 @@ func TestAMessageAsJSONHidesTheProvidersData(t *testing.T) {
 		`{"id":"","role":"","content":"<a>","tool_calls":[],"tool_call_id":"","sources":[],"created_at":"0001-01-01T00:00:00Z"}`)
 }
 
+func TestACallWithoutArgumentsNeverShowsNull(t *testing.T) {
+	call := ToolCall{ID: "1", Name: "now"}
+	check(t, "JSON", JSON([]ToolCall{call}), nil, `[{"id":"1","name":"now","args":{}}]`)
+	check(t, "JSON", JSON(call.Args), nil, `{}`)
+	check(t, "text", Text([]Message{{Role: RoleAssistant, ToolCalls: []ToolCall{call}}}), nil, "assistant: [calls now {}]")
+}
+
 func TestSchemaAndStartFollowTheType(t *testing.T) {
 	for _, c := range []struct {
 		t             Type
