@@ -134,6 +134,10 @@ func appendTo[T any](old any, more []T) (any, error) {
 	if !ok && old != nil {
 		return nil, errMisfit
 	}
+	if len(list)+len(more) > cap(list) {
+		// append would grow a long list by a quarter, and so copy it four times as often.
+		list = slices.Grow(list, max(len(more), len(list)))
+	}
 	return append(list, more...), nil
 }
 

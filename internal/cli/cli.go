@@ -58,6 +58,7 @@ type app struct {
 // Main runs the command that the process was given, and returns its exit code.
 // With a dial it is graphrun-cluster.
 func Main(dial remote.Dial) (code int) {
+	delayFirstCollection()
 	a := &app{stdin: os.Stdin, stdout: newStream(os.Stdout), stderr: newStream(os.Stderr), cluster: cluster{dial: dial}}
 	defer func() {
 		if cause := recover(); cause != nil {
