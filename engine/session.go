@@ -37,6 +37,10 @@ const (
 	maxBuffered = 1 << 20
 )
 
+// updateInterval is how often a run that is under way moves its thread's time of
+// update. Stores index that time, so a commit that leaves it alone is cheaper.
+const updateInterval = time.Second
+
 func (s *session) overdue() bool { return len(s.pending) >= maxPending || len(s.buffer) >= maxBuffered }
 
 // append makes c, whose changes the frame already holds, the thread's head.
@@ -98,7 +102,7 @@ func (s *session) commit(ctx context.Context, now time.Time) error {
 		s.broken = fmt.Errorf("saving thread %q: %w", s.header.ID, err)
 		return s.broken
 	}
-	s.header.Revision++
+	s.header.Revision, s.header.Status, s.header.UpdatedAt = s.header.Revision+1, c.Thread.Status, c.Thread.UpdatedAt
 	for _, checkpoint := range s.unsaved {
 		s.onCommitted(checkpoint)
 	}
@@ -121,7 +125,10 @@ func (s *session) drain(now time.Time) store.Commit {
 		s.runChanged = false
 	}
 	c.Thread = s.header
-	c.Thread.Status, c.Thread.UpdatedAt, c.Thread.Body = string(s.run.status), now.UTC(), encodeThreadBody(s.body)
+	c.Thread.Status, c.Thread.Body = string(s.run.status), encodeThreadBody(s.body)
+	if stillRunning := s.run.status == Running && s.header.Status == c.Thread.Status; !stillRunning || now.Sub(s.header.UpdatedAt) >= updateInterval {
+		c.Thread.UpdatedAt = now.UTC()
+	}
 	return c
 }
 

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt"
@@ -48,6 +49,30 @@ func TestGoingBackDestroysNothing(t *testing.T) {
 			t.Errorf("%+v selects the wrong checkpoints", c.filter)
 		}
 	}
+}
+
+func TestARunMovesItsTimeOfUpdateOnceASecondAndAtItsEnd(t *testing.T) {
+	var r *rig
+	var seen []time.Duration
+	clock := &fakeClock{}
+	began := clock.Now()
+	look := func() {
+		thread, err := r.threads().Get(t.Context(), "t")
+		must(t, err)
+		seen = append(seen, thread.UpdatedAt.Sub(began))
+	}
+	slowTool := func(ctx context.Context, task *Task) error {
+		_, err := task.Do(ctx, Request{Kind: ToolCall}, func(ctx context.Context, _ Call) (Response, error) {
+			look()
+			return Response{}, clock.Sleep(ctx, 600*time.Millisecond)
+		})
+		return err
+	}
+	r = newRig(t, flow("START>a", node("a", inTurn(slowTool, slowTool, slowTool))))
+	r.options.Clock = clock
+	r.send("go")
+	look()
+	same(t, "the times of update", seen, []time.Duration{0, 0, 1200 * time.Millisecond, 1800 * time.Millisecond})
 }
 
 func TestUndoTakesBackOneRunAtATime(t *testing.T) {

@@ -134,7 +134,9 @@ func deleteThread(t *testing.T, s store.Store) {
 func listOrder(t *testing.T, s store.Store) {
 	for _, thread := range []store.Thread{
 		{ID: "a", Flow: "f", User: "ann", Status: "waiting", UpdatedAt: at(1)},
-		{ID: "b", Flow: "g", User: "ann", Status: "done", UpdatedAt: at(2)},
+		{ID: "b", Flow: "g", User: "ann", Status: "waiting", UpdatedAt: at(2)},
+		{ID: "b", Flow: "g", User: "ann", Status: "done", UpdatedAt: at(2), Revision: 1},
+		{ID: "b", Flow: "g", User: "ann", Status: "done", UpdatedAt: at(2), Revision: 2},
 		{ID: "c", Flow: "f", User: "an", Status: "done", UpdatedAt: at(2)},
 		{ID: "d", Flow: "f", User: "ann", Status: "waiting"},
 		{ID: "a", Flow: "f", User: "bo", Status: "done", UpdatedAt: at(3), Revision: 1},

@@ -38,7 +38,14 @@ func indexedID(key []byte) string {
 	return string(rest[min(timeSize, len(rest)):])
 }
 
-func index(recent *tree, t *store.Thread) error {
+// reindex moves a thread's entries from where its old header had them.
+func reindex(recent *tree, old, t *store.Thread) error {
+	if old.Revision > 0 && old.UpdatedAt.Equal(t.UpdatedAt) && old.User == t.User && old.Flow == t.Flow && old.Status == t.Status {
+		return nil
+	}
+	if err := unindex(recent, old); err != nil {
+		return err
+	}
 	var body wire.Writer
 	body.Text(t.Flow)
 	body.Text(t.Status)

@@ -58,10 +58,7 @@ func (w *writer) Commit(ctx context.Context, c store.Commit) error {
 		if err := t.apply(c.Drop, puts); err != nil {
 			return err
 		}
-		if err := unindex(recent, &old); err != nil {
-			return err
-		}
-		return index(recent, &t.Thread)
+		return reindex(recent, &old, &t.Thread)
 	})
 }
 
