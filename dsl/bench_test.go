@@ -130,3 +130,11 @@ func TestFindingsAreCutOffAtAThousand(t *testing.T) {
 		t.Errorf("%d findings, the last %v", len(found), found[len(found)-1])
 	}
 }
+
+func TestTooManyExpressionsAreRefusedOnce(t *testing.T) {
+	text := strings.Repeat("${input}", 100_001)
+	found := check(completed("nodes:\n  a: {type: reply, text: '" + text + "'}\n  b: {type: set, when: input == ''}\n"))
+	if len(found) != 1 || found[0].Code != "limit" {
+		t.Errorf("%.300v", found)
+	}
+}

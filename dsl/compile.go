@@ -49,13 +49,14 @@ type compiler struct {
 	unreadable map[string]bool // the top-level keys whose names are unknown
 	missed     map[string]bool // the default fields reported as missing
 
-	graph   *engine.Graph
-	outline check.Outline
-	checker *check.Checker
-	notNull check.NotNull // empty on the first pass
-	doubts  []doubt
-	fields  map[string]int // indexes in the graph
-	nodes   map[string]bool
+	graph       *engine.Graph
+	outline     check.Outline
+	checker     *check.Checker
+	notNull     check.NotNull // empty on the first pass
+	doubts      []doubt
+	expressions int            // compiled so far
+	fields      map[string]int // indexes in the graph
+	nodes       map[string]bool
 
 	vars        map[string]any
 	overrides   map[string]any

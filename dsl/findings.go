@@ -53,7 +53,7 @@ func (c *compiler) withoutGuardedNulls(list diag.List) diag.List {
 	again, shared := *c, *c.build
 	again.build = &shared // what the second pass opens or offers is thrown away
 	again.tools.offered = slices.Clone(c.tools.offered)
-	again.List, again.notNull = nil, c.checker.NotNull()
+	again.List, again.notNull, again.expressions = nil, c.checker.NotNull(), 0
 	again.graph = &engine.Graph{Fields: c.graph.Fields, Conversation: c.graph.Conversation}
 	again.outline = check.Outline{Graph: again.graph, Fields: c.outline.Fields}
 	guarded := map[diag.Pos]bool{}

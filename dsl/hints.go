@@ -1,6 +1,12 @@
 package dsl
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/graphrun/graphrun/internal/exprs"
 	"github.com/graphrun/graphrun/internal/spell"
 )
 
@@ -23,4 +29,26 @@ func (c *compiler) hint(word string, names func() []string, lead string) string 
 // namesIn returns the keys of m, and more, for a hint.
 func namesIn[V any](m map[string]V, more ...string) func() []string {
 	return func() []string { return append(sortedKeys(m), more...) }
+}
+
+// explained gives the cause of an expression's problems, where the flow around it tells more.
+func (c *compiler) explained(text string, problems []exprs.Problem) []exprs.Problem {
+	if len(problems) == 0 {
+		return nil
+	}
+	first := &problems[0]
+	if at := strings.Index(text, "${{"); at >= 0 && at < first.Offset && first.Code == "expr-syntax" {
+		first.Message += " (an expression stands in one pair of braces: ${…}, not ${{…}})"
+	}
+	// A hyphen in a name is read as a minus, which leaves both halves unknown.
+	name := text[first.Offset:]
+	name = name[:strings.IndexFunc(name+" ", func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' })]
+	_, isField := c.fields[name]
+	_, isVar := c.vars[name]
+	if !strings.Contains(name, "-") || !strings.HasSuffix(text[:first.Offset], ".") || !isField && !isVar && !c.nodes[name] {
+		return problems
+	}
+	first.Length, first.Message = len(name), fmt.Sprintf("the - in %s is read as a minus; write [%[1]q] in place of .%[1]s", name)
+	end := first.Offset + first.Length
+	return append(problems[:1], slices.DeleteFunc(problems[1:], func(p exprs.Problem) bool { return p.Offset < end })...)
 }

@@ -110,7 +110,7 @@ func (s *section) reportUnasked() {
 		switch option.Name {
 		case "concurrency":
 			why = "without `for_each`"
-		case "cite":
+		case "cite", "tools":
 			why = "unless `into` is a messages field"
 		case "trim":
 			why = "here, since with `prompt` the conversation is sent only if `messages` is given"

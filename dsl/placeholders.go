@@ -20,11 +20,12 @@ var placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
 // checkPlaceholders warns of template text, such as {{ state.topic }}, that names
 // a value of this flow and yet would be sent as it stands.
 func (v valueCompiler) checkPlaceholders(n *syntax.Node) {
+	const mostPerText = 100
 	isPath := strings.Contains(n.Text, "state.") || strings.Contains(n.Text, "vars.")
 	if v.verbatim || v.nodeType == "" || n.Kind != syntax.String || !isPath && !strings.Contains(n.Text, "{") {
 		return
 	}
-	for _, m := range placeholderPattern().FindAllStringSubmatchIndex(withoutExpressions(n.Text), -1) {
+	for _, m := range placeholderPattern().FindAllStringSubmatchIndex(withoutExpressions(n.Text), mostPerText) {
 		group := 2 + slices.IndexFunc(m[2:], func(offset int) bool { return offset >= 0 })
 		if meant := v.meantBy(n.Text[m[group]:m[group+1]]); meant != "" {
 			written := strings.TrimSpace(n.Text[m[0]:m[1]])

@@ -113,11 +113,12 @@ func (v valueCompiler) scopeNow() *exprs.Scope {
 
 // parse compiles the text of n, reports its problems and notes what it reads.
 func (v valueCompiler) parse(n *syntax.Node, compile func(string) (*exprs.Expr, []exprs.Problem)) *exprs.Expr {
-	e, problems := compile(n.Text)
-	if at := strings.Index(n.Text, "${{"); e == nil && at >= 0 && len(problems) == 1 && problems[0].Code == "expr-syntax" && problems[0].Offset > at {
-		problems[0].Message += " (an expression stands in one pair of braces: ${…}, not ${{…}})"
+	var e *exprs.Expr
+	if v.c.admitExpressions(n) {
+		var problems []exprs.Problem
+		e, problems = compile(n.Text)
+		v.report(n, "", v.c.explained(n.Text, problems))
 	}
-	v.report(n, "", problems)
 	if e == nil {
 		// What it would have read is unknown, so nothing is called unread.
 		v.use(v.name, "", check.Read, n.Pos)
@@ -130,6 +131,17 @@ func (v valueCompiler) parse(n *syntax.Node, compile func(string) (*exprs.Expr, 
 		}
 	}
 	return e
+}
+
+// admitExpressions counts those of n. Each takes kilobytes once compiled, and
+// aliases can repeat one without end.
+func (c *compiler) admitExpressions(n *syntax.Node) bool {
+	const maxExpressions = 100_000
+	before := c.expressions
+	if c.expressions += max(strings.Count(n.Text, "${"), 1); before <= maxExpressions && c.expressions > maxExpressions {
+		c.Errorf(n.Pos, "limit", "a flow may hold %d expressions at most", maxExpressions)
+	}
+	return c.expressions <= maxExpressions
 }
 
 func (v valueCompiler) report(n *syntax.Node, prefix string, problems []exprs.Problem) {

@@ -36,7 +36,7 @@ func (c *compiler) overrideVars() error {
 		if !ok {
 			return fmt.Errorf("%s has no var %q%s", c.source.Path, name, spell.HintOrList(name, fieldNames(c.graph.Vars), "its vars are"))
 		}
-		v, err := f.Type.Parse(c.Vars[name])
+		v, err := syntax.ParseAs(f.Type, c.Vars[name])
 		if err != nil {
 			return fmt.Errorf("vars.%s: %w", name, err)
 		}

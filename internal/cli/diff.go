@@ -45,6 +45,9 @@ func (a *app) diff(ctx context.Context, oldPath, newPath, format string, withThr
 		summary = "the change can break stored threads; --db names them"
 	}
 	if withThreads {
+		if err := a.requireDatabase(); err != nil { // a first deployment has none yet
+			a.notify(err.Error())
+		}
 		broken, tried, err := change.Threads(ctx, a.openStore())
 		if err != nil {
 			return err

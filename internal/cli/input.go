@@ -58,7 +58,7 @@ func parseField(graph *engine.Graph, name, text string) (_ any, err error) {
 			return nil, err
 		}
 	}
-	return field.Type.Parse(text)
+	return syntax.ParseAs(field.Type, text)
 }
 
 func noSuchField(graph *engine.Graph, name string) error {

@@ -53,7 +53,9 @@ func (a *app) tidyHelp(help func(*cobra.Command, []string)) func(*cobra.Command,
 func argsAsInUse(cmd *cobra.Command, args []string) error {
 	names := strings.Fields(cmd.Use)[1:]
 	needed := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name[0] == '[' })
-	switch {
+	switch at := cmd.Flags().Lookup("at"); {
+	case at != nil && at.Changed && at.Value.String() == "": // an unset shell variable must not mean the head
+		return errors.New("--at is empty")
 	case len(args) < len(needed):
 		return usageError(cmd, fmt.Errorf("%s is missing", strings.TrimSuffix(needed[len(args)], "…")))
 	case len(args) > len(names) && cmd.Flags().Lookup("message") != nil:
