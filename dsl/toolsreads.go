@@ -6,55 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/exprs"
-	"github.com/graphrun/graphrun/internal/model"
 	"github.com/graphrun/graphrun/internal/syntax"
-	"github.com/graphrun/graphrun/internal/tool"
 	"github.com/graphrun/graphrun/nodes"
 )
-
-// secretNames are the variables that a flow, with those it runs, reads.
-type secretNames struct {
-	ofModels, ofTools []string
-	find              func() *tool.Secrets
-}
-
-// withheld returns the variables that no program inherits.
-func (s *secretNames) withheld() []string {
-	own := []string{"GRAPHRUN_API_KEY", "GRAPHRUN_DB", "OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS"}
-	return slices.Concat(own, model.KeyVariables(), s.ofModels)
-}
-
-// finder returns a function to call once all is compiled. It covers every
-// tool's secrets and the models' too, since a command can come upon any of them.
-func (s *secretNames) finder(getenv func(string) string) func() *tool.Secrets {
-	if s.find == nil {
-		s.find = sync.OnceValue(func() *tool.Secrets {
-			var values []string
-			for _, name := range slices.Concat(model.KeyVariables(), s.ofModels, s.ofTools) {
-				values = append(values, getenv(name))
-			}
-			return tool.NewSecrets(values...)
-		})
-	}
-	return s.find
-}
-
-// noteModelKeys notes the variables that the entries of models authenticate with.
-func (c *compiler) noteModelKeys(models *syntax.Node) {
-	if models == nil {
-		return
-	}
-	for _, pair := range models.Pairs {
-		for _, option := range []string{"api_key", "headers"} {
-			env, _ := c.environment(pair.Value.Get(option))
-			c.secrets.ofModels = append(c.secrets.ofModels, sortedKeys(env)...)
-		}
-	}
-}
 
 // reaching finishes the outline of a tool that leaves the process.
 func (s *section) reaching(e *toolEntry, kind string) *section {
@@ -113,51 +70,3 @@ func (s *section) readsUnder(n *syntax.Node) (reads []exprs.Read) {
 	}
 	return reads
 }
-
-// A piece is one ${…} of a template, or the text between two.
-type piece struct {
-	nodes.Template
-	data bool // it reads something of a run
-	free bool // and may be any text, unlike a number or an enum
-}
-
-// pieces cuts up a template that compiles, so that what comes from a run can
-// be treated apart from what the flow wrote.
-func (s *section) pieces(n *syntax.Node) (pieces []piece) {
-	for rest := n.Text; rest != ""; {
-		before, _, found := strings.Cut(rest, "${")
-		unescaped, isEscape := strings.CutSuffix(before, "$")
-		if found && isEscape {
-			pieces, rest = append(pieces, piece{Template: constant{unescaped + "${"}}), rest[len(before)+len("${"):]
-			continue
-		}
-		if rest = rest[len(before):]; before != "" {
-			pieces = append(pieces, piece{Template: constant{before}})
-		}
-		e, length := s.leadingExpression(rest)
-		if e == nil {
-			break
-		}
-		t := e.Type()
-		data := slices.ContainsFunc(e.Reads(), isOfRun)
-		bounded := len(t.Enum) > 0 || t.Kind == value.Int || t.Kind == value.Number || t.Kind == value.Bool
-		pieces, rest = append(pieces, piece{expression{e, n.Pos}, data, data && !bounded}), rest[length:]
-	}
-	return pieces
-}
-
-// leadingExpression finds the ${…} that text starts with: it ends at the first
-// brace up to which it compiles.
-func (s *section) leadingExpression(text string) (*exprs.Expr, int) {
-	for i, b := range []byte(text) {
-		if b != '}' {
-			continue
-		}
-		if e, _ := s.scope.Template(text[:i+1]); e != nil {
-			return e, i + 1
-		}
-	}
-	return nil, 0
-}
-
-func isOfRun(r exprs.Read) bool { return r.Root != "vars" && r.Root != "env" }

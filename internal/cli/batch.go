@@ -75,22 +75,6 @@ func (a *app) runBatch(ctx context.Context, runner runner, shared engine.Input, 
 	return a.printBatch(ctx, jobs, bar, f)
 }
 
-// openSource opens a file, or standard input for -.
-func (a *app) openSource(path string) (io.Reader, error) {
-	if path == "-" {
-		return a.stdin, nil
-	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return nil, fmt.Errorf("%s is a folder, not a file", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	a.closers = append(a.closers, file)
-	return file, nil
-}
-
 // countLines sizes a progress bar. It returns -1 if there is none, or for a pipe.
 func (a *app) countLines(path string) int {
 	if info, err := os.Stat(path); !a.stderr.colour || path == "-" || err != nil || !info.Mode().IsRegular() {

@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/remote"
 	"github.com/graphrun/graphrun/internal/tracing"
 )
@@ -98,14 +97,6 @@ func (a *app) conclude(ctx context.Context, err error) int {
 	return exit.code
 }
 
-func (a *app) printError(err error) {
-	if findings, ok := errors.AsType[diag.List](err); ok {
-		_ = diag.Write(a.stderr, findings, "text", a.stderr.colour)
-	} else {
-		a.stderr.printf("%s %s\n", a.stderr.paint(red, "error:"), a.stderr.safe(err.Error()))
-	}
-}
-
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:               "graphrun",
@@ -166,4 +157,17 @@ func version() string {
 		return info.Main.Version
 	}
 	return release
+}
+
+// failure is for work that was well asked for, and went wrong.
+func failure(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return exit(exitInterrupted)
+	}
+	return exitError{exitFailed, err}
+}
+
+// Commands returns the tree of commands that Main would have, to be described but not run.
+func Commands(dial remote.Dial) *cobra.Command {
+	return (&app{cluster: cluster{dial: dial}}).rootCommand()
 }

@@ -99,11 +99,3 @@ func (a *app) indexOne(ctx context.Context, name string, retriever nodes.Retriev
 		bar.set(done)
 	})
 }
-
-// failure is for work that was well asked for, and went wrong.
-func failure(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return exit(exitInterrupted)
-	}
-	return exitError{exitFailed, err}
-}

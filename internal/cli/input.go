@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -135,4 +136,20 @@ func (a *app) readMessage(text string) (string, error) {
 		return "", errors.New("the message is empty")
 	}
 	return text, nil
+}
+
+// openSource opens a file, or standard input for -.
+func (a *app) openSource(path string) (io.Reader, error) {
+	if path == "-" {
+		return a.stdin, nil
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder, not a file", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	a.closers = append(a.closers, file)
+	return file, nil
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"strings"
 	"sync"
-	"time"
 	"unicode"
 
 	"github.com/mattn/go-runewidth"
@@ -114,27 +113,4 @@ func (s *stream) printTable(header []string, rows [][]string) {
 		table.WriteString(line + "\n")
 	}
 	s.printf("%s", table.String())
-}
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }
-
-// count returns "1 thread" or "2 threads".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// shellWord quotes text, if need be, for a hint that the user may paste.
-func shellWord(text string) string {
-	plain := func(r rune) bool {
-		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-_./:", r)
-	}
-	if text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !plain(r) }) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
