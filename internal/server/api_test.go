@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/graphrun/graphrun/internal/server/servertest"
 )
 
 // The official clients go through every call in test/clients. These tests need only Go.
@@ -30,6 +32,8 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 		{wait, turn("ecko", "x"), 404, "echo"},
 		{wait, turn("chat", "x"), 409, `the flow "echo"`},
 		{wait, turn("echo", "x", `"context": {"user_id": "bob"}`), 409, "another user"},
+		{wait, turn("echo", "x", `"context": {"userid": "ann"}`), 422, `context.userid is neither user_id nor one of the flow's vars; did you mean "user_id"`},
+		{wait, turn("echo", "x", `"config": {"configurable": {"user_id": ["ann"]}}`), 422, "user_id: expected text"},
 		{wait, turn("echo", "x", `"webhook": "/hook"`), 422, "webhook is not supported"},
 		{wait, turn("echo", "x", `"command": {"goto": "say"}`), 422, "command.goto"},
 		{wait, turn("echo", "x", `"stream_mode": "debug"`), 422, "stream_mode"},
@@ -41,6 +45,7 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 		{wait, `{"assistant_id": "echo", "input": {"messages": [{"content": [{"type": "image_url"}]}]}}`, 422, "input.messages[0]"},
 		{"POST /threads/none/runs", `{"assistant_id": "echo"}`, 404, "none"},
 		{"POST /runs", `{"assistant_id": "double", "input": {}}`, 422, "number"},
+		{"POST /runs", `{"assistant_id": "double", "input": {"number": 1, "messages": ["a", "b"]}}`, 422, "only one message"},
 		{"POST /threads", `{"thread_id": "a\nb"}`, 422, "thread_id"},
 		{"POST /threads/search", `{"limit": -1}`, 422, "limit"},
 		{"POST /threads/t/state", `{"values": {"turns": "many"}}`, 422, "turns"},
@@ -74,6 +79,26 @@ func TestARunWithNoUserRemembersOnlyInItsThread(t *testing.T) {
 	s.Do("DELETE /threads/a", "")
 	equal(t, "once the threads are gone", s.Do("POST /store/items/search", "").Get("items"), "[]")
 	equal(t, "namespaces", s.Do("POST /store/namespaces", "").Get("namespaces"), "[]")
+}
+
+func TestAFlowWithNoMessagesTakesOneAsItsInput(t *testing.T) {
+	t.Parallel()
+	site := servertest.NewSite(t)
+	site.Write("shout.yaml", `version: 1
+state: {loud: string}
+nodes:
+  shout: {type: set, update: {loud: "${upper(input)}"}}
+edges:
+  - {from: START, to: shout}
+`)
+	equal(t, "the result", site.Launch(program).Do("POST /runs/wait", turn("shout", "hey")).Body, `{"loud":"HEY"}`+"\n")
+}
+
+func TestAMemoryOfAUserWithADotIsReached(t *testing.T) {
+	t.Parallel()
+	_, s := launch(t)
+	s.Do("PUT /store/items", `{"namespace": ["users", "ann@example.com"], "key": "k", "value": {"text": "Likes tea"}}`)
+	equal(t, "the item", s.Do("GET /store/items?namespace=users&namespace=ann@example.com&key=k", "").Get("value.text"), "Likes tea")
 }
 
 func TestQuestionsApprovalsAndBranches(t *testing.T) {

@@ -15,11 +15,11 @@ import (
 
 func (s *server) aboutFlow(describe func(*catalog.Flow) object) endpoint {
 	return func(r *http.Request) (any, error) {
-		file, err := s.Flows.Find(r.PathValue("assistant"))
+		flow, err := s.Flows.Find(r.PathValue("assistant"))
 		if err != nil {
 			return nil, err
 		}
-		return describe(file.Flow), nil
+		return describe(flow), nil
 	}
 }
 
@@ -40,8 +40,8 @@ func (s *server) findAssistants(r *http.Request, others fields) ([]object, error
 		return nil, err
 	}
 	var found []object
-	for _, file := range s.Flows.Served() {
-		assistant, own := assistantOf(file.Flow), file.Flow.Graph.Name
+	for _, flow := range s.Flows.Served() {
+		assistant, own := assistantOf(flow), flow.Graph.Name
 		if cmp.Or(graph, own) == own && strings.Contains(strings.ToLower(own), strings.ToLower(name)) && includes(assistant["metadata"].(object), metadata) {
 			found = append(found, assistant)
 		}

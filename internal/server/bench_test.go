@@ -34,6 +34,7 @@ func BenchmarkConversations(b *testing.B) {
 		b.ReportMetric(percentileMillis(report.later, 50), "p50-ms")
 		b.ReportMetric(percentileMillis(report.later, 99), "p99-ms")
 		b.ReportMetric(float64(report.megabytes), "peak-MB")
+		b.ReportMetric(float64(report.cpu.Microseconds())/float64(c.size*c.turns), "server-cpu-µs/turn")
 	}
 }
 
@@ -83,5 +84,5 @@ func measureTurns(b *testing.B, s servertest.Process, clients int) {
 	must(b, s.Wait())
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "turns/s")
 	b.ReportMetric(percentileMillis(delays, 99), "p99-ms")
-	b.ReportMetric(float64((s.ProcessState.UserTime()+s.ProcessState.SystemTime()).Microseconds())/float64(b.N), "server-cpu-µs/turn")
+	b.ReportMetric(float64(cpuTime(s).Microseconds())/float64(b.N), "server-cpu-µs/turn")
 }

@@ -11,15 +11,11 @@ import (
 	"strings"
 )
 
-// contentPolicy lets a page use only what this server sends as files.
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-
 // guard keeps web pages from driving a server that has no key, and lets in those that were named.
 func (s *server) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header, origin := w.Header(), r.Header.Get("Origin")
-		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'") // the studio sets its own
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")

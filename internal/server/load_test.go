@@ -42,6 +42,7 @@ type crowdReport struct {
 	first, later []time.Duration
 	took         time.Duration
 	megabytes    int
+	cpu          time.Duration // the server's
 }
 
 // answerTo is made of the message, so that no piece fits another turn.
@@ -132,7 +133,7 @@ func (c *crowd) run(tb testing.TB) (report crowdReport) {
 	}
 
 	s.Kill() // so that only what was committed is found
-	s = site.Launch(program)
+	report.cpu, s = cpuTime(s), site.Launch(program)
 	for n, own := range delays {
 		report.first, report.later = append(report.first, own[0]), append(report.later, own[1:]...)
 		thread := fmt.Sprint("t", n)
@@ -157,6 +158,11 @@ func together(ctx context.Context, n int, work func(ctx context.Context, worker 
 	}
 	workers.Wait()
 	return context.Cause(ctx)
+}
+
+// cpuTime is known once the process has ended.
+func cpuTime(s servertest.Process) time.Duration {
+	return s.ProcessState.UserTime() + s.ProcessState.SystemTime()
 }
 
 // peakMegabytes is the most that the process has had resident, or 0 if the system is not Linux.

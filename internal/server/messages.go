@@ -69,6 +69,25 @@ func writesOf(graph *engine.Graph, place string, given object) (object, error) {
 	return writes, nil
 }
 
+const messagesKey = "messages"
+
+// takeMessage moves a run's message out of its input. Clients can only send it
+// as messages, even to a flow that has no such field.
+func takeMessage(input object) (string, error) {
+	list, err := readMessages(input[messagesKey])
+	if err != nil {
+		return "", invalidf("input.messages%v", err)
+	}
+	if delete(input, messagesKey); len(list) == 0 {
+		return "", nil
+	}
+	m, err := value.ToMessage(list[0])
+	if err != nil || len(list) > 1 || m.Role != value.RoleUser {
+		return "", invalidf("input.messages: the flow has no such field, so it takes only one message, from the user")
+	}
+	return m.Content, nil
+}
+
 func readMessages(given any) ([]any, error) {
 	list, isList := given.([]any)
 	if !isList && given != nil {

@@ -1,9 +1,9 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"runtime"
@@ -74,7 +74,7 @@ func (m *metrics) countRun(o runs.Outcome) {
 
 // An exposition is the text of /metrics, written family by family.
 type exposition struct {
-	strings.Builder
+	bytes.Buffer
 	family string
 }
 
@@ -144,8 +144,5 @@ func (s *server) showMetrics(*http.Request) (any, error) {
 	gauge("graphrun_runs_waiting", "Runs accepted and not begun.", waiting)
 	gauge("go_goroutines", "Goroutines that exist.", runtime.NumGoroutine())
 	gauge("go_memstats_heap_inuse_bytes", "Bytes of heap in use.", heap.HeapInuse)
-	return reply(func(w http.ResponseWriter) {
-		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-		_, _ = io.WriteString(w, e.String())
-	}), nil
+	return document("text/plain; version=0.0.4; charset=utf-8", e.Bytes()), nil
 }

@@ -41,7 +41,7 @@ func modelOf(flow *catalog.Flow) object {
 }
 
 func (s *server) listModels(*http.Request) (any, error) {
-	return object{"object": "list", "data": each(s.Flows.Served(), func(f catalog.File) object { return modelOf(f.Flow) })}, nil
+	return object{"object": "list", "data": each(s.Flows.Served(), modelOf)}, nil
 }
 
 // A chatBody is a request for a chat completion.
@@ -124,7 +124,7 @@ func (s *server) completeChat(r *http.Request) (any, error) {
 		return nil, err
 	}
 	return reply(func(w http.ResponseWriter) {
-		defer s.cancelIfGone(r, request.Temporary, run.Thread, run.ID)
+		defer s.cancelIfGone(r, request.Temporary, run.Record)
 		if b.stream {
 			streamCompletion(w, r, run, b.withUsage)
 		} else if outcome, err := run.Wait(r.Context()); err != nil {

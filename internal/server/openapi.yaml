@@ -36,7 +36,7 @@ x-parts:
   aRun: &aRun {"200": {description: The run., content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}}, default: *error}
   finalValues: &finalValues
     "200":
-      description: "The final values, with __interrupt__ if the run asks; or {__error__: {error, message}}."
+      description: "The final values, with __interrupt__ if the run asks; or {__error__: {error, message}}. A long wait gets line ends first."
       content: {application/json: {schema: *object}}
     default: *error
   events: &events
@@ -92,7 +92,7 @@ paths:
       responses:
         "200":
           description: The users.
-          content: {application/json: {schema: {type: array, items: {required: [user, namespace], properties: {user: *text, namespace: *texts, has_memories: *flag}}}}}
+          content: {application/json: {schema: {type: array, items: {required: [user, namespace], properties: {user: *text, namespace: *texts}}}}}
         default: *error
 
   /assistants/search:
@@ -209,17 +209,6 @@ paths:
       summary: The thread's flow, marked with the path of the run that led to a checkpoint, by default the head.
       parameters: [{name: checkpoint, in: query, schema: *text}]
       responses: {"200": {description: The picture., content: {image/svg+xml: {schema: *text}}}, default: *error}
-  /turns:
-    post:
-      tags: [studio]
-      summary: Streams a run as graphrun run starts it, so a flow with no conversation can take a message. Without thread_id it makes a thread.
-      requestBody:
-        content:
-          application/json:
-            schema:
-              required: [assistant_id]
-              properties: {assistant_id: *text, thread_id: *text, user_id: *text, message: *text, input: *object, context: *object, stream_mode: *texts}
-      responses: *events
   /threads/{thread}/timeline:
     parameters: [*thread]
     get:
@@ -287,7 +276,7 @@ paths:
       tags: [store]
       summary: Returns an item, or null.
       parameters:
-        - {name: namespace, in: query, required: true, description: Segments joined by dots., schema: *text}
+        - {name: namespace, in: query, required: true, description: "Segments joined by dots, or the parameter once for each.", schema: *text}
         - {name: key, in: query, required: true, schema: *text}
       responses:
         "200": {description: The item., content: {application/json: {schema: {oneOf: [{$ref: "#/components/schemas/Item"}, {type: "null"}]}}}}
@@ -355,13 +344,11 @@ components:
         description: *text
         loaded_at: {<<: *time, description: Changes with each reload.}
         unready: {type: [string, "null"], description: "What a run would lack, such as a model."}
-        chat: *flag
         conversation: {type: [string, "null"], description: The field that takes the user's messages.}
         fields: &fields
           type: array
-          items: {properties: {name: *text, type: *text, description: *text, required: *flag, default: {}, schema: *object, reducer: *text, per_run: *flag}}
+          items: {properties: {name: *text, type: *text, description: *text, required: *flag, default: {}, schema: *object}}
         vars: *fields
-        nodes: {type: array, items: {properties: {name: *text, type: *text, description: *text}}}
         diagnostics:
           type: array
           items: {properties: {file: *text, line: *count, column: *count, severity: {enum: [error, warning]}, code: *text, message: *text, source: *text}}
@@ -434,13 +421,17 @@ components:
       required: [assistant_id]
       properties:
         assistant_id: *text
-        input: {type: [object, "null"], description: "Writes by field. Without it, the open run goes on: from the head, or anew from checkpoint."}
+        input:
+          type: [object, "null"]
+          description: >-
+            Writes by field. A flow with no field named messages takes one message there, and reads it as input.
+            Without input, the open run goes on: from the head, or anew from checkpoint.
         command:
           description: Wins over input.
           properties:
             resume: {description: "An answer; {decisions: [{type: approve | reject}]}; or either by question id."}
             update: *object
-        config: {properties: {configurable: {type: object, description: The same as context.}, recursion_limit: *count}}
+        config: {properties: {configurable: {type: object, description: "As context, but other keys are passed over."}, recursion_limit: *count}}
         context: {type: object, description: "user_id, and the flow's vars by name."}
         metadata: *object
         checkpoint: *at

@@ -18,9 +18,9 @@ import (
 //go:embed openapi.yaml
 var description []byte
 
-var parsedDescription = sync.OnceValues(func() (document object, err error) {
-	err = yaml.Unmarshal(description, &document)
-	return document, err
+var parsedDescription = sync.OnceValues(func() (parsed object, err error) {
+	err = yaml.Unmarshal(description, &parsed)
+	return parsed, err
 })
 
 func (s *server) openAPI(*http.Request) (any, error) { return parsedDescription() }

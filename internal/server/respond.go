@@ -52,6 +52,13 @@ func writeJSON(w http.ResponseWriter, status int, v any) {
 	_ = encode(w, v) // only a client that has gone can fail it
 }
 
+func document(contentType string, content []byte) reply {
+	return func(w http.ResponseWriter) {
+		w.Header().Set("Content-Type", contentType)
+		_, _ = w.Write(content)
+	}
+}
+
 // A problem is an error with the status that reports it.
 type problem struct {
 	error

@@ -50,7 +50,6 @@ func (s *server) routes() map[string]endpoint {
 		"POST /threads/{thread}/history":           s.history,
 		"GET /threads/{thread}/timeline":           s.timeline,
 		"GET /threads/{thread}/graph.svg":          s.drawThread,
-		"POST /turns":                              s.streamTurn,
 
 		"POST /runs":                               s.createRun,
 		"POST /runs/wait":                          s.waitRun,

@@ -21,36 +21,17 @@ func runOf(r runs.Record) object {
 	return run
 }
 
-func pathOf(thread, run string) string {
-	return "/threads/" + url.PathEscape(thread) + "/runs/" + url.PathEscape(run)
+func pathOf(run runs.Record) string {
+	return "/threads/" + url.PathEscape(run.Thread) + "/runs/" + url.PathEscape(run.ID)
 }
 
-func aboutRun(run *runs.Run, body any) reply {
-	return func(w http.ResponseWriter) {
-		w.Header().Set("Content-Location", pathOf(run.Thread, run.ID))
-		writeJSON(w, http.StatusOK, body)
-	}
-}
-
-// finalValues is the answer to those who wait for a run.
-func finalValues(o runs.Outcome) object {
-	switch {
-	case o.Failure != nil:
-		return object{"__error__": o.Failure}
-	case o.Result == nil:
-		return object{"__error__": runs.Failure{Kind: "cancelled", Message: "the run was cancelled before it began"}}
-	}
-	values := valuesOf(o.Result.State)
-	if len(o.Result.Questions) > 0 {
-		values[interruptKey] = each(o.Result.Questions, interruptOf)
-	}
-	return values
-}
+// rejoinable is false for a run whose thread goes with its end.
+func rejoinable(run runs.Record) bool { return run.Request == nil || !run.Request.Temporary }
 
 // cancelIfGone cancels a run whose client has left, if wanted. It is called as the response ends.
-func (s *server) cancelIfGone(r *http.Request, wanted bool, thread, id string) {
+func (s *server) cancelIfGone(r *http.Request, wanted bool, run runs.Record) {
 	if wanted && r.Context().Err() != nil {
-		_ = s.queue.Cancel(context.WithoutCancel(r.Context()), thread, id) // it may just have ended
+		_ = s.queue.Cancel(context.WithoutCancel(r.Context()), run.Thread, run.ID) // it may just have ended
 	}
 }
 
@@ -59,27 +40,10 @@ func (s *server) createRun(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return aboutRun(run, runOf(run.Record)), nil
-}
-
-func (s *server) waitRun(r *http.Request) (any, error) {
-	run, b, err := s.startRun(r, "delete", false)
-	if err != nil {
-		return nil, err
-	}
-	defer s.cancelIfGone(r, b.onDisconnect == "cancel", run.Thread, run.ID)
-	outcome, err := run.Wait(r.Context())
-	if err == nil && outcome.Failure != nil && outcome.Failure.Kind == runs.Refused {
-		err = invalidf("%s", outcome.Failure.Message)
-	}
-	return aboutRun(run, finalValues(outcome)), err
-}
-
-func (s *server) joinRun(r *http.Request) (any, error) {
-	thread, id := r.PathValue("thread"), r.PathValue("run")
-	defer s.cancelIfGone(r, queryFlag(r, "cancel_on_disconnect"), thread, id)
-	outcome, err := s.queue.Join(r.Context(), thread, id)
-	return finalValues(outcome), err
+	return reply(func(w http.ResponseWriter) {
+		w.Header().Set("Content-Location", pathOf(run.Record))
+		writeJSON(w, http.StatusOK, runOf(run.Record))
+	}), nil
 }
 
 func (s *server) getRun(r *http.Request) (any, error) {

@@ -10,9 +10,6 @@ import (
 	"github.com/graphrun/graphrun/internal/server/runs"
 )
 
-// heartbeat is how long a stream may be silent, lest a proxy drop it.
-const heartbeat = 15 * time.Second
-
 // An eventStream writes server-sent events. After an error it writes nothing more.
 type eventStream struct {
 	w     http.ResponseWriter
@@ -49,34 +46,36 @@ func (s *eventStream) write(text string) {
 	}
 }
 
-// await sends what is buffered, and keeps the connection alive until ready is
-// closed. It reports whether the client is still there.
-func (s *eventStream) await(ctx context.Context, ready <-chan struct{}) bool {
-	for s.err == nil {
-		if s.err = http.NewResponseController(s.w).Flush(); s.err != nil {
-			break
-		}
-		select {
-		case <-ready:
-			return true
-		case <-ctx.Done():
-			s.err = ctx.Err()
-		case <-time.After(heartbeat):
-			s.write(": alive\n\n")
-		}
+func (s *eventStream) flush() {
+	if s.err == nil {
+		s.err = http.NewResponseController(s.w).Flush()
 	}
-	return false
+}
+
+func (s *eventStream) beat() {
+	s.write(": alive\n\n")
+	s.flush()
 }
 
 // follow shows a run's events, until the run ends or the client goes.
 func (s *eventStream) follow(ctx context.Context, run *runs.Run, show func(position int, e engine.Event)) (runs.Outcome, error) {
-	for from := 0; ; {
-		next, more := run.Feed.Read(from, show)
-		if more == nil {
+	pulse := time.NewTicker(heartbeat)
+	defer pulse.Stop()
+	for next := 0; s.err == nil; {
+		var more <-chan struct{}
+		if next, more = run.Feed.Read(next, show); more == nil {
 			return run.Wait(context.WithoutCancel(ctx))
 		}
-		if from = next; !s.await(ctx, more) {
-			return runs.Outcome{}, s.err
+		if s.flush(); s.err != nil {
+			break
+		}
+		select {
+		case <-more:
+		case <-pulse.C:
+			s.beat()
+		case <-ctx.Done():
+			s.err = ctx.Err()
 		}
 	}
+	return runs.Outcome{}, s.err
 }

@@ -123,14 +123,14 @@ func (s *server) updateState(r *http.Request) (any, error) {
 func (s *server) graphOfThread(thread engine.Thread) (*engine.Graph, error) {
 	name := cmp.Or(thread.Flow, value.Text(thread.Metadata["graph_id"]))
 	if served := s.Flows.Served(); name == "" && len(served) == 1 {
-		return served[0].Flow.Graph, nil
+		return served[0].Graph, nil
 	}
 	if name == "" {
 		return nil, invalidf("thread %q has no flow yet; run one on it, or create it with metadata.graph_id", thread.ID)
 	}
-	file, err := s.Flows.Find(name)
+	flow, err := s.Flows.Find(name)
 	if err != nil {
 		return nil, err
 	}
-	return file.Flow.Graph, nil
+	return flow.Graph, nil
 }

@@ -18,8 +18,8 @@ import (
 // model of the first flow that has one.
 func (s *server) memory() *memory.Client {
 	client := &memory.Client{Store: s.Store, Now: time.Now()}
-	for _, file := range s.Flows.Served() {
-		if embedder := file.Flow.Embedder("memory"); embedder != nil && client.Embedder == nil {
+	for _, flow := range s.Flows.Served() {
+		if embedder := flow.Embedder("memory"); embedder != nil && client.Embedder == nil {
 			client.Embedder = embedder
 		}
 	}
@@ -108,7 +108,10 @@ func (s *server) putItem(r *http.Request) (any, error) {
 }
 
 func (s *server) getItem(r *http.Request) (any, error) {
-	ns, key := strings.Split(r.URL.Query().Get("namespace"), "."), r.URL.Query().Get("key")
+	ns, key := r.URL.Query()["namespace"], r.URL.Query().Get("key")
+	if len(ns) == 1 { // repeating it is the only way to name a segment with a dot
+		ns = strings.Split(ns[0], ".")
+	}
 	if err := checkPlace(ns, key); err != nil {
 		return nil, err
 	}

@@ -49,17 +49,15 @@ type runStream struct {
 type place [2]int
 
 func newRunStream(w http.ResponseWriter, run runs.Record, modes []string) *runStream {
-	w.Header().Set("Content-Location", pathOf(run.Thread, run.ID))
+	w.Header().Set("Content-Location", pathOf(run))
 	if len(modes) == 0 {
 		modes = []string{modeValues}
 	}
 	if rejoinable(run) {
-		w.Header().Set("Location", pathOf(run.Thread, run.ID)+"/stream?stream_mode="+strings.Join(modes, "&stream_mode="))
+		w.Header().Set("Location", pathOf(run)+"/stream?stream_mode="+strings.Join(modes, "&stream_mode="))
 	}
 	return &runStream{eventStream: openStream(w), run: run, modes: modes, epoch: run.Server[:min(8, len(run.Server))], partial: map[string]string{}}
 }
-
-func rejoinable(run runs.Record) bool { return run.Request == nil || !run.Request.Temporary }
 
 func (s *server) streamRun(r *http.Request) (any, error) {
 	run, b, err := s.startRun(r, "delete", true)
@@ -67,7 +65,7 @@ func (s *server) streamRun(r *http.Request) (any, error) {
 		return nil, err
 	}
 	return reply(func(w http.ResponseWriter) {
-		defer s.cancelIfGone(r, b.onDisconnect == "cancel", run.Thread, run.ID)
+		defer s.cancelIfGone(r, b.onDisconnect == "cancel", run.Record)
 		newRunStream(w, run.Record, b.modes).relay(r, run)
 	}), nil
 }
@@ -79,24 +77,16 @@ func (s *server) joinStream(r *http.Request) (any, error) {
 		return nil, err
 	}
 	return reply(func(w http.ResponseWriter) {
-		defer s.cancelIfGone(r, queryFlag(r, "cancel_on_disconnect"), thread, id)
+		defer s.cancelIfGone(r, queryFlag(r, "cancel_on_disconnect"), record)
 		if run := s.queue.Live(thread, id); run != nil {
 			newRunStream(w, run.Record, modes).relay(r, run)
 			return
 		}
 		// It has ended, or another server has its events: only its end can be shown.
-		stream, ended := newRunStream(w, record, modes), make(chan struct{})
+		stream := newRunStream(w, record, modes)
 		stream.begin()
-		var outcome runs.Outcome
-		go func() {
-			defer close(ended)
-			if outcome, err = s.queue.Join(r.Context(), thread, id); err != nil && !errors.Is(err, runs.ErrStopping) {
-				outcome.Status, outcome.Failure = runs.Error, &runs.Failure{Kind: "error", Message: err.Error()}
-			}
-		}()
-		if stream.await(r.Context(), ended) {
-			stream.end(outcome)
-		}
+		stream.flush()
+		stream.end(orFailed(s.joiner(record).beating(r.Context(), stream.beat)))
 	}), nil
 }
 

@@ -1,90 +1,103 @@
 package server
 
 import (
-	"cmp"
-	"context"
+	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/internal/draw"
-	"github.com/graphrun/graphrun/internal/server/runs"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/memory"
+	"github.com/graphrun/graphrun/internal/report"
+	"github.com/graphrun/graphrun/internal/server/catalog"
 	"github.com/graphrun/graphrun/internal/studio"
 )
 
-// showPage answers / and all beneath /studio/. It needs no key.
+// These routes are not LangGraph's. They show what the studio needs besides.
+
 func showPage(r *http.Request) (any, error) {
 	return reply(func(w http.ResponseWriter) { studio.Serve(w, r) }), nil
 }
 
-// streamTurn is graphrun run over HTTP. The LangGraph protocol has no place for
-// a message to a flow that keeps no conversation.
-func (s *server) streamTurn(r *http.Request) (any, error) {
-	var id, user, message string
-	b := &runBody{input: runs.Object{}}
-	err := readBody(r, fields{
-		"assistant_id": &b.assistant, "thread_id": &id, "user_id": &user, "message": &message,
-		"input": &b.input, "context": &b.context, "stream_mode": &b.modes,
+func (s *server) listFlows(*http.Request) (any, error) { return each(s.Flows.Files(), fileOf), nil }
+
+func fileOf(file catalog.File) object {
+	type finding struct {
+		diag.Diagnostic
+		Source string `json:"source"`
+	}
+	out := object{"file": file.Path, "name": nil, "diagnostics": each(file.Diagnostics, func(d diag.Diagnostic) finding { return finding{d, d.Source} })}
+	if file.Flow == nil {
+		return out
+	}
+	graph := file.Flow.Graph
+	maps.Copy(out, object{
+		"name": graph.Name, "description": graph.Description, "loaded_at": file.Flow.LoadedAt, "unready": nil,
+		"conversation": orNull(graph.Conversation), "fields": each(stateType(graph).Fields, fieldOf), "vars": each(graph.Vars, fieldOf),
 	})
-	if err = cmp.Or(err, checkModes(b.modes)); err != nil {
-		return nil, err
+	if file.Flow.Unready != nil {
+		out["unready"] = file.Flow.Unready.Error()
 	}
-	flow, err := s.runnable(b.assistant)
-	if err != nil {
-		return nil, err
-	}
-	thread, err := s.threadFor(r.Context(), "thread_id", id, false)
-	if err != nil {
-		return nil, err
-	}
-	request, err := s.requestOf(r.Context(), b, flow.Graph, thread)
-	if err != nil {
-		return nil, err
-	}
-	request.Message, request.Continue = message, false
-	run, err := s.submit(r.Context(), flow, thread, runs.Record{User: user, Request: request}, true)
-	if err != nil {
-		return nil, err
-	}
-	return reply(func(w http.ResponseWriter) { newRunStream(w, run.Record, b.modes).relay(r, run) }), nil
+	return out
 }
 
-// drawThread draws a thread's flow with the path that led to a checkpoint.
-func (s *server) drawThread(r *http.Request) (any, error) {
-	now, err := s.threads.Show(r.Context(), r.PathValue("thread"), r.URL.Query().Get("checkpoint"))
-	if err != nil {
-		return nil, err
+func fieldOf(f value.Field) object {
+	return object{
+		"name": f.Name, "type": f.Type.String(), "description": f.Description, "required": f.Required,
+		"default": shown(f.Start()), "schema": f.Type.Schema(),
 	}
-	if now.Checkpoint == "" {
-		return nil, invalidf("thread %q has not run yet", now.Thread)
-	}
-	file, err := s.Flows.Find(now.Flow)
-	if err != nil {
-		return nil, err
-	}
-	history, err := s.runLeadingTo(r.Context(), now.Thread, now.Checkpoint)
-	if err != nil {
-		return nil, err
-	}
-	diagram := draw.New(file.Flow.Graph, file.Flow.Source)
-	diagram.Mark(history, now)
-	picture, err := diagram.Render("svg")
-	if err != nil {
-		return nil, invalidf("%v", err)
-	}
-	return reply(func(w http.ResponseWriter) {
-		w.Header().Set("Content-Type", "image/svg+xml")
-		_, _ = w.Write(picture)
-	}), nil
 }
 
-// runLeadingTo reads a checkpoint's line far enough back to hold its run's input.
-func (s *server) runLeadingTo(ctx context.Context, thread, checkpoint string) ([]*engine.Checkpoint, error) {
-	isInput := func(c *engine.Checkpoint) bool { return c.Source == engine.FromInput }
-	for limit := 32; ; limit *= 8 {
-		line, err := s.threads.History(ctx, thread, engine.HistoryFilter{From: checkpoint, Limit: limit})
-		if err != nil || len(line) < limit || slices.ContainsFunc(line, isInput) {
-			return line, err
+func (s *server) timeline(r *http.Request) (any, error) {
+	p, err := queryPage(r, 200)
+	if err != nil {
+		return nil, err
+	}
+	thread, err := s.threads.Get(r.Context(), r.PathValue("thread"))
+	if err != nil {
+		return nil, err
+	}
+	history, err := s.threads.History(r.Context(), thread.ID, engine.HistoryFilter{All: true, Before: r.URL.Query().Get("before"), Limit: p.end()})
+	if err != nil {
+		return nil, err
+	}
+	exchanges, err := s.threads.Exchanges(r.Context(), thread.ID)
+	steps := each(cut(history, p), func(c *engine.Checkpoint) report.Step { return report.OfStep(c, exchanges[c.ID]) })
+	return object{"head": orNull(thread.Head), "steps": steps}, err
+}
+
+// listUsers names those who have memories, and then those who have only threads, the latest first.
+func (s *server) listUsers(r *http.Request) (any, error) {
+	p, err := queryPage(r, 100)
+	if err != nil {
+		return nil, err
+	}
+	root := store.Namespace{memory.UserNamespace("")[0]}
+	spaces, err := s.memory().Namespaces(r.Context(), root)
+	if err != nil {
+		return nil, err
+	}
+	var users []object
+	seen, wanted := map[string]bool{"": true}, strings.ToLower(r.URL.Query().Get("query"))
+	add := func(user string) {
+		if !seen[user] && strings.Contains(strings.ToLower(user), wanted) {
+			seen[user] = true
+			users = append(users, object{"user": user, "namespace": memory.UserNamespace(user)})
 		}
 	}
+	for _, ns := range slices.DeleteFunc(spaces, func(ns store.Namespace) bool { return len(ns) == len(root) }) {
+		add(ns[len(root)])
+	}
+	for thread, err := range s.Store.List(r.Context(), store.Filter{}) {
+		if len(users) >= p.end() {
+			break
+		}
+		if err == nil {
+			add(thread.User)
+		}
+	}
+	return cut(users, p), nil
 }

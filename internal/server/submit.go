@@ -5,13 +5,16 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/server/catalog"
 	"github.com/graphrun/graphrun/internal/server/runs"
+	"github.com/graphrun/graphrun/internal/spell"
 )
 
 // A runBody is the request for a run in the LangGraph protocol.
@@ -48,12 +51,30 @@ func readRunBody(r *http.Request) (*runBody, error) {
 		oneOf("on_completion", b.onCompletion, "delete", "keep"))
 }
 
-// setting returns what the run's context or its config has under a name.
-func (b *runBody) setting(name string) any {
-	if v, ok := b.context[name]; ok {
-		return v
+// settings returns the user and the vars that the run's context or config names.
+// Clients keep things of their own in the config, so only the context must be exact.
+func (b *runBody) settings(graph *engine.Graph) (user string, vars object, err error) {
+	const userKey = "user_id"
+	known := append(each(graph.Vars, func(v value.Field) string { return v.Name }), userKey)
+	for _, key := range slices.Sorted(maps.Keys(b.context)) {
+		if !slices.Contains(known, key) && b.context[key] != nil {
+			return "", nil, invalidf("context.%s is neither %s nor one of the flow's vars%s", key, userKey, spell.Hint(key, known))
+		}
 	}
-	return b.configurable[name]
+	given := object{}
+	maps.Copy(given, b.configurable)
+	maps.Copy(given, b.context)
+	switch given[userKey].(type) {
+	case object, []any, bool:
+		return "", nil, invalidf("%s: expected text, got %.60s", userKey, value.JSON(given[userKey]))
+	}
+	vars = object{}
+	for _, v := range graph.Vars {
+		if given[v.Name] != nil {
+			vars[v.Name] = given[v.Name]
+		}
+	}
+	return value.Text(given[userKey]), vars, nil
 }
 
 // startRun accepts the run that a request asks for. Without a thread it gets a
@@ -67,6 +88,10 @@ func (s *server) startRun(r *http.Request, onCompletion string, watched bool) (*
 	if err != nil {
 		return nil, nil, err
 	}
+	user, vars, err := b.settings(flow.Graph)
+	if err != nil {
+		return nil, nil, err
+	}
 	id := r.PathValue("thread")
 	thread, err := s.threadFor(r.Context(), "the thread's id", id, b.ifNotExists == "create")
 	if err != nil {
@@ -76,18 +101,18 @@ func (s *server) startRun(r *http.Request, onCompletion string, watched bool) (*
 	if err != nil {
 		return nil, nil, err
 	}
-	request.Temporary = id == "" && cmp.Or(b.onCompletion, onCompletion) == "delete"
-	record := runs.Record{User: value.Text(b.setting("user_id")), Strategy: b.strategy, Metadata: b.metadata, Request: request}
+	request.Vars, request.Temporary = vars, id == "" && cmp.Or(b.onCompletion, onCompletion) == "delete"
+	record := runs.Record{User: user, Strategy: b.strategy, Metadata: b.metadata, Request: request}
 	run, err := s.submit(r.Context(), flow, thread, record, watched)
 	return run, b, err
 }
 
 func (s *server) runnable(name string) (*catalog.Flow, error) {
-	file, err := s.Flows.Find(name)
-	if err == nil && file.Flow.Unready != nil {
-		err = invalidf("the flow %q cannot run on this server: %v", name, file.Flow.Unready)
+	flow, err := s.Flows.Find(name)
+	if err == nil && flow.Unready != nil {
+		err = invalidf("the flow %q cannot run on this server: %v", name, flow.Unready)
 	}
-	return file.Flow, err
+	return flow, err
 }
 
 // threadFor returns a run's thread. One that the run will create has only an id.
@@ -103,19 +128,19 @@ func (s *server) threadFor(ctx context.Context, field, id string, create bool) (
 }
 
 func (s *server) requestOf(ctx context.Context, b *runBody, graph *engine.Graph, thread engine.Thread) (request *runs.Request, err error) {
-	request = &runs.Request{At: cmp.Or(string(b.at), value.Text(b.configurable["checkpoint_id"])), PauseBefore: b.pauseBefore, MaxSteps: int(b.maxSteps), Vars: object{}}
+	request = &runs.Request{At: cmp.Or(string(b.at), value.Text(b.configurable["checkpoint_id"])), PauseBefore: b.pauseBefore, MaxSteps: int(b.maxSteps)}
 	if len(b.pauseBefore) == 1 && b.pauseBefore[0] == "*" {
 		request.PauseBefore = each(graph.Nodes, func(n engine.Node) string { return n.Name })
-	}
-	for _, v := range graph.Vars {
-		if given := b.setting(v.Name); given != nil {
-			request.Vars[v.Name] = given
-		}
 	}
 	resumes := len(b.resume) > 0 && string(b.resume) != "null"
 	place, writes := "input", b.input
 	if resumes || b.update != nil {
 		place, writes = "command.update", b.update
+	}
+	if _, declared := graph.Field(messagesKey); !declared && place == "input" {
+		if request.Message, err = takeMessage(writes); err != nil {
+			return nil, err
+		}
 	}
 	request.Continue = thread.Head != "" && (b.input == nil || place != "input")
 	if request.Writes, err = writesOf(graph, place, writes); err != nil || (!resumes && request.At == "") {

@@ -25,6 +25,11 @@ func Serve(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == "/" {
 		name = "/index.html"
 	}
+	if name == "/" { // a likely guess at the page's address
+		w.Header().Set("Location", "../")
+		w.WriteHeader(http.StatusFound)
+		return
+	}
 	content, err := files.ReadFile("static" + name)
 	if err != nil {
 		http.NotFound(w, r)

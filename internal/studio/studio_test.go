@@ -62,9 +62,12 @@ func TestAnUnchangedFileIsNotSentAgain(t *testing.T) {
 }
 
 func TestOnlyFilesAreServed(t *testing.T) {
-	for _, address := range []string{"/studio/", "/studio/js", "/studio/none.js", "/studio/../studio.go"} {
+	for _, address := range []string{"/studio/js", "/studio/none.js", "/studio/../studio.go"} {
 		if w := get(address, ""); w.Code != http.StatusNotFound {
 			t.Errorf("%s: status %d", address, w.Code)
 		}
+	}
+	if to := get("/studio/", "").Header().Get("Location"); to != "../" {
+		t.Errorf("/studio/ leads to %q, not to the page", to)
 	}
 }

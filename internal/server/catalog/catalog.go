@@ -88,41 +88,49 @@ func (c *Catalog) Files() []File {
 	return c.files
 }
 
-// Served returns the files that have a good version.
-func (c *Catalog) Served() []File {
-	return slices.DeleteFunc(slices.Clone(c.Files()), func(f File) bool { return f.Flow == nil })
+// Served returns the last good version of each flow that has one.
+func (c *Catalog) Served() []*Flow { return flowsOf(c.Files()) }
+
+func flowsOf(files []File) (flows []*Flow) {
+	for _, file := range files {
+		if file.Flow != nil {
+			flows = append(flows, file.Flow)
+		}
+	}
+	return flows
 }
 
-// Find returns the file of the named flow, or store.ErrNotFound.
-func (c *Catalog) Find(name string) (File, error) { return find(c.Files(), name) }
+// Find returns the named flow, or store.ErrNotFound.
+func (c *Catalog) Find(name string) (*Flow, error) { return find(c.Files(), name) }
 
 // Hold returns the named flow, which stays open until it is released.
 func (c *Catalog) Hold(name string) (*Flow, error) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	file, err := find(c.files, name)
+	flow, err := find(c.files, name)
 	if err == nil {
-		file.Flow.holders.Add(1)
+		flow.holders.Add(1)
 	}
-	return file.Flow, err
+	return flow, err
 }
 
-func find(files []File, name string) (File, error) {
+func indexOf(files []File, name string) int {
+	return slices.IndexFunc(files, func(f File) bool { return f.Flow != nil && f.Flow.Graph.Name == name })
+}
+
+func find(files []File, name string) (*Flow, error) {
+	if at := indexOf(files, name); at >= 0 {
+		return files[at].Flow, nil
+	}
 	var names []string
-	for _, file := range files {
-		if file.Flow == nil {
-			continue
-		}
-		if file.Flow.Graph.Name == name {
-			return file, nil
-		}
-		names = append(names, file.Flow.Graph.Name)
+	for _, flow := range flowsOf(files) {
+		names = append(names, flow.Graph.Name)
 	}
 	hint := spell.Hint(name, names)
 	if hint == "" && len(names) > 0 {
 		hint = "; the flows are " + strings.Join(names, ", ")
 	}
-	return File{}, fmt.Errorf("the flow %q was %w%s", name, store.ErrNotFound, hint)
+	return nil, fmt.Errorf("the flow %q was %w%s", name, store.ErrNotFound, hint)
 }
 
 // Usable reports the mistakes in the files, or else that no flow is ready to run.

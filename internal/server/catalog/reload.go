@@ -103,8 +103,8 @@ func (c *Catalog) build(path string, all []File) (*Flow, error) {
 	if err != nil {
 		return nil, err
 	}
-	if other, err := find(all, flow.Graph.Name); err == nil && other.Path != path {
-		return nil, errors.Join(fmt.Errorf("the name %q is taken by %s; give one of them another name", flow.Graph.Name, other.Path), flow.Close())
+	if at := indexOf(all, flow.Graph.Name); at >= 0 && all[at].Path != path {
+		return nil, errors.Join(fmt.Errorf("the name %q is taken by %s; give one of them another name", flow.Graph.Name, all[at].Path), flow.Close())
 	}
 	return c.ready(flow, source.Data), nil
 }

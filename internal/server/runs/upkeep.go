@@ -39,9 +39,9 @@ func (q *Queue) Patrol(ctx context.Context) error {
 }
 
 // canRun keeps a server that lacks a flow, or its model, from failing a run that another could finish.
-func (q *Queue) canRun(flow string) bool {
-	file, err := q.config.Flows.Find(flow)
-	return err == nil && file.Flow.Unready == nil
+func (q *Queue) canRun(name string) bool {
+	flow, err := q.config.Flows.Find(name)
+	return err == nil && flow.Unready == nil
 }
 
 // adopt takes orphans, except those that have ended or for which another server was quicker.

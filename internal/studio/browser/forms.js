@@ -21,7 +21,7 @@ scenario("a form follows the state's types, and two questions are answered one b
   await page.getByRole("alert").getByText(/tags.*string/).waitFor();
   assert.equal(await field("product").inputValue(), "茶");
   await field("tags").fill('["new"]');
-  await turn(page, () => press(page, "Run"));
+  await turn(page, () => field("tags").press("Control+Enter"));
   await look(page, "questions");
   await page.getByLabel("Answer to ask_size").fill("3");
   await turn(page, () => page.keyboard.press("Enter"));
@@ -37,7 +37,8 @@ for (const [decision, done, reply] of [["Approve", "Approved", "refunded order 1
     await say(page, "Please refund order 1042.");
     await page.getByRole("region", { name: "Approval" }).getByText('"order": "1042"').waitFor();
     if (decision === "Approve") await look(page, "approval");
-    await press(page, decision);
+    await page.getByRole("button", { name: decision, exact: true }).press("Enter");
+    await page.locator(".composer textarea:focus").waitFor();
     await said(page, "Please refund order 1042.", `${done} refund`, `refund: ${reply}`);
   });
 }

@@ -18,7 +18,7 @@ scenario("a checkpoint shows writes, tokens and the prompt, and its state can be
   await page.goto("/#/run?flow=weather");
   await say(page, "one");
   await page.locator("[data-node=agent]").click();
-  await step.getByText(/\d+ in, 3 tokens out/).waitFor();
+  await step.getByText(/\d+ tokens in, 3 out/).waitFor();
   await step.getByText("Prompt").click();
   await step.getByText("You tell people about the weather").waitFor();
   await page.locator("[data-node=count].next").waitFor();

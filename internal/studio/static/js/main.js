@@ -3,7 +3,7 @@
 /** @import { Parameters } from "./lib/route.js" */
 import { Refusal, apiKey, call } from "./api.js";
 import { catalog, findings, loadFlows } from "./catalog.js";
-import { fill, h } from "./lib/dom.js";
+import { fill, focusWithin, h } from "./lib/dom.js";
 import { current, href } from "./lib/route.js";
 import { saved } from "./lib/saved.js";
 import { button, empty, failure, loading } from "./lib/widgets.js";
@@ -45,7 +45,7 @@ async function show(open) {
   if (visit !== visits) return page.close?.();
   shown = page;
   fill(main, page.element);
-  if (matchMedia("(pointer: fine)").matches) main.querySelector(/** @type {"input"} */ ("[data-focus]"))?.focus();
+  focusWithin(main);
 }
 
 function navigate() {

@@ -57,3 +57,11 @@ export function keyedList(container) {
  * @param {KeyboardEvent} event
  */
 export const composing = (event) => event.isComposing || event.keyCode === 229;
+
+/**
+ * Puts the cursor where typing belongs, unless that would open a keyboard on the screen.
+ * @param {Element} container
+ */
+export function focusWithin(container) {
+  if (matchMedia("(pointer: fine)").matches) container.querySelector(/** @type {"input"} */ ("[data-focus]"))?.focus();
+}

@@ -3,7 +3,7 @@
 import { call } from "../api.js";
 import { catalog, flowNamed } from "../catalog.js";
 import { h } from "../lib/dom.js";
-import { language, moment, shortID } from "../lib/format.js";
+import { count, language, moment, shortID } from "../lib/format.js";
 import { href, note } from "../lib/route.js";
 import { badge, button, empty, loader, searchBox } from "../lib/widgets.js";
 import { deleteThread } from "../run/actions.js";
@@ -61,8 +61,9 @@ function threadView(thread, reload) {
   const { thread_id: id, metadata: { graph_id: flow }, values = {} } = thread;
   /** @type {Message[]} */
   const messages = values[flowNamed(flow)?.conversation ?? ""] ?? [];
-  const gist = messages.find((m) => m.type === "human")?.content ?? Object.values(values).filter((v) => v && typeof v === "string").join(" · ");
-  const facts = [flow, thread.user_id, thread.usage.total_tokens > 0 && `${thread.usage.total_tokens.toLocaleString("en")} tokens`];
+  const texts = (flowNamed(flow)?.fields.map((f) => values[f.name]) ?? Object.values(values)).filter((v) => v && typeof v === "string");
+  const gist = messages.find((m) => m.type === "human")?.content ?? texts.join(" · ");
+  const facts = [flow, thread.user_id, thread.usage.total_tokens > 0 && count(thread.usage.total_tokens, "token")];
   return h("li", {},
     h("a", { class: "grow", href: href("run", { thread: id }) },
       h("span", { class: "title clip", lang: language(gist) }, gist.slice(0, 200) || shortID(id)),

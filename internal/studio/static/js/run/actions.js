@@ -88,7 +88,7 @@ export async function editMessage(session, message) {
   if (step && step.source !== "update") {
     // A message that a step added was the answer to its question.
     const request = () => step.source === "input"
-      ? { checkpoint_id: step.checkpoint, input: edited(), context: session.vars }
+      ? { checkpoint_id: step.checkpoint, input: edited(), context: session.context }
       : { checkpoint_id: step.parent, command: { resume: text.read() } };
     actions.unshift({ label: "Save and rerun", run: () => session.resume(request()) });
   }

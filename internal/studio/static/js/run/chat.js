@@ -1,6 +1,6 @@
 // The conversation, or for a flow without one its form and results.
 /** @import { Session } from "./session.js" */
-import { h, keyedList } from "../lib/dom.js";
+import { focusWithin, h, keyedList } from "../lib/dom.js";
 import { stringify } from "../lib/json.js";
 import { button, empty } from "../lib/widgets.js";
 import { composer } from "./composer.js";
@@ -18,12 +18,15 @@ export function chatPane(session) {
   const follow = () => following && scroller.scrollTo(0, scroller.scrollHeight);
   scroller.addEventListener("scroll", () => (following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 48));
   new ResizeObserver(follow).observe(scroller);
+  const input = composer(session, () => (following = true));
   session.watch(() => {
+    const hadFocus = log.contains(document.activeElement);
     log.ariaBusy = String(session.busy);
     show([...conversation(session), ...(session.busy ? [activity(session)] : outcome(session))]);
     follow();
+    if (hadFocus && !log.contains(document.activeElement)) focusWithin(input); // a pressed button has gone
   });
-  return h("div", { class: `chat ${session.flow.conversation ? "" : "form"}` }, scroller, composer(session, () => (following = true)));
+  return h("div", { class: `chat ${session.flow.conversation ? "" : "form"}` }, scroller, input);
 }
 
 /**
@@ -34,7 +37,7 @@ function conversation(session) {
   const { flow, live, messages } = session;
   if (!session.head && !session.busy && live.messages.length === 0) {
     const how = flow.conversation ? "Send a message to start a thread." : "This flow keeps no conversation. Give it a message, values, or both.";
-    return [[`welcome ${flow.loaded_at}`, () => empty(flow.name, h("p", {}, flow.description), h("p", { class: "hint" }, how))]];
+    return [[`welcome ${flow.loaded_at}`, () => empty(flow.name, h("p", {}, flow.description), !flow.unready && h("p", { class: "hint" }, how))]];
   }
   // A question is said as well as asked.
   const asked = new Set(session.state.interrupts.map((q) => q.value));
@@ -74,7 +77,7 @@ function outcome(session) {
   if (live.cancelled) return [notice("", "The run was stopped.")];
   if (session.thread?.status === "busy") return [notice("", "Another run holds this thread.")];
   if (state.next.length > 0) return [notice("warn", `Paused before ${state.next.join(", ")}.`, goOn("Continue"))];
-  if (flow.conversation || !session.head) return [];
+  if (flow.conversation || !session.head || flow.fields.length === 0) return [];
   return [[`result ${stringify(state.values)}`, () => h("section", { class: "result" }, h("h3", {}, "Result"), valuesView(flow, state.values))]];
 }
 

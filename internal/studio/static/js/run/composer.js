@@ -1,6 +1,6 @@
 /** @import { Session } from "./session.js" */
 import { schemaOf } from "../catalog.js";
-import { composing, fill, h } from "../lib/dom.js";
+import { composing, fill, focusWithin, h } from "../lib/dom.js";
 import { form } from "../lib/form.js";
 import { reason } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
@@ -13,13 +13,13 @@ import { button } from "../lib/widgets.js";
  */
 export function composer(session, sent) {
   const chats = Boolean(session.flow.conversation);
-  const text = h("textarea", { rows: 1, dir: "auto", "aria-label": "Message", "data-focus": true, onkeydown });
+  const text = h("textarea", { rows: 1, dir: "auto", "aria-label": "Message", "data-focus": true });
   const submit = h("button", { class: "primary", "aria-label": chats ? "Send" : "Run" }, icon(chats ? "send" : "play"), !chats && "Run");
   const stop = button("Stop", () => session.stop(), { icon: "stop" });
   const problem = h("p", { class: "problem", role: "alert" });
   const inputs = h("div", { class: "fields" });
   const drawer = h("details", { class: "inputs" }, h("summary", {}, "Values for the state"), inputs);
-  const element = h("form", { class: "composer", novalidate: true, onsubmit }, drawer, problem, h("div", { class: "box" }, text, submit, stop));
+  const element = h("form", { class: "composer", novalidate: true, onsubmit, onkeydown }, drawer, problem, h("div", { class: "box" }, text, submit, stop));
   let fields = form({}, {});
   let made = "";
 
@@ -34,7 +34,8 @@ export function composer(session, sent) {
 
   /** @param {KeyboardEvent} event */
   function onkeydown(event) {
-    if (event.key !== "Enter" || event.shiftKey || composing(event)) return;
+    const sends = event.target === text ? !event.shiftKey : event.ctrlKey || event.metaKey;
+    if (event.key !== "Enter" || !sends || composing(event)) return;
     event.preventDefault();
     element.requestSubmit();
   }
@@ -60,11 +61,12 @@ export function composer(session, sent) {
     if (version !== made) resetFields();
     made = version;
     const stoppable = session.busy && session.live.run !== "";
+    if (document.activeElement === (stoppable ? submit : stop)) focusWithin(element);
     stop.hidden = !stoppable;
     submit.hidden = stoppable;
     const [question, ...others] = session.state.interrupts;
     const asks = typeof question?.value === "string" && others.length === 0;
-    text.placeholder = asks ? "Type your answer" : chats ? `Message ${session.flow.name}` : "A message, which the flow reads as input";
+    text.placeholder = asks ? "Type your answer" : chats ? `Message ${session.flow.name}` : "Message, read as input";
   });
   return element;
 }

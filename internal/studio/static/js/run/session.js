@@ -47,6 +47,11 @@ export class Session {
     return this.state.values[this.flow.conversation ?? ""] ?? [];
   }
 
+  /** Those of the vars that the flow, which may have been reloaded, still has. */
+  get context() {
+    return Object.fromEntries(this.flow.vars.map(({ name }) => [name, this.vars[name]]));
+  }
+
   get hasOlderSteps() {
     return this.steps.length === this.#limit;
   }
@@ -130,15 +135,16 @@ export class Session {
   /**
    * Sends a message, values for the state, or both.
    * @param {string} message
-   * @param {Values} [input]
+   * @param {Values} values
    */
-  start(message, input = {}) {
-    const body = { thread_id: this.id, user_id: this.id ? "" : this.user, message, input, context: this.vars };
-    return this.#request("POST turns", body, message);
+  start(message, values) {
+    const input = message ? { ...values, [this.flow.conversation ?? "messages"]: [message] } : values;
+    if (this.id) return this.#request(path`POST threads/${this.id}/runs/stream`, { input, context: this.context }, message);
+    return this.#request("POST runs/stream", { input, context: { ...this.context, user_id: this.user }, on_completion: "keep" }, message);
   }
 
   /**
-   * Makes a request of the LangGraph protocol: resumes, answers, or branches off.
+   * Resumes, answers, or branches off.
    * @param {Values} body
    * @param {string} [said] by the user, to show until the state has it
    */

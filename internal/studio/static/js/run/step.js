@@ -18,7 +18,7 @@ const verbs = { set: "set", append: "added to", put: "merged into", replace: "re
 export function stepDetails(session, step, current) {
   const { checkpoint, next } = step;
   return h("div", { class: "details" },
-    step.runs.filter((run) => !run.skipped).map((run) => nodeView(session, run, step.calls.filter((call) => call.node.split(/[/[]/)[0] === run.node))),
+    step.runs.filter((run) => !run.skipped).map((run) => nodeView(session, step, run)),
     step.writes.map((write) => writeView(session, write)),
     h("p", { class: "hint" }, moment(step.created_at), ` · step ${step.step} · `, next.length > 0 ? `next: ${next.join(", ")}` : "the run ends"),
     h("div", { class: "row" },
@@ -30,17 +30,19 @@ export function stepDetails(session, step, current) {
 
 /**
  * @param {Session} session
+ * @param {Step} step
  * @param {NodeRun} run
- * @param {Call[]} calls
  */
-function nodeView(session, run, calls) {
+function nodeView(session, step, run) {
   const { usage } = run;
+  const calls = step.calls.filter((call) => call.node.split(/[/[]/)[0] === run.node);
+  const several = step.runs.length > 1; // else the checkpoint's own line has the name and the time
   const figures = [
-    duration(run.duration_ms), run.attempts > 1 && count(run.attempts, "attempt"), run.model,
-    usage.total_tokens > 0 && `${usage.input_tokens} in, ${count(usage.output_tokens, "token")} out`,
-  ];
+    several && duration(run.duration_ms), run.attempts > 1 && count(run.attempts, "attempt"), run.model,
+    usage.total_tokens > 0 && `${count(usage.input_tokens, "token")} in, ${usage.output_tokens} out`,
+  ].filter(Boolean).join(" · ");
   return h("section", {},
-    h("h3", {}, h("code", {}, run.node), h("span", { class: "figures" }, figures.filter(Boolean).join(" · "))),
+    several ? h("h3", {}, h("code", {}, run.node), h("span", { class: "figures" }, figures)) : figures && h("p", { class: "figures" }, figures),
     run.errors.map(({ index, kind, message }) => h("p", { class: "notice bad" }, `${index === null ? "" : `item ${index}: `}${kind}: ${message}`)),
     run.writes.map((write) => writeView(session, write)),
     calls.map(callView),
@@ -62,7 +64,8 @@ function callView({ kind, name, node, index, request, response }) {
   const place = [name, node.includes("/") && node, index !== null && `item ${index}`].filter(Boolean).join(" · ");
   return disclosure([h("b", {}, title), h("span", { class: "clip" }, place)], () => {
     const { messages, ...settings } = kind === "model" ? request : { messages: null };
-    const asked = messages ? [valueView(messages, "messages"), Object.keys(settings).length > 0 && valueView(settings)] : [valueView(request)];
+    const rest = Object.keys(settings).length > 0 && disclosure([Object.keys(settings).join(", ")], () => valueView(settings), "aside");
+    const asked = messages ? [valueView(messages, "messages"), rest] : [valueView(request)];
     return [...asked, h("p", { class: "hint" }, "Answer"), messages ? valueView([response].flat(), "messages") : valueView(response)];
   }, "aside");
 }

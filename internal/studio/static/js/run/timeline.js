@@ -29,7 +29,7 @@ export function timelinePane(session) {
     }
     selected = session.selected;
   });
-  return h("div", { class: "scroll" }, none, branches, list, older);
+  return h("div", { class: "scroll steps" }, none, branches, list, older);
 }
 
 /** @param {KeyboardEvent} event */

@@ -6,6 +6,7 @@ import { readable, stringify } from "../lib/json.js";
 import { disclosure } from "../lib/widgets.js";
 
 const shownAtOnce = 6;
+const longestInline = 26;
 
 /**
  * @param {Flow} flow
@@ -41,9 +42,9 @@ export function valueView(value, type = "") {
       older.length > 0 && disclosure([count(older.length, "earlier element")], () => older.map(view)),
       value.slice(-shownAtOnce).map(view));
   }
-  const text = readable(value);
-  if (typeof value === "string") return h("p", { class: "plain long", dir: "auto", lang: language(text) }, text);
-  return text.includes("\n") ? h("pre", { class: "long" }, text) : h("code", { class: "scalar" }, text);
+  if (typeof value === "string") return h("p", { class: "plain long", dir: "auto", lang: language(value) }, value);
+  const brief = stringify(value);
+  return brief.length > longestInline ? h("pre", { class: "long" }, readable(value)) : h("code", { class: "scalar" }, brief);
 }
 
 /**
