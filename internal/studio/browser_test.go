@@ -39,6 +39,8 @@ func TestInABrowser(t *testing.T) {
 	t.Setenv("STUDIO_WATCHED_FILE", filepath.Join(edited, "edited.yaml"))
 	t.Setenv("STUDIO_WATCHING_URL", serve(t, server.Config{Watch: true}, "", edited))
 
+	_, err := os.ReadDir("browser") // so that go test knows that its result depends on them
+	must(t, err)
 	output, err := exec.CommandContext(t.Context(), "node", "--test-reporter=spec", "browser/all.js").CombinedOutput()
 	t.Logf("%s", output)
 	must(t, err)

@@ -9,19 +9,26 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/graphrun/graphrun/internal/cli"
 	"github.com/graphrun/graphrun/internal/server/servertest"
 )
 
-const key = "a key for tests"
+// program is this test's executable under another name.
+const program = "graphrun"
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){program: func() { os.Exit(cli.Main(nil)) }})
+}
 
 func TestPython(t *testing.T) {
 	python := os.Getenv("GRAPHRUN_TEST_PYTHON")
 	if python == "" {
 		t.Skip("GRAPHRUN_TEST_PYTHON names no interpreter with the packages of requirements.txt")
 	}
-	program := servertest.Build(t)
 	for _, script := range []string{"langgraph_client.py", "openai_client.py"} {
-		t.Run(script, func(t *testing.T) { drive(t, program, python, script) })
+		t.Run(script, func(t *testing.T) { drive(t, t.TempDir(), python, script) })
 	}
 }
 
@@ -30,31 +37,25 @@ func TestJavaScript(t *testing.T) {
 	if modules == "" {
 		t.Skip("GRAPHRUN_TEST_NODE_MODULES names no node_modules with the packages of package.json")
 	}
-	// Node looks for an imported package beside the script.
-	dir := t.TempDir()
-	script := filepath.Join(dir, "client.mjs")
-	source, err := os.ReadFile("langgraph_client.mjs")
-	if err == nil {
-		err = os.WriteFile(script, source, 0o600)
-	}
-	if err == nil {
-		err = os.Symlink(modules, filepath.Join(dir, "node_modules"))
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	drive(t, servertest.Build(t), "node", script)
+	dir := t.TempDir() // Node looks for an imported package beside the script
+	servertest.Must(t, os.Symlink(modules, filepath.Join(dir, "node_modules")))
+	drive(t, dir, "node", "langgraph_client.mjs")
 }
 
-// drive gives the script an environment of its own, so that no client finds a
-// key, a proxy or a tracing service in ours.
-func drive(t *testing.T, program, interpreter, script string) {
+// drive runs a copy of the script in dir. Its environment is its own, so that
+// no client finds a key, a proxy or a tracing service in ours.
+func drive(t *testing.T, dir, interpreter, script string) {
+	const key = "a key for tests"
+	source, err := os.ReadFile(script)
+	servertest.Must(t, err)
+	script = filepath.Join(dir, script)
+	servertest.Must(t, os.WriteFile(script, source, 0o600))
 	server := servertest.NewSite(t).Launch(program, "--api-key", key)
 
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	client := exec.CommandContext(ctx, interpreter, script)
-	client.Env = []string{"SERVER_URL=" + server.URL, "SERVER_KEY=" + key, "LANGSMITH_TRACING=false", "HOME=" + t.TempDir()}
+	client.Env = []string{"SERVER_URL=" + server.URL, "SERVER_KEY=" + key, "LANGSMITH_TRACING=false", "HOME=" + dir}
 	if output, err := client.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

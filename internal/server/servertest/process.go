@@ -7,19 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"testing"
 )
-
-// Build compiles graphrun, and returns its path.
-func Build(tb testing.TB) string {
-	tb.Helper()
-	program := filepath.Join(tb.TempDir(), "graphrun.exe")
-	output, err := exec.Command("go", "build", "-ldflags=-w", "-o", program, "github.com/graphrun/graphrun/cmd/graphrun").CombinedOutput()
-	if err != nil {
-		tb.Fatalf("%v\n%s", err, output)
-	}
-	return program
-}
 
 // Command prepares a command on the site's database and model, with no settings from the environment.
 func (s *Site) Command(program string, args ...string) *exec.Cmd {

@@ -26,6 +26,7 @@ scenario("a form follows the state's types, and two questions are answered one b
   await page.getByLabel("Answer to ask_size").fill("3");
   await turn(page, () => page.keyboard.press("Enter"));
   await say(page, "green");
+  await said(page, "Which size?", "3", "Which colour?", "green");
   await page.locator(".result").getByText('9007199254740993 boxes of green 茶 3 to York, express, true, ["new"]').waitFor();
   await shows(page.locator(".result .scalar").first(), ["9007199254740993"]);
   await look(page, "result");

@@ -174,7 +174,9 @@ export class Session {
     try {
       const response = await send(route, body, this.#closed.signal);
       const branches = Boolean(body?.checkpoint_id);
-      this.live = this.live.next({ said, asked: branches ? [] : this.state.interrupts, branches, stored: Boolean(this.flow.conversation) });
+      const answers = body?.command?.resume;
+      const asked = branches ? [] : this.state.interrupts.filter((q) => !answers || answers[q.id] !== undefined);
+      this.live = this.live.next({ said, asked, branches, stored: Boolean(this.flow.conversation) });
       this.live.marksHold = !body || (!branches && this.state.interrupts.length > 0);
       this.state = { ...this.state, next: [], tasks: [], interrupts: [] };
       this.select("");
