@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,8 +20,11 @@ import (
 
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt"
 	"github.com/graphrun/graphrun/internal/modeltest"
+	"github.com/graphrun/graphrun/internal/pgstore"
+	"github.com/graphrun/graphrun/internal/pgtest"
 )
 
 const fixture = "testdata/format1.db.gz"
@@ -31,7 +35,7 @@ var create = flag.Bool("create", false, "write the fixture, if there is none")
 // mending, so it is never written over.
 func makeFixture(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "db")
-	r := openRestaurant(t, path, "dumplings")
+	r := openRestaurant(t, bolt.Open(path), "dumplings")
 	r.say("done", "ann", "I live in Leeds", "2", "yes")
 	_, err := r.runner.Undo(t.Context(), engine.Target{Thread: "done"}, r.options)
 	must(t, err)
@@ -58,27 +62,47 @@ func openFixture(t *testing.T) *restaurant {
 		*create = false
 		makeFixture(t)
 	}
-	packed, err := os.ReadFile(fixture)
+	return openRestaurant(t, copyFile(t), "a new call")
+}
+
+func copyFile(t *testing.T) *bolt.DB {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "db")
+	must(t, os.WriteFile(path, unpack(t, fixture), 0o600))
+	return bolt.Open(path)
+}
+
+// copyTables restores what pg_dump --inserts gave, after the first release had
+// imported the file into the schema format1_fixture.
+func copyTables(t *testing.T) *pgstore.DB {
+	t.Helper()
+	url := pgtest.URL(t)
+	_, schema, _ := strings.Cut(url, "schema=")
+	pgtest.Exec(t, strings.ReplaceAll(string(unpack(t, "testdata/format1.sql.gz")), "format1_fixture", schema))
+	return pgstore.Open(url)
+}
+
+func unpack(t *testing.T, path string) []byte {
+	t.Helper()
+	packed, err := os.ReadFile(path)
 	must(t, err)
 	reader, err := gzip.NewReader(bytes.NewReader(packed))
 	must(t, err)
 	data, err := io.ReadAll(reader)
 	must(t, err)
-	path := filepath.Join(t.TempDir(), "db")
-	must(t, os.WriteFile(path, data, 0o600))
-	return openRestaurant(t, path, "a new call")
+	return data
 }
 
 // A restaurant is booking.yaml on one database.
 type restaurant struct {
 	t       *testing.T
-	db      *bolt.DB
+	db      store.Store
 	runner  *engine.Runner
 	threads engine.Threads
 	options engine.Options
 }
 
-func openRestaurant(t *testing.T, path, dish string) *restaurant {
+func openRestaurant(t *testing.T, db store.Store, dish string) *restaurant {
 	t.Helper()
 	embedder := modeltest.Start(t, nil).OnEmbed(func(string) []float32 { return []float32{0.6, 0.8} })
 	source, err := dsl.Load("testdata/booking.yaml")
@@ -88,7 +112,6 @@ func openRestaurant(t *testing.T, path, dish string) *restaurant {
 		Getenv: func(name string) string { return map[string]string{"EMBED_URL": embedder.URL}[name] },
 	})
 	must(t, err)
-	db := bolt.Open(path)
 	t.Cleanup(func() { must(t, errors.Join(flow.Close(), db.Close())) })
 	return &restaurant{
 		t: t, db: db, runner: engine.NewRunner(flow.Graph, db), threads: engine.NewThreads(db),

@@ -6,6 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store/bolt"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/memory"
 )
@@ -19,7 +20,7 @@ func same[T any](t *testing.T, what string, got, want T) {
 
 func TestItIsWhole(t *testing.T) {
 	r := openFixture(t)
-	damage, err := r.db.Check(t.Context())
+	damage, err := r.db.(*bolt.DB).Check(t.Context())
 	must(t, err)
 	same(t, "damage", len(damage), 0)
 
@@ -70,6 +71,20 @@ func TestTheForksApprovalIsGiven(t *testing.T) {
 
 func TestANewThreadFindsMemoryAndTheCache(t *testing.T) {
 	same(t, "reply", openFixture(t).say("new", "ann", "Hello", "6", "yes").Reply, "table for 6, dumplings, Lives in York")
+}
+
+func TestTheTablesOfPostgreSQLHoldTheSame(t *testing.T) {
+	r := openRestaurant(t, copyTables(t), "a new call")
+	for _, id := range []string{"done", "waiting", "fork"} {
+		must(t, r.threads.Verify(t.Context(), id))
+		got, err := r.threads.Show(t.Context(), id, "")
+		must(t, err)
+		want, err := openFixture(t).threads.Show(t.Context(), id, "")
+		must(t, err)
+		same(t, id, value.JSON(got.State), value.JSON(want.State))
+	}
+	same(t, "reply", r.say("waiting", "", "4", "yes").Reply, "table for 4, dumplings, Lives in 杭州")
+	same(t, "reply", r.say("new", "ann", "Hello", "6", "yes").Reply, "table for 6, dumplings, Lives in York")
 }
 
 func TestMemoryKeepsItsHistory(t *testing.T) {
