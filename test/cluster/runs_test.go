@@ -133,3 +133,13 @@ func TestAnInterruptLeavesTheRunAtItsWorker(t *testing.T) {
 	c.Open()
 	contains(t, c.run(0, "run", c.flow("chat"), "-t", "t", "-m", "next", "--json"), "You said hang", "You said next")
 }
+
+func TestOnlyTheWorkerNeedsAModel(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.worker(c.Flows)
+	none := []string{"--model", "", "--base-url", ""}
+	contains(t, c.run(0, append([]string{"run", c.flow("chat"), "-m", "hi"}, none...)...), "You said hi")
+	contains(t, c.Launch(program, c.flags(none...)...).Do("POST /runs/wait", turn("chat", "hi")).Body, "You said hi")
+	contains(t, c.run(2, append([]string{"worker", c.flow("chat")}, none...)...), "leaving out chat", "--model")
+}
