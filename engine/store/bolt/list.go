@@ -1,10 +1,8 @@
 package bolt
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"iter"
 	"maps"
 	"math"
@@ -14,59 +12,12 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt/internal/pages"
 	"github.com/graphrun/graphrun/internal/nskey"
-	"github.com/graphrun/graphrun/internal/wire"
 )
 
-// The index lists each thread under its user, and under the empty name for
-// everybody. A key is the name, the time of the last update and the id; its
-// body is the flow and the status.
-
-const timeSize = 8
-
-func indexPrefix(user string) string { return nskey.Key([]string{user}) }
-
-func indexKeys(t *store.Thread) (keys [][]byte) {
-	for _, user := range slices.Compact([]string{"", t.User}) {
-		key := binary.BigEndian.AppendUint64([]byte(indexPrefix(user)), uint64(t.UpdatedAt.UnixMicro())^1<<63)
-		keys = append(keys, append(key, t.ID...))
-	}
-	return keys
-}
-
-func indexedID(key []byte) string {
-	_, rest, _ := bytes.Cut(key, []byte(nskey.Key(nil)))
-	return string(rest[min(timeSize, len(rest)):])
-}
-
-// reindex moves a thread's entries from where its old header had them.
-func reindex(recent *tree, old, t *store.Thread) error {
-	if old.Revision > 0 && old.UpdatedAt.Equal(t.UpdatedAt) && old.User == t.User && old.Flow == t.Flow && old.Status == t.Status {
-		return nil
-	}
-	if err := unindex(recent, old); err != nil {
-		return err
-	}
-	var body wire.Writer
-	body.Text(t.Flow)
-	body.Text(t.Status)
-	for _, key := range indexKeys(t) {
-		if err := recent.put(key, body); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func unindex(recent *tree, t *store.Thread) error {
-	if t.Revision == 0 {
-		return nil
-	}
-	return recent.removeKeys(indexKeys(t))
-}
-
 const (
-	firstIDs = 512 // what List looks up before it knows that the caller wants more
-	pageSize = 64  // what a listing reads in one transaction
+	firstIDs    = 512  // what List looks up before it knows that the caller wants more
+	pageSize    = 64   // what a listing reads in its first transaction
+	largestPage = 8192 // the most threads that it reads in a later one
 )
 
 // List implements store.Threads. If the caller reads past the first ids, it
@@ -107,41 +58,35 @@ func (db *DB) threadIDs(ctx context.Context, filter store.Filter, limit int) (id
 	return ids, err
 }
 
-func searchIndex(recent *tree, filter store.Filter, limit int) ([]string, error) {
-	var ids []string
-	within := beginning(indexPrefix(filter.User))
-	within.reverse = true
-	for found, err := range recent.rows(within) {
-		if err != nil {
-			return nil, err
-		}
-		r := wire.NewReader(string(found.data))
-		if filter.Matches(&store.Thread{Flow: r.Text(), Status: r.Text(), User: filter.User}) {
-			if ids = append(ids, indexedID(found.key)); len(ids) == limit {
-				break
-			}
-		}
-	}
-	return ids, nil
-}
-
 func (db *DB) yieldThreads(ctx context.Context, ids []string, filter store.Filter, yield func(store.Thread, error) bool) bool {
-	for page := range slices.Chunk(ids, pageSize) {
-		var found []outcome[store.Thread]
-		err := db.viewBucket(ctx, threadsBucket, func(threads *tree) error {
-			for _, id := range page {
-				t, err := loadThread(threads, id)
-				if !absent(err) && (err != nil || filter.Matches(&t.Thread)) {
-					found = append(found, outcome[store.Thread]{t.Thread, err})
-				}
-			}
-			return nil
-		})
-		if !yieldAll(found, err, yield) {
+	for size := pageSize; len(ids) > 0; size = min(2*size, largestPage) {
+		page := ids[:min(size, len(ids))]
+		ids = ids[len(page):]
+		if found, err := db.readThreads(ctx, page, filter); !yieldAll(found, err, yield) {
 			return false
 		}
 	}
 	return true
+}
+
+// readThreads returns the headers in the order of ids. It reads them in the
+// order of the file, so that neighbours share the check of their pages.
+func (db *DB) readThreads(ctx context.Context, ids []string, filter store.Filter) ([]outcome[store.Thread], error) {
+	found := make([]outcome[store.Thread], 0, len(ids))
+	err := db.viewBucket(ctx, threadsBucket, func(threads *tree) error {
+		found = found[:len(ids)]
+		for _, i := range sortedPositions(len(ids), func(i int) string { return ids[i] }) {
+			t, err := loadThread(threads, ids[i])
+			found[i] = outcome[store.Thread]{t.Thread, err}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(found, func(o outcome[store.Thread]) bool {
+		return absent(o.err) || o.err == nil && !filter.Matches(&o.value)
+	}), nil
 }
 
 // An outcome is read inside a transaction, to be yielded after it.

@@ -85,21 +85,26 @@ func byTable(records []store.Record) [][]store.Record {
 	return groups
 }
 
-// sortedByKey keeps the order of equal keys. Sorting positions is much quicker than a stable sort.
+// sortedByKey keeps the order of equal keys.
 func sortedByKey(records []store.Record) []store.Record {
 	if slices.IsSortedFunc(records, func(a, b store.Record) int { return strings.Compare(a.Key, b.Key) }) {
 		return records
 	}
-	order := make([]int, len(records))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(strings.Compare(records[a].Key, records[b].Key), a-b) })
 	sorted := make([]store.Record, len(records))
-	for i, from := range order {
+	for i, from := range sortedPositions(len(records), func(i int) string { return records[i].Key }) {
 		sorted[i] = records[from]
 	}
 	return sorted
+}
+
+// sortedPositions orders 0 to n-1 by their keys, which is much quicker than a stable sort of large elements.
+func sortedPositions(n int, key func(int) string) []int {
+	order := make([]int, n)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(strings.Compare(key(a), key(b)), a-b) })
+	return order
 }
 
 func (t *thread) apply(drops []store.Range, puts [][]store.Record) error {
@@ -150,14 +155,4 @@ func deleteThread(threads, recent *tree, id string) error {
 		return err
 	}
 	return threads.removeSpan(beginning(string(headerKey(id))))
-}
-
-func unindexByID(recent *tree, id string) error {
-	var keys [][]byte
-	for r, err := range recent.entries(span{}) {
-		if err == nil && indexedID(r.key) == id {
-			keys = append(keys, r.key)
-		}
-	}
-	return recent.removeKeys(keys)
 }
