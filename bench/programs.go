@@ -25,6 +25,7 @@ const (
 	graphrun    program = "./sides/graphrun"
 	eino        program = "./sides/eino"
 	floor       program = "./sides/floor"
+	callers     program = "./sides/callers"
 	mockModel   program = "./sides/model"
 	langGraph   program = "./sides/python/peer.py"
 )

@@ -113,12 +113,17 @@ func measureCrowd(ctx context.Context, b *bench) (_ []line, err error) {
 				"--model", "openai/mock", "--base-url", url, "--batch", "-", "--concurrency", fmt.Sprint(len(messages))))
 		})
 	}
+	bare := &side{name: "bare Go making the same calls", program: callers, runs: ours.runs, want: ours.want}
+	bare.run = func(ctx context.Context) (sample, error) {
+		return b.work(ctx, callers, job.Job{Model: url, Messages: messages})
+	}
 	model := &side{name: "the model's own time", samples: []sample{{seconds: delay.Seconds()}}}
 	work := fmt.Sprintf("Whole process, %s threads at once, each calling a mock model: ", formatCount(len(messages)))
 	return []line{
 		{work + "time", wholeTime, ours, model, withinTimes(2)},
+		{"", wholeTime, ours, bare, target{}},
 		{"The same: memory", memory, ours, nil, atMost(300e6, "300 MB")},
-	}, b.race(ctx, ours)
+	}, b.race(ctx, ours, bare)
 }
 
 func digestReplies(s sample, err error) (sample, error) {

@@ -19,6 +19,7 @@ type Job struct {
 	Messages []string `json:"messages"` // the user's, in each thread of a chat
 	DB       string   `json:"db"`       // a file, a postgres:// URL, Memory or None
 	Delta    bool     `json:"delta"`    // LangGraph keeps messages in a DeltaChannel
+	Model    string   `json:"model"`    // the URL of the mock model
 }
 
 // The places of checkpoints that are no database.
