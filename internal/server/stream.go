@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine"
@@ -95,7 +96,7 @@ func (s *runStream) wants(mode string) bool { return slices.Contains(s.modes, mo
 // emit sends the next event, unless the client had it before it reconnected.
 func (s *runStream) emit(name string, data any) {
 	if s.at[1]++; slices.Compare(s.at[:], s.seen[:]) > 0 {
-		s.send(name, fmt.Sprintf("%s-%d-%d", s.epoch, s.at[0], s.at[1]), data)
+		s.send(name, s.epoch+"-"+strconv.Itoa(s.at[0])+"-"+strconv.Itoa(s.at[1]), data)
 	}
 }
 
@@ -133,8 +134,17 @@ func (s *runStream) show(e engine.Event) {
 	}
 }
 
+// An origin goes with every token, and a struct is much cheaper to encode than a map.
+type origin struct {
+	Node      string `json:"langgraph_node"`
+	Run       string `json:"run_id"`
+	Thread    string `json:"thread_id"`
+	Graph     string `json:"graph_id"`
+	Assistant string `json:"assistant_id"`
+}
+
 func (s *runStream) showMessage(node string, m message, whole bool) {
-	metadata := object{"langgraph_node": node, "run_id": s.run.ID, "thread_id": s.run.Thread, "graph_id": s.run.Flow, "assistant_id": s.run.Flow}
+	metadata := &origin{Node: node, Run: s.run.ID, Thread: s.run.Thread, Graph: s.run.Flow, Assistant: s.run.Flow}
 	said, begun := s.partial[m.ID]
 	if s.wants(modeTuples) {
 		rest := m
@@ -142,7 +152,7 @@ func (s *runStream) showMessage(node string, m message, whole bool) {
 			rest.Content = ""
 		}
 		if rest.Content != "" || !begun || len(m.ToolCalls) > 0 {
-			s.emit("messages", []any{rest, metadata})
+			s.emit("messages", []any{&rest, metadata})
 		}
 	}
 	s.partial[m.ID] = said
