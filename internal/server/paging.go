@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-
-	"github.com/graphrun/graphrun/engine/value"
 )
 
 // A page is the part of a list that a client wants.
@@ -51,14 +49,4 @@ func (p page) selected(list []object) []object {
 		maps.DeleteFunc(element, func(key string, _ any) bool { return !p.wants(key) })
 	}
 	return list
-}
-
-// includes reports whether whole has each entry of part.
-func includes(whole, part object) bool {
-	for key, v := range part {
-		if value.JSON(whole[key]) != value.JSON(v) {
-			return false
-		}
-	}
-	return true
 }

@@ -2,7 +2,6 @@ package server
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/report"
 	"github.com/graphrun/graphrun/internal/server/runs"
 )
 
@@ -212,29 +210,4 @@ func (s *runStream) end(o runs.Outcome) {
 	} else {
 		s.send("end", "", nil)
 	}
-}
-
-// progressOf returns an event as the progress mode shows it, or nil.
-func progressOf(e engine.Event) any {
-	switch e.Kind {
-	case engine.EventToken:
-		return nil
-	case engine.EventEdge, engine.EventIntercept:
-		return object{"event": e.Kind, "index": e.Index}
-	case engine.EventSkip:
-		return object{"event": e.Kind, "node": e.Node}
-	case engine.EventRetry:
-		return object{"event": e.Kind, "node": e.Node, "error": e.Err.Error()}
-	case engine.EventNotice:
-		return object{"event": e.Kind, "text": e.Text}
-	case engine.EventNodeEnd:
-		if errors.Is(e.Err, engine.ErrWaiting) {
-			return object{"event": "node_wait", "node": e.Node}
-		}
-	case engine.EventEnd:
-		result := *e.Result
-		result.State = nil
-		e.Result = &result
-	}
-	return report.OfEvent(e)
 }

@@ -62,7 +62,7 @@ func serve(t *testing.T, config server.Config, model string, paths ...string) st
 	config.Store, config.Log, config.Limits = db, slog.New(slog.DiscardHandler), server.DefaultLimits()
 	config.Drain = 0
 	flows, err := catalog.Load(catalog.Config{
-		Paths: paths, Options: options, Log: config.Log,
+		Paths: paths, Options: options, Log: config.Log, Ready: (*dsl.Flow).Ready,
 		Runner: func(flow *dsl.Flow) catalog.Runner { return engine.NewRunner(flow.Graph, db) },
 	})
 	must(t, err)

@@ -29,7 +29,7 @@ type Config struct {
 	Paths   []string // files and folders
 	Options dsl.Options
 	Runner  func(*dsl.Flow) Runner
-	Ready   func(*dsl.Flow) error // what its runs would lack; nil is Flow.Ready
+	Ready   func(*dsl.Flow) error // what its runs would lack
 	Log     *slog.Logger
 }
 
@@ -74,9 +74,6 @@ type Catalog struct {
 
 // Load compiles the flows. What is wrong with one is in its File.
 func Load(config Config) (*Catalog, error) {
-	if config.Ready == nil {
-		config.Ready = (*dsl.Flow).Ready
-	}
 	c := &Catalog{config: config}
 	return c, c.reload()
 }

@@ -142,15 +142,3 @@ func (q *Queue) Cancel(ctx context.Context, thread, id string) error {
 	}
 	return fmt.Errorf("run %s %w", id, ErrEnded)
 }
-
-// Delete removes the record of a run that has ended.
-func (q *Queue) Delete(ctx context.Context, thread, id string) error {
-	r, err := q.Get(ctx, thread, id)
-	if err != nil {
-		return err
-	}
-	if !r.Status.Ended() {
-		return busy(thread)
-	}
-	return q.ledger.drop(ctx, ofRun(tableEnded, &r))
-}

@@ -19,8 +19,7 @@ type Client struct {
 	web    *http.Client
 }
 
-// NewClient returns a client of the server at url.
-func NewClient(tb testing.TB, url string) *Client {
+func newClient(tb testing.TB, url string) *Client {
 	web := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 4096}}
 	tb.Cleanup(web.CloseIdleConnections)
 	return &Client{URL: url, Header: http.Header{}, tb: tb, web: web}

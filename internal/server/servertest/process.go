@@ -49,7 +49,7 @@ func (s *Site) Launch(program string, flags ...string) Process {
 	if !started {
 		s.tb.Fatalf("the server did not start: %s", p.Log())
 	}
-	p.Client = NewClient(s.tb, url)
+	p.Client = newClient(s.tb, url)
 	return p
 }
 

@@ -1,0 +1,59 @@
+package server
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+type condition func(item object) bool
+
+// conditionsOf reads a filter, whose entries are values or {"$gt": value} and the like.
+func conditionsOf(filter object) (conditions []condition, err error) {
+	orders := map[string][]int{"$eq": {0}, "$ne": {-1, 1, unordered}, "$gt": {1}, "$gte": {0, 1}, "$lt": {-1}, "$lte": {-1, 0}}
+	for key, wanted := range filter {
+		tests, _ := wanted.(object)
+		if !strings.HasPrefix(value.JSON(wanted), `{"$`) {
+			tests = object{"$eq": wanted}
+		}
+		for operator, operand := range tests {
+			if orders[operator] == nil {
+				return nil, invalidf("filter.%s: %s is not supported; use $eq, $ne, $gt, $gte, $lt or $lte", key, operator)
+			}
+			conditions = append(conditions, func(item object) bool { return slices.Contains(orders[operator], compare(item[key], operand)) })
+		}
+	}
+	return conditions, nil
+}
+
+const unordered = 2
+
+func compare(a, b any) int {
+	if value.JSON(a) == value.JSON(b) {
+		return 0
+	}
+	for _, t := range []value.Type{{Kind: value.Number}, {Kind: value.String}} {
+		x, errA := t.Coerce(a)
+		y, errB := t.Coerce(b)
+		switch {
+		case errA != nil || errB != nil:
+		case t.Kind == value.Number:
+			return cmp.Compare(x.(float64), y.(float64))
+		default:
+			return cmp.Compare(x.(string), y.(string))
+		}
+	}
+	return unordered
+}
+
+// includes reports whether whole has each entry of part.
+func includes(whole, part object) bool {
+	for key, v := range part {
+		if value.JSON(whole[key]) != value.JSON(v) {
+			return false
+		}
+	}
+	return true
+}
