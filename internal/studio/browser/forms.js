@@ -30,6 +30,10 @@ scenario("a form follows the state's types, and two questions are answered one b
   await page.locator(".result").getByText('9007199254740993 boxes of green 茶 3 to York, express, true, ["new"]').waitFor();
   await shows(page.locator(".result .scalar").first(), ["9007199254740993"]);
   await look(page, "result");
+  await press(page, "New thread");
+  await page.getByText("This flow keeps no conversation").waitFor();
+  await press(page, "Vars");
+  assert.equal(await field("unit").inputValue(), "boxes");
 });
 
 for (const [decision, done, reply] of [["Approve", "Approved", "refunded order 1042"], ["Reject", "Rejected", "sent to the refund queue"]]) {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { chromium } from "playwright-core";
 
-const patience = 15_000; // for a slow, loaded machine
+const patience = 30_000; // for a slow, loaded machine
 const wide = { width: 1440, height: 860 };
 
 const browser = await chromium.launch({

@@ -7,13 +7,15 @@ import { h } from "./dom.js";
 export function panes(contents) {
   const tabs = contents.map(([label], i) => h("button", { type: "button", role: "tab", "aria-controls": `pane-${i}`, onclick: () => choose(label) }, label));
   const panels = contents.map(([label, content], i) => h("section", { class: "pane", id: `pane-${i}`, "aria-label": label }, content));
-  const element = h("div", { class: "panes" }, h("div", { class: "tabs", role: "tablist", onkeydown }, tabs), panels);
+  const bar = h("div", { class: "tabs", role: "tablist", onkeydown }, tabs);
+  const element = h("div", { class: "panes" }, panels);
   let chosen = 0;
   let pinned = 0;
 
   function arrange() {
     pinned = [860, 1240].filter((width) => innerWidth >= width).length;
     element.dataset.columns = String(pinned + 1);
+    if (bar.nextElementSibling !== panels[pinned]) panels[pinned].before(bar); // so that Tab reaches it in its place
     const active = Math.max(chosen, pinned);
     panels.forEach((panel, i) => {
       panel.hidden = i >= pinned && i !== active;

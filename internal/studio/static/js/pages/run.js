@@ -94,6 +94,7 @@ function toolbar(session, flows) {
   let shown = "";
   session.watch(() => {
     const { id, thread, flow } = session;
+    vars.classList.toggle("on", Object.keys(session.vars).length > 0);
     const status = session.busy ? "running" : thread && statusOf(thread);
     const tokens = thread?.usage.total_tokens ?? 0;
     const version = `${id} ${status} ${tokens} ${flow.loaded_at}`;

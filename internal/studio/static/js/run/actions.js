@@ -88,7 +88,7 @@ export async function editMessage(session, message) {
   if (step && step.source !== "update") {
     // A message that a step added was the answer to its question.
     const request = () => step.source === "input"
-      ? { checkpoint_id: step.checkpoint, input: edited(), context: session.context }
+      ? { checkpoint_id: step.checkpoint, input: edited(), context: session.vars }
       : { checkpoint_id: step.parent, command: { resume: text.read() } };
     actions.unshift({ label: "Save and rerun", run: () => session.resume(request()) });
   }
@@ -99,6 +99,8 @@ export async function editMessage(session, message) {
 /** @param {Session} session */
 export function editVars(session) {
   const fields = form(schemaOf(session.flow.vars), session.vars);
-  const hint = h("p", { class: "hint" }, "They apply to the runs that you start on this page. The flow's file stays as it is.");
-  return dialog("Vars", [hint, ...fields.elements], { label: "Use", run: () => Object.assign(session.vars, fields.changes()) });
+  const hint = h("p", { class: "hint" }, "They apply to your runs of this flow until you reload the page. The flow's file stays as it is.");
+  return dialog("Vars", [hint, ...fields.elements],
+    { label: "Use", run: () => (session.vars = { ...session.vars, ...fields.changes() }) },
+    { label: "Reset", run: () => (session.vars = {}) });
 }

@@ -8,6 +8,9 @@ const modes = ["values", "messages-tuple", "progress"];
 const pageOfSteps = 100;
 const rejoinDelay = 1000;
 
+/** @type {Map<string, Values>} by flow, so that they outlast a thread */
+const overrides = new Map();
+
 export class Session {
   id = "";
   /** @type {Thread | undefined} */
@@ -19,8 +22,6 @@ export class Session {
   head = "";
   /** The checkpoint that the user is looking at, or "" to follow the head. */
   selected = "";
-  /** @type {Values} in place of the flow's, for new runs */
-  vars = {};
   live = new Live();
   busy = false;
   /** Why the server could not be read. */
@@ -47,9 +48,15 @@ export class Session {
     return this.state.values[this.flow.conversation ?? ""] ?? [];
   }
 
-  /** Those of the vars that the flow, which may have been reloaded, still has. */
-  get context() {
-    return Object.fromEntries(this.flow.vars.map(({ name }) => [name, this.vars[name]]));
+  /** The values in place of the flow's vars, as far as it still has those after a reload. */
+  get vars() {
+    const given = Object.entries(overrides.get(this.flow.name) ?? {});
+    return Object.fromEntries(given.filter(([name]) => this.flow.vars.some((v) => v.name === name)));
+  }
+
+  set vars(values) {
+    overrides.set(this.flow.name, values);
+    this.changed();
   }
 
   get hasOlderSteps() {
@@ -139,8 +146,8 @@ export class Session {
    */
   start(message, values) {
     const input = message ? { ...values, [this.flow.conversation ?? "messages"]: [message] } : values;
-    if (this.id) return this.#request(path`POST threads/${this.id}/runs/stream`, { input, context: this.context }, message);
-    return this.#request("POST runs/stream", { input, context: { ...this.context, user_id: this.user }, on_completion: "keep" }, message);
+    if (this.id) return this.#request(path`POST threads/${this.id}/runs/stream`, { input, context: this.vars }, message);
+    return this.#request("POST runs/stream", { input, context: { ...this.vars, user_id: this.user }, on_completion: "keep" }, message);
   }
 
   /**

@@ -76,7 +76,7 @@ function titleOf(step) {
  * @param {Step} step
  */
 function gistOf(session, step) {
-  const writes = [...step.runs.flatMap((run) => run.writes), ...step.writes];
+  const writes = [...step.runs.flatMap((run) => run.writes), ...step.writes].filter((w) => w.op !== "drop");
   const said = writes.find((w) => w.field === session.flow.conversation && ["append", "replace"].includes(w.op))?.value.at(-1)?.content;
   if (said) return said.slice(0, 200);
   return writes.length > 0 ? `wrote ${[...new Set(writes.map((w) => w.field))].join(", ")}` : "";
