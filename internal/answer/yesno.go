@@ -14,7 +14,7 @@ const (
 	yesPhrases = "yes|y|yeah|yea|yep|yup|aye|ok|okay|sure|true|correct|right|alright|all right|of course|certainly|" +
 		"absolutely|definitely|indeed|affirmative|agree|agreed|i agree|accept|accepted|i accept|approve|approved|i approve|" +
 		"confirm|confirmed|i confirm|allow|proceed|continue|go ahead|go for it|do it|please do|sounds good|looks good|lgtm|" +
-		"yeah ok|yeah ok|yeah sure|no problem|that's right|that's correct|that is right|that is correct|👍|✅|" +
+		"yeah ok|yeah okay|yeah sure|no problem|that's right|that's correct|that is right|that is correct|👍|✅|" +
 		"是|是的|对|對|对的|對的|好|好的|行|可以|可以的|嗯|要|要的|需要|有|有的|确认|確認|确定|確定|同意|我同意|我确认|批准|允许|允許|" +
 		"通过|通過|接受|继续|繼續|愿意|我愿意|当然|當然|正确|正確|没错|沒錯|没问题|沒問題"
 	noPhrases = "no|n|nope|nah|false|never|negative|wrong|incorrect|disagree|i disagree|deny|denied|reject|rejected|" +

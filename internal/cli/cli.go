@@ -118,13 +118,13 @@ func (a *app) rootCommand() *cobra.Command {
 		a.serveCommand(),
 	)
 	addGroup(root, "Write flows:",
-		a.initCommand(),
-		a.validateCommand(),
+		withoutSettings(a.initCommand()),
+		withoutSettings(a.validateCommand()),
 		a.diffCommand(),
 		a.testCommand(),
 		a.graphCommand(),
-		a.nodesCommand(),
-		a.schemaCommand(),
+		withoutSettings(a.nodesCommand()),
+		withoutSettings(a.schemaCommand()),
 	)
 	addGroup(root, "Look after data:",
 		a.threadsCommand(),

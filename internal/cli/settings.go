@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/graphrun/graphrun/internal/pgstore"
@@ -60,6 +61,13 @@ func (s *settings) loadSettings(flags *pflag.FlagSet) (err error) {
 	}
 	s.repeated = asGiven(flags, "db", "model", "base-url")
 	return err
+}
+
+// withoutSettings is for a command that no setting bears on, so that another
+// program's .env cannot stop it.
+func withoutSettings(cmd *cobra.Command) *cobra.Command {
+	cmd.PersistentPreRun = func(*cobra.Command, []string) {}
+	return cmd
 }
 
 // asGiven writes out those of the flags that the command line has.

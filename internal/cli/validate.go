@@ -41,9 +41,7 @@ func (a *app) validateCommand() *cobra.Command {
 		Short: "Check flows and their tests without running them",
 		Long:  "Check flows and their tests, in files and folders. It needs no key and no network.",
 		Args:  argsAsInUse,
-		// No setting bears on the verdict, so another program's .env must not stop it.
-		PersistentPreRun: func(*cobra.Command, []string) {},
-		RunE:             func(_ *cobra.Command, paths []string) error { return a.validate(paths, f.format, strict) },
+		RunE:  func(_ *cobra.Command, paths []string) error { return a.validate(paths, f.format, strict) },
 	}
 	f.declare(cmd)
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")

@@ -117,7 +117,7 @@ func (s *suite) flowWith(vars map[string]string) (*dsl.Flow, error) {
 	id := value.JSON(vars)
 	if s.flows[id] == nil {
 		options := s.Compile
-		options.Vars = vars
+		options.Vars, options.NoWarnings = vars, true
 		flow, err := dsl.Compile(s.flow, options)
 		if err != nil {
 			return nil, err

@@ -49,9 +49,11 @@ func (s *supply) take(call engine.Call, ahead int) (*syntax.Node, error) {
 		return whole.next(ahead)
 	}
 	if call.Index >= len(list.Items) {
-		return nil, fmt.Errorf("its list has no answer at index %d", call.Index)
+		return nil, fmt.Errorf("its list has no answer at index %d; an item that is skipped needs a null in its place", call.Index)
 	}
-	whole.given[call.Index] = true
+	for i := call.Index; i >= 0 && !whole.given[i]; i-- { // an earlier item may be one that its when skipped
+		whole.given[i] = true
+	}
 	item := list.Items[call.Index]
 	isResult := call.Kind == engine.ToolCall && !slices.ContainsFunc(item.Items, isError)
 	if item.Kind != syntax.List || isResult || shape.isOneAnswer(item) {
@@ -86,7 +88,8 @@ func (s *supply) leftovers() (failures []Failure) {
 	}
 	for _, index := range sortedKeys(s.series) {
 		series := s.series[index]
-		if left := series.left(); len(left) > 0 {
+		left := slices.DeleteFunc(series.left(), func(i int) bool { return series.answers[i].Kind == syntax.Null })
+		if len(left) > 0 {
 			failures = append(failures, failuref(series.answers[left[0]].Pos,
 				"the mock for %s has %d of %d answers left; a list is used call by call, so an answer that is itself a list is written [[…]]",
 				s.key, len(left), len(series.answers)))

@@ -13,7 +13,7 @@ func TestNearestFindsWhatWasMeant(t *testing.T) {
 	slices.Reverse(backwards)
 	for word, want := range map[string]string{
 		"doc": "docs", "DOCS": "docs", "dosc": "docs", "top-k": "top_k", "topK": "top_k",
-		"descriptin": "description", "desc": "description", "mesages": "messages", "wehn": "when",
+		"descriptin": "description", "desc": "description", "mesages": "messages", "wnen": "when",
 		"目地的": "目的地", "目的": "目的地", "预祘": "预算", "lmm": "llm", "ot": "to",
 		"": "", "b": "", "docs": "", "weather": "", "天气": "", "--": "", strings.Repeat("docs", 99): "",
 	} {
