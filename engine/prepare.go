@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -113,30 +111,4 @@ func (w *walk) planStart(c *Checkpoint, to []string, now time.Time) error {
 	slices.Sort(first)
 	c.Next = w.names(slices.Compact(first))
 	return err
-}
-
-// Fits reports why the Runner's graph could not go on with a stored thread.
-func (r *Runner) Fits(ctx context.Context, thread string) error {
-	p, err := r.graph.link()
-	if err != nil {
-		return refuse(err)
-	}
-	var s session
-	if err := viewThread(ctx, r.store, thread, func(v view) error { return s.loadHead(v, nil) }); err != nil {
-		return err
-	}
-	if err := r.checkOwner(s.header, ""); err != nil {
-		return err
-	}
-	var suppliedAnew []write // a new run sets these whatever they hold
-	for i := range p.Fields {
-		if f := &p.Fields[i]; f.PerRun && !s.run.status.open() {
-			suppliedAnew = append(suppliedAnew, write{field: f, overwrite: true})
-		}
-	}
-	_, err = p.adjustments(s.frame, suppliedAnew, false)
-	if err = errors.Join(err, p.checkPending(s.frame)); err != nil {
-		return refuse(fmt.Errorf("thread %q: %w", thread, err))
-	}
-	return nil
 }

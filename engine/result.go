@@ -33,7 +33,7 @@ type Thread struct {
 	Usage     Usage // of all its runs
 	Metadata  map[string]any
 	CreatedAt time.Time
-	UpdatedAt time.Time
+	UpdatedAt time.Time // up to a second behind the latest commit while a run is under way
 }
 
 // A Result is a thread at one checkpoint, and what it took to get there.

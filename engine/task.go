@@ -2,11 +2,8 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"strconv"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
@@ -63,16 +60,6 @@ func (t *Task) RemoveMessages(field string, ids []string) error {
 	}
 	t.writes = append(t.writes, write{field: f, value: edits, index: t.index})
 	return nil
-}
-
-// NewMessageID returns an id that is the same whenever the step runs again.
-func (t *Task) NewMessageID() string { return t.idSource().next() }
-
-func (t *Task) idSource() *idSource {
-	if t.ids.prefix == "" {
-		t.ids = newIDSource(t.walk.inv.uniqueID(t.path()))
-	}
-	return &t.ids
 }
 
 // Stream shows the user the next piece of a message. Say must follow.
@@ -162,45 +149,5 @@ func (t *Task) emit(e Event) {
 	if t.walk.inv.observed() {
 		e.Node, e.Task, e.Index = t.name(), t.path(), t.index
 		t.walk.inv.emit(e)
-	}
-}
-
-// An idSource numbers the messages of one task or input.
-type idSource struct {
-	prefix string
-	issued int
-}
-
-func newIDSource(unique string) idSource { return idSource{prefix: unique[:15]} }
-
-func (s *idSource) next() string {
-	s.issued++
-	return s.prefix + strconv.Itoa(s.issued)
-}
-
-// stamp gives the messages in a write their ids, and whole lists their times.
-func (w *write) stamp(source func() *idSource, now time.Time) {
-	switch written := w.value.(type) {
-	case []edit:
-		ids := source()
-		for i := range written {
-			e := &written[i]
-			if e.message.ID == "" && !e.remove && !e.removeAll {
-				e.message.ID = ids.next()
-			}
-			e.fresh = !e.remove && strings.HasPrefix(e.message.ID, ids.prefix)
-		}
-	case []value.Message:
-		messages := slices.Clone(written)
-		for i := range messages {
-			m := &messages[i]
-			if m.ID == "" {
-				m.ID = source().next()
-			}
-			if m.CreatedAt.IsZero() {
-				m.CreatedAt = now.UTC()
-			}
-		}
-		w.value = messages
 	}
 }

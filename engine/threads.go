@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"iter"
@@ -47,7 +48,7 @@ func (t Threads) Get(ctx context.Context, id string) (Thread, error) {
 	var header store.Thread
 	err := viewThread(ctx, t.store, id, func(v view) error {
 		header = v.Thread
-		header.Body = []byte(string(v.Body))
+		header.Body = bytes.Clone(v.Body)
 		return nil
 	})
 	if err != nil {

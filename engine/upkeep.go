@@ -21,12 +21,20 @@ func (t Threads) Create(ctx context.Context, id, user string, metadata map[strin
 			return refuse(err)
 		}
 	}
+	checked, err := checkMetadata(metadata)
+	if err != nil {
+		return err
+	}
+	body := encodeThreadBody(threadBody{metadata: checked})
+	return t.insert(ctx, store.Commit{Thread: store.Thread{ID: id, User: user, Status: string(Done), Body: body}})
+}
+
+func checkMetadata(metadata map[string]any) (map[string]any, error) {
 	checked, err := value.MapOf(value.Type{}).Coerce(metadata)
 	if err != nil {
-		return refusef("metadata: %w", err)
+		return nil, refusef("metadata: %w", err)
 	}
-	body := encodeThreadBody(threadBody{metadata: checked.(map[string]any)})
-	return t.insert(ctx, store.Commit{Thread: store.Thread{ID: id, User: user, Status: string(Done), Body: body}})
+	return checked.(map[string]any), nil
 }
 
 func (t Threads) insert(ctx context.Context, c store.Commit) error {
@@ -62,15 +70,15 @@ func (t Threads) change(ctx context.Context, id string, work func(store.Writer) 
 
 // Annotate sets keys of a thread's metadata, once any run on it has stopped.
 func (t Threads) Annotate(ctx context.Context, id string, metadata map[string]any) error {
-	checked, err := value.MapOf(value.Type{}).Coerce(metadata)
+	checked, err := checkMetadata(metadata)
 	if err != nil {
-		return refusef("metadata: %w", err)
+		return err
 	}
 	return t.change(ctx, id, func(writer store.Writer) error {
 		var c store.Commit
 		err := viewThread(ctx, t.store, id, func(v view) error {
 			body, err := v.body()
-			for key, v := range checked.(map[string]any) {
+			for key, v := range checked {
 				setKey(&body.metadata, key, v)
 			}
 			c.Thread = v.Thread

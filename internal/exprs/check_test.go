@@ -95,10 +95,10 @@ func TestCompileNamesTheMistakeAndItsPlace(t *testing.T) {
 }
 
 func TestCompileReportsEveryProblemOnce(t *testing.T) {
-	const source = `1 < state.cuont + 1 < 5 && foo(state.nmae) && state.mode == "x"`
+	const source = `1 < state.cuont + 1 < 5 && foo(state.naem) && state.mode == "x"`
 	_, problems := testScope().Compile(source)
 	wantProblems(t, source, problems, finding{codeUnknownField, "cuont", ""}, finding{codeUnknownFunction, "foo", ""},
-		finding{codeUnknownField, "nmae", ""}, finding{codeEnum, `"x"`, ""})
+		finding{codeUnknownField, "naem", ""}, finding{codeEnum, `"x"`, ""})
 }
 
 func TestTypesSurviveEveryListFunction(t *testing.T) {

@@ -121,7 +121,7 @@ func explainCharacter(character string) string {
 	switch {
 	case character == "":
 		return "unexpected character"
-	case strings.Contains("“”‘’「」『』", character):
+	case strings.ContainsAny(character, "“”‘’「」『』"):
 		return fmt.Sprintf(`%s is a curly quote; write a straight one, " or '`, character)
 	case character == "。":
 		plain = "."
@@ -131,7 +131,7 @@ func explainCharacter(character string) string {
 		plain = "["
 	case character == "】":
 		plain = "]"
-	case strings.Contains("≥≤≠", character):
+	case strings.ContainsAny(character, "≥≤≠"):
 		return fmt.Sprintf("%s is not an operator; write >=, <= or !=", character)
 	}
 	if plain != character {

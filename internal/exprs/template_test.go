@@ -44,12 +44,12 @@ func TestTemplateJoinsItsParts(t *testing.T) {
 }
 
 func TestTemplateReportsEveryExpression(t *testing.T) {
-	const source = "你好 ${state.nmae}\n${} ${\"杭\" + 1} ${it's} end"
+	const source = "你好 ${state.naem}\n${} ${\"杭\" + 1} ${it's} end"
 	e, problems := testScope().Template(source)
 	if e != nil {
 		t.Error("a broken template compiles")
 	}
-	wantProblems(t, source, problems, finding{codeUnknownField, "nmae", ""}, finding{codeSyntax, "${}", "no expression"},
+	wantProblems(t, source, problems, finding{codeUnknownField, "naem", ""}, finding{codeSyntax, "${}", "no expression"},
 		finding{codeMismatch, `"杭" + 1`, ""}, finding{codeSyntax, "${", "still open"})
 }
 

@@ -20,10 +20,10 @@ func put(t *testing.T, s store.Store, ns store.Namespace, items ...store.Item) {
 	}))
 }
 
-func scan(t *testing.T, s store.Store, ns store.Namespace, table store.Table) (found []store.Item) {
+func scan(t *testing.T, s store.Store, ns store.Namespace) (found []store.Item) {
 	t.Helper()
 	Must(t, s.ReadItems(t.Context(), func(items store.Items) error {
-		for _, item := range Collect(t, items.Scan(ns, store.Range{Table: table})) {
+		for _, item := range Collect(t, items.Scan(ns, store.Range{})) {
 			item.Body = bytes.Clone(item.Body)
 			found = append(found, item)
 		}
@@ -51,7 +51,7 @@ func namespaces(t *testing.T, s store.Store) {
 	}
 	Equal(t, all, listNamespaces(t, s, nil))
 	for i, ns := range all {
-		Equal(t, []store.Item{{Key: strconv.Itoa(i)}}, scan(t, s, ns, 0))
+		Equal(t, []store.Item{{Key: strconv.Itoa(i)}}, scan(t, s, ns))
 		Equal(t, all[i:i+[]int{4, 2, 1, 1}[i%4]], listNamespaces(t, s, ns))
 	}
 	Must(t, s.UpdateItems(t.Context(), func(w store.ItemWriter) error {
@@ -76,7 +76,7 @@ func failedUpdate(t *testing.T, s store.Store) {
 		}()
 		Must(t, s.UpdateItems(t.Context(), func(w store.ItemWriter) error { panic(spoil(w)) }))
 	}()
-	Equal(t, []store.Item{{Key: "kept"}}, scan(t, s, ns, 0))
+	Equal(t, []store.Item{{Key: "kept"}}, scan(t, s, ns))
 }
 
 func nearest(t *testing.T, s store.Store) {
@@ -133,5 +133,5 @@ func erase(t *testing.T, s store.Store) {
 	Equal(t, []string{"anna", "an"}, listIDs(t, s, store.Filter{}))
 	Equal(t, []store.Entry{{Key: "an", Owner: "an"}, {Key: "anna", Owner: "anna"}}, Collect(t, s.ListCached(t.Context())))
 	Equal(t, []store.Namespace{{"an"}, {"anna"}, shared}, listNamespaces(t, s, nil))
-	Equal(t, []store.Item{{Key: "an", Owner: "an"}, {Key: "anna", Owner: "anna"}}, scan(t, s, shared, 0))
+	Equal(t, []store.Item{{Key: "an", Owner: "an"}, {Key: "anna", Owner: "anna"}}, scan(t, s, shared))
 }

@@ -117,5 +117,5 @@ func concurrentUpdates(t *testing.T, s store.Store) {
 		})
 	}
 	writers.Wait()
-	Equal(t, 60, len(scan(t, s, ns, 0)[0].Body))
+	Equal(t, 60, len(scan(t, s, ns)[0].Body))
 }

@@ -119,17 +119,22 @@ func Benchmark1000WritersAtOnce(b *testing.B) {
 	}
 }
 
-func BenchmarkFirst50Of100000Threads(b *testing.B) {
+func BenchmarkListOf100000Threads(b *testing.B) {
 	db := open(b, tempPath(b))
 	crowd(b, db, 100_000)
-	for b.Loop() {
-		listed := 0
-		for _, err := range db.List(b.Context(), store.Filter{}) {
-			must(b, err)
-			if listed++; listed == 50 {
-				break
+	for _, limit := range []int{50, 100_000} {
+		b.Run(strconv.Itoa(limit), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				listed := 0
+				for _, err := range db.List(b.Context(), store.Filter{}) {
+					must(b, err)
+					if listed++; listed == limit {
+						break
+					}
+				}
 			}
-		}
+		})
 	}
 }
 

@@ -84,7 +84,7 @@ func (db *DB) ListCached(ctx context.Context) iter.Seq2[store.Entry, error] {
 
 // SweepCache implements store.Cache.
 func (db *DB) SweepCache(ctx context.Context, now time.Time) (swept int, err error) {
-	if db.exists() != nil {
+	if db.missing() {
 		return 0, nil
 	}
 	err = db.update(ctx, inBucket(cacheBucket, func(cache *tree) (err error) {

@@ -46,7 +46,7 @@ func (e *damageError) Unwrap() error { return store.ErrUnusable }
 // Check reads the whole file and returns all damage to its pages and records.
 // It fails if the file cannot be opened at all. Writers wait meanwhile.
 func (db *DB) Check(ctx context.Context) ([]Damage, error) {
-	if db.exists() != nil {
+	if db.missing() {
 		return nil, nil
 	}
 	c := &checker{seen: map[string]bool{}}

@@ -13,7 +13,7 @@ func (db *DB) Erase(ctx context.Context, user string) error {
 	if err := store.ValidateOwner(user); err != nil {
 		return err
 	}
-	if db.exists() != nil {
+	if db.missing() {
 		return nil
 	}
 	steps := []func(top *tree) error{

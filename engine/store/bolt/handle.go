@@ -140,8 +140,8 @@ func (db *DB) openHandle(ctx context.Context, write bool) (*handle, error) {
 		db.writes.Store(true)
 		return db.openAs(ctx, filelock.Exclusive, openOrCreate)
 	}
-	if err := db.exists(); err != nil {
-		return nil, err
+	if db.missing() {
+		return nil, errNoFile
 	}
 	if db.writes.Load() {
 		// This saves reopening for the commit that follows. What cannot be written may still be read.
@@ -152,11 +152,10 @@ func (db *DB) openHandle(ctx context.Context, write bool) (*handle, error) {
 	return db.openAs(ctx, filelock.Shared, openReadOnly)
 }
 
-func (db *DB) exists() error {
-	if _, err := os.Stat(db.path()); errors.Is(err, fs.ErrNotExist) && !db.closed.Load() {
-		return errNoFile
-	}
-	return nil
+// missing reports whether the file has yet to be created.
+func (db *DB) missing() bool {
+	_, err := os.Stat(db.path())
+	return errors.Is(err, fs.ErrNotExist) && !db.closed.Load()
 }
 
 func (db *DB) openAs(ctx context.Context, mode filelock.Mode, open func(path string) (*file, error)) (*handle, error) {

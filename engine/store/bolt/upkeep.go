@@ -17,7 +17,7 @@ import (
 // Compact rewrites the file without its free pages, and so without anything
 // that was deleted. Other readers and writers wait meanwhile, and lose nothing.
 func (db *DB) Compact(ctx context.Context) error {
-	if db.exists() != nil {
+	if db.missing() {
 		return nil
 	}
 	return db.alone(ctx, filelock.Exclusive, openWritable, func(f *file) error {
@@ -52,8 +52,8 @@ func (db *DB) alone(ctx context.Context, mode filelock.Mode, open func(string) (
 // Backup writes a copy of the database as of one moment to a new file at path.
 // The copy gets its name only when it is complete.
 func (db *DB) Backup(ctx context.Context, path string) error {
-	if err := db.exists(); err != nil {
-		return db.unusable(err)
+	if db.missing() {
+		return db.unusable(errNoFile)
 	}
 	if err := db.backup(ctx, path); err != nil {
 		return fmt.Errorf("back up to %s: %w", path, err)
@@ -69,7 +69,7 @@ func (db *DB) backup(ctx context.Context, path string) error {
 	if err != nil {
 		return errors.Unwrap(err) // the draft's name would only confuse
 	}
-	defer os.Remove(draft.Name()) //nolint:errcheck // it may have been renamed
+	defer os.Remove(draft.Name()) // unless it has been renamed
 	if err := errors.Join(db.copyTo(ctx, draft), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}

@@ -134,7 +134,7 @@ func (t *thread) apply(drops []store.Range, puts [][]store.Record) error {
 }
 
 func (w *writer) Delete(ctx context.Context) error {
-	if err := w.db.exists(); err != nil {
+	if w.db.missing() {
 		return store.ErrNotFound
 	}
 	return w.update(ctx, func(threads, recent *tree) error { return deleteThread(threads, recent, w.id) })
