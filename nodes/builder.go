@@ -10,6 +10,8 @@ import (
 // A Builder gives a Spec the checked options of one node. For an option that is
 // absent and has no default, or is faulty, a method returns the zero value; the
 // fault has then been reported, and the node will never run.
+//
+// Only the compiler implements it, and later releases may add methods.
 type Builder interface {
 	// Has reports whether the flow gives the option.
 	Has(option string) bool

@@ -96,6 +96,10 @@ func (d *description) addType(name string, t types.Type) {
 			}
 		}
 	case *types.Interface:
+		if d.pkg.Name() == "nodes" && name == "Builder" { // only the compiler implements it
+			d.add("type %s interface", name)
+			break
+		}
 		// One more method would break those who implement it, so this line names them all.
 		var methods []string
 		for method := range shape.Methods() {
