@@ -70,7 +70,7 @@ func compile(name string, db store.Store) (runner, error) {
 func (r runner) run(ctx context.Context, input engine.Input) (*engine.Result, error) {
 	result, err := r.Start(ctx, input, engine.Options{MaxSteps: math.MaxInt})
 	if err == nil && result.Status != engine.Done {
-		err = fmt.Errorf("the run is %s: %v", result.Status, result.Failure)
+		err = fmt.Errorf("the run is %s: %w", result.Status, result.Failure)
 	}
 	return result, err
 }
