@@ -185,8 +185,7 @@ def main(model: str, cache: str, output: str) -> None:
     out.add_head_count(config["num_attention_heads"])
     convert = {"bert": convert_bert, "llama": convert_llama}[config["model_type"]]
     for name, tensor in convert(out, folder, config):
-        large = name.startswith(("blk.", "token_embd.")) and tensor.ndim > 1
-        out.add_tensor(name, tensor.astype(np.float16) if large else tensor)
+        out.add_tensor(name, tensor)  # as float16, a portable llama.cpp takes four times as long
     out.write_header_to_file()
     out.write_kv_data_to_file()
     out.write_tensors_to_file()
