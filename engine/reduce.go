@@ -135,13 +135,31 @@ func (f *Field) overflow(list any) []Change {
 	if excess <= 0 {
 		return nil
 	}
-	changes := f.change(OpDrop, excess)
-	if messages, ok := list.([]value.Message); ok {
-		if orphans := resultsWithoutCalls(messages[excess:]); len(orphans) > 0 {
-			changes = append(changes, f.change(OpRemove, orphans)...)
-		}
+	messages, ok := list.([]value.Message)
+	if !ok {
+		return f.change(OpDrop, excess)
+	}
+	var changes []Change
+	if excess = min(excess, unreadCall(messages)); excess > 0 {
+		changes = f.change(OpDrop, excess)
+	}
+	if orphans := resultsWithoutCalls(messages[excess:]); len(orphans) > 0 {
+		changes = append(changes, f.change(OpRemove, orphans)...)
 	}
 	return changes
+}
+
+// unreadCall returns the position of the call whose results end the messages,
+// or else their length. Dropping it would take results that no model has read.
+func unreadCall(messages []value.Message) int {
+	at := len(messages) - 1
+	for at > 0 && messages[at].Role == value.RoleTool {
+		at--
+	}
+	if len(messages[at].ToolCalls) == 0 {
+		return len(messages)
+	}
+	return at
 }
 
 func resultsWithoutCalls(messages []value.Message) (ids []any) {

@@ -96,8 +96,11 @@ func TestMessagesCanBeRemovedWhateverTheReducer(t *testing.T) {
 func TestKeepLastLeavesNoResultWithoutItsCall(t *testing.T) {
 	call := object{"role": "assistant", "content": "call", "tool_calls": []any{object{"id": "c", "name": "f"}}}
 	result := object{"role": "tool", "content": "result", "tool_call_id": "c"}
+	two := object{"role": "assistant", "content": "two", "tool_calls": []any{object{"id": "x", "name": "f"}, object{"id": "y", "name": "f"}}}
+	resultOf := func(id string) object { return object{"role": "tool", "content": id, "tool_call_id": id} }
 	for want, steps := range map[string][2][]any{
 		"call result": {{"a", call}, {result}},
+		"two x y":     {{"a", two}, {resultOf("x"), resultOf("y")}},
 		"b":           {{call, result}, {"b"}},
 		"c":           {{call, "b", "c"}, {result}},
 	} {
