@@ -49,6 +49,9 @@ func (c *compiler) addNode(i int, pair syntax.Pair) {
 			s.reportUnasked()
 		}
 	}
+	if child := c.flowOf(node.Name); child != nil && node.Type == "flow" {
+		node.Subflow = child.graph
+	}
 	part.Waits = part.Waits || c.mayWait(node.Type)
 	c.graph.Nodes = append(c.graph.Nodes, node)
 	c.outline.Nodes = append(c.outline.Nodes, *part)

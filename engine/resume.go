@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"strings"
 )
 
 // Resume goes on with a thread's open run, after a question, a pause, a failure
@@ -27,6 +28,12 @@ func (r *Runner) resume(ctx context.Context, target Target, writes []write, answ
 func (inv *invocation) resume(ctx context.Context, writes []write, answers map[string]string) error {
 	if !inv.run.status.open() && len(answers) == 0 && len(writes) == 0 {
 		return nil
+	}
+	if inv.run.status == Paused && len(answers) > 0 {
+		return refusef("thread %q is paused, not waiting for an answer; resume it without one first", inv.header.ID)
+	}
+	if err := inv.checkAskers(); err != nil {
+		return refusef("thread %q cannot go on: %w", inv.header.ID, err)
 	}
 	if err := inv.answer(answers); err != nil {
 		return err
@@ -81,6 +88,28 @@ func (inv *invocation) makeReady() (err error) {
 		return refusef("thread %q cannot go on: %w", inv.header.ID, err)
 	}
 	inv.walk.countVisitsFromZero()
+	return nil
+}
+
+// checkAskers reports an open question whose node is gone from its subflow.
+// The subflow would be replayed without it, and the answer lost.
+func (inv *invocation) checkAskers() error {
+	for _, key := range inv.journal.openKeys() {
+		graph := inv.walk.Graph
+		for name := range strings.SplitSeq(inv.journal.entries[key].question.node, "/") {
+			p, err := graph.link()
+			if err != nil {
+				return err
+			}
+			at, err := p.resolve([]string{name})
+			if err != nil {
+				return err
+			}
+			if graph = p.Nodes[at[0]].Subflow; graph == nil {
+				break
+			}
+		}
+	}
 	return nil
 }
 
