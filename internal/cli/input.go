@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -125,12 +124,12 @@ func (a *app) readMessage(text string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if text, err = textfile.Decode(data); err != nil && utf8.Valid(data) {
-			text = string(data) // a message, unlike a file, may hold a zero byte
-		} else if err != nil {
+		if text, err = textfile.Verbatim(data); err != nil {
 			return "", fmt.Errorf("standard input: %w", err)
 		}
-		text = strings.TrimSuffix(text, "\n")
+		if line, ended := strings.CutSuffix(text, "\n"); ended {
+			text = strings.TrimSuffix(line, "\r")
+		}
 	}
 	if strings.TrimSpace(text) == "" {
 		return "", errors.New("the message is empty")

@@ -30,11 +30,20 @@ func (e *Error) Error() string {
 // Decode returns data as UTF-8 with no byte-order mark and "\n" line ends.
 // Its error is an *Error.
 func Decode(data []byte) (string, error) {
-	text, err := decodeVerbatim(data)
+	text, err := toUTF8(data)
 	return unixLines(text), err
 }
 
-func decodeVerbatim(data []byte) (string, error) {
+// Verbatim is Decode for a value that must come back exactly: line ends stay,
+// and so do the zero bytes of UTF-8, which Decode takes for UTF-16 or binary data.
+func Verbatim(data []byte) (string, error) {
+	if utf8.Valid(data) {
+		return strings.TrimPrefix(string(data), byteOrderMark), nil
+	}
+	return toUTF8(data)
+}
+
+func toUTF8(data []byte) (string, error) {
 	truncated := false
 	if decoder := utf16Decoder(data); decoder != nil {
 		truncated = len(data)%2 != 0

@@ -14,17 +14,20 @@ import (
 // line ends. Errors name the path, and wrap an *Error or fs.ErrNotExist where
 // one of those is the cause.
 func Read(path string, limit int64) (string, error) {
-	text, err := ReadVerbatim(path, limit)
-	return unixLines(text), err
+	return read(path, limit, Decode)
 }
 
-// ReadVerbatim is like Read, but keeps the line ends.
+// ReadVerbatim is like Read, but decodes as Verbatim does.
 func ReadVerbatim(path string, limit int64) (string, error) {
+	return read(path, limit, Verbatim)
+}
+
+func read(path string, limit int64, decode func([]byte) (string, error)) (string, error) {
 	data, err := ReadBytes(path, limit)
 	if err != nil {
 		return "", err
 	}
-	text, err := decodeVerbatim(data)
+	text, err := decode(data)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}

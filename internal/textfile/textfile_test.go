@@ -65,6 +65,17 @@ func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
 	}
 }
 
+func TestAValueComesBackExactly(t *testing.T) {
+	for _, text := range []string{"a\x00b\n", "\x00", "好\r\nb\r"} {
+		if got, err := Verbatim([]byte(text)); got != text || err != nil {
+			t.Errorf("Verbatim(%q) = %q, %v", text, got, err)
+		}
+	}
+	if got, err := Verbatim([]byte(inUTF16(byteOrderMark+"好\r\n", binary.LittleEndian))); got != "好\r\n" || err != nil {
+		t.Errorf("Verbatim of UTF-16 = %q, %v", got, err)
+	}
+}
+
 func TestWhatIsNotTextIsRefusedWithItsCause(t *testing.T) {
 	for _, c := range []struct{ data, place, cause string }{
 		{"a\r\nb: \xc4\xe3\xba\xc3\n", "line 2, column 4", "GBK"},
