@@ -74,7 +74,8 @@ const maxCorrections = 2
 // invalid reply back with its fault. Keys beyond the fields are dropped.
 func generateObject(ctx context.Context, task *engine.Task, model Model, prompt Prompt, fields []value.Field) (map[string]any, error) {
 	shape := value.Type{Kind: value.Object, Fields: fields}
-	prompt.Schema = withAllRequired(shape).Schema()
+	// Providers' strict modes demand that every field be asked for.
+	prompt.Schema = requiring(shape, func(value.Field) bool { return true }).Schema()
 	for corrections := 0; ; corrections++ {
 		reply, err := generate(ctx, task, model, prompt, nil)
 		if err != nil {
@@ -114,14 +115,14 @@ func readObject(text string, shape value.Type) (map[string]any, error) {
 	return entries, err
 }
 
-// withAllRequired asks a model for every field, as providers' strict modes demand.
-func withAllRequired(t value.Type) value.Type {
+// requiring returns t with the fields that needed picks required, at any depth.
+func requiring(t value.Type, needed func(value.Field) bool) value.Type {
 	if t.Elem != nil {
-		t.Elem = new(withAllRequired(*t.Elem))
+		t.Elem = new(requiring(*t.Elem, needed))
 	}
 	t.Fields = slices.Clone(t.Fields)
-	for i := range t.Fields {
-		t.Fields[i].Required, t.Fields[i].Type = true, withAllRequired(t.Fields[i].Type)
+	for i, f := range t.Fields {
+		t.Fields[i].Required, t.Fields[i].Type = f.Required || needed(f), requiring(f.Type, needed)
 	}
 	return t
 }

@@ -163,7 +163,7 @@ func (n *llmNode) fill(ctx context.Context, task *engine.Task, nullKeeps bool) e
 	}
 	wanted := make([]value.Field, len(n.into))
 	for i, f := range n.into {
-		wanted[i] = value.Field{Name: f.Name, Type: f.Type, Description: f.Description, Required: !nullKeeps}
+		wanted[i] = value.Field{Name: f.Name, Type: requiring(f.Type, hasNoFallback), Description: f.Description, Required: !nullKeeps}
 		wanted[i].Type.Nullable = f.Type.Nullable || nullKeeps
 	}
 	object, err := generateObject(ctx, task, n.model, prompt, wanted)
@@ -179,3 +179,7 @@ func (n *llmNode) fill(ctx context.Context, task *engine.Task, nullKeeps bool) e
 	}
 	return nil
 }
+
+// hasNoFallback reports whether a model must give an object's field: a zero or
+// an enum's first value in its place would pass for the model's answer.
+func hasNoFallback(f value.Field) bool { return f.Default == nil && !f.Type.Nullable }
