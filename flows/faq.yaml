@@ -8,8 +8,8 @@ knowledge:
 
 vars:
   # Regular expressions that sort the messages.
-  states_preference: (?i)\bI prefer\b|我喜欢
-  asks_preference: (?i)\b(do I (prefer|like)|my preferences?|(remember|know) about me)\b|我喜欢(什么|啥|哪)|我的(偏好|喜好)|记得我
+  states_preference: (?i)\bI prefer\b|我[更最很]?喜欢
+  asks_preference: (?i)\b(do I (prefer|like)|my preferences?|(remember|know) about me)\b|我[更最]?喜欢(什么|啥|哪)|我的(偏好|喜好)|记得我
 
 state:
   messages: {type: messages, keep_last: 100}
@@ -39,7 +39,7 @@ nodes:
       - match: (?i)\bI prefer\s+(?P<what>.+?)\s*([,.!?;](\s|$)|\n|$)
         kind: preference
         text: Prefers ${match.what}
-      - match: 我喜欢(?P<what>[^，。！？；,!?;\n]+)
+      - match: 我[更最很]?喜欢(?P<what>[^，。！？；,!?;\n]+)
         kind: preference
         text: 喜欢${match.what}
   preferences:
@@ -73,7 +73,7 @@ edges:
   - from: *lookups
     to: noted
     when: >-
-      input matches vars.states_preference && (len(state.docs) == 0 || not contains_any(input, ["?"]))
+      input matches vars.states_preference && (len(state.docs) == 0 || not contains_any(input, ["?", "怎么", "如何", "吗"]))
   - from: *lookups
     to: sorry
     when: len(state.docs) == 0

@@ -55,16 +55,33 @@ tests:
 
   - name: takes small talk past the search
     turns:
-      - message: Hello!
+      - message: Hi, how are you?
         mock:
           answer: Hello. How can I help?
         expect:
           path: [recall, answer]
-      - message: 谢谢
+      - message: 好的，谢谢你的帮助！
         mock:
           answer: 不客气。
         expect:
           path: [recall, answer]
+
+  - name: tells an order to forget from other uses of the word
+    turns:
+      - message: 我现在住在深圳
+        mock:
+          answer: 好的。
+          remember: {add: [{kind: location, text: 住在深圳}]}
+      - message: 我忘记刚才的订单号了，怎么查？
+        mock:
+          answer: 在订单页面。
+          remember: {}
+        expect:
+          assert:
+            - len(memory) == 1
+      - message: Actually, can you forget what I just told you?
+        expect:
+          path: [forget, forgotten]
 
   - name: says when the pages have no answer, even if remembering fails
     turns:

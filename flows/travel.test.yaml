@@ -7,7 +7,7 @@ tests:
         expect:
           status: waiting
           reply: {contains: Which city}
-      - message: lisbon
+      - message: lisbon.
         expect:
           reply: {contains: From when}
       - message: Soon, I think.
@@ -56,6 +56,6 @@ tests:
           assert:
             - state.destination == null
       - message: 北京
-      - message: 重新开始
+      - message: 不，重新开始。
         expect:
           reply: {equals: 你想去哪个城市？}

@@ -6,6 +6,7 @@ vars:
   # Answers that a rule can read, so that they cost no model call.
   cities: [Paris, Tokyo, Lisbon, 北京, 成都, 三亚]
   date_range: ^\s*\d{4}-\d\d-\d\d\s*(to|到|至|~)\s*\d{4}-\d\d-\d\d\s*$
+  start_over: (?i)^\s*(/reset|((no|不)[\s\pP]*)?(start over|重新开始吧?))[\s\pP]*$
 
 tools:
   find_trips:
@@ -37,12 +38,12 @@ nodes:
     description: Takes what rules can read from the latest message.
     update:
       chinese: ${state.chinese || input matches `\p{Han}`}
-      destination: ${find(vars.cities, lower(#) == lower(trim(input))) ?? state.destination}
+      destination: ${find(vars.cities, lower(#) == lower(trim(input, " .!。！"))) ?? state.destination}
       dates: >-
         ${input matches vars.date_range ? trim(input) : state.dates}
   understand:
     type: llm
-    when: not (input matches vars.date_range || any(vars.cities, lower(#) == lower(trim(input))))
+    when: not (input matches vars.date_range || any(vars.cities, lower(#) == lower(trim(input, " .!。！"))))
     system: |
       Today is ${now().Format("Monday 2006-01-02")}. Take the trip's details from the user's message.
       Give null for whatever it does not clearly say.
@@ -97,7 +98,7 @@ nodes:
       chinese: ${state.chinese || input matches `\p{Han}`}
 
 intercept:
-  - when: trim(input) in ["/reset", "重新开始"]
+  - when: input matches vars.start_over
     to: start_over
 
 edges:
