@@ -24,6 +24,7 @@ type chatCall struct {
 	id, name  string
 	arguments []byte
 	extra     json.RawMessage
+	namedLast bool // its latest part had a name and no arguments
 }
 
 func (openAIFormat) read(x *exchange, a *answer) ([]byte, error) {
@@ -33,6 +34,9 @@ func (openAIFormat) read(x *exchange, a *answer) ([]byte, error) {
 	}
 	if len(r.refusal) > 0 {
 		return nil, refused(string(r.refusal))
+	}
+	if !slices.ContainsFunc(r.calls, func(call *chatCall) bool { return call.index == nil }) {
+		slices.SortStableFunc(r.calls, func(a, b *chatCall) int { return cmp.Compare(*a.index, *b.index) })
 	}
 	x.keep = r.keepsake(len(x.prompt.Tools) > 0)
 	return r.plain(), nil
@@ -117,6 +121,10 @@ func (r *chatReader) addDelta(delta *chatDelta, whole bool) {
 		if call == nil || whole {
 			call = &chatCall{index: part.Index}
 			r.calls = append(r.calls, call)
+		} else if call.namedLast && strings.HasPrefix(part.Function.text(), "{") && json.Valid(call.arguments) {
+			// That name was no repetition: it opened another call of the same tool.
+			call = &chatCall{index: part.Index, name: call.name}
+			r.calls = append(r.calls, call)
 		}
 		call.add(part)
 	}
@@ -146,7 +154,8 @@ func (r *chatReader) continued(part callDelta) *chatCall {
 
 func (c *chatCall) add(part callDelta) {
 	c.id, c.name = cmp.Or(c.id, part.ID), cmp.Or(c.name, part.Function.Name)
-	c.arguments = append(c.arguments, part.Function.text()...)
+	text := part.Function.text()
+	c.arguments, c.namedLast = append(c.arguments, text...), part.Function.Name != "" && text == ""
 	if present(part.ExtraContent) {
 		c.extra = part.ExtraContent
 	}
