@@ -75,7 +75,7 @@ func Main(dial remote.Dial) (code int) {
 			a.notify(closeErr.Error())
 		}
 	}
-	if err == nil && a.stdout.err != nil {
+	if err == nil && a.stdout.err != nil && !errors.Is(a.stdout.err, syscall.EPIPE) {
 		err = exitError{exitFailed, fmt.Errorf("writing the output: %w", a.stdout.err)}
 	}
 	return a.conclude(ctx, err)

@@ -59,6 +59,9 @@ func (s *settings) loadSettings(flags *pflag.FlagSet) (err error) {
 	if s.db == "" || (!pgstore.IsURL(s.db) && strings.Contains(s.db, "://")) {
 		return errors.New("--db must be a file, :memory: or a postgres:// URL")
 	}
+	if !pgstore.IsURL(s.db) && os.IsPathSeparator(s.db[len(s.db)-1]) {
+		return fmt.Errorf("--db names a file, not a folder: write %sgraphrun.db", s.db)
+	}
 	s.repeated = asGiven(flags, "db", "model", "base-url")
 	return err
 }

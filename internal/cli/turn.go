@@ -3,7 +3,10 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -68,6 +71,8 @@ func (a *app) prepareFlow(cmd *cobra.Command, path string, varArgs []string, f *
 
 // takeTurn shows one call of a runner in the form that the flags ask for.
 func (a *app) takeTurn(path string, f *turnFlags, call func(engine.Options) (*engine.Result, error)) error {
+	// A reader that stops early, as head does, must not kill a run that has been paid for.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	result, err := a.watch(f, call)
 	if err != nil {
 		return err
@@ -113,6 +118,8 @@ func (a *app) nextStep(path string, r *engine.Result, newThread bool) string {
 		return "waiting; to answer: " + command("resume") + " --answer ID=TEXT" + listQuestions(r.Questions)
 	case r.Status == engine.Paused:
 		return fmt.Sprintf("paused before %s; to go on: %s", strings.Join(r.Next, ", "), command("resume"))
+	case r.Failure != nil && r.Failure.Kind == "store":
+		return "the end of this run was not saved; to see what was: graphrun threads show " + shellWord(r.Thread) + a.repeated
 	case r.Status == engine.Failed:
 		return "finished work is saved; to try again: " + command("resume")
 	case r.Status == engine.Unfinished:
