@@ -12,6 +12,7 @@ func flowSpec() Spec {
 		Type:    "flow",
 		Summary: "Runs another flow as one node.",
 		Description: "The other flow has a fresh state of its own, and this run's user, `input` and models. " +
+			"Its `messages` too start empty, unless `with` passes `messages: ${state.messages}`. " +
 			"What it says reaches the user, and its questions come up through any depth. A flow cannot run itself.",
 		Options: []Option{
 			{Name: "file", Kind: FlowFile, Required: true, Description: "The flow to run, relative to this file."},
