@@ -93,7 +93,10 @@ func (l *lease) Delete(ctx context.Context) error {
 			} else if !taken {
 				return store.ErrConflict
 			}
-			return deleteThreads(ctx, tx, "id = $1", []byte(l.thread))
+			if err := deleteThreads(ctx, tx, "id = $1", []byte(l.thread)); err != nil {
+				return err
+			}
+			return deleteRequests(ctx, tx, l.thread)
 		})
 	})
 }

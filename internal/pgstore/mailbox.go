@@ -2,6 +2,8 @@ package pgstore
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -20,6 +22,20 @@ func (db *DB) exec(ctx context.Context, sql string, args ...any) error {
 		_, err := db.pool.Exec(ctx, sql, args...)
 		return err
 	})
+}
+
+// RequestID begins with a digest of the thread, so that deleting a thread finds its requests.
+func (*DB) RequestID(thread, key string) string { return digest(thread) + digest(key) }
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:16])
+}
+
+func deleteRequests(ctx context.Context, tx pgx.Tx, thread string) error {
+	_, err := tx.Exec(ctx, "with sent as (delete from events where request between $1 and $2) delete from requests where id between $1 and $2",
+		[]byte(digest(thread)), []byte(digest(thread)+"\xff"))
+	return err
 }
 
 // Post stores a request, or replaces one that has no outcome yet.
@@ -55,10 +71,11 @@ func (db *DB) Sweep(ctx context.Context, after time.Duration) error {
 		delete from events where request in (select id from stale) or request not in (select id from requests)`, after)
 }
 
-// Publish adds to a request's events, and wakes whoever follows them.
+// Publish adds to a request's events, unless it was erased meanwhile, and wakes whoever follows them.
 func (db *DB) Publish(ctx context.Context, id string, events []byte) error {
-	return db.exec(ctx, "with sent as (insert into events (request, body) values ($1, $2)) select pg_notify($3, encode($1, 'hex'))",
-		[]byte(id), events, db.channel())
+	return db.exec(ctx, `
+		with sent as (insert into events (request, body) select id, $2 from requests where id = $1)
+		select pg_notify($3, encode($1, 'hex'))`, []byte(id), events, db.channel())
 }
 
 // Collect takes the events that have been published, oldest first.

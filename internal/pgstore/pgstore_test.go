@@ -51,6 +51,25 @@ func TestProcessesStartAtOnceAndTakeTurns(t *testing.T) {
 	storetest.Equal(t, processes*turns+1, revision)
 }
 
+func TestRequestsAndEventsGoWithTheirThread(t *testing.T) {
+	db, ctx := open(t, pgtest.URL(t)), t.Context()
+	for _, thread := range []string{"gone", "kept"} {
+		_, err := storetest.Append(ctx, db, thread, nil)
+		storetest.Must(t, err)
+		storetest.Must(t, db.Post(ctx, db.RequestID(thread, "key"), "ann", []byte("text")))
+		storetest.Must(t, db.Publish(ctx, db.RequestID(thread, "key"), []byte("text")))
+	}
+	writer, err := db.Lock(ctx, "gone", nil)
+	storetest.Must(t, err)
+	defer writer.Unlock()
+	storetest.Must(t, writer.Delete(ctx))
+	storetest.Must(t, db.Publish(ctx, db.RequestID("gone", "key"), []byte("late")))
+	storetest.Equal(t, 1, pgtest.Exec(t, "select from "+db.schema+".requests"))
+	storetest.Equal(t, 1, pgtest.Exec(t, "select from "+db.schema+".events"))
+	_, _, err = db.Open(ctx, db.RequestID("kept", "key"))
+	storetest.Must(t, err)
+}
+
 func TestAStalledWriterCannotCommitLate(t *testing.T) {
 	address := pgtest.URL(t)
 	stalled, other := open(t, address), open(t, address)

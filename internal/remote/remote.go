@@ -17,6 +17,8 @@ import (
 
 // A Mailbox is a place that front ends and workers share.
 type Mailbox interface {
+	// RequestID is the same for the same arguments, and shows neither.
+	RequestID(thread, key string) string
 	Post(ctx context.Context, id, owner string, request []byte) error
 	Open(ctx context.Context, id string) (request, outcome []byte, err error)
 	Finish(ctx context.Context, id string, outcome []byte) error

@@ -21,6 +21,7 @@ type Runner struct {
 	Threads   engine.Threads
 	Mailbox   Mailbox
 	Scheduler Scheduler
+	Log       func(string) // if set, hears of runs that wait for a worker, observed or not
 }
 
 // Start is like engine.Runner.Start.
@@ -47,7 +48,7 @@ type call struct {
 func (r *Runner) submit(ctx context.Context, req request) (*engine.Result, error) {
 	req.observe = req.options.Observe != nil
 	req.options.Key = cmp.Or(req.options.Key, rand.Text())
-	c := &call{Runner: r, request: req, id: digest(req.input.Thread, req.options.Key)}
+	c := &call{Runner: r, request: req, id: r.Mailbox.RequestID(req.input.Thread, req.options.Key)}
 	thread, err := r.Threads.Get(ctx, req.input.Thread)
 	if err != nil && (req.resume || !errors.Is(err, store.ErrNotFound)) {
 		return nil, err
@@ -80,8 +81,8 @@ func (c *call) try(ctx context.Context) (*engine.Result, error) {
 	return c.fetchOutcome(context.WithoutCancel(ctx), err)
 }
 
-func digest(parts ...string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+func digest(thread string) string {
+	sum := sha256.Sum256([]byte(thread))
 	return hex.EncodeToString(sum[:16])
 }
 
@@ -108,8 +109,11 @@ func (c *call) await(ctx context.Context) error {
 				return c.post(ctx, queued)
 			},
 			Unserved: func() {
-				local <- engine.Event{Kind: engine.EventNotice, Text: fmt.Sprintf(
-					"waiting for a worker that has this version of the flow %s (%s)", c.Graph.Name, c.Graph.Hash)}
+				text := fmt.Sprintf("waiting for a worker that has this version of the flow %s (%s)", c.Graph.Name, c.Graph.Hash)
+				if c.Log != nil {
+					c.Log(text)
+				}
+				local <- engine.Event{Kind: engine.EventNotice, Text: text}
 			},
 		})
 	}()
