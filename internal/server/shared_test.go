@@ -11,19 +11,6 @@ import (
 	"github.com/graphrun/graphrun/internal/server/servertest"
 )
 
-// twice calls the model before the call that may hang.
-const twice = `version: 1
-state:
-  messages: messages
-  draft: string
-nodes:
-  prepare: {type: llm, prompt: "prepare ${input}", into: draft}
-  answer: {type: llm}
-edges:
-  - {from: START, to: prepare}
-  - {from: prepare, to: answer}
-`
-
 func onEachDatabase(t *testing.T, test func(*testing.T, *servertest.Site)) {
 	for _, kind := range []string{"file", "postgres"} {
 		t.Run(kind, func(t *testing.T) {
@@ -34,7 +21,7 @@ func onEachDatabase(t *testing.T, test func(*testing.T, *servertest.Site)) {
 			}
 			site := servertest.NewSite(t)
 			site.DB = db
-			site.Write("twice.yaml", twice)
+			site.Write("twice.yaml", servertest.Twice)
 			test(t, site)
 		})
 	}
@@ -122,5 +109,22 @@ func TestTheCommandLineSharesTheDatabase(t *testing.T) {
 		equal(t, "the deleted thread's runs", s.Try("GET /threads/t/runs", "").Status, http.StatusNotFound)
 		site.Open()
 		equal(t, "the run meanwhile", ending(s, busy), "success")
+	})
+}
+
+func TestAnErasedUsersRunsDoNotBringTheThreadBack(t *testing.T) {
+	t.Parallel()
+	onEachDatabase(t, func(t *testing.T, site *servertest.Site) {
+		s := site.Launch(program)
+		for _, text := range []string{"hang", "queued"} {
+			s.Do("POST /threads/t/runs", turn("chat", text, `"context": {"user_id": "ann"}`))
+			site.AwaitRequests(1)
+		}
+		servertest.Eventually(t, "the first commit", func() bool { return s.Said("t") == `["hang"]` })
+		must(t, site.Command(program, "db", "erase", "--user", "ann").Run())
+		site.Open()
+		servertest.Eventually(t, "the runs' ends", func() bool { return strings.Count(s.Log(), `"msg":"run"`) == 2 })
+		refused(t, s.Try("GET /threads/t", ""), http.StatusNotFound, "no thread")
+		equal(t, "calls", len(site.Model.Requests()), 1)
 	})
 }

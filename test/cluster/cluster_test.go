@@ -51,19 +51,6 @@ func temporalAddress(tb testing.TB) string {
 	return address
 }
 
-// twice makes two calls a turn, so that one can be finished while the other is in flight.
-const twice = `version: 1
-state:
-  messages: messages
-  draft: string
-nodes:
-  prepare: {type: llm, prompt: "prepare ${input}", into: draft}
-  answer: {type: llm}
-edges:
-  - {from: START, to: prepare}
-  - {from: prepare, to: answer}
-`
-
 // A cluster is a site with a schema and a task queue of its own.
 type cluster struct {
 	*servertest.Site
@@ -77,7 +64,7 @@ func newCluster(tb testing.TB) *cluster {
 	must(tb, build())
 	c.Site = servertest.NewSite(tb)
 	c.DB = db
-	c.Write("twice.yaml", twice)
+	c.Write("twice.yaml", servertest.Twice)
 	return c
 }
 

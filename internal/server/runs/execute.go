@@ -93,6 +93,7 @@ func (q *Queue) callInTurn(run *Run) (result *engine.Result, err error) {
 	if err := persist(run.ctx, func() error { return q.awaitEarlier(run) }); err != nil {
 		return nil, err
 	}
+	waited := run.Request.Queued || len(q.slots) == cap(q.slots)
 	select {
 	case q.slots <- struct{}{}:
 		defer func() { <-q.slots }()
@@ -104,12 +105,30 @@ func (q *Queue) callInTurn(run *Run) (result *engine.Result, err error) {
 	}
 	run.started.Store(true)
 	err = persist(run.ctx, func() (err error) {
+		if waited {
+			if result, err = nil, q.checkWanted(run); err != nil {
+				return err
+			}
+		}
+		waited = true
 		if result, err = q.call(run); err == nil && result.Failure != nil && result.Failure.Kind == "store" {
 			return fmt.Errorf("%w: %w", store.ErrUnusable, result.Failure)
 		}
 		return err
 	})
 	return result, err
+}
+
+// checkWanted refuses a run that would bring back what the command line has erased or deleted since it was accepted.
+func (q *Queue) checkWanted(run *Run) error {
+	open, err := q.ledger.read(run.ctx, 1, ofRun(tableOpen, &run.Record))
+	if err == nil && len(open) == 0 {
+		return fmt.Errorf("the run was erased, so its record was %w", store.ErrNotFound)
+	}
+	if err == nil && !run.Request.NewThread {
+		_, err = q.threads.Get(run.ctx, run.Thread)
+	}
+	return err
 }
 
 // persist repeats work while the database is out of reach, for about half a minute.

@@ -17,6 +17,19 @@ import (
 //go:embed flows
 var flows embed.FS
 
+// Twice is a flow with two calls a turn, so that one can be finished while the other hangs.
+const Twice = `version: 1
+state:
+  messages: messages
+  draft: string
+nodes:
+  prepare: {type: llm, prompt: "prepare ${input}", into: draft}
+  answer: {type: llm}
+edges:
+  - {from: START, to: prepare}
+  - {from: prepare, to: answer}
+`
+
 // A Site is a folder of flows, a database's path and a model, for servers to share.
 type Site struct {
 	Flows, DB string
