@@ -43,6 +43,8 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 		{wait, turn("echo", "x", `"command": {"resume": "yes"}`), 409, "not waiting"},
 		{wait, `{"assistant_id": "echo", "input": {"turn": 1}}`, 422, "turns"},
 		{wait, `{"assistant_id": "echo", "input": {"messages": [{"content": [{"type": "image_url"}]}]}}`, 422, "input.messages[0]"},
+		{wait, `{"assistant_id": "echo", "input": {"messages": ["x", null]}}`, 422, "input.messages[1]"},
+		{"POST /runs/wait", `{"assistant_id": "ask", "command": {"resume": "yes"}}`, 422, "command.resume"},
 		{"POST /threads/none/runs", `{"assistant_id": "echo"}`, 404, "none"},
 		{"POST /runs", `{"assistant_id": "double", "input": {}}`, 422, "number"},
 		{"POST /runs", `{"assistant_id": "double", "input": {"number": 1, "messages": ["a", "b"]}}`, 422, "only one message"},
@@ -139,6 +141,70 @@ func TestAStreamIsRejoinedWhereItBrokeOff(t *testing.T) {
 	must(t, err)
 	equal(t, "events", strings.Count(string(rest), "event: "), 2)
 	contains(t, string(rest), "You said hang", "event: end")
+}
+
+func TestAJoinedStreamHasTheModesOfItsRun(t *testing.T) {
+	t.Parallel()
+	site, s := launch(t)
+	run := s.Do("POST /threads/t/runs", turn("chat", "hang", `"stream_mode": "updates"`)).Header.Get("Content-Location")
+	joined, err := s.Send(t.Context(), "GET "+run+"/stream", "")
+	must(t, err)
+	defer joined.Body.Close()
+	site.Open()
+	events, err := io.ReadAll(joined.Body)
+	must(t, err)
+	contains(t, string(events), "event: updates")
+	equal(t, "values", strings.Count(string(events), "event: values"), 0)
+}
+
+func TestAThreadIsThereOnceItsFirstRunIsAccepted(t *testing.T) {
+	t.Parallel()
+	site := servertest.NewSite(t)
+	s := site.Launch(program, "--max-runs", "1")
+	s.Begin("ahead", "chat", "hang")
+	site.AwaitRequests(1)
+	s.Begin("t", "echo", "one")
+	equal(t, "the status", s.Do("GET /threads/t", "").Get("status"), "busy")
+	equal(t, "the values", s.Do("GET /threads/t/state", "").Get("values"), "{}")
+	s.Do("POST /threads/t/runs", `{"assistant_id": "echo", "input": {"messages": ["two"]}}`)
+	s.Do("DELETE /threads/t", "")
+	refused(t, s.Try("GET /threads/t", ""), http.StatusNotFound, "no thread")
+	site.Open()
+}
+
+func TestAnEditTakesLangChainsInstancesAndNamesItsCheckpoint(t *testing.T) {
+	t.Parallel()
+	_, s := launch(t)
+	s.Do("POST /threads", `{"thread_id": "t", "metadata": {"graph_id": "chat"}}`)
+	edit := s.Do("POST /threads/t/state", `{"values": {"messages": [
+		{"lc": 1, "type": "constructor", "id": ["langchain_core", "messages", "HumanMessage"], "kwargs": {"content": "你好"}},
+		{"lc": 1, "type": "constructor", "id": ["langchain_core", "messages", "AIMessageChunk"], "kwargs": {"content": "hi", "id": "m"}}]}}`)
+	state := s.Do("GET /threads/t/state/"+edit.Get("checkpoint_id"), "")
+	equal(t, "the messages", state.Get("values.messages.#.[type,content]"), `[["human","你好"],["ai","hi"]]`)
+	equal(t, "the id", state.Get("values.messages.1.id"), "m")
+}
+
+func TestCompletionsAnswerSeveralQuestionsByID(t *testing.T) {
+	t.Parallel()
+	site := servertest.NewSite(t)
+	site.Write("trip.yaml", `version: 1
+state: {city: string, days: int}
+nodes:
+  where: {type: ask, question: "Where?", into: city}
+  length: {type: ask, question: "How long?", into: days}
+edges:
+  - {from: START, to: [where, length]}
+`)
+	s := site.Launch(program)
+	s.Header.Set("X-Thread-Id", "t")
+	say := func(text string) servertest.Reply {
+		return s.Try("POST /v1/chat/completions", `{"model": "trip", "messages": ["`+text+`"]}`)
+	}
+	say("hi")
+	id := s.Do("GET /threads/t/state", "").Get("interrupts.0.id")
+	refused(t, say("York"), http.StatusBadRequest, id)
+	equal(t, "what is left", say(id+"=York").Get("choices.0.message.content"), "How long?")
+	equal(t, "the end", say("3").Get("choices.0.message.content"), `{"city":"York","days":3}`)
 }
 
 func TestCompletionsKeepOnlyANamedThread(t *testing.T) {

@@ -72,7 +72,13 @@ func readMessage(given any) (any, error) {
 	if pair, ok := given.([]any); ok && len(pair) == 2 {
 		given = object{"role": pair[0], "content": pair[1]}
 	}
+	if given == nil {
+		return nil, errors.New("expected a message, got null")
+	}
 	m, isObject := given.(object)
+	if m["type"] == "constructor" {
+		m = unwrapMessage(m)
+	}
 	if !isObject || m["remove"] != nil || m["remove_all"] != nil {
 		return given, nil
 	}
@@ -98,6 +104,19 @@ func readMessage(given any) (any, error) {
 		}
 	}
 	return out, cmp.Or(contentErr, callsErr)
+}
+
+// unwrapMessage reads what JSON.stringify makes of an instance of one of LangChain's classes.
+func unwrapMessage(serialized object) object {
+	m := object{}
+	if arguments, ok := serialized["kwargs"].(object); ok {
+		maps.Copy(m, arguments)
+	}
+	if path, _ := serialized["id"].([]any); len(path) > 0 {
+		class, _, _ := strings.Cut(value.Text(path[len(path)-1]), "Message")
+		m["type"] = strings.ToLower(class)
+	}
+	return m
 }
 
 func readContent(given any) (string, error) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
@@ -119,6 +120,15 @@ func (s *server) completeChat(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if thread.Status == engine.Waiting {
+		head, err := s.threads.Show(r.Context(), thread.ID, "")
+		if err != nil {
+			return nil, err
+		}
+		if answers := answersByID(request.Message, head.Questions); answers != nil {
+			request = &runs.Request{Continue: true, Answers: answers}
+		}
+	}
 	run, err := s.submit(r.Context(), flow, thread, runs.Record{User: b.user, Request: request}, b.stream)
 	if err != nil {
 		return nil, err
@@ -151,8 +161,12 @@ func failureOf(o runs.Outcome) *runs.Failure {
 	return o.Failure
 }
 
-// replyOf is what the flow said or, if it is no chat and said nothing, its state.
+// replyOf is what the flow said. If that is nothing, it is the questions that
+// are still open, or the state of a flow that is no chat.
 func replyOf(result *engine.Result) string {
+	if result.Reply == "" && len(result.Questions) > 0 {
+		return strings.Join(each(result.Questions, func(q engine.Question) string { return q.Text }), "\n\n")
+	}
 	chats := slices.ContainsFunc(slices.Collect(maps.Values(result.State)), func(v any) bool {
 		_, is := v.([]value.Message)
 		return is

@@ -181,7 +181,7 @@ paths:
                 checkpoint: *at
                 checkpoint_id: *at
       responses:
-        "200": {description: The new checkpoint., content: {application/json: {schema: {properties: {checkpoint: {$ref: "#/components/schemas/Checkpoint"}}}}}}
+        "200": {description: The new checkpoint., content: {application/json: {schema: {properties: {checkpoint: {$ref: "#/components/schemas/Checkpoint"}, checkpoint_id: *text}}}}}
         default: *error
   /threads/{thread}/state/{checkpoint}:
     parameters: [*thread, {name: checkpoint, in: path, required: true, schema: *text}]

@@ -68,6 +68,16 @@ func answersOf(resume any, open []engine.Question, earlier bool) (map[string]str
 	return answers, nil
 }
 
+// answersByID reads ID=TEXT, by which a client that can only send text answers
+// one of several questions. It returns nil for any other message.
+func answersByID(message string, open []engine.Question) map[string]string {
+	id, text, found := strings.Cut(message, "=")
+	if !found || !slices.ContainsFunc(open, func(q engine.Question) bool { return q.ID == id }) {
+		return nil
+	}
+	return map[string]string{id: text}
+}
+
 func notQuestionID(key string) bool {
 	raw, err := hex.DecodeString(key)
 	return err != nil || len(raw) != 16

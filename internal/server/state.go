@@ -3,9 +3,11 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/server/runs"
 )
@@ -36,7 +38,11 @@ func stateOf(r *engine.Result, c *engine.Checkpoint) object {
 }
 
 func (s *server) describeState(ctx context.Context, thread, at string) (any, error) {
+	promised := at == "" && s.queue.Has(thread)
 	result, err := s.threads.Show(ctx, thread, at)
+	if promised && errors.Is(err, store.ErrNotFound) {
+		result, err = &engine.Result{Thread: thread}, nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +123,7 @@ func (s *server) updateState(r *http.Request) (any, error) {
 		return nil, err
 	}
 	checkpoint := checkpointOf(thread.ID, result.Checkpoint)
-	return object{"checkpoint": checkpoint, "configurable": checkpoint}, nil
+	return object{"checkpoint": checkpoint, "configurable": checkpoint, "checkpoint_id": result.Checkpoint}, nil
 }
 
 func (s *server) graphOfThread(thread engine.Thread) (*engine.Graph, error) {

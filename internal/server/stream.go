@@ -49,6 +49,9 @@ type place [2]int
 
 func newRunStream(w http.ResponseWriter, run runs.Record, modes []string) *runStream {
 	w.Header().Set("Content-Location", pathOf(run))
+	if len(modes) == 0 && run.Request != nil {
+		modes = run.Request.Modes
+	}
 	if len(modes) == 0 {
 		modes = []string{modeValues}
 	}

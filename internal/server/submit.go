@@ -93,7 +93,7 @@ func (s *server) startRun(r *http.Request, onCompletion string, watched bool) (*
 		return nil, nil, err
 	}
 	id := r.PathValue("thread")
-	thread, err := s.threadFor(r.Context(), "the thread's id", id, b.ifNotExists == "create")
+	thread, err := s.threadFor(r.Context(), "the thread's id", id, b.ifNotExists == "create" || s.queue.Has(id))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -101,7 +101,8 @@ func (s *server) startRun(r *http.Request, onCompletion string, watched bool) (*
 	if err != nil {
 		return nil, nil, err
 	}
-	request.Vars, request.Temporary = vars, id == "" && cmp.Or(b.onCompletion, onCompletion) == "delete"
+	request.Vars, request.Modes = vars, b.modes
+	request.Temporary = id == "" && cmp.Or(b.onCompletion, onCompletion) == "delete"
 	record := runs.Record{User: user, Strategy: b.strategy, Metadata: b.metadata, Request: request}
 	run, err := s.submit(r.Context(), flow, thread, record, watched)
 	return run, b, err
@@ -145,6 +146,9 @@ func (s *server) requestOf(ctx context.Context, b *runBody, graph *engine.Graph,
 	request.Continue = thread.Head != "" && (b.input == nil || place != "input")
 	if request.Writes, err = writesOf(graph, place, writes); err != nil || (!resumes && request.At == "") {
 		return request, err
+	}
+	if thread.CreatedAt.IsZero() {
+		return nil, invalidf("command.resume and checkpoint need a thread that has run, and this run would start a new one")
 	}
 	there, err := s.threads.Show(ctx, thread.ID, request.At)
 	if err != nil || !resumes {

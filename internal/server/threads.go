@@ -3,15 +3,18 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"net/http"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/report"
 	"github.com/graphrun/graphrun/internal/server/runs"
 )
@@ -78,6 +81,12 @@ func (s *server) describeThread(ctx context.Context, id string) (any, error) {
 		return nil, err
 	}
 	t, err := s.threads.Get(ctx, id)
+	if busy[id] && errors.Is(err, store.ErrNotFound) { // its first run has yet to create it
+		now := time.Now().UTC()
+		thread := threadOf(engine.Thread{ID: id, CreatedAt: now, UpdatedAt: now}, true)
+		thread["values"], thread["interrupts"] = object{}, object{}
+		return thread, nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -123,10 +132,12 @@ func (s *server) annotateThread(r *http.Request) (any, error) {
 }
 
 func (s *server) deleteThread(r *http.Request) (any, error) {
-	if _, err := s.threads.Get(r.Context(), r.PathValue("thread")); statusOf(err) == http.StatusNotFound {
+	id := r.PathValue("thread")
+	promised := s.queue.Has(id)
+	if _, err := s.threads.Get(r.Context(), id); !promised && statusOf(err) == http.StatusNotFound {
 		return nil, err
 	}
-	return nil, s.queue.DeleteThread(r.Context(), r.PathValue("thread"))
+	return nil, s.queue.DeleteThread(r.Context(), id)
 }
 
 func (s *server) copyThread(r *http.Request) (any, error) {

@@ -84,6 +84,9 @@ type Request struct {
 	Queued      bool              `json:"queued,omitzero"`     // behind another run of its thread
 	NewThread   bool              `json:"new_thread,omitzero"` // the run creates its thread
 	Temporary   bool              `json:"temporary,omitzero"`  // and deletes it
+
+	// Modes are for streams that join and name none. Like the events, they stay with the server that accepted the run.
+	Modes []string `json:"-"`
 }
 
 // An Object is a JSON object whose integers are read exactly.
