@@ -137,6 +137,8 @@ func (a *app) rootCommand() *cobra.Command {
 		root.Use = "graphrun-cluster"
 		a.cluster.declare(root.PersistentFlags())
 		addGroup(root, "Share the work:", a.workerCommand())
+	} else {
+		root.AddCommand(absentWorkerCommand())
 	}
 	return root
 }

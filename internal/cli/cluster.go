@@ -49,7 +49,9 @@ func (a *app) joinCluster(ctx context.Context) (err error) {
 	if c.mailbox, shared = a.openStore().(remote.Mailbox); !shared {
 		return errors.New("--temporal needs a postgres:// URL as --db, since workers share the database")
 	}
-	c.Log = a.notify
+	if c.Log == nil {
+		c.Log = a.notify
+	}
 	if c.scheduler, err = c.dial(ctx, c.Settings); err == nil {
 		a.closers = append(a.closers, c.scheduler)
 	}
@@ -75,6 +77,16 @@ func (a *app) workerCommand() *cobra.Command {
 		return a.work(cmd.Context(), paths, *concurrency)
 	}
 	return cmd
+}
+
+// absentWorkerCommand tells whoever asks graphrun for a worker where to find one.
+func absentWorkerCommand() *cobra.Command {
+	return withoutSettings(&cobra.Command{
+		Use: "worker", Hidden: true, DisableFlagParsing: true,
+		RunE: func(*cobra.Command, []string) error {
+			return errors.New("worker is a command of graphrun-cluster, the program that has Temporal")
+		},
+	})
 }
 
 func (a *app) work(ctx context.Context, paths []string, concurrency int) error {

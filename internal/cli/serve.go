@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphrun/graphrun/dsl"
+	"github.com/graphrun/graphrun/internal/remote"
 	"github.com/graphrun/graphrun/internal/server"
 	"github.com/graphrun/graphrun/internal/server/catalog"
 )
@@ -98,15 +99,23 @@ func (a *app) serve(ctx context.Context, paths []string, f *serveFlags) (err err
 	if err := f.check(); err != nil {
 		return err
 	}
+	warn := func(text string) { f.Log.Warn(text) }
+	a.cluster.Log = warn
 	if err := a.joinCluster(ctx); err != nil {
 		return err
 	}
 	f.Store, f.Version = a.openStore(), version()
 	options := a.compileOptions()
-	options.Notify = func(text string) { f.Log.Warn(text) }
+	options.Notify = warn
 	f.Flows, err = catalog.Load(catalog.Config{
 		Paths: paths, Options: options, Log: f.Log, Ready: a.ready,
-		Runner: func(flow *dsl.Flow) catalog.Runner { return a.runner(flow) },
+		Runner: func(flow *dsl.Flow) catalog.Runner {
+			runner := a.runner(flow)
+			if front, ok := runner.(*remote.Runner); ok {
+				front.Log = warn
+			}
+			return runner
+		},
 	})
 	if err != nil {
 		return err

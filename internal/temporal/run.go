@@ -102,8 +102,17 @@ func (s *scheduler) await(ctx context.Context, run client.WorkflowRun, job remot
 		if _, ended := errors.AsType[*serviceerror.NotFound](err); !ended {
 			s.log("Temporal: a run could not be cancelled: " + err.Error())
 		}
+	} else if s.isUntouched(ctx, run) {
+		return engine.ErrCancelled
 	}
 	return run.Get(ctx, nil)
+}
+
+// isUntouched reports a cancelled workflow that no worker has seen, so that none will begin its run.
+func (s *scheduler) isUntouched(ctx context.Context, run client.WorkflowRun) bool {
+	const ownEvents = 3 // its start, its first task's scheduling, and the cancellation
+	described, err := s.client.DescribeWorkflowExecution(ctx, run.GetID(), run.GetRunID())
+	return err == nil && described.GetWorkflowExecutionInfo().GetHistoryLength() <= ownEvents
 }
 
 func hasEnded(err error) bool {

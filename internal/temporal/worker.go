@@ -3,6 +3,7 @@ package temporal
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -16,6 +17,10 @@ import (
 // save their work and move to another.
 const drain = 20 * time.Second
 
+// linger is how long a stopping worker stays after its last run. Callers wait
+// for the run's workflow to close, and no other worker may be left to do that.
+const linger = time.Second
+
 func (s *scheduler) Work(ctx context.Context, w *remote.Worker, concurrency int) error {
 	// A workflow cached by a dead worker would wait for it; ours is quick to replay.
 	worker.SetStickyWorkflowCacheSize(0)
@@ -28,12 +33,21 @@ func (s *scheduler) Work(ctx context.Context, w *remote.Worker, concurrency int)
 	shared := worker.New(s.client, s.queue, options)
 	shared.RegisterWorkflowWithOptions(runWorkflow, workflow.RegisterOptions{Name: workflowName})
 	s.register(shared, cancelActivity, w.Cancel)
-	pollers := []worker.Worker{shared}
+	if err := shared.Start(); err != nil {
+		return err
+	}
+	var lastEnd atomic.Int64
+	defer func() {
+		time.Sleep(linger - time.Since(time.UnixMilli(lastEnd.Load())))
+		shared.Stop()
+	}()
 
+	var pollers []worker.Worker
 	options.DisableWorkflowWorker = true
 	for _, flow := range w.Flows {
 		poller := worker.New(s.client, flowQueue(s.queue, flow.ID()), options)
 		s.register(poller, advanceActivity, func(ctx context.Context, job remote.Job) error {
+			defer func() { lastEnd.Store(time.Now().UnixMilli()) }()
 			return w.Advance(ctx, flow, job, int(activity.GetInfo(ctx).Attempt))
 		})
 		pollers = append(pollers, poller)

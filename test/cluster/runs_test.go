@@ -6,9 +6,12 @@ import (
 	"io"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/graphrun/graphrun/internal/server/servertest"
 )
 
 func TestTheCommandLineRunsAsksAndResumesThroughWorkers(t *testing.T) {
@@ -66,6 +69,30 @@ func TestACancelledRunStopsAtItsWorker(t *testing.T) {
 	equal(t, "the run", ending(t, one, run), "interrupted")
 	other.Do("POST /threads/t/runs/wait", turn("chat", "next"))
 	equal(t, "the thread", one.Said("t"), `["hang","next","You said next"]`)
+}
+
+func TestARunThatWasCancelledBeforeAnyWorkerNeverBegins(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	server := c.server()
+	run := server.Begin("t", "chat", "never")
+	servertest.Eventually(t, "a notice in the log", func() bool { return strings.Contains(server.Log(), `"msg":"waiting for a worker`) })
+	server.Do("POST "+run+"/cancel", "")
+	equal(t, "the run", ending(t, server, run), "interrupted")
+	c.worker(c.Flows)
+	equal(t, "the next", ending(t, server, server.Begin("t", "chat", "next")), "success")
+	equal(t, "the thread", server.Said("t"), `["next","You said next"]`)
+}
+
+func TestTheLastWorkerEndsItsRunsAsItStops(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	worker, server := c.worker(c.Flows), c.server()
+	run := server.Begin("t", "chat", "hang")
+	c.AwaitRequests(1)
+	must(t, worker.Process.Signal(syscall.SIGTERM))
+	c.Open()
+	equal(t, "the run", ending(t, server, run), "success")
 }
 
 func TestAWorkerWithAnotherVersionLeavesTheRun(t *testing.T) {
