@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -72,7 +73,7 @@ func TestEventsArriveWithoutPrompts(t *testing.T) {
 		{Checkpoint: &engine.Checkpoint{ID: "c", Changes: changes, Nodes: []engine.NodeRun{{Changes: changes}}}, State: awkward},
 		{Call: &engine.Call{Request: engine.Request{Kind: engine.ModelCall}}},
 	}
-	sent := append(want[:3:3], engine.Event{Call: &engine.Call{Request: engine.Request{Kind: engine.ModelCall, Body: "a long prompt"}}})
+	sent := slices.Concat(want[:3], []engine.Event{{Call: &engine.Call{Request: engine.Request{Kind: engine.ModelCall, Body: "a long prompt"}}}})
 	got, err := decodeEvents(encodeEvents(sent))
 	same(t, got, want, err)
 }

@@ -111,8 +111,8 @@ func (s *scheduler) await(ctx context.Context, run client.WorkflowRun, job remot
 // isUntouched reports a cancelled workflow that no worker has seen, so that none will begin its run.
 func (s *scheduler) isUntouched(ctx context.Context, run client.WorkflowRun) bool {
 	const ownEvents = 3 // its start, its first task's scheduling, and the cancellation
-	described, err := s.client.DescribeWorkflowExecution(ctx, run.GetID(), run.GetRunID())
-	return err == nil && described.GetWorkflowExecutionInfo().GetHistoryLength() <= ownEvents
+	described, err := s.client.DescribeWorkflow(ctx, run.GetID(), run.GetRunID())
+	return err == nil && described.RawResponse.GetWorkflowExecutionInfo().GetHistoryLength() <= ownEvents
 }
 
 func hasEnded(err error) bool {
