@@ -65,6 +65,7 @@ type compiler struct {
 	knowledge   map[string]knowledgeEntry
 	tools       toolbox
 	subflows    map[string]*compiler // by path
+	runs        map[diag.Pos]callees // by the place of a node
 
 	constants *exprs.Scope // what is known before a run
 	settings  *exprs.Scope // that, and env
@@ -76,6 +77,7 @@ func (b *build) compile(source Source, parent *compiler) *compiler {
 	file, findings := syntax.Parse(source.Path, source.Data)
 	c := &compiler{build: b, List: findings, parent: parent, source: source, file: file, root: file.Root, graph: &engine.Graph{}}
 	c.outline.Graph, c.unreadable, c.missed = c.graph, map[string]bool{}, map[string]bool{}
+	c.runs = map[diag.Pos]callees{}
 	if c.top = c.header(); c.top != nil {
 		top := c.top
 		c.declareVars(top.names("vars"))

@@ -89,21 +89,18 @@ func (c *Change) compareSteps(old, next *compiler, prefix string) {
 			c.questions[name] = true
 			c.Findings.Errorf(next.outline.Nodes[j].Options["type"], "node-changed",
 				"node %s was of type %s and is now %s; a thread that waits on its question could no longer be answered", name, node.Type, next.graph.Nodes[j].Type)
-		case part.Waits && old.flowOf(node.Name) != nil && next.flowOf(node.Name) != nil:
-			c.compareSteps(old.flowOf(node.Name), next.flowOf(node.Name), name+"/")
+		case part.Waits:
+			was, is := old.runs[part.Pos], next.runs[next.outline.Nodes[j].Pos]
+			for _, callee := range sortedKeys(was) {
+				if is[callee] != nil {
+					c.compareSteps(was[callee], is[callee], name+"/")
+				}
+			}
 		}
 	}
 	if prefix == "" {
 		c.compareJoins(old, next, joins)
 	}
-}
-
-// flowOf returns the flow that a node runs, or nil.
-func (c *compiler) flowOf(node string) *compiler {
-	if file := c.root.Get("nodes").Get(node).Get("file"); file != nil {
-		return c.subflows[c.path(file.Text)]
-	}
-	return nil
 }
 
 func (c *Change) reportRemoved(name string, part *check.Part, inSubflow bool) {

@@ -83,3 +83,11 @@ func linesOf(parts []check.Part) []int {
 	}
 	return lines
 }
+
+// flowOf returns the flow that a node runs, or nil.
+func (c *compiler) flowOf(node string) *compiler {
+	if file := c.root.Get("nodes").Get(node).Get("file"); file != nil {
+		return c.subflows[c.path(file.Text)]
+	}
+	return nil
+}

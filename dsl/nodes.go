@@ -38,21 +38,24 @@ func (c *compiler) declareNodeNames(n *syntax.Node) []syntax.Pair {
 
 // addNode compiles the i-th node of the file.
 func (c *compiler) addNode(i int, pair syntax.Pair) {
-	node, part := engine.Node{Name: pair.Key.Text}, &check.Part{Pos: pair.Key.Pos, Faulty: true}
+	node, part := engine.Node{Name: pair.Key.Text}, &check.Part{Pos: pair.Key.Pos, Faulty: true, Waits: true}
 	errorsBefore := len(c.List)
 	if c.expect(pair.Value, syntax.Map, "node "+pair.Key.Text) {
 		spec, n := c.findSpec(pair)
 		s := c.section("a node of type "+spec.Type, n, pair.Key.Pos, grammar.Node(spec), c.running).assuming(c.notNull.Nodes, i)
 		part = s.describe()
+		part.Waits = spec.Asks
 		s.compileNode(&node, spec)
 		if part.Faulty = part.Faulty || spec.Type == "" || hasInvalid(s.node); !part.Faulty && !c.List[errorsBefore:].HasErrors() {
 			s.reportUnasked()
 		}
 	}
-	if child := c.flowOf(node.Name); child != nil && node.Type == "flow" {
-		node.Subflow = child.graph
+	if runs := c.runs[part.Pos]; runs != nil {
+		node.Subflows = []*engine.Graph{}
+		for _, name := range sortedKeys(runs) {
+			node.Subflows = append(node.Subflows, runs[name].graph)
+		}
 	}
-	part.Waits = part.Waits || c.mayWait(node.Type)
 	c.graph.Nodes = append(c.graph.Nodes, node)
 	c.outline.Nodes = append(c.outline.Nodes, *part)
 }

@@ -40,7 +40,7 @@ func (c *compiler) findSpec(pair syntax.Pair) (*nodes.Spec, *syntax.Node) {
 			return &c.Nodes[find(nearest)], pair.Value
 		}
 	}
-	unknown := &nodes.Spec{Build: func(nodes.Builder) engine.Action { return nil }}
+	unknown := &nodes.Spec{Asks: true, Build: func(nodes.Builder) engine.Action { return nil }}
 	common := &section{node: pair.Value, options: grammar.Node(unknown)}
 	pairs := slices.DeleteFunc(common.knownPairs(), func(pair syntax.Pair) bool { return pair.Key.Text == "type" })
 	return unknown, &syntax.Node{Kind: syntax.Map, Pairs: append(pairs, syntax.Pair{Key: literal("type", pair.Key.Pos), Value: literal("", pair.Key.Pos)})}
@@ -61,22 +61,5 @@ func foreignTypeHint(name string) string {
 		return "; declare it under `tools`, and use call"
 	default:
 		return ""
-	}
-}
-
-// mayWait reports whether a node of this type may stop for a person. One that
-// is not built in may; a flow node does if the flow that it runs does.
-func (c *compiler) mayWait(nodeType string) bool {
-	switch nodeType {
-	case "llm", "retrieve", "extract-memory", "memory", "summarize", "trim", "set", "reply", "flow":
-		return false
-	case "tools", "call":
-		tools := c.root.Get("tools")
-		return tools != nil && slices.ContainsFunc(tools.Pairs, func(tool syntax.Pair) bool {
-			approve := tool.Value.Get("approve")
-			return approve != nil && approve.Value() != false || tool.Value.Get("flow") != nil
-		})
-	default:
-		return true
 	}
 }

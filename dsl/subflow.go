@@ -11,7 +11,32 @@ import (
 // maxFlows bounds the flows that one flow runs, counted once for each caller.
 const maxFlows = 1000
 
+// callees are the flows that one node may run, by the option or tool that names each.
+type callees map[string]*compiler
+
+// mayRun notes that the node may run child, which is nil for a tool that is no flow.
+func (s *section) mayRun(name string, child *compiler) {
+	if s.c.runs[s.part.Pos] == nil {
+		s.c.runs[s.part.Pos] = callees{}
+	}
+	if child != nil {
+		s.c.runs[s.part.Pos][name] = child
+		s.part.Waits = s.part.Waits || slices.ContainsFunc(child.outline.Nodes, func(part check.Part) bool { return part.Waits })
+	}
+}
+
 func (s *section) Flow(option string) *engine.Graph {
+	child := s.subflow(option)
+	if child == nil {
+		s.part.Waits = s.part.Waits || s.Has(option)
+		return nil
+	}
+	s.mayRun(option, child)
+	return child.graph
+}
+
+// subflow returns the flow that an option names, or nil if too little is known of it.
+func (s *section) subflow(option string) *compiler {
 	written, given := s.Constant(option).(string)
 	if !given {
 		return nil
@@ -27,14 +52,10 @@ func (s *section) Flow(option string) *engine.Graph {
 		}
 		s.c.subflows[path] = child
 	}
-	isUnknown := child == nil || child.top == nil || child.unreadable["state"]
-	if s.part != nil {
-		s.part.Waits = isUnknown || slices.ContainsFunc(child.outline.Nodes, func(part check.Part) bool { return part.Waits })
-	}
-	if isUnknown {
+	if child == nil || child.top == nil || child.unreadable["state"] {
 		return nil
 	}
-	return child.graph
+	return child
 }
 
 func (s *section) compileSubflow(option, path string) *compiler {

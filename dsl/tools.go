@@ -24,6 +24,8 @@ type toolEntry struct {
 	tool       *nodes.Tool
 	parameters []value.Field // nil if they are not known
 	server     *mcpTools
+	flow       *compiler // if it is a flow
+	asks       bool      // for approval, or in a flow that could not be read
 
 	guard    tool.Guard
 	secrets  func() *tool.Secrets
@@ -118,6 +120,7 @@ func (s *section) compileTool(e *toolEntry, errorsBefore int) {
 	}
 	part := s.describe()
 	e.tool.Approve, _ = s.static("approve").(bool)
+	e.asks = s.Has("approve") && s.value("approve").Value() != false // a var may turn it on
 	e.guard.Timeout = s.Duration("timeout")
 	e.guard.MaxOutput, _ = s.static("max_output").(int)
 	s.compileKind(e, kinds[0])

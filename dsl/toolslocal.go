@@ -37,10 +37,11 @@ func (s *section) knowledgeTool(e *toolEntry) {
 }
 
 func (s *section) flowTool(e *toolEntry) {
-	child := s.Flow("flow")
-	if child == nil {
+	if e.flow = s.subflow("flow"); e.flow == nil {
+		e.asks = true
 		return
 	}
+	child := e.flow.graph
 	var fields, required []value.Field
 	for _, f := range child.Fields {
 		if fields = append(fields, f.Field); f.Required {

@@ -98,6 +98,9 @@ func (s *section) Tools(option string) []nodes.Toolset {
 func (s *section) OfferedTools() func() []nodes.Toolset {
 	box := &s.c.tools
 	box.runners = append(box.runners, s.at)
+	for name, entry := range box.entries {
+		s.mayCall(name, entry)
+	}
 	return func() []nodes.Toolset { return box.offered }
 }
 
@@ -117,7 +120,13 @@ func (s *section) Tool(option string) nodes.ToolChoice {
 	case entry.tool.RunIn != nil && s.Has("cache"):
 		s.Errorf("cache", "unused-option", "a flow's result is not cached as a whole; put `cache` on the nodes inside it")
 	}
+	s.mayCall(name, entry)
 	return nodes.ToolChoice{Name: name, From: set, Parameters: entry.parameters}
+}
+
+func (s *section) mayCall(name string, entry *toolEntry) {
+	s.part.Waits = s.part.Waits || entry.asks
+	s.mayRun(name, entry.flow)
 }
 
 // checkToolUse warns of half an agent. Where a node is faulty it may be the other half.

@@ -63,7 +63,7 @@ type Node struct {
 	Timeout     time.Duration // for each attempt
 	OnError     string        // "", Continue or the name of a node
 	Cache       time.Duration // how long the answers to its calls are reused
-	Subflow     *Graph        // the graph that Action runs, if that is all it does
+	Subflows    []*Graph      // all the graphs that Action may run; nil if that is not known
 
 	// Salvage makes a cancelled run keep what the node can write from the tool
 	// results that it already has.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -95,22 +96,31 @@ func (inv *invocation) makeReady() (err error) {
 // The subflow would be replayed without it, and the answer lost.
 func (inv *invocation) checkAskers() error {
 	for _, key := range inv.journal.openKeys() {
-		graph := inv.walk.Graph
-		for name := range strings.SplitSeq(inv.journal.entries[key].question.node, "/") {
-			p, err := graph.link()
-			if err != nil {
-				return err
-			}
-			at, err := p.resolve([]string{name})
-			if err != nil {
-				return err
-			}
-			if graph = p.Nodes[at[0]].Subflow; graph == nil {
-				break
-			}
+		if err := inv.walk.checkAsker(inv.journal.entries[key].question.node); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// checkAsker holds that a name such as parent/child still leads to a node.
+func (g *Graph) checkAsker(name string) error {
+	p, err := g.link()
+	if err != nil {
+		return err
+	}
+	name, child, nested := strings.Cut(name, "/")
+	at, err := p.resolve([]string{name})
+	if err != nil || !nested || p.Nodes[at[0]].Subflows == nil {
+		return err
+	}
+	err = fmt.Errorf("node %q no longer runs the flow that has %q", name, child)
+	for _, subflow := range p.Nodes[at[0]].Subflows {
+		if err = subflow.checkAsker(child); err == nil {
+			break
+		}
+	}
+	return err
 }
 
 // repeat serves a request whose key has been seen before.

@@ -24,6 +24,7 @@ func askSpec() Spec {
 			{Name: "again", Kind: Text, Description: "What to ask after an answer that does not fit. By default, the question."},
 		},
 		NoForEach: true,
+		Asks:      true,
 		Example: `version: 1
 state:
   messages: messages

@@ -16,6 +16,7 @@ type Spec struct {
 
 	Cacheable bool // takes the option cache
 	NoForEach bool // does not take the option for_each
+	Asks      bool // calls Task.Ask, so that a loop through it is not endless, and a thread may wait on it
 	Salvage   bool // see engine.Node
 
 	// Build returns the work of one node. It also runs when a flow is only
