@@ -1,9 +1,14 @@
 package nodes
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/memory"
@@ -11,6 +16,7 @@ import (
 
 type memoryRule struct {
 	pattern         *regexp.Regexp
+	names           []string // of its groups
 	text, kind, key Template
 }
 
@@ -18,17 +24,44 @@ func buildRules(b Builder) []memoryRule {
 	var rules []memoryRule
 	for _, group := range b.Groups("rules") {
 		source, _ := group.Constant("match").(string)
-		pattern, err := regexp.Compile(source)
+		pattern, names, err := compilePattern(source)
 		match := value.MapOf(stringType) // a faulty pattern should not make its groups faulty too
 		if err != nil {
 			group.Errorf("match", "invalid-regexp", "%s", explainRegexp(source, err))
 		} else {
-			match = matchType(pattern)
+			match = matchType(names)
 		}
 		scoped := group.With("match", match)
-		rules = append(rules, memoryRule{pattern, scoped.Template("text"), scoped.Template("kind"), scoped.Template("key")})
+		rules = append(rules, memoryRule{pattern, names, scoped.Template("text"), scoped.Template("kind"), scoped.Template("key")})
 	}
 	return rules
+}
+
+// compilePattern also returns the names of the groups. Like a flow's other names
+// they may be in any script, so those that regexp refuses get a stand-in.
+func compilePattern(source string) (*regexp.Regexp, []string, error) {
+	written := map[string]string{}
+	for {
+		pattern, err := regexp.Compile(source)
+		if err == nil {
+			names := slices.Clone(pattern.SubexpNames())
+			for i, name := range names {
+				names[i] = cmp.Or(written[name], name)
+			}
+			return pattern, names, nil
+		}
+		refusal, _ := errors.AsType[*syntax.Error](err)
+		if refusal == nil || refusal.Code != syntax.ErrInvalidNamedCapture {
+			return nil, nil, err
+		}
+		_, name, _ := strings.Cut(refusal.Expr, "<")
+		name, closed := strings.CutSuffix(name, ">")
+		if !closed || name == "" || strings.ContainsFunc(name, func(r rune) bool { return r != '_' && !unicode.In(r, unicode.L, unicode.M, unicode.N) }) {
+			return nil, nil, err
+		}
+		standIn := fmt.Sprintf("_%x", name)
+		written[standIn], source = name, strings.ReplaceAll(source, refusal.Expr, "(?P<"+standIn+">")
+	}
 }
 
 func explainRegexp(source string, err error) string {
@@ -41,9 +74,9 @@ func explainRegexp(source string, err error) string {
 	return message
 }
 
-func matchType(pattern *regexp.Regexp) value.Type {
+func matchType(names []string) value.Type {
 	t := value.Type{Kind: value.Object}
-	for _, name := range pattern.SubexpNames() {
+	for _, name := range names {
 		if _, declared := t.Field(name); name != "" && !declared {
 			t.Fields = append(t.Fields, value.Field{Name: name, Type: stringType})
 		}
@@ -92,7 +125,7 @@ func (r *memoryRule) change(env Env, text string, places []int) (memory.Change, 
 		return strings.TrimSpace(text[places[2*i]:places[2*i+1]])
 	}
 	groups := map[string]any{}
-	for i, name := range r.pattern.SubexpNames() {
+	for i, name := range r.names {
 		// Alternatives may share a name, and the one that matched counts.
 		if held, _ := groups[name].(string); name != "" && held == "" {
 			groups[name] = group(i)
