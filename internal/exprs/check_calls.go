@@ -22,10 +22,29 @@ func (c *checker) builtin(n *ast.BuiltinNode) *typ {
 func isLoop(name string) bool { return builtin.Builtins[builtin.Index[name]].Predicate }
 
 func (c *checker) call(n *ast.CallNode) *typ {
+	spellOut(n)
 	if callee, isMethod := n.Callee.(*ast.MemberNode); isMethod {
 		return c.method(n, callee)
 	}
 	return c.function(n, calleeName(n), n.Arguments)
+}
+
+// spellOut turns t.Weekday().String() into t.Format("Monday"), and so for a
+// month, since both are plain ints here.
+func spellOut(n *ast.CallNode) {
+	callee, isMethod := n.Callee.(*ast.MemberNode)
+	if !isMethod || calleeName(n) != "String" || len(n.Arguments) > 0 {
+		return
+	}
+	inner, isCall := callee.Node.(*ast.CallNode)
+	if !isCall || len(inner.Arguments) > 0 {
+		return
+	}
+	layout, named := map[string]string{"Weekday": "Monday", "Month": "January"}[calleeName(inner)]
+	if part, isMethod := inner.Callee.(*ast.MemberNode); isMethod && named {
+		part.Property = &ast.StringNode{Value: "Format"}
+		n.Callee, n.Arguments = part, []ast.Node{&ast.StringNode{Value: layout}}
+	}
 }
 
 // calleeName returns the name of the function or method that n calls.

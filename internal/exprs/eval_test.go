@@ -53,7 +53,8 @@ var results = map[string][][2]string{
 		{`now().Format("2006-01-02 15:04")`, `"2026-03-02 12:00"`}, {`now().Month() == 3`, `true`},
 		{`now() - state.messages[0].created_at >= duration("1h")`, `true`}, {`duration("2d").Hours()`, `48`},
 		{`(now() + 2 * duration("12h")).Day()`, `3`}, {`now().In(state.extra.none ?? timezone("UTC")).Hour()`, `12`},
-		{`date("2026-03-01") < now()`, `true`},
+		{`date("2026-03-01") < now()`, `true`}, {`date(state.messages[0].created_at) < now()`, `true`},
+		{`now().Weekday().String()`, `"Monday"`}, {`now()?.Month().String()`, `"March"`},
 	},
 	"added functions": {
 		{`has_tool_calls(state.messages)`, `true`}, {`has_tool_calls(state.messages[:1])`, `false`},

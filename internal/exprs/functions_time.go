@@ -12,13 +12,21 @@ func timeFunctions() map[string]function {
 	return map[string]function{
 		"now":      {result: gives(timeType)},
 		"duration": {params: takes(kindText), result: gives(durationType), run: parseDuration},
-		"date":     {params: takes(kindText, kindText, kindText), optional: 2, result: gives(timeType), work: dateWork},
+		"date":     {params: takes(kindText|kindTime, kindText, kindText), optional: 2, result: gives(timeType), work: dateWork, run: parseDate},
 		"timezone": {params: takes(kindText), result: gives(zoneType), run: zoneLoader()},
 	}
 }
 
 // dateWork allows for trying several layouts, and for reading a zone's file.
 func dateWork([]any) int { return 200 }
+
+// parseDate passes a time through, since created_at looks like text in JSON.
+func parseDate(args []any) (any, error) {
+	if kindOf(args[0]) == kindTime {
+		return args[0], nil
+	}
+	return stock("date")(args)
+}
 
 // parseDuration also reads days, as a flow's other durations do.
 func parseDuration(args []any) (any, error) {
