@@ -41,19 +41,28 @@ func (a *app) resume(cmd *cobra.Command, path string, f *turnFlags, answerArgs [
 		return err
 	}
 	return a.takeTurn(path, f, func(options engine.Options) (*engine.Result, error) {
+		observe, advanced := options.Observe, false
+		options.Observe = func(e engine.Event) {
+			if e.Kind == engine.EventCheckpoint {
+				advanced = true
+			}
+			observe(e)
+		}
 		result, err := a.runner(flow).Resume(cmd.Context(), f.target, answers, options)
 		if err == nil {
-			a.remind(result)
+			a.remind(result, advanced)
 		}
 		return result, err
 	})
 }
 
 // remind says why a resume had nothing new to show. Several questions are listed in any case.
-func (a *app) remind(r *engine.Result) {
+func (a *app) remind(r *engine.Result, advanced bool) {
 	switch {
 	case len(r.Questions) == 1 && !strings.Contains(r.Reply, r.Questions[0].Text):
 		a.notify("still to be answered: " + r.Questions[0].Text)
+	case len(r.Path) == 0 && r.Status == engine.Done && advanced:
+		a.notify(fmt.Sprintf("what was saved was enough to finish the run; thread %s is done", r.Thread))
 	case len(r.Path) == 0 && (r.Status == engine.Done || r.Status == engine.Cancelled):
 		a.notify(fmt.Sprintf("no node was left to run; thread %s is %s", r.Thread, r.Status))
 	}
