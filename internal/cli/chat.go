@@ -14,6 +14,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/memory"
+	"github.com/graphrun/graphrun/internal/report"
 )
 
 const chatHelp = `/state    the thread's state
@@ -56,6 +57,7 @@ func (a *app) chatCommand() *cobra.Command {
 	a.completeFlowAndThread(cmd)
 	edits.declare(cmd)
 	varFlag(cmd, &vars)
+	cmd.Flags().BoolVar(&c.json, "json", false, "print each turn's result as a line of JSON")
 	return cmd
 }
 
@@ -110,19 +112,27 @@ func (c *chat) rejoin(ctx context.Context) error {
 	}
 	c.target.User, c.status = thread.User, thread.Status
 	for _, q := range thread.Questions {
-		c.stdout.printf("%s\n", c.stdout.safe(q.Text))
+		c.prose().printf("%s\n", c.prose().safe(q.Text))
 	}
 	return nil
+}
+
+// prose returns the stream for text that is no result.
+func (c *chat) prose() *stream {
+	if c.json {
+		return c.stderr
+	}
+	return c.stdout
 }
 
 func (c *chat) handle(ctx context.Context, runner runner, line string) error {
 	command := strings.TrimSpace(line)
 	switch command {
 	case "/help":
-		c.stdout.printf("%s", chatHelp)
+		c.prose().printf("%s", chatHelp)
 		return nil
 	case "/memory":
-		mine := &memoryCall{Client: c.memoryClient(), ns: memory.UserNamespace(cmp.Or(c.target.User, engine.DefaultUser))}
+		mine := &memoryCall{Client: c.memoryClient(), ns: memory.UserNamespace(cmp.Or(c.target.User, engine.DefaultUser)), asJSON: c.json}
 		return c.listMemory(ctx, mine, memory.Filter{})
 	case "/state", "/history", "/undo":
 		if c.target.Thread == "" {
@@ -132,9 +142,9 @@ func (c *chat) handle(ctx context.Context, runner runner, line string) error {
 	}
 	switch command {
 	case "/state":
-		return c.showThread(ctx, c.target.Thread, "", false)
+		return c.showThread(ctx, c.target.Thread, "", c.json)
 	case "/history":
-		return c.showHistory(ctx, c.target.Thread, engine.HistoryFilter{}, false)
+		return c.showHistory(ctx, c.target.Thread, engine.HistoryFilter{}, c.json)
 	case "/undo":
 		_, err := engine.NewRunner(c.flow.Graph, c.openStore()).Undo(ctx, c.target, engine.Options{})
 		if err == nil {
@@ -157,6 +167,9 @@ func (c *chat) say(ctx context.Context, runner runner, message string) error {
 		return err
 	}
 	c.target.Thread, c.target.User, c.edits, c.status = result.Thread, result.User, engine.Edits{}, result.Status
+	if c.json {
+		c.stdout.printJSONLine(report.OfResult(result))
+	}
 	switch {
 	case result.Failure != nil:
 		c.printError(result.Failure)
@@ -164,7 +177,7 @@ func (c *chat) say(ctx context.Context, runner runner, message string) error {
 		c.notify("paused before " + strings.Join(result.Next, ", "))
 	case len(result.Questions) > 1:
 		c.notify("answer each as ID=TEXT:" + listQuestions(result.Questions))
-	case result.Reply == "" && result.Status == engine.Done:
+	case result.Reply == "" && result.Status == engine.Done && !c.json:
 		c.stdout.printJSON(result.State)
 	}
 	return nil
