@@ -36,7 +36,7 @@ def read_json(path: Path) -> Json:
 def read_tensors(folder: Path) -> Tensors:
     """Yield the model's weights, without its integer buffers."""
     data = (folder / "model.safetensors").read_bytes()
-    for name, entry in deserialize(data):  # type: ignore[no-untyped-call]
+    for name, entry in deserialize(data):
         if entry["dtype"] == "BF16":  # the high half of a float32
             bits = np.frombuffer(entry["data"], np.uint16).astype(np.uint32) << 16
             yield name, bits.view(np.float32).reshape(entry["shape"])

@@ -119,13 +119,18 @@ func (q *Queue) callInTurn(run *Run) (result *engine.Result, err error) {
 	return result, err
 }
 
-// checkWanted refuses a run that would bring back what the command line has erased or deleted since it was accepted.
+// checkWanted refuses a run that would bring back what the command line has erased or
+// deleted since it was accepted. One that another server has ended during an outage
+// may go on: its key makes the call return the same result.
 func (q *Queue) checkWanted(run *Run) error {
-	open, err := q.ledger.read(run.ctx, 1, ofRun(tableOpen, &run.Record))
-	if err == nil && len(open) == 0 {
-		return fmt.Errorf("the run was erased, so its record was %w", store.ErrNotFound)
-	}
-	if err == nil && !run.Request.NewThread {
+	stored, err := q.ledger.read(run.ctx, 1, ofRun(tableOpen, &run.Record), ofRun(tableEnded, &run.Record))
+	switch {
+	case err != nil:
+	case len(stored) == 0:
+		err = fmt.Errorf("the run was erased, so its record was %w", store.ErrNotFound)
+	case stored[0].Status == Interrupted:
+		err = engine.ErrCancelled
+	case !run.Request.NewThread:
 		_, err = q.threads.Get(run.ctx, run.Thread)
 	}
 	return err
@@ -179,7 +184,7 @@ func judge(run *Run, result *engine.Result, err error) Outcome {
 	switch cutShort := err != nil || result.Status == engine.Unfinished; {
 	case cutShort && errors.Is(cause, ErrStopping):
 		o.Status, o.Failure = Pending, &Failure{Unavailable, "the server is stopping; the run goes on when a server is back"}
-	case cutShort && cause != nil, err == nil && result.Status == engine.Cancelled:
+	case cutShort && cause != nil, errors.Is(err, engine.ErrCancelled), err == nil && result.Status == engine.Cancelled:
 		o.Status = Interrupted
 	case errors.Is(err, engine.ErrRefused), errors.Is(err, store.ErrNotFound):
 		o.Failure = &Failure{Refused, err.Error()}

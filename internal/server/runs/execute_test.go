@@ -1,0 +1,29 @@
+package runs
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+func TestARunThatAnotherServerEndedIsNotTakenForErased(t *testing.T) {
+	ctx := t.Context()
+	q, err := Open(ctx, Config{Store: store.InMemory()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer q.Close(ctx)
+	for status, want := range map[Status]error{Success: nil, Interrupted: engine.ErrCancelled, Pending: store.ErrNotFound} {
+		r := Record{Thread: string(status), ID: "r", Status: status, Request: &Request{NewThread: true}}
+		if status.Ended() {
+			if err := errors.Join(q.ledger.accept(ctx, &r), q.ledger.end(ctx, r)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got := q.checkWanted(&Run{Record: r, ctx: ctx}); !errors.Is(got, want) {
+			t.Errorf("%s: got %v, want %v", status, got, want)
+		}
+	}
+}
