@@ -12,9 +12,6 @@ jobs:
   everything:
     runs-on: ubuntu-latest
     timeout-minutes: 120
-    env:
-      # The evaluation data is not in the repository; see CONTRIBUTING.md.
-      GRAPHRUN_TEST_DATA: ${{ github.workspace }}/../evaluation-data
     steps:
       - uses: actions/checkout@v4
         with:
@@ -23,12 +20,6 @@ jobs:
         with:
           go-version-file: go.mod
       - uses: mamba-org/setup-micromamba@v2
-      - name: Fetch the evaluation data
-        env:
-          DATA_URL: ${{ secrets.TEST_DATA_URL }}
-        run: |
-          mkdir -p "$GRAPHRUN_TEST_DATA"
-          curl --fail --silent --show-error --location "${DATA_URL:?set the secret TEST_DATA_URL}" | tar -xz -C "$GRAPHRUN_TEST_DATA"
       - run: .ci/run
 
   action:
