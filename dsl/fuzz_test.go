@@ -14,7 +14,7 @@ func FuzzCheck(f *testing.F) {
 	f.Add(ordinaryFlow)
 	f.Fuzz(func(t *testing.T, text string) {
 		if strings.Contains(text, "file") || strings.Contains(text, "flow") {
-			t.Skip("a made-up path could name any file on this machine")
+			return // a made-up path could name any file on this machine
 		}
 		found := check(text)
 		for _, d := range found {
