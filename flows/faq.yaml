@@ -66,16 +66,18 @@ nodes:
 
 edges:
   - from: START
-    to: &lookups [detect, recall, search, remember]
-  - from: *lookups
+    to: [detect, recall, search]
+  - from: [detect, recall, search]
+    to: remember
+  - from: remember
     to: preferences
     when: input matches vars.asks_preference
-  - from: *lookups
+  - from: remember
     to: noted
     when: >-
       input matches vars.states_preference && (len(state.docs) == 0 || not contains_any(input, ["?", "怎么", "如何", "吗"]))
-  - from: *lookups
+  - from: remember
     to: sorry
     when: len(state.docs) == 0
-  - from: *lookups
+  - from: remember
     to: answer
