@@ -2,6 +2,8 @@ package bolt
 
 import (
 	"bytes"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -9,6 +11,17 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/storetest"
 )
+
+const aloneVariable = "GRAPHRUN_TEST_STORE_ALONE"
+
+// runAlone repeats the test in a process that writes no files but the test's own.
+func runAlone(t *testing.T) {
+	alone := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
+	alone.Env = append(os.Environ(), aloneVariable+"=1")
+	if out, err := alone.CombinedOutput(); err != nil || !bytes.Contains(out, []byte("--- PASS")) {
+		t.Fatalf("%v\n%s", err, out)
+	}
+}
 
 // withLimit makes writes fail beyond size bytes of any file, as on a full disk.
 func withLimit(t *testing.T, size uint64, run func()) {
@@ -20,6 +33,10 @@ func withLimit(t *testing.T, size uint64, run func()) {
 }
 
 func TestAFullDiskFailsTheCommitAndLosesNothing(t *testing.T) {
+	if os.Getenv(aloneVariable) == "" {
+		runAlone(t) // the limit is the whole process's, and would also stop the log that go test keeps
+		return
+	}
 	path := tempPath(t)
 	db := open(t, path)
 	var creation, commit, compaction error
