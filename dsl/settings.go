@@ -9,6 +9,7 @@ import (
 	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/duration"
 	"github.com/graphrun/graphrun/internal/exprs"
+	"github.com/graphrun/graphrun/internal/check"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -40,6 +41,16 @@ func (s *section) Template(option string) nodes.Template {
 	default:
 		return s.values(option).text(n)
 	}
+}
+
+func (s *section) Namespace(option string, use nodes.MemoryUse) nodes.Template {
+	if n := s.value(option); n != nil && n.Kind == syntax.List && s.part != nil {
+		s.part.Memory = &check.MemoryUse{Writes: use.Writes, Facts: use.Facts, Turns: use.Turns}
+		for _, segment := range n.Items {
+			s.part.Memory.Namespace = append(s.part.Memory.Namespace, segment.Text)
+		}
+	}
+	return s.Template(option)
 }
 
 func (v valueCompiler) text(n *syntax.Node) nodes.Template {

@@ -37,6 +37,8 @@ type Builder interface {
 	// and all the required ones. With nil fields, any names are allowed.
 	Arguments(option string, fields []value.Field) Template
 	Copies(option string, from []value.Field) []Copy
+	// Namespace is Template for an option that names long-term memory.
+	Namespace(option string, use MemoryUse) Template
 
 	Model(option string) Model
 	Reranker(option string) Reranker
@@ -73,6 +75,13 @@ func (f Field) Write(task *engine.Task, v any) error {
 func (f Field) messages(task *engine.Task) []value.Message {
 	messages, _ := task.Field(f.Name).([]value.Message)
 	return messages
+}
+
+// A MemoryUse says which records of a namespace a node reads or writes, so that
+// the compiler can warn of a node that may or may not see another's write.
+type MemoryUse struct {
+	Writes       bool
+	Facts, Turns bool
 }
 
 // An Assignment is a value for a state field.

@@ -71,8 +71,9 @@ type extractNode struct {
 }
 
 func buildExtract(b Builder) engine.Action {
-	n := &extractNode{namespace: b.Template("namespace"), ttl: b.Duration("ttl"), rules: buildRules(b)}
+	n := &extractNode{ttl: b.Duration("ttl"), rules: buildRules(b)}
 	n.turns, _ = b.Constant("turns").(bool)
+	n.namespace = b.Namespace("namespace", MemoryUse{Writes: true, Facts: b.Has("rules") || b.Has("kinds") || b.Has("profile"), Turns: n.turns})
 	if b.Has("messages") {
 		n.conversation = b.Field("messages")
 	} else {

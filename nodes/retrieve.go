@@ -90,7 +90,8 @@ func buildRetrieve(b Builder) engine.Action {
 		return n.searchKnowledge
 	}
 	checkHolds(b, n.into, value.Memories)
-	n.namespace, n.kinds = b.Template("namespace"), b.Template("kinds")
+	anyKind := !b.Has("kinds") // else it is not known before a run which records are read
+	n.namespace, n.kinds = b.Namespace("namespace", MemoryUse{Facts: anyKind, Turns: anyKind && b.Has("query")}), b.Template("kinds")
 	if b.Has("query") {
 		n.embedder = b.Embedder(memoryName)
 	}

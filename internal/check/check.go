@@ -43,6 +43,7 @@ func (c *Checker) Warnings() diag.List {
 	c.findings = nil
 	c.checkReachable()
 	c.checkPossibleConflicts()
+	c.checkMemoryRaces()
 	c.checkRunsTwice()
 	c.checkEarlyReads()
 	c.checkUnread()

@@ -41,6 +41,7 @@ type Part struct {
 	Uses    []Use
 	When    *exprs.Expr
 	ForEach *exprs.Expr
+	Memory  *MemoryUse // nil if it does not use long-term memory
 
 	Waits  bool // it may wait for a person
 	Faulty bool // an error may have hidden some of its options and uses

@@ -1,0 +1,46 @@
+package check
+
+import "slices"
+
+// A MemoryUse is what a node does with long-term memory.
+type MemoryUse struct {
+	Namespace    []string // the segments as written
+	Writes       bool
+	Facts, Turns bool // the records concerned
+}
+
+// sees reports whether reading in this way plainly finds what the other writes.
+// A read takes in the namespaces beneath its own.
+func (read *MemoryUse) sees(write *MemoryUse) bool {
+	depth := len(read.Namespace)
+	return write.Writes && (read.Facts && write.Facts || read.Turns && write.Turns) &&
+		depth <= len(write.Namespace) && slices.Equal(read.Namespace, write.Namespace[:depth])
+}
+
+// checkMemoryRaces reports reading memory in the step that writes it. Unlike
+// the state, memory changes at once, so the faster node decides what is read.
+func (c *Checker) checkMemoryRaces() {
+	const costOfComparing = 20
+	work, reported := c.newBudget(), map[int]bool{}
+	for _, s := range c.exploreAll().steps {
+		if len(s.nodes) < 2 || !work.spend(len(s.nodes)) {
+			continue
+		}
+		users := slices.DeleteFunc(slices.Clone(s.nodes), func(node int) bool { return c.Nodes[node].Memory == nil || c.Nodes[node].Faulty })
+		for _, node := range users {
+			reader := &c.Nodes[node]
+			if reader.Memory.Writes || reported[node] || !work.spend(len(users)) {
+				continue
+			}
+			i := slices.IndexFunc(users, func(other int) bool {
+				return reader.Memory.sees(c.Nodes[other].Memory) && work.spend(costOfComparing) && !reader.When.Excludes(c.Nodes[other].When)
+			})
+			if i >= 0 {
+				reported[node] = true
+				c.findings.Warnf(reader.Pos, "memory-race",
+					"%s reads memory in the step in which %s (line %d) writes it, so it may or may not see that write; run one after the other",
+					c.name(node), c.name(users[i]), c.Nodes[users[i]].Pos.Line)
+			}
+		}
+	}
+}
