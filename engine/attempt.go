@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/graphrun/graphrun/engine/value"
 )
 
 // An outcome is how one task ended, after all its attempts.
@@ -24,7 +26,9 @@ func (w *walk) runTask(ctx context.Context, node *Node, scope Scope, items int) 
 	t := &Task{Scope: scope, node: node}
 	if node.OnError != "" {
 		if e := w.inv.journal.get(t.caughtKey()); e != nil {
-			return outcome{caught: e.failure, attempts: max(node.Attempts, 1), ledger: &ledger{latest: e.at, retryForgets: []string{t.caughtKey()}}}
+			caught := *e.failure
+			caught.Index = t.index // the item may have moved
+			return outcome{caught: &caught, attempts: max(node.Attempts, 1), ledger: &ledger{latest: e.at, retryForgets: []string{t.caughtKey()}}}
 		}
 	}
 	if matched, err := holds(node.When, &t.Scope); err != nil {
@@ -119,6 +123,7 @@ func (w *walk) settle(ctx context.Context, t *Task, o outcome, err error) outcom
 	o.caught = failure
 	t.emit(Event{Kind: EventNotice, Text: fmt.Sprintf("going on after a failure: %v", failure)})
 	e := &entry{at: w.inv.now(), failure: failure}
+	t.list.keep()
 	w.inv.journal.put(t.caughtKey(), e)
 	if o.ledger == nil {
 		o.ledger = &ledger{}
@@ -130,7 +135,8 @@ func (w *walk) settle(ctx context.Context, t *Task, o outcome, err error) outcom
 	return o
 }
 
-func (t *Task) caughtKey() string { return digest(t.path(), "caught") }
+// caughtKey covers the item, so that an edited one gets another try.
+func (t *Task) caughtKey() string { return digest(t.path(), "caught", value.JSON(t.item)) }
 
 // fillCache keeps the answers that led to a task's success, and no others.
 func (w *walk) fillCache(ctx context.Context, t *Task, l *ledger) {

@@ -103,6 +103,7 @@ func (w *walk) runItems(ctx context.Context, node *Node, scope Scope, result *no
 		result.add(new(w.settle(ctx, &Task{Scope: scope, node: node}, outcome{}, err)))
 		return
 	}
+	scope.list = newItemList(Task{Scope: scope, node: node}, items)
 	outcomes := make([]outcome, len(items))
 	var taken atomic.Int64
 	var group sync.WaitGroup

@@ -55,6 +55,12 @@ func (j *journal) get(key string) *entry {
 	return j.entries[key]
 }
 
+func (j *journal) isEmpty() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return len(j.entries) == 0
+}
+
 func (j *journal) put(key string, e *entry) {
 	j.mu.Lock()
 	defer j.mu.Unlock()

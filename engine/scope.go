@@ -14,6 +14,7 @@ type Scope struct {
 	step  int
 	item  any
 	index int
+	list  *itemList // nil outside a for_each
 }
 
 // Field returns the value of a state field.

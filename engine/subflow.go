@@ -46,6 +46,7 @@ func (t *Task) enterSubflow(sub Subflow) (*walk, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.list.keep()
 	w := &walk{
 		program: p, inv: t.walk.inv, frame: newFrame(), parentPath: t.path(), parentIndex: t.nearestIndex(),
 		namePrefix: t.name() + "/", quiet: sub.Quiet || t.walk.quiet,

@@ -133,13 +133,14 @@ func (t *Task) path() string {
 		path = t.walk.parentPath + "/" + strconv.Itoa(t.step) + "/" + path
 	}
 	if t.index != NoIndex {
-		path += "[" + strconv.Itoa(t.index) + "]"
+		path += "[" + strconv.Itoa(t.list.slot(t.index)) + "]"
 	}
 	return path + t.branch
 }
 
 // key returns the journal key of the task's next request with this identity.
 func (t *Task) key(identity string) string {
+	t.list.keep()
 	n := t.repeats[identity]
 	setKey(&t.repeats, identity, n+1)
 	return digest(t.path(), identity, strconv.Itoa(n))
