@@ -134,6 +134,12 @@ func (s *section) target(f *engine.Field) nodes.Field {
 	if s.forEach && f.Type.Kind == value.List && accumulates(f) {
 		target.Type, target.Element = *f.Type.Elem, true
 	}
+	if target.Partial = f.Reducer == engine.Merge && f.Type.Kind == value.Object; target.Partial {
+		target.Type.Fields = slices.Clone(f.Type.Fields)
+		for i := range target.Type.Fields {
+			target.Type.Fields[i].Required = false
+		}
+	}
 	return target
 }
 

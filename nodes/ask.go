@@ -85,7 +85,7 @@ func (n *askNode) run(_ context.Context, task *engine.Task) error {
 
 		e.env = afterAnswer{task, reply}
 		if v, accepted := n.read(e.env, reply.Text); accepted {
-			if err := n.into.Write(task, v); err != nil {
+			if err := n.into.Write(task, n.into.onlyGiven(v, strings.TrimSpace(reply.Text))); err != nil {
 				return err
 			}
 			return n.conversation.Write(task, exchange)

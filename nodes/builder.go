@@ -62,6 +62,9 @@ type Field struct {
 	// Element is set for a list that accumulates, written under for_each. Each
 	// item then gives one element, and Type is that of the element.
 	Element bool
+	// Partial is set for an object that merges. A write should hold only the
+	// keys that were given, so none of Type's is required.
+	Partial bool
 }
 
 // Write sends v to the field. It does nothing for the zero Field.

@@ -108,7 +108,7 @@ func (n *callNode) store(task *engine.Task, result any) error {
 		if err != nil {
 			return toolFailure("type", "the result does not fit state.%s: %v", f.Name, err)
 		}
-		if err := f.Write(task, v); err != nil {
+		if err := f.Write(task, f.onlyGiven(v, result)); err != nil {
 			return err
 		}
 	}
@@ -124,9 +124,9 @@ func (n *callNode) storeEach(task *engine.Task, result any) error {
 	if err != nil {
 		return toolFailure("type", "the result does not fit the fields of `into`: %v", err)
 	}
-	entries, _ := object.(map[string]any)
+	entries, given := entriesOf(object), entriesOf(result)
 	for _, f := range n.into {
-		if err := f.Write(task, entries[f.Name]); err != nil {
+		if err := f.Write(task, f.onlyGiven(entries[f.Name], given[f.Name])); err != nil {
 			return err
 		}
 	}

@@ -18,6 +18,7 @@ func llmSpec() Spec {
 			"| a `messages` field | an assistant message, streamed to the user |\n" +
 			"| a plain `string` | the text, which the user does not see |\n" +
 			"| any other type, an enum or a nullable field | JSON of that type; an invalid reply goes back with its fault, twice at most |\n" +
+			"| an object that has `reducer: merge` | the same; a key that is null or absent stays as it was |\n" +
 			"| a list of fields | the same in one call; a null leaves its field as it was |",
 		Options: []Option{
 			{Name: "system", Kind: Text, Description: "The instructions."},
@@ -164,17 +165,24 @@ func (n *llmNode) fill(ctx context.Context, task *engine.Task, nullKeeps bool) e
 	wanted := make([]value.Field, len(n.into))
 	for i, f := range n.into {
 		wanted[i] = value.Field{Name: f.Name, Type: requiring(f.Type, hasNoFallback), Description: f.Description, Required: !nullKeeps}
-		wanted[i].Type.Nullable = f.Type.Nullable || nullKeeps
+		if wanted[i].Type.Nullable = f.Type.Nullable || nullKeeps; f.Partial {
+			wanted[i].Type = withNullKeys(wanted[i].Type)
+		}
 	}
 	object, err := generateObject(ctx, task, n.model, prompt, wanted)
 	if err != nil {
 		return err
 	}
 	for _, f := range n.into {
-		if v := object[f.Name]; v != nil || !nullKeeps {
-			if err := f.Write(task, v); err != nil {
-				return err
-			}
+		v := object[f.Name]
+		if v == nil && (nullKeeps || f.Partial) {
+			continue
+		}
+		if f.Partial {
+			v = withoutNullKeys(v)
+		}
+		if err := f.Write(task, v); err != nil {
+			return err
 		}
 	}
 	return nil

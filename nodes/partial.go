@@ -1,0 +1,53 @@
+package nodes
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// Reading a value as an object fills in the keys that it lacks. Written to a
+// field that merges, those would overwrite what the field holds.
+
+// onlyGiven takes from v, which was read from given, the keys that were filled in.
+func (f Field) onlyGiven(v, given any) any {
+	entries, isObject := v.(map[string]any)
+	if !f.Partial || !isObject {
+		return v
+	}
+	keys := entriesOf(given)
+	entries = maps.Clone(entries)
+	maps.DeleteFunc(entries, func(key string, _ any) bool {
+		_, isGiven := keys[key]
+		return !isGiven
+	})
+	return entries
+}
+
+// entriesOf returns an object, which may be JSON text, or else nil.
+func entriesOf(v any) map[string]any {
+	if text, isText := v.(string); isText {
+		v, _ = value.ParseJSON(text)
+	}
+	entries, _ := v.(map[string]any)
+	return entries
+}
+
+// withNullKeys lets each key of an object be null, and be so if it is absent.
+// A provider's strict mode gives a model no other way to leave one out.
+func withNullKeys(t value.Type) value.Type {
+	t.Fields = slices.Clone(t.Fields)
+	for i := range t.Fields {
+		key := &t.Fields[i]
+		key.Type.Nullable, key.Required, key.Default = true, false, nil
+	}
+	return t
+}
+
+func withoutNullKeys(v any) map[string]any {
+	entries := map[string]any{}
+	maps.Copy(entries, entriesOf(v))
+	maps.DeleteFunc(entries, func(_ string, entry any) bool { return entry == nil })
+	return entries
+}
