@@ -180,7 +180,7 @@ func (b *batch) nextOf(thread string) *job {
 }
 
 func (a *app) printBatch(ctx context.Context, jobs <-chan *job, bar *progress, f *runFlags) error {
-	lines, byCode := 0, map[int]int{}
+	lines, failed, waiting := 0, 0, map[string]bool{}
 	for j := nextJob(ctx, jobs); j != nil; j = nextJob(ctx, jobs) {
 		<-j.done
 		if j.err != nil {
@@ -195,7 +195,14 @@ func (a *app) printBatch(ctx context.Context, jobs <-chan *job, bar *progress, f
 			bar.clear()
 		}
 		a.stdout.printJSONLine(line)
-		byCode[exitCode(line.Status)]++
+		switch exitCode(line.Status) {
+		case exitFailed:
+			failed++
+		case exitWaiting:
+			waiting[line.Thread] = true
+		default:
+			delete(waiting, line.Thread) // a later line may have answered
+		}
 		lines++
 		bar.set(lines)
 	}
@@ -203,10 +210,10 @@ func (a *app) printBatch(ctx context.Context, jobs <-chan *job, bar *progress, f
 	switch {
 	case ctx.Err() != nil:
 		return exitError{exitInterrupted, fmt.Errorf("interrupted after %s, with finished work saved", count(lines, "line"))}
-	case byCode[exitFailed] > 0:
-		return exitError{exitFailed, fmt.Errorf("%d of %s failed", byCode[exitFailed], count(lines, "line"))}
-	case byCode[exitWaiting] > 0:
-		a.notify(fmt.Sprintf("%d of %s stopped for an answer or a pause", byCode[exitWaiting], count(lines, "line")))
+	case failed > 0:
+		return exitError{exitFailed, fmt.Errorf("%d of %s failed", failed, count(lines, "line"))}
+	case len(waiting) > 0:
+		a.notify(count(len(waiting), "thread") + " stopped for an answer or a pause")
 		return exit(exitWaiting)
 	case lines == 0:
 		a.notify(sourceName(f.batch) + " has no lines, so nothing was run")
