@@ -45,7 +45,7 @@ func (w *walk) runTask(ctx context.Context, node *Node, scope Scope, items int) 
 		t.emit(Event{Kind: EventRetry, Err: err})
 		w.inv.journal.forget(t.ledger.retryForgets)
 		t = &Task{Scope: scope, node: node, ledger: t.ledger}
-		t.ledger.retryForgets, t.ledger.cacheable, t.ledger.waitingOn = nil, nil, nil
+		t.ledger.retryForgets, t.ledger.cacheable, t.ledger.waitingOn, t.ledger.shown = nil, nil, nil, nil
 		o.attempts++
 		if err = w.inv.clock.Sleep(ctx, pause); err == nil {
 			err = t.attempt(ctx)
@@ -114,7 +114,7 @@ func (w *walk) settle(ctx context.Context, t *Task, o outcome, err error) outcom
 	}
 	failure := failureOf(t.node.Name, t.index, err)
 	if t.node.OnError == "" {
-		if w == &w.inv.walk && failure.Kind == kindDenied { // a subflow's caller may yet deal with it
+		if !w.isSubflow() && failure.Kind == kindDenied { // a subflow's caller may yet deal with it
 			w.inv.journal.lapse(t.ledger.denials)
 		}
 		o.err = failure

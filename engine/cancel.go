@@ -26,12 +26,22 @@ func (inv *invocation) cancelRun(ctx context.Context) {
 	inv.setStatus(Cancelled, nil)
 }
 
-// salvage applies what the pending nodes can write from the tool results in the
-// journal, since those calls took effect. It runs the nodes with calls forbidden.
-// It returns nil if there is nothing to keep.
+// spokeKey marks a node whose words the user has seen, in a step that did not end.
+func spokeKey(node string) string { return digest("spoke", node) }
+
+// salvage applies what the pending nodes can write from the journal, if they have
+// called a tool or spoken to the user, since that cannot be taken back. It runs
+// the nodes with calls forbidden. It returns nil if there is nothing to keep.
 func (inv *invocation) salvage(ctx context.Context) *Checkpoint {
 	w := &inv.walk
-	if !inv.journal.holds(ToolCall) {
+	var active []string
+	calledTools := inv.journal.holds(ToolCall)
+	for _, name := range w.frame.next {
+		if i, ok := w.nodeIndex[name]; ok && (calledTools && w.Nodes[i].Salvage || inv.journal.get(spokeKey(name)) != nil) {
+			active = append(active, name)
+		}
+	}
+	if len(active) == 0 {
 		return nil
 	}
 	var err error
@@ -39,14 +49,8 @@ func (inv *invocation) salvage(ctx context.Context) *Checkpoint {
 		err = inv.edit(ctx, nil, nil) // fits the state to the edited flow
 	}
 	if err != nil {
-		inv.emit(Event{Kind: EventNotice, Text: "the cancelled run's tool results could not be kept: " + err.Error()})
+		inv.emit(Event{Kind: EventNotice, Text: "the cancelled run's results could not be kept: " + err.Error()})
 		return nil
-	}
-	var active []string
-	for _, name := range w.frame.next {
-		if i, ok := w.nodeIndex[name]; ok && w.Nodes[i].Salvage {
-			active = append(active, name)
-		}
 	}
 	inv.replayOnly = true
 	defer func() { inv.replayOnly = false }()

@@ -128,6 +128,9 @@ func (inv *invocation) step(ctx context.Context) error {
 		if !node.Skipped && !replayed && !slices.Contains(earlierTry, node.Name) {
 			inv.path = append(inv.path, node.Name)
 		}
+		if err != nil && len(node.ledger.shown) > 0 {
+			inv.journal.put(spokeKey(node.Name), &entry{})
+		}
 	}
 	if err != nil {
 		if errors.Is(err, ErrWaiting) {

@@ -16,6 +16,7 @@ type ledger struct {
 	latest       time.Time // of any call or answer
 	answer       *Answer   // the user's latest
 	said         []string
+	shown        []string // what the user has seen, in this try of the step or an earlier one
 	waitingOn    []string // journal keys
 	denials      []string // the journal keys of refusals that no node has dealt with
 	retryForgets []string // the journal keys of model replies and caught failures
@@ -32,6 +33,7 @@ func (l *ledger) merge(other *ledger) {
 		l.answer = other.answer
 	}
 	l.said = append(l.said, other.said...)
+	l.shown = append(l.shown, other.shown...)
 	l.waitingOn = append(l.waitingOn, other.waitingOn...)
 	l.denials = append(l.denials, other.denials...)
 	l.retryForgets = append(l.retryForgets, other.retryForgets...)

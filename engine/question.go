@@ -48,9 +48,11 @@ const (
 )
 
 // Ask returns the answer to the task's next question, or ErrWaiting. An answer
-// belongs to its place in the task, so rewording a flow does not lose it.
+// belongs to its place in the task, so rewording a flow does not lose it. But a
+// subflow that comes to show the person something else asks again.
 func (t *Task) Ask(question string) (Answer, error) {
-	e, err := t.await(t.key("question"), asked{text: question})
+	occasion := t.occasion(question)
+	e, err := t.await(t.questionKey(occasion), asked{text: question}, occasion.asValue())
 	if err != nil {
 		return Answer{}, err
 	}
@@ -62,7 +64,9 @@ func (t *Task) Ask(question string) (Answer, error) {
 	return a, nil
 }
 
-func (t *Task) await(key string, question asked) (*entry, error) {
+// await returns the entry of an answered question. Else it opens the question,
+// or puts it again if it now reads differently.
+func (t *Task) await(key string, question asked, occasion any) (*entry, error) {
 	inv := t.walk.inv
 	e := inv.journal.get(key)
 	switch {
@@ -71,9 +75,9 @@ func (t *Task) await(key string, question asked) (*entry, error) {
 		return e, nil
 	case inv.replayOnly:
 		return nil, errNotRun
-	case e == nil:
+	case e == nil || e.question.text != question.text:
 		question.node = t.name()
-		inv.journal.put(key, &entry{question: &question})
+		inv.journal.put(key, &entry{question: &question, response: Response{Value: occasion}})
 	}
 	t.ledger.waitingOn = append(t.ledger.waitingOn, key)
 	return nil, ErrWaiting
@@ -86,11 +90,11 @@ func (t *Task) approve(callKey string, request Request) error {
 	for round := 0; ; round++ {
 		key := digest(callKey, "approval", strconv.Itoa(round))
 		text := fmt.Sprintf("%sRun %s with %s? (yes/no)", preface, request.Name, value.JSON(request.Body))
-		e, err := t.await(key, asked{text: text, tool: request.Name, args: request.Body})
+		e, err := t.await(key, asked{text: text, tool: request.Name, args: request.Body}, nil)
 		if err != nil {
 			return err
 		}
-		yes, err := answer.Parse(value.Type{Kind: value.Bool}, e.question.answer)
+		yes, reason, err := answer.Approval(e.question.answer)
 		switch {
 		case e.question.stage == spent:
 			preface = "An approved call did not finish, and may have taken effect. "
@@ -98,12 +102,15 @@ func (t *Task) approve(callKey string, request Request) error {
 			preface = ""
 		case err != nil:
 			preface = "Please answer yes or no. "
-		case yes == true:
+		case yes:
 			t.walk.inv.journal.put(key, e.withQuestion(func(q *asked) { q.stage = spent }))
 			return nil
 		default:
 			t.ledger.denials = append(t.ledger.denials, key)
-			return failuref(kindDenied, "the call to %s was not approved", request.Name)
+			if reason != "" {
+				reason = ": " + reason
+			}
+			return failuref(kindDenied, "the call to %s was not approved%s", request.Name, reason)
 		}
 	}
 }

@@ -2,9 +2,13 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/graphrun/graphrun/engine/value"
 )
 
 func texts(questions []Question) string {
@@ -171,4 +175,88 @@ func TestContinuingTakesEditsAndAnswersTogetherOrNotAtAll(t *testing.T) {
 	result := r.start(Input{Continue: true, Edits: edits, Answers: map[string]string{id: "1"}})
 	r.expect(result, Done, "q=1")
 	same(t, "the count", result.State["count"], any(5))
+}
+
+// draftRig runs a subflow that has a model write a draft, asks about it, and sends it.
+func draftRig(t *testing.T, confirm func(draft string) Action) (*rig, *outside) {
+	var o outside
+	drafts := 0
+	write := func(ctx context.Context, t *Task) error {
+		v, err := t.Do(ctx, Request{Kind: ModelCall, Name: "m"}, func(context.Context, Call) (Response, error) {
+			drafts++
+			return Response{Value: "draft" + strconv.Itoa(drafts)}, nil
+		})
+		return errors.Join(err, t.Write("draft", v))
+	}
+	withDraft := func(action func(string) Action) Action {
+		return func(ctx context.Context, t *Task) error { return action(t.Field("draft").(string))(ctx, t) }
+	}
+	child := flow("START>write write>confirm confirm>send", node("write", write), node("confirm", withDraft(confirm)), node("send", withDraft(o.tool)))
+	o.failOnce("draft1")
+	return newRig(t, flow("START>sub", Node{Name: "sub", Attempts: 2, Action: runs(child.with(field("draft", textType, Replace)))})), &o
+}
+
+func TestAYesToOneDraftDoesNotSendAnother(t *testing.T) {
+	for name, c := range map[string]struct {
+		confirm    func(draft string) Action
+		reply, log string
+	}{
+		"in the question": {func(draft string) Action { return asks(draft + "?") }, "draft2?", "draft2?=ok draft2"},
+		"said before it": {func(draft string) Action {
+			return runs(flow("START>show show>ask", node("show", says(draft)), node("ask", asks("send?"))).with(Field{Field: value.Field{Name: "d", Type: textType, Default: draft}}))
+		}, "draft2\n\nsend?", "send?=ok draft2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, o := draftRig(t, c.confirm)
+			first, notices := r.send("").Questions[0], r.observe(EventNotice)
+			again := r.send("yes")
+			same(t, "the reply", again.Reply, c.reply)
+			same(t, "the calls", o.tally(), "draft1")
+			same(t, "the questions after resuming", r.resume(nil).Questions, again.Questions)
+			r.refusesAnswers("no open question", map[string]string{first.ID: "yes"})
+			r.expect(r.send("ok"), Done, c.log)
+			same(t, "the number of notices", len(*notices), 1)
+		})
+	}
+}
+
+func TestAnAnswerOutlastsWhatThePersonCannotSee(t *testing.T) {
+	r, o := draftRig(t, func(string) Action { return asks("send?") })
+	r.send("")
+	r.expect(r.send("yes"), Done, "send?=yes draft2")
+	same(t, "the calls", o.tally(), "draft1 draft2")
+}
+
+func TestARewordedQuestionKeepsItsAnswerOrIsPutAgain(t *testing.T) {
+	top := func(question string) *Graph { return flow("START>q", node("q", asks(question))) }
+	nested := func(question string) *Graph { return flow("START>sub", node("sub", runs(top(question)))) }
+	for _, graph := range []func(string) *Graph{top, nested} {
+		r := newRig(t, graph("first"))
+		id := r.send("").Questions[0].ID
+		r.graph = graph("second")
+		same(t, "the reply", r.resume(nil).Reply, "second")
+		r.graph = graph("third")
+		r.expect(r.resume(map[string]string{id: "1"}), Done, "third=1")
+	}
+}
+
+func TestARefusalPassesOnItsReason(t *testing.T) {
+	var o outside
+	r := approvalRig(t, &o)
+	r.expect(r.send("yes: but only half"), Waiting, "")
+	r.expectFailure(r.send("不行：改成 5 元"), kindDenied, "refund was not approved: 改成 5 元")
+	same(t, "the calls", o.tally(), "")
+}
+
+func TestAnAnswerSaysThatItsVarsAreNotUsed(t *testing.T) {
+	g := flow("START>a", node("a", inTurn(asks("x"), asks("y"))))
+	g.Vars = []value.Field{{Name: "account", Type: textType, Default: "test"}}
+	r := newRig(t, g)
+	notices := r.observe(EventNotice)
+	r.send("")
+	r.start(Input{Message: "1", Vars: object{"account": "test"}})
+	r.start(Input{Message: "2", Vars: object{"account": "live"}})
+	if len(*notices) != 1 || !strings.HasPrefix((*notices)[0].Text, "vars.account was not changed") {
+		t.Errorf("the notices are %+v", *notices)
+	}
 }

@@ -134,6 +134,16 @@ func TestACancelledRunKeepsItsToolResults(t *testing.T) {
 	}
 }
 
+func TestACancelledRunKeepsWhatTheUserHasRead(t *testing.T) {
+	var o outside
+	r := newRig(t, flow("START>a,b,c", node("a", inTurn(o.model("x"), says("read"))), node("b", o.model("y")), node("c", fails)))
+	r.expectFailure(r.send("first"), kindOther, "boom")
+	result := r.send("second")
+	r.expect(result, Failed, "x")
+	same(t, "the messages", contents(result), "first read second")
+	same(t, "the calls", o.tally(), "x×2 y×2")
+}
+
 func TestAnEditedGraphGoesOnWithWhatFits(t *testing.T) {
 	graph := func(name string, fields ...Field) *Graph {
 		return flow("START>"+name, node(name, asks("q"))).with(fields...)

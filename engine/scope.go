@@ -36,7 +36,7 @@ func (s *Scope) User() string { return s.walk.inv.header.User }
 func (s *Scope) Run() (id, previous string) { return s.walk.inv.run.id, s.walk.inv.run.previous }
 
 // Added returns the messages that this run has added to a field, including any
-// that were removed since.
+// that were removed since. A subflow's conversation starts with those of its caller's.
 func (s *Scope) Added(field string) []value.Message {
 	messages, _ := clipped(s.walk.frame.added[field]).([]value.Message)
 	return messages

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 )
 
@@ -47,6 +48,7 @@ func (inv *invocation) receive(ctx context.Context, in *incoming, branch *branch
 			edits := w.value.([]edit)
 			w.value = slices.Delete(edits, at, at+1) // the node that asked adds it
 		}
+		inv.noteUnusedVars(in.vars)
 		return inv.resume(ctx, in.writes, map[string]string{"": in.text})
 	}
 	inv.abandon(ctx)
@@ -66,6 +68,16 @@ func (in *incoming) answers(inv *invocation) bool {
 	}
 	open := inv.journal.questions(inv.header.ID, inv.frame)
 	return !in.wasBusy || slices.EqualFunc(in.seen, open, func(a, b Question) bool { return a.ID == b.ID })
+}
+
+// noteUnusedVars says which vars an answer came with in vain: a run keeps its own.
+func (inv *invocation) noteUnusedVars(given map[string]any) {
+	kept, _ := inv.walk.bindVars(inv.run.vars) // resuming reports a fault
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if !reflect.DeepEqual(given[name], kept[name]) {
+			inv.emit(Event{Kind: EventNotice, Text: fmt.Sprintf("vars.%s was not changed: the message is an answer, and its run keeps the vars it began with", name)})
+		}
+	}
 }
 
 // intercept returns where the first matching intercept leads, or nil.

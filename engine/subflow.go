@@ -49,7 +49,7 @@ func (t *Task) enterSubflow(sub Subflow) (*walk, error) {
 	t.list.keep()
 	w := &walk{
 		program: p, inv: t.walk.inv, frame: newFrame(), parentPath: t.path(), parentIndex: t.nearestIndex(),
-		namePrefix: t.name() + "/", quiet: sub.Quiet || t.walk.quiet,
+		namePrefix: t.name() + "/", quiet: sub.Quiet || t.walk.quiet, shown: t.walk.shown,
 	}
 	earlier := t.repeats["subflow"]
 	if setKey(&t.repeats, "subflow", earlier+1); earlier > 0 {
@@ -65,6 +65,9 @@ func (t *Task) enterSubflow(sub Subflow) (*walk, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("flow %q: %w", p.Name, failuref(kindType, "%v", err))
+	}
+	if added := t.Added(t.walk.Conversation); added != nil { // it is the same run
+		w.frame.added[p.Conversation] = added
 	}
 	err = w.planStart(c, nil, t.now)
 	w.frame.leave(c)
@@ -92,6 +95,9 @@ func (w *walk) runToEnd(ctx context.Context, parent *Task, whole *ledger) error 
 			return err
 		}
 		w.frame.leave(w.latest.checkpoint)
+		for _, text := range w.latest.ledger.shown {
+			w.shown = digest(w.shown, text)
+		}
 	}
 	return nil
 }

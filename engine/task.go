@@ -79,6 +79,7 @@ func (t *Task) Say(messageID, text string) {
 		t.ledger.said = append(t.ledger.said, text)
 		return
 	}
+	t.ledger.shown = append(t.ledger.shown, text)
 	if !t.walk.inv.journal.show(t.key("said "+text)) && !t.streamed[messageID] {
 		return
 	}
@@ -129,7 +130,7 @@ func (t *Task) name() string { return t.walk.namePrefix + t.node.Name }
 // path tells this task from every other of the step.
 func (t *Task) path() string {
 	path := t.node.Name
-	if t.walk.parentPath != "" {
+	if t.walk.isSubflow() {
 		path = t.walk.parentPath + "/" + strconv.Itoa(t.step) + "/" + path
 	}
 	if t.index != NoIndex {

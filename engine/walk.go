@@ -26,8 +26,11 @@ type walk struct {
 	parentPath  string
 	parentIndex int
 	namePrefix  string
-	quiet       bool // what it says is returned, not shown
+	quiet       bool   // what it says is returned, not shown
+	shown       string // a digest of what it, and the subflows around it, have shown so far
 }
+
+func (w *walk) isSubflow() bool { return w.parentPath != "" }
 
 // A stepResult is what a step did, whether or not it ended.
 type stepResult struct {

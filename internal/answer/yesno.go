@@ -38,6 +38,19 @@ const (
 	polite meaning = 0
 )
 
+// Approval reads a yes, or a no with any reason after a colon. A yes takes none,
+// since that could be a condition.
+func Approval(text string) (approved bool, reason string, err error) {
+	if at := strings.IndexAny(text, ":："); at >= 0 {
+		if said, _ := yesOrNo(text[:at]); said == false {
+			_, colon := utf8.DecodeRuneInString(text[at:])
+			return false, strings.TrimSpace(text[at+colon:]), nil
+		}
+	}
+	said, err := yesOrNo(text)
+	return said == true, "", err
+}
+
 // yesOrNo accepts an answer only if every word of it is known and all agree,
 // since it may approve a tool call: "yes, but not today" and 好不好 are errors.
 func yesOrNo(text string) (any, error) {

@@ -118,6 +118,10 @@ func TestQuestionsApprovalsAndBranches(t *testing.T) {
 	s.Do("POST /threads/a/runs/wait", turn("agent", "refund"))
 	approved := s.Do("POST /threads/a/runs/wait", `{"assistant_id": "agent", "command": {"resume": {"decisions": [{"type": "approve"}]}}}`)
 	contains(t, approved.Body, "You said refunded 7")
+
+	s.Do("POST /threads/r/runs/wait", turn("agent", "refund"))
+	rejected := s.Do("POST /threads/r/runs/wait", `{"assistant_id": "agent", "command": {"resume": {"decisions": [{"type": "reject", "message": "try 8"}]}}}`)
+	contains(t, rejected.Body, "was not approved: try 8")
 }
 
 func TestAStreamIsRejoinedWhereItBrokeOff(t *testing.T) {

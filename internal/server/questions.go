@@ -114,6 +114,9 @@ func answerTexts(given any) ([]string, error) {
 			texts[i] = "yes"
 		case "reject":
 			texts[i] = "no"
+			if reason := value.Text(decision["message"]); reason != "" {
+				texts[i] += ": " + reason
+			}
 		default:
 			return nil, invalidf("command.resume.decisions[%d].type is approve or reject, not %s", i, value.JSON(decision["type"]))
 		}
