@@ -119,3 +119,61 @@ tests:
             - state.summary == "The customer asked for an invoice."
             - len(state.messages) == 5
             - any(state.messages, .content == "It comes by email.")
+
+  - name: keeps the memory when a customer only speaks of forgetting
+    mock:
+      answer: 好的。
+      remember: {}
+    turns:
+      - message: 忘记刚才设置的密码了怎么办
+        expect: &kept
+          assert:
+            - '"forget" not in path'
+      - message: 忘记我刚才下的订单号了
+        expect: *kept
+      - message: 忘了刚才说的，再说一遍吧
+        expect: *kept
+      - message: 别把我刚才说的忘了
+        expect: *kept
+      - message: 你忘了我刚才说的吗？
+        expect: *kept
+      - message: I don't remember that
+        expect: *kept
+      - message: Don't forget what I just said
+        expect: *kept
+
+  - name: obeys an order to forget however it is put, with no model
+    turns:
+      - message: 忘记我刚才说的
+        expect: &obeyed
+          path: [forget, forgotten]
+      - message: 把我刚才说的忘了
+        expect: *obeyed
+      - message: 刚才说的别记了
+        expect: *obeyed
+      - message: 你能忘掉我刚才说的吗？
+        expect: *obeyed
+      - message: 别记这个
+        expect: *obeyed
+      - message: Don't remember that
+        expect: *obeyed
+      - message: That was wrong, please delete my last message.
+        expect: *obeyed
+
+  - name: says when there was nothing to erase
+    turns:
+      - message: I live in Leeds.
+        mock:
+          answer: Good to know.
+          remember: {add: [{kind: location, text: Lives in Leeds}]}
+      - message: Thanks
+        mock:
+          answer: You are welcome.
+      - message: forget what I just said
+        expect:
+          reply: {contains: erased nothing}
+      - message: 忘记我刚才说的
+        expect:
+          reply: {contains: 没有删除}
+          assert:
+            - len(memory) == 1
