@@ -59,3 +59,50 @@ tests:
       - message: 不，重新开始。
         expect:
           reply: {equals: 你想去哪个城市？}
+
+  - name: starts over however it is put, but not when told not to
+    turns:
+      - message: Paris
+      - message: Don't start over
+        mock: &nothing
+          understand: {destination: null, dates: null, budget: null}
+        expect:
+          state: {destination: Paris}
+      - message: 不要重新开始
+        mock: *nothing
+        expect:
+          state: {destination: Paris}
+      - message: Let's start over
+        expect: &again
+          path: [start_over, ask_destination]
+          state: {destination: null}
+      - message: 我想重新开始
+        expect: *again
+      - message: Sorry, can we start again?
+        expect: *again
+      - message: 算了，从头再来吧
+        expect: *again
+
+  - name: asks again for impossible or reversed dates, and takes past ones
+    turns:
+      - message: Paris
+      - message: 2027-13-45 to 2020-01-01
+        expect: &refused
+          reply: {contains: two real dates}
+      - message: 2027-02-29 to 2027-03-02
+        expect: *refused
+      - message: 2027-04-28 to 2027-04-31
+        expect: *refused
+      - message: 2027-05-08 to 2027-05-01
+        expect: *refused
+      - message: 8 May until 1 May
+        mock:
+          understand: {destination: null, dates: 2027-05-08 to 2027-05-01, budget: null}
+        expect: *refused
+      - message: In spring
+        mock:
+          understand: {destination: null, dates: spring, budget: null}
+        expect: *refused
+      - message: 2020-02-29 to 2020-02-29
+        expect:
+          reply: {contains: budget}

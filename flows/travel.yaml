@@ -5,8 +5,12 @@ description: Collects a destination, dates and a budget, searches sample offers 
 vars:
   # Answers that a rule can read, so that they cost no model call.
   cities: [Paris, Tokyo, Lisbon, 北京, 成都, 三亚]
-  date_range: ^\s*\d{4}-\d\d-\d\d\s*(to|到|至|~)\s*\d{4}-\d\d-\d\d\s*$
-  start_over: (?i)^\s*(/reset|((no|不)[\s\pP]*)?(start over|重新开始吧?))[\s\pP]*$
+  date_range: ^\s*\d{4}-\d\d-\d\d\s*(to|until|到|至|[-–~～])\s*\d{4}-\d\d-\d\d\s*$
+  # A whole clause, so "don't start over" and "不要重新开始" are none. A \ at a line's end joins it to the next.
+  start_over: "(?i)(^|[,.!;，。！；])\\s*((no|ok|please|actually|just|let['’]?s|let (me|us)|(can|could|shall) (I|we|you)|I (want|need) to|I(['’]d| would) like to|\
+    我们?|咱们|[想要请那]|还是|可以|能不?能?|帮我|算了) ?)*\
+    (/?reset|restart|(start|begin) (all )?(over|again|over again|afresh|from (scratch|the beginning))|(重新|从头)(开始|再?来过?)|重来|重置)\
+    ( please|一[次遍下]|[吧吗好])*\\s*([,.!?;，。！？；]|$)"
 
 tools:
   find_trips:
@@ -25,6 +29,7 @@ state:
   chinese: {type: bool, scope: run}
   destination: {type: string, nullable: true, scope: run, description: The city that the user wants to visit.}
   dates: {type: string, nullable: true, scope: run, description: "The first and last day, as YYYY-MM-DD to YYYY-MM-DD."}
+  dates_ok: {type: bool, scope: run}
   budget: {type: int, nullable: true, scope: run, description: The most that the user will spend.}
   offers:
     type: list<object>
@@ -46,11 +51,17 @@ nodes:
     when: not (input matches vars.date_range || any(vars.cities, lower(#) == lower(trim(input, " .!。！"))))
     system: |
       Today is ${now().Format("Monday 2006-01-02")}. Take the trip's details from the user's message.
-      Give null for whatever it does not clearly say.
+      Give null for whatever it does not clearly say. Do not correct or reorder dates.
     prompt: ${input}
     into: [destination, dates, budget]
   missing:
     type: set
+    description: Checks the dates, whoever read them. AddDate turns a day that does not exist into another.
+    update:
+      dates_ok: >-
+        ${let dates = trim(state.dates ?? "");
+          dates matches vars.date_range && dates[:10] <= dates[-10:] && all([dates[:10], dates[-10:]],
+            date(#[:4] + "-01-01").AddDate(0, int(#[5:7]) - 1, int(#[8:]) - 1).Format("2006-01-02") == #)}
   ask_destination:
     type: ask
     question: >-
@@ -58,7 +69,9 @@ nodes:
   ask_dates:
     type: ask
     question: >-
-      ${state.chinese ? "哪天出发，哪天回来？" : "From when to when?"}
+      ${state.dates == null
+        ? (state.chinese ? "哪天出发，哪天回来？" : "From when to when?")
+        : (state.chinese ? "日期必须存在，回程也不能早于出发。哪天出发，哪天回来？" : "I need two real dates, the earlier first. From when to when?")}
   ask_budget:
     type: ask
     question: >-
@@ -113,7 +126,7 @@ edges:
     when: state.destination == null
   - from: missing
     to: ask_dates
-    when: state.dates == null
+    when: not state.dates_ok
   - from: missing
     to: ask_budget
     when: state.budget == null
