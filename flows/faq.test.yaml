@@ -40,3 +40,55 @@ tests:
           reply: {contains: 还没有}
           assert:
             - len(memory) == 0
+
+  - name: answers a question that follows a preference, and keeps the preference
+    turns:
+      - message: I prefer email, how do I return an item
+        expect:
+          reply: {contains: [Noted, within 30 days]}
+      - message: I prefer express shipping. My order arrived damaged.
+        expect:
+          reply: {contains: photo of the damage}
+      - message: I'd prefer PayPal, do you sell bikes
+        expect:
+          reply: {contains: [Noted, could not find]}
+      - message: Hi, I prefer standard delivery, thanks
+        expect:
+          reply: Noted, I will remember that.
+          assert:
+            - map(memory, .text) == ["Prefers email", "Prefers express shipping", "Prefers PayPal", "Prefers standard delivery"]
+
+  - name: finds no preference inside a question
+    turns:
+      - message: 我喜欢的商品能退货不
+        expect: &answered
+          assert:
+            - last(path) == "answer" && len(memory) == 0
+      - message: 我喜欢的商品在哪退货
+        expect: *answered
+      - message: 我喜欢用支付宝可以吗
+        expect: *answered
+      - message: 我记得我下过单，怎么查物流
+        expect: *answered
+      - message: Should I prefer express shipping?
+        expect: *answered
+      - message: If I prefer express, what does it cost?
+        expect: *answered
+      - message: The colour I prefer is sold out, can I exchange it
+        expect: *answered
+
+  - name: tells where the shop ships from what shipping costs
+    turns:
+      - message: Do you ship to France?
+        expect: &abroad
+          reply: {contains: We ship internationally}
+      - message: Do you ship to Canada?
+        expect: *abroad
+      - message: Can you deliver to Germany?
+        expect: *abroad
+      - message: 能发到美国吗
+        expect:
+          reply: {contains: 国际配送}
+      - message: How much is shipping?
+        expect:
+          reply: {contains: costs £4}

@@ -7,21 +7,31 @@ knowledge:
     files: [knowledge/faq]
 
 vars:
-  # Regular expressions that sort the messages.
-  states_preference: (?i)\bI prefer\b|我[更最很]?喜欢
-  asks_preference: (?i)\b(do I (prefer|like)|my preferences?|(remember|know) about me)\b|我[更最]?喜欢(什么|啥|哪)|我的(偏好|喜好)|记得我
+  clause_ends: [", ", ". ", "!", "?", ";", "\n", "，", "。", "！", "？", "；"]
+  # Regular expressions that sort the messages. A \ at a line's end joins it to the next.
+  states_preference: "(?i)^\\s*((and|but|so|also|actually|hi|(please )?remember( that)?) )*I(['’]d| would| really| also| usually| always)* prefer\\s+\\S|\
+    ^\\s*(其实|不过|但是?|请?记住)?我(还是|比较|特别|非常|[也更最很])*喜欢([^的\\pP\\s]|\\s+\\S|的.{0,4}是)"
+  asks_preference: "(?i)\\b(do I (prefer|like)|what I (prefer|like)\\W*$|(what|show|list|tell)\\b.* my preferences?|(remember|know) about me)\\b|\
+    我[更最]?喜欢(的.{0,3}是)?(什么|啥|哪)|我的(偏好|喜好)|记得我(吗|\\pP*$)"
+  question: "(?i)[?？]|\\b(how|what|where|why)\\b|\\b(can|could|do|does|should|will|is|are) (I|you|it|there)\\b|\
+    吗|怎[么样]|如何|什么|多[少久]|哪|[能是可]否|能不能|可不可|是不是|有没有|[不没么呢]\\pP*$"
 
 state:
   messages: {type: messages, keep_last: 100}
   docs: {type: documents, scope: run}
   facts: {type: memories, scope: run}
   chinese: {type: bool, scope: run}
+  stated: {type: list<string>, scope: run, description: The clauses that state a preference and ask nothing.}
 
 nodes:
   detect:
     type: set
     update:
       chinese: ${input matches `\p{Han}`}
+      stated: >-
+        ${reduce(vars.clause_ends, replace(#acc, #, # + "\n"), input) | split("\n")
+          | filter(contains_any(#, ["prefer", "喜欢"]))
+          | filter(# matches vars.states_preference && not (# matches vars.question))}
   recall:
     type: retrieve
     from: memory
@@ -29,19 +39,33 @@ nodes:
   search:
     type: retrieve
     from: faq
+    # A preference is searched for only as the setting of a question.
+    query: >-
+      ${input matches vars.question ? input : reduce(state.stated, replace(#acc, #, ""), input)}
+    expand: # The customer's words, and what the pages call that.
+      ship to: [ship abroad]
+      deliver to: [ship abroad]
+      overseas: [abroad]
+      human: [customer service]
+      能寄到: [可以寄到国外]
+      发到: [寄到国外]
+      海外: [国外]
+      邮费: [运费]
+      退钱: [退款]
     top_k: 3
     min_score: 0.4
     into: docs
   remember:
     type: extract-memory
-    when: not (input matches vars.asks_preference)
     rules:
-      - match: (?i)\bI prefer\s+(?P<what>.+?)\s*([,.!?;](\s|$)|\n|$)
+      - match: (?i)\bprefer\s+(?P<what>.+?)\s*([,.](\s|$)|[!?;\n，。！？；]|$)
         kind: preference
-        text: Prefers ${match.what}
-      - match: 我[更最很]?喜欢(?P<what>[^，。！？；,!?;\n]+)
+        text: >-
+          ${any(state.stated, # contains match.what) ? "Prefers " + match.what : ""}
+      - match: 喜欢(?P<what>[^，。！？；,!?;\n]+)
         kind: preference
-        text: 喜欢${match.what}
+        text: >-
+          ${any(state.stated, # contains match.what) ? "喜欢" + match.what : ""}
   preferences:
     type: reply
     text: |-
@@ -50,6 +74,7 @@ nodes:
         : (state.chinese ? "你还没有告诉我你的喜好。" : "You have not told me what you prefer.")}
   noted:
     type: reply
+    when: len(state.stated) > 0
     text: >-
       ${state.chinese ? "好的，我记住了。" : "Noted, I will remember that."}
   answer:
@@ -66,18 +91,21 @@ nodes:
 
 edges:
   - from: START
-    to: [detect, recall, search]
-  - from: [detect, recall, search]
-    to: remember
-  - from: remember
+    to: detect
+  - from: detect
+    to: [search, remember]
+  - from: [search, remember]
+    to: recall
+  - from: recall
     to: preferences
     when: input matches vars.asks_preference
-  - from: remember
+  - from: recall
     to: noted
-    when: >-
-      input matches vars.states_preference && (len(state.docs) == 0 || not contains_any(input, ["?", "怎么", "如何", "吗"]))
-  - from: remember
-    to: sorry
-    when: len(state.docs) == 0
-  - from: remember
+  - from: noted
     to: answer
+    when: len(state.docs) > 0
+  - from: noted
+    to: sorry
+    when: len(state.stated) == 0 || input matches vars.question
+  - from: noted
+    to: END
