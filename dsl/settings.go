@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/check"
 	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/duration"
 	"github.com/graphrun/graphrun/internal/exprs"
-	"github.com/graphrun/graphrun/internal/check"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/graphrun/graphrun/engine/value"
 )
 
 // An outcome is how one task ended, after all its attempts.
@@ -25,10 +23,8 @@ const maxBackoff = time.Minute
 func (w *walk) runTask(ctx context.Context, node *Node, scope Scope, items int) outcome {
 	t := &Task{Scope: scope, node: node}
 	if node.OnError != "" {
-		if e := w.inv.journal.get(t.caughtKey()); e != nil {
-			caught := *e.failure
-			caught.Index = t.index // the item may have moved
-			return outcome{caught: &caught, attempts: max(node.Attempts, 1), ledger: &ledger{latest: e.at, retryForgets: []string{t.caughtKey()}}}
+		if o, found := t.replayCaught(); found {
+			return o
 		}
 	}
 	if matched, err := holds(node.When, &t.Scope); err != nil {
@@ -39,17 +35,20 @@ func (w *walk) runTask(ctx context.Context, node *Node, scope Scope, items int) 
 	}
 
 	t.emit(Event{Kind: EventNodeStart, Items: items})
-	o := outcome{attempts: 1}
+	o := outcome{attempts: t.currentAttempt()}
 	err := t.attempt(ctx)
 	for pause := node.Backoff; o.attempts < node.Attempts && w.worthRetrying(ctx, err); pause = min(2*pause, max(maxBackoff, pause)) {
 		t.emit(Event{Kind: EventRetry, Err: err})
 		w.inv.journal.forget(t.ledger.retryForgets)
 		t = &Task{Scope: scope, node: node, ledger: t.ledger}
-		t.ledger.retryForgets, t.ledger.cacheable, t.ledger.waitingOn, t.ledger.shown = nil, nil, nil, nil
+		t.ledger.retryForgets, t.ledger.cacheable, t.ledger.waitingOn, t.ledger.course = nil, nil, nil, 0
 		o.attempts++
 		if err = w.inv.clock.Sleep(ctx, pause); err == nil {
 			err = t.attempt(ctx)
 		}
+	}
+	if o.attempts > 1 {
+		t.keepAttempt(ctx, o.attempts, err)
 	}
 	o = w.settle(ctx, t, o, err)
 	t.emit(Event{Kind: EventNodeEnd, Items: items, Err: err})
@@ -122,21 +121,39 @@ func (w *walk) settle(ctx context.Context, t *Task, o outcome, err error) outcom
 	}
 	o.caught = failure
 	t.emit(Event{Kind: EventNotice, Text: fmt.Sprintf("going on after a failure: %v", failure)})
-	e := &entry{at: w.inv.now(), failure: failure}
-	t.list.keep()
-	w.inv.journal.put(t.caughtKey(), e)
 	if o.ledger == nil {
 		o.ledger = &ledger{}
 	}
-	o.ledger.retryForgets = append(o.ledger.retryForgets, t.caughtKey())
-	if o.ledger.reach(e.at); t.ledger.fresh {
+	if t.keepCaught(failure, o.ledger); t.ledger.fresh {
 		o.err = w.inv.save(ctx)
 	}
 	return o
 }
 
-// caughtKey covers the item, so that an edited one gets another try.
-func (t *Task) caughtKey() string { return digest(t.path(), "caught", value.JSON(t.item)) }
+func (t *Task) attemptsKey() string { return digest(t.path(), "attempts") }
+
+// currentAttempt is 1, unless the task was waiting for an answer in a later one.
+func (t *Task) currentAttempt() int {
+	if t.node.Attempts > 1 {
+		if e := t.walk.inv.journal.get(t.attemptsKey()); e != nil {
+			attempt, _ := e.response.Value.(int)
+			return attempt
+		}
+	}
+	return 1
+}
+
+// keepAttempt makes the attempts run out though each asks a question. A task
+// that has failed for good starts afresh when it is resumed.
+func (t *Task) keepAttempt(ctx context.Context, attempt int, err error) {
+	journal, key := t.walk.inv.journal, t.attemptsKey()
+	t.ledger.retryForgets = append(t.ledger.retryForgets, key)
+	if errors.Is(err, ErrWaiting) {
+		journal.put(key, &entry{response: Response{Value: attempt}})
+	} else if t.walk.isOwn(ctx, err) {
+		journal.forget([]string{key})
+	}
+}
 
 // fillCache keeps the answers that led to a task's success, and no others.
 func (w *walk) fillCache(ctx context.Context, t *Task, l *ledger) {

@@ -95,6 +95,9 @@ func (t *Task) Do(ctx context.Context, request Request, caller Caller) (any, err
 
 func (t *Task) account(key string, request Request, e *entry) {
 	t.ledger.merge(&ledger{usage: e.response.Usage, model: e.response.Model, latest: e.at})
+	if t.walk.isSubflow() {
+		t.ledger.course += course(fingerprint(value.Encode(nil, e.response.Value)))
+	}
 	if request.Kind == ModelCall {
 		t.ledger.retryForgets = append(t.ledger.retryForgets, key)
 	}

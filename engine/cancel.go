@@ -59,15 +59,19 @@ func (inv *invocation) salvage(ctx context.Context) *Checkpoint {
 	now := inv.journal.begin(inv.now())
 	w.countVisitsFromZero()
 	_ = w.execute(context.WithoutCancel(ctx), active, now) // tasks without their results fail, and write nothing
-	result.nodes = slices.DeleteFunc(result.nodes, func(n nodeResult) bool { return len(n.writes) == 0 })
-	if len(result.nodes) == 0 {
-		return nil
+	// After an edit a node may say something new, which nobody has read.
+	result.nodes = slices.DeleteFunc(result.nodes, func(n nodeResult) bool { return len(n.writes) == 0 || len(n.ledger.said) > 0 })
+	for range 2 {
+		if len(result.nodes) == 0 {
+			break
+		}
+		if c, err := w.apply(now); err == nil {
+			return c
+		}
+		// The writes clash, and those of tools matter most.
+		result.nodes = slices.DeleteFunc(result.nodes, func(n nodeResult) bool { return !w.Nodes[n.index].Salvage })
 	}
-	c, err := w.apply(now)
-	if err != nil {
-		return nil
-	}
-	return c
+	return nil
 }
 
 // Cancel ends a thread's open run for good. To stop a run that is under way,

@@ -28,6 +28,7 @@ func (w *walk) execute(ctx context.Context, active []string, now time.Time) erro
 		result.nodes = append(result.nodes, nodeResult{index: w.nodeIndex[name]})
 	}
 	w.failing.Store(false)
+	w.state = stateDigest{}
 	if len(active) == 1 {
 		w.runNode(ctx, scope, &result.nodes[0])
 	} else {

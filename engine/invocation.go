@@ -128,7 +128,7 @@ func (inv *invocation) step(ctx context.Context) error {
 		if !node.Skipped && !replayed && !slices.Contains(earlierTry, node.Name) {
 			inv.path = append(inv.path, node.Name)
 		}
-		if err != nil && len(node.ledger.shown) > 0 {
+		if err != nil && node.ledger.spoke {
 			inv.journal.put(spokeKey(node.Name), &entry{})
 		}
 	}

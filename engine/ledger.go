@@ -16,7 +16,8 @@ type ledger struct {
 	latest       time.Time // of any call or answer
 	answer       *Answer   // the user's latest
 	said         []string
-	shown        []string // what the user has seen, in this try of the step or an earlier one
+	spoke        bool // to the user, in this try of the step or an earlier one
+	course       course
 	waitingOn    []string // journal keys
 	denials      []string // the journal keys of refusals that no node has dealt with
 	retryForgets []string // the journal keys of model replies and caught failures
@@ -33,7 +34,8 @@ func (l *ledger) merge(other *ledger) {
 		l.answer = other.answer
 	}
 	l.said = append(l.said, other.said...)
-	l.shown = append(l.shown, other.shown...)
+	l.spoke = l.spoke || other.spoke
+	l.course += other.course
 	l.waitingOn = append(l.waitingOn, other.waitingOn...)
 	l.denials = append(l.denials, other.denials...)
 	l.retryForgets = append(l.retryForgets, other.retryForgets...)

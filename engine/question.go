@@ -49,10 +49,9 @@ const (
 
 // Ask returns the answer to the task's next question, or ErrWaiting. An answer
 // belongs to its place in the task, so rewording a flow does not lose it. But a
-// subflow that comes to show the person something else asks again.
+// subflow asks again if its item, or the answer to an earlier call, has changed.
 func (t *Task) Ask(question string) (Answer, error) {
-	occasion := t.occasion(question)
-	e, err := t.await(t.questionKey(occasion), asked{text: question}, occasion.asValue())
+	e, err := t.await(t.questionKey(), asked{text: question})
 	if err != nil {
 		return Answer{}, err
 	}
@@ -66,7 +65,7 @@ func (t *Task) Ask(question string) (Answer, error) {
 
 // await returns the entry of an answered question. Else it opens the question,
 // or puts it again if it now reads differently.
-func (t *Task) await(key string, question asked, occasion any) (*entry, error) {
+func (t *Task) await(key string, question asked) (*entry, error) {
 	inv := t.walk.inv
 	e := inv.journal.get(key)
 	switch {
@@ -77,7 +76,7 @@ func (t *Task) await(key string, question asked, occasion any) (*entry, error) {
 		return nil, errNotRun
 	case e == nil || e.question.text != question.text:
 		question.node = t.name()
-		inv.journal.put(key, &entry{question: &question, response: Response{Value: occasion}})
+		inv.journal.put(key, &entry{question: &question})
 	}
 	t.ledger.waitingOn = append(t.ledger.waitingOn, key)
 	return nil, ErrWaiting
@@ -90,7 +89,7 @@ func (t *Task) approve(callKey string, request Request) error {
 	for round := 0; ; round++ {
 		key := digest(callKey, "approval", strconv.Itoa(round))
 		text := fmt.Sprintf("%sRun %s with %s? (yes/no)", preface, request.Name, value.JSON(request.Body))
-		e, err := t.await(key, asked{text: text, tool: request.Name, args: request.Body}, nil)
+		e, err := t.await(key, asked{text: text, tool: request.Name, args: request.Body})
 		if err != nil {
 			return err
 		}

@@ -201,10 +201,9 @@ func TestAYesToOneDraftDoesNotSendAnother(t *testing.T) {
 		confirm    func(draft string) Action
 		reply, log string
 	}{
-		"in the question": {func(draft string) Action { return asks(draft + "?") }, "draft2?", "draft2?=ok draft2"},
-		"said before it": {func(draft string) Action {
-			return runs(flow("START>show show>ask", node("show", says(draft)), node("ask", asks("send?"))).with(Field{Field: value.Field{Name: "d", Type: textType, Default: draft}}))
-		}, "draft2\n\nsend?", "send?=ok draft2"},
+		"in the question":    {func(draft string) Action { return asks(draft + "?") }, "draft2?", "draft2?=ok draft2"},
+		"said before it":     {func(draft string) Action { return inTurn(says(draft), asks("send?")) }, "draft2\n\nsend?", "send?=ok draft2"},
+		"in another subflow": {func(string) Action { return runs(flow("START>ask", node("ask", asks("send?")))) }, "send?", "send?=ok draft2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, o := draftRig(t, c.confirm)
@@ -220,11 +219,36 @@ func TestAYesToOneDraftDoesNotSendAnother(t *testing.T) {
 	}
 }
 
-func TestAnAnswerOutlastsWhatThePersonCannotSee(t *testing.T) {
+func TestAttemptsRunOutThoughEachAsks(t *testing.T) {
 	r, o := draftRig(t, func(string) Action { return asks("send?") })
+	o.respond = func(context.Context, string) error { return errBoom }
 	r.send("")
-	r.expect(r.send("yes"), Done, "send?=yes draft2")
+	r.expect(r.send("yes"), Waiting, "")
+	r.expectFailure(r.send("yes"), kindOther, "boom")
 	same(t, "the calls", o.tally(), "draft1 draft2")
+	r.expect(r.resume(nil), Waiting, "")
+	same(t, "the calls after resuming", o.tally(), "draft1 draft2×2")
+}
+
+func TestACaughtFailureIsReplayedWithItsAnswerAndItsCalls(t *testing.T) {
+	var o outside
+	note := func(ctx context.Context, t *Task) error { return o.tool(t.Input())(ctx, t) }
+	try := Node{Name: "try", OnError: Continue, Action: inTurn(o.model("m"), asks("order?"), fails)}
+	r := newRig(t, flow("START>sub", node("sub", runs(flow("START>try try>note note>more", try, node("note", note), node("more", asks("more?")))))))
+	r.send("go")
+	r.send("A17")
+	r.expect(r.send("no"), Done, "A17 more?=no")
+	same(t, "the calls", o.tally(), "A17 m")
+}
+
+func TestASubflowKeepsItsCallsAndAnswersWhenANodeIsPutBeforeThem(t *testing.T) {
+	var o outside
+	charge, ask := node("charge", o.tool("charge")), node("ask", asks("q"))
+	r := newRig(t, flow("START>sub", node("sub", runs(flow("START>charge charge>ask", charge, ask)))))
+	r.send("")
+	r.graph = flow("START>sub", node("sub", runs(flow("START>new new>charge charge>ask", counters("new")[0], charge, ask))))
+	r.expect(r.send("yes"), Done, "charge q=yes")
+	same(t, "the calls", o.tally(), "charge")
 }
 
 func TestARewordedQuestionKeepsItsAnswerOrIsPutAgain(t *testing.T) {

@@ -144,6 +144,23 @@ func TestACancelledRunKeepsWhatTheUserHasRead(t *testing.T) {
 	same(t, "the calls", o.tally(), "x×2 y×2")
 }
 
+func TestACancelledRunKeepsNoReplyThatWasNeverShown(t *testing.T) {
+	tell := func(ctx context.Context, t *Task) error { return says("costs "+value.Text(t.Field("count")))(ctx, t) }
+	r := newRig(t, flow("START>a,b", node("a", tell), node("b", asks("q"))))
+	r.send("first")
+	r.update(Edits{Set: object{"count": 99}})
+	same(t, "the messages", contents(r.stored(r.runner().Cancel(r.ctx, r.target, Options{}))), "first")
+}
+
+func TestACancelledRunPrefersAToolsResultToAReply(t *testing.T) {
+	var o outside
+	r := newRig(t, flow("START>a,b",
+		Node{Name: "a", Salvage: true, Action: inTurn(o.tool("x"), writes("f", 1))}, node("b", inTurn(says("hi"), writes("f", 2))),
+	).with(field("f", intType, Replace)))
+	r.expectFailure(r.send(""), kindConflict, "state.f")
+	r.expect(r.stored(r.runner().Cancel(r.ctx, r.target, Options{})), Cancelled, "x")
+}
+
 func TestAnEditedGraphGoesOnWithWhatFits(t *testing.T) {
 	graph := func(name string, fields ...Field) *Graph {
 		return flow("START>"+name, node(name, asks("q"))).with(fields...)

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"hash/fnv"
 	"sync"
 
 	"github.com/graphrun/graphrun/engine/value"
@@ -55,12 +54,13 @@ func (l *itemList) put(holders []any) {
 func fingerprints(items []any) []any {
 	prints := make([]any, len(items))
 	for i, item := range items {
-		hash := fnv.New64a()
-		_, _ = hash.Write([]byte(value.JSON(item))) // never fails
-		prints[i] = int(hash.Sum64() >> 1)
+		prints[i] = fingerprintOf(item)
 	}
 	return prints
 }
+
+// fingerprintOf goes by JSON, since an item may be a lone message, which is no value.
+func fingerprintOf(item any) int { return fingerprint([]byte(value.JSON(item))) }
 
 // assignSlots gives each item the slot of an equal one. An item without an equal
 // is taken for an edit of the one in its place: it gets the slot after its

@@ -77,14 +77,20 @@ func TestAnAnswerStaysWithItsItem(t *testing.T) {
 	r.expect(r.resume(map[string]string{open[2].ID: "3"}), Done, "sum=2 sum=3")
 }
 
-func TestACaughtFailureMovesWithItsItemUnlessThatIsEdited(t *testing.T) {
+func TestAnItemDoesNotInheritTheAnswerOfTheOneThatItReplaces(t *testing.T) {
+	r := peopleRig(t, Node{Action: runs(flow("START>q", node("q", asks("sum"))))})
+	open := r.start(Input{Edits: people("ann bob")}).Questions
+	r.resume(map[string]string{open[0].ID: "1"})
+	r.update(people("dan bob"))
+	r.expect(r.resume(map[string]string{open[1].ID: "2"}), Waiting, "")
+	r.expect(r.send("3"), Done, "sum=3 sum=2")
+}
+
+func TestACaughtFailureGetsAnotherTryAfterAnEdit(t *testing.T) {
 	var paid []string
-	var caught any
-	report := node("c", func(_ context.Context, t *Task) error { caught = t.Lookup("run").(object)["errors"]; return nil })
 	r := peopleRig(t, Node{OnError: Continue, Action: pays(&paid)}, node("b", asks("q")))
-	r.graph.Nodes, r.graph.Edges = append(r.graph.Nodes, report), append(r.graph.Edges, Edge{From: []string{"b"}, To: []string{"c"}})
-	r.start(Input{Edits: people("ann bad@1 bad@2")})
-	r.update(people("bad@1 bob"))
-	r.expect(r.send("ok"), Done, "bob q=ok")
-	same(t, "the errors", caught, any([]any{object{"node": "a", "index": 0, "kind": kindOther, "message": "boom"}}))
+	r.start(Input{Edits: people("ann bad")})
+	r.update(people("ann bob"))
+	r.expect(r.send("ok"), Done, "ann bob q=ok")
+	same(t, "those paid", paid, []string{"ann", "bob"})
 }

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/graphrun/graphrun/engine/value"
 )
 
 // A Subflow is a graph to run inside a task, on a state of its own.
@@ -49,7 +52,10 @@ func (t *Task) enterSubflow(sub Subflow) (*walk, error) {
 	t.list.keep()
 	w := &walk{
 		program: p, inv: t.walk.inv, frame: newFrame(), parentPath: t.path(), parentIndex: t.nearestIndex(),
-		namePrefix: t.name() + "/", quiet: sub.Quiet || t.walk.quiet, shown: t.walk.shown,
+		namePrefix: t.name() + "/", quiet: sub.Quiet || t.walk.quiet, course: t.walk.course,
+	}
+	if t.index != NoIndex {
+		w.course += course(fingerprintOf(t.item))
 	}
 	earlier := t.repeats["subflow"]
 	if setKey(&t.repeats, "subflow", earlier+1); earlier > 0 {
@@ -66,9 +72,9 @@ func (t *Task) enterSubflow(sub Subflow) (*walk, error) {
 	if err != nil {
 		return nil, fmt.Errorf("flow %q: %w", p.Name, failuref(kindType, "%v", err))
 	}
-	if added := t.Added(t.walk.Conversation); added != nil { // it is the same run
-		w.frame.added[p.Conversation] = added
-	}
+	// It is the same run, but the caller's tool calls are for the caller to answer.
+	w.frame.added[p.Conversation] = slices.DeleteFunc(slices.Clone(t.Added(t.walk.Conversation)),
+		func(m value.Message) bool { return len(m.ToolCalls) > 0 })
 	err = w.planStart(c, nil, t.now)
 	w.frame.leave(c)
 	return w, err
@@ -95,9 +101,7 @@ func (w *walk) runToEnd(ctx context.Context, parent *Task, whole *ledger) error 
 			return err
 		}
 		w.frame.leave(w.latest.checkpoint)
-		for _, text := range w.latest.ledger.shown {
-			w.shown = digest(w.shown, text)
-		}
+		w.course += w.latest.ledger.course
 	}
 	return nil
 }

@@ -79,15 +79,17 @@ func (t *Task) Say(messageID, text string) {
 		t.ledger.said = append(t.ledger.said, text)
 		return
 	}
-	t.ledger.shown = append(t.ledger.shown, text)
+	t.ledger.spoke = true
 	if !t.walk.inv.journal.show(t.key("said "+text)) && !t.streamed[messageID] {
+		return
+	}
+	if t.ledger.said = append(t.ledger.said, text); t.walk.inv.replayOnly {
 		return
 	}
 	if !t.streamed[messageID] {
 		t.Stream(messageID, text)
 	}
 	t.emit(Event{Kind: EventMessage, Message: messageID, Text: text})
-	t.ledger.said = append(t.ledger.said, text)
 }
 
 // Memories returns long-term memory. Use it only inside Do.
@@ -127,11 +129,13 @@ func recoverAsFailure(err *error) {
 // name is the node's name as users know it: parent/child inside a subflow.
 func (t *Task) name() string { return t.walk.namePrefix + t.node.Name }
 
-// path tells this task from every other of the step.
+// path tells this task from every other of the step. In a subflow it counts the
+// node's visits, not steps, so that it stays the same on another way there.
 func (t *Task) path() string {
 	path := t.node.Name
 	if t.walk.isSubflow() {
-		path = t.walk.parentPath + "/" + strconv.Itoa(t.step) + "/" + path
+		visits, _ := t.walk.frame.visits[path].(int)
+		path = t.walk.parentPath + "/" + strconv.Itoa(visits) + "/" + path
 	}
 	if t.index != NoIndex {
 		path += "[" + strconv.Itoa(t.list.slot(t.index)) + "]"

@@ -21,13 +21,14 @@ type walk struct {
 	caught  []any
 	planner planner
 	failing atomic.Bool // no more items are started
+	state   stateDigest
 
 	// Of a subflow:
 	parentPath  string
 	parentIndex int
 	namePrefix  string
 	quiet       bool   // what it says is returned, not shown
-	shown       string // a digest of what it, and the subflows around it, have shown so far
+	course      course // with that of the subflows around it
 }
 
 func (w *walk) isSubflow() bool { return w.parentPath != "" }

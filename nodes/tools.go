@@ -2,9 +2,10 @@ package nodes
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
@@ -62,11 +63,8 @@ func buildTools(b Builder) engine.Action {
 
 func (n toolsNode) run(ctx context.Context, task *engine.Task) error {
 	calls := unansweredCalls(n.conversation.messages(task), task.Added(n.conversation.Name))
-	branches, results := make([]string, len(calls)), make([]any, len(calls))
-	for i := range calls {
-		branches[i] = strconv.Itoa(i)
-	}
-	errs := task.Parallel(ctx, branches, func(ctx context.Context, i int, task *engine.Task) error {
+	results := make([]any, len(calls))
+	errs := task.Parallel(ctx, branchNames(calls), func(ctx context.Context, i int, task *engine.Task) error {
 		tool, err := findTool(ctx, task, n.offered(), calls[i].Name)
 		if err == nil {
 			results[i], err = tool.call(ctx, task, calls[i].Args, true)
@@ -91,6 +89,18 @@ func (n toolsNode) run(ctx context.Context, task *engine.Task) error {
 		return nil
 	}
 	return n.conversation.Write(task, answers)
+}
+
+// branchNames names calls by what they ask for. Their ids change when a retry asks
+// the model again, and their places when one is edited out of its message.
+func branchNames(calls []value.ToolCall) []string {
+	names, seen := make([]string, len(calls)), map[[sha256.Size]byte]int{}
+	for i, call := range calls {
+		sum := sha256.Sum256([]byte(call.Name + value.JSON(call.Args)))
+		names[i] = fmt.Sprintf("%x-%d", sum[:8], seen[sum])
+		seen[sum]++
+	}
+	return names
 }
 
 // unansweredCalls leaves out those of earlier runs, which the user has moved on from.
