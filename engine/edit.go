@@ -1,6 +1,9 @@
 package engine
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Update edits a thread's state. Its run keeps its place.
 func (r *Runner) Update(ctx context.Context, target Target, edits Edits, options Options) (*Result, error) {
@@ -59,28 +62,36 @@ func (v view) beforeLatestRun() (*branchPoint, error) {
 	}
 }
 
-// edit adds a checkpoint with writes, after the head or else at branch. A
-// branch is a run of its own, so that its calls have new idempotency keys.
+// edit adds a checkpoint with writes, after the head or else at branch.
 func (inv *invocation) edit(ctx context.Context, branch *branchPoint, writes []write) error {
 	now := inv.now()
 	c := &Checkpoint{Source: FromUpdate}
 	if branch != nil {
 		inv.abandon(ctx)
 		*inv.frame = *branch.frame
-		next := &run{id: newRunID(), previous: branch.run.previous, flowHash: inv.walk.Hash, vars: branch.run.vars, status: Done, createdAt: now}
-		if len(inv.frame.next) > 0 {
-			next.status = Paused
-		}
-		inv.switchRun(next)
-		c.run = next.id
+		inv.switchRun(branch.runToGoOn(inv.walk.Hash, now))
+		c.run = inv.run.id
 	}
 	c.Step, c.Next, c.joins = inv.frame.step, inv.frame.next, inv.frame.joins
 	if err := inv.walk.prepare(c, writes, hexDigest(inv.header.ID, inv.header.Head), now); err != nil {
 		return refusef("thread %q: %w", inv.header.ID, err)
 	}
 	inv.record(c)
-	if branch != nil {
+	if branch != nil && inv.run != branch.run {
 		inv.run.first = c.ID
 	}
 	return nil
+}
+
+// runToGoOn returns the run of a branch. One with steps to take is a run of its
+// own, so that its calls have new idempotency keys. One from the end of a run
+// stays in that run, which the next then knows as its previous.
+func (b *branchPoint) runToGoOn(flowHash string, now time.Time) *run {
+	status := Paused
+	if len(b.frame.next) == 0 {
+		if status = Done; b.run.status == Done {
+			return b.run
+		}
+	}
+	return &run{id: newRunID(), previous: b.run.previous, flowHash: flowHash, vars: b.run.vars, status: status, createdAt: now}
 }

@@ -93,11 +93,16 @@ func (n *extractNode) run(ctx context.Context, task *engine.Task) error {
 		return err
 	}
 	spoken := n.spoken(task)
-	said := slices.DeleteFunc(slices.Clone(spoken), func(m value.Message) bool { return !isFromUser(m) })
+	all := slices.DeleteFunc(slices.Clone(spoken), func(m value.Message) bool { return !isFromUser(m) })
+	said, err := v.unlearnt(ctx, all)
+	if err != nil {
+		return err
+	}
 	changes, err := applyRules(task, n.rules, said)
 	if err != nil {
 		return err
 	}
+	ruled := len(changes) > 0
 	if n.turns {
 		for _, m := range spoken {
 			changes = append(changes, memory.Change{
@@ -105,12 +110,20 @@ func (n *extractNode) run(ctx context.Context, task *engine.Task) error {
 			})
 		}
 	}
-	// These go first, so that the model sees them and its failure does not lose them.
-	if _, err = v.apply(ctx, n.ttl, changes...); err != nil || n.extractor == nil || len(said) == 0 {
-		return err
+	if n.extractor != nil && len(said) > 0 {
+		// These go first, so that the model sees them and its failure does not lose them.
+		if _, err = v.apply(ctx, n.ttl, changes...); err != nil {
+			return err
+		}
+		if changes, err = n.extractor.extract(ctx, v, n.conversation.messages(task), said); err != nil {
+			return err
+		}
 	}
-	if changes, err = n.extractor.extract(ctx, v, n.conversation.messages(task), said); err != nil {
-		return err
+	// Most runs have one message, which is not worth a write if it taught nothing.
+	if ruled || len(changes) > 0 || len(all) > 1 {
+		for _, m := range said {
+			changes = append(changes, memory.Change{Op: memory.Learnt, Message: m.ID})
+		}
 	}
 	_, err = v.apply(ctx, n.ttl, changes...)
 	return err

@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -47,6 +48,7 @@ func (v *vault) do(ctx context.Context, kind engine.CallKind, body map[string]an
 	body["namespace"] = listOf(v.ns)
 	request := engine.Request{Kind: kind, Name: memoryName, Body: body}
 	answer, err := v.task.Do(ctx, request, func(ctx context.Context, c engine.Call) (engine.Response, error) {
+		v.client.Node = fmt.Sprintln(c.Node, c.Index)
 		records, err := call(ctx, c.Key)
 		memories := make([]value.Memory, len(records))
 		for i := range records {
@@ -63,6 +65,30 @@ func (v *vault) list(ctx context.Context, filter memory.Filter) ([]value.Memory,
 	return v.do(ctx, engine.ReadCall, body, func(ctx context.Context, _ string) ([]memory.Record, error) {
 		return v.client.List(ctx, v.ns, filter)
 	})
+}
+
+// unlearnt leaves out the messages that the node has dealt with on an earlier
+// visit. A run lasts through its questions, and to learn from them again would
+// bring back what was forgotten or replaced since.
+func (v *vault) unlearnt(ctx context.Context, said []value.Message) ([]value.Message, error) {
+	if len(said) < 2 {
+		return said, nil
+	}
+	ids := make([]string, len(said))
+	for i := range said {
+		ids[i] = said[i].ID
+	}
+	learnt, err := v.do(ctx, engine.ReadCall, map[string]any{"learnt": listOf(ids)}, func(ctx context.Context, _ string) ([]memory.Record, error) {
+		ids, err := v.client.Learnt(ctx, v.ns, ids)
+		records := make([]memory.Record, len(ids))
+		for i, id := range ids {
+			records[i].Key = id
+		}
+		return records, err
+	})
+	return slices.DeleteFunc(slices.Clone(said), func(m value.Message) bool {
+		return slices.ContainsFunc(learnt, func(mark value.Memory) bool { return mark.Key == m.ID })
+	}), err
 }
 
 // search goes by meaning too, unless embedder is nil.

@@ -28,6 +28,8 @@ const (
 	Correct
 	// Retract deletes the record under Key if it still has Text. Its history stays.
 	Retract
+	// Learnt stores no record, but notes for [Client.Learnt] that Message has been dealt with.
+	Learnt
 )
 
 // A Change is one edit of a namespace. What is already stored is only touched:
@@ -41,10 +43,11 @@ type Change struct {
 	Value     any
 	Expires   time.Time // zero is never
 
+	Owner   string    // outside users/, if not the client's user or else the old record's owner
 	Thread  string    // the source, if not the client's
 	At      time.Time // when it was said, if not now
 	Created time.Time // of a new key, if earlier than At
-	Message string    // the id of a turn's message, which a run stores only once
+	Message string    // the id of a turn's message, which a run stores only once; or what to mark as Learnt
 }
 
 // maxKind leaves room in a generated key for its number.
@@ -53,7 +56,7 @@ const maxKind = store.MaxKey - 24
 // Check reports why the change cannot be applied.
 func (c *Change) Check() error {
 	switch {
-	case c.Op != Retract && c.Value == nil && strings.TrimSpace(c.Text) == "":
+	case c.Op < Retract && c.Value == nil && strings.TrimSpace(c.Text) == "":
 		return errors.New("a record needs a text or a value")
 	case len(c.Kind) > maxKind:
 		return fmt.Errorf("a kind of %d bytes %w: the limit is %d", len(c.Kind), store.ErrInvalid, maxKind)

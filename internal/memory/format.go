@@ -141,8 +141,12 @@ func unreadable(ns store.Namespace, err error) error {
 
 func (v *version) record() (Record, error) {
 	decoded, err := value.Decode(v.value)
+	owner := v.owner
+	if userOf(v.ns) != "" {
+		owner = ""
+	}
 	return Record{
-		Namespace: v.ns, Key: v.key, Kind: v.kind, Text: v.text, Value: decoded, Thread: v.thread,
+		Owner: owner, Namespace: v.ns, Key: v.key, Kind: v.kind, Text: v.text, Value: decoded, Thread: v.thread,
 		CreatedAt: v.created, UpdatedAt: v.updated, ExpiresAt: v.expires, Deleted: v.deleted,
 	}, unreadable(v.ns, err)
 }

@@ -53,7 +53,7 @@ func (c *Change) read(line string) error {
 	// What a listing or search adds to a record is passed over, so that it can be imported.
 	targets := map[string]any{
 		"namespace": &c.Namespace, "key": &c.Key, "kind": &c.Kind, "text": &c.Text, "value": &c.Value, "thread": &c.Thread,
-		"created_at": &c.Created, "updated_at": &c.At, "expires_at": &c.Expires, "score": new(any), "context": new(any),
+		"created_at": &c.Created, "updated_at": &c.At, "expires_at": &c.Expires, "owner": &c.Owner, "score": new(any), "context": new(any),
 	}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		if targets[key] == nil {

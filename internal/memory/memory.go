@@ -36,6 +36,8 @@ type Client struct {
 	User string
 	// Thread and Run are recorded as the source of what is written.
 	Thread, Run string
+	// Node is the part of the run that uses the client. Each learns from a message once.
+	Node string
 }
 
 // A Record is one version of what a key holds.
@@ -50,6 +52,7 @@ type Record struct {
 	CreatedAt time.Time       `json:"created_at"` // of the key
 	UpdatedAt time.Time       `json:"updated_at"` // when it was last stated
 	ExpiresAt time.Time       `json:"expires_at,omitzero"`
+	Owner     string          `json:"owner,omitzero"`   // if the namespace does not say
 	Deleted   bool            `json:"deleted,omitzero"` // marks a deletion in a history
 	Context   string          `json:"context,omitzero"` // of a turn in a search: it and its neighbours
 }

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"time"
 
@@ -49,6 +50,24 @@ func (c *Client) putReceipt(items store.ItemWriter, ns store.Namespace, id strin
 	w.Time(c.Now)
 	w.Texts(keys)
 	return items.Put(ns, store.Item{Table: tableReceipts, Key: c.receiptPrefix() + digest(id), Owner: c.owner(ns), Body: w})
+}
+
+func (c *Client) learntID(message string) string { return "learnt " + digest(c.Node) + message }
+
+// Learnt returns those of the messages that the client's node has dealt with in this run.
+func (c *Client) Learnt(ctx context.Context, ns store.Namespace, messages []string) (learnt []string, err error) {
+	err = c.Store.ReadItems(ctx, func(items store.Items) error {
+		learnt = nil
+		for _, message := range messages {
+			if _, made, err := c.receipt(items, ns, c.learntID(message)); err != nil {
+				return err
+			} else if made {
+				learnt = append(learnt, message)
+			}
+		}
+		return nil
+	})
+	return learnt, err
 }
 
 // acknowledge records a write, and drops the receipts of the thread's other runs.

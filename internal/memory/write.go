@@ -91,6 +91,9 @@ type space struct {
 }
 
 func (s *space) change(c *Change) (*version, error) {
+	if c.Op == Learnt {
+		return nil, s.putReceipt(s.items, s.ns, s.learntID(c.Message), nil)
+	}
 	old, err := s.live(c.Key)
 	if err != nil {
 		return nil, err
@@ -134,11 +137,11 @@ func (s *space) draft(c *Change, old *version) (*version, error) {
 	canonical, err := value.Type{}.Coerce(c.Value)
 	at := stamp(cmp.Or(c.At, s.Now))
 	v := &version{
-		ns: s.ns, key: c.Key, owner: s.owner(s.ns), kind: c.Kind, text: c.Text, value: string(value.Encode(nil, canonical)),
+		ns: s.ns, key: c.Key, owner: cmp.Or(userOf(s.ns), c.Owner, s.User), kind: c.Kind, text: c.Text, value: string(value.Encode(nil, canonical)),
 		thread: cmp.Or(c.Thread, s.Thread), run: s.Run, created: stamp(cmp.Or(c.Created, at)), updated: at, expires: stamp(c.Expires),
 	}
 	if old != nil {
-		v.kind = cmp.Or(v.kind, old.kind)
+		v.kind, v.owner = cmp.Or(v.kind, old.kind), cmp.Or(v.owner, old.owner)
 	}
 	v.kind = cmp.Or(v.kind, DefaultKind)
 	return v, err
