@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,20 +20,22 @@ func (s *section) reaching(e *toolEntry, kind string) *section {
 	scoped.settings = s.scope // the templates here may use args too
 	e.env, e.unusable = scoped.environment(s.node)
 	s.c.secrets.ofTools = append(s.c.secrets.ofTools, sortedKeys(e.env)...)
-	e.tool.Target = s.toolTarget(kind)
+	folder, _ := filepath.Abs(s.c.path(".")) // a command runs there
+	e.tool.Target = s.toolTarget(kind, folder+value.JSON(e.env))
 	return s
 }
 
 // local finishes the outline of a tool that stays in the process.
 func (s *section) local(e *toolEntry) *section {
-	e.tool.Target = s.toolTarget("local")
+	e.tool.Target = s.toolTarget("local", "")
 	return s.in(s.scope.Without("env", "env is only for http, command and mcp tools: from here it would reach the state"))
 }
 
-// toolTarget digests the definition as written, and the values of what it reads
-// besides its arguments and the environment.
-func (s *section) toolTarget(kind string) func(nodes.Env) string {
+// toolTarget digests the definition as written, its surroundings, and the values
+// of what it reads besides its arguments.
+func (s *section) toolTarget(kind, surroundings string) func(nodes.Env) string {
 	definition := sha256.New()
+	fmt.Fprint(definition, surroundings)
 	hashNode(definition, s.node)
 	fixed := s.c.graph.Name + "\x00" + string(definition.Sum(nil))
 	reads := s.readsUnder(s.node)

@@ -124,7 +124,12 @@ func (w *walk) settle(ctx context.Context, t *Task, o outcome, err error) outcom
 	if o.ledger == nil {
 		o.ledger = &ledger{}
 	}
-	if t.keepCaught(failure, o.ledger); t.ledger.fresh {
+	if t.node.Salvage && len(t.writes) > 0 {
+		o.writes = t.writes // a replay has to run the node again to get them
+	} else {
+		t.keepCaught(failure, o.ledger)
+	}
+	if t.ledger.fresh {
 		o.err = w.inv.save(ctx)
 	}
 	return o

@@ -128,7 +128,7 @@ func (t *Task) obtain(ctx context.Context, key, identity string, request Request
 			return e, err
 		}
 	}
-	if request.Approve {
+	if request.Approve || inv.journal.hasVerdict(key) {
 		if err := t.approve(key, request); err != nil {
 			return nil, err
 		}

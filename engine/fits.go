@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ func (r *Runner) Fits(ctx context.Context, thread string) error {
 		}
 	}
 	_, err = p.adjustments(s.frame, suppliedAnew, false)
-	if err = errors.Join(err, p.checkPending(s.frame)); err != nil {
+	if err = errors.Join(err, cmp.Or(p.checkPending(s.frame), p.checkAskers(s.journal))); err != nil {
 		return refuse(fmt.Errorf("thread %q: %w", thread, err))
 	}
 	return nil

@@ -66,7 +66,7 @@ type Node struct {
 	Subflows    []*Graph      // all the graphs that Action may run; nil if that is not known
 
 	// Salvage makes a cancelled run keep what the node can write from the tool
-	// results that it already has.
+	// results that it already has. So does a failure that OnError catches.
 	Salvage bool
 }
 

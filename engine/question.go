@@ -87,7 +87,7 @@ func (t *Task) await(key string, question asked) (*entry, error) {
 func (t *Task) approve(callKey string, request Request) error {
 	preface := ""
 	for round := 0; ; round++ {
-		key := digest(callKey, "approval", strconv.Itoa(round))
+		key := approvalKey(callKey, round)
 		text := fmt.Sprintf("%sRun %s with %s? (yes/no)", preface, request.Name, value.JSON(request.Body))
 		e, err := t.await(key, asked{text: text, tool: request.Name, args: request.Body})
 		if err != nil {
@@ -112,6 +112,20 @@ func (t *Task) approve(callKey string, request Request) error {
 			return failuref(kindDenied, "the call to %s was not approved%s", request.Name, reason)
 		}
 	}
+}
+
+func approvalKey(callKey string, round int) string {
+	return digest(callKey, "approval", strconv.Itoa(round))
+}
+
+// hasVerdict reports whether a person has answered for a call. Their no holds
+// even if the flow has since dropped the need for approval.
+func (j *journal) hasVerdict(callKey string) bool {
+	if j.isEmpty() {
+		return false
+	}
+	e := j.get(approvalKey(callKey, 0))
+	return e != nil && e.question.stage != unanswered
 }
 
 // lapse uses up refusals, so that resuming asks again.

@@ -284,3 +284,12 @@ func TestAnAnswerSaysThatItsVarsAreNotUsed(t *testing.T) {
 		t.Errorf("the notices are %+v", *notices)
 	}
 }
+
+func TestANoHoldsThoughTheFlowNoLongerAsks(t *testing.T) {
+	var o outside
+	r := newRig(t, flow("START>a", node("a", o.does(Request{Kind: ToolCall, Name: "pay", Approve: true}))))
+	r.send("")
+	r.graph = flow("START>a", node("a", o.tool("pay")))
+	r.expectFailure(r.send("no"), kindDenied, "pay was not approved")
+	same(t, "the calls", o.tally(), "")
+}

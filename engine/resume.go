@@ -33,7 +33,7 @@ func (inv *invocation) resume(ctx context.Context, writes []write, answers map[s
 	if inv.run.status == Paused && len(answers) > 0 {
 		return refusef("thread %q is paused, not waiting for an answer; resume it without one first", inv.header.ID)
 	}
-	if err := inv.checkAskers(); err != nil {
+	if err := inv.walk.checkAskers(inv.journal); err != nil {
 		return refusef("thread %q cannot go on: %w", inv.header.ID, err)
 	}
 	if err := inv.answer(answers); err != nil {
@@ -94,10 +94,11 @@ func (inv *invocation) makeReady() (err error) {
 
 // checkAskers reports an open question whose node is gone from its subflow.
 // The subflow would be replayed without it, and the answer lost.
-func (inv *invocation) checkAskers() error {
-	for _, key := range inv.journal.openKeys() {
-		if err := inv.walk.checkAsker(inv.journal.entries[key].question.node); err != nil {
-			return err
+func (g *Graph) checkAskers(j *journal) error {
+	for _, key := range j.openKeys() {
+		node := j.entries[key].question.node
+		if err := g.checkAsker(node); err != nil {
+			return fmt.Errorf("it waits on the question of %s, but %w", node, err)
 		}
 	}
 	return nil

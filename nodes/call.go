@@ -84,11 +84,11 @@ func (n *callNode) run(ctx context.Context, task *engine.Task) error {
 	if errors.Is(err, engine.ErrWaiting) {
 		return err
 	}
-	if err == nil {
-		err = n.store(task, result)
-	}
 	if err != nil {
 		return fmt.Errorf("tool %s: %w", tool.Name, err)
+	}
+	if err := n.store(task, result); err != nil {
+		return fmt.Errorf("tool %s: %w; the result is saved, and only a new run calls the tool again", tool.Name, err)
 	}
 	return nil
 }

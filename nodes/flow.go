@@ -13,7 +13,7 @@ func flowSpec() Spec {
 		Summary: "Runs another flow as one node.",
 		Description: "The other flow has a fresh state of its own, and this run's user, `input` and models. " +
 			"Its `messages` too start empty, unless `with` passes `messages: ${state.messages}`. " +
-			"What it says reaches the user, and its questions come up through any depth. A flow cannot run itself.",
+			"What it says reaches the user, and joins this flow's conversation if `into` takes its `messages`. Its questions come up through any depth. A flow cannot run itself.",
 		Options: []Option{
 			{Name: "file", Kind: FlowFile, Required: true, Description: "The flow to run, relative to this file."},
 			{Name: "with", Kind: Arguments, Description: "The first values of its fields, as `its field: value`."},

@@ -3,6 +3,7 @@ package nodes
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine"
@@ -133,6 +134,7 @@ func (n *llmNode) converse(ctx context.Context, task *engine.Task) error {
 		return err
 	}
 	reply.ID, reply.Role, reply.Sources = id, value.RoleAssistant, n.cite.sources(task)
+	reply.ToolCalls = markUnoffered(reply.ToolCalls, n.tools, prompt.Tools)
 	task.Say(id, reply.Content)
 	return n.into[0].Write(task, []value.Message{reply})
 }
@@ -145,6 +147,9 @@ func (n *llmNode) writeText(ctx context.Context, task *engine.Task) error {
 	reply, err := generate(ctx, task, n.model, prompt, nil)
 	if err != nil {
 		return err
+	}
+	if reply.Content == "" && len(reply.ToolCalls) > 0 {
+		return modelError{fmt.Errorf("model %s gave no text, only a call to the tool %s, which it was not offered", n.model.Name(), reply.ToolCalls[0].Name)}
 	}
 	return n.into[0].Write(task, reply.Content)
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
@@ -47,6 +49,9 @@ type ToolChoice struct {
 func (t *Tool) call(ctx context.Context, task *engine.Task, written map[string]any, keepFailure bool) (any, error) {
 	if text, malformed := written[toolcall.MalformedArgs]; malformed {
 		return nil, toolFailure("type", "the arguments are not a JSON object: %.200s", value.Text(text))
+	}
+	if written[toolcall.Unoffered] != nil {
+		return nil, toolFailure("tool", "the tool %s was not offered", t.Name)
 	}
 	args, err := t.Check(written)
 	if err != nil {
@@ -95,6 +100,19 @@ func findTool(ctx context.Context, task *engine.Task, sets []Toolset, name strin
 		return nil, unlisted
 	}
 	return nil, toolFailure("tool", "there is no tool %q; the tools are %s", name, value.JSON(names))
+}
+
+// markUnoffered marks the calls to tools that are not among those of sets, which offered describes.
+func markUnoffered(calls []value.ToolCall, sets []Toolset, offered []ToolSpec) []value.ToolCall {
+	calls = slices.Clone(calls)
+	for i, call := range calls {
+		if !slices.ContainsFunc(offered, func(spec ToolSpec) bool { return spec.Name == call.Name }) &&
+			!slices.ContainsFunc(sets, func(set Toolset) bool { return set.Known(call.Name) != nil }) {
+			calls[i].Args = maps.Collect(maps.All(call.Args))
+			calls[i].Args[toolcall.Unoffered] = true
+		}
+	}
+	return calls
 }
 
 // describeTools returns what a model is told of the tools.

@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -16,7 +17,7 @@ func toolsSpec() Spec {
 		Type:    "tools",
 		Summary: "Runs the tool calls that a model asked for.",
 		Description: "It runs this run's unanswered calls at once, and adds a `tool` message for each. " +
-			"Only tools that an `llm` node of the flow offers can run. An unknown tool, wrong arguments, " +
+			"A model can run only the tools that its own node offered. An unknown tool, wrong arguments, " +
 			"a failure or a refused approval becomes that call's result, for the model to read.",
 		Options:   []Option{messagesOption(EditField)},
 		NoForEach: true,
@@ -72,12 +73,15 @@ func (n toolsNode) run(ctx context.Context, task *engine.Task) error {
 		return err
 	})
 	var answers []value.Message
+	var stopped error
 	for i, err := range errs {
 		answer := value.Message{Role: value.RoleTool, ToolCallID: calls[i].ID, Content: value.Text(results[i])}
 		switch _, failed := errors.AsType[*engine.Failure](err); {
 		case err == nil:
-		case ctx.Err() != nil || errors.Is(err, engine.ErrWaiting):
+		case errors.Is(err, engine.ErrWaiting):
 			return err
+		case ctx.Err() != nil: // the answers are kept if this is a timeout that on_error catches
+			answer.Content, stopped = "error: the call did not finish, and may have taken effect", err
 		case failed:
 			answer.Content = "error: " + err.Error()
 		default:
@@ -88,7 +92,7 @@ func (n toolsNode) run(ctx context.Context, task *engine.Task) error {
 	if len(answers) == 0 {
 		return nil
 	}
-	return n.conversation.Write(task, answers)
+	return cmp.Or(n.conversation.Write(task, answers), stopped)
 }
 
 // branchNames names calls by what they ask for. Their ids change when a retry asks

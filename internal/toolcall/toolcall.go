@@ -6,6 +6,10 @@ package toolcall
 // were not a JSON object. It holds the text that the model wrote.
 const MalformedArgs = "$malformed"
 
+// Unoffered is a key in the Args of a call to a tool that the model was not
+// offered. Another node may offer that tool, but this call must not run it.
+const Unoffered = "$unoffered"
+
 const flowMark = "$flow"
 
 // FlowStart returns what is journalled for a tool that runs a flow. Its work
