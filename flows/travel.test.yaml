@@ -106,3 +106,11 @@ tests:
       - message: 2020-02-29 to 2020-02-29
         expect:
           reply: {contains: budget}
+
+  - name: takes dates that the model gives in other words
+    turns:
+      - message: 5月1日到8日去成都
+        mock:
+          understand: {destination: 成都, dates: 5月1日到5月8日, budget: null}
+        expect:
+          reply: {contains: 预算}

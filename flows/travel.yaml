@@ -56,11 +56,12 @@ nodes:
     into: [destination, dates, budget]
   missing:
     type: set
-    description: Checks the dates, whoever read them. AddDate turns a day that does not exist into another.
+    description: Checks a range of dates, and takes a model's other wording if it has two numbers. AddDate turns a day that does not exist into another.
     update:
       dates_ok: >-
         ${let dates = trim(state.dates ?? "");
-          dates matches vars.date_range && dates[:10] <= dates[-10:] && all([dates[:10], dates[-10:]],
+          not (dates matches vars.date_range) ? dates matches `\d\D+\d`
+          : dates[:10] <= dates[-10:] && all([dates[:10], dates[-10:]],
             date(#[:4] + "-01-01").AddDate(0, int(#[5:7]) - 1, int(#[8:]) - 1).Format("2006-01-02") == #)}
   ask_destination:
     type: ask
