@@ -23,7 +23,7 @@ const maxBackoff = time.Minute
 func (w *walk) runTask(ctx context.Context, node *Node, scope Scope, items int) outcome {
 	t := &Task{Scope: scope, node: node}
 	if node.OnError != "" {
-		if o, found := t.replayCaught(); found {
+		if o, found := t.replayCaught(t.caughtKey()); found {
 			return o
 		}
 	}
@@ -124,12 +124,10 @@ func (w *walk) settle(ctx context.Context, t *Task, o outcome, err error) outcom
 	if o.ledger == nil {
 		o.ledger = &ledger{}
 	}
-	if t.node.Salvage && len(t.writes) > 0 {
-		o.writes = t.writes // a replay has to run the node again to get them
-	} else {
-		t.keepCaught(failure, o.ledger)
+	if t.node.Salvage {
+		o.writes = t.rewrite(messagesIn(t.writes))
 	}
-	if t.ledger.fresh {
+	if t.keepCaught(t.caughtKey(), failure, o.ledger, o.writes); t.ledger.fresh {
 		o.err = w.inv.save(ctx)
 	}
 	return o

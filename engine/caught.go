@@ -1,32 +1,77 @@
 package engine
 
 import (
+	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-// A failure that on_error has caught is journalled, so that a replay takes the
-// same way. Once the state has been edited, the task gets another try.
+// A failure that has been caught is journalled, so that a replay takes the same
+// way. Once the state has been edited, the work gets another try.
+
+// KeepFailure runs work that makes calls of its own, such as a subflow, and
+// journals its failure as [Request.KeepFailure] does that of one call.
+func (t *Task) KeepFailure(ctx context.Context, work func() error) error {
+	key := t.key("kept failure")
+	if o, found := t.replayCaught(key); found {
+		t.ledger.course = 0 // the kept one includes it
+		t.ledger.merge(o.ledger)
+		return o.caught
+	}
+	err := work()
+	if !t.walk.isOwn(ctx, err) {
+		return err
+	}
+	failure := failureOf("", NoIndex, err)
+	t.keepCaught(key, failure, &t.ledger, nil)
+	return failure
+}
 
 func (t *Task) caughtKey() string { return digest(t.path(), "caught") }
 
-// keepCaught journals a failure with what later steps need of the task's ledger.
-func (t *Task) keepCaught(failure *Failure, l *ledger) {
-	kept := map[string]any{"state": t.walk.state.of(t.state), "course": int(l.course)}
+// keepCaught journals a failure with what later steps need of the task: part of
+// its ledger, and the messages in writes.
+func (t *Task) keepCaught(key string, failure *Failure, l *ledger, writes []write) {
+	kept := map[string]any{"state": t.walk.state.of(t.state), "course": int(l.course), "messages": messagesIn(writes)}
 	if l.answer != nil {
 		kept["answer"], kept["answered"] = l.answer.Text, int(l.answer.At.UnixMicro())
 	}
 	e := &entry{at: t.walk.inv.now(), failure: failure, response: Response{Value: kept, Model: l.model, Usage: l.usage}}
 	t.list.keep()
-	t.walk.inv.journal.put(t.caughtKey(), e)
-	l.retryForgets = append(l.retryForgets, t.caughtKey())
+	t.walk.inv.journal.put(key, e)
+	l.retryForgets = append(l.retryForgets, key)
 	l.reach(e.at)
 }
 
-func (t *Task) replayCaught() (_ outcome, found bool) {
-	e := t.walk.inv.journal.get(t.caughtKey())
+// messagesIn returns the messages that writes add, by field.
+func messagesIn(writes []write) map[string]any {
+	byField := map[string]any{}
+	for _, w := range writes {
+		edits, _ := w.value.([]edit)
+		for _, e := range edits {
+			if messages, _ := byField[w.field.Name].([]value.Message); !e.remove && !e.removeAll {
+				byField[w.field.Name] = append(messages, e.message)
+			}
+		}
+	}
+	return byField
+}
+
+// rewrite returns the writes that add messages to their fields.
+func (t *Task) rewrite(byField map[string]any) []write {
+	again := Task{Scope: t.Scope, node: t.node}
+	for _, field := range slices.Sorted(maps.Keys(byField)) {
+		_ = again.Write(field, byField[field]) // fails only if an edit of the flow took the field away
+	}
+	return again.writes
+}
+
+func (t *Task) replayCaught(key string) (_ outcome, found bool) {
+	e := t.walk.inv.journal.get(key)
 	if e == nil {
 		return outcome{}, false
 	}
@@ -35,12 +80,13 @@ func (t *Task) replayCaught() (_ outcome, found bool) {
 		return outcome{}, false
 	}
 	sum, _ := kept["course"].(int)
-	l := &ledger{usage: e.response.Usage, model: e.response.Model, latest: e.at, course: course(sum), retryForgets: []string{t.caughtKey()}}
+	l := &ledger{usage: e.response.Usage, model: e.response.Model, latest: e.at, course: course(sum), retryForgets: []string{key}}
 	if text, answered := kept["answer"].(string); answered {
 		at, _ := kept["answered"].(int)
 		l.answer = &Answer{Text: text, At: time.UnixMicro(int64(at))}
 	}
-	return outcome{caught: e.failure, attempts: max(t.node.Attempts, 1), ledger: l}, true
+	messages, _ := kept["messages"].(map[string]any)
+	return outcome{caught: e.failure, attempts: max(t.node.Attempts, 1), ledger: l, writes: t.rewrite(messages)}, true
 }
 
 // A stateDigest is worked out at most once a step, however many items fail.
@@ -49,7 +95,20 @@ type stateDigest struct {
 	sum  int
 }
 
+// of leaves out the ids of messages, which in a subflow change with a fork.
 func (d *stateDigest) of(state map[string]any) int {
-	d.once.Do(func() { d.sum = fingerprint(value.Encode(nil, state)) })
+	d.once.Do(func() {
+		state = maps.Clone(state)
+		for name, v := range state {
+			if messages, ok := v.([]value.Message); ok {
+				messages = slices.Clone(messages)
+				for i := range messages {
+					messages[i].ID = ""
+				}
+				state[name] = messages
+			}
+		}
+		d.sum = fingerprint(value.Encode(nil, state))
+	})
 	return d.sum
 }

@@ -66,7 +66,8 @@ type Node struct {
 	Subflows    []*Graph      // all the graphs that Action may run; nil if that is not known
 
 	// Salvage makes a cancelled run keep what the node can write from the tool
-	// results that it already has. So does a failure that OnError catches.
+	// results that it already has. After a failure that OnError catches, the
+	// messages that it has written are kept.
 	Salvage bool
 }
 

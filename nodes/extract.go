@@ -130,15 +130,19 @@ func (n *extractNode) run(ctx context.Context, task *engine.Task) error {
 }
 
 // spoken returns what the user and the assistant said in this run. Without a
-// conversation, as in many a subflow, that is the input alone.
+// conversation of its own, as in many a subflow, that ends with the input.
 func (n *extractNode) spoken(task *engine.Task) []value.Message {
 	spoken := dialogue(task.Added(n.conversation.Name))
-	if input := task.Input(); strings.TrimSpace(input) != "" && !slices.ContainsFunc(spoken, isFromUser) {
-		message := value.Message{ID: "input " + input, Role: value.RoleUser, Content: input}
+	input := value.Message{ID: "input " + task.Input(), Role: value.RoleUser, Content: task.Input()}
+	switch {
+	case strings.TrimSpace(input.Content) == "":
+	case !slices.ContainsFunc(spoken, isFromUser):
 		if len(spoken) > 0 {
-			message.CreatedAt = spoken[0].CreatedAt
+			input.CreatedAt = spoken[0].CreatedAt
 		}
-		return slices.Insert(spoken, 0, message)
+		return slices.Insert(spoken, 0, input)
+	case n.conversation.Name == "" && !slices.ContainsFunc(spoken, func(m value.Message) bool { return m.Content == input.Content }):
+		return append(spoken, input)
 	}
 	return spoken
 }

@@ -67,9 +67,16 @@ func (t *Tool) call(ctx context.Context, task *engine.Task, written map[string]a
 		result, err := t.Run(ctx, task, args, call.Key)
 		return engine.Response{Value: result}, err
 	})
-	if t.RunIn != nil && toolcall.StartsFlow(result) {
+	if t.RunIn == nil || !toolcall.StartsFlow(result) {
+		return result, err
+	}
+	if !keepFailure {
 		return t.RunIn(ctx, task, args)
 	}
+	err = task.KeepFailure(ctx, func() (err error) {
+		result, err = t.RunIn(ctx, task, args)
+		return err
+	})
 	return result, err
 }
 

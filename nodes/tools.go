@@ -64,12 +64,13 @@ func buildTools(b Builder) engine.Action {
 
 func (n toolsNode) run(ctx context.Context, task *engine.Task) error {
 	calls := unansweredCalls(n.conversation.messages(task), task.Added(n.conversation.Name))
-	results := make([]any, len(calls))
+	results, cutOff := make([]any, len(calls)), make([]bool, len(calls))
 	errs := task.Parallel(ctx, branchNames(calls), func(ctx context.Context, i int, task *engine.Task) error {
 		tool, err := findTool(ctx, task, n.offered(), calls[i].Name)
 		if err == nil {
 			results[i], err = tool.call(ctx, task, calls[i].Args, true)
 		}
+		cutOff[i] = ctx.Err() != nil
 		return err
 	})
 	var answers []value.Message
@@ -80,7 +81,7 @@ func (n toolsNode) run(ctx context.Context, task *engine.Task) error {
 		case err == nil:
 		case errors.Is(err, engine.ErrWaiting):
 			return err
-		case ctx.Err() != nil: // the answers are kept if this is a timeout that on_error catches
+		case cutOff[i]: // the answers are kept if this is a timeout that on_error catches
 			answer.Content, stopped = "error: the call did not finish, and may have taken effect", err
 		case failed:
 			answer.Content = "error: " + err.Error()
