@@ -13,7 +13,7 @@ import (
 )
 
 // Version changes whenever the same file would give other chunks, so that indexes are rebuilt.
-const Version = 4
+const Version = 5
 
 const (
 	maxTextBytes   = 64 << 20

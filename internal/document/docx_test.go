@@ -31,7 +31,9 @@ func wordFile(t *testing.T, body ...string) string {
 	return zipped(t, map[string]string{
 		"word/document.xml": `<w:document xmlns:w="w"><w:body>` + strings.Join(body, "") + `</w:body></w:document>`,
 		"word/styles.xml": `<styles><style styleId="a3"><name val="Title"/></style><style styleId="1"><name val="heading 1"/></style>
-			<style styleId="Mine"><name val="Mine"/><basedOn val="1"/></style><style styleId="Loop"><basedOn val="Loop"/></style></styles>`,
+			<style styleId="Mine"><name val="Mine"/><basedOn val="1"/></style><style styleId="Loop"><basedOn val="Loop"/></style>
+			<style styleId="Mark"><rPr><vertAlign val="superscript"/></rPr></style>
+			<style styleId="Hidden"><rPr><vanish/></rPr></style><style styleId="Hint"><basedOn val="Hidden"/></style></styles>`,
 		"word/numbering.xml": `<numbering><abstractNum abstractNumId="0"><lvl><numFmt val="chineseCounting"/><lvlText val="第%1条"/></lvl>
 			<lvl><numFmt val="lowerLetter"/><lvlText val="%2)"/></lvl></abstractNum><num numId="1"><abstractNumId val="0"/></num></numbering>`,
 		"word/footnotes.xml": `<footnotes><footnote id="2">` + wordParagraph("", "A note.") + `</footnote></footnotes>`,
@@ -50,7 +52,22 @@ func TestWord(t *testing.T) {
 	item := func(level, text string) string {
 		return p(`<numPr><ilvl val="`+level+`"/><numId val="1"/></numPr>`, text)
 	}
+	run := func(properties, text string) string { return "<r><rPr>" + properties + "</rPr><t>" + text + "</t></r>" }
+	const raised, lowered = `<vertAlign val="superscript"/>`, `<vertAlign val="subscript"/>`
 	checkReadings(t, "a.docx", []reading{
+		{
+			name: "superscripts do not change numbers",
+			content: wordFile(t, "<p>", run("", "10"), run(raised, "1"), run(raised, "2"), run("", ", 30"), run(`<rStyle val="Mark"/>`, "1"),
+				run("", ", 1"), run(raised, "st"), run("", " H"), run(lowered, "2"), run("", "O, "),
+				"<oMath><sSup><e>", run("", "2"), "</e><sup>", run("", "8"), "</sup></sSup></oMath></p>"),
+			want: []string{"#p1 [] 10^12, 30^1, 1st H2O, 2^8"},
+		},
+		{
+			name: "hidden and struck text",
+			content: wordFile(t, p(`<pStyle val="Hint"/>`, "a"), "<p>", run("<vanish/>", "b"), run("<strike/>", "c"), run(`<dstrike val="1"/>`, "d"),
+				run(`<rStyle val="Hint"/>`, "e"), run(`<strike val="false"/>`, "Now "), run(`<rStyle val="Hint"/><vanish val="0"/>`, "$40"), "</p>"),
+			want: []string{"#p2 [] Now $40"},
+		},
 		{
 			name: "headings by style, in any language",
 			content: wordFile(t, p(`<pStyle val="a3"/>`, "手册"), p(`<pStyle val="Mine"/>`, "退货"), p("", ""), p(`<pStyle val="Loop"/>`, "可以。"),

@@ -110,21 +110,32 @@ func (r *wordReader) properties(p *element) (level int, numbers *element) {
 
 // text returns what a reader sees of an element, with tracked changes accepted.
 func (r *wordReader) text(e *element) string {
-	var text strings.Builder
-	r.write(&text, e)
+	var text wordText
+	r.write(&text, e, runFormat{})
 	return strings.TrimSpace(text.String())
 }
 
-func (r *wordReader) write(text *strings.Builder, e *element) {
+func (r *wordReader) write(text *wordText, e *element, format runFormat) {
+	switch e.name {
+	case "p":
+		format = r.styled(runFormat{}, e.child("pPr").setting("pStyle"))
+	case "r":
+		own := e.child("rPr")
+		if format = r.styled(format, own.setting("rStyle")).with(own); format.withdrawn() {
+			return
+		}
+	case "sup", "sub":
+		format.level = wordLevel(e.name)
+	}
 	switch e.name {
 	case "t":
-		text.Write(e.text)
+		text.add(string(e.text), format.level)
 	case "tab", "ptab":
 		text.WriteByte('\t')
 	case "br", "cr":
 		text.WriteByte('\n')
 	case "noBreakHyphen":
-		text.WriteByte('-')
+		text.add("-", format.level)
 	case "footnoteReference", "endnoteReference":
 		key := e.name + e.attr("id")
 		if note := r.notes[key]; note != nil {
@@ -136,7 +147,7 @@ func (r *wordReader) write(text *strings.Builder, e *element) {
 	case "pPr", "del", "moveFrom", "Fallback", "rt":
 	default:
 		for _, child := range e.children {
-			r.write(text, child)
+			r.write(text, child, format)
 		}
 		if e.name == "p" {
 			r.paragraph++

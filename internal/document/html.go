@@ -11,6 +11,8 @@ import (
 	"golang.org/x/net/html/atom"
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
+
+	"github.com/graphrun/graphrun/internal/document/script"
 )
 
 const lineAttribute = "data-source-line"
@@ -24,6 +26,7 @@ func htmlBlocks(data []byte) ([]block, error) {
 	if err != nil {
 		return nil, fmt.Errorf("damaged HTML: %w", err)
 	}
+	new(restyler).rewrite(root, script.Baseline)
 	r := htmlReader{line: 1}
 	r.read(root)
 	r.endParagraph()

@@ -29,6 +29,20 @@ func TestHTML(t *testing.T) {
 			name: "a table that lays out the page", content: "<table><tr><td>Menu<td><h1>News</h1>Open<tr><td>a<td>b</table>",
 			want: []string{"#L1 [] Menu", "#L1~2 [News] Open\n\na\n\nb"},
 		},
+		{
+			name: "superscripts and subscripts do not change numbers",
+			content: `<h1>10<sup>3</sup></h1>$40<sup>99</sup>, 30<sup><a href="#n">1</a></sup> days<sup>2</sup>, <b>10</b><sup>-<i>1</i>2</sup>, ` +
+				`in 2020.<sup>4</sup> 101<sub>2</sub> 2<span style="vertical-align: super">8</span><p><sup>1</sup>30 days`,
+			want: []string{"#L1 [10^3] $40^99, 30^1 days^2, 10^-12, in 2020.^4 101_2 2^8\n\n1 30 days"},
+		},
+		{name: "ordinals and formulas", content: "1<sup>st</sup> H<sub>2</sub>O <sup>14</sup>C 1<b>0</b>", want: []string{"#L1 [] 1st H2O 14C 10"}},
+		{
+			name: "hidden and struck text",
+			content: `<body hidden>Now <del>$50</del><s>$45</s> $40<span style="color:red; DISPLAY : none !important">a</span><i hidden>b</i>` +
+				`<i style="visibility:hidden">c</i><i style="text-decoration: red line-through">d</i><p hidden="until-found">Folded</p>` +
+				`<ol><li hidden>e<li>One</ol><table><tr><th>a<th>b<tr hidden><td>1<td>2<tr><td>3<td><del>4</del>5</table>`,
+			want: []string{"#L1 [] Now $40\n\nFolded\n\n1. One\n\n| a | b |\n|---|---|\n| 3 | 5 |"},
+		},
 		{name: "XHTML", content: `<title/><script src="a.js"/><p>Kept<br/>too</p>`, want: []string{"#L1 [] Kept\ntoo"}},
 		{name: "a declared charset", content: encode(t, traditionalchinese.Big5, "<meta charset=big5>退貨"), want: []string{"#L1 [] 退貨"}},
 		{name: "a stale declaration", content: "<meta charset=gb2312>退货", want: []string{"#L1 [] 退货"}},

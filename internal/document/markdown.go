@@ -27,8 +27,9 @@ func markdownBlocks(text string) ([]block, error) {
 		if next := node.NextSibling(); next != nil {
 			end = max(start, strings.LastIndexByte(body[:startOf(next)], '\n')+1)
 		}
-		written := strings.TrimLeft(body[start:end], "\n")
-		b := block{text: strings.TrimRightFunc(written, unicode.IsSpace), place: line + end - start - len(written), verbatim: true}
+		uncommented := withoutComments(node, body, start, end)
+		written := strings.TrimLeft(uncommented, "\n")
+		b := block{text: strings.TrimRightFunc(written, unicode.IsSpace), place: line + len(uncommented) - len(written), verbatim: true}
 		blocks = append(blocks, classify(node, b, source)...)
 		line += strings.Count(body[start:end], "\n")
 		start = end
@@ -62,9 +63,6 @@ func classify(node ast.Node, b block, source []byte) []block {
 	case *ast.ThematicBreak:
 		return nil
 	case *ast.HTMLBlock:
-		if comment, ok := strings.CutPrefix(b.text, "<!--"); ok && strings.Index(comment, "-->") == len(comment)-3 {
-			return nil
-		}
 		b.kind = list
 	case *ast.FencedCodeBlock:
 		b.kind = rigid

@@ -46,6 +46,22 @@ func TestMarkdown(t *testing.T) {
 			want:    []string{"#L4 [A] ```sh\n# not a heading\n\nls\n```"},
 		},
 		{
+			name: "comments within a block",
+			content: "# A <!-- a -->\nFive days. <!-- b -->\nOne <!-- c --> or <!-->two.\n\n- box\n  <!-- d\n\n  e -->\n- tape <!-- f -->\n\n" +
+				"> Quote<!-- g -->\n\n<div><!-- h -->Boxed</div>\n\n<!-- i --> After\n\n| a <!-- j --> | b |\n|---|---|\n| 1 | 2 |",
+			want: []string{"#L2 [A] Five days.\nOne or two.\n\n- box\n  \n\n\n- tape\n\n> Quote\n\n<div>Boxed</div>\n\nAfter\n\n| a | b |\n|---|---|\n| 1 | 2 |"},
+		},
+		{
+			name:    "code keeps its comments",
+			content: "`<!-- a -->` ``x ` <!-- b -->`` \\<!-- c --> ` <!-- gone -->\n\n    <!-- d -->\n\n- x\n  ```\n  <!-- e -->\n  ```\n\nNo <!-- end",
+			want:    []string{"#L1 [] `<!-- a -->` ``x ` <!-- b -->`` \\<!-- c --> `\n\n    <!-- d -->\n\n- x\n  ```\n  <!-- e -->\n  ```\n\nNo <!-- end"},
+		},
+		{
+			name: "lines keep their numbers after a comment", size: 12,
+			content: "<!-- a\nb --> First.\n\nSecond. <!-- c\nd -->\nThe third.",
+			want:    []string{"#L2 [] First.", "#L4 [] Second.", "#L6 [] The third."},
+		},
+		{
 			name: "a split table repeats its header", size: 45, overlap: 20,
 			content: "Prices:\n| a | b |\n|---|---|\n| 1 | 2 |\n| 3 | 4 |\n| 5 | 6 |\n| 7 | 8 |",
 			want: []string{

@@ -142,6 +142,7 @@ func FuzzChunks(f *testing.F) {
 	for i, seed := range []string{
 		"---\ntitle: a\n---\n# b\n\n> c\n\n| a |\n|-|\n| b |\n\n```\nx\n```\n\n    y\n\n<div>\n\nz\n---\n***\n#\n", "One. Two。\xff",
 		"<title>a</title><table><tr><td rowspan=2>a<td>b<tr><td>c</table><ul><li>d<br/><pre>e</pre></ul>", "a;b\n\"c\nd\";e",
+		"a <!-- b --> `<!-- c -->`\n\n> - d\n>\t<!-- e\n> f --> g\n\n<!-- h -->",
 	} {
 		f.Add(seed, uint8(i), uint8(9), uint8(3))
 	}

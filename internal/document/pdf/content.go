@@ -29,9 +29,9 @@ func (m matrix) times(n matrix) matrix {
 
 // state is the part of the graphics state that places text.
 type state struct {
-	transform                                    matrix
-	font                                         *font
-	size, charSpace, wordSpace, stretch, leading float64
+	transform                                          matrix
+	font                                               *font
+	size, charSpace, wordSpace, stretch, leading, rise float64
 }
 
 // A painter follows the instructions of one page.
@@ -130,6 +130,8 @@ func (p *painter) textOperator(op string, operands []token, n matrix) {
 		p.wordSpace = n[0]
 	case "Tz":
 		p.stretch = n[0] / 100
+	case "Ts":
+		p.rise = n[0]
 	case "TL":
 		p.leading = n[0]
 	case "TD":
@@ -186,7 +188,7 @@ func (p *painter) advance(by float64) {
 // place hands a character to the line builder in coordinates along and across its own direction of writing, so that
 // rotated and vertical text reads like any other.
 func (p *painter) place(c character) {
-	m := matrix{p.size * p.stretch, 0, 0, p.size, 0, 0}.times(p.text).times(p.transform)
+	m := matrix{p.size * p.stretch, 0, 0, p.size, 0, p.rise}.times(p.text).times(p.transform)
 	dx, dy := m[0], m[1]
 	if p.font.vertical {
 		dx, dy = -m[2], -m[3]

@@ -17,7 +17,8 @@ import (
 const (
 	wordGap    = 0.14 // wider than kerning, and narrower than a squeezed space
 	columnGap  = 1.5
-	overlapGap = 0.8 // by which a cell may run into the next
+	overlapGap = 0.8  // by which a cell may run into the next
+	levelStep  = 0.12 // the least by which a superscript or subscript leaves the baseline
 )
 
 const maxLineGlyphs = 4096
@@ -129,6 +130,8 @@ func spell(glyphs []glyph) line {
 			spaced = spaced && (gap > wordGap/2 || last.left == last.right) // Ghostscript kerns with squeezed spaces
 			if spaced || gap > columnGap || (gap > wordGap+tracking || gap < -overlapGap) && !solid {
 				text.WriteByte(' ')
+			} else {
+				text.WriteString(seam(last, g))
 			}
 			if l.firstWord == 0 && (spaced || solid || gap > wordGap) {
 				l.firstWord = last.right - l.left
@@ -150,6 +153,19 @@ func spell(glyphs []glyph) line {
 		l.base, l.size = middle.base, middle.size
 	}
 	return l
+}
+
+// seam returns the mark that goes between two glyphs that stand at different heights.
+func seam(last, g glyph) string {
+	switch step := (g.base - last.base) / max(g.size, last.size); {
+	case math.Abs(step) < levelStep:
+		return ""
+	case g.size > last.size:
+		return script.Seam(last.text, g.text, script.Baseline)
+	case step > 0:
+		return script.Seam(last.text, g.text, script.Raised)
+	}
+	return script.Seam(last.text, g.text, script.Lowered)
 }
 
 // letterSpacing returns the gap that every letter of a spaced-out line has, in ems.

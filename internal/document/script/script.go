@@ -1,4 +1,4 @@
-// Package script knows where words are written without spaces.
+// Package script knows what plain text needs between two pieces of writing: a space, a mark or nothing.
 package script
 
 import (

@@ -1,0 +1,35 @@
+package script
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A Level is where text stands on its line.
+type Level int
+
+// The levels of ordinary text, superscripts and subscripts.
+const (
+	Baseline Level = iota
+	Raised
+	Lowered
+)
+
+// Seam returns what plain text needs between before and after, where the level changes to that of after, so that 10³
+// does not become 103. Ordinals and formulas such as H₂O need nothing.
+func Seam(before, after string, to Level) string {
+	last, size := utf8.DecodeLastRuneInString(before)
+	next, _ := utf8.DecodeRuneInString(after)
+	switch {
+	case size == 0 || unicode.IsSpace(last):
+		return ""
+	case to == Raised && (unicode.IsDigit(next) || unicode.IsDigit(last) && strings.ContainsRune("+-−–", next)):
+		return "^"
+	case !unicode.IsDigit(last) || !unicode.IsDigit(next):
+		return ""
+	case to == Lowered:
+		return "_"
+	}
+	return " "
+}
