@@ -16,7 +16,7 @@ import (
 )
 
 // Version changes whenever a text gives other terms than before.
-const Version = 1
+const Version = 2
 
 // A Term is the 64-bit hash of a stem, or the code points of a character or a
 // pair. It is the same in every process, so it may be stored.
@@ -55,7 +55,7 @@ type meaning struct {
 }
 
 // Append appends the terms of text to list, in order and with repeats.
-// English stop words are left out.
+// English stop words are left out. A hyphenated word gives its closed form, then its parts.
 func (a *Analyzer) Append(list []Term, text string) []Term {
 	a.scan(text, func(t token) {
 		if t.role.searched() {
@@ -93,9 +93,9 @@ func stem(word string) string {
 	return env.Current()
 }
 
-// fold removes the differences of case, width, ligatures and optional accents.
+// fold removes the differences of case, width, ligatures, hyphens and optional accents.
 func fold(word string) string {
-	if !strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf || r == ',' }) {
+	if !strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf || r == ',' || isJoiner(r) }) {
 		return strings.ToLower(word)
 	}
 	var folded strings.Builder
@@ -104,7 +104,7 @@ func fold(word string) string {
 		switch {
 		case r == 'ß':
 			folded.WriteString("ss")
-		case r != ',' && !isAccent(r) && !isInvisible(r):
+		case r != ',' && !isJoiner(r) && !isAccent(r) && !isInvisible(r):
 			folded.WriteRune(r)
 		}
 	}

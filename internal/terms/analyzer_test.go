@@ -44,7 +44,7 @@ func TestTermCounts(t *testing.T) {
 		"1,2,3":           3,
 		"ship to the US":  2,
 		"write to us":     1,
-		"size S, T-shirt": 4,
+		"size S, T-shirt": 5,
 		"हिन्दी भाषा":     2,
 		"배송비":             5,
 	} {
@@ -56,6 +56,7 @@ func TestTermCounts(t *testing.T) {
 
 func FuzzSpansLieInOrderWithinTheText(f *testing.F) {
 	f.Add("I live in Leeds. 我想退货，怎么办？ it's 1,000 ｶﾞ ค่าส่ง")
+	f.Add("Wi-Fi's e‑mail-2 10-15 m^2 iPhone 15 256GB 货-a- it's-a")
 	f.Fuzz(func(t *testing.T, text string) {
 		end := -1
 		for _, s := range NewQuery(text, map[string][]string{text: {text}}).Spans(text) {

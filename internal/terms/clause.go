@@ -65,9 +65,14 @@ func (a *Analyzer) Count(text string) int {
 
 // queryTokens is scan with roles for Chinese too. Texts are indexed without
 // them, since only a dictionary could tell the 的 of 目的 from the particle.
+// It leaves out compounds, which would count their parts twice.
 func (a *Analyzer) queryTokens(text string) []token {
 	var tokens []token
-	a.scan(text, func(t token) { tokens = append(tokens, t) })
+	a.scan(text, func(t token) {
+		if t.kind != compound {
+			tokens = append(tokens, t)
+		}
+	})
 	for i := 0; i < len(tokens); i++ {
 		if tokens[i].kind == character {
 			i = markPhrase(text, tokens, i)

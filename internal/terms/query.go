@@ -37,6 +37,7 @@ func NewQuery(text string, expand map[string][]string) *Query {
 	}
 	q.said = q.add(said)
 	q.findQuestions(clauses)
+	q.addSpellings(&a, text, said)
 	for _, phrase := range slices.Sorted(maps.Keys(expand)) {
 		q.expand(&a, said, phrase, expand[phrase])
 	}

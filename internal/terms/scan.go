@@ -14,6 +14,7 @@ const (
 	word kind = iota
 	character
 	pair
+	compound // the closed form of a hyphenated word
 )
 
 // A token is a term and the bytes of the text that gave it.
@@ -24,7 +25,8 @@ type token struct {
 	role       role
 }
 
-// scan emits every token of text. A pair comes just before its second character.
+// scan emits every token of text. A pair comes just before its second character,
+// and a compound just before its first part.
 func (a *Analyzer) scan(text string, emit func(token)) {
 	for i := 0; i < len(text); {
 		if c := text[i]; c < utf8.RuneSelf {
@@ -60,6 +62,7 @@ func (a *Analyzer) scanWord(text string, start int, emit func(token)) int {
 			spelling = hash(text[start:end])
 		}
 		suffix = contraction(text[end:])
+		a.scanCompound(text, start, end, emit)
 	}
 	m := a.meaningOf(spelling, text[start:end])
 	switch {

@@ -13,9 +13,13 @@ var collection = []string{
 
 // scoreOf scores one text of the collection.
 func scoreOf(query string, expand map[string][]string, text int) float64 {
+	return scoreAmong(collection, query, expand, text)
+}
+
+func scoreAmong(texts []string, query string, expand map[string][]string, text int) float64 {
 	q := NewQuery(query, expand)
 	holding, matches := make([]int, len(q.Terms())), make([]Match, len(q.Terms()))
-	for at, other := range collection {
+	for at, other := range texts {
 		counts := map[Term]float64{}
 		for _, term := range termsOf(other) {
 			counts[term]++
@@ -27,7 +31,7 @@ func scoreOf(query string, expand map[string][]string, text int) float64 {
 			}
 		}
 	}
-	return q.Scorer(len(collection), holding).Score(matches, 1)
+	return q.Scorer(len(texts), holding).Score(matches, 1)
 }
 
 func TestScores(t *testing.T) {

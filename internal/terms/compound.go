@@ -1,0 +1,106 @@
+package terms
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// One name is written closed, hyphenated or open: iPhone15, iPhone-15, iPhone 15.
+// A text gives the closed form of each hyphenated word besides its parts. The
+// other spellings are left to the query, as synonyms, and so cost the index nothing.
+
+// minSplit is the length of the shortest word that is sought in two parts. Those of B2 or mp3 would be found anywhere.
+const minSplit = 4
+
+// isJoiner reports hyphens, and the caret that stands for a superscript in m^2.
+func isJoiner(r rune) bool { return r == '-' || r == '‐' || r == '‑' || r == '^' }
+
+func isSpacedLetter(r rune) bool { return unicode.IsLetter(r) && !isUnspaced(r) }
+
+// joinerAt returns the size of the joiner at text[i], if it links two words, or else 0.
+// Two numbers are not linked, since 10-15 is not 1015.
+func joinerAt(text string, i int) int {
+	r, size := utf8.DecodeRuneInString(text[i:])
+	if !isJoiner(r) {
+		return 0
+	}
+	before, _ := utf8.DecodeLastRuneInString(text[:i])
+	after, _ := utf8.DecodeRuneInString(text[i+size:])
+	if isSpacedLetter(before) && isSpacedLetter(after) || lettersMeetDigits(before, after) {
+		return size
+	}
+	return 0
+}
+
+func lettersMeetDigits(before, after rune) bool {
+	return unicode.IsDigit(after) && isSpacedLetter(before) || unicode.IsDigit(before) && isSpacedLetter(after)
+}
+
+// scanCompound emits the closed form of a hyphenated word, if text[start:end] is its first part.
+func (a *Analyzer) scanCompound(text string, start, end int, emit func(token)) {
+	if _, size := utf8.DecodeLastRuneInString(text[:start]); joinerAt(text, end) == 0 || joinerAt(text, start-size) > 0 {
+		return
+	}
+	for size := joinerAt(text, end); size > 0; size = joinerAt(text, end) {
+		end = wordEnd(text, end+size)
+	}
+	whole := a.wordOf(text[start:end])
+	emit(token{whole.term, start, end, compound, whole.role})
+}
+
+// wordOf takes all of spelling for one word.
+func (a *Analyzer) wordOf(spelling string) token {
+	m := a.meaningOf(hash(spelling), spelling)
+	return token{term: m.term, kind: word, role: m.role}
+}
+
+// addSpellings lets the other ways of writing a compound stand for the one that was said.
+func (q *Query) addSpellings(a *Analyzer, text string, said []token) {
+	first := 0 // of the parts of a hyphenated word
+	for i, t := range said {
+		if joinerAt(text, t.end) == 0 {
+			if first < i {
+				q.addSynonym(said[first:i+1], a.wordOf(text[said[first].start:t.end]))
+			}
+			first = i + 1
+		}
+		if t.kind != word || !t.role.searched() {
+			continue
+		}
+		written := text[t.start:t.end]
+		if head, tail, ok := splitAtNumber(written); ok {
+			q.addSynonym(said[i:i+1], a.wordOf(head), a.wordOf(tail))
+		}
+		if i+1 < len(said) && said[i+1].role.searched() && text[t.end:said[i+1].start] == " " {
+			next := text[said[i+1].start:said[i+1].end]
+			before, _ := utf8.DecodeLastRuneInString(written)
+			if after, _ := utf8.DecodeRuneInString(next); lettersMeetDigits(before, after) {
+				q.addSynonym(said[i:i+2], a.wordOf(written+next))
+			}
+		}
+	}
+}
+
+// splitAtNumber parts a word that is letters and then a number, or a number and then letters.
+func splitAtNumber(w string) (head, tail string, ok bool) {
+	const number = "0123456789.,"
+	at := len(w) - len(strings.TrimLeft(w, number))
+	if at == 0 {
+		at = len(strings.TrimRight(w, number))
+	}
+	head, tail = w[:at], w[at:]
+	return head, tail, len(w) >= minSplit && tail != "" && strings.ContainsAny(head, number) != strings.ContainsAny(tail, number)
+}
+
+// addSynonym lets other stand for said, unless a part of it is a stop word, which no text would be seen to hold.
+func (q *Query) addSynonym(said []token, other ...token) {
+	for _, t := range other {
+		if !t.role.searched() {
+			return
+		}
+	}
+	if replaces := q.add(said); len(replaces) > 0 {
+		q.synonyms = append(q.synonyms, synonym{q.add(other), replaces})
+	}
+}
