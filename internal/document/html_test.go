@@ -37,11 +37,11 @@ func TestHTML(t *testing.T) {
 		},
 		{name: "ordinals and formulas", content: "1<sup>st</sup> H<sub>2</sub>O <sup>14</sup>C 1<b>0</b>", want: []string{"#L1 [] 1st H2O 14C 10"}},
 		{
-			name: "hidden and struck text",
+			name: "hidden words and struck text go, and folded blocks stay",
 			content: `<body hidden>Now <del>$50</del><s>$45</s> $40<span style="color:red; DISPLAY : none !important">a</span><i hidden>b</i>` +
-				`<i style="visibility:hidden">c</i><i style="text-decoration: red line-through">d</i><p hidden="until-found">Folded</p>` +
+				`<i style="visibility:hidden">c</i><i style="text-decoration: red line-through">d</i><div style="display:none">Folded</div>` +
 				`<ol><li hidden>e<li>One</ol><table><tr><th>a<th>b<tr hidden><td>1<td>2<tr><td>3<td><del>4</del>5</table>`,
-			want: []string{"#L1 [] Now $40\n\nFolded\n\n1. One\n\n| a | b |\n|---|---|\n| 3 | 5 |"},
+			want: []string{"#L1 [] Now $40\n\nFolded\n\n1. e\n2. One\n\n| a | b |\n|---|---|\n| 1 | 2 |\n| 3 | 5 |"},
 		},
 		{name: "XHTML", content: `<title/><script src="a.js"/><p>Kept<br/>too</p>`, want: []string{"#L1 [] Kept\ntoo"}},
 		{name: "a declared charset", content: encode(t, traditionalchinese.Big5, "<meta charset=big5>退貨"), want: []string{"#L1 [] 退貨"}},

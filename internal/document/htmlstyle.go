@@ -38,21 +38,27 @@ func (r *restyler) rewrite(parent *html.Node, level script.Level) {
 	}
 }
 
-// withdrawn reports whether an element is hidden or struck out.
+// withdrawn reports whether an element is struck out, or hidden within a line. A hidden block is kept: it is
+// mostly a tab or a folded answer, which a script shows.
 func withdrawn(n *html.Node) bool {
 	switch n.DataAtom {
 	case atom.Del, atom.S, atom.Strike:
 		return true
-	case atom.Html, atom.Body: // a whole page is hidden only until its scripts have loaded
-		return false
+	case atom.Span, atom.Font, atom.Small, atom.A, atom.B, atom.I, atom.Em, atom.Strong, atom.Sup, atom.Sub:
+		if isHidden(n) {
+			return true
+		}
 	}
+	return strings.Contains(inlineStyle(n, "text-decoration")+inlineStyle(n, "text-decoration-line"), "line-through")
+}
+
+func isHidden(n *html.Node) bool {
 	for _, a := range n.Attr {
 		if a.Key == "hidden" && !strings.EqualFold(a.Val, "until-found") {
 			return true
 		}
 	}
-	return inlineStyle(n, "display") == "none" || inlineStyle(n, "visibility") == "hidden" ||
-		strings.Contains(inlineStyle(n, "text-decoration")+inlineStyle(n, "text-decoration-line"), "line-through")
+	return inlineStyle(n, "display") == "none" || inlineStyle(n, "visibility") == "hidden"
 }
 
 func levelOf(n *html.Node, inherited script.Level) script.Level {
