@@ -29,7 +29,12 @@ import (
 
 const fixture = "testdata/format1.db.gz"
 
-var create = flag.Bool("create", false, "write the fixture, if there is none")
+var create = flag.Bool("create", false, "write the fixtures that are missing")
+
+func mustCreate(fixture string) bool {
+	_, err := os.Stat(fixture)
+	return *create && err != nil
+}
 
 // makeFixture records how the fixture was made. A build that cannot read it needs
 // mending, so it is never written over.
@@ -44,7 +49,10 @@ func makeFixture(t *testing.T) {
 	must(t, r.threads.Fork(t.Context(), "waiting", "", "fork"))
 	r.say("fork", "小明", "五")
 	must(t, r.db.Close())
+	pack(t, path, fixture)
+}
 
+func pack(t *testing.T, path, fixture string) {
 	data, err := os.ReadFile(path)
 	must(t, err)
 	file, err := os.OpenFile(fixture, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
@@ -58,14 +66,15 @@ func makeFixture(t *testing.T) {
 // hold, so a repeated call shows.
 func openFixture(t *testing.T) *restaurant {
 	t.Helper()
-	if *create {
-		*create = false
+	if mustCreate(fixture) {
 		makeFixture(t)
 	}
 	return openRestaurant(t, copyFile(t), "a new call")
 }
 
-func copyFile(t *testing.T) *bolt.DB {
+func copyFile(t *testing.T) *bolt.DB { return copyOf(t, fixture) }
+
+func copyOf(t *testing.T, fixture string) *bolt.DB {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "db")
 	must(t, os.WriteFile(path, unpack(t, fixture), 0o600))
@@ -102,17 +111,25 @@ type restaurant struct {
 	options engine.Options
 }
 
-func openRestaurant(t *testing.T, db store.Store, dish string) *restaurant {
+// compile gives a flow a model that always says reply.
+func compile(t *testing.T, path, reply string) *dsl.Flow {
 	t.Helper()
 	embedder := modeltest.Start(t, nil).OnEmbed(func(string) []float32 { return []float32{0.6, 0.8} })
-	source, err := dsl.Load("testdata/booking.yaml")
+	source, err := dsl.Load(path)
 	must(t, err)
 	flow, err := dsl.Compile(source, dsl.Options{
-		Models: map[string]llms.Model{"default": fake.NewFakeLLM([]string{dish})},
+		Models: map[string]llms.Model{"default": fake.NewFakeLLM([]string{reply})},
 		Getenv: func(name string) string { return map[string]string{"EMBED_URL": embedder.URL}[name] },
 	})
 	must(t, err)
-	t.Cleanup(func() { must(t, errors.Join(flow.Close(), db.Close())) })
+	t.Cleanup(func() { must(t, flow.Close()) })
+	return flow
+}
+
+func openRestaurant(t *testing.T, db store.Store, dish string) *restaurant {
+	t.Helper()
+	flow := compile(t, "testdata/booking.yaml", dish)
+	t.Cleanup(func() { must(t, db.Close()) })
 	return &restaurant{
 		t: t, db: db, runner: engine.NewRunner(flow.Graph, db), threads: engine.NewThreads(db),
 		options: engine.Options{Trace: true, Clock: stoppedClock{}},
