@@ -19,8 +19,6 @@ func fingerprint(data []byte) int {
 	return int(hash.Sum64() >> 1)
 }
 
-func (t *Task) course() course { return t.walk.course + t.ledger.course }
-
 // questionKey returns the journal key of the task's next question. On another
 // course it has another key, and so another id.
 func (t *Task) questionKey() string {
@@ -28,7 +26,7 @@ func (t *Task) questionKey() string {
 	if !t.walk.isSubflow() {
 		return place
 	}
-	key := digest(place, strconv.Itoa(int(t.course())))
+	key := digest(place, strconv.Itoa(int(t.walk.course+t.ledger.course)))
 	if journal.get(key) != nil || t.walk.inv.replayOnly {
 		return key
 	}

@@ -124,9 +124,13 @@ func (n *callNode) storeEach(task *engine.Task, result any) error {
 	if err != nil {
 		return toolFailure("type", "the result does not fit the fields of `into`: %v", err)
 	}
-	entries, given := entriesOf(object), entriesOf(result)
+	entries, _ := object.(map[string]any)
 	for _, f := range n.into {
-		if err := f.Write(task, f.onlyGiven(entries[f.Name], given[f.Name])); err != nil {
+		v := entries[f.Name]
+		if f.Partial {
+			v = f.onlyGiven(v, entriesOf(result)[f.Name])
+		}
+		if err := f.Write(task, v); err != nil {
 			return err
 		}
 	}

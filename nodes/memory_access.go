@@ -86,9 +86,11 @@ func (v *vault) unlearnt(ctx context.Context, said []value.Message) ([]value.Mes
 		}
 		return records, err
 	})
-	return slices.DeleteFunc(slices.Clone(said), func(m value.Message) bool {
-		return slices.ContainsFunc(learnt, func(mark value.Memory) bool { return mark.Key == m.ID })
-	}), err
+	isLearnt := make(map[string]bool, len(learnt))
+	for _, mark := range learnt {
+		isLearnt[mark.Key] = true
+	}
+	return slices.DeleteFunc(slices.Clone(said), func(m value.Message) bool { return isLearnt[m.ID] }), err
 }
 
 // search goes by meaning too, unless embedder is nil.

@@ -7,6 +7,9 @@ import (
 	"github.com/graphrun/graphrun/engine"
 )
 
+// costOfComparing is what it takes of a budget to tell whether two conditions exclude each other.
+const costOfComparing = 20
+
 // A replacement is a write that sets a field whole. Two in a step fail the run.
 type replacement struct {
 	node int
@@ -109,7 +112,6 @@ func (c *Checker) checkPossibleConflicts() {
 
 // checkTogether reports each write that collides with an earlier node's.
 func (c *Checker) checkTogether(nodes []int, certain bool, work *budget) {
-	const costOfComparing = 20
 	if len(nodes) < 2 || !work.spend(len(nodes)) {
 		return
 	}

@@ -20,7 +20,6 @@ func (read *MemoryUse) sees(write *MemoryUse) bool {
 // checkMemoryRaces reports reading memory in the step that writes it. Unlike
 // the state, memory changes at once, so the faster node decides what is read.
 func (c *Checker) checkMemoryRaces() {
-	const costOfComparing = 20
 	work, reported := c.newBudget(), map[int]bool{}
 	for _, s := range c.exploreAll().steps {
 		if len(s.nodes) < 2 || !work.spend(len(s.nodes)) {

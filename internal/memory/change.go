@@ -56,7 +56,7 @@ const maxKind = store.MaxKey - 24
 // Check reports why the change cannot be applied.
 func (c *Change) Check() error {
 	switch {
-	case c.Op < Retract && c.Value == nil && strings.TrimSpace(c.Text) == "":
+	case (c.Op == Put || c.Op == Correct) && c.Value == nil && strings.TrimSpace(c.Text) == "":
 		return errors.New("a record needs a text or a value")
 	case len(c.Kind) > maxKind:
 		return fmt.Errorf("a kind of %d bytes %w: the limit is %d", len(c.Kind), store.ErrInvalid, maxKind)

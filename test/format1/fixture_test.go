@@ -69,10 +69,8 @@ func openFixture(t *testing.T) *restaurant {
 	if mustCreate(fixture) {
 		makeFixture(t)
 	}
-	return openRestaurant(t, copyFile(t), "a new call")
+	return openRestaurant(t, copyOf(t, fixture), "a new call")
 }
-
-func copyFile(t *testing.T) *bolt.DB { return copyOf(t, fixture) }
 
 func copyOf(t *testing.T, fixture string) *bolt.DB {
 	t.Helper()
