@@ -24,6 +24,10 @@ func (s Source) String() string {
 	}
 }
 
+// Origin names the empty thread before its first checkpoint, wherever a
+// checkpoint may be named. It is never stored.
+const Origin = "0"
+
 // A Checkpoint is one point in a thread's history. It holds what changed since
 // its parent. Ids sort by time.
 type Checkpoint struct {
@@ -41,6 +45,10 @@ type Checkpoint struct {
 	input  *string // if the user said something new
 	layout *layout // if the state's declaration changed
 }
+
+// IsFirst reports whether c follows [Origin]. Pruning also leaves a checkpoint
+// without a parent, but only a true first one declares the state.
+func (c *Checkpoint) IsFirst() bool { return c.Parent == "" && c.layout != nil }
 
 // Ran returns the names of the nodes that were not skipped.
 func (c *Checkpoint) Ran() []string {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
 )
@@ -51,14 +52,12 @@ func (v view) beforeLatestRun() (*branchPoint, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case last != nil && last.Parent == "" && last.layout == nil: // a true first checkpoint declares the state
+	case last != nil && last.Parent == "" && !last.IsFirst():
 		return nil, refusef("the history of thread %q before its latest run was pruned", v.ID)
 	case last == nil || last.Source != FromInput:
 		return nil, refusef("thread %q has nothing to undo", v.ID)
-	case last.Parent == "":
-		return &branchPoint{newFrame(), &run{}}, nil
 	default:
-		return v.branchPoint(last.Parent)
+		return v.branchPoint(cmp.Or(last.Parent, Origin))
 	}
 }
 
@@ -89,7 +88,7 @@ func (inv *invocation) edit(ctx context.Context, branch *branchPoint, writes []w
 func (b *branchPoint) runToGoOn(flowHash string, now time.Time) *run {
 	status := Paused
 	if len(b.frame.next) == 0 {
-		if status = Done; b.run.status == Done {
+		if status = Done; b.run.status == Done && b.run.id != "" {
 			return b.run
 		}
 	}

@@ -38,8 +38,11 @@ func (v view) body() (threadBody, error) {
 
 // resolve returns the checkpoint that a caller asked for, by default the head.
 func (v view) resolve(at string) (string, error) {
-	if at == "" {
+	switch at {
+	case "":
 		return v.Head, nil
+	case Origin:
+		return "", nil
 	}
 	_, err := v.records.Get(tableCheckpoints, at)
 	if errors.Is(err, store.ErrNotFound) {

@@ -15,6 +15,9 @@ func (r *Runner) Resume(ctx context.Context, target Target, answers map[string]s
 }
 
 func (r *Runner) resume(ctx context.Context, target Target, writes []write, answers map[string]string, options Options) (*Result, error) {
+	if target.At == Origin {
+		return nil, refusef("no run has begun at checkpoint %s; start one there with a message or input", Origin)
+	}
 	return r.handle(ctx, request{Target: target, serve: func(inv *invocation, branch *branchPoint) error {
 		if branch == nil {
 			return inv.resume(ctx, writes, answers)

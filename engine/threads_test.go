@@ -51,6 +51,23 @@ func TestGoingBackDestroysNothing(t *testing.T) {
 	}
 }
 
+func TestTheOriginIsAnEmptyThreadToGoBackTo(t *testing.T) {
+	r := echoRig(t, "1")
+	second := r.send("2")
+	same(t, "the state there", r.show(Origin).State, map[string]any{})
+	r.target.At = Origin
+	r.refuses("no run has begun", func() (*Result, error) { return r.runner().Resume(r.ctx, r.target, nil, Options{}) })
+	r.expect(r.send("3"), Done, "3")
+	r.expect(r.show(second.Checkpoint), Done, "1 2")
+	line := r.history(HistoryFilter{})
+	same(t, "the length of the new line", len(line), 2)
+	same(t, "whether it begins at the origin", line[1].IsFirst(), true)
+
+	must(t, r.threads().Fork(r.ctx, "t", Origin, "fork"))
+	r.target = Target{Thread: "fork"}
+	r.expect(r.send("4"), Done, "4")
+}
+
 func TestARunMovesItsTimeOfUpdateOnceASecondAndAtItsEnd(t *testing.T) {
 	var r *rig
 	var seen []time.Duration

@@ -111,7 +111,7 @@ func TestQuestionsApprovalsAndBranches(t *testing.T) {
 	equal(t, "the answer", s.Do("POST /threads/q/runs/wait", answer).Get("city"), "York")
 	refused(t, s.Try("POST /threads/q/runs/wait", answer), http.StatusConflict, "not open")
 
-	first := s.Do("POST /threads/q/history", "").Get("@reverse|0.checkpoint.checkpoint_id")
+	first := s.Do("POST /threads/q/history", "").Get("@reverse|1.checkpoint.checkpoint_id")
 	branch := s.Do("POST /threads/q/runs/wait", `{"assistant_id": "ask", "checkpoint_id": "`+first+`", "command": {"resume": "北京"}}`)
 	equal(t, "the branch", branch.Get("messages|@reverse|0.content"), "Booked 北京")
 
@@ -122,6 +122,55 @@ func TestQuestionsApprovalsAndBranches(t *testing.T) {
 	s.Do("POST /threads/r/runs/wait", turn("agent", "refund"))
 	rejected := s.Do("POST /threads/r/runs/wait", `{"assistant_id": "agent", "command": {"resume": {"decisions": [{"type": "reject", "message": "try 8"}]}}}`)
 	contains(t, rejected.Body, "was not approved: try 8")
+}
+
+func TestTheFirstMessageIsEditedFromTheEmptyThread(t *testing.T) {
+	t.Parallel()
+	site, s := launch(t)
+	s.Do("POST /threads/t/runs/wait", turn("echo", "one"))
+	history := s.Do("POST /threads/t/history", "")
+	equal(t, "the steps", history.Get("#.metadata.step"), "[2,1,0,-1]")
+	origin := history.Get("2.parent_checkpoint")
+	equal(t, "the last state", history.Get("3.checkpoint"), origin)
+	equal(t, "its parent and values", history.Get("3.[parent_checkpoint,values]"), "[null,{}]")
+	equal(t, "the same alone", strings.TrimSpace(s.Do("POST /threads/t/state/checkpoint", `{"checkpoint": `+origin+`}`).Body), history.Get("3"))
+	for before, want := range map[string]string{history.Get("1.checkpoint"): "[0,-1]", history.Get("2.checkpoint"): "[-1]", origin: "[]"} {
+		equal(t, "the steps before "+before, s.Do("POST /threads/t/history", `{"before": `+before+`}`).Get("#.metadata.step"), want)
+	}
+
+	refused(t, s.Try("POST /threads/t/runs/wait", `{"assistant_id": "echo", "checkpoint": `+origin+`}`), http.StatusUnprocessableEntity, "needs input")
+	edited := s.Do("POST /threads/t/runs/wait", turn("echo", "uno", `"checkpoint": `+origin))
+	equal(t, "the branch", edited.Get("[messages.#.content,turns]"), `[["uno","echo uno"],1]`)
+	equal(t, "the steps of both", s.Do("POST /threads/t/history", "").Get("#.metadata.step"), "[2,1,0,2,1,0,-1]")
+
+	command(t, site, "threads", "prune", "--keep", "2")
+	equal(t, "the steps after pruning", s.Do("POST /threads/t/history", "").Get("#.metadata.step"), "[2,1]")
+}
+
+func TestARetryTakesBackOnlyWhatItsOwnAttemptSaid(t *testing.T) {
+	t.Parallel()
+	site := servertest.NewSite(t)
+	site.Write("retry.yaml", `version: 1
+state: {messages: messages}
+nodes:
+  steady: {type: reply, text: Steady}
+  shaky: {type: llm, retry: {attempts: 2, backoff: 1ms}}
+edges: [{from: START, to: [steady, shaky]}]
+`)
+	body := site.Launch(program).Do("POST /runs/stream", turn("retry", "cut", `"stream_mode": "messages-tuple"`)).Body
+	shown := map[string]string{} // as a client gathers it, by node
+	for line := range strings.Lines(body) {
+		data := gjson.Parse(strings.TrimPrefix(line, "data: "))
+		switch node := data.Get("1.langgraph_node").String(); data.Get("0.type").String() {
+		case "ai":
+			shown[node] += data.Get("0.content").String()
+		case "remove":
+			delete(shown, node)
+		}
+	}
+	equal(t, "the requests", site.Asked("cut"), 2)
+	equal(t, "the retried message", shown["shaky"], "You said cut")
+	equal(t, "the other", shown["steady"], "Steady")
 }
 
 func TestAStreamIsRejoinedWhereItBrokeOff(t *testing.T) {

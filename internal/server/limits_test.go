@@ -82,6 +82,7 @@ func TestARunOutlivesItsClientUnlessAskedNotTo(t *testing.T) {
 	}
 	kept, cancelled := abandon("kept", 1), abandon("cancelled", 2, `"on_disconnect": "cancel"`)
 	equal(t, "on_disconnect cancel", ending(s, cancelled), "interrupted")
+	refused(t, s.Try("POST /threads/cancelled/runs/wait", `{"assistant_id": "chat"}`), http.StatusConflict, "was cancelled, and cannot go on")
 	site.Open()
 	equal(t, "by default", ending(s, kept), "success")
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"net/http"
+	"slices"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
@@ -31,13 +33,29 @@ func stateOf(r *engine.Result, c *engine.Checkpoint) object {
 	}
 	state["created_at"] = c.CreatedAt
 	state["metadata"] = object{"source": source, "step": c.Step, "graph_id": r.Flow, "assistant_id": r.Flow, "thread_id": r.Thread}
-	if c.Parent != "" {
-		state["parent_checkpoint"] = checkpointOf(r.Thread, c.Parent)
+	if c.Parent != "" || c.IsFirst() {
+		state["parent_checkpoint"] = checkpointOf(r.Thread, cmp.Or(c.Parent, engine.Origin))
 	}
 	return state
 }
 
+// originOf describes the empty thread, as LangGraph does before the first input.
+// A client edits a message by going on from the parent of the state that added it.
+func (s *server) originOf(ctx context.Context, id string) (object, error) {
+	thread, err := s.threads.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	empty := &engine.Result{Thread: id, Flow: thread.Flow, Checkpoint: engine.Origin}
+	state := stateOf(empty, &engine.Checkpoint{Source: engine.FromInput, Step: -1, CreatedAt: thread.CreatedAt})
+	state["next"] = []string{startID}
+	return state, nil
+}
+
 func (s *server) describeState(ctx context.Context, thread, at string) (any, error) {
+	if at == engine.Origin {
+		return s.originOf(ctx, thread)
+	}
 	promised := at == "" && s.queue.Has(thread)
 	result, err := s.threads.Show(ctx, thread, at)
 	if promised && errors.Is(err, store.ErrNotFound) {
@@ -80,21 +98,41 @@ func (s *server) history(r *http.Request) (any, error) {
 	if len(metadata) == 0 {
 		filter.Limit = p.end()
 	}
-	history, err := s.threads.History(r.Context(), thread, filter)
-	if err != nil {
-		return nil, err
-	}
 	var states []object
-	for i := 0; i < len(history) && len(states) < p.end(); i++ {
-		result, err := s.threads.Show(r.Context(), thread, history[i].ID)
+	for state, err := range s.states(r.Context(), thread, filter) {
 		if err != nil {
 			return nil, err
 		}
-		if state := stateOf(result, history[i]); includes(state["metadata"].(object), metadata) {
+		if includes(state["metadata"].(object), metadata) {
 			states = append(states, state)
+		}
+		if len(states) >= p.end() {
+			break
 		}
 	}
 	return p.selected(cut(states, p)), nil
+}
+
+// states yields the states that filter selects, and then the origin unless the
+// way to it was pruned. The caller stops at an error, and at the filter's limit.
+func (s *server) states(ctx context.Context, thread string, filter engine.HistoryFilter) iter.Seq2[object, error] {
+	return func(yield func(object, error) bool) {
+		history, err := s.threads.History(ctx, thread, filter)
+		for i := 0; i < len(history) && err == nil; i++ {
+			var result *engine.Result
+			if result, err = s.threads.Show(ctx, thread, history[i].ID); err == nil && !yield(stateOf(result, history[i]), nil) {
+				return
+			}
+		}
+		if err == nil && len(history) == 0 && filter.Before != "" { // the previous page ended at the oldest checkpoint
+			history, err = s.threads.History(ctx, thread, engine.HistoryFilter{From: filter.Before, Limit: 1})
+		}
+		if err != nil {
+			yield(nil, err)
+		} else if slices.ContainsFunc(history, (*engine.Checkpoint).IsFirst) {
+			yield(s.originOf(ctx, thread))
+		}
+	}
 }
 
 func (s *server) updateState(r *http.Request) (any, error) {

@@ -40,8 +40,8 @@ type runStream struct {
 	epoch    string
 	at, seen place
 
-	partial   map[string]string // by message, what has been said of it
-	hasValues bool
+	drafts map[string]*draft // by message
+	steps  int               // shown so far
 }
 
 // A place is a position in a feed, from 1, and a count among the events made of that entry.
@@ -58,7 +58,7 @@ func newRunStream(w http.ResponseWriter, run runs.Record, modes []string) *runSt
 	if rejoinable(run) {
 		w.Header().Set("Location", pathOf(run)+"/stream?stream_mode="+strings.Join(modes, "&stream_mode="))
 	}
-	return &runStream{eventStream: openStream(w), run: run, modes: modes, epoch: run.Server[:min(8, len(run.Server))], partial: map[string]string{}}
+	return &runStream{eventStream: openStream(w), run: run, modes: modes, epoch: run.Server[:min(8, len(run.Server))], drafts: map[string]*draft{}}
 }
 
 func (s *server) streamRun(r *http.Request) (any, error) {
@@ -122,11 +122,11 @@ func (s *runStream) relay(r *http.Request, run *runs.Run) {
 func (s *runStream) show(e engine.Event) {
 	switch e.Kind {
 	case engine.EventToken:
-		s.showMessage(e.Node, message{Type: "ai", ID: e.Message, Content: e.Text}, false)
+		s.showToken(e)
 	case engine.EventStep:
 		s.showStep(e)
 	case engine.EventRetry:
-		clear(s.partial)
+		s.withdraw(e)
 	}
 	if s.wants(modeProgress) {
 		if line := progressOf(e); line != nil {
@@ -135,51 +135,13 @@ func (s *runStream) show(e engine.Event) {
 	}
 }
 
-// An origin goes with every token, and a struct is much cheaper to encode than a map.
-type origin struct {
-	Node      string `json:"langgraph_node"`
-	Run       string `json:"run_id"`
-	Thread    string `json:"thread_id"`
-	Graph     string `json:"graph_id"`
-	Assistant string `json:"assistant_id"`
-}
-
-func (s *runStream) showMessage(node string, m message, whole bool) {
-	metadata := &origin{Node: node, Run: s.run.ID, Thread: s.run.Thread, Graph: s.run.Flow, Assistant: s.run.Flow}
-	said, begun := s.partial[m.ID]
-	if s.wants(modeTuples) {
-		rest := m
-		if whole && begun {
-			rest.Content = ""
-		}
-		if rest.Content != "" || !begun || len(m.ToolCalls) > 0 {
-			s.emit("messages", []any{&rest, metadata})
-		}
-	}
-	s.partial[m.ID] = said
-	if !s.wants(modeMessages) {
-		return
-	}
-	if !begun {
-		s.emit("messages/metadata", object{m.ID: object{"metadata": metadata}})
-	}
-	if whole {
-		s.emit("messages/complete", []message{m})
-		return
-	}
-	m.Content = said + m.Content
-	s.partial[m.ID] = m.Content
-	s.emit("messages/partial", []message{m})
-}
-
 func (s *runStream) showStep(e engine.Event) {
 	for _, node := range e.Checkpoint.Nodes {
 		for _, change := range node.Changes {
 			added, _ := change.Value.([]value.Message)
 			for _, m := range added {
-				_, streamed := s.partial[m.ID]
-				if change.Op == engine.OpAppend && (streamed || m.Role == value.RoleTool || len(m.ToolCalls) > 0) {
-					s.showMessage(node.Name, messageOf(m), true)
+				if change.Op == engine.OpAppend && (s.drafts[m.ID] != nil || m.Role == value.RoleTool || len(m.ToolCalls) > 0) {
+					s.showWhole(node.Name, messageOf(m))
 				}
 			}
 		}
@@ -187,7 +149,7 @@ func (s *runStream) showStep(e engine.Event) {
 			s.emit(modeUpdates, object{node.Name: updateOf(node.Changes)})
 		}
 	}
-	if s.hasValues = true; s.wants(modeValues) {
+	if s.steps++; s.wants(modeValues) {
 		s.emit(modeValues, valuesOf(e.State))
 	}
 }
@@ -197,7 +159,7 @@ func (s *runStream) end(o runs.Outcome) {
 		return // a stream that breaks off is what makes clients rejoin it
 	}
 	if result := o.Result; result != nil {
-		if s.wants(modeValues) && !s.hasValues {
+		if s.wants(modeValues) && s.steps == 0 {
 			s.send(modeValues, "", valuesOf(result.State))
 		}
 		stopped := object{interruptKey: each(result.Questions, interruptOf)}

@@ -61,8 +61,12 @@ test("history and branches", async () => {
   assert.deepEqual(await client.threads.getState(thread, head.checkpoint), head);
   const branch = await client.runs.wait(thread, "echo", { ...say("deux"), checkpoint: head.checkpoint });
   assert.deepEqual(contents(branch), ["one", "echo one", "deux", "echo deux"]);
-  assert.equal((await client.threads.getHistory(thread, { limit: 100 })).length, 9);
-  assert.equal((await client.threads.getHistory(thread, { before: { configurable: { checkpoint_id: checkpointId } } })).length, 2);
+  assert.equal((await client.threads.getHistory(thread, { limit: 100 })).length, 10);
+  assert.equal((await client.threads.getHistory(thread, { before: { configurable: { checkpoint_id: checkpointId } } })).length, 3);
+
+  const first = (await client.threads.getHistory(thread)).findLast((/** @type {any} */ state) => state.values.messages);
+  const edited = await client.runs.wait(thread, "echo", { ...say("un"), checkpoint: first?.parent_checkpoint ?? undefined });
+  assert.deepEqual(contents(edited), ["un", "echo un"]);
 });
 
 test("a turn as Agent Chat UI sends it", async () => {

@@ -92,7 +92,8 @@ class Threads(OnThread):
     def test_history_and_earlier_states(self) -> None:
         self.wait("echo", "one")
         history = client.threads.get_history(self.thread)
-        self.assertEqual([s["next"] for s in history], [[], ["say"], ["count"]])
+        coming = [[], ["say"], ["count"], ["__start__"]]
+        self.assertEqual([s["next"] for s in history], coming)
         middle = history[1]["checkpoint"]
         self.assertEqual(history[0]["parent_checkpoint"], middle)
         for at in ({"checkpoint": middle}, {"checkpoint_id": middle["checkpoint_id"]}):
@@ -103,7 +104,7 @@ class Threads(OnThread):
 
     def test_edit_and_go_on_from_a_checkpoint(self) -> None:
         first = self.wait("echo", "one")["messages"][0]
-        start = client.threads.get_history(self.thread)[-1]["checkpoint"]
+        start = client.threads.get_history(self.thread)[-2]["checkpoint"]
         edit = {"messages": [first | {"content": "uno"}], "turns": 10}
         branch = client.threads.update_state(self.thread, edit, checkpoint=start)
         values = client.runs.wait(self.thread, "echo", checkpoint=branch["checkpoint"])

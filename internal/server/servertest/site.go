@@ -42,7 +42,7 @@ type Site struct {
 }
 
 // NewSite returns a site whose model repeats the last message after "You said".
-// It refuses "fail", and calls a tool for "refund".
+// It refuses "fail", breaks off at the first "cut", and calls a tool for "refund".
 func NewSite(tb testing.TB) *Site {
 	dir := tb.TempDir()
 	s := &Site{Flows: filepath.Join(dir, "flows"), DB: filepath.Join(dir, "test.db"), tb: tb, gate: make(chan struct{})}
@@ -57,6 +57,8 @@ func (s *Site) answer(r modeltest.Request) modeltest.Response {
 	switch {
 	case text == "fail":
 		return modeltest.Response{Status: http.StatusBadRequest, Text: "out of order"}
+	case text == "cut" && s.Asked(text) == 1:
+		return modeltest.Response{Text: "Half a", Cut: true}
 	case text == "refund":
 		return modeltest.Response{ToolCalls: []modeltest.ToolCall{{Name: "refund", Args: `{"order": "7"}`}}}
 	case strings.HasPrefix(text, "hang"):

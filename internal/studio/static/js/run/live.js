@@ -69,6 +69,7 @@ export class Live {
    * @param {string} node
    */
   #token({ type, id, content }, node) {
+    if (type === "remove") this.messages = this.messages.filter((m) => m.id !== id);
     if (type !== "ai" || !content) return;
     const begun = this.messages.find((m) => m.id === id);
     if (begun) begun.content += content;
@@ -79,11 +80,7 @@ export class Live {
   #progress({ event, node = "", error, text = "", status }) {
     if (event === "notice") this.notices.push(text);
     if (event === "end") this.cancelled = status === "cancelled";
-    if (event === "retry") {
-      this.notices.push(`${node} is tried again: ${error}`);
-      const cut = this.messages.findLastIndex((m) => m.node === node);
-      if (cut >= 0) this.messages.splice(cut, 1);
-    }
+    if (event === "retry") this.notices.push(`${node} is tried again: ${error}`);
     const outcome = { node_start: "running", node_end: error ? "failed" : "ran", node_wait: "waiting", skip: "skipped" }[event];
     if (!outcome || node.includes("/")) return;
     // The items of a for_each start and end one by one.
