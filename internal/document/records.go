@@ -38,8 +38,9 @@ func readRecords(path string, lim limits, out *output) error {
 	}
 	r := recordReader{limits: lim, out: out, seed: maphash.MakeSeed(), seen: map[uint64]int{}}
 	var line []byte
+	end := lineEnd(in)
 	for number := 1; !out.stopped && err == nil; number++ {
-		if line, err = readLine(in, line[:0]); err != nil && !errors.Is(err, io.EOF) {
+		if line, err = readLine(in, end, line[:0]); err != nil && !errors.Is(err, io.EOF) {
 			return lineError{number, err}
 		}
 		r.read(line, number)
@@ -93,10 +94,19 @@ func decodeStream(file io.ReadSeeker) (*bufio.Reader, error) {
 	return bufio.NewReaderSize(enc.NewDecoder().Reader(file), sampleBytes), nil
 }
 
+// lineEnd returns LF, unless the text begins with lines that end in CR alone.
+func lineEnd(in *bufio.Reader) byte {
+	sample, _ := in.Peek(in.Size()) // a failure comes again with the first line
+	if bytes.IndexByte(sample, '\n') < 0 && bytes.IndexByte(sample, '\r') >= 0 {
+		return '\r'
+	}
+	return '\n'
+}
+
 // readLine appends the next line to buf. Of a line past the limit, it keeps only enough to show that.
-func readLine(in *bufio.Reader, buf []byte) ([]byte, error) {
+func readLine(in *bufio.Reader, end byte, buf []byte) ([]byte, error) {
 	for {
-		part, err := in.ReadSlice('\n')
+		part, err := in.ReadSlice(end)
 		if len(buf) <= maxRecordBytes {
 			buf = append(buf, part...)
 		}

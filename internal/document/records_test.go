@@ -16,6 +16,10 @@ func TestJSONLines(t *testing.T) {
 			want: []string{"a [T] 中", "12345678901234567890 [] b", "#L4 [] c", "d [Only] Only"},
 		},
 		{
+			name: "lines may end in CR", content: `{"text":"a"}` + "\r\r" + `{"text":"b"}` + "\r",
+			want: []string{"#L1 [] a", "#L3 [] b"},
+		},
+		{
 			name: "a split record counts its parts", size: 12, content: `{"id":"a","title":"T","text":"One two. Three four."}`,
 			want: []string{"a~1 [T] One two.", "a~2 [T] Three four."},
 		},
