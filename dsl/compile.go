@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/check"
 	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/exprs"
@@ -22,16 +23,22 @@ type build struct {
 	readiness []func() error
 	closers   []io.Closer
 	secrets   secretNames
+
+	errorKind value.Type // any text, if a program's own nodes may name kinds
 }
 
 func newBuild(options Options) *build {
+	errorKind := stringType
 	if options.Nodes == nil {
 		options.Nodes = nodes.Catalogue()
+		for _, kind := range grammar.ErrorKinds {
+			errorKind.Enum = append(errorKind.Enum, kind)
+		}
 	}
 	if options.Getenv == nil {
 		options.Getenv = os.Getenv
 	}
-	return &build{Options: options}
+	return &build{Options: options, errorKind: errorKind}
 }
 
 // A compiler compiles one file. It goes on after an error, with whatever could

@@ -48,7 +48,7 @@ func (c *compiler) runScope(nodeNames []string) *exprs.Scope {
 	caught := objectOf(
 		value.Field{Name: "node", Type: stringType},
 		value.Field{Name: "index", Type: anyType},
-		value.Field{Name: "kind", Type: stringType},
+		value.Field{Name: "kind", Type: c.errorKind},
 		value.Field{Name: "message", Type: stringType},
 	)
 	return c.constants.With("state", c.namesType("state", state)).With("input", stringType).With("run", objectOf(

@@ -133,6 +133,9 @@ func (n *llmNode) converse(ctx context.Context, task *engine.Task) error {
 	if err != nil {
 		return err
 	}
+	if len(reply.ToolCalls) == 0 && strings.TrimSpace(reply.Content) == "" {
+		return n.lacksText(reply)
+	}
 	reply.ID, reply.Role, reply.Sources = id, value.RoleAssistant, n.cite.sources(task)
 	reply.ToolCalls = markUnoffered(reply.ToolCalls, n.tools, prompt.Tools)
 	task.Say(id, reply.Content)
@@ -148,10 +151,18 @@ func (n *llmNode) writeText(ctx context.Context, task *engine.Task) error {
 	if err != nil {
 		return err
 	}
-	if reply.Content == "" && len(reply.ToolCalls) > 0 {
-		return modelError{fmt.Errorf("model %s gave no text, only a call to the tool %s, which it was not offered", n.model.Name(), reply.ToolCalls[0].Name)}
+	if strings.TrimSpace(reply.Content) == "" {
+		return n.lacksText(reply)
 	}
 	return n.into[0].Write(task, reply.Content)
+}
+
+// lacksText fails an empty reply here too, so that a mock fares as a provider's reply does.
+func (n *llmNode) lacksText(reply value.Message) error {
+	if len(reply.ToolCalls) == 0 {
+		return modelError{fmt.Errorf("model %s: the reply is empty", n.model.Name())}
+	}
+	return modelError{fmt.Errorf("model %s gave no text, only a call to the tool %s, which it was not offered", n.model.Name(), reply.ToolCalls[0].Name)}
 }
 
 func (n *llmNode) fillField(ctx context.Context, task *engine.Task) error {

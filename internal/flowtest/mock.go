@@ -8,6 +8,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/grammar"
 	"github.com/graphrun/graphrun/internal/spell"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
@@ -56,6 +57,9 @@ func toolCallOptions() []nodes.Option {
 func (r *reader) checkAnswers(n *syntax.Node) {
 	for _, item := range n.Items {
 		r.checkAnswers(item)
+	}
+	if kind := get(n, "kind"); kind != nil && isError(n) && !slices.Contains(grammar.ErrorKinds, kind.Text) {
+		r.Errorf(kind.Pos, "enum-value", "there is no kind of error %q%s", kind.Text, spell.HintOrList(kind.Text, grammar.ErrorKinds, "the kinds are"))
 	}
 	for _, call := range oneOrMany(get(n, "tool_calls")) {
 		if r.mapping(call, "a tool call", toolCallOptions()) {

@@ -134,3 +134,6 @@ var Knowledge = []nodes.Option{
 		Description: "Where the index is kept: in files on each machine, or once for all in the PostgreSQL database that `--db` names.",
 	},
 }
+
+// ErrorKinds are the kinds that run.errors can hold with the catalogue's nodes.
+var ErrorKinds = []string{"model", "tool", "timeout", "denied", "expression", "type", "conflict", "max_steps", "error"}
