@@ -58,7 +58,7 @@ func (v valueCompiler) mapping(n *syntax.Node, types []value.Type) nodes.Templat
 	}
 	var m mapTemplate
 	for _, pair := range n.Pairs {
-		m.keys, m.values = append(m.keys, pair.Key.Text), append(m.values, v.entry(t, pair))
+		m.keys, m.values = append(m.keys, v.key(pair.Key, t)), append(m.values, v.entry(t, pair))
 	}
 	for _, f := range t.Fields {
 		if f.Required && n.Get(f.Name) == nil && !hasUnknownKey(n, t) {
@@ -66,7 +66,19 @@ func (v valueCompiler) mapping(n *syntax.Node, types []value.Type) nodes.Templat
 			return nil
 		}
 	}
-	return fold(m, m.values)
+	return fold(m, slices.Concat(m.keys, m.values))
+}
+
+// key compiles a key of t. An object's are the names of its fields, and a map's are templates.
+func (v valueCompiler) key(n *syntax.Node, t value.Type) nodes.Template {
+	switch {
+	case t.Kind == value.Object || !strings.Contains(n.Text, "${"):
+		return constant{n.Text}
+	case v.fixed:
+		return v.fixedText(n)
+	default:
+		return v.text(n)
+	}
 }
 
 func hasUnknownKey(n *syntax.Node, t value.Type) bool {

@@ -151,8 +151,8 @@ func (c *compiler) header() *section {
 	if top == nil {
 		return nil
 	}
-	c.graph.Description, _ = top.Constant("description").(string)
-	if c.graph.Name, _ = top.Constant("name").(string); c.graph.Name == "" {
+	c.graph.Description, _ = top.verbatim("description").(string)
+	if c.graph.Name, _ = top.verbatim("name").(string); c.graph.Name == "" {
 		c.graph.Name = stem(c.source.Path)
 	}
 	return top

@@ -40,6 +40,7 @@ func (c *compiler) environment(n *syntax.Node) (env map[string]any, unset error)
 			visit(item)
 		}
 		for _, pair := range n.Pairs {
+			visit(pair.Key)
 			visit(pair.Value)
 		}
 		for _, read := range c.envReads(n) {
@@ -102,7 +103,7 @@ func variablesOf(t nodes.Template) (names []string) {
 	case converted:
 		return variablesOf(t.Template)
 	case mapTemplate:
-		return variablesOf(listTemplate(t.values))
+		return variablesOf(listTemplate(slices.Concat(t.keys, t.values)))
 	case listTemplate:
 		for _, element := range t {
 			names = append(names, variablesOf(element)...)

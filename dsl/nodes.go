@@ -67,7 +67,7 @@ func hasInvalid(n *syntax.Node) bool {
 
 func (s *section) compileNode(node *engine.Node, spec *nodes.Spec) {
 	node.Type, s.nodeType, s.asked["type"] = spec.Type, spec.Type, true
-	node.Description, _ = s.Constant("description").(string)
+	node.Description, _ = s.verbatim("description").(string)
 	node.Timeout, node.Cache, node.Salvage = s.Duration("timeout"), s.Duration("cache"), spec.Salvage
 	if retry := s.group("retry"); retry != nil {
 		node.Attempts, _ = retry.static("attempts").(int)
@@ -88,6 +88,9 @@ func (s *section) compileNode(node *engine.Node, spec *nodes.Spec) {
 	var guards []string
 	node.When, guards = s.condition()
 	node.Action = spec.Build(s.in(s.scope.Assuming(guards)))
+	if s.forEach && s.part.Memory != nil && s.part.Memory.Writes && !s.Has("concurrency") {
+		node.Concurrency = 1 // memory changes at once, so timing would decide the keys and the last word
+	}
 }
 
 func (s *section) compileForEach(node *engine.Node) {

@@ -42,11 +42,12 @@ func (c *compiler) runScope(nodeNames []string) *exprs.Scope {
 		state[i] = f.Field
 	}
 	visits := make([]value.Field, len(nodeNames))
+	nodeName := stringType
 	for i, name := range nodeNames {
-		visits[i] = value.Field{Name: name, Type: intType}
+		visits[i], nodeName.Enum = value.Field{Name: name, Type: intType}, append(nodeName.Enum, name)
 	}
 	caught := objectOf(
-		value.Field{Name: "node", Type: stringType},
+		value.Field{Name: "node", Type: nodeName},
 		value.Field{Name: "index", Type: anyType},
 		value.Field{Name: "kind", Type: c.errorKind},
 		value.Field{Name: "message", Type: stringType},

@@ -45,7 +45,7 @@ func (s *section) Template(option string) nodes.Template {
 
 func (s *section) Namespace(option string, use nodes.MemoryUse) nodes.Template {
 	if n := s.value(option); n != nil && n.Kind == syntax.List && s.part != nil {
-		s.part.Memory = &check.MemoryUse{Writes: use.Writes, Facts: use.Facts, Turns: use.Turns}
+		s.part.Memory = &check.MemoryUse{Writes: use.Writes, Erases: use.Erases, Facts: use.Facts, Turns: use.Turns}
 		for _, segment := range n.Items {
 			s.part.Memory.Namespace = append(s.part.Memory.Namespace, segment.Text)
 		}
@@ -133,13 +133,21 @@ func (s *section) Constant(option string) any {
 	if n == nil || (o.Kind == nodes.Group && !n.IsScalar()) {
 		return nil
 	}
-	v := s.values(option)
-	v.verbatim = true
 	if o.Kind != nodes.Constant && o.Kind != nodes.Group {
-		o = &nodes.Option{Type: stringType}
+		return s.verbatim(option)
 	}
+	v := s.values(option)
+	v.fixed = true
 	known, _ := v.setting(n, o).(constant)
 	return known.value
+}
+
+// verbatim returns a name, or a note for people, as it was written. It is nil if there is none.
+func (s *section) verbatim(option string) any {
+	if n := s.value(option); n != nil && s.c.isWord(n, "`"+option+"`") {
+		return n.Text
+	}
+	return nil
 }
 
 // static evaluates an option now. It may use vars, but nothing of a run.

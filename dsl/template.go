@@ -20,10 +20,7 @@ type (
 
 	listTemplate []nodes.Template
 
-	mapTemplate struct {
-		keys   []string
-		values []nodes.Template
-	}
+	mapTemplate struct{ keys, values []nodes.Template } // its keys give text
 
 	// converted passes a template's result through a check.
 	converted struct {
@@ -53,10 +50,14 @@ func (l listTemplate) Eval(env nodes.Env) (_ any, err error) {
 	return list, nil
 }
 
-func (m mapTemplate) Eval(env nodes.Env) (_ any, err error) {
+func (m mapTemplate) Eval(env nodes.Env) (any, error) {
 	entries := make(map[string]any, len(m.keys))
-	for i, key := range m.keys {
-		if entries[key], err = m.values[i].Eval(env); err != nil {
+	for i := range m.keys {
+		key, err := m.keys[i].Eval(env)
+		if err != nil {
+			return nil, err
+		}
+		if entries[value.Text(key)], err = m.values[i].Eval(env); err != nil {
 			return nil, err
 		}
 	}

@@ -97,8 +97,16 @@ func (s *section) headers() nodes.Template {
 // forbidChosenNames holds that a run fills in the values of a mapping, and never adds a name.
 func (s *section) forbidChosenNames(option string) {
 	n := s.value(option)
-	if n != nil && n.Kind == syntax.String && slices.ContainsFunc(s.readsUnder(n), isOfRun) {
+	if n == nil {
+		return
+	}
+	if n.Kind == syntax.String && slices.ContainsFunc(s.readsUnder(n), isOfRun) {
 		s.Errorf(option, "unsafe-argument", "the names in `%s` must be fixed by the flow; write it as a mapping", option)
+	}
+	for _, pair := range n.Pairs {
+		if slices.ContainsFunc(s.readsUnder(pair.Key), isOfRun) {
+			s.c.Errorf(pair.Key.Pos, "unsafe-argument", "the names in `%s` must be fixed by the flow", option)
+		}
 	}
 }
 

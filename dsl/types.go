@@ -140,7 +140,7 @@ func (s *section) declareEnum(t *value.Type) {
 		return
 	}
 	values := s.values("enum")
-	values.verbatim = true
+	values.fixed = true
 	plain := value.Type{Kind: t.Kind}
 	for _, item := range n.Items {
 		known, ok := values.checked(values.compile(item, plain), item.Pos, plain.Coerce).(constant)

@@ -16,9 +16,9 @@ import (
 // must have. Its methods return nil once they have reported a fault.
 type valueCompiler struct {
 	*section
-	name     string // of the option
-	what     string // for messages: `top_k`, state.count
-	verbatim bool   // text is no template
+	name  string // of the option
+	what  string // for messages: `top_k`, state.count
+	fixed bool   // known before any run: text may use only vars, and other scalars may stand for text
 }
 
 func (s *section) values(option string) valueCompiler {
@@ -34,9 +34,12 @@ func (v valueCompiler) compile(n *syntax.Node, types ...value.Type) nodes.Templa
 		return v.list(n, types)
 	case n.Kind == syntax.Map:
 		return v.mapping(n, types)
-	case n.Kind == syntax.String && !v.verbatim && strings.Contains(n.Text, "${"):
+	case n.Kind != syntax.String || !strings.Contains(n.Text, "${"):
+	case !v.fixed:
 		v.checkPlaceholders(n)
 		return v.template(n, types)
+	case slices.ContainsFunc(types, takesAnyText):
+		return v.fixedText(n)
 	}
 	scalar := v.scalar(n, n.Value(), types)
 	if scalar != nil {
@@ -45,10 +48,23 @@ func (v valueCompiler) compile(n *syntax.Node, types ...value.Type) nodes.Templa
 	return scalar
 }
 
+func takesAnyText(t value.Type) bool {
+	return t.Kind == value.Any || t.Kind == value.String && len(t.Enum) == 0
+}
+
+// fixedText evaluates a template now.
+func (v valueCompiler) fixedText(n *syntax.Node) nodes.Template {
+	v.section = v.in(v.c.constants)
+	if text := v.c.evalNow(v.text(n), n); text != nil {
+		return constant{text}
+	}
+	return nil
+}
+
 func (v valueCompiler) scalar(n *syntax.Node, written any, types []value.Type) nodes.Template {
 	// Of several types, the one that is no list was meant.
 	meant := types[max(slices.IndexFunc(types, func(t value.Type) bool { return t.Elem == nil && t.Kind != value.Messages }), 0)]
-	if v.verbatim && meant.Kind == value.String && n.Kind != syntax.Null {
+	if v.fixed && meant.Kind == value.String && n.Kind != syntax.Null {
 		written = n.Text
 	}
 	if slices.ContainsFunc(types, func(t value.Type) bool { _, err := t.Coerce(written); return err == nil }) {
@@ -75,7 +91,7 @@ func (v valueCompiler) mismatchHint(n *syntax.Node, meant value.Type) string {
 		return ""
 	case meant.Kind == value.Bool:
 		return "; write true or false"
-	case !v.verbatim && (strings.Contains(n.Text, "state.") || strings.Contains(n.Text, "vars.")):
+	case !v.fixed && (strings.Contains(n.Text, "state.") || strings.Contains(n.Text, "vars.")):
 		return "; an expression here is written ${…}"
 	default:
 		return n.MapHint()

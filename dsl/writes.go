@@ -121,7 +121,9 @@ func notNullIn(path string, t value.Type, template nodes.Template) (paths []stri
 		}
 	case mapTemplate:
 		for i, key := range template.keys {
-			entries[key] = template.values[i]
+			if name, isFixed := key.(constant); isFixed {
+				entries[value.Text(name.value)] = template.values[i]
+			}
 		}
 	}
 	if t.Nullable {

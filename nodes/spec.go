@@ -49,7 +49,7 @@ const (
 	Text          OptionKind = iota // a template, read as text: Template
 	Setting                         // a template of the option's Type: Template
 	Condition                       // a bare expression that gives a bool: Template
-	Constant                        // a value of the option's Type, taken as written: Constant
+	Constant                        // a value of the option's Type, whose text may use vars: Constant
 	Duration                        // such as 30s or 90d: Duration
 	ReadField                       // the name of a field that the node reads: Field, Fields
 	WriteField                      // of one that it writes: Field, Fields

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // JSON returns v as compact JSON with sorted keys and no HTML escapes.
@@ -41,12 +42,22 @@ func ParseJSON(text string) (any, error) {
 	if err := decoder.Decode(&v); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, errors.New("the JSON ends too early")
 	} else if err != nil {
-		return nil, err
+		return nil, withWholeCharacter(err, text)
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return nil, errors.New("more text follows the JSON value")
 	}
 	return resolveNumbers(v, 0)
+}
+
+// withWholeCharacter corrects encoding/json, which quotes only a character's first byte.
+func withWholeCharacter(err error, text string) error {
+	fault, ok := errors.AsType[*json.SyntaxError](err)
+	if !ok || fault.Offset < 1 || fault.Offset > int64(len(text)) || text[fault.Offset-1] < utf8.RuneSelf {
+		return err
+	}
+	whole, _ := utf8.DecodeRuneInString(text[fault.Offset-1:])
+	return errors.New(strings.Replace(err.Error(), strconv.QuoteRune(rune(text[fault.Offset-1])), strconv.QuoteRune(whole), 1))
 }
 
 func resolveNumbers(v any, depth int) (_ any, err error) {

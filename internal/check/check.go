@@ -43,6 +43,8 @@ func (c *Checker) Warnings() diag.List {
 	c.findings = nil
 	c.checkReachable()
 	c.checkPossibleConflicts()
+	c.checkLostWrites()
+	c.checkLostSummaries()
 	c.checkMemoryRaces()
 	c.checkRunsTwice()
 	c.checkEarlyReads()

@@ -6,6 +6,7 @@ import "slices"
 type MemoryUse struct {
 	Namespace    []string // the segments as written
 	Writes       bool
+	Erases       bool // whatever it finds, so it reads as well
 	Facts, Turns bool // the records concerned
 }
 
@@ -13,7 +14,7 @@ type MemoryUse struct {
 // A read takes in the namespaces beneath its own.
 func (read *MemoryUse) sees(write *MemoryUse) bool {
 	depth := len(read.Namespace)
-	return write.Writes && (read.Facts && write.Facts || read.Turns && write.Turns) &&
+	return write.Writes && !(read.Erases && write.Erases) && (read.Facts && write.Facts || read.Turns && write.Turns) &&
 		depth <= len(write.Namespace) && slices.Equal(read.Namespace, write.Namespace[:depth])
 }
 
@@ -28,7 +29,7 @@ func (c *Checker) checkMemoryRaces() {
 		users := slices.DeleteFunc(slices.Clone(s.nodes), func(node int) bool { return c.Nodes[node].Memory == nil || c.Nodes[node].Faulty })
 		for _, node := range users {
 			reader := &c.Nodes[node]
-			if reader.Memory.Writes || reported[node] || !work.spend(len(users)) {
+			if reader.Memory.Writes && !reader.Memory.Erases || reported[node] || !work.spend(len(users)) {
 				continue
 			}
 			i := slices.IndexFunc(users, func(other int) bool {
@@ -36,9 +37,13 @@ func (c *Checker) checkMemoryRaces() {
 			})
 			if i >= 0 {
 				reported[node] = true
+				verb := "reads"
+				if reader.Memory.Erases {
+					verb = "erases"
+				}
 				c.findings.Warnf(reader.Pos, "memory-race",
-					"%s reads memory in the step in which %s (line %d) writes it, so it may or may not see that write; run one after the other",
-					c.name(node), c.name(users[i]), c.Nodes[users[i]].Pos.Line)
+					"%s %s memory in the step in which %s (line %d) writes it, so it may or may not see that write; run one after the other",
+					c.name(node), verb, c.name(users[i]), c.Nodes[users[i]].Pos.Line)
 			}
 		}
 	}

@@ -112,10 +112,21 @@ func (c *checker) apply(n ast.Node, name string, f function, args []ast.Node) *t
 				return c.report(args[i], codeMismatch, "%s needs numbers, but %s", name, c.describe(args[i], t))
 			}
 		}
+	case "Format":
+		if layout, _ := literal(args[0]); isForeignLayout(as[string](layout)) {
+			c.report(args[0], codeSyntax, "Format would print this as it stands; write how 2006-01-02 15:04:05 should look, as in \"2006-01-02\"")
+		}
 	case "duration", "date":
 		c.tryLiterals(n, f, args)
 	}
 	return f.result(types)
+}
+
+// isForeignLayout reports whether text is a layout of strftime, Java or JavaScript.
+func isForeignLayout(text string) bool {
+	return slices.ContainsFunc([]string{"%Y", "%m", "%d", "%H", "%A", "YY", "yyyy", "MM-dd", "MM-DD", "HH:mm"}, func(part string) bool {
+		return strings.Contains(text, part)
+	})
 }
 
 // tryLiterals runs a parsing function on literals now, to report a bad one early.

@@ -69,6 +69,11 @@ func (c *checker) equality(n *ast.BinaryNode) {
 		c.report(n, codeMismatch, "%s and %s, so they are never equal", c.describe(n.Left, left), c.describe(n.Right, right))
 		return
 	}
+	if right.kind == kindNull {
+		c.expectNullable(n.Left)
+	} else if left.kind == kindNull {
+		c.expectNullable(n.Right)
+	}
 	c.inEnum(n.Left, left, n.Right)
 	c.inEnum(n.Right, right, n.Left)
 	known := c.factsOfEqual(n.Left, n.Right, right).with(c.factsOfEqual(n.Right, n.Left, left))
@@ -236,6 +241,8 @@ func (c *checker) textTest(n *ast.BinaryNode) {
 	if pattern, ok := n.Right.(*ast.StringNode); ok && n.Operator == "matches" {
 		if _, err := regexp.Compile(pattern.Value); err != nil {
 			c.report(pattern, codeSyntax, "%s", patternError(err))
+		} else if strings.Contains(pattern.Value, "\b") {
+			c.report(pattern, codeSyntax, "between quotes, \\b is a backspace and no word boundary; put the pattern in backticks")
 		}
 	}
 	c.learn(n, facts{ifTrue: c.nonNull(n.Left)})
@@ -243,6 +250,9 @@ func (c *checker) textTest(n *ast.BinaryNode) {
 
 func (c *checker) coalesce(n *ast.BinaryNode) *typ {
 	left, right := c.check(n.Left).withNull(false), c.check(n.Right)
+	if v, ok := literal(n.Right); ok && !slices.Contains([]any{nil, "", 0, 0.0, false}, v) {
+		c.expectNullable(n.Left)
+	}
 	if v, ok := literal(n.Right); ok && allows(left.enum, v) {
 		return left
 	}

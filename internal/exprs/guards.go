@@ -52,6 +52,19 @@ func (c *checker) assuming(paths []string, check func()) {
 	c.present = c.present[:before]
 }
 
+// expectNullable warns of waiting for a field of the state to be null that never
+// is. In other languages null is how a field starts.
+func (c *checker) expectNullable(n ast.Node) {
+	member, isMember := n.(*ast.MemberNode)
+	if !isMember || c.path(member.Node) != "state" || c.types[member.Node].kind != kindObject {
+		return
+	}
+	name, _ := literal(member.Property)
+	if declared := c.types[member.Node].field(as[string](name)); declared != nil && !declared.unknown() && !declared.nullable {
+		c.report(n, codeNeverNull, "%s and never null; test it for its first value, such as \"\" or 0, or declare it `nullable: true`", c.describe(n, declared))
+	}
+}
+
 // factsOfEqual gives what subject == other says of subject.
 func (c *checker) factsOfEqual(subject, other ast.Node, otherType *typ) facts {
 	if otherType.kind == kindNull {

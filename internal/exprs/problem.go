@@ -23,6 +23,7 @@ const (
 	codeMismatch        = "type-mismatch"
 	codeEnum            = "enum-value"
 	codeLimit           = "limit"
+	codeNeverNull       = "never-null"
 	codeNullable        = "nullable-use"
 )
 
@@ -35,7 +36,7 @@ type span struct{ from, to int }
 func newProblem(at span, code, format string, args ...any) Problem {
 	return Problem{
 		Offset: at.from, Length: at.to - at.from,
-		Code: code, Message: fmt.Sprintf(format, args...), Warning: code == codeNullable,
+		Code: code, Message: fmt.Sprintf(format, args...), Warning: code == codeNullable || code == codeNeverNull,
 	}
 }
 

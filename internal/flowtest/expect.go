@@ -54,6 +54,9 @@ func (r *reader) expectation(n *syntax.Node) (e expectation) {
 		e.allowsFailure = true
 	}
 	if cause := get(n, "error"); cause != nil {
+		if cause.IsScalar() && cause.Text == "" {
+			r.Errorf(cause.Pos, "invalid-value", "an empty `error` fits any outcome; leave it out to expect none, or write `status: failed`")
+		}
 		e.ending = append(e.ending, r.textChecks(cause, "the error", "contains", func(o *outcome) string { return o.cause })...)
 		e.allowsFailure = true
 	}

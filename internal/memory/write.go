@@ -213,7 +213,9 @@ func (s *space) touch(repeat *version, key string) (*version, error) {
 // replace makes v the record of its key, and moves old, if any, to the history.
 func (s *space) replace(old, v *version) (err error) {
 	if old != nil {
-		v.created = old.created
+		if v.created = old.created; v.updated.Before(v.created) { // an import may bring an older statement
+			v.created = v.updated
+		}
 		if err := s.retire(old); err != nil {
 			return err
 		}

@@ -9,10 +9,13 @@ func ParseAs(t value.Type, text string) (any, error) {
 	if _, notJSON := value.ParseJSON(text); err == nil || notJSON == nil || t.Kind == value.String {
 		return v, err
 	}
-	if file, findings := Parse("", []byte(text)); len(findings) == 0 && file.Root.Kind != Null {
-		if v, misfit := t.Coerce(file.Root.Value()); misfit == nil {
-			return v, nil
-		}
+	file, findings := Parse("", []byte(text))
+	if len(findings) > 0 || file.Root.Kind == Null {
+		return nil, err
 	}
-	return nil, err
+	v, misfit := t.Coerce(file.Root.Value())
+	if misfit != nil && file.Root.IsScalar() {
+		return nil, err
+	}
+	return v, misfit
 }

@@ -1,0 +1,62 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/graphrun/graphrun/engine"
+)
+
+// checkLostWrites reports replacing a field in the step in which an earlier node
+// adds to it. Writes apply in the file's order, so the run goes on without the first.
+func (c *Checker) checkLostWrites() {
+	work, reported := c.newBudget(), map[*Use]bool{}
+	for _, s := range c.exploreAll().steps {
+		if len(s.nodes) < 2 || !work.spend(len(s.nodes)) {
+			continue
+		}
+		for _, node := range s.nodes {
+			for _, r := range c.replacements(node) {
+				if c.field(r.Field).Reducer == engine.Replace || c.Nodes[node].Faulty || reported[r.Use] || !work.spend(len(s.nodes)) {
+					continue
+				}
+				i := slices.IndexFunc(s.nodes, func(other int) bool {
+					return other < node && c.addsTo(other, r.Field) && work.spend(costOfComparing) && !c.Nodes[node].When.Excludes(c.Nodes[other].When)
+				})
+				if i >= 0 {
+					reported[r.Use] = true
+					c.findings.Warnf(r.Pos, "lost-write", "%s replaces state.%s in the step in which %s (line %d) writes it, so that write is lost; run one after the other",
+						c.name(node), r.Field, c.name(s.nodes[i]), c.Nodes[s.nodes[i]].Pos.Line)
+				}
+			}
+		}
+	}
+}
+
+// addsTo reports whether a node writes a field through its reducer. A node that
+// uses memory takes the conversation, which no option names, only to read it.
+func (c *Checker) addsTo(node int, field string) bool {
+	part := &c.Nodes[node]
+	return !part.Faulty && slices.ContainsFunc(part.Uses, func(use Use) bool {
+		return use.Field == field && use.Access == Write && (use.Option != "" || part.Memory == nil)
+	})
+}
+
+// checkLostSummaries reports a summary that is reset, while the messages that it stood for are gone for good.
+func (c *Checker) checkLostSummaries() {
+	for i := range c.Nodes {
+		if c.Graph.Nodes[i].Type != "summarize" {
+			continue
+		}
+		uses := c.Nodes[i].Uses
+		find := func(option string, perRun bool) int {
+			return slices.IndexFunc(uses, func(use Use) bool {
+				f := c.field(use.Field)
+				return use.Option == option && f != nil && f.PerRun == perRun
+			})
+		}
+		if summary, messages := find("into", true), find("messages", false); summary >= 0 && messages >= 0 {
+			c.findings.Warnf(uses[summary].Pos, "lost-write", "%s moves messages of state.%s into state.%s, which has `scope: run`, so the next run loses them; drop that scope",
+				c.name(i), uses[messages].Field, uses[summary].Field)
+		}
+	}
+}
