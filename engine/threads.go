@@ -105,6 +105,7 @@ func (t Threads) Show(ctx context.Context, id, at string) (*Result, error) {
 		return nil, err
 	}
 	if earlier != nil {
+		earlier.frame.id = at // Origin, or the same
 		return describe(s.header, earlier.frame, earlier.stoppedRun(), &journal{}), nil
 	}
 	if s.run.status, err = t.liveStatus(ctx, s.header); err != nil {

@@ -55,6 +55,7 @@ func TestTheOriginIsAnEmptyThreadToGoBackTo(t *testing.T) {
 	r := echoRig(t, "1")
 	second := r.send("2")
 	same(t, "the state there", r.show(Origin).State, map[string]any{})
+	same(t, "its checkpoint", r.show(Origin).Checkpoint, Origin)
 	r.target.At = Origin
 	r.refuses("no run has begun", func() (*Result, error) { return r.runner().Resume(r.ctx, r.target, nil, Options{}) })
 	r.expect(r.send("3"), Done, "3")

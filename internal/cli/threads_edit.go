@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -61,7 +62,7 @@ func (a *app) threadsForkCommand() *cobra.Command {
 		}
 		fork, err := a.threads().Show(cmd.Context(), args[1], "")
 		if err == nil {
-			a.printOutcome(*asJSON, report.OfResult(fork), "thread %s is a copy of %s at checkpoint %s, and is %s", args[1], args[0], fork.Checkpoint, fork.Status)
+			a.printOutcome(*asJSON, report.OfResult(fork), "thread %s is a copy of %s at checkpoint %s, and is %s", args[1], args[0], cmp.Or(fork.Checkpoint, engine.Origin), fork.Status)
 		}
 		return err
 	}

@@ -34,7 +34,7 @@ func (f *turnFlags) declare(cmd *cobra.Command) {
 func (f *turnFlags) declareSingle(cmd *cobra.Command) {
 	f.declare(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.target.At, "at", "", "go on from an earlier `checkpoint`, as a new branch")
+	flags.StringVar(&f.target.At, "at", "", "go on from an earlier `checkpoint`, as a new branch; 0 is the empty thread")
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
 	flags.BoolVar(&f.events, "events", false, "print a JSON line for each event")
 }

@@ -31,7 +31,7 @@ func OfEvent(e engine.Event) any {
 		}{task, e.Message, e.Text}
 	case engine.EventCall:
 		return toolCall(task, e.Call)
-	case engine.EventNodeEnd:
+	case engine.EventNodeEnd, engine.EventRetry:
 		return nodeEnd(task, e.Err)
 	case engine.EventCheckpoint:
 		return struct {

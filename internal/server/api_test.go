@@ -134,6 +134,7 @@ func TestTheFirstMessageIsEditedFromTheEmptyThread(t *testing.T) {
 	equal(t, "the last state", history.Get("3.checkpoint"), origin)
 	equal(t, "its parent and values", history.Get("3.[parent_checkpoint,values]"), "[null,{}]")
 	equal(t, "the same alone", strings.TrimSpace(s.Do("POST /threads/t/state/checkpoint", `{"checkpoint": `+origin+`}`).Body), history.Get("3"))
+	equal(t, "its own line", s.Do("POST /threads/t/history", `{"checkpoint": `+origin+`}`).Get("#.metadata.step"), "[-1]")
 	for before, want := range map[string]string{history.Get("1.checkpoint"): "[0,-1]", history.Get("2.checkpoint"): "[-1]", origin: "[]"} {
 		equal(t, "the steps before "+before, s.Do("POST /threads/t/history", `{"before": `+before+`}`).Get("#.metadata.step"), want)
 	}
@@ -147,30 +148,54 @@ func TestTheFirstMessageIsEditedFromTheEmptyThread(t *testing.T) {
 	equal(t, "the steps after pruning", s.Do("POST /threads/t/history", "").Get("#.metadata.step"), "[2,1]")
 }
 
-func TestARetryTakesBackOnlyWhatItsOwnAttemptSaid(t *testing.T) {
+func TestAFailedAttemptTakesBackOnlyItsOwnTokens(t *testing.T) {
 	t.Parallel()
-	site := servertest.NewSite(t)
-	site.Write("retry.yaml", `version: 1
+	for option, want := range map[string]string{"retry: {attempts: 2, backoff: 1ms}": "You said cut", "on_error: continue": ""} {
+		site := servertest.NewSite(t)
+		site.Write("shaky.yaml", `version: 1
 state: {messages: messages}
 nodes:
   steady: {type: reply, text: Steady}
-  shaky: {type: llm, retry: {attempts: 2, backoff: 1ms}}
+  shaky: {type: llm, `+option+`}
 edges: [{from: START, to: [steady, shaky]}]
 `)
-	body := site.Launch(program).Do("POST /runs/stream", turn("retry", "cut", `"stream_mode": "messages-tuple"`)).Body
-	shown := map[string]string{} // as a client gathers it, by node
-	for line := range strings.Lines(body) {
-		data := gjson.Parse(strings.TrimPrefix(line, "data: "))
-		switch node := data.Get("1.langgraph_node").String(); data.Get("0.type").String() {
-		case "ai":
-			shown[node] += data.Get("0.content").String()
-		case "remove":
-			delete(shown, node)
+		body := site.Launch(program).Do("POST /runs/stream", turn("shaky", "cut", `"stream_mode": "messages-tuple"`)).Body
+		contains(t, body, "Half")
+		shown := map[string]string{} // as a client gathers it, by node
+		for line := range strings.Lines(body) {
+			data := gjson.Parse(strings.TrimPrefix(line, "data: "))
+			switch node := data.Get("1.langgraph_node").String(); data.Get("0.type").String() {
+			case "ai":
+				shown[node] += data.Get("0.content").String()
+			case "remove":
+				delete(shown, node)
+			}
 		}
+		equal(t, "the message with "+option, shown["shaky"], want)
+		equal(t, "the other", shown["steady"], "Steady")
 	}
-	equal(t, "the requests", site.Asked("cut"), 2)
-	equal(t, "the retried message", shown["shaky"], "You said cut")
-	equal(t, "the other", shown["steady"], "Steady")
+}
+
+func TestAFilterReachesIntoObjects(t *testing.T) {
+	t.Parallel()
+	_, s := launch(t)
+	s.Do("PUT /store/items", `{"namespace": ["shop"], "key": "cheap", "value": {"price": {"amount": 3, "unit": "GBP"}}}`)
+	s.Do("PUT /store/items", `{"namespace": ["shop"], "key": "dear", "value": {"price": {"amount": 30, "unit": "GBP"}}}`)
+	for filter, want := range map[string]string{`{"amount": {"$gt": 5}}`: `["dear"]`, `{"amount": 3}`: `["cheap"]`, `{}`: `[]`} {
+		equal(t, filter, s.Do("POST /store/items/search", `{"filter": {"price": `+filter+`}}`).Get("items.#.key"), want)
+	}
+}
+
+func TestAThreadsOwnMemoryGoesWithItsLastCopy(t *testing.T) {
+	t.Parallel()
+	_, s := launch(t)
+	s.Do("POST /threads/a/runs/wait", turn("echo", "one"))
+	s.Do("PUT /store/items", `{"namespace": ["users", "thread:a"], "key": "k", "value": {"text": "Likes tea"}}`)
+	s.Do("POST /threads/a/copy", `{"thread_id": "b"}`)
+	s.Do("DELETE /threads/a", "")
+	equal(t, "the items while a copy is left", s.Do("POST /store/items/search", "{}").Get("items.#"), "1")
+	s.Do("DELETE /threads/b", "")
+	equal(t, "the items in the end", s.Do("POST /store/items/search", "{}").Get("items.#"), "0")
 }
 
 func TestAStreamIsRejoinedWhereItBrokeOff(t *testing.T) {

@@ -10,13 +10,25 @@ import (
 
 type condition func(item object) bool
 
-// conditionsOf reads a filter, whose entries are values or {"$gt": value} and the like.
+// conditionsOf reads a filter, whose entries are values, {"$gt": value} and the like, or filters.
 func conditionsOf(filter object) (conditions []condition, err error) {
 	orders := map[string][]int{"$eq": {0}, "$ne": {-1, 1, unordered}, "$gt": {1}, "$gte": {0, 1}, "$lt": {-1}, "$lte": {-1, 0}}
 	for key, wanted := range filter {
 		tests, _ := wanted.(object)
-		if !strings.HasPrefix(value.JSON(wanted), `{"$`) {
+		if len(tests) == 0 {
 			tests = object{"$eq": wanted}
+		} else if !strings.HasPrefix(value.JSON(wanted), `{"$`) {
+			inner, err := conditionsOf(tests)
+			if err != nil {
+				return nil, err
+			}
+			for _, holds := range inner {
+				conditions = append(conditions, func(item object) bool {
+					nested, isObject := item[key].(object)
+					return isObject && holds(nested)
+				})
+			}
+			continue
 		}
 		for operator, operand := range tests {
 			if orders[operator] == nil {

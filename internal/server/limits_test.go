@@ -83,6 +83,8 @@ func TestARunOutlivesItsClientUnlessAskedNotTo(t *testing.T) {
 	kept, cancelled := abandon("kept", 1), abandon("cancelled", 2, `"on_disconnect": "cancel"`)
 	equal(t, "on_disconnect cancel", ending(s, cancelled), "interrupted")
 	refused(t, s.Try("POST /threads/cancelled/runs/wait", `{"assistant_id": "chat"}`), http.StatusConflict, "was cancelled, and cannot go on")
+	head := s.Do("GET /threads/cancelled/state", "").Get("checkpoint")
+	refused(t, s.Try("POST /threads/cancelled/runs/wait", `{"assistant_id": "chat", "checkpoint": `+head+`}`), http.StatusConflict, "was cancelled")
 	site.Open()
 	equal(t, "by default", ending(s, kept), "success")
 }

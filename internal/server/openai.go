@@ -55,11 +55,11 @@ type chatBody struct {
 // readChatBody passes over the settings of a model, which are the flow's business.
 func readChatBody(r *http.Request) (*chatBody, error) {
 	b, choices := &chatBody{}, uint32(1)
-	var messages, tools json.RawMessage
+	var messages, tools, functions json.RawMessage
 	var format, identifier string
 	err := readBody(r, fields{
-		"model": &b.model, "user": &b.user, "safety_identifier": &identifier, "messages": &messages, "n": &choices, "tools": &tools,
-		"stream": &b.stream, "stream_options": fields{"include_usage": &b.withUsage, otherKeys: nil},
+		"model": &b.model, "user": &b.user, "safety_identifier": &identifier, "messages": &messages, "n": &choices,
+		"tools": &tools, "functions": &functions, "stream": &b.stream, "stream_options": fields{"include_usage": &b.withUsage, otherKeys: nil},
 		"response_format": fields{"type": &format, otherKeys: nil}, otherKeys: nil,
 	})
 	parsed, _ := value.ParseJSON(string(messages))
@@ -73,8 +73,8 @@ func readChatBody(r *http.Request) (*chatBody, error) {
 		return nil, invalidf("messages must be a list of at least one message")
 	case choices != 1:
 		return nil, invalidf("n must be 1")
-	case !isEmpty(tools):
-		return nil, invalidf("tools is not supported; a flow declares its own")
+	case !isEmpty(tools), !isEmpty(functions):
+		return nil, invalidf("tools is not supported, nor is functions; a flow declares its own")
 	}
 	b.user = cmp.Or(b.user, identifier)
 	if b.messages, err = readMessages(list); err != nil {

@@ -349,6 +349,7 @@ components:
           type: array
           items: {properties: {name: *text, type: *text, description: *text, required: *flag, default: {}, schema: *object}}
         vars: *fields
+        per_run: {<<: *texts, description: The fields that each run resets.}
         diagnostics:
           type: array
           items: {properties: {file: *text, line: *count, column: *count, severity: {enum: [error, warning]}, code: *text, message: *text, source: *text}}

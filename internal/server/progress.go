@@ -16,8 +16,6 @@ func progressOf(e engine.Event) any {
 		return object{"event": e.Kind, "index": e.Index}
 	case engine.EventSkip:
 		return object{"event": e.Kind, "node": e.Node}
-	case engine.EventRetry:
-		return object{"event": e.Kind, "node": e.Node, "error": e.Err.Error()}
 	case engine.EventNotice:
 		return object{"event": e.Kind, "text": e.Text}
 	case engine.EventNodeEnd:

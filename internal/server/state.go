@@ -129,7 +129,7 @@ func (s *server) states(ctx context.Context, thread string, filter engine.Histor
 		}
 		if err != nil {
 			yield(nil, err)
-		} else if slices.ContainsFunc(history, (*engine.Checkpoint).IsFirst) {
+		} else if filter.From == engine.Origin && filter.Before == "" || slices.ContainsFunc(history, (*engine.Checkpoint).IsFirst) {
 			yield(s.originOf(ctx, thread))
 		}
 	}

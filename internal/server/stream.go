@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -125,8 +126,10 @@ func (s *runStream) show(e engine.Event) {
 		s.showToken(e)
 	case engine.EventStep:
 		s.showStep(e)
-	case engine.EventRetry:
-		s.withdraw(e)
+	case engine.EventRetry, engine.EventNodeEnd:
+		if e.Err != nil && !errors.Is(e.Err, engine.ErrWaiting) {
+			s.withdraw(e.Task)
+		}
 	}
 	if s.wants(modeProgress) {
 		if line := progressOf(e); line != nil {

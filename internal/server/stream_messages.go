@@ -69,11 +69,11 @@ func (s *runStream) showWhole(node string, m message) {
 	}
 }
 
-// withdraw takes back what a failed attempt has said. The next attempt uses the
-// same ids, so a client would add its tokens to the old ones.
-func (s *runStream) withdraw(retry engine.Event) {
+// withdraw takes back what a task's failed attempt has said. None of it is stored,
+// and a client would add the tokens of a retry, which has the same ids, to it.
+func (s *runStream) withdraw(task string) {
 	for _, id := range slices.Sorted(maps.Keys(s.drafts)) {
-		if d := s.drafts[id]; d.step == s.steps && strings.HasPrefix(d.task+"/", retry.Task+"/") {
+		if d := s.drafts[id]; d.step == s.steps && strings.HasPrefix(d.task+"/", task+"/") {
 			s.emitTuple(message{Type: "remove", ID: id}, d)
 			delete(s.drafts, id)
 		}

@@ -37,6 +37,7 @@ func fileOf(file catalog.File) object {
 	maps.Copy(out, object{
 		"name": graph.Name, "description": graph.Description, "loaded_at": file.Flow.LoadedAt, "unready": nil,
 		"conversation": orNull(graph.Conversation), "fields": each(stateType(graph).Fields, fieldOf), "vars": each(graph.Vars, fieldOf),
+		"per_run": each(slices.DeleteFunc(slices.Clone(graph.Fields), func(f engine.Field) bool { return !f.PerRun }), func(f engine.Field) string { return f.Name }),
 	})
 	if file.Flow.Unready != nil {
 		out["unready"] = file.Flow.Unready.Error()

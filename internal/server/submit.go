@@ -147,7 +147,7 @@ func (s *server) requestOf(ctx context.Context, b *runBody, graph *engine.Graph,
 	switch {
 	case request.Continue && request.At == engine.Origin:
 		return nil, invalidf("checkpoint %s is the empty thread, so a run from it needs input", engine.Origin)
-	case request.Continue && request.At == "" && writes == nil && thread.Status == engine.Cancelled && !s.queue.Has(thread.ID):
+	case request.Continue && cmp.Or(request.At, thread.Head) == thread.Head && writes == nil && thread.Status == engine.Cancelled && !s.queue.Has(thread.ID):
 		return nil, problemf(http.StatusConflict, "the run of thread %q was cancelled, and cannot go on; send input, or name an earlier checkpoint", thread.ID)
 	}
 	if request.Writes, err = writesOf(graph, place, writes); err != nil || (!resumes && request.At == "") {

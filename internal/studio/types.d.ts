@@ -48,6 +48,7 @@ export interface Flow {
   unready: string | null;
   conversation: string | null;
   fields: Field[];
+  per_run: string[];
   vars: Field[];
 }
 

@@ -3,6 +3,7 @@ package runs
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/graphrun/graphrun/engine"
@@ -31,18 +32,22 @@ func (q *Queue) DeleteThread(ctx context.Context, thread string) error {
 }
 
 func (q *Queue) remove(ctx context.Context, thread string) error {
+	user := OwnUser(thread)
+	if t, err := q.threads.Get(ctx, thread); err == nil && strings.HasPrefix(t.User, OwnUser("")) {
+		user = t.User // a copy has its original's
+	}
 	if err := q.threads.Delete(ctx, thread); err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	if err := q.forgetOwnUser(ctx, thread); err != nil {
+	if err := q.forgetOwnUser(ctx, user); err != nil {
 		return err
 	}
 	return q.ledger.drop(ctx, ofThread(tableOpen, thread), ofThread(tableEnded, thread))
 }
 
 // forgetOwnUser erases the memory that a deleted thread had to itself, unless a copy of the thread shares it.
-func (q *Queue) forgetOwnUser(ctx context.Context, thread string) error {
-	client, own := memory.Client{Store: q.config.Store, Now: time.Now()}, memory.UserNamespace(OwnUser(thread))
+func (q *Queue) forgetOwnUser(ctx context.Context, user string) error {
+	client, own := memory.Client{Store: q.config.Store, Now: time.Now()}, memory.UserNamespace(user)
 	used := false
 	err := q.config.Store.ReadItems(ctx, func(items store.Items) error {
 		for _, err := range items.Namespaces(own) {
@@ -54,7 +59,7 @@ func (q *Queue) forgetOwnUser(ctx context.Context, thread string) error {
 	if err != nil || !used {
 		return err
 	}
-	for _, err := range q.threads.List(ctx, engine.Filter{User: OwnUser(thread)}) {
+	for _, err := range q.threads.List(ctx, engine.Filter{User: user}) {
 		return err
 	}
 	_, err = client.Forget(ctx, "", own, memory.Selection{All: true})

@@ -50,6 +50,14 @@ scenario("an edited message is answered on a new branch, and the old one stays",
   await said(page, "one", "You said: one");
 });
 
+scenario("an edited message keeps what came with it for that run", async (page) => {
+  const data = { assistant_id: "review", input: { messages: ["one"], document: "lease" }, if_not_exists: "create" };
+  await page.request.post("/threads/reviewed/runs/wait", { data });
+  await page.goto("/#/run?thread=reviewed");
+  await editMessage(page, "one", "uno");
+  await said(page, "uno", "uno in lease");
+});
+
 scenario("an edited answer goes to its question again", async (page) => {
   await page.goto("/#/run?flow=travel");
   for (const text of ["Paris", "2027-05-01 to 2027-05-05", "5000"]) await say(page, text);

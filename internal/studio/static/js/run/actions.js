@@ -26,7 +26,7 @@ export async function fork(session, checkpoint) {
  * @param {() => unknown} then
  */
 export const deleteThread = (id, then) =>
-  confirmLoss(`Delete thread ${shortID(id)}?`, "Its messages and checkpoints are erased for good. The user's memories stay.", "Delete", async () => {
+  confirmLoss(`Delete thread ${shortID(id)}?`, "Its messages and checkpoints are erased for good. Memories stay if its runs named a user.", "Delete", async () => {
     await call(path`DELETE threads/${id}`);
     await then();
   });
@@ -77,6 +77,27 @@ export async function answerAgain(session, message) {
 }
 
 /**
+ * A rerun asks a step's questions from the first, so it can change only that one's answer.
+ * @param {Step} step
+ * @param {Message} message
+ */
+function isFirstAnswer(step, message) {
+  const added = step.runs.flatMap((run) => run.writes).flatMap((write) => (write.op === "append" ? write.value : []));
+  return added.find((m) => m?.role === "user")?.id === message.id;
+}
+
+/**
+ * Returns what an input gave to the fields that a new run resets.
+ * @param {Session} session
+ * @param {Step} step
+ */
+async function perRunInput(session, step) {
+  const { values } = await session.stateAt(step.checkpoint);
+  const given = session.flow.fields.filter((f) => session.flow.per_run.includes(f.name) && JSON.stringify(values[f.name]) !== JSON.stringify(f.default));
+  return Object.fromEntries(given.map((f) => [f.name, values[f.name]]));
+}
+
+/**
  * @param {Session} session
  * @param {Message} message
  */
@@ -85,10 +106,10 @@ export async function editMessage(session, message) {
   const text = field("Message", { type: "string" }, message.content, true);
   const edited = () => ({ [session.flow.conversation ?? ""]: [{ ...message, content: text.read() }] });
   const actions = [{ label: "Save", run: () => session.edit({ values: edited() }) }];
-  if (step && step.source !== "update") {
-    // A message that a step added was the answer to its question.
+  if (step && (step.source === "input" || isFirstAnswer(step, message))) {
+    const given = step.source === "input" ? await perRunInput(session, step) : {};
     const request = () => step.source === "input"
-      ? { checkpoint_id: step.checkpoint, input: edited(), context: session.vars }
+      ? { checkpoint_id: step.checkpoint, input: { ...given, ...edited() }, context: session.vars }
       : { checkpoint_id: step.parent, command: { resume: text.read() } };
     actions.unshift({ label: "Save and rerun", run: () => session.resume(request()) });
   }

@@ -65,7 +65,7 @@ export class Live {
   }
 
   /**
-   * @param {Message} piece
+   * @param {Message | {type: "remove", id: string, content: string}} piece
    * @param {string} node
    */
   #token({ type, id, content }, node) {
