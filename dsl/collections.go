@@ -56,7 +56,7 @@ func (v valueCompiler) mapping(n *syntax.Node, types []value.Type) nodes.Templat
 		v.c.Errorf(n.Pos, "type-mismatch", "%s: expected %s, got a mapping", v.what, types[0])
 		return nil
 	}
-	var m mapTemplate
+	m := mapTemplate{pos: n.Pos}
 	for _, pair := range n.Pairs {
 		m.keys, m.values = append(m.keys, v.key(pair.Key, t)), append(m.values, v.entry(t, pair))
 	}
@@ -71,14 +71,10 @@ func (v valueCompiler) mapping(n *syntax.Node, types []value.Type) nodes.Templat
 
 // key compiles a key of t. An object's are the names of its fields, and a map's are templates.
 func (v valueCompiler) key(n *syntax.Node, t value.Type) nodes.Template {
-	switch {
-	case t.Kind == value.Object || !strings.Contains(n.Text, "${"):
+	if t.Kind == value.Object || !strings.Contains(n.Text, "${") {
 		return constant{n.Text}
-	case v.fixed:
-		return v.fixedText(n)
-	default:
-		return v.text(n)
 	}
+	return v.text(n)
 }
 
 func hasUnknownKey(n *syntax.Node, t value.Type) bool {

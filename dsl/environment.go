@@ -19,6 +19,7 @@ func (c *compiler) evalNow(t nodes.Template, n *syntax.Node) any {
 	if known, ok := t.(constant); ok || t == nil {
 		return known.value
 	}
+	c.fixVars(readsOf(t))
 	env, unset := c.environment(n)
 	if unset != nil {
 		return nil
@@ -85,29 +86,15 @@ func (c *compiler) refuse(n *syntax.Node, code, wanted string, cause error) {
 
 // discreet returns why t failed, or less if that could quote the environment.
 func discreet(t nodes.Template, cause error) error {
-	names := slices.Compact(slices.Sorted(slices.Values(variablesOf(t))))
+	var names []string
+	for _, read := range readsOf(t) {
+		if read.Root == "env" {
+			names = append(names, cmp.Or(read.Field, "*"))
+		}
+	}
 	if len(names) == 0 {
 		return cause
 	}
-	return fmt.Errorf("this gives no usable value; the cause is not shown, since it could quote env.%s", strings.Join(names, " or env."))
-}
-
-func variablesOf(t nodes.Template) (names []string) {
-	switch t := t.(type) {
-	case expression:
-		for _, read := range t.Reads() {
-			if read.Root == "env" {
-				names = append(names, cmp.Or(read.Field, "*"))
-			}
-		}
-	case converted:
-		return variablesOf(t.Template)
-	case mapTemplate:
-		return variablesOf(listTemplate(slices.Concat(t.keys, t.values)))
-	case listTemplate:
-		for _, element := range t {
-			names = append(names, variablesOf(element)...)
-		}
-	}
-	return names
+	slices.Sort(names)
+	return fmt.Errorf("this gives no usable value; the cause is not shown, since it could quote env.%s", strings.Join(slices.Compact(names), " or env."))
 }

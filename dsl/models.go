@@ -72,7 +72,7 @@ func (c *compiler) overrideModels() {
 }
 
 func (s *section) linkFallback(entry *modelEntry) {
-	name, given := s.Constant("fallback").(string)
+	name, given := s.verbatim("fallback").(string)
 	if !given {
 		return
 	}

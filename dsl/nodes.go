@@ -73,7 +73,7 @@ func (s *section) compileNode(node *engine.Node, spec *nodes.Spec) {
 		node.Attempts, _ = retry.static("attempts").(int)
 		node.Backoff = retry.Duration("backoff")
 	}
-	if onError, _ := s.Constant("on_error").(string); onError == engine.Continue || s.c.nodes[onError] {
+	if onError, _ := s.verbatim("on_error").(string); onError == engine.Continue || s.c.nodes[onError] {
 		node.OnError = onError
 	} else if s.Has("on_error") {
 		s.c.outline.Incomplete, s.c.outline.Lost = true, append(s.c.outline.Lost, []string{engine.End})

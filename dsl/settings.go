@@ -44,8 +44,11 @@ func (s *section) Template(option string) nodes.Template {
 }
 
 func (s *section) Namespace(option string, use nodes.MemoryUse) nodes.Template {
-	if n := s.value(option); n != nil && n.Kind == syntax.List && s.part != nil {
+	if n := s.value(option); n != nil && s.part != nil {
 		s.part.Memory = &check.MemoryUse{Writes: use.Writes, Erases: use.Erases, Facts: use.Facts, Turns: use.Turns}
+		if n.IsScalar() {
+			s.part.Memory.Namespace = []string{n.Text}
+		}
 		for _, segment := range n.Items {
 			s.part.Memory.Namespace = append(s.part.Memory.Namespace, segment.Text)
 		}
@@ -136,10 +139,13 @@ func (s *section) Constant(option string) any {
 	if o.Kind != nodes.Constant && o.Kind != nodes.Group {
 		return s.verbatim(option)
 	}
-	v := s.values(option)
+	return s.c.evalNow(s.fixedValues(option).setting(n, o), n)
+}
+
+func (s *section) fixedValues(option string) valueCompiler {
+	v := s.in(s.c.constants).values(option)
 	v.fixed = true
-	known, _ := v.setting(n, o).(constant)
-	return known.value
+	return v
 }
 
 // verbatim returns a name, or a note for people, as it was written. It is nil if there is none.

@@ -52,6 +52,9 @@ func (s *section) declareReducer(f *engine.Field) {
 		f.Reducer = engine.Custom
 		scope := s.c.constants.With("old", f.Type).With("new", f.Type)
 		combine, vars := expression{custom.in(scope).expression("expr", f.Type), custom.pos("expr")}, s.c.vars
+		if combine.Expr != nil {
+			s.c.fixVars(combine.Reads())
+		}
 		f.Combine = func(old, written any, now time.Time) (any, error) {
 			return combine.Eval(fixedEnv{map[string]any{"old": old, "new": written, "vars": vars}, now})
 		}

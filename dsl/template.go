@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/diag"
@@ -20,7 +21,10 @@ type (
 
 	listTemplate []nodes.Template
 
-	mapTemplate struct{ keys, values []nodes.Template } // its keys give text
+	mapTemplate struct {
+		keys, values []nodes.Template // the keys give text
+		pos          diag.Pos
+	}
 
 	// converted passes a template's result through a check.
 	converted struct {
@@ -57,6 +61,9 @@ func (m mapTemplate) Eval(env nodes.Env) (any, error) {
 		if err != nil {
 			return nil, err
 		}
+		if _, taken := entries[value.Text(key)]; taken { // else an argument could overwrite what the flow has fixed
+			return nil, evalError{m.pos, discreet(m, fmt.Errorf("two keys here are %.60q", key))}
+		}
 		if entries[value.Text(key)], err = m.values[i].Eval(env); err != nil {
 			return nil, err
 		}
@@ -87,6 +94,22 @@ func (e expression) asText() nodes.Template {
 	}, e.pos}
 }
 
+func readsOf(t nodes.Template) (reads []exprs.Read) {
+	switch t := t.(type) {
+	case expression:
+		return t.Reads()
+	case converted:
+		return readsOf(t.Template)
+	case mapTemplate:
+		return readsOf(listTemplate(slices.Concat(t.keys, t.values)))
+	case listTemplate:
+		for _, element := range t {
+			reads = append(reads, readsOf(element)...)
+		}
+	}
+	return reads
+}
+
 // fold turns a list or map of constants into a constant.
 func fold(whole nodes.Template, parts []nodes.Template) nodes.Template {
 	allConstant := true
@@ -100,7 +123,10 @@ func fold(whole nodes.Template, parts []nodes.Template) nodes.Template {
 	if !allConstant {
 		return whole
 	}
-	v, _ := whole.Eval(nil) // constants cannot fail
+	v, err := whole.Eval(nil)
+	if err != nil {
+		return whole
+	}
 	return constant{v}
 }
 

@@ -57,7 +57,7 @@ func (s *section) flowTool(e *toolEntry) {
 		s.checkPassable(e.parameters, fields)
 	}
 	var given bool
-	if run.result, given = s.Constant("result").(string); given {
+	if run.result, given = s.verbatim("result").(string); given {
 		if _, declared := child.Field(run.result); !declared {
 			s.Errorf("result", "unknown-field", "that flow has no field %q%s", run.result, spell.HintOrList(run.result, fieldNames(fields), "its fields are"))
 		}

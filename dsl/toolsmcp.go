@@ -40,6 +40,7 @@ func (s *section) mcpTool(e *toolEntry) {
 			only.Errorf("only", "invalid-value", "`only` names no tool")
 		}
 	}
+	s.c.fixVars(s.readsUnder(s.node))
 	var config tool.ServerConfig
 	call := toolCall{env: fixedEnv{map[string]any{"vars": s.c.vars, "env": e.env}, time.Now()}}
 	switch {

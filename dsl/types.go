@@ -54,7 +54,7 @@ func (c *compiler) declare(pair syntax.Pair, options []nodes.Option) (value.Fiel
 	if s == nil {
 		return f, nil
 	}
-	typeName, _ := s.Constant("type").(string)
+	typeName, _ := s.verbatim("type").(string)
 	t, ok := s.parseType(typeName)
 	if !ok {
 		s.doubtful = true
@@ -139,15 +139,13 @@ func (s *section) declareEnum(t *value.Type) {
 		s.Errorf("enum", "limit", "`enum` may hold %d values at most", maxMembers)
 		return
 	}
-	values := s.values("enum")
-	values.fixed = true
-	plain := value.Type{Kind: t.Kind}
+	values, plain := s.fixedValues("enum"), value.Type{Kind: t.Kind}
 	for _, item := range n.Items {
-		known, ok := values.checked(values.compile(item, plain), item.Pos, plain.Coerce).(constant)
-		if ok && slices.Contains(t.Enum, known.value) {
-			s.c.Errorf(item.Pos, "invalid-value", "`enum` lists %s twice", item.Text)
-		} else if ok {
-			t.Enum = append(t.Enum, known.value)
+		v := s.c.evalNow(values.checked(values.compile(item, plain), item.Pos, plain.Coerce), item)
+		if slices.Contains(t.Enum, v) {
+			s.c.Errorf(item.Pos, "invalid-value", "`enum` lists %v twice", v)
+		} else if v != nil {
+			t.Enum = append(t.Enum, v)
 		}
 	}
 }

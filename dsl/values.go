@@ -18,7 +18,7 @@ type valueCompiler struct {
 	*section
 	name  string // of the option
 	what  string // for messages: `top_k`, state.count
-	fixed bool   // known before any run: text may use only vars, and other scalars may stand for text
+	fixed bool   // known before any run: only free text is a template, and other scalars may stand for text
 }
 
 func (s *section) values(option string) valueCompiler {
@@ -34,12 +34,10 @@ func (v valueCompiler) compile(n *syntax.Node, types ...value.Type) nodes.Templa
 		return v.list(n, types)
 	case n.Kind == syntax.Map:
 		return v.mapping(n, types)
-	case n.Kind != syntax.String || !strings.Contains(n.Text, "${"):
-	case !v.fixed:
+	case n.Kind == syntax.String && strings.Contains(n.Text, "${") && (!v.fixed || slices.ContainsFunc(types, takesAnyText)):
 		v.checkPlaceholders(n)
+		v.fixed = false // its result is not what was written
 		return v.template(n, types)
-	case slices.ContainsFunc(types, takesAnyText):
-		return v.fixedText(n)
 	}
 	scalar := v.scalar(n, n.Value(), types)
 	if scalar != nil {
@@ -50,15 +48,6 @@ func (v valueCompiler) compile(n *syntax.Node, types ...value.Type) nodes.Templa
 
 func takesAnyText(t value.Type) bool {
 	return t.Kind == value.Any || t.Kind == value.String && len(t.Enum) == 0
-}
-
-// fixedText evaluates a template now.
-func (v valueCompiler) fixedText(n *syntax.Node) nodes.Template {
-	v.section = v.in(v.c.constants)
-	if text := v.c.evalNow(v.text(n), n); text != nil {
-		return constant{text}
-	}
-	return nil
 }
 
 func (v valueCompiler) scalar(n *syntax.Node, written any, types []value.Type) nodes.Template {

@@ -1,19 +1,21 @@
 package dsl
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/exprs"
 	"github.com/graphrun/graphrun/internal/spell"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
 
 func (c *compiler) declareVars(n *syntax.Node) {
-	c.vars, c.overrides = map[string]any{}, map[string]any{}
+	c.vars, c.overrides, c.graph.FixedVars = map[string]any{}, map[string]any{}, map[string]any{}
 	bare := &section{c: c, scope: bareScope()}
 	for _, pair := range c.entries(n, "`vars`") {
 		name := pair.Key.Text
@@ -27,6 +29,17 @@ func (c *compiler) declareVars(n *syntax.Node) {
 	}
 	c.constants = bare.scope.With("vars", c.namesType("vars", c.graph.Vars))
 	c.settings = c.constants.With("env", value.MapOf(stringType))
+}
+
+// fixVars notes the vars among reads as built into the graph.
+func (c *compiler) fixVars(reads []exprs.Read) {
+	for _, read := range reads {
+		for name, v := range c.vars {
+			if read.Root == "vars" && cmp.Or(read.Field, name) == name {
+				c.graph.FixedVars[name] = v
+			}
+		}
+	}
 }
 
 func (c *compiler) overrideVars() error {

@@ -36,6 +36,9 @@ type Graph struct {
 	Edges        []Edge
 	Intercepts   []Intercept
 	MaxSteps     int
+	// FixedVars holds the values of the vars that were built into the graph,
+	// as into a setting. A run that asks for another is refused.
+	FixedVars map[string]any
 
 	linkOnce sync.Once
 	linked   *program

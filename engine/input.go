@@ -28,9 +28,10 @@ type Input struct {
 
 // Check reports what Start would refuse in a request without looking at its thread.
 func (g *Graph) Check(input Input, options Options) error {
-	_, err := g.checkInput(input)
+	in, err := g.checkInput(input)
 	if err == nil {
 		_, err = g.linked.resolve(options.PauseBefore)
+		err = cmp.Or(err, g.checkFixed(in.vars))
 	}
 	if err = cmp.Or(err, checkName("user", cmp.Or(input.User, DefaultUser))); err != nil {
 		return refuse(err)
@@ -98,6 +99,15 @@ func (p *program) checkVars(overrides map[string]any) (map[string]any, error) {
 		checked[name] = v
 	}
 	return checked, nil
+}
+
+func (g *Graph) checkFixed(overrides map[string]any) error {
+	for _, name := range slices.Sorted(maps.Keys(overrides)) {
+		if built, isFixed := g.FixedVars[name]; isFixed && value.JSON(built) != value.JSON(overrides[name]) {
+			return fmt.Errorf("vars.%s cannot be changed for one run here: a setting read it when the flow was loaded", name)
+		}
+	}
+	return nil
 }
 
 func lastUserMessage(writes []write, conversation string) (*write, int) {

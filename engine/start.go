@@ -112,6 +112,9 @@ func (inv *invocation) intercept(in *incoming, base *frame) ([]string, error) {
 }
 
 func (inv *invocation) beginRun(in *incoming, to []string) (err error) {
+	if err := inv.walk.checkFixed(in.vars); err != nil {
+		return err
+	}
 	now := inv.now()
 	inv.switchRun(&run{
 		id: newRunID(), previous: inv.frame.run, flowHash: inv.walk.Hash, vars: in.vars, status: Running, createdAt: now,

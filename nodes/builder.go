@@ -84,7 +84,7 @@ func (f Field) messages(task *engine.Task) []value.Message {
 // the compiler can warn of a node that may or may not see another's write.
 type MemoryUse struct {
 	Writes       bool
-	Erases       bool // whatever it finds, so it reads as well
+	Erases       bool // all that it finds, so it reads as well
 	Facts, Turns bool
 }
 

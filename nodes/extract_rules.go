@@ -31,6 +31,9 @@ func buildRules(b Builder) []memoryRule {
 		} else {
 			match = matchType(names)
 		}
+		if strings.Contains(source, "\b") {
+			group.Errorf("match", "invalid-regexp", `between double quotes, \b is a backspace and no word boundary; use single quotes`)
+		}
 		scoped := group.With("match", match)
 		rules = append(rules, memoryRule{pattern, names, scoped.Template("text"), scoped.Template("kind"), scoped.Template("key")})
 	}

@@ -64,8 +64,8 @@ var keyOption = Option{Name: "key", Kind: Text, Description: "The same key overw
 type memoryEdit func(ctx context.Context, v *vault) ([]value.Memory, error)
 
 func buildMemory(b Builder) engine.Action {
-	erases := b.Has("forget") && b.Constant("forget") != "last" // which concerns only an earlier run
-	namespace, into := b.Namespace("namespace", MemoryUse{Writes: true, Erases: erases, Facts: true}), b.Field("into")
+	erases := b.Constant("forget") == "all"
+	namespace, into := b.Namespace("namespace", MemoryUse{Writes: true, Erases: erases, Facts: true, Turns: erases}), b.Field("into")
 	checkHolds(b, into, value.Memories)
 	if b.Has("put") == b.Has("forget") {
 		b.Errorf("", "conflicting-options", "a memory node needs exactly one of put and forget")

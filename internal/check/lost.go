@@ -54,9 +54,20 @@ func (c *Checker) checkLostSummaries() {
 				return use.Option == option && f != nil && f.PerRun == perRun
 			})
 		}
-		if summary, messages := find("into", true), find("messages", false); summary >= 0 && messages >= 0 {
+		if summary, messages := find("into", true), find("messages", false); summary >= 0 && messages >= 0 && !c.isCopied(uses[summary].Field) {
 			c.findings.Warnf(uses[summary].Pos, "lost-write", "%s moves messages of state.%s into state.%s, which has `scope: run`, so the next run loses them; drop that scope",
 				c.name(i), uses[messages].Field, uses[summary].Field)
 		}
 	}
+}
+
+// isCopied reports whether a field is read by a node that may keep it elsewhere.
+func (c *Checker) isCopied(field string) bool {
+	for i := range c.Nodes {
+		reads := slices.ContainsFunc(c.Nodes[i].Uses, func(use Use) bool { return use.Field == field && use.Access == Read })
+		if reads && !slices.Contains([]string{"llm", "reply", "summarize"}, c.Graph.Nodes[i].Type) {
+			return true
+		}
+	}
+	return false
 }

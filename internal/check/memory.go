@@ -6,7 +6,7 @@ import "slices"
 type MemoryUse struct {
 	Namespace    []string // the segments as written
 	Writes       bool
-	Erases       bool // whatever it finds, so it reads as well
+	Erases       bool // all that it finds, so it reads as well
 	Facts, Turns bool // the records concerned
 }
 
@@ -14,7 +14,7 @@ type MemoryUse struct {
 // A read takes in the namespaces beneath its own.
 func (read *MemoryUse) sees(write *MemoryUse) bool {
 	depth := len(read.Namespace)
-	return write.Writes && !(read.Erases && write.Erases) && (read.Facts && write.Facts || read.Turns && write.Turns) &&
+	return write.Writes && (!read.Erases || !write.Erases) && (read.Facts && write.Facts || read.Turns && write.Turns) &&
 		depth <= len(write.Namespace) && slices.Equal(read.Namespace, write.Namespace[:depth])
 }
 

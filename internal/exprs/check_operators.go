@@ -242,7 +242,7 @@ func (c *checker) textTest(n *ast.BinaryNode) {
 		if _, err := regexp.Compile(pattern.Value); err != nil {
 			c.report(pattern, codeSyntax, "%s", patternError(err))
 		} else if strings.Contains(pattern.Value, "\b") {
-			c.report(pattern, codeSyntax, "between quotes, \\b is a backspace and no word boundary; put the pattern in backticks")
+			c.report(pattern, codeSyntax, "between quotes, YAML's double ones too, \\b is a backspace and no word boundary; use backticks, in a >- block")
 		}
 	}
 	c.learn(n, facts{ifTrue: c.nonNull(n.Left)})

@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -148,32 +149,61 @@ func TestTheFirstMessageIsEditedFromTheEmptyThread(t *testing.T) {
 	equal(t, "the steps after pruning", s.Do("POST /threads/t/history", "").Get("#.metadata.step"), "[2,1]")
 }
 
-func TestAFailedAttemptTakesBackOnlyItsOwnTokens(t *testing.T) {
+func TestAFailedAttemptTakesBackOnlyWhatIsNotKept(t *testing.T) {
 	t.Parallel()
-	for option, want := range map[string]string{"retry: {attempts: 2, backoff: 1ms}": "You said cut", "on_error: continue": ""} {
+	const retry = "retry: {attempts: 2, backoff: 1ms}"
+	for node, want := range map[string]string{
+		"type: llm, " + retry:                    "map[shaky:You said cut steady:Steady]",
+		"type: llm, on_error: continue":          "map[steady:Steady]",
+		"type: flow, file: child.yaml, " + retry: "map[shaky/ask:You said cut shaky/draft:You said first shaky/greet:Hello steady:Steady]",
+	} {
 		site := servertest.NewSite(t)
 		site.Write("shaky.yaml", `version: 1
 state: {messages: messages}
 nodes:
   steady: {type: reply, text: Steady}
-  shaky: {type: llm, `+option+`}
+  shaky: {`+node+`}
 edges: [{from: START, to: [steady, shaky]}]
+`)
+		site.Write("child.yaml", `version: 1
+state: {messages: messages}
+nodes:
+  greet: {type: reply, text: Hello}
+  draft: {type: llm, prompt: first}
+  ask: {type: llm, prompt: cut}
+edges: [{from: START, to: [greet, draft]}, {from: draft, to: ask}]
 `)
 		body := site.Launch(program).Do("POST /runs/stream", turn("shaky", "cut", `"stream_mode": "messages-tuple"`)).Body
 		contains(t, body, "Half")
 		shown := map[string]string{} // as a client gathers it, by node
 		for line := range strings.Lines(body) {
 			data := gjson.Parse(strings.TrimPrefix(line, "data: "))
-			switch node := data.Get("1.langgraph_node").String(); data.Get("0.type").String() {
+			switch from := data.Get("1.langgraph_node").String(); data.Get("0.type").String() {
 			case "ai":
-				shown[node] += data.Get("0.content").String()
+				shown[from] += data.Get("0.content").String()
 			case "remove":
-				delete(shown, node)
+				delete(shown, from)
 			}
 		}
-		equal(t, "the message with "+option, shown["shaky"], want)
-		equal(t, "the other", shown["steady"], "Steady")
+		equal(t, "what is shown with "+node, fmt.Sprint(shown), want)
 	}
+}
+
+func TestARunCannotChangeAVarThatASettingHasRead(t *testing.T) {
+	t.Parallel()
+	site := servertest.NewSite(t)
+	site.Write("pay.yaml", `version: 1
+vars: {confirm: false, word: paid}
+tools:
+  pay: {description: Pays., expr: vars.word, approve: "${vars.confirm}"}
+state: {result: string}
+nodes:
+  pay: {type: call, tool: pay, into: result}
+edges: [{from: START, to: pay}]
+`)
+	s := site.Launch(program)
+	refused(t, s.Try("POST /runs/wait", turn("pay", "x", `"context": {"confirm": true}`)), http.StatusUnprocessableEntity, "vars.confirm cannot be changed")
+	equal(t, "the result", s.Do("POST /runs/wait", turn("pay", "x", `"context": {"confirm": false, "word": "sent"}`)).Get("result"), "sent")
 }
 
 func TestAFilterReachesIntoObjects(t *testing.T) {

@@ -124,6 +124,10 @@ func (s *runStream) show(e engine.Event) {
 	switch e.Kind {
 	case engine.EventToken:
 		s.showToken(e)
+	case engine.EventMessage:
+		if d := s.drafts[e.Message]; d != nil {
+			d.whole = true
+		}
 	case engine.EventStep:
 		s.showStep(e)
 	case engine.EventRetry, engine.EventNodeEnd:

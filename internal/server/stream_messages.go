@@ -13,6 +13,8 @@ type draft struct {
 	sender sender
 	task   string
 	step   int
+	whole  bool            // it has been said to its end
+	stale  bool            // by an attempt that failed afterwards
 	said   strings.Builder // only for modeMessages, which repeats it
 }
 
@@ -43,7 +45,10 @@ func (s *runStream) emitTuple(m message, d *draft) {
 
 func (s *runStream) showToken(e engine.Event) {
 	d := s.drafts[e.Message]
-	if d == nil {
+	if d != nil && d.stale {
+		s.emitTuple(message{Type: "remove", ID: e.Message}, d)
+	}
+	if d == nil || d.stale {
 		d = s.beginDraft(e.Message, e.Node, e.Task)
 	}
 	m := message{Type: "ai", ID: e.Message, Content: e.Text}
@@ -69,11 +74,16 @@ func (s *runStream) showWhole(node string, m message) {
 	}
 }
 
-// withdraw takes back what a task's failed attempt has said. None of it is stored,
-// and a client would add the tokens of a retry, which has the same ids, to it.
+// withdraw takes back what a task's failed attempt left half said. A retry has the
+// same ids, so a client would add its tokens to the old ones. A whole message
+// stands until it is said anew, which a subflow's reply never is.
 func (s *runStream) withdraw(task string) {
 	for _, id := range slices.Sorted(maps.Keys(s.drafts)) {
-		if d := s.drafts[id]; d.step == s.steps && strings.HasPrefix(d.task+"/", task+"/") {
+		switch d := s.drafts[id]; {
+		case d.step != s.steps || !strings.HasPrefix(d.task+"/", task+"/"):
+		case d.whole:
+			d.stale = true
+		default:
 			s.emitTuple(message{Type: "remove", ID: id}, d)
 			delete(s.drafts, id)
 		}
