@@ -68,6 +68,9 @@ func (a *app) dbBackupCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "backup FILE", Short: "Copy the database as of one moment, while runs go on", Args: argsAsInUse}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if args[0] == "-" {
+			return errors.New("a backup needs a file; db export writes to standard output")
+		}
 		db, err := a.databaseFile(cmd)
 		if err == nil {
 			err = db.Backup(cmd.Context(), args[0])
@@ -92,6 +95,9 @@ func (a *app) dbExportCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := a.requireDatabase(); err != nil {
 			return err
+		}
+		if cmd.Flags().Changed("user") {
+			a.notify("--user does not narrow an export: it holds the data of every user")
 		}
 		exported, err := dump.Export(cmd.Context(), a.openStore(), a.stdout)
 		if err != nil {
@@ -136,7 +142,7 @@ func (a *app) dbEraseCommand() *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		// A user who merely stands in the environment must not be erased by accident.
-		if !cmd.Flags().Changed("user") || a.user == "" {
+		if !cmd.Flags().Changed("user") {
 			return usageError(cmd, errors.New("--user is missing"))
 		}
 		if err := a.requireDatabase(); err != nil {

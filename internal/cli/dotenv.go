@@ -42,11 +42,23 @@ func faultyLine(text string) int {
 }
 
 func parseDotenv(text string) (map[string]string, bool) {
-	values, err := godotenv.Unmarshal(text)
+	values, err := godotenv.Unmarshal(definitionsFor(text) + text)
 	for name, v := range values {
 		if name == "" || strings.HasPrefix(v, "“") || strings.HasPrefix(v, "‘") {
 			return nil, false
 		}
 	}
 	return values, err == nil
+}
+
+// definitionsFor returns lines that set the variables of the environment which
+// text refers to. The parser would put nothing in the place of $HOME.
+func definitionsFor(text string) (lines string) {
+	os.Expand(text, func(name string) string {
+		if v := os.Getenv(name); v != "" && !strings.ContainsAny(v, "'\r\n") && !strings.HasSuffix(v, `\`) {
+			lines += name + "='" + v + "'\n"
+		}
+		return ""
+	})
+	return lines
 }

@@ -64,7 +64,7 @@ func (a *app) index(ctx context.Context, bases map[string]nodes.Retriever, asJSO
 	for _, name := range slices.Sorted(maps.Keys(bases)) {
 		r, err := a.indexOne(ctx, name, bases[name])
 		if err != nil {
-			return failure(ctx, fmt.Errorf("knowledge %s: %w", name, err))
+			return failure(ctx, err)
 		}
 		for _, problem := range r.Problems {
 			a.printError(errors.New(problem))

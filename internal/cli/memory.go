@@ -41,11 +41,8 @@ func (a *app) withMemory(cmd *cobra.Command, run func(context.Context, *memoryCa
 			Client: a.memoryClient(), ns: memory.UserNamespace(cmp.Or(a.user, engine.DefaultUser)),
 			named: a.user != "" || *namespace != "", asJSON: *asJSON, args: args,
 		}
-		// An unset shell variable must not turn to the default user, or to everyone.
 		if cmd.Flags().Changed("user") {
-			if call.User = a.user; a.user == "" {
-				return errors.New("--user is empty")
-			}
+			call.User = a.user
 		}
 		if cmd.Flags().Changed("namespace") {
 			if call.ns, err = memory.ParseNamespace(*namespace); err != nil {

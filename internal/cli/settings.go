@@ -56,6 +56,16 @@ func (s *settings) loadSettings(flags *pflag.FlagSet) (err error) {
 			}
 		}
 	})
+	if flags.Changed("user") && s.user == "" { // an unset shell variable must not mean the default user, or everyone
+		return errors.New("--user is empty")
+	}
+	if rest, inHome := strings.CutPrefix(s.db, "~/"); inHome { // no shell has seen .env, nor --db=~/x
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return fmt.Errorf("--db: %w", err)
+		}
+		s.db = home + string(os.PathSeparator) + rest
+	}
 	if s.db == "" || (!pgstore.IsURL(s.db) && strings.Contains(s.db, "://")) {
 		return errors.New("--db must be a file, :memory: or a postgres:// URL")
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -57,6 +58,9 @@ func (a *app) threadsForkCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "fork ID NEW", Short: "Copy a thread to a new one", Args: argsAsInUse}
 	asJSON, at := jsonFlag(cmd), atFlag(cmd, "copy only as far as this `checkpoint`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := a.checkOwner(cmd, args[0]); err != nil {
+			return err
+		}
 		if err := a.threads().Fork(cmd.Context(), args[0], *at, args[1]); err != nil {
 			return err
 		}
@@ -73,11 +77,26 @@ func (a *app) threadsDeleteCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "delete ID", Short: "Remove a thread and its history", Args: argsAsInUse}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		err := a.threads().Delete(cmd.Context(), args[0])
+		err := a.checkOwner(cmd, args[0])
+		if err == nil {
+			err = a.threads().Delete(cmd.Context(), args[0])
+		}
 		if err == nil {
 			a.printOutcome(*asJSON, pruned{Threads: 1}, "deleted thread %s", args[0])
 		}
 		return err
 	}
 	return cmd
+}
+
+// checkOwner refuses a thread that is not that of the user whom the command line names.
+func (a *app) checkOwner(cmd *cobra.Command, id string) error {
+	if !cmd.Flags().Changed("user") {
+		return nil
+	}
+	thread, err := a.threads().Get(cmd.Context(), id)
+	if err == nil && cmp.Or(thread.User, a.user) != a.user {
+		err = fmt.Errorf("thread %q belongs to another user than %q", id, a.user)
+	}
+	return err
 }

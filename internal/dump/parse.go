@@ -80,7 +80,9 @@ func (p *parser) read() ([]byte, error) {
 			data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 		}
 		if data = bytes.TrimSpace(data); len(data) > 0 {
-			if !utf8.Valid(data) {
+			if !utf8.Valid(data) && p.number == 1 {
+				return nil, p.bad(errors.New("the text is not UTF-8; a backup is no dump, and is opened with --db"))
+			} else if !utf8.Valid(data) {
 				return nil, p.bad(errors.New("the text is not UTF-8"))
 			}
 			return data, nil

@@ -164,6 +164,9 @@ func replace(path string, fill func(draft *bbolt.DB) error) error {
 		draft.AllocSize = 0
 		err = errors.Join(protect(func() error { return fill(draft) }), draft.Sync(), draft.Close())
 	}
+	if old, missing := os.Stat(path); err == nil && missing == nil {
+		err = inherit(draftPath, old)
+	}
 	if err == nil {
 		err = os.Rename(draftPath, path)
 	}
