@@ -38,7 +38,7 @@ func csvRows(text string, comma rune, lenient bool) ([]row, error) {
 				return rows, lineError{line, errors.New("a quotation mark is not closed, so the rows from here on are left out")}
 			}
 		}
-		rows = append(rows, row{cells, line})
+		rows = append(rows, row{cells: cells, place: line})
 	}
 }
 

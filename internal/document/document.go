@@ -13,7 +13,7 @@ import (
 )
 
 // Version changes whenever the same file would give other chunks, so that indexes are rebuilt.
-const Version = 5
+const Version = 6
 
 const (
 	maxTextBytes   = 64 << 20

@@ -63,6 +63,24 @@ func TestWord(t *testing.T) {
 			want: []string{"#p1 [] 10^12, 30^1, 1st H2O, 2^8"},
 		},
 		{
+			name: "symbols",
+			content: wordFile(t, "<p>", run("", "10"), `<r><sym font="Symbol" char="F0B1"/></r>`, run("", "2 "), `<r><sym font="Symbol" char="F06D"/></r>`, run("", "g "),
+				`<r><sym font="Wingdings" char="F0A8"/><t>是</t><sym font="Wingdings 2" char="0052"/><t>否</t><sym font="Arial" char="20AC"/></r></p>`),
+			want: []string{"#p1 [] 10±2 μg ☐是☑否€"},
+		},
+		{
+			name: "equations keep their signs",
+			content: wordFile(t, "<p><oMath>", run("", "3"), "<f><num>", run("", "a+1"), "</num><den>", run("", "21.75"), "</den></f>", run("", "×"),
+				`<d><dPr><begChr val="["/><endChr val="]"/></dPr><e><rad><deg/><e>`, run("", "9"), "</e></rad></e></d></oMath></p>"),
+			want: []string{"#p1 [] 3 (a+1)/21.75 ×[√9]"},
+		},
+		{
+			name: "a wide cell stands in each of its columns",
+			content: wordFile(t, "<tbl><tr>", cell(`<gridSpan val="2"/>`, "a"), cell("", "b"), cell("", "c"),
+				"</tr><tr>", cell(`<gridSpan val="2"/>`, "1"), cell(`<gridSpan val="2"/>`, "2"), "</tr></tbl>"),
+			want: []string{"#p1 [] | a | b | c |\n|---|---|---|\n| 1 | 2 | 2 |"},
+		},
+		{
 			name: "hidden and struck text",
 			content: wordFile(t, p(`<pStyle val="Hint"/>`, "a"), "<p>", run("<vanish/>", "b"), run("<strike/>", "c"), run(`<dstrike val="1"/>`, "d"),
 				run(`<rStyle val="Hint"/>`, "e"), run(`<strike val="false"/>`, "Now "), run(`<rStyle val="Hint"/><vanish val="0"/>`, "$40"), "</p>"),

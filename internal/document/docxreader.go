@@ -136,6 +136,8 @@ func (r *wordReader) write(text *wordText, e *element, format runFormat) {
 		text.WriteByte('\n')
 	case "noBreakHyphen":
 		text.add("-", format.level)
+	case "sym":
+		text.add(symbolOf(e), format.level)
 	case "footnoteReference", "endnoteReference":
 		key := e.name + e.attr("id")
 		if note := r.notes[key]; note != nil {
@@ -145,6 +147,8 @@ func (r *wordReader) write(text *wordText, e *element, format runFormat) {
 	case "txbxContent":
 		r.cited = append(r.cited, &element{children: e.children})
 	case "pPr", "del", "moveFrom", "Fallback", "rt":
+	case "f", "rad", "nary", "d":
+		text.add(r.formula(e), format.level)
 	default:
 		for _, child := range e.children {
 			r.write(text, child, format)
@@ -171,8 +175,10 @@ func (r *wordReader) readTable(table *element) {
 			if own.child("vMerge") != nil && own.setting("vMerge") != "restart" && text == "" && len(current.cells) < len(above) {
 				text = repeatable(above[len(current.cells)])
 			}
-			spanned := make([]string, min(max(own.number("gridSpan", 1), 1), maxSpan)-1)
-			current.cells = append(append(current.cells, text), spanned...)
+			current.cells = append(current.cells, text)
+			for range min(max(own.number("gridSpan", 1), 1), maxSpan) - 1 {
+				current.cover()
+			}
 		}
 		rows, above = append(rows, current), current.cells
 	}

@@ -1,7 +1,7 @@
 package document
 
 import (
-	"strconv"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -76,19 +76,29 @@ func (r *htmlReader) endParagraph() {
 }
 
 func (r *htmlReader) readList(n *html.Node) {
-	number := numberAttribute(n, "start", 1)
+	items := slices.DeleteFunc(slices.Collect(n.ChildNodes()), func(child *html.Node) bool { return child.DataAtom != atom.Li })
+	number, step := numberAttribute(n, "start", 1), 1
+	if hasAttribute(n, "reversed") {
+		number, step = numberAttribute(n, "start", len(items)), -1
+	}
+	format := map[string]string{"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}[attribute(n, "type")]
 	indent := strings.Repeat("  ", min(r.depth, 8))
 	r.depth++
 	for child := range n.ChildNodes() {
 		if child.DataAtom == atom.Li {
+			number = numberAttribute(child, "value", number)
 			if r.marker = indent + "- "; n.DataAtom == atom.Ol {
-				r.marker = indent + strconv.Itoa(number) + ". "
+				r.marker = indent + numeral(number, format) + ". "
 			}
-			number++
+			number += step
 		}
 		r.read(child)
 	}
 	r.depth, r.marker = r.depth-1, ""
+}
+
+func hasAttribute(n *html.Node, name string) bool {
+	return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == name })
 }
 
 // holdsData tells a table of data from one that lays out a page or draws a box around a note.
@@ -129,18 +139,18 @@ func (r *htmlReader) readTable(table *html.Node) {
 			r.read(n)
 		case atom.Tr:
 			r.line = numberAttribute(n, lineAttribute, r.line)
-			rows = append(rows, row{tableCells(n, &tall), r.line})
+			rows = append(rows, tableRow(n, r.line, &tall))
 		}
 	}
 	r.blocks = append(r.blocks, tableBlocks(rows)...)
 }
 
-func tableCells(tr *html.Node, tall *[maxSpan]tallCell) []string {
-	var cells []string
+func tableRow(tr *html.Node, line int, tall *[maxSpan]tallCell) row {
+	r := row{place: line}
 	fillFromAbove := func() {
-		for len(cells) < maxSpan && tall[len(cells)].rows > 0 {
-			tall[len(cells)].rows--
-			cells = append(cells, tall[len(cells)].text)
+		for len(r.cells) < maxSpan && tall[len(r.cells)].rows > 0 {
+			tall[len(r.cells)].rows--
+			r.cells = append(r.cells, tall[len(r.cells)].text)
 		}
 	}
 	for cell := range tr.ChildNodes() {
@@ -148,16 +158,17 @@ func tableCells(tr *html.Node, tall *[maxSpan]tallCell) []string {
 			continue
 		}
 		fillFromAbove()
-		text := flatText(cell)
-		for range min(max(numberAttribute(cell, "colspan", 1), 1), maxSpan) {
-			if len(cells) < maxSpan {
-				tall[len(cells)] = tallCell{repeatable(text), numberAttribute(cell, "rowspan", 1) - 1}
-			}
-			cells, text = append(cells, text), ""
+		first := len(r.cells)
+		r.cells = append(r.cells, flatText(cell))
+		for range min(max(numberAttribute(cell, "colspan", 1), 1), maxSpan) - 1 {
+			r.cover()
+		}
+		for i := first; i < min(len(r.cells), maxSpan); i++ {
+			tall[i] = tallCell{repeatable(r.cells[i]), numberAttribute(cell, "rowspan", 1) - 1}
 		}
 	}
 	fillFromAbove()
-	return cells
+	return r
 }
 
 func flatText(n *html.Node) string { return unwrap(rawText(n, " ")) }

@@ -33,6 +33,9 @@ func (r *restyler) rewrite(parent *html.Node, level script.Level) {
 			r.rewrite(n, level)
 			r.last = ""
 		default:
+			if display := inlineStyle(parent, "display"); strings.HasSuffix(display, "flex") || strings.HasSuffix(display, "grid") {
+				parent.InsertBefore(&html.Node{Type: html.TextNode, Data: " "}, n) // each child is a box of its own
+			}
 			r.rewrite(n, levelOf(n, level))
 		}
 	}

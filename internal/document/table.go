@@ -7,9 +7,12 @@ import (
 
 // A row is the cells of one line of a table, and where it is.
 type row struct {
-	cells []string
-	place int
+	cells   []string
+	place   int
+	covered []int // the empty cells that the one before them spans
 }
+
+func (r *row) cover() { r.covered, r.cells = append(r.covered, len(r.cells)), append(r.cells, "") }
 
 func (r row) filled() int {
 	n := 0
@@ -32,7 +35,9 @@ func (r row) String() string {
 // tableBlocks writes rows as a Markdown table, without empty rows and columns. The header is the first row that is
 // about as wide as the rest; titles and notes above it become paragraphs, and so does a table of one column.
 func tableBlocks(rows []row) []block {
-	rows = dropEmptyColumns(slices.DeleteFunc(rows, func(r row) bool { return r.filled() == 0 }))
+	rows = slices.DeleteFunc(rows, func(r row) bool { return r.filled() == 0 })
+	repeatWideCells(rows)
+	rows = dropEmptyColumns(rows)
 	var blocks []block
 	header := headerIndex(rows)
 	for _, r := range rows[:header] {
@@ -66,7 +71,26 @@ func headerIndex(rows []row) int {
 	return slices.IndexFunc(widths, func(n int) bool { return n*2 > usual || n == 1 && usual == 1 })
 }
 
-func dropEmptyColumns(rows []row) []row {
+// repeatWideCells gives a cell's text to each column that it spans, unless it is a title with a row of its own.
+func repeatWideCells(rows []row) {
+	used := usedColumns(rows)
+	for _, r := range rows {
+		if r.filled() < 2 {
+			continue
+		}
+		var text string
+		for n, i := range r.covered {
+			if n == 0 || r.covered[n-1] != i-1 {
+				text = repeatable(r.cells[i-1])
+			}
+			if used[i] {
+				r.cells[i] = text
+			}
+		}
+	}
+}
+
+func usedColumns(rows []row) map[int]bool {
 	used := map[int]bool{}
 	for _, r := range rows {
 		for i, cell := range r.cells {
@@ -75,6 +99,11 @@ func dropEmptyColumns(rows []row) []row {
 			}
 		}
 	}
+	return used
+}
+
+func dropEmptyColumns(rows []row) []row {
+	used := usedColumns(rows)
 	for i, r := range rows {
 		rows[i].cells = r.cells[:0]
 		for column, cell := range r.cells {
@@ -96,7 +125,7 @@ func codeBlock(text string, place int) block {
 	return block{kind: rigid, head: fence + "\n", text: text, foot: "\n" + fence, place: place}
 }
 
-// repeatable returns the text of a merged cell for the rows below its first: nothing, if it is more than a label.
+// repeatable returns the text of a merged cell for the rows or columns after its first: nothing, if it is more than a label.
 func repeatable(text string) string {
 	if len(text) > maxHeading {
 		return ""

@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/graphrun/graphrun/internal/document/script"
 )
 
 const symbolicFlag = 4
@@ -38,7 +40,7 @@ func simpleEncoding(dict object, uniform bool) func(code byte) string {
 		name, named := names[int(code)]
 		switch {
 		case strings.Contains(family, "Dingbats"), strings.Contains(family, "Wingdings"):
-			return "•"
+			return script.Dingbat(family, code)
 		case name == "a"+strconv.Itoa(int(code)) && !uniform: // pdfTeX's bitmap fonts; those for Han have one width
 			return texText(code)
 		case named:
@@ -50,7 +52,7 @@ func simpleEncoding(dict object, uniform bool) func(code byte) string {
 		case renumbered:
 			return ""
 		case strings.HasSuffix(family, "Symbol"):
-			return symbolText(code)
+			return script.Symbol(code)
 		}
 		return standardText(code)
 	}
@@ -82,16 +84,6 @@ func standardText(code byte) string {
 		return string(rune(code))
 	}
 	return lookUp("¡¢£⁄¥ƒ§¤'“«‹›ﬁﬂ –†‡· ¶•‚„”»…‰ ¿ `´ˆ˜¯˘˙¨ ˚¸ ˝˛ˇ—", 0xa1, code)
-}
-
-func symbolText(code byte) string {
-	switch {
-	case code < 'A':
-		return string(rune(code))
-	case code < 0x7f:
-		return lookUp("ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_ αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼", 'A', code)
-	}
-	return lookUp("′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…", 0xa2, code)
 }
 
 func texText(code byte) string {

@@ -15,10 +15,11 @@ import (
 
 // Distances, in ems.
 const (
-	wordGap    = 0.14 // wider than kerning, and narrower than a squeezed space
-	columnGap  = 1.5
-	overlapGap = 0.8  // by which a cell may run into the next
-	levelStep  = 0.12 // the least by which a superscript or subscript leaves the baseline
+	wordGap      = 0.14 // wider than kerning, and narrower than a squeezed space
+	columnGap    = 1.5
+	hanColumnGap = 1.1  // wider than the blank character in a spread-out name
+	overlapGap   = 0.8  // by which a cell may run into the next
+	levelStep    = 0.12 // the least by which a superscript or subscript leaves the baseline
 )
 
 const maxLineGlyphs = 4096
@@ -36,6 +37,7 @@ type line struct {
 	left, right, base, size float64
 	firstWord               float64 // its width
 	rigid                   bool    // code or a table's row, which does not flow into its neighbours
+	central                 bool    // in the middle half of the page's height
 }
 
 // A lineBuilder groups glyphs into lines in the order in which they are drawn, which is the order of reading in nearly
@@ -127,8 +129,9 @@ func spell(glyphs []glyph) line {
 			l.left = g.left
 		} else if gap := (g.left - last.right) / max(g.size, last.size); g.text != "" {
 			solid := script.Solid(last.text, g.text)
+			apart := gap > columnGap || solid && gap > hanColumnGap
 			spaced = spaced && (gap > wordGap/2 || last.left == last.right) // Ghostscript kerns with squeezed spaces
-			if spaced || gap > columnGap || (gap > wordGap+tracking || gap < -overlapGap) && !solid {
+			if spaced || apart || (gap > wordGap+tracking || gap < -overlapGap) && !solid {
 				text.WriteByte(' ')
 			} else {
 				text.WriteString(seam(last, g))
@@ -136,7 +139,7 @@ func spell(glyphs []glyph) line {
 			if l.firstWord == 0 && (spaced || solid || gap > wordGap) {
 				l.firstWord = last.right - l.left
 			}
-			l.rigid = l.rigid || gap > columnGap && text.Len() > 5 // a narrow first column is a list's marker
+			l.rigid = l.rigid || apart && text.Len() > 5 // a narrow first column is a list's marker
 		}
 		text.WriteString(g.text)
 		if g.text == "" { // the rest of a run that ActualText stood for

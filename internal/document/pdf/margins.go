@@ -2,14 +2,16 @@ package pdf
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 )
 
 // dropMargins removes page numbers, and running heads and feet after their first appearance. Such a line is the
-// highest or lowest of its page, stands apart from the rest, and comes again at the same height on other pages with
+// highest or lowest of its page, near its edge, stands apart from the rest, and comes again at the same height on other pages with
 // only the page number changed. Heads that name the current section are known by their page numbers alone.
 func dropMargins(pages [][]line, bodySize float64) {
 	type margin struct {
@@ -17,6 +19,9 @@ func dropMargins(pages [][]line, bodySize float64) {
 		words  string
 	}
 	marginOf := func(l line, page int) margin {
+		if !mayNumberPage(l) {
+			return margin{heightOf(l), l.text}
+		}
 		return margin{heightOf(l), withoutPageNumber(l.text, page)}
 	}
 	folios := map[folio]int{}
@@ -78,9 +83,16 @@ func outerLines(lines []line, bodySize float64) func(line) bool {
 	}
 	head, foot := apart(top), apart(bottom)
 	return func(l line) bool {
-		return l.size < bodySize*headingScale && (head && top-l.base <= 2 || foot && l.base-bottom <= 2)
+		return !l.central && l.size < bodySize*headingScale && (head && top-l.base <= 2 || foot && l.base-bottom <= 2)
 	}
 }
+
+var pageMark = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(page|pg|p)\b|页|頁|\d *(/|of) *\d|\s[-–—|·•]\s|^[\PLivx]*$`)
+})
+
+// mayNumberPage tells "Manual | 3" and "Page 3" from "Invoice 3", whose number is its own.
+func mayNumberPage(l line) bool { return l.rigid || pageMark().MatchString(l.text) }
 
 // withoutPageNumber returns the words of a line, less the numbers that could be the page's.
 func withoutPageNumber(text string, page int) string {

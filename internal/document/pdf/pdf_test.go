@@ -63,6 +63,7 @@ func TestGlyphsBecomeText(t *testing.T) {
 		{"glyph names", `/Names 10 Tf (\1\2\3\4\5) Tj`, "fié中’Ž"},
 		{"an accent drawn apart", `/Names 10 Tf (\6) Tj 0 0 Td (e) Tj`, "é"},
 		{"ToUnicode, spread out and wrapped", "/Mapped 10 Tf [<0001> -400 <0002" + strings.Repeat("0003", 9) + ">] TJ <00040005> '", "退货一一一一一一一一一事二"},
+		{"Chinese cells", "/Mapped 10 Tf [<00010002> -1200 <00040005>] TJ", "退货 事二"},
 		{"vertical writing", "/Down 10 Tf <00010002> Tj", "退货"},
 		{"Adobe's Chinese collection", "/Adobe 10 Tf <03AC11CF1257006200220106> Tj", "啊中亍。A！"},
 		{"named encodings", "/GBK 10 Tf <41D6D0> Tj /UCS 10 Tf <6587> Tj", "A中文"},
@@ -95,6 +96,19 @@ func TestHeadingsStayAndRunningHeadsGo(t *testing.T) {
 		page(1, "/F 20 Tf (Returns) Tj /F 14 Tf 0 -30 Td (Time) Tj /F 10 Tf 0 -20 Td (Thirty days.) Tj 0 -20 Td (No more.) Tj"),
 		page(2, "(Two.) Tj"), page(3, "(Three.) Tj")))
 	want := []Paragraph{{"Shop manual", 1, 0}, {"Returns", 1, 1}, {"Time", 1, 2}, {"Thirty days.", 1, 0}, {"No more.", 1, 0}, {"Two.", 2, 0}, {"Three.", 3, 0}}
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Errorf("error %v, paragraphs (-want +got):\n%s", err, diff)
+	}
+}
+
+func TestNumberedTitlesAndRepeatedTotalsStay(t *testing.T) {
+	var pages []string
+	var want []Paragraph
+	for n := 1; n <= 4; n++ {
+		pages = append(pages, fmt.Sprintf("(Invoice %d) Tj 0 -100 Td (Tea) Tj 0 -150 Td (Total: 1200) Tj", n))
+		want = append(want, Paragraph{fmt.Sprint("Invoice ", n), n, 0}, Paragraph{"Tea", n, 0}, Paragraph{"Total: 1200", n, 0})
+	}
+	got, err := Read(book(pages...))
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Errorf("error %v, paragraphs (-want +got):\n%s", err, diff)
 	}
