@@ -2,7 +2,6 @@ package knowledge
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/spell"
 	"github.com/graphrun/graphrun/internal/textfile"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -18,8 +18,8 @@ import (
 // A Case is a query and the ids or sources of the passages that answer it. With
 // none, the right answer is "I don't know".
 type Case struct {
-	Text     string   `json:"text"`
-	Relevant []string `json:"relevant"`
+	Text     string
+	Relevant []string
 }
 
 const maxCaseSize = 1 << 20
@@ -44,10 +44,25 @@ func ReadCases(name string, in io.Reader) ([]Case, error) {
 }
 
 func parseCase(line string) (c Case, err error) {
-	if err := json.Unmarshal([]byte(line), &c); err != nil {
-		return c, fmt.Errorf(`want {"text": "…", "relevant": ["ID", …]}: %w`, err)
+	const wanted = `want {"text": "…", "relevant": ["ID", …]}`
+	parsed, err := value.ParseJSON(line)
+	if err != nil {
+		return c, fmt.Errorf("%s: %w", wanted, err)
 	}
-	if strings.TrimSpace(c.Text) == "" {
+	entries, _ := parsed.(map[string]any)
+	ids, isList := entries["relevant"].([]any)
+	if !isList && entries["relevant"] != nil {
+		return c, errors.New(wanted)
+	}
+	for _, id := range ids {
+		c.Relevant = append(c.Relevant, strings.TrimPrefix(value.Text(id), "./"))
+	}
+	for key := range entries { // a misspelling would make the query an unanswerable one
+		if hint := spell.Hint(key, []string{"relevant"}); hint != "" && entries["relevant"] == nil && key != "relevant" {
+			return c, fmt.Errorf("unknown key %q%s", key, hint)
+		}
+	}
+	if c.Text, _ = entries["text"].(string); strings.TrimSpace(c.Text) == "" {
 		return c, errors.New(`the query has no "text"`)
 	}
 	return c, nil
@@ -135,7 +150,9 @@ func (e *Evaluation) count(c Case, hits []value.Document) {
 func (c Case) recall(hits []value.Document) float64 {
 	found := 0
 	for _, id := range c.Relevant {
-		if slices.ContainsFunc(hits, func(d value.Document) bool { return d.ID == id || wholeID(d.ID) == id || d.Source == id }) {
+		if slices.ContainsFunc(hits, func(d value.Document) bool {
+			return d.ID == id || wholeID(d.ID) == id || strings.TrimPrefix(d.Source, "./") == id
+		}) {
 			found++
 		}
 	}

@@ -61,7 +61,11 @@ func (q *Query) addSpellings(a *Analyzer, text string, said []token) {
 	for i, t := range said {
 		if joinerAt(text, t.end) == 0 {
 			if first < i {
-				q.addSynonym(said[first:i+1], a.wordOf(text[said[first].start:t.end]))
+				whole := a.wordOf(text[said[first].start:t.end])
+				q.addSynonym(said[first:i+1], whole)
+				if said[first].end-said[first].start == 1 && !said[first].role.searched() && unicode.IsDigit(rune(text[said[first+1].start])) {
+					q.said = append(q.said, q.add([]token{whole})...) // or A-100 would ask only for 100
+				}
 			}
 			first = i + 1
 		}

@@ -51,3 +51,10 @@ func TestACompoundIsMarkedWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLetterOfACodeCountsThoughItIsAStopWord(t *testing.T) {
+	texts := []string{"Expenses above 100 pounds", "Parcels ship."}
+	if a, b := scoreAmong(texts, "A-100", nil, 0), scoreAmong(texts, "B-100", nil, 0); a > b {
+		t.Errorf("A-100 scores %.2f on the bare number, and B-100 only %.2f", a, b)
+	}
+}

@@ -13,6 +13,7 @@ import (
 	"encoding/binary"
 	"io"
 	"math"
+	"path"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
@@ -69,9 +70,12 @@ func (w *Writer) Add(chunk value.Document) {
 	w.rows.Add(w.record)
 
 	// The headings above a chunk's own are shared with others, so they count as text.
+	// Without any, the file's name is what tells its subject.
 	above, heading := "", chunk.Title
 	if i := strings.LastIndex(heading, " > "); i >= 0 {
 		above, heading = heading[:i], heading[i:]
+	} else if heading == "" && strings.HasPrefix(chunk.ID, chunk.Source+"#") { // not a record, which stands alone
+		above = strings.TrimSuffix(path.Base(chunk.Source), path.Ext(chunk.Source))
 	}
 	length := min(w.post(heading, inTitle)+w.post(above, 0)+w.post(chunk.Text, 0), math.MaxUint16)
 	headingLength := min(max(w.analyzer.Count(heading), 1), math.MaxUint8)
