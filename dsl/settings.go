@@ -139,7 +139,12 @@ func (s *section) Constant(option string) any {
 	if o.Kind != nodes.Constant && o.Kind != nodes.Group {
 		return s.verbatim(option)
 	}
-	return s.c.evalNow(s.fixedValues(option).setting(n, o), n)
+	before := len(s.c.List)
+	v := s.c.evalNow(s.fixedValues(option).setting(n, o), n)
+	if v == nil && n.Kind == syntax.String && !s.c.List[before:].HasErrors() {
+		s.Errorf(option, "invalid-value", "`%s` comes out as null", option)
+	}
+	return v
 }
 
 func (s *section) fixedValues(option string) valueCompiler {

@@ -32,6 +32,7 @@ type chat struct {
 	flow   *dsl.Flow
 	edits  engine.Edits // for the first turn
 	status engine.Status
+	afresh func() (*dsl.Flow, error) // the flow without the vars of the run that was waiting
 }
 
 func (a *app) chatCommand() *cobra.Command {
@@ -47,6 +48,7 @@ func (a *app) chatCommand() *cobra.Command {
 			if c.flow, err = a.prepareFlow(cmd, args[0], vars, &c.turnFlags, engine.Waiting); err != nil {
 				return err
 			}
+			c.afresh = func() (*dsl.Flow, error) { return a.prepareFlow(cmd, args[0], vars, new(c.turnFlags)) }
 			if c.edits, err = a.readEdits(edits, c.flow.Graph); err != nil {
 				return err
 			}
@@ -68,11 +70,17 @@ func (c *chat) converse(ctx context.Context, path string) error {
 			return err
 		}
 	}
-	runner, unusable := c.runner(c.flow), false
+	runner, unusable, rejoined := c.runner(c.flow), false, c.status == engine.Waiting
 	var err error
 	for line, readErr := range c.typedLines(ctx, c.flow.Graph.Name+": /help lists the commands, Ctrl-D ends the chat") {
 		if err = readErr; err != nil {
 			break
+		}
+		if rejoined && c.status != engine.Waiting {
+			if c.flow, err = c.afresh(); err != nil {
+				break
+			}
+			runner, rejoined = c.runner(c.flow), false
 		}
 		if err := c.handle(ctx, runner, line); err != nil {
 			c.printError(err)

@@ -42,7 +42,7 @@ func (c *cluster) declare(flags *pflag.FlagSet) {
 // joinCluster connects to Temporal, if --temporal names a server.
 func (a *app) joinCluster(ctx context.Context) (err error) {
 	c := &a.cluster
-	if c.Address == "" {
+	if c.Address == "" || c.scheduler != nil {
 		return nil
 	}
 	var shared bool

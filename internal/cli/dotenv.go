@@ -55,8 +55,12 @@ func parseDotenv(text string) (map[string]string, bool) {
 // text refers to. The parser would put nothing in the place of $HOME.
 func definitionsFor(text string) (lines string) {
 	os.Expand(text, func(name string) string {
-		if v := os.Getenv(name); v != "" && !strings.ContainsAny(v, "'\r\n") && !strings.HasSuffix(v, `\`) {
+		switch v := os.Getenv(name); {
+		case v == "":
+		case !strings.ContainsAny(v, "'\r\n") && !strings.HasSuffix(v, `\`):
 			lines += name + "='" + v + "'\n"
+		case !strings.ContainsAny(v, `"\$`):
+			lines += name + `="` + v + "\"\n"
 		}
 		return ""
 	})

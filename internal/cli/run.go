@@ -54,7 +54,11 @@ func (a *app) run(cmd *cobra.Command, path string, f *runFlags) error {
 	if f.input == "-" && (f.message == "-" || f.batch == "-") {
 		return errors.New("only one flag can read standard input")
 	}
-	flow, err := a.prepareFlow(cmd, path, f.vars, &f.turnFlags, engine.Waiting)
+	var answering []engine.Status
+	if f.target.At == "" && (cmd.Flags().Changed("message") || f.input != "") {
+		answering = append(answering, engine.Waiting)
+	}
+	flow, err := a.prepareFlow(cmd, path, f.vars, &f.turnFlags, answering...)
 	if err != nil {
 		return err
 	}

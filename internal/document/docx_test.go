@@ -65,14 +65,21 @@ func TestWord(t *testing.T) {
 		{
 			name: "symbols",
 			content: wordFile(t, "<p>", run("", "10"), `<r><sym font="Symbol" char="F0B1"/></r>`, run("", "2 "), `<r><sym font="Symbol" char="F06D"/></r>`, run("", "g "),
-				`<r><sym font="Wingdings" char="F0A8"/><t>是</t><sym font="Wingdings 2" char="0052"/><t>否</t><sym font="Arial" char="20AC"/></r></p>`),
-			want: []string{"#p1 [] 10±2 μg ☐是☑否€"},
+				`<r><sym font="Wingdings" char="F0A8"/><t>是</t><sym font="Wingdings 2" char="0052"/><t>否</t><sym font="Arial" char="20AC"/>`,
+				`<sym font="Symbol" char="F0D6"/><sym font="Symbol" char="F0E5"/></r></p>`),
+			want: []string{"#p1 [] 10±2 μg ☐是☑否€√∑"},
 		},
 		{
 			name: "equations keep their signs",
 			content: wordFile(t, "<p><oMath>", run("", "3"), "<f><num>", run("", "a+1"), "</num><den>", run("", "21.75"), "</den></f>", run("", "×"),
 				`<d><dPr><begChr val="["/><endChr val="]"/></dPr><e><rad><deg/><e>`, run("", "9"), "</e></rad></e></d></oMath></p>"),
 			want: []string{"#p1 [] 3 (a+1)/21.75 ×[√9]"},
+		},
+		{
+			name: "powers and roots stay apart from their neighbours",
+			content: wordFile(t, "<p><oMath><sSup><e>", run("", "x"), "</e><sup><f><num>", run("", "1"), "</num><den>", run("", "2a"), "</den></f></sup></sSup>",
+				run("", "+2"), "<rad><deg>", run("", "3"), "</deg><e>", run("", "8"), "</e></rad><f><num/><den/></f><nary><sub/><sup/><e>", run("", "x"), "</e></nary></oMath></p>"),
+			want: []string{"#p1 [] x^(1/(2a))+2 8^(1/3) ∫ x"},
 		},
 		{
 			name: "a wide cell stands in each of its columns",

@@ -24,45 +24,49 @@ func symbolOf(e *element) string {
 	}
 }
 
-// formula writes the parts of an equation whose signs are drawn, and so are not
-// in its text. It returns "" for any other element.
+// formula writes a part of an equation whose signs are drawn, and so are not in its
+// text: a fraction, a root, a power, a sum or integral, or brackets.
 func (r *wordReader) formula(e *element) string {
-	part := func(name string) string {
-		if child := e.child(name); child != nil {
-			return r.text(child)
-		}
-		return ""
-	}
+	inside := func(e *element) string { return r.text(&element{children: cmp.Or(e, &element{}).children}) }
+	part := func(name string) string { return inside(e.child(name)) }
 	sign := func(name, usual string) string {
 		if given := e.child(e.name + "Pr").child(name); given != nil {
 			return given.attr("val")
 		}
 		return usual
 	}
-	switch {
-	case e.name == "f" && e.child("num") != nil:
-		return " " + operand(part("num")) + "/" + operand(part("den")) + " "
-	case e.name == "rad":
+	switch e.name {
+	case "f":
+		over, under := part("num"), part("den")
+		if over+under == "" { // deleted, or a drawing's formula
+			return ""
+		} else if sign("type", "bar") == "noBar" {
+			return over + ", " + under
+		}
+		return " " + operand(over) + "/" + operand(under) + " "
+	case "rad":
 		if degree := part("deg"); degree != "" {
-			return operand(part("e")) + "^(1/" + operand(degree) + ")"
+			return " " + operand(part("e")) + "^(1/" + operand(degree) + ") "
 		}
 		return "√" + operand(part("e")) + " "
-	case e.name == "nary":
-		return sign("chr", "∫") + "[" + part("sub") + ", " + part("sup") + "] " + part("e")
-	case e.name == "d":
+	case "sup":
+		return "^" + operand(inside(e))
+	case "nary":
+		limits := "[" + part("sub") + ", " + part("sup") + "]"
+		return sign("chr", "∫") + strings.TrimPrefix(limits, "[, ]") + " " + part("e")
+	default:
 		var inner []string
 		for _, child := range e.all("e") {
 			inner = append(inner, r.text(child))
 		}
 		return sign("begChr", "(") + strings.Join(inner, sign("sepChr", "|")) + sign("endChr", ")")
 	}
-	return ""
 }
 
 // operand puts brackets around more than one word or number.
 func operand(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '.' }) {
-		return "(" + text + ")"
+	if strings.Trim(text, "0123456789.") == "" || !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		return text
 	}
-	return text
+	return "(" + text + ")"
 }

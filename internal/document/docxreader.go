@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+
+	"github.com/graphrun/graphrun/internal/document/script"
 )
 
 const maxStyleDepth = 16
@@ -124,8 +126,8 @@ func (r *wordReader) write(text *wordText, e *element, format runFormat) {
 		if format = r.styled(format, own.setting("rStyle")).with(own); format.withdrawn() {
 			return
 		}
-	case "sup", "sub":
-		format.level = wordLevel(e.name)
+	case "sub":
+		format.level = script.Lowered
 	}
 	switch e.name {
 	case "t":
@@ -147,7 +149,7 @@ func (r *wordReader) write(text *wordText, e *element, format runFormat) {
 	case "txbxContent":
 		r.cited = append(r.cited, &element{children: e.children})
 	case "pPr", "del", "moveFrom", "Fallback", "rt":
-	case "f", "rad", "nary", "d":
+	case "f", "rad", "sup", "nary", "d":
 		text.add(r.formula(e), format.level)
 	default:
 		for _, child := range e.children {

@@ -54,12 +54,12 @@ func (f runFormat) with(properties *element) runFormat {
 	return f
 }
 
-// wordLevel reads the alignment of a run, or the name of a part of an equation.
+// wordLevel reads the alignment of a run.
 func wordLevel(name string) script.Level {
 	switch name {
-	case "superscript", "sup":
+	case "superscript":
 		return script.Raised
-	case "subscript", "sub":
+	case "subscript":
 		return script.Lowered
 	}
 	return script.Baseline

@@ -23,12 +23,16 @@ func TestHTML(t *testing.T) {
 			name: "lists keep their numbers", content: "<ol type=a><li>x<li value=7>y<li>z</ol><ol reversed type=I><li>x<li>y</ol>",
 			want: []string{"#L1 [] a. x\ng. y\nh. z\nII. x\nI. y"},
 		},
-		{name: "boxes in a row", content: `<div style="display: flex"><span>Seats</span><b>5</b><b>20</b></div>`, want: []string{"#L1 [] Seats 5 20"}},
+		{name: "boxes in a row", content: `<div style="display: flex"><b>5</b><b>20</b> <i>$</i><i>19</i><i>.99</i></div>`, want: []string{"#L1 [] 5 20 $19.99"}},
 		{name: "code", content: "<pre>if a &lt; b:\n  <b>go</b>()</pre>", want: []string{"#L1 [] ```\nif a < b:\n  go()\n```"}},
 		{
 			name: "merged cells keep their columns", size: 55,
 			content: "<table><tr><th>a<th>b<th>c\n<tr><td rowspan=2>1<td colspan=2>2\n<tr><td>3<td><p>4<p>5</table>",
 			want:    []string{"#L1 [] | a | b | c |\n|---|---|---|\n| 1 | 2 | 2 |", "#L3 [] | a | b | c |\n|---|---|---|\n| 1 | 3 | 4 5 |"},
+		},
+		{
+			name: "wide titles are not the header", content: "<table><tr><th colspan=2>Prices<th colspan=2>May<tr><th>a<th>b<th>c<th>d<tr><td>1<td>2<td>3<td>4</table>",
+			want: []string{"#L1 [] Prices May\n\n| a | b | c | d |\n|---|---|---|---|\n| 1 | 2 | 3 | 4 |"},
 		},
 		{
 			name: "a table that lays out the page", content: "<table><tr><td>Menu<td><h1>News</h1>Open<tr><td>a<td>b</table>",

@@ -12,8 +12,9 @@ import (
 // A restyler rewrites a page so that its text means the same without its styles: it removes what is hidden or struck
 // out, and marks superscripts and subscripts.
 type restyler struct {
-	last  string // the text before, in the same line
-	level script.Level
+	last   string // the text before, in the same line
+	level  script.Level
+	newBox bool // the next text is laid out apart, so its digits are another number
 }
 
 func (r *restyler) rewrite(parent *html.Node, level script.Level) {
@@ -21,10 +22,10 @@ func (r *restyler) rewrite(parent *html.Node, level script.Level) {
 		next = n.NextSibling
 		switch {
 		case n.Type == html.TextNode:
-			if level != r.level {
+			if level != r.level || r.newBox {
 				n.Data = script.Seam(r.last, n.Data, level) + n.Data
 			}
-			r.last, r.level = n.Data, level
+			r.last, r.level, r.newBox = n.Data, level, false
 		case withdrawn(n):
 			parent.RemoveChild(n)
 		case unread(n):
@@ -34,7 +35,7 @@ func (r *restyler) rewrite(parent *html.Node, level script.Level) {
 			r.last = ""
 		default:
 			if display := inlineStyle(parent, "display"); strings.HasSuffix(display, "flex") || strings.HasSuffix(display, "grid") {
-				parent.InsertBefore(&html.Node{Type: html.TextNode, Data: " "}, n) // each child is a box of its own
+				r.newBox = true
 			}
 			r.rewrite(n, levelOf(n, level))
 		}

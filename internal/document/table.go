@@ -36,13 +36,12 @@ func (r row) String() string {
 // about as wide as the rest; titles and notes above it become paragraphs, and so does a table of one column.
 func tableBlocks(rows []row) []block {
 	rows = slices.DeleteFunc(rows, func(r row) bool { return r.filled() == 0 })
-	repeatWideCells(rows)
-	rows = dropEmptyColumns(rows)
 	var blocks []block
 	header := headerIndex(rows)
 	for _, r := range rows[:header] {
 		blocks = append(blocks, block{text: oneLine(strings.Join(r.cells, " ")), place: r.place})
 	}
+	repeatWideCells(rows[header:])
 	if rows = dropEmptyColumns(rows[header:]); len(rows) == 0 {
 		return blocks
 	}

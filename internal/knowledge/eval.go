@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
@@ -55,7 +56,7 @@ func parseCase(line string) (c Case, err error) {
 		return c, errors.New(wanted)
 	}
 	for _, id := range ids {
-		c.Relevant = append(c.Relevant, strings.TrimPrefix(value.Text(id), "./"))
+		c.Relevant = append(c.Relevant, value.Text(id))
 	}
 	for key := range entries { // a misspelling would make the query an unanswerable one
 		if hint := spell.Hint(key, []string{"relevant"}); hint != "" && entries["relevant"] == nil && key != "relevant" {
@@ -151,7 +152,7 @@ func (c Case) recall(hits []value.Document) float64 {
 	found := 0
 	for _, id := range c.Relevant {
 		if slices.ContainsFunc(hits, func(d value.Document) bool {
-			return d.ID == id || wholeID(d.ID) == id || strings.TrimPrefix(d.Source, "./") == id
+			return d.ID == id || wholeID(d.ID) == id || path.Clean(d.Source) == path.Clean(id)
 		}) {
 			found++
 		}

@@ -72,7 +72,7 @@ func (f *file) readPage(leaf page) ([]line, error) {
 	var box [4]float64
 	copy(box[:], leaf.box.numbers())
 	for i := range lines {
-		lines[i].central = math.Abs(lines[i].base-(box[1]+box[3])/2) < math.Abs(box[3]-box[1])/4
+		lines[i].elevation = (lines[i].base - min(box[1], box[3])) / max(math.Abs(box[3]-box[1]), 1)
 	}
 	if scanned := p.imageArea > math.Abs((box[2]-box[0])*(box[3]-box[1]))/2; err == nil && len(lines) == 0 && scanned {
 		err = errors.New("an image and no text; if it is a scan, run OCR on it first")

@@ -37,7 +37,7 @@ type line struct {
 	left, right, base, size float64
 	firstWord               float64 // its width
 	rigid                   bool    // code or a table's row, which does not flow into its neighbours
-	central                 bool    // in the middle half of the page's height
+	elevation               float64 // from 0 at the foot of the page to 1 at its head
 }
 
 // A lineBuilder groups glyphs into lines in the order in which they are drawn, which is the order of reading in nearly
@@ -119,6 +119,7 @@ func spell(glyphs []glyph) line {
 	var l line
 	var text strings.Builder
 	var last glyph
+	var cellLength, narrowColumns int
 	spaced, tracking := false, letterSpacing(glyphs)
 	for _, g := range glyphs {
 		if g.text == " " || g.unknown {
@@ -129,9 +130,13 @@ func spell(glyphs []glyph) line {
 			l.left = g.left
 		} else if gap := (g.left - last.right) / max(g.size, last.size); g.text != "" {
 			solid := script.Solid(last.text, g.text)
-			apart := gap > columnGap || solid && gap > hanColumnGap
+			// Single characters are a spread-out heading, and one such gap follows a clause's number.
+			narrowColumn := solid && gap > hanColumnGap && cellLength > 1
+			if gap > hanColumnGap {
+				cellLength, narrowColumns = 0, narrowColumns+count(narrowColumn)
+			}
 			spaced = spaced && (gap > wordGap/2 || last.left == last.right) // Ghostscript kerns with squeezed spaces
-			if spaced || apart || (gap > wordGap+tracking || gap < -overlapGap) && !solid {
+			if spaced || gap > columnGap || narrowColumn || (gap > wordGap+tracking || gap < -overlapGap) && !solid {
 				text.WriteByte(' ')
 			} else {
 				text.WriteString(seam(last, g))
@@ -139,10 +144,10 @@ func spell(glyphs []glyph) line {
 			if l.firstWord == 0 && (spaced || solid || gap > wordGap) {
 				l.firstWord = last.right - l.left
 			}
-			l.rigid = l.rigid || apart && text.Len() > 5 // a narrow first column is a list's marker
+			l.rigid = l.rigid || narrowColumns > 1 || gap > columnGap && text.Len() > 5 // a narrow first column is a list's marker
 		}
 		text.WriteString(g.text)
-		if g.text == "" { // the rest of a run that ActualText stood for
+		if cellLength++; g.text == "" { // the rest of a run that ActualText stood for
 			g.text = last.text
 		}
 		l.right, last, spaced = g.right, g, false

@@ -19,7 +19,7 @@ func dropMargins(pages [][]line, bodySize float64) {
 		words  string
 	}
 	marginOf := func(l line, page int) margin {
-		if !mayNumberPage(l) {
+		if !mayNumberPage(l, bodySize) {
 			return margin{heightOf(l), l.text}
 		}
 		return margin{heightOf(l), withoutPageNumber(l.text, page)}
@@ -83,7 +83,7 @@ func outerLines(lines []line, bodySize float64) func(line) bool {
 	}
 	head, foot := apart(top), apart(bottom)
 	return func(l line) bool {
-		return !l.central && l.size < bodySize*headingScale && (head && top-l.base <= 2 || foot && l.base-bottom <= 2)
+		return math.Abs(l.elevation-0.5) > 0.25 && l.size < bodySize*headingScale && (head && top-l.base <= 2 || foot && l.base-bottom <= 2)
 	}
 }
 
@@ -91,8 +91,10 @@ var pageMark = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)\b(page|pg|p)\b|页|頁|\d *(/|of) *\d|\s[-–—|·•]\s|^[\PLivx]*$`)
 })
 
-// mayNumberPage tells "Manual | 3" and "Page 3" from "Invoice 3", whose number is its own.
-func mayNumberPage(l line) bool { return l.rigid || pageMark().MatchString(l.text) }
+// mayNumberPage tells feet, small print, "Manual | 3" and "Page 3" from a title such as "Invoice 3", whose number is its own.
+func mayNumberPage(l line, bodySize float64) bool {
+	return l.elevation < 0.5 || l.size < bodySize || l.rigid || pageMark().MatchString(l.text)
+}
 
 // withoutPageNumber returns the words of a line, less the numbers that could be the page's.
 func withoutPageNumber(text string, page int) string {

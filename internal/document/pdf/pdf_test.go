@@ -64,6 +64,7 @@ func TestGlyphsBecomeText(t *testing.T) {
 		{"an accent drawn apart", `/Names 10 Tf (\6) Tj 0 0 Td (e) Tj`, "é"},
 		{"ToUnicode, spread out and wrapped", "/Mapped 10 Tf [<0001> -400 <0002" + strings.Repeat("0003", 9) + ">] TJ <00040005> '", "退货一一一一一一一一一事二"},
 		{"Chinese cells", "/Mapped 10 Tf [<00010002> -1200 <00040005>] TJ", "退货 事二"},
+		{"a spread-out Chinese heading", "/Mapped 10 Tf [<0001> -1200 <0002> -1200 <0004>] TJ", "退货事"},
 		{"vertical writing", "/Down 10 Tf <00010002> Tj", "退货"},
 		{"Adobe's Chinese collection", "/Adobe 10 Tf <03AC11CF1257006200220106> Tj", "啊中亍。A！"},
 		{"named encodings", "/GBK 10 Tf <41D6D0> Tj /UCS 10 Tf <6587> Tj", "A中文"},
@@ -105,8 +106,11 @@ func TestNumberedTitlesAndRepeatedTotalsStay(t *testing.T) {
 	var pages []string
 	var want []Paragraph
 	for n := 1; n <= 4; n++ {
-		pages = append(pages, fmt.Sprintf("(Invoice %d) Tj 0 -100 Td (Tea) Tj 0 -150 Td (Total: 1200) Tj", n))
+		pages = append(pages, fmt.Sprintf("(Invoice %d) Tj 0 -100 Td (Tea) Tj 0 -150 Td (Total: 1200) Tj 0 -400 Td (Acme %[1]d) Tj", n))
 		want = append(want, Paragraph{fmt.Sprint("Invoice ", n), n, 0}, Paragraph{"Tea", n, 0}, Paragraph{"Total: 1200", n, 0})
+		if n == 1 {
+			want = append(want, Paragraph{"Acme 1", 1, 0})
+		}
 	}
 	got, err := Read(book(pages...))
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {

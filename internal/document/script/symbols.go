@@ -4,12 +4,10 @@ import "strings"
 
 // Symbol returns the character that the font of that name draws for a code, or "" for a rare one.
 func Symbol(code byte) string {
-	row, first := []rune("′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…"), byte(0xa2)
+	row, first := []rune("′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…|—↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑"), byte(0xa2)
 	switch {
 	case code < 'A':
 		return string(rune(code))
-	case code == 0xd6:
-		return "√"
 	case code < first:
 		row, first = []rune("ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_ αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼"), 'A'
 	}
