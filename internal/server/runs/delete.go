@@ -28,14 +28,15 @@ func (q *Queue) DeleteThread(ctx context.Context, thread string) error {
 			return err
 		}
 	}
-	return q.remove(ctx, thread)
-}
-
-func (q *Queue) remove(ctx context.Context, thread string) error {
 	user := OwnUser(thread)
 	if t, err := q.threads.Get(ctx, thread); err == nil && strings.HasPrefix(t.User, OwnUser("")) {
 		user = t.User // a copy has its original's
 	}
+	return q.remove(ctx, thread, user)
+}
+
+// remove deletes a thread, and the memory of the user that was made for it.
+func (q *Queue) remove(ctx context.Context, thread, user string) error {
 	if err := q.threads.Delete(ctx, thread); err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}

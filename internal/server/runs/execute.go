@@ -214,5 +214,5 @@ func (q *Queue) conclude(r Record) error {
 	if err != nil {
 		return err
 	}
-	return q.remove(ctx, r.Thread)
+	return q.remove(ctx, r.Thread, OwnUser(r.Thread))
 }
