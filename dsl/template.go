@@ -57,14 +57,15 @@ func (l listTemplate) Eval(env nodes.Env) (_ any, err error) {
 func (m mapTemplate) Eval(env nodes.Env) (any, error) {
 	entries := make(map[string]any, len(m.keys))
 	for i := range m.keys {
-		key, err := m.keys[i].Eval(env)
+		name, err := m.keys[i].Eval(env)
 		if err != nil {
 			return nil, err
 		}
-		if _, taken := entries[value.Text(key)]; taken { // else an argument could overwrite what the flow has fixed
+		key := value.Text(name)
+		if _, taken := entries[key]; taken { // else an argument could overwrite what the flow has fixed
 			return nil, evalError{m.pos, discreet(m, fmt.Errorf("two keys here are %.60q", key))}
 		}
-		if entries[value.Text(key)], err = m.values[i].Eval(env); err != nil {
+		if entries[key], err = m.values[i].Eval(env); err != nil {
 			return nil, err
 		}
 	}

@@ -64,7 +64,7 @@ func (s *section) readsUnder(n *syntax.Node) (reads []exprs.Read) {
 		reads = append(reads, s.readsUnder(item)...)
 	}
 	for _, pair := range n.Pairs {
-		reads = slices.Concat(reads, s.readsUnder(pair.Key), s.readsUnder(pair.Value))
+		reads = append(append(reads, s.readsUnder(pair.Key)...), s.readsUnder(pair.Value)...)
 	}
 	if n.Kind == syntax.String && strings.Contains(n.Text, "${") {
 		if e, _ := s.scope.Template(n.Text); e != nil {

@@ -1,7 +1,6 @@
 package dsl
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -34,10 +33,12 @@ func (c *compiler) declareVars(n *syntax.Node) {
 // fixVars notes the vars among reads as built into the graph.
 func (c *compiler) fixVars(reads []exprs.Read) {
 	for _, read := range reads {
-		for name, v := range c.vars {
-			if read.Root == "vars" && cmp.Or(read.Field, name) == name {
-				c.graph.FixedVars[name] = v
-			}
+		switch v, declared := c.vars[read.Field]; {
+		case read.Root != "vars":
+		case read.Field == "":
+			maps.Copy(c.graph.FixedVars, c.vars)
+		case declared:
+			c.graph.FixedVars[read.Field] = v
 		}
 	}
 }

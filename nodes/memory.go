@@ -64,13 +64,14 @@ var keyOption = Option{Name: "key", Kind: Text, Description: "The same key overw
 type memoryEdit func(ctx context.Context, v *vault) ([]value.Memory, error)
 
 func buildMemory(b Builder) engine.Action {
-	erases := b.Constant("forget") == "all"
+	word, _ := b.Constant("forget").(string)
+	erases := word == "all"
 	namespace, into := b.Namespace("namespace", MemoryUse{Writes: true, Erases: erases, Facts: true, Turns: erases}), b.Field("into")
 	checkHolds(b, into, value.Memories)
 	if b.Has("put") == b.Has("forget") {
 		b.Errorf("", "conflicting-options", "a memory node needs exactly one of put and forget")
 	}
-	edit := buildForget(b)
+	edit := buildForget(b, word)
 	if b.Has("put") {
 		edit = buildPut(b)
 	}
@@ -111,8 +112,8 @@ func buildPut(b Builder) memoryEdit {
 	}
 }
 
-func buildForget(b Builder) memoryEdit {
-	word, _ := b.Constant("forget").(string)
+// buildForget takes the option's word, which is empty if it names a key or a kind.
+func buildForget(b Builder, word string) memoryEdit {
 	var key, kind Template
 	if which := b.Group("forget"); which != nil {
 		if key, kind = which.Template("key"), which.Template("kind"); which.Has("key") == which.Has("kind") {

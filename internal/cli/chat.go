@@ -113,9 +113,11 @@ func (c *chat) rejoin(ctx context.Context) error {
 		return nil
 	case err != nil:
 		return err
-	case c.user != "" && thread.User != "" && c.user != thread.User:
-		return fmt.Errorf("thread %q belongs to another user than %q", thread.Thread, c.user)
-	case thread.Flow != "" && thread.Flow != c.flow.Graph.Name:
+	}
+	if err := c.requireOwner(thread.Thread, thread.User); err != nil {
+		return err
+	}
+	if thread.Flow != "" && thread.Flow != c.flow.Graph.Name {
 		return fmt.Errorf("thread %q belongs to the flow %q, not %q", thread.Thread, thread.Flow, c.flow.Graph.Name)
 	}
 	c.target.User, c.status = thread.User, thread.Status

@@ -95,8 +95,13 @@ func (a *app) checkOwner(cmd *cobra.Command, id string) error {
 		return nil
 	}
 	thread, err := a.threads().Get(cmd.Context(), id)
-	if err == nil && cmp.Or(thread.User, a.user) != a.user {
-		err = fmt.Errorf("thread %q belongs to another user than %q", id, a.user)
+	return cmp.Or(err, a.requireOwner(id, thread.User))
+}
+
+// requireOwner passes a thread that has no owner yet, and any if no user is named.
+func (a *app) requireOwner(thread, owner string) error {
+	if a.user != "" && owner != "" && owner != a.user {
+		return fmt.Errorf("thread %q belongs to another user than %q", thread, a.user)
 	}
-	return err
+	return nil
 }

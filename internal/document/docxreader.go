@@ -177,10 +177,7 @@ func (r *wordReader) readTable(table *element) {
 			if own.child("vMerge") != nil && own.setting("vMerge") != "restart" && text == "" && len(current.cells) < len(above) {
 				text = repeatable(above[len(current.cells)])
 			}
-			current.cells = append(current.cells, text)
-			for range min(max(own.number("gridSpan", 1), 1), maxSpan) - 1 {
-				current.cover()
-			}
+			current.add(text, own.number("gridSpan", 1))
 		}
 		rows, above = append(rows, current), current.cells
 	}

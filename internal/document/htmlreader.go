@@ -76,9 +76,9 @@ func (r *htmlReader) endParagraph() {
 }
 
 func (r *htmlReader) readList(n *html.Node) {
-	items := slices.DeleteFunc(slices.Collect(n.ChildNodes()), func(child *html.Node) bool { return child.DataAtom != atom.Li })
 	number, step := numberAttribute(n, "start", 1), 1
 	if hasAttribute(n, "reversed") {
+		items := slices.DeleteFunc(slices.Collect(n.ChildNodes()), func(child *html.Node) bool { return child.DataAtom != atom.Li })
 		number, step = numberAttribute(n, "start", len(items)), -1
 	}
 	format := map[string]string{"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}[attribute(n, "type")]
@@ -159,10 +159,7 @@ func tableRow(tr *html.Node, line int, tall *[maxSpan]tallCell) row {
 		}
 		fillFromAbove()
 		first := len(r.cells)
-		r.cells = append(r.cells, flatText(cell))
-		for range min(max(numberAttribute(cell, "colspan", 1), 1), maxSpan) - 1 {
-			r.cover()
-		}
+		r.add(flatText(cell), numberAttribute(cell, "colspan", 1))
 		for i := first; i < min(len(r.cells), maxSpan); i++ {
 			tall[i] = tallCell{repeatable(r.cells[i]), numberAttribute(cell, "rowspan", 1) - 1}
 		}

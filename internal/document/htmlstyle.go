@@ -18,6 +18,8 @@ type restyler struct {
 }
 
 func (r *restyler) rewrite(parent *html.Node, level script.Level) {
+	display := inlineStyle(parent, "display")
+	holdsBoxes := strings.HasSuffix(display, "flex") || strings.HasSuffix(display, "grid")
 	for n, next := parent.FirstChild, (*html.Node)(nil); n != nil; n = next {
 		next = n.NextSibling
 		switch {
@@ -34,9 +36,7 @@ func (r *restyler) rewrite(parent *html.Node, level script.Level) {
 			r.rewrite(n, level)
 			r.last = ""
 		default:
-			if display := inlineStyle(parent, "display"); strings.HasSuffix(display, "flex") || strings.HasSuffix(display, "grid") {
-				r.newBox = true
-			}
+			r.newBox = r.newBox || holdsBoxes
 			r.rewrite(n, levelOf(n, level))
 		}
 	}

@@ -12,7 +12,13 @@ type row struct {
 	covered []int // the empty cells that the one before them spans
 }
 
-func (r *row) cover() { r.covered, r.cells = append(r.covered, len(r.cells)), append(r.cells, "") }
+// add appends a cell that spans some columns.
+func (r *row) add(text string, span int) {
+	r.cells = append(r.cells, text)
+	for i := 1; i < min(span, maxSpan); i++ {
+		r.covered, r.cells = append(r.covered, len(r.cells)), append(r.cells, "")
+	}
+}
 
 func (r row) filled() int {
 	n := 0

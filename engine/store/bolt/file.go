@@ -164,7 +164,7 @@ func replace(path string, fill func(draft *bbolt.DB) error) error {
 		draft.AllocSize = 0
 		err = errors.Join(protect(func() error { return fill(draft) }), draft.Sync(), draft.Close())
 	}
-	if old, missing := os.Stat(path); err == nil && missing == nil {
+	if old, statErr := os.Stat(path); err == nil && statErr == nil {
 		err = inherit(draftPath, old)
 	}
 	if err == nil {

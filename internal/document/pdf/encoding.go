@@ -71,26 +71,18 @@ func builtInNames(program object) map[int]string {
 	return names
 }
 
-// lookUp returns the entry of a table that starts at the code first, in which a space marks a gap.
-func lookUp(table string, first, code byte) string {
-	if runes, i := []rune(table), int(code)-int(first); 0 <= i && i < len(runes) && runes[i] != ' ' {
-		return string(runes[i])
-	}
-	return ""
-}
-
 func standardText(code byte) string {
 	if code < 0x7f {
 		return string(rune(code))
 	}
-	return lookUp("¡¢£⁄¥ƒ§¤'“«‹›ﬁﬂ –†‡· ¶•‚„”»…‰ ¿ `´ˆ˜¯˘˙¨ ˚¸ ˝˛ˇ—", 0xa1, code)
+	return script.LookUp("¡¢£⁄¥ƒ§¤'“«‹›ﬁﬂ –†‡· ¶•‚„”»…‰ ¿ `´ˆ˜¯˘˙¨ ˚¸ ˝˛ˇ—", 0xa1, code)
 }
 
 func texText(code byte) string {
 	if code < ' ' {
-		return lookUp("ﬀﬁﬂﬃﬄ“”„«»–—    ﬀﬁﬂﬃﬄ", 11, code)
+		return script.LookUp("ﬀﬁﬂﬃﬄ“”„«»–—    ﬀﬁﬂﬃﬄ", 11, code)
 	}
-	return lookUp(string(rune(code)), code, min(code, '~'))
+	return script.LookUp(string(rune(code)), code, min(code, '~'))
 }
 
 // glyphNames holds the common glyph names that HTML lacks as entities, or gives another meaning.

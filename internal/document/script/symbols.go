@@ -2,19 +2,23 @@ package script
 
 import "strings"
 
+// LookUp returns the entry of a table that starts at the code first, in which a space marks a gap.
+func LookUp(table string, first, code byte) string {
+	if runes, i := []rune(table), int(code)-int(first); 0 <= i && i < len(runes) && runes[i] != ' ' {
+		return string(runes[i])
+	}
+	return ""
+}
+
 // Symbol returns the character that the font of that name draws for a code, or "" for a rare one.
 func Symbol(code byte) string {
-	row, first := []rune("′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…|—↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑"), byte(0xa2)
 	switch {
 	case code < 'A':
 		return string(rune(code))
-	case code < first:
-		row, first = []rune("ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_ αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼"), 'A'
+	case code < 0x7f:
+		return LookUp("ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_ αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼", 'A', code)
 	}
-	if int(code-first) >= len(row) {
-		return ""
-	}
-	return strings.TrimSpace(string(row[code-first]))
+	return LookUp("′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…|—↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑", 0xa2, code)
 }
 
 // Dingbat returns the tick, cross, box or arrow that a font of pictures draws
