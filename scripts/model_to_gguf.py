@@ -15,7 +15,7 @@ from typing import Any
 
 import gguf
 import numpy as np
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from safetensors import deserialize
 
@@ -174,7 +174,9 @@ def convert_llama(out: gguf.GGUFWriter, folder: Path, config: Json) -> Tensors:
 
 def main(model: str, cache: str, output: str) -> None:
     """Convert one model."""
-    folder = Path(snapshot_download(model, cache_dir=cache, allow_patterns=FILES))
+    # By name, since a mirror may serve a model's files and not their listing.
+    paths = [hf_hub_download(model, name, cache_dir=cache) for name in FILES]
+    folder = Path(paths[0]).parent
     config = read_json(folder / "config.json")
     out = gguf.GGUFWriter(output, config["model_type"])
     out.add_name(model)
