@@ -44,6 +44,11 @@ func read(t value.Type, text string) (any, error) {
 		return number(t.Kind, text)
 	case value.List:
 		return list(t, text)
+	case value.Any:
+		if mayGroupThousands(value.Number, text) {
+			return text, nil
+		}
+		return t.Parse(text)
 	default:
 		return t.Parse(text)
 	}

@@ -38,6 +38,9 @@ var understood = []struct {
 	{whole, "9223372036854775807", math.MaxInt64},
 	{fraction, "10.5|十点五|$10.50|10.5元", 10.5},
 	{fraction, "1.5万|一万五|15,000", 15000.0},
+	{fraction, "3.142|3.1420 €", 3.142},
+	{whole, "1.250k|1250.000", 1250},
+	{value.Type{}, "10.000", "10.000"},
 	{plain, " as it stands. ", " as it stands. "},
 	{value.Type{Kind: value.Int, Nullable: true}, "null", nil},
 	{options, `refund|Refund.|ＲＥＦＵＮＤ！|"refund"`, "refund"},
@@ -72,6 +75,8 @@ func TestUnclearAnswersAreRefused(t *testing.T) {
 	}{
 		{boolean, "maybe|yes no|yes?|ok？|not sure|yes, but only half|yesterday|note|please|thanks|don't approve|do not stop|don't cancel|" +
 			"no no way don't stop|never reject|2|10|1.1|...|是不是|好不好|不确定|可以吗|好的，不要|不错|不要取消|别停止|不拒绝|没有错|要是|对不起|不好意思|好了好了别|yeah right", "yes or no"},
+		{whole, "10.000|10.000 €|€10.000|5.000 euros|about 1.234|10.000元", "group thousands"},
+		{fraction, "10.000|1.500|12.345 €|$1.234", "group thousands"},
 		{whole, "3 or 4|3-4|3~4|3 4|三四|三四个|两三千|十几|八千多|一万万一万|万|千万|百|not 3|under 5|3?|8,00|1,2345|1.000,5|50%|5m|0x10|1/2|NaN|inf|--3|3块5|one two|a|元|1.5万5|十十|三点|2024-10-01", "one number"},
 		{whole, "1.5|1.0001k|三点五|0.99999999999999999999", "whole"},
 		{whole, "9223372036854775808|1e30", "too large"},

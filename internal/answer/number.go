@@ -32,9 +32,12 @@ var decimalPattern = sync.OnceValue(func() *regexp.Regexp {
 func number(kind value.Kind, text string) (any, error) {
 	var n *big.Rat
 	if len(text) <= maxNumber {
-		n = signed(strings.ReplaceAll(withoutEnding(text), "’", "'"))
+		text = strings.ReplaceAll(withoutEnding(text), "’", "'")
+		n = signed(text)
 	}
 	switch {
+	case n != nil && mayGroupThousands(kind, text):
+		return nil, errors.New("the dot could group thousands or begin a fraction; write the number without it, or with another number of decimals")
 	case n == nil:
 		return nil, errors.New("expected one number, such as 3 or 8,000")
 	case kind == value.Number:
@@ -47,6 +50,19 @@ func number(kind value.Kind, text string) (any, error) {
 		return int(n.Num().Int64()), nil
 	}
 	return nil, errors.New("the number is too large")
+}
+
+var dottedGroup = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(^|[^0-9.,])[1-9][0-9]{0,2}\.[0-9]{3}$`)
+})
+
+// mayGroupThousands reports whether text is a number such as 10.000, which much
+// of Europe reads as ten thousand. It is taken for a fraction only where one is
+// allowed, nothing says that it is money or a count, and its last digit is needed.
+func mayGroupThousands(kind value.Kind, text string) bool {
+	isBare := !strings.ContainsFunc(text, func(r rune) bool { return !strings.ContainsRune("+-−.0123456789", r) })
+	digits := strip(text, trailingWords, strings.CutSuffix)
+	return dottedGroup().MatchString(digits) && (kind == value.Int || !isBare || strings.HasSuffix(digits, "0"))
 }
 
 func signed(s string) *big.Rat {
