@@ -101,10 +101,13 @@ func (t *Task) account(key string, request Request, e *entry) {
 	if request.Kind == ModelCall {
 		t.ledger.retryForgets = append(t.ledger.retryForgets, key)
 	}
+	t.trace(request, e.response.Value)
+}
+
+func (t *Task) trace(request Request, response any) {
 	if t.walk.inv.options.Trace && request.Kind.costly() {
 		t.ledger.exchanges = append(t.ledger.exchanges, Exchange{
-			Node: t.name(), Index: t.index, Kind: request.Kind, Name: request.Name,
-			Request: request.Body, Response: e.response.Value,
+			Node: t.name(), Index: t.index, Kind: request.Kind, Name: request.Name, Request: request.Body, Response: response,
 		})
 	}
 }
@@ -165,6 +168,7 @@ func (t *Task) call(ctx context.Context, key string, request Request, caller Cal
 	e := &entry{kind: request.Kind, at: inv.now(), response: response}
 	if err != nil {
 		if !request.KeepFailure || ctx.Err() != nil {
+			t.trace(request, nil)
 			return nil, err
 		}
 		e.failure = failureOf("", NoIndex, err)

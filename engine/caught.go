@@ -95,7 +95,8 @@ type stateDigest struct {
 	sum  int
 }
 
-// of leaves out the ids of messages, which in a subflow change with a fork.
+// of leaves out the ids of messages, which in a subflow change with a fork,
+// and their authors, which a run from format 1 was journalled without.
 func (d *stateDigest) of(state map[string]any) int {
 	d.once.Do(func() {
 		state = maps.Clone(state)
@@ -103,7 +104,7 @@ func (d *stateDigest) of(state map[string]any) int {
 			if messages, ok := v.([]value.Message); ok {
 				messages = slices.Clone(messages)
 				for i := range messages {
-					messages[i].ID = ""
+					messages[i].ID, messages[i].Author = "", ""
 				}
 				state[name] = messages
 			}

@@ -71,6 +71,9 @@ type NodeRun struct {
 	Model    string
 	Usage    Usage
 	Caught   []Failure // by its on_error
+
+	// CaughtInside holds what on_error caught in the subflows that it ran, with nodes named parent/child.
+	CaughtInside []Failure
 }
 
 // Usage counts model calls and their tokens.

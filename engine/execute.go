@@ -47,9 +47,18 @@ func (w *walk) execute(ctx context.Context, active []string, now time.Time) erro
 func (w *walk) runNodes(ctx context.Context, scope Scope, results []nodeResult) {
 	var group sync.WaitGroup
 	for i := range results {
-		group.Go(func() { w.runNode(ctx, scope, &results[i]) })
+		w.spawn(&group, func() { w.runNode(ctx, scope, &results[i]) })
 	}
 	group.Wait()
+}
+
+// spawn runs work beside the group's other work or, under Options.Serial, after it.
+func (w *walk) spawn(group *sync.WaitGroup, work func()) {
+	if w.inv.options.Serial {
+		work()
+	} else {
+		group.Go(work)
+	}
 }
 
 // errHalted marks items that were not started because the step is failing.
@@ -79,7 +88,7 @@ func (w *walk) runNode(ctx context.Context, scope Scope, result *nodeResult) {
 		w.failing.Store(true)
 	}
 	result.Duration = time.Since(began)
-	result.Model, result.Usage = result.ledger.model, result.ledger.usage
+	result.Model, result.Usage, result.CaughtInside = result.ledger.model, result.ledger.usage, result.ledger.caughtInside
 }
 
 func (r *nodeResult) add(o *outcome) {
@@ -108,11 +117,13 @@ func (w *walk) runItems(ctx context.Context, node *Node, scope Scope, result *no
 	outcomes := make([]outcome, len(items))
 	var taken atomic.Int64
 	var group sync.WaitGroup
-	for range min(cmp.Or(node.Concurrency, defaultConcurrency), len(items)) {
-		group.Go(func() {
+	workers := min(cmp.Or(node.Concurrency, defaultConcurrency), len(items))
+	for range workers {
+		w.spawn(&group, func() {
 			itemScope := scope
 			for i := int(taken.Add(1)) - 1; i < len(items); i = int(taken.Add(1)) - 1 {
-				if w.failing.Load() && !w.inv.replayOnly {
+				begunAtOnce := w.inv.options.Serial && i < workers // as it would have been
+				if w.failing.Load() && !w.inv.replayOnly && !begunAtOnce {
 					outcomes[i].err = errHalted
 					continue
 				}

@@ -47,12 +47,12 @@ func (v view) copyLine(at string) (store.Commit, error) {
 		Flow: v.Flow, User: v.User, Status: string(s.run.status), Head: s.frame.id,
 		Body: encodeThreadBody(threadBody{metadata: s.body.metadata}),
 	}}
-	for _, table := range []store.Table{tableCheckpoints, tableSnapshots, tableTraces, tableRuns} {
+	for _, table := range []store.Table{tableCheckpoints, tableSnapshots, tableTraces, tableRuns, tableFailures} {
 		for record, err := range v.records.Scan(store.Range{Table: table}) {
 			if err != nil {
 				return c, err
 			}
-			if wanted[record.Key] {
+			if wanted[record.Key] || table == tableFailures && wanted[record.Key[:min(len(record.Key), checkpointIDSize)]] {
 				c.Put = append(c.Put, store.Record{Table: table, Key: record.Key, Body: bytes.Clone(record.Body)})
 			}
 		}

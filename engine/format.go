@@ -20,6 +20,14 @@ const (
 	tableJournal                        // of the step after the head
 	tableTraces                         // by checkpoint
 	tableRequests                       // the run that served each Options.Key
+	tableReplies                        // by Options.Key and then in order, under Options.Restartable
+	tableFailures                       // by the checkpoint that they follow, and then in order
+)
+
+// Since format 2 a record may end with optional fields, each after its tag.
+const (
+	tagCaughtInside byte = iota + 1 // of a checkpoint: a node's place, and its failures
+	tagTurn                         // of a run
 )
 
 func writeValue(w *wire.Writer, v any) {
@@ -61,6 +69,13 @@ func writeCheckpoint(w *wire.Writer, c *Checkpoint) {
 	if w.Bool(c.layout != nil); c.layout != nil {
 		writeLayout(w, *c.layout)
 	}
+	for i := range c.Nodes {
+		if caught := c.Nodes[i].CaughtInside; len(caught) > 0 {
+			w.Byte(tagCaughtInside)
+			w.Int(i)
+			wire.WriteList(w, caught, writeFailure)
+		}
+	}
 }
 
 // decode makes c the checkpoint in record. It reuses the memory of c.Nodes.
@@ -74,6 +89,13 @@ func (c *Checkpoint) decode(record store.Record) error {
 	c.input = readInput(r, c)
 	if r.Bool() {
 		c.layout = new(readLayout(r))
+	}
+	for r.More() {
+		if tag, i := r.Byte(), r.Int(); tag == tagCaughtInside && i >= 0 && i < len(c.Nodes) {
+			c.Nodes[i].CaughtInside = wire.ReadList(r, readFailure)
+		} else {
+			r.Fail()
+		}
 	}
 	return r.Close()
 }

@@ -10,6 +10,7 @@ import (
 type run struct {
 	id        string
 	previous  string // the run before it on its line of history
+	turn      string // what it is known by besides, see Input.Turn
 	first     string // its first checkpoint
 	flowHash  string
 	vars      map[string]any // only the overridden ones
@@ -29,6 +30,10 @@ func encodeRun(run *run) []byte {
 	writeOptionalFailure(&w, run.failure)
 	writeUsage(&w, run.usage)
 	w.Time(run.createdAt)
+	if run.turn != "" {
+		w.Byte(tagTurn)
+		w.Text(run.turn)
+	}
 	return w
 }
 
@@ -37,6 +42,12 @@ func decodeRun(id string, body []byte) (*run, error) {
 	run := &run{
 		id: id, previous: r.Text(), first: r.Text(), flowHash: r.Text(), vars: readMap(r),
 		status: Status(r.Text()), failure: readOptionalFailure(r), usage: readUsage(r), createdAt: r.Time(),
+	}
+	for r.More() {
+		if r.Byte() != tagTurn {
+			r.Fail()
+		}
+		run.turn = r.Text()
 	}
 	return run, r.Close()
 }

@@ -33,6 +33,11 @@ func (r *Runner) load(ctx context.Context, inv *invocation, req request) (l load
 		if l.servedBy, err = v.runByKey(inv.options.Key); err != nil {
 			return err
 		}
+		if l.servedBy != nil && inv.options.Restartable {
+			if inv.said, err = v.replies(inv.options.Key); err != nil {
+				return err
+			}
+		}
 		l.branch, err = v.branchPoint(req.At)
 		return err
 	})
@@ -92,20 +97,6 @@ func (v view) branchPoint(at string) (*branchPoint, error) {
 	}
 	run, err := v.runByID(f.run)
 	return &branchPoint{f, run}, err
-}
-
-func (v view) runByKey(key string) (*run, error) {
-	if key == "" {
-		return nil, nil
-	}
-	id, err := v.records.Get(tableRequests, key)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return v.runByID(string(id))
 }
 
 // stoppedRun returns the point's run as if it had stopped there.

@@ -17,6 +17,11 @@ type Input struct {
 	Message string
 	Vars    map[string]any // in place of the graph's, for a new run
 
+	// Turn and PreviousTurn are for a client that keeps the conversation itself,
+	// and starts a thread for each message. They stand for the ids of a new run
+	// and of the one before it, so that a flow can undo what that one stored.
+	Turn, PreviousTurn string
+
 	// Queued says that the input has waited for an earlier run, so its message
 	// is no answer to what that run asked.
 	Queued bool
@@ -46,6 +51,8 @@ type incoming struct {
 	hasText bool
 	vars    map[string]any
 
+	turn, previousTurn string
+
 	// seen holds the questions that were open on arrival, if the thread was busy
 	// then. A message is no answer to a question that its sender never saw.
 	seen    []Question
@@ -57,7 +64,7 @@ func (g *Graph) checkInput(input Input) (*incoming, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &incoming{text: input.Message, hasText: input.Message != "", wasBusy: input.Queued}
+	in := &incoming{text: input.Message, hasText: input.Message != "", wasBusy: input.Queued, turn: input.Turn, previousTurn: input.PreviousTurn}
 	if in.vars, err = p.checkVars(input.Vars); err != nil {
 		return nil, err
 	}

@@ -68,6 +68,9 @@ func (inv *invocation) advance(ctx context.Context) {
 	var failure *Failure
 	switch {
 	case err == nil:
+		if names := inv.frame.unansweredCalls(); status == Done && names != nil {
+			inv.emit(unansweredNotice("the run", names))
+		}
 	case errors.Is(context.Cause(ctx), ErrCancelled):
 		inv.cancelRun(ctx)
 		status = Cancelled
@@ -80,6 +83,7 @@ func (inv *invocation) advance(ctx context.Context) {
 		if failure, _ = err.(*Failure); failure == nil { //nolint:errorlint // a wrapped one has more to say
 			failure = failureOf("", NoIndex, err)
 		}
+		inv.recordFailure(failure)
 	}
 	inv.setStatus(status, failure)
 	if err := inv.save(ctx); err != nil {
@@ -119,7 +123,7 @@ func (inv *invocation) step(ctx context.Context) error {
 	result := &inv.walk.latest
 	resumed := inv.journal.stored
 	err := inv.walk.step(ctx, inv.journal.begin(inv.now()))
-	inv.said = append(inv.said, result.ledger.said...)
+	inv.say(result.ledger.said)
 	earlierTry := inv.path[inv.stepInPath:]
 	for i := range result.nodes {
 		node := &result.nodes[i]
@@ -161,8 +165,10 @@ func (inv *invocation) result(ctx context.Context) *Result {
 	}
 	r := describe(inv.header, head, inv.run, inv.journal)
 	said := inv.said
-	for _, question := range inv.newQuestions(r) {
-		said = append(said, question.Text)
+	for _, question := range r.Questions {
+		if inv.newlyAsked[question.ID] || inv.options.Restartable {
+			said = append(said, question.Text)
+		}
 	}
 	r.Reply, r.Path, r.Usage = strings.Join(said, "\n\n"), inv.path, inv.usage
 	return r

@@ -23,6 +23,7 @@ type ledger struct {
 	retryForgets []string // the journal keys of model replies and caught failures
 	cacheable    []store.Entry
 	exchanges    []Exchange
+	caughtInside []Failure // in subflows
 }
 
 func (l *ledger) merge(other *ledger) {
@@ -41,6 +42,7 @@ func (l *ledger) merge(other *ledger) {
 	l.retryForgets = append(l.retryForgets, other.retryForgets...)
 	l.cacheable = append(l.cacheable, other.cacheable...)
 	l.exchanges = append(l.exchanges, other.exchanges...)
+	l.caughtInside = append(l.caughtInside, other.caughtInside...)
 }
 
 func (l *ledger) reach(at time.Time) {

@@ -58,3 +58,39 @@ func (w *write) stamp(source func() *idSource, now time.Time) {
 		w.value = messages
 	}
 }
+
+// sign makes author the author of the user messages in a write, which was made
+// from given. Stored messages that are merely passed on keep theirs, and answers
+// are the person's own.
+func (w *write) sign(author string, given any, answers []string) {
+	if w.field.Type.Kind != value.Messages {
+		return
+	}
+	elements, isList := value.Elements(given)
+	if !isList {
+		elements = []any{given}
+	}
+	var passedOn map[string]bool
+	for _, element := range elements {
+		if m, ok := element.(value.Message); ok && m.ID != "" {
+			setKey(&passedOn, m.ID, true)
+		}
+	}
+	sign := func(m *value.Message) {
+		if m.Role == value.RoleUser && !passedOn[m.ID] && !slices.Contains(answers, m.Content) {
+			m.Author = author
+		}
+	}
+	switch written := w.value.(type) {
+	case []edit:
+		for i := range written {
+			sign(&written[i].message)
+		}
+	case []value.Message:
+		messages := slices.Clone(written)
+		for i := range messages {
+			sign(&messages[i])
+		}
+		w.value = messages
+	}
+}

@@ -14,6 +14,14 @@ type Options struct {
 	// Key makes the call safe to repeat: if the thread has seen the key, its run
 	// goes on if it was cut short, and nothing starts twice.
 	Key string
+	// Restartable is for a caller with a Key that shows only the final Result.
+	// Repeating the call then also resumes a run that failed, and the Reply has
+	// what the earlier calls said.
+	Restartable bool
+
+	// Serial runs one task at a time, in the graph's order, so that Around sees
+	// calls in the same order every time.
+	Serial bool
 	// Observe receives events, one at a time. The run waits for it.
 	Observe func(Event)
 	// Around wraps every call that is really made, to mock or record it.

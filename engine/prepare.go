@@ -45,6 +45,9 @@ func (w *walk) prepare(c *Checkpoint, writes []write, unique string, now time.Ti
 	w.countVisitsFromZero()
 
 	ids := newIDSource(unique)
+	for i := range adjustments {
+		adjustments[i].sign(Start, adjustments[i].value, nil) // a default is the flow's own text
+	}
 	writes = append(adjustments, writes...)
 	for i := range writes {
 		writes[i].stamp(func() *idSource { return &ids }, now)

@@ -44,7 +44,7 @@ func (v view) pruning(keep int) (c store.Commit, removed int, err error) {
 	oldest := survivors[len(survivors)-1].ID
 	c.Thread = v.Thread
 	c.Thread.Body = bytes.Clone(v.Body)
-	for _, table := range []store.Table{tableCheckpoints, tableSnapshots, tableTraces} {
+	for _, table := range []store.Table{tableCheckpoints, tableSnapshots, tableTraces, tableFailures} {
 		c.Drop = append(c.Drop, store.Range{Table: table, To: oldest})
 	}
 	liveRuns := map[string]bool{}
@@ -87,6 +87,9 @@ func (v view) dropRunsExcept(live map[string]bool, c *store.Commit) error {
 			}
 			if !live[run] {
 				c.Drop = append(c.Drop, store.Only(table, record.Key))
+			}
+			if !live[run] && table == tableRequests {
+				c.Drop = append(c.Drop, repliesOf(record.Key))
 			}
 		}
 	}

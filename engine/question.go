@@ -16,7 +16,12 @@ type Question struct {
 	Text string
 	Tool string // for an approval: the tool, and the arguments it would get
 	Args any
+
+	// Uncertain says that this very call was approved before, and may have taken effect.
+	Uncertain bool
 }
+
+const uncertainPreface = "An approved call did not finish, and may have taken effect. "
 
 // An Answer is a person's reply to a question.
 type Answer struct {
@@ -59,7 +64,7 @@ func (t *Task) Ask(question string) (Answer, error) {
 	if earlier := t.ledger.answer; earlier != nil {
 		a.AskedAt = earlier.At
 	}
-	t.ledger.answer = &a
+	t.ledger.answer, t.answers = &a, append(t.answers, a.Text)
 	return a, nil
 }
 
@@ -85,10 +90,10 @@ func (t *Task) await(key string, question asked) (*entry, error) {
 // approve returns nil once a person has said yes to this very call. A yes is
 // spent before the call starts, so a call caught in flight needs another.
 func (t *Task) approve(callKey string, request Request) error {
-	preface := ""
+	warning, preface := "", ""
 	for round := 0; ; round++ {
 		key := approvalKey(callKey, round)
-		text := fmt.Sprintf("%sRun %s with %s? (yes/no)", preface, request.Name, value.JSON(request.Body))
+		text := fmt.Sprintf("%sRun %s with %s? (yes/no)", warning+preface, request.Name, value.JSON(request.Body))
 		e, err := t.await(key, asked{text: text, tool: request.Name, args: request.Body})
 		if err != nil {
 			return err
@@ -96,7 +101,7 @@ func (t *Task) approve(callKey string, request Request) error {
 		yes, reason, err := answer.Approval(e.question.answer)
 		switch {
 		case e.question.stage == spent:
-			preface = "An approved call did not finish, and may have taken effect. "
+			warning, preface = uncertainPreface, ""
 		case e.question.stage == lapsed:
 			preface = ""
 		case err != nil:

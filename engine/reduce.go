@@ -139,14 +139,39 @@ func (f *Field) overflow(list any) []Change {
 	if !ok {
 		return f.change(OpDrop, excess)
 	}
-	var changes []Change
-	if excess = min(excess, unreadCall(messages)); excess > 0 {
-		changes = f.change(OpDrop, excess)
+	cut, spared := cutOf(messages, excess)
+	dropped := cut
+	var removed []any
+	if len(spared) > 0 {
+		dropped = spared[0]
 	}
-	if orphans := resultsWithoutCalls(messages[excess:]); len(orphans) > 0 {
-		changes = append(changes, f.change(OpRemove, orphans)...)
+	for i := dropped; i < cut; i++ {
+		if !slices.Contains(spared, i) {
+			removed = append(removed, messages[i].ID)
+		}
+	}
+	var changes []Change
+	if dropped > 0 {
+		changes = f.change(OpDrop, dropped)
+	}
+	if removed = append(removed, resultsWithoutCalls(messages[cut:])...); len(removed) > 0 {
+		changes = append(changes, f.change(OpRemove, removed)...)
 	}
 	return changes
+}
+
+// cutOf returns where the messages that stay begin, and the positions before it
+// of the current request, which stays too: later rounds go in its place.
+func cutOf(messages []value.Message, excess int) (cut int, spared []int) {
+	unread := unreadCall(messages)
+	cut = min(excess, unread)
+	for _, at := range value.CurrentRequest(messages) {
+		// Only a turn that is still calling tools may go past the limit for it.
+		if at < cut && (cut < len(messages)-1 || unread < len(messages)) {
+			cut, spared = min(cut+1, unread), append(spared, at)
+		}
+	}
+	return cut, spared
 }
 
 // unreadCall returns the position of the call whose results end the messages,

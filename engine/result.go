@@ -49,6 +49,7 @@ type Result struct {
 	Next       []string
 	Questions  []Question
 	Failure    *Failure // if Status is Failed
+	Unanswered []string // if it is Done: the tools that a model asked for, and that never ran
 
 	// These cover one call of the Runner. From [Threads.Show], Usage is the thread's.
 	Reply string
@@ -63,6 +64,8 @@ func describe(header store.Thread, f *frame, run *run, j *journal) *Result {
 	}
 	if run.status == Waiting {
 		r.Questions = j.questions(header.ID, f)
+	} else if run.status == Done {
+		r.Unanswered = f.unansweredCalls()
 	}
 	return r
 }

@@ -126,16 +126,3 @@ func (g *Graph) checkAsker(name string) error {
 	}
 	return err
 }
-
-// repeat serves a request whose key has been seen before.
-func (inv *invocation) repeat(ctx context.Context, servedBy *run) (*Result, error) {
-	if servedBy.id != inv.run.id {
-		return describe(inv.header, inv.frame, servedBy, &journal{}), nil
-	}
-	if inv.run.status == Unfinished {
-		if err := inv.resume(ctx, nil, nil); err != nil {
-			return nil, err
-		}
-	}
-	return inv.result(ctx), nil
-}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
@@ -33,7 +34,13 @@ func (s *Scope) Thread() string { return s.walk.inv.header.ID }
 func (s *Scope) User() string { return s.walk.inv.header.User }
 
 // Run returns the ids of this run and of the thread's run before it.
-func (s *Scope) Run() (id, previous string) { return s.walk.inv.run.id, s.walk.inv.run.previous }
+func (s *Scope) Run() (id, previous string) {
+	run := s.walk.inv.run
+	return cmp.Or(run.turn, run.id), run.previous
+}
+
+// Conversation returns the field that receives the user's messages, or "".
+func (s *Scope) Conversation() string { return s.walk.Conversation }
 
 // Added returns the messages that this run has added to a field, including any
 // that were removed since. A subflow's conversation starts with those of its caller's.

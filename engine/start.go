@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -117,7 +118,8 @@ func (inv *invocation) beginRun(in *incoming, to []string) (err error) {
 	}
 	now := inv.now()
 	inv.switchRun(&run{
-		id: newRunID(), previous: inv.frame.run, flowHash: inv.walk.Hash, vars: in.vars, status: Running, createdAt: now,
+		id: newRunID(), turn: in.turn, previous: cmp.Or(inv.frame.run, in.previousTurn),
+		flowHash: inv.walk.Hash, vars: in.vars, status: Running, createdAt: now,
 	})
 	if inv.walk.vars, err = inv.walk.bindVars(in.vars); err != nil {
 		return err
@@ -136,10 +138,4 @@ func (inv *invocation) beginRun(in *incoming, to []string) (err error) {
 	inv.run.first = c.ID
 	inv.rememberKey()
 	return nil
-}
-
-func (inv *invocation) rememberKey() {
-	if inv.options.Key != "" {
-		inv.put(tableRequests, inv.options.Key, []byte(inv.run.id))
-	}
 }

@@ -22,6 +22,8 @@ type Subflow struct {
 type SubflowResult struct {
 	State map[string]any
 	Reply string
+
+	passed map[string]any // what is left of the values that it was given, after keep_last
 }
 
 // RunSubflow runs a graph to its end, or returns ErrWaiting for its questions.
@@ -29,16 +31,21 @@ type SubflowResult struct {
 func (t *Task) RunSubflow(ctx context.Context, sub Subflow) (SubflowResult, error) {
 	w, err := t.enterSubflow(sub)
 	var whole ledger
+	var passed map[string]any
 	if err == nil {
-		err = w.runToEnd(ctx, t, &whole)
+		passed = w.frame.state()
+		err = w.runToEnd(ctx, t, &whole, passed)
 	}
-	result := SubflowResult{Reply: strings.Join(whole.said, "\n\n")}
+	result := SubflowResult{Reply: strings.Join(whole.said, "\n\n"), passed: passed}
 	if sub.Quiet {
 		whole.said = nil
 	}
 	t.ledger.merge(&whole)
 	if t.lastCallFailed = err != nil; err != nil {
 		return result, err
+	}
+	if names := w.frame.unansweredCalls(); names != nil && w.inv.journal.show(digest("unanswered", w.parentPath)) {
+		t.emit(unansweredNotice("the flow "+w.Name, names))
 	}
 	result.State = w.frame.state()
 	return result, nil
@@ -66,6 +73,9 @@ func (t *Task) enterSubflow(sub Subflow) (*walk, error) {
 	}
 	c := &Checkpoint{Source: FromInput, input: new(t.Input())}
 	writes, err := p.checkEdits(Edits{Set: sub.With})
+	for i := range writes {
+		writes[i].sign(t.node.Name, sub.With[writes[i].field.Name], nil)
+	}
 	if err == nil {
 		err = w.prepare(c, writes, w.inv.uniqueID(w.parentPath+"/"), t.now)
 	}
@@ -80,7 +90,7 @@ func (t *Task) enterSubflow(sub Subflow) (*walk, error) {
 	return w, err
 }
 
-func (w *walk) runToEnd(ctx context.Context, parent *Task, whole *ledger) error {
+func (w *walk) runToEnd(ctx context.Context, parent *Task, whole *ledger, passed map[string]any) error {
 	// A resumed subflow counts from its start, so only a higher limit lets it go on.
 	limit := max(cmp.Or(w.MaxSteps, defaultMaxSteps), w.inv.options.MaxSteps)
 	for len(w.frame.next) > 0 {
@@ -97,8 +107,19 @@ func (w *walk) runToEnd(ctx context.Context, parent *Task, whole *ledger) error 
 		}
 		err := w.step(ctx, now)
 		whole.merge(&w.latest.ledger)
+		for i := range w.latest.nodes {
+			for _, failure := range w.latest.nodes[i].Caught {
+				failure.Node = w.namePrefix + failure.Node
+				whole.caughtInside = append(whole.caughtInside, failure)
+			}
+		}
 		if err != nil {
 			return err
+		}
+		for _, c := range w.latest.checkpoint.Changes {
+			if dropped, ok := c.Value.(int); ok && c.Op == OpDrop {
+				passed[c.Field], _ = dropFirst(passed[c.Field], min(dropped, length(passed[c.Field])))
+			}
 		}
 		w.frame.leave(w.latest.checkpoint)
 		w.course += w.latest.ledger.course

@@ -20,6 +20,7 @@ type Task struct {
 	repeats        map[string]int // how often each request has been made
 	ids            idSource
 	streamed       map[string]bool // by message
+	answers        []string        // that the person has given it
 	lastCallFailed bool
 }
 
@@ -43,6 +44,7 @@ func (t *Task) write(field string, v any, overwrite bool) error {
 		return failuref(kindType, "%v", err)
 	}
 	w.index = t.index
+	w.sign(t.node.Name, v, t.answers)
 	w.stamp(t.idSource, t.now)
 	t.writes = append(t.writes, w)
 	return nil
@@ -102,7 +104,7 @@ func (t *Task) Parallel(ctx context.Context, names []string, work func(ctx conte
 	var group sync.WaitGroup
 	for i, name := range names {
 		branches[i] = Task{Scope: t.Scope, node: t.node, branch: t.branch + "#" + strconv.Quote(name)}
-		group.Go(func() {
+		t.walk.spawn(&group, func() {
 			errs[i] = branches[i].perform(ctx, func(ctx context.Context, task *Task) error { return work(ctx, i, task) })
 		})
 	}

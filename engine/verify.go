@@ -18,6 +18,9 @@ func (t Threads) Verify(ctx context.Context, id string) error {
 	if err == nil {
 		_, err = t.Exchanges(ctx, id)
 	}
+	if err == nil {
+		_, err = t.FailedSteps(ctx, id)
+	}
 	return err
 }
 

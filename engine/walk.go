@@ -93,8 +93,9 @@ func (w *walk) outOfSteps(limit int) error {
 			loop = append(loop, node.Name)
 		}
 	}
+	where := "in the loop of " + strings.Join(loop, ", ")
 	if len(loop) == 0 {
-		return failuref(kindMaxSteps, "reached max_steps (%d) before %s", limit, strings.Join(w.frame.next, ", "))
+		where = "before " + strings.Join(w.frame.next, ", ")
 	}
-	return failuref(kindMaxSteps, "reached max_steps (%d) in the loop of %s", limit, strings.Join(loop, ", "))
+	return failuref(kindMaxSteps, "reached max_steps (%d) %s; if it needs more steps, raise `max_steps:` at the top of the flow, or pass --max-steps", limit, where)
 }

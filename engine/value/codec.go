@@ -21,6 +21,7 @@ const (
 	tagMessages
 	tagDocuments
 	tagMemories
+	tagExtendedMessages // since format 2: each is followed by a map of optional fields
 )
 
 // Encode appends the stored form of v to dst. Equal values give equal bytes.
@@ -64,8 +65,7 @@ func encode(w *wire.Writer, v any) {
 		w.Byte(tagMap)
 		encodeMap(w, v)
 	case []Message:
-		w.Byte(tagMessages)
-		wire.WriteList(w, v, encodeMessage)
+		encodeMessages(w, v)
 	case []Document:
 		w.Byte(tagDocuments)
 		wire.WriteList(w, v, encodeDocument)
@@ -101,6 +101,12 @@ func decode(r *wire.Reader, depth int) any {
 		return decodeMap(r, depth)
 	case tagMessages:
 		return orEmpty(wire.ReadList(r, func(r *wire.Reader) Message { return decodeMessage(r, depth) }))
+	case tagExtendedMessages:
+		return orEmpty(wire.ReadList(r, func(r *wire.Reader) Message {
+			m := decodeMessage(r, depth)
+			m.Author, _ = decodeMap(r, depth)["author"].(string)
+			return m
+		}))
 	case tagDocuments:
 		return orEmpty(wire.ReadList(r, decodeDocument))
 	case tagMemories:
@@ -127,6 +133,24 @@ func decodeMap(r *wire.Reader, depth int) map[string]any {
 		entries[key] = decode(r, depth+1)
 	}
 	return entries
+}
+
+// encodeMessages keeps to format 1 where it can, since the journal knows a call by its encoding.
+func encodeMessages(w *wire.Writer, messages []Message) {
+	if !slices.ContainsFunc(messages, func(m Message) bool { return m.Author != "" }) {
+		w.Byte(tagMessages)
+		wire.WriteList(w, messages, encodeMessage)
+		return
+	}
+	w.Byte(tagExtendedMessages)
+	wire.WriteList(w, messages, func(w *wire.Writer, m Message) {
+		optional := map[string]any{}
+		if m.Author != "" {
+			optional["author"] = m.Author
+		}
+		encodeMessage(w, m)
+		encodeMap(w, optional)
+	})
 }
 
 func encodeMessage(w *wire.Writer, m Message) {

@@ -31,7 +31,8 @@ func marshal(v any) ([]byte, error) {
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
-// ParseJSON reads one JSON value, keeping 64-bit integers exact.
+// ParseJSON reads one JSON value, keeping 64-bit integers exact. A longer one,
+// which is as a rule an id, becomes the text of its digits rather than be rounded.
 func ParseJSON(text string) (any, error) {
 	if err := checkText(text); err != nil {
 		return nil, err
@@ -70,6 +71,9 @@ func resolveNumbers(v any, depth int) (_ any, err error) {
 			return n, nil
 		}
 		f, err := v.Float64()
+		if digits := v.String(); !strings.ContainsAny(digits, ".eE") && JSON(f) != digits {
+			return digits, nil
+		}
 		if err != nil {
 			return nil, fmt.Errorf("the number %s is too large", v)
 		}

@@ -20,6 +20,10 @@ type Message struct {
 	Sources    []string   `json:"sources" expr:"sources"`
 	CreatedAt  time.Time  `json:"created_at" expr:"created_at"`
 
+	// Author is the node that wrote a message of the role user in the person's
+	// place. It is empty for what the person sent.
+	Author string `json:"-" expr:"-"`
+
 	// ProviderData is what the model's provider needs back on the next turn,
 	// such as signed reasoning. It is stored, but never shown.
 	ProviderData string `json:"-" expr:"-"`
@@ -30,6 +34,22 @@ func (m Message) MarshalJSON() ([]byte, error) {
 	type plain Message
 	m.ToolCalls, m.Sources = orEmpty(m.ToolCalls), orEmpty(m.Sources)
 	return marshal(plain(m))
+}
+
+// CurrentRequest returns, in order, the positions of the messages that a model
+// is to answer: the latest that the person sent, and the latest that a node has
+// written in their place since.
+func CurrentRequest(messages []Message) (positions []int) {
+	for i := len(messages) - 1; i >= 0; i-- {
+		switch m := &messages[i]; {
+		case m.Role != RoleUser:
+		case m.Author == "":
+			return append([]int{i}, positions...)
+		case positions == nil:
+			positions = []int{i}
+		}
+	}
+	return positions
 }
 
 // A ToolCall is a model's request to run a tool.

@@ -98,6 +98,7 @@ func TestParseReadsTextAsAType(t *testing.T) {
 		{integer, "many", errors.New(`got the text "many"`)},
 		{Type{}, "plain", "plain"},
 		{Type{}, `[9007199254740993, 0.5, "\u0000"]`, []any{9007199254740993, 0.5, "\x00"}},
+		{Type{}, "[89441000301234567891, -9223372036854775809, 100000000000000000000]", []any{"89441000301234567891", "-9223372036854775809", 1e20}},
 		{ListOf(integer), "[1", errors.New("ends too early")},
 		{ListOf(integer), "[1] 2", errors.New("more text follows")},
 		{ListOf(integer), "[1e999]", errors.New("too large")},

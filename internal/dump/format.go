@@ -12,7 +12,7 @@ import (
 	"github.com/graphrun/graphrun/internal/vector"
 )
 
-const version = 1
+const version = 2
 
 // A Report says what was moved.
 type Report struct {

@@ -155,6 +155,13 @@ func (l *lowerer) object(n *ast.MapNode) ast.Node {
 }
 
 func (l *lowerer) member(n *ast.MemberNode) ast.Node {
+	if t := l.types[n]; t.records() == value.Memories || t.kind == kindTime && l.types[n.Node].isRecord() {
+		return l.invoke(n, func(f, v any) any { return as[*frame](f).inClockZone(v) }, frameNode(), l.fetch(n))
+	}
+	return l.fetch(n)
+}
+
+func (l *lowerer) fetch(n *ast.MemberNode) ast.Node {
 	fetch := index
 	if isOptional(n) {
 		fetch = func(from, key any) any {

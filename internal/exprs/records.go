@@ -1,7 +1,9 @@
 package exprs
 
 import (
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
 )
@@ -150,4 +152,24 @@ func asRecords(v any, records value.Kind) any {
 		return v
 	}
 	return value.Field{Type: value.Type{Kind: records}}.Start()
+}
+
+// inClockZone moves stored times, which are UTC, to the zone of now(), so that
+// a prompt does not date what was said today yesterday.
+func (f *frame) inClockZone(v any) any {
+	zone := f.env.Now().Location()
+	switch v := v.(type) {
+	case time.Time:
+		if !v.IsZero() {
+			return v.In(zone)
+		}
+	case []value.Memory:
+		f.spend(len(v))
+		memories := slices.Clone(v)
+		for i := range memories {
+			memories[i].UpdatedAt = memories[i].UpdatedAt.In(zone)
+		}
+		return memories
+	}
+	return v
 }

@@ -156,6 +156,8 @@ func (t *typ) records() value.Kind {
 	return value.Any
 }
 
+func (t *typ) isRecord() bool { return t.kind == kindObject && t.shape.records != value.Any }
+
 func (t *typ) String() string {
 	switch {
 	case t.records() != value.Any:

@@ -40,8 +40,8 @@ type DB struct {
 	holder   int32
 	term     time.Duration // of a lease
 
-	reached  atomic.Bool // the server has answered once, so an outage is worth waiting out
-	migrated atomic.Bool
+	reached  atomic.Bool            // the server has answered once, so an outage is worth waiting out
+	format   atomic.Int64           // of the schema; 0 until it is known to exist
 	pgvector atomic.Pointer[string] // its schema, once the table of embeddings is there
 	turns    keylock.Set[string]
 	listener listener

@@ -14,7 +14,7 @@ import (
 var format1 string
 
 // migrations[n] takes a schema from format n to n+1.
-var migrations = []string{format1}
+var migrations = []string{format1, "-- format 2 adds to records, and needs the same tables"}
 
 type querier interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
@@ -22,9 +22,9 @@ type querier interface {
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 }
 
-// exists reports whether anything was ever written. It creates nothing.
+// exists reports whether anything was ever written. It creates and migrates nothing.
 func (db *DB) exists(ctx context.Context) (bool, error) {
-	if db.migrated.Load() {
+	if db.format.Load() > 0 {
 		return true, nil
 	}
 	var version int
@@ -32,24 +32,18 @@ func (db *DB) exists(ctx context.Context) (bool, error) {
 		version, err = db.version(ctx, db.pool)
 		return err
 	})
-	if err != nil || version == 0 {
-		return false, err
-	}
-	if version < len(migrations) {
-		err = db.migrate(ctx)
-	}
-	db.migrated.Store(err == nil)
-	return err == nil, err
+	db.format.CompareAndSwap(0, int64(version))
+	return version > 0, err
 }
 
-// ensure makes the tables, unless they are there.
+// ensure readies the tables for a write.
 func (db *DB) ensure(ctx context.Context) error {
-	exists, err := db.exists(ctx)
-	if exists || err != nil {
+	_, err := db.exists(ctx)
+	if err != nil || db.format.Load() == int64(len(migrations)) {
 		return err
 	}
 	if err = db.migrate(ctx); err == nil {
-		db.migrated.Store(true)
+		db.format.Store(int64(len(migrations)))
 	}
 	return err
 }

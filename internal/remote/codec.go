@@ -8,6 +8,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/model"
 )
 
 // Messages are JSON, so that a front end and a worker of different releases pass
@@ -42,12 +43,12 @@ func mustMarshal(v any) []byte {
 }
 
 type wireRequest struct {
-	Resume, Continue, Observe, Queued, Trace bool
-	Values                                   exact
-	Thread, User, At, Key                    string
-	Answers                                  map[string]string
-	MaxSteps                                 int
-	PauseBefore                              []string
+	Resume, Continue, Observe, Queued, Trace, Restartable bool
+	Values                                                exact
+	Thread, User, At, Key, Turn, PreviousTurn             string
+	Answers                                               map[string]string
+	MaxSteps                                              int
+	PauseBefore                                           []string
 }
 
 func encodeRequest(r request) ([]byte, error) {
@@ -62,6 +63,7 @@ func encodeRequest(r request) ([]byte, error) {
 	return mustMarshal(wireRequest{
 		Resume: r.resume, Observe: r.observe, Queued: r.input.Queued, Trace: r.options.Trace, Values: exact{checked},
 		Thread: r.input.Thread, User: r.input.User, At: r.input.At, Key: r.options.Key,
+		Restartable: r.options.Restartable, Turn: r.input.Turn, PreviousTurn: r.input.PreviousTurn,
 		Continue: r.input.Continue, Answers: r.input.Answers, MaxSteps: r.options.MaxSteps, PauseBefore: r.options.PauseBefore,
 	}), nil
 }
@@ -72,12 +74,12 @@ func decodeRequest(data []byte) (request, error) {
 	values := w.Values.entries()
 	return request{
 		resume: w.Resume, observe: w.Observe,
-		options: engine.Options{Key: w.Key, Trace: w.Trace, MaxSteps: w.MaxSteps, PauseBefore: w.PauseBefore},
+		options: engine.Options{Key: w.Key, Restartable: w.Restartable, Trace: w.Trace, MaxSteps: w.MaxSteps, PauseBefore: w.PauseBefore},
 		input: engine.Input{
 			Target:  engine.Target{Thread: w.Thread, User: w.User, At: w.At},
 			Edits:   engine.Edits{Set: exact{values["set"]}.entries(), Writes: exact{values["writes"]}.entries()},
 			Message: value.Text(values["message"]), Vars: exact{values["vars"]}.entries(),
-			Queued: w.Queued, Continue: w.Continue, Answers: w.Answers,
+			Queued: w.Queued, Continue: w.Continue, Answers: w.Answers, Turn: w.Turn, PreviousTurn: w.PreviousTurn,
 		},
 	}, err
 }
@@ -130,7 +132,7 @@ func decodeOutcome(data []byte) (outcome, error) {
 // sentinels are the errors that callers test for, by their names on the wire.
 var sentinels = map[string]error{
 	"refused": engine.ErrRefused, "waiting": engine.ErrWaiting, "cancelled": engine.ErrCancelled,
-	"not found": store.ErrNotFound, "unusable": store.ErrUnusable,
+	"not found": store.ErrNotFound, "unusable": store.ErrUnusable, "key refused": model.ErrKeyRefused,
 }
 
 type wireError struct {

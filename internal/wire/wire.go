@@ -84,6 +84,9 @@ func (r *Reader) Close() error {
 	return nil
 }
 
+// More reports whether the record goes on, as it does if it has optional fields.
+func (r *Reader) More() bool { return r.rest != "" }
+
 // Byte reads one byte.
 func (r *Reader) Byte() byte {
 	if r.rest == "" {

@@ -110,5 +110,11 @@ func (db *DB) attempt(f *file, batch []*write) (again bool, err error) {
 	if top.tx.changes == 0 {
 		return false, nil
 	}
-	return false, protect(tx.Commit)
+	if err = protect(func() error { return f.migrate(top) }); err == nil {
+		err = protect(tx.Commit)
+	}
+	if err == nil {
+		f.version = formatVersion
+	}
+	return false, err
 }

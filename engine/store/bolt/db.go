@@ -23,6 +23,7 @@ type DB struct {
 
 	writes atomic.Bool // the caller is a writer, so reads may as well open for writing
 	closed atomic.Bool
+	tidied sync.Once
 
 	locksMu sync.Mutex
 	locks   *filelock.File

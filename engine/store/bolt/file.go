@@ -1,6 +1,7 @@
 package bolt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,7 +18,8 @@ import (
 )
 
 // formatVersion changes whenever an older program would misread the file.
-const formatVersion = 1
+// Format 2 only adds to format 1, so the first commit migrates a file by marking it.
+const formatVersion = 2
 
 // The buckets at the top of the file.
 const (
@@ -28,11 +30,12 @@ const (
 	cacheBucket   = "cache"
 )
 
-// A file is an open database that is ours, complete, and of our version.
+// A file is an open database that is ours, complete, and of a version that we read.
 type file struct {
-	bolt *bbolt.DB
-	raw  *os.File // bbolt closes it
-	head pages.Head
+	bolt    *bbolt.DB
+	raw     *os.File // bbolt closes it
+	head    pages.Head
+	version int // of its format
 }
 
 func openReadOnly(path string) (*file, error) { return openFile(path, os.O_RDONLY) }
@@ -74,7 +77,7 @@ func openFile(path string, flag int) (*file, error) {
 		return nil, err
 	}
 	f.bolt.AllocSize = growth(size)
-	if err := f.view(path, checkFormat); err != nil {
+	if err := f.view(path, f.checkFormat); err != nil {
 		return nil, errors.Join(err, f.bolt.Close())
 	}
 	return f, nil
@@ -128,7 +131,7 @@ func initialize(tx *bbolt.Tx) error {
 }
 
 // checkFormat reads the version before any checksum, as a newer format may compute those differently.
-func checkFormat(top *tree) error {
+func (f *file) checkFormat(top *tree) error {
 	name := []byte(formatBucket)
 	if err := top.path.To(name); err != nil {
 		return fmt.Errorf("damaged: %w", err)
@@ -143,17 +146,32 @@ func checkFormat(top *tree) error {
 		if version > formatVersion {
 			return fmt.Errorf("a newer graphrun wrote it in format %d, and this one reads format %d", version, formatVersion)
 		}
-		if version == formatVersion {
+		if f.version = version; version > 0 {
 			return nil
 		}
 	}
 	return errors.New("damaged: its format version is unreadable")
 }
 
+// migrate is part of a commit, so that a kill leaves the file in one format or the other.
+func (f *file) migrate(top *tree) error {
+	if f.version == formatVersion {
+		return nil
+	}
+	format, err := top.require([]byte(formatBucket))
+	if err != nil {
+		return err
+	}
+	return cmp.Or(format.remove([]byte(strconv.Itoa(f.version))), format.put([]byte(strconv.Itoa(formatVersion)), nil))
+}
+
+// draftOf returns where a database is built before it takes the place of path.
+func draftOf(path string) string { return path + ".draft" }
+
 // replace builds a database beside path and renames it into place, so that a
 // kill leaves the old file or the new one. The caller holds the gate alone.
 func replace(path string, fill func(draft *bbolt.DB) error) error {
-	draftPath := path + ".draft"
+	draftPath := draftOf(path)
 	if err := os.Remove(draftPath); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

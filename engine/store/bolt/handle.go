@@ -174,6 +174,9 @@ func (db *DB) openAs(ctx context.Context, mode filelock.Mode, open func(path str
 		h.close()
 		return nil, db.unusable(err)
 	}
+	if locks != nil { // with the gate held nobody is compacting, so a draft is a killed one's
+		db.tidied.Do(func() { _ = os.Remove(draftOf(db.path())) })
+	}
 	return h, nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"go.etcd.io/bbolt"
 
@@ -65,7 +64,8 @@ func (db *DB) backup(ctx context.Context, path string) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fs.ErrExist
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".draft*")
+	_ = os.Remove(draftOf(path)) // what a killed backup left
+	draft, err := os.OpenFile(draftOf(path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return errors.Unwrap(err) // the draft's name would only confuse
 	}

@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/wire"
+)
+
+// A FailedStep is a try of a step that failed its run. It changed nothing and
+// made no checkpoint, so its ID is empty and its Parent is where the run stood.
+type FailedStep struct {
+	Checkpoint
+	Failure   Failure
+	Exchanges []Exchange // kept by Options.Trace
+}
+
+// recordFailure keeps the failure, which the run's record forgets once it goes on.
+func (inv *invocation) recordFailure(failure *Failure) {
+	step := FailedStep{Checkpoint: Checkpoint{
+		Parent: inv.frame.id, Source: FromStep, Step: inv.frame.step + 1, CreatedAt: inv.now().UTC(), Next: inv.frame.next,
+	}}
+	if latest := &inv.walk.latest; latest.checkpoint == nil { // else no step was begun, as at max_steps
+		step.Exchanges = latest.ledger.exchanges
+		for _, node := range latest.nodes {
+			if own, failed := errors.AsType[*Failure](node.err); failed {
+				node.Caught = append(slices.Clip(node.Caught), *own)
+			}
+			node.Changes = nil
+			step.Nodes = append(step.Nodes, node.NodeRun)
+		}
+	}
+	var w, checkpoint wire.Writer
+	writeCheckpoint(&checkpoint, &step.Checkpoint)
+	w.Bytes(checkpoint)
+	writeFailure(&w, *failure)
+	w.Bytes(encodeExchanges(step.Exchanges))
+	inv.put(tableFailures, step.Parent+newRunID(), w)
+}
+
+func decodeFailedStep(body []byte) (step FailedStep, err error) {
+	r := wire.NewReader(string(body))
+	checkpointErr := step.decode(store.Record{Body: []byte(r.Text())})
+	step.Failure = readFailure(r)
+	step.Exchanges, err = decodeExchanges([]byte(r.Text()))
+	return step, cmp.Or(r.Close(), checkpointErr, err)
+}
+
+// FailedSteps returns the steps that failed, by the checkpoint that they follow and the oldest first.
+func (t Threads) FailedSteps(ctx context.Context, id string) (map[string][]FailedStep, error) {
+	steps := map[string][]FailedStep{}
+	err := viewThread(ctx, t.store, id, func(v view) error {
+		for record, err := range v.records.Scan(store.Range{Table: tableFailures}) {
+			if err != nil {
+				return err
+			}
+			step, err := decodeFailedStep(record.Body)
+			if err != nil {
+				return damaged(id, "a failed step", err)
+			}
+			steps[step.Parent] = append(steps[step.Parent], step)
+		}
+		return nil
+	})
+	return steps, err
+}

@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+func (inv *invocation) rememberKey() {
+	if inv.options.Key != "" {
+		inv.put(tableRequests, inv.options.Key, []byte(inv.run.id))
+	}
+}
+
+// runByKey returns nil if the thread has not seen the key.
+func (v view) runByKey(key string) (*run, error) {
+	if key == "" {
+		return nil, nil
+	}
+	id, err := v.records.Get(tableRequests, key)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v.runByID(string(id))
+}
+
+// StatusByKey returns the status of the run that served an [Options.Key], or ""
+// if there is no such thread or it has not seen the key.
+func (t Threads) StatusByKey(ctx context.Context, id, key string) (status Status, err error) {
+	err = viewThread(ctx, t.store, id, func(v view) error {
+		run, err := v.runByKey(key)
+		if run != nil {
+			status = run.status
+		}
+		return err
+	})
+	if errors.Is(err, store.ErrNotFound) {
+		err = nil
+	}
+	return status, err
+}
+
+// repeat serves a request whose key has been seen before.
+func (inv *invocation) repeat(ctx context.Context, servedBy *run) (*Result, error) {
+	if servedBy.id != inv.run.id {
+		result := describe(inv.header, inv.frame, servedBy, &journal{})
+		result.Reply, result.Unanswered = strings.Join(inv.said, "\n\n"), nil
+		return result, nil
+	}
+	if inv.run.status == Unfinished || inv.run.status == Failed && inv.options.Restartable {
+		if err := inv.resume(ctx, nil, nil); err != nil {
+			return nil, err
+		}
+	}
+	return inv.result(ctx), nil
+}
+
+// say adds to the reply. What is kept of it is committed with the step that said it.
+func (inv *invocation) say(texts []string) {
+	for _, text := range texts {
+		if inv.options.Restartable {
+			inv.put(tableReplies, fmt.Sprintf("%s%08x", repliesOf(inv.options.Key).From, len(inv.said)), []byte(text))
+		}
+		inv.said = append(inv.said, text)
+	}
+}
+
+func repliesOf(key string) store.Range {
+	return store.Range{Table: tableReplies, From: digest(key), To: digest(key) + "\xff"}
+}
+
+// replies returns what the earlier calls with a key said.
+func (v view) replies(key string) (texts []string, err error) {
+	for record, err := range v.records.Scan(repliesOf(key)) {
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, string(record.Body))
+	}
+	return texts, nil
+}
