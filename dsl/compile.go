@@ -22,7 +22,7 @@ type build struct {
 	files     []string
 	readiness []func() error
 	closers   []io.Closer
-	secrets   secretNames
+	secrets   readVariables
 
 	errorKind value.Type // any text, if a program's own nodes may name kinds
 }

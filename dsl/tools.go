@@ -27,11 +27,12 @@ type toolEntry struct {
 	flow       *compiler // if it is a flow
 	asks       bool      // for approval, or in a flow that could not be read
 
-	guard    tool.Guard
-	secrets  func() *tool.Secrets
-	env      map[string]any // the variables that it reads
-	unusable error          // one of those is not set
-	uses     []check.Use
+	guard     tool.Guard
+	secrets   func() *tool.Secrets
+	env       map[string]any  // the variables that it reads
+	variables []tool.Variable // the same, with where it reads them
+	unusable  error           // one of those is not set
+	uses      []check.Use
 }
 
 func (e *toolEntry) Known(name string) *nodes.Tool {
@@ -97,7 +98,8 @@ func (c *compiler) declareTools(n *syntax.Node) {
 		if name == "" || strings.Contains(name, "/") {
 			c.Errorf(pair.Key.Pos, "invalid-name", "a tool's name cannot be empty, or hold /")
 		}
-		e := &toolEntry{tool: &nodes.Tool{ToolSpec: nodes.ToolSpec{Name: name}}, secrets: c.secrets.finder(c.Getenv)}
+		e := &toolEntry{tool: &nodes.Tool{ToolSpec: nodes.ToolSpec{Name: name}}}
+		e.secrets = c.secretsOf(e)
 		c.tools.entries[name] = e
 		errorsBefore := len(c.List)
 		if s := c.section("tool "+name, pair.Value, pair.Key.Pos, grammar.Tool, c.running); s != nil {

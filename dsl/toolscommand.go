@@ -23,6 +23,9 @@ type word struct {
 
 func (s *section) commandTool(e *toolEntry) {
 	words, stdin, env := s.commandWords(), s.Template("stdin"), s.programEnv()
+	if words != nil {
+		s.checkScriptVariables(s.value("command").Items)
+	}
 	e.runs(func(ctx context.Context, call *toolCall) (any, error) {
 		command := tool.Command{Program: s.c.program(call, words, env), Stdin: value.Text(call.eval(stdin)), Key: call.key}
 		if call.err != nil {
@@ -38,7 +41,7 @@ func (s *section) programEnv() nodes.Template {
 }
 
 func (c *compiler) program(call *toolCall, words []word, env nodes.Template) tool.Program {
-	p := tool.Program{Dir: filepath.Dir(c.source.Path), Env: call.evalMap(env), Withheld: c.secrets.withheld()}
+	p := tool.Program{Dir: filepath.Dir(c.source.Path), Env: call.evalMap(env)}
 	optionsEnded := false
 	for _, w := range words {
 		for _, argument := range tool.Texts(call.eval(w.whole)) {

@@ -53,11 +53,7 @@ func (s *section) mcpTool(e *toolEntry) {
 		config.Headers = call.evalMap(group.headers())
 		group.refuse("env", "url")
 	default:
-		program := s.c.program(&call, group.commandWords(), holding("env").programEnv())
-		config.Program = func() tool.Program {
-			program.Withheld = s.c.secrets.withheld() // by now with those of every subflow
-			return program
-		}
+		config.Program = s.c.program(&call, group.commandWords(), holding("env").programEnv())
 		group.refuse("headers", "command")
 	}
 	if call.err != nil && e.unusable == nil {

@@ -19,7 +19,7 @@ func (s *section) reaching(e *toolEntry, kind string) *section {
 	scoped := *s.c
 	scoped.settings = s.scope // the templates here may use args too
 	e.env, e.unusable = scoped.environment(s.node)
-	s.c.secrets.ofTools = append(s.c.secrets.ofTools, sortedKeys(e.env)...)
+	e.variables = scoped.noteVariables("", s.node)
 	folder, _ := filepath.Abs(s.c.path(".")) // a command runs there
 	e.tool.Target = s.toolTarget(kind, folder+value.JSON(e.env))
 	return s

@@ -9,31 +9,38 @@ import (
 	"github.com/graphrun/graphrun/internal/tool"
 )
 
-// secretNames are the variables that a flow, with those it runs, reads.
-type secretNames struct {
-	ofModels, ofTools []string
-	find              func() *tool.Secrets
-}
+// readVariables are those of the environment that a flow, with those it runs,
+// gives to its models and tools.
+type readVariables struct{ all []tool.Variable }
 
-// withheld returns the variables that no program inherits.
-func (s *secretNames) withheld() []string {
-	own := []string{"GRAPHRUN_API_KEY", "GRAPHRUN_DB", "OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS"}
-	return slices.Concat(own, model.KeyVariables(), s.ofModels)
-}
-
-// finder returns a function to call once all is compiled. It covers every
+// secretsOf returns a function to call once all is compiled. It covers every
 // tool's secrets and the models' too, since a command can come upon any of them.
-func (s *secretNames) finder(getenv func(string) string) func() *tool.Secrets {
-	if s.find == nil {
-		s.find = sync.OnceValue(func() *tool.Secrets {
-			var values []string
-			for _, name := range slices.Concat(model.KeyVariables(), s.ofModels, s.ofTools) {
-				values = append(values, getenv(name))
-			}
-			return tool.NewSecrets(values...)
-		})
+func (c *compiler) secretsOf(e *toolEntry) func() *tool.Secrets {
+	return sync.OnceValue(func() *tool.Secrets {
+		var usual []tool.Variable
+		for _, name := range model.KeyVariables() {
+			usual = append(usual, tool.Variable{Name: name, Value: c.Getenv(name)})
+		}
+		return tool.NewSecrets(append(usual, c.secrets.all...), e.variables)
+	})
+}
+
+// noteVariables notes and returns the variables that are read under n, the value of key.
+func (c *compiler) noteVariables(key string, n *syntax.Node) (variables []tool.Variable) {
+	if n == nil {
+		return nil
 	}
-	return s.find
+	for _, read := range c.envReads(n) {
+		variables = append(variables, tool.Variable{Name: read.Field, Value: c.Getenv(read.Field), Key: key})
+	}
+	c.secrets.all = append(c.secrets.all, variables...)
+	for _, item := range n.Items {
+		variables = append(variables, c.noteVariables(key, item)...)
+	}
+	for _, pair := range n.Pairs {
+		variables = slices.Concat(variables, c.noteVariables(key, pair.Key), c.noteVariables(pair.Key.Text, pair.Value))
+	}
+	return variables
 }
 
 // noteModelKeys notes the variables that the entries of models authenticate with.
@@ -43,8 +50,7 @@ func (c *compiler) noteModelKeys(models *syntax.Node) {
 	}
 	for _, pair := range models.Pairs {
 		for _, option := range []string{"api_key", "headers"} {
-			env, _ := c.environment(pair.Value.Get(option))
-			c.secrets.ofModels = append(c.secrets.ofModels, sortedKeys(env)...)
+			c.noteVariables(option, pair.Value.Get(option))
 		}
 	}
 }

@@ -1,11 +1,13 @@
 package dsl
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/check"
+	"github.com/graphrun/graphrun/internal/diag"
 	"github.com/graphrun/graphrun/internal/exprs"
 	"github.com/graphrun/graphrun/internal/syntax"
 	"github.com/graphrun/graphrun/nodes"
@@ -45,6 +47,9 @@ func (s *section) Assignments(option string) []nodes.Assignment {
 		if _, isConstant := template.(constant); isConstant {
 			template = values.checked(template, pair.Value.Pos, func(v any) (any, error) { return v, checkWrite(v) })
 		}
+		if access == check.Write && !s.clears(f.Name) {
+			s.checkDoubling(f, template, pair.Value.Pos)
+		}
 		use := s.use(option, f.Name, access, pair.Key.Pos)
 		use.Clears, use.Sets = access == check.Overwrite || f.Reducer != engine.Merge, notNullIn("state."+f.Name, f.Type, template)
 		assignments = append(assignments, nodes.Assignment{Field: f.Name, Value: template})
@@ -77,8 +82,10 @@ func (s *section) Copies(option string, from []value.Field) []nodes.Copy {
 		if f == nil || !s.c.isWord(pair.Value, "a field's name") {
 			continue
 		}
-		copies = append(copies, nodes.Copy{To: s.target(f), From: name})
 		theirs, ok := source.Field(name)
+		isAlike := theirs.Type.String() == f.Type.String() || theirs.Type.Kind == value.Any ||
+			theirs.Type.Kind == value.List && f.Type.Kind == value.List && theirs.Type.Elem.Kind == value.Any
+		copies = append(copies, nodes.Copy{To: s.target(f), From: name, Passed: isAlike && s.passes(f.Name, name)})
 		use := s.use(option, f.Name, check.Write, pair.Key.Pos)
 		if use.Clears = true; f.Type.Nullable && !theirs.Type.Nullable {
 			use.Sets = []string{"state." + f.Name}
@@ -92,6 +99,34 @@ func (s *section) Copies(option string, from []value.Field) []nodes.Copy {
 		}
 	}
 	return copies
+}
+
+// passes reports whether the node makes an argument from a field of the state.
+func (s *section) passes(field, argument string) bool {
+	return slices.ContainsFunc(s.options, func(o nodes.Option) bool {
+		n := s.node.Get(o.Name)
+		if n != nil && n.Kind == syntax.Map {
+			n = n.Get(argument)
+		}
+		return o.Kind == nodes.Arguments && n != nil &&
+			slices.ContainsFunc(s.readsUnder(n), func(r exprs.Read) bool { return r.Root == "state" && cmp.Or(r.Field, field) == field })
+	})
+}
+
+// clears reports whether an earlier option of the node has reset or replaced a field.
+func (s *section) clears(field string) bool {
+	return slices.ContainsFunc(s.part.Uses, func(use check.Use) bool { return use.Field == field && use.Access == check.Overwrite })
+}
+
+// checkDoubling warns of a write that holds what its reducer will add it to.
+func (s *section) checkDoubling(f *engine.Field, template nodes.Template, pos diag.Pos) {
+	if e, ok := template.(converted); ok {
+		template = e.Template
+	}
+	if e, ok := template.(expression); ok && (f.Reducer == engine.Append || f.Reducer == engine.Add) && e.Holds("state", f.Name) {
+		s.c.Warnf(pos, "doubled-write", "this holds state.%s itself, and its reducer, %s, adds it to what the field has; write only what is new, or use `replace`",
+			f.Name, f.Reducer)
+	}
 }
 
 // assignable reports whether a value of type from can suit one of the types.

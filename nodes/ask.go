@@ -3,7 +3,6 @@ package nodes
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
@@ -83,7 +82,7 @@ func (n *askNode) run(_ context.Context, task *engine.Task) error {
 			value.Message{Role: value.RoleAssistant, Content: reply.Question, CreatedAt: reply.AskedAt.UTC()},
 			value.Message{Role: value.RoleUser, Content: reply.Text, CreatedAt: reply.At.UTC()})
 
-		e.env = afterAnswer{task, reply}
+		e.env = atTime{Bind(task, "input", reply.Text), reply.At} // the answer may come months later
 		if v, accepted := n.read(e.env, reply.Text); accepted {
 			if err := n.into.Write(task, n.into.onlyGiven(v, strings.TrimSpace(reply.Text))); err != nil {
 				return err
@@ -102,19 +101,4 @@ func (n *askNode) read(env Env, text string) (v any, accepted bool) {
 	}
 	passed, err := n.check.Eval(Bind(env, "answer", v))
 	return v, err == nil && passed == true
-}
-
-// afterAnswer is the task's view once the person has spoken, maybe months later.
-type afterAnswer struct {
-	Env
-	reply engine.Answer
-}
-
-func (a afterAnswer) Now() time.Time { return a.reply.At }
-
-func (a afterAnswer) Lookup(name string) any {
-	if name == "input" {
-		return a.reply.Text
-	}
-	return a.Env.Lookup(name)
 }

@@ -98,4 +98,6 @@ type Assignment struct {
 type Copy struct {
 	To   Field
 	From string
+	// Passed says that the node made that value from the same field, and so takes it back.
+	Passed bool
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
@@ -16,6 +17,7 @@ func callSpec() Spec {
 		Summary: "Calls one tool, with no model.",
 		Description: "The result is read as the type of `into`: a `string` takes it as it is, and any other type reads it as JSON, " +
 			"dropping the keys that it does not declare. A list of fields takes each from the key of its name. " +
+			"Under `for_each`, a result that is a list adds all its elements to a list that appends. " +
 			"A refused approval is an error of kind `denied`.",
 		Options: []Option{
 			{Name: "tool", Kind: ToolName, Required: true, Description: "An entry of `tools`, or `ENTRY/NAME` for a tool of an MCP server."},
@@ -98,6 +100,9 @@ func (n *callNode) store(task *engine.Task, result any) error {
 		return n.storeEach(task, result)
 	}
 	for _, f := range n.into {
+		if elements, isList := f.elementsIn(result); isList {
+			return task.Write(f.Name, elements)
+		}
 		v, err := readResult(result, f.Type)
 		if element, isList := f.Type.Element(); err != nil && isList {
 			// One element will do for a list that accumulates. Any other refuses the write.
@@ -116,8 +121,14 @@ func (n *callNode) store(task *engine.Task, result any) error {
 }
 
 func (n *callNode) storeEach(task *engine.Task, result any) error {
-	shape := value.Type{Kind: value.Object}
-	for _, f := range n.into {
+	shape, into := value.Type{Kind: value.Object}, slices.Clone(n.into)
+	for i := range into {
+		f := &into[i]
+		if f.Element {
+			if _, isList := f.elementsIn(entriesOf(result)[f.Name]); isList {
+				f.Type, f.Element = value.ListOf(f.Type), false
+			}
+		}
 		shape.Fields = append(shape.Fields, value.Field{Name: f.Name, Type: f.Type, Required: !f.Type.Nullable})
 	}
 	object, err := readResult(result, shape)
@@ -125,7 +136,7 @@ func (n *callNode) storeEach(task *engine.Task, result any) error {
 		return toolFailure("type", "the result does not fit the fields of `into`: %v", err)
 	}
 	entries, _ := object.(map[string]any)
-	for _, f := range n.into {
+	for _, f := range into {
 		v := entries[f.Name]
 		if f.Partial {
 			v = f.onlyGiven(v, entriesOf(result)[f.Name])
@@ -135,6 +146,16 @@ func (n *callNode) storeEach(task *engine.Task, result any) error {
 		}
 	}
 	return nil
+}
+
+// elementsIn reads a result as several elements of a list that gathers under
+// for_each, unless one element can itself be a list.
+func (f Field) elementsIn(result any) (elements any, isList bool) {
+	if _, nests := f.Type.Element(); !f.Element || nests || f.Type.Kind == value.Any {
+		return nil, false
+	}
+	elements, err := readResult(result, value.ListOf(f.Type))
+	return elements, err == nil
 }
 
 // readResult reads text as JSON, unless text is what t wants.

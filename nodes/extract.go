@@ -16,6 +16,7 @@ func extractSpec() Spec {
 		Type:    "extract-memory",
 		Summary: "Writes long-term memory from what the user said in this run.",
 		Description: "It takes one or more of `rules`, `kinds`, `profile` and `turns`. " +
+			"It learns only from what the person sent, never from text that a node wrote to the conversation. " +
 			"A fact that is already stored is only touched, and one that is replaced stays in its key's history.\n\n" +
 			"`kinds` and `profile` share one call to the model, which answers with one object: " +
 			"`{\"add\": [{kind, text}], \"update\": [{key, text}], \"delete\": [key]}` for `kinds`, and a key for each field of `profile`. " +
@@ -118,6 +119,9 @@ func (n *extractNode) run(ctx context.Context, task *engine.Task) error {
 		if changes, err = n.extractor.extract(ctx, v, n.conversation.messages(task), said); err != nil {
 			return err
 		}
+		for i := range changes {
+			changes[i].At = sentAt(task, said[len(said)-1])
+		}
 	}
 	// Most runs have one message, which is not worth a write if it taught nothing.
 	if ruled || len(changes) > 0 || len(all) > 1 {
@@ -147,11 +151,20 @@ func (n *extractNode) spoken(task *engine.Task) []value.Message {
 	return spoken
 }
 
-// dialogue returns the messages in which the user or the assistant says something.
+// dialogue returns the messages in which the person or the assistant says something.
 func dialogue(messages []value.Message) []value.Message {
 	return slices.DeleteFunc(slices.Clone(messages), func(m value.Message) bool {
-		return (!isFromUser(m) && m.Role != value.RoleAssistant) || strings.TrimSpace(m.Content) == ""
+		return m.Author != "" || (!isFromUser(m) && m.Role != value.RoleAssistant) || strings.TrimSpace(m.Content) == ""
 	})
+}
+
+// sentAt returns a message's own time, which after a long wait, or in a
+// transcript, is not the step's.
+func sentAt(env Env, m value.Message) time.Time {
+	if now := env.Now(); m.CreatedAt.IsZero() || m.CreatedAt.After(now) {
+		return now
+	}
+	return m.CreatedAt.In(env.Now().Location())
 }
 
 func isFromUser(m value.Message) bool { return m.Role == value.RoleUser }

@@ -58,7 +58,7 @@ func (x *extractor) extract(ctx context.Context, v *vault, conversation, said []
 	}
 	prompt := Prompt{Messages: []value.Message{
 		{Role: value.RoleSystem, Content: x.system(instructions)},
-		{Role: value.RoleUser, Content: x.material(v.task.Now(), shown, filled, excerpt(conversation, said, recent))},
+		{Role: value.RoleUser, Content: x.material(sentAt(v.task, said[len(said)-1]), shown, filled, excerpt(v.task, conversation, said, recent))},
 	}}
 	answer, err := generateObject(ctx, v.task, x.model, prompt, append(x.kinds.fields(), x.profile...))
 	if err != nil {

@@ -36,6 +36,8 @@ Give a field only if the new messages state or change it, and otherwise null. Yo
 // maxQuoted is the most characters shown of a record or of a message that is only context.
 const maxQuoted = 1000
 
+const dayLayout = "Monday, 2006-01-02"
+
 func (x *extractor) system(instructions string) string {
 	parts, empty := []string{extractRules}, map[string]any{}
 	if len(x.kinds) > 0 {
@@ -69,15 +71,16 @@ func glossaryLine(name, description string) string {
 }
 
 // material returns what the model is to read. Every text is quoted as JSON, so
-// that none can pass for another speaker's or for a record.
+// that none can pass for another speaker's or for a record. Its today is the day
+// of the newest message, which is what "tomorrow" counts from.
 func (x *extractor) material(now time.Time, shown, filled []value.Memory, conversation []string) string {
-	parts := []string{"Today is " + now.Format("Monday, 2006-01-02") + "."}
+	parts := []string{"Today is " + now.Format(dayLayout) + "."}
 	if len(x.kinds) > 0 {
 		lines := make([]string, len(shown))
 		for i, m := range shown {
 			text := (&memory.Record{Key: m.Key, Text: m.Text, Value: m.Value}).Content()
 			lines[i] = value.JSON(map[string]any{
-				"key": m.Key, "kind": m.Kind, "text": memory.Clip(text, maxQuoted), "updated": m.UpdatedAt.Format(time.DateOnly),
+				"key": m.Key, "kind": m.Kind, "text": memory.Clip(text, maxQuoted), "updated": m.UpdatedAt.In(now.Location()).Format(time.DateOnly),
 			})
 		}
 		parts = append(parts, section("Stored facts", lines))
@@ -103,7 +106,7 @@ func section(title string, lines []string) string {
 }
 
 // excerpt returns, a line each, the most recent messages and all that the user said in this run.
-func excerpt(conversation, said []value.Message, recent int) []string {
+func excerpt(env Env, conversation, said []value.Message, recent int) []string {
 	among := func(list []value.Message, m value.Message) bool {
 		return slices.ContainsFunc(list, func(other value.Message) bool { return other.ID == m.ID })
 	}
@@ -111,8 +114,12 @@ func excerpt(conversation, said []value.Message, recent int) []string {
 	window = window[max(len(window)-recent, 0):]
 	outside := slices.DeleteFunc(slices.Clone(said), func(m value.Message) bool { return among(window, m) })
 	var lines []string
+	today := sentAt(env, said[len(said)-1]).Format(dayLayout)
 	for _, m := range slices.Concat(outside, window) {
 		if among(said, m) {
+			if day := sentAt(env, m).Format(dayLayout); day != today {
+				lines = append(lines, "(The next message was sent on "+day+". Count its relative times from that day.)")
+			}
 			lines = append(lines, "user (new): "+value.JSON(m.Content))
 		} else {
 			lines = append(lines, m.Role+": "+value.JSON(memory.Clip(m.Content, maxQuoted)))

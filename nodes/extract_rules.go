@@ -104,7 +104,7 @@ func applyRules(env Env, rules []memoryRule, said []value.Message) ([]memory.Cha
 		}
 		slices.SortStableFunc(matches, func(a, b match) int { return a.places[0] - b.places[0] })
 		for _, m := range matches {
-			change, err := m.rule.change(env, message.Content, m.places)
+			change, err := m.rule.change(atTime{env, sentAt(env, message)}, message.Content, m.places)
 			if err != nil {
 				return nil, err
 			}
@@ -135,7 +135,7 @@ func (r *memoryRule) change(env Env, text string, places []int) (memory.Change, 
 		}
 	}
 	e := evaluator{env: Bind(env, "match", groups)}
-	change := memory.Change{Key: eval[string](&e, r.key), Kind: eval[string](&e, r.kind), Text: group(0)}
+	change := memory.Change{Key: eval[string](&e, r.key), Kind: eval[string](&e, r.kind), Text: group(0), At: env.Now()}
 	if r.text != nil {
 		change.Text = strings.TrimSpace(eval[string](&e, r.text))
 	}

@@ -13,6 +13,7 @@ func flowSpec() Spec {
 		Summary: "Runs another flow as one node.",
 		Description: "The other flow has a fresh state of its own, and this run's user, `input` and models. " +
 			"Its `messages` too start empty, unless `with` passes `messages: ${state.messages}`. " +
+			"A field that is passed and taken back gives back only what the other flow added or edited. " +
 			"What it says reaches the user, and joins this flow's conversation if `into` takes its `messages`. Its questions come up through any depth. A flow cannot run itself.",
 		Options: []Option{
 			{Name: "file", Kind: FlowFile, Required: true, Description: "The flow to run, relative to this file."},
@@ -61,7 +62,12 @@ func buildFlow(b Builder) engine.Action {
 			return err
 		}
 		for _, c := range copies {
-			if err := c.To.Write(task, result.State[c.From]); err != nil {
+			if c.Passed {
+				err = task.TakeBack(c.To.Name, result, c.From)
+			} else {
+				err = c.To.Write(task, result.State[c.From])
+			}
+			if err != nil {
 				return err
 			}
 		}

@@ -16,7 +16,7 @@ func llmSpec() Spec {
 		Summary: "Asks a model.",
 		Description: "It sends `system`, then the conversation, then `prompt`. The type of `into` decides what comes back:\n\n" +
 			"| `into` | Result |\n|---|---|\n" +
-			"| a `messages` field | an assistant message, streamed to the user |\n" +
+			"| a `messages` field | an assistant message. It is streamed to the user, unless another field is the conversation |\n" +
 			"| a plain `string` | the text, which the user does not see |\n" +
 			"| any other type, an enum or a nullable field | JSON of that type; an invalid reply goes back with its fault, twice at most |\n" +
 			"| an object that has `reducer: merge` | the same; a key that is null or absent stays as it was |\n" +
@@ -28,7 +28,7 @@ func llmSpec() Spec {
 			{
 				Name: "trim", Kind: Group, Options: trimOptions(),
 				Description: "Shortens the conversation that is sent, as the `trim` node would, and leaves the state alone. " +
-					"If nothing of it fits, the user's latest message is sent anyway, with what follows it.",
+					"The user's latest message and the latest round of tool calls are always sent; older rounds go first.",
 			},
 			{Name: "into", Kind: WriteField, Many: true, SameAs: "messages", Description: "Where the reply goes. By default, the conversation."},
 			{Name: "tools", Kind: ToolName, Many: true, Description: "Entries of `tools` that the model may ask for. A `tools` node runs its calls."},
@@ -129,7 +129,11 @@ func (n *llmNode) converse(ctx context.Context, task *engine.Task) error {
 		return err
 	}
 	id := task.NewMessageID()
-	reply, err := generate(ctx, task, n.model, prompt, func(text string) { task.Stream(id, text) })
+	var stream func(string)
+	if conversation := task.Conversation(); conversation == "" || conversation == n.into[0].Name { // any other field is the flow's own notes
+		stream = func(text string) { task.Stream(id, text) }
+	}
+	reply, err := generate(ctx, task, n.model, prompt, stream)
 	if err != nil {
 		return err
 	}
@@ -138,7 +142,9 @@ func (n *llmNode) converse(ctx context.Context, task *engine.Task) error {
 	}
 	reply.ID, reply.Role, reply.Sources = id, value.RoleAssistant, n.cite.sources(task)
 	reply.ToolCalls = markUnoffered(reply.ToolCalls, n.tools, prompt.Tools)
-	task.Say(id, reply.Content)
+	if stream != nil {
+		task.Say(id, reply.Content)
+	}
 	return n.into[0].Write(task, []value.Message{reply})
 }
 

@@ -45,3 +45,11 @@ func eval[T any](e *evaluator, template Template) T {
 	typed, _ := v.(T)
 	return typed
 }
+
+// atTime is an Env in which now() is another time.
+type atTime struct {
+	Env
+	now time.Time
+}
+
+func (e atTime) Now() time.Time { return e.now }

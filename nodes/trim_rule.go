@@ -144,14 +144,39 @@ func (p *purse) take(a, b int) bool {
 	return room >= 0
 }
 
-// shorten returns what to send to a model, which cannot answer a question that it has not seen.
+// shorten returns what to send to a model, which cannot answer a request that it
+// has not seen, nor go on from results that it has not seen.
 func (r trimRule) shorten(messages []value.Message) []value.Message {
-	kept, _ := partition(messages, r.choose(messages))
-	if question := lastOfRole(messages, value.RoleUser); question >= 0 &&
-		!slices.ContainsFunc(kept, func(m value.Message) bool { return m.Role != value.RoleSystem }) {
-		return append(kept, messages[question:]...)
+	stays, request := r.choose(messages), value.CurrentRequest(messages)
+	if slices.ContainsFunc(request, func(at int) bool { return !stays[at] }) {
+		stays = r.around(messages, request)
 	}
+	if last := len(messages) - 1; last >= 0 && messages[last].Role == value.RoleTool && hasRole(messages[last], r.endOn) {
+		bundles := bundlesOf(messages)
+		bundles[len(bundles)-1].mark(stays)
+	}
+	kept, _ := partition(messages, stays)
 	return kept
+}
+
+// around keeps the request, and chooses among the rest with the room that is left.
+func (r trimRule) around(messages []value.Message, request []int) []bool {
+	cost := r.cost
+	for _, at := range request {
+		r.limit = max(0, r.limit-cost(messages[at]))
+	}
+	r.cost = func(m value.Message) int {
+		if slices.ContainsFunc(request, func(at int) bool { return messages[at].ID == m.ID }) {
+			return 0
+		}
+		return cost(m)
+	}
+	r.startOn = nil // the request is the start
+	stays := r.choose(messages)
+	for _, at := range request {
+		stays[at] = true
+	}
+	return stays
 }
 
 func (b bundle) of(messages []value.Message) []value.Message { return messages[b.start:b.end] }

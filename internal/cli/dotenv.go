@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/joho/godotenv"
@@ -22,10 +25,16 @@ func readDotenv(path string) (map[string]string, error) {
 		return nil, err
 	}
 	values, ok := parseDotenv(text)
-	if ok {
-		return values, nil
+	if !ok {
+		return nil, fmt.Errorf("%s:%d: expected NAME=VALUE, with any quotes straight and closed", path, faultyLine(text))
 	}
-	return nil, fmt.Errorf("%s:%d: expected NAME=VALUE, with any quotes straight and closed", path, faultyLine(text))
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if strings.Contains(values[name], unsetVariable) { // its name is not shown, since it may be part of a password
+			return nil, fmt.Errorf("%s:%d: the value of %s has a $ that names no variable that is set; to keep the $, put the value in single quotes",
+				path, lineOf(name, text), name)
+		}
+	}
+	return values, nil
 }
 
 // faultyLine returns the line on which the first unreadable entry starts. The
@@ -43,6 +52,7 @@ func faultyLine(text string) int {
 
 func parseDotenv(text string) (map[string]string, bool) {
 	values, err := godotenv.Unmarshal(definitionsFor(text) + text)
+	maps.DeleteFunc(values, func(name, v string) bool { return v == unsetVariable && lineOf(name, text) == 0 })
 	for name, v := range values {
 		if name == "" || strings.HasPrefix(v, "“") || strings.HasPrefix(v, "‘") {
 			return nil, false
@@ -51,18 +61,36 @@ func parseDotenv(text string) (map[string]string, bool) {
 	return values, err == nil
 }
 
-// definitionsFor returns lines that set the variables of the environment which
-// text refers to. The parser would put nothing in the place of $HOME.
+// unsetVariable is put in the place of a variable that is not set. The parser
+// would put nothing there, and so turn pa$SWORD1 into pa.
+const unsetVariable = "\x00"
+
+// definitionsFor returns lines that set the variables which text refers to, since
+// the parser does not read the environment. The file's own come later, and win.
 func definitionsFor(text string) (lines string) {
-	os.Expand(text, func(name string) string {
-		switch v := os.Getenv(name); {
-		case v == "":
-		case !strings.ContainsAny(v, "'\r\n") && !strings.HasSuffix(v, `\`):
+	for _, after := range strings.Split(text, "$")[1:] {
+		after = strings.TrimLeft(after, "({")
+		name := strings.TrimSuffix(after, strings.TrimLeft(after, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"))
+		switch v, set := os.LookupEnv(name); {
+		case name == "":
+		case set && !strings.ContainsAny(v, "'\r\n") && !strings.HasSuffix(v, `\`):
 			lines += name + "='" + v + "'\n"
-		case !strings.ContainsAny(v, `"\$`):
+		case set && !strings.ContainsAny(v, `"\$`):
 			lines += name + `="` + v + "\"\n"
+		default:
+			lines += name + "='" + unsetVariable + "'\n"
 		}
-		return ""
-	})
+	}
 	return lines
+}
+
+// lineOf returns the number of the last line that sets name, or 0.
+func lineOf(name, text string) (number int) {
+	sets := regexp.MustCompile(`^\s*(export\s+)?` + regexp.QuoteMeta(name) + `\s*[=:]`)
+	for i, line := range strings.Split(text, "\n") {
+		if sets.MatchString(line) {
+			number = i + 1
+		}
+	}
+	return number
 }

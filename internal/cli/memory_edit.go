@@ -92,14 +92,15 @@ func (a *app) memoryImportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "import FILE", Short: "Store JSON lines, all or none; - is standard input",
 		Long: "Store JSON lines {namespace, key, kind, text, value, thread, created_at}, all or none; - is standard input.\n" +
-			"A line needs a text or a value. One without a namespace goes to --user's or --namespace.",
+			"A line needs a text or a value. One without a namespace goes to --user's or --namespace.\n" +
+			"A line that is older than its key's record goes into the key's history. With --user, a line of another user is refused.",
 	}
 	return a.withMemory(cmd, func(ctx context.Context, m *memoryCall) error {
 		source, err := a.openSource(m.args[0])
 		if err != nil {
 			return err
 		}
-		changes, err := memory.ReadLines(source, m.ns)
+		changes, err := memory.ReadLines(source, m.ns, a.user)
 		if err != nil {
 			return fmt.Errorf("%s: %w; nothing was imported", sourceName(m.args[0]), err)
 		}

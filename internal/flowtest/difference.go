@@ -25,17 +25,6 @@ func show(v any) string {
 	return string(text)
 }
 
-// hasAll reports whether a mapping has all the entries of part.
-func hasAll(whole, part any) bool {
-	entries, _ := part.(map[string]any)
-	for name, v := range entries {
-		if value.JSON(member(whole, name)) != value.JSON(v) {
-			return false
-		}
-	}
-	return true
-}
-
 // A difference is the first place at which two values part.
 type difference struct {
 	path      string

@@ -19,12 +19,11 @@ import (
 type player struct {
 	*suite
 	*test
-	stage     Stage
-	clock     clock
-	tape      *tape
-	supplies  []*supply
-	threads   map[string]*thread
-	announced []announcement // an approval may come between a model's request and the call
+	stage    Stage
+	clock    clock
+	tape     *tape
+	supplies []*supply
+	threads  map[string]*thread
 }
 
 // A thread is where its latest turn left it.
@@ -121,9 +120,9 @@ func (p *player) take(ctx context.Context, number int, t *turn) ([]Failure, erro
 	p.tape.ready = flow.Ready
 	w := &world{
 		number: number, pos: t.pos, supplies: slices.Concat(own, p.supplies), tape: p.tape,
-		announced: p.announced, issued: map[string]int{},
+		issued: map[string]int{},
 	}
-	options := engine.Options{PauseBefore: t.pauseBefore, Observe: w.observe, Around: w.around, Clock: p.clock}
+	options := engine.Options{PauseBefore: t.pauseBefore, Observe: w.observe, Around: w.around, Clock: p.clock, Serial: true}
 	var result *engine.Result
 	var refusal error
 	if runner := p.stage.Runner(flow.Graph); before.isOpen() && !t.hasInput() {
@@ -134,7 +133,7 @@ func (p *player) take(ctx context.Context, number int, t *turn) ([]Failure, erro
 	if err := cmp.Or(ctx.Err(), p.tape.unusable); err != nil {
 		return nil, err
 	}
-	if p.announced = w.announced; w.failures != nil {
+	if w.failures != nil {
 		return distinct(w.failures), nil
 	}
 	if refusal == nil {
@@ -183,7 +182,7 @@ func (t *turn) answersFor(before *thread) (map[string]string, []Failure) {
 
 func (p *player) outcomeOf(ctx context.Context, flow *dsl.Flow, w *world, target engine.Target, refusal error) (*outcome, error) {
 	o := &outcome{now: p.clock.now, nodes: allNodes(inspect.Of(flow).Layout()), vars: map[string]any{}, memory: []value.Memory{}}
-	o.calls, o.prompts = w.ordered(engine.ToolCall, o.nodes), w.ordered(engine.ModelCall, o.nodes)
+	o.calls, o.prompts = w.made(engine.ToolCall), w.made(engine.ModelCall)
 	if t := p.threads[target.Thread]; t != nil {
 		o.Result = *t.Result
 	}

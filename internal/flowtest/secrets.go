@@ -8,11 +8,12 @@ import (
 	"sync"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/tool"
 )
 
-// secrets are the values that must not reach a recording: whatever the flow
-// reads from the environment, and whatever there is named like a secret, since
-// a tool may echo either.
+// secrets are the values that must not reach a recording: those that the flow
+// reads from the environment, and whatever there is named like one, since a
+// tool may echo either.
 type secrets struct {
 	mu    sync.Mutex
 	names map[string]string // by value
@@ -34,10 +35,10 @@ func newSecrets(environ []string) *secrets {
 }
 
 func (s *secrets) add(name, text string) {
-	const shortest = 8 // anything shorter would be found in ordinary text
+	const shortest = 8 // a shorter word would be found in ordinary text
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(text) >= shortest {
+	if v := (tool.Variable{Name: name, Value: text}); v.IsSecret() || v.IsWeakSecret() && len(text) >= shortest {
 		s.names[text] = name
 	}
 }

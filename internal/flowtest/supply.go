@@ -36,9 +36,8 @@ func (s *supply) seriesOf(index int, list *syntax.Node) *series {
 	return s.series[index]
 }
 
-// take returns the answer to a call. Of tool calls that run at once, ahead are
-// those that the model listed earlier and that have yet to take theirs.
-func (s *supply) take(call engine.Call, ahead int) (*syntax.Node, error) {
+// take returns the answer to a call.
+func (s *supply) take(call engine.Call) (*syntax.Node, error) {
 	s.used = true
 	shape, list := shapeOf(call), s.answers
 	if list.Kind != syntax.List || (call.Index == engine.NoIndex && shape.isOneAnswer(list)) {
@@ -46,7 +45,7 @@ func (s *supply) take(call engine.Call, ahead int) (*syntax.Node, error) {
 	}
 	whole := s.seriesOf(engine.NoIndex, list)
 	if call.Index == engine.NoIndex {
-		return whole.next(ahead)
+		return whole.next()
 	}
 	if call.Index >= len(list.Items) {
 		return nil, fmt.Errorf("its list has no answer at index %d; an item that is skipped needs a null in its place", call.Index)
@@ -59,15 +58,15 @@ func (s *supply) take(call engine.Call, ahead int) (*syntax.Node, error) {
 	if item.Kind != syntax.List || isResult || shape.isOneAnswer(item) {
 		return item, nil
 	}
-	return s.seriesOf(call.Index, item).next(ahead)
+	return s.seriesOf(call.Index, item).next()
 }
 
-func (s *series) next(ahead int) (*syntax.Node, error) {
+func (s *series) next() (*syntax.Node, error) {
 	left := s.left()
 	if len(left) == 0 {
 		return nil, fmt.Errorf("its list of %d is used up", len(s.answers))
 	}
-	i := left[min(ahead, len(left)-1)]
+	i := left[0]
 	s.given[i] = true
 	return s.answers[i], nil
 }

@@ -24,27 +24,18 @@ type world struct {
 	supplies []*supply // the turn's, then the test's
 	tape     *tape
 
-	mu        sync.Mutex
-	step      int
-	announced []announcement
-	issued    map[string]int // ids, by task
-	calls     []*madeCall
-	failures  []Failure
-	notices   []string // such as a failure that on_error caught, which may explain another
-}
-
-// An announcement is a tool call that a model has asked for.
-type announcement struct {
-	value.ToolCall
-	index, order int
+	mu       sync.Mutex
+	issued   map[string]int // ids, by task
+	calls    []*madeCall
+	failures []Failure
+	notices  []string // such as a failure that on_error caught, which may explain another
 }
 
 // A madeCall is a call to a model or tool, and its outcome.
 type madeCall struct {
 	engine.Call
-	step, order int
-	result      any
-	err         error
+	result any
+	err    error
 }
 
 var errNoAnswer = errors.New("the test has no answer for this call")
@@ -53,10 +44,7 @@ func (w *world) observe(e engine.Event) {
 	const mostNotices = 5
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	switch {
-	case e.Kind == engine.EventStep:
-		w.step++
-	case e.Kind == engine.EventNotice && len(w.notices) < mostNotices:
+	if e.Kind == engine.EventNotice && len(w.notices) < mostNotices {
 		w.notices = append(w.notices, e.Text)
 	}
 }
@@ -70,7 +58,6 @@ func (w *world) around(next engine.Caller) engine.Caller {
 		if !mocked {
 			made.result, made.err = w.unmocked(ctx, call, next)
 		}
-		w.announce(made)
 		return engine.Response{Value: made.result}, made.err
 	}
 }
@@ -79,9 +66,8 @@ func (w *world) around(next engine.Caller) engine.Caller {
 func (w *world) receive(call engine.Call) (made *madeCall, mocked bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	made = &madeCall{Call: call, step: w.step}
+	made = &madeCall{Call: call}
 	w.calls = append(w.calls, made)
-	ahead := w.claim(made)
 	i := slices.IndexFunc(w.supplies, func(s *supply) bool { return s.key == call.Node })
 	if i < 0 && call.Kind == engine.ToolCall {
 		i = slices.IndexFunc(w.supplies, func(s *supply) bool { return s.key == toolPrefix+call.Name })
@@ -90,7 +76,7 @@ func (w *world) receive(call engine.Call) (made *madeCall, mocked bool) {
 		return made, false
 	}
 	s := w.supplies[i]
-	answer, err := s.take(call, ahead)
+	answer, err := s.take(call)
 	if err != nil {
 		made.err = errNoAnswer
 		w.failures = append(w.failures, failuref(s.pos, "the mock for %s cannot answer %s: %v%s", s.key, describe(call), err, lastAsked(call)))
@@ -122,48 +108,9 @@ func (w *world) unmocked(ctx context.Context, call engine.Call, next engine.Call
 	return result, err
 }
 
-func (w *world) announce(made *madeCall) {
-	messages, _ := made.result.([]value.Message)
-	if made.Kind != engine.ModelCall || len(messages) != 1 || len(messages[0].ToolCalls) == 0 {
-		return
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.announced = slices.DeleteFunc(w.announced, func(a announcement) bool { return a.index == made.Index })
-	for i, call := range messages[0].ToolCalls {
-		w.announced = append(w.announced, announcement{call, made.Index, i})
-	}
-}
-
-// claim gives a tool call its place among those that the model listed, since
-// they run at once and arrive in any order. It returns how many calls of the
-// same tool are still to come before it.
-func (w *world) claim(made *madeCall) (ahead int) {
-	for i, a := range w.announced {
-		if made.Kind != engine.ToolCall || a.Name != made.Name || a.index != made.Index {
-			continue
-		}
-		if hasAll(plain(made.Body), plain(a.Args)) {
-			made.order = a.order
-			w.announced = slices.Delete(w.announced, i, i+1)
-			return ahead
-		}
-		ahead++
-	}
-	return 0
-}
-
-// ordered returns the calls of one kind in an order that timing cannot change.
-func (w *world) ordered(kind engine.CallKind, nodes []string) []*madeCall {
-	place := func(c *madeCall) int {
-		top, _, _ := strings.Cut(c.Node, "/")
-		return slices.Index(nodes, top)
-	}
-	calls := slices.DeleteFunc(slices.Clone(w.calls), func(c *madeCall) bool { return c.Kind != kind })
-	slices.SortStableFunc(calls, func(a, b *madeCall) int {
-		return cmp.Or(a.step-b.step, place(a)-place(b), a.Index-b.Index, a.order-b.order)
-	})
-	return calls
+// made returns the calls of one kind, in order.
+func (w *world) made(kind engine.CallKind) []*madeCall {
+	return slices.DeleteFunc(slices.Clone(w.calls), func(c *madeCall) bool { return c.Kind != kind })
 }
 
 func describe(call engine.Call) string {

@@ -46,7 +46,7 @@ const maxQuery = 1000
 func (c *Client) newCollection(query Query) *collection {
 	text := Clip(query.Text, maxQuery)
 	analysed := terms.NewQuery(text, query.Expand)
-	texts := &collection{query: analysed, sought: newSieve(analysed.Terms()), cues: newCues(text, analysed.Terms())}
+	texts := &collection{query: analysed, sought: newSieve(analysed.Terms()), cues: newCues(text, analysed.Terms(), c.Now.Location())}
 	if c.Embedder != nil {
 		texts.model = c.Embedder.Name()
 	}

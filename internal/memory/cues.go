@@ -42,9 +42,9 @@ type signs struct {
 	asks, endsAsking, timeless, unnamedVoice bool
 }
 
-func newCues(text string, wanted []terms.Term) *cues {
+func newCues(text string, wanted []terms.Term, zone *time.Location) *cues {
 	text = strings.ToLower(text)
-	q := &cues{wanted: wanted, dates: &calendar{text: text, wanted: wanted, days: map[int64][]bool{}}, speakers: map[string]bool{}}
+	q := &cues{wanted: wanted, dates: &calendar{text: text, zone: zone, wanted: wanted, days: map[int64][]bool{}}, speakers: map[string]bool{}}
 	if slices.ContainsFunc(strings.Split(whenPhrases, "|"), func(phrase string) bool { return asksWith(text, phrase) }) {
 		q.times = newSieve(q.analyzer.Append(nil, timeWords))
 	}
@@ -110,6 +110,7 @@ func (c *collection) promise(i int) float64 {
 // A calendar finds the terms of a query that name a day.
 type calendar struct {
 	text     string // in lower case
+	zone     *time.Location
 	wanted   []terms.Term
 	analyzer terms.Analyzer
 	days     map[int64][]bool
@@ -118,7 +119,9 @@ type calendar struct {
 // named returns, for each term, whether it is a word of t's date; nil if none is.
 func (c *calendar) named(t time.Time) []bool {
 	const secondsADay = 24 * 60 * 60
-	day := t.Unix() / secondsADay
+	t = t.In(c.zone)
+	_, offset := t.Zone()
+	day := (t.Unix() + int64(offset)) / secondsADay
 	marks, seen := c.days[day]
 	if !seen {
 		words := c.analyzer.Append(nil, c.words(t))

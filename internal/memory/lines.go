@@ -19,8 +19,9 @@ import (
 const maxLine = 16 << 20
 
 // ReadLines reads records to store from JSON lines, and stops at the first bad
-// one. Those that name no namespace get ns.
-func ReadLines(r io.Reader, ns store.Namespace) ([]Change, error) {
+// one. Those that name no namespace get ns. Unless user is empty, a record of
+// another user is a bad one.
+func ReadLines(r io.Reader, ns store.Namespace, user string) ([]Change, error) {
 	var changes []Change
 	for line, err := range textfile.Lines(r, maxLine) {
 		if _, placed := errors.AsType[*textfile.Error](err); placed {
@@ -29,6 +30,9 @@ func ReadLines(r io.Reader, ns store.Namespace) ([]Change, error) {
 		change := Change{Namespace: ns}
 		if err == nil {
 			err = change.read(line.Text)
+		}
+		if owner := cmp.Or(userOf(change.Namespace), change.Owner, user); err == nil && user != "" && owner != user {
+			err = fmt.Errorf("the record belongs to the user %q, but the import is for %q", owner, user)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", line.Number, err)

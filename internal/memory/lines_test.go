@@ -20,7 +20,7 @@ func TestABadLineIsNamed(t *testing.T) {
 		`{"text": "a", "created_at": "1/2/24"}`: `created_at: "1/2/24" is not a time`,
 		"{\"text\": \"\xff\"}":                  "UTF-8",
 	} {
-		_, err := ReadLines(strings.NewReader("{\"text\": \"good\"}\r\n\r\n"+line), ann)
+		_, err := ReadLines(strings.NewReader("{\"text\": \"good\"}\r\n\r\n"+line), ann, "")
 		if err == nil || !strings.HasPrefix(err.Error(), "line 3") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", line, err, want)
 		}
@@ -32,7 +32,7 @@ func TestAListingCanBeImported(t *testing.T) {
 	write(t, from, "", Change{Key: "k", Text: "old"})
 	listed := write(t, from.later("r1"), "", Change{Key: "k", Kind: "size", Value: 1 << 60, Expires: start.AddDate(1, 0, 0)})
 	line := value.JSON(listed[0])
-	imported := write(t, to, "", must(ReadLines(strings.NewReader(line), nil))...)
+	imported := write(t, to, "", must(ReadLines(strings.NewReader(line), nil, ""))...)
 	if got := value.JSON(imported[0]); got != line {
 		t.Errorf("got  %s\nwant %s", got, line)
 	}

@@ -62,7 +62,7 @@ func (c *Client) apply(items store.ItemWriter, id string, changes []Change) (sto
 		if spaces[name] == nil {
 			spaces[name] = &space{
 				Client: c, items: items, ns: changes[i].Namespace, analyzer: &analyzer,
-				counters: map[string]int{}, known: map[store.Table]map[string]string{},
+				counters: map[string]int{}, known: map[store.Table]map[string]string{}, outdated: map[string]line{},
 			}
 		}
 		if stored[i], err = spaces[name].change(&changes[i]); err != nil {
@@ -73,7 +73,7 @@ func (c *Client) apply(items store.ItemWriter, id string, changes []Change) (sto
 		}
 	}
 	for _, s := range spaces {
-		if err := s.saveCounters(); err != nil {
+		if err := cmp.Or(s.backfill(), s.saveCounters()); err != nil {
 			return nil, err
 		}
 	}
@@ -88,6 +88,7 @@ type space struct {
 	analyzer *terms.Analyzer
 	counters map[string]int                    // those that changed
 	known    map[store.Table]map[string]string // keys by identity, read on first use
+	outdated map[string]line                   // by key: statements that are bound for its history
 }
 
 func (s *space) change(c *Change) (*version, error) {
@@ -99,9 +100,18 @@ func (s *space) change(c *Change) (*version, error) {
 		return nil, err
 	}
 	v, err := s.draft(c, old)
+	if err != nil {
+		return nil, err
+	}
+	outdated, err := s.isOutdated(c, old, v)
 	switch {
 	case err != nil:
 		return nil, err
+	case outdated && c.Op != Retract:
+		s.outdated[v.key] = append(s.outdated[v.key], v)
+		return nil, nil
+	case outdated:
+		return nil, nil
 	case c.Op == Retract && (old == nil || old.text != c.Text):
 		return nil, nil
 	case c.Op == Retract:
@@ -203,17 +213,16 @@ func (s *space) touch(repeat *version, key string) (*version, error) {
 	if err != nil {
 		return nil, err
 	}
-	if repeat.updated.After(v.updated) {
-		v.updated = repeat.updated
+	if !repeat.updated.Before(v.updated) {
+		v.updated, v.expires = repeat.updated, repeat.expires
 	}
-	v.expires = repeat.expires
 	return v, putWithVector(s.items, v, vector)
 }
 
 // replace makes v the record of its key, and moves old, if any, to the history.
 func (s *space) replace(old, v *version) (err error) {
 	if old != nil {
-		if v.created = old.created; v.updated.Before(v.created) { // an import may bring an older statement
+		if v.created = old.created; v.updated.Before(v.created) {
 			v.created = v.updated
 		}
 		if err := s.retire(old); err != nil {

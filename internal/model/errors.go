@@ -71,6 +71,20 @@ func (f *failure) overflows() bool {
 		"token limit", "maximum input length", "must have less than"))
 }
 
+// ErrKeyRefused is in the error of a call whose key is wrong, or has no rights
+// or credit. Every other call with that key would fail too.
+var ErrKeyRefused = errors.New("the model's key was refused")
+
+// Is matches ErrKeyRefused. Gemini answers a wrong key with 400, and OpenRouter a flagged prompt with 403.
+func (f *failure) Is(target error) bool {
+	if target != ErrKeyRefused {
+		return false
+	}
+	return f.status == http.StatusUnauthorized || f.status == http.StatusPaymentRequired ||
+		f.status == http.StatusForbidden && !mentions(f.report, "moderation", "flagged") ||
+		mentions(f.report, "insufficient_quota", "api_key_invalid")
+}
+
 func asFailure(err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
@@ -104,6 +118,13 @@ func interrupted(ctx context.Context) *failure {
 		f.problem, f.kind = "the call timed out", kindTimeout
 	}
 	return f
+}
+
+func timedOut(timeout time.Duration) *failure {
+	return &failure{
+		problem: fmt.Sprintf("timed out after waiting %s for the server", timeout),
+		hint:    "a slow model needs a longer timeout", kind: kindTimeout,
+	}
 }
 
 func cutOff() *failure {

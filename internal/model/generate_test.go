@@ -169,6 +169,22 @@ func TestALivelyStreamOutlastsTheTimeout(t *testing.T) {
 	}
 }
 
+func TestEmptyEventsDoNotOutlastTheTimeout(t *testing.T) {
+	onBothWires(t, func(t *testing.T, w wire) {
+		t.Helper()
+		c, _ := w.serve(t, sequence(func(out http.ResponseWriter, r *http.Request) {
+			for i := 0; i < 2000 && r.Context().Err() == nil; i++ {
+				stream(w.text(""), delta(`{"role":"assistant","tool_calls":[]}`), `{"type":"ping"}`)(out, r)
+				time.Sleep(5 * time.Millisecond)
+			}
+		}))
+		c.timeout, c.retries = 100*time.Millisecond, 0
+		if _, _, err := listen(t, c, ask("hi")); kindOf(err) != "timeout" {
+			t.Errorf("got %v, want a timeout", err)
+		}
+	})
+}
+
 func TestTheCallersContextEndsAStream(t *testing.T) {
 	onBothWires(t, func(t *testing.T, w wire) {
 		t.Helper()

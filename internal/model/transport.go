@@ -6,15 +6,16 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"github.com/tmaxmax/go-sse"
 )
 
@@ -55,6 +56,7 @@ type answer struct {
 	body    *bufio.Reader
 	timer   *time.Timer // ends the request
 	timeout time.Duration
+	since   time.Time // when the timer was last started
 }
 
 // post makes one request, and calls read if its status is good.
@@ -71,10 +73,7 @@ func (c *Client) post(parent context.Context, path string, body object, read fun
 	case parent.Err() != nil:
 		return interrupted(parent)
 	case ctx.Err() != nil:
-		return &failure{
-			problem: fmt.Sprintf("timed out after waiting %s for the server", c.timeout),
-			hint:    "a slow model needs a longer timeout", kind: kindTimeout,
-		}
+		return timedOut(c.timeout)
 	}
 	return err
 }
@@ -86,6 +85,7 @@ func (c *Client) roundTrip(ctx context.Context, path string, body object, timer 
 		return c.networkFailure(err)
 	}
 	request.Header = c.endpoint.header.Clone()
+	began := time.Now()
 	response, err := httpClient().Do(request)
 	if err != nil {
 		return c.networkFailure(err)
@@ -96,7 +96,7 @@ func (c *Client) roundTrip(ctx context.Context, path string, body object, timer 
 		return statusFailure(response, report)
 	}
 	bounded := bufio.NewReaderSize(http.MaxBytesReader(nil, response.Body, largestAnswer), 64)
-	return read(&answer{header: response.Header, body: bounded, timer: timer, timeout: c.timeout})
+	return read(&answer{header: response.Header, body: bounded, timer: timer, timeout: c.timeout, since: began})
 }
 
 // networkFailure retries a connection that broke, but not one that could not
@@ -160,10 +160,12 @@ func decodeJSON(data []byte, v any) error {
 }
 
 // events passes each event's data to handle until it reports the last one.
-// A stream that ends before that is cut off.
+// A stream that ends before that is cut off. Only an event that adds to the
+// reply restarts the timeout.
 func (a *answer) events(handle func(data string) (last bool, err error)) error {
 	// The added blank line completes a final event that lacks one.
 	stream := io.MultiReader(a.body, strings.NewReader("\n\n"))
+	var waited time.Duration // since the reply last grew
 	for event, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: 2 * largestAnswer}) {
 		if err != nil {
 			return readFailure(err)
@@ -174,6 +176,9 @@ func (a *answer) events(handle func(data string) (last bool, err error)) error {
 			continue
 		}
 		a.timer.Stop() // a slow reader of the text is not a slow server
+		if waited += time.Since(a.since); addsToReply(event.Data) {
+			waited = 0
+		}
 		last, err := handle(event.Data)
 		if err != nil {
 			return err
@@ -183,7 +188,30 @@ func (a *answer) events(handle func(data string) (last bool, err error)) error {
 			_, _ = io.Copy(io.Discard, a.body) // the reply is whole either way
 			return nil
 		}
-		a.timer.Reset(a.timeout)
+		if waited >= a.timeout {
+			return timedOut(a.timeout)
+		}
+		a.since = time.Now()
+		a.timer.Reset(a.timeout - waited)
 	}
 	return cutOff()
+}
+
+// addsToReply reports whether an event of either API has a piece of text,
+// reasoning or a tool call, under whatever name its server gives that.
+func addsToReply(data string) bool {
+	return slices.ContainsFunc([]string{"choices.0.delta", "choices.0.message", "delta", "content_block"}, func(path string) bool {
+		return hasText(gjson.Get(data, path))
+	})
+}
+
+func hasText(v gjson.Result) (found bool) {
+	if v.Type != gjson.JSON {
+		return v.Str != ""
+	}
+	v.ForEach(func(key, member gjson.Result) bool {
+		found = !slices.Contains([]string{"role", "type", "id", "format"}, key.Str) && hasText(member)
+		return !found
+	})
+	return found
 }

@@ -27,10 +27,9 @@ const (
 
 // A Program is something to start, with no shell.
 type Program struct {
-	Argv     []string
-	Dir      string
-	Env      map[string]any // added to the process's own
-	Withheld []string       // variables that it does not inherit
+	Argv []string
+	Dir  string
+	Env  map[string]any // besides those that every program inherits
 }
 
 func (p Program) command() (*exec.Cmd, error) {
@@ -44,7 +43,7 @@ func (p Program) command() (*exec.Cmd, error) {
 	cmd.Dir, cmd.WaitDelay = p.Dir, lingering
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.ContainsFunc(p.Withheld, func(withheld string) bool { return strings.EqualFold(name, withheld) })
+		return !IsInherited(name)
 	})
 	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
 		if v := p.Env[name]; v != nil {
@@ -81,7 +80,7 @@ func (c Command) Run(ctx context.Context, keep int) (any, error) {
 	}
 	defer group.release()
 	if err = group.wait(ctx, cmd); ctx.Err() != nil && err != nil {
-		return nil, context.Cause(ctx)
+		return nil, uncertainError{context.Cause(ctx)}
 	}
 	output := stdout.String()
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {

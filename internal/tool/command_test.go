@@ -38,20 +38,21 @@ func TestArgumentsStayDataInACommand(t *testing.T) {
 	equal(t, r.call(args{"n": 2}), `[]{"n":2}`)
 }
 
-func TestACommandInheritsNoModelKey(t *testing.T) {
-	env := map[string]string{"OPENAI_API_KEY": "sk-usual", "OWN_KEY": "sk-own", "PLAIN": "kept", "ONLY_IN_DOTENV": "shop-key"}
-	for _, name := range []string{"OPENAI_API_KEY", "OWN_KEY", "PLAIN"} {
-		t.Setenv(name, env[name])
+func TestACommandInheritsOnlyWhatItNeedsToRun(t *testing.T) {
+	env := map[string]string{"OPENAI_API_KEY": "sk-usual", "OWN_KEY": "sk-own", "PGPASSWORD": "pg", "AWS_PROFILE": "prod", "LC_TIME": "C"}
+	for name, text := range env {
+		t.Setenv(name, text)
 	}
+	env["ONLY_IN_DOTENV"] = "shop-key"
 	r := newRig(t, `parameters: {v: string}, env: {TOKEN: "${env.ONLY_IN_DOTENV}", V: "${args.v}"},
-      command: [SELF, getenv, OPENAI_API_KEY, OWN_KEY, PLAIN, TOKEN, V, GRAPHRUN_IDEMPOTENCY_KEY]`, env)
+      command: [SELF, getenv, OPENAI_API_KEY, OWN_KEY, PGPASSWORD, AWS_PROFILE, LC_TIME, TOKEN, V, GRAPHRUN_IDEMPOTENCY_KEY]`, env)
 	var key string
 	result := r.start(t.Context(), args{"v": "x"}, engine.Options{Observe: func(e engine.Event) {
 		if e.Kind == engine.EventCall {
 			key = e.Call.Key
 		}
 	}})
-	equal(t, outcome(result), "OPENAI_API_KEY=;OWN_KEY=;PLAIN=kept;TOKEN=[redacted];V=x;GRAPHRUN_IDEMPOTENCY_KEY="+key+";")
+	equal(t, outcome(result), "OPENAI_API_KEY=;OWN_KEY=;PGPASSWORD=;AWS_PROFILE=prod;LC_TIME=C;TOKEN=[redacted];V=x;GRAPHRUN_IDEMPOTENCY_KEY="+key+";")
 }
 
 func TestACommandRunsInTheFlowsFolder(t *testing.T) {
@@ -87,7 +88,7 @@ func TestATimeoutEndsACommandsChildren(t *testing.T) {
 	// On a busy machine the child may not start in time, and gets longer.
 	for timeout := 250 * time.Millisecond; timeout < time.Minute; timeout *= 2 {
 		r := newRig(t, fmt.Sprintf(`timeout: %v, command: [SELF, parent, %q]`, timeout, l.address), nil)
-		equal(t, r.call(args{}), fmt.Sprint("timeout: tool it: timed out after ", timeout))
+		equal(t, r.call(args{}), fmt.Sprint("timeout: tool it: timed out after ", timeout, "; the call may have taken effect"))
 		select {
 		case child := <-l.connected:
 			expectEnded(t, child)

@@ -35,21 +35,30 @@ type outputError struct{ problem, output string }
 
 func (e outputError) Error() string { return e.problem }
 
+// An uncertainError is a call that was sent, and whose outcome is not known.
+type uncertainError struct{ error }
+
+func (e uncertainError) Unwrap() error { return e.error }
+
 // Run does the work within the timeout, and returns a result or an error that
 // is safe to store and to show.
 func (g Guard) Run(ctx context.Context, work Work) (any, error) {
 	limited, cancel := context.WithTimeout(ctx, g.Timeout)
 	defer cancel()
 	result, err := work(limited, g.keep())
+	warning := ""
+	if _, uncertain := errors.AsType[uncertainError](err); uncertain {
+		warning = "; the call may have taken effect"
+	}
 	switch {
 	case err == nil:
 		return g.Result(result), nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case limited.Err() != nil:
-		return nil, failure{"timeout", fmt.Sprintf("timed out after %v", g.Timeout)}
+		return nil, failure{"timeout", fmt.Sprintf("timed out after %v%s", g.Timeout, warning)}
 	default:
-		return nil, failure{"tool", g.explain(err)}
+		return nil, failure{"tool", g.explain(err) + warning}
 	}
 }
 

@@ -2,13 +2,19 @@ package tool
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"mime"
+	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"golang.org/x/net/html/charset"
 	"golang.org/x/net/http/httpguts"
@@ -26,15 +32,41 @@ type Request struct {
 	Key     string         // for idempotency
 }
 
+// transport never sends a request twice. Go's own does so when a reused
+// connection drops, if the request is a GET or has an Idempotency-Key, and over
+// HTTP/2 after some resets. So each request gets a new HTTP/1 connection.
+var transport = sync.OnceValue(func() *http.Transport {
+	const connecting = 30 * time.Second
+	t := &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: connecting}).DialContext,
+		TLSClientConfig:     &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(0)},
+		TLSHandshakeTimeout: connecting,
+		DisableKeepAlives:   true,
+		Protocols:           new(http.Protocols),
+	}
+	t.Protocols.SetHTTP1(true)
+	return t
+})
+
 // Send returns the body of a successful response, as text.
 func (r Request) Send(ctx context.Context, keep int) (any, error) {
-	request, err := r.build(ctx)
+	var sent atomic.Bool
+	request, err := r.build(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }}))
 	if err != nil {
 		return nil, err
 	}
-	response, err := (&http.Client{CheckRedirect: stayOnHost}).Do(request)
-	if err != nil {
+	unanswered := func(err error) error {
+		if sent.Load() && request.Method != http.MethodGet && request.Method != http.MethodHead {
+			return uncertainError{err}
+		}
+		return err
+	}
+	response, err := (&http.Client{Transport: transport(), CheckRedirect: checkRedirect}).Do(request)
+	if err != nil && response != nil { // a redirect that is not followed
 		return nil, withoutAddress(err)
+	} else if err != nil {
+		return nil, unanswered(fmt.Errorf("no answer came: %w", withoutAddress(err)))
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(decoded(response), int64(keep)+1))
@@ -42,7 +74,7 @@ func (r Request) Send(ctx context.Context, keep int) (any, error) {
 	case response.StatusCode >= http.StatusMultipleChoices:
 		return nil, outputError{"the server answered " + response.Status, string(body)}
 	case err != nil:
-		return nil, fmt.Errorf("the answer broke off: %w", err)
+		return nil, unanswered(fmt.Errorf("the answer broke off: %w", err))
 	default:
 		return string(body), nil
 	}
@@ -112,15 +144,19 @@ func setHeaders(header http.Header, values map[string]any) error {
 	return nil
 }
 
-// stayOnHost follows a redirect only to the declared scheme, host and port, or
-// from that host's http to its https.
-func stayOnHost(next *http.Request, via []*http.Request) error {
+// checkRedirect follows a redirect only to the declared scheme, host and port,
+// or from that host's http to its https. Only a 303, which says that the work
+// is done and where its result is, may turn the request into a GET.
+func checkRedirect(next *http.Request, via []*http.Request) error {
 	const maxRedirects = 5
-	from, to := via[0].URL, next.URL
+	from, to, method := via[0].URL, next.URL, via[len(via)-1].Method
 	upgrade := to.Scheme == "https" && from.Port() == "" && to.Port() == ""
 	switch {
 	case !strings.EqualFold(from.Host, to.Host) || (from.Scheme != to.Scheme && !upgrade):
 		return fmt.Errorf("the server redirects to %s://%s, which is not the declared host", to.Scheme, to.Host)
+	case next.Method != method && next.Response.StatusCode != http.StatusSeeOther:
+		return fmt.Errorf("the server answered the %s with %s, a redirect to %s://%s%s that would turn it into a GET; if the address has moved, correct the tool's url",
+			method, next.Response.Status, to.Scheme, to.Host, to.EscapedPath())
 	case len(via) > maxRedirects:
 		return errors.New("the server redirects too often")
 	default:

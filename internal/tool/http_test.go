@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -142,5 +143,37 @@ func TestAResumedCallKeepsItsKeyAndAnotherHasItsOwn(t *testing.T) {
 	equal(t, failed, "tool: tool it: the server answered 502 Bad Gateway: "+outcome(resumed))
 	if r.call(args{}) == outcome(resumed) {
 		t.Error("a call on another thread has the same key")
+	}
+}
+
+func TestARequestIsNotSentAgainWhenItsConnectionDrops(t *testing.T) {
+	for method, warning := range map[string]string{"POST": "may have taken effect", "DELETE": "may have taken effect", "GET": "no answer came"} {
+		var calls atomic.Int32
+		base := serve(t, func(http.ResponseWriter, *http.Request) {
+			if calls.Add(1) == 2 { // on a connection that the first could have left open
+				panic(http.ErrAbortHandler)
+			}
+		})
+		r := newRig(t, "http: {method: "+method+", url: "+base+"}", nil)
+		equal(t, r.call(args{}), "")
+		contains(t, r.call(args{}), warning)
+		equal(t, fmt.Sprint(method, calls.Load()), method+"2")
+	}
+}
+
+func TestOnlyA303TurnsARequestIntoAGet(t *testing.T) {
+	base := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if status, err := strconv.Atoi(r.URL.Path[1:]); err == nil {
+			http.Redirect(w, r, "/moved", status)
+		} else {
+			echoRequest(w, r)
+		}
+	})
+	for _, method := range []string{"POST", "PUT"} {
+		r := newRig(t, `parameters: {status: int}, http: {method: `+method+`, url: "`+base+`/${args.status}", json: 1}`, nil)
+		contains(t, r.call(args{"status": 301}), "tool: ", "301 Moved Permanently", base+"/moved")
+		contains(t, r.call(args{"status": 302}), "tool: ", "302 Found")
+		equal(t, r.call(args{"status": 303}), "GET /moved")
+		equal(t, r.call(args{"status": 307}), method+" /moved1")
 	}
 }

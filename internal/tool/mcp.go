@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/graphrun/graphrun/engine/value"
@@ -54,12 +55,21 @@ func (s *Server) Call(ctx context.Context, keep int, name string, args map[strin
 	result, err := c.session.CallTool(ctx, &mcp.CallToolParams{Meta: mcp.Meta{keyMeta: key}, Name: name, Arguments: args})
 	if err != nil {
 		c.abandoned.Store(c.abandoned.Load() || ctx.Err() != nil)
-		return nil, c.explain("the MCP server did not run the tool", err)
+		if isRefusal(err) {
+			return nil, c.explain("the MCP server did not run the tool", err)
+		}
+		return nil, uncertainError{c.explain("the MCP server gave no result", err)}
 	}
 	if result.IsError {
 		return nil, outputError{"the MCP server reports an error", resultText(result)}
 	}
 	return resultText(result), nil
+}
+
+// isRefusal reports whether the server turned a call down before it began.
+func isRefusal(err error) bool {
+	answer, ok := errors.AsType[*jsonrpc.Error](err)
+	return ok && (answer.Code == jsonrpc.CodeInvalidParams || answer.Code == jsonrpc.CodeMethodNotFound)
 }
 
 func resultText(result *mcp.CallToolResult) string {

@@ -82,7 +82,7 @@ func TestAnMCPProgramServesManyCallsAndEndsWithTheFlow(t *testing.T) {
 func TestAnMCPProgramThatDiesIsStartedAgain(t *testing.T) {
 	r := newMCPRig(t, "mcp: {command: [SELF, mcp]}")
 	first := r.call(args{"do": "pid"})
-	contains(t, r.call(args{"do": "crash"}), "the MCP server did not run the tool")
+	contains(t, r.call(args{"do": "crash"}), "the MCP server gave no result", "may have taken effect")
 	if second := r.start(t.Context(), args{"do": "pid"}, engine.Options{}); second.Failure != nil || outcome(second) == first {
 		t.Errorf("after the crash of %s: %s", first, outcome(second))
 	}

@@ -5,42 +5,58 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-// minSecret is the length below which a value is too common to be told from
-// other text: hiding every "1" would only garble results.
-const minSecret = 4
+const redacted = "[redacted]"
 
 // Secrets are values that must not come back from a tool.
 type Secrets struct {
 	replacer *strings.Replacer
+	words    *regexp.Regexp // hidden only where they stand whole; may be nil
 	longest  int
 }
 
-// NewSecrets knows each value in the forms in which a server may echo it.
-func NewSecrets(values ...string) *Secrets {
-	var forms []string
-	for _, v := range values {
-		if v = strings.TrimSpace(v); len(v) >= minSecret {
-			forms = append(forms, encodings(v)...)
+// NewSecrets knows each secret in the forms in which a server may echo it. A weak
+// one also occurs in ordinary text, so it counts only among the tool's own variables.
+func NewSecrets(all, own []Variable) *Secrets {
+	var forms, words []string
+	for _, v := range all {
+		if v.IsSecret() {
+			forms = append(forms, encodings(strings.TrimSpace(v.Value))...)
 		}
 	}
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) }) // one may begin with another
 	s := &Secrets{}
+	for _, v := range own {
+		if word := strings.TrimSpace(v.Value); v.IsWeakSecret() {
+			forms = append(forms, slices.DeleteFunc(encodings(word), func(form string) bool { return form == word })...)
+			words, s.longest = append(words, regexp.QuoteMeta(word)), max(s.longest, len(word))
+		}
+	}
+	if words != nil {
+		// An escape such as \n or %3D also begins a word.
+		s.words = regexp.MustCompile(`(\b|\\[nrt]|%[[:xdigit:]]{2})(?:` + strings.Join(words, "|") + `)\b`)
+	}
+	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) }) // one may begin with another
 	var pairs []string
 	for _, form := range forms {
-		pairs, s.longest = append(pairs, form, "[redacted]"), max(s.longest, len(form))
+		pairs, s.longest = append(pairs, form, redacted), max(s.longest, len(form))
 	}
 	s.replacer = strings.NewReplacer(pairs...)
 	return s
 }
 
 // Hide returns text without the secrets.
-func (s *Secrets) Hide(text string) string { return s.replacer.Replace(text) }
+func (s *Secrets) Hide(text string) string {
+	if text = s.replacer.Replace(text); s.words != nil {
+		text = s.words.ReplaceAllString(text, "${1}"+redacted)
+	}
+	return text
+}
 
 // hideIn hides the secrets in the texts of a JSON value, and keeps its shape.
 func (s *Secrets) hideIn(v any) any {

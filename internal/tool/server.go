@@ -20,7 +20,7 @@ const farewell = time.Second
 type ServerConfig struct {
 	URL     string
 	Headers map[string]any
-	Program func() Program
+	Program Program
 }
 
 // A Server is an MCP server. It is reached on first use, and again if it has
@@ -89,13 +89,13 @@ func (c *connection) open(ctx context.Context, transport mcp.Transport) (err err
 
 func (s *Server) transport(c *connection) (mcp.Transport, error) {
 	if s.config.URL == "" {
-		return c.start(s.config.Program())
+		return c.start(s.config.Program)
 	}
 	header := http.Header{}
 	if err := setHeaders(header, s.config.Headers); err != nil {
 		return nil, err
 	}
-	client := &http.Client{Transport: withHeader(header), CheckRedirect: stayOnHost}
+	client := &http.Client{Transport: withHeader(header), CheckRedirect: checkRedirect}
 	return &mcp.StreamableClientTransport{Endpoint: s.config.URL, HTTPClient: client, DisableStandaloneSSE: true}, nil
 }
 
@@ -189,5 +189,5 @@ func (h withHeader) RoundTrip(request *http.Request) (*http.Response, error) {
 	for name, values := range h {
 		request.Header[name] = values
 	}
-	return http.DefaultTransport.RoundTrip(request)
+	return transport().RoundTrip(request)
 }

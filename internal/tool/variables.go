@@ -1,0 +1,66 @@
+package tool
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// A Variable is one of the environment that a flow reads.
+type Variable struct {
+	Name, Value string
+	Key         string // under which the flow reads it, such as Authorization
+}
+
+// minSecret is the length below which a value cannot be told from other text.
+const minSecret = 4
+
+// Flows read settings from the environment as well as secrets, and hiding a
+// setting would rewrite data. These patterns tell the two apart.
+var (
+	keyName      = lazyPattern(`(?i)key|token|secret|pass|pwd|cred|auth|cookie|session|signature|webhook|dsn|(\b|_)(pin|pat)(\b|_)`)
+	passwordName = lazyPattern(`(?i)pass|pwd|secret|(\b|_)pin(\b|_)`)
+	// One word or number, too short to have been issued as a key.
+	plainValue = lazyPattern(`^([A-Za-z][a-z]{0,10}|[A-Z]{1,11}|[0-9]{1,11})$`)
+	// A word, or a number with a short prefix or unit, as in v2 and 30s.
+	plainPart       = lazyPattern(`^((\p{Lu}?\p{Ll}{2,19}){1,3}|\pL{1,6}|\p{Lu}{1,15}|\p{Lo}+|\pL{0,3}[0-9]{1,7}\pL{0,3})$`)
+	addressWithKeys = lazyPattern(`://[^/]*@|://.*\?.*=|(?i:password|pwd)=`)
+	uuid            = lazyPattern(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+)
+
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+func (v Variable) isNamed(like func() *regexp.Regexp) bool {
+	return like().MatchString(v.Name + " " + v.Key)
+}
+
+// IsSecret reports whether the value is to be hidden wherever it stands: it is
+// named like a secret and is no plain word or number, or else it looks like one.
+func (v Variable) IsSecret() bool {
+	text := strings.TrimSpace(v.Value)
+	switch {
+	case len(text) < minSecret || plainValue().MatchString(text):
+		return false
+	case v.isNamed(keyName) || addressWithKeys().MatchString(text) || uuid().MatchString(text):
+		return true
+	case !strings.ContainsFunc(text, unicode.IsLetter):
+		return false // a number, date or IP address
+	}
+	const longestWord = 20
+	parts := strings.FieldsFunc(text, func(r rune) bool { return !isWordCharacter(r) })
+	return slices.ContainsFunc(parts, func(part string) bool { return !plainPart().MatchString(part) || len([]rune(part)) > longestWord })
+}
+
+// IsWeakSecret reports a password, or a long key, that is a plain word or number.
+// A short key of that kind is a placeholder, as local servers take.
+func (v Variable) IsWeakSecret() bool {
+	const shortestKey = 8
+	text := strings.TrimSpace(v.Value)
+	return len(text) >= minSecret && plainValue().MatchString(text) && (v.isNamed(passwordName) || len(text) >= shortestKey && v.isNamed(keyName))
+}
+
+func isWordCharacter(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
