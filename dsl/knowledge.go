@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/graphrun/graphrun/engine/value"
@@ -44,7 +45,10 @@ func (c *compiler) declareKnowledge(n *syntax.Node) {
 func (s *section) openKnowledge(name string) knowledgeEntry {
 	c := s.c
 	config := knowledge.Config{Name: name, Dir: filepath.Dir(c.source.Path), IndexDir: c.IndexDir, Notify: c.Notify}
-	config.Files = s.filePatterns(config.Dir)
+	config.Files, config.Owner = s.filePatterns(config.Dir), c.graph.Name+"/"+name
+	if files := s.value("files"); files != nil && strings.Contains(value.JSON(files.Value()), "${") {
+		config.Owner += fmt.Sprintf("%q", config.Files) // several of its indexes may be in use at once
+	}
 	if chunk := s.group("chunk"); chunk != nil {
 		config.ChunkSize, config.ChunkOverlap = chunk.chunking()
 	}

@@ -99,10 +99,10 @@ func TestKeepLastLeavesNoResultWithoutItsCall(t *testing.T) {
 	two := object{"role": "assistant", "content": "two", "tool_calls": []any{object{"id": "x", "name": "f"}, object{"id": "y", "name": "f"}}}
 	resultOf := func(id string) object { return object{"role": "tool", "content": id, "tool_call_id": id} }
 	for want, steps := range map[string][2][]any{
-		"call result": {{"a", call}, {result}},
-		"two x y":     {{"a", two}, {resultOf("x"), resultOf("y")}},
-		"b":           {{call, result}, {"b"}},
-		"c":           {{call, "b", "c"}, {result}},
+		"a call result": {{"a", call}, {result}},
+		"a two x y":     {{"a", two}, {resultOf("x"), resultOf("y")}},
+		"b":             {{call, result}, {"b"}},
+		"c":             {{call, "b", "c"}, {result}},
 	} {
 		g := flow("START>a a>b", node("a", writes("messages", steps[0])), node("b", writes("messages", steps[1])))
 		g.Fields[2].KeepLast = 2

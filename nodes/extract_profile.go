@@ -13,8 +13,6 @@ import (
 	"github.com/graphrun/graphrun/internal/memory"
 )
 
-const kindProfile = "profile"
-
 // A profile is typed fields for a model to fill. It may leave any of them null.
 type profile []value.Field
 
@@ -65,7 +63,7 @@ func (p profile) changes(answer map[string]any, stored []value.Memory) []memory.
 		if i := slices.IndexFunc(stored, func(m value.Memory) bool { return m.Key == f.Name }); i >= 0 {
 			v = overlay(f.Type, stored[i].Value, v)
 		}
-		changes = append(changes, memory.Change{Key: f.Name, Kind: kindProfile, Text: f.Name + ": " + plainly(v), Value: v})
+		changes = append(changes, memory.ProfileChange(f.Name, v))
 	}
 	return changes
 }
@@ -97,17 +95,4 @@ func isBlank(v any) bool {
 		return isBlank(slices.Collect(maps.Values(v)))
 	}
 	return v == nil
-}
-
-// plainly writes a list without JSON's brackets and quotes.
-func plainly(v any) string {
-	list, isList := v.([]any)
-	if !isList {
-		return value.Text(v)
-	}
-	parts := make([]string, len(list))
-	for i, element := range list {
-		parts[i] = value.Text(element)
-	}
-	return strings.Join(parts, ", ")
 }

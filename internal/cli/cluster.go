@@ -68,11 +68,11 @@ func (a *app) workerCommand() *cobra.Command {
 	}
 	concurrency := cmd.Flags().Int("concurrency", 200, "the most runs of each flow at a time")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		switch {
-		case a.cluster.Address == "":
+		if a.cluster.Address == "" {
 			return usageError(cmd, errors.New("--temporal is missing"))
-		case *concurrency < 1:
-			return errors.New("--concurrency must be at least 1")
+		}
+		if err := checkConcurrency(*concurrency); err != nil {
+			return err
 		}
 		return a.work(cmd.Context(), paths, *concurrency)
 	}

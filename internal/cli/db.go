@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -64,11 +65,33 @@ func (a *app) dbCompactCommand() *cobra.Command {
 	return cmd
 }
 
+// allUsersFlag returns whose data a copy is to hold: one user's, or for "" everybody's.
+// A user who merely stands in the environment must neither narrow a backup nor be sent it whole.
+func (a *app) allUsersFlag(cmd *cobra.Command) func() (string, error) {
+	all := cmd.Flags().Bool("all-users", false, "take every user's data, although GRAPHRUN_USER names one")
+	return func() (string, error) {
+		switch given := cmd.Flags().Changed("user"); {
+		case given && *all:
+			return "", usageError(cmd, errors.New("--user and --all-users do not go together"))
+		case *all:
+			return "", nil
+		case !given && a.user != "":
+			return "", fmt.Errorf("GRAPHRUN_USER is set: pass --all-users for everybody's data, or use db export --user %s for that user's", shellWord(a.user))
+		}
+		return a.user, nil
+	}
+}
+
 func (a *app) dbBackupCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "backup FILE", Short: "Copy the database as of one moment, while runs go on", Args: argsAsInUse}
-	asJSON := jsonFlag(cmd)
+	asJSON, whose := jsonFlag(cmd), a.allUsersFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if args[0] == "-" {
+		switch user, err := whose(); {
+		case err != nil:
+			return err
+		case user != "":
+			return errors.New("a backup holds the data of every user; db export --user writes one user's")
+		case args[0] == "-":
 			return errors.New("a backup needs a file; db export writes to standard output")
 		}
 		db, err := a.databaseFile(cmd)
@@ -87,19 +110,19 @@ func (a *app) dbBackupCommand() *cobra.Command {
 func (a *app) dbExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export",
-		Short: "Print everything as JSON lines, for db import",
-		Long:  "Print everything as JSON lines. From a damaged database it saves what is whole, names the rest and exits 1.",
-		Args:  argsAsInUse,
+		Short: "Print everything, or one user's data, as JSON lines for db import",
+		Long: "Print everything as JSON lines, or with --user that user's threads, memory and cached answers.\n" +
+			"From a damaged database it saves what is whole, names the rest and exits 1.",
+		Args: argsAsInUse,
 	}
 	jsonFlag(cmd) // as on every command that prints data, though there is no other form
+	whose := a.allUsersFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := a.requireDatabase(); err != nil {
+		user, err := whose()
+		if err = cmp.Or(err, a.requireDatabase()); err != nil {
 			return err
 		}
-		if cmd.Flags().Changed("user") {
-			a.notify("--user does not narrow an export: it holds the data of every user")
-		}
-		exported, err := dump.Export(cmd.Context(), a.openStore(), a.stdout)
+		exported, err := dump.Export(cmd.Context(), a.openStore(), a.stdout, user)
 		if err != nil {
 			return err
 		}
@@ -123,6 +146,9 @@ func (a *app) dbImportCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "import FILE", Short: "Add what db export printed; - is standard input", Args: argsAsInUse}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("user") {
+			return errors.New("db import adds the whole dump, and takes no --user; db export --user writes one user's")
+		}
 		source, err := a.openSource(args[0])
 		if err != nil {
 			return err

@@ -15,7 +15,7 @@ import (
 	"github.com/graphrun/graphrun/internal/textfile"
 )
 
-// maxInput bounds a message, a value read from a file, and a line of a batch.
+// maxInput bounds a message, and a value read from a file.
 const maxInput = 64 << 20
 
 // editFlags are the flags that change the state from outside.

@@ -51,6 +51,9 @@ func (a *app) run(cmd *cobra.Command, path string, f *runFlags) error {
 			return usageError(cmd, fmt.Errorf("--%s is for a single run, and does not go with --batch", single))
 		}
 	}
+	if f.restart && !cmd.Flags().Changed("batch") {
+		return usageError(cmd, errors.New("--restart needs --batch"))
+	}
 	if f.input == "-" && (f.message == "-" || f.batch == "-") {
 		return errors.New("only one flag can read standard input")
 	}
@@ -71,10 +74,10 @@ func (a *app) run(cmd *cobra.Command, path string, f *runFlags) error {
 			return err
 		}
 	}
-	runner := a.runner(flow)
 	if cmd.Flags().Changed("batch") {
-		return a.runBatch(cmd.Context(), runner, input, f)
+		return a.runBatch(cmd.Context(), flow, input, f)
 	}
+	runner := a.runner(flow)
 	return a.takeTurn(path, &f.turnFlags, func(options engine.Options) (*engine.Result, error) {
 		result, err := runner.Start(cmd.Context(), input, options)
 		return result, withSetHint(err, flow.Graph)

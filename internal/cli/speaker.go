@@ -11,6 +11,7 @@ import (
 // being printed, those of parallel nodes wait their turn.
 type speaker struct {
 	out     *stream
+	whole   bool         // print a message only once it has ended
 	queue   []*utterance // the first is being printed
 	spoken  bool         // a message has been printed before
 	midLine bool
@@ -64,7 +65,7 @@ func (s *speaker) breakOff(task string) {
 func (s *speaker) print() {
 	for len(s.queue) > 0 {
 		u := s.queue[0]
-		if text := u.unprinted.String(); text != "" {
+		if text := u.unprinted.String(); text != "" && (u.ended || !s.whole) {
 			if !u.begun && s.spoken {
 				text = "\n" + text
 			}
@@ -80,4 +81,15 @@ func (s *speaker) print() {
 		}
 		s.queue, s.midLine = s.queue[1:], false
 	}
+}
+
+// recovers reports whether a run can go on after a model's stream has broken off.
+func recovers(g *engine.Graph, seen map[*engine.Graph]bool) bool {
+	if seen[g] {
+		return false
+	}
+	seen[g] = true
+	return slices.ContainsFunc(g.Nodes, func(n engine.Node) bool {
+		return n.Attempts > 1 || n.OnError != "" || slices.ContainsFunc(n.Subflows, func(sub *engine.Graph) bool { return recovers(sub, seen) })
+	})
 }

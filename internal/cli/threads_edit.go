@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/memory"
 	"github.com/graphrun/graphrun/internal/report"
 )
 
@@ -79,7 +80,7 @@ func (a *app) threadsDeleteCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		err := a.checkOwner(cmd, args[0])
 		if err == nil {
-			err = a.threads().Delete(cmd.Context(), args[0])
+			err = a.deleteThread(cmd.Context(), args[0])
 		}
 		if err == nil {
 			a.printOutcome(*asJSON, pruned{Threads: 1}, "deleted thread %s", args[0])
@@ -87,6 +88,15 @@ func (a *app) threadsDeleteCommand() *cobra.Command {
 		return err
 	}
 	return cmd
+}
+
+// deleteThread removes a thread, and any memory that it had to itself.
+func (a *app) deleteThread(ctx context.Context, id string) error {
+	thread, _ := a.threads().Get(ctx, id) // a damaged one can still be deleted
+	if err := a.threads().Delete(ctx, id); err != nil {
+		return err
+	}
+	return memory.ForgetOwnUser(ctx, a.openStore(), thread.User)
 }
 
 // checkOwner refuses a thread that is not that of the user whom the command line names.

@@ -70,7 +70,7 @@ func (a *app) pruneThreads(ctx context.Context, idleSince time.Time, keep int) (
 		case thread.Status == engine.Waiting || thread.Status == engine.Paused:
 			spared++
 		default:
-			err = deleteIfIdle(ctx, threads, thread, &removed)
+			err = a.deleteIfIdle(ctx, thread, &removed)
 		}
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			damage = err
@@ -83,12 +83,12 @@ func (a *app) pruneThreads(ctx context.Context, idleSince time.Time, keep int) (
 }
 
 // deleteIfIdle looks again, as a long prune gives a thread time to come back into use.
-func deleteIfIdle(ctx context.Context, threads engine.Threads, listed engine.Thread, removed *pruned) error {
-	now, err := threads.Get(ctx, listed.ID)
+func (a *app) deleteIfIdle(ctx context.Context, listed engine.Thread, removed *pruned) error {
+	now, err := a.threads().Get(ctx, listed.ID)
 	if err != nil || now.Status == engine.Running || !now.UpdatedAt.Equal(listed.UpdatedAt) {
 		return err
 	}
-	if err = threads.Delete(ctx, listed.ID); err == nil {
+	if err = a.deleteThread(ctx, listed.ID); err == nil {
 		removed.Threads++
 	}
 	return err

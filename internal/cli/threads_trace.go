@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,6 +31,10 @@ func (a *app) threadsTraceCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		failed, err := a.threads().FailedSteps(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
 		steps := []report.Step{}
 		for _, c := range slices.Backward(history) {
 			if *asJSON {
@@ -37,16 +42,28 @@ func (a *app) threadsTraceCommand() *cobra.Command {
 			} else {
 				a.printStep(c, exchanges[c.ID])
 			}
+			for _, f := range failed[c.ID] {
+				if *asJSON {
+					steps = append(steps, report.OfFailedStep(&f))
+				} else {
+					a.printStep(&f.Checkpoint, f.Exchanges)
+					a.printIndented(1, "error: "+f.Failure.Error())
+				}
+			}
 		}
 		if *asJSON {
 			a.stdout.printJSON(steps)
 			return nil
 		}
 		now, err := a.threads().Show(cmd.Context(), args[0], "")
-		if err == nil {
-			a.printOpenStep(now)
+		if err != nil {
+			return err
 		}
-		return err
+		if len(failed[now.Checkpoint]) > 0 {
+			now.Failure = nil // its step has shown it
+		}
+		a.printOpenStep(now)
+		return nil
 	}
 	return cmd
 }
@@ -69,11 +86,16 @@ func (a *app) printStep(c *engine.Checkpoint, exchanges []engine.Exchange) {
 	if c.Source == engine.FromStep {
 		title = fmt.Sprintf("step %d", c.Step)
 	}
-	a.stdout.printf("%s  %s\n", a.stdout.paint(bold, title), a.stdout.paint(dim, c.ID+"  "+localTime(c.CreatedAt)))
+	a.stdout.printf("%s  %s\n", a.stdout.paint(bold, title), a.stdout.paint(dim, cmp.Or(c.ID, "failed")+"  "+localTime(c.CreatedAt)))
 	for _, node := range c.Nodes {
 		a.printIndented(1, node.Name+"  "+describeNodeRun(node))
-		for _, failure := range node.Caught {
+		for _, failure := range node.CaughtInside {
 			a.printIndented(2, "caught: "+failure.Error())
+		}
+		for _, failure := range node.Caught {
+			if c.ID != "" { // a failed step ends with its error
+				a.printIndented(2, "caught: "+failure.Error())
+			}
 		}
 		a.printChanges(2, node.Changes)
 	}

@@ -20,6 +20,7 @@ type turnFlags struct {
 	target       engine.Target
 	options      engine.Options
 	json, events bool
+	recovers     bool // the flow has retry or on_error
 }
 
 func (f *turnFlags) declare(cmd *cobra.Command) {
@@ -66,13 +67,16 @@ func (a *app) prepareFlow(cmd *cobra.Command, path string, varArgs []string, f *
 	if err := a.ready(flow); err != nil {
 		return nil, err
 	}
+	f.recovers = recovers(flow.Graph, map[*engine.Graph]bool{})
 	return flow, a.joinCluster(cmd.Context())
 }
 
+// outliveReader keeps a reader that stops early, as head does, from killing a run that has been paid for.
+func outliveReader() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
+
 // takeTurn shows one call of a runner in the form that the flags ask for.
 func (a *app) takeTurn(path string, f *turnFlags, call func(engine.Options) (*engine.Result, error)) error {
-	// A reader that stops early, as head does, must not kill a run that has been paid for.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	outliveReader()
 	result, err := a.watch(f, call)
 	if err != nil {
 		return err

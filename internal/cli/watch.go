@@ -24,7 +24,8 @@ type watcher struct {
 func (a *app) watch(f *turnFlags, call func(engine.Options) (*engine.Result, error)) (*engine.Result, error) {
 	w := &watcher{app: a, events: f.events}
 	if !f.json && !f.events {
-		w.speaker = &speaker{out: a.stdout}
+		// A program that reads the output could not tell a fragment from the answer after it.
+		w.speaker = &speaker{out: a.stdout, whole: f.recovers && !a.stdout.terminal}
 	}
 	defer w.stopBusy()
 	options := f.options

@@ -27,7 +27,7 @@ func TestAnUnusableDatabaseIsRefusedByEveryCommand(t *testing.T) {
 	s.must(err)
 	s.must(errors.Join(db.Update(func(tx *bbolt.Tx) error {
 		format := tx.Bucket([]byte("graphrun"))
-		return errors.Join(format.Delete([]byte("1")), format.Put([]byte("99"), nil))
+		return errors.Join(format.Delete([]byte("2")), format.Put([]byte("99"), nil))
 	}), db.Close()))
 
 	for cause, data := range map[string][]byte{

@@ -50,7 +50,7 @@ func filled(t *testing.T, s store.Store) store.Store {
 
 func export(t *testing.T, s store.Store) string {
 	var out strings.Builder
-	report, err := dump.Export(t.Context(), s, &out)
+	report, err := dump.Export(t.Context(), s, &out, "")
 	must(t, err)
 	storetest.Equal(t, nil, report.LeftOut)
 	return out.String()
@@ -90,7 +90,7 @@ func TestBadInputImportsNothing(t *testing.T) {
 	for want, input := range map[string]string{
 		"it is empty":                        "",
 		"line 1: expected":                   "name: flow\n",
-		"line 1: a newer graphrun":           swap(`dump":1`, `dump":2`),
+		"line 1: a newer graphrun":           swap(`dump":2`, `dump":3`),
 		"cut off after line 9":               strings.Join(lines[:9], ""),
 		"line 10: it is cut off":             text[:len(text)-5],
 		"line 4: thread \"b\" has only 1":    swap(lines[2], ""),
@@ -147,7 +147,7 @@ func TestExportSavesWhatIsWhole(t *testing.T) {
 	must(t, os.WriteFile(path, bytes.ReplaceAll(data, []byte("likes tea"), []byte("hates tea")), 0o600))
 
 	var out bytes.Buffer
-	report, err := dump.Export(t.Context(), openBolt(t, path), &out)
+	report, err := dump.Export(t.Context(), openBolt(t, path), &out, "")
 	must(t, err)
 	if len(report.LeftOut) != 2 || report.LeftOut[0].Thread != "b" || len(report.LeftOut[1].Namespace) != 2 {
 		t.Fatalf("left out %v", report.LeftOut)
@@ -161,7 +161,7 @@ func TestExportRefusesAForeignFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "notes")
 	must(t, os.WriteFile(path, []byte("notes"), 0o600))
 	var out strings.Builder
-	_, err := dump.Export(t.Context(), openBolt(t, path), &out)
+	_, err := dump.Export(t.Context(), openBolt(t, path), &out, "")
 	storetest.Is(t, store.ErrUnusable, err)
 	storetest.Equal(t, "", out.String())
 }

@@ -10,14 +10,15 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/memory"
 )
 
-// Export writes all of s to w. Each thread and each namespace is as of one
-// moment, so runs may go on. What is damaged is left out and reported; only if
-// nothing at all can be read is that an error.
-func Export(ctx context.Context, s store.Store, w io.Writer) (Report, error) {
+// Export writes what user owns in s to w, or for "" all of it. Each thread and
+// each namespace is as of one moment, so runs may go on. What is damaged is left
+// out and reported; only if nothing at all can be read is that an error.
+func Export(ctx context.Context, s store.Store, w io.Writer, user string) (Report, error) {
 	buffer := bufio.NewWriterSize(w, 64<<10)
-	e := &exporter{store: s, out: json.NewEncoder(buffer)}
+	e := &exporter{store: s, user: user, out: json.NewEncoder(buffer)}
 	if err := e.out.Encode(line{Version: version}); err != nil {
 		return e.Report, err
 	}
@@ -39,8 +40,11 @@ func Export(ctx context.Context, s store.Store, w io.Writer) (Report, error) {
 type exporter struct {
 	Report
 	store store.Store
+	user  string
 	out   *json.Encoder
 }
+
+func (e *exporter) wants(owner string) bool { return e.user == "" || owner == e.user }
 
 // leaveOut notes damage, and returns any other error.
 func (e *exporter) leaveOut(fault Fault) error {
@@ -52,7 +56,7 @@ func (e *exporter) leaveOut(fault Fault) error {
 }
 
 func (e *exporter) threads(ctx context.Context) error {
-	for thread, err := range e.store.List(ctx, store.Filter{}) {
+	for thread, err := range e.store.List(ctx, store.Filter{User: e.user}) {
 		if err == nil {
 			err = e.thread(ctx, thread.ID)
 		}
@@ -65,7 +69,7 @@ func (e *exporter) threads(ctx context.Context) error {
 
 func (e *exporter) thread(ctx context.Context, id string) error {
 	c, err := Load(ctx, e.store, id)
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, store.ErrNotFound) || err == nil && !e.wants(c.Thread.User) {
 		return nil // deleted since it was listed
 	} else if err != nil {
 		return err
@@ -127,11 +131,17 @@ func (e *exporter) items(ctx context.Context) error {
 
 func (e *exporter) namespace(ctx context.Context, ns store.Namespace) error {
 	var lines []*itemLine
+	wanted := false
 	err := e.store.ReadItems(ctx, func(items store.Items) error {
 		tables, err := items.Tables(ns)
 		for _, table := range tables {
 			for item, err := range items.Scan(ns, store.Range{Table: table}) {
 				if err == nil {
+					// A shared namespace's counters are nobody's, and keep its keys from being used twice.
+					if !e.wants(item.Owner) && (item.Owner != "" || !memory.IsCounter(table)) {
+						continue
+					}
+					wanted = wanted || e.wants(item.Owner)
 					item, err = items.Get(ns, table, item.Key) // for its vector
 				}
 				if err == nil {
@@ -143,7 +153,7 @@ func (e *exporter) namespace(ctx context.Context, ns store.Namespace) error {
 		}
 		return err
 	})
-	if err != nil {
+	if err != nil || !wanted {
 		return err
 	}
 	for _, item := range lines {
@@ -157,7 +167,7 @@ func (e *exporter) namespace(ctx context.Context, ns store.Namespace) error {
 
 func (e *exporter) cache(ctx context.Context) error {
 	for entry, err := range e.store.ListCached(ctx) {
-		if err == nil {
+		if err == nil && e.wants(entry.Owner) {
 			err = e.out.Encode(line{Cache: &cacheLine{Key: text(entry.Key), Owner: text(entry.Owner), Body: entry.Body, ExpiresAt: entry.ExpiresAt}})
 			e.Entries++
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"slices"
 	"strings"
 
@@ -23,15 +24,9 @@ var ErrDiffers = errors.New("already exists with other contents")
 // writes nothing if that fails. What s already holds unchanged is passed over,
 // so an import that was interrupted can be repeated.
 func Import(ctx context.Context, s store.Store, r io.Reader) (Report, error) {
-	input, start, err := rewindable(r)
-	if err != nil {
-		return Report{}, err
-	}
 	check := &checker{ctx: ctx, store: s, present: map[string]bool{}}
-	if err := parse(input, check); err != nil {
-		return Report{}, err
-	}
-	if _, err := input.Seek(start, io.SeekStart); err != nil {
+	input, err := parseAndRewind(r, check)
+	if err != nil {
 		return Report{}, err
 	}
 	load := &loader{store: s, present: check.present}
@@ -46,15 +41,26 @@ func Import(ctx context.Context, s store.Store, r io.Reader) (Report, error) {
 	return check.Report, nil
 }
 
-// rewindable keeps input that cannot be read twice, such as a pipe, in memory.
-func rewindable(r io.Reader) (_ io.ReadSeeker, start int64, _ error) {
-	if seeker, ok := r.(io.ReadSeeker); ok {
+// parseAndRewind keeps input that cannot be read twice, such as a pipe, in memory.
+func parseAndRewind(r io.Reader, to sink) (again io.Reader, err error) {
+	if seeker, ok := r.(io.Seeker); ok {
 		if start, err := seeker.Seek(0, io.SeekCurrent); err == nil {
-			return seeker, start, nil
+			if err = parse(r, to); err == nil {
+				_, err = seeker.Seek(start, io.SeekStart)
+			}
+			return r, err
 		}
 	}
-	data, err := io.ReadAll(r)
-	return bytes.NewReader(data), 0, err
+	kept := &pieces{}
+	return &kept.Buffers, parse(io.TeeReader(r, kept), to)
+}
+
+// pieces keeps what is written to it. Unlike one buffer it never copies to grow.
+type pieces struct{ net.Buffers }
+
+func (p *pieces) Write(data []byte) (int, error) {
+	p.Buffers = append(p.Buffers, bytes.Clone(data))
+	return len(data), nil
 }
 
 // A checker compares a dump with the store.

@@ -34,7 +34,7 @@ type parser struct {
 }
 
 func parse(r io.Reader, to sink) error {
-	p := &parser{in: bufio.NewReaderSize(r, 64<<10), threads: map[text]bool{}}
+	p := &parser{in: bufio.NewReaderSize(r, maxStart), threads: map[text]bool{}}
 	if err := p.header(); err != nil {
 		return err
 	}
@@ -66,11 +66,37 @@ func (p *parser) bad(cause error) error {
 	return fmt.Errorf("%w: line %d: %w", ErrMalformed, p.number, cause)
 }
 
+// Only a stored body or vector makes a line long, and all else comes before it.
+const (
+	maxStart = 64 << 10
+	maxLine  = 512 << 20
+)
+
+func (p *parser) readLine() ([]byte, error) {
+	var parts [][]byte
+	for {
+		part, err := p.in.ReadSlice('\n')
+		switch {
+		case err == nil, errors.Is(err, io.EOF):
+			return slices.Concat(append(parts, part)...), nil
+		case !errors.Is(err, bufio.ErrBufferFull):
+			return nil, err
+		case parts == nil && (p.number == 0 || !bytes.Contains(part, []byte(`"body"`)) && !bytes.Contains(part, []byte(`"vector"`))):
+			p.number++
+			return nil, p.bad(errors.New("it is too long for anything but a stored record, and is none; a backup is no dump, and is opened with --db"))
+		case len(parts) >= maxLine/maxStart:
+			p.number++
+			return nil, p.bad(fmt.Errorf("it is longer than the limit of %d MiB", maxLine>>20))
+		}
+		parts = append(parts, bytes.Clone(part))
+	}
+}
+
 // read returns the next line that is not blank, or nil at the end.
 func (p *parser) read() ([]byte, error) {
 	for {
-		data, err := p.in.ReadBytes('\n')
-		if err != nil && !errors.Is(err, io.EOF) {
+		data, err := p.readLine()
+		if err != nil {
 			return nil, err
 		}
 		if len(data) == 0 {

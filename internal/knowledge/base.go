@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -28,6 +29,7 @@ const (
 // A Config is one entry of a flow's knowledge section.
 type Config struct {
 	Name         string
+	Owner        string   // tells this entry from all others in a database, also once it is edited
 	Dir          string   // the flow file's folder
 	Files        []string // folders, files and globs, relative to Dir
 	ChunkSize    int      // 0 for the default size and overlap
@@ -45,6 +47,13 @@ func (c Config) withDefaults() Config {
 		c.Notify = func(string) {}
 	}
 	return c
+}
+
+func (c Config) absoluteDir() string {
+	if dir, err := filepath.Abs(c.Dir); err == nil {
+		return dir
+	}
+	return c.Dir
 }
 
 func (c Config) named(err error) error {

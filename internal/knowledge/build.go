@@ -79,7 +79,7 @@ func (b *build) keywords(ctx context.Context, old *snapshot) error {
 	b.report.Files, b.report.Chunks = len(entries), last.firstPlace+last.chunks
 	b.report.Problems = append(problemsOf(entries), b.files.problems...)
 	b.tell(b.files.problems)
-	return b.folder.replace(b.names.manifest, func(out io.Writer) error { return writeManifest(out, id, entries) })
+	return b.folder.replace(b.names.manifest, func(out io.Writer) error { return writeManifest(out, b.config, id, entries) })
 }
 
 // compare returns an entry for each present file, and whether its content is

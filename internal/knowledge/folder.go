@@ -65,13 +65,16 @@ func (d diskFolder) open(name string) (rowfile.Source, error) {
 	return diskFile{file, info.Size()}, nil
 }
 
+// draftOf is always the same, so that kills leave no heap of drafts.
+func draftOf(name string) string { return name + ".new" }
+
 func (d diskFolder) replace(name string, write func(io.Writer) error) error {
 	root, err := os.OpenRoot(string(d))
 	if err != nil {
 		return unwritable(err)
 	}
 	defer func() { _ = root.Close() }()
-	draft := name + ".new" // always the same, so that kills leave no heap of them
+	draft := draftOf(name)
 	file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return unwritable(err)

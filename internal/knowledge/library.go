@@ -14,6 +14,8 @@ type Library interface {
 	FindIndex(ctx context.Context, family, id string) (serial, size int64, manifest []byte, err error)
 	// PutIndex stores a file of keywords in blocks, and the index.Key of each chunk.
 	PutIndex(ctx context.Context, family, id string, manifest []byte, blocks, keys [][]byte) error
+	// DropIndexes removes the indexes, of any family, whose manifests abandoned picks.
+	DropIndexes(ctx context.Context, abandoned func(manifest []byte) bool) error
 	IndexBlock(ctx context.Context, serial int64, number int) ([]byte, error)
 
 	// Unembedded returns one place for each key that has no vector from model.

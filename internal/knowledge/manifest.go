@@ -17,6 +17,8 @@ type manifest struct {
 	*rowfile.Reader
 	id  string // of the index.Keywords
 	sum string // of the survey
+
+	owner, dir string // of the Config that built it; both may be empty
 }
 
 // An entry is one file of a manifest.
@@ -29,7 +31,7 @@ type entry struct {
 // recipe names the code that turns files into terms.
 func recipe() string { return fmt.Sprint(document.Version, terms.Version) }
 
-func writeManifest(out io.Writer, id string, entries []entry) error {
+func writeManifest(out io.Writer, c Config, id string, entries []entry) error {
 	var list, root wire.Writer
 	wire.WriteList(&list, entries, func(w *wire.Writer, e entry) {
 		w.Text(e.source)
@@ -42,6 +44,8 @@ func writeManifest(out io.Writer, id string, entries []entry) error {
 	root.Text(recipe())
 	root.Text(id)
 	root.Text(sumOf(len(entries), func(i int) (string, string) { return entries[i].source, entries[i].stamp }))
+	root.Text(c.Owner)
+	root.Text(c.absoluteDir())
 	rows := rowfile.NewWriter(out)
 	rows.Add(list)
 	return rows.Finish(root)
@@ -53,8 +57,12 @@ func openManifest(source rowfile.Source) (*manifest, error) {
 		return nil, err
 	}
 	m := &manifest{Reader: rows}
-	if root := wire.NewReader(rows.Root); root.Text() == recipe() {
-		m.id, m.sum = root.Text(), root.Text()
+	root := wire.NewReader(rows.Root)
+	if madeBy, id, sum := root.Text(), root.Text(), root.Text(); madeBy == recipe() {
+		m.id, m.sum = id, sum
+	}
+	if root.More() {
+		m.owner, m.dir = root.Text(), root.Text()
 	}
 	return m, nil
 }

@@ -79,6 +79,7 @@ func (b *Base) refresh(ctx context.Context, j job) (report Report, err error) {
 	rest := surveyRest * time.Since(start)
 	if j.thorough || !b.useFresh(files) {
 		report, err = b.rebuild(ctx, j)
+		b.removeAbandoned(ctx)
 	}
 	if errors.Is(err, errUnwritable) {
 		b.config.Notify(b.config.named(fmt.Errorf("%w; keeping it in memory", err)).Error())

@@ -28,13 +28,17 @@ func (s *Shared) refresh(ctx context.Context, j job) (report Report, err error) 
 		// Times differ from machine to machine, so only content can name an index.
 		id := s.idOf(len(files.files), func(i int) (string, string) { return files.files[i].Source, digestOf(files.files[i]) })
 		x, err := s.open(ctx, id, j)
-		if errors.Is(err, store.ErrNotFound) {
+		isNew := errors.Is(err, store.ErrNotFound)
+		if isNew {
 			x, report, err = s.build(ctx, id, files, j)
 		}
 		if err != nil {
 			return report, err
 		}
 		entries, err := x.manifest.entries()
+		if err == nil && (isNew || j.thorough) {
+			err = s.removeAbandoned(ctx, entries)
+		}
 		if err != nil {
 			return report, err
 		}

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/graphrun/graphrun/internal/knowledge/index"
@@ -16,17 +15,17 @@ import (
 type fileNames struct{ lock, manifest, keywords, vectors, journal string }
 
 func namesOf(c Config) fileNames {
-	dir, err := filepath.Abs(c.Dir)
-	if err != nil {
-		dir = c.Dir
-	}
-	stem := shortDigest(fmt.Sprintf("%q %q %d %d", dir, c.Files, c.ChunkSize, c.ChunkOverlap))
-	names := fileNames{lock: stem + ".lock", manifest: stem + ".files", keywords: stem + ".index"}
+	stem := shortDigest(fmt.Sprintf("%q %q %d %d", c.absoluteDir(), c.Files, c.ChunkSize, c.ChunkOverlap))
+	names := namesAt(stem)
 	if c.Embedder != nil {
 		stem += "-" + shortDigest(c.Embedder.Name())
 		names.vectors, names.journal = stem+".vectors", stem+".embedded"
 	}
 	return names
+}
+
+func namesAt(stem string) fileNames {
+	return fileNames{lock: stem + ".lock", manifest: stem + ".files", keywords: stem + ".index"}
 }
 
 func shortDigest(text string) string {

@@ -23,6 +23,9 @@ const (
 	tableReceipts                        // digests of a thread, a run and a write: its time and keys
 )
 
+// IsCounter reports whether a table holds only the numbers from which keys are made.
+func IsCounter(table store.Table) bool { return table == tableCounters }
+
 // format is the first byte of every body.
 const format = 1
 

@@ -66,6 +66,27 @@ func (db *DB) PutIndex(ctx context.Context, family, id string, manifest []byte, 
 	})
 }
 
+// DropIndexes removes the indexes that abandoned picks. Their vectors go with the next PutIndex.
+func (db *DB) DropIndexes(ctx context.Context, abandoned func(manifest []byte) bool) error {
+	var serials []int64
+	_, err := query(ctx, db, func(row pgx.CollectableRow) (struct{}, error) {
+		var serial int64
+		var manifest []byte
+		err := row.Scan(&serial, &manifest)
+		if err == nil && abandoned(manifest) {
+			serials = append(serials, serial)
+		}
+		return struct{}{}, err
+	}, "select serial, manifest from indexes")
+	if err != nil || serials == nil {
+		return err
+	}
+	return db.retry(ctx, func() error {
+		_, err := db.pool.Exec(ctx, "delete from indexes where serial = any($1)", serials)
+		return err
+	})
+}
+
 func copyNumbered(ctx context.Context, tx pgx.Tx, table string, columns []string, serial int64, rows [][]byte) error {
 	_, err := tx.CopyFrom(ctx, pgx.Identifier{table}, columns,
 		pgx.CopyFromSlice(len(rows), func(i int) ([]any, error) { return []any{serial, i, rows[i]}, nil }))

@@ -27,10 +27,10 @@ func same[T any](t *testing.T, got, want T, err error) {
 func TestARequestArrivesWhole(t *testing.T) {
 	sent := request{
 		resume: true, observe: true,
-		options: engine.Options{Key: "key", Trace: true, MaxSteps: 7, PauseBefore: []string{"pay"}},
+		options: engine.Options{Key: "key", Restartable: true, Trace: true, MaxSteps: 7, PauseBefore: []string{"pay"}},
 		input: engine.Input{
 			Target: engine.Target{Thread: "t", User: "小明", At: "c1"}, Edits: engine.Edits{Set: awkward, Writes: awkward},
-			Message: "hi", Vars: awkward, Queued: true, Continue: true, Answers: map[string]string{"q": "yes"},
+			Message: "hi", Turn: "b", PreviousTurn: "a", Vars: awkward, Queued: true, Continue: true, Answers: map[string]string{"q": "yes"},
 		},
 	}
 	for field, set := range reflect.ValueOf(sent.input).Fields() {

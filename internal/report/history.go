@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"time"
 
 	"github.com/graphrun/graphrun/engine"
@@ -22,7 +23,8 @@ type Step struct {
 	Checkpoint
 	Writes []Change  `json:"writes"` // by no node: an input, an edit or keep_last
 	Runs   []NodeRun `json:"runs"`
-	Calls  []Call    `json:"calls"` // kept by --trace
+	Calls  []Call    `json:"calls"`           // kept by --trace
+	Error  string    `json:"error,omitempty"` // of a step that failed, and so made no checkpoint
 }
 
 // A NodeRun is what one node did in a step.
@@ -44,8 +46,9 @@ type Change struct {
 	Value any    `json:"value"`
 }
 
-// A Failure is an error that on_error caught.
+// A Failure is an error that on_error caught, or that failed a step.
 type Failure struct {
+	Node    string `json:"node,omitempty"` // parent/child, if it was caught in a subflow
 	Index   *int   `json:"index"`
 	Kind    string `json:"kind"`
 	Message string `json:"message"`
@@ -68,7 +71,14 @@ func OfCheckpoint(c *engine.Checkpoint) Checkpoint {
 
 // OfStep returns the JSON form of c in full, with the calls that its step made.
 func OfStep(c *engine.Checkpoint, exchanges []engine.Exchange) Step {
-	return Step{OfCheckpoint(c), each(c.Changes, ofChange), each(c.Nodes, ofNodeRun), each(exchanges, ofExchange)}
+	return Step{Checkpoint: OfCheckpoint(c), Writes: each(c.Changes, ofChange), Runs: each(c.Nodes, ofNodeRun), Calls: each(exchanges, ofExchange)}
+}
+
+// OfFailedStep returns the JSON form of f.
+func OfFailedStep(f *engine.FailedStep) Step {
+	step := OfStep(&f.Checkpoint, f.Exchanges)
+	step.Error = f.Failure.Error()
+	return step
 }
 
 func ofChange(c engine.Change) Change { return Change{c.Field, c.Op.String(), c.Value} }
@@ -77,7 +87,12 @@ func ofNodeRun(n engine.NodeRun) NodeRun {
 	return NodeRun{
 		Node: n.Name, Skipped: n.Skipped, Milliseconds: float64(n.Duration.Microseconds()) / 1000, Attempts: n.Attempts,
 		Model: n.Model, Usage: OfUsage(n.Usage), Writes: each(n.Changes, ofChange),
-		Errors: each(n.Caught, func(f engine.Failure) Failure { return Failure{optional(f.Index, engine.NoIndex), f.Kind, f.Message} }),
+		Errors: each(slices.Concat(n.CaughtInside, n.Caught), func(f engine.Failure) Failure {
+			if f.Node == n.Name {
+				f.Node = ""
+			}
+			return Failure{f.Node, optional(f.Index, engine.NoIndex), f.Kind, f.Message}
+		}),
 	}
 }
 

@@ -19,6 +19,7 @@ type Result struct {
 	Questions  []Question     `json:"questions"`
 	Usage      Usage          `json:"usage"`
 	Error      *string        `json:"error"`
+	Unanswered []string       `json:"unanswered_calls,omitempty"`
 }
 
 // A Question is one that a run waits on.
@@ -34,6 +35,11 @@ type Usage struct {
 	InputTokens  int `json:"input_tokens"`
 	OutputTokens int `json:"output_tokens"`
 	TotalTokens  int `json:"total_tokens"`
+}
+
+// Plus returns the sum of two usages.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{u.Calls + v.Calls, u.InputTokens + v.InputTokens, u.OutputTokens + v.OutputTokens, u.TotalTokens + v.TotalTokens}
 }
 
 // A Thread is one line of threads list.
@@ -53,6 +59,7 @@ func OfResult(r *engine.Result) Result {
 	out := Result{
 		Thread: r.Thread, User: r.User, Status: r.Status, Checkpoint: r.Checkpoint, Reply: r.Reply,
 		Path: list(r.Path), State: r.State, Questions: each(r.Questions, OfQuestion), Usage: OfUsage(r.Usage),
+		Unanswered: r.Unanswered,
 	}
 	if r.Failure != nil {
 		out.Error = new(r.Failure.Error())

@@ -83,21 +83,18 @@ func readChatBody(r *http.Request) (*chatBody, error) {
 	return b, nil
 }
 
-// request makes the user's last message the input. A thread has the earlier ones already.
-func (b *chatBody) request(graph *engine.Graph, threaded bool) (*runs.Request, error) {
-	var last value.Message
-	for i, m := range b.messages {
-		var err error
-		if last, err = value.ToMessage(m); err != nil {
-			return nil, invalidf("messages[%d]: %v", i, err)
-		}
+// request makes the user's last message the input. A thread that has run has the earlier ones already.
+func (b *chatBody) request(graph *engine.Graph, temporary, newThread bool) (*runs.Request, error) {
+	h, err := readHistory(b.messages)
+	if err != nil {
+		return nil, err
 	}
-	if last.Role != value.RoleUser || last.Content == "" {
+	if !h.endsWithUser() || h.messages[len(h.messages)-1].Content == "" {
 		return nil, invalidf("messages must end with one from the user that is not empty")
 	}
-	request := &runs.Request{Message: last.Content, Temporary: !threaded}
-	if !threaded && graph.Conversation != "" {
-		request.Message, request.Writes = "", object{graph.Conversation: b.messages}
+	request := &runs.Request{Message: h.messages[len(h.messages)-1].Content, Temporary: temporary}
+	if newThread {
+		h.seed(request, graph, b.user)
 	}
 	return request, nil
 }
@@ -112,11 +109,11 @@ func (s *server) completeChat(r *http.Request) (any, error) {
 		return nil, err
 	}
 	id := r.Header.Get(threadHeader)
-	request, err := b.request(flow.Graph, id != "")
+	thread, err := s.threadFor(r.Context(), threadHeader, id, true)
 	if err != nil {
 		return nil, err
 	}
-	thread, err := s.threadFor(r.Context(), threadHeader, id, true)
+	request, err := b.request(flow.Graph, id == "", thread.Head == "" && !s.queue.Has(thread.ID))
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +133,7 @@ func (s *server) completeChat(r *http.Request) (any, error) {
 	return reply(func(w http.ResponseWriter) {
 		defer s.cancelIfGone(r, request.Temporary, run.Record)
 		if b.stream {
-			streamCompletion(w, r, run, b.withUsage)
+			s.streamCompletion(w, r, run, b.withUsage)
 		} else if outcome, err := run.Wait(r.Context()); err != nil {
 			s.fail(w, r, err)
 		} else {
@@ -177,11 +174,19 @@ func replyOf(result *engine.Result) string {
 	return result.Reply
 }
 
+// finishReason is "length" if a bound ended the run while its model was still calling tools.
+func finishReason(result *engine.Result) string {
+	if len(result.Unanswered) > 0 {
+		return "length"
+	}
+	return "stop"
+}
+
 func writeCompletion(w http.ResponseWriter, o runs.Outcome) {
 	switch failure := failureOf(o); {
 	case failure == nil:
 		completion := completionOf(o.Record, "chat.completion", object{
-			"index": 0, "message": object{"role": value.RoleAssistant, "content": replyOf(o.Result)}, "finish_reason": "stop", "logprobs": nil,
+			"index": 0, "message": object{"role": value.RoleAssistant, "content": replyOf(o.Result)}, "finish_reason": finishReason(o.Result), "logprobs": nil,
 		})
 		completion["usage"] = usageOf(o.Result.Usage)
 		writeJSON(w, http.StatusOK, completion)

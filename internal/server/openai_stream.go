@@ -8,7 +8,7 @@ import (
 	"github.com/graphrun/graphrun/internal/server/runs"
 )
 
-func streamCompletion(w http.ResponseWriter, r *http.Request, run *runs.Run, withUsage bool) {
+func (s *server) streamCompletion(w http.ResponseWriter, r *http.Request, run *runs.Run, withUsage bool) {
 	stream := openStream(w)
 	chunk := func(choices ...object) object { return completionOf(run.Record, "chat.completion.chunk", choices...) }
 	send := func(delta object, finish any) {
@@ -16,18 +16,32 @@ func streamCompletion(w http.ResponseWriter, r *http.Request, run *runs.Run, wit
 	}
 	send(object{"role": value.RoleAssistant, "content": ""}, nil)
 	text := monologue{say: func(text string) { send(object{"content": text}, nil) }, passedOver: map[string]bool{}}
-	outcome, err := stream.follow(r.Context(), run, func(_ int, e engine.Event) { text.observe(e) })
+	outcome, err := stream.follow(r.Context(), run, func(_ int, e engine.Event) {
+		if text.broken {
+			return
+		}
+		if text.observe(e); text.broken && run.Request.Temporary { // nobody would get what it goes on to do
+			_ = s.queue.Cancel(r.Context(), run.Thread, run.ID) // it may just have ended
+		}
+	})
 	if err != nil {
 		return
 	}
-	if failure := failureOf(outcome); failure != nil {
+	failure := failureOf(outcome)
+	if text.broken && outcome.Failure == nil {
+		failure = &runs.Failure{Message: "the answer broke off after part of it was sent"}
+		if text.cause != nil {
+			failure.Message += ": " + text.cause.Error()
+		}
+	}
+	if failure != nil {
 		stream.send("", "", openAIError("server_error", failure.Message))
 		return
 	}
 	if whole := replyOf(outcome.Result); !text.spoken && whole != "" {
 		text.say(whole)
 	}
-	send(object{}, "stop")
+	send(object{}, finishReason(outcome.Result))
 	if withUsage {
 		last := chunk()
 		last["usage"] = usageOf(outcome.Result.Usage)
@@ -44,6 +58,10 @@ type monologue struct {
 	passedOver    map[string]bool
 	held          []string
 	spoken        bool
+
+	// The protocol cannot take text back, so nothing may follow half a message.
+	broken bool
+	cause  error
 }
 
 func (m *monologue) observe(e engine.Event) {
@@ -67,8 +85,8 @@ func (m *monologue) observe(e engine.Event) {
 	case engine.EventQuestion:
 		m.held = append(m.held, e.Question.Text)
 	case engine.EventNodeEnd, engine.EventRetry:
-		if e.Task == m.task {
-			m.message = ""
+		if e.Task == m.task && m.message != "" {
+			m.broken, m.cause = true, e.Err
 		}
 	}
 	for ; m.message == "" && len(m.held) > 0; m.held = m.held[1:] {

@@ -272,6 +272,12 @@ paths:
       requestBody:
         content: {application/json: {schema: {required: [namespace, key, value], properties: {namespace: *texts, key: *text, value: *object, ttl: {type: number, description: Minutes.}}}}}
       responses: *nothing
+    patch:
+      tags: [store]
+      summary: "Corrects an item, which keeps its expiry and source. One that is gone gets 404, and one that has changed since updated_at 409."
+      requestBody:
+        content: {application/json: {schema: {required: [namespace, key, value], properties: {namespace: *texts, key: *text, value: *object, updated_at: *text}}}}
+      responses: *nothing
     get:
       tags: [store]
       summary: Returns an item, or null.
@@ -312,7 +318,7 @@ paths:
     post:
       tags: [openai]
       summary: Runs a flow on the messages. Settings of a model, such as temperature, are passed over.
-      parameters: [{name: X-Thread-Id, in: header, description: A thread to keep; only the last message is then taken., schema: *text}]
+      parameters: [{name: X-Thread-Id, in: header, description: "A thread to keep. Once it has run, only the last message is taken.", schema: *text}]
       requestBody:
         content:
           application/json:
@@ -372,6 +378,7 @@ components:
       properties:
         id: *text
         node: *text
+        uncertain: {type: boolean, description: "The same call was approved before, and may have taken effect."}
         value:
           type: [string, object]
           description: "The question; for an approval, {action_requests: [{name, args, description}], review_configs}."
@@ -442,6 +449,7 @@ components:
         multitask_strategy: {enum: [enqueue, reject, interrupt]}
         if_not_exists: {enum: [reject, create]}
         on_disconnect: {enum: [continue, cancel]}
+        interrupt_ids: {type: array, items: *text, description: "The questions that the client shows. If others are open, the run is refused with 409."}
         on_completion: {enum: [delete, keep], description: What becomes of the thread of a run that names none.}
     Run:
       type: object

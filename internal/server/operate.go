@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -68,6 +69,9 @@ func (s *server) runEnded(o runs.Outcome) {
 	}
 	if o.Failure != nil {
 		level, attributes = slog.LevelWarn, append(attributes, slog.String("error", o.Failure.Message))
+	}
+	if o.Result != nil && len(o.Result.Unanswered) > 0 {
+		level, attributes = slog.LevelWarn, append(attributes, slog.String("unanswered_calls", strings.Join(o.Result.Unanswered, ",")))
 	}
 	s.Log.LogAttrs(context.Background(), level, "run", attributes...)
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"encoding/hex"
 	"maps"
 	"net/http"
@@ -16,6 +17,9 @@ const interruptKey = "__interrupt__"
 // interruptOf gives an approval the form that LangChain's approval cards read.
 func interruptOf(q engine.Question) object {
 	interrupt := object{"id": q.ID, "node": q.Node, "value": q.Text}
+	if q.Uncertain {
+		interrupt["uncertain"] = true
+	}
 	if q.Tool != "" {
 		interrupt["value"] = object{
 			"action_requests": []object{{"name": q.Tool, "args": q.Args, "description": q.Text}},
@@ -66,6 +70,26 @@ func answersOf(resume any, open []engine.Question, earlier bool) (map[string]str
 		answers[id] = answer[id]
 	}
 	return answers, nil
+}
+
+// checkSeen refuses input from a client that shows other questions than are
+// open, since its message would answer one that nobody has read.
+func (s *server) checkSeen(ctx context.Context, thread engine.Thread, seen []string) error {
+	if seen == nil {
+		return nil
+	}
+	head := &engine.Result{}
+	if thread.Status == engine.Waiting {
+		var err error
+		if head, err = s.threads.Show(ctx, thread.ID, ""); err != nil {
+			return err
+		}
+	}
+	open := each(head.Questions, func(q engine.Question) string { return q.ID })
+	if !slices.Equal(slices.Sorted(slices.Values(open)), slices.Sorted(slices.Values(seen))) {
+		return problemf(http.StatusConflict, "the thread has moved on, and its open questions are not those that were shown; nothing was sent")
+	}
+	return nil
 }
 
 // answersByID reads ID=TEXT, by which a client that can only send text answers

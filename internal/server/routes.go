@@ -65,6 +65,7 @@ func (s *server) routes() map[string]endpoint {
 		"POST /threads/{thread}/runs/{run}/cancel": s.cancelRun,
 
 		"PUT /store/items":         s.putItem,
+		"PATCH /store/items":       s.editItem,
 		"GET /store/items":         s.getItem,
 		"DELETE /store/items":      s.deleteItem,
 		"POST /store/items/search": s.searchItems,

@@ -61,6 +61,33 @@ func (s *server) putItem(r *http.Request) (any, error) {
 	return nil, err
 }
 
+func (s *server) editItem(r *http.Request) (any, error) {
+	var ns store.Namespace
+	var key string
+	var item runs.Object
+	var seen time.Time
+	err := readBody(r, fields{"namespace": &ns, "key": &key, "value": &item, "updated_at": &seen})
+	if err = cmp.Or(err, checkPlace(ns, key)); err != nil {
+		return nil, err
+	}
+	if item == nil {
+		return nil, invalidf("value is missing; it is an object")
+	}
+	change := changeOf(item)
+	change.Namespace, change.Key = ns, key
+	if err := change.Check(); err != nil {
+		return nil, invalidf("%v", err)
+	}
+	switch err := s.memory().Edit(r.Context(), change, seen); {
+	case errors.Is(err, memory.ErrChanged):
+		return nil, problemf(http.StatusConflict, "%v", err)
+	case errors.Is(err, store.ErrNotFound):
+		return nil, problemf(http.StatusNotFound, "the memory %q has been forgotten, so it was not saved", key)
+	default:
+		return nil, err
+	}
+}
+
 func (s *server) getItem(r *http.Request) (any, error) {
 	ns, key := r.URL.Query()["namespace"], r.URL.Query().Get("key")
 	if len(ns) == 1 { // repeating it is the only way to name a segment with a dot

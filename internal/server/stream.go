@@ -36,6 +36,8 @@ type runStream struct {
 	run   runs.Record
 	modes []string
 
+	conversation string // the flow's field
+
 	// An event's id is an epoch and a place. A run that another server adopts
 	// has a new feed and a new epoch, in which the old places mean nothing.
 	epoch    string
@@ -48,7 +50,7 @@ type runStream struct {
 // A place is a position in a feed, from 1, and a count among the events made of that entry.
 type place [2]int
 
-func newRunStream(w http.ResponseWriter, run runs.Record, modes []string) *runStream {
+func (s *server) newRunStream(w http.ResponseWriter, run runs.Record, modes []string) *runStream {
 	w.Header().Set("Content-Location", pathOf(run))
 	if len(modes) == 0 && run.Request != nil {
 		modes = run.Request.Modes
@@ -59,7 +61,11 @@ func newRunStream(w http.ResponseWriter, run runs.Record, modes []string) *runSt
 	if rejoinable(run) {
 		w.Header().Set("Location", pathOf(run)+"/stream?stream_mode="+strings.Join(modes, "&stream_mode="))
 	}
-	return &runStream{eventStream: openStream(w), run: run, modes: modes, epoch: run.Server[:min(8, len(run.Server))], drafts: map[string]*draft{}}
+	stream := &runStream{eventStream: openStream(w), run: run, modes: modes, epoch: run.Server[:min(8, len(run.Server))], drafts: map[string]*draft{}}
+	if flow, err := s.Flows.Find(run.Flow); err == nil {
+		stream.conversation = flow.Graph.Conversation
+	}
+	return stream
 }
 
 func (s *server) streamRun(r *http.Request) (any, error) {
@@ -69,7 +75,7 @@ func (s *server) streamRun(r *http.Request) (any, error) {
 	}
 	return reply(func(w http.ResponseWriter) {
 		defer s.cancelIfGone(r, b.onDisconnect == "cancel", run.Record)
-		newRunStream(w, run.Record, b.modes).relay(r, run)
+		s.newRunStream(w, run.Record, b.modes).relay(r, run)
 	}), nil
 }
 
@@ -82,11 +88,11 @@ func (s *server) joinStream(r *http.Request) (any, error) {
 	return reply(func(w http.ResponseWriter) {
 		defer s.cancelIfGone(r, queryFlag(r, "cancel_on_disconnect"), record)
 		if run := s.queue.Live(thread, id); run != nil {
-			newRunStream(w, run.Record, modes).relay(r, run)
+			s.newRunStream(w, run.Record, modes).relay(r, run)
 			return
 		}
 		// It has ended, or another server has its events: only its end can be shown.
-		stream := newRunStream(w, record, modes)
+		stream := s.newRunStream(w, record, modes)
 		stream.begin()
 		stream.flush()
 		stream.end(orFailed(s.joiner(record).beating(r.Context(), stream.beat)))
@@ -145,6 +151,9 @@ func (s *runStream) show(e engine.Event) {
 func (s *runStream) showStep(e engine.Event) {
 	for _, node := range e.Checkpoint.Nodes {
 		for _, change := range node.Changes {
+			if s.conversation != "" && change.Field != s.conversation {
+				continue // a scratch field is not for the user
+			}
 			added, _ := change.Value.([]value.Message)
 			for _, m := range added {
 				if change.Op == engine.OpAppend && (s.drafts[m.ID] != nil || m.Role == value.RoleTool || len(m.ToolCalls) > 0) {

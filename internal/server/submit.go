@@ -12,6 +12,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/memory"
 	"github.com/graphrun/graphrun/internal/server/catalog"
 	"github.com/graphrun/graphrun/internal/server/runs"
 	"github.com/graphrun/graphrun/internal/spell"
@@ -25,6 +26,7 @@ type runBody struct {
 	resume                                  json.RawMessage
 	at                                      checkpointRef
 	pauseBefore, modes                      words
+	seen                                    []string // the questions that the client shows, if it says
 	maxSteps                                uint32
 	strategy                                runs.Strategy
 	ifNotExists, onDisconnect, onCompletion string
@@ -36,7 +38,7 @@ func readRunBody(r *http.Request) (*runBody, error) {
 		"assistant_id": &b.assistant, "input": &b.input, "metadata": &b.metadata, "context": &b.context,
 		"command":    fields{"resume": &b.resume, "update": &b.update},
 		"config":     fields{"configurable": &b.configurable, "recursion_limit": &b.maxSteps, "tags": nil, "metadata": nil, "run_name": nil},
-		"checkpoint": &b.at, "checkpoint_id": &b.at, "interrupt_before": &b.pauseBefore, "stream_mode": &b.modes,
+		"checkpoint": &b.at, "checkpoint_id": &b.at, "interrupt_before": &b.pauseBefore, "stream_mode": &b.modes, "interrupt_ids": &b.seen,
 		"multitask_strategy": &b.strategy, "if_not_exists": &b.ifNotExists, "on_disconnect": &b.onDisconnect, "on_completion": &b.onCompletion,
 		// Every run is durable and can be rejoined, and subflows stream with their parent.
 		"stream_subgraphs": nil, "stream_resumable": nil, "durability": nil, "checkpoint_during": nil, "strict_resume": nil,
@@ -103,6 +105,14 @@ func (s *server) startRun(r *http.Request, onCompletion string, watched bool) (*
 	}
 	request.Vars, request.Modes = vars, b.modes
 	request.Temporary = id == "" && cmp.Or(b.onCompletion, onCompletion) == "delete"
+	if messages, _ := request.Writes[flow.Graph.Conversation].([]any); request.Temporary {
+		if h, err := readHistory(messages); err == nil && h.endsWithUser() { // else it is a transcript, or edits
+			h.seed(request, flow.Graph, user)
+		}
+	}
+	if err := s.checkSeen(r.Context(), thread, b.seen); err != nil {
+		return nil, nil, err
+	}
 	record := runs.Record{User: user, Strategy: b.strategy, Metadata: b.metadata, Request: request}
 	run, err := s.submit(r.Context(), flow, thread, record, watched)
 	return run, b, err
@@ -170,7 +180,7 @@ func (s *server) requestOf(ctx context.Context, b *runBody, graph *engine.Graph,
 
 // submit completes a record, and queues it unless the engine is sure to refuse it.
 func (s *server) submit(ctx context.Context, flow *catalog.Flow, thread engine.Thread, r runs.Record, watched bool) (*runs.Run, error) {
-	r.Thread, r.Flow, r.User = thread.ID, flow.Graph.Name, cmp.Or(r.User, thread.User, runs.OwnUser(thread.ID))
+	r.Thread, r.Flow, r.User = thread.ID, flow.Graph.Name, cmp.Or(r.User, thread.User, memory.OwnUser(thread.ID))
 	r.Request.NewThread = thread.CreatedAt.IsZero()
 	switch {
 	case cmp.Or(thread.Flow, r.Flow) != r.Flow:

@@ -81,6 +81,7 @@ export interface Question {
   id: string;
   node: string;
   value: string | { action_requests: ToolCall[] };
+  uncertain?: boolean;
 }
 
 export interface Usage {
@@ -122,7 +123,7 @@ export interface NodeRun {
   model: string;
   usage: Usage;
   writes: Write[];
-  errors: { index: number | null; kind: string; message: string }[];
+  errors: { node?: string; index: number | null; kind: string; message: string }[];
 }
 
 export interface Call {

@@ -82,7 +82,7 @@ func TestAnUnusableFileIsRefusedByNameAndLeftAlone(t *testing.T) {
 		{"truncated", good[:50]},
 		{"truncated", good[:pages.Size+100]},
 		{"truncated", good[:len(good)/2]},
-		{"newer graphrun wrote it in format 2", newer},
+		{"newer graphrun wrote it in format 3", newer},
 		{"damaged", headless},
 	} {
 		for _, neighbours := range [][]string{{"test.db"}, {"test.db", "test.db.lock"}} {
@@ -174,7 +174,7 @@ func TestRandomDamageNeverPassesForData(t *testing.T) {
 
 func compareWithCheck(t *testing.T, db *DB, threads []store.Commit) error {
 	found, refused := db.Check(t.Context())
-	report, _ := dump.Export(t.Context(), db, io.Discard)
+	report, _ := dump.Export(t.Context(), db, io.Discard, "")
 	whole := 0
 	for _, want := range threads {
 		got, err := dump.Load(t.Context(), db, want.Thread.ID)
@@ -207,7 +207,7 @@ func TestADamagedHeaderPageStopsWritesButNotRescue(t *testing.T) {
 	must(t, os.WriteFile(path, data, 0o600))
 	db := open(t, path)
 	storetest.Is(t, store.ErrUnusable, storetest.Commit(t, db, store.Commit{}))
-	report, err := dump.Export(t.Context(), db, io.Discard)
+	report, err := dump.Export(t.Context(), db, io.Discard, "")
 	must(t, err)
 	storetest.Equal(t, []int{len(threads), 1}, []int{report.Threads, len(report.LeftOut)})
 	storetest.Equal(t, data, readFile(t, path))

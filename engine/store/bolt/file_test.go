@@ -44,7 +44,7 @@ func TestOnlyAWriteCreatesFilesAndOnlyForTheOwner(t *testing.T) {
 	root := t.TempDir()
 	path := filepath.Join(root, "new", "db")
 	db := open(t, path)
-	_, err := dump.Export(t.Context(), db, io.Discard)
+	_, err := dump.Export(t.Context(), db, io.Discard, "")
 	must(t, err)
 	_, err = db.Locked(t.Context(), "a")
 	must(t, err)
@@ -154,7 +154,7 @@ func TestEraseLeavesNoByteOfTheUser(t *testing.T) {
 	if bytes.Contains(readFile(t, path), []byte("secret")) {
 		t.Error("the user's bytes are still in the file")
 	}
-	report, err := dump.Export(t.Context(), db, io.Discard)
+	report, err := dump.Export(t.Context(), db, io.Discard, "")
 	must(t, err)
 	storetest.Equal(t, dump.Report{Counts: dump.Counts{Threads: 20, Items: 20, Entries: 20}}, report)
 	wantSound(t, db)

@@ -3,10 +3,8 @@ package runs
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
-	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/memory"
 )
@@ -28,8 +26,8 @@ func (q *Queue) DeleteThread(ctx context.Context, thread string) error {
 			return err
 		}
 	}
-	user := OwnUser(thread)
-	if t, err := q.threads.Get(ctx, thread); err == nil && strings.HasPrefix(t.User, OwnUser("")) {
+	user := memory.OwnUser(thread)
+	if t, err := q.threads.Get(ctx, thread); err == nil && memory.IsOwnUser(t.User) {
 		user = t.User // a copy has its original's
 	}
 	return q.remove(ctx, thread, user)
@@ -40,31 +38,10 @@ func (q *Queue) remove(ctx context.Context, thread, user string) error {
 	if err := q.threads.Delete(ctx, thread); err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	if err := q.forgetOwnUser(ctx, user); err != nil {
+	if err := memory.ForgetOwnUser(ctx, q.config.Store, user); err != nil {
 		return err
 	}
 	return q.ledger.drop(ctx, ofThread(tableOpen, thread), ofThread(tableEnded, thread))
-}
-
-// forgetOwnUser erases the memory that a deleted thread had to itself, unless a copy of the thread shares it.
-func (q *Queue) forgetOwnUser(ctx context.Context, user string) error {
-	client, own := memory.Client{Store: q.config.Store, Now: time.Now()}, memory.UserNamespace(user)
-	used := false
-	err := q.config.Store.ReadItems(ctx, func(items store.Items) error {
-		for _, err := range items.Namespaces(own) {
-			used = true
-			return err
-		}
-		return nil
-	})
-	if err != nil || !used {
-		return err
-	}
-	for _, err := range q.threads.List(ctx, engine.Filter{User: user}) {
-		return err
-	}
-	_, err = client.Forget(ctx, "", own, memory.Selection{All: true})
-	return err
 }
 
 // Sweep removes the records of threads that the command line has deleted.

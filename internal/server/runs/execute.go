@@ -9,6 +9,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/memory"
 )
 
 // A Run is one that this server has, waiting or under way.
@@ -45,8 +46,9 @@ func (r *Run) Wait(ctx context.Context) (Outcome, error) {
 func (r *Record) Input() (engine.Input, engine.Options) {
 	ask := r.Request
 	return engine.Input{
-		Target: engine.Target{Thread: r.Thread, User: r.User, At: ask.At}, Edits: engine.Edits{Writes: ask.Writes},
+		Target: engine.Target{Thread: r.Thread, User: r.User, At: ask.At}, Edits: engine.Edits{Set: ask.Set, Writes: ask.Writes},
 		Message: ask.Message, Vars: ask.Vars, Queued: ask.Queued, Continue: ask.Continue, Answers: ask.Answers,
+		Turn: ask.Turn, PreviousTurn: ask.PreviousTurn,
 	}, engine.Options{Key: r.ID, PauseBefore: ask.PauseBefore, MaxSteps: ask.MaxSteps}
 }
 
@@ -214,5 +216,5 @@ func (q *Queue) conclude(r Record) error {
 	if err != nil {
 		return err
 	}
-	return q.remove(ctx, r.Thread, OwnUser(r.Thread))
+	return q.remove(ctx, r.Thread, memory.OwnUser(r.Thread))
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/memory"
 	"github.com/graphrun/graphrun/internal/server/catalog"
 )
 
@@ -133,7 +134,7 @@ func (q *Queue) admit(r Record, watched bool) (*Run, error) {
 	lane, lanes := q.lanes[r.Thread], len(q.lanes)
 	if len(lane) == 0 {
 		lanes++
-	} else if r.Request.Queued = true; r.User == OwnUser(r.Thread) {
+	} else if r.Request.Queued = true; r.User == memory.OwnUser(r.Thread) {
 		r.User = lane[0].User // who is about to own the thread
 	}
 	mustWait := len(lane) > 0 || lanes > q.config.MaxRuns

@@ -73,17 +73,20 @@ const (
 
 // A Request is what a run was asked to do.
 type Request struct {
-	At          string            `json:"at,omitzero"`
-	Message     string            `json:"message,omitzero"`
-	Writes      Object            `json:"writes,omitempty"`
-	Vars        Object            `json:"vars,omitempty"`
-	Continue    bool              `json:"continue,omitzero"`
-	Answers     map[string]string `json:"answers,omitempty"`
-	PauseBefore []string          `json:"pause_before,omitempty"`
-	MaxSteps    int               `json:"max_steps,omitzero"`
-	Queued      bool              `json:"queued,omitzero"`     // behind another run of its thread
-	NewThread   bool              `json:"new_thread,omitzero"` // the run creates its thread
-	Temporary   bool              `json:"temporary,omitzero"`  // and deletes it
+	At           string            `json:"at,omitzero"`
+	Message      string            `json:"message,omitzero"`
+	Writes       Object            `json:"writes,omitempty"`
+	Set          Object            `json:"set,omitempty"`
+	Vars         Object            `json:"vars,omitempty"`
+	Turn         string            `json:"turn,omitzero"`
+	PreviousTurn string            `json:"previous_turn,omitzero"`
+	Continue     bool              `json:"continue,omitzero"`
+	Answers      map[string]string `json:"answers,omitempty"`
+	PauseBefore  []string          `json:"pause_before,omitempty"`
+	MaxSteps     int               `json:"max_steps,omitzero"`
+	Queued       bool              `json:"queued,omitzero"`     // behind another run of its thread
+	NewThread    bool              `json:"new_thread,omitzero"` // the run creates its thread
+	Temporary    bool              `json:"temporary,omitzero"`  // and deletes it
 
 	// Modes are for streams that join and name none. Like the events, they stay with the server that accepted the run.
 	Modes []string `json:"-"`
@@ -102,6 +105,3 @@ func (o *Object) UnmarshalJSON(data []byte) error {
 	*o = entries
 	return err
 }
-
-// OwnUser returns the user of a thread whose runs name none.
-func OwnUser(thread string) string { return "thread:" + thread }

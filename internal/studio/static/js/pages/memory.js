@@ -86,9 +86,10 @@ function recordsView(namespace) {
       () => call("DELETE store/items", { namespace, all: true }).then(load)), { icon: "trash" });
   const load = loader(list, async () => {
     const query = search.value.trim();
+    forgetAll.hidden ||= query !== ""; // above a few results it would seem to mean those
     /** @type {{items: Item[]}} */
     const { items } = await call("POST store/items/search", { namespace_prefix: namespace, query, limit: limit + 1 });
-    forgetAll.hidden = items.length === 0 && !query;
+    forgetAll.hidden = items.length === 0 || search.value.trim() !== "";
     if (items.length === 0) return query ? empty("No memory matches", h("p", {}, "Try other words.")) : empty("No memories", h("p", {}, `Nothing is remembered about ${nameOf(namespace)}.`));
     return [
       h("ul", { class: "cards", "aria-label": "Memories" }, items.slice(0, limit).map((item) => itemView(item, namespace, load))),
@@ -126,12 +127,15 @@ function itemView(item, within, reload) {
  * @param {Item} item
  * @param {() => unknown} reload
  */
-function edit({ namespace, key, value }, reload) {
+function edit({ namespace, key, value, updated_at }, reload) {
   const names = [...new Set(["text", ...Object.keys(value)])].filter((name) => name in value);
   const fields = form({ properties: Object.fromEntries(names.map((name) => [name, typeof value[name] === "string" ? { type: "string" } : {}])) }, value);
   const run = async () => {
-    if (fields.changed()) await call("PUT store/items", { namespace, key, value: fields.values() });
-    await reload();
+    try {
+      if (fields.changed()) await call("PATCH store/items", { namespace, key, value: fields.values(), updated_at });
+    } finally {
+      await reload();
+    }
   };
   return dialog(`Edit ${key}`, fields.elements, { label: "Save", run });
 }

@@ -62,16 +62,19 @@ async function showSource(session, message, source) {
  * @param {Question} question
  * @param {boolean} alone
  */
-export function questionView(session, { id, node, value }, alone) {
+export function questionView(session, { id, node, value, uncertain }, alone) {
   const answer = (/** @type {string} */ text, said = text) => session.resume({ command: { resume: { [id]: text } } }, said);
   if (typeof value !== "string") {
     const [{ name, args }] = value.action_requests;
     const decide = (/** @type {string} */ text, /** @type {string} */ verb) => () => answer(text, session.flow.conversation ? "" : `${verb} ${name}`);
     return h("section", { class: "question", "aria-label": "Approval" },
       h("header", {}, h("code", {}, node), " needs your approval"),
+      uncertain && h("p", { class: "notice warn", role: "alert" }, "This call was approved before and did not finish. It may have taken effect, so check before you approve it again."),
       h("p", {}, "Call ", h("code", {}, name), " with these arguments?"),
       h("pre", {}, readable(args)),
-      h("div", { class: "row" }, button("Approve", decide("yes", "Approved"), { icon: "check", kind: "primary" }), button("Reject", decide("no", "Rejected"), { icon: "close" })));
+      h("div", { class: "row" },
+        deliberate(button("Approve", decide("yes", "Approved"), { icon: "check", kind: "primary" })),
+        deliberate(button("Reject", decide("no", "Rejected"), { icon: "close" }))));
   }
   const input = h("input", { required: true, "aria-label": `Answer to ${node}`, dir: "auto" });
   /** @param {Event} event */
@@ -83,4 +86,18 @@ export function questionView(session, { id, node, value }, alone) {
     h("header", {}, h("code", {}, node), " asks"),
     h("div", { lang: language(value) }, markdown(value)),
     !alone && h("form", { class: "row", onsubmit }, input, h("button", { class: "primary" }, icon("send"), "Answer")));
+}
+
+const glance = 500; // ms
+
+/**
+ * The next card appears where the last one was, so its buttons must not take
+ * the rest of a double click, or a click that was meant for that one.
+ * @param {HTMLButtonElement} element
+ */
+function deliberate(element) {
+  element.disabled = true;
+  setTimeout(() => (element.disabled = false), glance);
+  element.addEventListener("click", (event) => event.detail > 1 && event.stopImmediatePropagation(), { capture: true });
+  return element;
 }

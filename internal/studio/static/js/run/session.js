@@ -146,7 +146,8 @@ export class Session {
    */
   start(message, values) {
     const input = message ? { ...values, [this.flow.conversation ?? "messages"]: [message] } : values;
-    if (this.id) return this.#request(path`POST threads/${this.id}/runs/stream`, { input, context: this.vars }, message);
+    const shown = this.state.interrupts.map((q) => q.id); // the message must answer no other
+    if (this.id) return this.#request(path`POST threads/${this.id}/runs/stream`, { input, context: this.vars, interrupt_ids: shown }, message);
     return this.#request("POST runs/stream", { input, context: { ...this.vars, user_id: this.user }, on_completion: "keep" }, message);
   }
 
@@ -191,6 +192,7 @@ export class Session {
     } catch (error) {
       this.busy = false;
       this.changed();
+      if (error instanceof Refusal && error.status === 409) await this.#refreshQuietly(); // the page was behind
       throw error;
     }
   }

@@ -43,7 +43,7 @@ function nodeView(session, step, run) {
   ].filter(Boolean).join(" · ");
   return h("section", {},
     several ? h("h3", {}, h("code", {}, run.node), h("span", { class: "figures" }, figures)) : figures && h("p", { class: "figures" }, figures),
-    run.errors.map(({ index, kind, message }) => h("p", { class: "notice bad" }, `${index === null ? "" : `item ${index}: `}${kind}: ${message}`)),
+    run.errors.map(({ node, index, kind, message }) => h("p", { class: "notice bad" }, node && `${node}: `, `${index === null ? "" : `item ${index}: `}${kind}: ${message}`)),
     run.writes.map((write) => writeView(session, write)),
     calls.map(callView),
     usage.calls > 0 && calls.length === 0 && !catalog.info.trace && h("p", { class: "hint" }, "Serve with --trace to keep prompts."));

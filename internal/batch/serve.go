@@ -1,0 +1,201 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/answer"
+	"github.com/graphrun/graphrun/internal/memory"
+	"github.com/graphrun/graphrun/internal/report"
+)
+
+// serve gives a job its result, unless the batch has stopped.
+func (b *batch) serve(ctx context.Context, j *job, t *thread) {
+	var err error
+	switch r := j.saved; {
+	case b.stopped.Err() != nil:
+	case r != nil && r.erased():
+		j.conclude(engine.Cancelled, "its user was erased, and with them its result")
+	case r != nil && r.started:
+		err = b.recall(ctx, j, t)
+	default:
+		err = b.begin(ctx, j, t)
+	}
+	if errors.Is(err, store.ErrUnusable) {
+		b.stop(err)
+	}
+	if err != nil && b.stopped.Err() == nil {
+		b.fail(j, err)
+	}
+}
+
+func (b *batch) fail(j *job, err error) {
+	j.conclude(engine.Failed, fmt.Sprintf("%s:%d: %v", b.Name, j.number, err))
+}
+
+// conclude gives the job a result that no run made.
+func (j *job) conclude(status engine.Status, why string) {
+	j.result = new(report.OfResult(&engine.Result{
+		Thread: j.input.Thread, User: j.input.User, Status: status, Failure: &engine.Failure{Message: why},
+	}))
+}
+
+// recall serves a line that an earlier try started.
+func (b *batch) recall(ctx context.Context, j *job, t *thread) error {
+	r := j.saved
+	j.input.Thread, j.input.User = r.Thread, r.user
+	if r.ended() {
+		return b.printSaved(ctx, j)
+	}
+	status, err := b.statusOf(ctx, r)
+	switch {
+	case err != nil:
+		t.held = true
+		return err
+	case status == "":
+		j.conclude(engine.Cancelled, "its run was deleted before it ended")
+		return nil
+	case r.Result == nil, r == t.latest && !r.tried:
+		return b.run(ctx, j, t, r)
+	}
+	// A later line has answered it, or taken its place.
+	if j.open = isOpen(status); !j.open && (status == engine.Cancelled || !r.waits()) {
+		r.Result.Status, r.Result.Error, r.Result.Questions = status, nil, []report.Question{}
+	}
+	return b.printSaved(ctx, j)
+}
+
+func (b *batch) printSaved(ctx context.Context, j *job) error {
+	j.result = new(*j.saved.Result)
+	if !b.WithState || j.result.Checkpoint == "" {
+		return nil
+	}
+	then, err := engine.NewThreads(b.Store).Show(ctx, j.result.Thread, j.result.Checkpoint)
+	if err == nil {
+		j.result.State = then.State
+	} else if errors.Is(err, store.ErrNotFound) {
+		return nil // it was pruned or deleted since
+	}
+	return err
+}
+
+// begin serves a line that has never started.
+func (b *batch) begin(ctx context.Context, j *job, t *thread) (err error) {
+	if before := t.latest; before != nil && before.started && !before.ended() && !before.tried && !t.held {
+		if err := b.makeWay(ctx, j, t); err != nil {
+			t.held = true
+			return err
+		}
+	}
+	if t.held {
+		j.conclude(Pending, "an earlier line of its thread has not ended")
+		return nil
+	}
+	r := j.saved // its request may be on its way to a worker, so it keeps its key
+	if r == nil {
+		r = &record{Thread: cmp.Or(j.input.Thread, engine.NewThreadID()), Key: rand.Text(), line: j.id, Settings: b.settings}
+	}
+	if r.user, err = b.userOf(ctx, j.input.Target, r.Thread); err != nil {
+		return err
+	}
+	if err := b.Graph.Check(withUser(j.input, r.user), b.Options); err != nil {
+		return err
+	}
+	if r.BegunAt = time.Now(); t.latest != nil && !r.BegunAt.After(t.latest.BegunAt) {
+		r.BegunAt = t.latest.BegunAt.Add(1) // the clock was set back
+	}
+	if err := b.records.save(ctx, r); err != nil {
+		b.stop(err)
+		return err
+	}
+	return b.run(ctx, j, t, r)
+}
+
+func withUser(input engine.Input, user string) engine.Input {
+	input.User = user
+	return input
+}
+
+// userOf gives a thread that nobody owns a memory of its own.
+func (b *batch) userOf(ctx context.Context, given engine.Target, thread string) (string, error) {
+	if given.User != "" || given.Thread == "" {
+		return cmp.Or(given.User, memory.OwnUser(thread)), nil
+	}
+	existing, err := engine.NewThreads(b.Store).Get(ctx, thread)
+	if errors.Is(err, store.ErrNotFound) {
+		err = nil
+	}
+	return cmp.Or(existing.User, memory.OwnUser(thread)), err
+}
+
+// makeWay is for a new line whose thread was left open by a line that has not
+// come up yet, because the input was edited.
+func (b *batch) makeWay(ctx context.Context, j *job, t *thread) error {
+	before := t.latest
+	status, err := b.statusOf(ctx, before)
+	if err != nil || !isOpen(status) {
+		return err
+	}
+	if b.ahead[before.line] { // further down: it must neither be answered nor cancelled
+		earlier := &job{input: b.Shared}
+		err = b.run(ctx, earlier, t, before)
+		t.held = earlier.open
+		return err
+	}
+	head, err := engine.NewThreads(b.Store).Show(ctx, before.Thread, "")
+	if err != nil || len(head.Questions) == 0 {
+		return err
+	}
+	// It is gone, so this line is its correction or else its answer. A pipe
+	// usually brings answers; in a file only a yes or no is surely one.
+	_, _, notApproval := answer.Approval(j.input.Message)
+	j.input.Queued = notApproval != nil && (b.Copy != nil || head.Questions[0].Tool != "")
+	t.held = holdsThread(head)
+	return nil
+}
+
+// run starts a line's request, or finishes it.
+func (b *batch) run(ctx context.Context, j *job, t *thread, r *record) error {
+	input, options := withUser(j.input, r.user), b.Options
+	input.Thread, options.Key = r.Thread, r.Key
+	result, err := b.Runner.Start(ctx, input, options)
+	ctx = context.WithoutCancel(ctx)
+	if err != nil {
+		if errors.Is(err, engine.ErrRefused) && !r.started {
+			return cmp.Or(b.records.drop(ctx, r.line), err)
+		}
+		t.held = true
+		return err
+	}
+	shown := report.OfResult(result)
+	if earlier := r.Result; earlier != nil {
+		shown.Path, shown.Usage = append(earlier.Path, shown.Path...), earlier.Usage.Plus(shown.Usage)
+	}
+	kept := shown
+	kept.State = nil
+	if j.result, j.open = &kept, isOpen(result.Status); b.WithState {
+		j.result = &shown
+	}
+	if r.Result, r.tried = &kept, true; !r.started {
+		r.started, t.latest = true, r
+	}
+	t.held = t.held || holdsThread(result)
+	if err := b.records.save(ctx, r); err != nil {
+		b.stop(err)
+	}
+	return nil
+}
+
+// holdsThread reports a run that the thread's next line would harm. It would
+// cancel one that can be resumed, or answer a question that its writer never foresaw.
+func holdsThread(r *engine.Result) bool {
+	return r.Status == engine.Unfinished || r.Status == engine.Failed && r.Failure.Kind != "denied" ||
+		slices.ContainsFunc(r.Questions, func(q engine.Question) bool { return q.Uncertain })
+}

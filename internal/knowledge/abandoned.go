@@ -1,0 +1,90 @@
+package knowledge
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// An index that no flow opens any more is never refreshed, so it would keep the
+// text of deleted documents for good. Whoever builds one clears such others away.
+
+// removeAbandoned leaves vectors, which were paid for, in case an index is wanted after all.
+func (b *Base) removeAbandoned(ctx context.Context) {
+	disk, onDisk := b.folder.(diskFolder)
+	if !onDisk {
+		return
+	}
+	files, _ := os.ReadDir(string(disk)) // what cannot be listed could not be built either
+	for _, file := range files {
+		stem, isLock := strings.CutSuffix(file.Name(), ".lock")
+		names := namesAt(stem)
+		if !isLock || names.lock == b.names.lock || !b.isAbandoned(names) {
+			continue
+		}
+		const moment = 50 * time.Millisecond // one that is being built is in use
+		briefly, cancel := context.WithTimeout(ctx, moment)
+		if unlock, err := disk.lock(briefly, names.lock); err == nil {
+			if b.isAbandoned(names) {
+				disk.remove(names.keywords)
+				disk.remove(draftOf(names.keywords))
+				disk.remove(names.manifest)
+			}
+			unlock()
+		}
+		cancel()
+	}
+}
+
+// isAbandoned reports an earlier index of this entry, or any that holds a deleted file.
+func (b *Base) isAbandoned(names fileNames) bool {
+	m := openPart(b.folder, names.manifest, openManifest)
+	if m == nil {
+		return true
+	}
+	defer func() { _ = m.Close() }()
+	dir := b.config.absoluteDir()
+	if m.owner != "" && m.owner == b.config.Owner && m.dir == dir {
+		return true
+	}
+	entries, err := m.entries()
+	return err != nil || slices.ContainsFunc(entries, func(e entry) bool {
+		path := filepath.FromSlash(e.source)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(cmp.Or(m.dir, dir), path)
+		}
+		_, err := os.Stat(path)
+		return errors.Is(err, fs.ErrNotExist)
+	})
+}
+
+// removeAbandoned drops this entry's other indexes that hold a file which the
+// present one lacks. The rest stay for machines that have not been updated yet.
+func (s *Shared) removeAbandoned(ctx context.Context, present []entry) error {
+	digests := make(map[string]string, len(present))
+	for _, e := range present {
+		digests[e.source] = e.digest
+	}
+	return s.library.DropIndexes(ctx, func(manifest []byte) bool {
+		m, err := openManifest(memoryFile{bytes.NewReader(manifest)})
+		if err != nil {
+			return false
+		}
+		entries, _ := m.entries()
+		own := m.owner == s.config.Owner
+		if m.owner == "" { // format 1 names none
+			own = slices.ContainsFunc(entries, func(e entry) bool { return e.digest != "" && digests[e.source] == e.digest })
+		}
+		return own && slices.ContainsFunc(entries, func(e entry) bool {
+			_, kept := digests[e.source]
+			return !kept
+		})
+	})
+}

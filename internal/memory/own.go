@@ -1,0 +1,43 @@
+package memory
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+const ownPrefix = "thread:"
+
+// OwnUser returns the user of a thread for which nobody names one, where
+// threads are different people's: on a server, or in a batch.
+func OwnUser(thread string) string { return ownPrefix + thread }
+
+// IsOwnUser reports whether user was made for a thread. A copy has its original's.
+func IsOwnUser(user string) bool { return strings.HasPrefix(user, ownPrefix) }
+
+// ForgetOwnUser erases the memory that a deleted thread had to itself, unless a
+// copy of the thread shares it. It leaves any other user alone.
+func ForgetOwnUser(ctx context.Context, s store.Store, user string) error {
+	if !IsOwnUser(user) {
+		return nil
+	}
+	own, used := UserNamespace(user), false
+	err := s.ReadItems(ctx, func(items store.Items) error {
+		for _, err := range items.Namespaces(own) {
+			used = true
+			return err
+		}
+		return nil
+	})
+	if err != nil || !used {
+		return err
+	}
+	for _, err := range s.List(ctx, store.Filter{User: user}) {
+		return err
+	}
+	client := Client{Store: s, Now: time.Now()}
+	_, err = client.Forget(ctx, "", own, Selection{All: true})
+	return err
+}

@@ -1,0 +1,78 @@
+package memory
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// KindProfile is that of a profile's field. Its text says its value.
+const KindProfile = "profile"
+
+// ProfileChange returns the change that gives a profile's field a value.
+func ProfileChange(field string, v any) Change {
+	parts, isList := v.([]any)
+	if !isList {
+		parts = []any{v}
+	}
+	texts := make([]string, len(parts))
+	for i, part := range parts {
+		texts[i] = value.Text(part)
+	}
+	return Change{Key: field, Kind: KindProfile, Text: field + ": " + strings.Join(texts, ", "), Value: v}
+}
+
+// keepProfileWhole makes the text follow an edited value, or else the value an
+// edited text. Prompts read the one and expressions the other.
+func keepProfileWhole(c *Change, old *Record) error {
+	if old.Text != ProfileChange(old.Key, old.Value).Text {
+		return nil // somebody else's use of the kind
+	}
+	if c.Value == nil || value.JSON(c.Value) == value.JSON(old.Value) {
+		text := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(c.Text), old.Key+":"))
+		if c.Value = readLike(old.Value, text); c.Value == nil {
+			return fmt.Errorf("the text %q %w: it does not read as a value like %s; edit the value", c.Text, store.ErrInvalid, value.JSON(old.Value))
+		}
+	}
+	c.Text = ProfileChange(old.Key, c.Value).Text
+	return nil
+}
+
+// readLike reads text as a value of like's type, or returns nil.
+func readLike(like any, text string) any {
+	switch like := like.(type) {
+	case string:
+		if text != "" {
+			return text
+		}
+	case []any:
+		if len(like) == 0 {
+			return nil
+		}
+		var list []any
+		for part := range strings.SplitSeq(text, ",") {
+			element := readLike(like[0], strings.TrimSpace(part))
+			if element == nil {
+				return nil
+			}
+			list = append(list, element)
+		}
+		return list
+	default:
+		if v, err := value.ParseJSON(text); err == nil && (reflect.TypeOf(v) == reflect.TypeOf(like) || isNumber(v) && isNumber(like)) {
+			return v
+		}
+	}
+	return nil
+}
+
+func isNumber(v any) bool {
+	switch v.(type) {
+	case int, float64:
+		return true
+	}
+	return false
+}
