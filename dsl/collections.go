@@ -74,7 +74,7 @@ func (v valueCompiler) key(n *syntax.Node, t value.Type) nodes.Template {
 	if t.Kind == value.Object || !strings.Contains(n.Text, "${") {
 		return constant{n.Text}
 	}
-	return v.text(n)
+	return v.text(n, false)
 }
 
 func hasUnknownKey(n *syntax.Node, t value.Type) bool {

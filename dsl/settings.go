@@ -39,7 +39,7 @@ func (s *section) Template(option string) nodes.Template {
 	case nodes.Setting:
 		return s.values(option).setting(n, o)
 	default:
-		return s.values(option).text(n)
+		return s.values(option).text(n, o.NotEmpty)
 	}
 }
 
@@ -56,17 +56,23 @@ func (s *section) Namespace(option string, use nodes.MemoryUse) nodes.Template {
 	return s.Template(option)
 }
 
-func (v valueCompiler) text(n *syntax.Node) nodes.Template {
+func (v valueCompiler) text(n *syntax.Node, notEmpty bool) nodes.Template {
 	if !v.c.isWord(n, v.what) {
 		return nil
 	}
 	v.checkPlaceholders(n)
+	if notEmpty && n.Text == "" {
+		v.c.Errorf(n.Pos, "invalid-value", "%s is empty", v.what)
+	}
 	if !strings.Contains(n.Text, "${") {
 		return constant{n.Text}
 	}
 	e := v.parse(n, v.scopeNow().Template)
 	if e == nil {
 		return nil
+	}
+	if notEmpty {
+		v.report(n, v.what+": ", e.NotNull())
 	}
 	if text, ok := e.Constant(); ok {
 		return constant{text}

@@ -29,7 +29,7 @@ func extractSpec() Spec {
 				},
 				{Name: "text", Kind: Text, Description: "What to remember; by default all that matched. An empty text stores nothing."},
 				{Name: "kind", Kind: Text, Description: "By default `fact`."},
-				keyOption,
+				{Name: "key", Kind: Text, Description: keyDescription},
 			}},
 			{Name: "kinds", Kind: Constant, Description: "The kinds of fact for the model to find: a list of names, or names with descriptions."},
 			{Name: "profile", Kind: Declarations, Description: "Typed fields for the model to fill, each stored under its name. Null or empty never overwrites."},

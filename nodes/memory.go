@@ -17,7 +17,7 @@ func memorySpec() Spec {
 			"Threads keep what was said in them until they are deleted.",
 		Options: []Option{
 			{Name: "put", Kind: Group, Description: "A record to store. It needs a `text` or a `value`.", Options: []Option{
-				keyOption,
+				{Name: "key", Kind: Text, NotEmpty: true, Description: keyDescription},
 				{Name: "kind", Kind: Text, Description: "By default that of the record it replaces, or `fact`."},
 				{Name: "text", Kind: Text, Description: "What the record says."},
 				{Name: "value", Kind: Setting, Description: "Any JSON value."},
@@ -58,7 +58,7 @@ edges:
 	}
 }
 
-var keyOption = Option{Name: "key", Kind: Text, Description: "The same key overwrites. By default a new one, `KIND-N`."}
+const keyDescription = "The same key overwrites. By default a new one, `KIND-N`."
 
 // A memoryEdit changes a vault and returns the records that it touched.
 type memoryEdit func(ctx context.Context, v *vault) ([]value.Memory, error)

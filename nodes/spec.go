@@ -37,6 +37,7 @@ type Option struct {
 	Type     value.Type   // of a Setting or Constant; a list may be given as its one element
 	Min, Max *float64     // of a number
 	Accepts  []value.Kind // the types of field that may be named; none means all
+	NotEmpty bool         // a Text that the node cannot use if it is empty or null
 	Many     bool         // a list of fields or of groups may be given
 	Options  []Option     // of a Group
 }

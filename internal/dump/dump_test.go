@@ -2,6 +2,7 @@ package dump_test
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"math"
 	"os"
@@ -165,3 +166,17 @@ func TestExportRefusesAForeignFile(t *testing.T) {
 	storetest.Is(t, store.ErrUnusable, err)
 	storetest.Equal(t, "", out.String())
 }
+
+func TestAnEndlessLineIsRefused(t *testing.T) {
+	const header = `{"graphrun_dump":2}` + "\n"
+	for start, want := range map[string]string{"": "line 1: it is too long", header: "line 2: it is too long"} {
+		_, err := dump.Import(t.Context(), store.InMemory(), io.MultiReader(strings.NewReader(start), endless{}))
+		if !errors.Is(err, dump.ErrMalformed) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return copy(p, bytes.Repeat([]byte("A"), len(p))), nil }

@@ -257,3 +257,14 @@ func objectMisfit(have *typ, want value.Type) string {
 	}
 	return missingField(want, names)
 }
+
+// NotNull reports a template that is, or may be, null as a whole.
+func (e *Expr) NotNull() []Problem {
+	switch {
+	case e.typ.kind == kindNull:
+		return []Problem{{Length: e.length, Code: codeMismatch, Message: "this is always null"}}
+	case e.typ.nullable:
+		return []Problem{{Length: e.length, Code: codeNullable, Message: nullWarning("this"), Warning: true}}
+	}
+	return nil
+}

@@ -3,15 +3,18 @@ package knowledge
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/pgstore"
 	"github.com/graphrun/graphrun/internal/pgtest"
 	"github.com/graphrun/graphrun/nodes"
@@ -146,4 +149,24 @@ func TestSharedIsRebuiltWhenDamagedOrGone(t *testing.T) {
 			t.Errorf("after %s: %q", harm, got)
 		}
 	}
+}
+
+func TestSharedDropsTheTextOfADocumentThatLeft(t *testing.T) {
+	database := pgtest.URL(t)
+	index := func(owner string, files map[string]string) *Shared {
+		first := machine(t, database, files, nil)
+		first.config.Owner, first.config.Files = owner, slices.Sorted(maps.Keys(files))
+		s := NewShared(first.config, first.library)
+		_, err := s.Index(t.Context(), nil)
+		must(t, err)
+		return s
+	}
+	before := index("faq/docs", map[string]string{"hours.md": "We open at nine.", "secret.md": "The code word."})
+	other := index("shop/docs", map[string]string{"hours.md": "We open at nine.", "prices.md": "Tea costs two."})
+	index("faq/docs", map[string]string{"hours.md": "We open at nine."})
+	if _, _, _, err := before.library.FindIndex(t.Context(), before.family, ""); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("the abandoned index is still there: %v", err)
+	}
+	_, _, _, err := other.library.FindIndex(t.Context(), other.family, "")
+	must(t, err)
 }

@@ -329,7 +329,9 @@ func TestCompletionsKeepOnlyANamedThread(t *testing.T) {
 
 	s.Header.Set("X-Thread-Id", "kept")
 	equal(t, "the reply", s.Do("POST /v1/chat/completions", "{"+history+"}").Get("choices.0.message.content"), "You said c d")
-	equal(t, "the named thread", s.Said("kept"), `["c d","You said c d"]`)
+	equal(t, "the named thread", s.Said("kept"), `["a","b","c d","You said c d"]`)
+	s.Do("POST /v1/chat/completions", "{"+history+"}")
+	equal(t, "its next turn", s.Said("kept"), `["a","b","c d","You said c d","c d","You said c d"]`)
 }
 
 func TestMetricsAndLogsCountRuns(t *testing.T) {

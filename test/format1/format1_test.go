@@ -1,9 +1,13 @@
 package format1
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"go.etcd.io/bbolt"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store/bolt"
@@ -96,4 +100,27 @@ func TestMemoryKeepsItsHistory(t *testing.T) {
 		texts = append(texts, version.Text)
 	}
 	same(t, "history", texts, []string{"Lives in York", "Lives in Leeds"})
+}
+
+func TestOnlyAWriteMigratesTheFile(t *testing.T) {
+	path, released := filepath.Join(t.TempDir(), "db"), unpack(t, fixture)
+	must(t, os.WriteFile(path, released, 0o600))
+	formatAfter := func(use func(engine.Threads) error) string {
+		db := bolt.Open(path)
+		must(t, errors.Join(use(engine.NewThreads(db)), db.Close()))
+		raw, err := bbolt.Open(path, 0o600, &bbolt.Options{ReadOnly: true})
+		must(t, err)
+		var format string
+		must(t, errors.Join(raw.View(func(tx *bbolt.Tx) error {
+			return tx.Bucket([]byte("graphrun")).ForEach(func(key, _ []byte) error {
+				format += string(key)
+				return nil
+			})
+		}), raw.Close()))
+		return format
+	}
+	read := func(threads engine.Threads) error { return threads.Verify(t.Context(), "done") }
+	same(t, "the format after reading", formatAfter(read), "1")
+	same(t, "after writing", formatAfter(func(threads engine.Threads) error { return threads.Delete(t.Context(), "fork") }), "2")
+	same(t, "after reading again", formatAfter(read), "2")
 }

@@ -66,7 +66,7 @@ func TestAnUnusableFileIsRefusedByNameAndLeftAlone(t *testing.T) {
 	good, _ := sample(t)
 	newer := withBolt(t, good, func(tx *bbolt.Tx) error {
 		format := tx.Bucket([]byte(formatBucket))
-		return errors.Join(format.Delete([]byte("1")), format.Put([]byte("2"), nil))
+		return errors.Join(format.Delete([]byte("2")), format.Put([]byte("3"), nil))
 	})
 	headless := bytes.Clone(good)
 	headless[40]++

@@ -4,3 +4,4 @@ import "./forms.js";
 import "./threads.js";
 import "./memory.js";
 import "./frame.js";
+import "./approvals.js";

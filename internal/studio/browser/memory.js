@@ -12,6 +12,7 @@ scenario("memories are searched, edited and forgotten", async (page) => {
 
   await page.getByLabel("Search memories").fill("tea");
   await shows(memories, ["Prefers green tea"]);
+  await page.getByRole("button", { name: "Forget all" }).waitFor({ state: "hidden" });
   await press(page, "Edit this memory");
   await page.locator("[name=text]").fill("Prefers black tea");
   await page.keyboard.press("Control+Enter");

@@ -88,7 +88,8 @@ export function questionView(session, { id, node, value, uncertain }, alone) {
     !alone && h("form", { class: "row", onsubmit }, input, h("button", { class: "primary" }, icon("send"), "Answer")));
 }
 
-const glance = 500; // ms
+const glance = 700; // ms
+let decidedAt = -Infinity;
 
 /**
  * The next card appears where the last one was, so its buttons must not take
@@ -96,8 +97,12 @@ const glance = 500; // ms
  * @param {HTMLButtonElement} element
  */
 function deliberate(element) {
-  element.disabled = true;
-  setTimeout(() => (element.disabled = false), glance);
-  element.addEventListener("click", (event) => event.detail > 1 && event.stopImmediatePropagation(), { capture: true });
+  const wait = decidedAt + glance - performance.now();
+  element.disabled = wait > 0;
+  setTimeout(() => (element.disabled = false), Math.max(wait, 0));
+  element.addEventListener("click", (event) => {
+    if (event.detail > 1) event.stopImmediatePropagation();
+    else decidedAt = performance.now();
+  }, { capture: true });
   return element;
 }
