@@ -15,7 +15,8 @@ func (b *batch) load(ctx context.Context) (err error) {
 		return err
 	}
 	for _, r := range b.saved {
-		if r.started = r.Result != nil; !r.started && !r.erased() {
+		// A request that was handed to a worker has a result before it has a checkpoint.
+		if r.started = r.Result != nil && r.Result.Checkpoint != ""; !r.started && !r.erased() {
 			status, err := b.statusOf(ctx, r)
 			if err != nil {
 				return err

@@ -180,3 +180,20 @@ func TestAnEndlessLineIsRefused(t *testing.T) {
 type endless struct{}
 
 func (endless) Read(p []byte) (int, error) { return copy(p, bytes.Repeat([]byte("A"), len(p))), nil }
+
+func TestALongRecordIsSpreadOverLines(t *testing.T) {
+	from, to, body := store.InMemory(), store.InMemory(), bytes.Repeat([]byte("long"), 5<<20)
+	w, err := from.Lock(t.Context(), "t", nil)
+	must(t, err)
+	must(t, w.Commit(t.Context(), store.Commit{Thread: store.Thread{ID: "t"}, Put: []store.Record{{Key: "k", Body: body}}}))
+	w.Unlock()
+	var out bytes.Buffer
+	_, err = dump.Export(t.Context(), from, &out, "")
+	must(t, err)
+	lines := bytes.Count(out.Bytes(), []byte(`{"record"`))
+	_, err = dump.Import(t.Context(), to, &out)
+	must(t, err)
+	if back, err := dump.Load(t.Context(), to, "t"); err != nil || lines != 2 || !bytes.Equal(back.Put[0].Body, body) {
+		t.Errorf("it took %d lines, and came back changed or with %v", lines, err)
+	}
+}

@@ -78,12 +78,25 @@ func (e *exporter) thread(ctx context.Context, id string) error {
 		return err
 	}
 	for _, r := range c.Put {
-		if err := e.out.Encode(line{Record: &recordLine{Table: r.Table, Key: text(r.Key), Body: r.Body}}); err != nil {
+		if err := e.record(r); err != nil {
 			return err
 		}
 	}
 	e.Threads++
 	return nil
+}
+
+// record spreads a long body over several lines, so that none is past an import's limit.
+func (e *exporter) record(r store.Record) error {
+	const most = 16 << 20
+	for {
+		n := min(len(r.Body), most)
+		l := &recordLine{Table: r.Table, Key: text(r.Key), Body: r.Body[:n], More: n < len(r.Body)}
+		if err := e.out.Encode(line{Record: l}); err != nil || !l.More {
+			return err
+		}
+		r.Body = r.Body[n:]
+	}
 }
 
 // Load returns all of a thread, as the commit that would restore it.

@@ -55,13 +55,14 @@ type threadLine struct {
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
 	Body      []byte    `json:"body,omitempty"`
-	Records   int       `json:"records"` // the number of lines that follow
+	Records   int       `json:"records"` // the number that follow
 }
 
 type recordLine struct {
 	Table store.Table `json:"table"`
 	Key   text        `json:"key"`
 	Body  []byte      `json:"body,omitempty"`
+	More  bool        `json:"more,omitzero"` // the next line has more of the body
 }
 
 type itemLine struct {

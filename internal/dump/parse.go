@@ -187,6 +187,15 @@ func (p *parser) thread(header *threadLine, to sink) error {
 			return p.bad(fmt.Errorf("thread %q has only %d of its %d records", *header.ID, len(c.Put), header.Records))
 		}
 		record := store.Record{Table: l.Record.Table, Key: string(l.Record.Key), Body: l.Record.Body}
+		for l.Record.More {
+			if l, err = p.next(); err != nil {
+				return err
+			}
+			if l.Record == nil || l.Record.Table != record.Table || string(l.Record.Key) != record.Key {
+				return p.bad(errors.New("expected the rest of the record before it"))
+			}
+			record.Body = append(record.Body, l.Record.Body...)
+		}
 		if len(c.Put) > 0 && !precedes(c.Put[len(c.Put)-1], record) {
 			return p.bad(errors.New("the record is repeated or out of order"))
 		}
