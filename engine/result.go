@@ -62,9 +62,10 @@ func describe(header store.Thread, f *frame, run *run, j *journal) *Result {
 		Thread: header.ID, User: header.User, Flow: header.Flow, Run: run.id, Vars: run.vars, Status: run.status,
 		Checkpoint: f.id, State: f.state(), Next: f.next, Failure: run.failure,
 	}
-	if run.status == Waiting {
+	switch run.status {
+	case Waiting:
 		r.Questions = j.questions(header.ID, f)
-	} else if run.status == Done {
+	case Done:
 		r.Unanswered = f.unansweredCalls()
 	}
 	return r
