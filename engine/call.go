@@ -41,6 +41,8 @@ type Request struct {
 	Target string
 	// Approve makes the call wait until a person has said yes to its Body.
 	Approve bool
+	// Uncertain warns that person that an equal call may have taken effect.
+	Uncertain bool
 	// KeepFailure journals an error as the call's outcome, so that it too is replayed.
 	KeepFailure bool
 }

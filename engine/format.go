@@ -28,6 +28,7 @@ const (
 const (
 	tagCaughtInside byte = iota + 1 // of a checkpoint: a node's place, and its failures
 	tagTurn                         // of a run
+	tagRepliesTo                    // of a run
 )
 
 func writeValue(w *wire.Writer, v any) {

@@ -11,6 +11,7 @@ type run struct {
 	id        string
 	previous  string // the run before it on its line of history
 	turn      string // what it is known by besides, see Input.Turn
+	repliesTo string // the latest Options.Key that was Restartable
 	first     string // its first checkpoint
 	flowHash  string
 	vars      map[string]any // only the overridden ones
@@ -34,6 +35,10 @@ func encodeRun(run *run) []byte {
 		w.Byte(tagTurn)
 		w.Text(run.turn)
 	}
+	if run.repliesTo != "" {
+		w.Byte(tagRepliesTo)
+		w.Text(run.repliesTo)
+	}
 	return w
 }
 
@@ -44,10 +49,14 @@ func decodeRun(id string, body []byte) (*run, error) {
 		status: Status(r.Text()), failure: readOptionalFailure(r), usage: readUsage(r), createdAt: r.Time(),
 	}
 	for r.More() {
-		if r.Byte() != tagTurn {
+		switch tag, text := r.Byte(), r.Text(); tag {
+		case tagTurn:
+			run.turn = text
+		case tagRepliesTo:
+			run.repliesTo = text
+		default:
 			r.Fail()
 		}
-		run.turn = r.Text()
 	}
 	return run, r.Close()
 }

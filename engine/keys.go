@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/store"
@@ -12,6 +11,9 @@ import (
 func (inv *invocation) rememberKey() {
 	if inv.options.Key != "" {
 		inv.put(tableRequests, inv.options.Key, []byte(inv.run.id))
+	}
+	if inv.options.Restartable {
+		inv.run.repliesTo = inv.options.Key
 	}
 }
 
@@ -64,8 +66,8 @@ func (inv *invocation) repeat(ctx context.Context, servedBy *run) (*Result, erro
 // say adds to the reply. What is kept of it is committed with the step that said it.
 func (inv *invocation) say(texts []string) {
 	for _, text := range texts {
-		if inv.options.Restartable {
-			inv.put(tableReplies, fmt.Sprintf("%s%08x", repliesOf(inv.options.Key).From, len(inv.said)), []byte(text))
+		if key := inv.run.repliesTo; key != "" {
+			inv.put(tableReplies, repliesOf(key).From+newRunID(), []byte(text)) // such ids are in order of time
 		}
 		inv.said = append(inv.said, text)
 	}
@@ -75,7 +77,7 @@ func repliesOf(key string) store.Range {
 	return store.Range{Table: tableReplies, From: digest(key), To: digest(key) + "\xff"}
 }
 
-// replies returns what the earlier calls with a key said.
+// replies returns what the earlier calls with a key said, and any that went on with their run.
 func (v view) replies(key string) (texts []string, err error) {
 	for record, err := range v.records.Scan(repliesOf(key)) {
 		if err != nil {

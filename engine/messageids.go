@@ -61,8 +61,8 @@ func (w *write) stamp(source func() *idSource, now time.Time) {
 
 // sign makes author the author of the user messages in a write, which was made
 // from given. Stored messages that are merely passed on keep theirs, and answers
-// are the person's own.
-func (w *write) sign(author string, given any, answers []string) {
+// are the person's own. One that takes the place of a message in sent is an edit.
+func (w *write) sign(author string, given any, answers []string, sent []value.Message) {
 	if w.field.Type.Kind != value.Messages {
 		return
 	}
@@ -77,8 +77,19 @@ func (w *write) sign(author string, given any, answers []string) {
 		}
 	}
 	sign := func(m *value.Message) {
-		if m.Role == value.RoleUser && !passedOn[m.ID] && !slices.Contains(answers, m.Content) {
-			m.Author = author
+		if m.Role != value.RoleUser || passedOn[m.ID] || slices.Contains(answers, m.Content) {
+			return
+		}
+		m.Author = author
+		if m.ID == "" {
+			return
+		}
+		switch at := indexOfMessage(sent, m.ID); {
+		case at < 0:
+		case sent[at].Content == m.Content:
+			m.Author = sent[at].Author
+		case sent[at].Author == "" || sent[at].Author == value.Edited:
+			m.Author = value.Edited
 		}
 	}
 	switch written := w.value.(type) {

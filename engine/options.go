@@ -16,7 +16,7 @@ type Options struct {
 	Key string
 	// Restartable is for a caller with a Key that shows only the final Result.
 	// Repeating the call then also resumes a run that failed, and the Reply has
-	// what the earlier calls said.
+	// all that the run has said since the first.
 	Restartable bool
 
 	// Serial runs one task at a time, in the graph's order, so that Around sees

@@ -46,7 +46,7 @@ func (w *walk) prepare(c *Checkpoint, writes []write, unique string, now time.Ti
 
 	ids := newIDSource(unique)
 	for i := range adjustments {
-		adjustments[i].sign(Start, adjustments[i].value, nil) // a default is the flow's own text
+		adjustments[i].sign(Start, adjustments[i].value, nil, nil) // a default is the flow's own text
 	}
 	writes = append(adjustments, writes...)
 	for i := range writes {

@@ -91,6 +91,9 @@ func (t *Task) await(key string, question asked) (*entry, error) {
 // spent before the call starts, so a call caught in flight needs another.
 func (t *Task) approve(callKey string, request Request) error {
 	warning, preface := "", ""
+	if request.Uncertain {
+		warning = uncertainPreface
+	}
 	for round := 0; ; round++ {
 		key := approvalKey(callKey, round)
 		text := fmt.Sprintf("%sRun %s with %s? (yes/no)", warning+preface, request.Name, value.JSON(request.Body))

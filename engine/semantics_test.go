@@ -48,7 +48,7 @@ func TestAddMessagesAgreesWithLangGraph(t *testing.T) {
 		same(t, "the number of messages", len(got), len(want))
 		ids := map[string]bool{"": true}
 		for i := range want {
-			if want[i].CreatedAt = got[i].CreatedAt; want[i].ID == "" && !ids[got[i].ID] {
+			if want[i].CreatedAt, want[i].Author = got[i].CreatedAt, got[i].Author; want[i].ID == "" && !ids[got[i].ID] {
 				want[i].ID = got[i].ID
 			}
 			ids[got[i].ID] = true

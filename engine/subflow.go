@@ -74,7 +74,7 @@ func (t *Task) enterSubflow(sub Subflow) (*walk, error) {
 	c := &Checkpoint{Source: FromInput, input: new(t.Input())}
 	writes, err := p.checkEdits(Edits{Set: sub.With})
 	for i := range writes {
-		writes[i].sign(t.node.Name, sub.With[writes[i].field.Name], nil)
+		writes[i].sign(t.node.Name, sub.With[writes[i].field.Name], nil, t.Added(t.walk.Conversation))
 	}
 	if err == nil {
 		err = w.prepare(c, writes, w.inv.uniqueID(w.parentPath+"/"), t.now)

@@ -44,7 +44,7 @@ func (t *Task) write(field string, v any, overwrite bool) error {
 		return failuref(kindType, "%v", err)
 	}
 	w.index = t.index
-	w.sign(t.node.Name, v, t.answers)
+	w.sign(t.node.Name, v, t.answers, t.Added(t.walk.Conversation))
 	w.stamp(t.idSource, t.now)
 	t.writes = append(t.writes, w)
 	return nil

@@ -136,10 +136,13 @@ func (n *extractNode) run(ctx context.Context, task *engine.Task) error {
 // spoken returns what the user and the assistant said in this run. Without a
 // conversation of its own, as in many a subflow, that ends with the input.
 func (n *extractNode) spoken(task *engine.Task) []value.Message {
-	spoken := dialogue(task.Added(n.conversation.Name))
+	added := task.Added(n.conversation.Name)
+	spoken := dialogue(added)
 	input := value.Message{ID: "input " + task.Input(), Role: value.RoleUser, Content: task.Input()}
 	switch {
 	case strings.TrimSpace(input.Content) == "":
+	case slices.ContainsFunc(added, func(m value.Message) bool { return m.Author == value.Edited }):
+		// The input would bring back what the flow has masked.
 	case !slices.ContainsFunc(spoken, isFromUser):
 		if len(spoken) > 0 {
 			input.CreatedAt = spoken[0].CreatedAt

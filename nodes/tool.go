@@ -27,6 +27,8 @@ type Tool struct {
 	Run func(ctx context.Context, env Env, args map[string]any, key string) (any, error)
 	// RunIn stands in for Run in a tool that journals its own calls, as a flow does.
 	RunIn func(ctx context.Context, task *engine.Task, args map[string]any) (any, error)
+
+	uncertain bool // the call about to be made repeats one whose outcome is not known
 }
 
 // A Toolset is what one name in a flow stands for: a tool, or an MCP server's.
@@ -58,7 +60,7 @@ func (t *Tool) call(ctx context.Context, task *engine.Task, written map[string]a
 		return nil, toolFailure("type", "wrong arguments: %v", err)
 	}
 	request := engine.Request{
-		Kind: engine.ToolCall, Name: t.Name, Body: args, Target: t.Target(task), Approve: t.Approve, KeepFailure: keepFailure,
+		Kind: engine.ToolCall, Name: t.Name, Body: args, Target: t.Target(task), Approve: t.Approve, Uncertain: t.uncertain, KeepFailure: keepFailure,
 	}
 	result, err := task.Do(ctx, request, func(ctx context.Context, call engine.Call) (engine.Response, error) {
 		if t.RunIn != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
@@ -68,6 +69,7 @@ func (n toolsNode) run(ctx context.Context, task *engine.Task) error {
 	errs := task.Parallel(ctx, branchNames(calls), func(ctx context.Context, i int, task *engine.Task) error {
 		tool, err := findTool(ctx, task, n.offered(), calls[i].Name)
 		if err == nil {
+			tool.uncertain = tool.Approve && mayHaveRun(n.conversation.messages(task), calls[i])
 			results[i], err = tool.call(ctx, task, calls[i].Args, true)
 		}
 		cutOff[i] = ctx.Err() != nil
@@ -82,7 +84,7 @@ func (n toolsNode) run(ctx context.Context, task *engine.Task) error {
 		case errors.Is(err, engine.ErrWaiting):
 			return err
 		case cutOff[i]: // the answers are kept if this is a timeout that on_error catches
-			answer.Content, stopped = "error: the call did not finish, and may have taken effect", err
+			answer.Content, stopped = "error: the call did not finish, and "+unknownOutcome, err
 		case failed:
 			answer.Content = "error: " + err.Error()
 		default:
@@ -94,6 +96,26 @@ func (n toolsNode) run(ctx context.Context, task *engine.Task) error {
 		return nil
 	}
 	return cmp.Or(n.conversation.Write(task, answers), stopped)
+}
+
+// unknownOutcome is in the result of a call that was sent and got no answer.
+const unknownOutcome = "may have taken effect"
+
+// mayHaveRun reports whether a model asks again for such a call.
+func mayHaveRun(conversation []value.Message, call value.ToolCall) bool {
+	results := resultsByCall(conversation)
+	for i, m := range slices.Backward(conversation) {
+		for _, earlier := range m.ToolCalls {
+			at, answered := results[callAt{i, earlier.ID}]
+			if !answered || earlier.Name != call.Name || value.JSON(earlier.Args) != value.JSON(call.Args) {
+				continue
+			}
+			if text := conversation[at].Content; !strings.HasPrefix(text, "error:") || strings.Contains(text, unknownOutcome) {
+				return strings.HasPrefix(text, "error:")
+			}
+		}
+	}
+	return false
 }
 
 // branchNames names calls by what they ask for. Their ids change when a retry asks

@@ -10,6 +10,9 @@ const (
 	RoleTool      = "tool"
 )
 
+// Edited is the Author of a person's message whose text a node has changed.
+const Edited = "(edited)"
+
 // A Message is one entry of a conversation.
 type Message struct {
 	ID         string     `json:"id" expr:"id"`
@@ -43,7 +46,7 @@ func CurrentRequest(messages []Message) (positions []int) {
 	for i := len(messages) - 1; i >= 0; i-- {
 		switch m := &messages[i]; {
 		case m.Role != RoleUser:
-		case m.Author == "":
+		case m.Author == "" || m.Author == Edited:
 			return append([]int{i}, positions...)
 		case positions == nil:
 			positions = []int{i}

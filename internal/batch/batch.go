@@ -88,8 +88,12 @@ func Run(ctx context.Context, config Config) (Summary, error) {
 		return Summary{}, err
 	}
 	summary, finished := b.print(ctx, b.schedule(ctx))
-	if finished {
-		err = b.finish(ctx)
+	switch {
+	case summary.Stopped != nil:
+	case b.Copy == nil:
+		err = b.finishPipe(ctx, finished)
+	case finished:
+		err = b.records.dropAll(context.WithoutCancel(ctx))
 	}
 	return summary, err
 }
@@ -150,20 +154,4 @@ func (b *batch) print(ctx context.Context, jobs <-chan *job) (s Summary, finishe
 	}
 	s.Waiting, s.Stopped = len(open), context.Cause(b.stopped)
 	return s, printed && s.Lines > 0 && s == Summary{Lines: s.Lines} && ctx.Err() == nil
-}
-
-// finish forgets the batch, so that the same command runs afresh. Pipes share
-// one name, so what other input left unfinished there stays.
-func (b *batch) finish(ctx context.Context) error {
-	ctx = context.WithoutCancel(ctx)
-	if b.Copy != nil {
-		return b.records.dropAll(ctx)
-	}
-	lines := b.ranks.all()
-	for line, r := range b.saved {
-		if t := b.threads[r.Thread]; t != nil && t.reached && r.waits() {
-			lines = append(lines, line) // this input has answered it
-		}
-	}
-	return b.records.drop(ctx, lines...)
 }

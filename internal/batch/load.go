@@ -15,15 +15,15 @@ func (b *batch) load(ctx context.Context) (err error) {
 		return err
 	}
 	for _, r := range b.saved {
-		// A request that was handed to a worker has a result before it has a checkpoint.
-		if r.started = r.Result != nil && r.Result.Checkpoint != ""; !r.started && !r.erased() {
-			status, err := b.statusOf(ctx, r)
-			if err != nil {
+		if r.ended() {
+			r.status = r.Result.Status
+		} else if !r.erased() {
+			if r.status, err = b.statusOf(ctx, r); err != nil {
 				return err
 			}
-			r.started = status != ""
 		}
-		if r.started {
+		// A request that was handed to a worker has a result before it has a checkpoint.
+		if r.started = r.status != "" || r.Result != nil && r.Result.Checkpoint != ""; r.started {
 			if t := b.thread(r.Thread); t.latest == nil || t.latest.BegunAt.Before(r.BegunAt) {
 				t.latest = r
 			}
@@ -64,13 +64,11 @@ func (b *batch) checkSettings(r *record) error {
 
 // restart cancels the open runs, or a line would be taken as the answer to its own question.
 func (b *batch) restart(ctx context.Context) error {
-	runner := engine.NewRunner(b.Graph, b.Store)
 	for _, t := range b.threads {
-		status, err := b.statusOf(ctx, t.latest)
-		if err == nil && isOpen(status) {
-			_, err = runner.Cancel(ctx, engine.Target{Thread: t.latest.Thread}, engine.Options{})
+		if !isOpen(t.latest.status) {
+			continue
 		}
-		if err != nil {
+		if err := b.cancel(ctx, t.latest.Thread); err != nil {
 			return err
 		}
 	}
@@ -88,9 +86,9 @@ func (b *batch) describeSaved() string {
 	for id, r := range b.saved {
 		switch {
 		case b.ahead != nil && !b.ahead[id]:
-		case r.erased(), r.ended(), r.started && b.threads[r.Thread].latest != r:
+		case r.erased(), r.started && (!isOpen(r.status) || b.threads[r.Thread].latest != r):
 			done++
-		case r.waits():
+		case isWaiting(r.status):
 			waiting++
 		case r.started:
 			resumed++

@@ -26,6 +26,8 @@ const format = 1 // the first byte of a record's body; JSON follows
 // A record is what is kept of a line until its batch is finished.
 type record struct {
 	Settings string         `json:"settings"` // a digest of the flags
+	Input    string         `json:"input"`    // tells apart the inputs that share a path, as pipes do
+	Number   int            `json:"number"`   // of its line, at that time
 	Thread   string         `json:"thread"`
 	Key      string         `json:"key"` // of its request
 	BegunAt  time.Time      `json:"begun"`
@@ -33,17 +35,18 @@ type record struct {
 
 	line, user string
 
-	started bool // its thread has seen the key
-	tried   bool // by this process
+	status  engine.Status // of its run, when this process began
+	started bool          // its thread has seen the key
+	tried   bool          // by this process
 }
 
 func (r *record) erased() bool { return r.Key == "" }
 
 func (r *record) ended() bool { return r.Result != nil && !isOpen(r.Result.Status) }
 
-func (r *record) waits() bool {
-	return r.Result != nil && (r.Result.Status == engine.Waiting || r.Result.Status == engine.Paused)
-}
+func (r *record) waited() bool { return r.Result != nil && isWaiting(r.Result.Status) }
+
+func isWaiting(s engine.Status) bool { return s == engine.Waiting || s == engine.Paused }
 
 // isOpen reports whether a run can still go on. "" is the status of one that is gone.
 func isOpen(s engine.Status) bool { return s != engine.Done && s != engine.Cancelled && s != "" }

@@ -2,6 +2,7 @@ package batch
 
 import (
 	"context"
+	"crypto/rand"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/report"
@@ -14,6 +15,7 @@ type job struct {
 	id     string
 	input  engine.Input
 	saved  *record // nil for a new line
+	partOf string  // the Input of its record
 
 	// Set before done is closed:
 	result *report.Result // nil if the batch stopped first
@@ -21,10 +23,11 @@ type job struct {
 	done   chan struct{}
 }
 
-// A thread is what the batch knows of one. Only its running job uses latest and held.
+// A thread is what the batch knows of one. Only its running job uses the first three.
 type thread struct {
 	latest *record // of the line that it took last
 	held   bool    // its open run must end before another line starts
+	erased bool    // with its user
 
 	reached, busy bool
 	queue         []*job // behind the running one
@@ -43,7 +46,7 @@ func (b *batch) schedule(ctx context.Context) <-chan *job {
 	jobs, slots := make(chan *job, lookahead+b.Concurrency), make(chan struct{}, b.Concurrency)
 	go func() {
 		defer close(jobs)
-		announced := b.Copy != nil
+		announced, input, counts := b.Copy != nil, rand.Text(), b.describeSaved() // before any line changes them
 		for text, err := range textfile.Lines(b.Lines, MaxLine) {
 			j := b.jobOf(text, err)
 			if j.saved != nil && !announced {
@@ -51,9 +54,10 @@ func (b *batch) schedule(ctx context.Context) <-chan *job {
 					b.stop(err)
 					return
 				}
-				b.Notify(b.describeSaved())
-				announced = true
+				b.Notify(counts)
+				announced, input = true, j.saved.Input
 			}
+			j.partOf = input
 			select {
 			case jobs <- j:
 			case <-b.stopped.Done():

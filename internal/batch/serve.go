@@ -21,8 +21,9 @@ func (b *batch) serve(ctx context.Context, j *job, t *thread) {
 	var err error
 	switch r := j.saved; {
 	case b.stopped.Err() != nil:
-	case r != nil && r.erased():
-		j.conclude(engine.Cancelled, "its user was erased, and with them its result")
+	case r != nil && r.erased(), t.erased:
+		t.erased = true
+		j.conclude(engine.Cancelled, "its user was erased")
 	case r != nil && r.started:
 		err = b.recall(ctx, j, t)
 	default:
@@ -55,6 +56,9 @@ func (b *batch) recall(ctx context.Context, j *job, t *thread) error {
 		return b.printSaved(ctx, j)
 	}
 	status, err := b.statusOf(ctx, r)
+	if err == nil && status == engine.Failed {
+		status, err = b.acceptDenial(ctx, r.Thread)
+	}
 	switch {
 	case err != nil:
 		t.held = true
@@ -63,14 +67,33 @@ func (b *batch) recall(ctx context.Context, j *job, t *thread) error {
 		j.conclude(engine.Cancelled, "its run was deleted before it ended")
 		return nil
 	case r.Result == nil, r == t.latest && !r.tried:
-		return b.run(ctx, j, t, r)
+		if err = b.run(ctx, j, t, r); errors.Is(err, engine.ErrRefused) {
+			err = fmt.Errorf("%w (undo that edit of the flow, or change the line to start it afresh)", err)
+		}
+		return err
 	}
 	// A later line has answered it, or taken its place.
-	if j.open = isOpen(status); !j.open && (status == engine.Cancelled || !r.waits()) {
+	if j.open = isOpen(status); !j.open && (status == engine.Cancelled || !r.waited()) {
 		r.Result.Status, r.Result.Error, r.Result.Questions = status, nil, []report.Question{}
 	}
 	return b.printSaved(ctx, j)
 }
+
+// acceptDenial ends a failed run if a person's no has failed it, which resuming would ask for again.
+func (b *batch) acceptDenial(ctx context.Context, thread string) (engine.Status, error) {
+	head, err := engine.NewThreads(b.Store).Show(ctx, thread, "")
+	if err != nil || !isDenial(head) {
+		return engine.Failed, err
+	}
+	return engine.Cancelled, b.cancel(ctx, thread)
+}
+
+func (b *batch) cancel(ctx context.Context, thread string) error {
+	_, err := engine.NewRunner(b.Graph, b.Store).Cancel(ctx, engine.Target{Thread: thread}, engine.Options{})
+	return err
+}
+
+func isDenial(r *engine.Result) bool { return r.Status == engine.Failed && r.Failure.Kind == "denied" }
 
 func (b *batch) printSaved(ctx context.Context, j *job) error {
 	j.result = new(*j.saved.Result)
@@ -100,7 +123,8 @@ func (b *batch) begin(ctx context.Context, j *job, t *thread) (err error) {
 	}
 	r := j.saved // its request may be on its way to a worker, so it keeps its key
 	if r == nil {
-		r = &record{Thread: cmp.Or(j.input.Thread, engine.NewThreadID()), Key: rand.Text(), line: j.id, Settings: b.settings}
+		r = &record{Thread: cmp.Or(j.input.Thread, engine.NewThreadID()), Key: rand.Text(), line: j.id}
+		r.Settings, r.Input, r.Number = b.settings, j.partOf, j.number
 	}
 	if r.user, err = b.userOf(ctx, j.input.Target, r.Thread); err != nil {
 		return err
@@ -196,6 +220,6 @@ func (b *batch) run(ctx context.Context, j *job, t *thread, r *record) error {
 // holdsThread reports a run that the thread's next line would harm. It would
 // cancel one that can be resumed, or answer a question that its writer never foresaw.
 func holdsThread(r *engine.Result) bool {
-	return r.Status == engine.Unfinished || r.Status == engine.Failed && r.Failure.Kind != "denied" ||
+	return r.Status == engine.Unfinished || r.Status == engine.Failed && !isDenial(r) ||
 		slices.ContainsFunc(r.Questions, func(q engine.Question) bool { return q.Uncertain })
 }

@@ -111,7 +111,7 @@ func (a *app) concludeBatch(ctx context.Context, s batch.Summary, name string) e
 		again = ""
 	}
 	if s.Pending > 0 && s.Stopped == nil {
-		a.notify(count(s.Pending, "line") + " did not start, as an earlier line of the thread has not ended")
+		a.notify(count(s.Pending, "line") + " did not start, as an earlier line of the thread has not ended; if that one waits, graphrun resume answers it")
 	}
 	switch {
 	case ctx.Err() != nil:

@@ -30,7 +30,7 @@ func readDotenv(path string) (map[string]string, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if strings.Contains(values[name], unsetVariable) { // its name is not shown, since it may be part of a password
-			return nil, fmt.Errorf("%s:%d: the value of %s has a $ that names no variable that is set; to keep the $, put the value in single quotes",
+			return nil, fmt.Errorf("%s:%d: the value of %s has a $ that is not $NAME or ${NAME} of a variable that is set; to keep the $, put the value in single quotes",
 				path, lineOf(name, text), name)
 		}
 	}
@@ -68,11 +68,15 @@ const unsetVariable = "\x00"
 // definitionsFor returns lines that set the variables which text refers to, since
 // the parser does not read the environment. The file's own come later, and win.
 func definitionsFor(text string) (lines string) {
+	unusable := ""
 	for _, after := range strings.Split(text, "$")[1:] {
+		inBraces := strings.HasPrefix(after, "{")
 		after = strings.TrimLeft(after, "({")
 		name := strings.TrimSuffix(after, strings.TrimLeft(after, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"))
 		switch v, set := os.LookupEnv(name); {
 		case name == "":
+		case name == "_", inBraces && !strings.HasPrefix(after, name+"}"): // the shell's own, and ${NAME:-default}
+			unusable += name + "='" + unsetVariable + "'\n"
 		case set && !strings.ContainsAny(v, "'\r\n") && !strings.HasSuffix(v, `\`):
 			lines += name + "='" + v + "'\n"
 		case set && !strings.ContainsAny(v, `"\$`):
@@ -81,7 +85,7 @@ func definitionsFor(text string) (lines string) {
 			lines += name + "='" + unsetVariable + "'\n"
 		}
 	}
-	return lines
+	return lines + unusable
 }
 
 // lineOf returns the number of the last line that sets name, or 0.

@@ -31,8 +31,10 @@ func ReadLines(r io.Reader, ns store.Namespace, user string) ([]Change, error) {
 		if err == nil {
 			err = change.read(line.Text)
 		}
-		if owner := cmp.Or(userOf(change.Namespace), change.Owner, user); err == nil && user != "" && owner != user {
-			err = fmt.Errorf("the record belongs to the user %q, but the import is for %q", owner, user)
+		for _, owner := range []string{userOf(change.Namespace), change.Owner} {
+			if err == nil && user != "" && cmp.Or(owner, user) != user {
+				err = fmt.Errorf("the record belongs to the user %q, but the import is for %q", owner, user)
+			}
 		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", line.Number, err)

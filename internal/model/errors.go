@@ -82,7 +82,7 @@ func (f *failure) Is(target error) bool {
 	}
 	return f.status == http.StatusUnauthorized || f.status == http.StatusPaymentRequired ||
 		f.status == http.StatusForbidden && !mentions(f.report, "moderation", "flagged") ||
-		mentions(f.report, "insufficient_quota", "api_key_invalid")
+		mentions(f.report, "insufficient_quota", "api_key_invalid", "api key not valid", "valid api key")
 }
 
 func asFailure(err error) *failure {

@@ -14,6 +14,8 @@ func TestSettingsPassAndSecretsAreHidden(t *testing.T) {
 			{Name: "FISCAL_YEAR", Value: "2024"}, {Name: "ACCOUNT", Value: "123456789012"}, {Name: "SINCE", Value: "2024-01-31"},
 			{Name: "REGION", Value: "eu-west-1"}, {Name: "STAGE", Value: "production"}, {Name: "CITY", Value: "北京市朝阳区"},
 			{Name: "COMPANY", Value: "DataWorks & Söhne Ltd"}, {Name: "API", Value: "https://shop.example.com/v2"}, {Name: "SHIPPING", Value: "next-day"},
+			{Name: "CREDIT_LIMIT", Value: "1500.00"}, {Name: "PASS_MARK", Value: "0.75"}, {Name: "PASSENGERS", Value: "1200"}, {Name: "MAX_TOKENS", Value: "10000000"},
+			{Name: "SORT_KEY", Value: "created_at"}, {Name: "AUTHOR", Value: "Ann Lee"}, {Name: "KEYWORDS", Value: "red shoes"}, {Name: "SESSION_NAME", Value: "spring sale"},
 		},
 		inItsOwnTool: {
 			{Name: "DB_PASSWORD", Value: "tiger"}, {Name: "CARD_PIN", Value: "4821"}, {Name: "SHOP", Value: "swordfish", Key: "Authorization"},
@@ -21,6 +23,7 @@ func TestSettingsPassAndSecretsAreHidden(t *testing.T) {
 		everywhere: {
 			{Name: "DB_PASSWORD", Value: "hunter2"}, {Name: "SHOP_KEY", Value: "shop-key"}, {Name: "SHOP_TOKEN", Value: "8944100030123456"},
 			{Name: "SHOP", Value: "sk_live_4eC39HqLyj"}, {Name: "SHOP", Value: "open-sesame", Key: "X-Api-Key"}, {Name: "CRM", Value: "qWzXrTvBnMkLpOiU"},
+			{Name: "PGPASSWORD", Value: "open sesame"}, {Name: "DB_PASS", Value: "open-sesame"}, {Name: "shopApiKey", Value: "shop-key"}, {Name: "MNEMONIC", Value: "red shoes"},
 			{Name: "DATABASE_URL", Value: "postgres://ann:tiger@db/app"}, {Name: "HOOK", Value: "https://hooks.example.com/T0/a8Xk2Lq9"},
 		},
 	} {

@@ -17,11 +17,18 @@ type Variable struct {
 // minSecret is the length below which a value cannot be told from other text.
 const minSecret = 4
 
+const password = `(password|passwd|passphrase|pwd|secret|mnemonic) | pin |pass (,|$)`
+
 // Flows read settings from the environment as well as secrets, and hiding a
 // setting would rewrite data. These patterns tell the two apart.
 var (
-	keyName      = lazyPattern(`(?i)key|token|secret|pass|pwd|cred|auth|cookie|session|signature|webhook|dsn|(\b|_)(pin|pat)(\b|_)`)
-	passwordName = lazyPattern(`(?i)pass|pwd|secret|(\b|_)pin(\b|_)`)
+	// These read a name as nameWords gives it.
+	keyName      = lazyPattern(`(key|token|secret|credentials?|auth|authorization|cookie|signature|webhook|dsn) | (creds?|pat|keys|secrets|sid) | session (id )?(,|$)|` + password)
+	passwordName = lazyPattern(password)
+	dataKeyName  = lazyPattern(` (sort|partition|primary|foreign|project|cache|group|object|row) key `)
+	wordStart    = lazyPattern(`(\p{Ll})(\p{Lu})`)
+	// A number with a fraction, a date or a time.
+	figure = lazyPattern(`^-?[0-9]+([-.,/:][0-9]+){1,2}$`)
 	// One word or number, too short to have been issued as a key.
 	plainValue = lazyPattern(`^([A-Za-z][a-z]{0,10}|[A-Z]{1,11}|[0-9]{1,11})$`)
 	// A word, or a number with a short prefix or unit, as in v2 and 30s.
@@ -35,7 +42,13 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 }
 
 func (v Variable) isNamed(like func() *regexp.Regexp) bool {
-	return like().MatchString(v.Name + " " + v.Key)
+	return like().MatchString(dataKeyName().ReplaceAllString(nameWords(v.Name)+","+nameWords(v.Key), " "))
+}
+
+// nameWords puts spaces around the words of a name, so that AUTHOR is not taken for AUTH.
+func nameWords(name string) string {
+	name = strings.ToLower(wordStart().ReplaceAllString(name, "$1 $2"))
+	return " " + strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }), " ") + " "
 }
 
 // IsSecret reports whether the value is to be hidden wherever it stands: it is
@@ -43,7 +56,7 @@ func (v Variable) isNamed(like func() *regexp.Regexp) bool {
 func (v Variable) IsSecret() bool {
 	text := strings.TrimSpace(v.Value)
 	switch {
-	case len(text) < minSecret || plainValue().MatchString(text):
+	case len(text) < minSecret || plainValue().MatchString(text) || figure().MatchString(text) && !v.isNamed(passwordName):
 		return false
 	case v.isNamed(keyName) || addressWithKeys().MatchString(text) || uuid().MatchString(text):
 		return true

@@ -102,7 +102,7 @@ func throughTemporal(t *testing.T, address string) flowtest.Stage {
 		var current atomic.Pointer[engine.Options]
 		mocked := wrapped{engine.NewRunner(graph, db), func(options engine.Options, run runFunc) (*engine.Result, error) {
 			turn := current.Load()
-			options.Around, options.Clock, options.Observe = turn.Around, turn.Clock, turn.Observe
+			options.Around, options.Clock, options.Observe, options.Serial = turn.Around, turn.Clock, turn.Observe, turn.Serial
 			return run(options)
 		}}
 		worker := &remote.Worker{Store: db, Mailbox: db, Flows: []remote.Flow{{Graph: graph, Executor: mocked}}, Log: ignore}
