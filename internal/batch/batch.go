@@ -6,11 +6,13 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
@@ -54,7 +56,9 @@ type Summary struct {
 
 type batch struct {
 	Config
-	records  records
+	records  *records
+	id       string
+	try      string // begins the places of this process's records
 	settings string
 	saved    map[string]*record // by line; those of earlier tries
 	ahead    map[string]bool    // the lines of a file, if there are saved ones
@@ -72,11 +76,12 @@ type batch struct {
 func Run(ctx context.Context, config Config) (Summary, error) {
 	b := &batch{
 		Config: config, settings: digest(config.Shared.User, config.Shared.Vars, config.Shared.Set, config.Shared.Writes),
-		records: records{config.Store, digest(config.Graph.Name, config.Path)},
-		ranks:   ranks{}, threads: map[string]*thread{}, noticed: map[string]bool{},
+		id: digest(config.Graph.Name, config.Path), try: fmt.Sprintf("%016x", time.Now().UnixNano()),
+		ranks: ranks{}, threads: map[string]*thread{}, noticed: map[string]bool{},
 	}
 	b.stopped, b.stop = context.WithCancelCause(ctx)
 	defer b.stop(nil)
+	b.records = &records{store: b.Store, ns: store.Namespace{"", "batches", b.id}, failed: b.stop}
 	b.Options.Restartable, b.Options.Observe = true, b.observe
 
 	lock, err := b.lock(ctx)
@@ -93,7 +98,7 @@ func Run(ctx context.Context, config Config) (Summary, error) {
 	case b.Copy == nil:
 		err = b.finishPipe(ctx, finished)
 	case finished:
-		err = b.records.dropAll(context.WithoutCancel(ctx))
+		err = b.records.dropAll()
 	}
 	return summary, err
 }
@@ -103,7 +108,7 @@ func (b *batch) lock(ctx context.Context) (store.Writer, error) {
 	errRunning := fmt.Errorf("the batch of %s on %s is running already, in another process", b.Graph.Name, b.Name)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	lock, err := b.Store.Lock(ctx, "\xffbatch "+b.records.id, func() { cancel(errRunning) }) // no thread's id holds that byte
+	lock, err := b.Store.Lock(ctx, "\xffbatch "+b.id, func() { cancel(errRunning) }) // no thread's id holds that byte
 	if !errors.Is(context.Cause(ctx), errRunning) {
 		return lock, err
 	}
@@ -152,6 +157,7 @@ func (b *batch) print(ctx context.Context, jobs <-chan *job) (s Summary, finishe
 			delete(open, j.result.Thread) // a later line may have answered
 		}
 	}
-	s.Waiting, s.Stopped = len(open), context.Cause(b.stopped)
+	saved := b.records.flush()
+	s.Waiting, s.Stopped = len(open), cmp.Or(context.Cause(b.stopped), saved)
 	return s, printed && s.Lines > 0 && s == Summary{Lines: s.Lines} && ctx.Err() == nil
 }

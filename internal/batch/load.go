@@ -74,7 +74,7 @@ func (b *batch) restart(ctx context.Context) error {
 	}
 	clear(b.saved)
 	clear(b.threads)
-	return b.records.dropAll(ctx)
+	return b.records.dropAll()
 }
 
 func (b *batch) statusOf(ctx context.Context, r *record) (engine.Status, error) {

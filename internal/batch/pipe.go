@@ -2,8 +2,6 @@ package batch
 
 import (
 	"context"
-	"maps"
-	"slices"
 )
 
 // finishPipe drops the records that are no longer needed. All pipes share one
@@ -24,18 +22,16 @@ func (b *batch) finishPipe(ctx context.Context, finished bool) error {
 	for input := range reached {
 		over[input] = finished
 	}
-	if !finished {
-		clear(seen)
+	var places []string
+	if finished {
+		places = append(places, b.try)
 	}
 	for id, r := range b.saved {
-		if over[r.Input] {
-			seen[id] = true
+		if over[r.Input] || finished && seen[id] {
+			places = append(places, r.place)
 		}
 	}
-	if len(seen) == 0 {
-		return nil
-	}
-	return b.records.drop(context.WithoutCancel(ctx), slices.Collect(maps.Keys(seen))...)
+	return b.records.drop(places...).wait()
 }
 
 // isCutShort reports that only the start of an earlier input came, as when its writer dies.

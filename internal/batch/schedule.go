@@ -1,10 +1,14 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/memory"
 	"github.com/graphrun/graphrun/internal/report"
 	"github.com/graphrun/graphrun/internal/textfile"
 )
@@ -15,7 +19,8 @@ type job struct {
 	id     string
 	input  engine.Input
 	saved  *record // nil for a new line
-	partOf string  // the Input of its record
+	record *record // the saved one, or a new one
+	noted  *commit // that adds a new one
 
 	// Set before done is closed:
 	result *report.Result // nil if the batch stopped first
@@ -43,21 +48,11 @@ func (b *batch) thread(id string) *thread {
 // schedule starts the lines in their order as far as it can, and a thread's strictly so.
 func (b *batch) schedule(ctx context.Context) <-chan *job {
 	const lookahead = 1024 // lines past the oldest unfinished one
-	jobs, slots := make(chan *job, lookahead+b.Concurrency), make(chan struct{}, b.Concurrency)
+	read, jobs, slots := make(chan *job, lookahead), make(chan *job, lookahead+b.Concurrency), make(chan struct{}, b.Concurrency)
+	go b.read(read, b.describeSaved())
 	go func() {
 		defer close(jobs)
-		announced, input, counts := b.Copy != nil, rand.Text(), b.describeSaved() // before any line changes them
-		for text, err := range textfile.Lines(b.Lines, MaxLine) {
-			j := b.jobOf(text, err)
-			if j.saved != nil && !announced {
-				if err := b.checkSettings(j.saved); err != nil {
-					b.stop(err)
-					return
-				}
-				b.Notify(counts)
-				announced, input = true, j.saved.Input
-			}
-			j.partOf = input
+		for j := b.next(read); j != nil; j = b.next(read) {
 			select {
 			case jobs <- j:
 			case <-b.stopped.Done():
@@ -68,19 +63,53 @@ func (b *batch) schedule(ctx context.Context) <-chan *job {
 			} else if t := b.admit(j); t != nil {
 				slots <- struct{}{}
 				go func() {
-					for ; j != nil; j = b.nextOf(t) {
-						b.serve(ctx, j, t)
-						close(j.done)
-					}
+					b.serveThread(ctx, j, t)
 					<-slots
 				}()
-			}
-			if b.stopped.Err() != nil {
-				return
 			}
 		}
 	}()
 	return jobs
+}
+
+// read keeps ahead of the runs, so that most lines need not wait for their records.
+func (b *batch) read(to chan<- *job, counts string) {
+	defer close(to)
+	announced, input := b.Copy != nil, b.try
+	for text, err := range textfile.Lines(b.Lines, MaxLine) {
+		j := b.jobOf(text, err)
+		if j.saved != nil && !announced {
+			if err := b.checkSettings(j.saved); err != nil {
+				b.stop(err)
+			} else {
+				b.Notify(counts)
+			}
+			announced, input = true, j.saved.Input
+		}
+		if b.stopped.Err() != nil {
+			return
+		}
+		if j.record = j.saved; j.record == nil && j.result == nil {
+			b.newRecord(j, input)
+		}
+		select {
+		case to <- j:
+		case <-b.stopped.Done():
+			return
+		}
+	}
+}
+
+func (b *batch) newRecord(j *job, input string) {
+	r := &record{
+		place: fmt.Sprintf("%s%012x", b.try, j.number), Line: j.id, Settings: b.settings, Input: input, Number: j.number,
+		Thread: j.input.Thread, Key: rand.Text(),
+	}
+	if j.record = r; r.Thread == "" { // else its user and its turn depend on the lines before it
+		r.Thread = engine.NewThreadID()
+		r.user = cmp.Or(j.input.User, memory.OwnUser(r.Thread))
+		j.noted = b.records.add(r)
+	}
 }
 
 func (b *batch) jobOf(text textfile.Line, err error) *job {
@@ -89,6 +118,9 @@ func (b *batch) jobOf(text textfile.Line, err error) *job {
 		l, err = parseLine(text.Text)
 	}
 	j := &job{number: text.Number, input: l.over(b.Shared), done: make(chan struct{})}
+	if err == nil && max(len(j.input.User), len(j.input.Thread)) > store.MaxKey/2 { // its record would stop the batch
+		err = fmt.Errorf("the name of the thread or user is longer than %d bytes", store.MaxKey/2)
+	}
 	if err != nil {
 		b.fail(j, err)
 		return j
@@ -112,6 +144,14 @@ func (b *batch) admit(j *job) *thread {
 	}
 	t.reached, t.busy = true, true
 	return t
+}
+
+// serveThread serves j, and then the jobs that have queued behind it.
+func (b *batch) serveThread(ctx context.Context, j *job, t *thread) {
+	for ; j != nil; j = b.nextOf(t) {
+		b.serve(ctx, j, t)
+		close(j.done)
+	}
 }
 
 func (b *batch) nextOf(t *thread) (j *job) {

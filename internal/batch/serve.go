@@ -3,7 +3,6 @@ package batch
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -121,42 +120,34 @@ func (b *batch) begin(ctx context.Context, j *job, t *thread) (err error) {
 		j.conclude(Pending, "an earlier line of its thread has not ended")
 		return nil
 	}
-	r := j.saved // its request may be on its way to a worker, so it keeps its key
-	if r == nil {
-		r = &record{Thread: cmp.Or(j.input.Thread, engine.NewThreadID()), Key: rand.Text(), line: j.id}
-		r.Settings, r.Input, r.Number = b.settings, j.partOf, j.number
+	r := j.record // a saved one keeps its key, since its request may be on its way to a worker
+	if j.input.Thread != "" {
+		if r.user, err = b.userOf(ctx, j.input.Target); err != nil {
+			return err
+		}
+		if r.BegunAt = time.Now(); t.latest != nil && !r.BegunAt.After(t.latest.BegunAt) {
+			r.BegunAt = t.latest.BegunAt.Add(1) // the clock was set back
+		}
+		j.noted = b.records.add(r)
 	}
-	if r.user, err = b.userOf(ctx, j.input.Target, r.Thread); err != nil {
-		return err
-	}
-	if err := b.Graph.Check(withUser(j.input, r.user), b.Options); err != nil {
-		return err
-	}
-	if r.BegunAt = time.Now(); t.latest != nil && !r.BegunAt.After(t.latest.BegunAt) {
-		r.BegunAt = t.latest.BegunAt.Add(1) // the clock was set back
-	}
-	if err := b.records.save(ctx, r); err != nil {
-		b.stop(err)
-		return err
+	if j.noted != nil {
+		if err := j.noted.wait(); err != nil {
+			return err
+		}
 	}
 	return b.run(ctx, j, t, r)
 }
 
-func withUser(input engine.Input, user string) engine.Input {
-	input.User = user
-	return input
-}
-
 // userOf gives a thread that nobody owns a memory of its own.
-func (b *batch) userOf(ctx context.Context, given engine.Target, thread string) (string, error) {
-	if given.User != "" || given.Thread == "" {
-		return cmp.Or(given.User, memory.OwnUser(thread)), nil
+func (b *batch) userOf(ctx context.Context, given engine.Target) (string, error) {
+	if given.User != "" {
+		return given.User, nil
 	}
-	existing, err := engine.NewThreads(b.Store).Get(ctx, thread)
+	existing, err := engine.NewThreads(b.Store).Get(ctx, given.Thread)
 	if errors.Is(err, store.ErrNotFound) {
 		err = nil
 	}
-	return cmp.Or(existing.User, memory.OwnUser(thread)), err
+	return cmp.Or(existing.User, memory.OwnUser(given.Thread)), err
 }
 
 // makeWay is for a new line whose thread was left open by a line that has not
@@ -167,7 +158,7 @@ func (b *batch) makeWay(ctx context.Context, j *job, t *thread) error {
 	if err != nil || !isOpen(status) {
 		return err
 	}
-	if b.ahead[before.line] { // further down: it must neither be answered nor cancelled
+	if b.ahead[before.Line] { // further down: it must neither be answered nor cancelled
 		earlier := &job{input: b.Shared}
 		err = b.run(ctx, earlier, t, before)
 		t.held = earlier.open
@@ -187,13 +178,13 @@ func (b *batch) makeWay(ctx context.Context, j *job, t *thread) error {
 
 // run starts a line's request, or finishes it.
 func (b *batch) run(ctx context.Context, j *job, t *thread, r *record) error {
-	input, options := withUser(j.input, r.user), b.Options
-	input.Thread, options.Key = r.Thread, r.Key
+	input, options := j.input, b.Options
+	input.Thread, input.User, options.Key = r.Thread, r.user, r.Key
 	result, err := b.Runner.Start(ctx, input, options)
-	ctx = context.WithoutCancel(ctx)
 	if err != nil {
 		if errors.Is(err, engine.ErrRefused) && !r.started {
-			return cmp.Or(b.records.drop(ctx, r.line), err)
+			b.records.drop(r.place)
+			return err
 		}
 		t.held = true
 		return err
@@ -211,9 +202,7 @@ func (b *batch) run(ctx context.Context, j *job, t *thread, r *record) error {
 		r.started, t.latest = true, r
 	}
 	t.held = t.held || holdsThread(result)
-	if err := b.records.save(ctx, r); err != nil {
-		b.stop(err)
-	}
+	b.records.update(r) // if a kill comes first, the key gives the result again
 	return nil
 }
 
