@@ -69,7 +69,10 @@ func (n toolsNode) run(ctx context.Context, task *engine.Task) error {
 	errs := task.Parallel(ctx, branchNames(calls), func(ctx context.Context, i int, task *engine.Task) error {
 		tool, err := findTool(ctx, task, n.offered(), calls[i].Name)
 		if err == nil {
-			tool.uncertain = tool.Approve && mayHaveRun(n.conversation.messages(task), calls[i])
+			if tool.Approve && mayHaveRun(n.conversation.messages(task), calls[i]) {
+				tool = new(*tool) // other calls share it
+				tool.uncertain = true
+			}
 			results[i], err = tool.call(ctx, task, calls[i].Args, true)
 		}
 		cutOff[i] = ctx.Err() != nil
