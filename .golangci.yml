@@ -23,7 +23,7 @@ linters:
         value:
           files: ["**/engine/value/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, github.com/graphrun/graphrun/internal/wire]
+          allow: [$gostd, github.com/graphrun/graphrun/internal/storage/wire]
         store:
           files: ["**/engine/store/**", "!$test"]
           deny:
@@ -38,20 +38,20 @@ linters:
             - github.com/google/uuid
             - github.com/graphrun/graphrun/engine/store$
             - github.com/graphrun/graphrun/engine/value
-            - github.com/graphrun/graphrun/internal/answer
-            - github.com/graphrun/graphrun/internal/spell
-            - github.com/graphrun/graphrun/internal/wire
+            - github.com/graphrun/graphrun/internal/text/answer
+            - github.com/graphrun/graphrun/internal/text/spell
+            - github.com/graphrun/graphrun/internal/storage/wire
         nodes:
           files: ["**/nodes/**", "!$test"]
           deny:
             - {pkg: github.com/graphrun/graphrun/dsl, desc: nodes reach the compiler through Builder}
-            - {pkg: github.com/graphrun/graphrun/internal/syntax, desc: nodes reach the compiler through Builder}
-            - {pkg: github.com/graphrun/graphrun/internal/exprs, desc: nodes reach the compiler through Builder}
-            - {pkg: github.com/graphrun/graphrun/internal/model$, desc: nodes reach models through Model}
+            - {pkg: github.com/graphrun/graphrun/internal/lang/syntax, desc: nodes reach the compiler through Builder}
+            - {pkg: github.com/graphrun/graphrun/internal/lang/exprs, desc: nodes reach the compiler through Builder}
+            - {pkg: github.com/graphrun/graphrun/internal/connect/model$, desc: nodes reach models through Model}
         mocks:
           files: ["!$test", "!**/bench/**", "!**/servertest/**"]
           deny:
-            - {pkg: github.com/graphrun/graphrun/internal/modeltest, desc: the mock model is for tests only}
+            - {pkg: github.com/graphrun/graphrun/internal/testkit/modeltest, desc: the mock model is for tests only}
   exclusions:
     presets: [std-error-handling]
 

@@ -4,7 +4,7 @@ project_name: graphrun
 
 before:
   hooks:
-    - go run ./internal/cli/extras -version {{ .Version }} .extras
+    - go run ./internal/app/cli/extras -version {{ .Version }} .extras
 
 builds:
   - &build
@@ -15,7 +15,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: -s -w -X github.com/graphrun/graphrun/internal/cli.release=v{{ .Version }}
+    ldflags: -s -w -X github.com/graphrun/graphrun/internal/app/cli.release=v{{ .Version }}
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *build
     id: graphrun-cluster

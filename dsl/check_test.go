@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/graphrun/graphrun/dsl"
-	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
 // Each file testdata/*.flows holds flows, each after a line "=== what it shows".

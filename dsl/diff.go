@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/graphrun/graphrun/internal/check"
+	"github.com/graphrun/graphrun/internal/lang/check"
 )
 
 // A Change is the difference between two versions of a flow.

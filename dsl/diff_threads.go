@@ -9,7 +9,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
 // Threads tries the old version's stored threads against the new one. It

@@ -117,7 +117,7 @@ func codesInSource(t *testing.T) (codes []string) {
 		}
 		return true
 	}
-	for _, folder := range []string{"dsl", "nodes", "internal/check", "internal/cli", "internal/exprs", "internal/flowtest", "internal/syntax"} {
+	for _, folder := range []string{"dsl", "nodes", "internal/lang/check", "internal/app/cli", "internal/lang/exprs", "internal/app/flowtest", "internal/lang/syntax"} {
 		paths, err := filepath.Glob(filepath.Join("..", folder, "*.go"))
 		must(t, err)
 		for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {

@@ -5,10 +5,10 @@ import (
 	"github.com/tmc/langchaingo/llms"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/diag"
-	"github.com/graphrun/graphrun/internal/inspect"
-	"github.com/graphrun/graphrun/internal/syntax"
-	"github.com/graphrun/graphrun/internal/textfile"
+	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/text/textfile"
 	"github.com/graphrun/graphrun/nodes"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/internal/spell"
-	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
 func (c *compiler) compileEdges(top *section) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/graphrun/graphrun/internal/exprs"
-	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/internal/lang/exprs"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/internal/check"
-	"github.com/graphrun/graphrun/internal/diag"
+	"github.com/graphrun/graphrun/internal/lang/check"
+	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
 // maxFindings is how many one flow reports.

@@ -5,7 +5,7 @@ import (
 	"encoding/hex"
 	"io"
 
-	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
 )
 
 // hash covers what the flow says, with the flows that it runs, and not how it was saved.

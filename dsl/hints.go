@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/graphrun/graphrun/internal/exprs"
-	"github.com/graphrun/graphrun/internal/spell"
+	"github.com/graphrun/graphrun/internal/lang/exprs"
+	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
 // maxHinted is the number of findings after which no nearest spelling is sought

@@ -2,9 +2,9 @@ package dsl
 
 import (
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/check"
-	"github.com/graphrun/graphrun/internal/grammar"
-	"github.com/graphrun/graphrun/internal/inspect"
+	"github.com/graphrun/graphrun/internal/lang/check"
+	"github.com/graphrun/graphrun/internal/lang/grammar"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/nodes"
 )
 

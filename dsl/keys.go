@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/graphrun/graphrun/internal/spell"
-	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/nodes"
 )
 

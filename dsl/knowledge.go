@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/document"
-	"github.com/graphrun/graphrun/internal/grammar"
-	"github.com/graphrun/graphrun/internal/knowledge"
-	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/internal/lang/grammar"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/search/document"
+	"github.com/graphrun/graphrun/internal/search/knowledge"
 	"github.com/graphrun/graphrun/nodes"
 )
 

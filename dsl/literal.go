@@ -2,8 +2,8 @@ package dsl
 
 import (
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/diag"
-	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
 )
 
 // literal returns an option's default as if the flow had written it at pos.

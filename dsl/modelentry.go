@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/graphrun/graphrun/internal/model"
+	"github.com/graphrun/graphrun/internal/connect/model"
 	"github.com/graphrun/graphrun/nodes"
 )
 

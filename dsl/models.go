@@ -1,9 +1,9 @@
 package dsl
 
 import (
-	"github.com/graphrun/graphrun/internal/grammar"
-	"github.com/graphrun/graphrun/internal/model"
-	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/internal/connect/model"
+	"github.com/graphrun/graphrun/internal/lang/grammar"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
 )
 
 const defaultModel = "default"

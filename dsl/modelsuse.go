@@ -3,7 +3,7 @@ package dsl
 import (
 	"fmt"
 
-	"github.com/graphrun/graphrun/internal/model"
+	"github.com/graphrun/graphrun/internal/connect/model"
 	"github.com/graphrun/graphrun/nodes"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/internal/grammar"
-	"github.com/graphrun/graphrun/internal/spell"
-	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/internal/lang/grammar"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/nodes"
 )
 

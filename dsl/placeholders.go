@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
 )
 
 // placeholderPattern finds a name written as other template languages write it, or

@@ -8,7 +8,7 @@ import (
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/modeltest"
+	"github.com/graphrun/graphrun/internal/testkit/modeltest"
 )
 
 func TestFieldsHoldWhatTheFlowWrites(t *testing.T) {

@@ -3,8 +3,8 @@ package dsl
 import (
 	"strings"
 
-	"github.com/graphrun/graphrun/internal/grammar"
-	"github.com/graphrun/graphrun/internal/schema"
+	"github.com/graphrun/graphrun/internal/lang/grammar"
+	"github.com/graphrun/graphrun/internal/lang/schema"
 	"github.com/graphrun/graphrun/nodes"
 )
 

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/exprs"
+	"github.com/graphrun/graphrun/internal/lang/exprs"
 )
 
 // bareScope knows every name of the language, only to say where each belongs.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/internal/check"
+	"github.com/graphrun/graphrun/internal/lang/check"
 )
 
 // maxFlows bounds the flows that one flow runs, counted once for each caller.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/diag"
-	"github.com/graphrun/graphrun/internal/exprs"
+	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/nodes"
 )
 

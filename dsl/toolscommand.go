@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/syntax"
-	"github.com/graphrun/graphrun/internal/tool"
+	"github.com/graphrun/graphrun/internal/connect/tool"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
 

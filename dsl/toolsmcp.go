@@ -9,8 +9,8 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/spell"
-	"github.com/graphrun/graphrun/internal/tool"
+	"github.com/graphrun/graphrun/internal/connect/tool"
+	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/nodes"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/exprs"
-	"github.com/graphrun/graphrun/internal/syntax"
+	"github.com/graphrun/graphrun/internal/lang/exprs"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
 

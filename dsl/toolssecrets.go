@@ -4,9 +4,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/graphrun/graphrun/internal/model"
-	"github.com/graphrun/graphrun/internal/syntax"
-	"github.com/graphrun/graphrun/internal/tool"
+	"github.com/graphrun/graphrun/internal/connect/model"
+	"github.com/graphrun/graphrun/internal/connect/tool"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
 )
 
 // readVariables are those of the environment that a flow, with those it runs,

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/graphrun/graphrun/internal/syntax"
-	"github.com/graphrun/graphrun/internal/tool"
+	"github.com/graphrun/graphrun/internal/connect/tool"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
 )
 
 var shellVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(?:\$\{)?([A-Z][A-Z0-9_]{2,})\b`) })

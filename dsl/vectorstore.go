@@ -3,7 +3,7 @@ package dsl
 import (
 	"github.com/tmc/langchaingo/vectorstores"
 
-	"github.com/graphrun/graphrun/internal/knowledge"
+	"github.com/graphrun/graphrun/internal/search/knowledge"
 	"github.com/graphrun/graphrun/nodes"
 )
 

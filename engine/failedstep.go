@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/wire"
+	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
 // A FailedStep is a try of a step that failed its run. It changed nothing and

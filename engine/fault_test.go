@@ -10,8 +10,8 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/pgstore"
-	"github.com/graphrun/graphrun/internal/pgtest"
+	"github.com/graphrun/graphrun/internal/storage/postgres"
+	"github.com/graphrun/graphrun/internal/testkit/pgtest"
 )
 
 // A faultyStore fails one commit, either before or after it takes effect.
@@ -88,7 +88,7 @@ func TestAFailureAtAnyWriteLosesNothingSaved(t *testing.T) {
 		"memory": func(*testing.T) store.Store { return store.InMemory() },
 		"bolt":   func(t *testing.T) store.Store { return openBolt(t) },
 		"postgres": func(t *testing.T) store.Store {
-			db := pgstore.Open(pgtest.URL(t))
+			db := postgres.Open(pgtest.URL(t))
 			t.Cleanup(func() { must(t, db.Close()) })
 			return db
 		},

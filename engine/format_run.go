@@ -3,7 +3,7 @@ package engine
 import (
 	"time"
 
-	"github.com/graphrun/graphrun/internal/wire"
+	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
 // A run is the record of one run. Its input is its first checkpoint.

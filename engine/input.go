@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/spell"
+	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
 // An Input is a message, or values for the state, or both.

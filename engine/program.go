@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/spell"
-	"github.com/graphrun/graphrun/internal/wire"
+	"github.com/graphrun/graphrun/internal/storage/wire"
+	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
 // A program is a graph with its names resolved. A node is known by its index

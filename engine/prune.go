@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/wire"
+	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
 // Prune removes all but a thread's newest keep checkpoints, and counts them.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/answer"
+	"github.com/graphrun/graphrun/internal/text/answer"
 )
 
 // A Question is something that a run waits for a person to answer.

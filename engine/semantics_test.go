@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/exprs"
+	"github.com/graphrun/graphrun/internal/lang/exprs"
 )
 
 // eachCase runs check on every line of a file of cases recorded from LangGraph.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/wire"
+	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
 // A session is a locked thread. It gathers records, and commits them together

@@ -6,7 +6,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/answer"
+	"github.com/graphrun/graphrun/internal/text/answer"
 )
 
 func askSpec() Spec {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/memory"
+	"github.com/graphrun/graphrun/internal/search/memory"
 )
 
 type factKind struct{ name, description string }

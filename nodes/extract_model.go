@@ -7,7 +7,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/memory"
+	"github.com/graphrun/graphrun/internal/search/memory"
 )
 
 // The model sees at most maxShown records, of which a search picks maxSearched.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/memory"
+	"github.com/graphrun/graphrun/internal/search/memory"
 )
 
 const extractRules = `You maintain an assistant's long-term memory of one user. Decide what the user's new messages, marked "user (new)", change in it.

@@ -11,7 +11,7 @@ import (
 	"unicode"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/memory"
+	"github.com/graphrun/graphrun/internal/search/memory"
 )
 
 type memoryRule struct {

@@ -9,7 +9,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/memory"
+	"github.com/graphrun/graphrun/internal/search/memory"
 )
 
 // memoryName is what from, models and the journal call long-term memory.

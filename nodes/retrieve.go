@@ -6,7 +6,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/memory"
+	"github.com/graphrun/graphrun/internal/search/memory"
 )
 
 const (

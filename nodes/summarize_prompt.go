@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/tokens"
+	"github.com/graphrun/graphrun/internal/text/tokens"
 )
 
 const summarySystem = `You keep the running summary of a conversation between a user and an assistant. The messages you are given are about to be deleted, so whatever you leave out is forgotten.

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/tokens"
+	"github.com/graphrun/graphrun/internal/text/tokens"
 )
 
 func TestWhatOutlastsASummary(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/toolcall"
+	"github.com/graphrun/graphrun/internal/connect/toolcall"
 )
 
 // A Tool is something that a model, or a call node, can have done.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/tokens"
+	"github.com/graphrun/graphrun/internal/text/tokens"
 )
 
 func trimSpec() Spec {

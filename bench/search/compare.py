@@ -115,7 +115,7 @@ def main() -> None:
     chunks: int = parser.parse_args().chunks
     with tempfile.TemporaryDirectory() as scratch:
         binary = Path(scratch, "knowledge.test")
-        build = ["go", "test", "-c", "-o", str(binary), "./internal/knowledge"]
+        build = ["go", "test", "-c", "-o", str(binary), "./internal/search/knowledge"]
         subprocess.run(build, cwd=REPOSITORY, check=True)
         folder = compare_keywords(binary, corpus.english(), chunks)
         compare_keywords(binary, corpus.chinese(), chunks)

@@ -4,8 +4,8 @@ package main
 import (
 	"os"
 
-	"github.com/graphrun/graphrun/internal/cli"
-	"github.com/graphrun/graphrun/internal/temporal"
+	"github.com/graphrun/graphrun/internal/app/cli"
+	"github.com/graphrun/graphrun/internal/service/temporal"
 )
 
 func main() { os.Exit(cli.Main(temporal.Dial)) }

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/graphrun/graphrun/internal/cli"
+	"github.com/graphrun/graphrun/internal/app/cli"
 )
 
 func main() { os.Exit(cli.Main(nil)) }

@@ -15,7 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/modeltest"
+	"github.com/graphrun/graphrun/internal/testkit/modeltest"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"graphrun": main}) }

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/graphrun/graphrun/internal/modeltest"
+	"github.com/graphrun/graphrun/internal/testkit/modeltest"
 )
 
 // runMemory runs a memory command on dir's database, in a process of its own.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/btree"
 
-	"github.com/graphrun/graphrun/internal/keylock"
+	"github.com/graphrun/graphrun/internal/storage/keylock"
 )
 
 // InMemory returns an empty store that lasts as long as the process.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/tidwall/btree"
 
-	"github.com/graphrun/graphrun/internal/nskey"
-	"github.com/graphrun/graphrun/internal/vector"
+	"github.com/graphrun/graphrun/internal/storage/nskey"
+	"github.com/graphrun/graphrun/internal/storage/vector"
 )
 
 func (m *inMemory) ReadItems(ctx context.Context, read func(Items) error) error {

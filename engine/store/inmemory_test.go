@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/storetest"
+	"github.com/graphrun/graphrun/internal/testkit/storetest"
 )
 
 func TestInMemoryConforms(t *testing.T) {

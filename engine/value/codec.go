@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/graphrun/graphrun/internal/wire"
+	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
 // The first byte of an encoded value. These numbers are the stored format.

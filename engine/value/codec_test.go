@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/graphrun/graphrun/internal/wire"
+	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
 func samples() []any {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/graphrun/graphrun/internal/cli"
-	"github.com/graphrun/graphrun/internal/server/servertest"
+	"github.com/graphrun/graphrun/internal/app/cli"
+	"github.com/graphrun/graphrun/internal/testkit/servertest"
 )
 
 // program is this test's executable under another name.

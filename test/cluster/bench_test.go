@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/graphrun/graphrun/internal/modeltest"
+	"github.com/graphrun/graphrun/internal/testkit/modeltest"
 )
 
 // turnsThrough times batches of new threads, and reports turns a second.

@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/graphrun/graphrun/internal/modeltest"
-	"github.com/graphrun/graphrun/internal/server/servertest"
+	"github.com/graphrun/graphrun/internal/testkit/modeltest"
+	"github.com/graphrun/graphrun/internal/testkit/servertest"
 )
 
 const conversations = 200

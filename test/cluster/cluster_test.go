@@ -13,8 +13,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/graphrun/graphrun/internal/pgtest"
-	"github.com/graphrun/graphrun/internal/server/servertest"
+	"github.com/graphrun/graphrun/internal/testkit/pgtest"
+	"github.com/graphrun/graphrun/internal/testkit/servertest"
 )
 
 const module = "github.com/graphrun/graphrun"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/graphrun/graphrun/internal/server/servertest"
+	"github.com/graphrun/graphrun/internal/testkit/servertest"
 )
 
 func TestTheCommandLineRunsAsksAndResumesThroughWorkers(t *testing.T) {

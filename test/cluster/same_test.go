@@ -15,11 +15,11 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/flowtest"
-	"github.com/graphrun/graphrun/internal/pgstore"
-	"github.com/graphrun/graphrun/internal/pgtest"
-	"github.com/graphrun/graphrun/internal/remote"
-	"github.com/graphrun/graphrun/internal/temporal"
+	"github.com/graphrun/graphrun/internal/app/flowtest"
+	"github.com/graphrun/graphrun/internal/service/remote"
+	"github.com/graphrun/graphrun/internal/service/temporal"
+	"github.com/graphrun/graphrun/internal/storage/postgres"
+	"github.com/graphrun/graphrun/internal/testkit/pgtest"
 )
 
 func TestShippedFlowsGiveTheSameStateEverywhere(t *testing.T) {
@@ -33,7 +33,7 @@ func TestShippedFlowsGiveTheSameStateEverywhere(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			want := play(t, path, func() flowtest.Stage { return local(bolt.Open(filepath.Join(t.TempDir(), "test.db"))) })
 			for name, stage := range map[string]func() flowtest.Stage{
-				"PostgreSQL": func() flowtest.Stage { return local(pgstore.Open(pgtest.URL(t))) },
+				"PostgreSQL": func() flowtest.Stage { return local(postgres.Open(pgtest.URL(t))) },
 				"Temporal":   func() flowtest.Stage { return throughTemporal(t, address) },
 			} {
 				got := play(t, path, stage)
@@ -90,7 +90,7 @@ func local(db store.Store) flowtest.Stage {
 
 // throughTemporal has its workers in this process, so that a turn's mocks and clock can reach them.
 func throughTemporal(t *testing.T, address string) flowtest.Stage {
-	db, ignore := pgstore.Open(pgtest.URL(t)), func(string) {}
+	db, ignore := postgres.Open(pgtest.URL(t)), func(string) {}
 	ctx, stop := context.WithCancel(t.Context())
 	var workers sync.WaitGroup
 	runners := map[*engine.Graph]flowtest.Runner{}

@@ -18,7 +18,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/graphrun/graphrun/internal/server/servertest"
+	"github.com/graphrun/graphrun/internal/testkit/servertest"
 )
 
 func TestOnlyTheClusterProgramLinksTemporal(t *testing.T) {

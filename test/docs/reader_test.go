@@ -10,7 +10,7 @@ import (
 
 	"mvdan.cc/sh/v3/interp"
 
-	"github.com/graphrun/graphrun/internal/modeltest"
+	"github.com/graphrun/graphrun/internal/testkit/modeltest"
 )
 
 // A reader follows one page from the top, in a folder that starts empty.

@@ -22,9 +22,9 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt"
-	"github.com/graphrun/graphrun/internal/modeltest"
-	"github.com/graphrun/graphrun/internal/pgstore"
-	"github.com/graphrun/graphrun/internal/pgtest"
+	"github.com/graphrun/graphrun/internal/storage/postgres"
+	"github.com/graphrun/graphrun/internal/testkit/modeltest"
+	"github.com/graphrun/graphrun/internal/testkit/pgtest"
 )
 
 const fixture = "testdata/format1.db.gz"
@@ -81,12 +81,12 @@ func copyOf(t *testing.T, fixture string) *bolt.DB {
 
 // copyTables restores what pg_dump --inserts gave, after the first release had
 // imported the file into the schema format1_fixture.
-func copyTables(t *testing.T) *pgstore.DB {
+func copyTables(t *testing.T) *postgres.DB {
 	t.Helper()
 	url := pgtest.URL(t)
 	_, schema, _ := strings.Cut(url, "schema=")
 	pgtest.Exec(t, strings.ReplaceAll(string(unpack(t, "testdata/format1.sql.gz")), "format1_fixture", schema))
-	return pgstore.Open(url)
+	return postgres.Open(url)
 }
 
 func unpack(t *testing.T, path string) []byte {

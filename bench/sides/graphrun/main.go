@@ -14,7 +14,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt"
-	"github.com/graphrun/graphrun/internal/pgstore"
+	"github.com/graphrun/graphrun/internal/storage/postgres"
 )
 
 func main() { job.Serve(do) }
@@ -44,8 +44,8 @@ func open(address string) store.Store {
 	switch {
 	case address == job.Memory:
 		return store.InMemory()
-	case pgstore.IsURL(address):
-		return pgstore.Open(address)
+	case postgres.IsURL(address):
+		return postgres.Open(address)
 	default:
 		return bolt.Open(address)
 	}

@@ -12,7 +12,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/storetest"
+	"github.com/graphrun/graphrun/internal/testkit/storetest"
 )
 
 func numbered(table store.Table, first, count, size int) (list []store.Record) {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/wire"
+	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
 func encodeEntry(e *store.Entry) []byte {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt/internal/pages"
-	"github.com/graphrun/graphrun/internal/filelock"
-	"github.com/graphrun/graphrun/internal/nskey"
+	"github.com/graphrun/graphrun/internal/storage/filelock"
+	"github.com/graphrun/graphrun/internal/storage/nskey"
 )
 
 // Damage is one fault in the file. A thread that no Damage names is whole.

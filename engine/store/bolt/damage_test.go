@@ -17,9 +17,9 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt/internal/pages"
-	"github.com/graphrun/graphrun/internal/dump"
-	"github.com/graphrun/graphrun/internal/filelock"
-	"github.com/graphrun/graphrun/internal/storetest"
+	"github.com/graphrun/graphrun/internal/storage/dump"
+	"github.com/graphrun/graphrun/internal/storage/filelock"
+	"github.com/graphrun/graphrun/internal/testkit/storetest"
 )
 
 func readFile(t *testing.T, path string) []byte {

@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/filelock"
+	"github.com/graphrun/graphrun/internal/storage/filelock"
 )
 
 // A DB is a database file. It is safe for concurrent use.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/storetest"
+	"github.com/graphrun/graphrun/internal/testkit/storetest"
 )
 
 var must = storetest.Must

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/dump"
-	"github.com/graphrun/graphrun/internal/storetest"
+	"github.com/graphrun/graphrun/internal/storage/dump"
+	"github.com/graphrun/graphrun/internal/testkit/storetest"
 )
 
 func names(t *testing.T, folder string) (all []string) {

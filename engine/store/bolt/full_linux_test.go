@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/storetest"
+	"github.com/graphrun/graphrun/internal/testkit/storetest"
 )
 
 const aloneVariable = "GRAPHRUN_TEST_STORE_ALONE"

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/graphrun/graphrun/internal/filelock"
+	"github.com/graphrun/graphrun/internal/storage/filelock"
 )
 
 const (

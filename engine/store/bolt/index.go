@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/nskey"
-	"github.com/graphrun/graphrun/internal/wire"
+	"github.com/graphrun/graphrun/internal/storage/nskey"
+	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
 // The index lists each thread under its user, and under the empty name for

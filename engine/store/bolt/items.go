@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/nskey"
-	"github.com/graphrun/graphrun/internal/vector"
-	"github.com/graphrun/graphrun/internal/wire"
+	"github.com/graphrun/graphrun/internal/storage/nskey"
+	"github.com/graphrun/graphrun/internal/storage/vector"
+	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
 // A table of a namespace is a tree of items, and beside it a tree of their

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/nskey"
-	"github.com/graphrun/graphrun/internal/vector"
+	"github.com/graphrun/graphrun/internal/storage/nskey"
+	"github.com/graphrun/graphrun/internal/storage/vector"
 )
 
 // UpdateItems implements store.Memories.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt/internal/pages"
-	"github.com/graphrun/graphrun/internal/nskey"
+	"github.com/graphrun/graphrun/internal/storage/nskey"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/filelock"
+	"github.com/graphrun/graphrun/internal/storage/filelock"
 )
 
 // The slots of the lock file. The gate guards the database file. Whoever waits

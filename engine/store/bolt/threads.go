@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/nskey"
-	"github.com/graphrun/graphrun/internal/wire"
+	"github.com/graphrun/graphrun/internal/storage/nskey"
+	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
 // A thread is a header as it is stored. Its tables follow it in the same bucket.

@@ -10,7 +10,7 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/graphrun/graphrun/internal/filelock"
+	"github.com/graphrun/graphrun/internal/storage/filelock"
 )
 
 // Compact rewrites the file without its free pages, and so without anything

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/filelock"
+	"github.com/graphrun/graphrun/internal/storage/filelock"
 )
 
 type writer struct {

@@ -1,0 +1,200 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/chzyer/readline"
+	"github.com/spf13/cobra"
+
+	"github.com/graphrun/graphrun/dsl"
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/app/report"
+	"github.com/graphrun/graphrun/internal/search/memory"
+)
+
+const chatHelp = `/state    the thread's state
+/history  its checkpoints
+/undo     take back the last run; tool calls and long-term memory stay
+/memory   what is remembered about you
+/help     this list
+Other words that start with / go to the flow. Ctrl-D ends the chat.
+`
+
+// A chat is a conversation on one thread.
+type chat struct {
+	*app
+	turnFlags
+	flow   *dsl.Flow
+	edits  engine.Edits // for the first turn
+	status engine.Status
+	afresh func() (*dsl.Flow, error) // the flow without the vars of the run that was waiting
+}
+
+func (a *app) chatCommand() *cobra.Command {
+	c := &chat{app: a}
+	var vars []string
+	var edits editFlags
+	cmd := &cobra.Command{
+		Use:   "chat FLOW",
+		Short: "Talk to a flow in the terminal",
+		Long:  "Talk to a flow in the terminal. Each line is a message, or one of:\n\n" + chatHelp,
+		Args:  argsAsInUse,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if c.flow, err = a.prepareFlow(cmd, args[0], vars, &c.turnFlags, engine.Waiting); err != nil {
+				return err
+			}
+			c.afresh = func() (*dsl.Flow, error) { return a.prepareFlow(cmd, args[0], vars, new(c.turnFlags)) }
+			if c.edits, err = a.readEdits(edits, c.flow.Graph); err != nil {
+				return err
+			}
+			return c.converse(cmd.Context(), args[0])
+		},
+	}
+	c.declare(cmd)
+	a.completeFlowAndThread(cmd)
+	edits.declare(cmd)
+	varFlag(cmd, &vars)
+	cmd.Flags().BoolVar(&c.json, "json", false, "print each turn's result as a line of JSON")
+	return cmd
+}
+
+func (c *chat) converse(ctx context.Context, path string) error {
+	named := c.target.Thread != ""
+	if named {
+		if err := c.rejoin(ctx); err != nil {
+			return err
+		}
+	}
+	runner, unusable, rejoined := c.runner(c.flow), false, c.status == engine.Waiting
+	var err error
+	for line, readErr := range c.typedLines(ctx, c.flow.Graph.Name+": /help lists the commands, Ctrl-D ends the chat") {
+		if err = readErr; err != nil {
+			break
+		}
+		if rejoined && c.status != engine.Waiting {
+			if c.flow, err = c.afresh(); err != nil {
+				break
+			}
+			runner, rejoined = c.runner(c.flow), false
+		}
+		if err := c.handle(ctx, runner, line); err != nil {
+			c.printError(err)
+			unusable = true
+		}
+		if err = context.Cause(ctx); err != nil {
+			break
+		}
+	}
+	if !named && c.target.Thread != "" && c.db != memoryDB {
+		c.notify(fmt.Sprintf("to continue: graphrun chat %s --thread %s%s", shellWord(path), c.target.Thread, c.repeated))
+	}
+	switch {
+	case errors.Is(err, readline.ErrInterrupt):
+		return exit(exitInterrupted)
+	case err != nil:
+		return err
+	case (unusable || c.status == engine.Failed) && !c.interactive():
+		return exit(exitFailed)
+	default:
+		return nil
+	}
+}
+
+// rejoin checks that an existing thread can be used, and repeats its questions.
+func (c *chat) rejoin(ctx context.Context) error {
+	thread, err := c.threads().Show(ctx, c.target.Thread, "")
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return nil
+	case err != nil:
+		return err
+	}
+	if err := c.requireOwner(thread.Thread, thread.User); err != nil {
+		return err
+	}
+	if thread.Flow != "" && thread.Flow != c.flow.Graph.Name {
+		return fmt.Errorf("thread %q belongs to the flow %q, not %q", thread.Thread, thread.Flow, c.flow.Graph.Name)
+	}
+	c.target.User, c.status = thread.User, thread.Status
+	for _, q := range thread.Questions {
+		c.prose().printf("%s\n", c.prose().safe(q.Text))
+	}
+	return nil
+}
+
+// prose returns the stream for text that is no result.
+func (c *chat) prose() *stream {
+	if c.json {
+		return c.stderr
+	}
+	return c.stdout
+}
+
+func (c *chat) handle(ctx context.Context, runner runner, line string) error {
+	command := strings.TrimSpace(line)
+	switch command {
+	case "/help":
+		c.prose().printf("%s", chatHelp)
+		return nil
+	case "/memory":
+		mine := &memoryCall{Client: c.memoryClient(), ns: memory.UserNamespace(cmp.Or(c.target.User, engine.DefaultUser)), asJSON: c.json}
+		return c.listMemory(ctx, mine, memory.Filter{})
+	case "/state", "/history", "/undo":
+		if c.target.Thread == "" {
+			c.notify("nothing has been said yet")
+			return nil
+		}
+	}
+	switch command {
+	case "/state":
+		return c.showThread(ctx, c.target.Thread, "", c.json)
+	case "/history":
+		return c.showHistory(ctx, c.target.Thread, engine.HistoryFilter{}, c.json)
+	case "/undo":
+		_, err := engine.NewRunner(c.flow.Graph, c.openStore()).Undo(ctx, c.target, engine.Options{})
+		if err == nil {
+			c.notify("the last run is undone")
+		}
+		return err
+	default:
+		return c.say(ctx, runner, line)
+	}
+}
+
+func (c *chat) say(ctx context.Context, runner runner, message string) error {
+	result, err := c.watch(&c.turnFlags, func(options engine.Options) (*engine.Result, error) {
+		if id, text, ok := c.answerByID(message); ok {
+			return runner.Resume(ctx, c.target, map[string]string{id: text}, options)
+		}
+		return runner.Start(ctx, engine.Input{Target: c.target, Edits: c.edits, Message: message, Vars: c.flow.Vars}, options)
+	})
+	if err != nil {
+		return err
+	}
+	c.target.Thread, c.target.User, c.edits, c.status = result.Thread, result.User, engine.Edits{}, result.Status
+	if c.json {
+		c.stdout.printJSONLine(report.OfResult(result))
+	}
+	switch {
+	case result.Failure != nil:
+		c.printError(result.Failure)
+	case result.Status == engine.Paused:
+		c.notify("paused before " + strings.Join(result.Next, ", "))
+	case len(result.Questions) > 1:
+		c.notify("answer each as ID=TEXT:" + listQuestions(result.Questions))
+	case result.Reply == "" && result.Status == engine.Done && !c.json:
+		c.stdout.printJSON(result.State)
+	}
+	return nil
+}
+
+// answerByID reads ID=TEXT, on a thread that is waiting.
+func (c *chat) answerByID(line string) (id, text string, ok bool) {
+	id, text = splitAnswer(line)
+	return id, text, id != "" && c.status == engine.Waiting
+}

@@ -1,0 +1,175 @@
+// Package cli is the command line. Each file holds one command or one thing
+// that commands share.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/connect/tracing"
+	"github.com/graphrun/graphrun/internal/service/remote"
+)
+
+// The exit codes.
+const (
+	exitDone        = 0
+	exitFailed      = 1 // a run failed, or there are findings
+	exitUnusable    = 2 // wrong usage or unusable input; nothing was changed
+	exitWaiting     = 3
+	exitInterrupted = 130
+)
+
+// An exitError ends the process with a code. A command's other errors mean exitUnusable.
+type exitError struct {
+	code  int
+	cause error // nil if all has been said
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.cause) }
+
+func exit(code int) error {
+	if code == exitDone {
+		return nil
+	}
+	return exitError{code: code}
+}
+
+// An app is one process's streams, settings and database.
+type app struct {
+	stdin          *os.File
+	stdout, stderr *stream
+	settings
+	store   store.Store     // nil until openStore
+	tracer  *tracing.Tracer // nil unless runs are exported
+	cluster cluster
+	closers []io.Closer
+}
+
+// Main runs the command that the process was given, and returns its exit code.
+// With a dial it is graphrun-cluster.
+func Main(dial remote.Dial) (code int) {
+	delayFirstCollection()
+	a := &app{stdin: os.Stdin, stdout: newStream(os.Stdout), stderr: newStream(os.Stderr), cluster: cluster{dial: dial}}
+	defer func() {
+		if cause := recover(); cause != nil {
+			a.stderr.printf("graphrun: internal error: %v\n", cause)
+			code = exitFailed
+		}
+	}()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+
+	err := a.rootCommand().ExecuteContext(ctx)
+	for _, closer := range a.closers {
+		if closeErr := closer.Close(); closeErr != nil {
+			a.notify(closeErr.Error())
+		}
+	}
+	if err == nil && a.stdout.err != nil && !errors.Is(a.stdout.err, syscall.EPIPE) {
+		err = exitError{exitFailed, fmt.Errorf("writing the output: %w", a.stdout.err)}
+	}
+	return a.conclude(ctx, err)
+}
+
+func (a *app) conclude(ctx context.Context, err error) int {
+	exit, isExit := errors.AsType[exitError](err)
+	switch {
+	case err == nil:
+		return exitDone
+	case !isExit && ctx.Err() != nil:
+		return exitInterrupted
+	case !isExit:
+		exit = exitError{exitUnusable, err}
+	}
+	if exit.cause != nil {
+		a.printError(exit.cause)
+	}
+	return exit.code
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:               "graphrun",
+		Short:             "Run LLM workflows written as YAML graphs",
+		Version:           version(),
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.loadSettings(cmd.Flags()) },
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(usageError)
+	root.SetHelpFunc(a.tidyHelp(root.HelpFunc()))
+	a.declareSettings(root.PersistentFlags())
+	addGroup(root, "Run flows:",
+		a.runCommand(),
+		a.chatCommand(),
+		a.resumeCommand(),
+		a.serveCommand(),
+	)
+	addGroup(root, "Write flows:",
+		withoutSettings(a.initCommand()),
+		withoutSettings(a.validateCommand()),
+		a.diffCommand(),
+		a.testCommand(),
+		a.graphCommand(),
+		withoutSettings(a.nodesCommand()),
+		withoutSettings(a.schemaCommand()),
+	)
+	addGroup(root, "Look after data:",
+		a.threadsCommand(),
+		a.memoryCommand(),
+		a.dbCommand(),
+		a.indexCommand(),
+		a.searchCommand(),
+	)
+	if a.cluster.dial != nil {
+		root.Use = "graphrun-cluster"
+		a.cluster.declare(root.PersistentFlags())
+		addGroup(root, "Share the work:", a.workerCommand())
+	} else {
+		root.AddCommand(absentWorkerCommand())
+	}
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}
+
+// release is set by the linker in a release build.
+var release string
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
+		return info.Main.Version
+	}
+	return release
+}
+
+// failure is for work that was well asked for, and went wrong.
+func failure(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return exit(exitInterrupted)
+	}
+	return exitError{exitFailed, err}
+}
+
+// Commands returns the tree of commands that Main would have, to be described but not run.
+func Commands(dial remote.Dial) *cobra.Command {
+	return (&app{cluster: cluster{dial: dial}}).rootCommand()
+}

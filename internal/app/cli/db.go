@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store/bolt"
+	"github.com/graphrun/graphrun/internal/storage/dump"
+)
+
+func (a *app) dbCommand() *cobra.Command {
+	return parentCommand("db", "Check, compact, back up, move and erase data",
+		a.dbCheckCommand(), a.dbCompactCommand(), a.dbBackupCommand(), a.dbExportCommand(), a.dbImportCommand(), a.dbEraseCommand())
+}
+
+// requireDatabase keeps a mistyped --db from passing as an empty database.
+func (a *app) requireDatabase() error {
+	if _, isFile := a.openStore().(*bolt.DB); isFile {
+		if _, err := os.Stat(a.db); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("there is no database at %s", a.db)
+		}
+	}
+	return nil
+}
+
+// databaseFile is for the commands that concern the file itself.
+func (a *app) databaseFile(cmd *cobra.Command) (*bolt.DB, error) {
+	db, isFile := a.openStore().(*bolt.DB)
+	if !isFile {
+		return nil, fmt.Errorf("db %s works on a database file, and --db names none", cmd.Name())
+	}
+	return db, a.requireDatabase()
+}
+
+func fileSize(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+func (a *app) dbCompactCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "compact", Short: "Give free space back, and with it all that was deleted", Args: argsAsInUse}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		db, err := a.databaseFile(cmd)
+		if err != nil {
+			return err
+		}
+		before := fileSize(a.db)
+		if err := db.Compact(cmd.Context()); err != nil {
+			return err
+		}
+		after := fileSize(a.db)
+		a.printOutcome(*asJSON, map[string]int64{"bytes_before": before, "bytes": after}, "compacted %s from %d to %d KiB", a.db, before>>10, after>>10)
+		return nil
+	}
+	return cmd
+}
+
+// allUsersFlag returns whose data a copy is to hold: one user's, or for "" everybody's.
+// A user who merely stands in the environment must neither narrow a backup nor be sent it whole.
+func (a *app) allUsersFlag(cmd *cobra.Command) func() (string, error) {
+	all := cmd.Flags().Bool("all-users", false, "take every user's data, although GRAPHRUN_USER names one")
+	return func() (string, error) {
+		switch given := cmd.Flags().Changed("user"); {
+		case given && *all:
+			return "", usageError(cmd, errors.New("--user and --all-users do not go together"))
+		case *all:
+			return "", nil
+		case !given && a.user != "":
+			return "", fmt.Errorf("GRAPHRUN_USER is set: pass --all-users for everybody's data, or use db export --user %s for that user's", shellWord(a.user))
+		}
+		return a.user, nil
+	}
+}
+
+func (a *app) dbBackupCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "backup FILE", Short: "Copy the database as of one moment, while runs go on", Args: argsAsInUse}
+	asJSON, whose := jsonFlag(cmd), a.allUsersFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch user, err := whose(); {
+		case err != nil:
+			return err
+		case user != "":
+			return errors.New("a backup holds the data of every user; db export --user writes one user's")
+		case args[0] == "-":
+			return errors.New("a backup needs a file; db export writes to standard output")
+		}
+		db, err := a.databaseFile(cmd)
+		if err == nil {
+			err = db.Backup(cmd.Context(), args[0])
+		}
+		if err == nil {
+			size := fileSize(args[0])
+			a.printOutcome(*asJSON, map[string]any{"file": args[0], "bytes": size}, "saved %d KiB to %s", size>>10, args[0])
+		}
+		return err
+	}
+	return cmd
+}
+
+func (a *app) dbExportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "export",
+		Short: "Print everything, or one user's data, as JSON lines for db import",
+		Long: "Print everything as JSON lines, or with --user that user's threads, memory and cached answers.\n" +
+			"From a damaged database it saves what is whole, names the rest and exits 1.",
+		Args: argsAsInUse,
+	}
+	jsonFlag(cmd) // as on every command that prints data, though there is no other form
+	whose := a.allUsersFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		user, err := whose()
+		if err = cmp.Or(err, a.requireDatabase()); err != nil {
+			return err
+		}
+		exported, err := dump.Export(cmd.Context(), a.openStore(), a.stdout, user)
+		if err != nil {
+			return err
+		}
+		for _, fault := range exported.LeftOut {
+			a.printError(fmt.Errorf("left out: %w", fault.Err))
+		}
+		a.notify("exported " + describeCounts(exported.Counts))
+		if len(exported.LeftOut) > 0 {
+			return exit(exitFailed)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func describeCounts(c dump.Counts) string {
+	return fmt.Sprintf("%s, %s and %s", count(c.Threads, "thread"), count(c.Items, "memory item"), count(c.Entries, "cached answer"))
+}
+
+func (a *app) dbImportCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "import FILE", Short: "Add what db export printed; - is standard input", Args: argsAsInUse}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("user") {
+			return errors.New("db import adds the whole dump, and takes no --user; db export --user writes one user's")
+		}
+		source, err := a.openSource(args[0])
+		if err != nil {
+			return err
+		}
+		imported, err := dump.Import(cmd.Context(), a.openStore(), source)
+		if err != nil {
+			return fmt.Errorf("%s: %w", sourceName(args[0]), err)
+		}
+		a.printOutcome(*asJSON, imported.Counts, "imported %s", describeCounts(imported.Counts))
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) dbEraseCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "erase", Short: "Remove every trace of the user that --user names", Args: argsAsInUse}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		// A user who merely stands in the environment must not be erased by accident.
+		if !cmd.Flags().Changed("user") {
+			return usageError(cmd, errors.New("--user is missing"))
+		}
+		if err := a.requireDatabase(); err != nil {
+			return err
+		}
+		threads := 0 // so that a mistyped name shows
+		for _, err := range a.threads().List(cmd.Context(), engine.Filter{User: a.user}) {
+			if err == nil {
+				threads++
+			}
+		}
+		err := a.openStore().Erase(cmd.Context(), a.user)
+		if err == nil {
+			a.printOutcome(*asJSON, map[string]any{"erased": a.user, "threads": threads},
+				"erased %s of %s, and any memory and cached answers", count(threads, "thread"), a.user)
+		}
+		return err
+	}
+	return cmd
+}

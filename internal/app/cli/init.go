@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphrun/graphrun/flows"
+	"github.com/graphrun/graphrun/internal/lang/discover"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
+)
+
+// defaultTemplate needs no model, so a newcomer can run it at once.
+const defaultTemplate = "faq"
+
+func (a *app) initCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "init [TEMPLATE] [DIR]",
+		Short: "Write a shipped flow, with its test and files, to start from",
+		Long:  "Write a shipped flow, with its test and files, to start from. Nothing is overwritten.\nThe default is " + defaultTemplate + ", which needs no model.",
+		Args:  argsAsInUse,
+	}
+	cmd.ValidArgsFunction = completeInit
+	asJSON := jsonFlag(cmd)
+	list := cmd.Flags().Bool("list", false, "list the templates")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if *list {
+			a.listTemplates(*asJSON)
+			return nil
+		}
+		args = append(args, []string{defaultTemplate, "."}[len(args):]...)
+		return a.initFlow(args[0], args[1], *asJSON)
+	}
+	return cmd
+}
+
+func templateNames() []string {
+	files, _ := fs.Glob(flows.Files, "*.yaml")
+	var names []string
+	for _, file := range slices.DeleteFunc(files, discover.IsTest) {
+		names = append(names, strings.TrimSuffix(file, ".yaml"))
+	}
+	return names
+}
+
+func parseTemplate(file string) *syntax.Node {
+	data, _ := flows.Files.ReadFile(file)
+	parsed, _ := syntax.Parse(file, data)
+	return parsed.Root
+}
+
+func (a *app) listTemplates(asJSON bool) {
+	var rows [][]string
+	var entries []map[string]string
+	for _, name := range templateNames() {
+		description := parseTemplate(name + ".yaml").Get("description").Text
+		rows, entries = append(rows, []string{name, description}), append(entries, map[string]string{"template": name, "description": description})
+	}
+	if asJSON {
+		a.stdout.printJSON(entries)
+	} else {
+		a.stdout.printTable([]string{"TEMPLATE", "DESCRIPTION"}, rows)
+	}
+}
+
+// templateFiles returns a flow, its test, its documents, and the same for the flows that it runs.
+func templateFiles(flow string) []string {
+	files := []string{flow, strings.TrimSuffix(flow, ".yaml") + ".test.yaml"}
+	root := parseTemplate(flow)
+	if bases := root.Get("knowledge"); bases != nil {
+		for _, base := range bases.Pairs {
+			for _, folder := range base.Value.Get("files").Items {
+				_ = fs.WalkDir(flows.Files, folder.Text, func(path string, entry fs.DirEntry, err error) error {
+					if err == nil && !entry.IsDir() {
+						files = append(files, path)
+					}
+					return err
+				})
+			}
+		}
+	}
+	for _, node := range root.Get("nodes").Pairs {
+		if subflow := node.Value.Get("file"); subflow != nil {
+			files = append(files, templateFiles(subflow.Text)...)
+		}
+	}
+	return files
+}
+
+func (a *app) initFlow(template, dir string, asJSON bool) error {
+	if err := oneOfThese("the template", template, templateNames()); err != nil {
+		return fmt.Errorf("%w\na folder follows the template, as in: graphrun init %s DIR", err, defaultTemplate)
+	}
+	flow := filepath.Join(dir, template+".yaml")
+	if _, err := os.Lstat(flow); err == nil {
+		return fmt.Errorf("%s exists already, so nothing was written", flow)
+	}
+	written := []string{}
+	for _, name := range templateFiles(template + ".yaml") {
+		data, err := flows.Files.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		switch err := writeNew(path, data); {
+		case err == nil:
+			written = append(written, path)
+		case !errors.Is(err, fs.ErrExist):
+			return err
+		case !hasContent(path, data):
+			a.notify(path + " exists already, and was kept")
+		}
+	}
+	a.printOutcome(asJSON, written, "%s", strings.Join(written, "\n"))
+	a.notify(fmt.Sprintf("next: graphrun test %s, then graphrun chat %[1]s", shellWord(flow)))
+	return nil
+}
+
+func hasContent(path string, data []byte) bool {
+	present, err := os.ReadFile(path)
+	return err == nil && bytes.Equal(present, data)
+}
+
+func writeNew(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphrun/graphrun/internal/lang/manual"
+	"github.com/graphrun/graphrun/internal/text/spell"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+func (a *app) nodesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "nodes [TYPE]",
+		Short: "List the node types, or show one with its options and an example",
+		Args:  argsAsInUse,
+	}
+	cmd.ValidArgsFunction = firstArg(completeNodeTypes)
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		pages := manual.Pages(nodes.Catalogue())
+		terminal := manual.Terminal{Heading: func(text string) string { return a.stdout.paint(bold, text) }}
+		switch {
+		case len(args) > 0:
+			return a.showNodeType(pages, args[0], terminal, *asJSON)
+		case *asJSON:
+			a.stdout.printJSON(pages)
+		default:
+			a.stdout.printf("%s\nFor a type's own options and an example: graphrun nodes TYPE\n", terminal.Index(pages))
+		}
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) showNodeType(pages []manual.Page, name string, terminal manual.Terminal, asJSON bool) error {
+	types := make([]string, len(pages))
+	for i, page := range pages {
+		types[i] = page.Type
+	}
+	switch i := slices.Index(types, name); {
+	case i < 0:
+		return fmt.Errorf("there is no node type %q%s", name, spell.HintOrList(name, types, "the types are"))
+	case asJSON:
+		a.stdout.printJSON(pages[i])
+	default:
+		a.stdout.printf("%s", terminal.Page(pages[i]))
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphrun/graphrun/dsl"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
+	"github.com/graphrun/graphrun/internal/search/knowledge"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+type searchFlags struct {
+	from, rerank string
+	topK         int
+	minScore     float64
+	eval, vars   []string
+}
+
+func (a *app) searchCommand() *cobra.Command {
+	var f searchFlags
+	cmd := &cobra.Command{
+		Use:   "search FLOW [QUERY]",
+		Short: "Show what retrieve would find in a flow's knowledge",
+		Long: "Show what retrieve would find, with the expand and rerank of the flow's first retrieve node for that knowledge.\n" +
+			"With --eval it measures recall, and what each min_score would keep and refuse.",
+		Example: `  graphrun search faq.yaml "How do I return an item?"
+  graphrun search faq.yaml --eval answerable.jsonl --eval unanswerable.jsonl`,
+		Args: argsAsInUse,
+	}
+	asJSON, flags := jsonFlag(cmd), cmd.Flags()
+	flags.StringVar(&f.from, "from", "", "the knowledge base's `name`, if the flow has several")
+	flags.IntVar(&f.topK, "top-k", 4, "the most passages")
+	flags.Float64Var(&f.minScore, "min-score", 0, "the least score, from 0 to 1")
+	flags.StringVar(&f.rerank, "rerank", "", "rerank with this entry of the flow's `models`")
+	flags.StringArrayVar(&f.eval, "eval", nil, "a `file` of JSON lines {text, relevant}; no relevant ids means unanswerable")
+	varFlag(cmd, &f.vars)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case (len(args) == 2) == (f.eval != nil):
+			return usageError(cmd, errors.New("give either a QUERY or --eval"))
+		case f.topK < 1:
+			return errors.New("--top-k must be at least 1")
+		case !(f.minScore >= 0 && f.minScore <= 1):
+			return errors.New("--min-score must be from 0 to 1")
+		}
+		flow, err := a.compileWithKnowledge(args[0], f.vars)
+		if err != nil {
+			return err
+		}
+		base, query, err := f.choose(flow)
+		if err != nil {
+			return err
+		}
+		if f.eval != nil {
+			if !flags.Changed("top-k") {
+				query.TopK = 0
+			}
+			return a.evaluate(cmd.Context(), base, query, f.eval, *asJSON)
+		}
+		query.Text = args[1]
+		return a.search(cmd.Context(), base, query, *asJSON)
+	}
+	return cmd
+}
+
+func (f *searchFlags) choose(flow *dsl.Flow) (nodes.Retriever, nodes.Query, error) {
+	bases := inspect.Of(flow).Knowledge()
+	names := slices.Sorted(maps.Keys(bases))
+	if f.from == "" && len(names) == 1 {
+		f.from = names[0]
+	}
+	if err := oneOf("from", f.from, names...); err != nil {
+		return nil, nodes.Query{}, err
+	}
+	query := inspect.Of(flow).Query(f.from)
+	query.TopK, query.MinScore = f.topK, f.minScore
+	if f.rerank != "" {
+		if query.Reranker = inspect.Of(flow).Reranker(f.rerank); query.Reranker == nil {
+			return nil, query, fmt.Errorf("--rerank: the flow's models have no entry %q", f.rerank)
+		}
+	}
+	return bases[f.from], query, nil
+}
+
+func (a *app) search(ctx context.Context, base nodes.Retriever, query nodes.Query, asJSON bool) error {
+	hits, err := base.Retrieve(ctx, query)
+	if err != nil {
+		return failure(ctx, err)
+	}
+	if asJSON {
+		a.stdout.printJSON(append([]value.Document{}, hits...))
+		return nil
+	}
+	if len(hits) == 0 {
+		a.notify("nothing was found")
+	}
+	for i, hit := range hits {
+		if i > 0 {
+			a.stdout.printf("\n")
+		}
+		a.stdout.printf("%.2f  %s  %s\n", hit.Score, a.markMatches(query, hit.Title), a.stdout.paint(dim, a.stdout.safe(hit.ID)))
+		a.stdout.printf("      %s\n", strings.ReplaceAll(a.markMatches(query, hit.Text), "\n", "\n      "))
+	}
+	return nil
+}
+
+// markMatches sets the query's words apart: by colour, or else in brackets.
+func (a *app) markMatches(query nodes.Query, text string) string {
+	text = a.stdout.safe(text)
+	var marked strings.Builder
+	done := 0
+	for _, span := range knowledge.Matches(query, text) {
+		word := "[" + text[span.Start:span.End] + "]"
+		if a.stdout.colour {
+			word = a.stdout.paint(highlight, text[span.Start:span.End])
+		}
+		marked.WriteString(text[done:span.Start] + word)
+		done = span.End
+	}
+	return marked.String() + text[done:]
+}

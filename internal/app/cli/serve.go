@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphrun/graphrun/dsl"
+	"github.com/graphrun/graphrun/internal/app/server"
+	"github.com/graphrun/graphrun/internal/service/catalog"
+	"github.com/graphrun/graphrun/internal/service/remote"
+)
+
+type serveFlags struct {
+	server.Config
+	addr, logLevel, logFormat string
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve PATH…",
+		Short: "Serve flows over HTTP, with a studio to look inside them",
+		Long:  "Serve the flows in files and folders to LangGraph and OpenAI clients, with a studio at /.",
+		Args:  argsAsInUse,
+		RunE:  func(cmd *cobra.Command, paths []string) error { return a.serve(cmd.Context(), paths, &f) },
+	}
+	flags, limits := cmd.Flags(), server.DefaultLimits()
+	flags.StringVar(&f.addr, "addr", "127.0.0.1:2024", "where to listen, as `HOST:PORT`; beyond this machine it needs --api-key")
+	flags.StringVar(&f.APIKey, "api-key", "", "the `key` that clients must send; it sees every user")
+	flags.StringSliceVar(&f.Origins, "cors", nil, "let the web pages of this `origin` call the server")
+	flags.BoolVar(&f.Watch, "watch", false, "reload flows when they are edited")
+	flags.BoolVar(&f.Trace, "trace", false, "keep the requests and replies of calls, for the studio and threads trace")
+	flags.Int64Var(&f.MaxBody, "max-body", limits.MaxBody, "the most `bytes` in a request")
+	flags.IntVar(&f.MaxRuns, "max-runs", limits.MaxRuns, "the most runs at once")
+	flags.IntVar(&f.MaxQueue, "max-queue", limits.MaxQueue, "the most runs that may wait")
+	flags.DurationVar(&f.Drain, "drain", limits.Drain, "how long runs may go on after SIGTERM or Ctrl-C")
+	flags.StringVar(&f.logLevel, "log-level", "info", "debug (every request), info, warn or error")
+	flags.StringVar(&f.logFormat, "log-format", "", "text or json (default text on a terminal, else json)")
+	for _, name := range []string{"addr", "api-key"} {
+		fromEnvironment(flags, name)
+	}
+	return cmd
+}
+
+func (f *serveFlags) check() error {
+	host, _, err := net.SplitHostPort(f.addr)
+	switch {
+	case err != nil:
+		return fmt.Errorf("--addr takes HOST:PORT, such as 127.0.0.1:2024, not %q", f.addr)
+	case f.APIKey == "" && !server.IsLoopback(host):
+		return fmt.Errorf("--addr %s can be reached from other machines, so it needs --api-key", f.addr)
+	case f.APIKey != strings.TrimSpace(f.APIKey):
+		return errors.New("--api-key begins or ends with white space, which no client can send")
+	case f.MaxBody < 1, f.MaxRuns < 1:
+		return errors.New("--max-body and --max-runs must be at least 1")
+	case f.MaxQueue < 0, f.Drain < 0:
+		return errors.New("--max-queue and --drain cannot be negative")
+	}
+	for i, origin := range f.Origins {
+		f.Origins[i] = strings.ToLower(strings.TrimSuffix(origin, "/"))
+		if u, err := url.Parse(f.Origins[i]); origin != "*" && (err != nil || u.Host == "" || u.Path != "") {
+			return fmt.Errorf("--cors takes an origin, such as http://localhost:3000, not %q", origin)
+		}
+		if origin == "*" && f.APIKey == "" {
+			return errors.New("--cors '*' lets every web page call the server, so it needs --api-key")
+		}
+	}
+	return nil
+}
+
+func (a *app) newLogger(level, format string) (*slog.Logger, error) {
+	var threshold slog.Level
+	if err := oneOf("log-level", level, "debug", "info", "warn", "error"); err != nil {
+		return nil, err
+	}
+	err := threshold.UnmarshalText([]byte(level))
+	options := &slog.HandlerOptions{Level: threshold}
+	switch {
+	case format == "text", format == "" && a.stderr.terminal:
+		return slog.New(slog.NewTextHandler(a.stderr, options)), err
+	case format == "json", format == "":
+		return slog.New(slog.NewJSONHandler(a.stderr, options)), err
+	default:
+		return nil, oneOf("log-format", format, "text", "json")
+	}
+}
+
+func (a *app) serve(ctx context.Context, paths []string, f *serveFlags) (err error) {
+	if f.Log, err = a.newLogger(f.logLevel, f.logFormat); err != nil {
+		return err
+	}
+	if err := f.check(); err != nil {
+		return err
+	}
+	warn := func(text string) { f.Log.Warn(text) }
+	a.cluster.Log = warn
+	if err := a.joinCluster(ctx); err != nil {
+		return err
+	}
+	f.Store, f.Version = a.openStore(), version()
+	options := a.compileOptions()
+	options.Notify = warn
+	f.Flows, err = catalog.Load(catalog.Config{
+		Paths: paths, Options: options, Log: f.Log, Ready: a.ready,
+		Runner: func(flow *dsl.Flow) catalog.Runner {
+			runner := a.runner(flow)
+			if front, ok := runner.(*remote.Runner); ok {
+				front.Log = warn
+			}
+			return runner
+		},
+	})
+	if err != nil {
+		return err
+	}
+	defer f.Flows.Close()
+	if err := f.Flows.Usable(); err != nil && !f.Watch {
+		return err
+	}
+	if err := a.checkStore(ctx); err != nil {
+		return err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.addr)
+	if err != nil {
+		return fmt.Errorf("%w; --addr names another address", err)
+	}
+	defer listener.Close()
+	a.stdout.printf("Serving %s at http://%s\n", count(len(f.Flows.Served()), "flow"), listener.Addr())
+	return server.Serve(ctx, listener, f.Config)
+}

@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graphrun/graphrun/dsl"
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/app/report"
+)
+
+// turnFlags are the flags that run, resume and chat share.
+type turnFlags struct {
+	target       engine.Target
+	options      engine.Options
+	json, events bool
+	recovers     bool // the flow has retry or on_error
+}
+
+func (f *turnFlags) declare(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVarP(&f.target.Thread, "thread", "t", "", "the thread's `id`")
+	flags.StringSliceVar(&f.options.PauseBefore, "pause-before", nil, "pause before this `node` runs")
+	flags.IntVar(&f.options.MaxSteps, "max-steps", 0, "the most steps to take, in place of the flow's max_steps")
+	flags.BoolVar(&f.options.Trace, "trace", false, "keep the requests and replies, for threads trace")
+}
+
+// declareSingle adds the flags of a command that takes one turn.
+func (f *turnFlags) declareSingle(cmd *cobra.Command) {
+	f.declare(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.target.At, "at", "", "go on from an earlier `checkpoint`, as a new branch; 0 is the empty thread")
+	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
+	flags.BoolVar(&f.events, "events", false, "print a JSON line for each event")
+}
+
+func (f *turnFlags) check(cmd *cobra.Command) error {
+	switch {
+	case cmd.Flags().Changed("max-steps") && f.options.MaxSteps < 1:
+		return errors.New("--max-steps must be at least 1")
+	case cmd.Flags().Changed("thread") && f.target.Thread == "":
+		return errors.New("--thread is empty")
+	case f.target.At != "" && f.target.Thread == "":
+		return errors.New("--at needs --thread")
+	default:
+		return nil
+	}
+}
+
+// prepareFlow compiles a flow, and checks that a run would lack nothing.
+func (a *app) prepareFlow(cmd *cobra.Command, path string, varArgs []string, f *turnFlags, continuing ...engine.Status) (*dsl.Flow, error) {
+	f.target.User = a.user
+	vars, err := pairs("var", varArgs)
+	if err = errors.Join(err, f.check(cmd)); err != nil {
+		return nil, err
+	}
+	flow, err := a.compileFor(cmd.Context(), path, vars, f.target.Thread, continuing...)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.ready(flow); err != nil {
+		return nil, err
+	}
+	f.recovers = recovers(flow.Graph, map[*engine.Graph]bool{})
+	return flow, a.joinCluster(cmd.Context())
+}
+
+// outliveReader keeps a reader that stops early, as head does, from killing a run that has been paid for.
+func outliveReader() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
+
+// takeTurn shows one call of a runner in the form that the flags ask for.
+func (a *app) takeTurn(path string, f *turnFlags, call func(engine.Options) (*engine.Result, error)) error {
+	outliveReader()
+	result, err := a.watch(f, call)
+	if err != nil {
+		return err
+	}
+	switch {
+	case f.events:
+	case f.json:
+		a.stdout.printJSON(report.OfResult(result))
+	case result.Reply == "" && (result.Status == engine.Done || result.Status == engine.Paused):
+		a.stdout.printJSON(result.State)
+	}
+	if result.Failure != nil {
+		a.printError(result.Failure)
+	}
+	if hint := a.nextStep(path, result, f.target.Thread == ""); hint != "" && a.db != memoryDB {
+		a.stderr.printf("%s\n", a.stderr.paint(dim, a.stderr.safe(hint)))
+	}
+	return exit(exitCode(result.Status))
+}
+
+func exitCode(status engine.Status) int {
+	switch status {
+	case engine.Waiting, engine.Paused:
+		return exitWaiting
+	case engine.Failed:
+		return exitFailed
+	case engine.Unfinished:
+		return exitInterrupted
+	default:
+		return exitDone
+	}
+}
+
+// nextStep says how to go on from a result.
+func (a *app) nextStep(path string, r *engine.Result, newThread bool) string {
+	command := func(name string) string {
+		return fmt.Sprintf("graphrun %s %s --thread %s%s", name, shellWord(path), shellWord(r.Thread), a.repeated)
+	}
+	switch {
+	case len(r.Questions) == 1:
+		return "waiting; to answer: " + command("resume") + " --answer TEXT"
+	case r.Status == engine.Waiting:
+		return "waiting; to answer: " + command("resume") + " --answer ID=TEXT" + listQuestions(r.Questions)
+	case r.Status == engine.Paused:
+		return fmt.Sprintf("paused before %s; to go on: %s", strings.Join(r.Next, ", "), command("resume"))
+	case r.Failure != nil && r.Failure.Kind == "store":
+		return "the end of this run was not saved; to see what was: graphrun threads show " + shellWord(r.Thread) + a.repeated
+	case r.Status == engine.Failed:
+		return "finished work is saved; to try again: " + command("resume")
+	case r.Status == engine.Unfinished:
+		return "interrupted, with finished work saved; to go on: " + command("resume")
+	case newThread:
+		return "to continue this thread: " + command("run") + " -m TEXT"
+	default:
+		return ""
+	}
+}
+
+func listQuestions(questions []engine.Question) string {
+	var list strings.Builder
+	for _, q := range questions {
+		fmt.Fprintf(&list, "\n  %s  %s: %s", q.ID, q.Node, oneLine(q.Text))
+	}
+	return list.String()
+}

@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/graphrun/graphrun/dsl"
+	"github.com/graphrun/graphrun/internal/app/flowtest"
+	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/discover"
+)
+
+// findingsFlags choose how findings are printed.
+type findingsFlags struct {
+	format string
+	json   bool
+}
+
+func (f *findingsFlags) declare(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.format, "format", "text", "text, json, sarif or github")
+	cmd.Flags().BoolVar(&f.json, "json", false, "the same as --format json")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if f.json {
+			f.format = "json"
+		}
+		return oneOf("format", f.format, "text", "json", "sarif", "github")
+	}
+}
+
+func (a *app) validateCommand() *cobra.Command {
+	var f findingsFlags
+	var strict bool
+	cmd := &cobra.Command{
+		Use:   "validate PATH…",
+		Short: "Check flows and their tests without running them",
+		Long:  "Check flows and their tests, in files and folders. It needs no key and no network.",
+		Args:  argsAsInUse,
+		RunE:  func(_ *cobra.Command, paths []string) error { return a.validate(paths, f.format, strict) },
+	}
+	f.declare(cmd)
+	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
+	return cmd
+}
+
+func (a *app) validate(paths []string, format string, strict bool) error {
+	files, err := findWithTests(paths)
+	if err != nil {
+		return err
+	}
+	all := slices.Concat(files.Flows, files.Tests)
+	if len(all) == 0 {
+		return fmt.Errorf("found no flow to check in %s", strings.Join(paths, ", "))
+	}
+	byFile := make([]diag.List, len(all))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, path := range all {
+		group.Go(func() (err error) {
+			if discover.IsTest(path) {
+				_, byFile[i], err = flowtest.Load(path)
+				return err
+			}
+			source, err := dsl.Load(path)
+			if err == nil {
+				byFile[i] = dsl.Check(source, checkOptions())
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	excuseSubflows(files.Flows, byFile)
+	findings := slices.Concat(byFile...).Sorted()
+	if err := diag.Write(a.stdout, findings, format, a.stdout.colour); err != nil {
+		return err
+	}
+	if format == "text" {
+		a.stderr.printf("%s checked: %s\n", count(len(all), "file"), tally(findings))
+	}
+	if findings.HasErrors() || (strict && len(findings) > 0) {
+		return exit(exitFailed)
+	}
+	return nil
+}
+
+// checkOptions hide the environment: a verdict must not depend on whose machine it is.
+func checkOptions() dsl.Options { return dsl.Options{Getenv: func(string) string { return "" }} }
+
+// excuseSubflows drops, for a flow that another of these runs, the findings that
+// hold only if it runs alone: its caller supplies models and values, reads its
+// results, and gives it a fresh state each time.
+func excuseSubflows(flows []string, byFile []diag.List) {
+	aloneOnly := func(d diag.Diagnostic) bool {
+		return slices.Contains([]string{"unknown-model", "read-before-write", "unread-result", "untrimmed-messages"}, d.Code)
+	}
+	if len(flows) < 2 || !slices.ContainsFunc(slices.Concat(byFile...), aloneOnly) {
+		return
+	}
+	isRun := map[string]bool{}
+	for _, path := range flows {
+		source, _ := dsl.Load(path) // it has just been read
+		for _, subflow := range dsl.Subflows(source, checkOptions()) {
+			isRun[filepath.Clean(subflow)] = true
+		}
+	}
+	for i, path := range flows {
+		if isRun[path] {
+			byFile[i] = slices.DeleteFunc(byFile[i], aloneOnly)
+		}
+	}
+}
+
+func tally(findings diag.List) string {
+	bySeverity := map[diag.Severity]int{}
+	for _, finding := range findings {
+		bySeverity[finding.Severity]++
+	}
+	if len(findings) == 0 {
+		return "no problems"
+	}
+	return count(bySeverity[diag.Error], "error") + ", " + count(bySeverity[diag.Warning], "warning")
+}

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/app/report"
+)
+
+// A watcher shows a run as it goes.
+type watcher struct {
+	*app
+	events  bool
+	speaker *speaker // nil if replies are not printed as text
+	busy    *time.Timer
+
+	bar       *progress
+	barNode   string
+	itemsDone int
+}
+
+// watch makes one call of a runner, showing its events.
+func (a *app) watch(f *turnFlags, call func(engine.Options) (*engine.Result, error)) (*engine.Result, error) {
+	w := &watcher{app: a, events: f.events}
+	if !f.json && !f.events {
+		// A program that reads the output could not tell a fragment from the answer after it.
+		w.speaker = &speaker{out: a.stdout, whole: f.recovers && !a.stdout.terminal}
+	}
+	defer w.stopBusy()
+	options := f.options
+	options.Observe = w.observe
+	return call(options)
+}
+
+func (w *watcher) observe(e engine.Event) {
+	w.showProgress(e)
+	switch e.Kind {
+	case engine.EventBusy:
+		const moment = 500 * time.Millisecond
+		w.busy = time.AfterFunc(moment, func() { w.notify(fmt.Sprintf("waiting for another run on thread %s to finish", e.Thread)) })
+	case engine.EventStart:
+		w.stopBusy()
+	case engine.EventNotice:
+		w.notify(e.Text)
+	}
+	if w.speaker != nil {
+		w.speaker.observe(e)
+	}
+	if e.Kind == engine.EventRetry {
+		w.notify(fmt.Sprintf("node %s failed, and is tried again: %v", e.Node, e.Err))
+	}
+	if w.events {
+		if line := report.OfEvent(e); line != nil {
+			w.stdout.printJSONLine(line)
+		}
+	}
+}
+
+func (w *watcher) stopBusy() {
+	if w.busy != nil {
+		w.busy.Stop()
+	}
+}
+
+// showProgress follows one for_each at a time, and gives way to anything printed.
+func (w *watcher) showProgress(e engine.Event) {
+	itemEnded := e.Items > 0 && (e.Kind == engine.EventNodeEnd || e.Kind == engine.EventSkip)
+	if e.Items > 0 && w.barNode == "" {
+		w.bar, w.barNode, w.itemsDone = w.newProgress(e.Node, e.Items), e.Node, 0
+	}
+	switch {
+	case itemEnded && e.Node == w.barNode:
+		if w.itemsDone++; w.itemsDone == e.Items {
+			w.bar.clear()
+			w.bar, w.barNode = nil, ""
+		} else if !w.events && !w.speaker.speaking() {
+			w.bar.set(w.itemsDone)
+		}
+	case e.Kind == engine.EventToken && w.speaker.speaking():
+	case e.Kind == engine.EventToken, e.Kind == engine.EventNotice, e.Kind == engine.EventRetry, e.Kind == engine.EventQuestion, e.Kind == engine.EventEnd:
+		w.bar.clear()
+	}
+}

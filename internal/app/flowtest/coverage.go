@@ -1,0 +1,158 @@
+package flowtest
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/graphrun/graphrun/dsl"
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
+)
+
+// Coverage collects which nodes and edges tests have reached, file by file, so
+// that a subflow gains from the tests of every flow that runs it.
+type Coverage struct {
+	flows map[string]*watched // by absolute path
+}
+
+type watched struct {
+	path  string
+	parts []*part // nodes, then edges, then intercepts
+}
+
+type part struct {
+	Miss
+	reached atomic.Bool
+}
+
+// A Miss is a node or an edge that no test reached.
+type Miss struct {
+	Line int    `json:"line"`
+	Kind string `json:"kind"` // node, edge or intercept
+	Name string `json:"name"`
+}
+
+// A Tally counts the parts of one kind.
+type Tally struct {
+	Covered int `json:"covered"`
+	Total   int `json:"total"`
+}
+
+// A FlowCoverage is the coverage of one flow. Intercepts count as edges.
+type FlowCoverage struct {
+	File   string `json:"file"`
+	Nodes  Tally  `json:"nodes"`
+	Edges  Tally  `json:"edges"`
+	Missed []Miss `json:"missed"`
+}
+
+// Include counts a flow even if no test runs it.
+func (c *Coverage) Include(path string) error {
+	source, err := dsl.Load(path)
+	if err != nil {
+		return err
+	}
+	flow, err := dsl.Compile(source, offline())
+	if err != nil {
+		return err
+	}
+	c.watch(inspect.Of(flow).Layout())
+	return flow.Close()
+}
+
+// watch wraps the actions and conditions of a graph that has not run yet.
+// Events would not do, since those of a subflow do not say which file it is.
+func (c *Coverage) watch(flow *inspect.Layout) {
+	id, _ := filepath.Abs(flow.Path)
+	if c.flows == nil {
+		c.flows = map[string]*watched{}
+	}
+	if c.flows[id] == nil {
+		c.flows[id] = &watched{flow.Path, partsOf(flow)}
+	}
+	g, parts := flow.Graph, c.flows[id].parts
+	for i := range g.Nodes {
+		action := g.Nodes[i].Action
+		g.Nodes[i].Action = func(ctx context.Context, task *engine.Task) error {
+			parts[i].reached.Store(true)
+			return action(ctx, task)
+		}
+	}
+	for i := range g.Edges {
+		g.Edges[i].When = parts[len(g.Nodes)+i].watch(g.Edges[i].When)
+	}
+	for i := range g.Intercepts {
+		g.Intercepts[i].When = parts[len(g.Nodes)+len(g.Edges)+i].watch(g.Intercepts[i].When)
+	}
+	for _, child := range flow.Subflows {
+		c.watch(child)
+	}
+}
+
+func (p *part) watch(when engine.Condition) engine.Condition {
+	return func(scope *engine.Scope) (holds bool, err error) {
+		if holds = true; when != nil {
+			holds, err = when(scope)
+		}
+		if holds && err == nil {
+			p.reached.Store(true)
+		}
+		return holds, err
+	}
+}
+
+func partsOf(flow *inspect.Layout) (parts []*part) {
+	for i, name := range ownNodes(flow) {
+		parts = append(parts, &part{Miss: Miss{flow.NodeLines[i], "node", name}})
+	}
+	for i, edge := range flow.Graph.Edges {
+		parts = append(parts, &part{Miss: Miss{flow.EdgeLines[i], "edge", strings.Join(edge.From, ", ") + " " + arrow(edge.To, edge.Label)}})
+	}
+	for i, intercept := range flow.Graph.Intercepts {
+		parts = append(parts, &part{Miss: Miss{flow.InterceptLines[i], "intercept", arrow(intercept.To, intercept.Label)}})
+	}
+	return parts
+}
+
+func arrow(to []string, condition string) string {
+	if condition == "" {
+		return "-> " + strings.Join(to, ", ")
+	}
+	return fmt.Sprintf("-> %s when %s", strings.Join(to, ", "), strings.Join(strings.Fields(condition), " "))
+}
+
+// Flows returns the coverage of each flow, by path.
+func (c *Coverage) Flows() []FlowCoverage {
+	flows := []FlowCoverage{}
+	for _, id := range sortedKeys(c.flows) {
+		f := FlowCoverage{File: c.flows[id].path, Missed: []Miss{}}
+		for _, p := range c.flows[id].parts {
+			tally := &f.Edges
+			if p.Kind == "node" {
+				tally = &f.Nodes
+			}
+			if tally.Total++; p.reached.Load() {
+				tally.Covered++
+			} else {
+				f.Missed = append(f.Missed, p.Miss)
+			}
+		}
+		slices.SortStableFunc(f.Missed, func(a, b Miss) int { return a.Line - b.Line })
+		flows = append(flows, f)
+	}
+	return flows
+}
+
+// Percent returns the share of all nodes and edges that were reached, rounded
+// down to a tenth so that 100 means all.
+func Percent(flows ...FlowCoverage) float64 {
+	covered, total := 0, 0
+	for _, f := range flows {
+		covered, total = covered+f.Nodes.Covered+f.Edges.Covered, total+f.Nodes.Total+f.Edges.Total
+	}
+	return float64(1000*covered/max(total, 1)) / 10
+}

@@ -1,0 +1,215 @@
+package flowtest
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/text/spell"
+)
+
+// An expectation is what must be true after a turn.
+type expectation struct {
+	allowsFailure bool
+	ending        []check // if one of these fails, the rest would only be noise
+	checks        []check
+}
+
+// A check returns what is wrong with an outcome, or "".
+type check struct {
+	pos   diag.Pos
+	fault func(*outcome) string
+}
+
+func (e *expectation) judge(pos diag.Pos, o *outcome) []Failure {
+	if o.cause != "" && !e.allowsFailure {
+		return []Failure{failuref(pos, "the turn ended as %s: %s", o.status, o.cause)}
+	}
+	var failures []Failure
+	for _, checks := range [][]check{e.ending, e.checks} {
+		for _, c := range checks {
+			if fault := c.fault(o); fault != "" {
+				failures = append(failures, failuref(c.pos, "%s", fault))
+			}
+		}
+		if failures != nil && o.cause != "" {
+			break
+		}
+	}
+	return failures
+}
+
+func (r *reader) expectation(n *syntax.Node) (e expectation) {
+	if !r.mapping(n, "`expect`", expectOptions()) {
+		return e
+	}
+	if status := r.text(n, "status"); status != "" {
+		e.ending = append(e.ending, r.statusCheck(n.Get("status")))
+		e.allowsFailure = true
+	}
+	if cause := get(n, "error"); cause != nil {
+		if cause.IsScalar() && cause.Text == "" {
+			r.Errorf(cause.Pos, "invalid-value", "an empty `error` fits any outcome; leave it out to expect none, or write `status: failed`")
+		}
+		e.ending = append(e.ending, r.textChecks(cause, "the error", "contains", func(o *outcome) string { return o.cause })...)
+		e.allowsFailure = true
+	}
+	if path := get(n, "path"); path != nil {
+		e.checks = append(e.checks, pathCheck(n.Key("path").Pos, r.nodeNames(path, "a node's name")))
+	}
+	e.checks = slices.Concat(e.checks,
+		r.textChecks(get(n, "reply"), "the reply", "equals", func(o *outcome) string { return o.Reply }),
+		r.questionChecks(get(n, "questions")),
+		r.stateChecks(n),
+		r.assertions(get(n, "assert")),
+	)
+	return e
+}
+
+func (r *reader) statusCheck(n *syntax.Node) check {
+	if !slices.Contains(statusType.Enum, any(n.Text)) {
+		var names []string
+		for _, name := range statusType.Enum {
+			names = append(names, value.Text(name))
+		}
+		r.Errorf(n.Pos, "enum-value", "`status` cannot be %q%s", n.Text, spell.HintOrList(n.Text, names, "expected one of"))
+	}
+	return check{n.Pos, func(o *outcome) string {
+		if o.status == n.Text {
+			return ""
+		}
+		fault := fmt.Sprintf("the status is %s, not %s", o.status, n.Text)
+		if o.cause != "" {
+			fault += ": " + o.cause
+		}
+		return fault + listQuestions(o.Questions)
+	}}
+}
+
+func listQuestions(questions []engine.Question) (list string) {
+	for _, q := range questions {
+		list += fmt.Sprintf("\n%s asks: %s", q.Node, show(q.Text))
+	}
+	return list
+}
+
+func pathCheck(pos diag.Pos, want []string) check {
+	return check{pos, func(o *outcome) string {
+		if slices.Equal(want, o.Path) {
+			return ""
+		}
+		return (&difference{"the path", "[" + strings.Join(want, ", ") + "]", "[" + strings.Join(o.Path, ", ") + "]"}).String()
+	}}
+}
+
+// textChecks reads conditions on a text, where bare text stands for the condition named bare.
+func (r *reader) textChecks(n *syntax.Node, what, bare string, text func(*outcome) string) (checks []check) {
+	add := func(condition string, wanted *syntax.Node) {
+		for _, word := range r.texts(wanted, "`"+condition+"`") {
+			fault := r.textCondition(condition, word, what)
+			checks = append(checks, check{word.Pos, func(o *outcome) string { return fault(text(o)) }})
+		}
+	}
+	if n.IsScalar() {
+		add(bare, n)
+	} else if r.mapping(n, what, matchOptions()) {
+		for _, option := range matchOptions() {
+			if wanted := get(n, option.Name); option.Type.Kind == value.List || r.isText(wanted, "`"+option.Name+"`") {
+				add(option.Name, wanted)
+			}
+		}
+	}
+	return checks
+}
+
+func (r *reader) textCondition(condition string, word *syntax.Node, what string) func(text string) string {
+	holds, complaint := func(text string) bool { return strings.Contains(text, word.Text) }, "does not contain"
+	switch condition {
+	case "equals":
+		return func(text string) string {
+			if d := differText(what, strings.TrimSpace(word.Text), strings.TrimSpace(text)); d != nil {
+				return d.String()
+			}
+			return ""
+		}
+	case "not_contains":
+		holds, complaint = func(text string) bool { return !strings.Contains(text, word.Text) }, "contains"
+	case "matches":
+		pattern, err := regexp.Compile(word.Text)
+		if err != nil {
+			r.Errorf(word.Pos, "invalid-value", "%v", err)
+		}
+		holds, complaint = pattern.MatchString, "does not match"
+	}
+	return func(text string) string {
+		if holds(text) {
+			return ""
+		}
+		return fmt.Sprintf("%s %s %s\ngot: %s", what, complaint, show(word.Text), show(text))
+	}
+}
+
+func (r *reader) questionChecks(n *syntax.Node) []check {
+	if !r.is(n, syntax.List, "`questions`") {
+		return nil
+	}
+	checks := []check{{n.Pos, func(o *outcome) string {
+		if len(o.Questions) == len(n.Items) {
+			return ""
+		}
+		return fmt.Sprintf("the open questions number %d, not %d%s", len(o.Questions), len(n.Items), listQuestions(o.Questions))
+	}}}
+	for i, item := range n.Items {
+		for _, c := range r.textChecks(item, fmt.Sprintf("question %d", i+1), "equals", func(o *outcome) string { return o.Questions[i].Text }) {
+			checks = append(checks, check{c.pos, func(o *outcome) string {
+				if len(o.Questions) != len(n.Items) {
+					return ""
+				}
+				return c.fault(o)
+			}})
+		}
+	}
+	return checks
+}
+
+func (r *reader) stateChecks(expect *syntax.Node) (checks []check) {
+	wanted := r.fields(expect, "state", checkValue)
+	for _, name := range sortedKeys(wanted) {
+		field, _ := r.flow.Graph.Field(name)
+		checks = append(checks, check{expect.Get("state").Key(name).Pos, func(o *outcome) string {
+			if d := differField(field.Field, wanted[name], o.State[name]); d != nil {
+				return d.String()
+			}
+			return ""
+		}})
+	}
+	return checks
+}
+
+// differField compares records, such as messages, only by the keys that the test gives.
+func differField(field value.Field, written, actual any) *difference {
+	want, _ := field.Type.Coerce(written)
+	want, got := plain(want), plain(actual)
+	if slices.Contains([]value.Kind{value.Messages, value.Documents, value.Memories}, field.Type.Kind) {
+		given, _ := value.Elements(written)
+		wants, _ := want.([]any)
+		gots, _ := got.([]any)
+		for i := range min(len(given), len(wants), len(gots)) {
+			keys, isMap := given[i].(map[string]any)
+			if !isMap {
+				keys = map[string]any{"content": nil}
+			}
+			for _, record := range []any{wants[i], gots[i]} {
+				entries, _ := record.(map[string]any)
+				maps.DeleteFunc(entries, func(key string, _ any) bool { _, kept := keys[key]; return !kept })
+			}
+		}
+	}
+	return differ("state."+field.Name, want, got)
+}

@@ -1,0 +1,190 @@
+package flowtest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/grammar"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/text/spell"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+const toolPrefix = "tool:"
+
+// A mock is what a test says that a node's model, or a tool, answers.
+type mock struct {
+	key     string
+	pos     diag.Pos
+	answers *syntax.Node
+}
+
+func (r *reader) mocks(n *syntax.Node) (mocks []*mock) {
+	for _, pair := range r.entries(n, "`mock`") {
+		m := &mock{key: pair.Key.Text, pos: pair.Key.Pos, answers: pair.Value}
+		if tool, ok := strings.CutPrefix(m.key, toolPrefix); ok {
+			m.key = toolPrefix + r.toolName(strings.TrimSpace(tool), m.pos)
+		} else if m.key == "tool" && r.flow != nil && !slices.Contains(ownNodes(r.flow), m.key) {
+			r.Errorf(m.pos, "unknown-node", "a tool's mock is written `tool:NAME: ANSWER`, with no space after the first colon")
+		} else {
+			r.checkNode(pair.Key)
+		}
+		r.checkAnswers(m.answers)
+		mocks = append(mocks, m)
+	}
+	return mocks
+}
+
+// toolName takes SERVER/NAME too, since that is how a flow may name an MCP tool.
+func (r *reader) toolName(written string, pos diag.Pos) string {
+	name := written[strings.Index(written, "/")+1:]
+	if r.flow != nil && !r.flow.MoreTools && !slices.Contains(r.flow.Tools, name) {
+		r.Errorf(pos, "unknown-tool", "the flow has no tool %q%s", name, spell.HintOrList(name, r.flow.Tools, "expected one of"))
+	}
+	return name
+}
+
+func toolCallOptions() []nodes.Option {
+	name := key("name", stringType, "The tool.")
+	name.Required = true
+	return []nodes.Option{name, key("args", anyType, "Its arguments."), key("id", stringType, "The call's id.")}
+}
+
+func (r *reader) checkAnswers(n *syntax.Node) {
+	for _, item := range n.Items {
+		r.checkAnswers(item)
+	}
+	if kind := get(n, "kind"); kind != nil && isError(n) && !slices.Contains(grammar.ErrorKinds, kind.Text) {
+		r.Errorf(kind.Pos, "enum-value", "there is no kind of error %q%s", kind.Text, spell.HintOrList(kind.Text, grammar.ErrorKinds, "the kinds are"))
+	}
+	for _, call := range oneOrMany(get(n, "tool_calls")) {
+		if r.mapping(call, "a tool call", toolCallOptions()) {
+			r.text(call, "name")
+			r.is(get(call, "args"), syntax.Map, "`args`")
+		}
+	}
+}
+
+// A mockError is the failure that {error: TEXT} stands for.
+type mockError struct{ text, kind string }
+
+func (e mockError) Error() string     { return e.text }
+func (e mockError) ErrorKind() string { return e.kind }
+
+// isError tells {error: TEXT}, which may have a kind, from data that has an error among its keys.
+func isError(n *syntax.Node) bool {
+	keys := 1
+	if n.Get("kind") != nil {
+		keys++
+	}
+	return len(n.Pairs) == keys && get(n, "error").IsScalar()
+}
+
+// respond returns an answer as the node that called expects it. id numbers
+// the tool calls in it.
+func respond(n *syntax.Node, call engine.Call, id string) (any, error) {
+	switch {
+	case isError(n):
+		err := mockError{text: n.Get("error").Text, kind: call.Kind.String()}
+		if kind := get(n, "kind"); kind != nil {
+			err.kind = kind.Text
+		}
+		return nil, err
+	case call.Kind != engine.ModelCall:
+		return n.Value(), nil
+	}
+	message := value.Message{Role: value.RoleAssistant}
+	if get(n, "tool_calls") == nil {
+		message.Content = shapeOf(call).content(n)
+	} else if content := get(n, "content"); content != nil {
+		message.Content = content.Text
+	}
+	for i, item := range oneOrMany(get(n, "tool_calls")) {
+		c := value.ToolCall{ID: fmt.Sprintf("%s_%d", id, i+1), Name: item.Get("name").Text, Args: map[string]any{}}
+		if given := get(item, "id"); given != nil {
+			c.ID = given.Text
+		}
+		if args := get(item, "args"); args != nil {
+			c.Args, _ = args.Value().(map[string]any)
+		}
+		message.ToolCalls = append(message.ToolCalls, c)
+	}
+	return []value.Message{message}, nil
+}
+
+// A shape is what a request for structured output asks for.
+type shape struct {
+	structured bool
+	only       string // the field, if there is just one
+	types      []any  // its JSON types
+}
+
+func shapeOf(call engine.Call) shape {
+	body, _ := call.Body.(map[string]any)
+	text, structured := body["schema"].(string)
+	if !structured || call.Kind != engine.ModelCall {
+		return shape{}
+	}
+	s := shape{structured: true}
+	schema, _ := value.ParseJSON(text)
+	if properties, _ := member(schema, "properties").(map[string]any); len(properties) == 1 {
+		for name, property := range properties {
+			types := member(property, "type")
+			if s.only, s.types = name, []any{types}; isList(types) {
+				s.types, _ = value.Elements(types)
+			}
+		}
+	}
+	return s
+}
+
+func member(v any, key string) any {
+	entries, _ := v.(map[string]any)
+	return entries[key]
+}
+
+func isList(v any) bool {
+	_, ok := v.([]any)
+	return ok
+}
+
+// content returns the text that a model would send. A bare value for a single
+// field is put into the object that was asked for.
+func (s shape) content(n *syntax.Node) string {
+	switch {
+	case s.only != "" && !s.isWhole(n):
+		t := anyType
+		if slices.Contains(s.types, "string") {
+			t = stringType
+		}
+		return value.JSON(map[string]any{s.only: valueAs(t, n)})
+	case n.Kind == syntax.Null && s.structured:
+		return "{}"
+	case n.Kind == syntax.Null:
+		return ""
+	case n.IsScalar():
+		return n.Text
+	default:
+		return value.JSON(n.Value())
+	}
+}
+
+// isWhole reports whether n is the object that was asked for, or an attempt at it.
+func (s shape) isWhole(n *syntax.Node) bool {
+	if n.Kind == syntax.Map {
+		return n.Get(s.only) != nil || (!slices.Contains(s.types, "object") && !slices.Contains(s.types, nil))
+	}
+	return n.Kind == syntax.String && strings.HasPrefix(strings.TrimSpace(n.Text), "{")
+}
+
+// isOneAnswer reports whether a list is the value of the one field that was
+// asked for, and not a series of answers.
+func (s shape) isOneAnswer(list *syntax.Node) bool {
+	return slices.Contains(s.types, "array") && !slices.ContainsFunc(list.Items, func(n *syntax.Node) bool {
+		return n.Kind == syntax.List || isError(n) || n.Get(s.only) != nil || (n.IsScalar() && s.isWhole(n))
+	})
+}

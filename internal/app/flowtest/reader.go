@@ -1,0 +1,179 @@
+package flowtest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/exprs"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/text/spell"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+// A reader checks a test file against its flow. It goes on after an error, so
+// that one pass reports everything.
+type reader struct {
+	diag.List
+	flow  *inspect.Layout // nil if it does not compile; then only the file's shape is checked
+	scope *exprs.Scope
+}
+
+// mapping reports whether n is a mapping, and checks its keys against options.
+func (r *reader) mapping(n *syntax.Node, what string, options []nodes.Option) bool {
+	if !r.is(n, syntax.Map, what) {
+		return false
+	}
+	var names, meant []string
+	for _, option := range options {
+		names = append(names, option.Name)
+	}
+	for _, pair := range r.entries(n, what) {
+		if name := pair.Key.Text; !slices.Contains(names, name) {
+			nearest, _ := spell.Nearest(name, names)
+			meant = append(meant, nearest)
+			r.Errorf(pair.Key.Pos, "unknown-key", "%s has no key %q%s", what, name, spell.HintOrList(name, names, "expected one of"))
+		}
+	}
+	for _, option := range options {
+		takesText := option.Type.Kind == value.String || option.Type.Kind == value.List
+		switch {
+		case get(n, option.Name) != nil:
+		case takesText && n.Get(option.Name) != nil: // taken as absent, it would let a test pass
+			r.Errorf(n.Key(option.Name).Pos, "invalid-value", "`%s` has no value; if it is null or starts with #, put it in quotes", option.Name)
+		case option.Required && !slices.Contains(meant, option.Name):
+			r.Errorf(n.Pos, "missing-key", "%s needs `%s`", what, option.Name)
+		}
+	}
+	return true
+}
+
+// get takes a key with no value as absent.
+func get(n *syntax.Node, key string) *syntax.Node {
+	if v := n.Get(key); v != nil && v.Kind != syntax.Null {
+		return v
+	}
+	return nil
+}
+
+// is reports a node of another kind, unless it is absent or known to be faulty.
+func (r *reader) is(n *syntax.Node, kind syntax.Kind, what string) bool {
+	if n == nil || n.Kind == syntax.Invalid {
+		return false
+	}
+	if n.Kind != kind {
+		r.Errorf(n.Pos, "type-mismatch", "%s must be %s, not %s%s", what, kind, n.Kind, n.MapHint())
+	}
+	return n.Kind == kind
+}
+
+// isText reports whether n is a scalar, which is then taken as it was written.
+func (r *reader) isText(n *syntax.Node, what string) bool {
+	if n != nil && n.Kind == syntax.Map {
+		r.Errorf(n.Pos, "needs-quotes", "%s must be text, and YAML reads this as a mapping; put it in quotes", what)
+		return false
+	}
+	return (n.IsScalar() && n.Kind != syntax.Null) || r.is(n, syntax.String, what)
+}
+
+func (r *reader) text(parent *syntax.Node, key string) string {
+	n := get(parent, key)
+	if !r.isText(n, "`"+key+"`") {
+		return ""
+	}
+	if strings.TrimSpace(n.Text) == "" {
+		r.Errorf(n.Pos, "invalid-value", "`%s` is empty", key)
+	}
+	return n.Text
+}
+
+// oneOrMany returns the items of a list, or else the node alone.
+func oneOrMany(n *syntax.Node) []*syntax.Node {
+	switch {
+	case n == nil:
+		return nil
+	case n.Kind == syntax.List:
+		return slices.Clone(n.Items)
+	default:
+		return []*syntax.Node{n}
+	}
+}
+
+func (r *reader) texts(n *syntax.Node, what string) []*syntax.Node {
+	return slices.DeleteFunc(oneOrMany(n), func(item *syntax.Node) bool { return !r.isText(item, what) })
+}
+
+func (r *reader) entries(n *syntax.Node, what string) []syntax.Pair {
+	if !r.is(n, syntax.Map, what) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(n.Pairs), func(pair syntax.Pair) bool { return strings.HasPrefix(pair.Key.Text, "x-") })
+}
+
+// items returns the entries of a list that may not be empty.
+func (r *reader) items(parent *syntax.Node, key string) []*syntax.Node {
+	n := get(parent, key)
+	if !r.is(n, syntax.List, "`"+key+"`") {
+		return nil
+	}
+	if len(n.Items) == 0 {
+		r.Errorf(n.Pos, "invalid-value", "`%s` is empty, so nothing would be tested", key)
+	}
+	return n.Items
+}
+
+// nodeNames returns the nodes that a list names, all of the flow itself.
+func (r *reader) nodeNames(n *syntax.Node, what string) []string {
+	names := []string{}
+	for _, word := range r.texts(n, what) {
+		if r.flow != nil && !slices.Contains(ownNodes(r.flow), word.Text) {
+			r.noSuchNode(word, ownNodes(r.flow))
+		}
+		names = append(names, word.Text)
+	}
+	return names
+}
+
+// checkNode checks a name that may reach into subflows. Which flows a node runs
+// as tools is not known yet, so any name may follow such a node's.
+func (r *reader) checkNode(word *syntax.Node) {
+	for flow, rest := r.flow, word.Text; flow != nil; {
+		name, below, nested := strings.Cut(rest, "/")
+		if !slices.Contains(ownNodes(flow), name) || (nested && len(flow.Subflows) == 0) {
+			r.noSuchNode(word, allNodes(r.flow))
+			return
+		}
+		if !nested {
+			return
+		}
+		flow, rest = flow.ByNode[name], below
+	}
+}
+
+func (r *reader) noSuchNode(word *syntax.Node, names []string) {
+	r.Errorf(word.Pos, "unknown-node", "the flow has no node %q%s", word.Text, spell.HintOrList(word.Text, names, "expected one of"))
+}
+
+func ownNodes(flow *inspect.Layout) []string {
+	names := make([]string, len(flow.Graph.Nodes))
+	for i := range names {
+		names[i] = flow.Graph.Nodes[i].Name
+	}
+	return names
+}
+
+// allNodes names those of subflows too, as parent/child.
+func allNodes(flow *inspect.Layout) []string {
+	var names []string
+	for _, name := range ownNodes(flow) {
+		names = append(names, name)
+		if child := flow.ByNode[name]; child != nil {
+			for _, below := range allNodes(child) {
+				names = append(names, name+"/"+below)
+			}
+		}
+	}
+	return names
+}

@@ -1,0 +1,130 @@
+package flowtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"time"
+
+	"github.com/graphrun/graphrun/dsl"
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
+)
+
+// Options say how tests are run.
+type Options struct {
+	Only     *regexp.Regexp // of the names of the tests to run; nil runs all
+	Coverage *Coverage      // if not nil, gains what the tests reach
+	Record   bool           // really makes the calls that have no mock, and saves them
+	Compile  dsl.Options    // Record needs its Getenv and Notify, and alone uses its model
+	NewStage func() Stage   // for each test; by default a store in memory
+}
+
+// A Stage is where a test's turns take place. Its Store is closed afterwards.
+type Stage struct {
+	Store  store.Store
+	Runner func(*engine.Graph) Runner
+}
+
+// A Runner is an engine.Runner, or something in its place.
+type Runner interface {
+	Start(context.Context, engine.Input, engine.Options) (*engine.Result, error)
+	Resume(context.Context, engine.Target, map[string]string, engine.Options) (*engine.Result, error)
+}
+
+func inMemory() Stage {
+	db := store.InMemory()
+	return Stage{db, func(graph *engine.Graph) Runner { return engine.NewRunner(graph, db) }}
+}
+
+// A Result is how one test went. It passed if it has no Failures.
+type Result struct {
+	File     string        `json:"file"`
+	Line     int           `json:"line"`
+	Name     string        `json:"name"`
+	Passed   bool          `json:"passed"`
+	Failures []Failure     `json:"failures"`
+	Duration time.Duration `json:"-"`
+}
+
+// A Failure is one thing that a test found wrong. Its Message may have several lines.
+type Failure struct {
+	diag.Pos
+	Turn    int    `json:"turn"` // from 1
+	Message string `json:"message"`
+}
+
+func (f Failure) String() string {
+	return fmt.Sprintf("%s:%d: turn %d: %s", f.File, f.Line, f.Turn, f.Message)
+}
+
+func failuref(pos diag.Pos, format string, args ...any) Failure {
+	return Failure{Pos: pos, Message: fmt.Sprintf(format, args...)}
+}
+
+// A suite is one run of a file's tests.
+type suite struct {
+	*File
+	Options
+	flows     map[string]*dsl.Flow // by the vars that they were compiled with
+	recording *recording
+}
+
+// Run runs the file's tests in order, and gives report each result as it comes.
+// An error means that tests could not be run, not that one failed.
+func (f *File) Run(ctx context.Context, options Options, report func(Result)) (err error) {
+	s := &suite{File: f, Options: options, flows: map[string]*dsl.Flow{}}
+	if s.NewStage == nil {
+		s.NewStage = inMemory
+	}
+	defer func() {
+		for _, flow := range s.flows {
+			err = errors.Join(err, flow.Close())
+		}
+	}()
+	if s.recording, err = loadRecording(f.path); err != nil {
+		return err
+	}
+	// Searches are by keyword in a recording too, or a replay would find other passages.
+	if s.Compile.Offline = true; s.Record {
+		s.recording.secrets = newSecrets(os.Environ())
+		s.Compile.Getenv = s.recording.secrets.watch(s.Compile.Getenv)
+	}
+	for _, t := range f.tests {
+		if options.Only != nil && !options.Only.MatchString(t.name) {
+			continue
+		}
+		began := time.Now()
+		failures, err := s.play(ctx, t)
+		if err != nil {
+			return err
+		}
+		report(Result{
+			File: f.path, Line: t.pos.Line, Name: t.name,
+			Passed: len(failures) == 0, Failures: append([]Failure{}, failures...), Duration: time.Since(began),
+		})
+	}
+	return nil
+}
+
+// flowWith compiles the flow for each set of vars, since its settings may use them.
+func (s *suite) flowWith(vars map[string]string) (*dsl.Flow, error) {
+	id := value.JSON(vars)
+	if s.flows[id] == nil {
+		options := s.Compile
+		options.Vars, options.NoWarnings = vars, true
+		flow, err := dsl.Compile(s.flow, options)
+		if err != nil {
+			return nil, err
+		}
+		if s.flows[id] = flow; s.Coverage != nil {
+			s.Coverage.watch(inspect.Of(flow).Layout())
+		}
+	}
+	return s.flows[id], nil
+}

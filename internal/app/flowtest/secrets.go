@@ -1,0 +1,98 @@
+package flowtest
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/tool"
+)
+
+// secrets are the values that must not reach a recording: those that the flow
+// reads from the environment, and whatever there is named like one, since a
+// tool may echo either.
+type secrets struct {
+	mu    sync.Mutex
+	names map[string]string // by value
+}
+
+const redacted = "[redacted "
+
+func newSecrets(environ []string) *secrets {
+	s := &secrets{names: map[string]string{}}
+	for _, entry := range environ {
+		name, text, _ := strings.Cut(entry, "=")
+		if slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL"}, func(word string) bool {
+			return strings.Contains(strings.ToUpper(name), word)
+		}) {
+			s.add(name, text)
+		}
+	}
+	return s
+}
+
+func (s *secrets) add(name, text string) {
+	const shortest = 8 // a shorter word would be found in ordinary text
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if v := (tool.Variable{Name: name, Value: text}); v.IsSecret() || v.IsWeakSecret() && len(text) >= shortest {
+		s.names[text] = name
+	}
+}
+
+func (s *secrets) watch(getenv func(string) string) func(string) string {
+	return func(name string) string {
+		text := getenv(name)
+		s.add(name, text)
+		return text
+	}
+}
+
+func (s *secrets) hideText(text string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	longestFirst := sortedKeys(s.names)
+	slices.SortStableFunc(longestFirst, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	for _, secret := range longestFirst {
+		text = strings.ReplaceAll(text, secret, redacted+s.names[secret]+"]")
+	}
+	return text
+}
+
+// hide returns a plain value with the secrets' names in their place.
+func (s *secrets) hide(v any) any {
+	switch v := v.(type) {
+	case string:
+		return s.hideText(v)
+	case []any:
+		return listOf(v, s.hide)
+	case map[string]any:
+		hidden := make(map[string]any, len(v))
+		for name, entry := range v {
+			hidden[s.hideText(name)] = s.hide(entry)
+		}
+		return hidden
+	default:
+		return v
+	}
+}
+
+// sameButSecrets reports whether hiding secrets in v could have given hidden.
+// A replay may not know them, so each stands for any text.
+func sameButSecrets(hidden, v any) bool {
+	pieces := strings.Split(value.JSON(hidden), redacted)
+	for i, piece := range pieces {
+		if i > 0 {
+			_, piece, _ = strings.Cut(piece, "]")
+		}
+		pieces[i] = regexp.QuoteMeta(piece)
+	}
+	if len(pieces) == 1 {
+		return false
+	}
+	matched, _ := regexp.MatchString("^"+strings.Join(pieces, `(?:[^"\\]|\\.)+`)+"$", value.JSON(v))
+	return matched
+}

@@ -1,0 +1,135 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/lang/diag"
+)
+
+// A Checker analyses one flow.
+type Checker struct {
+	*Outline
+	shape
+	fields    map[string]int
+	findings  diag.List
+	conflicts map[diag.Pos]bool // the writes already reported
+	explored  *exploration
+}
+
+// New returns a Checker for the outline, which must not change any more.
+func New(o *Outline) *Checker {
+	c := &Checker{Outline: o, shape: newShape(o), fields: make(map[string]int, len(o.Fields)), conflicts: map[diag.Pos]bool{}}
+	for i := range o.Graph.Fields {
+		c.fields[o.Graph.Fields[i].Name] = i
+	}
+	return c
+}
+
+// Errors returns what stops the flow from running. It is cheap enough for every run.
+func (c *Checker) Errors() diag.List {
+	c.findings = nil
+	c.checkEdgeGroups()
+	c.checkEndlessLoops()
+	c.checkCertainConflicts()
+	return c.findings
+}
+
+// Warnings returns what is probably a mistake. Call Errors first, so that
+// nothing is reported both ways.
+func (c *Checker) Warnings() diag.List {
+	c.findings = nil
+	c.checkReachable()
+	c.checkPossibleConflicts()
+	c.checkLostWrites()
+	c.checkLostSummaries()
+	c.checkMemoryRaces()
+	c.checkRunsTwice()
+	c.checkEarlyReads()
+	c.checkUnread()
+	c.checkUntrimmed()
+	return c.findings
+}
+
+// field returns a field that was declared without fault, or nil.
+func (c *Checker) field(name string) *engine.Field {
+	if i, ok := c.fields[name]; ok && !c.Fields[i].Faulty {
+		return &c.Graph.Fields[i]
+	}
+	return nil
+}
+
+// checkEdgeGroups holds that of the edges with one from, the last and only the
+// last has no condition.
+func (c *Checker) checkEdgeGroups() {
+	lost := map[string]bool{}
+	for _, from := range c.Lost {
+		lost[routeKey(from)] = true
+	}
+	for _, r := range c.routes {
+		from := c.fromText(r)
+		last := &c.Edges[r.edges[len(r.edges)-1]]
+		if last.has("when") && !lost[""] && !lost[r.key] && !r.hasFaultyEdge {
+			c.findings.Errorf(last.Options["when"], "no-fallback",
+				"the last edge from %s has a `when`; add one without, such as `to: END`, for when no condition holds", from)
+		}
+		for _, dead := range r.dead {
+			fix := "to start several nodes at once, list them in one `to: [a, b]`"
+			if c.Edges[dead].has("when") {
+				fix = "move it above that one"
+			}
+			c.findings.Errorf(c.Edges[dead].Pos, "dead-edge",
+				"this edge is never taken: only the first match counts, and the edge from %s on line %d has no `when`; %s", from, last.Pos.Line, fix)
+		}
+	}
+}
+
+func (c *Checker) fromText(r *route) string {
+	from := c.Graph.Edges[r.edges[0]].From
+	if len(from) == 1 {
+		return from[0]
+	}
+	return "[" + abridged(from) + "]"
+}
+
+// checkReachable reports the first node of each part that is cut off.
+func (c *Checker) checkReachable() {
+	if c.Incomplete {
+		return
+	}
+	covered, follows := slices.Clone(c.reachable), make([]bool, len(c.reachable))
+	for _, r := range c.routes {
+		for _, dead := range r.dead { // an error already
+			c.mark(covered, c.indexes(c.Graph.Edges[dead].To))
+		}
+	}
+	for from, targets := range c.successors {
+		for _, to := range targets {
+			follows[to] = follows[to] || to != from
+		}
+	}
+	for _, inLoop := range []bool{false, true} {
+		for i := range c.Nodes {
+			if covered[i] || follows[i] != inLoop {
+				continue
+			}
+			others := ""
+			if n := c.mark(covered, []int{i}) - 1; n > 0 {
+				others = ", nor does what follows only it"
+			}
+			c.findings.Warnf(c.Nodes[i].Pos, "unreachable",
+				"node %s never runs%s: no path leads to it from START; add an edge to it, or remove it", c.name(i), others)
+		}
+	}
+}
+
+// abridged lists the first few names.
+func abridged(names []string) string {
+	const maxListed = 6
+	if len(names) > maxListed {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxListed-1], ", "), len(names)-maxListed+1)
+	}
+	return strings.Join(names, ", ")
+}

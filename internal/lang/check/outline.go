@@ -1,0 +1,76 @@
+// Package check finds the mistakes that show only in a flow as a whole: in the
+// shape of its graph, and in how its nodes share the state.
+//
+// An error is certain whenever its part of the flow runs. Warnings mostly come
+// from exploring the steps that a run can take, for every outcome of the
+// conditions; that search is bounded, and what it did not reach is not reported.
+package check
+
+import (
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/exprs"
+)
+
+// An Outline is a compiled graph, with where each part was written and which
+// fields it uses. Its lists run parallel to the graph's.
+type Outline struct {
+	Graph      *engine.Graph
+	Fields     []Field
+	Nodes      []Part
+	Edges      []Part
+	Intercepts []Part
+
+	// Incomplete says that faulty edges are missing, so that a node may follow
+	// another though no edge here says so.
+	Incomplete bool
+	// Lost holds what the faulty edges' from probably meant; nil for no idea.
+	Lost [][]string
+}
+
+// A Field is a declaration under state.
+type Field struct {
+	Pos    diag.Pos
+	Faulty bool // its type, reducer or options were not understood
+}
+
+// A Part is a node, an edge or an intercept.
+type Part struct {
+	Pos     diag.Pos
+	Options map[string]diag.Pos // those that the flow gives
+	Uses    []Use
+	When    *exprs.Expr
+	ForEach *exprs.Expr
+	Memory  *MemoryUse // nil if it does not use long-term memory
+
+	Waits  bool // it may wait for a person
+	Faulty bool // an error may have hidden some of its options and uses
+}
+
+func (p *Part) has(option string) bool {
+	_, ok := p.Options[option]
+	return ok
+}
+
+// A Use is one mention of a state field.
+type Use struct {
+	Field  string // "" if an expression reads the state whole
+	Option string
+	Access Access
+	Pos    diag.Pos
+
+	Whole    bool     // a read that puts the whole field into text
+	Optional bool     // a write that the node may leave out
+	Clears   bool     // a write that may put null anywhere but at Sets
+	Sets     []string // the nullable paths, such as state.user.name, that it leaves not null
+}
+
+// Access says what is done with a field.
+type Access uint8
+
+// The kinds of access.
+const (
+	Read      Access = iota
+	Write            // through the reducer
+	Overwrite        // past it
+)

@@ -1,0 +1,156 @@
+// Package discover finds the flows and flow tests among files and folders.
+package discover
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/text/textfile"
+)
+
+// Files are what was found, each list in the order of the paths given.
+type Files struct {
+	Flows []string
+	Tests []string
+}
+
+// Find takes each file as it is named, and searches each folder. There it
+// passes over hidden folders, and YAML that is plainly not a flow.
+func Find(paths []string) (Files, error) {
+	var found Files
+	seen := map[string]bool{}
+	add := func(path string) {
+		if path = filepath.Clean(path); seen[path] {
+			return
+		}
+		if seen[path] = true; IsTest(path) {
+			found.Tests = append(found.Tests, path)
+		} else {
+			found.Flows = append(found.Flows, path)
+		}
+	}
+	for _, root := range paths {
+		info, err := os.Stat(root)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return found, fmt.Errorf("%s: no such file or folder", root)
+		case err != nil:
+			return found, err
+		case !info.IsDir():
+			add(root)
+		default:
+			if err := walk(root, add); err != nil {
+				return found, err
+			}
+		}
+	}
+	return found, nil
+}
+
+func walk(root string, add func(path string)) error {
+	root += string(filepath.Separator) // so that a link to a folder is entered
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == root {
+			return err
+		}
+		name := entry.Name()
+		hidden := strings.HasPrefix(name, ".") || name == "node_modules"
+		switch {
+		case hidden && entry.IsDir():
+			return filepath.SkipDir
+		case hidden || entry.IsDir() || !isYAML(name):
+		case IsTest(name) && hasKey(path, "tests"), !IsTest(name) && looksLikeFlow(path):
+			add(path)
+		case IsTest(name) && exists(FlowOf(path)):
+			add(path)
+		}
+		return nil
+	})
+}
+
+func isYAML(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path)))
+}
+
+// IsTest reports whether path is named like a flow's test: NAME.test.yaml.
+func IsTest(path string) bool { return strings.HasSuffix(stem(path), ".test") }
+
+// FlowOf returns the flow that a test file stands beside.
+func FlowOf(test string) string {
+	name := strings.TrimSuffix(stem(test), ".test")
+	for _, extension := range []string{filepath.Ext(test), ".yaml", ".yml"} {
+		if exists(name + extension) {
+			return name + extension
+		}
+	}
+	return name + filepath.Ext(test)
+}
+
+// TestOf returns the test file beside a flow, if there is one.
+func TestOf(flow string) (string, bool) {
+	for _, extension := range []string{".test.yaml", ".test.yml"} {
+		if exists(stem(flow) + extension) {
+			return stem(flow) + extension, true
+		}
+	}
+	return "", false
+}
+
+func stem(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// looksLikeFlow asks for two of a flow's own keys, so that a flow with one of
+// them misspelt is still checked, and a cluster's list of nodes is not.
+func looksLikeFlow(path string) bool {
+	keys := topKeys(path)
+	count := 0
+	for _, key := range []string{"version", "state", "nodes", "edges"} {
+		if keys[key] {
+			count++
+		}
+	}
+	return count >= 2 && (keys["nodes"] || keys["edges"])
+}
+
+func hasKey(path, key string) bool { return topKeys(path)[key] }
+
+// topKeys reads the text, not the YAML, because a broken flow is still a flow.
+func topKeys(path string) map[string]bool {
+	data, _ := textfile.ReadBytes(path, syntax.MaxFileSize)
+	text, err := textfile.Decode(data)
+	if err != nil {
+		text = string(data)
+	}
+	keys := map[string]bool{}
+	if strings.HasPrefix(strings.TrimSpace(text), "{") {
+		if file, _ := syntax.Parse(path, data); file.Root != nil {
+			for _, pair := range file.Root.Pairs {
+				keys[pair.Key.Text] = true
+			}
+		}
+		return keys
+	}
+	margin := -1
+	for line := range strings.Lines(text) {
+		rest := strings.TrimLeft(line, " ")
+		end := strings.IndexAny(rest, ":：")
+		if end < 0 || rest[0] == '#' {
+			continue
+		}
+		if indent := len(line) - len(rest); margin < 0 || indent <= margin {
+			margin = indent
+			keys[strings.Trim(rest[:end], `"' `)] = true
+		}
+	}
+	return keys
+}

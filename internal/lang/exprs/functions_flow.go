@@ -1,0 +1,68 @@
+package exprs
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/text/tokens"
+)
+
+// flowFunctions are the ones that expr does not have.
+func flowFunctions() map[string]function {
+	return map[string]function{
+		"tokens":         {params: takes(kindAny), result: gives(intType), run: sure(countTokens), cost: costDeep, readsAsText: true},
+		"has_tool_calls": {params: takes(kindList), result: gives(boolType), run: sure(hasToolCalls)},
+		"contains_any": {params: takes(kindText|kindNull, kindList|kindText), result: gives(boolType),
+			run: sure(containsAny), cost: costDeep, work: searchWork},
+	}
+}
+
+// countTokens counts messages as a request carries them, and all else as text.
+func countTokens(args []any) int {
+	total, list := 0, args
+	if kindOf(args[0]) == kindList {
+		list = elements(args[0])
+	}
+	for _, element := range list {
+		m, isMessage := element.(value.Message)
+		if !isMessage {
+			return tokens.Count(value.Text(args[0]))
+		}
+		total += tokens.Message(m)
+	}
+	return total
+}
+
+func hasToolCalls(args []any) bool {
+	last, _ := lookUp(args[0], -1)
+	role, _ := lookUp(last, "role")
+	calls, _ := lookUp(last, "tool_calls")
+	return (role == value.RoleAssistant || role == "ai") && length(calls) > 0
+}
+
+// searchWork counts the text once for each word. A search passes over bytes faster than other work does.
+func searchWork(args []any) int {
+	const searchedPerUnit = 4 * bytesPerUnit
+	return len(as[string](args[0])) * len(flatten(nil, args[1:])) / searchedPerUnit
+}
+
+func containsAny(args []any) bool {
+	text, words := fold(as[string](args[0])), flatten(nil, args[1:])
+	return slices.ContainsFunc(words, func(v any) bool {
+		word := fold(value.Text(v))
+		return word != "" && strings.Contains(text, word)
+	})
+}
+
+// fold removes differences of case and width. Going through upper case joins
+// letters with two lower forms, such as σ and ς.
+func fold(text string) string {
+	if isASCII(text) {
+		return strings.ToLower(text)
+	}
+	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, width.Fold.String(text))
+}

@@ -1,0 +1,212 @@
+package syntax
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/graphrun/graphrun/internal/lang/diag"
+)
+
+// A builder turns yaml.v3's tree into ours. An alias shares its anchor's Node,
+// so expansion costs no memory here; but it is counted in full, as whoever
+// walks the tree will meet every copy.
+type builder struct {
+	*parser
+	cursor  cursor
+	anchors map[*yaml.Node]anchored
+	long    []*Node
+	total   extent
+	depth   int
+	inFlow  bool // inside [ ] or { }
+	stopped bool
+}
+
+// An extent measures a tree with its aliases expanded.
+type extent struct{ values, text, depth int }
+
+type anchored struct {
+	node *Node
+	extent
+}
+
+func (p *parser) build(root *yaml.Node) (tree *Node, long []*Node) {
+	if root == nil {
+		return &Node{Kind: Null, Pos: p.pos(0, "")}, nil
+	}
+	b := builder{parser: p, cursor: cursor{source: p.source}, anchors: map[*yaml.Node]anchored{}}
+	if tree = b.node(root); b.stopped {
+		return nil, nil
+	}
+	return tree, b.long
+}
+
+func (b *builder) node(y *yaml.Node) *Node {
+	switch {
+	case y.Kind == yaml.AliasNode:
+		return b.alias(y)
+	case y.Anchor == "":
+		return b.content(y)
+	}
+	before := b.total
+	b.total.depth = b.depth
+	n := b.content(y)
+	b.anchors[y] = anchored{n, extent{b.total.values - before.values, b.total.text - before.text, b.total.depth - b.depth}}
+	b.total.depth = max(b.total.depth, before.depth)
+	return n
+}
+
+func (b *builder) alias(y *yaml.Node) *Node {
+	pos := b.posOf(y)
+	pos.Length += len(y.Value)
+	target, complete := b.anchors[y.Alias]
+	if !b.spend(target.extent, pos) {
+		return &Node{Pos: pos}
+	}
+	if !complete {
+		b.found.Errorf(pos, codeSyntax, "the alias *%s stands inside the value that it names, or names one that is broken", y.Value)
+		return &Node{Pos: pos}
+	}
+	return target.node
+}
+
+// spend counts a value against the limits, and reports whether to go on.
+func (b *builder) spend(e extent, pos diag.Pos) bool {
+	b.total = extent{b.total.values + e.values, b.total.text + e.text, max(b.total.depth, b.depth+e.depth)}
+	switch {
+	case b.stopped:
+	case b.total.depth > maxDepth:
+		b.found.Errorf(pos, codeLimit, tooDeep, maxDepth)
+	case b.total.values > maxValues:
+		b.found.Errorf(pos, codeLimit, "with its aliases expanded, the file holds more than %d values", maxValues)
+	case b.total.text > maxText:
+		b.found.Errorf(pos, codeLimit, "with its aliases expanded, the file holds more than %d MiB of text", maxText>>20)
+	case len(b.found) >= maxFindings:
+		b.found.Errorf(pos, codeLimit, tooManyFindings, maxFindings)
+	default:
+		return true
+	}
+	b.stopped = true
+	return false
+}
+
+func (b *builder) posOf(y *yaml.Node) diag.Pos {
+	return diag.Pos{File: b.name, Line: min(y.Line, len(b.starts)), Column: y.Column, Length: 1}
+}
+
+func (b *builder) content(y *yaml.Node) *Node {
+	n := &Node{Pos: b.posOf(y)}
+	size := extent{values: 1, text: len(y.Value)}
+	if y.Kind != yaml.ScalarNode {
+		size.depth = 1
+	}
+	if !b.spend(size, n.Pos) || y.Value == placeholder && len(b.found) > 0 {
+		return n
+	}
+	at, tag := b.skipProperties(y, n)
+	if tag != "" && !isStandardTag(tag, y) {
+		b.reportTag(b.cursor.seek(y.Line, y.Column))
+		return n
+	}
+	if y.Kind == yaml.ScalarNode {
+		b.scalar(n, y, at, tag)
+		return n
+	}
+	wasInFlow := b.inFlow
+	b.depth, b.inFlow = b.depth+1, y.Style&yaml.FlowStyle != 0
+	if y.Kind == yaml.MappingNode {
+		b.mapping(n, y)
+	} else {
+		b.list(n, y)
+	}
+	b.depth, b.inFlow = b.depth-1, wasInFlow
+	return n
+}
+
+// skipProperties moves n past its anchor and tag, and returns its offset and
+// the tag as written: of the tag "!" yaml.v3 keeps no trace.
+func (b *builder) skipProperties(y *yaml.Node, n *Node) (at int, tag string) {
+	at = b.cursor.seek(y.Line, y.Column)
+	isAbsent := y.Kind == yaml.ScalarNode && y.Value == "" && y.Style&^yaml.TaggedStyle == 0
+	for anchor := y.Anchor; ; {
+		rest := b.text[at:]
+		size := 0
+		switch {
+		case anchor != "" && strings.HasPrefix(rest, "&"+anchor):
+			size, anchor = 1+len(anchor), ""
+		case tag == "" && strings.HasPrefix(rest, "!"):
+			if size = strings.IndexFunc(rest, isBlank); size < 0 {
+				size = len(rest)
+			}
+			tag = rest[:size]
+		default:
+			return at, tag
+		}
+		next := len(b.text) - len(skipBlanksAndComments(rest[size:]))
+		if isAbsent && b.lineOf(next) > b.lineOf(at) {
+			return at + size, tag
+		}
+		if line := b.lineOf(next); line == n.Pos.Line {
+			n.Pos.Column += utf8.RuneCountInString(b.text[at:next])
+		} else {
+			n.Pos = b.pos(next, "")
+		}
+		at = next
+	}
+}
+
+func skipBlanksAndComments(s string) string {
+	for s = strings.TrimLeftFunc(s, isBlank); strings.HasPrefix(s, "#"); s = strings.TrimLeftFunc(s, isBlank) {
+		_, s, _ = strings.Cut(s, "\n")
+	}
+	return s
+}
+
+// isStandardTag accepts !!str on any scalar, and the other tags where they change nothing.
+func isStandardTag(tag string, y *yaml.Node) bool {
+	if y.Kind != yaml.ScalarNode {
+		return tag == "!!map" && y.Kind == yaml.MappingNode || tag == "!!seq" && y.Kind == yaml.SequenceNode
+	}
+	kind, _ := resolve(y.Value)
+	return tag == "!!str" || y.Style == yaml.TaggedStyle && tag == map[Kind]string{Null: "!!null", Bool: "!!bool", Int: "!!int", Float: "!!float"}[kind]
+}
+
+func (b *builder) scalar(n *Node, y *yaml.Node, at int, tag string) {
+	style := y.Style &^ yaml.TaggedStyle
+	n.Kind, n.Text = String, unmask(y.Value, style == yaml.DoubleQuotedStyle)
+	n.written = &written{source: b.text[at:], style: style}
+	end := at + len(n.Text)
+	switch {
+	case style&quotedStyles != 0:
+		end = at + max(closingQuote(b.text[at:]), 0)
+	case style != 0:
+		end = at
+	case !strings.HasPrefix(b.text[at:], n.Text):
+		end = at + n.aligned().end
+	}
+	firstLine, _, goesOn := strings.Cut(b.text[at:end], "\n")
+	n.Pos.Length = max(utf8.RuneCountInString(firstLine), 1)
+	if goesOn || style&blockStyles != 0 {
+		b.long = append(b.long, n)
+	}
+	if style != 0 || tag == "!!str" {
+		return
+	}
+	if n.Kind, _ = resolve(n.Text); n.Kind == Invalid {
+		b.found.Errorf(n.Pos, codeLimit, "this number does not fit in 64 bits; if it is text, %s", quoteIt(n.Text))
+	} else if b.misread(n, end) {
+		n.Kind = Invalid
+	}
+}
+
+func (b *builder) list(n *Node, y *yaml.Node) {
+	items := make([]*Node, len(y.Content))
+	for i, item := range y.Content {
+		if items[i] = b.node(item); b.stopped || b.cutAtComma(items[i]) {
+			return
+		}
+	}
+	n.Kind, n.Items = List, items
+	b.checkWideComma(n)
+}

@@ -1,0 +1,114 @@
+package syntax
+
+import "github.com/graphrun/graphrun/internal/lang/diag"
+
+// A Kind is the shape of a Node.
+type Kind uint8
+
+// The kinds of node. An Invalid node stands where a fault was already reported.
+const (
+	Invalid Kind = iota
+	Null
+	Bool
+	Int
+	Float
+	String
+	List
+	Map
+)
+
+// String returns words for a message, as in "expected a list, got text".
+func (k Kind) String() string {
+	return [...]string{
+		Invalid: "an invalid value", Null: "nothing", Bool: "true or false", Int: "a whole number",
+		Float: "a number", String: "text", List: "a list", Map: "a mapping",
+	}[k]
+}
+
+// A Node is a value and its place. An alias is the very Node that its anchor
+// names, so nothing may change one. All methods are safe on a nil Node.
+type Node struct {
+	Kind  Kind
+	Pos   diag.Pos // of a scalar's first line, a mapping's first key, or an opening bracket or dash
+	Text  string   // of a scalar: as written, after unquoting
+	Items []*Node  // of a List
+	Pairs []Pair   // of a Map: in file order, merges expanded, each key once
+
+	index   map[string]int // into Pairs, if there are many
+	written *written       // of a scalar
+}
+
+// A Pair is an entry of a mapping. Its Key is a scalar.
+type Pair struct{ Key, Value *Node }
+
+// Get returns the value of a mapping's key, or nil.
+func (n *Node) Get(key string) *Node { return n.pair(key).Value }
+
+// Key returns the node of the key itself, or nil.
+func (n *Node) Key(key string) *Node { return n.pair(key).Key }
+
+func (n *Node) pair(key string) Pair {
+	if n == nil {
+		return Pair{}
+	}
+	if n.index != nil {
+		if i, ok := n.index[key]; ok {
+			return n.Pairs[i]
+		}
+		return Pair{}
+	}
+	for _, pair := range n.Pairs {
+		if pair.Key.Text == key {
+			return pair
+		}
+	}
+	return Pair{}
+}
+
+func (n *Node) add(pair Pair) {
+	const fewPairs = 16
+	if len(n.Pairs) == fewPairs {
+		n.index = make(map[string]int, cap(n.Pairs))
+		for i, earlier := range n.Pairs {
+			n.index[earlier.Key.Text] = i
+		}
+	}
+	if n.index != nil {
+		n.index[pair.Key.Text] = len(n.Pairs)
+	}
+	n.Pairs = append(n.Pairs, pair)
+}
+
+// IsScalar reports whether n is Null, Bool, Int, Float or String.
+func (n *Node) IsScalar() bool {
+	return n != nil && n.Kind != Invalid && n.Kind != List && n.Kind != Map
+}
+
+// Value returns n as nil, a bool, an int, a float64, a string, a []any or a
+// map[string]any. An Invalid node is nil.
+func (n *Node) Value() any {
+	if n == nil {
+		return nil
+	}
+	switch n.Kind {
+	case List:
+		list := make([]any, len(n.Items))
+		for i, item := range n.Items {
+			list[i] = item.Value()
+		}
+		return list
+	case Map:
+		entries := make(map[string]any, len(n.Pairs))
+		for _, pair := range n.Pairs {
+			entries[pair.Key.Text] = pair.Value.Value()
+		}
+		return entries
+	case String:
+		return n.Text
+	case Bool, Int, Float:
+		_, v := resolve(n.Text)
+		return v
+	default:
+		return nil
+	}
+}

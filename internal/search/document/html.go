@@ -1,0 +1,121 @@
+package document
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
+
+	"github.com/graphrun/graphrun/internal/search/document/script"
+)
+
+const lineAttribute = "data-source-line"
+
+func htmlBlocks(data []byte) ([]block, error) {
+	text, err := decodeHTML(data)
+	if err != nil {
+		return nil, err
+	}
+	root, err := html.Parse(bytes.NewReader(numberTags(text)))
+	if err != nil {
+		return nil, fmt.Errorf("damaged HTML: %w", err)
+	}
+	new(restyler).rewrite(root, script.Baseline)
+	r := htmlReader{line: 1}
+	r.read(root)
+	r.endParagraph()
+	return r.blocks, nil
+}
+
+// decodeHTML believes a declared charset only if the bytes are not Unicode, since editors save a page in another
+// encoding without changing its declaration. Latin-1 is too often declared by default to count.
+func decodeHTML(data []byte) (string, error) {
+	enc, err := detect(bytes.NewReader(data))
+	if enc != encoding.Nop && detectUTF16(data[:min(len(data), sampleBytes)]) == nil {
+		if declared, name, _ := charset.DetermineEncoding(data, ""); name != "utf-8" && name != "windows-1252" {
+			enc, err = declared, nil
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	return decodeAs(enc, data)
+}
+
+// numberTags gives each start tag its line as an attribute, because the parser keeps no positions.
+func numberTags(text string) []byte {
+	var out []byte
+	line := 1
+	for z := html.NewTokenizer(strings.NewReader(text)); ; {
+		kind := z.Next()
+		raw := z.Raw()
+		switch kind {
+		case html.ErrorToken:
+			return out
+		case html.SelfClosingTagToken: // XHTML's <script/> would swallow the page, and <a/> would never close
+			z.NextIsNotRawText()
+			name := raw[1:bytes.IndexAny(raw, " \t\n\f/>")]
+			if out = append(out, raw...); !bytes.EqualFold(name, []byte("br")) && !bytes.EqualFold(name, []byte("p")) {
+				out = fmt.Appendf(out, "</%s>", name)
+			}
+		case html.StartTagToken:
+			end := bytes.IndexAny(raw, " \t\n\f/>")
+			out = fmt.Appendf(out, `%s %s="%d" %s`, raw[:end], lineAttribute, line, raw[end:])
+		default:
+			out = append(out, raw...)
+		}
+		line += bytes.Count(raw, []byte("\n"))
+	}
+}
+
+func attribute(n *html.Node, key string) string {
+	i := slices.IndexFunc(n.Attr, func(a html.Attribute) bool { return a.Key == key })
+	if i < 0 {
+		return ""
+	}
+	return n.Attr[i].Val
+}
+
+func numberAttribute(n *html.Node, key string, fallback int) int {
+	value := attribute(n, key)
+	if number, err := strconv.Atoi(value); err == nil {
+		return number
+	}
+	return fallback
+}
+
+// unread reports whether an element is code, a control or navigation, rather than the page's own text.
+func unread(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Script, atom.Style, atom.Template, atom.Noscript, atom.Svg, atom.Nav, atom.Select, atom.Iframe, atom.Noframes, atom.Rp, atom.Rt:
+		return true
+	case atom.A: // a heading's link to itself
+		href := attribute(n, "href")
+		return strings.HasPrefix(href, "#") && n.FirstChild != nil &&
+			slices.Contains([]string{"¶", "#", "🔗"}, strings.TrimSpace(n.FirstChild.Data))
+	}
+	role := attribute(n, "role")
+	class := attribute(n, "class")
+	docBook := []string{"toc", "list-of-tables", "list-of-figures", "list-of-examples", "navheader", "navfooter"}
+	return role == "navigation" || slices.Contains(docBook, class)
+}
+
+func isBlock(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.P, atom.Div, atom.Section, atom.Article, atom.Main, atom.Aside, atom.Header, atom.Footer, atom.Blockquote,
+		atom.Dl, atom.Dt, atom.Dd, atom.Figure, atom.Figcaption, atom.Details, atom.Summary, atom.Address, atom.Hr, atom.Form,
+		atom.Fieldset, atom.Legend, atom.Center, atom.Caption, atom.Table, atom.Tr, atom.Td, atom.Th, atom.Ul, atom.Ol, atom.Li, atom.Pre:
+		return true
+	}
+	return headingLevel(n) > 0
+}
+
+func headingLevel(n *html.Node) int {
+	return slices.Index([]atom.Atom{atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6}, n.DataAtom) + 1
+}

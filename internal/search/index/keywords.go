@@ -1,0 +1,126 @@
+package index
+
+import (
+	"encoding/binary"
+	"errors"
+	"sort"
+	"sync"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/search/rowfile"
+	"github.com/graphrun/graphrun/internal/search/terms"
+	"github.com/graphrun/graphrun/internal/storage/wire"
+)
+
+// Keywords reads what a Writer wrote. It is safe for concurrent use.
+type Keywords struct {
+	*rowfile.Reader
+	ID  string // differs from build to build
+	Len int    // of chunks
+
+	perAverageLength float64
+	lengths          func() ([]byte, error)
+	segments         []segment
+	sums             sync.Pool // of *[]float32, to add up scores in
+}
+
+// OpenKeywords reads the root of a file. It takes over source, even if it fails.
+func OpenKeywords(source rowfile.Source) (*Keywords, error) {
+	rows, root, err := openRoot(source)
+	if err != nil {
+		return nil, err
+	}
+	k := &Keywords{Reader: rows, ID: root.Text(), Len: root.Int()}
+	k.perAverageLength = float64(k.Len) / float64(max(root.Int(), 1))
+	lengthsRow := root.Int()
+	k.segments = wire.ReadList(root, func(r *wire.Reader) segment { return segment{r.Int(), r.Int(), r.Int(), r.Int()} })
+	if err := closeRoot(rows, root); err != nil {
+		return nil, err
+	}
+	k.lengths = sync.OnceValues(func() ([]byte, error) {
+		lengths, err := rows.Row(nil, lengthsRow)
+		if err == nil && len(lengths) != lengthsSize*k.Len {
+			err = rowfile.ErrDamaged
+		}
+		return lengths, err
+	})
+	k.sums.New = func() any { return new([]float32) }
+	return k, nil
+}
+
+// openRoot opens a file and starts to read its root, which must be of this Version.
+func openRoot(source rowfile.Source) (*rowfile.Reader, *wire.Reader, error) {
+	rows, err := rowfile.Open(source)
+	if err != nil {
+		return nil, nil, err
+	}
+	root := wire.NewReader(rows.Root)
+	if root.Int() != Version {
+		root.Fail()
+	}
+	return rows, root, nil
+}
+
+// closeRoot closes the file if its root did not read as expected.
+func closeRoot(rows *rowfile.Reader, root *wire.Reader) error {
+	if root.Close() != nil {
+		return errors.Join(rowfile.ErrDamaged, rows.Close())
+	}
+	return nil
+}
+
+func (k *Keywords) segmentOf(place int) int {
+	return sort.Search(len(k.segments), func(i int) bool { return k.segments[i].firstPlace > place }) - 1
+}
+
+// Chunk returns the chunk at a place.
+func (k *Keywords) Chunk(place int) (value.Document, error) {
+	i := k.segmentOf(place)
+	if i < 0 || place >= k.Len {
+		return value.Document{}, rowfile.ErrDamaged
+	}
+	row, err := k.Row(nil, k.segments[i].firstChunk+place-k.segments[i].firstPlace)
+	if err != nil {
+		return value.Document{}, err
+	}
+	r := wire.NewReader(string(row))
+	chunk := value.Document{ID: r.Text(), Source: r.Text(), Title: r.Text(), Text: r.Text()}
+	if r.Close() != nil {
+		return value.Document{}, rowfile.ErrDamaged
+	}
+	return chunk, nil
+}
+
+// postings are those of one term in one segment, by place.
+type postings []byte
+
+func (p postings) len() int            { return len(p) / postingSize }
+func (p postings) place(i int) int     { return int(binary.LittleEndian.Uint16(p[i*postingSize:])) }
+func (p postings) count(i int) float64 { return float64(p[i*postingSize+2] / oneCount) }
+func (p postings) inTitle(i int) bool  { return p[i*postingSize+2]&inTitle != 0 }
+
+func (k *Keywords) lookUp(s segment, term terms.Term) (postings, error) {
+	bucket, err := k.Row(nil, s.firstBucket+bucketOf(term, s.buckets))
+	if err != nil {
+		return nil, err
+	}
+	for len(bucket) > termSize {
+		found := terms.Term(binary.LittleEndian.Uint64(bucket)) == term
+		size := int(bucket[termSize])
+		bucket = bucket[termSize+1:]
+		stored := size
+		if size == 0 {
+			stored = rowNumberSize
+		}
+		switch {
+		case stored > len(bucket):
+			return nil, rowfile.ErrDamaged
+		case found && size == 0:
+			return k.Row(nil, int(binary.LittleEndian.Uint32(bucket)))
+		case found:
+			return bucket[:size], nil
+		}
+		bucket = bucket[stored:]
+	}
+	return nil, nil
+}

@@ -1,0 +1,189 @@
+package knowledge
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/search/document"
+	"github.com/graphrun/graphrun/internal/search/index"
+)
+
+// A file with more problems than this is cut short in reports.
+const maxProblems = 20
+
+// A build brings the saved index up to date, under the folder's lock.
+type build struct {
+	job
+	config Config
+	folder folder
+	names  fileNames
+	files  survey
+	report Report
+}
+
+func (b *Base) rebuild(ctx context.Context, j job) (Report, error) {
+	unlock, err := b.folder.lock(ctx, b.names.lock)
+	if err != nil {
+		return Report{}, err
+	}
+	defer unlock()
+	// While this process waited, another may have done the work, or files changed again.
+	files, err := takeSurvey(b.config.Dir, b.config.Files)
+	if err != nil || !j.thorough && b.useFresh(files) {
+		return Report{}, err
+	}
+	work := &build{job: j, config: b.config, folder: b.folder, names: b.names, files: files}
+	old := openSnapshot(b.folder, b.names)
+	err = work.keywords(ctx, old)
+	if old.close(); err != nil {
+		return work.report, err
+	}
+	if b.config.Embedder != nil {
+		if err := work.vectors(ctx); err != nil {
+			return work.report, err
+		}
+	}
+	saved := openSnapshot(b.folder, b.names)
+	if !saved.hasKeywords() || b.config.Embedder != nil && !saved.hasVectors() {
+		saved.close()
+		return work.report, errVanished
+	}
+	b.use(saved)
+	return work.report, nil
+}
+
+var errVanished = fmt.Errorf("%w: it does not read back", errUnwritable)
+
+// keywords updates the chunks, their terms and the manifest.
+func (b *build) keywords(ctx context.Context, old *snapshot) error {
+	var before []entry
+	if old.hasKeywords() && old.Keywords.Verify() == nil {
+		before, _ = old.manifest.entries() // without them, every file is read anew
+	}
+	entries, kept, err := b.compare(ctx, before)
+	if err != nil {
+		return err
+	}
+	var id string
+	if b.report.Added+b.report.Changed+b.report.Removed == 0 {
+		id = old.Keywords.ID
+	} else if err := b.folder.replace(b.names.keywords, func(out io.Writer) (err error) {
+		id, err = b.writeChunks(ctx, index.NewWriter(out), entries, kept, old.Keywords)
+		return err
+	}); err != nil {
+		return err
+	}
+	last := entries[len(entries)-1]
+	b.report.Files, b.report.Chunks = len(entries), last.firstPlace+last.chunks
+	b.report.Problems = append(problemsOf(entries), b.files.problems...)
+	b.tell(b.files.problems)
+	return b.folder.replace(b.names.manifest, func(out io.Writer) error { return writeManifest(out, b.config, id, entries) })
+}
+
+// compare returns an entry for each present file, and whether its content is
+// what the old index holds.
+func (b *build) compare(ctx context.Context, before []entry) (entries []entry, kept []bool, err error) {
+	known := make(map[string]entry, len(before))
+	for _, e := range before {
+		known[e.source] = e
+	}
+	for i, file := range b.files.files {
+		if err := ctx.Err(); err != nil {
+			return nil, nil, err
+		}
+		e, found := known[file.Source]
+		delete(known, file.Source)
+		digest, stamp := e.digest, b.files.stamps[i]
+		if stamp == "" || stamp != e.stamp {
+			digest = digestOf(file)
+		}
+		if digest == "" {
+			stamp = "" // so that it is tried again
+		}
+		switch {
+		case !found:
+			b.report.Added++
+		case digest != e.digest:
+			b.report.Changed++
+		}
+		kept = append(kept, found && digest == e.digest)
+		e.source, e.stamp, e.digest = file.Source, stamp, digest
+		entries = append(entries, e)
+	}
+	b.report.Removed = len(known)
+	return entries, kept, nil
+}
+
+// writeChunks writes a new index and notes in entries where each file went.
+// Files that were kept are copied from the old index and not parsed again.
+func (b *build) writeChunks(ctx context.Context, w *index.Writer, entries []entry, kept []bool, old *index.Keywords) (id string, err error) {
+	b.advance(0, len(entries))
+	for i := range entries {
+		e, first := &entries[i], w.Len()
+		if kept[i] {
+			err = eachChunk(ctx, old, e.firstPlace, e.chunks, w.Add)
+		} else {
+			e.problems, err = b.read(ctx, b.files.files[i], w)
+		}
+		if err != nil {
+			return "", err
+		}
+		e.firstPlace, e.chunks = first, w.Len()-first
+		b.advance(i+1, len(entries))
+	}
+	return w.Finish()
+}
+
+func eachChunk(ctx context.Context, from *index.Keywords, first, count int, visit func(value.Document)) error {
+	for place := first; place < first+count; place++ {
+		chunk, err := from.Chunk(place)
+		if err != nil {
+			return err
+		}
+		visit(chunk)
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// read adds the chunks of a file, and returns what was wrong with it.
+func (b *build) read(ctx context.Context, file document.File, w *index.Writer) (problems []string, err error) {
+	unlisted := 0
+	for chunk, problem := range document.Chunks(file, b.config.ChunkSize, b.config.ChunkOverlap) {
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case problem == nil:
+			w.Add(value.Document{ID: chunk.ID, Source: chunk.Source, Title: chunk.Title, Text: chunk.Text})
+		case len(problems) < maxProblems:
+			problems = append(problems, problem.Error())
+		default:
+			unlisted++
+		}
+	}
+	if unlisted > 0 {
+		problems = append(problems, fmt.Sprintf("%s: and %d more", file.Source, unlisted))
+	}
+	b.tell(problems)
+	return problems, nil
+}
+
+func (b *build) tell(problems []string) {
+	for _, problem := range problems {
+		if b.notify {
+			b.config.Notify(problem)
+		}
+	}
+}
+
+func problemsOf(entries []entry) []string {
+	problems := []string{}
+	for _, e := range entries {
+		problems = append(problems, e.problems...)
+	}
+	return problems
+}

@@ -1,0 +1,136 @@
+package knowledge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/search/index"
+	"github.com/graphrun/graphrun/internal/search/rank"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+// Chunks are embedded, and saved, this many at a time.
+const embedBatch = 32
+
+// errOtherModel means that a server now runs another model under the same name.
+var errOtherModel = errors.New("the embedding model's vectors keep changing in size")
+
+// embed returns one vector for each text, all of one size.
+func embed(ctx context.Context, model nodes.Embedder, texts []string) ([][]float32, error) {
+	vectors, err := model.Embed(ctx, texts)
+	if err != nil {
+		return nil, err
+	}
+	if len(vectors) != len(texts) {
+		return nil, fmt.Errorf("%s gave %d vectors for %d texts", model.Name(), len(vectors), len(texts))
+	}
+	if slices.ContainsFunc(vectors, func(v []float32) bool { return len(v) == 0 || len(v) != len(vectors[0]) }) {
+		return nil, fmt.Errorf("%s gave vectors that are empty or differ in size", model.Name())
+	}
+	return vectors, nil
+}
+
+// vectors updates the file of vectors to fit the chunks.
+func (b *build) vectors(ctx context.Context) error {
+	s := openSnapshot(b.folder, b.names)
+	defer s.close()
+	if !s.hasKeywords() {
+		return errVanished
+	}
+	if s.hasVectors() && (b.dimensions == 0 || b.dimensions == s.Vectors.Dimensions) && s.Vectors.Verify() == nil {
+		return nil
+	}
+	keys := make([]index.Key, 0, s.Keywords.Len)
+	if err := eachChunk(ctx, s.Keywords, 0, s.Keywords.Len, func(chunk value.Document) {
+		keys = append(keys, index.KeyOf(rank.ModelText(chunk)))
+	}); err != nil {
+		return err
+	}
+	err := b.writeVectors(ctx, s, keys)
+	if errors.Is(err, errOtherModel) {
+		err = b.writeVectors(ctx, s, keys) // b.dimensions now rules the old vectors out
+	}
+	return err
+}
+
+// writeVectors takes each vector from the old file, else from the journal, else from the model.
+func (b *build) writeVectors(ctx context.Context, s *snapshot, keys []index.Key) error {
+	journal := readJournal(b.folder, b.names.journal, b.dimensions)
+	if journal.dimensions != 0 {
+		b.dimensions = journal.dimensions
+	}
+	old := map[index.Key]int{}
+	var copyOld func([]byte, int) ([]byte, error)
+	if s.Vectors != nil && (b.dimensions == 0 || b.dimensions == s.Vectors.Dimensions) {
+		b.dimensions, copyOld = s.Vectors.Dimensions, s.Vectors.Copier()
+		for key, place := range s.Vectors.Intact() {
+			old[key] = place
+		}
+	}
+	var missing []int
+	wanted := map[index.Key]bool{}
+	for place, key := range keys {
+		if _, ok := old[key]; !ok && !journal.has(key) && !wanted[key] {
+			wanted[key] = true
+			missing = append(missing, place)
+		}
+	}
+	if err := embedChunks(ctx, b.config.Embedder, s.Keywords, missing, b.job, func(texts []string, vectors [][]float32) error {
+		expected := b.dimensions
+		b.dimensions = len(vectors[0])
+		b.report.Embedded += len(texts)
+		if err := journal.add(texts, vectors); err != nil || expected == 0 || expected == b.dimensions {
+			return err
+		}
+		return errOtherModel
+	}); err != nil {
+		return err
+	}
+	defer journal.close()
+	err := b.folder.replace(b.names.vectors, func(out io.Writer) error {
+		return index.WriteVectors(out, s.Keywords.ID, b.dimensions, keys, func(dst []byte, key index.Key) ([]byte, error) {
+			if place, ok := old[key]; ok {
+				return copyOld(dst, place)
+			}
+			return journal.appendVector(dst, key)
+		})
+	})
+	if err == nil {
+		b.folder.remove(b.names.journal)
+	}
+	return err
+}
+
+// embedChunks has the chunks at places embedded and kept, a batch at a time.
+func embedChunks(ctx context.Context, model nodes.Embedder, chunks *index.Keywords, places []int, j job,
+	keep func(texts []string, vectors [][]float32) error,
+) error {
+	done := 0
+	for batch := range slices.Chunk(places, embedBatch) {
+		if done == 0 {
+			j.advance(0, len(places))
+		}
+		texts := make([]string, len(batch))
+		for i, place := range batch {
+			chunk, err := chunks.Chunk(place)
+			if err != nil {
+				return err
+			}
+			texts[i] = rank.ModelText(chunk)
+		}
+		vectors, err := embed(ctx, model, texts)
+		if err == nil {
+			err = keep(texts, vectors)
+		}
+		if err != nil {
+			return err
+		}
+		done += len(batch)
+		j.advance(done, len(places))
+	}
+	return nil
+}

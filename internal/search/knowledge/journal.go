@@ -1,0 +1,114 @@
+package knowledge
+
+import (
+	"bufio"
+	"encoding/binary"
+	"hash/crc32"
+	"io"
+	"slices"
+
+	"github.com/graphrun/graphrun/internal/search/index"
+	"github.com/graphrun/graphrun/internal/search/rowfile"
+	"github.com/graphrun/graphrun/internal/storage/vector"
+)
+
+// A journal holds the vectors that were paid for and are not in the index yet,
+// so that a killed build resumes. A record is the number of dimensions, a key,
+// a vector and a checksum. All have one size; what follows a bad one is dropped.
+type journal struct {
+	folder     folder
+	name       string
+	dimensions int // 0 while it is empty
+	offsets    map[index.Key]int64
+	size       int64
+	source     rowfile.Source // open once vectors are read back
+}
+
+const (
+	numberSize = 4 // bytes in a dimension, their number, and a checksum
+	vectorAt   = numberSize + index.KeySize
+)
+
+func recordSize(dimensions int) int { return vectorAt + (dimensions+1)*numberSize }
+
+func isIntact(record []byte) bool {
+	end := len(record) - numberSize
+	return binary.LittleEndian.Uint32(record[end:]) == crc32.ChecksumIEEE(record[:end])
+}
+
+// readJournal finds the records of that many dimensions, or of any if it is 0.
+func readJournal(f folder, name string, dimensions int) *journal {
+	j := &journal{folder: f, name: name, offsets: map[index.Key]int64{}}
+	source, err := f.open(name)
+	if err != nil {
+		return j
+	}
+	defer func() { _ = source.Close() }()
+	in := bufio.NewReader(io.NewSectionReader(source, 0, source.Size()))
+	head, err := in.Peek(numberSize)
+	if err != nil {
+		return j
+	}
+	found := int(binary.LittleEndian.Uint32(head))
+	if dimensions != 0 && found != dimensions || found <= 0 || int64(found) > source.Size() {
+		return j
+	}
+	record := make([]byte, recordSize(found))
+	for {
+		if _, err := io.ReadFull(in, record); err != nil || !isIntact(record) {
+			return j
+		}
+		j.note(record, found)
+	}
+}
+
+func (j *journal) note(record []byte, dimensions int) {
+	j.offsets[index.Key(record[numberSize:])] = j.size
+	j.size += int64(len(record))
+	j.dimensions = dimensions
+}
+
+func (j *journal) has(key index.Key) bool {
+	_, ok := j.offsets[key]
+	return ok
+}
+
+// add saves the vectors of texts. Vectors of a new size start the journal again.
+func (j *journal) add(texts []string, vectors [][]float32) error {
+	if len(vectors[0]) != j.dimensions {
+		j.size = 0
+		clear(j.offsets)
+	}
+	offset := j.size
+	var records []byte
+	for i, v := range vectors {
+		start, key := len(records), index.KeyOf(texts[i])
+		records = binary.LittleEndian.AppendUint32(records, uint32(len(v)))
+		records = vector.AppendBytes(append(records, key[:]...), v)
+		records = binary.LittleEndian.AppendUint32(records, crc32.ChecksumIEEE(records[start:]))
+		j.note(records[start:], len(v))
+	}
+	return j.folder.extend(j.name, offset, records)
+}
+
+// appendVector appends the bytes of a key's vector. Nothing may be added afterwards.
+func (j *journal) appendVector(dst []byte, key index.Key) (_ []byte, err error) {
+	if j.source == nil {
+		if j.source, err = j.folder.open(j.name); err != nil {
+			return nil, errVanished
+		}
+	}
+	size := recordSize(j.dimensions)
+	dst = slices.Grow(dst, size)
+	record := dst[len(dst):][:size]
+	if _, err := j.source.ReadAt(record, j.offsets[key]); err != nil || !isIntact(record) {
+		return nil, errVanished
+	}
+	return append(dst, record[vectorAt:size-numberSize]...), nil
+}
+
+func (j *journal) close() {
+	if j.source != nil {
+		_ = j.source.Close()
+	}
+}

@@ -1,0 +1,133 @@
+package knowledge
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/search/index"
+	"github.com/graphrun/graphrun/internal/search/rank"
+	"github.com/graphrun/graphrun/internal/search/rowfile"
+	"github.com/graphrun/graphrun/internal/storage/wire"
+)
+
+// refresh leaves the index of the present files in s.current. The caller holds s.refreshing.
+func (s *Shared) refresh(ctx context.Context, j job) (report Report, err error) {
+	start := time.Now()
+	files, err := takeSurvey(s.config.Dir, s.config.Files)
+	if err != nil {
+		return Report{}, err
+	}
+	rest := surveyRest * time.Since(start)
+	if j.thorough || files.sum == "" || files.sum != s.surveyed {
+		// Times differ from machine to machine, so only content can name an index.
+		id := s.idOf(len(files.files), func(i int) (string, string) { return files.files[i].Source, digestOf(files.files[i]) })
+		x, err := s.open(ctx, id, j)
+		isNew := errors.Is(err, store.ErrNotFound)
+		if isNew {
+			x, report, err = s.build(ctx, id, files, j)
+		}
+		if err != nil {
+			return report, err
+		}
+		entries, err := x.manifest.entries()
+		if err == nil && (isNew || j.thorough) {
+			err = s.removeAbandoned(ctx, entries)
+		}
+		if err != nil {
+			return report, err
+		}
+		report.Files, report.Chunks, report.Problems = len(entries), x.Keywords.Len, append(problemsOf(entries), files.problems...)
+		s.current.Store(x)
+	}
+	s.surveyed, s.nextSurvey = files.sum, start.Add(rest)
+	return report, nil
+}
+
+func (s *Shared) idOf(files int, file func(int) (source, digest string)) string {
+	all := wire.Writer(s.family)
+	for i := range files {
+		source, digest := file(i)
+		all.Text(source)
+		all.Text(digest)
+	}
+	sum := sha256.Sum256(all)
+	return string(sum[:])
+}
+
+// open treats a damaged index as missing.
+func (s *Shared) open(ctx context.Context, id string, j job) (*sharedIndex, error) {
+	serial, size, manifest, err := s.library.FindIndex(ctx, s.family, id)
+	if err != nil {
+		return nil, err
+	}
+	x := &sharedIndex{Shared: s, serial: serial}
+	if x.manifest, err = openManifest(memoryFile{bytes.NewReader(manifest)}); err == nil {
+		x.Keywords, err = index.OpenKeywords(&libraryFile{library: s.library, serial: serial, size: size})
+	}
+	if err == nil && j.thorough {
+		err = errors.Join(x.manifest.Verify(), x.Keywords.Verify())
+	}
+	if errors.Is(err, rowfile.ErrDamaged) && !errors.Is(err, store.ErrUnusable) {
+		err = store.ErrNotFound
+	}
+	return x, err
+}
+
+// build makes an index in memory, with the unchanged files of the family's
+// newest, and puts it into the library.
+func (s *Shared) build(ctx context.Context, id string, files survey, j job) (*sharedIndex, Report, error) {
+	unlock, err := s.library.LockIndexes(ctx, s.family)
+	if err != nil {
+		return nil, Report{}, err
+	}
+	defer unlock()
+	if x, err := s.open(ctx, id, j); !errors.Is(err, store.ErrNotFound) {
+		return x, Report{}, err // another process was first
+	}
+	old := &snapshot{}
+	if newest, err := s.open(ctx, "", job{}); err == nil {
+		old = &newest.snapshot
+	}
+	draft := memoryOver(nil)
+	work := &build{job: j, config: s.config, folder: draft, names: namesOf(s.config), files: files}
+	work.names.vectors = ""
+	if err := work.keywords(ctx, old); err != nil {
+		return nil, work.report, err
+	}
+	if _, changed := draft.files[work.names.keywords]; !changed { // the files were edited back meanwhile
+		x, err := s.open(ctx, "", j)
+		return x, work.report, err
+	}
+	if id, err = s.publish(ctx, draft, work.names); err != nil {
+		return nil, work.report, err
+	}
+	x, err := s.open(ctx, id, job{})
+	return x, work.report, err
+}
+
+// publish names the index after the files as they were when it read them.
+func (s *Shared) publish(ctx context.Context, draft memoryFolder, names fileNames) (id string, err error) {
+	built := openSnapshot(draft, names)
+	if !built.hasKeywords() {
+		return "", errVanished
+	}
+	entries, err := built.manifest.entries()
+	if err != nil {
+		return "", err
+	}
+	var keys [][]byte
+	if err := eachChunk(ctx, built.Keywords, 0, built.Keywords.Len, func(chunk value.Document) {
+		keys = append(keys, keyBytes(rank.ModelText(chunk)))
+	}); err != nil {
+		return "", err
+	}
+	id = s.idOf(len(entries), func(i int) (string, string) { return entries[i].source, entries[i].digest })
+	blocks := slices.Collect(slices.Chunk(draft.files[names.keywords], libraryBlock))
+	return id, s.library.PutIndex(ctx, s.family, id, draft.files[names.manifest], blocks, keys)
+}

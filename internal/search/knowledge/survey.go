@@ -1,0 +1,98 @@
+package knowledge
+
+import (
+	"crypto/sha256"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/graphrun/graphrun/internal/search/document"
+	"github.com/graphrun/graphrun/internal/storage/wire"
+)
+
+// A survey is what can be known of the files without opening them.
+type survey struct {
+	files    []document.File
+	stamps   []string // of each file; "" if it is too new to be trusted
+	sum      string   // of all names and stamps; "" if any stamp is
+	problems []string // folders that could not be listed
+}
+
+func takeSurvey(dir string, patterns []string) (survey, error) {
+	now := time.Now()
+	files, err := document.Find(dir, patterns)
+	if len(files) == 0 && err == nil {
+		err = errors.New("it names no files")
+	}
+	if err != nil && (len(files) == 0 || !onlyDenied(err)) {
+		return survey{}, err
+	}
+	s := survey{files: files, stamps: make([]string, len(files))}
+	if err != nil {
+		s.problems = strings.Split(err.Error(), "\n")
+	}
+	for i, file := range files {
+		s.stamps[i] = stampOf(file, now)
+	}
+	s.sum = sumOf(len(files), func(i int) (string, string) { return files[i].Source, s.stamps[i] })
+	return s, nil
+}
+
+// onlyDenied reports faults such as a closed subfolder, which leave the rest worth indexing.
+func onlyDenied(err error) bool {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		return !slices.ContainsFunc(joined.Unwrap(), func(err error) bool { return !onlyDenied(err) })
+	}
+	return errors.Is(err, fs.ErrPermission)
+}
+
+// stampOf returns a text that any later edit will change. File systems take
+// times from a clock that ticks, so a file written in the present tick could be
+// written again unnoticed. It has no stamp yet, and is compared by content.
+func stampOf(file document.File, now time.Time) string {
+	changed := changeTime(file)
+	tick := 50 * time.Millisecond
+	if changed.Nanosecond() == 0 {
+		tick = 3 * time.Second // FAT counts in steps of two
+	}
+	if now.Sub(changed).Abs() < tick {
+		return ""
+	}
+	stamp := make(wire.Writer, 0, 48)
+	stamp.Int(int(file.Size))
+	stamp.Time(file.ModTime)
+	stamp.Time(changed)
+	return string(stamp)
+}
+
+func sumOf(files int, file func(int) (source, stamp string)) string {
+	var all wire.Writer
+	for i := range files {
+		source, stamp := file(i)
+		if stamp == "" {
+			return ""
+		}
+		all.Text(source)
+		all.Text(stamp)
+	}
+	sum := sha256.Sum256(all)
+	return string(sum[:])
+}
+
+// digestOf returns the hash of a file's content, or "" if it cannot be read.
+func digestOf(file document.File) string {
+	in, err := os.Open(file.Path)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = in.Close() }()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, io.LimitReader(in, file.Size)); err != nil {
+		return ""
+	}
+	return string(hash.Sum(nil))
+}

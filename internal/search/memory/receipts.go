@@ -1,0 +1,102 @@
+package memory
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/storage/wire"
+)
+
+// A receipt is stored with a write, so that repeating the write after a crash
+// changes nothing. It holds keys and no text, which could not be forgotten. Only
+// a thread's latest run can repeat itself, so older runs' receipts are dropped.
+
+// receiptLife is how long the receipts of a silent thread survive pruning.
+const receiptLife = 90 * 24 * time.Hour
+
+func (c *Client) receiptPrefix() string { return digest(c.Thread) + digest(c.Run) }
+
+// receipt returns the keys that the write with this id gave, if it was made.
+func (c *Client) receipt(items store.Items, ns store.Namespace, id string) (keys []string, made bool, err error) {
+	if id == "" {
+		return nil, false, nil
+	}
+	item, err := items.Get(ns, tableReceipts, c.receiptPrefix()+digest(id))
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, false, nil
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	item.Body = bytes.Clone(item.Body) // the keys share it
+	_, keys, err = readReceipt(ns, &item)
+	return keys, true, err
+}
+
+func readReceipt(ns store.Namespace, item *store.Item) (time.Time, []string, error) {
+	r := openBody(item)
+	at, keys := r.Time(), r.Texts()
+	return at, keys, unreadable(ns, r.Close())
+}
+
+func (c *Client) putReceipt(items store.ItemWriter, ns store.Namespace, id string, keys []string) error {
+	if id == "" {
+		return nil
+	}
+	w := wire.Writer{format}
+	w.Time(c.Now)
+	w.Texts(keys)
+	return items.Put(ns, store.Item{Table: tableReceipts, Key: c.receiptPrefix() + digest(id), Owner: c.owner(ns), Body: w})
+}
+
+func (c *Client) learntID(message string) string { return "learnt " + digest(c.Node) + message }
+
+// Learnt returns those of the messages that the client's node has dealt with in this run.
+func (c *Client) Learnt(ctx context.Context, ns store.Namespace, messages []string) (learnt []string, err error) {
+	err = c.Store.ReadItems(ctx, func(items store.Items) error {
+		learnt = nil
+		for _, message := range messages {
+			if _, made, err := c.receipt(items, ns, c.learntID(message)); err != nil {
+				return err
+			} else if made {
+				learnt = append(learnt, message)
+			}
+		}
+		return nil
+	})
+	return learnt, err
+}
+
+// acknowledge records a write, and drops the receipts of the thread's other runs.
+func (c *Client) acknowledge(items store.ItemWriter, ns store.Namespace, id string, keys []string) error {
+	if id == "" {
+		return nil
+	}
+	thread, run := beginning(tableReceipts, digest(c.Thread)), beginning(tableReceipts, c.receiptPrefix())
+	return errors.Join(
+		items.Drop(ns, store.Range{Table: tableReceipts, From: thread.From, To: run.From}),
+		items.Drop(ns, store.Range{Table: tableReceipts, From: run.To, To: thread.To}),
+		c.putReceipt(items, ns, id, keys),
+	)
+}
+
+// staleReceipts returns the keys of the receipts that have had their day.
+func (c *Client) staleReceipts(items store.Items, ns store.Namespace) ([]string, error) {
+	var stale []string
+	for item, err := range items.Scan(ns, store.Range{Table: tableReceipts}) {
+		if err != nil {
+			return nil, err
+		}
+		at, _, err := readReceipt(ns, &item)
+		if err != nil {
+			return nil, err
+		}
+		if c.Now.Sub(at) > receiptLife {
+			stale = append(stale, item.Key)
+		}
+	}
+	return stale, nil
+}

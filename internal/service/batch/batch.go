@@ -1,0 +1,163 @@
+// Package batch runs a flow once for each line of a file, and goes on where it
+// stopped when the same command is given again.
+//
+// Before a line starts, a record gives it a thread and a request key. Starting
+// it again under that key only finishes it, so the process may die at any moment.
+package batch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/app/report"
+	"github.com/graphrun/graphrun/internal/connect/model"
+	"github.com/graphrun/graphrun/internal/service/remote"
+)
+
+// Pending is the status of a line that has not started, because an earlier line
+// of its thread has not ended.
+const Pending engine.Status = "pending"
+
+// A Config describes a batch.
+type Config struct {
+	Store  store.Store
+	Graph  *engine.Graph
+	Runner remote.Executor
+
+	Path  string    // with the flow's name, what the batch is known by
+	Name  string    // of the input, for errors
+	Lines io.Reader // the input
+	Copy  io.Reader // the same once more, or nil for a pipe
+
+	Shared      engine.Input // what the flags give every line
+	Options     engine.Options
+	Concurrency int
+	WithState   bool
+	Restart     bool
+
+	Print  func(report.Result) error
+	Notify func(text string)
+}
+
+// A Summary counts the lines that were printed.
+type Summary struct {
+	Lines, Failed, Pending int
+
+	Waiting int   // threads, paused ones included
+	Stopped error // why no more lines were started
+}
+
+type batch struct {
+	Config
+	records  *records
+	id       string
+	try      string // begins the places of this process's records
+	settings string
+	saved    map[string]*record // by line; those of earlier tries
+	ahead    map[string]bool    // the lines of a file, if there are saved ones
+	stop     context.CancelCauseFunc
+	stopped  context.Context // ends when no more lines may start
+
+	mu      sync.Mutex
+	ranks   ranks
+	threads map[string]*thread
+	noticed map[string]bool
+}
+
+// Run runs the lines that have not ended yet, and prints a result for every
+// line. It returns an error if the batch is refused, or cannot be put away.
+func Run(ctx context.Context, config Config) (Summary, error) {
+	b := &batch{
+		Config: config, settings: digest(config.Shared.User, config.Shared.Vars, config.Shared.Set, config.Shared.Writes),
+		id: digest(config.Graph.Name, config.Path), try: fmt.Sprintf("%016x", time.Now().UnixNano()),
+		ranks: ranks{}, threads: map[string]*thread{}, noticed: map[string]bool{},
+	}
+	b.stopped, b.stop = context.WithCancelCause(ctx)
+	defer b.stop(nil)
+	b.records = &records{store: b.Store, ns: store.Namespace{"", "batches", b.id}, failed: b.stop}
+	b.Options.Restartable, b.Options.Observe = true, b.observe
+
+	lock, err := b.lock(ctx)
+	if err != nil {
+		return Summary{}, err
+	}
+	defer lock.Unlock()
+	if err := b.load(ctx); err != nil {
+		return Summary{}, err
+	}
+	summary, finished := b.print(ctx, b.schedule(ctx))
+	switch {
+	case summary.Stopped != nil:
+	case b.Copy == nil:
+		err = b.finishPipe(ctx, finished)
+	case finished:
+		err = b.records.dropAll()
+	}
+	return summary, err
+}
+
+// lock refuses a second copy even if the first ends meanwhile, as it would then run afresh.
+func (b *batch) lock(ctx context.Context) (store.Writer, error) {
+	errRunning := fmt.Errorf("the batch of %s on %s is running already, in another process", b.Graph.Name, b.Name)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	lock, err := b.Store.Lock(ctx, "\xffbatch "+b.id, func() { cancel(errRunning) }) // no thread's id holds that byte
+	if !errors.Is(context.Cause(ctx), errRunning) {
+		return lock, err
+	}
+	if err == nil {
+		lock.Unlock()
+	}
+	return nil, errRunning
+}
+
+func (b *batch) observe(e engine.Event) {
+	switch {
+	case e.Kind == engine.EventNotice:
+		b.notifyOnce(e.Text)
+	case e.Kind == engine.EventReturn && errors.Is(e.Err, model.ErrKeyRefused):
+		b.stop(e.Err) // every other line would fail alike
+	}
+}
+
+func (b *batch) notifyOnce(text string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.noticed[text] {
+		b.noticed[text] = true
+		b.Notify(text)
+	}
+}
+
+// print waits for every line that has started, and prints those before the first that never did.
+func (b *batch) print(ctx context.Context, jobs <-chan *job) (s Summary, finished bool) {
+	open, printing, printed := map[string]bool{}, true, true
+	for j := b.next(jobs); j != nil; j = b.next(jobs) {
+		<-j.done
+		if printing = printing && j.result != nil; !printing {
+			continue
+		}
+		printed = b.Print(*j.result) == nil && printed
+		s.Lines++
+		switch {
+		case j.result.Status == engine.Failed:
+			s.Failed++
+		case j.result.Status == Pending:
+			s.Pending++
+		case j.open:
+			open[j.result.Thread] = true
+		default:
+			delete(open, j.result.Thread) // a later line may have answered
+		}
+	}
+	saved := b.records.flush()
+	s.Waiting, s.Stopped = len(open), cmp.Or(context.Cause(b.stopped), saved)
+	return s, printed && s.Lines > 0 && s == Summary{Lines: s.Lines} && ctx.Err() == nil
+}

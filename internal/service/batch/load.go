@@ -1,0 +1,102 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/text/textfile"
+)
+
+// load finds out where an earlier try stopped.
+func (b *batch) load(ctx context.Context) (err error) {
+	if b.saved, err = b.records.load(ctx); err != nil || len(b.saved) == 0 {
+		return err
+	}
+	for _, r := range b.saved {
+		if r.ended() {
+			r.status = r.Result.Status
+		} else if !r.erased() {
+			if r.status, err = b.statusOf(ctx, r); err != nil {
+				return err
+			}
+		}
+		// A request that was handed to a worker has a result before it has a checkpoint.
+		if r.started = r.status != "" || r.Result != nil && r.Result.Checkpoint != ""; r.started {
+			if t := b.thread(r.Thread); t.latest == nil || t.latest.BegunAt.Before(r.BegunAt) {
+				t.latest = r
+			}
+		}
+	}
+	switch {
+	case b.Restart:
+		return b.restart(ctx)
+	case b.Copy == nil:
+		return nil // only its lines will tell whether it is the same input
+	}
+	for _, r := range b.saved {
+		if err := b.checkSettings(r); err != nil {
+			return err
+		}
+	}
+	b.ahead = map[string]bool{}
+	ranks := ranks{}
+	for text, err := range textfile.Lines(b.Copy, MaxLine) {
+		if l, parseErr := parseLine(text.Text); err == nil && parseErr == nil {
+			b.ahead[ranks.id(l)] = true
+		}
+	}
+	b.Notify(b.describeSaved())
+	return nil
+}
+
+// ErrOtherSettings reports an unfinished batch that was begun with other flags.
+var ErrOtherSettings = errors.New("was begun with another --user, --var, --set or --input")
+
+func (b *batch) checkSettings(r *record) error {
+	if r.Settings == b.settings {
+		return nil
+	}
+	return fmt.Errorf("the unfinished batch of %s on %s %w; give the same to go on, or --restart to run every line afresh",
+		b.Graph.Name, b.Name, ErrOtherSettings)
+}
+
+// restart cancels the open runs, or a line would be taken as the answer to its own question.
+func (b *batch) restart(ctx context.Context) error {
+	for _, t := range b.threads {
+		if !isOpen(t.latest.status) {
+			continue
+		}
+		if err := b.cancel(ctx, t.latest.Thread); err != nil {
+			return err
+		}
+	}
+	clear(b.saved)
+	clear(b.threads)
+	return b.records.dropAll()
+}
+
+func (b *batch) statusOf(ctx context.Context, r *record) (engine.Status, error) {
+	return engine.NewThreads(b.Store).StatusByKey(ctx, r.Thread, r.Key)
+}
+
+func (b *batch) describeSaved() string {
+	var done, waiting, resumed int
+	for id, r := range b.saved {
+		switch {
+		case b.ahead != nil && !b.ahead[id]:
+		case r.erased(), r.started && (!isOpen(r.status) || b.threads[r.Thread].latest != r):
+			done++
+		case isWaiting(r.status):
+			waiting++
+		case r.started:
+			resumed++
+		}
+	}
+	counts := fmt.Sprintf("%d done, %d waiting, %d to resume", done, waiting, resumed)
+	if b.ahead != nil {
+		counts += fmt.Sprintf(", %d new", len(b.ahead)-done-waiting-resumed)
+	}
+	return "going on with an unfinished batch (lines: " + counts + "); --restart runs it afresh"
+}

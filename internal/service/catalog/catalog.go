@@ -1,0 +1,170 @@
+// Package catalog holds the flows that a server offers, and follows edits to their files.
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/graphrun/graphrun/dsl"
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/text/spell"
+)
+
+// A Runner executes the runs of one flow, here or elsewhere.
+type Runner interface {
+	Start(context.Context, engine.Input, engine.Options) (*engine.Result, error)
+	Resume(context.Context, engine.Target, map[string]string, engine.Options) (*engine.Result, error)
+}
+
+// Config says where flows lie and how they are made ready to run.
+type Config struct {
+	Paths   []string // files and folders
+	Options dsl.Options
+	Runner  func(*dsl.Flow) Runner
+	Ready   func(*dsl.Flow) error // what its runs would lack
+	Log     *slog.Logger
+}
+
+// A Flow is one version of a flow.
+type Flow struct {
+	*dsl.Flow
+	Source   []byte
+	Runner   Runner
+	Unready  error // what a run would lack
+	LoadedAt time.Time
+
+	holders atomic.Int64 // the catalog, and those who run it
+	log     *slog.Logger
+}
+
+// Release ends a hold. The last one closes what the flow has opened.
+func (f *Flow) Release() {
+	if f.holders.Add(-1) > 0 {
+		return
+	}
+	if err := f.Close(); err != nil {
+		f.log.Warn("closing a flow failed", "flow", f.Graph.Name, "error", err)
+	}
+}
+
+// A File is a flow's file as it was last read.
+type File struct {
+	Path        string
+	Flow        *Flow // the last good version, or nil
+	Diagnostics dsl.Diagnostics
+
+	sources []string // the files that it was made from
+	stamp   string   // their sizes and times
+}
+
+// A Catalog is safe for concurrent use.
+type Catalog struct {
+	config Config
+	mu     sync.RWMutex
+	files  []File // replaced, never changed
+}
+
+// Load compiles the flows. What is wrong with one is in its File.
+func Load(config Config) (*Catalog, error) {
+	c := &Catalog{config: config}
+	return c, c.reload()
+}
+
+// Files returns every file, in the order of the paths.
+func (c *Catalog) Files() []File {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.files
+}
+
+// Served returns the last good version of each flow that has one.
+func (c *Catalog) Served() []*Flow { return flowsOf(c.Files()) }
+
+func flowsOf(files []File) (flows []*Flow) {
+	for _, file := range files {
+		if file.Flow != nil {
+			flows = append(flows, file.Flow)
+		}
+	}
+	return flows
+}
+
+// Find returns the named flow, or store.ErrNotFound.
+func (c *Catalog) Find(name string) (*Flow, error) { return find(c.Files(), name) }
+
+// Hold returns the named flow, which stays open until it is released.
+func (c *Catalog) Hold(name string) (*Flow, error) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	flow, err := find(c.files, name)
+	if err == nil {
+		flow.holders.Add(1)
+	}
+	return flow, err
+}
+
+func indexOf(files []File, name string) int {
+	return slices.IndexFunc(files, func(f File) bool { return f.Flow != nil && f.Flow.Graph.Name == name })
+}
+
+func find(files []File, name string) (*Flow, error) {
+	if at := indexOf(files, name); at >= 0 {
+		return files[at].Flow, nil
+	}
+	var names []string
+	for _, flow := range flowsOf(files) {
+		names = append(names, flow.Graph.Name)
+	}
+	hint := spell.Hint(name, names)
+	if hint == "" && len(names) > 0 {
+		hint = "; the flows are " + strings.Join(names, ", ")
+	}
+	return nil, fmt.Errorf("the flow %q was %w%s", name, store.ErrNotFound, hint)
+}
+
+// Usable reports the mistakes in the files, or else that no flow is ready to run.
+func (c *Catalog) Usable() error {
+	var mistakes dsl.Diagnostics
+	var unready []error
+	files := c.Files()
+	for _, file := range files {
+		if file.Flow == nil {
+			mistakes = append(mistakes, file.Diagnostics...)
+		} else if file.Flow.Unready != nil {
+			unready = append(unready, file.Flow.Unready)
+		}
+	}
+	switch {
+	case len(files) == 0:
+		return errors.New("found no flow to serve in " + strings.Join(c.config.Paths, ", "))
+	case len(mistakes) > 0:
+		return mistakes
+	case len(unready) == len(files):
+		return unready[0]
+	default:
+		return nil
+	}
+}
+
+// Close releases every flow. Watch must have returned.
+func (c *Catalog) Close() { c.replace(nil) }
+
+func (c *Catalog) replace(files []File) {
+	c.mu.Lock()
+	old := c.files
+	c.files = files
+	c.mu.Unlock()
+	for _, file := range old {
+		if file.Flow != nil && !slices.ContainsFunc(files, func(f File) bool { return f.Flow == file.Flow }) {
+			file.Flow.Release()
+		}
+	}
+}

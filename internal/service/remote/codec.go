@@ -1,0 +1,177 @@
+package remote
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/model"
+)
+
+// Messages are JSON, so that a front end and a worker of different releases pass
+// over what they do not know. Values travel in their own codec, which keeps
+// their types, so each field that holds one is replaced by an exact.
+
+// An exact is a value that survives JSON.
+type exact struct{ v any }
+
+func (e exact) MarshalJSON() ([]byte, error) { return json.Marshal(value.Encode(nil, e.v)) }
+
+func (e *exact) UnmarshalJSON(data []byte) (err error) {
+	var encoded []byte
+	if err = json.Unmarshal(data, &encoded); err == nil {
+		e.v, err = value.Decode(string(encoded))
+	}
+	return err
+}
+
+func (e exact) entries() map[string]any {
+	entries, _ := e.v.(map[string]any)
+	return entries
+}
+
+// mustMarshal is for our own types, which always have a JSON form.
+func mustMarshal(v any) []byte {
+	data, err := json.Marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+type wireRequest struct {
+	Resume, Continue, Observe, Queued, Trace, Restartable bool
+	Values                                                exact
+	Thread, User, At, Key, Turn, PreviousTurn             string
+	Answers                                               map[string]string
+	MaxSteps                                              int
+	PauseBefore                                           []string
+}
+
+func encodeRequest(r request) ([]byte, error) {
+	values := map[string]any{"set": r.input.Set, "writes": r.input.Writes, "vars": r.input.Vars, "message": r.input.Message}
+	checked, err := value.Type{}.Coerce(values)
+	if err == nil {
+		_, err = value.Type{}.Coerce([]any{r.input.Thread, r.input.User, r.input.Answers})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the input: %w", err)
+	}
+	return mustMarshal(wireRequest{
+		Resume: r.resume, Observe: r.observe, Queued: r.input.Queued, Trace: r.options.Trace, Values: exact{checked},
+		Thread: r.input.Thread, User: r.input.User, At: r.input.At, Key: r.options.Key,
+		Restartable: r.options.Restartable, Turn: r.input.Turn, PreviousTurn: r.input.PreviousTurn,
+		Continue: r.input.Continue, Answers: r.input.Answers, MaxSteps: r.options.MaxSteps, PauseBefore: r.options.PauseBefore,
+	}), nil
+}
+
+func decodeRequest(data []byte) (request, error) {
+	var w wireRequest
+	err := json.Unmarshal(data, &w)
+	values := w.Values.entries()
+	return request{
+		resume: w.Resume, observe: w.Observe,
+		options: engine.Options{Key: w.Key, Restartable: w.Restartable, Trace: w.Trace, MaxSteps: w.MaxSteps, PauseBefore: w.PauseBefore},
+		input: engine.Input{
+			Target:  engine.Target{Thread: w.Thread, User: w.User, At: w.At},
+			Edits:   engine.Edits{Set: exact{values["set"]}.entries(), Writes: exact{values["writes"]}.entries()},
+			Message: value.Text(values["message"]), Vars: exact{values["vars"]}.entries(),
+			Queued: w.Queued, Continue: w.Continue, Answers: w.Answers, Turn: w.Turn, PreviousTurn: w.PreviousTurn,
+		},
+	}, err
+}
+
+type wireOutcome struct {
+	Result *wireResult
+	Err    *wireError
+}
+
+type wireResult struct {
+	engine.Result
+	State     struct{}
+	Vars      exact
+	Questions []wireQuestion
+}
+
+type wireQuestion struct {
+	engine.Question
+	Args exact
+}
+
+func toWireQuestion(q engine.Question) wireQuestion { return wireQuestion{q, exact{q.Args}} }
+
+func (w wireQuestion) question() engine.Question {
+	w.Question.Args = w.Args.v
+	return w.Question
+}
+
+func encodeOutcome(o outcome) []byte {
+	w := wireOutcome{Err: toWireError(o.err)}
+	if o.result != nil {
+		w.Result = &wireResult{Result: *o.result, Vars: exact{o.result.Vars}, Questions: each(o.result.Questions, toWireQuestion)}
+	}
+	return mustMarshal(w)
+}
+
+func decodeOutcome(data []byte) (outcome, error) {
+	var w wireOutcome
+	if err := json.Unmarshal(data, &w); err != nil {
+		return outcome{}, fmt.Errorf("the worker's answer cannot be read: %w", err)
+	}
+	if w.Result == nil {
+		return outcome{err: w.Err.error()}, nil
+	}
+	result := w.Result.Result
+	result.Vars, result.Questions = w.Result.Vars.entries(), each(w.Result.Questions, wireQuestion.question)
+	return outcome{result: &result}, nil
+}
+
+// sentinels are the errors that callers test for, by their names on the wire.
+var sentinels = map[string]error{
+	"refused": engine.ErrRefused, "waiting": engine.ErrWaiting, "cancelled": engine.ErrCancelled,
+	"not found": store.ErrNotFound, "unusable": store.ErrUnusable, "key refused": model.ErrKeyRefused,
+}
+
+type wireError struct {
+	Message string
+	Is      []string
+}
+
+func toWireError(err error) *wireError {
+	if err == nil {
+		return nil
+	}
+	w := &wireError{Message: err.Error()}
+	for name, sentinel := range sentinels {
+		if errors.Is(err, sentinel) {
+			w.Is = append(w.Is, name)
+		}
+	}
+	return w
+}
+
+func (w *wireError) error() error {
+	if w == nil {
+		return nil
+	}
+	return sentinelError{w.Message, each(w.Is, func(name string) error { return sentinels[name] })}
+}
+
+type sentinelError struct {
+	message string
+	matches []error
+}
+
+func (e sentinelError) Error() string   { return e.message }
+func (e sentinelError) Unwrap() []error { return e.matches }
+
+func each[T, U any](list []T, convert func(T) U) []U {
+	var converted []U
+	for _, element := range list {
+		converted = append(converted, convert(element))
+	}
+	return converted
+}

@@ -1,0 +1,142 @@
+package temporal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+	"google.golang.org/grpc/codes"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/service/remote"
+)
+
+// requestMemo says which request a workflow serves.
+const requestMemo = "request"
+
+// Run names the workflow after the thread. Temporal keeps one open workflow to a
+// name, so a run whose worker has died is not overtaken by the thread's next.
+func (s *scheduler) Run(ctx context.Context, job remote.Job, hooks remote.Hooks) error {
+	var run client.WorkflowRun
+	err := s.persist(ctx, func() (err error) {
+		run, err = s.start(ctx, job, hooks)
+		return err
+	})
+	if err == nil {
+		err = s.await(ctx, run, job, hooks)
+	}
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(context.Cause(ctx), engine.ErrCancelled), temporal.IsCanceledError(err):
+		return engine.ErrCancelled
+	default:
+		return fmt.Errorf("running through Temporal: %w", err)
+	}
+}
+
+// start returns the job's workflow, once the thread's earlier ones have ended.
+func (s *scheduler) start(ctx context.Context, job remote.Job, hooks remote.Hooks) (client.WorkflowRun, error) {
+	options := client.StartWorkflowOptions{
+		ID: s.queue + "/" + job.Thread, TaskQueue: s.queue, Memo: map[string]any{requestMemo: job.Request},
+		WorkflowExecutionErrorWhenAlreadyStarted: true,
+	}
+	for queued := false; ; queued = true {
+		// Giving up halfway would leave it unknown whether there is a workflow to cancel.
+		run, err := s.client.ExecuteWorkflow(context.WithoutCancel(ctx), options, workflowName, job)
+		open, isTaken := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err)
+		if !isTaken {
+			return run, err
+		}
+		run = s.client.GetWorkflow(ctx, options.ID, open.RunId)
+		if request, err := s.requestOf(context.WithoutCancel(ctx), run); err != nil {
+			return nil, err
+		} else if request == job.Request {
+			return run, nil // from an earlier try, or from before this front end restarted
+		}
+		if !queued {
+			if err := hooks.Queued(); err != nil {
+				return nil, err
+			}
+		}
+		if _ = run.Get(ctx, nil); ctx.Err() != nil { // how it ends is its own caller's concern
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (s *scheduler) requestOf(ctx context.Context, run client.WorkflowRun) (request string, err error) {
+	described, err := s.client.DescribeWorkflow(ctx, run.GetID(), run.GetRunID())
+	if err != nil {
+		return "", err
+	}
+	err = described.GetMemoValue(requestMemo, &request)
+	return request, err
+}
+
+func (s *scheduler) await(ctx context.Context, run client.WorkflowRun, job remote.Job, hooks remote.Hooks) error {
+	const patience = 3 * time.Second
+	impatient, cancel := context.WithTimeout(ctx, patience)
+	err := run.Get(impatient, nil)
+	cancel()
+	if err != nil && ctx.Err() == nil && !hasEnded(err) {
+		queue, describeErr := s.client.DescribeTaskQueue(ctx, flowQueue(s.queue, job.Flow), enums.TASK_QUEUE_TYPE_ACTIVITY)
+		if describeErr == nil && len(queue.GetPollers()) == 0 {
+			hooks.Unserved()
+		}
+		err = s.persist(ctx, func() error { return run.Get(ctx, nil) })
+	}
+	if err == nil || !errors.Is(context.Cause(ctx), engine.ErrCancelled) {
+		return err
+	}
+	// With no worker alive the cancellation waits in Temporal, and the caller need not.
+	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 2*heartbeatTimeout)
+	defer cancel()
+	if err := s.client.CancelWorkflow(ctx, run.GetID(), run.GetRunID()); err != nil {
+		if _, ended := errors.AsType[*serviceerror.NotFound](err); !ended {
+			s.log("Temporal: a run could not be cancelled: " + err.Error())
+		}
+	} else if s.isUntouched(ctx, run) {
+		return engine.ErrCancelled
+	}
+	return run.Get(ctx, nil)
+}
+
+// isUntouched reports a cancelled workflow that no worker has seen, so that none will begin its run.
+func (s *scheduler) isUntouched(ctx context.Context, run client.WorkflowRun) bool {
+	const ownEvents = 3 // its start, its first task's scheduling, and the cancellation
+	described, err := s.client.DescribeWorkflow(ctx, run.GetID(), run.GetRunID())
+	return err == nil && described.RawResponse.GetWorkflowExecutionInfo().GetHistoryLength() <= ownEvents
+}
+
+func hasEnded(err error) bool {
+	_, ended := errors.AsType[*temporal.WorkflowExecutionError](err)
+	return ended
+}
+
+// persist repeats a request for as long as Temporal is slow or away. The
+// workflow may be running all the same, so a failure here would be a lie.
+func (s *scheduler) persist(ctx context.Context, request func() error) error {
+	for pause := time.Second; ; pause = min(2*pause, 10*time.Second) {
+		err := request()
+		if !isPassing(err) || ctx.Err() != nil {
+			return err
+		}
+		s.log("Temporal: trying again after: " + err.Error())
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func isPassing(err error) bool {
+	passing := []codes.Code{codes.Unavailable, codes.DeadlineExceeded, codes.ResourceExhausted, codes.Canceled, codes.Aborted}
+	return err != nil && !hasEnded(err) && (errors.Is(err, context.DeadlineExceeded) || slices.Contains(passing, serviceerror.ToStatus(err).Code()))
+}

@@ -1,0 +1,170 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+// The methods in this file keep knowledge indexes. They implement knowledge.Library.
+
+// indexLife is how long an index outlasts its last opening, once there is a newer one.
+const indexLife = "7 days"
+
+// LockIndexes waits until no other process builds an index of this family.
+func (db *DB) LockIndexes(ctx context.Context, family string) (unlock func(), err error) {
+	held, err := db.Lock(ctx, "\xff"+family, nil) // not UTF-8, so no thread's id
+	if err != nil {
+		return nil, err
+	}
+	return held.Unlock, nil
+}
+
+// FindIndex returns the index with an id or, for "", the family's newest.
+func (db *DB) FindIndex(ctx context.Context, family, id string) (serial, size int64, manifest []byte, err error) {
+	found, err := query(ctx, db, func(row pgx.CollectableRow) (struct{}, error) { return struct{}{}, row.Scan(&serial, &size, &manifest) }, `
+		update indexes set used_at = now()
+		where serial = (select max(serial) from indexes where family = $1 and (id = $2 or length($2) = 0))
+		returning serial, size, manifest`, []byte(family), []byte(id))
+	if err == nil && len(found) == 0 {
+		err = store.ErrNotFound
+	}
+	return serial, size, manifest, err
+}
+
+// PutIndex stores an index whole, and removes those of its family that are out of use.
+func (db *DB) PutIndex(ctx context.Context, family, id string, manifest []byte, blocks, keys [][]byte) error {
+	var size int
+	for _, block := range blocks {
+		size += len(block)
+	}
+	return db.retry(ctx, func() error {
+		return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
+			var serial int64
+			err := tx.QueryRow(ctx, `
+				with old as (delete from indexes where family = $1 and (id = $2 or used_at < now() - $5::interval) returning 1)
+				insert into indexes (family, id, manifest, size, used_at)
+				select $1::bytea, $2::bytea, $3, $4, now() from (select count(*) from old) as first returning serial`,
+				[]byte(family), []byte(id), manifest, size, indexLife).Scan(&serial)
+			if err == nil {
+				err = copyNumbered(ctx, tx, "index_blocks", []string{"serial", "number", "body"}, serial, blocks)
+			}
+			if err == nil {
+				err = copyNumbered(ctx, tx, "index_chunks", []string{"serial", "place", "key"}, serial, keys)
+			}
+			if err == nil {
+				_, err = tx.Exec(ctx, `do $$ begin
+					delete from embeddings e where not exists (select from index_chunks c where c.key = e.key);
+				exception when undefined_table then end $$`)
+			}
+			return err
+		})
+	})
+}
+
+// DropIndexes removes the indexes that abandoned picks. Their vectors go with the next PutIndex.
+func (db *DB) DropIndexes(ctx context.Context, abandoned func(manifest []byte) bool) error {
+	var serials []int64
+	_, err := query(ctx, db, func(row pgx.CollectableRow) (struct{}, error) {
+		var serial int64
+		var manifest []byte
+		err := row.Scan(&serial, &manifest)
+		if err == nil && abandoned(manifest) {
+			serials = append(serials, serial)
+		}
+		return struct{}{}, err
+	}, "select serial, manifest from indexes")
+	if err != nil || serials == nil {
+		return err
+	}
+	return db.retry(ctx, func() error {
+		_, err := db.pool.Exec(ctx, "delete from indexes where serial = any($1)", serials)
+		return err
+	})
+}
+
+func copyNumbered(ctx context.Context, tx pgx.Tx, table string, columns []string, serial int64, rows [][]byte) error {
+	_, err := tx.CopyFrom(ctx, pgx.Identifier{table}, columns,
+		pgx.CopyFromSlice(len(rows), func(i int) ([]any, error) { return []any{serial, i, rows[i]}, nil }))
+	return err
+}
+
+// IndexBlock returns one of the blocks that PutIndex was given.
+func (db *DB) IndexBlock(ctx context.Context, serial int64, number int) ([]byte, error) {
+	found, err := query(ctx, db, pgx.RowTo[[]byte], "select body from index_blocks where serial = $1 and number = $2", serial, number)
+	if len(found) == 0 {
+		return nil, cmp.Or(err, store.ErrNotFound)
+	}
+	return found[0], nil
+}
+
+// embeddings makes the table of that name, and returns the schema of pgvector.
+func (db *DB) embeddings(ctx context.Context) (schema string, err error) {
+	if known := db.pgvector.Load(); known != nil {
+		return *known, nil
+	}
+	err = db.retry(ctx, func() error {
+		return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
+			if schema, err = vectorSchema(ctx, tx); err != nil {
+				return err
+			}
+			_, err := tx.Exec(ctx, fmt.Sprintf(`
+				select pg_advisory_xact_lock(%d, 0);
+				create table if not exists embeddings (
+					model bytea not null, key bytea not null, vector %s.vector not null, primary key (model, key))`, migrationLocks, schema))
+			return err
+		})
+	})
+	if err == nil {
+		db.pgvector.Store(&schema)
+	}
+	return schema, err
+}
+
+// Unembedded returns one place for each key of an index that has no vector from model.
+func (db *DB) Unembedded(ctx context.Context, serial int64, model string) ([]int, error) {
+	if _, err := db.embeddings(ctx); err != nil {
+		return nil, err
+	}
+	return query(ctx, db, pgx.RowTo[int], `
+		select min(place) from index_chunks c
+		where serial = $1 and not exists (select from embeddings e where e.model = $2 and e.key = c.key)
+		group by key order by 1`, serial, []byte(model))
+}
+
+// PutEmbeddings stores a vector for each key.
+func (db *DB) PutEmbeddings(ctx context.Context, model string, keys [][]byte, vectors [][]float32) error {
+	schema, err := db.embeddings(ctx)
+	if err != nil {
+		return err
+	}
+	return db.retry(ctx, func() error {
+		var batch pgx.Batch
+		for i, key := range keys {
+			batch.Queue(fmt.Sprintf("insert into embeddings values ($1, $2, $3::real[]::%s.vector) on conflict do nothing", schema),
+				[]byte(model), key, vectors[i])
+		}
+		return db.pool.SendBatch(ctx, &batch).Close()
+	})
+}
+
+// Cosines compares near with each chunk that has a vector, in order. The scan is
+// exact, so that the scores are those of an index in files.
+func (db *DB) Cosines(ctx context.Context, serial int64, model string, near []float32) ([]float32, error) {
+	schema, err := db.embeddings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found, err := query(ctx, db, pgx.RowTo[[]float32], fmt.Sprintf(`
+		select array_agg(%[1]s.inner_product(vector, (select $3::real[]::%[1]s.vector))::real order by place)
+		from index_chunks c join embeddings e on e.model = $2 and e.key = c.key where serial = $1`, schema),
+		serial, []byte(model), near)
+	if len(found) == 0 {
+		return nil, err
+	}
+	return found[0], nil
+}

@@ -1,0 +1,85 @@
+package postgres
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+// The methods in this file carry requests to workers, and their events and
+// outcomes back. They implement remote.Mailbox.
+
+func (db *DB) exec(ctx context.Context, sql string, args ...any) error {
+	if err := db.ensure(ctx); err != nil {
+		return err
+	}
+	return db.retry(ctx, func() error {
+		_, err := db.pool.Exec(ctx, sql, args...)
+		return err
+	})
+}
+
+// RequestID begins with a digest of the thread, so that deleting a thread finds its requests.
+func (*DB) RequestID(thread, key string) string { return digest(thread) + digest(key) }
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:16])
+}
+
+func deleteRequests(ctx context.Context, tx pgx.Tx, thread string) error {
+	_, err := tx.Exec(ctx, "with sent as (delete from events where request between $1 and $2) delete from requests where id between $1 and $2",
+		[]byte(digest(thread)), []byte(digest(thread)+"\xff"))
+	return err
+}
+
+// Post stores a request, or replaces one that has no outcome yet.
+func (db *DB) Post(ctx context.Context, id, owner string, body []byte) error {
+	return db.exec(ctx, "insert into requests values ($1, $2, $3) on conflict (id) do update set body = excluded.body where requests.outcome is null",
+		[]byte(id), []byte(owner), body)
+}
+
+// Open returns a request, and its outcome if it has one, or store.ErrNotFound.
+func (db *DB) Open(ctx context.Context, id string) (body, outcome []byte, err error) {
+	found, err := query(ctx, db, func(row pgx.CollectableRow) (struct{}, error) { return struct{}{}, row.Scan(&body, &outcome) },
+		"select body, outcome from requests where id = $1", []byte(id))
+	if err == nil && len(found) == 0 {
+		err = store.ErrNotFound
+	}
+	return body, outcome, err
+}
+
+// Finish stores a request's outcome, unless it has one.
+func (db *DB) Finish(ctx context.Context, id string, outcome []byte) error {
+	return db.exec(ctx, "update requests set outcome = $2, finished_at = now() where id = $1 and outcome is null", []byte(id), outcome)
+}
+
+// Discard removes a request and its events.
+func (db *DB) Discard(ctx context.Context, id string) error {
+	return db.exec(ctx, "with sent as (delete from events where request = $1) delete from requests where id = $1", []byte(id))
+}
+
+// Sweep removes the outcomes that nobody has fetched for a while.
+func (db *DB) Sweep(ctx context.Context, after time.Duration) error {
+	return db.exec(ctx, `
+		with stale as (delete from requests where finished_at < now() - $1::interval returning id)
+		delete from events where request in (select id from stale) or request not in (select id from requests)`, after)
+}
+
+// Publish adds to a request's events, unless it was erased meanwhile, and wakes whoever follows them.
+func (db *DB) Publish(ctx context.Context, id string, events []byte) error {
+	return db.exec(ctx, `
+		with sent as (insert into events (request, body) select id, $2 from requests where id = $1)
+		select pg_notify($3, encode($1, 'hex'))`, []byte(id), events, db.channel())
+}
+
+// Collect takes the events that have been published, oldest first.
+func (db *DB) Collect(ctx context.Context, id string) ([][]byte, error) {
+	return query(ctx, db, pgx.RowTo[[]byte],
+		"with taken as (delete from events where request = $1 returning serial, body) select body from taken order by serial", []byte(id))
+}

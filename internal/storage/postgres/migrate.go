@@ -1,0 +1,112 @@
+package postgres
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+//go:embed format1.sql
+var format1 string
+
+// migrations[n] takes a schema from format n to n+1.
+var migrations = []string{format1, "-- format 2 adds to records, and needs the same tables"}
+
+type querier interface {
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
+
+// exists reports whether anything was ever written. It creates and migrates nothing.
+func (db *DB) exists(ctx context.Context) (bool, error) {
+	if db.format.Load() > 0 {
+		return true, nil
+	}
+	var version int
+	err := db.retry(ctx, func() (err error) {
+		version, err = db.version(ctx, db.pool)
+		return err
+	})
+	db.format.CompareAndSwap(0, int64(version))
+	return version > 0, err
+}
+
+// ensure readies the tables for a write.
+func (db *DB) ensure(ctx context.Context) error {
+	_, err := db.exists(ctx)
+	if err != nil || db.format.Load() == int64(len(migrations)) {
+		return err
+	}
+	if err = db.migrate(ctx); err == nil {
+		db.format.Store(int64(len(migrations)))
+	}
+	return err
+}
+
+func (db *DB) version(ctx context.Context, q querier) (version int, err error) {
+	// The catalogue is asked as a table, which unlike its cache is fresh after waiting for a lock.
+	var exists bool
+	err = q.QueryRow(ctx, "select exists (select from pg_tables where schemaname = $1 and tablename = 'format')", db.schema).Scan(&exists)
+	if err != nil || !exists {
+		return 0, err
+	}
+	if err := q.QueryRow(ctx, "select version from "+pgx.Identifier{db.schema, "format"}.Sanitize()).Scan(&version); err != nil {
+		return 0, err
+	}
+	if version > len(migrations) {
+		return 0, fmt.Errorf("the schema %s has format %d, and this graphrun reads up to %d; use a newer one", db.schema, version, len(migrations))
+	}
+	return version, nil
+}
+
+// migrate is one transaction under a lock, so processes may start at once.
+func (db *DB) migrate(ctx context.Context) error {
+	return db.retry(ctx, func() error {
+		return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
+			if _, err := tx.Exec(ctx, "select pg_advisory_xact_lock($1, 0)", migrationLocks); err != nil {
+				return err
+			}
+			version, err := db.version(ctx, tx)
+			if err == nil && version == 0 {
+				err = db.createSchema(ctx, tx)
+			}
+			for ; err == nil && version < len(migrations); version++ {
+				_, err = tx.Exec(ctx, fmt.Sprintf("%s;\nupdate format set version = %d", migrations[version], version+1))
+			}
+			return err
+		})
+	})
+}
+
+func (db *DB) createSchema(ctx context.Context, tx pgx.Tx) error {
+	// An operator may have made the schema for a role that could not.
+	var exists bool
+	err := tx.QueryRow(ctx, "select exists (select from pg_namespace where nspname = $1)", db.schema).Scan(&exists)
+	if err == nil && !exists {
+		_, err = tx.Exec(ctx, "create schema "+pgx.Identifier{db.schema}.Sanitize())
+	}
+	if err == nil {
+		_, err = tx.Exec(ctx, `
+			create table format (version integer not null);
+			insert into format values (0);
+			do $$ begin
+				create extension if not exists vector schema public;
+			exception when others then -- only searching by meaning needs it, and says so
+			end $$`)
+	}
+	return err
+}
+
+// vectorSchema returns the quoted schema of pgvector's type and operators.
+func vectorSchema(ctx context.Context, q querier) (schema string, err error) {
+	err = q.QueryRow(ctx, "select extnamespace::regnamespace::text from pg_extension where extname = 'vector'").Scan(&schema)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = errors.New("searching by meaning needs pgvector: install it on the server, and run CREATE EXTENSION vector in this database")
+	}
+	return schema, err
+}

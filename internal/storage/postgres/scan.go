@@ -1,0 +1,123 @@
+package postgres
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+// A transaction lends a connection to the caller's function. It remembers a
+// failure of the server's, which is to be retried whatever the caller makes of it.
+type transaction struct {
+	ctx    context.Context
+	db     *DB
+	conn   *pgx.Conn
+	failed error
+}
+
+// transact runs work on a connection, and rolls back whatever it leaves open.
+func (db *DB) transact(ctx context.Context, work func(*transaction) error) error {
+	return db.retry(ctx, func() error {
+		conn, err := db.pool.Acquire(ctx)
+		if err != nil {
+			return err
+		}
+		defer conn.Release() // which closes a connection that is still in a transaction
+		err = work(&transaction{ctx: ctx, db: db, conn: conn.Conn()})
+		if conn.Conn().PgConn().TxStatus() != 'I' {
+			_, _ = conn.Exec(ctx, "rollback")
+		}
+		return err
+	})
+}
+
+// check notes a statement's error, and returns it as the caller should see it.
+func (t *transaction) check(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, pgx.ErrNoRows):
+		return store.ErrNotFound
+	case t.failed == nil:
+		t.failed = err
+	}
+	return t.db.describe(err)
+}
+
+// outcome returns what becomes of the transaction, given the caller's result.
+func (t *transaction) outcome(err error) error {
+	if t.failed != nil || err == nil {
+		return t.failed
+	}
+	return callerError{err}
+}
+
+func collect[T any](t *transaction, read pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	rows, _ := t.conn.Query(t.ctx, sql, args...)
+	list, err := pgx.CollectRows(rows, read)
+	return list, t.check(err)
+}
+
+// bounds returns a range's ends. No key sorts as late as the open end's.
+func bounds(r store.Range) (from, to []byte) {
+	if r.To == "" {
+		return []byte(r.From), bytes.Repeat([]byte{0xff}, store.MaxKey+1)
+	}
+	return []byte(r.From), []byte(r.To)
+}
+
+// keyRange is the end of a query for one page of a range; pages supplies $2 to $5.
+func keyRange(r store.Range) string {
+	if r.Reverse {
+		return " and tbl = $2 and key >= $3 and key < $4 order by key desc limit $5"
+	}
+	return " and tbl = $2 and key >= $3 and key < $4 order by key limit $5"
+}
+
+// pages yields a range a page at a time, so that the loop's body can use the
+// connection. Pages grow, as many scans stop early and some bodies are large.
+func pages[T any](r store.Range, size int, key func(T) string, fetch func(args ...any) ([]T, error)) iter.Seq2[T, error] {
+	const largest = 4096
+	return func(yield func(T, error) bool) {
+		from, to := bounds(r)
+		for limit := size; ; limit = min(32*limit, largest) {
+			page, err := fetch(int16(r.Table), from, to, limit)
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for _, row := range page {
+				if !yield(row, nil) {
+					return
+				}
+			}
+			if len(page) < limit {
+				return
+			}
+			if last := key(page[len(page)-1]); r.Reverse {
+				to = []byte(last)
+			} else {
+				from = []byte(last + "\x00")
+			}
+		}
+	}
+}
+
+func readTable(row pgx.CollectableRow) (store.Table, error) {
+	var table int16
+	err := row.Scan(&table)
+	return store.Table(table), err
+}
+
+// raw scans bytea into a string, byte for byte.
+type raw string
+
+func (r *raw) ScanBytes(b []byte) error {
+	*r = raw(b)
+	return nil
+}

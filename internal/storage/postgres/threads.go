@@ -1,0 +1,132 @@
+package postgres
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+const (
+	beginRead     = "begin isolation level repeatable read, read only"
+	selectThreads = "select serial, id, flow, owner, status, head, revision, created_at, updated_at, body from threads "
+)
+
+type threadRow struct {
+	serial int64
+	store.Thread
+}
+
+func readThread(row pgx.CollectableRow) (t threadRow, err error) {
+	err = row.Scan(&t.serial, (*raw)(&t.ID), (*raw)(&t.Flow), (*raw)(&t.User), (*raw)(&t.Status), (*raw)(&t.Head),
+		&t.Revision, &t.CreatedAt, &t.UpdatedAt, &t.Body)
+	t.CreatedAt, t.UpdatedAt = t.CreatedAt.UTC(), t.UpdatedAt.UTC()
+	return t, err
+}
+
+// Read implements store.Threads.
+func (db *DB) Read(ctx context.Context, id string, read func(store.Thread, store.Records) error) error {
+	if exists, err := db.exists(ctx); err != nil {
+		return err
+	} else if !exists {
+		return store.ErrNotFound
+	}
+	return db.transact(ctx, func(t *transaction) error {
+		var found []threadRow
+		var batch pgx.Batch
+		batch.Queue(beginRead)
+		batch.Queue(selectThreads+"where id = $1", []byte(id)).Query(func(rows pgx.Rows) (err error) {
+			found, err = pgx.CollectRows(rows, readThread)
+			return err
+		})
+		if err := t.conn.SendBatch(ctx, &batch).Close(); err != nil {
+			return err
+		}
+		if len(found) == 0 {
+			return store.ErrNotFound
+		}
+		return t.outcome(read(found[0].Thread, records{t, found[0].serial}))
+	})
+}
+
+type records struct {
+	*transaction
+	thread int64
+}
+
+func (r records) Get(table store.Table, key string) (body []byte, err error) {
+	err = r.conn.QueryRow(r.ctx, "select body from records where thread = $1 and tbl = $2 and key = $3", r.thread, int16(table), []byte(key)).Scan(&body)
+	return body, r.check(err)
+}
+
+func (r records) Scan(keys store.Range) iter.Seq2[store.Record, error] {
+	read := func(row pgx.CollectableRow) (store.Record, error) {
+		record := store.Record{Table: keys.Table}
+		err := row.Scan((*raw)(&record.Key), &record.Body)
+		return record, err
+	}
+	return pages(keys, 1, func(record store.Record) string { return record.Key }, func(args ...any) ([]store.Record, error) {
+		return collect(r.transaction, read, "select key, body from records where thread = $1"+keyRange(keys), append([]any{r.thread}, args...)...)
+	})
+}
+
+func (r records) Tables() ([]store.Table, error) {
+	return collect(r.transaction, readTable, "select distinct tbl from records where thread = $1 order by tbl", r.thread)
+}
+
+// List implements store.Threads. If the caller reads past the first page, it
+// takes all ids afresh: going on from the last would miss a thread updated since.
+func (db *DB) List(ctx context.Context, filter store.Filter) iter.Seq2[store.Thread, error] {
+	const pageSize = 256
+	const matching = "where ($1::bytea = '' or flow = $1) and ($2::bytea = '' or owner = $2) and ($3::bytea = '' or status = $3) " +
+		"order by updated_at desc, id desc"
+	// Planned for its arguments each time, so that a filter can use its index.
+	args := []any{pgx.QueryExecModeCacheDescribe, []byte(filter.Flow), []byte(filter.User), []byte(filter.Status)}
+	return func(yield func(store.Thread, error) bool) {
+		listed := map[string]bool{}
+		yieldAll := func(page []threadRow, err error) bool {
+			if err != nil {
+				yield(store.Thread{}, err)
+				return false
+			}
+			for _, row := range page {
+				if !listed[row.ID] && filter.Matches(&row.Thread) && !yield(row.Thread, nil) {
+					return false
+				}
+			}
+			return true
+		}
+		first, err := query(ctx, db, readThread, selectThreads+matching+" limit $4", append(args, pageSize)...)
+		if !yieldAll(first, err) || len(first) < pageSize {
+			return
+		}
+		for _, row := range first {
+			listed[row.ID] = true
+		}
+		ids, err := query(ctx, db, pgx.RowTo[[]byte], "select id from threads "+matching, args...)
+		if !yieldAll(nil, err) {
+			return
+		}
+		for page := range slices.Chunk(ids, pageSize) {
+			if !yieldAll(query(ctx, db, readThread, selectThreads+"join unnest($1::bytea[]) with ordinality page (id, place) using (id) order by place", page)) {
+				return
+			}
+		}
+	}
+}
+
+// query runs one statement that adds nothing. Before the first write it finds nothing.
+func query[T any](ctx context.Context, db *DB, read pgx.RowToFunc[T], sql string, args ...any) (list []T, err error) {
+	if exists, err := db.exists(ctx); !exists {
+		return nil, err
+	}
+	err = db.retry(ctx, func() (err error) {
+		rows, _ := db.pool.Query(ctx, sql, args...)
+		list, err = pgx.CollectRows(rows, read)
+		return err
+	})
+	return list, err
+}

@@ -1,0 +1,202 @@
+//go:build unix
+
+package crash
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/graphrun/graphrun/internal/app/report"
+	"github.com/graphrun/graphrun/internal/testkit/modeltest"
+)
+
+func TestKilledRunsEndAsUndisturbedOnesDo(t *testing.T) { onEachStore(t, testKills) }
+
+func testKills(t *testing.T, newSite siteMaker) {
+	flows := []string{"essay.yaml", "interview.yaml"}
+	want := map[string]outcome{}
+	for _, flow := range flows {
+		want[flow] = newTrial(newSite(t, digest), flow, nil).play()
+	}
+	var trials, kills, calls, repeats int
+	for ; (kills < size(30, 1000) || trials < len(flows)) && !t.Failed(); trials++ {
+		flow := flows[trials%len(flows)]
+		t.Run(fmt.Sprint("seed ", trials), func(t *testing.T) {
+			trial := newTrial(newSite(t, digest), flow, rand.New(rand.NewPCG(uint64(trials), 0)))
+			got := trial.play()
+			if diff := cmp.Diff(want[flow], got); diff != "" {
+				t.Errorf("-undisturbed +killed:\n%s", diff)
+			}
+			kills, calls, repeats = kills+trial.kills, calls+len(got.Calls), repeats+trial.checkRepeats()
+			trial.exits(0, "db", "check")
+		})
+	}
+	t.Logf("%d kills in %d threads; %d calls, and %d repeats of calls in flight", kills, trials, calls, repeats)
+}
+
+// A trial takes one thread through two runs, going on as a person would after each kill.
+type trial struct {
+	*site
+	flow, thread string
+	random       *rand.Rand // nil kills nothing
+	kills        int
+
+	// cutShort holds, for each process, the tasks that it had begun and not ended.
+	cutShort []map[string]bool
+}
+
+type outcome struct {
+	State map[string]any
+	Calls map[string]bool
+	Steps []string
+}
+
+// digest answers with a hash of the request, so that any change to a prompt reaches the state.
+func digest(r modeltest.Request) modeltest.Response {
+	sum := sha256.Sum256(r.Body)
+	return modeltest.Response{Text: fmt.Sprintf("%x %x", sum[:3], sum[3:6]), Delay: time.Duration(sum[6]) * 10 * time.Microsecond}
+}
+
+func newTrial(s *site, flow string, random *rand.Rand) *trial {
+	return &trial{site: s, flow: flow, thread: newThread(), random: random}
+}
+
+func (t *trial) play() outcome {
+	const runs, mostProcesses = 2, 500
+	for !t.Failed() && len(t.cutShort) < mostProcesses {
+		switch now := t.show(t.thread); now.Status {
+		case "", "done":
+			turns, _ := now.State["turns"].(float64)
+			if turns == runs {
+				return t.outcome(now)
+			}
+			t.attempt("run", "-m", fmt.Sprint("turn ", turns))
+		case "waiting":
+			q := now.Questions[0]
+			t.attempt("resume", "--answer", q.ID+"="+strconv.Itoa(10*len(q.Question)))
+		default:
+			t.attempt("resume")
+		}
+	}
+	t.Fatalf("the thread is not done after %d processes", len(t.cutShort))
+	return outcome{}
+}
+
+// attempt starts a process, and mostly kills it a moment after some event. Its
+// number goes to the model as its key.
+func (t *trial) attempt(args ...string) {
+	p := t.command(append(args, t.flow, "--thread", t.thread, "--events")...)
+	p.Env, p.Stdout = append(p.Env, "OPENAI_API_KEY=process-"+strconv.Itoa(len(t.cutShort))), nil
+	stdout, err := p.StdoutPipe()
+	t.must(err)
+	t.must(p.Start())
+
+	fuse, delay := t.doom()
+	open, acknowledged := map[string]bool{}, ""
+	for lines := bufio.NewScanner(stdout); ; fuse-- {
+		if fuse == 0 {
+			defer time.AfterFunc(delay, func() { _ = p.Process.Kill() }).Stop() // it may have ended
+		}
+		if !lines.Scan() {
+			break
+		}
+		var e event
+		_ = json.Unmarshal(lines.Bytes(), &e) // a kill may cut the last line
+		switch e.Event {
+		case "node_start", "node_end":
+			open[e.task()] = e.Event == "node_start"
+		case "checkpoint":
+			acknowledged = e.Checkpoint
+		}
+	}
+	t.cutShort = append(t.cutShort, open)
+
+	switch err := p.Wait(); p.ProcessState.ExitCode() {
+	case 0, 3:
+	case -1:
+		t.outlive()
+		if t.kills++; acknowledged != "" {
+			t.exits(0, "threads", "show", t.thread, "--at", acknowledged)
+		}
+	default:
+		t.Fatalf("%q: %v\n%s", args, err, &p.stderr)
+	}
+}
+
+// doom returns after how many events, and how much later, a process is killed.
+func (t *trial) doom() (events int, delay time.Duration) {
+	within := func(d time.Duration) time.Duration { return time.Duration(t.random.Int64N(int64(d))) }
+	switch {
+	case t.random == nil || t.random.IntN(10) == 0:
+		return -1, 0
+	case t.random.IntN(4) == 0: // while it starts, opens the database or saves its input
+		return 0, within(25 * time.Millisecond)
+	default:
+		return 1 + t.random.IntN(20), within(3 * time.Millisecond)
+	}
+}
+
+type event struct {
+	Event, Node, Checkpoint string
+	Index                   *int
+}
+
+func (e event) task() string {
+	if e.Index == nil {
+		return e.Node
+	}
+	return fmt.Sprintf("%s[%d]", e.Node, *e.Index)
+}
+
+func (t *trial) outcome(end report.Result) outcome {
+	o := outcome{State: end.State, Calls: map[string]bool{}}
+	o.State["messages"] = said(end) // without ids and times
+	for _, r := range t.model.Requests() {
+		o.Calls[string(r.Body)] = true
+	}
+	var history []report.Checkpoint
+	t.must(json.Unmarshal(t.exits(0, "threads", "history", t.thread, "--all", "--json").stdout.Bytes(), &history))
+	for _, c := range history {
+		o.Steps = append(o.Steps, fmt.Sprint(c.Step, c.Nodes, c.Next))
+	}
+	return o
+}
+
+// checkRepeats counts the calls that were made again, and wants each to have been
+// in flight at a kill. A task makes one call at a time, so that is the last call
+// of a task that its process never ended.
+func (t *trial) checkRepeats() (repeats int) {
+	byProcess := make([][]modeltest.Request, len(t.cutShort))
+	for _, r := range t.model.Requests() {
+		n, err := strconv.Atoi(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer process-"))
+		t.must(err)
+		byProcess[n] = append(byProcess[n], r)
+	}
+	mayRepeat := map[string]bool{}
+	for n, requests := range byProcess {
+		last := map[string]string{}
+		for _, r := range requests {
+			call := string(r.Body)
+			if allowed, seen := mayRepeat[call]; allowed {
+				repeats++
+			} else if seen {
+				t.Errorf("process %d repeated a call whose answer was saved: %s", n, call)
+			}
+			task, _, _ := strings.Cut(r.Messages[0].Content, ":")
+			mayRepeat[call], last[task] = false, call
+		}
+		for task, call := range last {
+			mayRepeat[call] = t.cutShort[n][task]
+		}
+	}
+	return repeats
+}
