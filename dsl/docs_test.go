@@ -26,7 +26,7 @@ type entry struct{ code, kind, example string }
 var entryPattern = regexp.MustCompile("(?ms)^### ([a-z-]+)$.*?^```([a-z ]+)\n(.*?)^```")
 
 func manualEntries(t *testing.T) (entries []entry) {
-	page, err := os.ReadFile("../docs/diagnostics.md")
+	page, err := os.ReadFile("../docs/reference/diagnostics.md")
 	must(t, err)
 	for _, m := range entryPattern.FindAllStringSubmatch(string(page), -1) {
 		entries = append(entries, entry{m[1], m[2], m[3]})
@@ -91,7 +91,7 @@ func TestManualHasEveryCode(t *testing.T) {
 	}
 	slices.Sort(documented)
 	if used := codesInSource(t); !slices.Equal(used, documented) {
-		t.Errorf("the source has\n%v\nand docs/diagnostics.md\n%v", used, documented)
+		t.Errorf("the source has\n%v\nand docs/reference/diagnostics.md\n%v", used, documented)
 	}
 }
 

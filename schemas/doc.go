@@ -1,5 +1,5 @@
 // Package schemas holds the JSON Schemas of flows and tests, and the tests that
-// keep them and docs/nodes.md true to the compiler.
+// keep them and docs/reference/nodes.md true to the compiler.
 package schemas
 
 //go:generate go test . -run TestGeneratedFilesAreCurrent -update

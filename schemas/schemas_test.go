@@ -33,7 +33,7 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	for path, want := range map[string][]byte{
 		"flow.schema.json": dsl.Schema(nodes.Catalogue()),
 		"test.schema.json": flowtest.Schema(),
-		"../docs/nodes.md": []byte(manual.Markdown(manual.Pages(nodes.Catalogue()))),
+		"../docs/reference/nodes.md": []byte(manual.Markdown(manual.Pages(nodes.Catalogue()))),
 	} {
 		if *update {
 			must(t, os.WriteFile(path, want, 0o666))

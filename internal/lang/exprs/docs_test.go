@@ -10,7 +10,7 @@ import (
 )
 
 func TestManualExamplesGiveWhatTheySay(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/expressions.md")
+	page, err := os.ReadFile("../../../docs/reference/expressions.md")
 	if err != nil {
 		t.Fatal(err)
 	}
