@@ -35,20 +35,20 @@ func (j *journal) publish(keys []string) (fresh []string) {
 			fresh = append(fresh, key)
 		}
 		if e.question.order != i+1 {
-			j.put(key, e.withQuestion(func(q *asked) { q.order = i + 1 }))
+			j.put(key, e.withQuestion(func(q *storedQuestion) { q.order = i + 1 }))
 		}
 	}
 	j.forget(slices.DeleteFunc(j.openKeys(), func(key string) bool { return current[key] }))
 	return fresh
 }
 
-func (j *journal) question(thread string, f *frame, key string) Question {
+func (j *journal) question(thread string, f *threadState, key string) Question {
 	q := j.entries[key].question
 	id := hexDigest(thread, f.run, strconv.Itoa(f.step), key)
 	return Question{ID: id, Node: q.node, Text: q.text, Tool: q.tool, Args: q.args, Uncertain: q.tool != "" && strings.HasPrefix(q.text, uncertainPreface)}
 }
 
-func (j *journal) questions(thread string, f *frame) []Question {
+func (j *journal) questions(thread string, f *threadState) []Question {
 	var questions []Question
 	for _, key := range j.openKeys() {
 		questions = append(questions, j.question(thread, f, key))
@@ -59,7 +59,7 @@ func (j *journal) questions(thread string, f *frame) []Question {
 // answer fills open questions. An answer is keyed by its question's id, or a
 // prefix of it that fits no other; the empty prefix suits a lone question.
 func (inv *invocation) answer(answers map[string]string) error {
-	keys, questions := inv.journal.openKeys(), inv.journal.questions(inv.header.ID, inv.frame)
+	keys, questions := inv.journal.openKeys(), inv.journal.questions(inv.header.ID, inv.state)
 	filled := map[string]bool{}
 	for _, prefix := range slices.Sorted(maps.Keys(answers)) {
 		i, err := findQuestion(inv.header.ID, questions, prefix)
@@ -73,7 +73,7 @@ func (inv *invocation) answer(answers map[string]string) error {
 			return refusef("the answer: %w", err)
 		}
 		filled[keys[i]] = true
-		e := inv.journal.entries[keys[i]].withQuestion(func(q *asked) { q.stage, q.answer = answered, answers[prefix] })
+		e := inv.journal.entries[keys[i]].withQuestion(func(q *storedQuestion) { q.stage, q.answer = answered, answers[prefix] })
 		e.at = inv.now()
 		inv.journal.put(keys[i], e)
 	}

@@ -22,15 +22,15 @@ func (p *program) checkWrite(name string, v any, overwrite bool) (write, error) 
 	return write{field: field, value: v, overwrite: overwrite, index: NoIndex}, nil
 }
 
-// apply reduces the writes of the latest step into the frame, in the graph's order.
-// After an error the frame is as it was.
-func (w *walk) apply(now time.Time) (*Checkpoint, error) {
+// apply reduces the writes of the latest step into the state, in the graph's order.
+// After an error the state is as it was.
+func (w *graphRun) apply(now time.Time) (*Checkpoint, error) {
 	result := &w.latest
 	if err := findConflict(result.nodes); err != nil {
 		return nil, err
 	}
-	w.before.reset(w.frame)
-	c := &Checkpoint{Source: FromStep, Step: w.frame.step + 1, Nodes: make([]NodeRun, len(result.nodes))}
+	w.before.reset(w.state)
+	c := &Checkpoint{Source: FromStep, Step: w.state.step + 1, Nodes: make([]NodeRun, len(result.nodes))}
 	for i := range result.nodes {
 		node := &result.nodes[i]
 		var err error
@@ -42,21 +42,21 @@ func (w *walk) apply(now time.Time) (*Checkpoint, error) {
 	}
 	for _, f := range w.bounded {
 		w.before.save(f.Name)
-		c.Changes = append(c.Changes, f.overflow(w.frame.values[f.Name])...)
+		c.Changes = append(c.Changes, f.overflow(w.state.values[f.Name])...)
 	}
-	if a := result.ledger.answer; a != nil {
+	if a := result.effects.answer; a != nil {
 		c.input = &a.Text
 	}
-	w.frame.enter(c)
-	return c, w.frame.apply(c.Changes)
+	w.state.beginCheckpoint(c)
+	return c, w.state.apply(c.Changes)
 }
 
-// reduce applies one writer's writes to the frame, and returns the changes.
-func (w *walk) reduce(writes []write, now time.Time) ([]Change, error) {
+// reduce applies one writer's writes to the state, and returns the changes.
+func (w *graphRun) reduce(writes []write, now time.Time) ([]Change, error) {
 	var all []Change
 	var few [4]batch
 	for _, batch := range batchWrites(few[:0], writes) {
-		f, old := batch.field, w.frame.values[batch.field.Name]
+		f, old := batch.field, w.state.values[batch.field.Name]
 		w.before.save(f.Name)
 		var changes []Change
 		var err error
@@ -69,7 +69,7 @@ func (w *walk) reduce(writes []write, now time.Time) ([]Change, error) {
 			changes, err = f.reduce(old, batch.values, now)
 		}
 		if err == nil {
-			err = w.frame.apply(changes)
+			err = w.state.apply(changes)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("state.%s: %w", f.Name, err)

@@ -10,7 +10,7 @@ import (
 // An outcome is how one task ended, after all its attempts.
 type outcome struct {
 	writes   []write
-	ledger   *ledger
+	effects  *taskEffects
 	attempts int
 	skipped  bool
 	caught   *Failure
@@ -20,15 +20,15 @@ type outcome struct {
 const maxBackoff = time.Minute
 
 // runTask runs a node for one scope: its condition, then its attempts.
-func (w *walk) runTask(ctx context.Context, node *Node, scope Scope, items int) outcome {
+func (w *graphRun) runTask(ctx context.Context, node *Node, scope Scope, items int) outcome {
 	t := &Task{Scope: scope, node: node}
 	if node.OnError != "" {
 		if o, found := t.replayCaught(t.caughtKey()); found {
 			return o
 		}
 	}
-	if matched, err := holds(node.When, &t.Scope); err != nil {
-		return w.settle(ctx, t, outcome{}, err)
+	if matched, err := evalCondition(node.When, &t.Scope); err != nil {
+		return w.finishTask(ctx, t, outcome{}, err)
 	} else if !matched {
 		t.emit(Event{Kind: EventSkip, Items: items})
 		return outcome{skipped: true}
@@ -39,23 +39,23 @@ func (w *walk) runTask(ctx context.Context, node *Node, scope Scope, items int) 
 	err := t.attempt(ctx)
 	for pause := node.Backoff; o.attempts < node.Attempts && w.worthRetrying(ctx, err); pause = min(2*pause, max(maxBackoff, pause)) {
 		t.emit(Event{Kind: EventRetry, Err: err})
-		w.inv.journal.forget(t.ledger.retryForgets)
-		t = &Task{Scope: scope, node: node, ledger: t.ledger}
-		t.ledger.retryForgets, t.ledger.cacheable, t.ledger.waitingOn, t.ledger.course = nil, nil, nil, 0
+		w.inv.journal.forget(t.effects.dropOnRetry)
+		t = &Task{Scope: scope, node: node, effects: t.effects}
+		t.effects.dropOnRetry, t.effects.cacheable, t.effects.waitingOn, t.effects.fingerprint = nil, nil, nil, 0
 		o.attempts++
 		if err = w.inv.clock.Sleep(ctx, pause); err == nil {
 			err = t.attempt(ctx)
 		}
 	}
 	if o.attempts > 1 {
-		t.keepAttempt(ctx, o.attempts, err)
+		t.journalAttempt(ctx, o.attempts, err)
 	}
-	o = w.settle(ctx, t, o, err)
+	o = w.finishTask(ctx, t, o, err)
 	t.emit(Event{Kind: EventNodeEnd, Items: items, Err: err})
 	return o
 }
 
-func holds(condition Condition, scope *Scope) (_ bool, err error) {
+func evalCondition(condition Condition, scope *Scope) (_ bool, err error) {
 	if condition == nil {
 		return true, nil
 	}
@@ -77,57 +77,57 @@ func (t *Task) attempt(ctx context.Context) error {
 	return err
 }
 
-// isOwn reports whether err is the node's own failure, which retry and on_error
+// isNodeFailure reports whether err is the node's own failure, which retry and on_error
 // deal with, and not a question, an interruption or the store's fault.
-func (w *walk) isOwn(ctx context.Context, err error) bool {
+func (w *graphRun) isNodeFailure(ctx context.Context, err error) bool {
 	return err != nil && !errors.Is(err, ErrWaiting) && ctx.Err() == nil && !w.inv.replayOnly && w.inv.failed() == nil
 }
 
-func (w *walk) worthRetrying(ctx context.Context, err error) bool {
-	return w.isOwn(ctx, err) && failureOf("", NoIndex, err).Kind != kindDenied
+func (w *graphRun) worthRetrying(ctx context.Context, err error) bool {
+	return w.isNodeFailure(ctx, err) && failureOf("", NoIndex, err).Kind != kindDenied
 }
 
-// settle decides what becomes of a task's last attempt.
-func (w *walk) settle(ctx context.Context, t *Task, o outcome, err error) outcome {
+// finishTask decides what becomes of a task's last attempt.
+func (w *graphRun) finishTask(ctx context.Context, t *Task, o outcome, err error) outcome {
 	if err == nil || errors.Is(err, ErrWaiting) || t.node.OnError != "" {
-		t.ledger.denials = nil
+		t.effects.denials = nil
 	}
-	if t.repeats != nil || t.ledger.said != nil || t.ledger.fresh || !t.ledger.latest.IsZero() || t.ledger.waitingOn != nil {
-		o.ledger = new(t.ledger) // most tasks have none, and a large for_each should not pay for them
+	if t.repeats != nil || t.effects.said != nil || t.effects.fresh || !t.effects.latest.IsZero() || t.effects.waitingOn != nil {
+		o.effects = new(t.effects) // most tasks have none, and a large for_each should not pay for them
 	}
 	if err == nil {
 		o.writes = t.writes
-		w.fillCache(ctx, t, o.ledger)
+		w.fillCache(ctx, t, o.effects)
 		return o
 	}
-	if !w.isOwn(ctx, err) {
+	if !w.isNodeFailure(ctx, err) {
 		o.err = err
 		return o
 	}
 	// Replies that the node itself rejected would only be rejected again.
 	if !t.lastCallFailed {
-		w.inv.journal.forget(t.ledger.retryForgets)
+		w.inv.journal.forget(t.effects.dropOnRetry)
 	}
-	if o.ledger != nil {
-		o.ledger.cacheable, o.ledger.waitingOn = nil, nil
+	if o.effects != nil {
+		o.effects.cacheable, o.effects.waitingOn = nil, nil
 	}
 	failure := failureOf(t.node.Name, t.index, err)
 	if t.node.OnError == "" {
 		if !w.isSubflow() && failure.Kind == kindDenied { // a subflow's caller may yet deal with it
-			w.inv.journal.lapse(t.ledger.denials)
+			w.inv.journal.expireDenials(t.effects.denials)
 		}
 		o.err = failure
 		return o
 	}
 	o.caught = failure
 	t.emit(Event{Kind: EventNotice, Text: fmt.Sprintf("going on after a failure: %v", failure)})
-	if o.ledger == nil {
-		o.ledger = &ledger{}
+	if o.effects == nil {
+		o.effects = &taskEffects{}
 	}
 	if t.node.Salvage {
 		o.writes = t.rewrite(messagesIn(t.writes))
 	}
-	if t.keepCaught(t.caughtKey(), failure, o.ledger, o.writes); t.ledger.fresh {
+	if t.journalCaught(t.caughtKey(), failure, o.effects, o.writes); t.effects.fresh {
 		o.err = w.inv.save(ctx)
 	}
 	return o
@@ -138,7 +138,7 @@ func (t *Task) attemptsKey() string { return digest(t.path(), "attempts") }
 // currentAttempt is 1, unless the task was waiting for an answer in a later one.
 func (t *Task) currentAttempt() int {
 	if t.node.Attempts > 1 {
-		if e := t.walk.inv.journal.get(t.attemptsKey()); e != nil {
+		if e := t.graph.inv.journal.get(t.attemptsKey()); e != nil {
 			attempt, _ := e.response.Value.(int)
 			return attempt
 		}
@@ -146,20 +146,20 @@ func (t *Task) currentAttempt() int {
 	return 1
 }
 
-// keepAttempt makes the attempts run out though each asks a question. A task
-// that has failed for good starts afresh when it is resumed.
-func (t *Task) keepAttempt(ctx context.Context, attempt int, err error) {
-	journal, key := t.walk.inv.journal, t.attemptsKey()
-	t.ledger.retryForgets = append(t.ledger.retryForgets, key)
+// journalAttempt saves the attempt's number while a task waits for an answer, so that
+// asking does not reset the count. A task that has failed starts again at 1.
+func (t *Task) journalAttempt(ctx context.Context, attempt int, err error) {
+	journal, key := t.graph.inv.journal, t.attemptsKey()
+	t.effects.dropOnRetry = append(t.effects.dropOnRetry, key)
 	if errors.Is(err, ErrWaiting) {
 		journal.put(key, &entry{response: Response{Value: attempt}})
-	} else if t.walk.isOwn(ctx, err) {
+	} else if t.graph.isNodeFailure(ctx, err) {
 		journal.forget([]string{key})
 	}
 }
 
 // fillCache keeps the answers that led to a task's success, and no others.
-func (w *walk) fillCache(ctx context.Context, t *Task, l *ledger) {
+func (w *graphRun) fillCache(ctx context.Context, t *Task, l *taskEffects) {
 	if l == nil || len(l.cacheable) == 0 {
 		return
 	}

@@ -80,7 +80,7 @@ type Exchange struct {
 func (t *Task) Do(ctx context.Context, request Request, caller Caller) (any, error) {
 	identity := digest(request.Kind.String(), request.Name, string(value.Encode(nil, request.Body)))
 	key := t.key(identity)
-	e := t.walk.inv.journal.get(key)
+	e := t.graph.inv.journal.get(key)
 	if e == nil {
 		var err error
 		if e, err = t.obtain(ctx, key, identity, request, caller); err != nil {
@@ -96,19 +96,19 @@ func (t *Task) Do(ctx context.Context, request Request, caller Caller) (any, err
 }
 
 func (t *Task) account(key string, request Request, e *entry) {
-	t.ledger.merge(&ledger{usage: e.response.Usage, model: e.response.Model, latest: e.at})
-	if t.walk.isSubflow() {
-		t.ledger.course += course(fingerprint(value.Encode(nil, e.response.Value)))
+	t.effects.merge(&taskEffects{usage: e.response.Usage, model: e.response.Model, latest: e.at})
+	if t.graph.isSubflow() {
+		t.effects.fingerprint += replayFingerprint(fingerprint(value.Encode(nil, e.response.Value)))
 	}
 	if request.Kind == ModelCall {
-		t.ledger.retryForgets = append(t.ledger.retryForgets, key)
+		t.effects.dropOnRetry = append(t.effects.dropOnRetry, key)
 	}
 	t.trace(request, e.response.Value)
 }
 
 func (t *Task) trace(request Request, response any) {
-	if t.walk.inv.options.Trace && request.Kind.costly() {
-		t.ledger.exchanges = append(t.ledger.exchanges, Exchange{
+	if t.graph.inv.options.Trace && request.Kind.costly() {
+		t.effects.exchanges = append(t.effects.exchanges, Exchange{
 			Node: t.name(), Index: t.index, Kind: request.Kind, Name: request.Name, Request: request.Body, Response: response,
 		})
 	}
@@ -116,7 +116,7 @@ func (t *Task) trace(request Request, response any) {
 
 // obtain gets an answer that the journal lacks, and journals it.
 func (t *Task) obtain(ctx context.Context, key, identity string, request Request, caller Caller) (*entry, error) {
-	inv := t.walk.inv
+	inv := t.graph.inv
 	if inv.replayOnly {
 		return nil, errNotRun
 	}
@@ -133,14 +133,14 @@ func (t *Task) obtain(ctx context.Context, key, identity string, request Request
 			return e, err
 		}
 	}
-	if request.Approve || inv.journal.hasVerdict(key) {
+	if request.Approve || inv.journal.hasDecision(key) {
 		if err := t.approve(key, request); err != nil {
 			return nil, err
 		}
 	}
 	e, err := t.call(ctx, key, request, caller)
 	if err == nil && e.failure == nil && cacheKey != "" {
-		t.ledger.cacheable = append(t.ledger.cacheable, store.Entry{
+		t.effects.cacheable = append(t.effects.cacheable, store.Entry{
 			Key: cacheKey, Owner: t.User(), Body: value.Encode(nil, e.response.Value), ExpiresAt: e.at.Add(t.node.Cache),
 		})
 	}
@@ -148,7 +148,7 @@ func (t *Task) obtain(ctx context.Context, key, identity string, request Request
 }
 
 func (t *Task) call(ctx context.Context, key string, request Request, caller Caller) (*entry, error) {
-	inv := t.walk.inv
+	inv := t.graph.inv
 	if request.Kind != ReadCall {
 		inv.journal.pinClock()
 		if err := inv.save(ctx); err != nil {
@@ -159,12 +159,12 @@ func (t *Task) call(ctx context.Context, key string, request Request, caller Cal
 	if inv.options.Around != nil {
 		caller = inv.options.Around(caller)
 	}
-	t.ledger.fresh = true
+	t.effects.fresh = true
 	t.emit(Event{Kind: EventCall, Call: &call})
 	response, err := caller(ctx, call)
 	t.emit(Event{Kind: EventReturn, Call: &call, Response: &response, Err: err})
 	if response.Usage != (Usage{}) {
-		inv.spend(response.Usage)
+		inv.countUsage(response.Usage)
 	}
 
 	e := &entry{kind: request.Kind, at: inv.now(), response: response}
@@ -185,7 +185,7 @@ func (t *Task) call(ctx context.Context, key string, request Request, caller Cal
 
 func (t *Task) nearestIndex() int {
 	if t.index == NoIndex {
-		return t.walk.parentIndex
+		return t.graph.parentIndex
 	}
 	return t.index
 }

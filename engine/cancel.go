@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// abandon cancels the thread's open run, if it has one, to make way for another.
-func (inv *invocation) abandon(ctx context.Context) {
+// cancelOpenRun cancels the thread's open run, if it has one, to make way for another.
+func (inv *invocation) cancelOpenRun(ctx context.Context) {
 	if !inv.run.status.open() {
 		return
 	}
@@ -19,24 +19,24 @@ func (inv *invocation) abandon(ctx context.Context) {
 func (inv *invocation) cancelRun(ctx context.Context) {
 	c := inv.salvage(ctx)
 	if c == nil {
-		c = &Checkpoint{Source: FromUpdate, Step: inv.frame.step}
+		c = &Checkpoint{Source: FromUpdate, Step: inv.state.step}
 	}
 	inv.journal.end()
 	inv.record(c)
 	inv.setStatus(Cancelled, nil)
 }
 
-// spokeKey marks a node whose words the user has seen, in a step that did not end.
+// spokeKey marks a node whose reply the user has seen, in a step that did not end.
 func spokeKey(node string) string { return digest("spoke", node) }
 
 // salvage applies what the pending nodes can write from the journal, if they have
 // called a tool or spoken to the user, since that cannot be taken back. It runs
 // the nodes with calls forbidden. It returns nil if there is nothing to keep.
 func (inv *invocation) salvage(ctx context.Context) *Checkpoint {
-	w := &inv.walk
+	w := &inv.graph
 	var active []string
 	calledTools := inv.journal.holds(ToolCall)
-	for _, name := range w.frame.next {
+	for _, name := range w.state.next {
 		if i, ok := w.nodeIndex[name]; ok && (calledTools && w.Nodes[i].Salvage || inv.journal.get(spokeKey(name)) != nil) {
 			active = append(active, name)
 		}
@@ -45,7 +45,7 @@ func (inv *invocation) salvage(ctx context.Context) *Checkpoint {
 		return nil
 	}
 	var err error
-	if w.vars, err = w.bindVars(inv.run.vars); err == nil && w.frame.layout.hash != w.layout.hash {
+	if w.vars, err = w.bindVars(inv.run.vars); err == nil && w.state.layout.hash != w.layout.hash {
 		err = inv.edit(ctx, nil, nil) // fits the state to the edited flow
 	}
 	if err != nil {
@@ -60,7 +60,7 @@ func (inv *invocation) salvage(ctx context.Context) *Checkpoint {
 	w.countVisitsFromZero()
 	_ = w.execute(context.WithoutCancel(ctx), active, now) // tasks without their results fail, and write nothing
 	// After an edit a node may say something new, which nobody has read.
-	result.nodes = slices.DeleteFunc(result.nodes, func(n nodeResult) bool { return len(n.writes) == 0 || len(n.ledger.said) > 0 })
+	result.nodes = slices.DeleteFunc(result.nodes, func(n nodeResult) bool { return len(n.writes) == 0 || len(n.effects.said) > 0 })
 	for range 2 {
 		if len(result.nodes) == 0 {
 			break
@@ -68,7 +68,7 @@ func (inv *invocation) salvage(ctx context.Context) *Checkpoint {
 		if c, err := w.apply(now); err == nil {
 			return c
 		}
-		// The writes clash, and those of tools matter most.
+		// The writes conflict. Try again with only those of tool calls, which matter most.
 		result.nodes = slices.DeleteFunc(result.nodes, func(n nodeResult) bool { return !w.Nodes[n.index].Salvage })
 	}
 	return nil

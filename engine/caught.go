@@ -18,33 +18,33 @@ import (
 func (t *Task) KeepFailure(ctx context.Context, work func() error) error {
 	key := t.key("kept failure")
 	if o, found := t.replayCaught(key); found {
-		t.ledger.course = 0 // the kept one includes it
-		t.ledger.merge(o.ledger)
+		t.effects.fingerprint = 0 // the journalled fingerprint includes this one
+		t.effects.merge(o.effects)
 		return o.caught
 	}
 	err := work()
-	if !t.walk.isOwn(ctx, err) {
+	if !t.graph.isNodeFailure(ctx, err) {
 		return err
 	}
 	failure := failureOf("", NoIndex, err)
-	t.keepCaught(key, failure, &t.ledger, nil)
+	t.journalCaught(key, failure, &t.effects, nil)
 	return failure
 }
 
 func (t *Task) caughtKey() string { return digest(t.path(), "caught") }
 
-// keepCaught journals a failure with what later steps need of the task: part of
-// its ledger, and the messages in writes.
-func (t *Task) keepCaught(key string, failure *Failure, l *ledger, writes []write) {
-	kept := map[string]any{"state": t.walk.state.of(t.state), "course": int(l.course), "messages": messagesIn(writes)}
+// journalCaught journals a failure with what later steps need of the task: part of
+// its effects, and the messages in writes.
+func (t *Task) journalCaught(key string, failure *Failure, l *taskEffects, writes []write) {
+	kept := map[string]any{"state": t.graph.digest.of(t.state), "course": int(l.fingerprint), "messages": messagesIn(writes)}
 	if l.answer != nil {
 		kept["answer"], kept["answered"] = l.answer.Text, int(l.answer.At.UnixMicro())
 	}
-	e := &entry{at: t.walk.inv.now(), failure: failure, response: Response{Value: kept, Model: l.model, Usage: l.usage}}
-	t.list.keep()
-	t.walk.inv.journal.put(key, e)
-	l.retryForgets = append(l.retryForgets, key)
-	l.reach(e.at)
+	e := &entry{at: t.graph.inv.now(), failure: failure, response: Response{Value: kept, Model: l.model, Usage: l.usage}}
+	t.list.journalSlots()
+	t.graph.inv.journal.put(key, e)
+	l.dropOnRetry = append(l.dropOnRetry, key)
+	l.noteTime(e.at)
 }
 
 // messagesIn returns the messages that writes add, by field.
@@ -71,22 +71,22 @@ func (t *Task) rewrite(byField map[string]any) []write {
 }
 
 func (t *Task) replayCaught(key string) (_ outcome, found bool) {
-	e := t.walk.inv.journal.get(key)
+	e := t.graph.inv.journal.get(key)
 	if e == nil {
 		return outcome{}, false
 	}
 	kept, _ := e.response.Value.(map[string]any)
-	if kept["state"] != t.walk.state.of(t.state) {
+	if kept["state"] != t.graph.digest.of(t.state) {
 		return outcome{}, false
 	}
 	sum, _ := kept["course"].(int)
-	l := &ledger{usage: e.response.Usage, model: e.response.Model, latest: e.at, course: course(sum), retryForgets: []string{key}}
+	l := &taskEffects{usage: e.response.Usage, model: e.response.Model, latest: e.at, fingerprint: replayFingerprint(sum), dropOnRetry: []string{key}}
 	if text, answered := kept["answer"].(string); answered {
 		at, _ := kept["answered"].(int)
 		l.answer = &Answer{Text: text, At: time.UnixMicro(int64(at))}
 	}
 	messages, _ := kept["messages"].(map[string]any)
-	return outcome{caught: e.failure, attempts: max(t.node.Attempts, 1), ledger: l, writes: t.rewrite(messages)}, true
+	return outcome{caught: e.failure, attempts: max(t.node.Attempts, 1), effects: l, writes: t.rewrite(messages)}, true
 }
 
 // A stateDigest is worked out at most once a step, however many items fail.

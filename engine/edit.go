@@ -45,7 +45,7 @@ func (r *Runner) Undo(ctx context.Context, target Target, options Options) (*Res
 
 func (v view) beforeLatestRun() (*branchPoint, error) {
 	var last *Checkpoint // to be visited
-	err := v.walkLine(v.Head, func(c *Checkpoint) bool {
+	err := v.walkAncestors(v.Head, func(c *Checkpoint) bool {
 		last = c
 		return c.Source != FromInput
 	})
@@ -66,13 +66,13 @@ func (inv *invocation) edit(ctx context.Context, branch *branchPoint, writes []w
 	now := inv.now()
 	c := &Checkpoint{Source: FromUpdate}
 	if branch != nil {
-		inv.abandon(ctx)
-		*inv.frame = *branch.frame
-		inv.switchRun(branch.runToGoOn(inv.walk.Hash, now))
+		inv.cancelOpenRun(ctx)
+		*inv.state = *branch.state
+		inv.switchRun(branch.continuingRun(inv.graph.Hash, now))
 		c.run = inv.run.id
 	}
-	c.Step, c.Next, c.joins = inv.frame.step, inv.frame.next, inv.frame.joins
-	if err := inv.walk.prepare(c, writes, hexDigest(inv.header.ID, inv.header.Head), now); err != nil {
+	c.Step, c.Next, c.joins = inv.state.step, inv.state.next, inv.state.joins
+	if err := inv.graph.prepare(c, writes, hexDigest(inv.header.ID, inv.header.Head), now); err != nil {
 		return refusef("thread %q: %w", inv.header.ID, err)
 	}
 	inv.record(c)
@@ -82,12 +82,12 @@ func (inv *invocation) edit(ctx context.Context, branch *branchPoint, writes []w
 	return nil
 }
 
-// runToGoOn returns the run of a branch. One with steps to take is a run of its
-// own, so that its calls have new idempotency keys. One from the end of a run
-// stays in that run, which the next then knows as its previous.
-func (b *branchPoint) runToGoOn(flowHash string, now time.Time) *run {
+// continuingRun returns the run of a branch. A branch with steps left starts a
+// new run, so that its calls have new idempotency keys. A branch at the end of a
+// run stays in that run, which is then the next run's previous one.
+func (b *branchPoint) continuingRun(flowHash string, now time.Time) *run {
 	status := Paused
-	if len(b.frame.next) == 0 {
+	if len(b.state.next) == 0 {
 		if status = Done; b.run.status == Done && b.run.id != "" {
 			return b.run
 		}

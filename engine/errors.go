@@ -60,6 +60,10 @@ func (f *Failure) Error() string {
 // ErrorKind returns f.Kind.
 func (f *Failure) ErrorKind() string { return f.Kind }
 
+// Is makes a failure to save the thread match [store.ErrUnusable]. Such a run
+// has lost nothing that was committed, and can be resumed once the store is back.
+func (f *Failure) Is(target error) bool { return target == store.ErrUnusable && f.Kind == kindStore }
+
 func failuref(kind, format string, args ...any) *Failure {
 	return &Failure{Index: NoIndex, Kind: kind, Message: fmt.Sprintf(format, args...)}
 }

@@ -13,22 +13,22 @@ import (
 // A nodeResult is what all the tasks of one node did.
 type nodeResult struct {
 	NodeRun
-	index  int // of the node
-	writes []write
-	ledger ledger
-	err    error // a Failure that was not caught, ErrWaiting, or an interruption
+	index   int // of the node
+	writes  []write
+	effects taskEffects
+	err     error // a Failure that was not caught, ErrWaiting, or an interruption
 }
 
 // execute runs the active nodes at once, and waits for all of them even if one
 // fails, so that no answer under way is lost.
-func (w *walk) execute(ctx context.Context, active []string, now time.Time) error {
-	scope, result := w.scope(w.frame.step+1, now), &w.latest
+func (w *graphRun) execute(ctx context.Context, active []string, now time.Time) error {
+	scope, result := w.scope(w.state.step+1, now), &w.latest
 	*result = stepResult{nodes: result.nodes[:0]}
 	for _, name := range active {
 		result.nodes = append(result.nodes, nodeResult{index: w.nodeIndex[name]})
 	}
 	w.failing.Store(false)
-	w.state = stateDigest{}
+	w.digest = stateDigest{}
 	if len(active) == 1 {
 		w.runNode(ctx, scope, &result.nodes[0])
 	} else {
@@ -38,13 +38,13 @@ func (w *walk) execute(ctx context.Context, active []string, now time.Time) erro
 	}
 	var err error
 	for i := range result.nodes {
-		result.ledger.merge(&result.nodes[i].ledger)
-		err = worse(err, result.nodes[i].err)
+		result.effects.merge(&result.nodes[i].effects)
+		err = worseError(err, result.nodes[i].err)
 	}
 	return err
 }
 
-func (w *walk) runNodes(ctx context.Context, scope Scope, results []nodeResult) {
+func (w *graphRun) runNodes(ctx context.Context, scope Scope, results []nodeResult) {
 	var group sync.WaitGroup
 	for i := range results {
 		w.spawn(&group, func() { w.runNode(ctx, scope, &results[i]) })
@@ -53,7 +53,7 @@ func (w *walk) runNodes(ctx context.Context, scope Scope, results []nodeResult) 
 }
 
 // spawn runs work beside the group's other work or, under Options.Serial, after it.
-func (w *walk) spawn(group *sync.WaitGroup, work func()) {
+func (w *graphRun) spawn(group *sync.WaitGroup, work func()) {
 	if w.inv.options.Serial {
 		work()
 	} else {
@@ -64,8 +64,8 @@ func (w *walk) spawn(group *sync.WaitGroup, work func()) {
 // errHalted marks items that were not started because the step is failing.
 var errHalted = errors.New("not started")
 
-// worse returns the error that decides a step's fate: the first failure, if any.
-func worse(first, second error) error {
+// worseError returns the error that decides a step's fate: the first failure, if any.
+func worseError(first, second error) error {
 	mild := errors.Is(first, ErrWaiting) || errors.Is(first, errHalted)
 	if first == nil || (mild && second != nil && !errors.Is(second, ErrWaiting)) {
 		return second
@@ -73,7 +73,7 @@ func worse(first, second error) error {
 	return first
 }
 
-func (w *walk) runNode(ctx context.Context, scope Scope, result *nodeResult) {
+func (w *graphRun) runNode(ctx context.Context, scope Scope, result *nodeResult) {
 	node := &w.Nodes[result.index]
 	result.Name = node.Name
 	began := time.Now()
@@ -88,7 +88,7 @@ func (w *walk) runNode(ctx context.Context, scope Scope, result *nodeResult) {
 		w.failing.Store(true)
 	}
 	result.Duration = time.Since(began)
-	result.Model, result.Usage, result.CaughtInside = result.ledger.model, result.ledger.usage, result.ledger.caughtInside
+	result.Model, result.Usage, result.CaughtInside = result.effects.model, result.effects.usage, result.effects.caughtInside
 }
 
 func (r *nodeResult) add(o *outcome) {
@@ -97,20 +97,20 @@ func (r *nodeResult) add(o *outcome) {
 	} else {
 		r.writes = append(r.writes, o.writes...)
 	}
-	if o.ledger != nil {
-		r.ledger.merge(o.ledger)
+	if o.effects != nil {
+		r.effects.merge(o.effects)
 	}
 	if o.caught != nil {
 		r.Caught = append(r.Caught, *o.caught)
 	}
 	r.Attempts = max(r.Attempts, o.attempts)
-	r.err = worse(r.err, o.err)
+	r.err = worseError(r.err, o.err)
 }
 
-func (w *walk) runItems(ctx context.Context, node *Node, scope Scope, result *nodeResult) {
+func (w *graphRun) runItems(ctx context.Context, node *Node, scope Scope, result *nodeResult) {
 	items, err := listItems(node, &scope)
 	if err != nil {
-		result.add(new(w.settle(ctx, &Task{Scope: scope, node: node}, outcome{}, err)))
+		result.add(new(w.finishTask(ctx, &Task{Scope: scope, node: node}, outcome{}, err)))
 		return
 	}
 	scope.list = newItemList(Task{Scope: scope, node: node}, items)
@@ -122,7 +122,7 @@ func (w *walk) runItems(ctx context.Context, node *Node, scope Scope, result *no
 		w.spawn(&group, func() {
 			itemScope := scope
 			for i := int(taken.Add(1)) - 1; i < len(items); i = int(taken.Add(1)) - 1 {
-				begunAtOnce := w.inv.options.Serial && i < workers // as it would have been
+				begunAtOnce := w.inv.options.Serial && i < workers // in parallel it would have started before the failure
 				if w.failing.Load() && !w.inv.replayOnly && !begunAtOnce {
 					outcomes[i].err = errHalted
 					continue

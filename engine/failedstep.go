@@ -21,10 +21,10 @@ type FailedStep struct {
 // recordFailure keeps the failure, which the run's record forgets once it goes on.
 func (inv *invocation) recordFailure(failure *Failure) {
 	step := FailedStep{Checkpoint: Checkpoint{
-		Parent: inv.frame.id, Source: FromStep, Step: inv.frame.step + 1, CreatedAt: inv.now().UTC(), Next: inv.frame.next,
+		Parent: inv.state.id, Source: FromStep, Step: inv.state.step + 1, CreatedAt: inv.now().UTC(), Next: inv.state.next,
 	}}
-	if latest := &inv.walk.latest; latest.checkpoint == nil { // else no step was begun, as at max_steps
-		step.Exchanges = latest.ledger.exchanges
+	if latest := &inv.graph.latest; latest.checkpoint == nil { // else no step was begun, as at max_steps
+		step.Exchanges = latest.effects.exchanges
 		for _, node := range latest.nodes {
 			if own, failed := errors.AsType[*Failure](node.err); failed {
 				node.Caught = append(slices.Clip(node.Caught), *own)

@@ -188,7 +188,7 @@ func FuzzRecords(f *testing.F) {
 				f.Add(record.Body)
 			}
 		}
-		head, err := v.frameAt(v.Head)
+		head, err := v.stateAt(v.Head)
 		f.Add(encodeSnapshot(head))
 		return err
 	}))
@@ -196,9 +196,9 @@ func FuzzRecords(f *testing.F) {
 		// Whatever decodes must be usable, and must survive being stored again.
 		head, err := decodeSnapshot("a", body)
 		if err != nil {
-			head = newFrame()
+			head = newThreadState()
 		}
-		r := replayer{frame: head}
+		r := replayer{threadState: head}
 		for range 2 {
 			_ = r.replay(store.Record{Key: "z", Body: body}) // may not fit, but must not panic
 		}

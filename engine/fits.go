@@ -13,7 +13,7 @@ func (r *Runner) Fits(ctx context.Context, thread string) error {
 	if err != nil {
 		return refuse(err)
 	}
-	var s session
+	var s commitBuffer
 	if err := viewThread(ctx, r.store, thread, func(v view) error { return s.loadHead(v, nil) }); err != nil {
 		return err
 	}
@@ -26,8 +26,8 @@ func (r *Runner) Fits(ctx context.Context, thread string) error {
 			suppliedAnew = append(suppliedAnew, write{field: f, overwrite: true})
 		}
 	}
-	_, err = p.adjustments(s.frame, suppliedAnew, false)
-	if err = errors.Join(err, cmp.Or(p.checkPending(s.frame), p.checkAskers(s.journal))); err != nil {
+	_, err = p.adjustments(s.state, suppliedAnew, false)
+	if err = errors.Join(err, cmp.Or(p.checkPending(s.state), p.checkOpenQuestions(s.journal))); err != nil {
 		return refuse(fmt.Errorf("thread %q: %w", thread, err))
 	}
 	return nil

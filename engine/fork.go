@@ -12,7 +12,7 @@ import (
 func (t Threads) Fork(ctx context.Context, id, at, newID string) error {
 	var c store.Commit
 	err := viewThread(ctx, t.store, id, func(v view) (err error) {
-		c, err = v.copyLine(at)
+		c, err = v.copyUpTo(at)
 		return err
 	})
 	if err != nil {
@@ -22,8 +22,8 @@ func (t Threads) Fork(ctx context.Context, id, at, newID string) error {
 	return t.insert(ctx, c)
 }
 
-func (v view) copyLine(at string) (store.Commit, error) {
-	var s session
+func (v view) copyUpTo(at string) (store.Commit, error) {
+	var s commitBuffer
 	if err := s.loadHead(v, nil); err != nil {
 		return store.Commit{}, err
 	}
@@ -32,10 +32,10 @@ func (v view) copyLine(at string) (store.Commit, error) {
 		return store.Commit{}, err
 	}
 	if earlier != nil {
-		s.frame, s.run, s.journal = earlier.frame, earlier.stoppedRun(), &journal{}
+		s.state, s.run, s.journal = earlier.state, earlier.stoppedRun(), &journal{}
 	}
 	wanted := map[string]bool{} // checkpoints and runs
-	if err := v.walkLine(s.frame.id, func(c *Checkpoint) bool {
+	if err := v.walkAncestors(s.state.id, func(c *Checkpoint) bool {
 		wanted[c.ID], wanted[c.run] = true, true
 		return true
 	}); err != nil {
@@ -44,7 +44,7 @@ func (v view) copyLine(at string) (store.Commit, error) {
 	delete(wanted, s.run.id)
 
 	c := store.Commit{Thread: store.Thread{
-		Flow: v.Flow, User: v.User, Status: string(s.run.status), Head: s.frame.id,
+		Flow: v.Flow, User: v.User, Status: string(s.run.status), Head: s.state.id,
 		Body: encodeThreadBody(threadBody{metadata: s.body.metadata}),
 	}}
 	for _, table := range []store.Table{tableCheckpoints, tableSnapshots, tableTraces, tableRuns, tableFailures} {

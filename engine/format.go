@@ -214,7 +214,7 @@ func writeLayout(w *wire.Writer, l layout) {
 
 func readLayout(r *wire.Reader) layout { return layout{hash: r.Text(), fields: r.Texts()} }
 
-func encodeSnapshot(f *frame) []byte {
+func encodeSnapshot(f *threadState) []byte {
 	visited := maps.Clone(f.visits)
 	maps.DeleteFunc(visited, func(_ string, visits any) bool { return visits == 0 })
 
@@ -232,9 +232,9 @@ func encodeSnapshot(f *frame) []byte {
 	return w
 }
 
-func decodeSnapshot(id string, body []byte) (*frame, error) {
+func decodeSnapshot(id string, body []byte) (*threadState, error) {
 	r := wire.NewReader(string(body))
-	f := &frame{
+	f := &threadState{
 		id: id, values: readMap(r), layout: readLayout(r), next: r.Texts(), joins: wire.ReadList(r, readArrival),
 		run: r.Text(), step: r.Int(), input: r.Text(), visits: readMap(r),
 		caught: wire.ReadList(r, readFailure), added: readMap(r), snapshotSize: len(body),

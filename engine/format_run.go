@@ -1,65 +1,8 @@
 package engine
 
 import (
-	"time"
-
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
-
-// A run is the record of one run. Its input is its first checkpoint.
-type run struct {
-	id        string
-	previous  string // the run before it on its line of history
-	turn      string // what it is known by besides, see Input.Turn
-	repliesTo string // the latest Options.Key that was Restartable
-	first     string // its first checkpoint
-	flowHash  string
-	vars      map[string]any // only the overridden ones
-	status    Status
-	failure   *Failure
-	usage     Usage
-	createdAt time.Time
-}
-
-func encodeRun(run *run) []byte {
-	var w wire.Writer
-	w.Text(run.previous)
-	w.Text(run.first)
-	w.Text(run.flowHash)
-	writeValue(&w, run.vars)
-	w.Text(string(run.status))
-	writeOptionalFailure(&w, run.failure)
-	writeUsage(&w, run.usage)
-	w.Time(run.createdAt)
-	if run.turn != "" {
-		w.Byte(tagTurn)
-		w.Text(run.turn)
-	}
-	if run.repliesTo != "" {
-		w.Byte(tagRepliesTo)
-		w.Text(run.repliesTo)
-	}
-	return w
-}
-
-func decodeRun(id string, body []byte) (*run, error) {
-	r := wire.NewReader(string(body))
-	run := &run{
-		id: id, previous: r.Text(), first: r.Text(), flowHash: r.Text(), vars: readMap(r),
-		status: Status(r.Text()), failure: readOptionalFailure(r), usage: readUsage(r), createdAt: r.Time(),
-	}
-	for r.More() {
-		switch tag, text := r.Byte(), r.Text(); tag {
-		case tagTurn:
-			run.turn = text
-		case tagRepliesTo:
-			run.repliesTo = text
-		default:
-			r.Fail()
-		}
-	}
-	return run, r.Close()
-}
 
 func writeOptionalFailure(w *wire.Writer, f *Failure) {
 	if w.Bool(f != nil); f != nil {
@@ -102,7 +45,7 @@ func encodeEntry(e *entry) []byte {
 	writeUsage(&w, e.response.Usage)
 	writeOptionalFailure(&w, e.failure)
 	if w.Bool(e.question != nil); e.question != nil {
-		writeAsked(&w, e.question)
+		writeQuestion(&w, e.question)
 	}
 	return w
 }
@@ -115,12 +58,12 @@ func decodeEntry(body []byte) (*entry, error) {
 		failure:  readOptionalFailure(r),
 	}
 	if r.Bool() {
-		e.question = readAsked(r)
+		e.question = readQuestion(r)
 	}
 	return e, r.Close()
 }
 
-func writeAsked(w *wire.Writer, q *asked) {
+func writeQuestion(w *wire.Writer, q *storedQuestion) {
 	w.Int(q.order)
 	w.Text(q.node)
 	w.Text(q.text)
@@ -130,8 +73,8 @@ func writeAsked(w *wire.Writer, q *asked) {
 	w.Text(q.answer)
 }
 
-func readAsked(r *wire.Reader) *asked {
-	return &asked{
+func readQuestion(r *wire.Reader) *storedQuestion {
+	return &storedQuestion{
 		order: r.Int(), node: r.Text(), text: r.Text(), tool: r.Text(), args: readValue(r),
 		stage: stage(r.Byte()), answer: r.Text(),
 	}

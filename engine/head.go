@@ -10,7 +10,7 @@ import (
 
 // A branchPoint is an earlier checkpoint, with the run that it belongs to.
 type branchPoint struct {
-	frame *frame
+	state *threadState
 	run   *run
 }
 
@@ -43,13 +43,13 @@ func (r *Runner) load(ctx context.Context, inv *invocation, req request) (l load
 	})
 	if !exists && errors.Is(err, store.ErrNotFound) && req.create && req.At == "" {
 		inv.header = store.Thread{ID: req.Thread, CreatedAt: inv.now().UTC()}
-		inv.frame, inv.run, inv.journal, err = newFrame(), &run{status: Done}, &journal{}, nil
+		inv.state, inv.run, inv.journal, err = newThreadState(), &run{status: Done}, &journal{}, nil
 	}
 	inv.header.Flow, inv.header.User = r.graph.Name, cmp.Or(inv.header.User, req.User)
-	if inv.header.User == "" && req.create { // a mere edit leaves the owner to the first run
+	if inv.header.User == "" && req.create { // an edit sets no owner; the first run does
 		inv.header.User = DefaultUser
 	}
-	inv.walk.frame = inv.frame
+	inv.graph.state = inv.state
 	return l, err
 }
 
@@ -63,22 +63,23 @@ func (r *Runner) checkOwner(t store.Thread, user string) error {
 	return nil
 }
 
-// loadHead reads the thread's head, unless known is the frame there.
-func (s *session) loadHead(v view, known *frame) (err error) {
-	s.header, s.frame = v.Thread, known
+// loadHead reads the thread's head, unless known is the state there.
+func (s *commitBuffer) loadHead(v view, known *threadState) (err error) {
+	s.header, s.state = v.Thread, known
 	s.header.Body = nil
 	if s.body, err = v.body(); err != nil {
 		return err
 	}
-	if s.frame == nil {
-		if s.frame, err = v.frameAt(v.Head); err != nil {
+	if s.state == nil {
+		if s.state, err = v.stateAt(v.Head); err != nil {
 			return err
 		}
 	}
-	if s.run, err = v.runByID(s.frame.run); err != nil {
+	if s.run, err = v.runByID(s.state.run); err != nil {
 		return err
 	}
-	if s.run.status == Running { // yet the lock was free
+	// The stored status is running, but the lock was free, so that process died.
+	if s.run.status == Running {
 		s.run.status = Unfinished
 	}
 	s.journal, err = v.journal()
@@ -91,7 +92,7 @@ func (v view) branchPoint(at string) (*branchPoint, error) {
 	if err != nil || id == v.Head {
 		return nil, err
 	}
-	f, err := v.frameAt(id)
+	f, err := v.stateAt(id)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +104,7 @@ func (v view) branchPoint(at string) (*branchPoint, error) {
 func (b *branchPoint) stoppedRun() *run {
 	stopped := *b.run
 	stopped.status, stopped.failure = Done, nil
-	if len(b.frame.next) > 0 {
+	if len(b.state.next) > 0 {
 		stopped.status = Paused
 	}
 	return &stopped

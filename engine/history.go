@@ -29,7 +29,7 @@ func (t Threads) History(ctx context.Context, id string, filter HistoryFilter) (
 		}
 		from, err := v.resolve(filter.From)
 		if err == nil {
-			err = v.walkLine(from, collect)
+			err = v.walkAncestors(from, collect)
 		}
 		return err
 	})

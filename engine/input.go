@@ -87,7 +87,7 @@ func (g *Graph) checkInput(input Input) (*incoming, error) {
 		in.text, in.hasText = w.value.([]edit)[at].message.Content, true
 	}
 	if input.Thread == "" {
-		_, err = p.adjustments(newFrame(), in.writes, true)
+		_, err = p.adjustments(newThreadState(), in.writes, true)
 	}
 	return in, err
 }

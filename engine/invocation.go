@@ -13,16 +13,16 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 )
 
-// An invocation is one call of the Runner: a session, and the steps taken in it.
+// An invocation is one call of the Runner: a locked thread, and the steps taken on it.
 type invocation struct {
-	session
-	walk       walk
+	commitBuffer
+	graph      graphRun
 	store      store.Store
 	options    Options
 	clock      Clock
 	emitMu     sync.Mutex
 	replayOnly bool // calls that the journal lacks are not made
-	reusable   bool // the frame is the committed head, fit for the next invocation
+	reusable   bool // the state is the committed head, fit for the next invocation
 
 	said       []string
 	path       []string
@@ -41,10 +41,10 @@ func (inv *invocation) save(ctx context.Context) error { return inv.commit(ctx, 
 
 // uniqueID returns the id of something in the current step, known there by name.
 func (inv *invocation) uniqueID(name string) string {
-	return hexDigest(inv.header.ID, inv.run.id, strconv.Itoa(inv.frame.step), name)
+	return hexDigest(inv.header.ID, inv.run.id, strconv.Itoa(inv.state.step), name)
 }
 
-func (inv *invocation) spend(u Usage) {
+func (inv *invocation) countUsage(u Usage) {
 	inv.addUsage(u)
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
@@ -54,13 +54,13 @@ func (inv *invocation) spend(u Usage) {
 func (inv *invocation) record(c *Checkpoint) {
 	inv.append(c, inv.now())
 	if inv.observed() {
-		inv.emit(Event{Kind: EventStep, Checkpoint: c, State: inv.frame.state()})
+		inv.emit(Event{Kind: EventStep, Checkpoint: c, State: inv.state.declared()})
 	}
 }
 
 // advance takes steps until the run ends or must stop, and commits that.
 func (inv *invocation) advance(ctx context.Context) {
-	// A run passes the pause that it stands at, and does not pause in a step that has begun.
+	// A resumed run must not stop again at the same pause, nor inside a step that has begun.
 	passPause := inv.run.status == Paused || inv.run.status == Failed || len(inv.journal.entries) > 0
 	inv.setStatus(Running, nil)
 	inv.accept()
@@ -68,7 +68,7 @@ func (inv *invocation) advance(ctx context.Context) {
 	var failure *Failure
 	switch {
 	case err == nil:
-		if names := inv.frame.unansweredCalls(); status == Done && names != nil {
+		if names := inv.state.unansweredCalls(); status == Done && names != nil {
 			inv.emit(unansweredNotice("the run", names))
 		}
 	case errors.Is(context.Cause(ctx), ErrCancelled):
@@ -80,7 +80,7 @@ func (inv *invocation) advance(ctx context.Context) {
 		status = Unfinished
 	default:
 		status = Failed
-		if failure, _ = err.(*Failure); failure == nil { //nolint:errorlint // a wrapped one has more to say
+		if failure, _ = err.(*Failure); failure == nil { //nolint:errorlint // a wrapped Failure must keep its wrapper's message
 			failure = failureOf("", NoIndex, err)
 		}
 		inv.recordFailure(failure)
@@ -89,24 +89,24 @@ func (inv *invocation) advance(ctx context.Context) {
 	if err := inv.save(ctx); err != nil {
 		inv.setStatus(Failed, failuref(kindStore, "%v", err))
 	}
-	inv.reusable = inv.broken == nil
+	inv.reusable = inv.commitErr == nil
 }
 
 func (inv *invocation) loop(ctx context.Context, passPause bool) (Status, error) {
-	limit := cmp.Or(inv.options.MaxSteps, inv.walk.MaxSteps, defaultMaxSteps)
-	for steps := 0; len(inv.frame.next) > 0; steps++ {
+	limit := cmp.Or(inv.options.MaxSteps, inv.graph.MaxSteps, defaultMaxSteps)
+	for steps := 0; len(inv.state.next) > 0; steps++ {
 		switch {
 		case ctx.Err() != nil:
 			return "", context.Cause(ctx)
 		case (steps > 0 || !passPause) && inv.mustPause():
 			return Paused, nil
 		case steps >= limit:
-			return "", inv.walk.outOfSteps(limit)
+			return "", inv.graph.outOfSteps(limit)
 		}
 		if err := inv.step(ctx); err != nil {
 			return "", err
 		}
-		if inv.overdue() && len(inv.frame.next) > 0 {
+		if inv.isFull() && len(inv.state.next) > 0 {
 			if err := inv.save(ctx); err != nil {
 				return "", err
 			}
@@ -116,29 +116,29 @@ func (inv *invocation) loop(ctx context.Context, passPause bool) (Status, error)
 }
 
 func (inv *invocation) mustPause() bool {
-	return slices.ContainsFunc(inv.options.PauseBefore, func(node string) bool { return slices.Contains(inv.frame.next, node) })
+	return slices.ContainsFunc(inv.options.PauseBefore, func(node string) bool { return slices.Contains(inv.state.next, node) })
 }
 
 func (inv *invocation) step(ctx context.Context) error {
-	result := &inv.walk.latest
+	result := &inv.graph.latest
 	resumed := inv.journal.stored
-	err := inv.walk.step(ctx, inv.journal.begin(inv.now()))
-	inv.say(result.ledger.said)
+	err := inv.graph.step(ctx, inv.journal.begin(inv.now()))
+	inv.say(result.effects.said)
 	earlierTry := inv.path[inv.stepInPath:]
 	for i := range result.nodes {
 		node := &result.nodes[i]
 		// A node that finished in an earlier invocation was only replayed in this one.
-		replayed := (resumed || err != nil) && node.err == nil && !inv.journal.show(digest("ran", node.Name)) && !node.ledger.fresh
+		replayed := (resumed || err != nil) && node.err == nil && !inv.journal.show(digest("ran", node.Name)) && !node.effects.fresh
 		if !node.Skipped && !replayed && !slices.Contains(earlierTry, node.Name) {
 			inv.path = append(inv.path, node.Name)
 		}
-		if err != nil && node.ledger.spoke {
+		if err != nil && node.effects.shownToUser {
 			inv.journal.put(spokeKey(node.Name), &entry{})
 		}
 	}
 	if err != nil {
 		if errors.Is(err, ErrWaiting) {
-			inv.ask(result.ledger.waitingOn)
+			inv.ask(result.effects.waitingOn)
 		}
 		inv.journal.keepShown()
 		return err
@@ -146,21 +146,21 @@ func (inv *invocation) step(ctx context.Context) error {
 	inv.stepInPath = len(inv.path)
 	inv.journal.end()
 	inv.record(result.checkpoint)
-	if len(result.ledger.exchanges) > 0 {
-		inv.put(tableTraces, result.checkpoint.ID, encodeExchanges(result.ledger.exchanges))
+	if len(result.effects.exchanges) > 0 {
+		inv.put(tableTraces, result.checkpoint.ID, encodeExchanges(result.effects.exchanges))
 	}
 	return nil
 }
 
 func (inv *invocation) ask(keys []string) {
 	for _, key := range inv.journal.publish(keys) {
-		setKey(&inv.newlyAsked, inv.journal.question(inv.header.ID, inv.frame, key).ID, true)
+		setKey(&inv.newlyAsked, inv.journal.question(inv.header.ID, inv.state, key).ID, true)
 	}
 }
 
 func (inv *invocation) result(ctx context.Context) *Result {
-	head := inv.frame
-	if inv.broken != nil {
+	head := inv.state
+	if inv.commitErr != nil {
 		head = inv.savedHead(ctx)
 	}
 	r := describe(inv.header, head, inv.run, inv.journal)
@@ -175,13 +175,13 @@ func (inv *invocation) result(ctx context.Context) *Result {
 }
 
 // savedHead reads what a failed commit has left. It is empty if nothing can be read.
-func (inv *invocation) savedHead(ctx context.Context) (head *frame) {
+func (inv *invocation) savedHead(ctx context.Context) (head *threadState) {
 	err := viewThread(context.WithoutCancel(ctx), inv.store, inv.header.ID, func(v view) (err error) {
-		head, err = v.frameAt(v.Head)
+		head, err = v.stateAt(v.Head)
 		return err
 	})
 	if err != nil {
-		return newFrame()
+		return newThreadState()
 	}
 	return head
 }

@@ -28,7 +28,7 @@ type entry struct {
 	at       time.Time
 	response Response
 	failure  *Failure
-	question *asked
+	question *storedQuestion
 }
 
 // clockKey is the entry that fixes now() for the step.

@@ -51,10 +51,10 @@ func (v view) resolve(at string) (string, error) {
 	return at, err
 }
 
-// frameAt rebuilds the thread at a checkpoint. The nearest earlier snapshot is
+// stateAt rebuilds the thread at a checkpoint. The nearest earlier snapshot is
 // an ancestor unless the history branches around it; then the next is tried.
-func (v view) frameAt(id string) (*frame, error) {
-	r := replayer{frame: newFrame()}
+func (v view) stateAt(id string) (*threadState, error) {
+	r := replayer{threadState: newThreadState()}
 	var line []store.Record
 	for want := id; want != ""; {
 		snapshotID, snapshot, err := v.snapshotUpTo(want)
@@ -69,7 +69,7 @@ func (v view) frameAt(id string) (*frame, error) {
 			return nil, err
 		}
 		if want != "" && want == snapshotID {
-			if r.frame, err = decodeSnapshot(snapshotID, snapshot); err != nil {
+			if r.threadState, err = decodeSnapshot(snapshotID, snapshot); err != nil {
 				return nil, damaged(v.ID, "snapshot "+snapshotID, err)
 			}
 			break
@@ -80,7 +80,7 @@ func (v view) frameAt(id string) (*frame, error) {
 			return nil, damaged(v.ID, "checkpoint "+record.Key, err)
 		}
 	}
-	return r.frame, nil
+	return r.threadState, nil
 }
 
 func (v view) snapshotUpTo(id string) (snapshotID string, body []byte, err error) {
@@ -113,8 +113,8 @@ func (v view) walkRecords(want, floor string, visit func(store.Record) bool) (st
 	return "", damaged(v.ID, "checkpoint "+want, store.ErrNotFound)
 }
 
-// walkLine visits the checkpoint from and its ancestors, while visit returns true.
-func (v view) walkLine(from string, visit func(*Checkpoint) bool) error {
+// walkAncestors visits the checkpoint from and its ancestors, while visit returns true.
+func (v view) walkAncestors(from string, visit func(*Checkpoint) bool) error {
 	var damage error
 	_, err := v.walkRecords(from, "", func(record store.Record) bool {
 		var c *Checkpoint

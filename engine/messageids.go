@@ -14,7 +14,7 @@ func (t *Task) NewMessageID() string { return t.idSource().next() }
 
 func (t *Task) idSource() *idSource {
 	if t.ids.prefix == "" {
-		t.ids = newIDSource(t.walk.inv.uniqueID(t.path()))
+		t.ids = newIDSource(t.graph.inv.uniqueID(t.path()))
 	}
 	return &t.ids
 }
@@ -32,8 +32,8 @@ func (s *idSource) next() string {
 	return s.prefix + strconv.Itoa(s.issued)
 }
 
-// stamp gives the messages in a write their ids, and whole lists their times.
-func (w *write) stamp(source func() *idSource, now time.Time) {
+// assignIDs gives the messages in a write their ids, and whole lists their times.
+func (w *write) assignIDs(source func() *idSource, now time.Time) {
 	switch written := w.value.(type) {
 	case []edit:
 		ids := source()
@@ -59,10 +59,10 @@ func (w *write) stamp(source func() *idSource, now time.Time) {
 	}
 }
 
-// sign makes author the author of the user messages in a write, which was made
+// setAuthors makes author the author of the user messages in a write, which was made
 // from given. Stored messages that are merely passed on keep theirs, and answers
 // are the person's own. One that takes the place of a message in sent is an edit.
-func (w *write) sign(author string, given any, answers []string, sent []value.Message) {
+func (w *write) setAuthors(author string, given any, answers []string, sent []value.Message) {
 	if w.field.Type.Kind != value.Messages {
 		return
 	}

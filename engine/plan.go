@@ -10,7 +10,7 @@ import (
 
 // A planner picks the nodes that follow a step.
 type planner struct {
-	*walk
+	*graphRun
 	scope   Scope
 	next    []int
 	waiting []waitingJoin // in the graph's order
@@ -22,11 +22,11 @@ type waitingJoin struct {
 }
 
 // plan sets c's next nodes and waiting joins, from the state as the step left it.
-func (w *walk) plan(c *Checkpoint, finished []nodeResult, now time.Time) error {
+func (w *graphRun) plan(c *Checkpoint, finished []nodeResult, now time.Time) error {
 	p := &w.planner
-	*p = planner{walk: w, scope: w.scope(c.Step, now), next: p.next[:0]}
+	*p = planner{graphRun: w, scope: w.scope(c.Step, now), next: p.next[:0]}
 	var err error
-	if p.waiting, err = w.resolveJoins(w.frame.joins); err != nil {
+	if p.waiting, err = w.resolveJoins(w.state.joins); err != nil {
 		return err
 	}
 	for i := range finished {
@@ -87,7 +87,7 @@ func (p *planner) depart(node int) error {
 
 func (p *planner) follow(r *route) error {
 	for _, choice := range r.choices {
-		matched, err := holds(p.Edges[choice.edge].When, &p.scope)
+		matched, err := evalCondition(p.Edges[choice.edge].When, &p.scope)
 		if err != nil {
 			return fmt.Errorf("the edge from %s: %w", strings.Join(r.from, ", "), err)
 		}

@@ -31,26 +31,26 @@ func (p *program) checkEdits(e Edits) ([]write, error) {
 }
 
 // prepare makes c, an input or an update, out of writes, and applies it to the
-// frame. First it fits the stored state to the graph, which may have changed.
-func (w *walk) prepare(c *Checkpoint, writes []write, unique string, now time.Time) error {
-	adjustments, err := w.adjustments(w.frame, writes, c.Source == FromInput)
+// state. First it fits the stored state to the graph, which may have changed.
+func (w *graphRun) prepare(c *Checkpoint, writes []write, unique string, now time.Time) error {
+	adjustments, err := w.adjustments(w.state, writes, c.Source == FromInput)
 	if err != nil {
 		return err
 	}
-	if w.frame.layout.hash != w.layout.hash {
+	if w.state.layout.hash != w.layout.hash {
 		c.layout = &w.layout
 	}
-	w.before.reset(w.frame)
-	w.frame.enter(c)
+	w.before.reset(w.state)
+	w.state.beginCheckpoint(c)
 	w.countVisitsFromZero()
 
 	ids := newIDSource(unique)
 	for i := range adjustments {
-		adjustments[i].sign(Start, adjustments[i].value, nil, nil) // a default is the flow's own text
+		adjustments[i].setAuthors(Start, adjustments[i].value, nil, nil) // a default is the flow's own text
 	}
 	writes = append(adjustments, writes...)
 	for i := range writes {
-		writes[i].stamp(func() *idSource { return &ids }, now)
+		writes[i].assignIDs(func() *idSource { return &ids }, now)
 	}
 	c.Changes, err = w.reduce(writes, now)
 	return err
@@ -58,7 +58,7 @@ func (w *walk) prepare(c *Checkpoint, writes []write, unique string, now time.Ti
 
 // adjustments returns the writes that give new fields their defaults, reset
 // those of scope run, and widen stored values to their fields' present types.
-func (p *program) adjustments(f *frame, given []write, newRun bool) ([]write, error) {
+func (p *program) adjustments(f *threadState, given []write, newRun bool) ([]write, error) {
 	var writes []write
 	for i := range p.Fields {
 		field := &p.Fields[i]
@@ -95,8 +95,8 @@ func refit(t value.Type, stored any) (any, error) {
 	return t.Coerce(stored)
 }
 
-// checkPending reports a node or join that the frame waits for and the graph lacks.
-func (p *program) checkPending(f *frame) error {
+// checkPending reports a node or join that the state waits for and the graph lacks.
+func (p *program) checkPending(f *threadState) error {
 	if _, err := p.resolve(f.next); err != nil {
 		return err
 	}
@@ -105,8 +105,8 @@ func (p *program) checkPending(f *frame) error {
 }
 
 // planStart sets the first nodes of a run: to, or else those that START leads to.
-func (w *walk) planStart(c *Checkpoint, to []string, now time.Time) error {
-	w.frame.joins = nil
+func (w *graphRun) planStart(c *Checkpoint, to []string, now time.Time) error {
+	w.state.joins = nil
 	if to == nil {
 		return w.plan(c, []nodeResult{{index: w.start()}}, now)
 	}

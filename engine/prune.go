@@ -17,7 +17,7 @@ func (t Threads) Prune(ctx context.Context, id string, keep int) (removed int, e
 	err = t.change(ctx, id, func(writer store.Writer) error {
 		var c store.Commit
 		err := viewThread(ctx, t.store, id, func(v view) (err error) {
-			c, removed, err = v.pruning(keep)
+			c, removed, err = v.pruneCommit(keep)
 			return err
 		})
 		if err != nil || removed == 0 {
@@ -28,7 +28,7 @@ func (t Threads) Prune(ctx context.Context, id string, keep int) (removed int, e
 	return removed, err
 }
 
-func (v view) pruning(keep int) (c store.Commit, removed int, err error) {
+func (v view) pruneCommit(keep int) (c store.Commit, removed int, err error) {
 	var survivors []*Checkpoint
 	err = v.walkAll("", func(checkpoint *Checkpoint) bool {
 		if len(survivors) < keep {
@@ -61,7 +61,7 @@ func (v view) pruning(keep int) (c store.Commit, removed int, err error) {
 
 // makeRoot lets a checkpoint stand without its ancestors.
 func (v view) makeRoot(checkpoint *Checkpoint, c *store.Commit) error {
-	f, err := v.frameAt(checkpoint.ID)
+	f, err := v.stateAt(checkpoint.ID)
 	if err != nil {
 		return err
 	}

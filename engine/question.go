@@ -31,8 +31,8 @@ type Answer struct {
 	At       time.Time
 }
 
-// asked is a question as the journal holds it.
-type asked struct {
+// storedQuestion is a question as the journal holds it.
+type storedQuestion struct {
 	order  int // among the open questions, from 1; 0 until it is put to the user
 	node   string
 	text   string
@@ -48,34 +48,34 @@ type stage uint8
 const (
 	unanswered stage = iota
 	answered
-	spent  // an approval whose call has been started
-	lapsed // a refusal that has failed its run
+	used    // an approval whose call has been started
+	expired // a refusal that has failed its run
 )
 
 // Ask returns the answer to the task's next question, or ErrWaiting. An answer
 // belongs to its place in the task, so rewording a flow does not lose it. But a
 // subflow asks again if its item, or the answer to an earlier call, has changed.
 func (t *Task) Ask(question string) (Answer, error) {
-	e, err := t.await(t.questionKey(), asked{text: question})
+	e, err := t.await(t.questionKey(), storedQuestion{text: question})
 	if err != nil {
 		return Answer{}, err
 	}
 	a := Answer{Question: e.question.text, AskedAt: t.now, Text: e.question.answer, At: e.at.In(t.now.Location())}
-	if earlier := t.ledger.answer; earlier != nil {
+	if earlier := t.effects.answer; earlier != nil {
 		a.AskedAt = earlier.At
 	}
-	t.ledger.answer, t.answers = &a, append(t.answers, a.Text)
+	t.effects.answer, t.answers = &a, append(t.answers, a.Text)
 	return a, nil
 }
 
 // await returns the entry of an answered question. Else it opens the question,
 // or puts it again if it now reads differently.
-func (t *Task) await(key string, question asked) (*entry, error) {
-	inv := t.walk.inv
+func (t *Task) await(key string, question storedQuestion) (*entry, error) {
+	inv := t.graph.inv
 	e := inv.journal.get(key)
 	switch {
 	case e != nil && e.question.stage != unanswered:
-		t.ledger.reach(e.at)
+		t.effects.noteTime(e.at)
 		return e, nil
 	case inv.replayOnly:
 		return nil, errNotRun
@@ -83,7 +83,7 @@ func (t *Task) await(key string, question asked) (*entry, error) {
 		question.node = t.name()
 		inv.journal.put(key, &entry{question: &question})
 	}
-	t.ledger.waitingOn = append(t.ledger.waitingOn, key)
+	t.effects.waitingOn = append(t.effects.waitingOn, key)
 	return nil, ErrWaiting
 }
 
@@ -97,23 +97,23 @@ func (t *Task) approve(callKey string, request Request) error {
 	for round := 0; ; round++ {
 		key := approvalKey(callKey, round)
 		text := fmt.Sprintf("%sRun %s with %s? (yes/no)", warning+preface, request.Name, value.JSON(request.Body))
-		e, err := t.await(key, asked{text: text, tool: request.Name, args: request.Body})
+		e, err := t.await(key, storedQuestion{text: text, tool: request.Name, args: request.Body})
 		if err != nil {
 			return err
 		}
 		yes, reason, err := answer.Approval(e.question.answer)
 		switch {
-		case e.question.stage == spent:
+		case e.question.stage == used:
 			warning, preface = uncertainPreface, ""
-		case e.question.stage == lapsed:
+		case e.question.stage == expired:
 			preface = ""
 		case err != nil:
 			preface = "Please answer yes or no. "
 		case yes:
-			t.walk.inv.journal.put(key, e.withQuestion(func(q *asked) { q.stage = spent }))
+			t.graph.inv.journal.put(key, e.withQuestion(func(q *storedQuestion) { q.stage = used }))
 			return nil
 		default:
-			t.ledger.denials = append(t.ledger.denials, key)
+			t.effects.denials = append(t.effects.denials, key)
 			if reason != "" {
 				reason = ": " + reason
 			}
@@ -126,9 +126,9 @@ func approvalKey(callKey string, round int) string {
 	return digest(callKey, "approval", strconv.Itoa(round))
 }
 
-// hasVerdict reports whether a person has answered for a call. Their no holds
+// hasDecision reports whether a person has answered for a call. Their no holds
 // even if the flow has since dropped the need for approval.
-func (j *journal) hasVerdict(callKey string) bool {
+func (j *journal) hasDecision(callKey string) bool {
 	if j.isEmpty() {
 		return false
 	}
@@ -136,14 +136,14 @@ func (j *journal) hasVerdict(callKey string) bool {
 	return e != nil && e.question.stage != unanswered
 }
 
-// lapse uses up refusals, so that resuming asks again.
-func (j *journal) lapse(keys []string) {
+// expireDenials uses up refusals, so that resuming asks again.
+func (j *journal) expireDenials(keys []string) {
 	for _, key := range keys {
-		j.put(key, j.get(key).withQuestion(func(q *asked) { q.stage = lapsed }))
+		j.put(key, j.get(key).withQuestion(func(q *storedQuestion) { q.stage = expired }))
 	}
 }
 
-func (e *entry) withQuestion(change func(*asked)) *entry {
+func (e *entry) withQuestion(change func(*storedQuestion)) *entry {
 	changed, question := *e, *e.question
 	change(&question)
 	changed.question = &question

@@ -136,7 +136,7 @@ func TestAStepThatFailsLateChangesNothing(t *testing.T) {
 		return true, nil
 	})
 	r := newRig(t, g)
-	runner := r.runner() // which keeps the frame
+	runner := r.runner() // which keeps the state
 	result := r.stored(runner.Start(r.ctx, Input{Target: r.target}, Options{}))
 	r.expectFailure(result, kindOther, "the edge from a: boom")
 	r.expect(result, Failed, "")

@@ -8,10 +8,10 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-// A replayer advances a frame through stored checkpoints. Nothing else has seen
-// the frame yet, so values change in place, where a run would copy them.
+// A replayer advances a state through stored checkpoints. Nothing else has seen
+// the state yet, so values change in place, where a run would copy them.
 type replayer struct {
-	*frame
+	*threadState
 	checkpoint Checkpoint                  // reused for each
 	texts      map[string]*strings.Builder // of the fields that text was added to
 }
@@ -21,13 +21,13 @@ func (r *replayer) replay(record store.Record) error {
 	if err := c.decode(record); err != nil {
 		return err
 	}
-	r.enter(c)
+	r.beginCheckpoint(c)
 	for i := range c.Nodes {
 		if err := r.applyInPlace(c.Nodes[i].Changes); err != nil {
 			return err
 		}
 	}
-	r.leave(c)
+	r.endCheckpoint(c)
 	r.sinceSnapshot += len(record.Body)
 	return r.applyInPlace(c.Changes)
 }

@@ -57,10 +57,10 @@ type Result struct {
 	Usage Usage
 }
 
-func describe(header store.Thread, f *frame, run *run, j *journal) *Result {
+func describe(header store.Thread, f *threadState, run *run, j *journal) *Result {
 	r := &Result{
 		Thread: header.ID, User: header.User, Flow: header.Flow, Run: run.id, Vars: run.vars, Status: run.status,
-		Checkpoint: f.id, State: f.state(), Next: f.next, Failure: run.failure,
+		Checkpoint: f.id, State: f.declared(), Next: f.next, Failure: run.failure,
 	}
 	switch run.status {
 	case Waiting:

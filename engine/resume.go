@@ -36,7 +36,7 @@ func (inv *invocation) resume(ctx context.Context, writes []write, answers map[s
 	if inv.run.status == Paused && len(answers) > 0 {
 		return refusef("thread %q is paused, not waiting for an answer; resume it without one first", inv.header.ID)
 	}
-	if err := inv.walk.checkAskers(inv.journal); err != nil {
+	if err := inv.graph.checkOpenQuestions(inv.journal); err != nil {
 		return refusef("thread %q cannot go on: %w", inv.header.ID, err)
 	}
 	if err := inv.answer(answers); err != nil {
@@ -47,7 +47,7 @@ func (inv *invocation) resume(ctx context.Context, writes []write, answers map[s
 		return isEdits && len(edits) == 0
 	})
 	var err error
-	if len(writes) > 0 || inv.frame.layout.hash != inv.walk.layout.hash {
+	if len(writes) > 0 || inv.state.layout.hash != inv.graph.layout.hash {
 		err = inv.edit(ctx, nil, writes)
 	}
 	if err == nil {
@@ -64,7 +64,7 @@ func (inv *invocation) resume(ctx context.Context, writes []write, answers map[s
 // rerun goes on from a new branch. Its questions have to be asked anew before
 // they can be answered.
 func (inv *invocation) rerun(ctx context.Context, answers map[string]string) error {
-	if len(answers) > 0 && len(inv.frame.next) == 0 {
+	if len(answers) > 0 && len(inv.state.next) == 0 {
 		return refusef("no question follows that checkpoint")
 	}
 	if err := inv.makeReady(); err != nil {
@@ -85,30 +85,30 @@ func (inv *invocation) rerun(ctx context.Context, answers map[string]string) err
 
 // makeReady checks that the graph can take the current run's next step.
 func (inv *invocation) makeReady() (err error) {
-	if err = inv.walk.checkPending(inv.frame); err != nil {
+	if err = inv.graph.checkPending(inv.state); err != nil {
 		return refusef("thread %q cannot go on: %w", inv.header.ID, err)
 	}
-	if inv.walk.vars, err = inv.walk.bindVars(inv.run.vars); err != nil {
+	if inv.graph.vars, err = inv.graph.bindVars(inv.run.vars); err != nil {
 		return refusef("thread %q cannot go on: %w", inv.header.ID, err)
 	}
-	inv.walk.countVisitsFromZero()
+	inv.graph.countVisitsFromZero()
 	return nil
 }
 
-// checkAskers reports an open question whose node is gone from its subflow.
+// checkOpenQuestions reports an open question whose node is gone from its subflow.
 // The subflow would be replayed without it, and the answer lost.
-func (g *Graph) checkAskers(j *journal) error {
+func (g *Graph) checkOpenQuestions(j *journal) error {
 	for _, key := range j.openKeys() {
 		node := j.entries[key].question.node
-		if err := g.checkAsker(node); err != nil {
+		if err := g.checkQuestionNode(node); err != nil {
 			return fmt.Errorf("it waits on the question of %s, but %w", node, err)
 		}
 	}
 	return nil
 }
 
-// checkAsker holds that a name such as parent/child still leads to a node.
-func (g *Graph) checkAsker(name string) error {
+// checkQuestionNode checks that a name such as parent/child still leads to a node.
+func (g *Graph) checkQuestionNode(name string) error {
 	p, err := g.link()
 	if err != nil {
 		return err
@@ -120,7 +120,7 @@ func (g *Graph) checkAsker(name string) error {
 	}
 	err = fmt.Errorf("node %q no longer runs the flow that has %q", name, child)
 	for _, subflow := range p.Nodes[at[0]].Subflows {
-		if err = subflow.checkAsker(child); err == nil {
+		if err = subflow.checkQuestionNode(child); err == nil {
 			break
 		}
 	}

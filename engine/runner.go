@@ -21,7 +21,7 @@ const DefaultUser = "default"
 type Runner struct {
 	graph  *Graph
 	store  store.Store
-	recent frameCache
+	recent stateCache
 }
 
 // NewRunner returns a Runner of graph on s.
@@ -63,7 +63,7 @@ func (r *Runner) handle(ctx context.Context, req request, options Options) (*Res
 		}
 	}
 	inv := &invocation{store: r.store, options: options, clock: cmp.Or[Clock](options.Clock, systemClock{})}
-	inv.walk = walk{program: p, inv: inv, parentIndex: NoIndex}
+	inv.graph = graphRun{program: p, inv: inv, parentIndex: NoIndex}
 	if options.Observe != nil {
 		inv.onCommitted = func(c *Checkpoint) { inv.emit(Event{Kind: EventCheckpoint, Checkpoint: c}) }
 	}
@@ -105,7 +105,7 @@ func (r *Runner) serveLocked(ctx context.Context, inv *invocation, req request) 
 	}
 	result := inv.result(ctx)
 	if inv.reusable {
-		r.recent.put(inv.header.ID, inv.frame)
+		r.recent.put(inv.header.ID, inv.state)
 	}
 	return result, nil
 }

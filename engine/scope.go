@@ -9,7 +9,7 @@ import (
 
 // A Scope is what a condition or a task can see.
 type Scope struct {
-	walk  *walk
+	graph *graphRun
 	state map[string]any
 	now   time.Time
 	step  int
@@ -22,30 +22,30 @@ type Scope struct {
 func (s *Scope) Field(name string) any { return clipped(s.state[name]) }
 
 // Input returns the user's latest message or answer in this run.
-func (s *Scope) Input() string { return s.walk.frame.input }
+func (s *Scope) Input() string { return s.graph.state.input }
 
 // Now returns the step's time, which stays the same if the step runs again.
 func (s *Scope) Now() time.Time { return s.now }
 
 // Thread returns the thread's id.
-func (s *Scope) Thread() string { return s.walk.inv.header.ID }
+func (s *Scope) Thread() string { return s.graph.inv.header.ID }
 
 // User returns the thread's owner.
-func (s *Scope) User() string { return s.walk.inv.header.User }
+func (s *Scope) User() string { return s.graph.inv.header.User }
 
 // Run returns the ids of this run and of the thread's run before it.
 func (s *Scope) Run() (id, previous string) {
-	run := s.walk.inv.run
+	run := s.graph.inv.run
 	return cmp.Or(run.turn, run.id), run.previous
 }
 
 // Conversation returns the field that receives the user's messages, or "".
-func (s *Scope) Conversation() string { return s.walk.Conversation }
+func (s *Scope) Conversation() string { return s.graph.Conversation }
 
 // Added returns the messages that this run has added to a field, including any
 // that were removed since. A subflow's conversation starts with those of its caller's.
 func (s *Scope) Added(field string) []value.Message {
-	messages, _ := clipped(s.walk.frame.added[field]).([]value.Message)
+	messages, _ := clipped(s.graph.state.added[field]).([]value.Message)
 	return messages
 }
 
@@ -54,11 +54,11 @@ func (s *Scope) Added(field string) []value.Message {
 func (s *Scope) Lookup(name string) any {
 	switch name {
 	case "state":
-		return s.walk.visible(s.state)
+		return s.graph.visible(s.state)
 	case "input":
 		return s.Input()
 	case "vars":
-		return s.walk.vars
+		return s.graph.vars
 	case "item":
 		return s.item
 	case "index":
@@ -66,7 +66,7 @@ func (s *Scope) Lookup(name string) any {
 	case "run":
 		return map[string]any{
 			"thread": s.Thread(), "user": s.User(), "step": s.step,
-			"visits": s.walk.frame.visits, "errors": s.walk.caught,
+			"visits": s.graph.state.visits, "errors": s.graph.caught,
 		}
 	default:
 		return nil

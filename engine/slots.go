@@ -18,7 +18,7 @@ type itemList struct {
 
 func newItemList(node Task, items []any) *itemList {
 	l := &itemList{items: items, node: node}
-	journal := node.walk.inv.journal
+	journal := node.graph.inv.journal
 	if journal.isEmpty() {
 		return l
 	}
@@ -37,9 +37,9 @@ func (l *itemList) slot(index int) int {
 	return l.slots[index]
 }
 
-// keep journals which item holds each slot. It is called before an item
+// journalSlots journals which item holds each slot. It is called before an item
 // journals anything, so that items without effects do not pay for it.
-func (l *itemList) keep() {
+func (l *itemList) journalSlots() {
 	if l != nil {
 		l.kept.Do(func() { l.put(fingerprints(l.items)) })
 	}
@@ -48,7 +48,7 @@ func (l *itemList) keep() {
 func (l *itemList) key() string { return digest(l.node.path(), "items") }
 
 func (l *itemList) put(holders []any) {
-	l.node.walk.inv.journal.put(l.key(), &entry{response: Response{Value: holders}})
+	l.node.graph.inv.journal.put(l.key(), &entry{response: Response{Value: holders}})
 }
 
 func fingerprints(items []any) []any {

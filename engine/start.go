@@ -36,25 +36,25 @@ func (r *Runner) Start(ctx context.Context, input Input, options Options) (*Resu
 }
 
 func (inv *invocation) receive(ctx context.Context, in *incoming, branch *branchPoint) error {
-	base := inv.frame
+	base := inv.state
 	if branch != nil {
-		base = branch.frame
+		base = branch.state
 	}
 	to, err := inv.intercept(in, base)
 	if err != nil {
 		return refuse(err)
 	}
 	if to == nil && branch == nil && in.answers(inv) {
-		if w, at := lastUserMessage(in.writes, inv.walk.Conversation); w != nil {
+		if w, at := lastUserMessage(in.writes, inv.graph.Conversation); w != nil {
 			edits := w.value.([]edit)
 			w.value = slices.Delete(edits, at, at+1) // the node that asked adds it
 		}
 		inv.noteUnusedVars(in.vars)
 		return inv.resume(ctx, in.writes, map[string]string{"": in.text})
 	}
-	inv.abandon(ctx)
+	inv.cancelOpenRun(ctx)
 	if branch != nil {
-		*inv.frame = *branch.frame
+		*inv.state = *branch.state
 	}
 	if err := inv.beginRun(in, to); err != nil {
 		return refuse(err)
@@ -67,13 +67,13 @@ func (in *incoming) answers(inv *invocation) bool {
 	if !in.hasText || inv.run.status != Waiting {
 		return false
 	}
-	open := inv.journal.questions(inv.header.ID, inv.frame)
+	open := inv.journal.questions(inv.header.ID, inv.state)
 	return !in.wasBusy || slices.EqualFunc(in.seen, open, func(a, b Question) bool { return a.ID == b.ID })
 }
 
 // noteUnusedVars says which vars an answer came with in vain: a run keeps its own.
 func (inv *invocation) noteUnusedVars(given map[string]any) {
-	kept, _ := inv.walk.bindVars(inv.run.vars) // resuming reports a fault
+	kept, _ := inv.graph.bindVars(inv.run.vars) // resuming reports a fault
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !reflect.DeepEqual(given[name], kept[name]) {
 			inv.emit(Event{Kind: EventNotice, Text: fmt.Sprintf("vars.%s was not changed: the message is an answer, and its run keeps the vars it began with", name)})
@@ -82,16 +82,16 @@ func (inv *invocation) noteUnusedVars(given map[string]any) {
 }
 
 // intercept returns where the first matching intercept leads, or nil.
-func (inv *invocation) intercept(in *incoming, base *frame) ([]string, error) {
-	if !in.hasText || len(inv.walk.Intercepts) == 0 {
+func (inv *invocation) intercept(in *incoming, base *threadState) ([]string, error) {
+	if !in.hasText || len(inv.graph.Intercepts) == 0 {
 		return nil, nil
 	}
-	w := walk{program: inv.walk.program, inv: inv, frame: new(*base)}
-	w.frame.input, w.frame.values, w.frame.visits = in.text, maps.Clone(base.values), maps.Clone(base.visits)
+	w := graphRun{program: inv.graph.program, inv: inv, state: new(*base)}
+	w.state.input, w.state.values, w.state.visits = in.text, maps.Clone(base.values), maps.Clone(base.visits)
 	w.countVisitsFromZero()
 	for _, f := range w.Fields {
-		if _, stored := w.frame.values[f.Name]; !stored {
-			w.frame.values[f.Name] = f.Start()
+		if _, stored := w.state.values[f.Name]; !stored {
+			w.state.values[f.Name] = f.Start()
 		}
 	}
 	var err error
@@ -100,7 +100,7 @@ func (inv *invocation) intercept(in *incoming, base *frame) ([]string, error) {
 	}
 	scope := w.scope(base.step, inv.now())
 	for i, intercept := range w.Intercepts {
-		matched, err := holds(intercept.When, &scope)
+		matched, err := evalCondition(intercept.When, &scope)
 		if err != nil {
 			return nil, fmt.Errorf("intercept: %w", err)
 		}
@@ -113,25 +113,25 @@ func (inv *invocation) intercept(in *incoming, base *frame) ([]string, error) {
 }
 
 func (inv *invocation) beginRun(in *incoming, to []string) (err error) {
-	if err := inv.walk.checkFixed(in.vars); err != nil {
+	if err := inv.graph.checkFixed(in.vars); err != nil {
 		return err
 	}
 	now := inv.now()
 	inv.switchRun(&run{
-		id: newRunID(), turn: in.turn, previous: cmp.Or(inv.frame.run, in.previousTurn),
-		flowHash: inv.walk.Hash, vars: in.vars, status: Running, createdAt: now,
+		id: newRunID(), turn: in.turn, previous: cmp.Or(inv.state.run, in.previousTurn),
+		flowHash: inv.graph.Hash, vars: in.vars, status: Running, createdAt: now,
 	})
-	if inv.walk.vars, err = inv.walk.bindVars(in.vars); err != nil {
+	if inv.graph.vars, err = inv.graph.bindVars(in.vars); err != nil {
 		return err
 	}
 	c := &Checkpoint{Source: FromInput, run: inv.run.id}
 	if in.hasText {
 		c.input = &in.text
 	}
-	if err := inv.walk.prepare(c, in.writes, hexDigest(inv.header.ID, inv.run.id), now); err != nil {
+	if err := inv.graph.prepare(c, in.writes, hexDigest(inv.header.ID, inv.run.id), now); err != nil {
 		return err
 	}
-	if err := inv.walk.planStart(c, to, now); err != nil {
+	if err := inv.graph.planStart(c, to, now); err != nil {
 		return err
 	}
 	inv.record(c)

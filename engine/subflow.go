@@ -30,39 +30,39 @@ type SubflowResult struct {
 // Its steps leave no checkpoints: they are replayed from the task's journal.
 func (t *Task) RunSubflow(ctx context.Context, sub Subflow) (SubflowResult, error) {
 	w, err := t.enterSubflow(sub)
-	var whole ledger
+	var whole taskEffects
 	var passed map[string]any
 	if err == nil {
-		passed = w.frame.state()
+		passed = w.state.declared()
 		err = w.runToEnd(ctx, t, &whole, passed)
 	}
 	result := SubflowResult{Reply: strings.Join(whole.said, "\n\n"), passed: passed}
 	if sub.Quiet {
 		whole.said = nil
 	}
-	t.ledger.merge(&whole)
+	t.effects.merge(&whole)
 	if t.lastCallFailed = err != nil; err != nil {
 		return result, err
 	}
-	if names := w.frame.unansweredCalls(); names != nil && w.inv.journal.show(digest("unanswered", w.parentPath)) {
+	if names := w.state.unansweredCalls(); names != nil && w.inv.journal.show(digest("unanswered", w.parentPath)) {
 		t.emit(unansweredNotice("the flow "+w.Name, names))
 	}
-	result.State = w.frame.state()
+	result.State = w.state.declared()
 	return result, nil
 }
 
-func (t *Task) enterSubflow(sub Subflow) (*walk, error) {
+func (t *Task) enterSubflow(sub Subflow) (*graphRun, error) {
 	p, err := sub.Graph.link()
 	if err != nil {
 		return nil, err
 	}
-	t.list.keep()
-	w := &walk{
-		program: p, inv: t.walk.inv, frame: newFrame(), parentPath: t.path(), parentIndex: t.nearestIndex(),
-		namePrefix: t.name() + "/", quiet: sub.Quiet || t.walk.quiet, course: t.walk.course,
+	t.list.journalSlots()
+	w := &graphRun{
+		program: p, inv: t.graph.inv, state: newThreadState(), parentPath: t.path(), parentIndex: t.nearestIndex(),
+		namePrefix: t.name() + "/", quiet: sub.Quiet || t.graph.quiet, fingerprint: t.graph.fingerprint,
 	}
 	if t.index != NoIndex {
-		w.course += course(fingerprintOf(t.item))
+		w.fingerprint += replayFingerprint(fingerprintOf(t.item))
 	}
 	earlier := t.repeats["subflow"]
 	if setKey(&t.repeats, "subflow", earlier+1); earlier > 0 {
@@ -74,7 +74,7 @@ func (t *Task) enterSubflow(sub Subflow) (*walk, error) {
 	c := &Checkpoint{Source: FromInput, input: new(t.Input())}
 	writes, err := p.checkEdits(Edits{Set: sub.With})
 	for i := range writes {
-		writes[i].sign(t.node.Name, sub.With[writes[i].field.Name], nil, t.Added(t.walk.Conversation))
+		writes[i].setAuthors(t.node.Name, sub.With[writes[i].field.Name], nil, t.Added(t.graph.Conversation))
 	}
 	if err == nil {
 		err = w.prepare(c, writes, w.inv.uniqueID(w.parentPath+"/"), t.now)
@@ -83,21 +83,21 @@ func (t *Task) enterSubflow(sub Subflow) (*walk, error) {
 		return nil, fmt.Errorf("flow %q: %w", p.Name, failuref(kindType, "%v", err))
 	}
 	// It is the same run, but the caller's tool calls are for the caller to answer.
-	w.frame.added[p.Conversation] = slices.DeleteFunc(slices.Clone(t.Added(t.walk.Conversation)),
+	w.state.added[p.Conversation] = slices.DeleteFunc(slices.Clone(t.Added(t.graph.Conversation)),
 		func(m value.Message) bool { return len(m.ToolCalls) > 0 })
 	err = w.planStart(c, nil, t.now)
-	w.frame.leave(c)
+	w.state.endCheckpoint(c)
 	return w, err
 }
 
-func (w *walk) runToEnd(ctx context.Context, parent *Task, whole *ledger, passed map[string]any) error {
+func (w *graphRun) runToEnd(ctx context.Context, parent *Task, whole *taskEffects, passed map[string]any) error {
 	// A resumed subflow counts from its start, so only a higher limit lets it go on.
 	limit := max(cmp.Or(w.MaxSteps, defaultMaxSteps), w.inv.options.MaxSteps)
-	for len(w.frame.next) > 0 {
+	for len(w.state.next) > 0 {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if w.frame.step >= limit {
+		if w.state.step >= limit {
 			return w.outOfSteps(limit)
 		}
 		// Time moves only with journalled events, so that a replay sees the same.
@@ -106,7 +106,7 @@ func (w *walk) runToEnd(ctx context.Context, parent *Task, whole *ledger, passed
 			now = whole.latest.In(now.Location())
 		}
 		err := w.step(ctx, now)
-		whole.merge(&w.latest.ledger)
+		whole.merge(&w.latest.effects)
 		for i := range w.latest.nodes {
 			for _, failure := range w.latest.nodes[i].Caught {
 				failure.Node = w.namePrefix + failure.Node
@@ -121,8 +121,8 @@ func (w *walk) runToEnd(ctx context.Context, parent *Task, whole *ledger, passed
 				passed[c.Field], _ = dropFirst(passed[c.Field], min(dropped, length(passed[c.Field])))
 			}
 		}
-		w.frame.leave(w.latest.checkpoint)
-		w.course += w.latest.ledger.course
+		w.state.endCheckpoint(w.latest.checkpoint)
+		w.fingerprint += w.latest.effects.fingerprint
 	}
 	return nil
 }

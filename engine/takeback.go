@@ -13,7 +13,7 @@ import (
 // Only what the subflow added or edited is written, so that the reducer does not
 // add the rest a second time, nor undo what another node of the step did to it.
 func (t *Task) TakeBack(field string, result SubflowResult, from string) error {
-	f, err := t.walk.field(field)
+	f, err := t.graph.field(field)
 	if err != nil {
 		return failuref(kindType, "%v", err)
 	}

@@ -16,7 +16,7 @@ type Task struct {
 	node           *Node
 	branch         string // below the node, inside Parallel
 	writes         []write
-	ledger         ledger
+	effects        taskEffects
 	repeats        map[string]int // how often each request has been made
 	ids            idSource
 	streamed       map[string]bool // by message
@@ -39,20 +39,20 @@ func (t *Task) Write(field string, v any) error { return t.write(field, v, false
 func (t *Task) Overwrite(field string, v any) error { return t.write(field, v, true) }
 
 func (t *Task) write(field string, v any, overwrite bool) error {
-	w, err := t.walk.checkWrite(field, v, overwrite)
+	w, err := t.graph.checkWrite(field, v, overwrite)
 	if err != nil {
 		return failuref(kindType, "%v", err)
 	}
 	w.index = t.index
-	w.sign(t.node.Name, v, t.answers, t.Added(t.walk.Conversation))
-	w.stamp(t.idSource, t.now)
+	w.setAuthors(t.node.Name, v, t.answers, t.Added(t.graph.Conversation))
+	w.assignIDs(t.idSource, t.now)
 	t.writes = append(t.writes, w)
 	return nil
 }
 
 // RemoveMessages removes messages from a field when the step ends, whatever its reducer.
 func (t *Task) RemoveMessages(field string, ids []string) error {
-	f, err := t.walk.field(field)
+	f, err := t.graph.field(field)
 	if err != nil || f.Type.Kind != value.Messages {
 		return failuref(kindType, "state has no messages field %q", field)
 	}
@@ -66,7 +66,7 @@ func (t *Task) RemoveMessages(field string, ids []string) error {
 
 // Stream shows the user the next piece of a message. Say must follow.
 func (t *Task) Stream(messageID, text string) {
-	if !t.walk.quiet {
+	if !t.graph.quiet {
 		setKey(&t.streamed, messageID, true)
 		t.emit(Event{Kind: EventToken, Message: messageID, Text: text})
 	}
@@ -77,15 +77,15 @@ func (t *Task) Say(messageID, text string) {
 	if text == "" {
 		return
 	}
-	if t.walk.quiet {
-		t.ledger.said = append(t.ledger.said, text)
+	if t.graph.quiet {
+		t.effects.said = append(t.effects.said, text)
 		return
 	}
-	t.ledger.spoke = true
-	if !t.walk.inv.journal.show(t.key("said "+text)) && !t.streamed[messageID] {
+	t.effects.shownToUser = true
+	if !t.graph.inv.journal.show(t.key("said "+text)) && !t.streamed[messageID] {
 		return
 	}
-	if t.ledger.said = append(t.ledger.said, text); t.walk.inv.replayOnly {
+	if t.effects.said = append(t.effects.said, text); t.graph.inv.replayOnly {
 		return
 	}
 	if !t.streamed[messageID] {
@@ -95,7 +95,7 @@ func (t *Task) Say(messageID, text string) {
 }
 
 // Memories returns long-term memory. Use it only inside Do.
-func (t *Task) Memories() store.Memories { return t.walk.inv.store }
+func (t *Task) Memories() store.Memories { return t.graph.inv.store }
 
 // Parallel runs work once for each name, all at once, and returns the errors.
 // Each gets a task of its own, told from the others by its name.
@@ -104,14 +104,14 @@ func (t *Task) Parallel(ctx context.Context, names []string, work func(ctx conte
 	var group sync.WaitGroup
 	for i, name := range names {
 		branches[i] = Task{Scope: t.Scope, node: t.node, branch: t.branch + "#" + strconv.Quote(name)}
-		t.walk.spawn(&group, func() {
+		t.graph.spawn(&group, func() {
 			errs[i] = branches[i].perform(ctx, func(ctx context.Context, task *Task) error { return work(ctx, i, task) })
 		})
 	}
 	group.Wait()
 	for i := range branches {
 		t.writes = append(t.writes, branches[i].writes...)
-		t.ledger.merge(&branches[i].ledger)
+		t.effects.merge(&branches[i].effects)
 		t.lastCallFailed = t.lastCallFailed || branches[i].lastCallFailed
 	}
 	return errs
@@ -129,15 +129,15 @@ func recoverAsFailure(err *error) {
 }
 
 // name is the node's name as users know it: parent/child inside a subflow.
-func (t *Task) name() string { return t.walk.namePrefix + t.node.Name }
+func (t *Task) name() string { return t.graph.namePrefix + t.node.Name }
 
 // path tells this task from every other of the step. In a subflow it counts the
 // node's visits, not steps, so that it stays the same on another way there.
 func (t *Task) path() string {
 	path := t.node.Name
-	if t.walk.isSubflow() {
-		visits, _ := t.walk.frame.visits[path].(int)
-		path = t.walk.parentPath + "/" + strconv.Itoa(visits) + "/" + path
+	if t.graph.isSubflow() {
+		visits, _ := t.graph.state.visits[path].(int)
+		path = t.graph.parentPath + "/" + strconv.Itoa(visits) + "/" + path
 	}
 	if t.index != NoIndex {
 		path += "[" + strconv.Itoa(t.list.slot(t.index)) + "]"
@@ -147,15 +147,15 @@ func (t *Task) path() string {
 
 // key returns the journal key of the task's next request with this identity.
 func (t *Task) key(identity string) string {
-	t.list.keep()
+	t.list.journalSlots()
 	n := t.repeats[identity]
 	setKey(&t.repeats, identity, n+1)
 	return digest(t.path(), identity, strconv.Itoa(n))
 }
 
 func (t *Task) emit(e Event) {
-	if t.walk.inv.observed() {
+	if t.graph.inv.observed() {
 		e.Node, e.Task, e.Index = t.name(), t.path(), t.index
-		t.walk.inv.emit(e)
+		t.graph.inv.emit(e)
 	}
 }

@@ -92,7 +92,7 @@ func (t Threads) liveStatus(ctx context.Context, h store.Thread) (Status, error)
 
 // Show returns a thread at a checkpoint, or at its head if at is empty.
 func (t Threads) Show(ctx context.Context, id, at string) (*Result, error) {
-	var s session
+	var s commitBuffer
 	var earlier *branchPoint
 	err := viewThread(ctx, t.store, id, func(v view) (err error) {
 		if earlier, err = v.branchPoint(at); err != nil || earlier != nil {
@@ -105,13 +105,13 @@ func (t Threads) Show(ctx context.Context, id, at string) (*Result, error) {
 		return nil, err
 	}
 	if earlier != nil {
-		earlier.frame.id = at // Origin, or the same
-		return describe(s.header, earlier.frame, earlier.stoppedRun(), &journal{}), nil
+		earlier.state.id = at // Origin, or the same
+		return describe(s.header, earlier.state, earlier.stoppedRun(), &journal{}), nil
 	}
 	if s.run.status, err = t.liveStatus(ctx, s.header); err != nil {
 		return nil, err
 	}
-	result := describe(s.header, s.frame, s.run, s.journal)
+	result := describe(s.header, s.state, s.run, s.journal)
 	result.Usage = s.body.usage
 	return result, nil
 }

@@ -10,7 +10,7 @@ import (
 
 // unansweredCalls names the tools that a model has asked for in this run, and
 // that have no result, as when a loop's bound ends an agent's turn.
-func (f *frame) unansweredCalls() (names []string) {
+func (f *threadState) unansweredCalls() (names []string) {
 	for field, added := range f.added {
 		var open []value.ToolCall
 		messages, _ := added.([]value.Message)

@@ -10,7 +10,7 @@ import (
 // Verify reads all of a thread, and reports the first damage that it finds.
 func (t Threads) Verify(ctx context.Context, id string) error {
 	err := viewThread(ctx, t.store, id, func(v view) error {
-		if err := new(session).loadHead(v, nil); err != nil {
+		if err := new(commitBuffer).loadHead(v, nil); err != nil {
 			return err
 		}
 		return v.verifyHistory()

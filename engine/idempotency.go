@@ -51,7 +51,7 @@ func (t Threads) StatusByKey(ctx context.Context, id, key string) (status Status
 // repeat serves a request whose key has been seen before.
 func (inv *invocation) repeat(ctx context.Context, servedBy *run) (*Result, error) {
 	if servedBy.id != inv.run.id {
-		result := describe(inv.header, inv.frame, servedBy, &journal{})
+		result := describe(inv.header, inv.state, servedBy, &journal{})
 		result.Reply, result.Unanswered = strings.Join(inv.said, "\n\n"), nil
 		return result, nil
 	}

@@ -11,13 +11,13 @@ import (
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
-// A session is a locked thread. It gathers records, and commits them together
-// when something outside is about to depend on them.
-type session struct {
+// A commitBuffer gathers the records of a locked thread. It commits them together
+// when something outside, such as a call or a reply, is about to depend on them.
+type commitBuffer struct {
 	writer  store.Writer
 	header  store.Thread
 	body    threadBody
-	frame   *frame
+	state   *threadState
 	run     *run
 	journal *journal
 
@@ -28,7 +28,7 @@ type session struct {
 	buffer      wire.Writer // holds the pending checkpoints, to spare an allocation each
 	unsaved     []*Checkpoint
 	onCommitted func(*Checkpoint)
-	broken      error // after a failed commit nothing more is written
+	commitErr   error // after a failed commit nothing more is written
 }
 
 // The bounds on what steps without effects may pile up.
@@ -41,44 +41,46 @@ const (
 // update. Stores index that time, so a commit that leaves it alone is cheaper.
 const updateInterval = time.Second
 
-func (s *session) overdue() bool { return len(s.pending) >= maxPending || len(s.buffer) >= maxBuffered }
+func (s *commitBuffer) isFull() bool {
+	return len(s.pending) >= maxPending || len(s.buffer) >= maxBuffered
+}
 
-// append makes c, whose changes the frame already holds, the thread's head.
-func (s *session) append(c *Checkpoint, now time.Time) {
-	c.ID, c.Parent, c.CreatedAt = newCheckpointID(s.header.Head, now), s.frame.id, now.UTC()
+// append makes c, whose changes the state already holds, the thread's head.
+func (s *commitBuffer) append(c *Checkpoint, now time.Time) {
+	c.ID, c.Parent, c.CreatedAt = newCheckpointID(s.header.Head, now), s.state.id, now.UTC()
 	s.header.Head = c.ID
-	s.frame.leave(c)
+	s.state.endCheckpoint(c)
 
 	start := len(s.buffer)
 	writeCheckpoint(&s.buffer, c)
 	s.put(tableCheckpoints, c.ID, slices.Clip(s.buffer[start:]))
-	if s.frame.sinceSnapshot += len(s.buffer) - start; s.frame.wantsSnapshot() {
-		snapshot := encodeSnapshot(s.frame)
+	if s.state.sinceSnapshot += len(s.buffer) - start; s.state.wantsSnapshot() {
+		snapshot := encodeSnapshot(s.state)
 		s.put(tableSnapshots, c.ID, snapshot)
-		s.frame.snapshotSize, s.frame.sinceSnapshot = len(snapshot), 0
+		s.state.snapshotSize, s.state.sinceSnapshot = len(snapshot), 0
 	}
 	if s.onCommitted != nil {
 		s.unsaved = append(s.unsaved, c)
 	}
 }
 
-func (s *session) put(table store.Table, key string, body []byte) {
+func (s *commitBuffer) put(table store.Table, key string, body []byte) {
 	s.pending = append(s.pending, store.Record{Table: table, Key: key, Body: body})
 }
 
-func (s *session) setStatus(status Status, failure *Failure) {
+func (s *commitBuffer) setStatus(status Status, failure *Failure) {
 	s.run.status, s.run.failure, s.runChanged = status, failure, true
 }
 
-// switchRun makes next the current run, and saves the last word on the old one.
-func (s *session) switchRun(next *run) {
+// switchRun makes next the current run, and saves the old one's final status.
+func (s *commitBuffer) switchRun(next *run) {
 	if s.runChanged {
 		s.put(tableRuns, s.run.id, encodeRun(s.run))
 	}
 	s.run, s.runChanged = next, true
 }
 
-func (s *session) addUsage(u Usage) {
+func (s *commitBuffer) addUsage(u Usage) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.body.usage.add(u)
@@ -88,19 +90,19 @@ func (s *session) addUsage(u Usage) {
 
 // commit makes everything gathered so far durable, even if ctx has ended.
 // Tasks that call it at once share a transaction.
-func (s *session) commit(ctx context.Context, now time.Time) error {
+func (s *commitBuffer) commit(ctx context.Context, now time.Time) error {
 	s.commitMu.Lock()
 	defer s.commitMu.Unlock()
-	if s.broken != nil {
-		return s.broken
+	if s.commitErr != nil {
+		return s.commitErr
 	}
 	c := s.drain(now)
 	if len(c.Put) == 0 && len(c.Drop) == 0 {
 		return nil
 	}
 	if err := s.writer.Commit(context.WithoutCancel(ctx), c); err != nil {
-		s.broken = fmt.Errorf("saving thread %q: %w", s.header.ID, err)
-		return s.broken
+		s.commitErr = fmt.Errorf("saving thread %q: %w", s.header.ID, err)
+		return s.commitErr
 	}
 	s.header.Revision, s.header.Status, s.header.UpdatedAt = s.header.Revision+1, c.Thread.Status, c.Thread.UpdatedAt
 	for _, checkpoint := range s.unsaved {
@@ -110,7 +112,7 @@ func (s *session) commit(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-func (s *session) drain(now time.Time) store.Commit {
+func (s *commitBuffer) drain(now time.Time) store.Commit {
 	c, buffered := store.Commit{Put: s.pending}, len(s.buffer)
 	s.pending, s.buffer = nil, nil
 	if len(c.Put) >= maxPending { // a long loop, which will fill as much again
@@ -132,8 +134,8 @@ func (s *session) drain(now time.Time) store.Commit {
 	return c
 }
 
-func (s *session) failed() error {
+func (s *commitBuffer) failed() error {
 	s.commitMu.Lock()
 	defer s.commitMu.Unlock()
-	return s.broken
+	return s.commitErr
 }

@@ -6,10 +6,10 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-// A frame is a thread as it stands at one checkpoint: the sum of the changes
+// A threadState is a thread as it stands at one checkpoint: the sum of the changes
 // up to there. Running and loading build it with the same methods, so that
 // what is read back is what ran.
-type frame struct {
+type threadState struct {
 	id     string
 	values map[string]any // with the fields that the flow no longer declares
 	layout layout
@@ -27,12 +27,12 @@ type frame struct {
 	sinceSnapshot int // the bytes of the checkpoints after it
 }
 
-func newFrame() *frame {
-	return &frame{values: map[string]any{}, visits: map[string]any{}, added: map[string]any{}}
+func newThreadState() *threadState {
+	return &threadState{values: map[string]any{}, visits: map[string]any{}, added: map[string]any{}}
 }
 
-// enter takes on what c says of itself, apart from its changes and next nodes.
-func (f *frame) enter(c *Checkpoint) {
+// beginCheckpoint takes c's step, run, input and visits. Its changes are applied next.
+func (f *threadState) beginCheckpoint(c *Checkpoint) {
 	f.step = c.Step
 	if c.Source == FromInput {
 		f.input, f.caught = "", nil
@@ -54,21 +54,21 @@ func (f *frame) enter(c *Checkpoint) {
 	}
 }
 
-func (f *frame) countVisits(nodes []NodeRun, more int) {
+func (f *threadState) countVisits(nodes []NodeRun, more int) {
 	for i := range nodes {
 		visits, _ := f.visits[nodes[i].Name].(int)
 		f.visits[nodes[i].Name] = visits + more
 	}
 }
 
-func (f *frame) apply(changes []Change) error {
+func (f *threadState) apply(changes []Change) error {
 	for _, c := range changes {
 		changed, err := c.applyTo(f.values[c.Field])
 		if err != nil {
 			return fmt.Errorf("field %q: %w", c.Field, err)
 		}
 		f.values[c.Field] = changed
-		// Removals are passed over: what was said in a run stays said.
+		// Removals are ignored: added lists what the run said, even if it was trimmed since.
 		if _, isMessages := c.Value.([]value.Message); isMessages && c.Op != OpSet {
 			if f.added[c.Field], err = c.applyTo(f.added[c.Field]); err != nil {
 				return fmt.Errorf("field %q: %w", c.Field, err)
@@ -78,10 +78,10 @@ func (f *frame) apply(changes []Change) error {
 	return nil
 }
 
-func (f *frame) leave(c *Checkpoint) { f.id, f.next, f.joins = c.ID, c.Next, c.joins }
+func (f *threadState) endCheckpoint(c *Checkpoint) { f.id, f.next, f.joins = c.ID, c.Next, c.joins }
 
-// state returns the fields that the flow declared when it last ran.
-func (f *frame) state() map[string]any {
+// declared returns the fields that the flow declared when it last ran.
+func (f *threadState) declared() map[string]any {
 	state := make(map[string]any, len(f.layout.fields))
 	for _, name := range f.layout.fields {
 		state[name] = clipped(f.values[name])
@@ -92,7 +92,7 @@ func (f *frame) state() map[string]any {
 // wantsSnapshot reports whether the changes since the last snapshot outweigh
 // it. Loading then reads at most twice the state, and snapshots take about as
 // much disk as the changes do.
-func (f *frame) wantsSnapshot() bool {
+func (f *threadState) wantsSnapshot() bool {
 	const smallestWorthwhile = 8 << 10
 	return f.sinceSnapshot > max(f.snapshotSize, smallestWorthwhile)
 }

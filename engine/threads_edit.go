@@ -13,7 +13,7 @@ import (
 // ErrExists is in the error for a new thread whose id is taken.
 var ErrExists = errors.New("the thread exists")
 
-// Create makes an empty thread. Its first run settles its flow, and its user if
+// Create makes an empty thread. Its first run sets its flow, and its user if
 // none is given here.
 func (t Threads) Create(ctx context.Context, id, user string, metadata map[string]any) error {
 	if user != "" {

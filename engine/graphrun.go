@@ -8,11 +8,11 @@ import (
 	"time"
 )
 
-// A walk is one graph being run on one frame: the thread's own, or a subflow's.
-type walk struct {
+// A graphRun executes one graph on one state: the thread's own, or a subflow's.
+type graphRun struct {
 	*program
 	inv   *invocation
-	frame *frame
+	state *threadState
 	vars  map[string]any
 
 	// Of the current step, and reused for the next:
@@ -21,30 +21,30 @@ type walk struct {
 	caught  []any
 	planner planner
 	failing atomic.Bool // no more items are started
-	state   stateDigest
+	digest  stateDigest
 
 	// Of a subflow:
 	parentPath  string
 	parentIndex int
 	namePrefix  string
-	quiet       bool   // what it says is returned, not shown
-	course      course // with that of the subflows around it
+	quiet       bool              // what it says is returned, not shown
+	fingerprint replayFingerprint // with that of the subflows around it
 }
 
-func (w *walk) isSubflow() bool { return w.parentPath != "" }
+func (w *graphRun) isSubflow() bool { return w.parentPath != "" }
 
 // A stepResult is what a step did, whether or not it ended.
 type stepResult struct {
 	nodes      []nodeResult
-	ledger     ledger
+	effects    taskEffects
 	checkpoint *Checkpoint // nil unless the step ended
 }
 
 // step runs the next nodes, reduces their writes and picks the nodes after
-// them. After an error the frame is as it was.
-func (w *walk) step(ctx context.Context, now time.Time) error {
+// them. After an error the state is as it was.
+func (w *graphRun) step(ctx context.Context, now time.Time) error {
 	result := &w.latest
-	if err := w.execute(ctx, w.frame.next, now); err != nil {
+	if err := w.execute(ctx, w.state.next, now); err != nil {
 		return err
 	}
 	c, err := w.apply(now)
@@ -59,13 +59,13 @@ func (w *walk) step(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-func (w *walk) scope(step int, now time.Time) Scope {
-	w.caught = caughtAsValues(w.frame.caught) // once, not for each item that reads run
-	return Scope{walk: w, state: w.frame.values, now: now, step: step, index: NoIndex}
+func (w *graphRun) scope(step int, now time.Time) Scope {
+	w.caught = caughtAsValues(w.state.caught) // once, not for each item that reads run
+	return Scope{graph: w, state: w.state.values, now: now, step: step, index: NoIndex}
 }
 
 // visible returns values without the fields that the graph no longer declares.
-func (w *walk) visible(values map[string]any) map[string]any {
+func (w *graphRun) visible(values map[string]any) map[string]any {
 	if len(values) == len(w.fields) {
 		return values
 	}
@@ -75,27 +75,27 @@ func (w *walk) visible(values map[string]any) map[string]any {
 }
 
 // countVisitsFromZero lets expressions read the visits of nodes yet to run.
-func (w *walk) countVisitsFromZero() {
+func (w *graphRun) countVisitsFromZero() {
 	for i := range w.Nodes {
-		if name := w.Nodes[i].Name; w.frame.visits[name] == nil {
-			w.frame.visits[name] = 0
+		if name := w.Nodes[i].Name; w.state.visits[name] == nil {
+			w.state.visits[name] = 0
 		}
 	}
 }
 
-// outOfSteps names the loop that kept the walk from ending.
-func (w *walk) outOfSteps(limit int) error {
-	next, _ := w.resolve(w.frame.next)
+// outOfSteps names the loop that kept the run from ending.
+func (w *graphRun) outOfSteps(limit int) error {
+	next, _ := w.resolve(w.state.next)
 	ahead := w.reachable(next, nil)
 	var loop []string
 	for i, node := range w.Nodes {
-		if visits, _ := w.frame.visits[node.Name].(int); ahead[i] && visits > 0 {
+		if visits, _ := w.state.visits[node.Name].(int); ahead[i] && visits > 0 {
 			loop = append(loop, node.Name)
 		}
 	}
 	where := "in the loop of " + strings.Join(loop, ", ")
 	if len(loop) == 0 {
-		where = "before " + strings.Join(w.frame.next, ", ")
+		where = "before " + strings.Join(w.state.next, ", ")
 	}
 	return failuref(kindMaxSteps, "reached max_steps (%d) %s; if it needs more steps, raise `max_steps:` at the top of the flow, or pass --max-steps", limit, where)
 }
