@@ -10,19 +10,22 @@ import (
 
 // The first byte of an encoded value. These numbers are the stored format.
 const (
-	tagNull byte = iota
-	tagFalse
-	tagTrue
-	tagInt
-	tagNumber
-	tagString
-	tagList
-	tagMap
-	tagMessages
-	tagDocuments
-	tagMemories
-	tagExtendedMessages // since format 2: each is followed by a map of optional fields
+	typeNull byte = iota
+	typeFalse
+	typeTrue
+	typeInt
+	typeNumber
+	typeString
+	typeList
+	typeMap
+	typeMessages
+	typeDocuments
+	typeMemories
 )
+
+// The optional fields of a Message. Those of a Document or a Memory would go
+// before its first part in the same way; see [wire.Tag].
+const messageAuthor wire.Tag = 1
 
 // Encode appends the stored form of v to dst. Equal values give equal bytes.
 // It panics if v is not a value; what Coerce returns always is one.
@@ -42,35 +45,36 @@ func Decode(data string) (any, error) {
 func encode(w *wire.Writer, v any) {
 	switch v := v.(type) {
 	case nil:
-		w.Byte(tagNull)
+		w.Byte(typeNull)
 	case bool:
 		if v {
-			w.Byte(tagTrue)
+			w.Byte(typeTrue)
 		} else {
-			w.Byte(tagFalse)
+			w.Byte(typeFalse)
 		}
 	case int:
-		w.Byte(tagInt)
+		w.Byte(typeInt)
 		w.Int(v)
 	case float64:
-		w.Byte(tagNumber)
+		w.Byte(typeNumber)
 		w.Float(v)
 	case string:
-		w.Byte(tagString)
+		w.Byte(typeString)
 		w.Text(v)
 	case []any:
-		w.Byte(tagList)
+		w.Byte(typeList)
 		wire.WriteList(w, v, encode)
 	case map[string]any:
-		w.Byte(tagMap)
+		w.Byte(typeMap)
 		encodeMap(w, v)
 	case []Message:
-		encodeMessages(w, v)
+		w.Byte(typeMessages)
+		wire.WriteList(w, v, encodeMessage)
 	case []Document:
-		w.Byte(tagDocuments)
+		w.Byte(typeDocuments)
 		wire.WriteList(w, v, encodeDocument)
 	case []Memory:
-		w.Byte(tagMemories)
+		w.Byte(typeMemories)
 		wire.WriteList(w, v, encodeMemory)
 	default:
 		panic(fmt.Sprintf("value: a Go %T is not a value", v))
@@ -83,33 +87,27 @@ func decode(r *wire.Reader, depth int) any {
 		r.Fail()
 	}
 	switch r.Byte() {
-	case tagNull:
+	case typeNull:
 		return nil
-	case tagFalse:
+	case typeFalse:
 		return false
-	case tagTrue:
+	case typeTrue:
 		return true
-	case tagInt:
+	case typeInt:
 		return r.Int()
-	case tagNumber:
+	case typeNumber:
 		return r.Float()
-	case tagString:
+	case typeString:
 		return r.Text()
-	case tagList:
+	case typeList:
 		return orEmpty(wire.ReadList(r, func(r *wire.Reader) any { return decode(r, depth+1) }))
-	case tagMap:
+	case typeMap:
 		return decodeMap(r, depth)
-	case tagMessages:
+	case typeMessages:
 		return orEmpty(wire.ReadList(r, func(r *wire.Reader) Message { return decodeMessage(r, depth) }))
-	case tagExtendedMessages:
-		return orEmpty(wire.ReadList(r, func(r *wire.Reader) Message {
-			m := decodeMessage(r, depth)
-			m.Author, _ = decodeMap(r, depth)["author"].(string)
-			return m
-		}))
-	case tagDocuments:
+	case typeDocuments:
 		return orEmpty(wire.ReadList(r, decodeDocument))
-	case tagMemories:
+	case typeMemories:
 		return orEmpty(wire.ReadList(r, func(r *wire.Reader) Memory { return decodeMemory(r, depth) }))
 	default:
 		r.Fail()
@@ -135,25 +133,11 @@ func decodeMap(r *wire.Reader, depth int) map[string]any {
 	return entries
 }
 
-// encodeMessages keeps to format 1 where it can, since the journal knows a call by its encoding.
-func encodeMessages(w *wire.Writer, messages []Message) {
-	if !slices.ContainsFunc(messages, func(m Message) bool { return m.Author != "" }) {
-		w.Byte(tagMessages)
-		wire.WriteList(w, messages, encodeMessage)
-		return
-	}
-	w.Byte(tagExtendedMessages)
-	wire.WriteList(w, messages, func(w *wire.Writer, m Message) {
-		optional := map[string]any{}
-		if m.Author != "" {
-			optional["author"] = m.Author
-		}
-		encodeMessage(w, m)
-		encodeMap(w, optional)
-	})
-}
-
 func encodeMessage(w *wire.Writer, m Message) {
+	if m.Author != "" {
+		w.Tag(messageAuthor)
+		w.Text(m.Author)
+	}
 	w.Text(m.ID)
 	w.Text(m.Role)
 	w.Text(m.Content)
@@ -168,14 +152,16 @@ func encodeMessage(w *wire.Writer, m Message) {
 	w.Text(m.ProviderData)
 }
 
-func decodeMessage(r *wire.Reader, depth int) Message {
-	return Message{
-		ID: r.Text(), Role: r.Text(), Content: r.Text(),
-		ToolCalls: wire.ReadList(r, func(r *wire.Reader) ToolCall {
-			return ToolCall{ID: r.Text(), Name: r.Text(), Args: decodeMap(r, depth)}
-		}),
-		ToolCallID: r.Text(), Sources: r.Texts(), CreatedAt: r.Time(), ProviderData: r.Text(),
+func decodeMessage(r *wire.Reader, depth int) (m Message) {
+	if r.Tag(messageAuthor) {
+		m.Author = r.Text()
 	}
+	m.ID, m.Role, m.Content = r.Text(), r.Text(), r.Text()
+	m.ToolCalls = wire.ReadList(r, func(r *wire.Reader) ToolCall {
+		return ToolCall{ID: r.Text(), Name: r.Text(), Args: decodeMap(r, depth)}
+	})
+	m.ToolCallID, m.Sources, m.CreatedAt, m.ProviderData = r.Text(), r.Texts(), r.Time(), r.Text()
+	return m
 }
 
 func encodeDocument(w *wire.Writer, d Document) {

@@ -19,6 +19,7 @@ func samples() []any {
 			{ID: "1", Role: RoleAssistant, ToolCalls: []ToolCall{{ID: "c", Name: "f", Args: object{"n": 1}}}, Sources: []string{"s"}, ProviderData: "p"},
 			{Role: RoleTool, Content: "ok", ToolCallID: "c", CreatedAt: at},
 		},
+		[]Message{{ID: "1", Role: RoleUser, Author: "draft"}, {ID: "2", Role: RoleUser}, {Author: Edited}},
 		[]Document{{ID: "d", Source: "s", Title: "t", Text: "x", Score: 0.1}},
 		[]Memory{{Key: "k", Kind: "goal", Text: "x", Value: []any{1}, Score: 1, UpdatedAt: at}},
 	}
@@ -44,7 +45,7 @@ func FuzzDecode(f *testing.F) {
 	for _, v := range samples() {
 		f.Add(Encode(nil, v))
 	}
-	f.Add(bytes.Repeat([]byte{tagList, 1}, 1000))
+	f.Add(bytes.Repeat([]byte{typeList, 1}, 1000))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		v, err := Decode(string(data))
 		if err != nil {

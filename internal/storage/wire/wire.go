@@ -66,22 +66,29 @@ func (w *Writer) Time(t time.Time) {
 // A Reader takes a record apart. It reads from a string so that the texts it
 // returns share that memory. After a fault every method returns zero.
 type Reader struct {
-	rest   string
-	failed bool
+	rest string
+	err  error
 }
 
 // NewReader reads data.
 func NewReader(data string) *Reader { return &Reader{rest: data} }
 
 // Fail marks the record as malformed.
-func (r *Reader) Fail() { r.rest, r.failed = "", true }
+func (r *Reader) Fail() { r.failWith(ErrMalformed) }
+
+func (r *Reader) failWith(err error) {
+	if r.rest = ""; r.err == nil {
+		r.err = err
+	}
+}
 
 // Close reports whether the record was read exactly to its end.
 func (r *Reader) Close() error {
-	if r.failed || r.rest != "" {
-		return ErrMalformed
+	if r.rest != "" {
+		r.Uint() // names an unknown tag, if that is what is left
+		r.Fail()
 	}
-	return nil
+	return r.err
 }
 
 // More reports whether the record goes on, as it does if it has optional fields.
@@ -101,10 +108,15 @@ func (r *Reader) Byte() byte {
 // Bool reads what Writer.Bool wrote.
 func (r *Reader) Bool() bool { return r.Byte() != 0 }
 
-func (r *Reader) uvarint() uint64 {
+// Uint reads an unsigned varint.
+func (r *Reader) Uint() uint64 {
 	var n uint64
 	for shift := 0; shift < 64; shift += 7 {
 		b := r.Byte()
+		if b == 0 && shift == 7 && r.err == nil {
+			r.failWith(unknownTag(Tag(n)))
+			return 0
+		}
 		n |= uint64(b&0x7f) << shift
 		if b < 0x80 {
 			return n
@@ -116,14 +128,14 @@ func (r *Reader) uvarint() uint64 {
 
 // Int reads what Writer.Int wrote.
 func (r *Reader) Int() int {
-	n := r.uvarint()
+	n := r.Uint()
 	return int(n>>1) ^ -int(n&1)
 }
 
 // Len reads a number of elements. Each takes at least a byte, so a damaged
 // count cannot cause a huge allocation.
 func (r *Reader) Len() int {
-	n := r.uvarint()
+	n := r.Uint()
 	if n > uint64(len(r.rest)) {
 		r.Fail()
 		return 0
