@@ -11,7 +11,7 @@ import (
 // A CallKind says what a request reaches, which decides when the engine commits.
 type CallKind uint8
 
-// The numbers of the kinds are the stored format.
+// The numbers and names of the kinds are the stored format.
 const (
 	ModelCall   CallKind = iota + 1 // committed before and after; a retry forgets the reply
 	ToolCall                        // committed before and after
@@ -29,9 +29,10 @@ func (k CallKind) String() string {
 	return names[k]
 }
 
+// costly reports whether a call is worth a commit of its own, a trace and a cache entry.
 func (k CallKind) costly() bool { return k == ModelCall || k == ToolCall || k == SearchCall }
 
-// A Request describes a call. Equal requests must deserve equal answers.
+// A Request describes a call. The answer to one request may be reused for an equal one.
 type Request struct {
 	Kind CallKind
 	Name string // of the model or tool
@@ -45,6 +46,12 @@ type Request struct {
 	Uncertain bool
 	// KeepFailure journals an error as the call's outcome, so that it too is replayed.
 	KeepFailure bool
+}
+
+// identity is the hash by which the journal and the cache find a request. It is part
+// of the stored format: if it changed, a run that waits would make its calls again.
+func (r *Request) identity() string {
+	return digest(r.Kind.String(), r.Name, string(value.Encode(nil, r.Body)))
 }
 
 // A Response is the outcome of a call.
@@ -78,7 +85,7 @@ type Exchange struct {
 // Do returns the answer to a request: from the journal if the step has had it
 // before, else from the cache, else by calling caller.
 func (t *Task) Do(ctx context.Context, request Request, caller Caller) (any, error) {
-	identity := digest(request.Kind.String(), request.Name, string(value.Encode(nil, request.Body)))
+	identity := request.identity()
 	key := t.key(identity)
 	e := t.graph.inv.journal.get(key)
 	if e == nil {
@@ -88,14 +95,15 @@ func (t *Task) Do(ctx context.Context, request Request, caller Caller) (any, err
 			return nil, err
 		}
 	}
-	t.account(key, request, e)
+	t.addEffects(key, request, e)
 	if t.lastCallFailed = e.failure != nil; t.lastCallFailed {
 		return nil, e.failure
 	}
 	return e.response.Value, nil
 }
 
-func (t *Task) account(key string, request Request, e *entry) {
+// addEffects counts a call towards the task's effects, whether it was made or replayed.
+func (t *Task) addEffects(key string, request Request, e *entry) {
 	t.effects.merge(&taskEffects{usage: e.response.Usage, model: e.response.Model, latest: e.at})
 	if t.graph.isSubflow() {
 		t.effects.fingerprint += replayFingerprint(fingerprint(value.Encode(nil, e.response.Value)))
@@ -175,7 +183,7 @@ func (t *Task) call(ctx context.Context, key string, request Request, caller Cal
 		}
 		e.failure = failureOf("", NoIndex, err)
 	}
-	value.Encode(nil, response.Value) // a caller's mistake must fail its own task, not a later commit
+	value.Encode(nil, response.Value) // panics now if it is not a value, which fails this task and not a later commit
 	inv.journal.put(key, e)
 	if request.Kind.costly() {
 		return e, inv.save(ctx)

@@ -12,7 +12,7 @@ import (
 )
 
 // The tables of a thread. Their numbers, and the order of the parts of each
-// record in this file and in format_run.go, are the stored format.
+// record, are the stored format.
 const (
 	tableCheckpoints store.Table = iota // by checkpoint
 	tableSnapshots                      // by checkpoint
@@ -24,15 +24,18 @@ const (
 	tableFailures                       // by the checkpoint that they follow, and then in order
 )
 
-// Since format 2 a record may end with optional fields, each after its tag.
+// The optional fields of a NodeRun. Those of a Usage would go before its first
+// part in the same way, and those of a whole record at its end; see [wire.Tag].
+const nodeCaughtInside wire.Tag = 1
+
+// The optional fields of a run.
 const (
-	tagCaughtInside byte = iota + 1 // of a checkpoint: a node's place, and its failures
-	tagTurn                         // of a run
-	tagRepliesTo                    // of a run
+	tagTurn = iota + 1
+	tagRepliesTo
 )
 
 func writeValue(w *wire.Writer, v any) {
-	// The length goes first, but is known last.
+	// The length comes first but is known only after encoding, so it is inserted.
 	start := len(*w)
 	encoded := value.Encode(*w, v)
 	var size [binary.MaxVarintLen64]byte
@@ -42,7 +45,7 @@ func writeValue(w *wire.Writer, v any) {
 func readValue(r *wire.Reader) any {
 	v, err := value.Decode(r.Text())
 	if err != nil {
-		r.Fail()
+		r.FailWith(err)
 	}
 	return v
 }
@@ -70,13 +73,6 @@ func writeCheckpoint(w *wire.Writer, c *Checkpoint) {
 	if w.Bool(c.layout != nil); c.layout != nil {
 		writeLayout(w, *c.layout)
 	}
-	for i := range c.Nodes {
-		if caught := c.Nodes[i].CaughtInside; len(caught) > 0 {
-			w.Byte(tagCaughtInside)
-			w.Int(i)
-			wire.WriteList(w, caught, writeFailure)
-		}
-	}
 }
 
 // decode makes c the checkpoint in record. It reuses the memory of c.Nodes.
@@ -91,17 +87,10 @@ func (c *Checkpoint) decode(record store.Record) error {
 	if r.Bool() {
 		c.layout = new(readLayout(r))
 	}
-	for r.More() {
-		if tag, i := r.Byte(), r.Int(); tag == tagCaughtInside && i >= 0 && i < len(c.Nodes) {
-			c.Nodes[i].CaughtInside = wire.ReadList(r, readFailure)
-		} else {
-			r.Fail()
-		}
-	}
 	return r.Close()
 }
 
-// decodeParent reads only the parent's id, which must be the older.
+// decodeParent reads only the parent's id. Ids sort by age, so it must be below the checkpoint's own.
 func decodeParent(record store.Record) (string, error) {
 	parent := wire.NewReader(string(record.Body[:min(len(record.Body), 1+checkpointIDSize)])).Text()
 	if parent >= record.Key || len(record.Body) == 0 || int(record.Body[0]) != len(parent) {
@@ -151,6 +140,10 @@ func lastMessage(changes []Change) string {
 }
 
 func writeNodeRun(w *wire.Writer, n NodeRun) {
+	if len(n.CaughtInside) > 0 {
+		w.Tag(nodeCaughtInside)
+		wire.WriteList(w, n.CaughtInside, writeFailure)
+	}
 	w.Text(n.Name)
 	w.Bool(n.Skipped)
 	wire.WriteList(w, n.Changes, writeChange)
@@ -162,10 +155,14 @@ func writeNodeRun(w *wire.Writer, n NodeRun) {
 }
 
 func readNodeRun(r *wire.Reader) NodeRun {
+	var caughtInside []Failure
+	if r.Tag(nodeCaughtInside) {
+		caughtInside = wire.ReadList(r, readFailure)
+	}
 	return NodeRun{
 		Name: r.Text(), Skipped: r.Bool(), Changes: wire.ReadList(r, readChange),
 		Duration: time.Duration(r.Int()) * time.Microsecond, Attempts: r.Int(),
-		Model: r.Text(), Usage: readUsage(r), Caught: wire.ReadList(r, readFailure),
+		Model: r.Text(), Usage: readUsage(r), Caught: wire.ReadList(r, readFailure), CaughtInside: caughtInside,
 	}
 }
 
@@ -240,4 +237,60 @@ func decodeSnapshot(id string, body []byte) (*threadState, error) {
 		caught: wire.ReadList(r, readFailure), added: readMap(r), snapshotSize: len(body),
 	}
 	return f, r.Close()
+}
+
+func writeOptionalFailure(w *wire.Writer, f *Failure) {
+	if w.Bool(f != nil); f != nil {
+		writeFailure(w, *f)
+	}
+}
+
+func readOptionalFailure(r *wire.Reader) *Failure {
+	if !r.Bool() {
+		return nil
+	}
+	return new(readFailure(r))
+}
+
+// threadBody is the engine's part of a thread's header.
+type threadBody struct {
+	usage    Usage
+	metadata map[string]any
+}
+
+func encodeThreadBody(b threadBody) []byte {
+	var w wire.Writer
+	writeUsage(&w, b.usage)
+	writeValue(&w, b.metadata)
+	return w
+}
+
+func decodeThreadBody(body []byte) (threadBody, error) {
+	r := wire.NewReader(string(body))
+	b := threadBody{usage: readUsage(r), metadata: readMap(r)}
+	return b, r.Close()
+}
+
+func encodeExchanges(exchanges []Exchange) []byte {
+	var w wire.Writer
+	wire.WriteList(&w, exchanges, func(w *wire.Writer, e Exchange) {
+		w.Text(e.Node)
+		w.Int(e.Index)
+		w.Byte(byte(e.Kind))
+		w.Text(e.Name)
+		writeValue(w, e.Request)
+		writeValue(w, e.Response)
+	})
+	return w
+}
+
+func decodeExchanges(body []byte) ([]Exchange, error) {
+	r := wire.NewReader(string(body))
+	exchanges := wire.ReadList(r, func(r *wire.Reader) Exchange {
+		return Exchange{
+			Node: r.Text(), Index: r.Int(), Kind: CallKind(r.Byte()), Name: r.Text(),
+			Request: readValue(r), Response: readValue(r),
+		}
+	})
+	return exchanges, r.Close()
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 )
 
-// A journal holds what the step after the head has got from outside so far.
-// Running that step again replays it. It is emptied when the step ends.
+// A journal holds the call results and answers that the current step has received
+// so far. Running that step again replays them. It is emptied when the step ends.
 type journal struct {
 	mu       sync.Mutex
 	entries  map[string]*entry // never changed in place
@@ -17,12 +17,12 @@ type journal struct {
 	obsolete bool              // those entries are of a step that has ended
 	stepTime time.Time
 
-	// shown holds what the user has seen of this step. It is stored only if the
-	// step stops in good order: after a crash, a reply said twice beats one lost.
+	// shown holds the keys of this step's output that the user has seen. It is stored only
+	// if the step stops cleanly, because after a crash a repeated reply is better than a lost one.
 	shown map[string]bool
 }
 
-// An entry is the outcome of a call, a question, a caught failure or a mere mark.
+// An entry is the outcome of a call, a question, a caught failure, or a note that the engine keeps for itself.
 type entry struct {
 	kind     CallKind
 	at       time.Time
@@ -34,7 +34,7 @@ type entry struct {
 // clockKey is the entry that fixes now() for the step.
 const clockKey = "clock"
 
-// begin returns the step's time: that of its first try, if any left a trace.
+// begin returns the step's time: that of its first try if the journal has it, and otherwise now.
 func (j *journal) begin(now time.Time) time.Time {
 	j.stepTime = now
 	if clock := j.entries[clockKey]; clock != nil {
@@ -96,7 +96,7 @@ func (j *journal) forget(keys []string) {
 	}
 }
 
-// show reports whether the user has yet to see what key stands for.
+// show marks the output with this key as shown, and reports whether this is the first time.
 func (j *journal) show(key string) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -29,6 +29,9 @@ func (w *Writer) Bool(b bool) {
 // Int appends n as a signed varint.
 func (w *Writer) Int(n int) { *w = binary.AppendVarint(*w, int64(n)) }
 
+// Uint appends n as an unsigned varint.
+func (w *Writer) Uint(n uint64) { *w = binary.AppendUvarint(*w, n) }
+
 // Len appends the number of elements that follow.
 func (w *Writer) Len(n int) { *w = binary.AppendUvarint(*w, uint64(n)) }
 
@@ -64,7 +67,7 @@ func (w *Writer) Time(t time.Time) {
 }
 
 // A Reader takes a record apart. It reads from a string so that the texts it
-// returns share that memory. After a fault every method returns zero.
+// returns share that memory. After an error every method returns zero.
 type Reader struct {
 	rest string
 	err  error
@@ -74,9 +77,10 @@ type Reader struct {
 func NewReader(data string) *Reader { return &Reader{rest: data} }
 
 // Fail marks the record as malformed.
-func (r *Reader) Fail() { r.failWith(ErrMalformed) }
+func (r *Reader) Fail() { r.FailWith(ErrMalformed) }
 
-func (r *Reader) failWith(err error) {
+// FailWith is Fail with the error for Close to return, unless there was an earlier one.
+func (r *Reader) FailWith(err error) {
 	if r.rest = ""; r.err == nil {
 		r.err = err
 	}
@@ -108,13 +112,13 @@ func (r *Reader) Byte() byte {
 // Bool reads what Writer.Bool wrote.
 func (r *Reader) Bool() bool { return r.Byte() != 0 }
 
-// Uint reads an unsigned varint.
+// Uint reads what Writer.Uint wrote.
 func (r *Reader) Uint() uint64 {
 	var n uint64
 	for shift := 0; shift < 64; shift += 7 {
 		b := r.Byte()
 		if b == 0 && shift == 7 && r.err == nil {
-			r.failWith(unknownTag(Tag(n)))
+			r.FailWith(unknownTag(Tag(n)))
 			return 0
 		}
 		n |= uint64(b&0x7f) << shift
