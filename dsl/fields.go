@@ -90,7 +90,7 @@ func (s *section) field(option string, n *syntax.Node, inList bool) nodes.Field 
 	case nodes.WriteField, nodes.EditField:
 		use := s.use(option, f.Name, check.Write, n.Pos)
 		use.Optional = inList || o.Kind == nodes.EditField
-		if fromModel := s.nodeType == "llm"; fromModel || use.Optional {
+		if o.MayWriteNull || use.Optional {
 			use.Clears = !use.Optional
 		} else if f.Type.Nullable {
 			use.Sets = []string{"state." + f.Name}

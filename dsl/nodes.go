@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,15 +39,15 @@ func (c *compiler) declareNodeNames(n *syntax.Node) []syntax.Pair {
 
 // addNode compiles the i-th node of the file.
 func (c *compiler) addNode(i int, pair syntax.Pair) {
-	node, part := engine.Node{Name: pair.Key.Text}, &check.Part{Pos: pair.Key.Pos, Faulty: true, Waits: true}
+	node, part := engine.Node{Name: pair.Key.Text}, &check.Part{Pos: pair.Key.Pos, Spec: &unknownType, Faulty: true, Waits: true}
 	errorsBefore := len(c.List)
 	if c.expect(pair.Value, syntax.Map, "node "+pair.Key.Text) {
 		spec, n := c.findSpec(pair)
 		s := c.section("a node of type "+spec.Type, n, pair.Key.Pos, grammar.Node(spec), c.running).assuming(c.notNull.Nodes, i)
 		part = s.describe()
-		part.Waits = spec.Asks
+		part.Spec, part.Waits = spec, spec.Asks
 		s.compileNode(&node, spec)
-		if part.Faulty = part.Faulty || spec.Type == "" || hasInvalid(s.node); !part.Faulty && !c.List[errorsBefore:].HasErrors() {
+		if part.Faulty = part.Faulty || spec == &unknownType || hasInvalid(s.node); !part.Faulty && !c.List[errorsBefore:].HasErrors() {
 			s.reportUnasked()
 		}
 	}
@@ -66,7 +67,7 @@ func hasInvalid(n *syntax.Node) bool {
 }
 
 func (s *section) compileNode(node *engine.Node, spec *nodes.Spec) {
-	node.Type, s.nodeType, s.asked["type"] = spec.Type, spec.Type, true
+	node.Type, node.Category, s.asked["type"] = spec.Type, spec.Category, true
 	node.Description, _ = s.verbatim("description").(string)
 	node.Timeout, node.Cache, node.Salvage = s.Duration("timeout"), s.Duration("cache"), spec.Salvage
 	if retry := s.group("retry"); retry != nil {
@@ -115,15 +116,6 @@ func (s *section) reportUnasked() {
 		if !s.Has(option.Name) || s.asked[option.Name] {
 			continue
 		}
-		why := "with this node's other options"
-		switch option.Name {
-		case "concurrency":
-			why = "without `for_each`"
-		case "cite", "tools":
-			why = "unless `into` is a messages field"
-		case "trim":
-			why = "here, since with `prompt` the conversation is sent only if `messages` is given"
-		}
-		s.c.Errorf(s.node.Key(option.Name).Pos, "unused-option", "`%s` has no effect %s", option.Name, why)
+		s.c.Errorf(s.node.Key(option.Name).Pos, "unused-option", "`%s` has no effect %s", option.Name, cmp.Or(option.NoEffect, "with this node's other options"))
 	}
 }

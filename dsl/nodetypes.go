@@ -12,6 +12,10 @@ import (
 	"github.com/graphrun/graphrun/nodes"
 )
 
+// unknownType stands in for a type that was not recognised. Its traits are those
+// that silence the checks, so that the mistake is reported only once.
+var unknownType = nodes.Spec{Asks: true, ShortensMessages: true, Build: func(nodes.Builder) engine.Action { return nil }}
+
 // findSpec returns a node's type, and the options to check against it. A type
 // that is misspelt is taken for the nearest. With no idea of it, what is left
 // to check are the options that all nodes have.
@@ -40,7 +44,7 @@ func (c *compiler) findSpec(pair syntax.Pair) (*nodes.Spec, *syntax.Node) {
 			return &c.Nodes[find(nearest)], pair.Value
 		}
 	}
-	unknown := &nodes.Spec{Asks: true, Build: func(nodes.Builder) engine.Action { return nil }}
+	unknown := &unknownType
 	common := &section{node: pair.Value, options: grammar.Node(unknown)}
 	pairs := slices.DeleteFunc(common.knownPairs(), func(pair syntax.Pair) bool { return pair.Key.Text == "type" })
 	return unknown, &syntax.Node{Kind: syntax.Map, Pairs: append(pairs, syntax.Pair{Key: literal("type", pair.Key.Pos), Value: literal("", pair.Key.Pos)})}

@@ -22,7 +22,7 @@ var placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
 func (v valueCompiler) checkPlaceholders(n *syntax.Node) {
 	const mostPerText = 100
 	isPath := strings.Contains(n.Text, "state.") || strings.Contains(n.Text, "vars.")
-	if v.fixed || v.nodeType == "" || n.Kind != syntax.String || !isPath && !strings.Contains(n.Text, "{") {
+	if v.fixed || v.part == nil || v.part.Spec == nil || v.part.Spec == &unknownType || n.Kind != syntax.String || !isPath && !strings.Contains(n.Text, "{") {
 		return
 	}
 	for _, m := range placeholderPattern().FindAllStringSubmatchIndex(withoutExpressions(n.Text), mostPerText) {

@@ -23,8 +23,6 @@ type section struct {
 	scope   *exprs.Scope
 
 	part     *check.Part // collects the fields used; nil outside nodes and edges
-	within   string      // the node's option that this group belongs to
-	nodeType string
 	forEach  bool
 	doubtful bool // it has a key of which nothing could be made
 }
@@ -174,16 +172,9 @@ func (s *section) groups(option string) []*section {
 func (s *section) nested(option string, n *syntax.Node, at diag.Pos, what string) *section {
 	group := s.c.section(what, n, at, s.option(option).Options, s.scope)
 	if group != nil {
-		group.part, group.within, group.nodeType, group.forEach = s.part, s.topOption(option), s.nodeType, s.forEach
+		group.part, group.forEach = s.part, s.forEach
 	}
 	return group
-}
-
-func (s *section) topOption(option string) string {
-	if s.within != "" {
-		return s.within
-	}
-	return option
 }
 
 // describe starts the outline of the node or edge that the section is.
@@ -202,6 +193,6 @@ func (s *section) use(option, field string, access check.Access, pos diag.Pos) *
 	if s.part == nil {
 		return &check.Use{}
 	}
-	s.part.Uses = append(s.part.Uses, check.Use{Field: field, Option: s.topOption(option), Access: access, Pos: pos})
+	s.part.Uses = append(s.part.Uses, check.Use{Field: field, Option: s.option(option), Access: access, Pos: pos})
 	return &s.part.Uses[len(s.part.Uses)-1]
 }

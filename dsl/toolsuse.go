@@ -56,7 +56,7 @@ func (s *section) usedTool(option string, n *syntax.Node) (nodes.Toolset, *toolE
 		return nil, nil, ""
 	}
 	for _, use := range entry.uses {
-		s.use(option, use.Field, use.Access, use.Pos)
+		s.use("", use.Field, use.Access, use.Pos)
 	}
 	s.c.readiness = append(s.c.readiness, func() error { return entry.unusable })
 	if entry.server == nil {

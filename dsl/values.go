@@ -126,13 +126,13 @@ func (v valueCompiler) parse(n *syntax.Node, compile func(string) (*exprs.Expr, 
 	}
 	if e == nil {
 		// What it would have read is unknown, so nothing is called unread.
-		v.use(v.name, "", check.Read, n.Pos)
+		v.use("", "", check.Read, n.Pos)
 		return nil
 	}
 	for _, read := range e.Reads() {
 		if read.Root == "state" {
 			before, after := strings.TrimSpace(n.Text[:read.Offset]), strings.TrimSpace(n.Text[read.Offset+read.Length:])
-			v.use(v.name, read.Field, check.Read, n.Span(read.Offset, read.Length)).Whole = strings.HasSuffix(before, "${") && strings.HasPrefix(after, "}")
+			v.use("", read.Field, check.Read, n.Span(read.Offset, read.Length)).Whole = strings.HasSuffix(before, "${") && strings.HasPrefix(after, "}")
 		}
 	}
 	return e

@@ -56,6 +56,7 @@ type Condition func(*Scope) (bool, error)
 type Node struct {
 	Name        string
 	Type        string
+	Category    Category
 	Description string
 	Action      Action
 	When        Condition                   // nil always runs
@@ -73,6 +74,20 @@ type Node struct {
 	// messages that it has written are kept.
 	Salvage bool
 }
+
+// A Category is the kind of work that a node does. Diagrams pick a node's shape
+// and colour by it. It has no effect on a run.
+type Category string
+
+// The categories. A node with none is drawn as a plain box.
+const (
+	CategoryModel     Category = "model"     // calls a chat model
+	CategoryRetrieval Category = "retrieval" // uses a knowledge base or long-term memory
+	CategoryTool      Category = "tool"      // calls tools
+	CategoryQuestion  Category = "question"  // waits for a person
+	CategoryReply     Category = "reply"     // speaks to the user without a model
+	CategorySubflow   Category = "subflow"   // runs another flow
+)
 
 // An Edge leads from a node, or from a join of several, to the next nodes.
 // Of the edges with the same From, the first that matches is taken.

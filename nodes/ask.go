@@ -24,6 +24,7 @@ func askSpec() Spec {
 		},
 		NoForEach: true,
 		Asks:      true,
+		Category:  engine.CategoryQuestion,
 		Example: `version: 1
 state:
   messages: messages

@@ -26,6 +26,7 @@ func callSpec() Spec {
 		},
 		Cacheable: true,
 		Salvage:   true,
+		Category:  engine.CategoryTool,
 		Example: `version: 1
 tools:
   stock:

@@ -41,6 +41,7 @@ func extractSpec() Spec {
 			{Name: "context", Kind: Setting, Type: intType, Min: new(0.0), Default: 3, Description: "How many recent messages the model sees. It always sees what the user said in this run."},
 			{Name: "instructions", Kind: Text, Description: "Added to the model's instructions."},
 		},
+		Category: engine.CategoryRetrieval,
 		Example: `version: 1
 state:
   messages: messages

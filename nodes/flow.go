@@ -20,6 +20,7 @@ func flowSpec() Spec {
 			{Name: "with", Kind: Arguments, Description: "The first values of its fields, as `its field: value`."},
 			{Name: "into", Kind: Copies, Description: "What to take from its final state, as `our field: its field`."},
 		},
+		Category: engine.CategorySubflow,
 		Example: `version: 1
 state:
   topics: {type: list<string>, default: [tea, coffee]}

@@ -27,17 +27,24 @@ func llmSpec() Spec {
 			messagesOption(ReadField),
 			{
 				Name: "trim", Kind: Group, Options: trimOptions(),
+				NoEffect: "here, since with `prompt` the conversation is sent only if `messages` is given",
 				Description: "Shortens the conversation that is sent, as the `trim` node would, and leaves the state alone. " +
 					"The user's latest message and the latest round of tool calls are always sent; older rounds go first.",
 			},
-			{Name: "into", Kind: WriteField, Many: true, SameAs: "messages", Description: "Where the reply goes. By default, the conversation."},
-			{Name: "tools", Kind: ToolName, Many: true, Description: "Entries of `tools` that the model may ask for. A `tools` node runs its calls."},
+			{Name: "into", Kind: WriteField, Many: true, SameAs: "messages", MayWriteNull: true, Description: "Where the reply goes. By default, the conversation."},
+			{
+				Name: "tools", Kind: ToolName, Many: true, NoEffect: onlyInConversation,
+				Description: "Entries of `tools` that the model may ask for. A `tools` node runs its calls.",
+			},
 			citeOption,
 			modelOption,
 			{Name: "temperature", Kind: Setting, Type: numberType, Min: new(0.0), Max: new(2.0), Description: "By default the provider's."},
 			{Name: "max_tokens", Kind: Setting, Type: intType, Min: new(1.0), Description: "The longest reply allowed. Reaching it is an error."},
 		},
-		Cacheable: true,
+		Cacheable:     true,
+		Category:      engine.CategoryModel,
+		SendsMessages: true,
+		OnlyShows:     true,
 		Example: `version: 1
 state:
   messages: messages

@@ -38,6 +38,7 @@ func memorySpec() Spec {
 				Description: "A `memories` field for the records that were stored or forgotten.",
 			},
 		},
+		Category: engine.CategoryRetrieval,
 		Example: `version: 1
 nodes:
   note:

@@ -17,6 +17,8 @@ func replySpec() Spec {
 			{Name: "text", Kind: Text, Required: true, Description: "What to say."},
 			citeOption,
 		},
+		Category:  engine.CategoryReply,
+		OnlyShows: true,
 		Example: `version: 1
 state:
   messages: messages

@@ -24,7 +24,7 @@ func retrieveSpec() Spec {
 		Options: []Option{
 			{Name: "from", Kind: KnowledgeName, Required: true, Description: "An entry of `knowledge`, or `memory`."},
 			{
-				Name: "into", Kind: WriteField, Required: true, Accepts: []value.Kind{value.Documents, value.Memories, value.List},
+				Name: "into", Kind: WriteField, Required: true, MustBeRead: true, Accepts: []value.Kind{value.Documents, value.Memories, value.List},
 				Description: "A `documents` field, or from `memory` a `memories` field.",
 			},
 			{Name: "query", Kind: Text, Description: "What to look for. In knowledge, by default `${input}`."},
@@ -41,6 +41,7 @@ func retrieveSpec() Spec {
 			{Name: "kinds", Kind: Setting, Type: value.ListOf(stringType), Description: "From `memory`: only records of these kinds."},
 			namespaceOption,
 		},
+		Category: engine.CategoryRetrieval,
 		Example: `version: 1
 state:
   facts: {type: memories, scope: run}

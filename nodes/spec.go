@@ -14,10 +14,26 @@ type Spec struct {
 	Example     string // a whole flow
 	Options     []Option
 
-	Cacheable bool // takes the option cache
-	NoForEach bool // does not take the option for_each
-	Asks      bool // calls Task.Ask, so that a loop through it is not endless, and a thread may wait on it
-	Salvage   bool // see engine.Node
+	Category  engine.Category // decides how the node is drawn
+	Cacheable bool            // takes the option cache
+	NoForEach bool            // does not take the option for_each
+	Salvage   bool            // see engine.Node
+
+	// The traits below tell the checks what a node does, since they cannot see into its action.
+
+	// Asks says that it calls Task.Ask. A loop through it is then not endless,
+	// and a thread may be waiting on it.
+	Asks bool
+	// SendsMessages says that it sends the messages that it reads to a model, all
+	// of them unless it is given an option called trim. A conversation that
+	// nothing shortens then draws the warning untrimmed-messages.
+	SendsMessages bool
+	// ShortensMessages says that it removes messages from the messages field that
+	// it writes. Any other field that it writes is taken to hold their summary.
+	ShortensMessages bool
+	// OnlyShows says that it shows what it reads to a model or to the user, and
+	// saves no copy of it in another field or outside.
+	OnlyShows bool
 
 	// Build returns the work of one node. It also runs when a flow is only
 	// checked, so it must touch nothing outside. It asks for every option that it
@@ -40,6 +56,15 @@ type Option struct {
 	NotEmpty bool         // a Text that the node cannot use if it is empty or null
 	Many     bool         // a list of fields or of groups may be given
 	Options  []Option     // of a Group
+
+	// MayWriteNull says that the node may write null to the field, if that is nullable.
+	MayWriteNull bool
+	// MustBeRead says that the node exists to fill the field, so that it draws
+	// the warning unread-result if nothing reads it.
+	MustBeRead bool
+	// NoEffect ends the message "`NAME` has no effect …", which a flow gets if it
+	// gives the option and Build does not ask for it.
+	NoEffect string
 }
 
 // An OptionKind says how an option is written, and which method of a Builder reads it.
@@ -68,13 +93,15 @@ const (
 	ToolName                        // an entry of tools: Tool, or with Many, Tools
 )
 
+const onlyInConversation = "unless `into` is a messages field"
+
 // The options that many node types share.
 var (
 	modelOption = Option{
 		Name: "model", Kind: ModelName, Default: "default", Description: "The entry of `models` to use.",
 	}
 	citeOption = Option{
-		Name: "cite", Kind: ReadField, Accepts: []value.Kind{value.Documents},
+		Name: "cite", Kind: ReadField, Accepts: []value.Kind{value.Documents}, NoEffect: onlyInConversation,
 		Description: "A `documents` field whose sources are recorded on the message.",
 	}
 )

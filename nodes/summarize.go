@@ -19,7 +19,7 @@ func summarizeSpec() Spec {
 			"Put the summary in an `llm` node's `system` for the model to see it.",
 		Options: []Option{
 			{Name: "keep", Kind: Setting, Type: intType, Min: new(0.0), Default: 5, Description: "How many of the newest messages stay."},
-			{Name: "into", Kind: EditField, Default: "summary", Accepts: []value.Kind{value.String}, Description: "The field that holds the summary."},
+			{Name: "into", Kind: EditField, Default: "summary", MustBeRead: true, Accepts: []value.Kind{value.String}, Description: "The field that holds the summary."},
 			preferOption(),
 			{Name: "instructions", Kind: Text, Description: "What else the model should know, such as what matters most or how long to be."},
 			{
@@ -29,6 +29,9 @@ func summarizeSpec() Spec {
 			modelOption,
 			messagesOption(EditField),
 		},
+		Category:         engine.CategoryModel,
+		ShortensMessages: true,
+		OnlyShows:        true,
 		Example: `version: 1
 state:
   messages: messages

@@ -23,6 +23,7 @@ func toolsSpec() Spec {
 		Options:   []Option{messagesOption(EditField)},
 		NoForEach: true,
 		Salvage:   true,
+		Category:  engine.CategoryTool,
 		Example: `version: 1
 tools:
   add:

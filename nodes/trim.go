@@ -16,7 +16,8 @@ func trimSpec() Spec {
 		Summary: "Removes messages from the conversation until it fits a limit.",
 		Description: "Give one of `max_tokens`, `max_messages` and `max_chars`. It keeps what LangChain's `trim_messages` keeps, " +
 			"except that a tool call and its results stay or go together. To shorten only what a model is sent, use the `trim` option of `llm`.",
-		Options: append(trimOptions(), messagesOption(EditField)),
+		Options:          append(trimOptions(), messagesOption(EditField)),
+		ShortensMessages: true,
 		Example: `version: 1
 state:
   messages: messages

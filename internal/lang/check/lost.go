@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
 )
 
 // checkLostWrites reports replacing a field in the step in which an earlier node
@@ -37,24 +38,24 @@ func (c *Checker) checkLostWrites() {
 func (c *Checker) addsTo(node int, field string) bool {
 	part := &c.Nodes[node]
 	return !part.Faulty && slices.ContainsFunc(part.Uses, func(use Use) bool {
-		return use.Field == field && use.Access == Write && (use.Option != "" || part.Memory == nil)
+		return use.Field == field && use.Access == Write && (use.Option != nil || part.Memory == nil)
 	})
 }
 
 // checkLostSummaries reports a summary that is reset, while the messages that it stood for are gone for good.
 func (c *Checker) checkLostSummaries() {
 	for i := range c.Nodes {
-		if c.Graph.Nodes[i].Type != "summarize" {
+		if !c.Nodes[i].Spec.ShortensMessages {
 			continue
 		}
 		uses := c.Nodes[i].Uses
-		find := func(option string, perRun bool) int {
+		find := func(isMessages, perRun bool) int {
 			return slices.IndexFunc(uses, func(use Use) bool {
 				f := c.field(use.Field)
-				return use.Option == option && f != nil && f.PerRun == perRun
+				return use.Access != Read && f != nil && (f.Type.Kind == value.Messages) == isMessages && f.PerRun == perRun
 			})
 		}
-		if summary, messages := find("into", true), find("messages", false); summary >= 0 && messages >= 0 && !c.isCopied(uses[summary].Field) {
+		if summary, messages := find(false, true), find(true, false); summary >= 0 && messages >= 0 && !c.isCopied(uses[summary].Field) {
 			c.findings.Warnf(uses[summary].Pos, "lost-write", "%s moves messages of state.%s into state.%s, which has `scope: run`, so the next run loses them; drop that scope",
 				c.name(i), uses[messages].Field, uses[summary].Field)
 		}
@@ -65,7 +66,7 @@ func (c *Checker) checkLostSummaries() {
 func (c *Checker) isCopied(field string) bool {
 	for i := range c.Nodes {
 		reads := slices.ContainsFunc(c.Nodes[i].Uses, func(use Use) bool { return use.Field == field && use.Access == Read })
-		if reads && !slices.Contains([]string{"llm", "reply", "summarize"}, c.Graph.Nodes[i].Type) {
+		if reads && !c.Nodes[i].Spec.OnlyShows {
 			return true
 		}
 	}

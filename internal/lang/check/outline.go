@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
+	"github.com/graphrun/graphrun/nodes"
 )
 
 // An Outline is a compiled graph, with where each part was written and which
@@ -37,6 +38,7 @@ type Field struct {
 // A Part is a node, an edge or an intercept.
 type Part struct {
 	Pos     diag.Pos
+	Spec    *nodes.Spec         // of a node
 	Options map[string]diag.Pos // those that the flow gives
 	Uses    []Use
 	When    *exprs.Expr
@@ -54,8 +56,8 @@ func (p *Part) has(option string) bool {
 
 // A Use is one mention of a state field.
 type Use struct {
-	Field  string // "" if an expression reads the state whole
-	Option string
+	Field  string        // "" if an expression reads the state whole
+	Option *nodes.Option // that names the field; nil for an expression, and for the conversation that a node takes unasked
 	Access Access
 	Pos    diag.Pos
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/nodes"
 )
 
 // A history answers what may have happened before a step.
@@ -118,17 +119,16 @@ func (c *Checker) checkUnread() {
 		for i := range parts {
 			read[""] = read[""] || parts[i].Faulty
 			for _, use := range parts[i].Uses {
-				read[use.Field] = read[use.Field] || use.Access == Read && (use.Option != "into" || !editsInPlace(&parts[i], use))
+				read[use.Field] = read[use.Field] || use.Access == Read && !use.mustBeRead()
 			}
 		}
 	}
+	if read[""] || len(c.Lost) > 0 {
+		return
+	}
 	for i := range c.Nodes {
-		kind := c.Graph.Nodes[i].Type
-		if read[""] || len(c.Lost) > 0 || kind != "summarize" && kind != "retrieve" {
-			continue
-		}
 		for _, use := range c.Nodes[i].Uses {
-			if use.Access != Read && use.Option == "into" && !read[use.Field] {
+			if use.Access != Read && use.mustBeRead() && !read[use.Field] {
 				c.findings.Warnf(use.Pos, "unread-result",
 					"%s writes state.%s, which nothing reads; a model sees it only if `${state.%[2]s}` stands in its `system` or `prompt`", c.name(i), use.Field)
 			}
@@ -136,23 +136,25 @@ func (c *Checker) checkUnread() {
 	}
 }
 
+func (u *Use) mustBeRead() bool { return u.Option != nil && u.Option.MustBeRead }
+
 // checkUntrimmed reports, once for each conversation, that it is sent whole and grows without end.
 func (c *Checker) checkUntrimmed() {
 	settled := c.shortenedFields()
 	for i := range c.Nodes {
 		part := &c.Nodes[i]
-		if settled[""] || c.Graph.Nodes[i].Type != "llm" {
+		if settled[""] || !part.Spec.SendsMessages {
 			continue
 		}
 		for _, use := range part.Uses {
 			f := c.field(use.Field)
-			isSent := use.Access == Read && (use.Whole || use.Option == "messages" && !part.has("trim"))
+			isSent := use.Access == Read && (use.Whole || use.Option != nil && !part.has("trim"))
 			if !isSent || f == nil || f.Type.Kind != value.Messages || f.Reducer != engine.AddMessages || f.KeepLast > 0 || f.PerRun || settled[f.Name] {
 				continue
 			}
 			settled[f.Name] = true
 			fix := "give this node `trim: {max_tokens: 4000}`, give the field `keep_last`, or add a summarize node"
-			if use.Whole {
+			if use.Whole || !slices.ContainsFunc(part.Spec.Options, func(o nodes.Option) bool { return o.Name == "trim" }) {
 				fix = "give the field `keep_last`, or add a trim or summarize node"
 			}
 			c.findings.Warnf(use.Pos, "untrimmed-messages",
@@ -167,15 +169,16 @@ func (c *Checker) shortenedFields() map[string]bool {
 	inOrdinaryRun := make([]bool, len(c.successors)) // unlike a node that only /reset reaches
 	c.mark(inOrdinaryRun, []int{c.start})
 	for i := range c.Nodes {
-		part, kind := &c.Nodes[i], c.Graph.Nodes[i].Type
-		shortens := kind == "trim" || kind == "summarize"
-		shortened[""] = shortened[""] || part.Faulty && (shortens || kind == "" || kind == "llm")
+		part := &c.Nodes[i]
+		shortens := part.Spec.ShortensMessages
+		shortened[""] = shortened[""] || part.Faulty && (shortens || part.Spec.SendsMessages)
 		read := map[string]bool{}
 		for _, use := range part.Uses {
 			read[use.Field] = read[use.Field] || use.Access == Read
 		}
 		for _, use := range part.Uses {
-			byHand := kind == "set" && (inOrdinaryRun[i] || c.Incomplete) && (use.Access == Overwrite || read[use.Field])
+			rewrites := use.Option != nil && use.Option.Kind == nodes.Updates && read[use.Field]
+			byHand := (use.Access == Overwrite || rewrites) && (inOrdinaryRun[i] || c.Incomplete)
 			if use.Access != Read && (shortens || byHand) {
 				shortened[use.Field] = true
 			}

@@ -46,7 +46,10 @@ var interceptOptions = []nodes.Option{
 var (
 	forEachOptions = []nodes.Option{
 		{Name: "for_each", Kind: nodes.Condition, Description: "A list. The node runs once for each element, which it sees as `item` and `index`."},
-		{Name: "concurrency", Kind: nodes.Setting, Type: intType, Min: new(1.0), Default: 8, Description: "How many items run at a time. Those that write long-term memory take turns, unless this is set."},
+		{
+			Name: "concurrency", Kind: nodes.Setting, Type: intType, Min: new(1.0), Default: 8, NoEffect: "without `for_each`",
+			Description: "How many items run at a time. Those that write long-term memory take turns, unless this is set.",
+		},
 	}
 	cacheOption = nodes.Option{
 		Name: "cache", Kind: nodes.Duration, Description: "For how long the answer is reused when the same user makes the same request.",
