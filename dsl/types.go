@@ -23,9 +23,6 @@ var (
 )
 
 var (
-	plainKinds = []value.Kind{
-		value.String, value.Int, value.Number, value.Bool, value.Object, value.Any, value.Messages, value.Documents, value.Memories,
-	}
 	// foreignTypeNames are what other languages call our types.
 	foreignTypeNames = map[string]string{
 		"str": "string", "text": "string", "integer": "int", "float": "number", "double": "number", "boolean": "bool",
@@ -91,7 +88,7 @@ func (s *section) parseType(name string) (value.Type, bool) {
 		}
 	}
 	names := []string{"list<T>", "map<T>"}
-	for _, kind := range plainKinds {
+	for _, kind := range grammar.SimpleKinds {
 		if kind.String() == name {
 			return value.Type{Kind: kind}, true
 		}

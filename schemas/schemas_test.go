@@ -15,6 +15,7 @@ import (
 	"github.com/graphrun/graphrun/internal/app/flowtest"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/discover"
+	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/manual"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/nodes"
@@ -31,8 +32,8 @@ func must(t *testing.T, err error) {
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
 	for path, want := range map[string][]byte{
-		"flow.schema.json": dsl.Schema(nodes.Catalogue()),
-		"test.schema.json": flowtest.Schema(),
+		"flow.schema.json":           grammar.FlowSchema(nodes.Catalogue()),
+		"test.schema.json":           flowtest.Schema(),
 		"../docs/reference/nodes.md": []byte(manual.Markdown(manual.Pages(nodes.Catalogue()))),
 	} {
 		if *update {
@@ -74,7 +75,7 @@ func newJudge(t *testing.T) judge {
 		must(t, err)
 		return compiled
 	}
-	j := judge{compile(dsl.Schema(nodes.Catalogue())), compile(flowtest.Schema()), t.TempDir()}
+	j := judge{compile(grammar.FlowSchema(nodes.Catalogue())), compile(flowtest.Schema()), t.TempDir()}
 	j.write(t, "draft.yaml", draft)
 	j.write(t, "docs/returns.md", "# Returns\n\nWithin 7 days.\n")
 	j.write(t, "knowledge/faq/returns.md", "# Returns\n\nWithin 7 days.\n")
@@ -161,7 +162,7 @@ func TestEveryOptionIsExplained(t *testing.T) {
 			visit(path, item)
 		}
 	}
-	for name, data := range map[string][]byte{"flow": dsl.Schema(nodes.Catalogue()), "test": flowtest.Schema()} {
+	for name, data := range map[string][]byte{"flow": grammar.FlowSchema(nodes.Catalogue()), "test": flowtest.Schema()} {
 		document, err := value.ParseJSON(string(data))
 		must(t, err)
 		visit(name, document)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/lang/schema"
+	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -25,7 +25,7 @@ var (
 
 // Schema returns the JSON Schema of a test file.
 func Schema() []byte {
-	return schema.Document("graphrun flow tests", schema.Object(fileOptions(), nil), nil)
+	return grammar.OptionsSchema("graphrun flow tests", fileOptions())
 }
 
 func key(name string, t value.Type, description string) nodes.Option {

@@ -1,5 +1,6 @@
-// Package grammar holds the keys of the flow language outside the node types.
-// Like the specs, its tables drive checking, the JSON Schema and the manual.
+// Package grammar lists the keys of the flow language, apart from those of the
+// node types, and generates JSON Schemas from such lists. The compiler and the
+// manual read the same lists.
 package grammar
 
 import (
@@ -81,6 +82,11 @@ func Node(spec *nodes.Spec) []nodes.Option {
 	return options
 }
 
+// SimpleKinds are the types that are written as one word.
+var SimpleKinds = []value.Kind{
+	value.String, value.Int, value.Number, value.Bool, value.Object, value.Any, value.Messages, value.Documents, value.Memories,
+}
+
 // Member declares a field of an object, a profile or a tool's parameters.
 var Member = []nodes.Option{
 	{Name: "type", Kind: nodes.Constant, Type: stringType, Required: true, Description: "string, int, number, bool, list<T>, map<T>, object, any, messages, documents or memories."},
@@ -121,12 +127,19 @@ var Model = []nodes.Option{
 	{Name: "extra", Kind: nodes.Setting, Type: value.MapOf(anyType), Description: "More members of the request's body, for what only this provider has."},
 	{Name: "timeout", Kind: nodes.Duration, Description: "The longest wait for an answer, or for the next piece of a stream."},
 	{Name: "retries", Kind: nodes.Setting, Type: intType, Min: new(0.0), Description: "How often a call is repeated after a passing fault."},
-	{Name: "fallback", Kind: nodes.Constant, Type: stringType, Description: "The entry of `models` to ask if this one fails."},
+	{Name: "fallback", Kind: nodes.ModelName, Description: "The entry of `models` to ask if this one fails."},
 }
 
 // Knowledge is an entry of knowledge.
 var Knowledge = []nodes.Option{
-	{Name: "files", Kind: nodes.Setting, Type: namesType, Required: true, Description: "Folders, files and globs, relative to the flow."},
+	{
+		Name: "files", Kind: nodes.Setting, Type: namesType, Required: true,
+		Description: "Folders, files and globs, relative to the flow. An entry may also be a mapping.",
+		Options: []nodes.Option{
+			{Name: "path", Kind: nodes.Setting, Type: stringType, Required: true, Description: "A folder, file or glob."},
+			{Name: "encoding", Kind: nodes.Setting, Type: stringType, Description: "The encoding of its text files, such as gb18030 or windows-1252. By default UTF-8."},
+		},
+	},
 	{Name: "chunk", Kind: nodes.Group, Description: "How documents are cut into passages.", Options: []nodes.Option{
 		{Name: "size", Kind: nodes.Setting, Type: intType, Min: new(1.0), Default: 1000, Description: "The most characters in a passage."},
 		{Name: "overlap", Kind: nodes.Setting, Type: intType, Min: new(0.0), Description: "The characters that a passage may share with the one before. By default 15% of `size`."},
