@@ -83,7 +83,8 @@ type Usage struct {
 	OutputTokens int
 }
 
-func (u *Usage) add(more Usage) {
+// Add adds more to u.
+func (u *Usage) Add(more Usage) {
 	u.Calls += more.Calls
 	u.InputTokens += more.InputTokens
 	u.OutputTokens += more.OutputTokens

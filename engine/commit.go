@@ -83,8 +83,8 @@ func (s *commitBuffer) switchRun(next *run) {
 func (s *commitBuffer) addUsage(u Usage) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.body.usage.add(u)
-	s.run.usage.add(u)
+	s.body.usage.Add(u)
+	s.run.usage.Add(u)
 	s.runChanged = true
 }
 

@@ -68,7 +68,7 @@ func (inv *invocation) edit(ctx context.Context, branch *branchPoint, writes []w
 	if branch != nil {
 		inv.cancelOpenRun(ctx)
 		*inv.state = *branch.state
-		inv.switchRun(branch.continuingRun(inv.graph.Hash, now))
+		inv.switchRun(inv.continuingRun(branch, now))
 		c.run = inv.run.id
 	}
 	c.Step, c.Next, c.joins = inv.state.step, inv.state.next, inv.state.joins
@@ -77,7 +77,7 @@ func (inv *invocation) edit(ctx context.Context, branch *branchPoint, writes []w
 	}
 	inv.record(c)
 	if branch != nil && inv.run != branch.run {
-		inv.run.first = c.ID
+		inv.run.checkpoint = c.ID
 	}
 	return nil
 }
@@ -85,12 +85,12 @@ func (inv *invocation) edit(ctx context.Context, branch *branchPoint, writes []w
 // continuingRun returns the run of a branch. A branch with steps left starts a
 // new run, so that its calls have new idempotency keys. A branch at the end of a
 // run stays in that run, which is then the next run's previous one.
-func (b *branchPoint) continuingRun(flowHash string, now time.Time) *run {
+func (inv *invocation) continuingRun(b *branchPoint, now time.Time) *run {
 	status := Paused
 	if len(b.state.next) == 0 {
 		if status = Done; b.run.status == Done && b.run.id != "" {
 			return b.run
 		}
 	}
-	return &run{id: newRunID(), previous: b.run.previous, flowHash: flowHash, vars: b.run.vars, status: status, createdAt: now}
+	return &run{id: inv.newRunID(), previous: b.run.previous, flowHash: inv.graph.Hash, vars: b.run.vars, status: status, createdAt: now}
 }

@@ -28,7 +28,7 @@ type taskEffects struct {
 }
 
 func (l *taskEffects) merge(other *taskEffects) {
-	l.usage.add(other.usage)
+	l.usage.Add(other.usage)
 	l.model = cmp.Or(other.model, l.model)
 	l.fresh = l.fresh || other.fresh
 	l.noteTime(other.latest)

@@ -19,6 +19,15 @@ var (
 	// Any other cause leaves it unfinished, to be resumed.
 	ErrCancelled = errors.New("the run was cancelled")
 
+	// ErrExists is in the error for a new thread whose id is taken.
+	ErrExists = errors.New("the thread exists")
+
+	// ErrNotOwner is in the error for a thread of another user, or of another flow.
+	ErrNotOwner = errors.New("the thread is another's")
+
+	// ErrDenied matches the Failure of a call that a person did not approve.
+	ErrDenied = errors.New("the call was not approved")
+
 	errNotRun = errors.New("no result: the run was cancelled")
 )
 
@@ -60,9 +69,16 @@ func (f *Failure) Error() string {
 // ErrorKind returns f.Kind.
 func (f *Failure) ErrorKind() string { return f.Kind }
 
-// Is makes a failure to save the thread match [store.ErrUnusable]. Such a run
-// has lost nothing that was committed, and can be resumed once the store is back.
-func (f *Failure) Is(target error) bool { return target == store.ErrUnusable && f.Kind == kindStore }
+// Is matches [ErrDenied] for a refused approval, and [store.ErrUnusable] if the
+// thread could not be saved. A nil Failure matches nothing.
+func (f *Failure) Is(target error) bool {
+	return f != nil && (target == ErrDenied && f.Kind == kindDenied || target == store.ErrUnusable && f.Kind == kindStore)
+}
+
+// A RequiredError is in the error for an input that lacks a required field.
+type RequiredError struct{ Field string }
+
+func (e RequiredError) Error() string { return "state." + e.Field + " is required, and was not given" }
 
 func failuref(kind, format string, args ...any) *Failure {
 	return &Failure{Index: NoIndex, Kind: kind, Message: fmt.Sprintf(format, args...)}

@@ -38,7 +38,7 @@ func (inv *invocation) recordFailure(failure *Failure) {
 	w.Bytes(checkpoint)
 	writeFailure(&w, *failure)
 	w.Bytes(encodeExchanges(step.Exchanges))
-	inv.put(tableFailures, step.Parent+newRunID(), w)
+	inv.put(tableFailures, step.Parent+newOrderedID(), w)
 }
 
 func decodeFailedStep(body []byte) (step FailedStep, err error) {

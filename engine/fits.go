@@ -17,7 +17,7 @@ func (r *Runner) Fits(ctx context.Context, thread string) error {
 	if err := viewThread(ctx, r.store, thread, func(v view) error { return s.loadHead(v, nil) }); err != nil {
 		return err
 	}
-	if err := r.checkOwner(s.header, ""); err != nil {
+	if err := checkOwner(s.header, r.graph.Name, ""); err != nil {
 		return err
 	}
 	var suppliedAnew []write // a new run sets these whatever they hold

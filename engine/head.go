@@ -24,7 +24,7 @@ func (r *Runner) load(ctx context.Context, inv *invocation, req request) (l load
 	exists := false
 	err = viewThread(ctx, r.store, req.Thread, func(v view) (err error) {
 		exists = true
-		if err := r.checkOwner(v.Thread, req.User); err != nil {
+		if err := checkOwner(v.Thread, r.graph.Name, req.User); err != nil {
 			return err
 		}
 		if err := inv.loadHead(v, r.recent.take(v.ID, v.Head)); err != nil {
@@ -51,16 +51,6 @@ func (r *Runner) load(ctx context.Context, inv *invocation, req request) (l load
 	}
 	inv.graph.state = inv.state
 	return l, err
-}
-
-func (r *Runner) checkOwner(t store.Thread, user string) error {
-	if t.Flow != "" && t.Flow != r.graph.Name {
-		return refusef("thread %q belongs to the flow %q, not %q", t.ID, t.Flow, r.graph.Name)
-	}
-	if t.User != "" && user != "" && user != t.User {
-		return refusef("thread %q belongs to another user than %q", t.ID, user)
-	}
-	return nil
 }
 
 // loadHead reads the thread's head, unless known is the state there.

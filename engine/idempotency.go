@@ -32,22 +32,6 @@ func (v view) runByKey(key string) (*run, error) {
 	return v.runByID(string(id))
 }
 
-// StatusByKey returns the status of the run that served an [Options.Key], or ""
-// if there is no such thread or it has not seen the key.
-func (t Threads) StatusByKey(ctx context.Context, id, key string) (status Status, err error) {
-	err = viewThread(ctx, t.store, id, func(v view) error {
-		run, err := v.runByKey(key)
-		if run != nil {
-			status = run.status
-		}
-		return err
-	})
-	if errors.Is(err, store.ErrNotFound) {
-		err = nil
-	}
-	return status, err
-}
-
 // repeat serves a request whose key has been seen before.
 func (inv *invocation) repeat(ctx context.Context, servedBy *run) (*Result, error) {
 	if servedBy.id != inv.run.id {
@@ -67,7 +51,7 @@ func (inv *invocation) repeat(ctx context.Context, servedBy *run) (*Result, erro
 func (inv *invocation) say(texts []string) {
 	for _, text := range texts {
 		if key := inv.run.repliesTo; key != "" {
-			inv.put(tableReplies, repliesOf(key).From+newRunID(), []byte(text)) // such ids are in order of time
+			inv.put(tableReplies, repliesOf(key).From+newOrderedID(), []byte(text))
 		}
 		inv.said = append(inv.said, text)
 	}

@@ -20,12 +20,8 @@ const checkpointIDSize = 11
 // newCheckpointID returns the time in microseconds, in base 32. It sorts after
 // latest even if the clock was set back.
 func newCheckpointID(latest string, now time.Time) string {
-	var floor int64
-	for i := range len(latest) {
-		floor = floor<<5 | int64(strings.IndexByte(idDigits, latest[i]))
-	}
 	const latestTime = 1 << 54 // leaves room to count on
-	n := max(min(now.UnixMicro(), latestTime), floor+1)
+	n := max(min(now.UnixMicro(), latestTime), checkpointTime(latest).UnixMicro()+1)
 	var id [checkpointIDSize]byte
 	for i := len(id) - 1; i >= 0; i-- {
 		id[i] = idDigits[n&31]
@@ -34,11 +30,28 @@ func newCheckpointID(latest string, now time.Time) string {
 	return string(id[:])
 }
 
+func checkpointTime(id string) time.Time {
+	var micros int64
+	for i := range len(id) {
+		micros = micros<<5 | int64(strings.IndexByte(idDigits, id[i]))
+	}
+	return time.UnixMicro(micros).UTC()
+}
+
 // NewThreadID returns an id like those of the threads that [Runner.Start] makes.
 func NewThreadID() string { return strings.ToLower(rand.Text()[:12]) }
 
-// newRunID returns an id that sorts by time, so that run records are appended.
-func newRunID() string { return uuid.Must(uuid.NewV7()).String() }
+// newOrderedID returns an id that sorts by time, so that its record is appended.
+func newOrderedID() string { return uuid.Must(uuid.NewV7()).String() }
+
+// newRunID uses the request's key if it can, so that a caller who names a run
+// before it begins, as a server does, knows it by the same id afterwards.
+func (inv *invocation) newRunID() string {
+	if key, err := uuid.Parse(inv.options.Key); err == nil && key.Version() == 7 {
+		return inv.options.Key
+	}
+	return newOrderedID()
+}
 
 // digest returns 16 bytes that identify parts.
 func digest(parts ...string) string {

@@ -38,7 +38,7 @@ func (g *Graph) Check(input Input, options Options) error {
 		_, err = g.linked.resolve(options.PauseBefore)
 		err = cmp.Or(err, g.checkFixed(in.vars))
 	}
-	if err = cmp.Or(err, checkName("user", cmp.Or(input.User, DefaultUser))); err != nil {
+	if err = cmp.Or(err, Target{User: input.User}.Check()); err != nil {
 		return refuse(err)
 	}
 	return nil

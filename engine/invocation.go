@@ -48,11 +48,15 @@ func (inv *invocation) countUsage(u Usage) {
 	inv.addUsage(u)
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
-	inv.usage.add(u)
+	inv.usage.Add(u)
 }
 
 func (inv *invocation) record(c *Checkpoint) {
 	inv.append(c, inv.now())
+	// An edit after a run's end is no part of it. A run from format 1 has no checkpoint, and gets none.
+	if inv.run.checkpoint != "" && inv.run.status.open() {
+		inv.run.checkpoint = c.ID // saved with its next status
+	}
 	if inv.observed() {
 		inv.emit(Event{Kind: EventStep, Checkpoint: c, State: inv.state.declared()})
 	}

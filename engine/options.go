@@ -12,7 +12,8 @@ type Options struct {
 	Trace       bool     // keep the requests and answers of calls
 
 	// Key makes the call safe to repeat: if the thread has seen the key, its run
-	// goes on if it was cut short, and nothing starts twice.
+	// goes on if it was cut short, and nothing starts twice. A key that is a
+	// version 7 UUID is also the id of the run that the call begins.
 	Key string
 	// Restartable is for a caller with a Key that shows only the final Result.
 	// Repeating the call then also resumes a run that failed, and the Reply has

@@ -70,7 +70,7 @@ func (p *program) adjustments(f *threadState, given []write, newRun bool) ([]wri
 			continue
 		case !isStored || (newRun && field.PerRun):
 			if field.Required && givenAt < 0 {
-				return nil, fmt.Errorf("state.%s is required, and was not given", field.Name)
+				return nil, RequiredError{field.Name}
 			}
 			wanted = field.Start()
 		case f.layout.hash != p.layout.hash:

@@ -8,23 +8,30 @@ import (
 
 // A run is the record of one run. Its input is its first checkpoint.
 type run struct {
-	id        string
-	previous  string // the run before it on its line of history
-	turn      string // what it is known by besides, see Input.Turn
-	repliesTo string // the latest Options.Key that was Restartable
-	first     string // its first checkpoint
-	flowHash  string
-	vars      map[string]any // only the overridden ones
-	status    Status
-	failure   *Failure
-	usage     Usage
-	createdAt time.Time
+	id         string
+	previous   string // the run before it on its line of history
+	turn       string // what it is known by besides, see Input.Turn
+	repliesTo  string // the latest Options.Key that was Restartable
+	checkpoint string // its latest
+	flowHash   string
+	vars       map[string]any // only the overridden ones
+	status     Status
+	failure    *Failure
+	usage      Usage
+	createdAt  time.Time
 }
+
+// The optional fields of a run.
+const (
+	runTurn wire.Tag = iota + 1
+	runRepliesTo
+	runCheckpoint
+)
 
 func encodeRun(run *run) []byte {
 	var w wire.Writer
 	w.Text(run.previous)
-	w.Text(run.first)
+	w.Text("") // in format 1 its first checkpoint, which nothing reads
 	w.Text(run.flowHash)
 	writeValue(&w, run.vars)
 	w.Text(string(run.status))
@@ -32,31 +39,35 @@ func encodeRun(run *run) []byte {
 	writeUsage(&w, run.usage)
 	w.Time(run.createdAt)
 	if run.turn != "" {
-		w.Byte(tagTurn)
+		w.Tag(runTurn)
 		w.Text(run.turn)
 	}
 	if run.repliesTo != "" {
-		w.Byte(tagRepliesTo)
+		w.Tag(runRepliesTo)
 		w.Text(run.repliesTo)
+	}
+	if run.checkpoint != "" {
+		w.Tag(runCheckpoint)
+		w.Text(run.checkpoint)
 	}
 	return w
 }
 
 func decodeRun(id string, body []byte) (*run, error) {
 	r := wire.NewReader(string(body))
+	previous, _ := r.Text(), r.Text()
 	run := &run{
-		id: id, previous: r.Text(), first: r.Text(), flowHash: r.Text(), vars: readMap(r),
+		id: id, previous: previous, flowHash: r.Text(), vars: readMap(r),
 		status: Status(r.Text()), failure: readOptionalFailure(r), usage: readUsage(r), createdAt: r.Time(),
 	}
-	for r.More() {
-		switch tag, text := r.Byte(), r.Text(); tag {
-		case tagTurn:
-			run.turn = text
-		case tagRepliesTo:
-			run.repliesTo = text
-		default:
-			r.Fail()
-		}
+	if r.Tag(runTurn) {
+		run.turn = r.Text()
+	}
+	if r.Tag(runRepliesTo) {
+		run.repliesTo = r.Text()
+	}
+	if r.Tag(runCheckpoint) {
+		run.checkpoint = r.Text()
 	}
 	return run, r.Close()
 }

@@ -3,15 +3,10 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"unicode/utf8"
 
 	"github.com/graphrun/graphrun/engine/store"
 )
-
-// DefaultUser owns the threads that are started without a user.
-const DefaultUser = "default"
 
 // A Runner runs one graph on the threads of one store. It is safe for
 // concurrent use: calls on one thread take turns, across processes too.
@@ -48,7 +43,7 @@ func (r *Runner) handle(ctx context.Context, req request, options Options) (*Res
 		_, err = p.resolve(options.PauseBefore)
 	}
 	if err == nil {
-		err = errors.Join(checkName("thread", req.Thread), checkName("user", cmp.Or(req.User, DefaultUser)))
+		err = Target{User: req.User}.Check()
 	}
 	if err == nil && len(options.Key) > store.MaxKey {
 		err = fmt.Errorf("the request's key is longer than %d bytes", store.MaxKey)
@@ -56,10 +51,11 @@ func (r *Runner) handle(ctx context.Context, req request, options Options) (*Res
 	if err != nil {
 		return nil, refuse(err)
 	}
-	if !req.create {
-		// Locking may create the database, which a mistyped id should not.
+	// Locking may create the database, which a mistyped id should not. The rule
+	// for ids is for new threads only, so that every stored one can be used.
+	if invalid := req.Check(); invalid != nil || !req.create {
 		if err := viewThread(ctx, r.store, req.Thread, func(view) error { return nil }); err != nil {
-			return nil, err
+			return nil, cmp.Or(invalid, err)
 		}
 	}
 	inv := &invocation{store: r.store, options: options, clock: cmp.Or[Clock](options.Clock, systemClock{})}
@@ -108,16 +104,4 @@ func (r *Runner) serveLocked(ctx context.Context, inv *invocation, req request) 
 		r.recent.put(inv.header.ID, inv.state)
 	}
 	return result, nil
-}
-
-func checkName(what, name string) error {
-	switch {
-	case name == "":
-		return fmt.Errorf("the %s has no name", what)
-	case len(name) > store.MaxKey/2:
-		return fmt.Errorf("the %s's name is longer than %d bytes", what, store.MaxKey/2)
-	case !utf8.ValidString(name):
-		return fmt.Errorf("the %s's name %q is not valid UTF-8", what, name)
-	}
-	return nil
 }

@@ -118,7 +118,7 @@ func (inv *invocation) beginRun(in *incoming, to []string) (err error) {
 	}
 	now := inv.now()
 	inv.switchRun(&run{
-		id: newRunID(), turn: in.turn, previous: cmp.Or(inv.state.run, in.previousTurn),
+		id: inv.newRunID(), turn: in.turn, previous: cmp.Or(inv.state.run, in.previousTurn),
 		flowHash: inv.graph.Hash, vars: in.vars, status: Running, createdAt: now,
 	})
 	if inv.graph.vars, err = inv.graph.bindVars(in.vars); err != nil {
@@ -135,7 +135,7 @@ func (inv *invocation) beginRun(in *incoming, to []string) (err error) {
 		return err
 	}
 	inv.record(c)
-	inv.run.first = c.ID
+	inv.run.checkpoint = c.ID
 	inv.rememberKey()
 	return nil
 }

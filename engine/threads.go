@@ -11,10 +11,13 @@ import (
 
 // Threads reads and maintains stored threads. It needs no graph, because a
 // checkpoint says what changed, not why.
-type Threads struct{ store store.Threads }
+type Threads struct {
+	store store.Threads
+	user  string // see As
+}
 
 // NewThreads returns the threads of s.
-func NewThreads(s store.Threads) Threads { return Threads{s} }
+func NewThreads(s store.Threads) Threads { return Threads{store: s} }
 
 // A Filter selects threads. An empty field matches all.
 type Filter struct {

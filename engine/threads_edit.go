@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,16 +11,12 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-// ErrExists is in the error for a new thread whose id is taken.
-var ErrExists = errors.New("the thread exists")
-
 // Create makes an empty thread. Its first run sets its flow, and its user if
 // none is given here.
 func (t Threads) Create(ctx context.Context, id, user string, metadata map[string]any) error {
-	if user != "" {
-		if err := checkName("user", user); err != nil {
-			return refuse(err)
-		}
+	user = cmp.Or(user, t.user)
+	if err := (Thread{ID: id, User: user}).CheckOwner("", t.user); err != nil {
+		return err
 	}
 	checked, err := checkMetadata(metadata)
 	if err != nil {
@@ -38,8 +35,11 @@ func checkMetadata(metadata map[string]any) (map[string]any, error) {
 }
 
 func (t Threads) insert(ctx context.Context, c store.Commit) error {
-	if err := checkName("thread", c.Thread.ID); err != nil {
-		return refuse(err)
+	if c.Thread.ID == "" {
+		return refusef("the thread has no id")
+	}
+	if err := (Target{Thread: c.Thread.ID, User: c.Thread.User}).Check(); err != nil {
+		return err
 	}
 	writer, err := t.store.Lock(ctx, c.Thread.ID, nil)
 	if err != nil {
@@ -56,8 +56,10 @@ func (t Threads) insert(ctx context.Context, c store.Commit) error {
 
 // change runs work with a thread locked. The thread must exist.
 func (t Threads) change(ctx context.Context, id string, work func(store.Writer) error) error {
-	// Locking may create the database, which a mistyped id should not.
-	if err := viewThread(ctx, t.store, id, func(view) error { return nil }); errors.Is(err, store.ErrNotFound) {
+	// Locking may create the database, which a mistyped id should not. A damaged
+	// thread can be changed, but not by a user, since its owner is unknown.
+	err := viewThread(ctx, t.store, id, func(view) error { return nil })
+	if errors.Is(err, store.ErrNotFound) || err != nil && t.user != "" {
 		return err
 	}
 	writer, err := t.store.Lock(ctx, id, nil)
