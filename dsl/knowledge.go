@@ -34,7 +34,7 @@ func (c *compiler) declareKnowledge(n *syntax.Node) {
 		c.knowledge[name] = knowledgeEntry{}
 		s := c.section("knowledge base "+name, pair.Value, pair.Key.Pos, grammar.Knowledge, c.settings)
 		if s != nil && c.Retrievers[name] == nil {
-			c.knowledge[name] = s.openKnowledge(name)
+			c.knowledge[name] = knowledgeSection{s}.openKnowledge(name)
 		}
 	}
 	for name, retriever := range c.Retrievers {
@@ -42,7 +42,10 @@ func (c *compiler) declareKnowledge(n *syntax.Node) {
 	}
 }
 
-func (s *section) openKnowledge(name string) knowledgeEntry {
+// A knowledgeSection reads one entry of knowledge.
+type knowledgeSection struct{ *section }
+
+func (s knowledgeSection) openKnowledge(name string) knowledgeEntry {
 	c := s.c
 	config := knowledge.Config{Name: name, Dir: filepath.Dir(c.source.Path), IndexDir: c.IndexDir, Notify: c.Notify}
 	config.Files, config.Owner = s.filePatterns(config.Dir), c.graph.Name+"/"+name
@@ -50,7 +53,7 @@ func (s *section) openKnowledge(name string) knowledgeEntry {
 		config.Owner += fmt.Sprintf("%q", config.Files) // several of its indexes may be in use at once
 	}
 	if chunk := s.group("chunk"); chunk != nil {
-		config.ChunkSize, config.ChunkOverlap = chunk.chunking()
+		config.ChunkSize, config.ChunkOverlap = chunking(chunk)
 	}
 	if entry := s.usedModel("embedding"); entry != nil && !c.Offline {
 		config.Embedder = entry
@@ -76,7 +79,7 @@ func (s *section) openKnowledge(name string) knowledgeEntry {
 	return knowledgeEntry{retriever: base, usesModel: config.Embedder != nil}
 }
 
-func (s *section) filePatterns(dir string) []string {
+func (s knowledgeSection) filePatterns(dir string) []string {
 	written, known := s.static("files").([]any)
 	if known && len(written) == 0 {
 		s.Errorf("files", "invalid-value", "`files` names no file")
@@ -95,7 +98,7 @@ func (s *section) filePatterns(dir string) []string {
 	return patterns
 }
 
-func (s *section) chunking() (size, overlap int) {
+func chunking(s *section) (size, overlap int) {
 	size, _ = s.static("size").(int)
 	overlap, given := s.static("overlap").(int)
 	if !given {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"path/filepath"
 )
 
 // Read returns the decoded text of a file of at most limit bytes, with "\n"
@@ -35,8 +36,11 @@ func read(path string, limit int64, decode func([]byte) (string, error)) (string
 }
 
 // ReadBytes is like Read, but leaves decoding to the caller.
-func ReadBytes(path string, limit int64) ([]byte, error) {
-	data, err := readAtMost(path, limit)
+func ReadBytes(path string, limit int64) ([]byte, error) { return ReadFS(nil, path, limit) }
+
+// ReadFS is ReadBytes within fsys. A nil fsys is the operating system's.
+func ReadFS(fsys fs.FS, path string, limit int64) ([]byte, error) {
+	data, err := readAtMost(fsys, path, limit)
 	if err == nil {
 		return data, nil
 	}
@@ -48,8 +52,15 @@ func ReadBytes(path string, limit int64) ([]byte, error) {
 	return nil, fmt.Errorf("%s: %w", path, err)
 }
 
-func readAtMost(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
+func open(fsys fs.FS, path string) (fs.File, error) {
+	if fsys == nil {
+		return os.Open(path)
+	}
+	return fsys.Open(filepath.ToSlash(path))
+}
+
+func readAtMost(fsys fs.FS, path string, limit int64) ([]byte, error) {
+	file, err := open(fsys, path)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"testing/iotest"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -131,6 +132,19 @@ func TestReadNamesTheFileAndTheCause(t *testing.T) {
 	}
 	if _, err := Read(path+"x", 3); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("%v does not wrap fs.ErrNotExist", err)
+	}
+}
+
+func TestReadFSReadsWithinItsFileSystem(t *testing.T) {
+	files, path := fstest.MapFS{"a/b.txt": {Data: []byte("text")}}, filepath.Join("a", "b.txt")
+	if got, err := ReadFS(files, path, 4); string(got) != "text" || err != nil {
+		t.Errorf("ReadFS = %q, %v", got, err)
+	}
+	if _, err := ReadFS(files, path, 3); err == nil || !strings.Contains(err.Error(), "limit of 3 bytes") {
+		t.Errorf("over the limit: %v", err)
+	}
+	if _, err := ReadFS(files, "read.go", 4); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("outside: %v", err)
 	}
 }
 
