@@ -47,15 +47,15 @@ edges:
 	// Output: upset
 }
 
-// A shelf stands in for a vector store such as pgvector or Qdrant.
-type shelf []schema.Document
+// A memoryStore stands in for a vector store such as pgvector or Qdrant.
+type memoryStore []schema.Document
 
-func (s *shelf) AddDocuments(_ context.Context, documents []schema.Document, _ ...vectorstores.Option) ([]string, error) {
+func (s *memoryStore) AddDocuments(_ context.Context, documents []schema.Document, _ ...vectorstores.Option) ([]string, error) {
 	*s = append(*s, documents...)
 	return nil, nil
 }
 
-func (s *shelf) SimilaritySearch(_ context.Context, query string, most int, _ ...vectorstores.Option) ([]schema.Document, error) {
+func (s *memoryStore) SimilaritySearch(_ context.Context, query string, most int, _ ...vectorstores.Option) ([]schema.Document, error) {
 	var found []schema.Document
 	for _, document := range *s {
 		if len(found) < most && strings.Contains(document.PageContent, query) {
@@ -67,7 +67,7 @@ func (s *shelf) SimilaritySearch(_ context.Context, query string, most int, _ ..
 }
 
 func ExampleFromVectorStore() {
-	var vectors vectorstores.VectorStore = &shelf{
+	var vectors vectorstores.VectorStore = &memoryStore{
 		{PageContent: "Shipping takes two days.", Metadata: map[string]any{"source": "shipping.md"}},
 		{PageContent: "A refund takes a week.", Metadata: map[string]any{"source": "returns.md"}},
 	}

@@ -13,7 +13,7 @@ import (
 // A modelEntry is one entry of models. Its client is made on first use.
 type modelEntry struct {
 	config   model.Config
-	unusable error       // why, such as a variable that is not set
+	unusable error       // why no client can be made, such as a variable that is not set
 	plugged  nodes.Model // from Options.Models, in place of a client
 	fallback *modelEntry
 
@@ -46,7 +46,7 @@ func (e *modelEntry) ready() error {
 
 func (e *modelEntry) Name() string { return cmp.Or(e.config.Model, defaultModel) }
 
-// Address keeps two servers' models of one name apart in the cache.
+// Address is part of the cache key, since two servers may use the same model name.
 func (e *modelEntry) Address() string { return e.config.BaseURL }
 
 func (e *modelEntry) Generate(ctx context.Context, prompt nodes.Prompt, onText func(string)) (nodes.Reply, error) {

@@ -8,9 +8,12 @@ import (
 
 const defaultModel = "default"
 
+// A modelSection reads one entry of models.
+type modelSection struct{ *section }
+
 func (c *compiler) declareModels(n *syntax.Node) {
 	c.models = map[string]*modelEntry{}
-	sections := map[string]*section{}
+	sections := map[string]modelSection{}
 	if n.IsScalar() && model.CheckName(n.Text) == nil {
 		c.Errorf(n.Pos, "type-mismatch", "`models` must be a mapping of names; write `models: {default: %s}`", n.Text)
 		n = nil
@@ -19,8 +22,8 @@ func (c *compiler) declareModels(n *syntax.Node) {
 		name := pair.Key.Text
 		c.models[name] = &modelEntry{}
 		if s := c.section("model "+name, spelledOut(pair, "model"), pair.Key.Pos, grammar.Model, c.settings); s != nil {
-			sections[name] = s
-			s.configureModel(c.models[name])
+			sections[name] = modelSection{s}
+			sections[name].configureModel(c.models[name])
 		}
 	}
 	if c.parent == nil {
@@ -31,7 +34,7 @@ func (c *compiler) declareModels(n *syntax.Node) {
 	}
 }
 
-func (s *section) configureModel(entry *modelEntry) {
+func (s modelSection) configureModel(entry *modelEntry) {
 	config := &entry.config
 	config.Getenv, config.Timeout = s.c.Getenv, s.Duration("timeout")
 	config.BaseURL, _ = s.static("base_url").(string)
@@ -56,6 +59,7 @@ func (s *section) configureModel(entry *modelEntry) {
 	_, entry.unusable = s.c.environment(s.node)
 }
 
+// overrideModels applies Options.Model, BaseURL and Models.
 func (c *compiler) overrideModels() {
 	entry := c.models[defaultModel]
 	if c.Model != "" && (entry == nil || entry.config.Model != c.Model) {
@@ -71,7 +75,7 @@ func (c *compiler) overrideModels() {
 	}
 }
 
-func (s *section) linkFallback(entry *modelEntry) {
+func (s modelSection) linkFallback(entry *modelEntry) {
 	name, given := s.verbatim("fallback").(string)
 	if !given {
 		return
@@ -86,8 +90,8 @@ func (s *section) linkFallback(entry *modelEntry) {
 	entry.fallback = fallback
 }
 
-// refuseModel reports an entry of which no client can be made.
-func (s *section) refuseModel(cause error) {
+// refuseModel reports an entry from which no client can be made.
+func (s modelSection) refuseModel(cause error) {
 	whole := *s.node
 	whole.Pos = s.pos("base_url")
 	s.c.refuse(&whole, "invalid-value", "a usable model: check its address, key and headers", cause)

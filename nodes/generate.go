@@ -13,16 +13,16 @@ import (
 
 // generate asks a model through the task's journal. onText may be nil.
 func generate(ctx context.Context, task *engine.Task, model Model, prompt Prompt, onText func(string)) (value.Message, error) {
-	request := engine.Request{Kind: engine.ModelCall, Name: model.Name(), Body: prompt.asValue()}
+	request := engine.Request{Kind: engine.ModelCall, Name: model.Name(), Body: requestBody(prompt)}
 	if addressed, ok := model.(interface{ Address() string }); ok {
 		request.Target = addressed.Address()
 	}
 	answer, err := task.Do(ctx, request, func(ctx context.Context, _ engine.Call) (engine.Response, error) {
-		reply, err := model.Generate(ctx, prompt.withWireNames(), onText)
+		reply, err := model.Generate(ctx, withWireNames(prompt), onText)
 		if err != nil {
 			return engine.Response{}, err
 		}
-		reply.Message.ToolCalls = renamed(reply.Message.ToolCalls, prompt.ownName)
+		reply.Message.ToolCalls = renamed(reply.Message.ToolCalls, func(wire string) string { return ownName(prompt.Tools, wire) })
 		usage := engine.Usage{Calls: 1, InputTokens: reply.InputTokens, OutputTokens: reply.OutputTokens}
 		return engine.Response{Value: []value.Message{reply.Message}, Model: reply.Model, Usage: usage}, nil
 	})
@@ -36,9 +36,10 @@ func generate(ctx context.Context, task *engine.Task, model Model, prompt Prompt
 	return messages[0], nil
 }
 
-// asValue returns what identifies the prompt. Ids and times are left out, since
-// the model never sees them and the cache should not either.
-func (p Prompt) asValue() map[string]any {
+// requestBody returns the prompt as the journal and the cache see it. Stored runs
+// find their calls by its hash, so a new member must be absent unless it is used.
+// Ids and times are left out, since the model never sees them.
+func requestBody(p Prompt) map[string]any {
 	messages := make([]value.Message, len(p.Messages))
 	for i, m := range p.Messages {
 		messages[i] = value.Message{Role: m.Role, Content: m.Content, ToolCalls: m.ToolCalls, ToolCallID: m.ToolCallID}
@@ -71,7 +72,7 @@ func (modelError) ErrorKind() string { return "model" }
 const maxCorrections = 2
 
 // generateObject asks for a JSON object with the given fields, and sends an
-// invalid reply back with its fault. Keys beyond the fields are dropped.
+// invalid reply back with the reason. Keys beyond the fields are dropped.
 func generateObject(ctx context.Context, task *engine.Task, model Model, prompt Prompt, fields []value.Field) (map[string]any, error) {
 	shape := value.Type{Kind: value.Object, Fields: fields}
 	// Providers' strict modes demand that every field be asked for.
@@ -81,16 +82,16 @@ func generateObject(ctx context.Context, task *engine.Task, model Model, prompt 
 		if err != nil {
 			return nil, err
 		}
-		object, fault := readObject(reply.Content, shape)
-		if fault == nil {
+		object, invalid := readObject(reply.Content, shape)
+		if invalid == nil {
 			return object, nil
 		}
 		if corrections == maxCorrections {
-			return nil, modelError{fmt.Errorf("model %s gave no valid reply in %d tries: %w", model.Name(), corrections+1, fault)}
+			return nil, modelError{fmt.Errorf("model %s gave no valid reply in %d tries: %w", model.Name(), corrections+1, invalid)}
 		}
 		prompt.Messages = append(slices.Clip(prompt.Messages), reply, value.Message{
 			Role:    value.RoleUser,
-			Content: fmt.Sprintf("That reply is not valid: %v. Reply again, with only a JSON object of this schema:\n%s", fault, prompt.Schema),
+			Content: fmt.Sprintf("That reply is not valid: %v. Reply again, with only a JSON object of this schema:\n%s", invalid, prompt.Schema),
 		})
 	}
 }
@@ -106,7 +107,7 @@ func readObject(text string, shape value.Type) (map[string]any, error) {
 			_, declared := shape.Field(key)
 			return !declared
 		})
-		if len(known) > 0 { // else the model misnamed the fields, and must be told
+		if len(known) > 0 { // if no key is known, keep them all, so that the error names them
 			parsed = known
 		}
 	}
@@ -115,7 +116,7 @@ func readObject(text string, shape value.Type) (map[string]any, error) {
 	return entries, err
 }
 
-// requiring returns t with the fields that needed picks required, at any depth.
+// requiring returns a copy of t in which every field that needed selects is required, at any depth.
 func requiring(t value.Type, needed func(value.Field) bool) value.Type {
 	if t.Elem != nil {
 		t.Elem = new(requiring(*t.Elem, needed))

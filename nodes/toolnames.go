@@ -26,15 +26,15 @@ func wireName(name string) string {
 	return fmt.Sprintf("tool_%.*s_%08x", maxKept, kept, crc32.ChecksumIEEE([]byte(name)))
 }
 
-// withWireNames returns the prompt as a provider must get it.
-func (p Prompt) withWireNames() Prompt {
+// withWireNames returns the prompt with every tool's name replaced by its wireName.
+func withWireNames(p Prompt) Prompt {
 	p.Tools = slices.Clone(p.Tools)
 	for i, tool := range p.Tools {
 		if name := wireName(tool.Name); name != tool.Name {
 			p.Tools[i].Name, p.Tools[i].Description = name, tool.Name+": "+tool.Description
 		}
 	}
-	shared := true
+	shared := true // the messages are copied only if one must change
 	for i, m := range p.Messages {
 		if len(m.ToolCalls) == 0 {
 			continue
@@ -48,8 +48,8 @@ func (p Prompt) withWireNames() Prompt {
 }
 
 // ownName returns the name of the offered tool that a provider knows as wire.
-func (p Prompt) ownName(wire string) string {
-	for _, tool := range p.Tools {
+func ownName(tools []ToolSpec, wire string) string {
+	for _, tool := range tools {
 		if wireName(tool.Name) == wire {
 			return tool.Name
 		}

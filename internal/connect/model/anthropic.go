@@ -1,6 +1,7 @@
 package model
 
 import (
+	"context"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -8,67 +9,139 @@ import (
 	"sync"
 
 	"github.com/tmc/langchaingo/llms"
-	"github.com/tmc/langchaingo/llms/anthropic"
-
-	"github.com/graphrun/graphrun/engine/value"
 )
 
-// The API demands a limit. This one comes on top of any thinking budget.
+// The API requires max_tokens. This default is added to any thinking budget.
 const anthropicMaxTokens = 8192
 
-// The API rejects an enum beside a list of types, and takes the enum alone.
-// Editing the text keeps the order of the properties.
+// The API rejects an enum beside a list of types, but takes the enum alone.
+// The schema is edited as text, which keeps the order of its properties.
 var nullableEnum = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`"type":\["\w+","null"\],((?:"description":"(?:[^"\\]|\\.)*",)?"enum":)`)
 })
 
-// anthropicFormat is the Messages API.
-type anthropicFormat struct{}
+// anthropicChat is the llms.Model for Anthropic's Messages API. Each call makes one request.
+type anthropicChat struct{ client *Client }
+
+func (m anthropicChat) Call(ctx context.Context, prompt string, options ...llms.CallOption) (string, error) {
+	return llms.GenerateFromSinglePrompt(ctx, m, prompt, options...)
+}
+
+func (m anthropicChat) GenerateContent(ctx context.Context, contents []llms.MessageContent, options ...llms.CallOption) (*llms.ContentResponse, error) {
+	r := m.client.newChatRequest(options)
+	if err := m.writeBody(r, contents); err != nil {
+		return nil, err
+	}
+	reader := anthropicReader{request: r}
+	if err := m.client.post(ctx, "messages", r.body, reader.read); err != nil {
+		return nil, err
+	}
+	return reader.response(), nil
+}
+
+type anthropicTool struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	InputSchema any    `json:"input_schema"`
+}
+
+func (m anthropicChat) writeBody(r *chatRequest, contents []llms.MessageContent) error {
+	system, turns, err := m.conversation(contents)
+	if err != nil {
+		return err
+	}
+	body := r.body
+	if len(system) > 0 {
+		body.set("system", strings.Join(system, "\n\n"))
+	}
+	tools := make([]anthropicTool, len(r.Tools))
+	for i, tool := range r.Tools {
+		tools[i] = anthropicTool{tool.Function.Name, tool.Function.Description, tool.Function.Parameters}
+	}
+	if err := r.fill(turns, tools); err != nil {
+		return err
+	}
+	if r.MaxTokens > 0 {
+		body.set("max_tokens", r.MaxTokens)
+	} else if body["max_tokens"] == nil {
+		var thinking struct {
+			Budget int `json:"budget_tokens"`
+		}
+		_ = json.Unmarshal(body["thinking"], &thinking) // usually absent
+		body.set("max_tokens", anthropicMaxTokens+thinking.Budget)
+	}
+	if r.schema != nil {
+		output := object{}
+		_ = json.Unmarshal(body["output_config"], &output) // extra may have set an effort
+		output.set("format", object{"type": encode("json_schema"), "schema": nullableEnum().ReplaceAll(r.schema, []byte("$1"))})
+		body.set("output_config", output)
+	}
+	return nil
+}
 
 type anthropicTurn struct {
-	Role    string            `json:"role"`
-	Content []json.RawMessage `json:"content"`
+	Role    string `json:"role"`
+	Content []any  `json:"content"`
 }
 
-func (anthropicFormat) path() string { return "messages" }
-
-func (anthropicFormat) llm(x *exchange) (llms.Model, error) {
-	return anthropic.New(anthropic.WithHTTPClient(x), anthropic.WithToken(unusedToken), anthropic.WithBaseURL(unusedURL),
-		anthropic.WithModel(x.client.model))
+type anthropicText struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
 }
 
-// arrange makes a message of each content block, because langchaingo sends only
-// a message's first part; patch joins them again. The API has one system text,
-// rejects blank blocks, and wants the user to speak first and last.
-func (anthropicFormat) arrange(messages []value.Message) []value.Message {
-	var system []string
-	var blocks []value.Message
-	for _, m := range messages {
-		blank := strings.TrimSpace(m.Content) == ""
-		switch {
-		case m.Role == value.RoleSystem && !blank:
-			system = append(system, m.Content)
-		case m.Role == value.RoleTool:
-			m.ToolCallID = anthropicID(m.ToolCallID)
-			blocks = append(blocks, m)
-		case !blank:
-			blocks = append(blocks, value.Message{Role: m.Role, Content: m.Content, ProviderData: m.ProviderData})
-			m.ProviderData = ""
+// conversation follows the API's rules: system text stands apart, no text is
+// blank, the roles alternate, and the user speaks first and last.
+func (m anthropicChat) conversation(contents []llms.MessageContent) (system []string, turns []anthropicTurn, err error) {
+	var thinking []json.RawMessage // waits for the first block of its message
+	add := func(role string, block any) {
+		if len(turns) == 0 || turns[len(turns)-1].Role != role {
+			turns = append(turns, anthropicTurn{Role: role})
 		}
-		for _, call := range m.ToolCalls {
-			call.ID = anthropicID(call.ID)
-			blocks = append(blocks, value.Message{Role: value.RoleAssistant, ToolCalls: []value.ToolCall{call}, ProviderData: m.ProviderData})
-			m.ProviderData = ""
+		turn := &turns[len(turns)-1]
+		for _, earlier := range thinking {
+			turn.Content = append(turn.Content, earlier)
 		}
+		turn.Content, thinking = append(turn.Content, block), nil
 	}
-	if len(blocks) == 0 || blocks[0].Role == value.RoleAssistant {
-		blocks = slices.Insert(blocks, 0, value.Message{Role: value.RoleUser, Content: "Begin."})
+	for _, content := range contents {
+		role := "user"
+		if content.Role == llms.ChatMessageTypeAI {
+			role = "assistant"
+		}
+		for _, part := range content.Parts {
+			switch part := part.(type) {
+			case llms.TextContent:
+				switch {
+				case strings.TrimSpace(part.Text) == "":
+				case content.Role == llms.ChatMessageTypeSystem:
+					system = append(system, part.Text)
+				default:
+					add(role, anthropicText{"text", part.Text})
+				}
+			case llms.ToolCall:
+				add(role, map[string]any{
+					"type": "tool_use", "id": anthropicID(part.ID), "name": part.FunctionCall.Name,
+					"input": json.RawMessage(part.FunctionCall.Arguments),
+				})
+			case llms.ToolCallResponse:
+				add(role, map[string]any{"type": "tool_result", "tool_use_id": anthropicID(part.ToolCallID), "content": part.Content})
+			case providerPart:
+				if data := m.client.decodeProviderData(part); data != nil {
+					thinking = data.Blocks
+				}
+			default:
+				return nil, nil, unsupportedPart(part)
+			}
+		}
+		thinking = nil
 	}
-	if blocks[len(blocks)-1].Role == value.RoleAssistant {
-		blocks = append(blocks, value.Message{Role: value.RoleUser, Content: "Continue."})
+	if len(turns) == 0 || turns[0].Role != "user" {
+		turns = slices.Insert(turns, 0, anthropicTurn{"user", []any{anthropicText{"text", "Begin."}}})
 	}
-	// Last, so that the blocks have the same positions in the request.
-	return append(blocks, value.Message{Role: value.RoleSystem, Content: strings.Join(system, "\n\n")})
+	if turns[len(turns)-1].Role != "user" {
+		add("user", anthropicText{"text", "Continue."})
+	}
+	return system, turns, nil
 }
 
 // anthropicID adapts an id that another provider made, such as "functions.f:0".
@@ -79,49 +152,4 @@ func anthropicID(id string) string {
 		}
 		return '_'
 	}, id)
-}
-
-func (anthropicFormat) patch(x *exchange, body object) error {
-	var blocks []anthropicTurn
-	if err := json.Unmarshal(body["messages"], &blocks); err != nil {
-		return err
-	}
-	body.set("messages", joinTurns(x, blocks))
-	x.addExtra(body)
-
-	if x.prompt.MaxTokens > 0 {
-		body.set("max_tokens", x.prompt.MaxTokens)
-	} else if body["max_tokens"] == nil {
-		var thinking struct {
-			Budget int `json:"budget_tokens"`
-		}
-		_ = json.Unmarshal(body["thinking"], &thinking) // usually absent
-		body.set("max_tokens", anthropicMaxTokens+thinking.Budget)
-	}
-	if x.schemaMode() == asSchema {
-		output := object{}
-		_ = json.Unmarshal(body["output_config"], &output) // extra may have set an effort
-		output.set("format", object{"type": encode("json_schema"), "schema": nullableEnum().ReplaceAll(x.prompt.Schema, []byte("$1"))})
-		body.set("output_config", output)
-	}
-	return nil
-}
-
-func joinTurns(x *exchange, blocks []anthropicTurn) []anthropicTurn {
-	var turns []anthropicTurn
-	for i, block := range blocks {
-		if calls := x.sent[i].ToolCalls; len(calls) > 0 { // langchaingo rounds large integers
-			block.Content[0] = object{
-				"type": encode("tool_use"), "id": encode(calls[0].ID), "name": encode(calls[0].Name),
-				"input": json.RawMessage(arguments(calls[0])),
-			}.bytes()
-		}
-		if len(turns) == 0 || turns[len(turns)-1].Role != block.Role {
-			turns = append(turns, anthropicTurn{Role: block.Role})
-		}
-		turn := &turns[len(turns)-1]
-		keep, _ := x.client.keepsakeOf(x.sent[i])
-		turn.Content = append(append(turn.Content, keep.Blocks...), block.Content...)
-	}
-	return turns
 }

@@ -2,7 +2,11 @@ package model
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
+	"slices"
+
+	"github.com/tmc/langchaingo/llms"
 )
 
 type anthropicMessage struct {
@@ -21,7 +25,7 @@ type anthropicBlock struct {
 	PartialJSON               string `json:"partial_json"`
 	StopReason                string `json:"stop_reason"`
 
-	streamed []byte // the thinking or the input
+	streamed []byte // the thinking or the tool's input, joined from the deltas
 }
 
 type anthropicUsage struct {
@@ -41,94 +45,84 @@ type anthropicEvent struct {
 	Error   json.RawMessage
 }
 
-func (anthropicFormat) read(x *exchange, a *answer) ([]byte, error) {
-	var m anthropicMessage
-	read := m.readWhole
-	if a.isStream() {
-		read = m.readStream
-	}
-	if err := read(a, x.text); err != nil {
-		return nil, err
-	}
-	// langchaingo fails on no blocks and on kinds that it does not know.
-	blocks := []object{{"type": encode("text")}}
-	for _, block := range m.Content {
-		switch block.Type {
-		case "thinking":
-			if block.Signature != "" {
-				x.keep.Blocks = append(x.keep.Blocks, object{
-					"type": encode(block.Type), "thinking": encode(block.Thinking + string(block.streamed)),
-					"signature": encode(block.Signature),
-				}.bytes())
-			}
-		case "redacted_thinking":
-			x.keep.Blocks = append(x.keep.Blocks, object{"type": encode(block.Type), "data": encode(block.Data)}.bytes())
-		case "tool_use":
-			x.arguments = append(x.arguments, cmp.Or(string(block.streamed), string(block.Input)))
-			blocks = append(blocks, object{"type": encode(block.Type), "id": encode(block.ID), "name": encode(block.Name)})
-		}
-	}
-	usage := anthropicUsage{Input: m.Usage.Input + m.Usage.CacheWrite + m.Usage.CacheRead, Output: m.Usage.Output}
-	return object{"content": encode(blocks), "stop_reason": encode(m.StopReason), "usage": encode(usage)}.bytes(), nil
+// An anthropicReader assembles a message from a whole response or a stream.
+type anthropicReader struct {
+	request *chatRequest
+	anthropicMessage
 }
 
-func (m *anthropicMessage) readWhole(a *answer, text *speech) error {
-	var data json.RawMessage
-	if err := a.decode(&data); err != nil {
-		return err
+func (r *anthropicReader) read(ctx context.Context, body *responseBody) error {
+	if body.isStream() {
+		return r.readStream(ctx, body)
 	}
-	err := json.Unmarshal(data, m)
-	if present(m.Error) {
-		return reportedFailure(m.Error)
-	} else if err != nil || m.Content == nil {
+	data, err := body.decode(&r.anthropicMessage)
+	switch {
+	case present(r.Error):
+		return reportedFailure(r.Error)
+	case err != nil:
+		return err
+	case r.Content == nil || slices.Contains(r.Content, nil):
 		return unreadable(data)
 	}
-	if err := checkStop(m.StopReason); err != nil {
-		return err
-	}
-	for _, block := range m.Content {
-		if block == nil {
-			return unreadable(data)
-		} else if block.Type == "text" {
-			text.write(block.Text)
+	for _, block := range r.Content {
+		if block.Type == "text" {
+			r.request.text = append(r.request.text, block.Text...)
 		}
 	}
 	return nil
 }
 
-func (m *anthropicMessage) readStream(a *answer, text *speech) error {
+func (r *anthropicReader) readStream(ctx context.Context, body *responseBody) error {
 	blocks := map[int]*anthropicBlock{}
-	err := a.events(func(data string) (bool, error) {
+	err := body.events(func(data string) (last bool, err error) {
 		var event anthropicEvent
 		if err := decodeJSON([]byte(data), &event); err != nil {
 			return false, err
 		}
 		switch event.Type {
 		case "error":
-			m.StopReason = ""
+			r.StopReason = ""
 			return false, reportedFailure(event.Error)
 		case "message_start":
-			m.Usage = event.Message.Usage
+			r.Usage = event.Message.Usage
 		case "content_block_start":
 			blocks[event.Index] = &event.Block
-			m.Content = append(m.Content, &event.Block)
-			text.write(event.Block.Text)
+			r.Content = append(r.Content, &event.Block)
+			return false, r.request.streamText(ctx, event.Block.Text)
 		case "content_block_delta":
-			text.write(event.Delta.Text)
 			if block := blocks[event.Index]; block != nil {
 				block.streamed = append(block.streamed, event.Delta.Thinking+event.Delta.PartialJSON...)
 				block.Signature += event.Delta.Signature
 			}
+			return false, r.request.streamText(ctx, event.Delta.Text)
 		case "message_delta":
-			m.StopReason = cmp.Or(event.Delta.StopReason, m.StopReason)
-			m.Usage.update(event.Usage)
+			r.StopReason = cmp.Or(event.Delta.StopReason, r.StopReason)
+			r.Usage.update(event.Usage)
 		}
 		return event.Type == "message_stop", nil
 	})
-	if m.StopReason != "" {
-		return nil // at most message_stop was lost
+	if r.StopReason != "" {
+		return nil // the reply is complete; at most message_stop was lost
 	}
 	return err
+}
+
+func (r *anthropicReader) response() *llms.ContentResponse {
+	var calls []llms.ToolCall
+	var data providerData
+	for _, block := range r.Content {
+		switch {
+		case block.Type == "thinking" && block.Signature != "":
+			data.Blocks = append(data.Blocks, encode(map[string]string{
+				"type": block.Type, "thinking": block.Thinking + string(block.streamed), "signature": block.Signature,
+			}))
+		case block.Type == "redacted_thinking":
+			data.Blocks = append(data.Blocks, encode(map[string]string{"type": block.Type, "data": block.Data}))
+		case block.Type == "tool_use":
+			calls = append(calls, functionCall(block.ID, block.Name, cmp.Or(string(block.streamed), string(block.Input))))
+		}
+	}
+	return r.request.response(r.StopReason, calls, r.Usage.Input+r.Usage.CacheWrite+r.Usage.CacheRead, r.Usage.Output, data)
 }
 
 // update takes the counts that later has. They are totals, not increments.

@@ -10,8 +10,8 @@ import (
 const (
 	batchTexts = 64
 	batchBytes = 256 << 10 // under OpenAI's 300,000 tokens a request, whatever the text
-	// A text this short that still overflows is not the cause.
-	shortestCut = 64
+	// A text this short is not cut further: if the server still refuses it, length is not the cause.
+	minCutLength = 64
 )
 
 // inBatches returns send's results for all the texts, in order.
@@ -24,7 +24,7 @@ func inBatches[T any](ctx context.Context, c *Client, texts []string, send func(
 		batch := nextBatch(texts[len(results):], cmp.Or(c.provider.batchSize, batchTexts))
 		some, err := sendToFit(ctx, c, batch, send)
 		if err != nil {
-			return nil, c.named(err)
+			return nil, c.publicError(err)
 		}
 		results = append(results, some...)
 	}
@@ -62,7 +62,7 @@ func sendToFit[T any](ctx context.Context, c *Client, batch []string, send func(
 		rest, err := sendToFit(ctx, c, batch[len(batch)/2:], send)
 		return append(results, rest...), err
 	}
-	if text := batch[0]; f.overflows() && len(text) > shortestCut {
+	if text := batch[0]; f.overflows() && len(text) > minCutLength {
 		return sendToFit(ctx, c, []string{strings.ToValidUTF8(text[:len(text)*3/4], "")}, send)
 	}
 	return nil, err

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tmc/langchaingo/embeddings"
+
 	"github.com/graphrun/graphrun/internal/testkit/modeltest"
 )
 
@@ -47,6 +49,14 @@ func TestEmbedFollowsTheIndex(t *testing.T) {
 		vectors, err := c.Embed(t.Context(), []string{"a", "b"})
 		wantEqual(t, []any{vectors, err}, []any{[][]float32{{0.6, 0.8}, {0, 1}}, nil})
 	}
+}
+
+func TestAClientIsALangchaingoEmbedder(t *testing.T) {
+	c, s := openAIWire.serve(t, whole(`{"data":[{"embedding":[3,4]}]}`))
+	var embedder embeddings.Embedder = c
+	vector, err := embedder.EmbedQuery(t.Context(), "a")
+	wantEqual(t, []any{vector, err}, []any{[]float32{3, 4}, nil})
+	wantJSON(t, s.last().body.bytes(), `{"model":"m","input":["a"]}`)
 }
 
 func TestFaultyEmbeddingsAreRefused(t *testing.T) {

@@ -1,8 +1,9 @@
 // Package model holds the clients for chat, embedding and rerank models.
 //
-// A chat call goes through langchaingo's llms.Model. Its openai and anthropic
-// clients encode the conversation, and an exchange stands in for their HTTP
-// client: it corrects the request, reads the answer and hands back a tidy one.
+// Every chat model is a langchaingo llms.Model: openAIChat, anthropicChat, or one
+// that a Go program plugs in. One adapter turns a Prompt into its GenerateContent
+// call, and the response into a Reply. For the built-in ones, Client adds retries
+// and finds the dialect that the server accepts.
 package model
 
 import (
@@ -31,13 +32,13 @@ type Config struct {
 	APIKey       string
 	Headers      map[string]string
 	Extra        map[string]any      // more members of the request body; nil removes one
-	Timeout      time.Duration       // for an answer, or for a stream's next event; 0 is the default
+	Timeout      time.Duration       // for a whole response, or for a stream's next piece; 0 is the default
 	Retries      *int                // nil is the default
 	Getenv       func(string) string // nil is os.Getenv
 }
 
-// A Client is a nodes.Model, nodes.Embedder and nodes.Reranker. It is safe for
-// concurrent use.
+// A Client is a modelapi.Model, Embedder and Reranker for one built-in provider.
+// It is safe for concurrent use.
 type Client struct {
 	name     string // PROVIDER/NAME
 	model    string // NAME
@@ -48,9 +49,9 @@ type Client struct {
 	retries  int
 	backoff  time.Duration // before the first retry
 
-	// What the server's answers have taught us about it.
+	// Learned from the server's responses.
 	dialect atomic.Pointer[dialect]
-	scale   atomic.Int32
+	scale   atomic.Int32 // of rerank scores
 }
 
 // New checks config and returns its client. It does no I/O.
@@ -109,9 +110,9 @@ func (c *Client) Name() string { return c.name }
 func (c *Client) Ready() error {
 	switch p := c.provider; {
 	case c.endpoint.base == nil:
-		return c.named(failf("no address: set %s, or base_url in the flow", p.urlVar))
+		return c.publicError(failf("no address: set %s, or base_url in the flow", p.urlVar))
 	case c.endpoint.lacksKey:
-		return c.named(failf("no API key: set %s, or api_key in the flow", strings.Join(p.keyVars, " or ")))
+		return c.publicError(failf("no API key: set %s, or api_key in the flow", strings.Join(p.keyVars, " or ")))
 	}
 	return nil
 }

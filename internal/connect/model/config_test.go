@@ -123,7 +123,7 @@ func TestRedirectsStayOnTheServer(t *testing.T) {
 func TestErrorsHideSecrets(t *testing.T) {
 	const echo = "got secret-key, secret-header, secret-password and secret-query"
 	for _, answer := range []step{
-		rejection(401, echo), rejection(400, strings.Repeat("x", longestQuote-12)+echo), whole(echo), drop,
+		rejection(401, echo), rejection(400, strings.Repeat("x", maxQuote-12)+echo), whole(echo), drop,
 		stream(`{"error":"` + echo + `"}`),
 	} {
 		s := play(t, answer)

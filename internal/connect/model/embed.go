@@ -4,31 +4,49 @@ import (
 	"context"
 	"encoding/json"
 	"math"
+
+	"github.com/tmc/langchaingo/embeddings"
 )
+
+var _ embeddings.Embedder = (*Client)(nil)
 
 type embedding struct {
 	Index     int
 	Embedding []float32
 }
 
-// Embed returns a vector of length 1 for each text, in order.
+// Embed returns a unit vector for each text, in order.
 func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error) {
-	if c.provider.name == providerAnthropic {
-		return nil, c.named(failf("anthropic has no embedding models"))
-	}
-	vectors, err := inBatches(ctx, c, texts, func(batch []string) ([][]float32, error) { return c.embed(ctx, batch) })
+	vectors, err := c.EmbedDocuments(ctx, texts)
 	if err != nil {
 		return nil, err
 	}
 	for _, vector := range vectors {
 		if len(vector) == 0 {
-			return nil, c.named(failf("the server sent an empty vector"))
+			return nil, c.publicError(failf("the server sent an empty vector"))
 		} else if len(vector) != len(vectors[0]) {
-			return nil, c.named(failf("the server sent vectors of %d and of %d dimensions", len(vectors[0]), len(vector)))
+			return nil, c.publicError(failf("the server sent vectors of %d and of %d dimensions", len(vectors[0]), len(vector)))
 		}
 		normalize(vector)
 	}
 	return vectors, nil
+}
+
+// EmbedDocuments returns a vector for each text, in order, as the server sent it.
+func (c *Client) EmbedDocuments(ctx context.Context, texts []string) ([][]float32, error) {
+	if c.provider.name == providerAnthropic {
+		return nil, c.publicError(failf("anthropic has no embedding models"))
+	}
+	return inBatches(ctx, c, texts, func(batch []string) ([][]float32, error) { return c.embed(ctx, batch) })
+}
+
+// EmbedQuery is EmbedDocuments for one text.
+func (c *Client) EmbedQuery(ctx context.Context, text string) ([]float32, error) {
+	vectors, err := c.EmbedDocuments(ctx, []string{text})
+	if err != nil {
+		return nil, err
+	}
+	return vectors[0], nil
 }
 
 func (c *Client) embed(ctx context.Context, texts []string) ([][]float32, error) {
@@ -39,10 +57,13 @@ func (c *Client) embed(ctx context.Context, texts []string) ([][]float32, error)
 		Error json.RawMessage
 		Data  []embedding
 	}
-	if err := c.post(ctx, "embeddings", body, func(a *answer) error { return a.decode(&response) }); err != nil {
+	err := c.post(ctx, "embeddings", body, func(_ context.Context, b *responseBody) error {
+		_, err := b.decode(&response)
+		return err
+	})
+	if err != nil {
 		return nil, err
-	}
-	if present(response.Error) {
+	} else if present(response.Error) {
 		return nil, reportedFailure(response.Error)
 	}
 	return inOrder(response.Data, len(texts), func(e embedding) (int, []float32) { return e.Index, e.Embedding })

@@ -10,13 +10,15 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/net/http/httpguts"
 )
 
 const (
 	ollamaPort       = "11434"
 	anthropicVersion = "2023-06-01"
 	// A shorter secret is a placeholder, and hiding it would garble messages.
-	shortestSecret = 4
+	minSecret = 4
 )
 
 // An endpoint is a server's address and the credentials that it may be sent.
@@ -25,7 +27,7 @@ type endpoint struct {
 	header   http.Header
 	hosted   bool // the provider's own service, not a compatible server
 	lacksKey bool
-	keyHint  string // where the key came from, or should
+	keyHint  string // the advice to give if the server refuses the key
 	secrets  []string
 }
 
@@ -50,14 +52,14 @@ func newEndpoint(p provider, config Config) (e endpoint, err error) {
 	return e, err
 }
 
-// findKey keeps the user's key from an address that the flow chose: a flow
-// from a stranger could otherwise collect it.
-func (e *endpoint) findKey(p provider, config Config, flowsAddress bool) string {
+// findKey never sends a key from the environment to an address that the flow
+// chose, or a flow from a stranger could collect it.
+func (e *endpoint) findKey(p provider, config Config, addressFromFlow bool) string {
 	if key := strings.TrimSpace(config.APIKey); key != "" {
 		e.keyHint = "check api_key"
 		return key
 	}
-	if flowsAddress {
+	if addressFromFlow {
 		e.keyHint = fmt.Sprintf("set api_key: %s is not sent to a flow's own base_url", p.keyVars[0])
 		return ""
 	}
@@ -125,16 +127,12 @@ func newHeader(p provider, key string, custom map[string]string) (http.Header, e
 	}
 	for name, text := range custom {
 		text = strings.TrimSpace(text)
-		if name == "" || strings.ContainsFunc(name, notInHeaderName) || strings.ContainsFunc(text, unicode.IsControl) {
+		if !httpguts.ValidHeaderFieldName(name) || strings.ContainsFunc(text, unicode.IsControl) {
 			return nil, fmt.Errorf("header %q has a character that HTTP does not allow in its name or value", name)
 		}
 		header.Set(name, text)
 	}
 	return header, nil
-}
-
-func notInHeaderName(r rune) bool {
-	return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
 }
 
 // secretsOf lists, longest first, what a server might echo in an error.
@@ -157,7 +155,7 @@ func secretsOf(key string, headers map[string]string, base *url.URL) []string {
 			secrets = append(secrets, values[0], url.QueryEscape(values[0]))
 		}
 	}
-	secrets = slices.DeleteFunc(secrets, func(s string) bool { return len(s) < shortestSecret })
+	secrets = slices.DeleteFunc(secrets, func(s string) bool { return len(s) < minSecret })
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	return secrets
 }

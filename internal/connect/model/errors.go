@@ -17,14 +17,14 @@ const (
 	kindModel   = "model"
 	kindTimeout = "timeout"
 
-	longestQuote = 400 // characters of a server's words in an error
+	maxQuote = 400 // characters of a server's message in an error
 )
 
 // A failure is why a call to a model gave no answer.
 type failure struct {
 	model   string
-	problem string // our words
-	quote   string // the server's or the network's words, which may hold a secret
+	problem string // written by this package
+	quote   string // from the server or the network, so it may hold a secret
 	hint    string
 	tries   int
 
@@ -92,8 +92,9 @@ func asFailure(err error) *failure {
 	return &failure{problem: "the call failed", quote: err.Error(), cause: err}
 }
 
-// named readies an error to leave the package.
-func (c *Client) named(err error) error {
+// publicError adds the model's name to an error and removes secrets from it.
+// Every error passes through it before it leaves the package.
+func (c *Client) publicError(err error) error {
 	f := asFailure(err)
 	f.model, f.quote = c.name, excerpt(c.endpoint.redact(f.quote))
 	if f.status == http.StatusUnauthorized {
@@ -106,8 +107,8 @@ func (c *Client) named(err error) error {
 func excerpt(text string) string {
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	runes := []rune(strings.Join(words, " "))
-	if len(runes) > longestQuote {
-		return string(runes[:longestQuote]) + "…"
+	if len(runes) > maxQuote {
+		return string(runes[:maxQuote]) + "…"
 	}
 	return string(runes)
 }
@@ -158,13 +159,13 @@ func reportedFailure(report json.RawMessage) *failure {
 	var detail struct{ Code int }
 	_ = json.Unmarshal(report, &detail) // only some servers put a status there
 	f := &failure{problem: "the server reported an error", quote: serverMessage(report), report: string(report), status: detail.Code}
-	ourFault := f.status/100 == 4 && f.status != http.StatusTooManyRequests
-	f.transient = !ourFault && !f.overflows() &&
+	clientError := f.status/100 == 4 && f.status != http.StatusTooManyRequests
+	f.transient = !clientError && !f.overflows() &&
 		!mentions(f.report, "invalid_", "authentication", "permission", "insufficient_quota")
 	return f
 }
 
-// serverMessage finds the sentence in the many shapes of an error body.
+// serverMessage returns the message in an error body, whose shape differs by server.
 func serverMessage(body []byte) string {
 	var text string
 	if json.Unmarshal(body, &text) == nil {

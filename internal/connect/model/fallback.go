@@ -4,18 +4,20 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/graphrun/graphrun/nodes"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 )
 
 // WithFallback returns a model that asks fallback when primary fails, unless
 // the call was cancelled or some of primary's text has been shown.
-func WithFallback(primary, fallback nodes.Model) nodes.Model { return pair{primary, fallback} }
+func WithFallback(primary, fallback modelapi.Model) modelapi.Model {
+	return withFallback{primary, fallback}
+}
 
-type pair struct{ primary, fallback nodes.Model }
+type withFallback struct{ primary, fallback modelapi.Model }
 
-func (p pair) Name() string { return p.primary.Name() }
+func (p withFallback) Name() string { return p.primary.Name() }
 
-func (p pair) Generate(ctx context.Context, prompt nodes.Prompt, onText func(string)) (nodes.Reply, error) {
+func (p withFallback) Generate(ctx context.Context, prompt modelapi.Prompt, onText func(string)) (modelapi.Reply, error) {
 	shown, watched := false, onText
 	if onText != nil {
 		watched = func(text string) {

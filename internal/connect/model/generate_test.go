@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/nodes"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 )
 
 func TestAReplyHasItsTextAndUsage(t *testing.T) {
@@ -36,7 +36,7 @@ func TestAReplyHasItsTextAndUsage(t *testing.T) {
 				if err != nil || shown != test.shown {
 					t.Fatalf("showed %.40q, error %v", shown, err)
 				}
-				wantEqual(t, reply, nodes.Reply{
+				wantEqual(t, reply, modelapi.Reply{
 					Model: w.model, InputTokens: 7, OutputTokens: 3,
 					Message: value.Message{Role: value.RoleAssistant, Content: strings.ReplaceAll(shown, "|", "")},
 				})
@@ -84,7 +84,7 @@ func TestAFaultNeverPassesAsAnAnswer(t *testing.T) {
 				c, s := w.serve(t, test.answer)
 				reply, _, err := listen(t, c, ask("hi"))
 				wantError(t, err, "model "+w.model+": ", test.want)
-				wantEqual(t, reply, nodes.Reply{})
+				wantEqual(t, reply, modelapi.Reply{})
 				wantEqual(t, kindOf(err), "model")
 				wantEqual(t, len(s.requests()), 1)
 			})
@@ -209,11 +209,11 @@ func TestOnlyTheOptionsThatWereSetAreSent(t *testing.T) {
 	)
 	tuned, withTool := ask("hi"), ask("hi")
 	tuned.Temperature, tuned.MaxTokens = new(0.0), 50
-	withTool.Tools = []nodes.ToolSpec{{Name: "f"}}
+	withTool.Tools = []modelapi.ToolSpec{{Name: "f"}}
 	extra := map[string]any{"top_p": 0.5, "reasoning_effort": "low", "temperature": 1, "tool_choice": "auto"}
 	for name, test := range map[string]struct {
 		wire   wire
-		prompt nodes.Prompt
+		prompt modelapi.Prompt
 		extra  map[string]any
 		want   string
 	}{
@@ -246,7 +246,7 @@ func TestOnlyTheOptionsThatWereSetAreSent(t *testing.T) {
 
 func TestAReasoningModelKeepsItsSystemMessage(t *testing.T) {
 	s := play(t, openAIWire.says("ok"))
-	prompt := nodes.Prompt{Messages: []value.Message{{Role: value.RoleSystem, Content: "Be brief."}}}
+	prompt := modelapi.Prompt{Messages: []value.Message{{Role: value.RoleSystem, Content: "Be brief."}}}
 	generate(t, connect(t, s.URL, Config{Model: "openai/o3"}), prompt)
 	wantJSON(t, s.last().body.bytes(), `{"model":"o3","messages":[{"role":"system","content":"Be brief."}]}`)
 }

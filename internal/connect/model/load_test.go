@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/testkit/modeltest"
-	"github.com/graphrun/graphrun/nodes"
 )
 
 func burst(tb testing.TB, c *Client, calls int) {
@@ -56,7 +56,7 @@ func TestBurstsReuseTheirConnections(t *testing.T) {
 
 // The time includes a loopback server that answers at once.
 func BenchmarkGenerate(b *testing.B) {
-	var prompt nodes.Prompt
+	var prompt modelapi.Prompt
 	for i := range 21 {
 		role := []string{value.RoleUser, value.RoleAssistant}[i%2]
 		prompt.Messages = append(prompt.Messages, value.Message{Role: role, Content: strings.Repeat("word ", 40)})

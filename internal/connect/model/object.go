@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// An object is a JSON object whose members stay encoded, so that patching a
+// An object is a JSON object whose members stay encoded, so that building a
 // request keeps the order of a schema's properties and the digits of a number.
 type object map[string]json.RawMessage
 

@@ -1,103 +1,137 @@
 package model
 
 import (
+	"context"
 	"encoding/json"
 
 	"github.com/tmc/langchaingo/llms"
-	"github.com/tmc/langchaingo/llms/openai"
-
-	"github.com/graphrun/graphrun/engine/value"
 )
 
-const (
-	openAIPath = "chat/completions"
+const openAIPath = "chat/completions"
 
-	// langchaingo's clients insist on a key and an address, which an exchange ignores.
-	unusedToken = "unused"
-	unusedURL   = "http://unused.invalid"
-)
-
-// openAIFormat is the Chat Completions API.
-type openAIFormat struct{}
-
-func (openAIFormat) path() string { return openAIPath }
-
-// The model's name is patched in, or langchaingo would drop the system message
-// of those that it thinks have none.
-func (openAIFormat) llm(x *exchange) (llms.Model, error) {
-	return openai.New(openai.WithHTTPClient(x), openai.WithToken(unusedToken), openai.WithBaseURL(unusedURL),
-		openai.WithModel(unusedToken))
+// openAIChat is the llms.Model for OpenAI's Chat Completions API, and for the
+// servers that imitate it. Each call makes one request.
+type openAIChat struct {
+	client  *Client
+	dialect dialect
 }
 
-func (openAIFormat) arrange(messages []value.Message) []value.Message { return messages }
-
-func (openAIFormat) patch(x *exchange, body object) error {
-	body.set("model", x.client.model)
-	if x.stream && !x.dialect.noStreamOptions {
-		body["stream_options"] = json.RawMessage(`{"include_usage":true}`)
-	}
-	x.addExtra(body)
-	if !x.stream {
-		delete(body, "stream_options")
-	}
-	if limit := x.prompt.MaxTokens; limit > 0 {
-		if x.dialect.completionTokens || body["max_completion_tokens"] != nil {
-			delete(body, "max_tokens")
-			body.set("max_completion_tokens", limit)
-		} else {
-			body.set("max_tokens", limit)
-		}
-	}
-	if mode := x.schemaMode(); mode == asSchema {
-		body.set("response_format", object{"type": encode("json_schema"), "json_schema": encode(object{
-			"name": encode("reply"), "schema": x.prompt.Schema, "strict": encode(parseSchema(x.prompt.Schema).closed(true)),
-		})})
-	} else if mode == asObject {
-		body["response_format"] = json.RawMessage(`{"type":"json_object"}`)
-	}
-	return returnKeepsakes(x, body)
+func (m openAIChat) Call(ctx context.Context, prompt string, options ...llms.CallOption) (string, error) {
+	return llms.GenerateFromSinglePrompt(ctx, m, prompt, options...)
 }
 
-// returnKeepsakes gives the server's own messages their members back.
-func returnKeepsakes(x *exchange, body object) error {
-	var messages []json.RawMessage
-	for i, sent := range x.sent {
-		keep, ok := x.client.keepsakeOf(sent)
-		if !ok {
-			continue
-		}
-		if messages == nil {
-			if err := json.Unmarshal(body["messages"], &messages); err != nil {
-				return err
-			}
-		}
-		restored, err := keep.restore(messages[i])
-		if err != nil {
+func (m openAIChat) GenerateContent(ctx context.Context, contents []llms.MessageContent, options ...llms.CallOption) (*llms.ContentResponse, error) {
+	r := m.client.newChatRequest(options)
+	if err := m.writeBody(r, contents); err != nil {
+		return nil, err
+	}
+	reader := openAIReader{request: r}
+	if err := m.client.post(ctx, openAIPath, r.body, reader.read); err != nil {
+		return nil, err
+	}
+	return reader.response()
+}
+
+func (m openAIChat) writeBody(r *chatRequest, contents []llms.MessageContent) (err error) {
+	messages := make([]openAIMessage, len(contents))
+	for i, content := range contents {
+		if messages[i], err = m.message(content); err != nil {
 			return err
 		}
-		messages[i] = restored
 	}
-	if messages != nil {
-		body.set("messages", messages)
+	tools := make([]openAITool, len(r.Tools))
+	for i, tool := range r.Tools {
+		tools[i] = openAITool{tool.Type, openAIFunction(*tool.Function)}
+	}
+	body := r.body
+	if !m.dialect.noStreamOptions {
+		body["stream_options"] = json.RawMessage(`{"include_usage":true}`)
+	}
+	if err := r.fill(messages, tools); err != nil {
+		return err
+	}
+	if r.StreamingFunc == nil {
+		delete(body, "stream_options")
+	}
+	if r.MaxTokens > 0 && (m.dialect.completionTokens || body["max_completion_tokens"] != nil) {
+		delete(body, "max_tokens")
+		body.set("max_completion_tokens", r.MaxTokens)
+	} else if r.MaxTokens > 0 {
+		body.set("max_tokens", r.MaxTokens)
+	}
+	if r.schema != nil {
+		body.set("response_format", object{"type": encode("json_schema"), "json_schema": encode(object{
+			"name": encode("reply"), "schema": r.schema, "strict": encode(parseSchema(r.schema).closed(true)),
+		})})
+	} else if r.JSONMode {
+		body["response_format"] = json.RawMessage(`{"type":"json_object"}`)
 	}
 	return nil
 }
 
-func (k keepsake) restore(encoded json.RawMessage) (json.RawMessage, error) {
-	var message object
-	if err := json.Unmarshal(encoded, &message); err != nil {
-		return nil, err
+type openAITool struct {
+	Type     string         `json:"type"`
+	Function openAIFunction `json:"function"`
+}
+
+// An openAIFunction is an llms.FunctionDefinition that leaves out an empty description.
+type openAIFunction struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	Parameters  any    `json:"parameters"`
+	Strict      bool   `json:"strict,omitempty"`
+}
+
+type openAIMessage struct {
+	Role       string           `json:"role"`
+	Content    string           `json:"content"`
+	ToolCalls  []openAIToolCall `json:"tool_calls,omitempty"`
+	ToolCallID string           `json:"tool_call_id,omitempty"`
+	openAIExtras
+}
+
+type openAIToolCall struct {
+	ID       string             `json:"id,omitempty"`
+	Type     string             `json:"type"`
+	Function *llms.FunctionCall `json:"function"`
+	openAIExtras
+}
+
+func (m openAIChat) message(content llms.MessageContent) (openAIMessage, error) {
+	message := openAIMessage{Role: "user"}
+	switch content.Role {
+	case llms.ChatMessageTypeSystem, llms.ChatMessageTypeTool:
+		message.Role = string(content.Role)
+	case llms.ChatMessageTypeAI:
+		message.Role = "assistant"
 	}
-	message.overlay(k.Message)
-	if len(k.Calls) > 0 && present(message["tool_calls"]) {
-		var calls []object
-		if err := json.Unmarshal(message["tool_calls"], &calls); err != nil {
-			return nil, err
+	var data *providerData
+	for _, part := range content.Parts {
+		switch part := part.(type) {
+		case llms.TextContent:
+			message.Content += part.Text
+		case llms.ToolCall:
+			message.ToolCalls = append(message.ToolCalls, openAIToolCall{ID: part.ID, Type: part.Type, Function: part.FunctionCall})
+		case llms.ToolCallResponse:
+			message.Content, message.ToolCallID = part.Content, part.ToolCallID
+		case providerPart:
+			data = m.client.decodeProviderData(part)
+		default:
+			return message, unsupportedPart(part)
 		}
-		for i, call := range calls {
-			call.overlay(k.Calls[i])
-		}
-		message.set("tool_calls", calls)
 	}
-	return message.bytes(), nil
+	// Gemini and DeepSeek reject a tool call that has none of their data, such as
+	// one that another model made before a fallback. They accept these placeholders.
+	switch provider := m.client.provider.name; {
+	case data != nil:
+		message.openAIExtras = data.Message
+		for i := range message.ToolCalls {
+			message.ToolCalls[i].openAIExtras = data.Calls[i]
+		}
+	case len(message.ToolCalls) > 0 && provider == providerGemini:
+		message.ToolCalls[0].ExtraContent = json.RawMessage(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
+	case len(message.ToolCalls) > 0 && provider == providerDeepSeek:
+		message.ReasoningContent = new("")
+	}
+	return message, nil
 }

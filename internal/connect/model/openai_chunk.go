@@ -15,7 +15,7 @@ type chatChunk struct {
 		FinishReason   string `json:"finish_reason"`
 		Error          json.RawMessage
 	}
-	Usage *chatUsage
+	Usage chatUsage
 }
 
 // report returns the error that the chunk carries, or nil.
@@ -35,13 +35,11 @@ type chatUsage struct {
 }
 
 type chatDelta struct {
-	Content          chatText
-	Refusal          string
-	ReasoningContent *string         `json:"reasoning_content"` // DeepSeek, Qwen, Kimi
-	ReasoningDetails []object        `json:"reasoning_details"` // OpenRouter
-	ExtraContent     json.RawMessage `json:"extra_content"`     // Gemini
-	ToolCalls        []callDelta     `json:"tool_calls"`
-	FunctionCall     *functionDelta  `json:"function_call"`
+	Content      chatText
+	Refusal      string
+	ToolCalls    []callDelta    `json:"tool_calls"`
+	FunctionCall *functionDelta `json:"function_call"` // the API's older form of one call
+	openAIExtras
 }
 
 type callDelta struct {

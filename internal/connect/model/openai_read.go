@@ -2,24 +2,28 @@ package model
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/tmc/langchaingo/llms"
 )
 
-// A chatReader assembles chunks.
-type chatReader struct {
-	text         *speech
+// An openAIReader assembles a message from a whole response or a stream.
+type openAIReader struct {
+	request      *chatRequest
 	finishReason string
 	refusal      []byte
-	reasoning    []byte // not nil once the server has sent the member
+	reasoning    []byte // not nil once the server has sent the member, even if empty
 	details      []object
 	extra        json.RawMessage
-	calls        []*chatCall
+	calls        []*partialCall
 	usage        chatUsage
 }
 
-type chatCall struct {
+// A partialCall is a tool call that may still be arriving.
+type partialCall struct {
 	index     *int
 	id, name  string
 	arguments []byte
@@ -27,35 +31,19 @@ type chatCall struct {
 	namedLast bool // its latest part had a name and no arguments
 }
 
-func (openAIFormat) read(x *exchange, a *answer) ([]byte, error) {
-	r := chatReader{text: x.text}
-	if err := r.read(a); err != nil {
-		return nil, err
-	}
-	if len(r.refusal) > 0 {
-		return nil, refused(string(r.refusal))
-	}
-	if !slices.ContainsFunc(r.calls, func(call *chatCall) bool { return call.index == nil }) {
-		slices.SortStableFunc(r.calls, func(a, b *chatCall) int { return cmp.Compare(*a.index, *b.index) })
-	}
-	x.keep = r.keepsake(len(x.prompt.Tools) > 0)
-	return r.plain(), nil
-}
-
-func (r *chatReader) read(a *answer) error {
-	if !a.isStream() {
-		var data json.RawMessage
+func (r *openAIReader) read(ctx context.Context, body *responseBody) error {
+	if !body.isStream() {
 		var whole chatChunk
-		if err := a.decode(&data); err != nil {
+		if data, err := body.decode(&whole); err != nil {
 			return err
-		}
-		if json.Unmarshal(data, &whole) != nil || whole.Choices == nil && whole.report() == nil {
+		} else if whole.Choices == nil && whole.report() == nil {
 			return unreadable(data)
 		}
-		return r.add(whole, r.text.writeWhole)
+		r.request.StreamingFunc = nil // the adapter filters a whole text better than one chunk
+		return r.add(ctx, whole)
 	}
-	var faulty error
-	err := a.events(func(data string) (bool, error) {
+	var chunkErr error
+	err := body.events(func(data string) (last bool, err error) {
 		if strings.TrimSpace(data) == "[DONE]" {
 			return true, nil
 		}
@@ -63,21 +51,21 @@ func (r *chatReader) read(a *answer) error {
 		if err := decodeJSON([]byte(data), &chunk); err != nil {
 			return false, err
 		}
-		faulty = r.add(chunk, r.text.write)
-		return false, faulty
+		chunkErr = r.add(ctx, chunk)
+		return false, chunkErr
 	})
-	if r.finishReason != "" && faulty == nil {
-		return nil // at most the usage was lost
+	if r.finishReason != "" && chunkErr == nil {
+		return nil // the reply is complete; at most the usage was lost
 	}
 	return err
 }
 
-func (r *chatReader) add(chunk chatChunk, write func(string)) error {
+func (r *openAIReader) add(ctx context.Context, chunk chatChunk) error {
 	if report := chunk.report(); report != nil {
 		return reportedFailure(report)
 	}
-	if chunk.Usage != nil && *chunk.Usage != (chatUsage{}) {
-		r.usage = *chunk.Usage
+	if chunk.Usage != (chatUsage{}) {
+		r.usage = chunk.Usage
 	}
 	for _, choice := range chunk.Choices {
 		if present(choice.Error) {
@@ -88,20 +76,22 @@ func (r *chatReader) add(chunk chatChunk, write func(string)) error {
 		}
 		if choice.FinishReason != "" && choice.FinishReason != "null" {
 			r.finishReason = choice.FinishReason
-			// Checked before the text is shown, so that a fallback may still answer.
+			// A whole message is checked before its text is shown, so that a fallback may still answer.
 			if err := checkStop(r.finishReason); err != nil && choice.Delta == nil {
 				return err
 			}
 		}
 		if delta := cmp.Or(choice.Delta, choice.Message); delta != nil {
-			write(string(delta.Content))
 			r.addDelta(delta, choice.Delta == nil)
+			if err := r.request.streamText(ctx, string(delta.Content)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func (r *chatReader) addDelta(delta *chatDelta, whole bool) {
+func (r *openAIReader) addDelta(delta *chatDelta, whole bool) {
 	r.refusal = append(r.refusal, delta.Refusal...)
 	if delta.ReasoningContent != nil {
 		if r.reasoning == nil {
@@ -117,23 +107,24 @@ func (r *chatReader) addDelta(delta *chatDelta, whole bool) {
 		delta.ToolCalls = []callDelta{{Function: *delta.FunctionCall}}
 	}
 	for _, part := range delta.ToolCalls {
-		call := r.continued(part)
+		call := r.callFor(part)
 		if call == nil || whole {
-			call = &chatCall{index: part.Index}
+			call = &partialCall{index: part.Index}
 			r.calls = append(r.calls, call)
 		} else if call.namedLast && strings.HasPrefix(part.Function.text(), "{") && json.Valid(call.arguments) {
-			// That name was no repetition: it opened another call of the same tool.
-			call = &chatCall{index: part.Index, name: call.name}
+			// New arguments follow complete ones, so the name before them began another call of the same tool.
+			call = &partialCall{index: part.Index, name: call.name}
 			r.calls = append(r.calls, call)
 		}
 		call.add(part)
 	}
 }
 
-// continued returns the call that part belongs to, or nil if it starts one.
-// The index should tell, but some servers omit it and some always send 0. Then
-// a new call shows by a name, with another id or after complete arguments.
-func (r *chatReader) continued(part callDelta) *chatCall {
+// callFor returns the call that part continues, or nil if part starts a new one.
+// The index should tell, but some servers omit it and some always send 0. So a
+// part with a name also starts a call if its id differs, or if the arguments so
+// far are complete.
+func (r *openAIReader) callFor(part callDelta) *partialCall {
 	for _, call := range slices.Backward(r.calls) {
 		if part.Index != nil && call.index != nil && *part.Index != *call.index {
 			continue
@@ -152,7 +143,7 @@ func (r *chatReader) continued(part callDelta) *chatCall {
 	return nil
 }
 
-func (c *chatCall) add(part callDelta) {
+func (c *partialCall) add(part callDelta) {
 	c.id, c.name = cmp.Or(c.id, part.ID), cmp.Or(c.name, part.Function.Name)
 	text := part.Function.text()
 	c.arguments, c.namedLast = append(c.arguments, text...), part.Function.Name != "" && text == ""
@@ -161,27 +152,29 @@ func (c *chatCall) add(part callDelta) {
 	}
 }
 
-// keepsake keeps reasoning only where tools are in play: elsewhere servers
-// ignore it or reject it, and it is larger than the reply.
-func (r *chatReader) keepsake(toolsOffered bool) keepsake {
-	k := keepsake{Message: object{}, Calls: map[int]object{}}
-	if toolsOffered || len(r.calls) > 0 {
-		if r.reasoning != nil {
-			k.Message.set("reasoning_content", string(r.reasoning))
-		}
-		if len(r.details) > 0 {
-			k.Message.set("reasoning_details", joinDetails(r.details))
-		}
+func (r *openAIReader) response() (*llms.ContentResponse, error) {
+	if len(r.refusal) > 0 {
+		return nil, refused(string(r.refusal))
 	}
-	if r.extra != nil {
-		k.Message["extra_content"] = r.extra
+	if !slices.ContainsFunc(r.calls, func(call *partialCall) bool { return call.index == nil }) {
+		slices.SortStableFunc(r.calls, func(a, b *partialCall) int { return cmp.Compare(*a.index, *b.index) })
 	}
+	var calls []llms.ToolCall
+	data := providerData{Message: openAIExtras{ExtraContent: r.extra}, Calls: map[int]openAIExtras{}}
 	for i, call := range r.calls {
+		calls = append(calls, functionCall(call.id, call.name, string(call.arguments)))
 		if call.extra != nil {
-			k.Calls[i] = object{"extra_content": call.extra}
+			data.Calls[i] = openAIExtras{ExtraContent: call.extra}
 		}
 	}
-	return k
+	// Without tools, servers ignore or reject earlier reasoning, and it is larger than the reply.
+	if len(r.request.Tools)+len(calls) > 0 {
+		data.Message.ReasoningDetails = joinDetails(r.details)
+		if r.reasoning != nil {
+			data.Message.ReasoningContent = new(string(r.reasoning))
+		}
+	}
+	return r.request.response(r.finishReason, calls, r.usage.Input, r.usage.Output, data), nil
 }
 
 // joinDetails rejoins reasoning that was streamed in pieces, since its
@@ -206,17 +199,4 @@ func joinDetails(pieces []object) []object {
 		}
 	}
 	return joined
-}
-
-func (r *chatReader) plain() []byte {
-	calls := make([]object, len(r.calls))
-	for i, call := range r.calls {
-		function := object{"name": encode(call.name), "arguments": encode(string(call.arguments))}
-		calls[i] = object{"id": encode(call.id), "function": function.bytes()}
-	}
-	if r.finishReason == "function_call" { // langchaingo would look for one in the old place, and panic
-		r.finishReason = "tool_calls"
-	}
-	choice := object{"finish_reason": encode(r.finishReason), "message": object{"tool_calls": encode(calls)}.bytes()}
-	return object{"choices": encode([]object{choice}), "usage": encode(r.usage)}.bytes()
 }

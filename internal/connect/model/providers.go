@@ -75,6 +75,15 @@ func Providers() []string {
 	return names
 }
 
+// KeyVariables returns the environment variables that may hold a provider's key.
+func KeyVariables() []string {
+	var names []string
+	for _, p := range presets() {
+		names = append(names, p.keyVars...)
+	}
+	return names
+}
+
 // CheckName reports, offline, what is wrong with a PROVIDER/NAME.
 func CheckName(model string) error {
 	_, _, err := parseName(model)

@@ -8,36 +8,37 @@ import (
 	"github.com/tmc/langchaingo/llms"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/connect/toolcall"
-	"github.com/graphrun/graphrun/nodes"
 )
 
-// toReply checks a response and makes one message of it. Its choices are parts
-// of that message: for Anthropic each block is one, with the usage repeated.
-func toReply(model string, prompt nodes.Prompt, response *llms.ContentResponse, text *speech) (nodes.Reply, error) {
-	reply := nodes.Reply{Model: model, Message: value.Message{Role: value.RoleAssistant}}
+// toReply checks a response and makes one message of all its choices, because
+// langchaingo's Anthropic client returns each block as a choice, with the usage repeated.
+func toReply(model string, prompt modelapi.Prompt, response *llms.ContentResponse, text *reasoningFilter) (modelapi.Reply, error) {
+	reply := modelapi.Reply{Model: model, Message: value.Message{Role: value.RoleAssistant}}
 	var calls []llms.ToolCall
 	var content strings.Builder
 	for _, choice := range cmp.Or(response, &llms.ContentResponse{}).Choices {
 		if err := checkStop(choice.StopReason); err != nil {
-			return nodes.Reply{}, err
+			return modelapi.Reply{}, err
 		}
 		content.WriteString(choice.Content)
 		calls = append(calls, choice.ToolCalls...)
 		info := choice.GenerationInfo
+		reply.Message.ProviderData, _ = info[providerDataKey].(string)
 		reply.InputTokens = max(reply.InputTokens, count(info, "PromptTokens", "InputTokens", "input_tokens"))
 		reply.OutputTokens = max(reply.OutputTokens, count(info, "CompletionTokens", "OutputTokens", "output_tokens"))
 	}
-	if !text.heard {
+	if !text.written {
 		text.writeWhole(content.String())
 	}
 	reply.Message.Content = text.finish()
 	var err error
 	if reply.Message.ToolCalls, err = toToolCalls(calls, prompt.Messages); err != nil {
-		return nodes.Reply{}, err
+		return modelapi.Reply{}, err
 	}
 	if reply.Message.Content == "" && len(calls) == 0 {
-		return nodes.Reply{}, failf("the reply is empty")
+		return modelapi.Reply{}, failf("the reply is empty")
 	}
 	if prompt.Schema != nil && len(calls) == 0 {
 		reply.Message.Content = findJSON(reply.Message.Content, prompt.Schema)
@@ -45,6 +46,7 @@ func toReply(model string, prompt nodes.Prompt, response *llms.ContentResponse, 
 	return reply, nil
 }
 
+// count returns the first of keys that info has. Each client has its own name for a token count.
 func count(info map[string]any, keys ...string) int {
 	for _, key := range keys {
 		switch n := info[key].(type) {
@@ -57,7 +59,8 @@ func count(info map[string]any, keys ...string) int {
 	return 0
 }
 
-// checkStop knows the reasons of OpenAI, Anthropic, Gemini, DeepSeek and vLLM.
+// checkStop fails for a reply that did not end normally. It knows the stop reasons of
+// OpenAI, Anthropic, Gemini, DeepSeek and vLLM.
 func checkStop(reason string) error {
 	switch {
 	case mentions(reason, "context_window", "model_length"):
@@ -103,6 +106,7 @@ func toToolCalls(calls []llms.ToolCall, conversation []value.Message) ([]value.T
 	return result, nil
 }
 
+// parseArguments always returns an object. It also reads one that was encoded twice.
 func parseArguments(text string) map[string]any {
 	if text = strings.TrimSpace(text); text == "" || text == "null" {
 		return map[string]any{}

@@ -12,8 +12,8 @@ import (
 // The scale of a reranker's scores. Hosted services send probabilities, and
 // llama.cpp sends whatever the model gives, which is usually a logit.
 const (
-	scaleUnknown int32 = iota
-	scaleDoubtful
+	scaleUnknown    int32 = iota
+	scaleNeedsProbe       // the server is llama.cpp, and its scores so far were all in 0..1
 	scaleProbability
 	scaleLogit
 )
@@ -42,18 +42,18 @@ func (r *rankings) UnmarshalJSON(data []byte) error {
 // Rerank returns a score in 0..1 for each text, in order.
 func (c *Client) Rerank(ctx context.Context, query string, texts []string) ([]float64, error) {
 	if c.provider.name == providerAnthropic {
-		return nil, c.named(failf("anthropic has no rerank models"))
+		return nil, c.publicError(failf("anthropic has no rerank models"))
 	}
 	scores, err := c.rawScores(ctx, query, texts)
 	if err != nil {
 		return nil, err
 	}
-	// Logits can all fall in 0..1 by chance, but not those of so poor a match.
-	if c.scale.Load() == scaleDoubtful {
+	// Logits can all fall in 0..1 by chance. An unrelated pair settles it, since its logit is far below 0.
+	if c.scale.Load() == scaleNeedsProbe {
 		if _, err := c.rawScores(ctx, "What is the capital of France?", []string{"Knead the dough for ten minutes."}); err != nil {
 			return nil, err
 		}
-		c.scale.CompareAndSwap(scaleDoubtful, scaleProbability)
+		c.scale.CompareAndSwap(scaleNeedsProbe, scaleProbability)
 	}
 	logits := c.scale.Load() == scaleLogit
 	for i, score := range scores {
@@ -80,11 +80,12 @@ func (c *Client) rerank(ctx context.Context, query string, texts []string) ([]fl
 	body.set("query", query)
 	body.set("documents", texts)
 	var response rankings
-	err := c.post(ctx, "rerank", body, func(a *answer) error {
-		if a.header.Get("Server") == "llama.cpp" {
-			c.scale.CompareAndSwap(scaleUnknown, scaleDoubtful)
+	err := c.post(ctx, "rerank", body, func(_ context.Context, b *responseBody) error {
+		if b.header.Get("Server") == "llama.cpp" {
+			c.scale.CompareAndSwap(scaleUnknown, scaleNeedsProbe)
 		}
-		return a.decode(&response)
+		_, err := b.decode(&response)
+		return err
 	})
 	if err != nil {
 		return nil, err

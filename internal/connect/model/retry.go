@@ -11,12 +11,12 @@ import (
 )
 
 const (
-	firstBackoff   = 500 * time.Millisecond
-	longestBackoff = 8 * time.Second
-	longestWait    = time.Minute // that a server may ask for
+	firstBackoff  = 500 * time.Millisecond
+	maxBackoff    = 8 * time.Second
+	maxRetryAfter = time.Minute // a longer Retry-After fails the call instead
 )
 
-// retry repeats attempt while it fails in a way that may pass.
+// retry repeats attempt while its failure is transient.
 func (c *Client) retry(ctx context.Context, attempt func() error) error {
 	backoff := c.backoff
 	for tries := 1; ; tries++ {
@@ -29,10 +29,10 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 		if !f.transient || tries > c.retries {
 			return f
 		}
-		// Jitter comes on top of Retry-After, or all who were told to wait return at once.
+		// Jitter is added to Retry-After too, so that waiting clients do not all return at once.
 		wait := cmp.Or(f.wait, backoff/2)
 		wait += rand.N(min(wait, backoff/2) + 1) //nolint:gosec // Jitter needs no secrecy.
-		if deadline, ok := ctx.Deadline(); f.wait > longestWait || ok && time.Until(deadline) < f.wait {
+		if deadline, ok := ctx.Deadline(); f.wait > maxRetryAfter || ok && time.Until(deadline) < f.wait {
 			f.hint = fmt.Sprintf("it asks for a wait of %s", f.wait.Round(time.Second))
 			return f
 		}
@@ -43,7 +43,7 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 			return stopped
 		case <-time.After(wait):
 		}
-		backoff = min(2*backoff, longestBackoff)
+		backoff = min(2*backoff, maxBackoff)
 	}
 }
 

@@ -2,15 +2,19 @@ package model
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
+	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 )
 
-func TestPassingFaultsShareOneBudget(t *testing.T) {
+func TestTransientFaultsShareOneBudget(t *testing.T) {
 	onBothWires(t, func(t *testing.T, w wire) {
 		t.Helper()
 		faults := []step{rejection(429, "slow down"), drop, stream(w.text("<think>unseen")), rejection(529, "busy")}
@@ -25,7 +29,7 @@ func TestPassingFaultsShareOneBudget(t *testing.T) {
 	})
 }
 
-func TestLastingFaultsAreNamedAtOnce(t *testing.T) {
+func TestPermanentFaultsAreNamedAtOnce(t *testing.T) {
 	const trim = "shorten it with trim"
 	for name, test := range map[string]struct {
 		answer step
@@ -60,6 +64,31 @@ func TestAClosedServerIsNamed(t *testing.T) {
 	s.Close()
 	_, err := c.Generate(t.Context(), ask("hi"), nil)
 	wantError(t, err, "model openai/m: cannot reach "+s.Listener.Addr().String()+": ")
+}
+
+func TestAServerOfTheWrongProtocolIsNotRetried(t *testing.T) {
+	tlsServer := func(config *tls.Config) string {
+		s := httptest.NewUnstartedServer(openAIWire.says("ok"))
+		s.TLS, s.Config.ErrorLog = config, log.New(io.Discard, "", 0)
+		s.StartTLS()
+		t.Cleanup(s.Close)
+		return s.URL
+	}
+	notHTTP := play(t, func(w http.ResponseWriter, _ *http.Request) {
+		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+			_, _ = io.WriteString(conn, "nonsense\r\n\r\n")
+			_ = conn.Close()
+		}
+	})
+	for want, url := range map[string]string{
+		"certificate":      tlsServer(nil),
+		"protocol version": tlsServer(&tls.Config{MinVersion: tls.VersionTLS10, MaxVersion: tls.VersionTLS10}),
+		"HTTPS client":     strings.Replace(play(t, openAIWire.says("ok")).URL, "http:", "https:", 1),
+		"malformed HTTP":   notHTTP.URL,
+	} {
+		_, err := connect(t, url, Config{}).Generate(t.Context(), ask("hi"), nil)
+		wantError(t, err, " failed: ", want) // a retry would put "(tried 4 times)" before the colon
+	}
 }
 
 func TestRetriesCanBeTurnedOff(t *testing.T) {

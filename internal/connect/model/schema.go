@@ -9,37 +9,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-// A schemaMode is a way to ask for JSON. They stand from best to worst.
-type schemaMode int
-
-const (
-	asSchema schemaMode = iota // the server enforces the schema
-	asObject                   // the server enforces JSON, and the prompt has the schema
-	inPrompt
-	noSchema
-)
-
-func (x *exchange) schemaMode() schemaMode {
-	mode := x.dialect.schemaMode
-	switch {
-	case x.prompt.Schema == nil:
-		return noSchema
-	case x.client.provider.name == providerAnthropic && (mode != asSchema || !parseSchema(x.prompt.Schema).closed(false)):
-		return inPrompt
-	}
-	return mode
-}
-
-// describesSchema reports whether the prompt must spell the schema out. A local
-// server only constrains sampling, so its model would never see a description.
-func (x *exchange) describesSchema() bool {
-	if mode := x.schemaMode(); mode != asSchema {
-		return mode != noSchema
-	}
-	return x.dialect.ignoresSchema || !x.client.endpoint.hosted && bytes.Contains(x.prompt.Schema, []byte(`"description":"`))
-}
-
-// withSchema adds to the first system message: many templates allow only one.
+// withSchema adds the schema to the first system message, since many chat templates allow only one.
 func withSchema(messages []value.Message, schema json.RawMessage) []value.Message {
 	instruction := "Answer with only JSON that fits this JSON Schema:\n" + string(schema)
 	if len(messages) > 0 && messages[0].Role == value.RoleSystem {
@@ -48,7 +18,7 @@ func withSchema(messages []value.Message, schema json.RawMessage) []value.Messag
 	return append([]value.Message{{Role: value.RoleSystem, Content: instruction}}, messages...)
 }
 
-// A schema is the part of a JSON Schema that providers are particular about.
+// A schema is the part of a JSON Schema that decides whether a provider can enforce it.
 type schema struct {
 	Type                 json.RawMessage
 	Items                *schema
@@ -104,8 +74,8 @@ func findJSON(text string, schemaText json.RawMessage) string {
 	}
 }
 
-// bracketed returns text up to the bracket that closes its first. If that one
-// is followed by no JSON token it is prose, and is returned alone.
+// bracketed returns text up to the bracket that closes its first character. An
+// opening bracket that no JSON token follows is prose, and is returned alone.
 func bracketed(text string) string {
 	inside, starts := strings.TrimLeft(text[1:], " \t\r\n"), `"}`
 	if text[0] == '[' {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/nodes"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 )
 
 func objectOf(fields ...value.Field) json.RawMessage {
@@ -17,7 +17,7 @@ func required(name string, t value.Type) value.Field {
 	return value.Field{Name: name, Type: t, Required: true}
 }
 
-func askFor(schema json.RawMessage) nodes.Prompt {
+func askFor(schema json.RawMessage) modelapi.Prompt {
 	prompt := ask("hi")
 	prompt.Schema = schema
 	return prompt
@@ -85,7 +85,7 @@ func TestANullableEnumIsSentAsEachAPITakesIt(t *testing.T) {
 	})
 }
 
-func TestARejectedModeGivesWay(t *testing.T) {
+func TestARejectedModeIsDowngraded(t *testing.T) {
 	const strict = `json_schema, "strict":true`
 	no, ok := rejection(400, "This response_format type is unavailable"), openAIWire.says("{}")
 	for name, test := range map[string]struct {

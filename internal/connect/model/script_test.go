@@ -17,7 +17,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/nodes"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 )
 
 // A script is a server that plays its steps in turn, and repeats the last.
@@ -198,19 +198,19 @@ func onBothWires(t *testing.T, test func(*testing.T, wire)) {
 	}
 }
 
-func ask(text string) nodes.Prompt {
-	return nodes.Prompt{Messages: []value.Message{{Role: value.RoleUser, Content: text}}}
+func ask(text string) modelapi.Prompt {
+	return modelapi.Prompt{Messages: []value.Message{{Role: value.RoleUser, Content: text}}}
 }
 
 // listen streams a reply, and returns the pieces shown, joined by "|".
-func listen(t *testing.T, m nodes.Model, prompt nodes.Prompt) (reply nodes.Reply, shown string, err error) {
+func listen(t *testing.T, m modelapi.Model, prompt modelapi.Prompt) (reply modelapi.Reply, shown string, err error) {
 	t.Helper()
 	var pieces []string
 	reply, err = m.Generate(t.Context(), prompt, func(text string) { pieces = append(pieces, text) })
 	return reply, strings.Join(pieces, "|"), err
 }
 
-func generate(t *testing.T, m nodes.Model, prompt nodes.Prompt) nodes.Reply {
+func generate(t *testing.T, m modelapi.Model, prompt modelapi.Prompt) modelapi.Reply {
 	t.Helper()
 	reply, err := m.Generate(t.Context(), prompt, nil)
 	if err != nil {

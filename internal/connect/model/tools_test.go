@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/connect/toolcall"
-	"github.com/graphrun/graphrun/nodes"
 )
 
 func callDeltas(parts ...string) step {
@@ -96,7 +96,7 @@ func TestTheOldFunctionCallForm(t *testing.T) {
 
 func TestAnthropicGetsTheWholeConversation(t *testing.T) {
 	c, s := anthropicWire.serve(t, anthropicWire.says("ok"))
-	generate(t, c, nodes.Prompt{Messages: []value.Message{
+	generate(t, c, modelapi.Prompt{Messages: []value.Message{
 		{Role: "system", Content: "One."},
 		{Role: "assistant", Content: "Looking.", ToolCalls: []value.ToolCall{
 			{ID: "functions.f:0", Name: "f", Args: parseArguments(`{"n":9007199254740993}`)}, {ID: "b", Name: "g"},
@@ -178,7 +178,7 @@ func TestReasoningGoesBackOnlyToItsServer(t *testing.T) {
 }
 
 func TestAnothersCallGetsTheStandInThatAProviderDemands(t *testing.T) {
-	prompt := nodes.Prompt{Messages: []value.Message{{Role: "assistant", ToolCalls: []value.ToolCall{{ID: "a", Name: "f"}}}}}
+	prompt := modelapi.Prompt{Messages: []value.Message{{Role: "assistant", ToolCalls: []value.ToolCall{{ID: "a", Name: "f"}}}}}
 	for model, want := range map[string]string{"gemini/m": "skip_thought_signature_validator", "deepseek/m": `"reasoning_content":""`} {
 		s := play(t, openAIWire.says("ok"))
 		generate(t, connect(t, s.URL, Config{Model: model}), prompt)
@@ -186,6 +186,29 @@ func TestAnothersCallGetsTheStandInThatAProviderDemands(t *testing.T) {
 			t.Errorf("%s was sent %s", model, sent)
 		}
 	}
+}
+
+// Threads hold this text, so it must be written and read the same by every release.
+func TestProviderDataKeepsItsStoredForm(t *testing.T) {
+	const (
+		extras = `"extra_content":{"a":1},"reasoning_content":"Hm","reasoning_details":[{"type":"x"}]`
+		calls  = `"tool_calls":[{"id":"a","type":"function","function":{"name":"f","arguments":"{}"},"extra_content":{"b":2}}]`
+		blocks = `[{"signature":"S","thinking":"Hm","type":"thinking"},{"data":"x","type":"redacted_thinking"}`
+	)
+	c, s := openAIWire.serve(t, whole(`{"choices":[{"message":{`+extras+`,`+calls+`}}]}`))
+	wantEqual(t, generate(t, c, ask("hi")).Message.ProviderData,
+		`{"origin":"openai@`+s.Listener.Addr().String()+`","message":{`+extras+`},"calls":{"0":{"extra_content":{"b":2}}}}`)
+
+	c, s = anthropicWire.serve(t, whole(`{"content":`+blocks+`,{"type":"text","text":"ok"}]}`))
+	wantEqual(t, generate(t, c, ask("hi")).Message.ProviderData, `{"origin":"anthropic@`+s.Listener.Addr().String()+`","blocks":`+blocks+`]}`)
+}
+
+func TestAToolWithoutADescriptionIsSentWithout(t *testing.T) {
+	c, s := openAIWire.serve(t, openAIWire.says("ok"))
+	prompt := ask("hi")
+	prompt.Tools = []modelapi.ToolSpec{{Name: "f"}}
+	generate(t, c, prompt)
+	wantJSON(t, s.last().body["tools"], `[{"type":"function","function":{"name":"f","parameters":{"type":"object","properties":{}}}}]`)
 }
 
 func sentMessage(t *testing.T, s *script, index int) []byte {

@@ -9,6 +9,26 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
+// A Model is a chat model. It connects on first use. Call it inside
+// the engine's Task.Do, so that a resumed run does not pay for a reply twice.
+type Model interface {
+	// Name returns PROVIDER/NAME.
+	Name() string
+	// Generate returns one whole reply. A reply that is cut, empty, refused or
+	// stopped by its length is an error. If onText is not nil it receives the
+	// content as it arrives, without reasoning.
+	Generate(ctx context.Context, prompt Prompt, onText func(string)) (Reply, error)
+}
+
+// A Prompt is one request to a Model.
+type Prompt struct {
+	Messages    []value.Message
+	Tools       []ToolSpec
+	Schema      json.RawMessage // if set, the reply is asked for as JSON of this schema
+	Temperature *float64        // nil leaves it to the provider
+	MaxTokens   int             // 0 leaves it to the provider
+}
+
 // A ToolSpec describes a tool to a model.
 type ToolSpec struct {
 	Name        string
@@ -19,7 +39,7 @@ type ToolSpec struct {
 // A Reply is a Model's answer.
 type Reply struct {
 	Message      value.Message // from the assistant, without an id or time
-	Model        string        // who answered, which after a fallback is not who was asked
+	Model        string        // the model that answered, which may be a fallback
 	InputTokens  int
 	OutputTokens int
 }
@@ -28,7 +48,7 @@ type Reply struct {
 type Embedder interface {
 	// Name returns PROVIDER/NAME.
 	Name() string
-	// Embed returns a vector of length 1 for each text, in order.
+	// Embed returns a unit vector for each text, in order.
 	Embed(ctx context.Context, texts []string) ([][]float32, error)
 }
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/model"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/testkit/modeltest"
-	"github.com/graphrun/graphrun/nodes"
 )
 
 func TestClientAndMockUnderstandEachOther(t *testing.T) {
@@ -22,14 +22,14 @@ func TestClientAndMockUnderstandEachOther(t *testing.T) {
 		t.Fatal(err)
 	}
 	args := map[string]any{"city": "北京"}
-	prompt := nodes.Prompt{
-		Tools: []nodes.ToolSpec{{Name: "weather"}},
+	prompt := modelapi.Prompt{
+		Tools: []modelapi.ToolSpec{{Name: "weather"}},
 		Messages: []value.Message{
 			{Role: "assistant", ToolCalls: []value.ToolCall{{ID: "a", Name: "weather", Args: args}}},
 			{Role: "tool", ToolCallID: "a", Content: "sun"},
 		},
 	}
-	want := nodes.Reply{Model: "openai/mock", InputTokens: 1, OutputTokens: 4, Message: value.Message{
+	want := modelapi.Reply{Model: "openai/mock", InputTokens: 1, OutputTokens: 4, Message: value.Message{
 		Role: "assistant", Content: "you said sun", ToolCalls: []value.ToolCall{{ID: "b", Name: "weather", Args: args}},
 	}}
 	var shown []string

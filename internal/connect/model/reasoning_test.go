@@ -21,7 +21,7 @@ func TestReasoningIsDroppedWhereverChunksSplit(t *testing.T) {
 		runes := []rune(text)
 		for size := 1; size <= len(runes); size++ {
 			var shown strings.Builder
-			s := speech{onText: func(piece string) { shown.WriteString(piece) }}
+			s := reasoningFilter{onText: func(piece string) { shown.WriteString(piece) }}
 			for chunk := range slices.Chunk(runes, size) {
 				s.write(string(chunk))
 			}

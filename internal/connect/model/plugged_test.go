@@ -8,10 +8,11 @@ import (
 	"github.com/tmc/langchaingo/llms"
 	"github.com/tmc/langchaingo/llms/openai"
 
-	"github.com/graphrun/graphrun/nodes"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 )
 
-func plugIn(t *testing.T, answer step) (nodes.Model, *script) {
+func plugIn(t *testing.T, answer step) (modelapi.Model, *script) {
 	t.Helper()
 	s := play(t, answer)
 	llm, err := openai.New(openai.WithBaseURL(s.URL), openai.WithToken("key"), openai.WithModel("m"))
@@ -36,9 +37,32 @@ func TestAPluggedModelIsToldTheSchema(t *testing.T) {
 func TestAPluggedModelDoesNotShowToolCalls(t *testing.T) {
 	m, s := plugIn(t, whole(`{"choices":[{"message":{"content":"Looking.","tool_calls":[{"function":{"name":"f"}}]}}]}`))
 	prompt := ask("hi")
-	prompt.Tools = []nodes.ToolSpec{{Name: "f"}}
+	prompt.Tools = []modelapi.ToolSpec{{Name: "f"}}
 	reply, shown, err := listen(t, m, prompt)
 	wantEqual(t, []any{shown, len(reply.Message.ToolCalls), string(s.last().body["stream"]), err}, []any{"Looking.", 1, "", nil})
+}
+
+func TestAPluggedModelGetsOnlyLangchaingosOwnPartsAndOptions(t *testing.T) {
+	var got recordingModel
+	prompt := askFor(moodSchema)
+	prompt.Messages = append(prompt.Messages, value.Message{Role: value.RoleAssistant, Content: "Hm.", ProviderData: `{"origin":"x"}`})
+	generate(t, FromLangChain("mine/m", &got), prompt)
+	wantEqual(t, got.contents[len(got.contents)-1], llms.TextParts(llms.ChatMessageTypeAI, "Hm."))
+	wantEqual(t, got.options, llms.CallOptions{})
+}
+
+type recordingModel struct {
+	llms.Model
+	contents []llms.MessageContent
+	options  llms.CallOptions
+}
+
+func (m *recordingModel) GenerateContent(_ context.Context, contents []llms.MessageContent, options ...llms.CallOption) (*llms.ContentResponse, error) {
+	m.contents = contents
+	for _, option := range options {
+		option(&m.options)
+	}
+	return &llms.ContentResponse{Choices: []*llms.ContentChoice{{Content: "{}"}}}, nil
 }
 
 func TestAPluggedModelsFaultsAreErrors(t *testing.T) {
@@ -60,8 +84,8 @@ func TestAPluggedModelsFaultsAreErrors(t *testing.T) {
 
 func TestAPluggedModelMayStreamHalfACharacter(t *testing.T) {
 	var options llms.CallOptions
-	text := &speech{onText: func(string) {}}
-	for _, option := range callOptions(ask("hi"), text) {
+	text := &reasoningFilter{onText: func(string) {}}
+	for _, option := range (adapter{}).callOptions(ask("hi"), text) {
 		option(&options)
 	}
 	for _, b := range []byte("你好") {

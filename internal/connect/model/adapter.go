@@ -1,0 +1,131 @@
+package model
+
+import (
+	"context"
+	"encoding/json"
+	"unicode/utf8"
+
+	"github.com/tmc/langchaingo/llms"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
+)
+
+// An adapter sends a Prompt to an llms.Model, and makes a Reply of its
+// response. Every chat request goes through one.
+type adapter struct {
+	name string
+	llm  llms.Model
+	// builtIn says that llm is one of this package's models. Only they accept a
+	// providerPart, and only they can be relied on to stream when tools are
+	// offered: langchaingo's own clients stream the calls' JSON as if it were text.
+	builtIn        bool
+	schemaMode     schemaMode
+	describeSchema bool // the schema is also written into the system message
+}
+
+func (a adapter) generate(ctx context.Context, prompt modelapi.Prompt, text *reasoningFilter) (modelapi.Reply, error) {
+	messages := prompt.Messages
+	if a.describeSchema && prompt.Schema != nil {
+		messages = withSchema(messages, prompt.Schema)
+	}
+	response, err := a.llm.GenerateContent(ctx, a.contents(messages), a.callOptions(prompt, text)...)
+	if err != nil {
+		return modelapi.Reply{}, err
+	}
+	return toReply(a.name, prompt, response, text)
+}
+
+func (a adapter) callOptions(prompt modelapi.Prompt, text *reasoningFilter) []llms.CallOption {
+	options := []llms.CallOption{llms.WithTools(toTools(prompt.Tools))}
+	if prompt.Temperature != nil {
+		options = append(options, llms.WithTemperature(*prompt.Temperature))
+	}
+	if prompt.MaxTokens > 0 {
+		options = append(options, llms.WithMaxTokens(prompt.MaxTokens))
+	}
+	switch a.schemaMode {
+	case asSchema:
+		options = append(options, llms.WithMetadata(map[string]any{schemaKey: prompt.Schema}))
+	case asObject:
+		options = append(options, llms.WithJSONMode())
+	}
+	if text.onText != nil && (a.builtIn || len(prompt.Tools) == 0) {
+		options = append(options, streamTo(text))
+	}
+	return options
+}
+
+// streamTo passes on whole characters only, since a chunk may end inside one.
+func streamTo(text *reasoningFilter) llms.CallOption {
+	var pending []byte
+	return llms.WithStreamingFunc(func(_ context.Context, chunk []byte) error {
+		pending = append(pending, chunk...)
+		whole := 0
+		for whole < len(pending) && utf8.FullRune(pending[whole:]) {
+			_, size := utf8.DecodeRune(pending[whole:])
+			whole += size
+		}
+		text.write(string(pending[:whole]))
+		pending = append(pending[:0], pending[whole:]...)
+		return nil
+	})
+}
+
+func toTools(specs []modelapi.ToolSpec) []llms.Tool {
+	var tools []llms.Tool
+	for _, spec := range specs {
+		parameters := spec.Parameters
+		if !present(parameters) {
+			parameters = json.RawMessage(`{"type":"object","properties":{}}`)
+		}
+		tools = append(tools, llms.Tool{Type: "function", Function: &llms.FunctionDefinition{
+			Name: spec.Name, Description: spec.Description, Parameters: parameters,
+		}})
+	}
+	return tools
+}
+
+// contents returns one MessageContent for each message.
+func (a adapter) contents(messages []value.Message) []llms.MessageContent {
+	contents := make([]llms.MessageContent, len(messages))
+	toolNames := map[string]string{}
+	for i, m := range messages {
+		switch m.Role {
+		case value.RoleSystem:
+			contents[i] = llms.TextParts(llms.ChatMessageTypeSystem, m.Content)
+		case value.RoleAssistant:
+			var parts []llms.ContentPart
+			if a.builtIn && m.ProviderData != "" {
+				parts = append(parts, providerPart{stored: m.ProviderData})
+			}
+			if m.Content != "" || len(m.ToolCalls) == 0 {
+				parts = append(parts, llms.TextPart(m.Content))
+			}
+			for _, call := range m.ToolCalls {
+				toolNames[call.ID] = call.Name
+				parts = append(parts, functionCall(call.ID, call.Name, arguments(call)))
+			}
+			contents[i] = llms.MessageContent{Role: llms.ChatMessageTypeAI, Parts: parts}
+		case value.RoleTool:
+			contents[i] = llms.MessageContent{Role: llms.ChatMessageTypeTool, Parts: []llms.ContentPart{
+				llms.ToolCallResponse{ToolCallID: m.ToolCallID, Name: toolNames[m.ToolCallID], Content: m.Content},
+			}}
+		default:
+			contents[i] = llms.TextParts(llms.ChatMessageTypeHuman, m.Content)
+		}
+	}
+	return contents
+}
+
+func functionCall(id, name, arguments string) llms.ToolCall {
+	return llms.ToolCall{ID: id, Type: "function", FunctionCall: &llms.FunctionCall{Name: name, Arguments: arguments}}
+}
+
+// arguments is always a JSON object, because servers reject a history with anything else.
+func arguments(call value.ToolCall) string {
+	if len(call.Args) == 0 {
+		return "{}"
+	}
+	return value.JSON(call.Args)
+}
