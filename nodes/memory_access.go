@@ -97,9 +97,9 @@ func (v *vault) unlearnt(ctx context.Context, said []value.Message) ([]value.Mes
 func (v *vault) search(ctx context.Context, query Query, filter memory.Filter, embedder Embedder) ([]value.Memory, error) {
 	client := *v.client
 	client.Embedder, filter.Limit = embedder, query.TopK
-	body := query.asValue()
+	body := queryValue(query)
 	body["kinds"] = listOf(filter.Kinds)
-	return v.do(ctx, query.callKind(embedder != nil), body, func(ctx context.Context, _ string) ([]memory.Record, error) {
+	return v.do(ctx, queryCallKind(query, embedder != nil), body, func(ctx context.Context, _ string) ([]memory.Record, error) {
 		return client.Search(ctx, v.ns, memory.Query{
 			Filter: filter, Text: query.Text, MinScore: query.MinScore, Expand: query.Expand, Reranker: query.Reranker,
 		})

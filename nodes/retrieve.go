@@ -129,7 +129,7 @@ func (n *retrieveNode) searchKnowledge(ctx context.Context, task *engine.Task) e
 	if err != nil {
 		return err
 	}
-	request := engine.Request{Kind: query.callKind(n.usesModel), Name: n.from, Body: query.asValue()}
+	request := engine.Request{Kind: queryCallKind(query, n.usesModel), Name: n.from, Body: queryValue(query)}
 	found, err := task.Do(ctx, request, func(ctx context.Context, _ engine.Call) (engine.Response, error) {
 		documents, err := n.retriever.Retrieve(ctx, query)
 		return engine.Response{Value: documents}, err
@@ -167,15 +167,15 @@ func (n *retrieveNode) recall(ctx context.Context, task *engine.Task) error {
 	return n.into.Write(task, found)
 }
 
-func (q Query) callKind(embeds bool) engine.CallKind {
+func queryCallKind(q Query, embeds bool) engine.CallKind {
 	if embeds || q.Reranker != nil {
 		return engine.SearchCall
 	}
 	return engine.ReadCall
 }
 
-// asValue returns what identifies the query.
-func (q Query) asValue() map[string]any {
+// queryValue returns what identifies a query in the journal.
+func queryValue(q Query) map[string]any {
 	body := map[string]any{"query": q.Text, "top_k": q.TopK, "min_score": q.MinScore}
 	if len(q.Expand) > 0 {
 		expand := make(map[string]any, len(q.Expand))

@@ -121,7 +121,7 @@ var faults = []struct{ source, code, words string }{
 	{"{\n  \"a\": 1\n  §\"b\": 2\n}\n", codeSyntax, "JSON"},
 	{"a: §9223372036854775808\n", codeLimit, "64 bits"},
 	{"a: §1e999\n", codeLimit, "64 bits"},
-	{"a: 1\nb: §\xc4\xe3\xba\xc3\n", codeEncoding, "GBK"},
+	{"a: 1\nb: §\xc4\xe3\xba\xc3\n", codeEncoding, "not UTF-8 (byte 0xC4)"},
 	{"a: b§\x1b\n", codeEncoding, "U+001B"},
 }
 
