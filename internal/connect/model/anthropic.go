@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tidwall/gjson"
 	"github.com/tmc/langchaingo/llms"
 )
 
@@ -28,12 +29,12 @@ func (m anthropicChat) Call(ctx context.Context, prompt string, options ...llms.
 }
 
 func (m anthropicChat) GenerateContent(ctx context.Context, contents []llms.MessageContent, options ...llms.CallOption) (*llms.ContentResponse, error) {
-	r := m.client.newChatRequest(options)
-	if err := m.writeBody(r, contents); err != nil {
+	system, turns, err := m.conversation(contents)
+	if err != nil {
 		return nil, err
 	}
-	reader := anthropicReader{request: r}
-	if err := m.client.post(ctx, "messages", r.body, reader.read); err != nil {
+	reader := anthropicReader{request: m.client.newChatRequest(options)}
+	if err := m.client.post(ctx, "messages", m.body(reader.request, system, turns), reader.read); err != nil {
 		return nil, err
 	}
 	return reader.response(), nil
@@ -45,38 +46,31 @@ type anthropicTool struct {
 	InputSchema any    `json:"input_schema"`
 }
 
-func (m anthropicChat) writeBody(r *chatRequest, contents []llms.MessageContent) error {
-	system, turns, err := m.conversation(contents)
-	if err != nil {
-		return err
-	}
-	body := r.body
-	if len(system) > 0 {
-		body.set("system", strings.Join(system, "\n\n"))
-	}
+func (m anthropicChat) body(r *chatRequest, system []string, turns []anthropicTurn) members {
 	tools := make([]anthropicTool, len(r.Tools))
 	for i, tool := range r.Tools {
 		tools[i] = anthropicTool{tool.Function.Name, tool.Function.Description, tool.Function.Parameters}
 	}
-	if err := r.fill(turns, tools); err != nil {
-		return err
+	body := members{"messages": turns, "tools": tools}
+	if len(system) > 0 {
+		body["system"] = strings.Join(system, "\n\n")
 	}
+	r.finishBody(body)
 	if r.MaxTokens > 0 {
-		body.set("max_tokens", r.MaxTokens)
+		body["max_tokens"] = r.MaxTokens
 	} else if body["max_tokens"] == nil {
-		var thinking struct {
-			Budget int `json:"budget_tokens"`
-		}
-		_ = json.Unmarshal(body["thinking"], &thinking) // usually absent
-		body.set("max_tokens", anthropicMaxTokens+thinking.Budget)
+		body["max_tokens"] = anthropicMaxTokens + gjson.GetBytes(m.client.extra["thinking"], "budget_tokens").Int()
 	}
 	if r.schema != nil {
 		output := object{}
-		_ = json.Unmarshal(body["output_config"], &output) // extra may have set an effort
-		output.set("format", object{"type": encode("json_schema"), "schema": nullableEnum().ReplaceAll(r.schema, []byte("$1"))})
-		body.set("output_config", output)
+		if extra := m.client.extra["output_config"]; present(extra) {
+			_ = json.Unmarshal(extra, &output) // keeps an effort that it sets
+		}
+		schema := json.RawMessage(nullableEnum().ReplaceAll(r.schema, []byte("$1")))
+		output["format"] = encode(members{"type": "json_schema", "schema": schema})
+		body["output_config"] = output
 	}
-	return nil
+	return body
 }
 
 type anthropicTurn struct {
@@ -119,12 +113,12 @@ func (m anthropicChat) conversation(contents []llms.MessageContent) (system []st
 					add(role, anthropicText{"text", part.Text})
 				}
 			case llms.ToolCall:
-				add(role, map[string]any{
+				add(role, members{
 					"type": "tool_use", "id": anthropicID(part.ID), "name": part.FunctionCall.Name,
 					"input": json.RawMessage(part.FunctionCall.Arguments),
 				})
 			case llms.ToolCallResponse:
-				add(role, map[string]any{"type": "tool_result", "tool_use_id": anthropicID(part.ToolCallID), "content": part.Content})
+				add(role, members{"type": "tool_result", "tool_use_id": anthropicID(part.ToolCallID), "content": part.Content})
 			case providerPart:
 				if data := m.client.decodeProviderData(part); data != nil {
 					thinking = data.Blocks

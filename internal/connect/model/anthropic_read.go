@@ -113,11 +113,11 @@ func (r *anthropicReader) response() *llms.ContentResponse {
 	for _, block := range r.Content {
 		switch {
 		case block.Type == "thinking" && block.Signature != "":
-			data.Blocks = append(data.Blocks, encode(map[string]string{
+			data.Blocks = append(data.Blocks, encode(members{
 				"type": block.Type, "thinking": block.Thinking + string(block.streamed), "signature": block.Signature,
 			}))
 		case block.Type == "redacted_thinking":
-			data.Blocks = append(data.Blocks, encode(map[string]string{"type": block.Type, "data": block.Data}))
+			data.Blocks = append(data.Blocks, encode(members{"type": block.Type, "data": block.Data}))
 		case block.Type == "tool_use":
 			calls = append(calls, functionCall(block.ID, block.Name, cmp.Or(string(block.streamed), string(block.Input))))
 		}

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
 	"strings"
 )
@@ -66,6 +67,20 @@ func sendToFit[T any](ctx context.Context, c *Client, batch []string, send func(
 		return sendToFit(ctx, c, []string{strings.ToValidUTF8(text[:len(text)*3/4], "")}, send)
 	}
 	return nil, err
+}
+
+// postBatch sends a request to embed or rerank, decodes its response into v, and
+// returns the response's headers.
+func (c *Client) postBatch(ctx context.Context, path string, inputs members, v any) (header http.Header, err error) {
+	body := members{"model": c.model}
+	body.overlay(c.extra)
+	maps.Copy(body, inputs)
+	err = c.post(ctx, path, body, func(_ context.Context, response *responseBody) error {
+		header = response.header
+		_, err := response.decode(v)
+		return err
+	})
+	return header, err
 }
 
 // inOrder puts results where their indexes say. Gemini leaves out an index of

@@ -3,7 +3,6 @@ package model
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"math"
 	"slices"
 
@@ -22,13 +21,12 @@ type chatRequest struct {
 	llms.CallOptions // of these, Tools, Temperature, MaxTokens, JSONMode and StreamingFunc are obeyed
 
 	client *Client
-	body   object
 	schema json.RawMessage
 	text   []byte // of the reply, so far
 }
 
 func (c *Client) newChatRequest(options []llms.CallOption) *chatRequest {
-	r := &chatRequest{client: c, body: object{"model": encode(c.model)}}
+	r := &chatRequest{client: c}
 	r.Temperature = math.NaN() // not set; 0 is a temperature
 	for _, option := range options {
 		option(&r.CallOptions)
@@ -37,29 +35,24 @@ func (c *Client) newChatRequest(options []llms.CallOption) *chatRequest {
 	return r
 }
 
-// fill adds the messages and tools, which are in the provider's form, to the
-// body. The model's extra members go over them, and the call's options over those.
-func (r *chatRequest) fill(messages, tools any) (err error) {
-	if r.body["messages"], err = json.Marshal(messages); err != nil {
-		return fmt.Errorf("the messages cannot be sent as JSON: %w", err)
+// finishBody adds what all providers name alike. The model's extra members
+// replace the body's, and the call's options replace those.
+func (r *chatRequest) finishBody(body members) {
+	body["model"] = r.client.model
+	if len(r.Tools) == 0 {
+		delete(body, "tools")
 	}
-	if len(r.Tools) > 0 {
-		if r.body["tools"], err = json.Marshal(tools); err != nil {
-			return fmt.Errorf("a tool's parameters cannot be sent as JSON: %w", err)
-		}
-	}
-	r.body.overlay(r.client.extra)
-	if r.body["tools"] == nil { // servers reject these without tools
-		delete(r.body, "tool_choice")
-		delete(r.body, "parallel_tool_calls")
+	body.overlay(r.client.extra)
+	if body["tools"] == nil { // servers reject these without tools
+		delete(body, "tool_choice")
+		delete(body, "parallel_tool_calls")
 	}
 	if !math.IsNaN(r.Temperature) {
-		r.body.set("temperature", r.Temperature)
+		body["temperature"] = r.Temperature
 	}
 	if r.StreamingFunc != nil {
-		r.body.set("stream", true)
+		body["stream"] = true
 	}
-	return nil
 }
 
 // streamText adds a piece to the reply's text, and passes it to StreamingFunc.

@@ -51,7 +51,7 @@ func TestWhatCannotBeSentIsNamed(t *testing.T) {
 		prompt := ask("hi")
 		prompt.Tools = []modelapi.ToolSpec{{Name: "f", Parameters: []byte(`{"type":`)}}
 		_, err = c.Generate(t.Context(), prompt, nil)
-		wantError(t, err, "model "+w.model, "a tool's parameters")
+		wantError(t, err, "model "+w.model, "cannot be written as JSON")
 		wantEqual(t, len(s.requests()), 0)
 	})
 }

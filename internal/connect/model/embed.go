@@ -50,18 +50,11 @@ func (c *Client) EmbedQuery(ctx context.Context, text string) ([]float32, error)
 }
 
 func (c *Client) embed(ctx context.Context, texts []string) ([][]float32, error) {
-	body := object{"model": encode(c.model)}
-	body.overlay(c.extra)
-	body.set("input", texts)
 	var response struct {
 		Error json.RawMessage
 		Data  []embedding
 	}
-	err := c.post(ctx, "embeddings", body, func(_ context.Context, b *responseBody) error {
-		_, err := b.decode(&response)
-		return err
-	})
-	if err != nil {
+	if _, err := c.postBatch(ctx, "embeddings", members{"input": texts}, &response); err != nil {
 		return nil, err
 	} else if present(response.Error) {
 		return nil, reportedFailure(response.Error)

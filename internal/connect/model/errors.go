@@ -20,7 +20,7 @@ const (
 	maxQuote = 400 // characters of a server's message in an error
 )
 
-// A failure is why a call to a model gave no answer.
+// A failure is the error of a call to a model.
 type failure struct {
 	model   string
 	problem string // written by this package
@@ -71,7 +71,7 @@ func (f *failure) overflows() bool {
 		"token limit", "maximum input length", "must have less than"))
 }
 
-// ErrKeyRefused is in the error of a call whose key is wrong, or has no rights
+// ErrKeyRefused matches the error of a call whose key is wrong, or has no rights
 // or credit. Every other call with that key would fail too.
 var ErrKeyRefused = errors.New("the model's key was refused")
 
@@ -154,7 +154,7 @@ func statusFailure(response *http.Response, body []byte) *failure {
 	return f
 }
 
-// reportedFailure is an error that came after a status of 200.
+// reportedFailure is for an error in the body of a response whose status was 200.
 func reportedFailure(report json.RawMessage) *failure {
 	var detail struct{ Code int }
 	_ = json.Unmarshal(report, &detail) // only some servers put a status there

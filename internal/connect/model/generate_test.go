@@ -32,7 +32,7 @@ func TestAReplyHasItsTextAndUsage(t *testing.T) {
 		} {
 			t.Run(name, func(t *testing.T) {
 				c, _ := w.serve(t, test.answer)
-				reply, shown, err := listen(t, c, ask("hi"))
+				reply, shown, err := generateStreamed(t, c, ask("hi"))
 				if err != nil || shown != test.shown {
 					t.Fatalf("showed %.40q, error %v", shown, err)
 				}
@@ -48,7 +48,7 @@ func TestAReplyHasItsTextAndUsage(t *testing.T) {
 func TestOneEndMarkIsEnough(t *testing.T) {
 	for _, end := range []string{"[DONE]", `{"choices":[{"delta":{},"finish_reason":"stop"}]}`} {
 		c, _ := openAIWire.serve(t, sequence(stream(openAIWire.text("Hi"), end), drop))
-		if reply, _, err := listen(t, c, ask("hi")); err != nil || reply.Message.Content != "Hi" {
+		if reply, _, err := generateStreamed(t, c, ask("hi")); err != nil || reply.Message.Content != "Hi" {
 			t.Errorf("ending with %s: %q, %v", end, reply.Message.Content, err)
 		}
 	}
@@ -82,7 +82,7 @@ func TestAFaultNeverPassesAsAnAnswer(t *testing.T) {
 		} {
 			t.Run(name, func(t *testing.T) {
 				c, s := w.serve(t, test.answer)
-				reply, _, err := listen(t, c, ask("hi"))
+				reply, _, err := generateStreamed(t, c, ask("hi"))
 				wantError(t, err, "model "+w.model+": ", test.want)
 				wantEqual(t, reply, modelapi.Reply{})
 				wantEqual(t, kindOf(err), "model")
@@ -92,10 +92,10 @@ func TestAFaultNeverPassesAsAnAnswer(t *testing.T) {
 	})
 }
 
-func TestErrorChunksAreToldFromOthers(t *testing.T) {
+func TestErrorChunksAreRecognised(t *testing.T) {
 	c, _ := openAIWire.serve(t,
 		stream(`{"error":"","choices":[{"delta":{"content":"Half"}}]}`, `{"object":"error","message":"Engine died"}`, "[DONE]"))
-	_, shown, err := listen(t, c, ask("hi"))
+	_, shown, err := generateStreamed(t, c, ask("hi"))
 	wantEqual(t, shown, "Half")
 	wantError(t, err, "reported an error: Engine died")
 }
@@ -106,7 +106,7 @@ func TestARefusalIsQuoted(t *testing.T) {
 		stream(delta(`{"refusal":"I cannot "}`), delta(`{"refusal":"help."}`), "[DONE]"),
 	} {
 		c, _ := openAIWire.serve(t, answer)
-		_, _, err := listen(t, c, ask("hi"))
+		_, _, err := generateStreamed(t, c, ask("hi"))
 		wantError(t, err, "refused to answer: I cannot help.")
 	}
 }
@@ -127,15 +127,15 @@ func TestAnEndlessAnswerIsBounded(t *testing.T) {
 func TestTheFirstTokenIsNotBuffered(t *testing.T) {
 	onBothWires(t, func(t *testing.T, w wire) {
 		t.Helper()
-		heard := make(chan string, 2)
+		received := make(chan string, 2)
 		c, _ := w.serve(t, sequence(stream(w.text("A")), func(_ http.ResponseWriter, r *http.Request) {
 			select {
-			case <-heard:
+			case <-received:
 			case <-r.Context().Done():
 			}
 		}, w.streams("B")))
 		c.timeout = 10 * time.Second
-		reply, err := c.Generate(t.Context(), ask("hi"), func(text string) { heard <- text })
+		reply, err := c.Generate(t.Context(), ask("hi"), func(text string) { received <- text })
 		if err != nil || reply.Message.Content != "AB" {
 			t.Errorf("got %q, %v", reply.Message.Content, err)
 		}
@@ -148,14 +148,14 @@ func TestSilenceTimesOut(t *testing.T) {
 		for _, answer := range []step{hang, sequence(stream(w.text("Half")), hang)} {
 			c, _ := w.serve(t, answer)
 			c.timeout = 50 * time.Millisecond
-			_, _, err := listen(t, c, ask("hi"))
+			_, _, err := generateStreamed(t, c, ask("hi"))
 			wantError(t, err, "timed out", "50ms")
 			wantEqual(t, kindOf(err), "timeout")
 		}
 	})
 }
 
-func TestALivelyStreamOutlastsTheTimeout(t *testing.T) {
+func TestAnActiveStreamOutlastsTheTimeout(t *testing.T) {
 	t.Parallel()
 	c, _ := openAIWire.serve(t, sequence(func(w http.ResponseWriter, r *http.Request) {
 		for range 30 {
@@ -164,7 +164,7 @@ func TestALivelyStreamOutlastsTheTimeout(t *testing.T) {
 		}
 	}, openAIWire.streams("Done")))
 	c.timeout = time.Second
-	if _, shown, err := listen(t, c, ask("hi")); err != nil || shown != "Done" {
+	if _, shown, err := generateStreamed(t, c, ask("hi")); err != nil || shown != "Done" {
 		t.Errorf("showed %q, error %v", shown, err)
 	}
 }
@@ -179,7 +179,7 @@ func TestEmptyEventsDoNotOutlastTheTimeout(t *testing.T) {
 			}
 		}))
 		c.timeout, c.retries = 100*time.Millisecond, 0
-		if _, _, err := listen(t, c, ask("hi")); kindOf(err) != "timeout" {
+		if _, _, err := generateStreamed(t, c, ask("hi")); kindOf(err) != "timeout" {
 			t.Errorf("got %v, want a timeout", err)
 		}
 	})
@@ -259,7 +259,7 @@ func TestRejectedMembersAreReplacedForGood(t *testing.T) {
 	prompt := ask("hi")
 	prompt.MaxTokens = 5
 	for range 2 {
-		if _, _, err := listen(t, c, prompt); err != nil {
+		if _, _, err := generateStreamed(t, c, prompt); err != nil {
 			t.Fatal(err)
 		}
 		wantJSON(t, s.last().body.bytes(),

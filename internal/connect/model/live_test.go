@@ -32,7 +32,7 @@ func TestLiveChatStreamsTwoTurns(t *testing.T) {
 		prompt, tokens := ask("What is the capital of France?"), 0
 		prompt.Temperature, prompt.MaxTokens = new(0.0), 300
 		for range 2 {
-			reply, shown, err := listen(t, c, prompt)
+			reply, shown, err := generateStreamed(t, c, prompt)
 			if err != nil || !strings.Contains(shown, "|") || reply.InputTokens <= tokens || reply.OutputTokens == 0 {
 				t.Fatalf("showed %q of %+v, error %v", shown, reply, err)
 			}
@@ -48,7 +48,7 @@ func TestLiveLimitsAreNamed(t *testing.T) {
 		t.Helper()
 		prompt := ask("Tell a long story.")
 		prompt.Temperature, prompt.MaxTokens = new(0.0), 2
-		_, _, err := listen(t, c, prompt)
+		_, _, err := generateStreamed(t, c, prompt)
 		wantError(t, err, "length limit")
 		_, err = c.Generate(t.Context(), ask(strings.Repeat("word ", 10_000)), nil)
 		wantError(t, err, "shorten it with trim")

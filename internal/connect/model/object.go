@@ -1,46 +1,27 @@
 package model
 
-import (
-	"encoding/json"
-	"maps"
-	"slices"
-)
+import "encoding/json"
 
-// An object is a JSON object whose members stay encoded, so that building a
-// request keeps the order of a schema's properties and the digits of a number.
+// An object is a JSON object whose members stay encoded, so that they are sent
+// on with the same order of keys and the same digits.
 type object map[string]json.RawMessage
+
+// members is a JSON object that is being built for a request.
+type members map[string]any
+
+// overlay copies extra's members over m's. A null removes the member.
+func (m members) overlay(extra object) {
+	for key, member := range extra {
+		if m[key] = member; !present(member) {
+			delete(m, key)
+		}
+	}
+}
 
 // encode is for values that are known to have a JSON form.
 func encode(v any) json.RawMessage {
-	data, _ := json.Marshal(v) //nolint:errchkjson // See above.
+	data, _ := json.Marshal(v)
 	return data
 }
 
 func present(member json.RawMessage) bool { return len(member) > 0 && string(member) != "null" }
-
-func (o object) set(key string, v any) { o[key] = encode(v) }
-
-// overlay copies other's members over o's. A null removes the member.
-func (o object) overlay(other object) {
-	for key, member := range other {
-		if o[key] = member; !present(member) {
-			delete(o, key)
-		}
-	}
-}
-
-// bytes joins the members without scanning them again, as json.Marshal would.
-func (o object) bytes() []byte {
-	size := 2
-	for key, member := range o {
-		size += len(key) + len(member) + 4
-	}
-	data := append(make([]byte, 0, size), '{')
-	for i, key := range slices.Sorted(maps.Keys(o)) {
-		if i > 0 {
-			data = append(data, ',')
-		}
-		data = append(append(append(data, encode(key)...), ':'), o[key]...)
-	}
-	return append(data, '}')
-}

@@ -20,58 +20,46 @@ func (m openAIChat) Call(ctx context.Context, prompt string, options ...llms.Cal
 	return llms.GenerateFromSinglePrompt(ctx, m, prompt, options...)
 }
 
-func (m openAIChat) GenerateContent(ctx context.Context, contents []llms.MessageContent, options ...llms.CallOption) (*llms.ContentResponse, error) {
-	r := m.client.newChatRequest(options)
-	if err := m.writeBody(r, contents); err != nil {
-		return nil, err
+func (m openAIChat) GenerateContent(ctx context.Context, contents []llms.MessageContent, options ...llms.CallOption) (_ *llms.ContentResponse, err error) {
+	messages := make([]openAIMessage, len(contents))
+	for i, content := range contents {
+		if messages[i], err = m.message(content); err != nil {
+			return nil, err
+		}
 	}
-	reader := openAIReader{request: r}
-	if err := m.client.post(ctx, openAIPath, r.body, reader.read); err != nil {
+	reader := openAIReader{request: m.client.newChatRequest(options)}
+	if err := m.client.post(ctx, openAIPath, m.body(reader.request, messages), reader.read); err != nil {
 		return nil, err
 	}
 	return reader.response()
 }
 
-func (m openAIChat) writeBody(r *chatRequest, contents []llms.MessageContent) (err error) {
-	messages := make([]openAIMessage, len(contents))
-	for i, content := range contents {
-		if messages[i], err = m.message(content); err != nil {
-			return err
-		}
-	}
-	tools := make([]openAITool, len(r.Tools))
+func (m openAIChat) body(r *chatRequest, messages []openAIMessage) members {
+	tools := make([]members, len(r.Tools))
 	for i, tool := range r.Tools {
-		tools[i] = openAITool{tool.Type, openAIFunction(*tool.Function)}
+		tools[i] = members{"type": tool.Type, "function": openAIFunction(*tool.Function)}
 	}
-	body := r.body
+	body := members{"messages": messages, "tools": tools}
 	if !m.dialect.noStreamOptions {
 		body["stream_options"] = json.RawMessage(`{"include_usage":true}`)
 	}
-	if err := r.fill(messages, tools); err != nil {
-		return err
-	}
+	r.finishBody(body)
 	if r.StreamingFunc == nil {
 		delete(body, "stream_options")
 	}
 	if r.MaxTokens > 0 && (m.dialect.completionTokens || body["max_completion_tokens"] != nil) {
 		delete(body, "max_tokens")
-		body.set("max_completion_tokens", r.MaxTokens)
+		body["max_completion_tokens"] = r.MaxTokens
 	} else if r.MaxTokens > 0 {
-		body.set("max_tokens", r.MaxTokens)
+		body["max_tokens"] = r.MaxTokens
 	}
 	if r.schema != nil {
-		body.set("response_format", object{"type": encode("json_schema"), "json_schema": encode(object{
-			"name": encode("reply"), "schema": r.schema, "strict": encode(parseSchema(r.schema).closed(true)),
-		})})
+		format := members{"name": "reply", "schema": r.schema, "strict": parseSchema(r.schema).closed(true)}
+		body["response_format"] = members{"type": "json_schema", "json_schema": format}
 	} else if r.JSONMode {
-		body["response_format"] = json.RawMessage(`{"type":"json_object"}`)
+		body["response_format"] = members{"type": "json_object"}
 	}
-	return nil
-}
-
-type openAITool struct {
-	Type     string         `json:"type"`
-	Function openAIFunction `json:"function"`
+	return body
 }
 
 // An openAIFunction is an llms.FunctionDefinition that leaves out an empty description.

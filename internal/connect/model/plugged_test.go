@@ -24,7 +24,7 @@ func plugIn(t *testing.T, answer step) (modelapi.Model, *script) {
 
 func TestAPluggedModelStreamsWithoutReasoning(t *testing.T) {
 	m, _ := plugIn(t, openAIWire.streams("<think>hm</think>", "He", "llo"))
-	reply, shown, err := listen(t, m, ask("hi"))
+	reply, shown, err := generateStreamed(t, m, ask("hi"))
 	wantEqual(t, []any{reply.Message.Content, shown, reply.Model, reply.InputTokens, err}, []any{"Hello", "He|llo", "mine/m", 7, nil})
 }
 
@@ -38,7 +38,7 @@ func TestAPluggedModelDoesNotShowToolCalls(t *testing.T) {
 	m, s := plugIn(t, whole(`{"choices":[{"message":{"content":"Looking.","tool_calls":[{"function":{"name":"f"}}]}}]}`))
 	prompt := ask("hi")
 	prompt.Tools = []modelapi.ToolSpec{{Name: "f"}}
-	reply, shown, err := listen(t, m, prompt)
+	reply, shown, err := generateStreamed(t, m, prompt)
 	wantEqual(t, []any{shown, len(reply.Message.ToolCalls), string(s.last().body["stream"]), err}, []any{"Looking.", 1, "", nil})
 }
 

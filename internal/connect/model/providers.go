@@ -66,8 +66,8 @@ func presets() []provider {
 	}
 }
 
-// Providers returns the names that may stand before the slash, sorted.
-func Providers() []string {
+// providerNames returns the names that may come before the slash, sorted.
+func providerNames() []string {
 	var names []string
 	for _, p := range presets() {
 		names = append(names, p.name)
@@ -100,9 +100,9 @@ func parseName(model string) (provider, string, error) {
 			return p, name, nil
 		}
 	}
-	hint := spell.Hint(prefix, Providers())
+	hint := spell.Hint(prefix, providerNames())
 	if hint == "" {
-		hint = fmt.Sprintf("; use one of %s, or openai/NAME with a base_url for a compatible server", strings.Join(Providers(), ", "))
+		hint = fmt.Sprintf("; use one of %s, or openai/NAME with a base_url for a compatible server", strings.Join(providerNames(), ", "))
 	}
 	return provider{}, "", fmt.Errorf("unknown provider %q in model %q%s", prefix, model, hint)
 }

@@ -40,7 +40,7 @@ func TestReasoningOutsideToolUseIsNeitherShownNorKept(t *testing.T) {
 		whole(`{"choices":[{"message":{"content":[{"type":"thinking","text":"hm"},{"type":"text","text":"Hi"}]}}]}`),
 	} {
 		c, _ := openAIWire.serve(t, answer)
-		reply, shown, err := listen(t, c, ask("hi"))
+		reply, shown, err := generateStreamed(t, c, ask("hi"))
 		wantEqual(t, []any{reply.Message.Content, shown, reply.Message.ProviderData, err}, []any{"Hi", "Hi", "", nil})
 	}
 }

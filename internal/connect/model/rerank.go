@@ -75,18 +75,11 @@ func (c *Client) rawScores(ctx context.Context, query string, texts []string) ([
 }
 
 func (c *Client) rerank(ctx context.Context, query string, texts []string) ([]float64, error) {
-	body := object{"model": encode(c.model)}
-	body.overlay(c.extra)
-	body.set("query", query)
-	body.set("documents", texts)
 	var response rankings
-	err := c.post(ctx, "rerank", body, func(_ context.Context, b *responseBody) error {
-		if b.header.Get("Server") == "llama.cpp" {
-			c.scale.CompareAndSwap(scaleUnknown, scaleNeedsProbe)
-		}
-		_, err := b.decode(&response)
-		return err
-	})
+	header, err := c.postBatch(ctx, "rerank", members{"query": query, "documents": texts}, &response)
+	if header.Get("Server") == "llama.cpp" {
+		c.scale.CompareAndSwap(scaleUnknown, scaleNeedsProbe)
+	}
 	if err != nil {
 		return nil, err
 	} else if present(response.Error) {

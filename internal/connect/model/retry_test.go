@@ -19,11 +19,11 @@ func TestTransientFaultsShareOneBudget(t *testing.T) {
 		t.Helper()
 		faults := []step{rejection(429, "slow down"), drop, stream(w.text("<think>unseen")), rejection(529, "busy")}
 		c, _ := w.serve(t, append(faults[1:], w.streams("ok"))...)
-		if _, shown, err := listen(t, c, ask("hi")); err != nil || shown != "ok" {
+		if _, shown, err := generateStreamed(t, c, ask("hi")); err != nil || shown != "ok" {
 			t.Errorf("after three faults: showed %q, error %v", shown, err)
 		}
 		c, s := w.serve(t, append(faults, w.streams("ok"))...)
-		_, _, err := listen(t, c, ask("hi"))
+		_, _, err := generateStreamed(t, c, ask("hi"))
 		wantError(t, err, "529 (tried 4 times): busy")
 		wantEqual(t, len(s.requests()), 4)
 	})
@@ -147,7 +147,7 @@ func TestFallback(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			first, _ := openAIWire.serve(t, test.first)
 			second, s := anthropicWire.serve(t, test.second)
-			reply, shown, err := listen(t, WithFallback(first, second), ask("hi"))
+			reply, shown, err := generateStreamed(t, WithFallback(first, second), ask("hi"))
 			if test.error != "" {
 				wantError(t, err, test.error)
 			}

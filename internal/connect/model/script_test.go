@@ -32,6 +32,8 @@ type seen struct {
 	body object
 }
 
+func (o object) bytes() []byte { return encode(o) }
+
 type step = http.HandlerFunc
 
 func play(t *testing.T, steps ...step) *script {
@@ -202,8 +204,8 @@ func ask(text string) modelapi.Prompt {
 	return modelapi.Prompt{Messages: []value.Message{{Role: value.RoleUser, Content: text}}}
 }
 
-// listen streams a reply, and returns the pieces shown, joined by "|".
-func listen(t *testing.T, m modelapi.Model, prompt modelapi.Prompt) (reply modelapi.Reply, shown string, err error) {
+// generateStreamed streams a reply, and returns the pieces shown, joined by "|".
+func generateStreamed(t *testing.T, m modelapi.Model, prompt modelapi.Prompt) (reply modelapi.Reply, shown string, err error) {
 	t.Helper()
 	var pieces []string
 	reply, err = m.Generate(t.Context(), prompt, func(text string) { pieces = append(pieces, text) })

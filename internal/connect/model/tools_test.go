@@ -55,7 +55,7 @@ func TestParallelCallsAreAssembled(t *testing.T) {
 			c, _ := test.wire.serve(t, test.answer)
 			prompt := ask("hi")
 			prompt.Messages = append(prompt.Messages, value.Message{Role: "assistant", ToolCalls: []value.ToolCall{{ID: "old", Name: "f"}}})
-			reply, shown, err := listen(t, c, prompt)
+			reply, shown, err := generateStreamed(t, c, prompt)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -160,7 +160,7 @@ func TestReasoningGoesBackOnlyToItsServer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c, s := test.wire.serve(t, test.answer, test.wire.says("ok"))
 			prompt := ask("hi")
-			reply, shown, err := listen(t, c, prompt)
+			reply, shown, err := generateStreamed(t, c, prompt)
 			if err != nil || shown+reply.Message.Content != "" {
 				t.Fatalf("showed %q, replied %q, error %v", shown, reply.Message.Content, err)
 			}
@@ -177,7 +177,7 @@ func TestReasoningGoesBackOnlyToItsServer(t *testing.T) {
 	}
 }
 
-func TestAnothersCallGetsTheStandInThatAProviderDemands(t *testing.T) {
+func TestAnotherModelsCallGetsThePlaceholderThatAProviderRequires(t *testing.T) {
 	prompt := modelapi.Prompt{Messages: []value.Message{{Role: "assistant", ToolCalls: []value.ToolCall{{ID: "a", Name: "f"}}}}}
 	for model, want := range map[string]string{"gemini/m": "skip_thought_signature_validator", "deepseek/m": `"reasoning_content":""`} {
 		s := play(t, openAIWire.says("ok"))

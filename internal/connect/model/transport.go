@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"io"
 	"net"
@@ -44,7 +45,11 @@ func stayOnServer(next *http.Request, via []*http.Request) error {
 }
 
 // post makes one request, and calls read if its status is 2xx.
-func (c *Client) post(parent context.Context, path string, body object, read func(context.Context, *responseBody) error) (err error) {
+func (c *Client) post(parent context.Context, path string, body members, read func(context.Context, *responseBody) error) (err error) {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return failf("the request cannot be written as JSON: %v", err)
+	}
 	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
 	timer, began := time.AfterFunc(c.timeout, cancel), time.Now()
@@ -57,7 +62,7 @@ func (c *Client) post(parent context.Context, path string, body object, read fun
 		}
 	}()
 
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint.base.JoinPath(path).String(), bytes.NewReader(body.bytes()))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint.base.JoinPath(path).String(), bytes.NewReader(data))
 	if err != nil {
 		return c.networkFailure(err)
 	}
