@@ -62,7 +62,7 @@ func readConfig(getenv func(string) string, version string) (*config, error) {
 	return c, nil
 }
 
-// readEndpoint takes the address for traces as it is, and adds their path to the general one.
+// readEndpoint uses OTEL_EXPORTER_OTLP_TRACES_ENDPOINT as it is, or adds v1/traces to the general endpoint.
 func readEndpoint(getenv func(string) string) (string, error) {
 	own := strings.TrimSpace(getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"))
 	u, err := url.Parse(cmp.Or(own, strings.TrimSpace(getenv("OTEL_EXPORTER_OTLP_ENDPOINT")), defaultEndpoint))
@@ -89,7 +89,7 @@ func readResource(getenv func(string) string, version string) (resource attribut
 	return resource, nil
 }
 
-// parsePairs reads NAME=VALUE,… with percent escapes. Its error quotes nothing, since keys go here.
+// parsePairs reads NAME=VALUE,… with percent escapes. Its error quotes nothing, since the values may be keys.
 func parsePairs(variable, text string) (map[string]string, error) {
 	pairs := map[string]string{}
 	for pair := range strings.SplitSeq(text, ",") {
@@ -133,7 +133,7 @@ func (c *config) sampled(traceID id) bool {
 	return float64(binary.BigEndian.Uint64(traceID[8:])>>(64-exactBits))/(1<<exactBits) < c.ratio
 }
 
-// A traceparent is the span of whoever started the process, in W3C's form.
+// A traceparent is the span of the parent process, from a W3C traceparent header.
 type traceparent struct {
 	traceID, spanID id
 	sampled         bool
@@ -143,7 +143,7 @@ type traceparent struct {
 func parseTraceparent(text string) traceparent {
 	var parts []id
 	for part := range strings.SplitSeq(text, "-") {
-		decoded, _ := hex.DecodeString(part) // the lengths tell
+		decoded, _ := hex.DecodeString(part) // bad hexadecimal fails the length checks below
 		parts = append(parts, decoded)
 	}
 	if len(parts) != 4 || len(parts[1]) != traceIDSize || len(parts[2]) != spanIDSize || len(parts[3]) != 1 ||

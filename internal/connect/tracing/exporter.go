@@ -8,10 +8,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/graphrun/graphrun/engine/value"
 )
@@ -31,7 +32,7 @@ type exporter struct {
 	notify  func(string)
 	queue   chan *span
 	dropped atomic.Int64
-	failing bool // the user has been told
+	failing bool // the last export failed, and the user has been told
 
 	closeOnce     sync.Once
 	closing, done chan struct{}
@@ -59,7 +60,7 @@ func (e *exporter) add(s *span) {
 func (e *exporter) run(ctx context.Context) {
 	defer close(e.done)
 	for ctx.Err() == nil {
-		batch := e.gather()
+		batch := e.nextBatch()
 		if len(batch) == 0 {
 			return
 		}
@@ -74,8 +75,9 @@ func (e *exporter) run(ctx context.Context) {
 	}
 }
 
-// gather waits for the next batch. It is empty only once closing has left nothing.
-func (e *exporter) gather() (batch []*span) {
+// nextBatch waits until a batch is full or due. It returns an empty one only when
+// the exporter is closing and no spans are left.
+func (e *exporter) nextBatch() (batch []*span) {
 	var due <-chan time.Time
 	for len(batch) < maxBatch {
 		select {
@@ -102,11 +104,8 @@ func (e *exporter) export(ctx context.Context, batch []*span) error {
 	if e.gzip {
 		body = compressed(body)
 	}
-	passing, err := e.post(ctx, body)
-	if passing {
-		time.Sleep(retryDelay)
-		_, err = e.post(ctx, body)
-	}
+	_, err := backoff.Retry(ctx, func() (any, error) { return nil, e.post(ctx, body) },
+		backoff.WithBackOff(backoff.NewConstantBackOff(retryDelay)), backoff.WithMaxTries(2))
 	return err
 }
 
@@ -125,32 +124,34 @@ func compressed(data []byte) []byte {
 	return out.Bytes()
 }
 
-// post also reports whether the collector called its fault a passing one.
-func (e *exporter) post(ctx context.Context, body []byte) (passing bool, err error) {
+// post makes one request. Its error is permanent unless OTLP lists the status as retryable.
+func (e *exporter) post(ctx context.Context, body []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, e.timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.endpoint, bytes.NewReader(body))
 	if err != nil {
-		return false, err
+		return backoff.Permanent(err)
 	}
 	e.setHeaders(request.Header)
-	// A redirect could take the headers' keys to another host.
+	// Redirects are not followed: they could send the keys in the headers to another host.
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)
-	if quoting, ok := errors.AsType[*url.Error](err); ok {
-		if ctx.Err() != nil {
-			return false, errors.New("the collector did not answer in time")
-		}
-		return false, quoting.Err
+	if err != nil && ctx.Err() != nil {
+		return backoff.Permanent(errors.New("the collector did not answer in time"))
+	} else if err != nil {
+		return backoff.Permanent(errors.Unwrap(err)) // without the URL, which may hold a key
 	}
 	defer response.Body.Close()
 	_, _ = io.Copy(io.Discard, io.LimitReader(response.Body, 1<<16)) // so that the connection is kept
 	status := response.StatusCode
 	if status < http.StatusMultipleChoices {
-		return false, nil
+		return nil
 	}
-	passing = status == http.StatusTooManyRequests || (http.StatusBadGateway <= status && status <= http.StatusGatewayTimeout)
-	return passing, fmt.Errorf("the collector answered %d %s", status, http.StatusText(status))
+	err = fmt.Errorf("the collector answered %d %s", status, http.StatusText(status))
+	if status == http.StatusTooManyRequests || (http.StatusBadGateway <= status && status <= http.StatusGatewayTimeout) {
+		return err
+	}
+	return backoff.Permanent(err)
 }
 
 func (e *exporter) setHeaders(header http.Header) {

@@ -10,7 +10,7 @@ import (
 
 type object = map[string]any
 
-// describeRequest names a call's span. It reports false for a call that gets none.
+// describeRequest names a call's span. It reports false for a kind of call that is not traced.
 func (c *config) describeRequest(s *span, call *engine.Call) bool {
 	body, _ := call.Body.(object)
 	operation, subject := "", call.Name
@@ -39,7 +39,7 @@ func (c *config) describeRequest(s *span, call *engine.Call) bool {
 func (c *config) describePrompt(s *span, name string, prompt object) (model string) {
 	provider, model := splitModel(name)
 	s.set("gen_ai.provider.name", provider)
-	s.set("gen_ai.system", provider) // its name in earlier conventions
+	s.set("gen_ai.system", provider) // earlier conventions use this attribute instead
 	s.set("gen_ai.request.model", model)
 	s.set("gen_ai.request.temperature", prompt["temperature"])
 	s.set("gen_ai.request.max_tokens", prompt["max_tokens"])
@@ -89,7 +89,7 @@ func (c *config) describeResponse(s *span, call *engine.Call, response *engine.R
 	}
 }
 
-// finishReason knows two, since a reply that ends in any other way is an error.
+// finishReason has only two results, since a reply that ends in any other way is an error.
 func finishReason(reply value.Message) string {
 	if len(reply.ToolCalls) > 0 {
 		return "tool_call"

@@ -67,6 +67,10 @@ type span struct {
 	attributes
 	events  []message
 	failure string // "" if it did not fail
+
+	// For the recorder only:
+	streaming bool     // this model call has sent its first token
+	flowTasks []string // the tasks under this node that are running a flow as a tool
 }
 
 func (s *span) addEvent(name string, a attributes) {

@@ -19,10 +19,8 @@ type recorder struct {
 	traceID id
 
 	root  *span
-	nodes map[string]*span   // the open ones, by task
-	calls map[string]*span   // by task, which makes one call at a time
-	heard map[*span]bool     // the model calls that have begun to stream
-	flows map[*span][]string // the tasks under a node that are running a flow as a tool
+	nodes map[string]*span // the open node spans, by task
+	calls map[string]*span // the open call spans, by task; a task makes one call at a time
 }
 
 func (r *recorder) observe(e engine.Event) {
@@ -37,8 +35,8 @@ func (r *recorder) observe(e engine.Event) {
 	case engine.EventCall:
 		r.startCall(e)
 	case engine.EventToken:
-		if s := r.calls[e.Task]; s != nil && !r.heard[s] {
-			r.heard[s] = true
+		if s := r.calls[e.Task]; s != nil && !s.streaming {
+			s.streaming = true
 			s.set("gen_ai.response.time_to_first_chunk", time.Since(s.start).Seconds())
 		}
 	case engine.EventReturn:
@@ -96,11 +94,11 @@ func errorKind(err error) string {
 }
 
 func (r *recorder) startRun(e engine.Event) {
-	r.nodes, r.calls, r.heard, r.flows = map[string]*span{}, map[string]*span{}, map[*span]bool{}, map[*span][]string{}
+	r.nodes, r.calls = map[string]*span{}, map[string]*span{}
 	r.root = r.start("invoke_workflow "+r.graph.Name, r.parent.spanID, e.Thread)
 	r.root.set("gen_ai.operation.name", "invoke_workflow")
 	r.root.set("gen_ai.workflow.name", r.graph.Name)
-	r.root.set("gen_ai.agent.name", r.graph.Name) // its successor in later conventions
+	r.root.set("gen_ai.agent.name", r.graph.Name) // later conventions use this attribute instead
 	r.root.set("graphrun.flow.hash", r.graph.Hash)
 }
 
@@ -124,9 +122,10 @@ func (r *recorder) endRun(result *engine.Result) {
 	r.finish(s, err)
 }
 
-// above returns the nearest open span of a task or of one above it, whose name
-// goes on with #BRANCH, +REPEAT or /STEP/NODE. Only a flow's call stays open above others.
-func (r *recorder) above(task string) *span {
+// enclosing returns the open span of a task, or else of its nearest ancestor. A
+// child task's name is its parent's, followed by #BRANCH, +REPEAT or /STEP/NODE.
+// The only calls that can enclose other spans are tools that run a flow.
+func (r *recorder) enclosing(task string) *span {
 	for end := len(task); end > 0; end = strings.LastIndexAny(task[:end], "#+/") {
 		if s := r.calls[task[:end]]; s != nil {
 			return s
@@ -141,7 +140,7 @@ func (r *recorder) above(task string) *span {
 func (r *recorder) startNode(e engine.Event) {
 	parent := r.root
 	if strings.Contains(e.Task, "/") {
-		parent = r.above(e.Task)
+		parent = r.enclosing(e.Task)
 	}
 	s := r.start(e.Node, parent.id, e.Thread)
 	s.set("graphrun.node", e.Node)
@@ -159,14 +158,14 @@ func (r *recorder) endNode(e engine.Event) {
 	r.endFlows(s)
 	delete(r.nodes, e.Task)
 	s.end = time.Now()
-	if parent := r.above(e.Task); !parent.end.IsZero() {
+	if parent := r.enclosing(e.Task); !parent.end.IsZero() {
 		parent.end = s.end // a flow's call lasts until its last node ends
 	}
 	r.finish(s, e.Err)
 }
 
 func (r *recorder) startCall(e engine.Event) {
-	s := r.start("", r.above(e.Task).id, e.Thread)
+	s := r.start("", r.enclosing(e.Task).id, e.Thread)
 	if r.describeRequest(s, e.Call) {
 		r.calls[e.Task] = s
 	}
@@ -178,10 +177,10 @@ func (r *recorder) endCall(e engine.Event) {
 		return
 	}
 	delete(r.calls, e.Task)
-	delete(r.heard, s)
-	if toolcall.StartsFlow(e.Response.Value) {
-		node := r.above(e.Task)
-		s.end, r.flows[node], r.calls[e.Task] = time.Now(), append(r.flows[node], e.Task), s
+	if toolcall.StartsFlow(e.Response.Value) { // the span stays open, as the parent of the flow's nodes
+		node := r.enclosing(e.Task)
+		node.flowTasks = append(node.flowTasks, e.Task)
+		s.end, r.calls[e.Task] = time.Now(), s
 		return
 	}
 	if e.Err == nil {
@@ -190,10 +189,11 @@ func (r *recorder) endCall(e engine.Event) {
 	r.finish(s, e.Err)
 }
 
+// endFlows ends the spans of the flows that a node ran as tools.
 func (r *recorder) endFlows(node *span) {
-	for _, task := range r.flows[node] {
+	for _, task := range node.flowTasks {
 		r.finish(r.calls[task], nil)
 		delete(r.calls, task)
 	}
-	delete(r.flows, node)
+	node.flowTasks = nil
 }

@@ -18,7 +18,7 @@ type Tracer struct {
 }
 
 // FromEnvironment returns the Tracer that the OTEL_* variables ask for, or nil.
-// No trouble with tracing stops a run: notify hears of it, from any goroutine.
+// A tracing error never stops a run. It is passed to notify, from any goroutine.
 func FromEnvironment(getenv func(string) string, version string, notify func(string)) *Tracer {
 	c, err := readConfig(getenv, version)
 	if err != nil {
@@ -30,8 +30,8 @@ func FromEnvironment(getenv func(string) string, version string, notify func(str
 	return &Tracer{config: *c, exporter: startExporter(c, notify)}
 }
 
-// Watch returns options under which one call of a Runner of graph is traced too.
-// message is what the user said, if anything.
+// Watch adds tracing to the options for one call of graph's Runner. message is
+// the user's message, if there is one.
 func (t *Tracer) Watch(graph *engine.Graph, message string, options engine.Options) engine.Options {
 	if t == nil {
 		return options

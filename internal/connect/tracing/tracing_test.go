@@ -247,7 +247,7 @@ func TestNothingIsSentWhenSwitchedOffOrMisconfigured(t *testing.T) {
 	}
 }
 
-func TestACollectorsFaultCostsOneNotice(t *testing.T) {
+func TestACollectorsFailureIsReportedOnce(t *testing.T) {
 	var requests atomic.Int32
 	for want, handler := range map[string]http.HandlerFunc{
 		"[traces were lost: the collector answered 401 Unauthorized]": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) },
