@@ -8,14 +8,14 @@ import (
 	"strings"
 )
 
-// A Piece is a stretch of an address. Data comes from a run, so from a model or
-// a user; the rest is the flow's own.
+// A Piece is a part of a URL. If Data is set, its text comes from a run, so a model
+// or a user may have chosen it. Otherwise it is written in the flow.
 type Piece struct {
 	Text string
 	Data bool
 }
 
-// ErrOpenHost says that data stands where it could choose the host.
+// ErrOpenHost is returned if data from a run could change the host.
 var ErrOpenHost = errors.New("the host must be fixed by the flow: values from a run may come only after the / or ? that ends it")
 
 // CheckOrigin reports what is wrong with the part of an address before any data.
@@ -44,31 +44,31 @@ func splitOrigin(pieces []Piece) (origin string, rest []Piece, err error) {
 	return origin, append(rest, pieces...), nil
 }
 
-// buildURL joins the pieces so that data can only fill the place it stands in.
+// buildURL joins the pieces and escapes data, so that it cannot change the structure of the URL.
 func buildURL(pieces []Piece) (*url.URL, error) {
 	origin, rest, err := splitOrigin(pieces)
 	if err != nil {
 		return nil, err
 	}
 	var path string
-	var filled []int // the segments of the path that hold data
+	var dataSegments []int // the segments of the path that hold data
 	for _, piece := range rest {
 		if !piece.Data {
 			path += escapeLiteral(piece.Text)
 			continue
 		}
 		if !strings.ContainsAny(path, "?#") {
-			filled = append(filled, strings.Count(path, "/"))
+			dataSegments = append(dataSegments, strings.Count(path, "/"))
 		}
 		path += escapeData(piece.Text)
 	}
 	u, err := url.Parse(origin + path)
 	if err != nil {
-		return nil, withoutAddress(err)
+		return nil, withoutURL(err)
 	}
 	// Escaping cannot make these harmless: servers read %2E%2E as .. too.
 	for i, segment := range strings.Split(u.EscapedPath(), "/") {
-		if (segment == "" || segment == "." || segment == "..") && slices.Contains(filled, i) {
+		if (segment == "" || segment == "." || segment == "..") && slices.Contains(dataSegments, i) {
 			return nil, fmt.Errorf("an argument in the address's path cannot be %q", segment)
 		}
 	}
@@ -77,8 +77,8 @@ func buildURL(pieces []Piece) (*url.URL, error) {
 
 func escapeData(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
 
-// escapeLiteral escapes only what no address may hold. If that were left to
-// net/url, it would encode the whole path anew, and turn data's %2F into a slash.
+// escapeLiteral escapes only the characters that no URL may hold. If net/url met
+// one, it would encode the whole path again, and turn a %2F in data into a slash.
 func escapeLiteral(text string) string {
 	var escaped strings.Builder
 	for _, b := range []byte(text) {
@@ -91,10 +91,10 @@ func escapeLiteral(text string) string {
 	return escaped.String()
 }
 
-// withoutAddress drops the address that net/http quotes, which may hold a key.
-func withoutAddress(err error) error {
-	if quoting, ok := errors.AsType[*url.Error](err); ok {
-		return quoting.Err
+// withoutURL drops the URL that net/http puts in its errors, since it may hold a key.
+func withoutURL(err error) error {
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		return urlErr.Err
 	}
 	return err
 }

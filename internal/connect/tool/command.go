@@ -18,14 +18,14 @@ import (
 const (
 	// keyVariable gives a command its call's idempotency key.
 	keyVariable = "GRAPHRUN_IDEMPOTENCY_KEY"
-	// maxWritten is where a command that will not stop writing is ended. Below
-	// that its output is only cut, so that a talkative command finishes its work.
+	// A command that writes more than maxWritten is killed. Below that, long output
+	// is only truncated, so that the command can finish its work.
 	maxWritten = 64 << 20
-	// lingering is how long a program's children may hold its output open after it.
-	lingering = 500 * time.Millisecond
+	// waitDelay is how long a program's children may keep its output open after it exits.
+	waitDelay = 500 * time.Millisecond
 )
 
-// A Program is something to start, with no shell.
+// A Program is a command line that is run without a shell.
 type Program struct {
 	Argv []string
 	Dir  string
@@ -40,7 +40,7 @@ func (p Program) command() (*exec.Cmd, error) {
 		return nil, errors.New("a command's argument cannot hold a NUL character")
 	}
 	cmd := exec.Command(p.Argv[0], p.Argv[1:]...)
-	cmd.Dir, cmd.WaitDelay = p.Dir, lingering
+	cmd.Dir, cmd.WaitDelay = p.Dir, waitDelay
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return !IsInherited(name)
@@ -57,11 +57,11 @@ func (p Program) command() (*exec.Cmd, error) {
 type Command struct {
 	Program
 	Stdin string
-	Key   string // for idempotency
+	Key   string // the idempotency key
 }
 
 // Run returns the command's standard output, without the last line break. When
-// ctx ends, so does the command, with all that it has started.
+// ctx ends, the command and all its child processes are killed.
 func (c Command) Run(ctx context.Context, keep int) (any, error) {
 	cmd, err := c.command()
 	if err != nil {
@@ -69,8 +69,8 @@ func (c Command) Run(ctx context.Context, keep int) (any, error) {
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	flooded := func() { stop(fmt.Errorf("%s was stopped after writing %d MiB", c.Argv[0], maxWritten>>20)) }
-	stdout, stderr := &capture{keep: keep, flooded: flooded}, &capture{keep: keep, flooded: flooded}
+	onOverflow := func() { stop(fmt.Errorf("%s was stopped after writing %d MiB", c.Argv[0], maxWritten>>20)) }
+	stdout, stderr := &capture{keep: keep, onOverflow: onOverflow}, &capture{keep: keep, onOverflow: onOverflow}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Stdin), stdout, stderr
 	cmd.Env = append(cmd.Env, keyVariable+"="+c.Key)
 
@@ -84,8 +84,8 @@ func (c Command) Run(ctx context.Context, keep int) (any, error) {
 	}
 	output := stdout.String()
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		if complaint := stderr.String(); strings.TrimSpace(complaint) != "" {
-			output = complaint
+		if errorText := stderr.String(); strings.TrimSpace(errorText) != "" {
+			output = errorText
 		}
 		return nil, outputError{fmt.Sprintf("%s ended with %v", c.Argv[0], err), output}
 	}
@@ -109,18 +109,18 @@ func (g group) wait(ctx context.Context, cmd *exec.Cmd) error {
 }
 
 func cannotStart(program string, err error) error {
-	if inPath, ok := errors.AsType[*os.PathError](err); ok {
-		err = inPath.Err
-	} else if lookUp, ok := errors.AsType[*exec.Error](err); ok {
-		err = lookUp.Err
+	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
+		err = pathErr.Err
+	} else if execErr, ok := errors.AsType[*exec.Error](err); ok {
+		err = execErr.Err
 	}
 	return fmt.Errorf("cannot start %s: %w", program, err)
 }
 
-// A capture keeps the first keep+1 bytes of an output.
+// A capture keeps the first keep+1 bytes of an output. The extra byte shows that there was more.
 type capture struct {
-	keep    int
-	flooded func() // may be nil
+	keep       int
+	onOverflow func() // called once the output exceeds maxWritten; may be nil
 
 	mu      sync.Mutex
 	kept    []byte
@@ -131,8 +131,8 @@ func (c *capture) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.kept = append(c.kept, p[:min(len(p), c.keep+1-len(c.kept))]...)
-	if c.written += len(p); c.written > max(maxWritten, c.keep) && c.flooded != nil {
-		c.flooded()
+	if c.written += len(p); c.written > max(maxWritten, c.keep) && c.onOverflow != nil {
+		c.onOverflow()
 	}
 	return len(p), nil
 }

@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// inherited lists the variables that every program gets. None holds a secret of its own.
+// inherited lists the variables that every program gets. None of them is a secret.
 var inherited = sync.OnceValue(func() []string {
 	return strings.Fields(forRunning + forWindows + forNetworks + forAccounts)
 })
@@ -23,7 +23,7 @@ const (
 		HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY
 		SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS AWS_CA_BUNDLE GIT_SSL_CAINFO`
 
-	// Without these a program would not fail, but act on its default account or server.
+	// These choose an account or a server. Without them, a program would silently act on its default one.
 	forAccounts = `
 		AWS_PROFILE AWS_DEFAULT_PROFILE AWS_REGION AWS_DEFAULT_REGION AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE AWS_ENDPOINT_URL
 		CLOUDSDK_CONFIG CLOUDSDK_ACTIVE_CONFIG_NAME CLOUDSDK_CORE_ACCOUNT CLOUDSDK_CORE_PROJECT CLOUDSDK_COMPUTE_REGION CLOUDSDK_COMPUTE_ZONE

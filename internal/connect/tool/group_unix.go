@@ -7,11 +7,11 @@ import (
 	"syscall"
 )
 
-// A group is a process and all that it starts.
+// A group is a process and its descendants.
 type group struct{ id int }
 
 // startGroup gives the process a session of its own, and with that a process
-// group. Without a terminal, a password prompt fails where it would else hang.
+// group. Without a terminal, a password prompt fails instead of hanging.
 func startGroup(cmd *exec.Cmd) (group, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
@@ -20,6 +20,6 @@ func startGroup(cmd *exec.Cmd) (group, error) {
 	return group{cmd.Process.Pid}, nil
 }
 
-func (g group) kill() { _ = syscall.Kill(-g.id, syscall.SIGKILL) } // it fails if all have ended
+func (g group) kill() { _ = syscall.Kill(-g.id, syscall.SIGKILL) } // fails only if all have already exited
 
 func (group) release() {}

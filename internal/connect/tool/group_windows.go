@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// A group is a process and all that it starts: a job object.
+// A group is a process and its descendants, held in a job object.
 type group struct{ job windows.Handle }
 
 // startGroup starts the process suspended, so that it has no child yet when it
@@ -27,7 +27,7 @@ func startGroup(cmd *exec.Cmd) (group, error) {
 	g := group{job}
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP}
 	if err = cmd.Start(); err == nil {
-		if err = g.adopt(uint32(cmd.Process.Pid)); err != nil {
+		if err = g.addProcess(uint32(cmd.Process.Pid)); err != nil {
 			_ = cmd.Process.Kill()
 			_ = cmd.Wait()
 		}
@@ -39,7 +39,7 @@ func startGroup(cmd *exec.Cmd) (group, error) {
 }
 
 // checkBatchArguments refuses what cmd.exe would read as its own syntax, since
-// Windows runs a batch file through it unasked.
+// Windows always runs a batch file through it.
 func checkBatchArguments(cmd *exec.Cmd) error {
 	path := cmd.Path
 	if filepath.Ext(path) == "" && !filepath.IsAbs(path) {
@@ -52,7 +52,7 @@ func checkBatchArguments(cmd *exec.Cmd) error {
 	return nil
 }
 
-func (g group) adopt(pid uint32) error {
+func (g group) addProcess(pid uint32) error {
 	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, pid)
 	if err != nil {
 		return err

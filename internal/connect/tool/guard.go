@@ -1,6 +1,6 @@
-// Package tool makes the calls that a flow's tools stand for: HTTP requests,
-// commands and MCP servers. Whatever a model supplies stays data on its way
-// out, and what comes back is bounded and cleared of secrets.
+// Package tool runs a flow's tools: HTTP requests, commands and calls to MCP
+// servers. Arguments from a model are escaped, so that they cannot change what is
+// called. Results are limited in size, and secrets are removed from them.
 package tool
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-// A Guard stands between a tool and the run.
+// A Guard limits a tool call's time and output, and redacts its result or error.
 type Guard struct {
 	Timeout   time.Duration
 	MaxOutput int // bytes
@@ -23,14 +23,14 @@ type Guard struct {
 // Work is one call. It need not read more than keep+1 bytes of any output.
 type Work func(ctx context.Context, keep int) (any, error)
 
-// A failure is all that leaves a Guard of an error, so that no cause with a
-// secret in it can be unwrapped.
+// A failure is the error that a Guard returns. It wraps nothing, since the cause
+// may hold a secret.
 type failure struct{ kind, message string }
 
 func (f failure) Error() string     { return f.message }
 func (f failure) ErrorKind() string { return f.kind }
 
-// An outputError is a fault that the tool explained in its own words.
+// An outputError is a failed call, with the output in which the tool says why.
 type outputError struct{ problem, output string }
 
 func (e outputError) Error() string { return e.problem }
@@ -58,16 +58,17 @@ func (g Guard) Run(ctx context.Context, work Work) (any, error) {
 	case limited.Err() != nil:
 		return nil, failure{"timeout", fmt.Sprintf("timed out after %v%s", g.Timeout, warning)}
 	default:
-		return nil, failure{"tool", g.explain(err) + warning}
+		return nil, failure{"tool", g.errorMessage(err) + warning}
 	}
 }
 
-// keep exceeds MaxOutput by enough to recognise a secret that straddles it.
+// keep is how many bytes to read: more than MaxOutput, so that a secret that
+// crosses that limit is still recognised.
 func (g Guard) keep() int { return g.MaxOutput + g.Secrets.longest }
 
-// clean hides secrets, and drops the end of a text whose reading stopped early,
-// since that may be the start of one.
-func (g Guard) clean(text string) (cleaned string, cut bool) {
+// redact hides secrets. If reading stopped early it also drops the end of the
+// text, which may be the first part of a secret.
+func (g Guard) redact(text string) (result string, cut bool) {
 	cut = len(text) > g.keep()
 	if text = g.Secrets.Hide(text); cut {
 		text = text[:max(len(text)-g.Secrets.longest, 0)]
@@ -75,10 +76,10 @@ func (g Guard) clean(text string) (cleaned string, cut bool) {
 	return text, cut
 }
 
-// Result returns v within MaxOutput and without secrets: as text, if that changed it.
+// Result cuts v to MaxOutput and hides its secrets. If either changes it, it becomes text.
 func (g Guard) Result(v any) any {
 	written := value.Text(v)
-	text, cut := g.clean(written)
+	text, cut := g.redact(written)
 	if cut || len(text) > g.MaxOutput {
 		return fmt.Sprintf("%s\n[cut: the output is longer than %d bytes]", strings.ToValidUTF8(text[:min(len(text), g.MaxOutput)], ""), g.MaxOutput)
 	}
@@ -88,12 +89,12 @@ func (g Guard) Result(v any) any {
 	return v
 }
 
-// explain keeps both ends of a long complaint, since a stack trace ends with its cause.
-func (g Guard) explain(err error) string {
+// errorMessage keeps both ends of a long message, since a stack trace ends with its cause.
+func (g Guard) errorMessage(err error) string {
 	const end = 1000
 	message := g.Secrets.Hide(err.Error())
-	if explained, ok := errors.AsType[outputError](err); ok {
-		if output, _ := g.clean(explained.output); strings.TrimSpace(output) != "" {
+	if withOutput, ok := errors.AsType[outputError](err); ok {
+		if output, _ := g.redact(withOutput.output); strings.TrimSpace(output) != "" {
 			message += ": " + strings.TrimSpace(output)
 		}
 	}

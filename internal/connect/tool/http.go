@@ -29,7 +29,7 @@ type Request struct {
 	Query   map[string]any // a null is left out, and a list repeats its name
 	Headers map[string]any // a null is left out
 	JSON    any            // the body, unless nil
-	Key     string         // for idempotency
+	Key     string         // the idempotency key
 }
 
 // transport never sends a request twice. Go's own does so when a reused
@@ -56,7 +56,8 @@ func (r Request) Send(ctx context.Context, keep int) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	unanswered := func(err error) error {
+	// Once a request that may change something has been sent, an error does not mean that nothing happened.
+	markUncertain := func(err error) error {
 		if sent.Load() && request.Method != http.MethodGet && request.Method != http.MethodHead {
 			return uncertainError{err}
 		}
@@ -64,17 +65,17 @@ func (r Request) Send(ctx context.Context, keep int) (any, error) {
 	}
 	response, err := (&http.Client{Transport: transport(), CheckRedirect: checkRedirect}).Do(request)
 	if err != nil && response != nil { // a redirect that is not followed
-		return nil, withoutAddress(err)
+		return nil, withoutURL(err)
 	} else if err != nil {
-		return nil, unanswered(fmt.Errorf("no answer came: %w", withoutAddress(err)))
+		return nil, markUncertain(fmt.Errorf("no answer came: %w", withoutURL(err)))
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(decoded(response), int64(keep)+1))
+	body, err := io.ReadAll(io.LimitReader(utf8Body(response), int64(keep)+1))
 	switch {
 	case response.StatusCode >= http.StatusMultipleChoices:
 		return nil, outputError{"the server answered " + response.Status, string(body)}
 	case err != nil:
-		return nil, unanswered(fmt.Errorf("the answer broke off: %w", err))
+		return nil, markUncertain(fmt.Errorf("the answer broke off: %w", err))
 	default:
 		return string(body), nil
 	}
@@ -99,7 +100,7 @@ func (r Request) build(ctx context.Context) (*http.Request, error) {
 	}
 	request, err := http.NewRequestWithContext(ctx, r.Method, u.String(), body)
 	if err != nil {
-		return nil, withoutAddress(err)
+		return nil, withoutURL(err)
 	}
 	request.Header = header
 	return request, nil
@@ -164,8 +165,8 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	}
 }
 
-// decoded returns the body as UTF-8, if the server names another encoding.
-func decoded(response *http.Response) io.Reader {
+// utf8Body returns the body as UTF-8, if the server names another encoding.
+func utf8Body(response *http.Response) io.Reader {
 	_, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	if encoding, name := charset.Lookup(parameters["charset"]); encoding != nil && name != "utf-8" {
 		return encoding.NewDecoder().Reader(response.Body)

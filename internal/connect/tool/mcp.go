@@ -17,11 +17,11 @@ import (
 // keyMeta is the member of a request's _meta that holds the idempotency key.
 const keyMeta = "graphrun/idempotency-key"
 
-// maxListed stops a server whose pages of tools never end.
+// maxListed guards against a server whose paginated list never ends.
 const maxListed = 2000
 
 // List returns the server's tools, each as {name, description, parameters} with
-// the JSON Schema as text. A connection asks only once.
+// the JSON Schema as text. The list is cached for each connection.
 func (s *Server) List(ctx context.Context, keep int, secrets *Secrets) ([]any, error) {
 	c, err := s.connect(ctx, keep)
 	if err != nil {
@@ -33,7 +33,7 @@ func (s *Server) List(ctx context.Context, keep int, secrets *Secrets) ([]any, e
 	listed := []any{}
 	for t, err := range c.session.Tools(ctx, nil) {
 		if err != nil {
-			return nil, c.explain("the MCP server did not list its tools", err)
+			return nil, c.wrapError("the MCP server did not list its tools", err)
 		}
 		if len(listed) == maxListed {
 			return nil, fmt.Errorf("the MCP server lists more than %d tools", maxListed)
@@ -56,9 +56,9 @@ func (s *Server) Call(ctx context.Context, keep int, name string, args map[strin
 	if err != nil {
 		c.abandoned.Store(c.abandoned.Load() || ctx.Err() != nil)
 		if isRefusal(err) {
-			return nil, c.explain("the MCP server did not run the tool", err)
+			return nil, c.wrapError("the MCP server did not run the tool", err)
 		}
-		return nil, uncertainError{c.explain("the MCP server gave no result", err)}
+		return nil, uncertainError{c.wrapError("the MCP server gave no result", err)}
 	}
 	if result.IsError {
 		return nil, outputError{"the MCP server reports an error", resultText(result)}
@@ -66,7 +66,7 @@ func (s *Server) Call(ctx context.Context, keep int, name string, args map[strin
 	return resultText(result), nil
 }
 
-// isRefusal reports whether the server turned a call down before it began.
+// isRefusal reports whether the server rejected a call without running the tool.
 func isRefusal(err error) bool {
 	answer, ok := errors.AsType[*jsonrpc.Error](err)
 	return ok && (answer.Code == jsonrpc.CodeInvalidParams || answer.Code == jsonrpc.CodeMethodNotFound)
@@ -83,7 +83,7 @@ func resultText(result *mcp.CallToolResult) string {
 	return strings.Join(texts, "\n")
 }
 
-// contentText names what is not text, since a message holds nothing else.
+// contentText describes content that is not text, since a message can hold only text.
 func contentText(content mcp.Content) string {
 	switch c := content.(type) {
 	case *mcp.TextContent:

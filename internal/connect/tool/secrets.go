@@ -17,12 +17,13 @@ const redacted = "[redacted]"
 // Secrets are values that must not come back from a tool.
 type Secrets struct {
 	replacer *strings.Replacer
-	words    *regexp.Regexp // hidden only where they stand whole; may be nil
+	words    *regexp.Regexp // weak secrets, which are hidden only as whole words; may be nil
 	longest  int
 }
 
-// NewSecrets knows each secret in the forms in which a server may echo it. A weak
-// one also occurs in ordinary text, so it counts only among the tool's own variables.
+// NewSecrets finds the secrets among all of a flow's variables, and matches each in
+// every encoding in which a server may echo it. A weak secret may also occur in
+// ordinary text, so it is hidden only if it is in own, the variables of this tool.
 func NewSecrets(all, own []Variable) *Secrets {
 	var forms, words []string
 	for _, v := range all {
@@ -41,7 +42,7 @@ func NewSecrets(all, own []Variable) *Secrets {
 		// An escape such as \n or %3D also begins a word.
 		s.words = regexp.MustCompile(`(\b|\\[nrt]|%[[:xdigit:]]{2})(?:` + strings.Join(words, "|") + `)\b`)
 	}
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) }) // one may begin with another
+	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) }) // longest first: one may be a prefix of another
 	var pairs []string
 	for _, form := range forms {
 		pairs, s.longest = append(pairs, form, redacted), max(s.longest, len(form))
@@ -89,7 +90,7 @@ func encodings(secret string) []string {
 		inJSON, unquote(string(forHTML)), strings.ReplaceAll(inJSON, "/", `\/`),
 	}
 	// Inside base64, as in Basic authentication, a secret starts at one of three
-	// offsets. Only the characters that its own bits decide are looked for.
+	// offsets. Only the characters that do not depend on neighbouring bytes are matched.
 	const minEncoded = 8
 	for offset := range 3 {
 		encoded := base64.StdEncoding.EncodeToString(append(make([]byte, offset), secret...))

@@ -12,8 +12,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// farewell is how long a server has to end by itself.
-const farewell = time.Second
+// shutdownTimeout is how long a server may take to exit or to close its session.
+const shutdownTimeout = time.Second
 
 // A ServerConfig says how to reach an MCP server: over streamable HTTP if it
 // has a URL, else over a program's standard input and output.
@@ -23,35 +23,35 @@ type ServerConfig struct {
 	Program Program
 }
 
-// A Server is an MCP server. It is reached on first use, and again if it has
-// gone. It is safe for concurrent use.
+// A Server is an MCP server. It connects on first use, and again if the
+// connection is lost. It is safe for concurrent use.
 type Server struct {
 	config  ServerConfig
-	turn    chan struct{} // a lock whose wait can be cancelled
+	lock    chan struct{} // a channel, so that waiting for it can be cancelled
 	current *connection
 }
 
 // NewServer returns a Server, and starts nothing.
 func NewServer(config ServerConfig) *Server {
-	return &Server{config: config, turn: make(chan struct{}, 1)}
+	return &Server{config: config, lock: make(chan struct{}, 1)}
 }
 
 type connection struct {
 	session   *mcp.ClientSession
 	listed    atomic.Pointer[[]any]
 	lost      atomic.Bool
-	abandoned atomic.Bool // a call was given up, and the server may still be at it
+	abandoned atomic.Bool // a call was cancelled, so the server may be too busy to exit by itself
 
-	stderr  *capture
-	exited  chan struct{} // nil unless the server is a program of ours
-	hangUp  func()        // closes the program's input
-	destroy func()        // ends the program and its children
+	stderr     *capture
+	exited     chan struct{} // nil unless the server is our child process
+	closeStdin func()
+	kill       func() // kills the program and its children
 }
 
 func (s *Server) connect(ctx context.Context, keep int) (*connection, error) {
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.lock <- struct{}{}:
+		defer func() { <-s.lock }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -72,13 +72,13 @@ func (s *Server) connect(ctx context.Context, keep int) (*connection, error) {
 }
 
 func (c *connection) open(ctx context.Context, transport mcp.Transport) (err error) {
-	if c.destroy != nil {
-		defer context.AfterFunc(ctx, c.destroy)() // else a program that reads nothing would hold the handshake
+	if c.kill != nil {
+		defer context.AfterFunc(ctx, c.kill)() // or a program that never reads would block the handshake
 	}
 	client := mcp.NewClient(&mcp.Implementation{Name: "graphrun", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 	if c.session, err = client.Connect(ctx, transport, nil); err != nil {
 		c.close()
-		return c.explain("cannot connect to the MCP server", err)
+		return c.wrapError("cannot connect to the MCP server", err)
 	}
 	go func() {
 		_ = c.session.Wait() // the calls under way report the cause
@@ -95,7 +95,7 @@ func (s *Server) transport(c *connection) (mcp.Transport, error) {
 	if err := setHeaders(header, s.config.Headers); err != nil {
 		return nil, err
 	}
-	client := &http.Client{Transport: withHeader(header), CheckRedirect: checkRedirect}
+	client := &http.Client{Transport: headerTransport(header), CheckRedirect: checkRedirect}
 	return &mcp.StreamableClientTransport{Endpoint: s.config.URL, HTTPClient: client, DisableStandaloneSSE: true}, nil
 }
 
@@ -109,18 +109,18 @@ func (c *connection) start(p Program) (mcp.Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	stdout, theirs, err := os.Pipe() // Wait would close a StdoutPipe before its last answer is read
+	stdout, childStdout, err := os.Pipe() // Wait would close a StdoutPipe before its last answer is read
 	if err != nil {
 		return nil, errors.Join(err, stdin.Close())
 	}
-	defer theirs.Close()
-	cmd.Stdout, cmd.Stderr = theirs, c.stderr
+	defer childStdout.Close()
+	cmd.Stdout, cmd.Stderr = childStdout, c.stderr
 	group, err := startGroup(cmd)
 	if err != nil {
 		return nil, errors.Join(cannotStart(p.Argv[0], err), stdout.Close())
 	}
-	alive, destroy := context.WithCancel(context.Background())
-	c.exited, c.destroy, c.hangUp = make(chan struct{}), destroy, func() { _ = stdin.Close() }
+	alive, kill := context.WithCancel(context.Background())
+	c.exited, c.kill, c.closeStdin = make(chan struct{}), kill, func() { _ = stdin.Close() }
 	go func() {
 		_ = group.wait(alive, cmd) // its standard error says more than its status
 		group.kill()
@@ -130,40 +130,40 @@ func (c *connection) start(p Program) (mcp.Transport, error) {
 	return &mcp.IOTransport{Reader: stdout, Writer: stdin}, nil
 }
 
-// explain adds what a program said before it went.
-func (c *connection) explain(problem string, err error) error {
+// wrapError notes whether the connection is lost, and if so adds the program's standard error.
+func (c *connection) wrapError(problem string, err error) error {
 	if errors.Is(err, mcp.ErrConnectionClosed) || errors.Is(err, mcp.ErrSessionMissing) {
 		c.lost.Store(true)
 	}
-	explained := outputError{problem: fmt.Sprintf("%s: %v", problem, withoutAddress(err))}
+	wrapped := outputError{problem: fmt.Sprintf("%s: %v", problem, withoutURL(err))}
 	if c.session == nil || c.lost.Load() {
-		explained.output = c.stderr.String()
+		wrapped.output = c.stderr.String()
 	}
-	return explained
+	return wrapped
 }
 
 func (c *connection) close() {
 	if c.exited != nil {
-		if c.hangUp(); !c.abandoned.Load() {
-			await(c.exited)
+		if c.closeStdin(); !c.abandoned.Load() {
+			awaitShutdown(c.exited)
 		}
-		c.destroy()
+		c.kill()
 		<-c.exited
 	}
 	if c.session != nil {
 		closed := make(chan struct{})
 		go func() {
-			_ = c.session.Close() // a server that has gone needs no goodbye
+			_ = c.session.Close() // fails if the server has already gone
 			close(closed)
 		}()
-		await(closed)
+		awaitShutdown(closed)
 	}
 }
 
-func await(done <-chan struct{}) {
+func awaitShutdown(done <-chan struct{}) {
 	select {
 	case <-done:
-	case <-time.After(farewell):
+	case <-time.After(shutdownTimeout):
 	}
 }
 
@@ -174,17 +174,18 @@ func (s *Server) disconnect() {
 	}
 }
 
-// Close ends the session, and the server's processes if they are ours.
+// Close ends the session, and the server's processes if we started them.
 func (s *Server) Close() error {
-	s.turn <- struct{}{}
-	defer func() { <-s.turn }()
+	s.lock <- struct{}{}
+	defer func() { <-s.lock }()
 	s.disconnect()
 	return nil
 }
 
-type withHeader http.Header
+// A headerTransport adds its headers to every request.
+type headerTransport http.Header
 
-func (h withHeader) RoundTrip(request *http.Request) (*http.Response, error) {
+func (h headerTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	for name, values := range h {
 		request.Header[name] = values

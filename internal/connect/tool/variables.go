@@ -8,10 +8,10 @@ import (
 	"unicode"
 )
 
-// A Variable is one of the environment that a flow reads.
+// A Variable is an environment variable that a flow reads.
 type Variable struct {
 	Name, Value string
-	Key         string // under which the flow reads it, such as Authorization
+	Key         string // the YAML key under which the flow uses it, such as Authorization
 }
 
 // minSecret is the length below which a value cannot be told from other text.
@@ -22,13 +22,13 @@ const password = `(password|passwd|passphrase|pwd|secret|mnemonic) | pin |pass (
 // Flows read settings from the environment as well as secrets, and hiding a
 // setting would rewrite data. These patterns tell the two apart.
 var (
-	// These read a name as nameWords gives it.
+	// These match the output of nameWords.
 	keyName      = lazyPattern(`(key|token|secret|credentials?|auth|authorization|cookie|signature|webhook|dsn) | (creds?|pat|keys|secrets|sid) | session (id )?(,|$)|` + password)
 	passwordName = lazyPattern(password)
 	dataKeyName  = lazyPattern(` (sort|partition|primary|foreign|project|cache|group|object|row) key `)
 	wordStart    = lazyPattern(`(\p{Ll})(\p{Lu})`)
 	// A number with a fraction, a date or a time.
-	figure = lazyPattern(`^-?[0-9]+([-.,/:][0-9]+){1,2}$`)
+	numberOrDate = lazyPattern(`^-?[0-9]+([-.,/:][0-9]+){1,2}$`)
 	// One word or number, too short to have been issued as a key.
 	plainValue = lazyPattern(`^([A-Za-z][a-z]{0,10}|[A-Z]{1,11}|[0-9]{1,11})$`)
 	// A word, or a number with a short prefix or unit, as in v2 and 30s.
@@ -51,12 +51,12 @@ func nameWords(name string) string {
 	return " " + strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }), " ") + " "
 }
 
-// IsSecret reports whether the value is to be hidden wherever it stands: it is
+// IsSecret reports whether the value must be hidden wherever it occurs: it is
 // named like a secret and is no plain word or number, or else it looks like one.
 func (v Variable) IsSecret() bool {
 	text := strings.TrimSpace(v.Value)
 	switch {
-	case len(text) < minSecret || plainValue().MatchString(text) || figure().MatchString(text) && !v.isNamed(passwordName):
+	case len(text) < minSecret || plainValue().MatchString(text) || numberOrDate().MatchString(text) && !v.isNamed(passwordName):
 		return false
 	case v.isNamed(keyName) || addressWithKeys().MatchString(text) || uuid().MatchString(text):
 		return true
@@ -69,7 +69,7 @@ func (v Variable) IsSecret() bool {
 }
 
 // IsWeakSecret reports a password, or a long key, that is a plain word or number.
-// A short key of that kind is a placeholder, as local servers take.
+// A short key of that kind is only a placeholder, such as local servers accept.
 func (v Variable) IsWeakSecret() bool {
 	const shortestKey = 8
 	text := strings.TrimSpace(v.Value)

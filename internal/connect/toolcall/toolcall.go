@@ -1,4 +1,4 @@
-// Package toolcall holds the marks that graphrun puts in the arguments and the
+// Package toolcall holds the markers that graphrun puts in the arguments and the
 // results of tool calls. They are part of the stored format.
 package toolcall
 
@@ -10,15 +10,15 @@ const MalformedArgs = "$malformed"
 // offered. Another node may offer that tool, but this call must not run it.
 const Unoffered = "$unoffered"
 
-const flowMark = "$flow"
+const flowMarker = "$flow"
 
-// FlowStart returns what is journalled for a tool that runs a flow. Its work
-// cannot happen inside Task.Do, but this way it is approved, shown and mocked
-// like any other call.
-func FlowStart() any { return map[string]any{flowMark: true} }
+// FlowStart returns the placeholder result that is journalled for a tool that runs
+// a flow. The flow cannot run inside Task.Do, but journalling its start lets it be
+// approved, shown and mocked like any other call.
+func FlowStart() any { return map[string]any{flowMarker: true} }
 
-// StartsFlow reports whether a tool call's response only lets a flow begin.
+// StartsFlow reports whether a tool call's response is FlowStart's placeholder.
 func StartsFlow(response any) bool {
 	entries, _ := response.(map[string]any)
-	return entries[flowMark] == true
+	return entries[flowMarker] == true
 }

@@ -13,12 +13,11 @@ import (
 // A Response is what the server answers to a chat request. It is streamed a
 // word at a time if the request asks. Its usage counts a token for each word.
 type Response struct {
-	Text         string // with a Status, the error's message
-	ToolCalls    []ToolCall
-	Status       int           // an HTTP error to send instead, with Retry-After: 0
-	Delay        time.Duration // before the first byte
-	Cut          bool          // the connection drops after the text
-	FinishReason string        // by default stop or tool_calls
+	Text      string // with a Status, the error's message
+	ToolCalls []ToolCall
+	Status    int           // an HTTP error to send instead, with Retry-After: 0
+	Delay     time.Duration // before the first byte
+	Cut       bool          // the connection drops after the text
 }
 
 func (r Response) write(ctx context.Context, w http.ResponseWriter, request Request) {
@@ -37,7 +36,7 @@ func (r Response) write(ctx context.Context, w http.ResponseWriter, request Requ
 		panic(http.ErrAbortHandler)
 	default:
 		message := members{"role": "assistant", "content": r.Text, "tool_calls": r.calls()}
-		writeJSON(w, http.StatusOK, r.ending("message", message, request))
+		writeJSON(w, http.StatusOK, r.finalChunk("message", message, request))
 	}
 }
 
@@ -53,7 +52,7 @@ func (r Response) stream(w http.ResponseWriter, request Request) {
 	if r.Cut {
 		panic(http.ErrAbortHandler)
 	}
-	event(r.ending("delta", members{"tool_calls": r.calls()}, request))
+	event(r.finalChunk("delta", members{"tool_calls": r.calls()}, request))
 	send(w, "data: [DONE]\n\n")
 }
 
@@ -73,7 +72,7 @@ func (r Response) calls() []members {
 	return calls
 }
 
-func (r Response) ending(key string, message members, request Request) members {
+func (r Response) finalChunk(key string, message members, request Request) members {
 	reason := "stop"
 	if len(r.ToolCalls) > 0 {
 		reason = "tool_calls"
@@ -84,7 +83,7 @@ func (r Response) ending(key string, message members, request Request) members {
 	}
 	return members{
 		"model":   request.Model,
-		"choices": []members{{"index": 0, key: message, "finish_reason": cmp.Or(r.FinishReason, reason)}},
+		"choices": []members{{"index": 0, key: message, "finish_reason": reason}},
 		"usage":   members{"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output},
 	}
 }
