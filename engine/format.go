@@ -28,12 +28,6 @@ const (
 // part in the same way, and those of a whole record at its end; see [wire.Tag].
 const nodeCaughtInside wire.Tag = 1
 
-// The optional fields of a run.
-const (
-	tagTurn = iota + 1
-	tagRepliesTo
-)
-
 func writeValue(w *wire.Writer, v any) {
 	// The length comes first but is known only after encoding, so it is inserted.
 	start := len(*w)

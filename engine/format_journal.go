@@ -82,4 +82,3 @@ func readQuestion(r *wire.Reader) *storedQuestion {
 		stage: stage(r.Byte()), answer: r.Text(),
 	}
 }
-

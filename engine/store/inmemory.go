@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/btree"
 
 	"github.com/graphrun/graphrun/internal/storage/keylock"
+	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
 // InMemory returns an empty store that lasts as long as the process.
@@ -69,7 +70,7 @@ func listed[T any](ctx context.Context, m *inMemory, collect iter.Seq[T], compar
 }
 
 func (m *inMemory) Erase(ctx context.Context, user string) error {
-	if err := ValidateOwner(user); err != nil {
+	if err := rules.CheckErasure(user); err != nil {
 		return err
 	}
 	return m.update(ctx, func() error {
@@ -98,7 +99,7 @@ func (m *inMemory) Cached(ctx context.Context, key string) (entry Entry, err err
 
 func (m *inMemory) PutCached(ctx context.Context, entries ...Entry) error {
 	for i := range entries {
-		if err := entries[i].Validate(); err != nil {
+		if err := rules.CheckKey(entries[i].Key, entries[i].Owner); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/btree"
 
 	"github.com/graphrun/graphrun/internal/storage/nskey"
+	"github.com/graphrun/graphrun/internal/storage/rules"
 	"github.com/graphrun/graphrun/internal/storage/vector"
 )
 
@@ -115,7 +116,7 @@ func (m memoryItems) Nearest(ns Namespace, table Table, model string, query []fl
 }
 
 func (m memoryItems) Put(ns Namespace, item Item) error {
-	if err := item.Validate(ns); err != nil {
+	if err := rules.CheckItem(ns, item.Key, item.Owner); err != nil {
 		return err
 	}
 	item.Body, item.Vector = bytes.Clone(item.Body), append([]float32(nil), item.Vector...)

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 
 	"github.com/tidwall/btree"
+
+	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
 type memoryThread struct {
@@ -43,7 +45,7 @@ func (m *inMemory) Read(ctx context.Context, id string, read func(Thread, Record
 func (m *inMemory) List(ctx context.Context, filter Filter) iter.Seq2[Thread, error] {
 	matching := func(yield func(Thread) bool) {
 		for _, thread := range m.threads {
-			if filter.Matches(&thread.header) && !yield(thread.header) {
+			if h := &thread.header; rules.Matches(filter, h.Flow, h.User, h.Status) && !yield(*h) {
 				return
 			}
 		}
@@ -100,7 +102,7 @@ func (t *memoryThread) apply(c *Commit) {
 	for _, r := range c.Drop {
 		switch table := t.table(r.Table); {
 		case table == nil:
-		case r.Whole():
+		case r.From == "" && r.To == "":
 			table.records.Clear()
 		default:
 			deleteBetween(&table.records, r.From, r.To)
@@ -130,20 +132,22 @@ func (w *memoryWriter) update(ctx context.Context, fn func() error) error {
 }
 
 func (w *memoryWriter) Commit(ctx context.Context, c Commit) error {
-	if err := c.Validate(w.id); err != nil {
+	h := &c.Thread
+	err := cmp.Or(rules.CheckThread(w.id, h.ID, h.User, h.Revision, c.Restore), rules.CheckKeys(c.Put, func(r *Record) string { return r.Key }))
+	if err != nil {
 		return err
 	}
+	expected, next := rules.Revisions(h.Revision, c.Restore)
 	return w.update(ctx, func() error {
 		thread := w.store.threads[w.id]
 		if thread == nil {
 			thread = &memoryThread{}
 		}
-		header, err := c.Header(thread.header.Revision)
-		if err != nil {
-			return err
+		if thread.header.Revision != expected {
+			return ErrConflict
 		}
-		header.CreatedAt, header.UpdatedAt = storedTime(header.CreatedAt), storedTime(header.UpdatedAt)
-		thread.header = header
+		h.Revision, h.CreatedAt, h.UpdatedAt = next, storedTime(h.CreatedAt), storedTime(h.UpdatedAt)
+		thread.header = *h
 		thread.apply(&c)
 		w.store.threads[w.id] = thread
 		return nil

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"io"
+
+	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
 // A Store is a whole database. It is safe for concurrent use.
@@ -16,7 +18,7 @@ type Store interface {
 	io.Closer
 
 	// Erase removes the threads, memory items and cache entries that user owns.
-	// The empty name is nobody's, and is refused with ErrInvalid.
+	// An empty name is refused with ErrInvalid.
 	Erase(ctx context.Context, user string) error
 }
 
@@ -28,12 +30,12 @@ var (
 	// ErrUnusable reports a database that is damaged, foreign, newer or out of reach.
 	ErrUnusable = errors.New("the database cannot be used")
 	// ErrInvalid reports a write that no store takes, such as an overlong key.
-	ErrInvalid = errors.New("cannot be stored")
+	ErrInvalid = rules.ErrInvalid
 )
 
-// MaxKey is the most bytes in a thread's id, a user's name, a key, or all the
-// segments of a namespace together. Any bytes are allowed.
-const MaxKey = 1024
+// MaxKey is 1,024, the most bytes in a thread's id, a user's name, a key, or
+// all the segments of a namespace together. Any bytes are allowed.
+const MaxKey = rules.MaxKey
 
 // A Table separates kinds of record. Its meaning is up to the caller.
 type Table uint8

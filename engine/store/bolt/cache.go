@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/storage/rules"
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
@@ -48,7 +49,7 @@ func (db *DB) PutCached(ctx context.Context, entries ...store.Entry) error {
 	}
 	rows := make([]store.Record, len(entries))
 	for i := range entries {
-		if err := entries[i].Validate(); err != nil {
+		if err := rules.CheckKey(entries[i].Key, entries[i].Owner); err != nil {
 			return err
 		}
 		rows[i] = store.Record{Key: entries[i].Key, Body: encodeEntry(&entries[i])}

@@ -5,12 +5,13 @@ import (
 	"math"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
 // Erase implements store.Store. It then compacts the file, because deleted
 // bytes linger in free pages. If it is interrupted, calling it again finishes the job.
 func (db *DB) Erase(ctx context.Context, user string) error {
-	if err := store.ValidateOwner(user); err != nil {
+	if err := rules.CheckErasure(user); err != nil {
 		return err
 	}
 	if db.missing() {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/storage/nskey"
+	"github.com/graphrun/graphrun/internal/storage/rules"
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
@@ -66,7 +67,7 @@ func searchIndex(recent *tree, filter store.Filter, limit int) ([]string, error)
 			return nil, err
 		}
 		r := wire.NewReader(string(found.data))
-		if filter.Matches(&store.Thread{Flow: r.Text(), Status: r.Text(), User: filter.User}) {
+		if rules.Matches(filter, r.Text(), filter.User, r.Text()) {
 			if ids = append(ids, indexedID(found.key)); len(ids) == limit {
 				break
 			}

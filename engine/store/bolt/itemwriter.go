@@ -10,6 +10,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/storage/nskey"
+	"github.com/graphrun/graphrun/internal/storage/rules"
 	"github.com/graphrun/graphrun/internal/storage/vector"
 )
 
@@ -45,7 +46,7 @@ type itemWriter struct {
 }
 
 func (w *itemWriter) Put(ns store.Namespace, item store.Item) error {
-	if err := item.Validate(ns); err != nil {
+	if err := rules.CheckItem(ns, item.Key, item.Owner); err != nil {
 		return err
 	}
 	name := string(itemsName(ns, item.Table))

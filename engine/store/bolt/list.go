@@ -12,6 +12,7 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt/internal/pages"
 	"github.com/graphrun/graphrun/internal/storage/nskey"
+	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
 const (
@@ -85,7 +86,7 @@ func (db *DB) readThreads(ctx context.Context, ids []string, filter store.Filter
 		return nil, err
 	}
 	return slices.DeleteFunc(found, func(o outcome[store.Thread]) bool {
-		return absent(o.err) || o.err == nil && !filter.Matches(&o.value)
+		return absent(o.err) || o.err == nil && !rules.Matches(filter, o.value.Flow, o.value.User, o.value.Status)
 	}), nil
 }
 

@@ -34,7 +34,7 @@ func (t *tree) dropRows(name []byte, r store.Range) (left bool, err error) {
 	if table == nil {
 		return false, err
 	}
-	if !r.Whole() {
+	if r.From != "" || r.To != "" {
 		if err := table.removeSpan(rowSpan(r)); err != nil {
 			return false, err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/storage/filelock"
+	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
 type writer struct {
@@ -42,9 +43,12 @@ func inThreads(use func(threads, recent *tree) error) func(top *tree) error {
 }
 
 func (w *writer) Commit(ctx context.Context, c store.Commit) error {
-	if err := c.Validate(w.id); err != nil {
+	h := &c.Thread
+	err := cmp.Or(rules.CheckThread(w.id, h.ID, h.User, h.Revision, c.Restore), rules.CheckKeys(c.Put, func(r *store.Record) string { return r.Key }))
+	if err != nil {
 		return err
 	}
+	expected, next := rules.Revisions(h.Revision, c.Restore)
 	puts := byTable(c.Put)
 	return w.update(ctx, func(threads, recent *tree) error {
 		t, err := loadThread(threads, w.id)
@@ -52,9 +56,11 @@ func (w *writer) Commit(ctx context.Context, c store.Commit) error {
 			return err
 		}
 		old := t.Thread
-		if t.Thread, err = c.Header(old.Revision); err != nil {
-			return err
+		if old.Revision != expected {
+			return store.ErrConflict
 		}
+		t.Thread = *h
+		t.Revision = next
 		if err := t.apply(c.Drop, puts); err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
 // ErrMalformed reports input that is not a whole dump.
@@ -175,7 +176,7 @@ func (p *parser) thread(header *threadLine, to sink) error {
 	if p.threads[*header.ID] {
 		return p.bad(fmt.Errorf("thread %q appears twice", *header.ID))
 	}
-	if err := p.bad(c.Validate(c.Thread.ID)); err != nil {
+	if err := p.bad(rules.CheckThread(c.Thread.ID, c.Thread.ID, c.Thread.User, header.Revision, true)); err != nil {
 		return err
 	}
 	for range header.Records {
@@ -200,8 +201,7 @@ func (p *parser) thread(header *threadLine, to sink) error {
 			return p.bad(errors.New("the record is repeated or out of order"))
 		}
 		c.Put = append(c.Put, record)
-		latest := store.Commit{Put: c.Put[len(c.Put)-1:]}
-		if err := p.bad(latest.Validate("")); err != nil {
+		if err := p.bad(rules.CheckKey(record.Key, "")); err != nil {
 			return err
 		}
 	}
@@ -219,7 +219,7 @@ func (p *parser) item(l *itemLine, to sink) error {
 		return p.bad(errors.New("a vector must have four bytes a dimension"))
 	}
 	ns, item := l.item()
-	if err := p.bad(item.Validate(ns)); err != nil {
+	if err := p.bad(rules.CheckItem(ns, item.Key, item.Owner)); err != nil {
 		return err
 	}
 	p.counts.Items++
@@ -228,7 +228,7 @@ func (p *parser) item(l *itemLine, to sink) error {
 
 func (p *parser) entry(l *cacheLine, to sink) error {
 	entry := store.Entry{Key: string(l.Key), Owner: string(l.Owner), Body: l.Body, ExpiresAt: l.ExpiresAt}
-	if err := p.bad(entry.Validate()); err != nil {
+	if err := p.bad(rules.CheckKey(entry.Key, entry.Owner)); err != nil {
 		return err
 	}
 	p.counts.Entries++

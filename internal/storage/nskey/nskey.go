@@ -28,6 +28,15 @@ func Key(segments []string) string { return Prefix(segments) + end }
 // Next returns the first possible key that follows segments' own, however it is extended.
 func Next(segments []string) string { return Prefix(segments) + segmentEnd }
 
+// End returns the first key after all that begin with a Prefix or a Key. For the empty prefix it is "".
+func End(prefix string) string {
+	if prefix == "" {
+		return ""
+	}
+	last := len(prefix) - 1
+	return prefix[:last] + string([]byte{prefix[last] + 1}) // the last byte is 0 or 1, so it cannot overflow
+}
+
 // Parse returns the namespace whose Key begins key, or nil if there is none.
 func Parse(key string) []string {
 	path, _, found := strings.Cut(key, end)

@@ -8,37 +8,30 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
 const selectEntries = "select key, owner, body, expires_at from cache "
 
 func readEntry(row pgx.CollectableRow) (e store.Entry, err error) {
-	err = row.Scan((*raw)(&e.Key), (*raw)(&e.Owner), &e.Body, &e.ExpiresAt)
+	err = row.Scan((*byteString)(&e.Key), (*byteString)(&e.Owner), &e.Body, &e.ExpiresAt)
 	e.ExpiresAt = e.ExpiresAt.UTC()
 	return e, err
 }
 
 // Cached implements store.Cache.
 func (db *DB) Cached(ctx context.Context, key string) (store.Entry, error) {
-	found, err := query(ctx, db, readEntry, selectEntries+"where key = $1", []byte(key))
-	switch {
-	case err != nil:
-		return store.Entry{}, err
-	case len(found) == 0:
-		return store.Entry{}, store.ErrNotFound
-	default:
-		return found[0], nil
-	}
+	return first(query(ctx, db, readEntry, selectEntries+"where key = $1", []byte(key)))
 }
 
 // PutCached implements store.Cache.
 func (db *DB) PutCached(ctx context.Context, entries ...store.Entry) error {
 	for i := range entries {
-		if err := entries[i].Validate(); err != nil {
+		if err := rules.CheckKey(entries[i].Key, entries[i].Owner); err != nil {
 			return err
 		}
 	}
-	if err := db.ensure(ctx); err != nil {
+	if err := db.migrate(ctx); err != nil {
 		return err
 	}
 	return db.retry(ctx, func() error {
@@ -55,16 +48,13 @@ func (db *DB) PutCached(ctx context.Context, entries ...store.Entry) error {
 
 // ListCached implements store.Cache.
 func (db *DB) ListCached(ctx context.Context) iter.Seq2[store.Entry, error] {
-	return pages(store.Range{}, 256, func(e store.Entry) string { return e.Key }, func(args ...any) ([]store.Entry, error) {
+	return paginate(store.Range{}, 256, func(e store.Entry) string { return e.Key }, func(args ...any) ([]store.Entry, error) {
 		return query(ctx, db, readEntry, selectEntries+"where key >= $1 and key < $2 order by key limit $3", args[1:]...)
 	})
 }
 
 // SweepCache implements store.Cache.
-func (db *DB) SweepCache(ctx context.Context, now time.Time) (int, error) {
-	swept, err := query(ctx, db, pgx.RowTo[int], "with swept as (delete from cache where expires_at < $1 returning 1) select count(*) from swept", now)
-	if len(swept) == 0 {
-		return 0, err
-	}
-	return swept[0], nil
+func (db *DB) SweepCache(ctx context.Context, now time.Time) (swept int, err error) {
+	_, err = query(ctx, db, into(&swept), "with swept as (delete from cache where expires_at < $1 returning 1) select count(*) from swept", now)
+	return swept, err
 }

@@ -1,29 +1,31 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
-	"errors"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
 // Commit implements store.Writer.
 func (l *lease) Commit(ctx context.Context, c store.Commit) error {
-	if err := errors.Join(ctx.Err(), c.Validate(l.thread)); err != nil {
+	h := &c.Thread
+	err := cmp.Or(ctx.Err(), rules.CheckThread(l.thread, h.ID, h.User, h.Revision, c.Restore), rules.CheckKeys(c.Put, func(r *store.Record) string { return r.Key }))
+	if err != nil {
 		return err
 	}
-	expected := c.Thread.Revision
-	if c.Restore {
-		expected = 0
-	}
-	h, err := c.Header(expected)
-	if err != nil || l.isReleased() {
+	expected, next := rules.Revisions(h.Revision, c.Restore)
+	if l.isReleased() {
 		return store.ErrConflict
 	}
+	if err := l.db.migrate(ctx); err != nil {
+		return err
+	}
 	args := []any{
-		[]byte(h.ID), l.token, l.db.holder, l.db.term, expected, h.Revision,
+		[]byte(h.ID), l.token, l.db.holder, l.db.term, expected, next,
 		[]byte(h.Flow), []byte(h.User), []byte(h.Status), []byte(h.Head), h.CreatedAt, h.UpdatedAt, notNull(h.Body),
 	}
 	args = append(append(args, dropColumns(c.Drop)...), putColumns(c.Put)...)
@@ -34,9 +36,9 @@ func (l *lease) Commit(ctx context.Context, c store.Commit) error {
 		err := l.db.pool.QueryRow(ctx,
 			"select commit_thread($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)", args...).Scan(&committed)
 		if tries++; err == nil && !committed && tries > 1 {
-			// An earlier try may have got through, and only its answer been lost.
+			// An earlier try may have committed, and lost the connection before the reply.
 			err = l.db.pool.QueryRow(ctx, "select exists (select from threads where id = $1 and revision = $2 and writer = $3)",
-				[]byte(h.ID), h.Revision, l.token).Scan(&committed)
+				[]byte(h.ID), next, l.token).Scan(&committed)
 		}
 		if err == nil && !committed {
 			return store.ErrConflict
@@ -86,18 +88,16 @@ func (l *lease) Delete(ctx context.Context) error {
 	if l.isReleased() {
 		return store.ErrConflict
 	}
-	return l.db.retry(ctx, func() error {
-		return pgx.BeginFunc(ctx, l.db.pool, func(tx pgx.Tx) error {
-			if taken, err := l.take(ctx, tx); err != nil {
-				return err
-			} else if !taken {
-				return store.ErrConflict
-			}
-			if err := deleteThreads(ctx, tx, "id = $1", []byte(l.thread)); err != nil {
-				return err
-			}
-			return deleteRequests(ctx, tx, l.thread)
-		})
+	return l.db.atomically(ctx, func(tx pgx.Tx) error {
+		if taken, err := l.take(ctx, tx); err != nil {
+			return err
+		} else if !taken {
+			return store.ErrConflict
+		}
+		if err := deleteThreads(ctx, tx, "id = $1", []byte(l.thread)); err != nil {
+			return err
+		}
+		return deleteRequests(ctx, tx, l.thread)
 	})
 }
 

@@ -1,4 +1,5 @@
-// Package postgres keeps a store in PostgreSQL, which many machines may share.
+// Package postgres implements the PostgreSQL store, with the knowledge indexes and the
+// mailbox that several machines share. Go programs open it through engine/store/postgres.
 package postgres
 
 import (
@@ -9,7 +10,6 @@ import (
 	"math/rand/v2"
 	"net/url"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,13 +18,14 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/storage/keylock"
+	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
 const (
 	defaultSchema = "graphrun"
 	defaultPool   = 16
 
-	// The first halves of our advisory locks. format1.sql repeats holderLocks.
+	// The first keys of our two-key advisory locks. format1.sql repeats holderLocks.
 	holderLocks       = 26482
 	migrationLocks    = 26483
 	namespaceLocks    = 26484
@@ -33,21 +34,22 @@ const (
 
 // A DB is one schema of a PostgreSQL database. It is safe for concurrent use.
 type DB struct {
-	pool     *pgxpool.Pool
-	unusable error // if the address is
-	schema   string
-	name     string // for messages: without credentials
-	holder   int32
-	term     time.Duration // of a lease
+	pool      *pgxpool.Pool
+	unusable  error // set if the address is invalid
+	schema    string
+	name      string        // for messages: without credentials
+	holder    int32         // identifies this process in leases
+	term      time.Duration // of a lease
+	maxOutage time.Duration // how long a call waits for a server that restarts or fails over
 
-	reached  atomic.Bool            // the server has answered once, so an outage is worth waiting out
-	format   atomic.Int64           // of the schema; 0 until it is known to exist
-	pgvector atomic.Pointer[string] // its schema, once the table of embeddings is there
-	turns    keylock.Set[string]
-	listener listener
+	hasConnected atomic.Bool            // the server has answered once, so an outage is worth waiting out
+	format       atomic.Int64           // of the schema; 0 until it is known to exist
+	pgvector     atomic.Pointer[string] // the extension's schema, once the table of embeddings exists
+	threadLocks  keylock.Set[string]
+	listener     listener
 
-	closed    chan struct{}
-	closeOnce sync.Once
+	lifetime context.Context // ends with Close
+	stop     context.CancelFunc
 }
 
 // IsURL reports whether a database's address is one for Open.
@@ -58,7 +60,8 @@ func IsURL(address string) bool {
 // Open returns the database at a postgres:// URL, without connecting. The
 // URL's parameter schema names the schema, which the first write creates.
 func Open(address string) *DB {
-	db := &DB{holder: rand.Int32(), term: leaseTerm, closed: make(chan struct{})}
+	db := &DB{holder: rand.Int32(), term: leaseTerm, maxOutage: 30 * time.Second}
+	db.lifetime, db.stop = context.WithCancel(context.Background())
 	config, err := db.configure(address)
 	if err == nil {
 		db.pool, err = pgxpool.NewWithConfig(context.Background(), config)
@@ -74,7 +77,7 @@ func (db *DB) configure(address string) (*pgxpool.Config, error) {
 	errAddress := errors.New("the address is not of the form postgres://USER:PASSWORD@HOST:PORT/DATABASE, " +
 		"with special characters percent-encoded and valid parameters")
 	parsed, err := url.Parse(address)
-	if err != nil || strings.Contains(parsed.Path+parsed.Fragment, "@") {
+	if err != nil || !IsURL(address) || strings.Contains(parsed.Path+parsed.Fragment, "@") {
 		return nil, errAddress
 	}
 	query := parsed.Query()
@@ -96,7 +99,7 @@ func (db *DB) configure(address string) (*pgxpool.Config, error) {
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, fmt.Sprintf("select pg_advisory_lock_shared(%d, %d)", holderLocks, db.holder))
 		if err == nil {
-			db.reached.Store(true)
+			db.hasConnected.Store(true)
 		}
 		return err
 	}
@@ -105,7 +108,7 @@ func (db *DB) configure(address string) (*pgxpool.Config, error) {
 
 // Close ends the connections, and with them every lock.
 func (db *DB) Close() error {
-	db.closeOnce.Do(func() { close(db.closed) })
+	db.stop()
 	db.listener.running.Wait()
 	if db.pool != nil {
 		db.pool.Close()
@@ -116,22 +119,20 @@ func (db *DB) Close() error {
 // Erase implements store.Store. The bytes stay in the server's files until it
 // vacuums them, and in its log and backups.
 func (db *DB) Erase(ctx context.Context, user string) error {
-	if err := store.ValidateOwner(user); err != nil {
+	if err := rules.CheckErasure(user); err != nil {
 		return err
 	}
 	if exists, err := db.exists(ctx); !exists {
 		return err
 	}
-	return db.retry(ctx, func() error {
-		return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
-			if err := deleteThreads(ctx, tx, "owner = $1", []byte(user)); err != nil && !errors.Is(err, store.ErrNotFound) {
-				return err
-			}
-			_, err := tx.Exec(ctx, `
-				with cached as (delete from cache where owner = $1), remembered as (delete from items where owner = $1),
-					asked as (delete from requests where owner = $1 returning id)
-				delete from events where request in (select id from asked)`, []byte(user))
+	return db.atomically(ctx, func(tx pgx.Tx) error {
+		if err := deleteThreads(ctx, tx, "owner = $1", []byte(user)); err != nil && !errors.Is(err, store.ErrNotFound) {
 			return err
-		})
+		}
+		_, err := tx.Exec(ctx, `
+			with cached as (delete from cache where owner = $1), remembered as (delete from items where owner = $1),
+				asked as (delete from requests where owner = $1 returning id)
+			delete from events where request in (select id from asked)`, []byte(user))
+		return err
 	})
 }

@@ -1,23 +1,20 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/graphrun/graphrun/engine/store"
 )
 
 // The methods in this file keep knowledge indexes. They implement knowledge.Library.
 
-// indexLife is how long an index outlasts its last opening, once there is a newer one.
+// indexLife is how long an index is kept after its last use, once there is a newer one.
 const indexLife = "7 days"
 
 // LockIndexes waits until no other process builds an index of this family.
 func (db *DB) LockIndexes(ctx context.Context, family string) (unlock func(), err error) {
-	held, err := db.Lock(ctx, "\xff"+family, nil) // not UTF-8, so no thread's id
+	held, err := db.Lock(ctx, "\xff"+family, nil) // not UTF-8, so it cannot be a thread's id
 	if err != nil {
 		return nil, err
 	}
@@ -26,13 +23,10 @@ func (db *DB) LockIndexes(ctx context.Context, family string) (unlock func(), er
 
 // FindIndex returns the index with an id or, for "", the family's newest.
 func (db *DB) FindIndex(ctx context.Context, family, id string) (serial, size int64, manifest []byte, err error) {
-	found, err := query(ctx, db, func(row pgx.CollectableRow) (struct{}, error) { return struct{}{}, row.Scan(&serial, &size, &manifest) }, `
+	_, err = first(query(ctx, db, into(&serial, &size, &manifest), `
 		update indexes set used_at = now()
 		where serial = (select max(serial) from indexes where family = $1 and (id = $2 or length($2) = 0))
-		returning serial, size, manifest`, []byte(family), []byte(id))
-	if err == nil && len(found) == 0 {
-		err = store.ErrNotFound
-	}
+		returning serial, size, manifest`, []byte(family), []byte(id)))
 	return serial, size, manifest, err
 }
 
@@ -42,27 +36,25 @@ func (db *DB) PutIndex(ctx context.Context, family, id string, manifest []byte, 
 	for _, block := range blocks {
 		size += len(block)
 	}
-	return db.retry(ctx, func() error {
-		return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
-			var serial int64
-			err := tx.QueryRow(ctx, `
-				with old as (delete from indexes where family = $1 and (id = $2 or used_at < now() - $5::interval) returning 1)
-				insert into indexes (family, id, manifest, size, used_at)
-				select $1::bytea, $2::bytea, $3, $4, now() from (select count(*) from old) as first returning serial`,
-				[]byte(family), []byte(id), manifest, size, indexLife).Scan(&serial)
-			if err == nil {
-				err = copyNumbered(ctx, tx, "index_blocks", []string{"serial", "number", "body"}, serial, blocks)
-			}
-			if err == nil {
-				err = copyNumbered(ctx, tx, "index_chunks", []string{"serial", "place", "key"}, serial, keys)
-			}
-			if err == nil {
-				_, err = tx.Exec(ctx, `do $$ begin
-					delete from embeddings e where not exists (select from index_chunks c where c.key = e.key);
-				exception when undefined_table then end $$`)
-			}
-			return err
-		})
+	return db.atomically(ctx, func(tx pgx.Tx) error {
+		var serial int64
+		err := tx.QueryRow(ctx, `
+			with old as (delete from indexes where family = $1 and (id = $2 or used_at < now() - $5::interval) returning 1)
+			insert into indexes (family, id, manifest, size, used_at)
+			select $1::bytea, $2::bytea, $3, $4, now() from (select count(*) from old) as first returning serial`,
+			[]byte(family), []byte(id), manifest, size, indexLife).Scan(&serial)
+		if err == nil {
+			err = copyNumbered(ctx, tx, "index_blocks", []string{"serial", "number", "body"}, serial, blocks)
+		}
+		if err == nil {
+			err = copyNumbered(ctx, tx, "index_chunks", []string{"serial", "place", "key"}, serial, keys)
+		}
+		if err == nil {
+			_, err = tx.Exec(ctx, `do $$ begin
+				delete from embeddings e where not exists (select from index_chunks c where c.key = e.key);
+			exception when undefined_table then end $$`)
+		}
+		return err
 	})
 }
 
@@ -81,10 +73,8 @@ func (db *DB) DropIndexes(ctx context.Context, abandoned func(manifest []byte) b
 	if err != nil || serials == nil {
 		return err
 	}
-	return db.retry(ctx, func() error {
-		_, err := db.pool.Exec(ctx, "delete from indexes where serial = any($1)", serials)
-		return err
-	})
+	_, err = query(ctx, db, into(), "delete from indexes where serial = any($1)", serials)
+	return err
 }
 
 func copyNumbered(ctx context.Context, tx pgx.Tx, table string, columns []string, serial int64, rows [][]byte) error {
@@ -95,29 +85,23 @@ func copyNumbered(ctx context.Context, tx pgx.Tx, table string, columns []string
 
 // IndexBlock returns one of the blocks that PutIndex was given.
 func (db *DB) IndexBlock(ctx context.Context, serial int64, number int) ([]byte, error) {
-	found, err := query(ctx, db, pgx.RowTo[[]byte], "select body from index_blocks where serial = $1 and number = $2", serial, number)
-	if len(found) == 0 {
-		return nil, cmp.Or(err, store.ErrNotFound)
-	}
-	return found[0], nil
+	return first(query(ctx, db, pgx.RowTo[[]byte], "select body from index_blocks where serial = $1 and number = $2", serial, number))
 }
 
-// embeddings makes the table of that name, and returns the schema of pgvector.
+// embeddings creates the table embeddings if need be, and returns the schema of pgvector.
 func (db *DB) embeddings(ctx context.Context) (schema string, err error) {
 	if known := db.pgvector.Load(); known != nil {
 		return *known, nil
 	}
-	err = db.retry(ctx, func() error {
-		return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
-			if schema, err = vectorSchema(ctx, tx); err != nil {
-				return err
-			}
-			_, err := tx.Exec(ctx, fmt.Sprintf(`
-				select pg_advisory_xact_lock(%d, 0);
-				create table if not exists embeddings (
-					model bytea not null, key bytea not null, vector %s.vector not null, primary key (model, key))`, migrationLocks, schema))
+	err = db.atomically(ctx, func(tx pgx.Tx) error {
+		if schema, err = vectorSchema(ctx, tx); err != nil {
 			return err
-		})
+		}
+		_, err := tx.Exec(ctx, fmt.Sprintf(`
+			select pg_advisory_xact_lock(%d, 0);
+			create table if not exists embeddings (
+				model bytea not null, key bytea not null, vector %s.vector not null, primary key (model, key))`, migrationLocks, schema))
+		return err
 	})
 	if err == nil {
 		db.pgvector.Store(&schema)
@@ -159,12 +143,8 @@ func (db *DB) Cosines(ctx context.Context, serial int64, model string, near []fl
 	if err != nil {
 		return nil, err
 	}
-	found, err := query(ctx, db, pgx.RowTo[[]float32], fmt.Sprintf(`
+	return first(query(ctx, db, pgx.RowTo[[]float32], fmt.Sprintf(`
 		select array_agg(%[1]s.inner_product(vector, (select $3::real[]::%[1]s.vector))::real order by place)
 		from index_chunks c join embeddings e on e.model = $2 and e.key = c.key where serial = $1`, schema),
-		serial, []byte(model), near)
-	if len(found) == 0 {
-		return nil, err
-	}
-	return found[0], nil
+		serial, []byte(model), near))
 }

@@ -7,14 +7,16 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/storage/nskey"
+	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
 // items is a transaction on long-term memory. Statements that return nothing
-// are queued, and travel with the next one that does.
+// are queued, and sent with the next one that does.
 type items struct {
 	*transaction
 	queued pgx.Batch
@@ -31,14 +33,14 @@ func (db *DB) ReadItems(ctx context.Context, read func(store.Items) error) error
 	return db.transact(ctx, func(t *transaction) error {
 		m := &items{transaction: t}
 		m.queued.Queue(beginRead)
-		return t.outcome(read(m))
+		return t.result(read(m))
 	})
 }
 
 // UpdateItems implements store.Memories. A namespace is locked when it is first
 // touched, so updates of different users do not wait for one another.
 func (db *DB) UpdateItems(ctx context.Context, update func(store.ItemWriter) error) error {
-	if err := db.ensure(ctx); err != nil {
+	if err := db.migrate(ctx); err != nil {
 		return err
 	}
 	return db.transact(ctx, func(t *transaction) error {
@@ -48,11 +50,11 @@ func (db *DB) UpdateItems(ctx context.Context, update func(store.ItemWriter) err
 		if err == nil {
 			err = m.flush()
 		}
-		if err = t.outcome(err); err != nil {
+		if err = t.result(err); err != nil {
 			return err
 		}
 		if _, err := t.conn.Exec(ctx, "commit"); err != nil {
-			return finalError{err} // it may have taken effect
+			return backoff.Permanent(err) // it may have taken effect
 		}
 		return nil
 	})
@@ -67,8 +69,8 @@ func (m *items) flush() error {
 	return m.check(m.conn.SendBatch(m.ctx, &batch).Close())
 }
 
-// space returns the key of a namespace, which an update then holds locked.
-func (m *items) space(ns store.Namespace) []byte {
+// lockNamespace returns a namespace's value in the column space. In an update it also locks the namespace.
+func (m *items) lockNamespace(ns store.Namespace) []byte {
 	// The server has room for only so many locks; past that an update takes the whole table.
 	const maxLocks = 32
 	sum := sha256.Sum256([]byte(nskey.Key(ns)))
@@ -99,10 +101,11 @@ func fetch[T any](m *items, read pgx.RowToFunc[T], sql string, args ...any) (lis
 func (m *items) Namespaces(prefix store.Namespace) iter.Seq2[store.Namespace, error] {
 	const pageSize = 512
 	return func(yield func(store.Namespace, error) bool) {
-		start := nskey.Prefix(prefix)
-		for from := start; ; {
+		from := nskey.Prefix(prefix)
+		_, end := bounds(store.Range{To: nskey.End(from)})
+		for {
 			paths, err := fetch(m, pgx.RowTo[[]byte], "select distinct path from items where path >= $1 and path < $2 order by path limit $3",
-				[]byte(from), afterAllWith(start), pageSize)
+				[]byte(from), end, pageSize)
 			if err != nil {
 				yield(nil, err)
 				return
@@ -119,51 +122,32 @@ func (m *items) Namespaces(prefix store.Namespace) iter.Seq2[store.Namespace, er
 	}
 }
 
-// afterAllWith returns the first path past those that begin with a namespace's prefix.
-func afterAllWith(prefix string) []byte {
-	if prefix == "" {
-		_, end := bounds(store.Range{})
-		return end
-	}
-	end := []byte(prefix)
-	end[len(end)-1]++ // a prefix ends in a separator, never in 0xff
-	return end
-}
-
 func (m *items) Tables(ns store.Namespace) ([]store.Table, error) {
-	return fetch(m, readTable, "select distinct tbl from items where space = $1 order by tbl", m.space(ns))
+	return fetch(m, readTable, "select distinct tbl from items where space = $1 order by tbl", m.lockNamespace(ns))
 }
 
 func readItem(table store.Table) pgx.RowToFunc[store.Item] {
 	return func(row pgx.CollectableRow) (store.Item, error) {
 		item := store.Item{Table: table}
-		err := row.Scan((*raw)(&item.Key), (*raw)(&item.Owner), (*raw)(&item.Model), &item.Body, &item.Vector)
+		err := row.Scan((*byteString)(&item.Key), (*byteString)(&item.Owner), (*byteString)(&item.Model), &item.Body, &item.Vector)
 		return item, err
 	}
 }
 
 func (m *items) Get(ns store.Namespace, table store.Table, key string) (store.Item, error) {
-	found, err := fetch(m, readItem(table), "select key, owner, model, body, vector from items where space = $1 and tbl = $2 and key = $3",
-		m.space(ns), int16(table), []byte(key))
-	switch {
-	case err != nil:
-		return store.Item{}, err
-	case len(found) == 0:
-		return store.Item{}, store.ErrNotFound
-	default:
-		return found[0], nil
-	}
+	return first(fetch(m, readItem(table), "select key, owner, model, body, vector from items where space = $1 and tbl = $2 and key = $3",
+		m.lockNamespace(ns), int16(table), []byte(key)))
 }
 
 func (m *items) Scan(ns store.Namespace, r store.Range) iter.Seq2[store.Item, error] {
-	return pages(r, 64, func(item store.Item) string { return item.Key }, func(args ...any) ([]store.Item, error) {
+	return paginate(r, 64, func(item store.Item) string { return item.Key }, func(args ...any) ([]store.Item, error) {
 		return fetch(m, readItem(r.Table), "select key, owner, model, body, null::real[] from items where space = $1"+keyRange(r),
-			append([]any{m.space(ns)}, args...)...)
+			append([]any{m.lockNamespace(ns)}, args...)...)
 	})
 }
 
 func (m *items) Nearest(ns store.Namespace, table store.Table, model string, vector []float32, limit int) ([]store.Neighbour, error) {
-	space := m.space(ns)
+	space := m.lockNamespace(ns)
 	if err := m.flush(); err != nil || limit <= 0 || len(vector) == 0 {
 		return nil, err
 	}
@@ -173,7 +157,7 @@ func (m *items) Nearest(ns store.Namespace, table store.Table, model string, vec
 	}
 	// One user's vectors are few enough to compare exactly, with no index.
 	return fetch(m, func(row pgx.CollectableRow) (n store.Neighbour, err error) {
-		err = row.Scan((*raw)(&n.Key), &n.Similarity)
+		err = row.Scan((*byteString)(&n.Key), &n.Similarity)
 		return n, err
 	}, fmt.Sprintf(`
 		select key, %[1]s.inner_product(vector::%[1]s.vector, $4::real[]::%[1]s.vector) as similarity from items
@@ -183,12 +167,11 @@ func (m *items) Nearest(ns store.Namespace, table store.Table, model string, vec
 
 func (m *items) Put(ns store.Namespace, item store.Item) error {
 	const maxQueued = 1000
-	if err := item.Validate(ns); err != nil {
+	if err := rules.CheckItem(ns, item.Key, item.Owner); err != nil {
 		return err
 	}
-	var vector []float32
-	vector = append(vector, item.Vector...) // copied like the body, as the statement is sent later
-	space := m.space(ns)
+	vector := append([]float32(nil), item.Vector...) // copied like the body, as the statement is sent later
+	space := m.lockNamespace(ns)
 	m.queued.Queue(`
 		insert into items values ($1, $2, $3, $4, $5, $6, $7, $8) on conflict (space, tbl, key) do update
 		set owner = excluded.owner, model = excluded.model, body = excluded.body, vector = excluded.vector`,
@@ -202,7 +185,7 @@ func (m *items) Put(ns store.Namespace, item store.Item) error {
 
 func (m *items) Drop(ns store.Namespace, r store.Range) error {
 	from, to := bounds(r)
-	space := m.space(ns)
+	space := m.lockNamespace(ns)
 	m.queued.Queue("delete from items where space = $1 and tbl = $2 and key >= $3 and key < $4", space, int16(r.Table), from, to)
 	return nil
 }

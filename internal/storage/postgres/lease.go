@@ -1,16 +1,19 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"github.com/graphrun/graphrun/engine/store"
 )
 
-// leaseTerm is how long a frozen or cut-off writer keeps a thread. One that
-// dies loses it at once, along with its connections.
+// leaseTerm is how long a writer that hangs or is unreachable keeps a thread.
+// One that dies loses it at once, because its connections close.
 const leaseTerm = 10 * time.Second
 
 // A lease is the lock of one thread.
@@ -27,19 +30,24 @@ type lease struct {
 // Lock implements store.Threads. Writers in one process take turns in order;
 // those of different processes try again until they succeed.
 func (db *DB) Lock(ctx context.Context, id string, waiting func()) (store.Writer, error) {
-	if err := db.ensure(ctx); err != nil {
+	// A format 1 schema is migrated by the commit, so that a refused command leaves it as it is.
+	exists, err := db.exists(ctx)
+	if err == nil && !exists {
+		err = db.migrate(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if waiting == nil {
 		waiting = func() {}
 	}
 	waiting = sync.OnceFunc(waiting)
-	if err := db.turns.Lock(ctx, id, waiting); err != nil {
+	if err := db.threadLocks.Lock(ctx, id, waiting); err != nil {
 		return nil, err
 	}
 	l := &lease{db: db, thread: id, token: rand.Int64()}
 	if err := l.await(ctx, waiting); err != nil {
-		db.turns.Unlock(id)
+		db.threadLocks.Unlock(id)
 		return nil, err
 	}
 	l.mu.Lock()
@@ -48,24 +56,26 @@ func (db *DB) Lock(ctx context.Context, id string, waiting func()) (store.Writer
 	return l, nil
 }
 
+// await polls, with no deadline, until the lease is free.
 func (l *lease) await(ctx context.Context, waiting func()) error {
 	if len(l.thread) > store.MaxKey {
 		return nil // no such thread can exist, as Commit will say
 	}
-	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
-		var taken bool
-		err := l.db.retry(ctx, func() (err error) {
+	_, err := backoff.Retry(ctx, func() (taken bool, err error) {
+		err = l.db.retry(ctx, func() (err error) {
 			taken, err = l.take(ctx, l.db.pool)
 			return err
 		})
 		if taken || err != nil {
-			return err
+			return taken, backoff.Permanent(err)
 		}
 		waiting()
-		if err := l.db.sleep(ctx, pause/2+rand.N(pause)); err != nil {
-			return err
-		}
+		return false, store.ErrConflict
+	}, doubling(2*time.Millisecond, 100*time.Millisecond), backoff.WithMaxElapsedTime(0))
+	if err != nil {
+		return cmp.Or(ctx.Err(), err)
 	}
+	return nil
 }
 
 func (l *lease) take(ctx context.Context, q querier) (taken bool, err error) {
@@ -77,12 +87,7 @@ func (l *lease) take(ctx context.Context, q querier) (taken bool, err error) {
 func (l *lease) renew() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	select {
-	case <-l.db.closed:
-		return
-	default:
-	}
-	if l.released {
+	if l.released || l.db.lifetime.Err() != nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), l.db.term/4)
@@ -110,19 +115,14 @@ func (l *lease) Unlock() {
 	ctx, cancel := context.WithTimeout(context.Background(), l.db.term/4)
 	defer cancel()
 	_, _ = l.db.pool.Exec(ctx, "delete from leases where thread = $1 and token = $2", []byte(l.thread), l.token)
-	l.db.turns.Unlock(l.thread)
+	l.db.threadLocks.Unlock(l.thread)
 }
 
 // Locked implements store.Threads.
-func (db *DB) Locked(ctx context.Context, id string) (locked bool, err error) {
-	if db.turns.Locked(id) {
+func (db *DB) Locked(ctx context.Context, id string) (bool, error) {
+	if db.threadLocks.Locked(id) {
 		return true, nil
 	}
-	if exists, err := db.exists(ctx); !exists {
-		return false, err
-	}
-	err = db.retry(ctx, func() error {
-		return db.pool.QueryRow(ctx, "select exists (select from leases where thread = $1 and is_live(leases))", []byte(id)).Scan(&locked)
-	})
-	return locked, err
+	live, err := query(ctx, db, into(), "select from leases where thread = $1 and is_live(leases)", []byte(id))
+	return len(live) > 0, err
 }

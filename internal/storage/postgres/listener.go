@@ -2,15 +2,15 @@ package postgres
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/hex"
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 )
 
-// A listener hears, on one connection, of the events of all requests.
+// A listener receives the notifications for all requests on one connection.
 type listener struct {
 	start   sync.Once
 	running sync.WaitGroup
@@ -19,10 +19,9 @@ type listener struct {
 	followers map[string]chan struct{} // by the request's id in hex
 }
 
-// channel is the schema's own, within the length that a channel's name may have.
+// channel returns the schema's notification channel. It is a hash, because a name has at most 63 bytes.
 func (db *DB) channel() string {
-	sum := sha256.Sum256([]byte(db.schema))
-	return "graphrun_" + hex.EncodeToString(sum[:8])
+	return "graphrun_" + digest(db.schema)[:16]
 }
 
 // Follow returns a channel that signals when a request may have new events.
@@ -42,15 +41,11 @@ func (db *DB) Follow(id string) (wake <-chan struct{}, stop func()) {
 	}
 }
 
+// listen reconnects until the database is closed.
 func (db *DB) listen() {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	go func() {
-		<-db.closed
-		cancel()
-	}()
-	for db.unusable == nil && db.listenUntilLost(ctx) != nil && db.sleep(ctx, 200*time.Millisecond) == nil {
-		continue
+	if db.unusable == nil {
+		_, _ = backoff.Retry(db.lifetime, func() (struct{}, error) { return struct{}{}, db.listenUntilLost(db.lifetime) },
+			backoff.WithBackOff(backoff.NewConstantBackOff(200*time.Millisecond)), backoff.WithMaxElapsedTime(0))
 	}
 }
 

@@ -7,22 +7,10 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/graphrun/graphrun/engine/store"
 )
 
 // The methods in this file carry requests to workers, and their events and
 // outcomes back. They implement remote.Mailbox.
-
-func (db *DB) exec(ctx context.Context, sql string, args ...any) error {
-	if err := db.ensure(ctx); err != nil {
-		return err
-	}
-	return db.retry(ctx, func() error {
-		_, err := db.pool.Exec(ctx, sql, args...)
-		return err
-	})
-}
 
 // RequestID begins with a digest of the thread, so that deleting a thread finds its requests.
 func (*DB) RequestID(thread, key string) string { return digest(thread) + digest(key) }
@@ -46,11 +34,7 @@ func (db *DB) Post(ctx context.Context, id, owner string, body []byte) error {
 
 // Open returns a request, and its outcome if it has one, or store.ErrNotFound.
 func (db *DB) Open(ctx context.Context, id string) (body, outcome []byte, err error) {
-	found, err := query(ctx, db, func(row pgx.CollectableRow) (struct{}, error) { return struct{}{}, row.Scan(&body, &outcome) },
-		"select body, outcome from requests where id = $1", []byte(id))
-	if err == nil && len(found) == 0 {
-		err = store.ErrNotFound
-	}
+	_, err = first(query(ctx, db, into(&body, &outcome), "select body, outcome from requests where id = $1", []byte(id)))
 	return body, outcome, err
 }
 

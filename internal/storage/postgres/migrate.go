@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 )
 
 //go:embed format1.sql
@@ -16,9 +15,8 @@ var format1 string
 // migrations[n] takes a schema from format n to n+1.
 var migrations = []string{format1, "-- format 2 adds to records, and needs the same tables"}
 
+// A querier is the pool, a connection or a transaction.
 type querier interface {
-	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
-	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 }
 
@@ -36,20 +34,8 @@ func (db *DB) exists(ctx context.Context) (bool, error) {
 	return version > 0, err
 }
 
-// ensure readies the tables for a write.
-func (db *DB) ensure(ctx context.Context) error {
-	_, err := db.exists(ctx)
-	if err != nil || db.format.Load() == int64(len(migrations)) {
-		return err
-	}
-	if err = db.migrate(ctx); err == nil {
-		db.format.Store(int64(len(migrations)))
-	}
-	return err
-}
-
 func (db *DB) version(ctx context.Context, q querier) (version int, err error) {
-	// The catalogue is asked as a table, which unlike its cache is fresh after waiting for a lock.
+	// Unlike to_regclass, which uses a cache, pg_tables is up to date after waiting for a lock.
 	var exists bool
 	err = q.QueryRow(ctx, "select exists (select from pg_tables where schemaname = $1 and tablename = 'format')", db.schema).Scan(&exists)
 	if err != nil || !exists {
@@ -64,27 +50,33 @@ func (db *DB) version(ctx context.Context, q querier) (version int, err error) {
 	return version, nil
 }
 
-// migrate is one transaction under a lock, so processes may start at once.
+// migrate creates the schema or brings it to the current format, and comes before every write that
+// adds records. It is one transaction under a lock, so it may be killed, or run by several processes at once.
 func (db *DB) migrate(ctx context.Context) error {
-	return db.retry(ctx, func() error {
-		return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
-			if _, err := tx.Exec(ctx, "select pg_advisory_xact_lock($1, 0)", migrationLocks); err != nil {
-				return err
-			}
-			version, err := db.version(ctx, tx)
-			if err == nil && version == 0 {
-				err = db.createSchema(ctx, tx)
-			}
-			for ; err == nil && version < len(migrations); version++ {
-				_, err = tx.Exec(ctx, fmt.Sprintf("%s;\nupdate format set version = %d", migrations[version], version+1))
-			}
+	if _, err := db.exists(ctx); err != nil || db.format.Load() == int64(len(migrations)) {
+		return err
+	}
+	err := db.atomically(ctx, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, "select pg_advisory_xact_lock($1, 0)", migrationLocks); err != nil {
 			return err
-		})
+		}
+		version, err := db.version(ctx, tx)
+		if err == nil && version == 0 {
+			err = db.createSchema(ctx, tx)
+		}
+		for ; err == nil && version < len(migrations); version++ {
+			_, err = tx.Exec(ctx, fmt.Sprintf("%s;\nupdate format set version = %d", migrations[version], version+1))
+		}
+		return err
 	})
+	if err == nil {
+		db.format.Store(int64(len(migrations)))
+	}
+	return err
 }
 
 func (db *DB) createSchema(ctx context.Context, tx pgx.Tx) error {
-	// An operator may have made the schema for a role that could not.
+	// An operator may have made the schema for a role that may not create one.
 	var exists bool
 	err := tx.QueryRow(ctx, "select exists (select from pg_namespace where nspname = $1)", db.schema).Scan(&exists)
 	if err == nil && !exists {

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,61 +10,40 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/graphrun/graphrun/engine/store"
 )
 
-// maxOutage is how long work waits for a server that restarts or fails over.
-const maxOutage = 30 * time.Second
-
-// A callerError comes from the caller's function, and passes through unchanged.
+// A callerError comes from the caller's function, and is returned unchanged.
 type callerError struct{ error }
 
-// A finalError is not tried again, whatever its cause.
-type finalError struct{ error }
-
-// retry runs work until it gets through, and names the server in a failure.
+// retry runs work again after a transient error, for up to db.maxOutage. Until
+// the first connection has been made it does not, since the address may be wrong.
 func (db *DB) retry(ctx context.Context, work func() error) error {
 	if db.unusable != nil {
 		return db.unusable
 	}
-	deadline := time.Now().Add(maxOutage)
-	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := work()
-		if own, ok := errors.AsType[callerError](err); ok {
-			return own.error
+		if err != nil && (!db.hasConnected.Load() || !isTransient(err)) {
+			err = backoff.Permanent(err)
 		}
-		switch {
-		case err == nil:
-			return nil
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case !db.reached.Load() || !isPassing(err) || time.Now().After(deadline):
-			return db.describe(err)
-		}
-		if err := db.sleep(ctx, pause); err != nil {
-			return err
-		}
+		return struct{}{}, err
+	}, doubling(5*time.Millisecond, 500*time.Millisecond), backoff.WithMaxElapsedTime(db.maxOutage))
+	if own, ok := errors.AsType[callerError](err); ok || err == nil {
+		return own.error
 	}
+	return cmp.Or(ctx.Err(), db.describe(err))
 }
 
-func (db *DB) sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-db.closed:
-		return db.describe(net.ErrClosed)
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+func doubling(first, longest time.Duration) backoff.RetryOption {
+	return backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: first, MaxInterval: longest, Multiplier: 2, RandomizationFactor: 0.5})
 }
 
-// isPassing reports a lost connection, a server that is restarting, or a deadlock.
-func isPassing(err error) bool {
-	if _, final := errors.AsType[finalError](err); final {
-		return false
-	}
+// isTransient reports a lost connection, a server that is restarting, or a deadlock.
+func isTransient(err error) bool {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		const tooManyConnections, idleInTransaction = "53300", "25P03"
 		code := refusal.Code
@@ -75,6 +55,7 @@ func isPassing(err error) bool {
 	return isNetwork || isConnect || pgconn.SafeToRetry(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
 }
 
+// describe names the server in an error that is not already one of package store.
 func (db *DB) describe(err error) error {
 	for _, ours := range []error{store.ErrNotFound, store.ErrConflict, store.ErrInvalid, store.ErrUnusable} {
 		if errors.Is(err, ours) {

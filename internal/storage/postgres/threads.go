@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
 const (
@@ -21,7 +22,7 @@ type threadRow struct {
 }
 
 func readThread(row pgx.CollectableRow) (t threadRow, err error) {
-	err = row.Scan(&t.serial, (*raw)(&t.ID), (*raw)(&t.Flow), (*raw)(&t.User), (*raw)(&t.Status), (*raw)(&t.Head),
+	err = row.Scan(&t.serial, (*byteString)(&t.ID), (*byteString)(&t.Flow), (*byteString)(&t.User), (*byteString)(&t.Status), (*byteString)(&t.Head),
 		&t.Revision, &t.CreatedAt, &t.UpdatedAt, &t.Body)
 	t.CreatedAt, t.UpdatedAt = t.CreatedAt.UTC(), t.UpdatedAt.UTC()
 	return t, err
@@ -48,7 +49,7 @@ func (db *DB) Read(ctx context.Context, id string, read func(store.Thread, store
 		if len(found) == 0 {
 			return store.ErrNotFound
 		}
-		return t.outcome(read(found[0].Thread, records{t, found[0].serial}))
+		return t.result(read(found[0].Thread, records{t, found[0].serial}))
 	})
 }
 
@@ -65,10 +66,10 @@ func (r records) Get(table store.Table, key string) (body []byte, err error) {
 func (r records) Scan(keys store.Range) iter.Seq2[store.Record, error] {
 	read := func(row pgx.CollectableRow) (store.Record, error) {
 		record := store.Record{Table: keys.Table}
-		err := row.Scan((*raw)(&record.Key), &record.Body)
+		err := row.Scan((*byteString)(&record.Key), &record.Body)
 		return record, err
 	}
-	return pages(keys, 1, func(record store.Record) string { return record.Key }, func(args ...any) ([]store.Record, error) {
+	return paginate(keys, 1, func(record store.Record) string { return record.Key }, func(args ...any) ([]store.Record, error) {
 		return collect(r.transaction, read, "select key, body from records where thread = $1"+keyRange(keys), append([]any{r.thread}, args...)...)
 	})
 }
@@ -77,8 +78,8 @@ func (r records) Tables() ([]store.Table, error) {
 	return collect(r.transaction, readTable, "select distinct tbl from records where thread = $1 order by tbl", r.thread)
 }
 
-// List implements store.Threads. If the caller reads past the first page, it
-// takes all ids afresh: going on from the last would miss a thread updated since.
+// List implements store.Threads. If the caller reads past the first page, it reads all
+// ids again, because continuing from the last would miss a thread that was updated meanwhile.
 func (db *DB) List(ctx context.Context, filter store.Filter) iter.Seq2[store.Thread, error] {
 	const pageSize = 256
 	const matching = "where ($1::bytea = '' or flow = $1) and ($2::bytea = '' or owner = $2) and ($3::bytea = '' or status = $3) " +
@@ -93,17 +94,17 @@ func (db *DB) List(ctx context.Context, filter store.Filter) iter.Seq2[store.Thr
 				return false
 			}
 			for _, row := range page {
-				if !listed[row.ID] && filter.Matches(&row.Thread) && !yield(row.Thread, nil) {
+				if !listed[row.ID] && rules.Matches(filter, row.Flow, row.User, row.Status) && !yield(row.Thread, nil) {
 					return false
 				}
 			}
 			return true
 		}
-		first, err := query(ctx, db, readThread, selectThreads+matching+" limit $4", append(args, pageSize)...)
-		if !yieldAll(first, err) || len(first) < pageSize {
+		firstPage, err := query(ctx, db, readThread, selectThreads+matching+" limit $4", append(args, pageSize)...)
+		if !yieldAll(firstPage, err) || len(firstPage) < pageSize {
 			return
 		}
-		for _, row := range first {
+		for _, row := range firstPage {
 			listed[row.ID] = true
 		}
 		ids, err := query(ctx, db, pgx.RowTo[[]byte], "select id from threads "+matching, args...)
@@ -116,17 +117,4 @@ func (db *DB) List(ctx context.Context, filter store.Filter) iter.Seq2[store.Thr
 			}
 		}
 	}
-}
-
-// query runs one statement that adds nothing. Before the first write it finds nothing.
-func query[T any](ctx context.Context, db *DB, read pgx.RowToFunc[T], sql string, args ...any) (list []T, err error) {
-	if exists, err := db.exists(ctx); !exists {
-		return nil, err
-	}
-	err = db.retry(ctx, func() (err error) {
-		rows, _ := db.pool.Query(ctx, sql, args...)
-		list, err = pgx.CollectRows(rows, read)
-		return err
-	})
-	return list, err
 }

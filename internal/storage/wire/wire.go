@@ -95,7 +95,7 @@ func (r *Reader) Close() error {
 	return r.err
 }
 
-// More reports whether the record goes on, as it does if it has optional fields.
+// More reports whether any of the record is left to read.
 func (r *Reader) More() bool { return r.rest != "" }
 
 // Byte reads one byte.

@@ -11,8 +11,8 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 )
 
-// A transaction lends a connection to the caller's function. It remembers a
-// failure of the server's, which is to be retried whatever the caller makes of it.
+// A transaction is the connection that a caller's function reads through. It remembers the first
+// error from the server, so that the transaction is retried even if that function drops the error.
 type transaction struct {
 	ctx    context.Context
 	db     *DB
@@ -49,8 +49,8 @@ func (t *transaction) check(err error) error {
 	return t.db.describe(err)
 }
 
-// outcome returns what becomes of the transaction, given the caller's result.
-func (t *transaction) outcome(err error) error {
+// result returns the server's error if there was one, and otherwise the caller's.
+func (t *transaction) result(err error) error {
 	if t.failed != nil || err == nil {
 		return t.failed
 	}
@@ -63,7 +63,7 @@ func collect[T any](t *transaction, read pgx.RowToFunc[T], sql string, args ...a
 	return list, t.check(err)
 }
 
-// bounds returns a range's ends. No key sorts as late as the open end's.
+// bounds returns a range's ends. An open end becomes a key that sorts after every valid one.
 func bounds(r store.Range) (from, to []byte) {
 	if r.To == "" {
 		return []byte(r.From), bytes.Repeat([]byte{0xff}, store.MaxKey+1)
@@ -71,7 +71,7 @@ func bounds(r store.Range) (from, to []byte) {
 	return []byte(r.From), []byte(r.To)
 }
 
-// keyRange is the end of a query for one page of a range; pages supplies $2 to $5.
+// keyRange is the end of a query for one page of a range; paginate supplies $2 to $5.
 func keyRange(r store.Range) string {
 	if r.Reverse {
 		return " and tbl = $2 and key >= $3 and key < $4 order by key desc limit $5"
@@ -79,9 +79,9 @@ func keyRange(r store.Range) string {
 	return " and tbl = $2 and key >= $3 and key < $4 order by key limit $5"
 }
 
-// pages yields a range a page at a time, so that the loop's body can use the
+// paginate yields a range a page at a time, so that the loop's body can use the
 // connection. Pages grow, as many scans stop early and some bodies are large.
-func pages[T any](r store.Range, size int, key func(T) string, fetch func(args ...any) ([]T, error)) iter.Seq2[T, error] {
+func paginate[T any](r store.Range, size int, key func(T) string, fetch func(args ...any) ([]T, error)) iter.Seq2[T, error] {
 	const largest = 4096
 	return func(yield func(T, error) bool) {
 		from, to := bounds(r)
@@ -114,10 +114,10 @@ func readTable(row pgx.CollectableRow) (store.Table, error) {
 	return store.Table(table), err
 }
 
-// raw scans bytea into a string, byte for byte.
-type raw string
+// A byteString scans bytea into a string, byte for byte.
+type byteString string
 
-func (r *raw) ScanBytes(b []byte) error {
-	*r = raw(b)
+func (r *byteString) ScanBytes(b []byte) error {
+	*r = byteString(b)
 	return nil
 }

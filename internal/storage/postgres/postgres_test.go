@@ -1,13 +1,19 @@
 package postgres
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/testkit/pgtest"
@@ -117,7 +123,7 @@ func awaitLocked(t *testing.T, db *DB, want bool) {
 func TestLostConnectionsLoseAndDoubleNothing(t *testing.T) {
 	const turns = 200
 	db := open(t, pgtest.URL(t))
-	storetest.Must(t, db.ensure(t.Context()))
+	storetest.Must(t, db.migrate(t.Context()))
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -156,7 +162,7 @@ func TestAnUpdateMayTouchManyNamespaces(t *testing.T) {
 func TestANewerFormatIsRefused(t *testing.T) {
 	address := pgtest.URL(t)
 	db := open(t, address)
-	storetest.Must(t, db.ensure(t.Context()))
+	storetest.Must(t, db.migrate(t.Context()))
 	pgtest.Exec(t, "update "+db.schema+".format set version = 99")
 	wantRefusal(t, address, "has format 99")
 }
@@ -169,7 +175,7 @@ func TestWithoutPgvectorSearchingSaysWhatToInstall(t *testing.T) {
 	t.Cleanup(func() { pgtest.Exec(t, "drop database "+name+" with (force)") })
 	address.Path = "/" + name
 	db := open(t, address.String())
-	storetest.Must(t, db.ensure(t.Context()))
+	storetest.Must(t, db.migrate(t.Context()))
 	_, err = db.pool.Exec(t.Context(), "drop extension vector")
 	storetest.Must(t, err)
 
@@ -189,16 +195,63 @@ func TestAWrongPasswordIsNamedButNotShown(t *testing.T) {
 	wantRefusal(t, address.String(), "password authentication failed")
 }
 
-func TestAWrongAddressIsNamedWithoutItsPassword(t *testing.T) {
+// startBrokenServer returns the address of a server that hangs up on everyone, and how often it has.
+func startBrokenServer(t *testing.T) (host string, connections *atomic.Int64) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	storetest.Must(t, err)
-	defer listener.Close()
+	t.Cleanup(func() { listener.Close() })
+	connections = new(atomic.Int64)
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			connections.Add(1)
 			conn.Close()
 		}
 	}()
-	host := listener.Addr().String()
+	return listener.Addr().String(), connections
+}
+
+func TestOnlyAServerThatHasAnsweredIsRetried(t *testing.T) {
+	host, connections := startBrokenServer(t)
+	db := open(t, "postgres://ann@"+host+"/shop?sslmode=disable")
+	_, err := db.Locked(t.Context(), "a")
+	storetest.Is(t, store.ErrUnusable, err)
+	storetest.Equal(t, 1, connections.Swap(0))
+
+	db.hasConnected.Store(true)
+	db.maxOutage = time.Second
+	_, err = db.Locked(t.Context(), "a")
+	storetest.Is(t, store.ErrUnusable, err)
+	storetest.Equal(t, true, connections.Load() > 1)
+}
+
+func TestRetryingStopsAtSuccessOrAtAnErrorThatWouldComeAgain(t *testing.T) {
+	host, _ := startBrokenServer(t)
+	db := open(t, "postgres://ann@"+host+"/shop")
+	db.hasConnected.Store(true)
+	deadlock, denied := &pgconn.PgError{Code: "40P01"}, &pgconn.PgError{Code: "42501"}
+	for name, c := range map[string]struct {
+		tries []error
+		want  error
+	}{
+		"an outage that ends":       {[]error{io.EOF, deadlock, nil}, nil},
+		"a refusal":                 {[]error{io.EOF, denied}, store.ErrUnusable},
+		"a conflict":                {[]error{store.ErrConflict}, store.ErrConflict},
+		"the caller's own error":    {[]error{callerError{io.EOF}}, io.EOF},
+		"a commit that may be done": {[]error{backoff.Permanent(io.EOF)}, store.ErrUnusable},
+	} {
+		tries := 0
+		err := db.retry(t.Context(), func() error {
+			tries++
+			return c.tries[tries-1]
+		})
+		if !errors.Is(err, c.want) || tries != len(c.tries) {
+			t.Errorf("%s: got %v after %d tries", name, err, tries)
+		}
+	}
+}
+
+func TestAWrongAddressIsNamedWithoutItsPassword(t *testing.T) {
+	host, _ := startBrokenServer(t)
 	wantRefusal(t, "postgres://ann:hunter2@"+host+"/shop", "PostgreSQL at "+host+"/shop")
 	wantRefusal(t, "postgres://ann:hunter2%zz@"+host+"/shop", "percent-encoded")
 	wantRefusal(t, "postgres://ann:12/hunter2@"+host+"/shop", "percent-encoded")
