@@ -22,7 +22,6 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt"
-	"github.com/graphrun/graphrun/internal/storage/postgres"
 	"github.com/graphrun/graphrun/internal/testkit/modeltest"
 	"github.com/graphrun/graphrun/internal/testkit/pgtest"
 )
@@ -36,8 +35,8 @@ func mustCreate(fixture string) bool {
 	return *create && err != nil
 }
 
-// makeFixture records how the fixture was made. A build that cannot read it needs
-// mending, so it is never written over.
+// makeFixture records how the fixture was made. It is never written over:
+// if a build cannot read it, that build is wrong.
 func makeFixture(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "db")
 	r := openRestaurant(t, bolt.Open(path), "dumplings")
@@ -49,12 +48,10 @@ func makeFixture(t *testing.T) {
 	must(t, r.threads.Fork(t.Context(), "waiting", "", "fork"))
 	r.say("fork", "小明", "五")
 	must(t, r.db.Close())
-	pack(t, path, fixture)
+	pack(t, readFile(t, path), fixture)
 }
 
-func pack(t *testing.T, path, fixture string) {
-	data, err := os.ReadFile(path)
-	must(t, err)
+func pack(t *testing.T, data []byte, fixture string) {
 	file, err := os.OpenFile(fixture, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	must(t, err)
 	packed := gzip.NewWriter(file)
@@ -72,21 +69,24 @@ func openFixture(t *testing.T) *restaurant {
 	return openRestaurant(t, copyOf(t, fixture), "a new call")
 }
 
-func copyOf(t *testing.T, fixture string) *bolt.DB {
+func copyOf(t *testing.T, fixture string) *bolt.DB { return bolt.Open(unpackedCopy(t, fixture)) }
+
+// unpackedCopy returns the path of a new file with the fixture's contents.
+func unpackedCopy(t *testing.T, fixture string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "db")
 	must(t, os.WriteFile(path, unpack(t, fixture), 0o600))
-	return bolt.Open(path)
+	return path
 }
 
-// copyTables restores what pg_dump --inserts gave, after the first release had
-// imported the file into the schema format1_fixture.
-func copyTables(t *testing.T) *postgres.DB {
+// restoreTables returns the URL of a new schema with what pg_dump --inserts gave,
+// after the first release had imported a fixture into the schema format1_fixture.
+func restoreTables(t *testing.T, fixture string) string {
 	t.Helper()
 	url := pgtest.URL(t)
 	_, schema, _ := strings.Cut(url, "schema=")
-	pgtest.Exec(t, strings.ReplaceAll(string(unpack(t, "testdata/format1.sql.gz")), "format1_fixture", schema))
-	return postgres.Open(url)
+	pgtest.Exec(t, strings.ReplaceAll(string(unpack(t, fixture)), "format1_fixture", schema))
+	return url
 }
 
 func unpack(t *testing.T, path string) []byte {

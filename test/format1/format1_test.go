@@ -2,17 +2,15 @@ package format1
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"go.etcd.io/bbolt"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store/bolt"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/search/memory"
+	"github.com/graphrun/graphrun/internal/storage/postgres"
 )
 
 func same[T any](t *testing.T, what string, got, want T) {
@@ -78,7 +76,7 @@ func TestANewThreadFindsMemoryAndTheCache(t *testing.T) {
 }
 
 func TestTheTablesOfPostgreSQLHoldTheSame(t *testing.T) {
-	r := openRestaurant(t, copyTables(t), "a new call")
+	r := openRestaurant(t, postgres.Open(restoreTables(t, "testdata/format1.sql.gz")), "a new call")
 	for _, id := range []string{"done", "waiting", "fork"} {
 		must(t, r.threads.Verify(t.Context(), id))
 		got, err := r.threads.Show(t.Context(), id, "")
@@ -103,21 +101,11 @@ func TestMemoryKeepsItsHistory(t *testing.T) {
 }
 
 func TestOnlyAWriteMigratesTheFile(t *testing.T) {
-	path, released := filepath.Join(t.TempDir(), "db"), unpack(t, fixture)
-	must(t, os.WriteFile(path, released, 0o600))
+	path := unpackedCopy(t, fixture)
 	formatAfter := func(use func(engine.Threads) error) string {
 		db := bolt.Open(path)
 		must(t, errors.Join(use(engine.NewThreads(db)), db.Close()))
-		raw, err := bbolt.Open(path, 0o600, &bbolt.Options{ReadOnly: true})
-		must(t, err)
-		var format string
-		must(t, errors.Join(raw.View(func(tx *bbolt.Tx) error {
-			return tx.Bucket([]byte("graphrun")).ForEach(func(key, _ []byte) error {
-				format += string(key)
-				return nil
-			})
-		}), raw.Close()))
-		return format
+		return formatOfFile(t, path)
 	}
 	read := func(threads engine.Threads) error { return threads.Verify(t.Context(), "done") }
 	same(t, "the format after reading", formatAfter(read), "1")

@@ -39,7 +39,7 @@ func makeSubflowFixture(t *testing.T) {
 	must(t, err)
 	_, err = runner.Resume(t.Context(), orders, map[string]string{asked.Questions[1].ID: "no"}, options)
 	must(t, errors.Join(err, db.Close()))
-	pack(t, path, subflowFixture)
+	pack(t, readFile(t, path), subflowFixture)
 }
 
 func TestARunThatWaitsInSubflowsGoesOnWithNoCall(t *testing.T) {
