@@ -1,23 +1,15 @@
 package nodes
 
-import (
-	"context"
+import "github.com/graphrun/graphrun/internal/search/searchapi"
 
-	"github.com/graphrun/graphrun/engine/value"
-)
+// A Retriever finds passages in a knowledge base. Its one method is
+//
+//	Retrieve(ctx context.Context, query Query) ([]value.Document, error)
+//
+// which returns the best passages first. Scores lie in 0..1 and mean the same
+// from query to query.
+type Retriever = searchapi.Retriever
 
-// A Retriever finds passages in a knowledge base. It opens on first use.
-type Retriever interface {
-	// Retrieve returns the best passages first. Scores lie in 0..1 and mean the
-	// same from query to query.
-	Retrieve(ctx context.Context, query Query) ([]value.Document, error)
-}
-
-// A Query is one search.
-type Query struct {
-	Text     string
-	TopK     int
-	MinScore float64
-	Expand   map[string][]string // a word or phrase, and what else may stand for it
-	Reranker Reranker            // optional
-}
+// A Query is one search. Its fields are Text, TopK, MinScore, Expand (the
+// synonyms of a word or phrase) and an optional Reranker.
+type Query = searchapi.Query

@@ -52,7 +52,7 @@ func (k *Keywords) Candidates(ctx context.Context, query *terms.Query, cosines [
 		nearest := vector.NewRanking[int](limit)
 		offer(nearest, cosines, 0)
 		places = append(places, nearest.Sorted()...)
-		scale = rank.NewScale(cosines, query.Familiarity(s.holding))
+		scale = rank.NewScale(cosines, rank.RelatedChunks).WithFamiliarity(query.Familiarity(s.holding))
 	}
 	slices.Sort(places)
 	places = slices.Compact(places)

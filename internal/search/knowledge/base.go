@@ -14,10 +14,11 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/search/rank"
 	"github.com/graphrun/graphrun/internal/search/rowfile"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 	"github.com/graphrun/graphrun/internal/search/terms"
-	"github.com/graphrun/graphrun/nodes"
 )
 
 // The size of chunks, in characters, unless a Config says otherwise.
@@ -34,9 +35,9 @@ type Config struct {
 	Files        []string // folders, files and globs, relative to Dir
 	ChunkSize    int      // 0 for the default size and overlap
 	ChunkOverlap int
-	Embedder     nodes.Embedder // optional
-	IndexDir     string         // where the index is saved; "" keeps it in memory
-	Notify       func(string)   // optional; hears of what went wrong without stopping a search
+	Embedder     modelapi.Embedder // optional
+	IndexDir     string            // where the index is saved; "" keeps it in memory
+	Notify       func(string)      // optional; hears of what went wrong without stopping a search
 }
 
 func (c Config) withDefaults() Config {
@@ -63,7 +64,7 @@ func (c Config) named(err error) error {
 	return fmt.Errorf("knowledge %q: %w", c.Name, err)
 }
 
-// A Base is a knowledge base. It implements nodes.Retriever and is safe for
+// A Base is a knowledge base. It implements searchapi.Retriever and is safe for
 // concurrent use.
 type Base struct {
 	config Config
@@ -86,8 +87,8 @@ func New(config Config) *Base {
 	return b
 }
 
-// Retrieve implements nodes.Retriever. It first brings the index up to date.
-func (b *Base) Retrieve(ctx context.Context, query nodes.Query) ([]value.Document, error) {
+// Retrieve implements searchapi.Retriever. It first brings the index up to date.
+func (b *Base) Retrieve(ctx context.Context, query searchapi.Query) ([]value.Document, error) {
 	hits, err := retrieve(ctx, b, b.config.Embedder, query)
 	return hits, b.config.named(err)
 }
@@ -95,11 +96,11 @@ func (b *Base) Retrieve(ctx context.Context, query nodes.Query) ([]value.Documen
 // A keeper has an index: a Base or a Shared.
 type keeper interface {
 	keepFresh(ctx context.Context) error
-	shortlist(ctx context.Context, query nodes.Query, near []float32) ([]value.Document, error)
+	shortlist(ctx context.Context, query searchapi.Query, near []float32) ([]value.Document, error)
 	repair(ctx context.Context, dimensions int) error
 }
 
-func retrieve(ctx context.Context, b keeper, embedder nodes.Embedder, query nodes.Query) ([]value.Document, error) {
+func retrieve(ctx context.Context, b keeper, embedder modelapi.Embedder, query searchapi.Query) ([]value.Document, error) {
 	if err := b.keepFresh(ctx); err != nil {
 		return nil, err
 	}
@@ -108,7 +109,7 @@ func retrieve(ctx context.Context, b keeper, embedder nodes.Embedder, query node
 	}
 	var near []float32
 	if embedder != nil {
-		vectors, err := embed(ctx, embedder, []string{query.Text})
+		vectors, err := rank.Embed(ctx, embedder, []string{query.Text})
 		if err != nil {
 			return nil, err
 		}
@@ -128,7 +129,7 @@ func retrieve(ctx context.Context, b keeper, embedder nodes.Embedder, query node
 
 var errClosed = errors.New("closed during a search")
 
-func (b *Base) shortlist(ctx context.Context, query nodes.Query, near []float32) ([]value.Document, error) {
+func (b *Base) shortlist(ctx context.Context, query searchapi.Query, near []float32) ([]value.Document, error) {
 	b.inUse.RLock()
 	defer b.inUse.RUnlock()
 	switch s := b.current; {
@@ -180,6 +181,6 @@ func (b *Base) Close() error {
 
 // Matches returns the byte ranges of text that the query's words match, in
 // order and apart, for marking.
-func Matches(query nodes.Query, text string) []terms.Span {
+func Matches(query searchapi.Query, text string) []terms.Span {
 	return terms.NewQuery(query.Text, query.Expand).Spans(text)
 }

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/graphrun/graphrun/nodes"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 )
 
 func searchCold(b *testing.B, config Config, text string) {
 	base := New(config)
-	search(b, base, nodes.Query{Text: text})
+	search(b, base, searchapi.Query{Text: text})
 	must(b, base.Close())
 }
 
@@ -57,9 +57,9 @@ func BenchmarkColdQuery(b *testing.B) {
 func BenchmarkQuery(b *testing.B) {
 	config, queries := generated(b)
 	base := open(b, config)
-	search(b, base, nodes.Query{})
+	search(b, base, searchapi.Query{})
 	for i := 0; b.Loop(); i++ {
-		search(b, base, nodes.Query{Text: queries[i%len(queries)]})
+		search(b, base, searchapi.Query{Text: queries[i%len(queries)]})
 	}
 }
 
@@ -95,9 +95,9 @@ func BenchmarkVectorScan(b *testing.B) {
 	config.Embedder = instantModel{}
 	base := open(b, config)
 	for range 2 {
-		search(b, base, nodes.Query{Text: "the"})
+		search(b, base, searchapi.Query{Text: "the"})
 	}
 	for b.Loop() {
-		search(b, base, nodes.Query{Text: "the"})
+		search(b, base, searchapi.Query{Text: "the"})
 	}
 }

@@ -3,14 +3,13 @@ package knowledge
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/search/index"
 	"github.com/graphrun/graphrun/internal/search/rank"
-	"github.com/graphrun/graphrun/nodes"
 )
 
 // Chunks are embedded, and saved, this many at a time.
@@ -18,21 +17,6 @@ const embedBatch = 32
 
 // errOtherModel means that a server now runs another model under the same name.
 var errOtherModel = errors.New("the embedding model's vectors keep changing in size")
-
-// embed returns one vector for each text, all of one size.
-func embed(ctx context.Context, model nodes.Embedder, texts []string) ([][]float32, error) {
-	vectors, err := model.Embed(ctx, texts)
-	if err != nil {
-		return nil, err
-	}
-	if len(vectors) != len(texts) {
-		return nil, fmt.Errorf("%s gave %d vectors for %d texts", model.Name(), len(vectors), len(texts))
-	}
-	if slices.ContainsFunc(vectors, func(v []float32) bool { return len(v) == 0 || len(v) != len(vectors[0]) }) {
-		return nil, fmt.Errorf("%s gave vectors that are empty or differ in size", model.Name())
-	}
-	return vectors, nil
-}
 
 // vectors updates the file of vectors to fit the chunks.
 func (b *build) vectors(ctx context.Context) error {
@@ -106,7 +90,7 @@ func (b *build) writeVectors(ctx context.Context, s *snapshot, keys []index.Key)
 }
 
 // embedChunks has the chunks at places embedded and kept, a batch at a time.
-func embedChunks(ctx context.Context, model nodes.Embedder, chunks *index.Keywords, places []int, j job,
+func embedChunks(ctx context.Context, model modelapi.Embedder, chunks *index.Keywords, places []int, j job,
 	keep func(texts []string, vectors [][]float32) error,
 ) error {
 	done := 0
@@ -122,7 +106,7 @@ func embedChunks(ctx context.Context, model nodes.Embedder, chunks *index.Keywor
 			}
 			texts[i] = rank.ModelText(chunk)
 		}
-		vectors, err := embed(ctx, model, texts)
+		vectors, err := rank.Embed(ctx, model, texts)
 		if err == nil {
 			err = keep(texts, vectors)
 		}

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/internal/text/textfile"
-	"github.com/graphrun/graphrun/nodes"
 )
 
 // A Case is a query and the ids or sources of the passages that answer it. With
@@ -93,7 +93,7 @@ type Threshold struct {
 
 // Evaluate runs the cases with the Expand and Reranker of like. It gives recall
 // at 1, 3 and like.TopK (10 if that is 0), and thresholds from 0.1 to 0.9.
-func Evaluate(ctx context.Context, from nodes.Retriever, like nodes.Query, cases []Case) (Evaluation, error) {
+func Evaluate(ctx context.Context, from searchapi.Retriever, like searchapi.Query, cases []Case) (Evaluation, error) {
 	if like.TopK <= 0 {
 		like.TopK = 10
 	}

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/nodes"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 )
 
 func must(t testing.TB, err error) {
@@ -43,7 +43,7 @@ func write(t testing.TB, config Config, name, text string) {
 	must(t, os.WriteFile(filepath.Join(config.Dir, name), []byte(text), 0o600))
 }
 
-func search(t testing.TB, base *Base, query nodes.Query) []value.Document {
+func search(t testing.TB, base *Base, query searchapi.Query) []value.Document {
 	t.Helper()
 	hits, err := base.Retrieve(t.Context(), query)
 	must(t, err)
@@ -55,7 +55,7 @@ func sources(t testing.TB, base *Base, text string) string {
 	t.Helper()
 	base.nextSurvey = time.Time{}
 	var list []string
-	for _, hit := range search(t, base, nodes.Query{Text: text, MinScore: 0.4}) {
+	for _, hit := range search(t, base, searchapi.Query{Text: text, MinScore: 0.4}) {
 		list = append(list, hit.Source)
 	}
 	return strings.Join(list, " ")

@@ -8,9 +8,10 @@ import (
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/model"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/search/rank"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 	"github.com/graphrun/graphrun/internal/storage/vector"
-	"github.com/graphrun/graphrun/nodes"
 )
 
 func liveModel(t *testing.T, variable string) *model.Client {
@@ -21,7 +22,7 @@ func liveModel(t *testing.T, variable string) *model.Client {
 
 // remembering asks its model about each text once, as the modes share them.
 type remembering struct {
-	nodes.Embedder
+	modelapi.Embedder
 	vectors map[string][]float32
 }
 
@@ -46,7 +47,7 @@ func (r remembering) Embed(ctx context.Context, texts []string) ([][]float32, er
 // byCosine ranks the chunks of an indexed Base by their vectors alone.
 type byCosine struct{ base *Base }
 
-func (b byCosine) Retrieve(ctx context.Context, query nodes.Query) (hits []value.Document, err error) {
+func (b byCosine) Retrieve(ctx context.Context, query searchapi.Query) (hits []value.Document, err error) {
 	texts, chunks := []string{query.Text}, b.base.current.Keywords
 	if err := eachChunk(ctx, chunks, 0, chunks.Len, func(chunk value.Document) {
 		hits, texts = append(hits, chunk), append(texts, rank.ModelText(chunk))
@@ -70,9 +71,9 @@ func TestQualityWithVectors(t *testing.T) {
 		cases, base := casesOf(t, queries, "queries", "unanswerable"), corpusOf(t, corpus, embedder)
 		_, err := base.Index(t.Context(), nil)
 		must(t, err)
-		return measure(t, label+" keywords", corpusOf(t, corpus, nil), nodes.Query{}, cases),
-			measure(t, label+" vectors", byCosine{base}, nodes.Query{}, cases),
-			measure(t, label+" hybrid", base, nodes.Query{}, cases)
+		return measure(t, label+" keywords", corpusOf(t, corpus, nil), searchapi.Query{}, cases),
+			measure(t, label+" vectors", byCosine{base}, searchapi.Query{}, cases),
+			measure(t, label+" hybrid", base, searchapi.Query{}, cases)
 	}
 	for _, set := range dataSets {
 		keywords, vectors, hybrid := compare(set, set, set)
@@ -87,13 +88,13 @@ func TestQualityWithVectors(t *testing.T) {
 
 // Reranking is slow on a CPU, so it gets every fifth query.
 func TestQualityWithAReranker(t *testing.T) {
-	like := nodes.Query{Reranker: liveModel(t, "GRAPHRUN_TEST_RERANK_URL")}
+	like := searchapi.Query{Reranker: liveModel(t, "GRAPHRUN_TEST_RERANK_URL")}
 	var cases []Case
 	for five := range slices.Chunk(casesOf(t, "xquad-en", "queries", "unanswerable"), 5) {
 		cases = append(cases, five[0])
 	}
 	base := corpusOf(t, "xquad-en", nil)
-	plain, reranked := measure(t, "keywords", base, nodes.Query{}, cases), measure(t, "reranked", base, like, cases)
+	plain, reranked := measure(t, "keywords", base, searchapi.Query{}, cases), measure(t, "reranked", base, like, cases)
 	if reranked.at1 < plain.at1-2 || reranked.at3 < 98 {
 		t.Error("reranking makes the hits worse")
 	}

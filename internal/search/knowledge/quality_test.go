@@ -5,7 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/graphrun/graphrun/nodes"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 )
 
 var dataSets = []string{"xquad-en", "xquad-zh", "cmrc"}
@@ -36,13 +37,13 @@ func casesOf(t testing.TB, set string, files ...string) []Case {
 	return all
 }
 
-func corpusOf(t testing.TB, set string, model nodes.Embedder) *Base {
+func corpusOf(t testing.TB, set string, model modelapi.Embedder) *Base {
 	return open(t, Config{Dir: dataDir(t, set), Files: []string{"corpus.jsonl"}, Embedder: model})
 }
 
 type figures struct{ at1, at3, keeps, refuses float64 }
 
-func measure(t *testing.T, label string, from nodes.Retriever, like nodes.Query, cases []Case) figures {
+func measure(t *testing.T, label string, from searchapi.Retriever, like searchapi.Query, cases []Case) figures {
 	t.Helper()
 	like.TopK = 3
 	e, err := Evaluate(t.Context(), from, like, cases)
@@ -55,7 +56,7 @@ func measure(t *testing.T, label string, from nodes.Retriever, like nodes.Query,
 
 func TestQualityOfKeywords(t *testing.T) {
 	for _, set := range dataSets {
-		f := measure(t, set, corpusOf(t, set, nil), nodes.Query{}, casesOf(t, set, "queries", "unanswerable"))
+		f := measure(t, set, corpusOf(t, set, nil), searchapi.Query{}, casesOf(t, set, "queries", "unanswerable"))
 		if f.at3 < 99 || f.keeps < 92 || f.refuses < 80 {
 			t.Errorf("%s: want recall@3 of 99, 92 kept and 80 refused", set)
 		}

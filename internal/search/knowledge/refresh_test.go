@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/graphrun/graphrun/nodes"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 )
 
 var pets = map[string]string{"cat.md": "a cat purrs", "dog.md": "a dog barks", "owl.md": "an owl hoots"}
@@ -158,7 +158,7 @@ func TestAnInterruptedIndexResumes(t *testing.T) {
 	inMemory.IndexDir = ""
 	unbroken := open(t, inMemory)
 	for i := range 100 {
-		query := nodes.Query{Text: fmt.Sprint("record", i)}
+		query := searchapi.Query{Text: fmt.Sprint("record", i)}
 		if diff := cmp.Diff(search(t, unbroken, query), search(t, base, query)); diff != "" {
 			t.Error(diff)
 		}
@@ -188,7 +188,7 @@ func TestDamageNeverChangesAnAnswer(t *testing.T) {
 	answer := func() any {
 		base := New(config)
 		defer func() { must(t, base.Close()) }()
-		return search(t, base, nodes.Query{Text: "cat barks"})
+		return search(t, base, searchapi.Query{Text: "cat barks"})
 	}
 	want := answer()
 	for _, pattern := range []string{"*.files", "*.index", "*.vectors"} {
@@ -233,7 +233,7 @@ func TestManyRefreshAtOnceAndEmbedOnce(t *testing.T) {
 		base := open(t, config)
 		for range 3 {
 			group.Go(func() {
-				if hits, err := base.Retrieve(t.Context(), nodes.Query{Text: "record7"}); err != nil || hits[0].ID != "r7" {
+				if hits, err := base.Retrieve(t.Context(), searchapi.Query{Text: "record7"}); err != nil || hits[0].ID != "r7" {
 					t.Error(hits, err)
 				}
 			})
@@ -252,7 +252,7 @@ func TestWaitingForAnotherProcessEndsWithTheContext(t *testing.T) {
 	defer unlock()
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
-	if _, err := open(t, config).Retrieve(ctx, nodes.Query{Text: "cat"}); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := open(t, config).Retrieve(ctx, searchapi.Query{Text: "cat"}); !errors.Is(err, context.DeadlineExceeded) {
 		t.Error(err)
 	}
 }
@@ -276,7 +276,7 @@ func TestBadDocumentsAreNamedAndTheRestIndexed(t *testing.T) {
 	var notices []string
 	config.Notify = func(notice string) { notices = append(notices, notice) }
 	base := open(t, config)
-	if _, err := base.Retrieve(t.Context(), nodes.Query{Text: "cat"}); !strings.Contains(fmt.Sprint(err), "no document could be read: bad.jsonl") {
+	if _, err := base.Retrieve(t.Context(), searchapi.Query{Text: "cat"}); !strings.Contains(fmt.Sprint(err), "no document could be read: bad.jsonl") {
 		t.Error(err)
 	}
 	write(t, config, "cat.md", pets["cat.md"])
@@ -289,7 +289,7 @@ func TestBadDocumentsAreNamedAndTheRestIndexed(t *testing.T) {
 func TestAPatternThatMatchesNothingIsAnError(t *testing.T) {
 	config := library(t, pets)
 	config.Files = []string{"cat.md", "manuals/*.pdf"}
-	_, err := open(t, config).Retrieve(t.Context(), nodes.Query{Text: "cat"})
+	_, err := open(t, config).Retrieve(t.Context(), searchapi.Query{Text: "cat"})
 	if got := fmt.Sprint(err); !strings.Contains(got, `knowledge "faq"`) || !strings.Contains(got, "manuals/*.pdf") {
 		t.Error(err)
 	}

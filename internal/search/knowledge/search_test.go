@@ -12,7 +12,7 @@ import (
 	"github.com/tmc/langchaingo/vectorstores"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/nodes"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 )
 
 func idsOf(hits []value.Document) string {
@@ -39,18 +39,18 @@ func TestQueries(t *testing.T) {
 	base := open(t, library(t, manyRecords(300)))
 	likesNine := rerankFunc(func(text string) float64 { return 0.1 + 0.8*float64(strings.Count(text, "record9")) })
 	for name, c := range map[string]struct {
-		query nodes.Query
+		query searchapi.Query
 		want  string
 	}{
-		"ties keep the order of the file": {nodes.Query{Text: "common"}, "r0 r1 r2 r3"},
-		"a rare word leads":               {nodes.Query{Text: "common record250", TopK: 2}, "r250 r0"},
-		"min_score cuts":                  {nodes.Query{Text: "common record250", MinScore: 0.4}, "r250"},
-		"an empty query finds nothing":    {nodes.Query{Text: " "}, ""},
-		"so do stop words":                {nodes.Query{Text: "what is the?"}, ""},
-		"a huge top_k is fine":            {nodes.Query{Text: "record5", TopK: math.MaxInt}, "r5"},
-		"a synonym counts in full":        {nodes.Query{Text: "lucky number", MinScore: 0.8, Expand: map[string][]string{"Lucky numbers": {"record7"}}}, "r7"},
-		"a reranker reorders":             {nodes.Query{Text: "common", TopK: 2, Reranker: likesNine}, "r9 r0"},
-		"and its score meets min_score":   {nodes.Query{Text: "common zebra", MinScore: 0.5, Reranker: likesNine}, "r9"},
+		"ties keep the order of the file": {searchapi.Query{Text: "common"}, "r0 r1 r2 r3"},
+		"a rare word leads":               {searchapi.Query{Text: "common record250", TopK: 2}, "r250 r0"},
+		"min_score cuts":                  {searchapi.Query{Text: "common record250", MinScore: 0.4}, "r250"},
+		"an empty query finds nothing":    {searchapi.Query{Text: " "}, ""},
+		"so do stop words":                {searchapi.Query{Text: "what is the?"}, ""},
+		"a huge top_k is fine":            {searchapi.Query{Text: "record5", TopK: math.MaxInt}, "r5"},
+		"a synonym counts in full":        {searchapi.Query{Text: "lucky number", MinScore: 0.8, Expand: map[string][]string{"Lucky numbers": {"record7"}}}, "r7"},
+		"a reranker reorders":             {searchapi.Query{Text: "common", TopK: 2, Reranker: likesNine}, "r9 r0"},
+		"and its score meets min_score":   {searchapi.Query{Text: "common zebra", MinScore: 0.5, Reranker: likesNine}, "r9"},
 	} {
 		if got := idsOf(search(t, base, c.query)); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
@@ -78,7 +78,7 @@ func TestASearchAfterCloseOpensAgain(t *testing.T) {
 }
 
 func TestMatchesMarksTheWordsOfTheQuery(t *testing.T) {
-	query := nodes.Query{Text: "How do I return shoes? 怎么退货", Expand: map[string][]string{"shoe": {"boots"}}}
+	query := searchapi.Query{Text: "How do I return shoes? 怎么退货", Expand: map[string][]string{"shoe": {"boots"}}}
 	text := "Returned ＢＯＯＴＳ, and how: 发货后可退货。"
 	var got []string
 	for _, span := range Matches(query, text) {
@@ -105,7 +105,7 @@ func TestAVectorStoreKeepsTheContract(t *testing.T) {
 		{PageContent: "middle", Score: 0.5},
 		{PageContent: "high", Score: 1.5, Metadata: map[string]any{"id": 7, "source": "a.md", "title": "A"}},
 	}})
-	hits, err := from.Retrieve(t.Context(), nodes.Query{Text: "x", MinScore: 0.4})
+	hits, err := from.Retrieve(t.Context(), searchapi.Query{Text: "x", MinScore: 0.4})
 	must(t, err)
 	want := []value.Document{{ID: "7", Source: "a.md", Title: "A", Text: "high", Score: 1}, {Text: "middle", Score: 0.5}}
 	if diff := cmp.Diff(want, hits); diff != "" {
@@ -120,7 +120,7 @@ func TestEvaluateCountsRecallAndThresholds(t *testing.T) {
 	}})
 	cases, err := ReadCases("q", strings.NewReader("\ufeff"+`{"text": "1", "relevant": ["a", "z"]}`+"\r\n\n"+`{"text": "2", "relevant": ["b.md"]}`+"\n"+`{"text": "3"}`))
 	must(t, err)
-	got, err := Evaluate(t.Context(), from, nodes.Query{TopK: 3, MinScore: 0.9}, cases)
+	got, err := Evaluate(t.Context(), from, searchapi.Query{TopK: 3, MinScore: 0.9}, cases)
 	must(t, err)
 	got.Thresholds = []Threshold{got.Thresholds[1], got.Thresholds[3], got.Thresholds[7]}
 	want := Evaluation{2, 1, []Recall{{1, 0.25}, {3, 0.75}}, []Threshold{{0.2, 1, 1, 0}, {0.4, 1, 0.5, 0}, {0.8, 0, 0, 1}}}

@@ -11,8 +11,8 @@ import (
 	"github.com/graphrun/graphrun/internal/search/index"
 	"github.com/graphrun/graphrun/internal/search/rank"
 	"github.com/graphrun/graphrun/internal/search/rowfile"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 	"github.com/graphrun/graphrun/internal/search/terms"
-	"github.com/graphrun/graphrun/nodes"
 )
 
 // A Shared is like a Base, but keeps its index in a Library. Whichever process
@@ -35,8 +35,8 @@ func NewShared(config Config, library Library) *Shared {
 	return &Shared{config: config, library: library, family: family, refreshing: newTurn()}
 }
 
-// Retrieve implements nodes.Retriever. It first brings the index up to date.
-func (s *Shared) Retrieve(ctx context.Context, query nodes.Query) ([]value.Document, error) {
+// Retrieve implements searchapi.Retriever. It first brings the index up to date.
+func (s *Shared) Retrieve(ctx context.Context, query searchapi.Query) ([]value.Document, error) {
 	hits, err := retrieve(ctx, s, s.config.Embedder, query)
 	return hits, s.config.named(err)
 }
@@ -56,7 +56,7 @@ func (s *Shared) keepFresh(ctx context.Context) error {
 	return err
 }
 
-func (s *Shared) shortlist(ctx context.Context, query nodes.Query, near []float32) ([]value.Document, error) {
+func (s *Shared) shortlist(ctx context.Context, query searchapi.Query, near []float32) ([]value.Document, error) {
 	x := s.current.Load()
 	if x.Keywords.Len == 0 {
 		return []value.Document{}, x.unreadable()
@@ -127,7 +127,7 @@ func (x *sharedIndex) Candidates(ctx context.Context, query *terms.Query, near [
 // embed stores the vectors that the library lacks, and counts them.
 func (x *sharedIndex) embed(ctx context.Context, j job) (done int, err error) {
 	if j.dimensions == 0 {
-		probe, err := embed(ctx, x.config.Embedder, []string{"size"})
+		probe, err := rank.Embed(ctx, x.config.Embedder, []string{"size"})
 		if err != nil {
 			return 0, err
 		}

@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 	"github.com/graphrun/graphrun/internal/storage/postgres"
 	"github.com/graphrun/graphrun/internal/testkit/pgtest"
-	"github.com/graphrun/graphrun/nodes"
 )
 
 // machine is a process with its own copy of the documents and its own connections.
@@ -43,7 +43,7 @@ func notes() map[string]string {
 func best(t *testing.T, s *Shared, text string) string {
 	t.Helper()
 	s.nextSurvey = time.Time{}
-	hits, err := s.Retrieve(t.Context(), nodes.Query{Text: text, MinScore: 0.3})
+	hits, err := s.Retrieve(t.Context(), searchapi.Query{Text: text, MinScore: 0.3})
 	must(t, err)
 	if len(hits) == 0 {
 		return ""
@@ -57,9 +57,9 @@ func TestSharedScoresLikeFiles(t *testing.T) {
 			shared := machine(t, pgtest.URL(t), notes(), model)
 			local := open(t, shared.config)
 			for _, text := range []string{"where does the cat sleep", "怎么退货", "猫", "topic12 filler2", "nothing of the kind"} {
-				got, err := shared.Retrieve(t.Context(), nodes.Query{Text: text})
+				got, err := shared.Retrieve(t.Context(), searchapi.Query{Text: text})
 				must(t, err)
-				want := search(t, local, nodes.Query{Text: text})
+				want := search(t, local, searchapi.Query{Text: text})
 				for i := range min(len(got), len(want)) {
 					if difference := got[i].Score - want[i].Score; difference*difference < 1e-10 {
 						got[i].Score = want[i].Score
@@ -80,7 +80,7 @@ func TestSharedIsEmbeddedOnceForAll(t *testing.T) {
 	for i := range machines {
 		machines[i] = machine(t, database, notes(), model)
 		all.Go(func() {
-			if _, err := machines[i].Retrieve(t.Context(), nodes.Query{Text: "cat"}); err != nil {
+			if _, err := machines[i].Retrieve(t.Context(), searchapi.Query{Text: "cat"}); err != nil {
 				t.Error(err)
 			}
 		})

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/graphrun/graphrun/nodes"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 )
 
 // Each entry is an English title and text, then the same in Chinese.
@@ -66,7 +66,7 @@ func TestDefaultThresholdSuitsASmallFAQ(t *testing.T) {
 					}
 				}
 				for _, question := range offTopic {
-					if hits := search(t, base, nodes.Query{Text: question, MinScore: 0.4}); len(hits) > 0 {
+					if hits := search(t, base, searchapi.Query{Text: question, MinScore: 0.4}); len(hits) > 0 {
 						t.Errorf("%q found %v", question, hits[0])
 					}
 				}
@@ -84,14 +84,14 @@ func checkAnswer(t *testing.T, base *Base, pages map[string]string, question str
 	if pages[want] == "" {
 		return
 	}
-	if hits := search(t, base, nodes.Query{Text: question, TopK: 1}); len(hits) == 0 || hits[0].Source != want || hits[0].Score < 0.4 {
+	if hits := search(t, base, searchapi.Query{Text: question, TopK: 1}); len(hits) == 0 || hits[0].Source != want || hits[0].Score < 0.4 {
 		t.Errorf("%q found %v", question, hits)
 	}
 }
 
 func TestAChunksOwnHeadingOutweighsThePages(t *testing.T) {
 	page := "# Returns\n\n## When do I get my refund?\n\nFive working days after the return.\n\n## How do I return an item?\n\nPrint the label and send it back."
-	hits := search(t, open(t, library(t, map[string]string{"returns.md": page})), nodes.Query{Text: "I live in Leeds. How do returns work?"})
+	hits := search(t, open(t, library(t, map[string]string{"returns.md": page})), searchapi.Query{Text: "I live in Leeds. How do returns work?"})
 	if len(hits) != 2 || !strings.HasSuffix(hits[0].Title, "return an item?") {
 		t.Error(hits)
 	}

@@ -9,18 +9,18 @@ import (
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/search/rank"
-	"github.com/graphrun/graphrun/nodes"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 )
 
 // FromVectorStore searches a langchaingo vector store. A hit's id, source and
 // title come from the metadata of those names. Its score is the store's, cut
 // to 0..1, so the store must give similarities and not distances. Expand has no
 // effect, as the store matches no words.
-func FromVectorStore(store vectorstores.VectorStore) nodes.Retriever { return vectorStore{store} }
+func FromVectorStore(store vectorstores.VectorStore) searchapi.Retriever { return vectorStore{store} }
 
 type vectorStore struct{ store vectorstores.VectorStore }
 
-func (v vectorStore) Retrieve(ctx context.Context, query nodes.Query) ([]value.Document, error) {
+func (v vectorStore) Retrieve(ctx context.Context, query searchapi.Query) ([]value.Document, error) {
 	size, _ := rank.Wanted(query)
 	found, err := v.store.SimilaritySearch(ctx, query.Text, size)
 	if err != nil {

@@ -7,7 +7,6 @@
 package memory
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 )
 
 // The kinds with a meaning of their own.
@@ -110,7 +110,4 @@ func (c *Client) sees(prefix store.Namespace, v *version) bool {
 }
 
 // An Embedder turns texts into unit vectors.
-type Embedder interface {
-	Name() string
-	Embed(ctx context.Context, texts []string) ([][]float32, error)
-}
+type Embedder = modelapi.Embedder

@@ -3,12 +3,13 @@ package memory
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
+	"github.com/graphrun/graphrun/internal/search/rank"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 )
 
 // A Query is one search.
@@ -17,23 +18,13 @@ type Query struct {
 	Text     string
 	MinScore float64
 	Expand   map[string][]string // a word or phrase, and what else may stand for it
-	Reranker Reranker            // optional
-}
-
-// A Reranker scores texts as answers to a query, each in 0..1.
-type Reranker interface {
-	Name() string
-	Rerank(ctx context.Context, query string, texts []string) ([]float64, error)
+	Reranker modelapi.Reranker   // optional
 }
 
 // DefaultHits is how many records a search should return when nobody says.
 const DefaultHits = 10
 
-const (
-	minReranked  = 20
-	scoreSteps   = 1e6 // rounding hides the last bits, in which processors differ
-	maxNeighbour = 400 // characters of a neighbouring turn in a hit's context
-)
+const maxNeighbour = 400 // characters of a neighbouring turn in a hit's context
 
 // Search returns the best records in and beneath prefix first. Scores lie in 0..1.
 func (c *Client) Search(ctx context.Context, prefix store.Namespace, query Query) ([]Record, error) {
@@ -42,26 +33,28 @@ func (c *Client) Search(ctx context.Context, prefix store.Namespace, query Query
 	if texts.finish(); err != nil || len(texts.all) == 0 || strings.TrimSpace(query.Text) == "" {
 		return []Record{}, err
 	}
-	var cosines []float64
+	var cosines []float32
 	if c.Embedder != nil {
 		if cosines, err = c.cosines(ctx, texts, query.Text); err != nil {
 			return nil, err
 		}
 	}
-	limit, floor := query.Limit, query.MinScore
-	if query.Reranker != nil { // it gets more to choose from, and says what is good enough
-		limit, floor = max(2*min(limit, len(texts.all)), minReranked), 0
+	wanted := searchapi.Query{Text: query.Text, TopK: query.Limit, MinScore: query.MinScore, Reranker: query.Reranker}
+	if wanted.TopK <= 0 {
+		wanted.TopK = len(texts.all)
 	}
+	limit, floor := rank.Wanted(wanted)
 	scores := texts.scores(cosines)
 	var hits []Record
 	err = c.Store.ReadItems(ctx, func(items store.Items) (err error) {
 		hits, err = texts.hits(items, texts.best(scores, limit, floor), scores)
 		return err
 	})
-	if err != nil || query.Reranker == nil || len(hits) == 0 {
-		return hits, err
+	if err != nil {
+		return nil, err
 	}
-	return rerank(ctx, query, hits)
+	text := func(r Record) string { return cmp.Or(r.Context, r.Content()) }
+	return rank.FinishHits(ctx, wanted, hits, text, func(r *Record) *float64 { return &r.Score })
 }
 
 // best rounds the scores, and returns the places of the highest.
@@ -75,11 +68,11 @@ func (c *collection) best(scores []float64, limit int, floor float64) []int {
 		places = limited(places, limit)
 	}
 	for i, score := range scores {
-		if scores[i] = math.Round(score*scoreSteps) / scoreSteps; !(scores[i] > 0 && scores[i] >= floor) {
+		if scores[i] = rank.Round(score); !(scores[i] > 0 && scores[i] >= floor) {
 			continue
 		}
 		// Cutting now and then spares sorting thousands for the sake of ten.
-		if places = append(places, i); limit > 0 && len(places)/2 > limit {
+		if places = append(places, i); len(places)/2 > limit {
 			cut()
 			floor = scores[places[limit-1]]
 		}
@@ -150,24 +143,4 @@ func Clip(text string, limit int) string {
 		}
 	}
 	return text
-}
-
-func rerank(ctx context.Context, query Query, hits []Record) ([]Record, error) {
-	texts := make([]string, len(hits))
-	for i := range hits {
-		texts[i] = cmp.Or(hits[i].Context, hits[i].Content())
-	}
-	scores, err := query.Reranker.Rerank(ctx, query.Text, texts)
-	if err != nil {
-		return nil, err
-	}
-	if len(scores) != len(hits) {
-		return nil, fmt.Errorf("%s gave %d scores for %d texts", query.Reranker.Name(), len(scores), len(hits))
-	}
-	for i, score := range scores {
-		hits[i].Score = max(0, min(score, 1))
-	}
-	hits = slices.DeleteFunc(hits, func(r Record) bool { return !(r.Score >= query.MinScore) })
-	slices.SortStableFunc(hits, func(a, b Record) int { return cmp.Compare(b.Score, a.Score) })
-	return limited(hits, query.Limit), nil
 }

@@ -2,11 +2,11 @@ package memory
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/search/rank"
 )
 
 // Records are embedded when a search first needs them, in one request with its
@@ -49,12 +49,9 @@ func (c *Client) embed(ctx context.Context, versions []*version, queries ...stri
 		for _, v := range batch {
 			texts = append(texts, Clip(v.shown().Content(), maxEmbedded))
 		}
-		vectors, err := c.Embedder.Embed(ctx, texts)
+		vectors, err := rank.Embed(ctx, c.Embedder, texts)
 		if err != nil {
 			return nil, err
-		}
-		if len(vectors) != len(texts) {
-			return nil, fmt.Errorf("%s gave %d vectors for %d texts", c.Embedder.Name(), len(vectors), len(texts))
 		}
 		if err := c.attach(ctx, batch, vectors[len(queries):]); err != nil {
 			return nil, err
@@ -85,7 +82,7 @@ func (c *Client) attach(ctx context.Context, versions []*version, vectors [][]fl
 }
 
 // cosines returns the similarity of each entry to text.
-func (c *Client) cosines(ctx context.Context, texts *collection, text string) ([]float64, error) {
+func (c *Client) cosines(ctx context.Context, texts *collection, text string) ([]float32, error) {
 	asked, err := c.fill(ctx, texts, Clip(text, maxEmbedded))
 	if err != nil {
 		return nil, err
@@ -124,10 +121,10 @@ func (c *Client) fill(ctx context.Context, texts *collection, queries ...string)
 }
 
 // compare also notes which entries have no vector to compare.
-func (c *Client) compare(ctx context.Context, texts *collection, query []float32) ([]float64, error) {
-	cosines := make([]float64, len(texts.all))
+func (c *Client) compare(ctx context.Context, texts *collection, query []float32) ([]float32, error) {
+	cosines := make([]float32, len(texts.all))
 	return cosines, c.Store.ReadItems(ctx, func(items store.Items) (err error) {
-		var byKey map[string]float64
+		var byKey map[string]float32
 		for i, e := range texts.all {
 			if i == 0 || e.space != texts.all[i-1].space || e.turn != texts.all[i-1].turn {
 				table := tableFacts
@@ -144,11 +141,11 @@ func (c *Client) compare(ctx context.Context, texts *collection, query []float32
 	})
 }
 
-func similarities(items store.Items, ns store.Namespace, table store.Table, model string, query []float32) (map[string]float64, error) {
+func similarities(items store.Items, ns store.Namespace, table store.Table, model string, query []float32) (map[string]float32, error) {
 	near, err := items.Nearest(ns, table, model, query, math.MaxInt32)
-	byKey := make(map[string]float64, len(near))
+	byKey := make(map[string]float32, len(near))
 	for _, n := range near {
-		byKey[n.Key] = n.Similarity
+		byKey[n.Key] = float32(n.Similarity)
 	}
 	return byKey, err
 }

@@ -6,8 +6,8 @@ import (
 )
 
 func TestMeaningIsTheSameForModelsWithOtherRanges(t *testing.T) {
-	wide := NewScale([]float32{0.5, 0, 0, 0, 0, 0}, 0).Meaning(0.5)
-	narrow := NewScale([]float32{0.85, 0.7, 0.7, 0.7, 0.7, 0.7}, 0).Meaning(0.85)
+	wide := NewScale([]float32{0.5, 0, 0, 0, 0, 0}, RelatedChunks).WithFamiliarity(0).Meaning(0.5)
+	narrow := NewScale([]float32{0.85, 0.7, 0.7, 0.7, 0.7, 0.7}, RelatedChunks).WithFamiliarity(0).Meaning(0.85)
 	if wide < 0.4 || math.Abs(wide-narrow) > 1e-3 {
 		t.Errorf("%v and %v", wide, narrow)
 	}
@@ -15,7 +15,7 @@ func TestMeaningIsTheSameForModelsWithOtherRanges(t *testing.T) {
 
 func TestAFewChunksMayAllBeRelated(t *testing.T) {
 	for _, cosines := range [][]float32{{0.7}, {0.7, 0.7, 0.1}, {0.98, 0.98}} {
-		if got := NewScale(cosines, 0).Meaning(cosines[0]); got < 0.4 || got > 1 {
+		if got := NewScale(cosines, RelatedChunks).WithFamiliarity(0).Meaning(cosines[0]); got < 0.4 || got > 1 {
 			t.Errorf("%v: %v", cosines, got)
 		}
 	}
@@ -29,7 +29,7 @@ func TestFusion(t *testing.T) {
 		{Keywords: 0.3, Meaning: 0.3}: 0.38,
 		{Keywords: 1, Meaning: 1}:     1,
 	} {
-		if got := c.score(); math.Abs(got-want) > 0.01 {
+		if got := Fuse(c.Keywords, c.Meaning, FusePower); math.Abs(got-want) > 0.01 {
 			t.Errorf("%+v scores %v, want %v", c, got, want)
 		}
 	}

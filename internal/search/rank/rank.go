@@ -1,17 +1,16 @@
-// Package rank turns what an index finds into scored hits. It holds all that
-// must be the same whatever stores the index.
+// Package rank turns keyword scores and cosines into ranked hits. Knowledge and
+// memory both rank through it, so that a score means the same in both.
 package rank
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 	"github.com/graphrun/graphrun/internal/search/terms"
-	"github.com/graphrun/graphrun/nodes"
 )
 
 // An Index stores chunks and finds those worth scoring.
@@ -23,7 +22,7 @@ type Index interface {
 	Chunk(ctx context.Context, place int) (value.Document, error)
 }
 
-// A Candidate is a chunk with the evidence for it.
+// A Candidate is a chunk with its two scores.
 type Candidate struct {
 	Place    int     // in the order of files and then of chunks; it breaks ties
 	Keywords float64 // from terms.Scorer.Score
@@ -34,12 +33,12 @@ const (
 	defaultTopK   = 4
 	minCandidates = 50
 	minReranked   = 20
-	scoreSteps    = 1e6 // rounding hides the last bits, in which processors differ
+	scoreSteps    = 1e6
 )
 
 // Shortlist returns the hits for Finish to choose from, best first. Vector is
 // the query's, or nil.
-func Shortlist(ctx context.Context, index Index, query nodes.Query, vector []float32) ([]value.Document, error) {
+func Shortlist(ctx context.Context, index Index, query searchapi.Query, vector []float32) ([]value.Document, error) {
 	size, floor := Wanted(query)
 	candidates, err := index.Candidates(ctx, terms.NewQuery(query.Text, query.Expand), vector, max(size, minCandidates))
 	if err != nil {
@@ -51,7 +50,7 @@ func Shortlist(ctx context.Context, index Index, query nodes.Query, vector []flo
 	}
 	best := make([]scored, 0, len(candidates))
 	for _, c := range candidates {
-		if score := round(c.score()); score > 0 && score >= floor {
+		if score := Round(Fuse(c.Keywords, c.Meaning, FusePower)); score > 0 && score >= floor {
 			best = append(best, scored{c.Place, score})
 		}
 	}
@@ -67,42 +66,30 @@ func Shortlist(ctx context.Context, index Index, query nodes.Query, vector []flo
 }
 
 // Wanted returns how long a shortlist may be and the least score on it. A
-// reranker gets more to choose from, and has the say on what is good enough.
-func Wanted(query nodes.Query) (size int, floor float64) {
+// reranker gets more to choose from, and MinScore applies to its scores only.
+func Wanted(query searchapi.Query) (size int, floor float64) {
 	if query.Reranker != nil {
 		return max(2*topK(query), minReranked), 0
 	}
 	return topK(query), query.MinScore
 }
 
-// Finish reranks a shortlist if the query asks for that, and keeps the best.
-func Finish(ctx context.Context, query nodes.Query, hits []value.Document) ([]value.Document, error) {
+// Finish reranks a shortlist of chunks if the query asks for that, and keeps the best.
+func Finish(ctx context.Context, query searchapi.Query, hits []value.Document) ([]value.Document, error) {
+	return FinishHits(ctx, query, hits, ModelText, func(d *value.Document) *float64 { return &d.Score })
+}
+
+// FinishHits is Finish for any type of hit. text returns what a reranker reads
+// of a hit, and score points to its score.
+func FinishHits[Hit any](ctx context.Context, query searchapi.Query, hits []Hit, text func(Hit) string, score func(*Hit) *float64) ([]Hit, error) {
 	if query.Reranker != nil && len(hits) > 0 {
-		if err := rerank(ctx, query, hits); err != nil {
+		if err := rerank(ctx, query.Reranker, query.Text, hits, text, score); err != nil {
 			return nil, err
 		}
 	}
-	hits = slices.DeleteFunc(hits, func(d value.Document) bool { return d.Score < query.MinScore })
-	slices.SortStableFunc(hits, func(a, b value.Document) int { return cmp.Compare(b.Score, a.Score) })
+	hits = slices.DeleteFunc(hits, func(hit Hit) bool { return *score(&hit) < query.MinScore })
+	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(*score(&b), *score(&a)) })
 	return hits[:min(len(hits), topK(query))], nil
-}
-
-func rerank(ctx context.Context, query nodes.Query, hits []value.Document) error {
-	texts := make([]string, len(hits))
-	for i, hit := range hits {
-		texts[i] = ModelText(hit)
-	}
-	scores, err := query.Reranker.Rerank(ctx, query.Text, texts)
-	if err != nil {
-		return err
-	}
-	if len(scores) != len(hits) {
-		return fmt.Errorf("%s gave %d scores for %d texts", query.Reranker.Name(), len(scores), len(hits))
-	}
-	for i, score := range scores {
-		hits[i].Score = Clamp(score)
-	}
-	return nil
 }
 
 // ModelText returns a chunk as embedding and rerank models read it.
@@ -121,11 +108,12 @@ func Clamp(score float64) float64 {
 	return max(0, min(score, 1))
 }
 
-func topK(query nodes.Query) int {
+func topK(query searchapi.Query) int {
 	if query.TopK <= 0 {
 		return defaultTopK
 	}
 	return min(query.TopK, math.MaxInt32/4)
 }
 
-func round(score float64) float64 { return math.Round(score*scoreSteps) / scoreSteps }
+// Round drops the last bits of a score, in which processors differ.
+func Round(score float64) float64 { return math.Round(score*scoreSteps) / scoreSteps }

@@ -1,9 +1,9 @@
 package memory
 
 import (
-	"math"
 	"slices"
 
+	"github.com/graphrun/graphrun/internal/search/rank"
 	"github.com/graphrun/graphrun/internal/search/terms"
 )
 
@@ -32,21 +32,19 @@ const (
 
 	meaningWorth = 0.75 // of a turn's meaning beside its keywords
 
-	// The higher the power, the more the better of keywords and meaning counts alone.
-	// That of facts is the same as for knowledge, where two weak signs make no strong one.
-	factPower = 3
-	turnPower = 1.4
+	relatedRecords = 0.75 // for rank.NewScale: memory is all about one person, so more of it bears on a query
+	turnPower      = 1.4  // for rank.Fuse: in a turn, agreement of keywords and meaning counts more than in a fact
 )
 
 // scores returns a score in 0..1 for each record. cosines is nil without a model.
-func (c *collection) scores(cosines []float64) []float64 {
+func (c *collection) scores(cosines []float32) []float64 {
 	scores := c.keywordScores()
 	if cosines != nil {
 		for i, meaning := range c.meanings(cosines) {
 			if c.all[i].turn {
-				scores[i] = either(scores[i], meaning, turnPower)
+				scores[i] = rank.Fuse(scores[i], meaning, turnPower)
 			} else {
-				scores[i] = either(scores[i], meaning, factPower)
+				scores[i] = rank.Fuse(scores[i], meaning, rank.FusePower)
 			}
 		}
 	}
@@ -56,13 +54,6 @@ func (c *collection) scores(cosines []float64) []float64 {
 		}
 	}
 	return scores
-}
-
-// either joins two scores by "or". One alone keeps its value, so a threshold
-// holds with and without vectors.
-func either(a, b, power float64) float64 {
-	a, b = math.Pow(a, power), math.Pow(b, power)
-	return math.Pow(a+b-a*b, 1/power)
 }
 
 // holds returns how often e itself holds a term, in its text or its date.
@@ -133,7 +124,7 @@ func (c *collection) match(i int, inThread []int, matches []terms.Match) (found 
 	return found
 }
 
-func (c *collection) meanings(cosines []float64) []float64 {
+func (c *collection) meanings(cosines []float32) []float64 {
 	near, closest := closeness(cosines), make([]float64, len(c.threads))
 	for i, e := range c.all {
 		closest[e.thread] = max(closest[e.thread], near[i])
@@ -155,27 +146,17 @@ func (c *collection) meanings(cosines []float64) []float64 {
 	return meanings
 }
 
-// closeness puts cosines on a scale that models share, since some give unrelated
-// texts 0.0 and others 0.7: it is the share of the way from unrelated to 1.
-// Unrelated is the mean of the farther half. A few records may all be about the
-// query, so an imagined one at 0 joins them; else an only fact could never be found.
-func closeness(cosines []float64) []float64 {
-	const (
-		few           = 4
-		mostUnrelated = 0.85 // a higher cosine means likeness in any model
-	)
-	farther := slices.Sorted(slices.Values(cosines))[:len(cosines)/2]
-	if len(cosines) <= few {
-		farther = append(farther, 0)
+// closeness puts cosines on rank's scale. A few records may all be about the
+// query, so one more is assumed, half as near as the farthest. Otherwise the
+// farthest of two facts could never be found.
+func closeness(cosines []float32) []float64 {
+	sample := cosines
+	if n := len(cosines); n > 1 && n <= rank.MinRelated {
+		sample = append(slices.Clone(cosines), slices.Min(cosines)/2)
 	}
-	var unrelated float64
-	for _, cosine := range farther {
-		unrelated += max(cosine, 0) / float64(len(farther))
-	}
-	unrelated = min(unrelated, mostUnrelated)
-	near := make([]float64, len(cosines))
+	scale, near := rank.NewScale(sample, relatedRecords), make([]float64, len(cosines))
 	for i, cosine := range cosines {
-		near[i] = max(0, min(1, (cosine-unrelated)/(1-unrelated)))
+		near[i] = scale.Meaning(cosine)
 	}
 	return near
 }
