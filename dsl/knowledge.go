@@ -12,6 +12,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/search/document"
 	"github.com/graphrun/graphrun/internal/search/knowledge"
+	"github.com/graphrun/graphrun/internal/text/textfile"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -79,23 +80,54 @@ func (s knowledgeSection) openKnowledge(name string) knowledgeEntry {
 	return knowledgeEntry{retriever: base, usesModel: config.Embedder != nil}
 }
 
-func (s knowledgeSection) filePatterns(dir string) []string {
-	written, known := s.static("files").([]any)
-	if known && len(written) == 0 {
-		s.Errorf("files", "invalid-value", "`files` names no file")
-	}
-	patterns := make([]string, len(written))
-	for i, pattern := range written {
-		patterns[i] = value.Text(pattern)
-		if _, err := document.Find(dir, patterns[i:i+1]); err != nil {
-			n := s.value("files")
-			if len(n.Items) == len(written) {
-				n = n.Items[i]
-			}
+// filePatterns reads `files`: a list of paths and mappings, one of them, or a template that gives a list.
+func (s knowledgeSection) filePatterns(dir string) (patterns []document.Pattern) {
+	add := func(n *syntax.Node, path any, encoding textfile.Encoding) {
+		if path == nil { // faulty, or it reads a variable that is not set
+			return
+		}
+		patterns = append(patterns, document.Pattern{Path: value.Text(path), Encoding: encoding})
+		if _, err := document.Find(dir, patterns[len(patterns)-1:]); err != nil {
 			s.c.refuse(n, "unknown-file", "the path of any file", err)
 		}
 	}
+	files := s.value("files")
+	if files == nil {
+		return nil
+	}
+	entries := files.Items
+	if files.Kind == syntax.Map {
+		entries = []*syntax.Node{files}
+	} else if len(entries) == 0 {
+		paths, known := s.static("files").([]any)
+		if known && len(paths) == 0 {
+			s.Errorf("files", "invalid-value", "`files` names no file")
+		}
+		for _, path := range paths {
+			add(files, path, textfile.UTF8)
+		}
+	}
+	pathOption := &s.option("files").Options[0]
+	for _, n := range entries {
+		if n.Kind != syntax.Map {
+			add(n, s.c.evalNow(s.values("files").setting(n, pathOption), n), textfile.UTF8)
+		} else if entry := s.nested("files", n, n.Pos, "an entry of `files`"); entry != nil {
+			add(entry.value("path"), entry.static("path"), declaredEncoding(entry))
+		}
+	}
 	return patterns
+}
+
+func declaredEncoding(entry *section) textfile.Encoding {
+	name, given := entry.static("encoding").(string)
+	if !given {
+		return textfile.UTF8
+	}
+	encoding, err := textfile.ParseEncoding(name)
+	if err != nil {
+		entry.c.refuse(entry.value("encoding"), "invalid-value", "the name of an encoding", err)
+	}
+	return encoding
 }
 
 func chunking(s *section) (size, overlap int) {

@@ -30,17 +30,6 @@ type block struct {
 	item  bool // of a list, so no blank line parts it from the item before
 }
 
-// fromText makes a parser of bytes from a parser of text.
-func fromText(parse func(text string) ([]block, error)) func([]byte) ([]block, error) {
-	return func(data []byte) ([]block, error) {
-		text, err := decode(data)
-		if err != nil {
-			return nil, err
-		}
-		return parse(text)
-	}
-}
-
 func plainBlocks(text string) ([]block, error) { return paragraphs(text), nil }
 
 // paragraphs splits text at its blank lines.

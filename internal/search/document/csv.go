@@ -45,9 +45,10 @@ func csvRows(text string, comma rune, lenient bool) ([]row, error) {
 // delimiter picks the character that gives the most rows the same number of fields. A comma loses a tie, as it is the
 // likeliest to be part of the text or of a number.
 func delimiter(text string) rune {
+	const sampleSize = 64 << 10
 	best, most := ',', 0
 	for _, comma := range "\t;,|" {
-		rows, _ := csvRows(text[:min(len(text), sampleBytes)], comma, true) // the rows before a fault are enough
+		rows, _ := csvRows(text[:min(len(text), sampleSize)], comma, true) // the rows before a fault are enough
 		widths := map[int]int{}
 		for _, r := range rows {
 			if n := len(r.cells); n > 1 {

@@ -10,10 +10,12 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/graphrun/graphrun/internal/text/textfile"
 )
 
 // Version changes whenever the same file would give other chunks, so that indexes are rebuilt.
-const Version = 6
+const Version = 7
 
 const (
 	maxTextBytes   = 64 << 20
@@ -38,61 +40,80 @@ func Chunks(f File, size, overlap int) iter.Seq2[Chunk, error] {
 			out.fail(fmt.Errorf("cannot cut chunks of size %d with overlap %d", size, overlap))
 			return
 		}
-		if err := read(f.Path, limits{size, min(overlap, size/2)}, out); err != nil {
+		if err := read(f, limits{size, min(overlap, size/2)}, out); err != nil {
 			out.fail(err)
 		}
 	}
 }
 
-// A format reads one kind of file. Beside an error, parse returns the blocks that it could read. JSON lines are
-// streamed, and have no parse function.
+// A format reads one kind of file, with one of its two functions. Beside an
+// error, they return the blocks that could be read. JSON lines are streamed, and have neither.
 type format struct {
-	parse    func(data []byte) ([]block, error)
-	maxBytes int64
-	anchor   string // stands between the source and a block's place in an id
+	fromText  func(text string) ([]block, error)
+	fromBytes func(data []byte) ([]block, error)
+	anchor    string // stands between the source and a block's place in an id
+	isHTML    bool
 }
 
 func formatOf(path string) (format, bool) {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".md", ".markdown", ".mdx":
-		return format{fromText(markdownBlocks), maxTextBytes, "#L"}, true
+		return format{fromText: markdownBlocks, anchor: "#L"}, true
 	case ".txt", ".text", ".rst":
-		return format{fromText(plainBlocks), maxTextBytes, "#L"}, true
+		return format{fromText: plainBlocks, anchor: "#L"}, true
 	case ".html", ".htm", ".xhtml":
-		return format{htmlBlocks, maxTextBytes, "#L"}, true
+		return format{fromText: htmlBlocks, anchor: "#L", isHTML: true}, true
 	case ".csv", ".tsv":
-		return format{fromText(csvBlocks), maxTextBytes, "#L"}, true
+		return format{fromText: csvBlocks, anchor: "#L"}, true
 	case ".pdf":
-		return format{pdfBlocks, maxPackedBytes, "#page="}, true
+		return format{fromBytes: pdfBlocks, anchor: "#page="}, true
 	case ".docx":
-		return format{docxBlocks, maxPackedBytes, "#p"}, true
+		return format{fromBytes: docxBlocks, anchor: "#p"}, true
 	case ".jsonl", ".ndjson":
 		return format{}, true
 	}
 	return format{}, false
 }
 
-func read(path string, lim limits, out *output) error {
-	form, ok := formatOf(path)
+func (f format) parse(data []byte, encoding textfile.Encoding) ([]block, error) {
+	if f.fromBytes != nil {
+		return f.fromBytes(data)
+	}
+	if f.isHTML && encoding == textfile.UTF8 {
+		encoding = htmlEncoding(data)
+	}
+	text, err := decode(data, encoding)
+	if err != nil {
+		return nil, err
+	}
+	return f.fromText(text)
+}
+
+func read(f File, lim limits, out *output) error {
+	form, ok := formatOf(f.Path)
 	if !ok {
 		return errors.New("not a format that can be read; save it as .md, .txt, .html, .pdf, .docx, .csv or .jsonl")
 	}
-	info, err := os.Stat(path)
+	maxBytes := int64(maxTextBytes)
+	if form.fromBytes != nil {
+		maxBytes = maxPackedBytes
+	}
+	info, err := os.Stat(f.Path)
 	switch {
 	case err != nil:
 		return err
 	case !info.Mode().IsRegular():
 		return errors.New("not a regular file")
-	case form.parse == nil:
-		return readRecords(path, lim, out)
-	case info.Size() > form.maxBytes:
-		return fmt.Errorf("larger than the limit of %d MiB for this format; split it", form.maxBytes>>20)
+	case form.fromText == nil && form.fromBytes == nil:
+		return readRecords(f, lim, out)
+	case info.Size() > maxBytes:
+		return fmt.Errorf("larger than the limit of %d MiB for this format; split it", maxBytes>>20)
 	}
-	data, err := os.ReadFile(path)
+	data, err := os.ReadFile(f.Path)
 	if err != nil {
 		return err
 	}
-	blocks, err := form.parse(data)
+	blocks, err := form.parse(data, f.Encoding)
 	cutSections(blocks, form.anchor, lim, out)
 	return err
 }

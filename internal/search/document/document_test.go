@@ -73,7 +73,7 @@ func TestUnreadableFilesAreNamedWithTheirCause(t *testing.T) {
 		"huge.txt: larger than the limit of 64 MiB":  huge,
 		"a.xls: not a format that can be read":       writeFile(t, "a.xls", "x"),
 		"gone.md: ":                                  {Path: filepath.Join(t.TempDir(), "gone.md"), Source: "gone.md"},
-		"a.txt: binary data":                         writeFile(t, "a.txt", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x01"),
+		"a.txt:3: a zero byte: this is binary data":  writeFile(t, "a.txt", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x01"),
 		"a.pdf: not a PDF":                           writeFile(t, "a.pdf", "<html>Sign in</html>"),
 		"b.txt: holds a PDF, so name it .pdf":        writeFile(t, "b.txt", "%PDF-1.4\n1 0 obj"),
 		"c.txt: holds rich text, so save it as text": writeFile(t, "c.txt", `{\rtf1\ansi Hello}`),

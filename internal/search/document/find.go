@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,8 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/graphrun/graphrun/internal/text/textfile"
 )
 
 // A File is a document on disk.
@@ -20,19 +23,35 @@ type File struct {
 	Source  string // to cite: a slash path relative to the folder of the search, or absolute if its pattern was
 	Size    int64
 	ModTime time.Time
+
+	Encoding textfile.Encoding // from its Pattern
 }
 
-// Find lists the files that the patterns name, sorted by Source, without opening any. A pattern is a file, a folder or
-// a glob, relative to dir. A file that is named outright is listed whatever its format, so that Chunks can say why it
-// cannot be read. Beside an error, Find returns the files that it did find.
-func Find(dir string, patterns []string) ([]File, error) {
+// A Pattern is one entry of a knowledge base's files.
+type Pattern struct {
+	Path     string            // a file, a folder or a glob
+	Encoding textfile.Encoding // of its text files
+}
+
+// String is part of an index's name, so a changed pattern gets a new index.
+func (p Pattern) String() string {
+	if p.Encoding == textfile.UTF8 {
+		return p.Path
+	}
+	return p.Path + " in " + string(p.Encoding)
+}
+
+// Find lists the files that the patterns name, sorted by Source, without opening any. Paths are relative to dir.
+// A file that is named outright is listed whatever its format, so that Chunks can say why it cannot be read. It takes
+// the encoding of the last pattern that declares one. Beside an error, Find returns the files that it did find.
+func Find(dir string, patterns []Pattern) ([]File, error) {
 	found := map[string]File{}
 	var faults []error
 	for _, pattern := range patterns {
-		w := walker{found: found, visited: map[visit]bool{}}
-		w.start(dir, filepath.ToSlash(pattern))
+		w := walker{found: found, encoding: pattern.Encoding, visited: map[visit]bool{}}
+		w.start(dir, filepath.ToSlash(pattern.Path))
 		if !w.matched && len(w.faults) == 0 {
-			w.faults = []error{fmt.Errorf("%q matches no document in %s", pattern, dir)}
+			w.faults = []error{fmt.Errorf("%q matches no document in %s", pattern.Path, dir)}
 		}
 		faults = append(faults, w.faults...)
 	}
@@ -42,17 +61,18 @@ func Find(dir string, patterns []string) ([]File, error) {
 
 // A walker follows one pattern.
 type walker struct {
-	found   map[string]File // by real path, so that a file with several names is listed once
-	visited map[visit]bool
-	links   []func() // followed last, so that a file is known by its own name rather than a link's
-	matched bool
-	faults  []error
+	found    map[string]File // by real path, so that a file with several names is listed once
+	encoding textfile.Encoding
+	visited  map[visit]bool
+	links    []func() // followed last, so that a file is known by its own name rather than a link's
+	matched  bool
+	faults   []error
 }
 
 // A visit is a real folder and the part of the pattern that is left for it.
 type visit struct{ real, rest string }
 
-// A location is a file or folder under three names.
+// A location is a file or folder by its path to open, its source to cite, and its path without links.
 type location struct{ path, source, real string }
 
 func (l location) child(name string) location {
@@ -159,9 +179,12 @@ func matches(part, name string) bool {
 
 func (w *walker) add(at location, info fs.FileInfo) {
 	w.matched = true
-	if _, ok := w.found[at.real]; !ok {
-		w.found[at.real] = File{Path: at.path, Source: filepath.ToSlash(at.source), Size: info.Size(), ModTime: info.ModTime()}
+	file, ok := w.found[at.real]
+	if !ok {
+		file = File{Path: at.path, Source: filepath.ToSlash(at.source), Size: info.Size(), ModTime: info.ModTime()}
 	}
+	file.Encoding = cmp.Or(w.encoding, file.Encoding)
+	w.found[at.real] = file
 }
 
 func (w *walker) fail(at location, err error) {

@@ -31,6 +31,21 @@ func sources(files []File) string {
 	return strings.Join(names, " ")
 }
 
+func paths(names ...string) (patterns []Pattern) {
+	for _, name := range names {
+		patterns = append(patterns, Pattern{Path: name})
+	}
+	return patterns
+}
+
+func TestAFileTakesTheLastDeclaredEncoding(t *testing.T) {
+	dir := folder(t, "d/a.md", "d/old/b.csv", "d/old/c.txt")
+	files, err := Find(dir, []Pattern{{"d/old", "big5"}, {"d/old/*.csv", "gbk"}, {Path: "d"}})
+	if err != nil || len(files) != 3 || files[0].Encoding != "" || files[1].Encoding != "gbk" || files[2].Encoding != "big5" {
+		t.Errorf("got %+v and %v", files, err)
+	}
+}
+
 func TestFind(t *testing.T) {
 	dir := folder(t, "d/b.md", "d/A.PDF", "d/x.png", "d/~$w.docx", "d/.h.md", "d/.git/c.md", "d/s/t/c.md", "d/s/n.txt", "e[1].md", "pics/x.png")
 	absolute := filepath.ToSlash(filepath.Join(dir, "d/b.md"))
@@ -51,7 +66,7 @@ func TestFind(t *testing.T) {
 		if c.patterns == absolute {
 			patterns = []string{absolute}
 		}
-		files, err := Find(dir, patterns)
+		files, err := Find(dir, paths(patterns...))
 		if got := sources(files); got != c.want || (err == nil) != (c.fault == "") || !strings.Contains(fmt.Sprint(err), c.fault) {
 			t.Errorf("%s: got %q and %v, want %q and %q", c.patterns, got, err, c.want, c.fault)
 		}
@@ -71,7 +86,7 @@ func TestFindFollowsEachLinkOnce(t *testing.T) {
 		}
 	}
 	for _, pattern := range []string{"d", "d/**/*.md"} {
-		if files, err := Find(dir, []string{pattern}); err != nil || sources(files) != "d/out/b.md d/z/a.md" {
+		if files, err := Find(dir, paths(pattern)); err != nil || sources(files) != "d/out/b.md d/z/a.md" {
 			t.Errorf("%s: got %q and %v", pattern, sources(files), err)
 		}
 	}
@@ -84,7 +99,7 @@ func BenchmarkFind(b *testing.B) {
 	}
 	dir := folder(b, names...)
 	for b.Loop() {
-		if _, err := Find(dir, []string{"d"}); err != nil {
+		if _, err := Find(dir, paths("d")); err != nil {
 			b.Fatal(err)
 		}
 	}

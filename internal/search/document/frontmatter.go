@@ -3,29 +3,38 @@ package document
 import (
 	"strings"
 
+	toml "github.com/pelletier/go-toml/v2/unstable" // the part of the library that gives positions
 	"gopkg.in/yaml.v3"
 )
+
+// A headerField is a top-level value of front matter, and its line there.
+type headerField struct {
+	text string
+	line int
+}
 
 // frontMatter returns the title and description of a YAML or TOML header, and the text after it. What does not parse
 // as fields is no header, and stays in the text.
 func frontMatter(text string) (blocks []block, body string) {
 	first, rest, _ := strings.Cut(strings.TrimLeft(text, "\n"), "\n")
-	fence := strings.TrimSpace(first)
-	if fence != "---" && fence != "+++" {
+	fence, parse := strings.TrimSpace(first), yamlFields
+	if fence == "+++" {
+		parse = tomlFields
+	} else if fence != "---" {
 		return nil, text
 	}
 	above := strings.Count(text[:len(text)-len(rest)], "\n")
 	length := 0
 	for line := range strings.Lines(rest) {
 		if mark := strings.TrimRight(line, " \t\n"); mark == fence || mark == "..." {
-			fields := headerFields(rest[:length], fence)
+			fields := parse([]byte(rest[:length]))
 			if len(fields) == 0 {
 				break
 			}
 			title, about := fields["title"], fields["description"]
 			return []block{
-				{kind: heading, text: oneLine(title.Value), place: above + title.Line},
-				{text: strings.TrimSpace(about.Value), place: above + about.Line},
+				{kind: heading, text: oneLine(title.text), place: above + title.line},
+				{text: strings.TrimSpace(about.text), place: above + about.line},
 			}, rest[length+len(line):]
 		}
 		length += len(line)
@@ -33,21 +42,25 @@ func frontMatter(text string) (blocks []block, body string) {
 	return nil, text
 }
 
-func headerFields(header, fence string) map[string]yaml.Node {
-	fields := map[string]yaml.Node{}
-	if fence == "---" {
-		if yaml.Unmarshal([]byte(header), &fields) != nil {
-			return nil
-		}
-		return fields
+func yamlFields(header []byte) map[string]headerField {
+	var nodes map[string]yaml.Node
+	if yaml.Unmarshal(header, &nodes) != nil {
+		return nil
 	}
-	for i, line := range strings.Split(header, "\n") {
-		if strings.HasPrefix(line, "[") { // a table, whose keys are not the page's
-			break
-		}
-		var value string // TOML quotes a string as YAML does
-		if key, quoted, ok := strings.Cut(line, "="); ok && yaml.Unmarshal([]byte(quoted), &value) == nil {
-			fields[strings.TrimSpace(key)] = yaml.Node{Value: value, Line: i + 1}
+	fields := map[string]headerField{}
+	for key, node := range nodes {
+		fields[key] = headerField{node.Value, node.Line}
+	}
+	return fields
+}
+
+// tomlFields stops at the first table, whose keys are not the page's, or at a syntax error.
+func tomlFields(header []byte) map[string]headerField {
+	fields := map[string]headerField{}
+	var p toml.Parser
+	for p.Reset(header); p.NextExpression() && p.Expression().Kind == toml.KeyValue; {
+		if key := p.Expression().Key(); key.Next() && key.IsLast() {
+			fields[string(key.Node().Data)] = headerField{string(p.Expression().Value().Data), p.Shape(key.Node().Raw).Start.Line}
 		}
 	}
 	return fields

@@ -9,19 +9,13 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
-	"golang.org/x/net/html/charset"
-	"golang.org/x/text/encoding"
 
 	"github.com/graphrun/graphrun/internal/search/document/script"
 )
 
 const lineAttribute = "data-source-line"
 
-func htmlBlocks(data []byte) ([]block, error) {
-	text, err := decodeHTML(data)
-	if err != nil {
-		return nil, err
-	}
+func htmlBlocks(text string) ([]block, error) {
 	root, err := html.Parse(bytes.NewReader(numberTags(text)))
 	if err != nil {
 		return nil, fmt.Errorf("damaged HTML: %w", err)
@@ -31,21 +25,6 @@ func htmlBlocks(data []byte) ([]block, error) {
 	r.read(root)
 	r.endParagraph()
 	return r.blocks, nil
-}
-
-// decodeHTML believes a declared charset only if the bytes are not Unicode, since editors save a page in another
-// encoding without changing its declaration. Latin-1 is too often declared by default to count.
-func decodeHTML(data []byte) (string, error) {
-	enc, err := detect(bytes.NewReader(data))
-	if enc != encoding.Nop && detectUTF16(data[:min(len(data), sampleBytes)]) == nil {
-		if declared, name, _ := charset.DetermineEncoding(data, ""); name != "utf-8" && name != "windows-1252" {
-			enc, err = declared, nil
-		}
-	}
-	if err != nil {
-		return "", err
-	}
-	return decodeAs(enc, data)
 }
 
 // numberTags gives each start tag its line as an attribute, because the parser keeps no positions.

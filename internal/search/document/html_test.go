@@ -54,6 +54,9 @@ func TestHTML(t *testing.T) {
 		},
 		{name: "XHTML", content: `<title/><script src="a.js"/><p>Kept<br/>too</p>`, want: []string{"#L1 [] Kept\ntoo"}},
 		{name: "a declared charset", content: encode(t, traditionalchinese.Big5, "<meta charset=big5>退貨"), want: []string{"#L1 [] 退貨"}},
+		{name: "declared Latin-1", content: `<meta http-equiv="Content-Type" content="text/html; charset=ISO-8859-1">` + "caf\xe9", want: []string{"#L1 [] café"}},
+		{name: "no declaration", content: "<p>\ncaf\xe9", faults: []string{":2: the text is not UTF-8"}},
+		{name: "UTF-8 after a long head", content: "<!--" + strings.Repeat(" ", 2000) + "-->café", want: []string{"#L1 [] café"}},
 		{name: "a stale declaration", content: "<meta charset=gb2312>退货", want: []string{"#L1 [] 退货"}},
 		{name: "endless nesting", content: strings.Repeat("<div>", 5000), faults: []string{"damaged HTML"}},
 	})

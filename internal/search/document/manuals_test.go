@@ -8,14 +8,14 @@ import (
 	"testing"
 )
 
-// manuals lists files of the Debian packages that docs/documents.md names, unpacked into one folder.
+// manuals lists files of the Debian packages that docs/measurements.md names, unpacked into one folder.
 func manuals(t *testing.T, patterns ...string) []File {
 	t.Helper()
 	dir := os.Getenv("GRAPHRUN_TEST_MANUALS")
 	if dir == "" {
 		t.Skip("GRAPHRUN_TEST_MANUALS does not name a folder of unpacked manuals")
 	}
-	files, err := Find(dir, patterns)
+	files, err := Find(dir, paths(patterns...))
 	if err != nil {
 		t.Fatal(err)
 	}

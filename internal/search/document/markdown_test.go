@@ -21,6 +21,11 @@ func TestMarkdown(t *testing.T) {
 			want:    []string{"#L3 [Shop: help] About us.", "#L8 [Shop: help > Hours] Nine to five."},
 		},
 		{
+			name:    "TOML's own strings and tables",
+			content: "+++\ntitle = 'C:\\new' # path\ntags = [\n[1]]\ndescription = \"\"\"\nTwo\nlines\"\"\"\n[menu]\ntitle = \"Other\"\n+++\nOpen.",
+			want:    []string{"#L5 [C:\\new] Two\nlines\n\nOpen."},
+		},
+		{
 			name:    "TOML front matter too",
 			content: "+++\ntitle = \"Shop\"\nweight = 3\n+++\nOpen daily.",
 			want:    []string{"#L5 [Shop] Open daily."},

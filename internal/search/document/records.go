@@ -1,21 +1,17 @@
 package document
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/maphash"
-	"io"
 	"os"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
-	"golang.org/x/text/encoding"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
@@ -26,24 +22,27 @@ const (
 type record struct{ id, title, text string }
 
 // readRecords streams JSON lines. All it keeps of a record is a hash of its id.
-func readRecords(path string, lim limits, out *output) error {
-	file, err := os.Open(path)
+func readRecords(f File, lim limits, out *output) error {
+	file, err := os.Open(f.Path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	in, err := decodeStream(file)
-	if err != nil {
+	var start [8]byte
+	_, _ = file.ReadAt(start[:], 0) // a failure comes again with the first line
+	if err := misnamed(start[:]); err != nil {
 		return err
 	}
 	r := recordReader{limits: lim, out: out, seed: maphash.MakeSeed(), seen: map[uint64]int{}}
-	var line []byte
-	end := lineEnd(in)
-	for number := 1; !out.stopped && err == nil; number++ {
-		if line, err = readLine(in, end, line[:0]); err != nil && !errors.Is(err, io.EOF) {
-			return lineError{number, err}
+	for line, err := range f.Encoding.Lines(file, maxRecordBytes) {
+		if err != nil {
+			r.fail(withLine(err))
+		} else {
+			r.read(line.Text, line.Number)
 		}
-		r.read(line, number)
+		if out.stopped {
+			break
+		}
 	}
 	if r.faults > maxReported {
 		return fmt.Errorf("%d more lines have faults", r.faults-maxReported)
@@ -59,7 +58,13 @@ type recordReader struct {
 	faults int
 }
 
-func (r *recordReader) read(line []byte, number int) {
+func (r *recordReader) fail(err error) {
+	if r.faults++; r.faults <= maxReported {
+		r.out.fail(err)
+	}
+}
+
+func (r *recordReader) read(line string, number int) {
 	rec, err := parseRecord(line)
 	if rec.id != "" {
 		hash := maphash.String(r.seed, rec.id)
@@ -70,9 +75,7 @@ func (r *recordReader) read(line []byte, number int) {
 		}
 	}
 	if err != nil {
-		if r.faults++; r.faults <= maxReported {
-			r.out.fail(lineError{number, err})
-		}
+		r.fail(lineError{number, err})
 	}
 	if rec.id == "" {
 		rec.id = r.out.source + "#L" + strconv.Itoa(number)
@@ -80,85 +83,45 @@ func (r *recordReader) read(line []byte, number int) {
 	rec.send(r.limits, r.out)
 }
 
-func decodeStream(file io.ReadSeeker) (*bufio.Reader, error) {
-	enc, err := detect(file)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := file.Seek(0, io.SeekStart); err != nil {
-		return nil, err
-	}
-	if enc == encoding.Nop {
-		return bufio.NewReaderSize(file, sampleBytes), nil
-	}
-	return bufio.NewReaderSize(enc.NewDecoder().Reader(file), sampleBytes), nil
-}
-
-// lineEnd returns LF, unless the text begins with lines that end in CR alone.
-func lineEnd(in *bufio.Reader) byte {
-	sample, _ := in.Peek(in.Size()) // a failure comes again with the first line
-	if bytes.IndexByte(sample, '\n') < 0 && bytes.IndexByte(sample, '\r') >= 0 {
-		return '\r'
-	}
-	return '\n'
-}
-
-// readLine appends the next line to buf. Of a line past the limit, it keeps only enough to show that.
-func readLine(in *bufio.Reader, end byte, buf []byte) ([]byte, error) {
-	for {
-		part, err := in.ReadSlice(end)
-		if len(buf) <= maxRecordBytes {
-			buf = append(buf, part...)
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return buf, err
-		}
-	}
-}
-
-// parseRecord returns an empty record for a blank or bad line.
-func parseRecord(line []byte) (record, error) {
-	if len(line) > maxRecordBytes {
-		return record{}, fmt.Errorf("line is longer than the limit of %d MiB", maxRecordBytes>>20)
-	}
-	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
-	switch {
-	case len(line) == 0:
-		return record{}, nil
-	case !utf8.Valid(line):
-		return record{}, errBrokenText
-	case line[0] != '{':
+// parseRecord returns an empty record for a bad line. It uses the coming
+// encoding/json/v2, which reads a large corpus four times as fast as version 1.
+func parseRecord(line string) (record, error) {
+	if line = strings.TrimSpace(line); line[0] != '{' {
 		return record{}, errors.New(`expected one JSON object a line, such as {"id": "a", "title": "...", "text": "..."}`)
 	}
-	// The quick check recurses without bound, so a line that may be nested deeply is left to the careful one.
-	if bytes.Count(line, []byte("["))+bytes.Count(line, []byte("{")) > 1000 || !gjson.ValidBytes(line) {
-		if err := json.Unmarshal(line, &struct{}{}); err != nil {
-			return record{}, fmt.Errorf("invalid JSON: %w", err)
-		}
+	var fields struct {
+		ID, Title scalar
+		Text      any
 	}
-	var id, title, text gjson.Result
-	gjson.ParseBytes(line).ForEach(func(key, value gjson.Result) bool {
-		switch strings.ToLower(key.Str) {
-		case "id":
-			id = value
-		case "title":
-			title = value
-		case "text":
-			text = value
-		}
-		return true
-	})
+	err := json.Unmarshal([]byte(line), &fields,
+		json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	text, hasText := fields.Text.(string)
 	switch {
-	case text.Type != gjson.String:
+	case err != nil:
+		return record{}, fmt.Errorf("invalid JSON: %w", err)
+	case !hasText:
 		return record{}, errors.New(`the record needs a "text" that is a string`)
-	case id.Type == gjson.JSON || id.IsBool():
+	case strings.ContainsRune("{[tf", rune(fields.ID.kind)):
 		return record{}, errors.New(`"id" must be a string or a number`)
-	case title.Type == gjson.JSON:
+	case strings.ContainsRune("{[", rune(fields.Title.kind)):
 		return record{}, errors.New(`"title" must be a string`)
-	case id.Type == gjson.Number:
-		id.Str = id.Raw
 	}
-	return record{id.Str, strings.TrimSpace(title.String()), text.Str}, nil
+	return record{fields.ID.text, strings.TrimSpace(fields.Title.text), text}, nil
+}
+
+// A scalar is a JSON value as text. A number keeps all its digits, and null is empty.
+type scalar struct {
+	kind jsontext.Kind
+	text string
+}
+
+func (s *scalar) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	if s.kind = d.PeekKind(); s.kind == '{' || s.kind == '[' || s.kind == 'n' {
+		return d.SkipValue()
+	}
+	token, err := d.ReadToken()
+	s.text = token.String()
+	return err
 }
 
 func (r record) send(lim limits, out *output) {

@@ -39,7 +39,7 @@ func TestJSONLines(t *testing.T) {
 		},
 		{
 			name: "an endless line is passed over", content: strings.Repeat(" ", maxRecordBytes+1) + "x\n" + `{"id":1,"text":"a"}`,
-			want: []string{"1 [] a"}, faults: []string{":1: line is longer than the limit of 16 MiB"},
+			want: []string{"1 [] a"}, faults: []string{":1: the line is longer than the limit of 16 MiB"},
 		},
 	})
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
+	"github.com/graphrun/graphrun/internal/search/document"
 	"github.com/graphrun/graphrun/internal/search/rank"
 	"github.com/graphrun/graphrun/internal/search/rowfile"
 	"github.com/graphrun/graphrun/internal/search/searchapi"
@@ -30,10 +31,10 @@ const (
 // A Config is one entry of a flow's knowledge section.
 type Config struct {
 	Name         string
-	Owner        string   // tells this entry from all others in a database, also once it is edited
-	Dir          string   // the flow file's folder
-	Files        []string // folders, files and globs, relative to Dir
-	ChunkSize    int      // 0 for the default size and overlap
+	Owner        string             // tells this entry from all others in a database, also once it is edited
+	Dir          string             // the flow file's folder
+	Files        []document.Pattern // relative to Dir
+	ChunkSize    int                // 0 for the default size and overlap
 	ChunkOverlap int
 	Embedder     modelapi.Embedder // optional
 	IndexDir     string            // where the index is saved; "" keeps it in memory

@@ -35,7 +35,7 @@ func generated(b *testing.B) (config Config, queries []string) {
 	dir := setting(b, "GRAPHRUN_TEST_CORPUS")
 	lines, err := os.ReadFile(filepath.Join(dir, "queries.txt"))
 	must(b, err)
-	return Config{Dir: dir, Files: []string{"docs"}, IndexDir: filepath.Join(dir, "index")}, strings.Split(string(lines), "\n")
+	return Config{Dir: dir, Files: paths("docs"), IndexDir: filepath.Join(dir, "index")}, strings.Split(string(lines), "\n")
 }
 
 func BenchmarkIndex(b *testing.B) {

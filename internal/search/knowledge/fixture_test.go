@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/search/document"
 	"github.com/graphrun/graphrun/internal/search/searchapi"
 )
 
@@ -23,6 +24,13 @@ func must(t testing.TB, err error) {
 	}
 }
 
+func paths(names ...string) (patterns []document.Pattern) {
+	for _, name := range names {
+		patterns = append(patterns, document.Pattern{Path: name})
+	}
+	return patterns
+}
+
 func open(t testing.TB, config Config) *Base {
 	base := New(config)
 	t.Cleanup(func() { must(t, base.Close()) })
@@ -31,7 +39,7 @@ func open(t testing.TB, config Config) *Base {
 
 // library writes documents and returns a Config for them with an index on disk.
 func library(t testing.TB, files map[string]string) Config {
-	config := Config{Name: "faq", Dir: t.TempDir(), Files: []string{"."}, IndexDir: filepath.Join(t.TempDir(), "index")}
+	config := Config{Name: "faq", Dir: t.TempDir(), Files: paths("."), IndexDir: filepath.Join(t.TempDir(), "index")}
 	for name, text := range files {
 		write(t, config, name, text)
 	}

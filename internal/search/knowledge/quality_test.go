@@ -38,7 +38,7 @@ func casesOf(t testing.TB, set string, files ...string) []Case {
 }
 
 func corpusOf(t testing.TB, set string, model modelapi.Embedder) *Base {
-	return open(t, Config{Dir: dataDir(t, set), Files: []string{"corpus.jsonl"}, Embedder: model})
+	return open(t, Config{Dir: dataDir(t, set), Files: paths("corpus.jsonl"), Embedder: model})
 }
 
 type figures struct{ at1, at3, keeps, refuses float64 }

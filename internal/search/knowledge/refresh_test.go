@@ -288,7 +288,7 @@ func TestBadDocumentsAreNamedAndTheRestIndexed(t *testing.T) {
 
 func TestAPatternThatMatchesNothingIsAnError(t *testing.T) {
 	config := library(t, pets)
-	config.Files = []string{"cat.md", "manuals/*.pdf"}
+	config.Files = paths("cat.md", "manuals/*.pdf")
 	_, err := open(t, config).Retrieve(t.Context(), searchapi.Query{Text: "cat"})
 	if got := fmt.Sprint(err); !strings.Contains(got, `knowledge "faq"`) || !strings.Contains(got, "manuals/*.pdf") {
 		t.Error(err)

@@ -155,7 +155,7 @@ func TestSharedDropsTheTextOfADocumentThatLeft(t *testing.T) {
 	database := pgtest.URL(t)
 	index := func(owner string, files map[string]string) *Shared {
 		first := machine(t, database, files, nil)
-		first.config.Owner, first.config.Files = owner, slices.Sorted(maps.Keys(files))
+		first.config.Owner, first.config.Files = owner, paths(slices.Sorted(maps.Keys(files))...)
 		s := NewShared(first.config, first.library)
 		_, err := s.Index(t.Context(), nil)
 		must(t, err)

@@ -22,7 +22,7 @@ type survey struct {
 	problems []string // folders that could not be listed
 }
 
-func takeSurvey(dir string, patterns []string) (survey, error) {
+func takeSurvey(dir string, patterns []document.Pattern) (survey, error) {
 	now := time.Now()
 	files, err := document.Find(dir, patterns)
 	if len(files) == 0 && err == nil {

@@ -1,162 +1,122 @@
-// Package textfile reads text however an editor saved it: UTF-8 or UTF-16,
-// with or without a byte-order mark, and with any kind of line end.
+// Package textfile turns bytes into text, and text into lines.
+//
+// Text is UTF-8, unless a byte order mark or a declared Encoding says otherwise.
+// Nothing is guessed, because a wrong guess gives nonsense and no error.
 package textfile
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
-)
-
-const (
-	byteOrderMark = "\uFEFF"
-	sampleSize    = 4096 // bytes from which the encoding is told
+	"golang.org/x/text/transform"
 )
 
 // An Error says where and why bytes are not text.
 type Error struct {
 	Line, Column int // from 1; the column is in runes
 	Msg          string
+	TooLong      bool // the fault is the line's length, not its encoding
 }
 
 func (e *Error) Error() string {
 	return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, e.Msg)
 }
 
-// Decode returns data as UTF-8 with no byte-order mark and "\n" line ends.
-// Its error is an *Error.
+// An Encoding is the standard name of a character encoding. The zero value is
+// UTF-8. A byte order mark overrides it.
+type Encoding string
+
+// UTF8 is the encoding of text that declares none.
+const UTF8 Encoding = ""
+
+// ParseEncoding takes any name that the WHATWG Encoding Standard lists.
+func ParseEncoding(name string) (Encoding, error) {
+	found, err := htmlindex.Get(name)
+	if err != nil || found == encoding.Replacement {
+		return UTF8, fmt.Errorf("unknown encoding %q; the usual ones are utf-8, utf-16le, windows-1250 to windows-1258, "+
+			"iso-8859-1, iso-8859-2, koi8-r, gb18030, big5, shift_jis and euc-kr", name)
+	}
+	name, err = htmlindex.Name(found)
+	return Encoding(name), err
+}
+
+// converts reports whether e is something other than UTF-8.
+func (e Encoding) converts() bool { return e != UTF8 && e != "utf-8" }
+
+// decoder gives UTF-8 without the byte order mark. It passes invalid UTF-8
+// through, and writes U+FFFD for what is invalid in another encoding.
+func (e Encoding) decoder() transform.Transformer {
+	if declared, err := htmlindex.Get(string(e)); err == nil && e.converts() {
+		return unicode.BOMOverride(declared.NewDecoder())
+	}
+	return unicode.BOMOverride(transform.Nop)
+}
+
+// Decode returns data as text with "\n" line ends. Its error is an *Error.
 func Decode(data []byte) (string, error) {
-	text, err := toUTF8(data)
-	return unixLines(text), err
-}
-
-// Verbatim is Decode for a value that must come back exactly: line ends stay,
-// and so do the zero bytes of UTF-8, which Decode takes for UTF-16 or binary data.
-func Verbatim(data []byte) (string, error) {
-	if utf8.Valid(data) {
-		return strings.TrimPrefix(string(data), byteOrderMark), nil
-	}
-	return toUTF8(data)
-}
-
-func toUTF8(data []byte) (string, error) {
-	truncated := false
-	if decoder := utf16Decoder(data); decoder != nil {
-		truncated = len(data)%2 != 0
-		var err error
-		if data, err = decoder.Bytes(data[:len(data)&^1]); err != nil {
-			return "", &Error{1, 1, "the UTF-16 text is damaged: " + err.Error()}
-		}
-	}
-	text := strings.TrimLeft(string(data), byteOrderMark)
-	if truncated {
-		return "", errorAfter(text, "the UTF-16 text ends in the middle of a character; save the file again as UTF-8")
-	}
-	if err := check(text); err != nil {
+	text, err := Verbatim(data)
+	if err != nil {
 		return "", err
 	}
+	if bad := UTF8.check(text); bad != nil {
+		return "", bad
+	}
+	return unixLines(text), nil
+}
+
+// Verbatim is Decode for a value that must come back exactly: line ends and
+// zero bytes stay.
+func Verbatim(data []byte) (string, error) { return UTF8.Verbatim(data) }
+
+// Verbatim is like the function of that name, for text in e.
+func (e Encoding) Verbatim(data []byte) (string, error) {
+	decoded, _, err := transform.Bytes(e.decoder(), data)
+	text := string(decoded)
+	switch {
+	case err != nil:
+		return "", errorAfter(text, err.Error())
+	case !e.converts() && utf8.Valid(data):
+		return text, nil
+	case !e.converts() && utf8.ValidString(text): // a byte order mark made it so
+		e = "utf-16"
+	}
+	if bad := e.check(text); bad != nil {
+		return "", bad
+	}
 	return text, nil
+}
+
+// check finds what shows that text, which was decoded from e, was not in e.
+func (e Encoding) check(text string) *Error {
+	const advice = "; save the file as UTF-8"
+	zero := strings.IndexByte(text, 0)
+	switch {
+	case zero < 0 && utf8.ValidString(text) && (!e.converts() || !strings.Contains(text, "\uFFFD")):
+		return nil
+	case strings.HasPrefix(text, "%PDF-"):
+		return errorAfter("", "this is a PDF, not text")
+	case zero >= 0:
+		return errorAfter(text[:zero], "a zero byte: this is binary data, UTF-32, or UTF-16 without a byte order mark"+advice)
+	}
+	for i, r := range text {
+		if r == utf8.RuneError && !strings.HasPrefix(text[i:], "\uFFFD") {
+			return errorAfter(text[:i], fmt.Sprintf("the text is not UTF-8 (byte 0x%02X)%s", text[i], advice))
+		}
+	}
+	before, _, _ := strings.Cut(text, "\uFFFD")
+	return errorAfter(before, "the text is not "+strings.ToUpper(string(e))+advice)
 }
 
 func unixLines(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
-// utf16Decoder returns a decoder if data starts as UTF-16 does, and else nil.
-// Without a mark, UTF-16 shows in the zero bytes of its ASCII characters.
-// Spaces and line ends weigh most, as some Chinese characters hold a zero too.
-func utf16Decoder(data []byte) *encoding.Decoder {
-	sample := data[:min(len(data), sampleSize)]
-	var little, big int
-	switch zeros := bytes.Count(sample, []byte{0}); {
-	case bytes.HasPrefix(sample, []byte("\xff\xfe\x00\x00")):
-		return nil
-	case bytes.HasPrefix(sample, []byte("\xff\xfe")):
-		little = 1
-	case bytes.HasPrefix(sample, []byte("\xfe\xff")):
-		big = 1
-	case zeros == 0, zeros*4 < len(sample) && utf8.Valid(sample):
-		return nil
-	default:
-		for i := 0; i+1 < len(sample); i += 2 {
-			if sample[i] == 0 && sample[i+1] == 0 {
-				return nil
-			}
-			little += asciiWeight(sample[i+1], sample[i])
-			big += asciiWeight(sample[i], sample[i+1])
-		}
-	}
-	switch {
-	case little > big:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	case big > little:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	default:
-		return nil
-	}
-}
-
-func asciiWeight(high, low byte) int {
-	switch {
-	case high != 0 || low >= utf8.RuneSelf:
-		return 0
-	case low == '\n' || low == '\r' || low == ' ':
-		return 16
-	default:
-		return 1
-	}
-}
-
-// check finds the first byte that cannot be part of UTF-8 text.
-func check(text string) *Error {
-	if strings.HasPrefix(text, "\xff\xfe\x00\x00") || strings.HasPrefix(text, "\x00\x00\xfe\xff") {
-		return &Error{1, 1, "the text is UTF-32; save the file as UTF-8"}
-	}
-	if before, _, found := strings.Cut(text, "\x00"); found {
-		return errorAfter(before, "a zero byte: this is binary data, not text; save the file as plain text in UTF-8")
-	}
-	if utf8.ValidString(text) {
-		return nil
-	}
-	at := 0
-	for {
-		r, size := utf8.DecodeRuneInString(text[at:])
-		if r == utf8.RuneError && size == 1 {
-			break
-		}
-		at += size
-	}
-	return errorAfter(text[:at], fmt.Sprintf("the text is not UTF-8 (byte 0x%02X): %s; save the file as UTF-8", text[at], likelyCause(text, at)))
-}
-
-// likelyCause tells the two usual legacy encodings apart: GBK writes Chinese
-// as pairs of high bytes, while a Western accent stands alone among ASCII.
-func likelyCause(text string, at int) string {
-	if !utf8.FullRuneInString(text[at:]) && len(text)-at > 1 {
-		return "it is cut off in the middle of a character"
-	}
-	paired, alone := 0, 0
-	for i, end := at, min(at+sampleSize, len(text)); i < end; i++ {
-		switch {
-		case text[i] < utf8.RuneSelf:
-		case i+1 < len(text) && text[i+1] >= utf8.RuneSelf, i > 0 && text[i-1] >= utf8.RuneSelf:
-			paired++
-		default:
-			alone++
-		}
-	}
-	if paired > alone {
-		return "it looks like GBK (GB2312, GB18030; ANSI on Chinese Windows)"
-	}
-	return "it looks like Windows-1252 (Latin-1; ANSI on Western Windows)"
-}
-
 func errorAfter(before, msg string) *Error {
 	before = unixLines(before)
 	lastLine := before[strings.LastIndexByte(before, '\n')+1:]
-	return &Error{strings.Count(before, "\n") + 1, utf8.RuneCountInString(lastLine) + 1, msg}
+	return &Error{Line: strings.Count(before, "\n") + 1, Column: utf8.RuneCountInString(lastLine) + 1, Msg: msg}
 }

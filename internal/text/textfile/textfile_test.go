@@ -17,6 +17,8 @@ import (
 	"unicode/utf8"
 )
 
+const byteOrderMark = "\uFEFF"
+
 func inUTF16(text string, order binary.AppendByteOrder) string {
 	var data []byte
 	for _, unit := range utf16.Encode([]rune(text)) {
@@ -28,10 +30,9 @@ func inUTF16(text string, order binary.AppendByteOrder) string {
 func waysToSave(text string) []string {
 	var ways []string
 	for _, end := range []string{"\n", "\r\n", "\r"} {
-		for _, mark := range []string{"", byteOrderMark} {
-			saved := mark + strings.ReplaceAll(text, "\n", end)
-			ways = append(ways, saved, inUTF16(saved, binary.LittleEndian), inUTF16(saved, binary.BigEndian))
-		}
+		plain := strings.ReplaceAll(text, "\n", end)
+		marked := byteOrderMark + plain
+		ways = append(ways, plain, marked, inUTF16(marked, binary.LittleEndian), inUTF16(marked, binary.BigEndian))
 	}
 	return ways
 }
@@ -67,7 +68,7 @@ func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
 }
 
 func TestAValueComesBackExactly(t *testing.T) {
-	for _, text := range []string{"a\x00b\n", "\x00", "好\r\nb\r"} {
+	for _, text := range []string{"a\x00b\n", "\x00", "好\r\nb\r", "\uFFFD"} {
 		if got, err := Verbatim([]byte(text)); got != text || err != nil {
 			t.Errorf("Verbatim(%q) = %q, %v", text, got, err)
 		}
@@ -79,10 +80,15 @@ func TestAValueComesBackExactly(t *testing.T) {
 
 func TestWhatIsNotTextIsRefusedWithItsCause(t *testing.T) {
 	for _, c := range []struct{ data, place, cause string }{
-		{"a\r\nb: \xc4\xe3\xba\xc3\n", "line 2, column 4", "GBK"},
-		{"好\rcaf\xe9 au lait", "line 2, column 4", "Windows-1252"},
-		{"caf\xe9", "line 1, column 4", "Windows-1252"},
-		{"你\xe5\xa5", "line 1, column 2", "cut off"},
+		{"a\r\nb: \xc4\xe3\xba\xc3\n", "line 2, column 4", "not UTF-8 (byte 0xC4); save the file as UTF-8"},
+		{"好\rcaf\xe9 au lait", "line 2, column 4", "not UTF-8 (byte 0xE9)"},
+		{"caf\xe9", "line 1, column 4", "not UTF-8 (byte 0xE9)"},
+		{"你\xe5\xa5", "line 1, column 2", "not UTF-8 (byte 0xE5)"},
+		{"\uFFFD\xe9", "line 1, column 2", "not UTF-8 (byte 0xE9)"},
+		{byteOrderMark + "caf\xe9", "line 1, column 4", "not UTF-8 (byte 0xE9)"},
+		{"%PDF-1.4\n%\xe2\xe3\xcf\xd3\n", "line 1, column 1", "a PDF"},
+		{inUTF16("a: 1", binary.LittleEndian), "line 1, column 2", "UTF-16 without a byte order mark"},
+		{inUTF16("a: 1", binary.BigEndian), "line 1, column 1", "UTF-16 without a byte order mark"},
 		{"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "line 3, column 1", "binary"},
 		{"a long enough\x00text", "line 1, column 14", "binary"},
 		{"\xff\xfea\x00b", "line 1, column 2", "UTF-16"},
@@ -91,6 +97,40 @@ func TestWhatIsNotTextIsRefusedWithItsCause(t *testing.T) {
 		_, err := Decode([]byte(c.data))
 		if bad, ok := errors.AsType[*Error](err); !ok || !strings.HasPrefix(err.Error(), c.place) || !strings.Contains(bad.Msg, c.cause) {
 			t.Errorf("Decode(%q): %v; want %s at %s", c.data, err, c.cause, c.place)
+		}
+	}
+}
+
+func TestADeclaredEncodingIsObeyed(t *testing.T) {
+	for _, c := range []struct{ name, data, want string }{
+		{"GBK", "\xc4\xe3\xba\xc3", "你好"},
+		{"windows-1250", "\xa3\xf3d\x9f", "Łódź"},
+		{"utf-16le", "a\x00", "a"},
+		{"utf8", "好\uFFFD", "好\uFFFD"},
+		{"big5", byteOrderMark + "好", "好"},
+		{"shift_jis", "ab\x81", "line 1, column 3: the text is not SHIFT_JIS; save the file as UTF-8"},
+	} {
+		e, err := ParseEncoding(c.name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		whole, err := e.Verbatim([]byte(c.data))
+		if err != nil {
+			whole = err.Error()
+		}
+		var byLine string
+		for line, err := range e.Lines(strings.NewReader(c.data), 9) {
+			if byLine += line.Text; err != nil {
+				byLine += err.Error()
+			}
+		}
+		if whole != c.want || byLine != c.want {
+			t.Errorf("%q in %s is %q, and by line %q; want %q", c.data, c.name, whole, byLine, c.want)
+		}
+	}
+	for _, name := range []string{"", "ansi", "iso-2022-kr"} {
+		if _, err := ParseEncoding(name); err == nil || !strings.Contains(err.Error(), "gb18030") {
+			t.Errorf("ParseEncoding(%q): %v", name, err)
 		}
 	}
 }
