@@ -37,7 +37,7 @@ type box struct {
 	node  engine.Node // of a shapeNode
 	notes []string
 
-	routes  []*route // that it is a member of
+	routes  []*route // those whose from names it
 	onError *link
 
 	progress progress
@@ -106,8 +106,8 @@ func describe(node engine.Node, written *syntax.Node) []string {
 		return otherwise
 	}
 	notes := []string{node.Type}
-	if node.Type == "flow" {
-		notes[0] = "flow " + quote("file", "")
+	if node.Category == engine.CategorySubflow {
+		notes[0] = strings.TrimSpace(node.Type + " " + quote("file", ""))
 	}
 	if node.ForEach != nil {
 		notes = append(notes, "for each of "+quote("for_each", "a list"))

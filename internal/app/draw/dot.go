@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+
+	"github.com/graphrun/graphrun/engine"
 )
 
 func (d *Diagram) dot() []byte {
@@ -41,11 +43,11 @@ func dotShape(b *box) string {
 		return "shape=hexagon, height=0.3"
 	case b.shape == shapeFork:
 		return "shape=point, width=0.12"
-	case b.node.Type == "ask":
+	case b.node.Category == engine.CategoryQuestion:
 		return "shape=parallelogram"
 	case b.node.ForEach != nil:
 		return "shape=box3d"
-	case b.node.Type == "flow":
+	case b.node.Category == engine.CategorySubflow:
 		return "shape=box, peripheries=2"
 	default:
 		return "shape=box"

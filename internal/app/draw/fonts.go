@@ -1,13 +1,14 @@
 package draw
 
 import (
+	"encoding/binary"
 	"image"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
+	"sync"
 
-	"github.com/fogleman/gg"
-	"github.com/golang/freetype/truetype"
 	"github.com/hajimehoshi/bitmapfont/v3"
 	"golang.org/x/image/draw"
 	"golang.org/x/image/font"
@@ -17,7 +18,7 @@ import (
 	"golang.org/x/image/math/fixed"
 )
 
-// systemFonts returns where this kind of system keeps outlines of Chinese.
+// systemFonts returns where this kind of system keeps fonts for Chinese.
 func systemFonts() []string {
 	switch runtime.GOOS {
 	case "darwin":
@@ -36,120 +37,111 @@ func systemFonts() []string {
 	return files
 }
 
-// A typeface is a font of outlines.
-type typeface struct {
-	has func(r rune) bool
-	at  func(size float64) font.Face
-}
-
-// parseTypeface reads the face with that index, if data is a collection. Neither
-// library reads all fonts: one knows no PostScript outlines, and the other
-// refuses WenQuanYi's unaligned tables.
-func parseTypeface(data []byte, index int) (*typeface, error) {
-	if f, err := truetype.Parse(data); err == nil {
-		return &typeface{
-			has: func(r rune) bool { return f.Index(r) != 0 },
-			at:  func(size float64) font.Face { return truetype.NewFace(f, &truetype.Options{Size: size}) },
-		}, nil
+// readFont returns nil for a file that cannot be read.
+func readFont(file string) *opentype.Font {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil
+	}
+	index := 0
+	if name := filepath.Base(file); name == "NotoSansCJK-Regular.ttc" {
+		index = 2 // after the Japanese and Korean forms of the characters
+	} else if strings.HasPrefix(name, "wqy-") {
+		data = alignTables(data)
 	}
 	collection, err := opentype.ParseCollection(data)
 	if err != nil {
-		return nil, err
+		return nil
 	}
-	f, err := collection.Font(index)
-	return &typeface{
-		has: func(r rune) bool {
-			glyph, err := f.GlyphIndex(nil, r)
-			return err == nil && glyph != 0
-		},
-		at: func(size float64) font.Face {
-			face, _ := opentype.NewFace(f, &opentype.FaceOptions{Size: size, DPI: 72}) // it never fails
-			return face
-		},
-	}, err
+	f, _ := collection.Font(index)
+	return f
 }
 
-func readTypeface(file string) (*typeface, error) {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return nil, err
+// alignTables copies the tables of a collection's first font to offsets that are
+// multiples of four. The library insists on that, and WenQuanYi's fonts ignore it.
+func alignTables(data []byte) []byte {
+	bytesAt := func(offset, length uint32) []byte { // cut short where a damaged file ends
+		size := uint64(len(data))
+		return data[min(uint64(offset), size):min(uint64(offset)+uint64(length), size)]
 	}
-	if filepath.Base(file) == "NotoSansCJK-Regular.ttc" {
-		return parseTypeface(data, 2) // after the Japanese and Korean forms of the characters
+	numberAt := func(offset uint32) uint32 {
+		var number [4]byte
+		copy(number[:], bytesAt(offset, 4))
+		return binary.BigEndian.Uint32(number[:])
 	}
-	return parseTypeface(data, 0)
+	const maxTables = 64
+	header := numberAt(12)
+	for i := range min(numberAt(header+4)>>16, maxTables) {
+		entry := header + 12 + 16*i // a tag, a checksum, an offset and a length
+		table := bytesAt(numberAt(entry+8), numberAt(entry+12))
+		data = append(data, make([]byte, -len(data)&3)...)
+		copy(bytesAt(entry+8, 4), binary.BigEndian.AppendUint32(nil, uint32(len(data))))
+		data = append(data, table...)
+	}
+	return data
 }
 
-// A typesetter takes each character from the first font that has it: Go Mono,
+// A fontSet takes each character from the first font that has it: Go Mono,
 // then the system's, then a built-in bitmap font that covers Chinese, Japanese
 // and Korean.
-type typesetter struct {
-	scale    float64
-	bold     *typeface
-	outlines []*typeface
-	unread   []string // files of more outlines, read when a character needs them
-	faces    map[faceKey]font.Face
+type fontSet struct {
+	regular, bold *opentype.Font
+	system        []func() *opentype.Font // each is read when a character first needs it
+	faces         map[faceKey]font.Face
 }
 
 type faceKey struct {
-	*typeface // nil for the bitmaps
-	size      float64
+	font *opentype.Font
+	size float64
 }
 
-func newTypesetter(files []string, scale float64) (*typesetter, error) {
-	regular, err := parseTypeface(gomono.TTF, 0)
-	if err != nil {
-		return nil, err
+func newFontSet(files []string) *fontSet {
+	s := &fontSet{faces: map[faceKey]font.Face{}}
+	s.regular, _ = opentype.Parse(gomono.TTF) // the built-in fonts always parse
+	s.bold, _ = opentype.Parse(gomonobold.TTF)
+	for _, file := range files {
+		s.system = append(s.system, sync.OnceValue(func() *opentype.Font { return readFont(file) }))
 	}
-	bold, err := parseTypeface(gomonobold.TTF, 0)
-	return &typesetter{scale: scale, bold: bold, outlines: []*typeface{regular}, unread: files, faces: map[faceKey]font.Face{}}, err
+	return s
 }
 
 // write centres each character in the room that the layout gave it.
-func (w *typesetter) write(canvas *gg.Context, t text) {
-	size := t.size * w.scale
-	x, y := t.at.X*w.scale-textWidth(t.content, size)/2, t.at.Y*w.scale
-	canvas.SetHexColor(t.colour)
+func (s *fontSet) write(c *canvas, t text) {
+	size := t.size * c.scale
+	x, y := t.at.X*c.scale-textWidth(t.content, size)/2, t.at.Y*c.scale
+	drawer := font.Drawer{Dst: c.RGBA, Src: paint(t.colour)}
 	for _, r := range t.content {
 		room := advance(r) * size
-		canvas.SetFontFace(w.face(faceKey{w.typefaceFor(r, t.bold), size}))
-		canvas.DrawStringAnchored(string(r), x+room/2, y, 0.5, 0)
+		drawer.Face = s.face(r, t.bold, size)
+		drawer.Dot = fixed.Point26_6{X: fixed.Int26_6((x+room/2)*64) - drawer.MeasureString(string(r))/2, Y: fixed.I(int(y + 0.5))}
+		drawer.DrawString(string(r))
 		x += room
 	}
 }
 
-func (w *typesetter) face(key faceKey) font.Face {
-	if key.typeface == nil {
-		return enlarged{bitmapfont.FaceSC, key.size / bitmapSize}
+func (s *fontSet) face(r rune, bold bool, size float64) font.Face {
+	key := faceKey{s.regular, size}
+	if bold {
+		key.font = s.bold
 	}
-	if w.faces[key] == nil {
-		w.faces[key] = key.at(key.size)
+	for i := 0; !hasGlyph(key.font, r); i++ {
+		if i == len(s.system) {
+			return enlarged{bitmapfont.FaceSC, size / bitmapSize}
+		}
+		key.font = s.system[i]()
 	}
-	return w.faces[key]
+	if s.faces[key] == nil {
+		s.faces[key], _ = opentype.NewFace(key.font, &opentype.FaceOptions{Size: size, DPI: 72}) // it never fails
+	}
+	return s.faces[key]
 }
 
-func (w *typesetter) typefaceFor(r rune, bold bool) *typeface {
-	if bold && w.bold.has(r) {
-		return w.bold
+func hasGlyph(f *opentype.Font, r rune) bool {
+	if f == nil {
+		return false
 	}
-	for i := 0; i < len(w.outlines) || w.readAnother(); i++ {
-		if w.outlines[i].has(r) {
-			return w.outlines[i]
-		}
-	}
-	return nil
-}
-
-// readAnother adds the next font that can be read, and reports whether there was one.
-func (w *typesetter) readAnother() bool {
-	for len(w.unread) > 0 {
-		f, err := readTypeface(w.unread[0])
-		if w.unread = w.unread[1:]; err == nil {
-			w.outlines = append(w.outlines, f)
-			return true
-		}
-	}
-	return false
+	glyph, err := f.GlyphIndex(nil, r)
+	return err == nil && glyph != 0
 }
 
 // bitmapSize is the size that the bitmap font was drawn at, in pixels.

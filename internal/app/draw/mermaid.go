@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/graphrun/graphrun/engine"
 )
 
 func (d *Diagram) mermaid() []byte {
@@ -64,9 +66,9 @@ func mermaidShape(b *box) string {
 		return `{{"%s"}}`
 	case b.shape == shapeFork:
 		return `((" %.0s"))`
-	case b.node.Type == "ask":
+	case b.node.Category == engine.CategoryQuestion:
 		return `[/"%s"/]`
-	case b.node.Type == "flow":
+	case b.node.Category == engine.CategorySubflow:
 		return `[["%s"]]`
 	default:
 		return `("%s")`

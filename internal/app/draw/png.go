@@ -3,10 +3,17 @@ package draw
 import (
 	"bytes"
 	"fmt"
+	"image"
+	"image/color"
+	"image/draw"
 	"image/png"
 	"math"
+	"slices"
+	"strconv"
 
-	"github.com/fogleman/gg"
+	"golang.org/x/image/vector"
+
+	"github.com/graphrun/graphrun/internal/app/draw/layout"
 )
 
 // Limits on a PNG: the first bounds memory, the second is the most that browsers show.
@@ -23,54 +30,75 @@ func (s *scene) png(fontFiles []string) ([]byte, error) {
 	if scale < 1 {
 		return nil, fmt.Errorf("flow %s would take %.0f by %.0f pixels, too many for a PNG; use the format svg", s.name, width, height)
 	}
-	writer, err := newTypesetter(fontFiles, scale)
-	if err != nil {
-		return nil, err
-	}
-	canvas := gg.NewContext(int(width*scale), int(height*scale))
-	canvas.SetHexColor(paper)
-	canvas.Clear()
-	canvas.SetLineCapButt()
+	c := canvas{RGBA: image.NewRGBA(image.Rect(0, 0, int(width*scale), int(height*scale))), scale: scale}
+	draw.Draw(c.RGBA, c.Rect, paint(paper), image.Point{}, draw.Src)
+	fonts := newFontSet(fontFiles)
 	for _, g := range s.groups {
 		for _, f := range g.figures {
-			f.paint(canvas, scale)
+			c.figure(f)
 		}
 		for _, t := range g.texts {
-			writer.write(canvas, t)
+			fonts.write(&c, t)
 		}
 	}
 	var out bytes.Buffer
-	err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&out, canvas.Image())
+	err := (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&out, c.RGBA)
 	return out.Bytes(), err
 }
 
-func (f figure) paint(canvas *gg.Context, scale float64) {
-	canvas.Push()
-	defer canvas.Pop()
-	canvas.Scale(scale, scale)
-	for _, c := range f.path {
-		switch v := c.xy; c.verb {
-		case 'M':
-			canvas.MoveTo(v[0], v[1])
-		case 'L':
-			canvas.LineTo(v[0], v[1])
-		case 'C':
-			canvas.CubicTo(v[0], v[1], v[2], v[3], v[4], v[5])
-		default:
-			canvas.ClosePath()
+// paint reads a colour such as #1f2937.
+func paint(colour string) image.Image {
+	rgb, _ := strconv.ParseUint(colour[1:], 16, 24) // all are constants of this package
+	return image.NewUniform(color.RGBA{uint8(rgb >> 16), uint8(rgb >> 8), uint8(rgb), 0xff})
+}
+
+// A canvas is a picture with scale pixels for each of the scene's.
+type canvas struct {
+	*image.RGBA
+	scale      float64
+	rasterizer vector.Rasterizer
+	mask       []byte
+}
+
+func (c *canvas) figure(f figure) {
+	for _, points := range f.path.flatten() {
+		if f.fill != "" {
+			c.fill(points, f.fill)
+		}
+		if f.stroke == "" {
+			continue
+		}
+		pieces := [][]layout.Point{points}
+		if f.dashed {
+			pieces = dashes(points)
+		}
+		for _, piece := range pieces {
+			c.fill(outline(piece, f.width), f.stroke)
 		}
 	}
-	if f.fill != "" {
-		canvas.SetHexColor(f.fill)
-		canvas.FillPreserve()
+}
+
+// fill paints a polygon. The rasterizer visits every pixel that it is given, so it gets only the polygon's box.
+func (c *canvas) fill(polygon []layout.Point, colour string) {
+	var box image.Rectangle
+	for _, p := range polygon {
+		x, y := int(p.X*c.scale), int(p.Y*c.scale)
+		box = box.Union(image.Rect(x, y, x+1, y+1))
 	}
-	if f.dashed {
-		canvas.SetDash(6*scale, 4*scale)
+	if box = box.Intersect(c.Rect); box.Empty() {
+		return
 	}
-	if f.stroke != "" {
-		canvas.SetHexColor(f.stroke)
-		canvas.SetLineWidth(f.width * scale)
-		canvas.StrokePreserve()
+	c.rasterizer.Reset(box.Dx(), box.Dy())
+	to := c.rasterizer.MoveTo
+	for _, p := range polygon {
+		to(float32(p.X*c.scale-float64(box.Min.X)), float32(p.Y*c.scale-float64(box.Min.Y)))
+		to = c.rasterizer.LineTo
 	}
-	canvas.ClearPath()
+	c.rasterizer.ClosePath()
+	// Most of a line's box is empty, and DrawMask skips that faster than the rasterizer would.
+	c.mask = slices.Grow(c.mask[:0], box.Dx()*box.Dy())[:box.Dx()*box.Dy()]
+	mask := &image.Alpha{Pix: c.mask, Stride: box.Dx(), Rect: c.rasterizer.Bounds()}
+	c.rasterizer.DrawOp = draw.Src
+	c.rasterizer.Draw(mask, mask.Rect, image.Opaque, image.Point{})
+	draw.DrawMask(c.RGBA, box, paint(colour), image.Point{}, mask, image.Point{}, draw.Over)
 }

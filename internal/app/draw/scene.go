@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/app/draw/layout"
 )
 
@@ -134,7 +135,7 @@ func (b *box) figures(r rectangle, p pen) (figures []figure) {
 		outline = polygon(r.left, middle, r.left+slant, r.top, r.right-slant, r.top, r.right, middle, r.right-slant, r.bottom, r.left+slant, r.bottom)
 	case b.shape != shapeNode:
 		outline = r.rounded(middle - r.top)
-	case b.node.Type == "ask":
+	case b.node.Category == engine.CategoryQuestion:
 		outline = polygon(r.left+slant, r.top, r.right, r.top, r.right-slant, r.bottom, r.left, r.bottom)
 	case b.node.ForEach != nil:
 		behind := rectangle{r.left + stackOffset, r.top, r.right, r.bottom - stackOffset}
@@ -148,7 +149,7 @@ func (b *box) figures(r rectangle, p pen) (figures []figure) {
 		p.fill = p.stroke
 	}
 	figures = append(figures, figure{"shape", outline, p})
-	if b.node.Type == "flow" {
+	if b.node.Category == engine.CategorySubflow {
 		bars := append(line(r.left+7, r.top, r.left+7, r.bottom), line(r.right-7, r.top, r.right-7, r.bottom)...)
 		figures = append(figures, figure{"bars", bars, pen{stroke: p.stroke, width: 1.2}})
 	}

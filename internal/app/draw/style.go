@@ -1,5 +1,7 @@
 package draw
 
+import "github.com/graphrun/graphrun/engine"
+
 const (
 	paper = "#ffffff"
 	ink   = "#1f2937"
@@ -40,20 +42,21 @@ func (d *Diagram) boxPen(b *box) pen {
 }
 
 func (b *box) fill() string {
-	switch b.node.Type {
-	case "":
+	if b.shape != shapeNode {
 		return "#e2e8f0"
-	case "llm", "summarize":
+	}
+	switch b.node.Category {
+	case engine.CategoryModel:
 		return "#dbeafe"
-	case "retrieve", "extract-memory", "memory":
+	case engine.CategoryRetrieval:
 		return "#d5f5ec"
-	case "tools", "call":
+	case engine.CategoryTool:
 		return "#ffe4d1"
-	case "ask":
+	case engine.CategoryQuestion:
 		return "#fef3c7"
-	case "reply":
+	case engine.CategoryReply:
 		return "#fce7f3"
-	case "flow":
+	case engine.CategorySubflow:
 		return "#ede4fe"
 	default:
 		return "#f6f8fa"

@@ -59,7 +59,7 @@ func (f figure) writeSVG(out *bytes.Buffer) {
 		fmt.Fprintf(out, ` stroke="%s" stroke-width="%g"`, f.stroke, f.width)
 	}
 	if f.dashed {
-		out.WriteString(` stroke-dasharray="6 4"`)
+		fmt.Fprintf(out, ` stroke-dasharray="%g %g"`, dashLength, dashGap)
 	}
 	out.WriteString("/>")
 }

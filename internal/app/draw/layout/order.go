@@ -102,7 +102,7 @@ func (g *grid) swapNeighbours() {
 	for _, layer := range g.layers {
 		for i := 1; i < len(layer); i++ {
 			left, right := layer[i-1], layer[i]
-			if disorder(left.up, right.up)+disorder(left.down, right.down) > 0 {
+			if swapGain(left.up, right.up)+swapGain(left.down, right.down) > 0 {
 				layer[i-1], layer[i] = right, left
 				left.position, right.position = i, i-1
 			}
@@ -110,8 +110,8 @@ func (g *grid) swapNeighbours() {
 	}
 }
 
-// disorder returns how many more pairs are the wrong way round than the right way.
-func disorder(left, right []*cell) (n int) {
+// swapGain returns how many more pairs are the wrong way round than the right way.
+func swapGain(left, right []*cell) (n int) {
 	for _, a := range left {
 		for _, b := range right {
 			n += cmp.Compare(a.position, b.position)

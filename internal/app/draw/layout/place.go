@@ -16,12 +16,12 @@ func (g *grid) place() {
 		slices.SortFunc(c.up, byPosition)
 		slices.SortFunc(c.down, byPosition)
 	}
-	barred := g.barredPairs()
+	conflicts := g.conflicts()
 	var results [4][]float64
 	narrowest, least := 0, math.Inf(1)
 	for i := range results {
 		corner := corner{grid: g, downwards: i < 2, rightwards: i%2 == 0}
-		results[i] = corner.pack(corner.align(barred))
+		results[i] = corner.pack(corner.align(conflicts))
 		if left, right := g.extent(results[i]); right-left < least {
 			narrowest, least = i, right-left
 		}
@@ -55,10 +55,10 @@ func (g *grid) extent(xs []float64) (left, right float64) {
 // A pair is the two cells of a piece of an edge, the upper first.
 type pair [2]*cell
 
-// barredPairs returns the pieces that cross the middle of a long edge. They are
-// never lined up, so that it can be.
-func (g *grid) barredPairs() map[pair]bool {
-	barred := map[pair]bool{}
+// conflicts returns the pieces that cross the middle of a long edge. They are
+// never aligned, so that the long edge stays straight.
+func (g *grid) conflicts() map[pair]bool {
+	conflicts := map[pair]bool{}
 	for _, layer := range g.layers {
 		start, low := 0, 0
 		for i, c := range layer {
@@ -71,14 +71,14 @@ func (g *grid) barredPairs() map[pair]bool {
 			for _, lower := range layer[start : i+1] {
 				for _, upper := range lower.up {
 					if (upper.position < low || upper.position > high) && (upper.isNode || lower.isNode) {
-						barred[pair{upper, lower}] = true
+						conflicts[pair{upper, lower}] = true
 					}
 				}
 			}
 			start, low = i+1, high
 		}
 	}
-	return barred
+	return conflicts
 }
 
 // A corner is where one of the four passes begins.
@@ -103,7 +103,7 @@ func (k corner) across(cells []*cell) []*cell {
 }
 
 // align returns, for each cell, the first cell of its column.
-func (k corner) align(barred map[pair]bool) []*cell {
+func (k corner) align(conflicts map[pair]bool) []*cell {
 	column := slices.Clone(k.cells)
 	for _, layer := range k.inSweepOrder(k.downwards) {
 		reached := math.MinInt
@@ -113,7 +113,7 @@ func (k corner) align(barred map[pair]bool) []*cell {
 				continue
 			}
 			for _, median := range neighbours[(len(neighbours)-1)/2 : len(neighbours)/2+1] {
-				if at := median.position * k.sign(); at > reached && !barred[pair{median, c}] && !barred[pair{c, median}] {
+				if at := median.position * k.sign(); at > reached && !conflicts[pair{median, c}] && !conflicts[pair{c, median}] {
 					column[c.id], reached = column[median.id], at
 					break
 				}
@@ -168,7 +168,7 @@ func (k corner) pack(column []*cell) []float64 {
 	return xs
 }
 
-// distance is the least between the centres of two cells of a layer.
+// distance is the minimum between the centres of two cells of a layer.
 func distance(a, b *cell) float64 {
 	room := 18.0
 	if a.isNode && b.isNode {

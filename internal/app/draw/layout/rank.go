@@ -27,7 +27,7 @@ func rank(nodes int, edges []Edge) (depth []int, reversed []bool) {
 			depth[next] = max(depth[next], depth[node]+1)
 		}
 	}
-	// A node with more edges below than above shortens them by sinking. So does
+	// A node with more edges below than above shortens them by moving down. So does
 	// one that node 0 does not lead to, and those come first in the order.
 	first := slices.Index(order, 0)
 	for i, node := range slices.Backward(order) {

@@ -7,7 +7,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 )
 
-// A progress is what a run has done with a node; "" if it never came there.
+// A progress is what a run has done with a node; "" if it never reached it.
 type progress string
 
 const (
@@ -21,7 +21,7 @@ const (
 
 // Mark shows the path of a thread's latest run, and where that stands now.
 // History is newest first, and need reach no further back than the run's input.
-// Nodes that the flow no longer has are passed over.
+// Nodes that the flow no longer has are ignored.
 func (d *Diagram) Mark(history []*engine.Checkpoint, now *engine.Result) {
 	d.marked = true
 	if i := slices.IndexFunc(history, func(c *engine.Checkpoint) bool { return c.Source == engine.FromInput }); i >= 0 {
