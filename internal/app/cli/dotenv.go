@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/joho/godotenv"
@@ -24,68 +25,64 @@ func readDotenv(path string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	values, ok := parseDotenv(text)
-	if !ok {
-		return nil, fmt.Errorf("%s:%d: expected NAME=VALUE, with any quotes straight and closed", path, faultyLine(text))
+	const expected = "expected NAME=VALUE, with any quotes straight and closed"
+	values, err := godotenv.Unmarshal(placeholdersFor(text) + text + "\n")
+	if err != nil { // it quotes the file, secrets and all, so only its place is shown
+		return nil, fmt.Errorf("%s:%d: %s", path, lineOfError(err, text+"\n"), expected)
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if strings.Contains(values[name], unsetVariable) { // its name is not shown, since it may be part of a password
+		v, line := values[name], lineOf(name, text)
+		expanded, ok := fillPlaceholders(v)
+		switch values[name] = expanded; {
+		case line == 0 && strings.HasPrefix(v, placeholder): // defined only by placeholdersFor
+			delete(values, name)
+		case name == "" || strings.HasPrefix(v, "“") || strings.HasPrefix(v, "‘"):
+			return nil, fmt.Errorf("%s:%d: %s", path, line, expected)
+		case !ok: // the variable is not named, since it may be part of a password
 			return nil, fmt.Errorf("%s:%d: the value of %s has a $ that is not $NAME or ${NAME} of a variable that is set; to keep the $, put the value in single quotes",
-				path, lineOf(name, text), name)
+				path, line, name)
 		}
 	}
 	return values, nil
 }
 
-// faultyLine returns the line on which the first unreadable entry starts. The
-// parser's own message would not do: it quotes the file, secrets and all.
-func faultyLine(text string) int {
-	const longestValue = 200 // lines; a private key has about 50
-	lines, start := strings.SplitAfter(text, "\n"), 0
-	for end := 1; end <= min(len(lines), start+longestValue); end++ {
-		if _, ok := parseDotenv(strings.Join(lines[start:end], "")); ok {
-			start = end
-		}
+// lineOfError finds the text that the parser's error quotes: all from a bad name
+// on, or the first line of a value whose quotes are not closed.
+func lineOfError(err error, text string) int {
+	quoted := strings.TrimPrefix(err.Error(), "unterminated quoted value ")
+	if _, rest, ok := strings.Cut(quoted, " in variable name near "); ok {
+		quoted, _ = strconv.Unquote(rest)
 	}
-	return start + 1
+	return 1 + strings.Count(text[:max(0, strings.LastIndex(text, quoted))], "\n")
 }
 
-func parseDotenv(text string) (map[string]string, bool) {
-	values, err := godotenv.Unmarshal(definitionsFor(text) + text)
-	maps.DeleteFunc(values, func(name, v string) bool { return v == unsetVariable && lineOf(name, text) == 0 })
-	for name, v := range values {
-		if name == "" || strings.HasPrefix(v, "“") || strings.HasPrefix(v, "‘") {
-			return nil, false
-		}
-	}
-	return values, err == nil
-}
+// placeholder stands on both sides of a variable's name. No text holds it.
+const placeholder = "\x00"
 
-// unsetVariable is put in the place of a variable that is not set. The parser
-// would put nothing there, and so turn pa$SWORD1 into pa.
-const unsetVariable = "\x00"
-
-// definitionsFor returns lines that set the variables which text refers to, since
-// the parser does not read the environment. The file's own come later, and win.
-func definitionsFor(text string) (lines string) {
-	unusable := ""
-	for _, after := range strings.Split(text, "$")[1:] {
-		inBraces := strings.HasPrefix(after, "{")
-		after = strings.TrimLeft(after, "({")
-		name := strings.TrimSuffix(after, strings.TrimLeft(after, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"))
-		switch v, set := os.LookupEnv(name); {
-		case name == "":
-		case name == "_", inBraces && !strings.HasPrefix(after, name+"}"): // the shell's own, and ${NAME:-default}
-			unusable += name + "='" + unsetVariable + "'\n"
-		case set && !strings.ContainsAny(v, "'\r\n") && !strings.HasSuffix(v, `\`):
-			lines += name + "='" + v + "'\n"
-		case set && !strings.ContainsAny(v, `"\$`):
-			lines += name + `="` + v + "\"\n"
-		default:
-			lines += name + "='" + unsetVariable + "'\n"
+// placeholdersFor returns lines that define each variable which text refers to.
+// The parser does not read the environment, and would silently turn pa$SWORD1
+// into pa. The file's own definitions come later, and win.
+func placeholdersFor(text string) (lines string) {
+	var unusable string
+	for _, match := range regexp.MustCompile(`\$\(?(\{?)([A-Z0-9_]+)(\}?)`).FindAllStringSubmatch(text, -1) {
+		if name := match[2]; name == "_" || match[1] != "" && match[3] == "" { // the shell's own, and ${NAME:-default}
+			unusable += name + "=" + placeholder + placeholder + "\n"
+		} else {
+			lines += name + "=" + placeholder + name + placeholder + "\n"
 		}
 	}
 	return lines + unusable
+}
+
+// fillPlaceholders puts in the environment's values, and reports whether all are set.
+func fillPlaceholders(v string) (_ string, ok bool) {
+	parts := strings.Split(v, placeholder)
+	for i := 1; i < len(parts); i += 2 {
+		if parts[i], ok = os.LookupEnv(parts[i]); !ok {
+			return "", false
+		}
+	}
+	return strings.Join(parts, ""), true
 }
 
 // lineOf returns the number of the last line that sets name, or 0.
