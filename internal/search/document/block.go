@@ -7,10 +7,10 @@ import (
 type kind int
 
 const (
-	prose   kind = iota // cut between sentences
-	list                // cut between lines, then sentences
-	rigid               // a table or code: cut between lines, and never part of an overlap
-	heading             // starts a section
+	prose        kind = iota // cut between sentences
+	list                     // cut between lines, then sentences
+	preformatted             // a table or code: cut between lines, and never part of an overlap
+	heading                  // starts a section
 )
 
 // A block is what every format is read into: a heading, paragraph, list, table or piece of code.
@@ -23,11 +23,11 @@ type block struct {
 	head, foot string
 
 	place     int   // the line, page or paragraph where the block starts
-	verbatim  bool  // each line break in the block is one in the file, so place counts on
+	verbatim  bool  // each line break in the block is one in the file, so place advances with it
 	rowPlaces []int // of each line of the text, for a table that is not verbatim
 
-	fresh bool // starts a new chunk
-	item  bool // of a list, so no blank line parts it from the item before
+	newPage bool // so it starts a new chunk
+	item    bool // of a list, so no blank line separates it from the item before
 }
 
 func plainBlocks(text string) ([]block, error) { return paragraphs(text), nil }

@@ -21,10 +21,10 @@ const (
 
 // cut returns the length in bytes of the best start of text with at most limit characters, and whether it ends cleanly:
 // with the text, a row, or a sentence of running text. Lesser boundaries count only in the second half, so that they
-// leave no scraps.
+// leave no tiny chunks.
 func cut(text string, limit int, k kind) (end int, clean bool) {
 	enough := afterSentence
-	if k == rigid {
+	if k == preformatted {
 		enough = afterRow
 	}
 	best, count := inCharacter, 0

@@ -20,7 +20,7 @@ const (
 	maxXMLDepth  = 200
 )
 
-var errBomb = errors.New("unpacks to more than the limit of 64 MiB or 2 million elements of XML; split it")
+var errTooLarge = errors.New("unpacks to more than the limit of 64 MiB or 2 million elements of XML; split it")
 
 func docxBlocks(data []byte) ([]block, error) {
 	if bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) {
@@ -74,7 +74,7 @@ func (p *wordPackage) part(name string) *element {
 		defer func() { _ = file.Close() }()
 		root, err = parseXML(file)
 	}
-	if p.err = err; err != nil && !errors.Is(err, errBomb) {
+	if p.err = err; err != nil && !errors.Is(err, errTooLarge) {
 		p.err = fmt.Errorf("damaged Word file: %s: %w", name, err)
 	}
 	return root
@@ -90,7 +90,7 @@ type element struct {
 
 func parseXML(file fs.File) (*element, error) {
 	if info, err := file.Stat(); err == nil && uint64(info.Size()) > maxPartBytes { // the archive refuses to give more than it declares
-		return nil, errBomb
+		return nil, errTooLarge
 	}
 	d := xml.NewDecoder(file)
 	open := []*element{{}}
@@ -105,7 +105,7 @@ func parseXML(file fs.File) (*element, error) {
 		switch token := token.(type) {
 		case xml.StartElement:
 			if count++; count > maxElements || len(open) > maxXMLDepth {
-				return nil, errBomb
+				return nil, errTooLarge
 			}
 			e := &element{name: token.Name.Local, attrs: token.Attr}
 			parent.children, open = append(parent.children, e), append(open, e)

@@ -21,7 +21,7 @@ type wordReader struct {
 	blocks    []block
 	paragraph int
 	titled    bool
-	cited     []*element // notes and text boxes, which follow the block that they are anchored in
+	pending   []*element // notes and text boxes, which follow the block that they are anchored in
 	err       error
 }
 
@@ -52,9 +52,9 @@ func (r *wordReader) read(parent *element) {
 				r.blocks = r.blocks[:before]
 			}
 		}
-		for ; len(r.cited) > 0; r.cited = r.cited[1:] {
+		for ; len(r.pending) > 0; r.pending = r.pending[1:] {
 			place := r.paragraph
-			r.add(block{kind: list, text: r.text(r.cited[0]), place: place})
+			r.add(block{kind: list, text: r.text(r.pending[0]), place: place})
 			r.paragraph = place
 		}
 	}
@@ -123,7 +123,7 @@ func (r *wordReader) write(text *wordText, e *element, format runFormat) {
 		format = r.styled(runFormat{}, e.child("pPr").setting("pStyle"))
 	case "r":
 		own := e.child("rPr")
-		if format = r.styled(format, own.setting("rStyle")).with(own); format.withdrawn() {
+		if format = r.styled(format, own.setting("rStyle")).with(own); format.isRemoved() {
 			return
 		}
 	case "sub":
@@ -143,11 +143,11 @@ func (r *wordReader) write(text *wordText, e *element, format runFormat) {
 	case "footnoteReference", "endnoteReference":
 		key := e.name + e.attr("id")
 		if note := r.notes[key]; note != nil {
-			r.cited = append(r.cited, note)
+			r.pending = append(r.pending, note)
 			delete(r.notes, key)
 		}
 	case "txbxContent":
-		r.cited = append(r.cited, &element{children: e.children})
+		r.pending = append(r.pending, &element{children: e.children})
 	case "pPr", "del", "moveFrom", "Fallback", "rt":
 	case "f", "rad", "sup", "nary", "d":
 		text.add(r.formula(e), format.level)

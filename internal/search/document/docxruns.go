@@ -18,21 +18,21 @@ func (t *wordText) add(run string, level script.Level) {
 		return
 	}
 	if level != t.level {
-		t.WriteString(script.Seam(t.String(), run, level))
+		t.WriteString(script.Separator(t.String(), run, level))
 	}
 	t.WriteString(run)
 	t.level = level
 }
 
-// A runFormat is what bears on the meaning of a run of text.
+// A runFormat is the formatting that changes what a run of text means.
 type runFormat struct {
 	hidden, struck, struckTwice bool
 	level                       script.Level
 }
 
-func (f runFormat) withdrawn() bool { return f.hidden || f.struck || f.struckTwice }
+func (f runFormat) isRemoved() bool { return f.hidden || f.struck || f.struckTwice }
 
-// with lays the properties of a run or a style over f.
+// with applies the properties of a run or a style to f.
 func (f runFormat) with(properties *element) runFormat {
 	if properties == nil {
 		return f
@@ -65,7 +65,7 @@ func wordLevel(name string) script.Level {
 	return script.Baseline
 }
 
-// styled lays a style over f, after those that it is based on.
+// styled applies a style to f, after those that it is based on.
 func (r *wordReader) styled(f runFormat, id string) runFormat {
 	var chain []*element
 	for style := r.styles[id]; style != nil && len(chain) < maxStyleDepth; style = r.styles[style.setting("basedOn")] {

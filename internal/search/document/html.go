@@ -20,7 +20,7 @@ func htmlBlocks(text string) ([]block, error) {
 	if err != nil {
 		return nil, fmt.Errorf("damaged HTML: %w", err)
 	}
-	new(restyler).rewrite(root, script.Baseline)
+	new(styleFlattener).rewrite(root, script.Baseline)
 	r := htmlReader{line: 1}
 	r.read(root)
 	r.endParagraph()
@@ -69,8 +69,8 @@ func numberAttribute(n *html.Node, key string, fallback int) int {
 	return fallback
 }
 
-// unread reports whether an element is code, a control or navigation, rather than the page's own text.
-func unread(n *html.Node) bool {
+// isSkipped reports whether an element is code, a control or navigation, rather than the page's own text.
+func isSkipped(n *html.Node) bool {
 	switch n.DataAtom {
 	case atom.Script, atom.Style, atom.Template, atom.Noscript, atom.Svg, atom.Nav, atom.Select, atom.Iframe, atom.Noframes, atom.Rp, atom.Rt:
 		return true

@@ -35,7 +35,7 @@ func (r *htmlReader) read(n *html.Node) {
 		}
 		r.open.WriteString(n.Data)
 	}
-	if unread(n) {
+	if isSkipped(n) {
 		return
 	}
 	r.line = numberAttribute(n, lineAttribute, r.line)
@@ -124,33 +124,33 @@ func holdsData(table *html.Node) bool {
 
 func isCell(n *html.Node) bool { return n.DataAtom == atom.Td || n.DataAtom == atom.Th }
 
-// A tallCell covers rows below its own, each of which repeats it so as to stand alone.
-type tallCell struct {
+// A rowSpan covers rows below its own, each of which repeats it so as to stand alone.
+type rowSpan struct {
 	text string
 	rows int
 }
 
 func (r *htmlReader) readTable(table *html.Node) {
 	var rows []row
-	var tall [maxSpan]tallCell
+	var spans [maxSpan]rowSpan
 	for n := range table.Descendants() {
 		switch n.DataAtom {
 		case atom.Caption:
 			r.read(n)
 		case atom.Tr:
 			r.line = numberAttribute(n, lineAttribute, r.line)
-			rows = append(rows, tableRow(n, r.line, &tall))
+			rows = append(rows, tableRow(n, r.line, &spans))
 		}
 	}
 	r.blocks = append(r.blocks, tableBlocks(rows)...)
 }
 
-func tableRow(tr *html.Node, line int, tall *[maxSpan]tallCell) row {
+func tableRow(tr *html.Node, line int, spans *[maxSpan]rowSpan) row {
 	r := row{place: line}
 	fillFromAbove := func() {
-		for len(r.cells) < maxSpan && tall[len(r.cells)].rows > 0 {
-			tall[len(r.cells)].rows--
-			r.cells = append(r.cells, tall[len(r.cells)].text)
+		for len(r.cells) < maxSpan && spans[len(r.cells)].rows > 0 {
+			spans[len(r.cells)].rows--
+			r.cells = append(r.cells, spans[len(r.cells)].text)
 		}
 	}
 	for cell := range tr.ChildNodes() {
@@ -161,7 +161,7 @@ func tableRow(tr *html.Node, line int, tall *[maxSpan]tallCell) row {
 		first := len(r.cells)
 		r.add(flatText(cell), numberAttribute(cell, "colspan", 1))
 		for i := first; i < min(len(r.cells), maxSpan); i++ {
-			tall[i] = tallCell{repeatable(r.cells[i]), numberAttribute(cell, "rowspan", 1) - 1}
+			spans[i] = rowSpan{repeatable(r.cells[i]), numberAttribute(cell, "rowspan", 1) - 1}
 		}
 	}
 	fillFromAbove()
@@ -179,7 +179,7 @@ func rawText(n *html.Node, gap string) string {
 			switch {
 			case child.Type == html.TextNode:
 				text.WriteString(child.Data)
-			case unread(child):
+			case isSkipped(child):
 			case isBlock(child), child.DataAtom == atom.Br:
 				if text.Len() > 0 && !strings.HasSuffix(text.String(), gap) {
 					text.WriteString(gap)
@@ -201,7 +201,7 @@ func rawText(n *html.Node, gap string) string {
 func unwrap(text string) string {
 	var out strings.Builder
 	for line := range strings.Lines(text) {
-		if line = oneLine(line); line != "" && out.Len() > 0 && !script.Solid(out.String(), line) {
+		if line = oneLine(line); line != "" && out.Len() > 0 && !script.Unspaced(out.String(), line) {
 			out.WriteByte(' ')
 		}
 		out.WriteString(line)

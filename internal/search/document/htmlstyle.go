@@ -9,15 +9,15 @@ import (
 	"github.com/graphrun/graphrun/internal/search/document/script"
 )
 
-// A restyler rewrites a page so that its text means the same without its styles: it removes what is hidden or struck
+// A styleFlattener rewrites a page so that its text means the same without its styles: it removes what is hidden or struck
 // out, and marks superscripts and subscripts.
-type restyler struct {
+type styleFlattener struct {
 	last   string // the text before, in the same line
 	level  script.Level
 	newBox bool // the next text is laid out apart, so its digits are another number
 }
 
-func (r *restyler) rewrite(parent *html.Node, level script.Level) {
+func (r *styleFlattener) rewrite(parent *html.Node, level script.Level) {
 	display := inlineStyle(parent, "display")
 	holdsBoxes := strings.HasSuffix(display, "flex") || strings.HasSuffix(display, "grid")
 	for n, next := parent.FirstChild, (*html.Node)(nil); n != nil; n = next {
@@ -25,12 +25,12 @@ func (r *restyler) rewrite(parent *html.Node, level script.Level) {
 		switch {
 		case n.Type == html.TextNode:
 			if level != r.level || r.newBox {
-				n.Data = script.Seam(r.last, n.Data, level) + n.Data
+				n.Data = script.Separator(r.last, n.Data, level) + n.Data
 			}
 			r.last, r.level, r.newBox = n.Data, level, false
-		case withdrawn(n):
+		case isRemoved(n):
 			parent.RemoveChild(n)
-		case unread(n):
+		case isSkipped(n):
 		case isBlock(n), n.DataAtom == atom.Br:
 			r.last = ""
 			r.rewrite(n, level)
@@ -42,9 +42,9 @@ func (r *restyler) rewrite(parent *html.Node, level script.Level) {
 	}
 }
 
-// withdrawn reports whether an element is struck out, or hidden within a line. A hidden block is kept: it is
+// isRemoved reports whether an element is struck out, or hidden within a line. A hidden block is kept: it is
 // mostly a tab or a folded answer, which a script shows.
-func withdrawn(n *html.Node) bool {
+func isRemoved(n *html.Node) bool {
 	switch n.DataAtom {
 	case atom.Del, atom.S, atom.Strike:
 		return true

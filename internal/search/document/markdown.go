@@ -65,13 +65,13 @@ func classify(node ast.Node, b block, source []byte) []block {
 	case *ast.HTMLBlock:
 		b.kind = list
 	case *ast.FencedCodeBlock:
-		b.kind = rigid
+		b.kind = preformatted
 		if lines := strings.Split(b.text, "\n"); len(lines) > 2 && len(lines) == node.Lines().Len()+2 {
 			b.head, b.foot = lines[0]+"\n", "\n"+lines[len(lines)-1]
 			b.text = b.text[len(b.head) : len(b.text)-len(b.foot)]
 		}
 	case *ast.CodeBlock:
-		b.kind = rigid
+		b.kind = preformatted
 	case *ast.List:
 		b.kind = list
 	case *ast.Paragraph:
@@ -85,7 +85,7 @@ func findTable(b block) []block {
 	lines := strings.SplitAfter(b.text, "\n")
 	for i := 1; i < len(lines); i++ {
 		if rule := lines[i]; strings.Contains(rule, "|") && strings.Contains(rule, "-") && strings.Trim(rule, "|-: \t\n") == "" {
-			table := block{kind: rigid, head: lines[i-1] + rule, text: strings.Join(lines[i+1:], ""), place: b.place + i - 1, verbatim: true}
+			table := block{kind: preformatted, head: lines[i-1] + rule, text: strings.Join(lines[i+1:], ""), place: b.place + i - 1, verbatim: true}
 			b.text = strings.TrimSpace(strings.Join(lines[:i-1], ""))
 			return []block{b, table}
 		}

@@ -14,7 +14,7 @@ type limits struct{ size, overlap int }
 // A packer fills chunks with the blocks of one section.
 //
 // A block that fits in a chunk is never split: it joins the open chunk or starts the next. A larger one is cut at the
-// best boundary within reach. The overlap gives way to structure: it shrinks or goes, rather than force a split of a
+// best boundary within reach. The overlap shrinks or is dropped, rather than force a split of a
 // block or sentence that would have fitted without it.
 type packer struct {
 	limits
@@ -28,8 +28,8 @@ type packer struct {
 }
 
 func (p *packer) add(b block) {
-	if b.fresh {
-		p.turnPage(b.text)
+	if b.newPage {
+		p.startPage(b.text)
 	}
 	text := b.head + b.text + b.foot
 	n := utf8.RuneCountInString(text)
@@ -43,15 +43,15 @@ func (p *packer) add(b block) {
 			lead = strings.TrimSuffix(lead, "\n")
 		}
 		p.write(lead, text, b)
-	case b.kind == rigid:
-		p.splitRigid(b)
+	case b.kind == preformatted:
+		p.splitPreformatted(b)
 	default:
 		p.splitProse(b)
 	}
 }
 
-// turnPage ends the open chunk. Only a sentence that runs on into the next page overlaps.
-func (p *packer) turnPage(next string) {
+// startPage ends the open chunk. Only a sentence that runs on into the next page overlaps.
+func (p *packer) startPage(next string) {
 	p.flush()
 	first, _ := utf8.DecodeRuneInString(next)
 	if runsOn := unicode.IsLower(first) || unicode.Is(unicode.Han, first); !runsOn || endsSentence(p.prose, "") {
@@ -110,7 +110,7 @@ func (p *packer) splitProse(b block) {
 	}
 }
 
-func (p *packer) splitRigid(b block) {
+func (p *packer) splitPreformatted(b block) {
 	frame := utf8.RuneCountInString(b.head + b.foot)
 	if frame > p.size*3/4 || isBlank(b.text) { // repeating it would leave no room for the rows
 		b.rowPlaces = append(slices.Repeat([]int{b.place}, strings.Count(b.head, "\n")), b.rowPlaces...)
@@ -121,7 +121,7 @@ func (p *packer) splitRigid(b block) {
 		passed = b.head
 	}
 	for rest := b.text; rest != ""; {
-		end, clean := cut(rest, p.room()-frame, rigid)
+		end, clean := cut(rest, p.room()-frame, preformatted)
 		if !clean && p.used > 0 {
 			p.flush()
 			continue
@@ -156,7 +156,7 @@ func (p *packer) write(lead, text string, from block) {
 	p.open.WriteString(text)
 	p.used += utf8.RuneCountInString(lead) + utf8.RuneCountInString(text)
 	p.item = from.item
-	if p.prose = text; from.kind == rigid {
+	if p.prose = text; from.kind == preformatted {
 		p.prose = ""
 	}
 }

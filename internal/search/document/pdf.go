@@ -7,7 +7,7 @@ func pdfBlocks(data []byte) ([]block, error) {
 	paragraphs, err := pdf.Read(data)
 	blocks := make([]block, len(paragraphs))
 	for i, p := range paragraphs {
-		blocks[i] = block{kind: list, text: p.Text, place: p.Page, level: p.Level, fresh: i > 0 && p.Page != paragraphs[i-1].Page}
+		blocks[i] = block{kind: list, text: p.Text, place: p.Page, level: p.Level, newPage: i > 0 && p.Page != paragraphs[i-1].Page}
 		if p.Level > 0 {
 			blocks[i].kind = heading
 		}

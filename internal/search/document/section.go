@@ -12,8 +12,8 @@ const maxHeading = 300
 // An outline follows the headings of a document, and names the chunks that are packed under them.
 type outline struct {
 	packer
-	path []block
-	bare bool // nothing has followed the last heading yet
+	path  []block
+	empty bool // nothing has followed the last heading yet
 }
 
 func cutSections(blocks []block, anchor string, lim limits, out *output) {
@@ -46,9 +46,9 @@ func (o *outline) read(b block) {
 	case isBlank(b.text) && b.head == "":
 	case b.kind == heading:
 		o.leave(b.level)
-		o.path, o.bare = append(o.path, b), true
+		o.path, o.empty = append(o.path, b), true
 	default:
-		o.bare = false
+		o.empty = false
 		o.add(b)
 	}
 }
@@ -56,7 +56,7 @@ func (o *outline) read(b block) {
 // leave ends the sections at the given level and below. A heading with nothing under it would be in no title, so it
 // becomes the text of a chunk.
 func (o *outline) leave(level int) {
-	if last := len(o.path) - 1; o.bare && o.path[last].level >= level {
+	if last := len(o.path) - 1; o.empty && o.path[last].level >= level {
 		o.add(block{text: o.path[last].text, place: o.path[last].place})
 	}
 	o.finish()

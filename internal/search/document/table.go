@@ -51,7 +51,7 @@ func tableBlocks(rows []row) []block {
 	if rows = dropEmptyColumns(rows[header:]); len(rows) == 0 {
 		return blocks
 	}
-	table := block{kind: rigid, place: rows[0].place}
+	table := block{kind: preformatted, place: rows[0].place}
 	table.head = rows[0].String() + "\n|" + strings.Repeat("---|", len(rows[0].cells))
 	var text strings.Builder
 	for _, r := range rows[1:] {
@@ -127,7 +127,7 @@ func codeBlock(text string, place int) block {
 		fence += fence
 	}
 	text = strings.TrimRight(strings.TrimLeft(text, "\n"), " \t\n")
-	return block{kind: rigid, head: fence + "\n", text: text, foot: "\n" + fence, place: place}
+	return block{kind: preformatted, head: fence + "\n", text: text, foot: "\n" + fence, place: place}
 }
 
 // repeatable returns the text of a merged cell for the rows or columns after its first: nothing, if it is more than a label.

@@ -10,33 +10,33 @@ import (
 )
 
 const (
-	pileBits             = 8
+	partitionBits        = 8
 	occurrencesPerBucket = 256
 	termSize             = 8
 	rowNumberSize        = 4
 
 	postingSize = 3
-	inTitle     = 1 // in a posting's mark
+	inTitle     = 1 // in a posting's flags
 	oneCount    = 2
 )
 
-// spread hashes a term, whose bits may be neighbouring code points.
-func spread(term terms.Term) uint64 { return uint64(term) * 0x9E3779B97F4A7C15 }
+// termHash mixes a term's bits, since terms may be neighbouring code points.
+func termHash(term terms.Term) uint64 { return uint64(term) * 0x9E3779B97F4A7C15 }
 
 func bucketOf(term terms.Term, buckets int) int {
-	return int(spread(term) >> 32 * uint64(buckets) >> 32)
+	return int(termHash(term) >> 32 * uint64(buckets) >> 32)
 }
 
 // An inverter turns the terms of each chunk into the chunks of each term.
 //
 // One table of all terms would miss the processor's cache on nearly every word.
-// So occurrences are only dealt onto piles by their term's hash, and in the end
-// each pile, whose terms are few, is grouped alone by a counting sort.
+// So occurrences are first split into partitions by their term's hash. In the
+// end each partition, which has few terms, is grouped by a counting sort.
 type inverter struct {
-	piles [1 << pileBits][]occurrence
-	len   int
+	partitions [1 << partitionBits][]occurrence
+	len        int
 
-	// Scratch for one pile.
+	// Scratch for one partition.
 	ids     map[terms.Term]uint32
 	terms   []terms.Term // by id
 	ends    []uint32     // by id, in grouped
@@ -52,11 +52,11 @@ type occurrence struct {
 
 func (v *inverter) add(list []terms.Term, where uint32) {
 	for _, term := range list {
-		pile := &v.piles[spread(term)>>(64-pileBits)]
-		if len(*pile) == cap(*pile) {
-			*pile = slices.Grow(*pile, len(*pile)/2+1)
+		partition := &v.partitions[termHash(term)>>(64-partitionBits)]
+		if len(*partition) == cap(*partition) {
+			*partition = slices.Grow(*partition, len(*partition)/2+1)
 		}
-		*pile = append(*pile, occurrence{uint32(term >> 32), uint32(term), where})
+		*partition = append(*partition, occurrence{uint32(term >> 32), uint32(term), where})
 	}
 	v.len += len(list)
 }
@@ -64,8 +64,8 @@ func (v *inverter) add(list []terms.Term, where uint32) {
 // flush writes the long lists and then the buckets, and starts again.
 func (v *inverter) flush(rows *rowfile.Writer) (firstBucket, buckets int) {
 	table := make([][]byte, v.len/occurrencesPerBucket+1)
-	for i, pile := range v.piles {
-		v.group(pile)
+	for i, partition := range v.partitions {
+		v.group(partition)
 		start := uint32(0)
 		for id, term := range v.terms {
 			v.list = appendList(v.list[:0], v.grouped[start:v.ends[id]])
@@ -73,7 +73,7 @@ func (v *inverter) flush(rows *rowfile.Writer) (firstBucket, buckets int) {
 			*bucket = appendEntry(*bucket, term, v.list, rows)
 			start = v.ends[id]
 		}
-		v.piles[i] = pile[:0]
+		v.partitions[i] = partition[:0]
 	}
 	v.len, firstBucket = 0, rows.Rows()
 	for _, bucket := range table {
@@ -82,14 +82,14 @@ func (v *inverter) flush(rows *rowfile.Writer) (firstBucket, buckets int) {
 	return firstBucket, len(table)
 }
 
-// group sorts a pile by term into v.grouped, keeping the order of places.
-func (v *inverter) group(pile []occurrence) {
+// group sorts a partition by term into v.grouped, keeping the order of places.
+func (v *inverter) group(partition []occurrence) {
 	if v.ids == nil {
 		v.ids = map[terms.Term]uint32{}
 	}
 	clear(v.ids)
 	v.terms, v.ends = v.terms[:0], v.ends[:0]
-	for i, o := range pile {
+	for i, o := range partition {
 		term := terms.Term(o.high)<<32 | terms.Term(o.low)
 		id, ok := v.ids[term]
 		if !ok {
@@ -98,14 +98,14 @@ func (v *inverter) group(pile []occurrence) {
 			v.terms, v.ends = append(v.terms, term), append(v.ends, 0)
 		}
 		v.ends[id]++
-		pile[i].low = id
+		partition[i].low = id
 	}
 	start := uint32(0)
 	for id, count := range v.ends {
 		v.ends[id], start = start, start+count
 	}
-	v.grouped = slices.Grow(v.grouped[:0], len(pile))[:len(pile)]
-	for _, o := range pile {
+	v.grouped = slices.Grow(v.grouped[:0], len(partition))[:len(partition)]
+	for _, o := range partition {
 		v.grouped[v.ends[o.low]] = o.where
 		v.ends[o.low]++
 	}
@@ -118,8 +118,8 @@ func appendList(list []byte, wheres []uint32) []byte {
 		if place := int(where / 2); place != last {
 			list = append(binary.LittleEndian.AppendUint16(list, uint16(place)), oneCount|byte(where&inTitle))
 			last = place
-		} else if mark := &list[len(list)-1]; *mark <= math.MaxUint8-oneCount {
-			*mark += oneCount
+		} else if flags := &list[len(list)-1]; *flags <= math.MaxUint8-oneCount {
+			*flags += oneCount
 		}
 	}
 	return list

@@ -50,7 +50,7 @@ func (k *Keywords) Candidates(ctx context.Context, query *terms.Query, cosines [
 	var scale rank.Scale
 	if cosines != nil {
 		nearest := vector.NewRanking[int](limit)
-		offer(nearest, cosines, 0)
+		addScores(nearest, cosines, 0)
 		places = append(places, nearest.Sorted()...)
 		scale = rank.NewScale(cosines, rank.RelatedChunks).WithFamiliarity(query.Familiarity(s.holding))
 	}
@@ -126,7 +126,7 @@ func (s *search) best(limit int) ([]int, error) {
 				sums[place] += float32(weight * terms.Saturation(list.count(i), s.relativeLength(segment.firstPlace+place)))
 			}
 		}
-		offer(ranking, sums, segment.firstPlace)
+		addScores(ranking, sums, segment.firstPlace)
 	}
 	return ranking.Sorted(), nil
 }
@@ -147,8 +147,8 @@ func (s *search) score(place int) float64 {
 	return s.scorer.Score(s.matches, s.relativeLength(place))
 }
 
-// offer ranks the places from first on by their scores, leaving out zeros.
-func offer(ranking *vector.Ranking[int], scores []float32, first int) {
+// addScores ranks the places from first on by their scores, leaving out zeros.
+func addScores(ranking *vector.Ranking[int], scores []float32, first int) {
 	for i, score := range scores {
 		if ranking.Admits(score) && score != 0 {
 			ranking.Add(score, first+i)

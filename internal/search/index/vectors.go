@@ -94,8 +94,8 @@ func (v *Vectors) cosines(ctx context.Context, near []float32) (cosines []float3
 	cosines = make([]float32, 0, v.len)
 	var data []byte
 	for block := range v.blocks {
-		if held := v.blocks[block].Load(); held != nil {
-			cosines = appendCosines(cosines, near, *held)
+		if cached := v.blocks[block].Load(); cached != nil {
+			cosines = appendCosines(cosines, near, *cached)
 			continue
 		}
 		if err := ctx.Err(); err != nil {

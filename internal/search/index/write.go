@@ -1,11 +1,11 @@
 // Package index is a knowledge index in row files: one for the chunks and their
 // terms, and one for their vectors.
 //
-// Chunks are numbered by place, and grouped in segments so that writing needs
-// only so much memory. A segment's rows are its chunks, its long posting lists,
+// A chunk's place is its number, from 0. Chunks are grouped in segments to bound
+// the memory of writing. A segment's rows are its chunks, its long posting lists,
 // and a hash table of its terms, which holds the short lists itself. A posting
 // is two bytes for the place in the segment of a chunk that holds the term, and
-// one for a mark: how often it occurs, and whether in the title.
+// one for flags: how often it occurs, and whether in the title.
 package index
 
 import (
@@ -74,10 +74,10 @@ func (w *Writer) Add(chunk value.Document) {
 	above, heading := "", chunk.Title
 	if i := strings.LastIndex(heading, " > "); i >= 0 {
 		above, heading = heading[:i], heading[i:]
-	} else if heading == "" && strings.HasPrefix(chunk.ID, chunk.Source+"#") { // not a record, which stands alone
+	} else if heading == "" && strings.HasPrefix(chunk.ID, chunk.Source+"#") { // a JSON line is unrelated to its file's name
 		above = strings.TrimSuffix(path.Base(chunk.Source), path.Ext(chunk.Source))
 	}
-	length := min(w.post(heading, inTitle)+w.post(above, 0)+w.post(chunk.Text, 0), math.MaxUint16)
+	length := min(w.addTerms(heading, inTitle)+w.addTerms(above, 0)+w.addTerms(chunk.Text, 0), math.MaxUint16)
 	headingLength := min(max(w.analyzer.Count(heading), 1), math.MaxUint8)
 	w.lengths = append(binary.LittleEndian.AppendUint16(w.lengths, uint16(length)), byte(headingLength))
 	w.total += length
@@ -86,8 +86,8 @@ func (w *Writer) Add(chunk value.Document) {
 	}
 }
 
-// post enters the terms of text under the current place, and counts them.
-func (w *Writer) post(text string, flags uint32) int {
+// addTerms indexes the terms of text at the current place, and counts them.
+func (w *Writer) addTerms(text string, flags uint32) int {
 	w.terms = w.analyzer.Append(w.terms[:0], text)
 	w.inverter.add(w.terms, uint32(w.Len()-w.open.firstPlace)*2|flags)
 	return len(w.terms)

@@ -15,46 +15,16 @@ const maxProblems = 20
 
 // A build brings the saved index up to date, under the folder's lock.
 type build struct {
-	job
+	refreshOptions
 	config Config
 	folder folder
 	names  fileNames
-	files  survey
+	files  listing
 	report Report
 }
 
-func (b *Base) rebuild(ctx context.Context, j job) (Report, error) {
-	unlock, err := b.folder.lock(ctx, b.names.lock)
-	if err != nil {
-		return Report{}, err
-	}
-	defer unlock()
-	// While this process waited, another may have done the work, or files changed again.
-	files, err := takeSurvey(b.config.Dir, b.config.Files)
-	if err != nil || !j.thorough && b.useFresh(files) {
-		return Report{}, err
-	}
-	work := &build{job: j, config: b.config, folder: b.folder, names: b.names, files: files}
-	old := openSnapshot(b.folder, b.names)
-	err = work.keywords(ctx, old)
-	if old.close(); err != nil {
-		return work.report, err
-	}
-	if b.config.Embedder != nil {
-		if err := work.vectors(ctx); err != nil {
-			return work.report, err
-		}
-	}
-	saved := openSnapshot(b.folder, b.names)
-	if !saved.hasKeywords() || b.config.Embedder != nil && !saved.hasVectors() {
-		saved.close()
-		return work.report, errVanished
-	}
-	b.use(saved)
-	return work.report, nil
-}
-
-var errVanished = fmt.Errorf("%w: it does not read back", errUnwritable)
+// errNotSaved means that a file which was just written cannot be opened.
+var errNotSaved = fmt.Errorf("%w: it does not read back", errUnwritable)
 
 // keywords updates the chunks, their terms and the manifest.
 func (b *build) keywords(ctx context.Context, old *snapshot) error {
@@ -78,7 +48,7 @@ func (b *build) keywords(ctx context.Context, old *snapshot) error {
 	last := entries[len(entries)-1]
 	b.report.Files, b.report.Chunks = len(entries), last.firstPlace+last.chunks
 	b.report.Problems = append(problemsOf(entries), b.files.problems...)
-	b.tell(b.files.problems)
+	b.notifyOf(b.files.problems)
 	return b.folder.replace(b.names.manifest, func(out io.Writer) error { return writeManifest(out, b.config, id, entries) })
 }
 
@@ -168,11 +138,11 @@ func (b *build) read(ctx context.Context, file document.File, w *index.Writer) (
 	if unlisted > 0 {
 		problems = append(problems, fmt.Sprintf("%s: and %d more", file.Source, unlisted))
 	}
-	b.tell(problems)
+	b.notifyOf(problems)
 	return problems, nil
 }
 
-func (b *build) tell(problems []string) {
+func (b *build) notifyOf(problems []string) {
 	for _, problem := range problems {
 		if b.notify {
 			b.config.Notify(problem)

@@ -23,7 +23,7 @@ func (b *build) vectors(ctx context.Context) error {
 	s := openSnapshot(b.folder, b.names)
 	defer s.close()
 	if !s.hasKeywords() {
-		return errVanished
+		return errNotSaved
 	}
 	if s.hasVectors() && (b.dimensions == 0 || b.dimensions == s.Vectors.Dimensions) && s.Vectors.Verify() == nil {
 		return nil
@@ -41,11 +41,11 @@ func (b *build) vectors(ctx context.Context) error {
 	return err
 }
 
-// writeVectors takes each vector from the old file, else from the journal, else from the model.
+// writeVectors takes each vector from the old file, else from the log, else from the model.
 func (b *build) writeVectors(ctx context.Context, s *snapshot, keys []index.Key) error {
-	journal := readJournal(b.folder, b.names.journal, b.dimensions)
-	if journal.dimensions != 0 {
-		b.dimensions = journal.dimensions
+	log := readVectorLog(b.folder, b.names.log, b.dimensions)
+	if log.dimensions != 0 {
+		b.dimensions = log.dimensions
 	}
 	old := map[index.Key]int{}
 	var copyOld func([]byte, int) ([]byte, error)
@@ -58,45 +58,45 @@ func (b *build) writeVectors(ctx context.Context, s *snapshot, keys []index.Key)
 	var missing []int
 	wanted := map[index.Key]bool{}
 	for place, key := range keys {
-		if _, ok := old[key]; !ok && !journal.has(key) && !wanted[key] {
+		if _, ok := old[key]; !ok && !log.has(key) && !wanted[key] {
 			wanted[key] = true
 			missing = append(missing, place)
 		}
 	}
-	if err := embedChunks(ctx, b.config.Embedder, s.Keywords, missing, b.job, func(texts []string, vectors [][]float32) error {
+	if err := embedChunks(ctx, b.config.Embedder, s.Keywords, missing, b.refreshOptions, func(texts []string, vectors [][]float32) error {
 		expected := b.dimensions
 		b.dimensions = len(vectors[0])
 		b.report.Embedded += len(texts)
-		if err := journal.add(texts, vectors); err != nil || expected == 0 || expected == b.dimensions {
+		if err := log.add(texts, vectors); err != nil || expected == 0 || expected == b.dimensions {
 			return err
 		}
 		return errOtherModel
 	}); err != nil {
 		return err
 	}
-	defer journal.close()
+	defer log.close()
 	err := b.folder.replace(b.names.vectors, func(out io.Writer) error {
 		return index.WriteVectors(out, s.Keywords.ID, b.dimensions, keys, func(dst []byte, key index.Key) ([]byte, error) {
 			if place, ok := old[key]; ok {
 				return copyOld(dst, place)
 			}
-			return journal.appendVector(dst, key)
+			return log.appendVector(dst, key)
 		})
 	})
 	if err == nil {
-		b.folder.remove(b.names.journal)
+		b.folder.remove(b.names.log)
 	}
 	return err
 }
 
-// embedChunks has the chunks at places embedded and kept, a batch at a time.
-func embedChunks(ctx context.Context, model modelapi.Embedder, chunks *index.Keywords, places []int, j job,
+// embedChunks embeds the chunks at places, and passes each batch to keep.
+func embedChunks(ctx context.Context, model modelapi.Embedder, chunks *index.Keywords, places []int, o refreshOptions,
 	keep func(texts []string, vectors [][]float32) error,
 ) error {
 	done := 0
 	for batch := range slices.Chunk(places, embedBatch) {
 		if done == 0 {
-			j.advance(0, len(places))
+			o.advance(0, len(places))
 		}
 		texts := make([]string, len(batch))
 		for i, place := range batch {
@@ -114,7 +114,7 @@ func embedChunks(ctx context.Context, model modelapi.Embedder, chunks *index.Key
 			return err
 		}
 		done += len(batch)
-		j.advance(done, len(places))
+		o.advance(done, len(places))
 	}
 	return nil
 }

@@ -91,23 +91,23 @@ type Threshold struct {
 	Refuses  float64 `json:"refuses"` // other queries that get none
 }
 
-// Evaluate runs the cases with the Expand and Reranker of like. It gives recall
-// at 1, 3 and like.TopK (10 if that is 0), and thresholds from 0.1 to 0.9.
-func Evaluate(ctx context.Context, from searchapi.Retriever, like searchapi.Query, cases []Case) (Evaluation, error) {
-	if like.TopK <= 0 {
-		like.TopK = 10
+// Evaluate runs the cases with the Expand and Reranker of query. It gives recall
+// at 1, 3 and query.TopK (10 if that is 0), and thresholds from 0.1 to 0.9.
+func Evaluate(ctx context.Context, from searchapi.Retriever, query searchapi.Query, cases []Case) (Evaluation, error) {
+	if query.TopK <= 0 {
+		query.TopK = 10
 	}
-	like.MinScore = 0
+	query.MinScore = 0
 	var e Evaluation
-	for _, k := range slices.Compact([]int{1, min(3, like.TopK), like.TopK}) {
+	for _, k := range slices.Compact([]int{1, min(3, query.TopK), query.TopK}) {
 		e.Recall = append(e.Recall, Recall{K: k})
 	}
 	for tenths := 1; tenths < 10; tenths++ {
 		e.Thresholds = append(e.Thresholds, Threshold{MinScore: float64(tenths) / 10})
 	}
 	for _, c := range cases {
-		like.Text = c.Text
-		hits, err := from.Retrieve(ctx, like)
+		query.Text = c.Text
+		hits, err := from.Retrieve(ctx, query)
 		if err != nil {
 			return Evaluation{}, err
 		}

@@ -61,7 +61,7 @@ func search(t testing.TB, base *Base, query searchapi.Query) []value.Document {
 // sources searches as if enough time had passed for the files to be looked at again.
 func sources(t testing.TB, base *Base, text string) string {
 	t.Helper()
-	base.nextSurvey = time.Time{}
+	base.nextListing = time.Time{}
 	var list []string
 	for _, hit := range search(t, base, searchapi.Query{Text: text, MinScore: 0.4}) {
 		list = append(list, hit.Source)

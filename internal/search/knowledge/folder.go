@@ -27,7 +27,7 @@ type folder interface {
 	remove(name string)
 }
 
-// errUnwritable marks the faults for which memory is a way out.
+// errUnwritable marks the failures after which the index is kept in memory.
 var errUnwritable = errors.New("cannot save the index")
 
 func unwritable(err error) error {
@@ -37,8 +37,8 @@ func unwritable(err error) error {
 	return fmt.Errorf("%w: %w", errUnwritable, err)
 }
 
-// A diskFolder is a path. It goes through os.Root, which alone on Windows lets
-// a file be replaced while it is open. It never syncs: checksums find whatever
+// A diskFolder is a path. It uses os.Root, since only that lets Windows
+// replace a file that is open. It never syncs: checksums find whatever
 // a power cut leaves, and everything here can be made again.
 type diskFolder string
 
@@ -46,11 +46,11 @@ func (d diskFolder) lock(ctx context.Context, name string) (func(), error) {
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return nil, unwritable(err)
 	}
-	held, err := filelock.Lock(ctx, filepath.Join(string(d), name), filelock.Exclusive)
+	lock, err := filelock.Lock(ctx, filepath.Join(string(d), name), filelock.Exclusive)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), unwritable(err))
 	}
-	return func() { _ = held.Close() }, nil
+	return func() { _ = lock.Close() }, nil
 }
 
 func (d diskFolder) open(name string) (rowfile.Source, error) {
@@ -65,8 +65,8 @@ func (d diskFolder) open(name string) (rowfile.Source, error) {
 	return diskFile{file, info.Size()}, nil
 }
 
-// draftOf is always the same, so that kills leave no heap of drafts.
-func draftOf(name string) string { return name + ".new" }
+// tempNameOf is always the same, so that killed builds leave no pile of temporary files.
+func tempNameOf(name string) string { return name + ".new" }
 
 func (d diskFolder) replace(name string, write func(io.Writer) error) error {
 	root, err := os.OpenRoot(string(d))
@@ -74,16 +74,16 @@ func (d diskFolder) replace(name string, write func(io.Writer) error) error {
 		return unwritable(err)
 	}
 	defer func() { _ = root.Close() }()
-	draft := draftOf(name)
-	file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	temp := tempNameOf(name)
+	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return unwritable(err)
 	}
 	if err = errors.Join(write(diskFile{File: file}), unwritable(file.Close())); err == nil {
-		err = unwritable(root.Rename(draft, name))
+		err = unwritable(root.Rename(temp, name))
 	}
 	if err != nil {
-		d.remove(draft)
+		d.remove(temp)
 	}
 	return err
 }

@@ -7,18 +7,18 @@ import (
 )
 
 // A Library is a database that keeps indexes for many processes. An index never
-// changes: its id is a digest of the documents. Its family is one of the settings.
+// changes: its id is a digest of the documents. Its family is a digest of the settings.
 type Library interface {
 	LockIndexes(ctx context.Context, family string) (unlock func(), err error)
 	// FindIndex returns the index with an id or, for "", the family's newest; else store.ErrNotFound.
 	FindIndex(ctx context.Context, family, id string) (serial, size int64, manifest []byte, err error)
 	// PutIndex stores a file of keywords in blocks, and the index.Key of each chunk.
 	PutIndex(ctx context.Context, family, id string, manifest []byte, blocks, keys [][]byte) error
-	// DropIndexes removes the indexes, of any family, whose manifests abandoned picks.
-	DropIndexes(ctx context.Context, abandoned func(manifest []byte) bool) error
+	// DropIndexes removes the indexes, of any family, for whose manifests unused returns true.
+	DropIndexes(ctx context.Context, unused func(manifest []byte) bool) error
 	IndexBlock(ctx context.Context, serial int64, number int) ([]byte, error)
 
-	// Unembedded returns one place for each key that has no vector from model.
+	// Unembedded returns the position of one chunk for each key that has no vector from model.
 	Unembedded(ctx context.Context, serial int64, model string) ([]int, error)
 	PutEmbeddings(ctx context.Context, model string, keys [][]byte, vectors [][]float32) error
 	// Cosines compares near with each chunk that has a vector, in order.
@@ -26,8 +26,8 @@ type Library interface {
 }
 
 const (
-	libraryBlock = 16 << 10
-	heldBlocks   = 4096 // 64 MiB
+	libraryBlock    = 16 << 10
+	maxCachedBlocks = 4096 // 64 MiB
 )
 
 // A libraryFile is a file of keywords that is fetched as it is read.
@@ -35,8 +35,8 @@ type libraryFile struct {
 	library      Library
 	serial, size int64
 
-	mu   sync.Mutex
-	held map[int][]byte
+	mu     sync.Mutex
+	cached map[int][]byte
 }
 
 func (f *libraryFile) Size() int64  { return f.size }
@@ -62,7 +62,7 @@ func (f *libraryFile) ReadAt(buffer []byte, offset int64) (n int, err error) {
 
 func (f *libraryFile) block(number int) (block []byte, err error) {
 	f.mu.Lock()
-	block = f.held[number]
+	block = f.cached[number]
 	f.mu.Unlock()
 	if block != nil {
 		return block, nil
@@ -73,9 +73,9 @@ func (f *libraryFile) block(number int) (block []byte, err error) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.held == nil || len(f.held) >= heldBlocks {
-		f.held = map[int][]byte{}
+	if f.cached == nil || len(f.cached) >= maxCachedBlocks {
+		f.cached = map[int][]byte{}
 	}
-	f.held[number] = block
+	f.cached[number] = block
 	return block, nil
 }

@@ -16,7 +16,7 @@ import (
 type manifest struct {
 	*rowfile.Reader
 	id  string // of the index.Keywords
-	sum string // of the survey
+	sum string // of the listing
 
 	owner, dir string // of the Config that built it; both may be empty
 }
@@ -28,8 +28,8 @@ type entry struct {
 	problems              []string
 }
 
-// recipe names the code that turns files into terms.
-func recipe() string { return fmt.Sprint(document.Version, terms.Version) }
+// analysisVersion changes with the code that turns files into terms.
+func analysisVersion() string { return fmt.Sprint(document.Version, terms.Version) }
 
 func writeManifest(out io.Writer, c Config, id string, entries []entry) error {
 	var list, root wire.Writer
@@ -41,7 +41,7 @@ func writeManifest(out io.Writer, c Config, id string, entries []entry) error {
 		w.Int(e.chunks)
 		w.Texts(e.problems)
 	})
-	root.Text(recipe())
+	root.Text(analysisVersion())
 	root.Text(id)
 	root.Text(sumOf(len(entries), func(i int) (string, string) { return entries[i].source, entries[i].stamp }))
 	root.Text(c.Owner)
@@ -58,7 +58,7 @@ func openManifest(source rowfile.Source) (*manifest, error) {
 	}
 	m := &manifest{Reader: rows}
 	root := wire.NewReader(rows.Root)
-	if madeBy, id, sum := root.Text(), root.Text(), root.Text(); madeBy == recipe() {
+	if madeBy, id, sum := root.Text(), root.Text(), root.Text(); madeBy == analysisVersion() {
 		m.id, m.sum = id, sum
 	}
 	if root.More() {

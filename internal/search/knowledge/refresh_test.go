@@ -40,7 +40,7 @@ func indexed(t *testing.T, config Config) Report {
 // settle waits until the documents are old enough to have stamps.
 func settle(t testing.TB, config Config) {
 	for {
-		files, err := takeSurvey(config.Dir, config.Files)
+		files, err := listFiles(config.Dir, config.Files)
 		if must(t, err); files.sum != "" {
 			return
 		}
@@ -143,8 +143,8 @@ func TestAnInterruptedIndexResumes(t *testing.T) {
 	if _, err := open(t, config).Index(t.Context(), nil); !errors.Is(err, errOffline) {
 		t.Fatal(err)
 	}
-	journal := indexFiles(t, config, "*.embedded")[0]
-	must(t, os.Truncate(journal, int64(2*embedBatch*recordSize(model.dimensions)-5))) // as a kill may leave it
+	log := indexFiles(t, config, "*.embedded")[0]
+	must(t, os.Truncate(log, int64(2*embedBatch*recordSize(model.dimensions)-5))) // as a kill may leave it
 
 	model.failAfter = 0
 	var last [2]int

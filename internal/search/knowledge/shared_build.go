@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
@@ -16,36 +15,30 @@ import (
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
-// refresh leaves the index of the present files in s.current. The caller holds s.refreshing.
-func (s *Shared) refresh(ctx context.Context, j job) (report Report, err error) {
-	start := time.Now()
-	files, err := takeSurvey(s.config.Dir, s.config.Files)
+func (s *Shared) update(ctx context.Context, files listing, o refreshOptions) (report Report, err error) {
+	if !o.verify && files.sum != "" && files.sum == s.listed {
+		return Report{}, nil
+	}
+	// Times differ from machine to machine, so only content can name an index.
+	id := s.idOf(len(files.files), func(i int) (string, string) { return files.files[i].Source, digestOf(files.files[i]) })
+	x, err := s.open(ctx, id, o)
+	isNew := errors.Is(err, store.ErrNotFound)
+	if isNew {
+		x, report, err = s.build(ctx, id, files, o)
+	}
 	if err != nil {
-		return Report{}, err
+		return report, err
 	}
-	rest := surveyRest * time.Since(start)
-	if j.thorough || files.sum == "" || files.sum != s.surveyed {
-		// Times differ from machine to machine, so only content can name an index.
-		id := s.idOf(len(files.files), func(i int) (string, string) { return files.files[i].Source, digestOf(files.files[i]) })
-		x, err := s.open(ctx, id, j)
-		isNew := errors.Is(err, store.ErrNotFound)
-		if isNew {
-			x, report, err = s.build(ctx, id, files, j)
-		}
-		if err != nil {
-			return report, err
-		}
-		entries, err := x.manifest.entries()
-		if err == nil && (isNew || j.thorough) {
-			err = s.removeAbandoned(ctx, entries)
-		}
-		if err != nil {
-			return report, err
-		}
-		report.Files, report.Chunks, report.Problems = len(entries), x.Keywords.Len, append(problemsOf(entries), files.problems...)
-		s.current.Store(x)
+	entries, err := x.manifest.entries()
+	if err == nil && (isNew || o.verify) {
+		err = s.removeUnused(ctx, entries)
 	}
-	s.surveyed, s.nextSurvey = files.sum, start.Add(rest)
+	if err != nil {
+		return report, err
+	}
+	report.Files, report.Chunks, report.Problems = len(entries), x.Keywords.Len, append(problemsOf(entries), files.problems...)
+	s.current.Store(x)
+	s.listed = files.sum
 	return report, nil
 }
 
@@ -61,7 +54,7 @@ func (s *Shared) idOf(files int, file func(int) (source, digest string)) string 
 }
 
 // open treats a damaged index as missing.
-func (s *Shared) open(ctx context.Context, id string, j job) (*sharedIndex, error) {
+func (s *Shared) open(ctx context.Context, id string, o refreshOptions) (*sharedIndex, error) {
 	serial, size, manifest, err := s.library.FindIndex(ctx, s.family, id)
 	if err != nil {
 		return nil, err
@@ -70,7 +63,7 @@ func (s *Shared) open(ctx context.Context, id string, j job) (*sharedIndex, erro
 	if x.manifest, err = openManifest(memoryFile{bytes.NewReader(manifest)}); err == nil {
 		x.Keywords, err = index.OpenKeywords(&libraryFile{library: s.library, serial: serial, size: size})
 	}
-	if err == nil && j.thorough {
+	if err == nil && o.verify {
 		err = errors.Join(x.manifest.Verify(), x.Keywords.Verify())
 	}
 	if errors.Is(err, rowfile.ErrDamaged) && !errors.Is(err, store.ErrUnusable) {
@@ -79,43 +72,43 @@ func (s *Shared) open(ctx context.Context, id string, j job) (*sharedIndex, erro
 	return x, err
 }
 
-// build makes an index in memory, with the unchanged files of the family's
-// newest, and puts it into the library.
-func (s *Shared) build(ctx context.Context, id string, files survey, j job) (*sharedIndex, Report, error) {
+// build makes an index in memory, reusing the unchanged files of the
+// family's newest one, and puts it into the library.
+func (s *Shared) build(ctx context.Context, id string, files listing, o refreshOptions) (*sharedIndex, Report, error) {
 	unlock, err := s.library.LockIndexes(ctx, s.family)
 	if err != nil {
 		return nil, Report{}, err
 	}
 	defer unlock()
-	if x, err := s.open(ctx, id, j); !errors.Is(err, store.ErrNotFound) {
+	if x, err := s.open(ctx, id, o); !errors.Is(err, store.ErrNotFound) {
 		return x, Report{}, err // another process was first
 	}
 	old := &snapshot{}
-	if newest, err := s.open(ctx, "", job{}); err == nil {
+	if newest, err := s.open(ctx, "", refreshOptions{}); err == nil {
 		old = &newest.snapshot
 	}
-	draft := memoryOver(nil)
-	work := &build{job: j, config: s.config, folder: draft, names: namesOf(s.config), files: files}
+	temp := memoryOver(nil)
+	work := &build{refreshOptions: o, config: s.config, folder: temp, names: namesOf(s.config), files: files}
 	work.names.vectors = ""
 	if err := work.keywords(ctx, old); err != nil {
 		return nil, work.report, err
 	}
-	if _, changed := draft.files[work.names.keywords]; !changed { // the files were edited back meanwhile
-		x, err := s.open(ctx, "", j)
+	if _, changed := temp.files[work.names.keywords]; !changed { // the files were edited back meanwhile
+		x, err := s.open(ctx, "", o)
 		return x, work.report, err
 	}
-	if id, err = s.publish(ctx, draft, work.names); err != nil {
+	if id, err = s.publish(ctx, temp, work.names); err != nil {
 		return nil, work.report, err
 	}
-	x, err := s.open(ctx, id, job{})
+	x, err := s.open(ctx, id, refreshOptions{})
 	return x, work.report, err
 }
 
 // publish names the index after the files as they were when it read them.
-func (s *Shared) publish(ctx context.Context, draft memoryFolder, names fileNames) (id string, err error) {
-	built := openSnapshot(draft, names)
+func (s *Shared) publish(ctx context.Context, temp memoryFolder, names fileNames) (id string, err error) {
+	built := openSnapshot(temp, names)
 	if !built.hasKeywords() {
-		return "", errVanished
+		return "", errNotSaved
 	}
 	entries, err := built.manifest.entries()
 	if err != nil {
@@ -128,6 +121,6 @@ func (s *Shared) publish(ctx context.Context, draft memoryFolder, names fileName
 		return "", err
 	}
 	id = s.idOf(len(entries), func(i int) (string, string) { return entries[i].source, entries[i].digest })
-	blocks := slices.Collect(slices.Chunk(draft.files[names.keywords], libraryBlock))
-	return id, s.library.PutIndex(ctx, s.family, id, draft.files[names.manifest], blocks, keys)
+	blocks := slices.Collect(slices.Chunk(temp.files[names.keywords], libraryBlock))
+	return id, s.library.PutIndex(ctx, s.family, id, temp.files[names.manifest], blocks, keys)
 }

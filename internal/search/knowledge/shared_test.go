@@ -42,7 +42,7 @@ func notes() map[string]string {
 
 func best(t *testing.T, s *Shared, text string) string {
 	t.Helper()
-	s.nextSurvey = time.Time{}
+	s.nextListing = time.Time{}
 	hits, err := s.Retrieve(t.Context(), searchapi.Query{Text: text, MinScore: 0.3})
 	must(t, err)
 	if len(hits) == 0 {

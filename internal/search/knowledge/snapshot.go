@@ -12,14 +12,14 @@ import (
 
 // fileNames are those of one configuration's index. Configurations that differ
 // only in their model share all but the last two.
-type fileNames struct{ lock, manifest, keywords, vectors, journal string }
+type fileNames struct{ lock, manifest, keywords, vectors, log string }
 
 func namesOf(c Config) fileNames {
 	stem := shortDigest(fmt.Sprintf("%q %q %d %d", c.absoluteDir(), c.Files, c.ChunkSize, c.ChunkOverlap))
 	names := namesAt(stem)
 	if c.Embedder != nil {
 		stem += "-" + shortDigest(c.Embedder.Name())
-		names.vectors, names.journal = stem+".vectors", stem+".embedded"
+		names.vectors, names.log = stem+".vectors", stem+".embedded"
 	}
 	return names
 }
@@ -68,12 +68,12 @@ func (s *snapshot) hasKeywords() bool {
 func (s *snapshot) hasVectors() bool { return s.Vectors != nil && s.Vectors.ID == s.Keywords.ID }
 
 // isFresh reports that s is whole and that no file can have changed since it was built.
-func (s *snapshot) isFresh(files survey, withVectors bool) bool {
+func (s *snapshot) isFresh(files listing, withVectors bool) bool {
 	return s.hasKeywords() && (!withVectors || s.hasVectors()) && files.sum != "" && s.manifest.sum == files.sum
 }
 
 // unreadable returns an error if s is empty because no file could be read.
-// Finding nothing in it would pass for "I don't know".
+// Otherwise its empty results would be taken for "I don't know".
 func (s *snapshot) unreadable() error {
 	if s.Keywords.Len > 0 {
 		return nil

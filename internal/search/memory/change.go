@@ -76,8 +76,8 @@ func Gist(text string) string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
-// identity is equal for records that say the same. A turn is an event, and
-// repeats only itself.
+// identity is equal for records that say the same. A turn is an event, so
+// its thread and time must be the same too.
 func (v *version) identity() string {
 	if v.isTurn() {
 		return fmt.Sprintf("%q %d %q %s", v.thread, v.updated.UnixMicro(), v.text, v.value)

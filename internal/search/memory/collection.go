@@ -9,13 +9,13 @@ import (
 	"github.com/graphrun/graphrun/internal/search/terms"
 )
 
-// A collection is what one search notes of each record as it passes. It keeps
-// no text, since fresh memory is what a new process pays most for; the few hits
-// are read again.
+// A collection holds what one search needs to score each record. It keeps no
+// text, since allocating is the main cost in a new process. The few hits are
+// read again.
 type collection struct {
 	query    *terms.Query
-	sought   *sieve
-	cues     *cues
+	filter   *termFilter
+	hints    *queryHints
 	model    string
 	analyzer terms.Analyzer
 
@@ -37,7 +37,7 @@ type entry struct {
 	length           int // in terms
 	turn             bool
 	embedded         bool // by the search's model
-	signs            signs
+	features         turnFeatures
 }
 
 // maxQuery is how many characters of a query count. More would be a pasted document.
@@ -46,11 +46,11 @@ const maxQuery = 1000
 func (c *Client) newCollection(query Query) *collection {
 	text := Clip(query.Text, maxQuery)
 	analysed := terms.NewQuery(text, query.Expand)
-	texts := &collection{query: analysed, sought: newSieve(analysed.Terms()), cues: newCues(text, analysed.Terms(), c.Now.Location())}
+	coll := &collection{query: analysed, filter: newTermFilter(analysed.Terms()), hints: newQueryHints(text, analysed.Terms(), c.Now.Location())}
 	if c.Embedder != nil {
-		texts.model = c.Embedder.Name()
+		coll.model = c.Embedder.Name()
 	}
-	return texts
+	return coll
 }
 
 // add takes records in the order of a scan.
@@ -66,10 +66,10 @@ func (c *collection) add(v *version) {
 		serial: v.serial, space: len(c.spaces) - 1, thread: len(c.threads), length: v.terms.len(),
 		turn: v.isTurn(), embedded: v.model == c.model,
 	}
-	c.sought.count(v.terms, e.counts)
+	c.filter.count(v.terms, e.counts)
 	c.terms += e.length
 	if e.turn {
-		e.signs = c.cues.read(v)
+		e.features = c.hints.read(v)
 		if place, seen := c.places[v.thread]; seen {
 			e.thread, c.threads[place] = place, append(c.threads[place], e)
 			return
@@ -86,8 +86,8 @@ func (c *collection) finish() {
 	c.all = slices.Concat(c.threads...)
 }
 
-// beside returns the entry that is offset places after entry i in its thread, or nil.
-func (c *collection) beside(i, offset int) *entry {
+// neighbour returns the entry that is offset places after entry i in its thread, or nil.
+func (c *collection) neighbour(i, offset int) *entry {
 	if j := i + offset; j >= 0 && j < len(c.all) && c.all[j].thread == c.all[i].thread {
 		return c.all[j]
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
-// serials names the counter of a namespace's writes; no kind is empty.
-const serials = ""
+// serialCounter names the counter of a namespace's writes; no kind is empty.
+const serialCounter = ""
 
 // maxNumber keeps a key that someone chose from making a counter overflow.
 const maxNumber = 1 << 40
@@ -25,7 +25,7 @@ func splitKey(key string) (kind string, n int, ok bool) {
 	return key[:i], n, true
 }
 
-func (s *space) counter(kind string) (int, error) {
+func (s *namespaceWriter) counter(kind string) (int, error) {
 	if n, known := s.counters[kind]; known {
 		return n, nil
 	}
@@ -38,22 +38,22 @@ func (s *space) counter(kind string) (int, error) {
 	}
 	r := openBody(&item)
 	n := r.Int()
-	return n, unreadable(s.ns, r.Close())
+	return n, damaged(s.ns, r.Close())
 }
 
-func (s *space) next(kind string) (int, error) {
+func (s *namespaceWriter) next(kind string) (int, error) {
 	n, err := s.counter(kind)
 	s.counters[kind] = n + 1
 	return n + 1, err
 }
 
-func (s *space) newKey(kind string) (string, error) {
+func (s *namespaceWriter) newKey(kind string) (string, error) {
 	n, err := s.next(kind)
 	return kind + "-" + strconv.Itoa(n), err
 }
 
-// reserve sees to it that a chosen key is never generated.
-func (s *space) reserve(key string) error {
+// reserve moves the counter past a key that the user chose, so that it is never generated.
+func (s *namespaceWriter) reserve(key string) error {
 	kind, n, ok := splitKey(key)
 	if !ok {
 		return nil
@@ -64,7 +64,7 @@ func (s *space) reserve(key string) error {
 }
 
 // saveCounters gives them no owner in a shared namespace, so that they outlast any one user.
-func (s *space) saveCounters() error {
+func (s *namespaceWriter) saveCounters() error {
 	for kind, n := range s.counters {
 		w := wire.Writer{format}
 		w.Int(n)

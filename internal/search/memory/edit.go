@@ -31,7 +31,7 @@ func (c *Client) Edit(ctx context.Context, change Change, seen time.Time) error 
 		}
 		edited := change
 		if edited.Expires, edited.Thread = old.ExpiresAt, old.Thread; old.Kind == KindProfile {
-			if err := keepProfileWhole(&edited, &old); err != nil {
+			if err := syncProfile(&edited, &old); err != nil {
 				return err
 			}
 		}

@@ -19,63 +19,63 @@ type Selection struct {
 	Run  string // what that run wrote; what it replaced or deleted comes back
 }
 
-// A verdict splits a line into what stays and what goes.
-type verdict struct{ kept, erased line }
+// An erasure splits a history into the versions that stay and those that go.
+type erasure struct{ kept, erased history }
 
-func (s Selection) judge(l line) verdict {
-	if s.All || (s.Key != "" && s.Kind == "") || l.last().kind == s.Kind {
-		return verdict{erased: l}
+func (s Selection) split(h history) erasure {
+	if s.All || (s.Key != "" && s.Kind == "") || h.last().kind == s.Kind {
+		return erasure{erased: h}
 	}
-	var split verdict
-	for _, v := range l {
+	var parts erasure
+	for _, v := range h {
 		if v.kind == s.Kind || (s.Run != "" && v.run == s.Run) {
-			split.erased = append(split.erased, v)
+			parts.erased = append(parts.erased, v)
 		} else {
-			split.kept = append(split.kept, v)
+			parts.kept = append(parts.kept, v)
 		}
 	}
-	return split
+	return parts
 }
 
 // Preview returns what Forget would, and changes nothing.
 func (c *Client) Preview(ctx context.Context, ns store.Namespace, selection Selection) ([]Record, error) {
-	var verdicts []verdict
+	var erasures []erasure
 	err := c.Store.ReadItems(ctx, func(items store.Items) (err error) {
-		verdicts, err = c.selected(items, ns, selection)
+		erasures, err = c.selected(items, ns, selection)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return c.losses(verdicts)
+	return c.erasedRecords(erasures)
 }
 
 // Forget erases records and their history, and returns the last version that
 // each key lost. That is marked Deleted if the key had no live record. An id,
 // which may be empty, makes a repeated call change and return nothing.
 func (c *Client) Forget(ctx context.Context, id string, ns store.Namespace, selection Selection) ([]Record, error) {
-	var verdicts []verdict
+	var erasures []erasure
 	err := c.Store.UpdateItems(ctx, func(items store.ItemWriter) error {
-		verdicts = nil
+		erasures = nil
 		_, made, err := c.receipt(items, ns, id)
 		if made || err != nil {
 			return err
 		}
-		if verdicts, err = c.selected(items, ns, selection); err != nil {
+		if erasures, err = c.selected(items, ns, selection); err != nil {
 			return err
 		}
-		return cmp.Or(carryOut(items, verdicts), c.acknowledge(items, ns, id, nil))
+		return cmp.Or(erase(items, erasures), c.recordWrite(items, ns, id, nil))
 	})
 	if err != nil {
 		return nil, err
 	}
-	return c.losses(verdicts)
+	return c.erasedRecords(erasures)
 }
 
-func (c *Client) losses(verdicts []verdict) ([]Record, error) {
-	lost := make([]*version, len(verdicts))
-	for i, split := range verdicts {
-		v := *split.erased.last()
+func (c *Client) erasedRecords(erasures []erasure) ([]Record, error) {
+	lost := make([]*version, len(erasures))
+	for i, e := range erasures {
+		v := *e.erased.last()
 		v.deleted = v.deleted || v.expired(c.Now)
 		lost[i] = &v
 	}
@@ -83,62 +83,62 @@ func (c *Client) losses(verdicts []verdict) ([]Record, error) {
 	return records(lost)
 }
 
-func (c *Client) selected(items store.Items, ns store.Namespace, s Selection) ([]verdict, error) {
+func (c *Client) selected(items store.Items, ns store.Namespace, s Selection) ([]erasure, error) {
 	if s.Key != "" {
-		l, err := lineOf(items, ns, s.Key)
-		if err != nil || len(l) == 0 {
+		h, err := versionsOf(items, ns, s.Key)
+		if err != nil || len(h) == 0 {
 			return nil, err
 		}
-		return judgeAll([]line{l}, s.judge), nil
+		return splitAll([]history{h}, s.split), nil
 	}
-	lines, err := c.lines(items, ns, false)
-	return judgeAll(lines, s.judge), err
+	histories, err := c.histories(items, ns, false)
+	return splitAll(histories, s.split), err
 }
 
-func judgeAll(lines []line, judge func(line) verdict) []verdict {
-	var verdicts []verdict
-	for _, l := range lines {
-		if split := judge(l); len(split.erased) > 0 {
-			verdicts = append(verdicts, split)
+func splitAll(histories []history, split func(history) erasure) []erasure {
+	var erasures []erasure
+	for _, h := range histories {
+		if e := split(h); len(e.erased) > 0 {
+			erasures = append(erasures, e)
 		}
 	}
-	return verdicts
+	return erasures
 }
 
-// lines returns the versions of every key that a request for prefix reaches.
-func (c *Client) lines(items store.Items, prefix store.Namespace, exact bool) ([]line, error) {
+// histories returns the versions of every key that a request for prefix reaches.
+func (c *Client) histories(items store.Items, prefix store.Namespace, exact bool) ([]history, error) {
 	var all []*version
 	err := c.scan(items, prefix, exact, []store.Table{tableHistory, tableFacts, tableTurns}, collect(&all))
-	var lines []line
+	var histories []history
 	places := map[string]int{}
 	for _, v := range all {
 		name := nskey.Key(v.ns) + v.key
 		if i, seen := places[name]; seen {
-			lines[i] = append(lines[i], v)
+			histories[i] = append(histories[i], v)
 		} else {
-			places[name], lines = len(lines), append(lines, line{v})
+			places[name], histories = len(histories), append(histories, history{v})
 		}
 	}
-	return lines, err
+	return histories, err
 }
 
-func carryOut(items store.ItemWriter, verdicts []verdict) error {
-	for _, split := range verdicts {
-		if err := split.carryOut(items); err != nil {
+func erase(items store.ItemWriter, erasures []erasure) error {
+	for _, e := range erasures {
+		if err := e.erase(items); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (split verdict) carryOut(items store.ItemWriter) error {
-	for _, v := range split.erased {
+func (e erasure) erase(items store.ItemWriter) error {
+	for _, v := range e.erased {
 		if err := items.Drop(v.ns, store.Only(tableHistory, v.historyKey())); err != nil {
 			return err
 		}
 	}
-	lost := split.erased.last()
-	if len(split.kept) > 0 && split.kept.last().serial > lost.serial {
+	lost := e.erased.last()
+	if len(e.kept) > 0 && e.kept.last().serial > lost.serial {
 		return nil
 	}
 	// In a shared namespace the record may be a later one, which this client does not see.
@@ -149,11 +149,11 @@ func (split verdict) carryOut(items store.ItemWriter) error {
 	if err := items.Drop(lost.ns, store.Only(tableOf(lost.kind), lost.key)); err != nil {
 		return err
 	}
-	if len(split.kept) == 0 || split.kept.last().deleted {
+	if len(e.kept) == 0 || e.kept.last().deleted {
 		return nil
 	}
-	heir := split.kept.last()
-	return cmp.Or(items.Drop(heir.ns, store.Only(tableHistory, heir.historyKey())), putWithVector(items, heir, nil))
+	restored := e.kept.last()
+	return cmp.Or(items.Drop(restored.ns, store.Only(tableHistory, restored.historyKey())), putWithVector(items, restored, nil))
 }
 
 // pruneBatch is how many namespaces share a transaction, during which other writers wait.
@@ -199,17 +199,17 @@ func (c *Client) prune(items store.ItemWriter, ns store.Namespace, before time.T
 	if err != nil {
 		return 0, err
 	}
-	lines, err := c.lines(items, ns, true)
+	histories, err := c.histories(items, ns, true)
 	if err != nil {
 		return 0, err
 	}
-	verdicts := judgeAll(lines, func(l line) verdict {
-		if v := l.last(); !v.expired(c.Now) && !v.updated.Before(before) {
-			return verdict{}
+	erasures := splitAll(histories, func(h history) erasure {
+		if v := h.last(); !v.expired(c.Now) && !v.updated.Before(before) {
+			return erasure{}
 		} else if !v.deleted {
 			pruned++
 		}
-		return verdict{erased: l}
+		return erasure{erased: h}
 	})
-	return pruned, carryOut(items, verdicts)
+	return pruned, erase(items, erasures)
 }

@@ -54,14 +54,14 @@ func (v *version) isTurn() bool { return v.kind == KindTurn }
 
 func (v *version) expired(now time.Time) bool { return !v.expires.IsZero() && !v.expires.After(now) }
 
-// digest gives keys of one length, whatever the length of what they stand for.
+// digest gives keys of a fixed length.
 func digest(s string) string {
 	sum := sha256.Sum256([]byte(s))
 	return string(sum[:16])
 }
 
-// beginning selects the keys that go on from prefix with at most a digest or two.
-func beginning(table store.Table, prefix string) store.Range {
+// prefixRange selects the keys made of prefix and at most two digests.
+func prefixRange(table store.Table, prefix string) store.Range {
 	end := []byte(prefix)
 	for range 2*len(digest("")) + 1 {
 		end = append(end, 0xff)
@@ -100,7 +100,7 @@ func (v *version) write(w *wire.Writer) {
 	}
 }
 
-// read leaves v sharing the item's body, and so good only inside the transaction.
+// read leaves v sharing the item's body, so v is valid only inside the transaction.
 func (v *version) read(ns store.Namespace, item *store.Item) error {
 	r := openBody(item)
 	*v = version{
@@ -114,11 +114,11 @@ func (v *version) read(ns store.Namespace, item *store.Item) error {
 	} else if analyser, set := r.Int(), r.Text(); analyser == terms.Version {
 		v.terms = termSet(set)
 	}
-	return unreadable(ns, r.Close())
+	return damaged(ns, r.Close())
 }
 
-// keep returns a copy of v that outlasts its transaction.
-func (v *version) keep() *version {
+// clone returns a copy of v that outlasts its transaction.
+func (v *version) clone() *version {
 	kept := *v
 	for _, text := range [...]*string{&kept.key, &kept.kind, &kept.text, &kept.value, &kept.thread, &kept.run, (*string)(&kept.terms)} {
 		*text = strings.Clone(*text)
@@ -128,14 +128,14 @@ func (v *version) keep() *version {
 
 // openBody does not copy the body, which would double the cost of a search.
 func openBody(item *store.Item) *wire.Reader {
-	r := wire.NewReader(unsafe.String(unsafe.SliceData(item.Body), len(item.Body))) //nolint:gosec // see keep
+	r := wire.NewReader(unsafe.String(unsafe.SliceData(item.Body), len(item.Body))) //nolint:gosec // see clone
 	if r.Byte() != format {
 		r.Fail()
 	}
 	return r
 }
 
-func unreadable(ns store.Namespace, err error) error {
+func damaged(ns store.Namespace, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -151,7 +151,7 @@ func (v *version) record() (Record, error) {
 	return Record{
 		Owner: owner, Namespace: v.ns, Key: v.key, Kind: v.kind, Text: v.text, Value: decoded, Thread: v.thread,
 		CreatedAt: v.created, UpdatedAt: v.updated, ExpiresAt: v.expires, Deleted: v.deleted,
-	}, unreadable(v.ns, err)
+	}, damaged(v.ns, err)
 }
 
 func records(versions []*version) ([]Record, error) {

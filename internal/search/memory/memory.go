@@ -1,8 +1,8 @@
 // Package memory keeps long-term memory: facts and turns of conversation, by
 // namespace, with their history.
 //
-// A key names a line of versions. The last one is the record, and lies in the
-// table of facts or of turns; the others lie in the history. A deletion that may
+// A key has a history of versions. The last one is the record, and is in the
+// table of facts or of turns; the others are in the history table. A deletion that may
 // be undone is a version too. Forgetting erases versions.
 package memory
 
@@ -17,7 +17,7 @@ import (
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
 )
 
-// The kinds with a meaning of their own.
+// The kinds that memory treats specially.
 const (
 	KindTurn    = "turn" // a message, kept word for word
 	DefaultKind = "fact"
@@ -74,7 +74,7 @@ func (r *Record) Content() string {
 	return r.Key + ": " + value.Text(r.Value)
 }
 
-// UserNamespace returns where a user's memory lies unless a flow says otherwise.
+// UserNamespace returns where a user's memory is unless a flow says otherwise.
 func UserNamespace(user string) store.Namespace { return store.Namespace{usersRoot, user} }
 
 // CheckNamespace reports why ns cannot hold records. An empty segment is most

@@ -14,7 +14,7 @@ const ownPrefix = "thread:"
 // threads are different people's: on a server, or in a batch.
 func OwnUser(thread string) string { return ownPrefix + thread }
 
-// IsOwnUser reports whether user was made for a thread. A copy has its original's.
+// IsOwnUser reports whether user was made for a thread. A thread's copy has the same user.
 func IsOwnUser(user string) bool { return strings.HasPrefix(user, ownPrefix) }
 
 // ForgetOwnUser erases the memory that a deleted thread had to itself, unless a

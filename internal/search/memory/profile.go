@@ -9,7 +9,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-// KindProfile is that of a profile's field. Its text says its value.
+// KindProfile is the kind of a profile's field, whose text is "FIELD: VALUE".
 const KindProfile = "profile"
 
 // ProfileChange returns the change that gives a profile's field a value.
@@ -25,11 +25,11 @@ func ProfileChange(field string, v any) Change {
 	return Change{Key: field, Kind: KindProfile, Text: field + ": " + strings.Join(texts, ", "), Value: v}
 }
 
-// keepProfileWhole makes the text follow an edited value, or else the value an
-// edited text. Prompts read the one and expressions the other.
-func keepProfileWhole(c *Change, old *Record) error {
+// syncProfile makes the text follow an edited value, or else the value an
+// edited text. Prompts read the text and expressions the value, so they must agree.
+func syncProfile(c *Change, old *Record) error {
 	if old.Text != ProfileChange(old.Key, old.Value).Text {
-		return nil // somebody else's use of the kind
+		return nil // not written by ProfileChange
 	}
 	if c.Value == nil || value.JSON(c.Value) == value.JSON(old.Value) {
 		text := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(c.Text), old.Key+":"))

@@ -54,7 +54,7 @@ func (c *Client) load(ctx context.Context, prefix store.Namespace, filter Filter
 	return found, err
 }
 
-// each shows visit what load would return.
+// each visits the records that load would return.
 func (c *Client) each(ctx context.Context, prefix store.Namespace, filter Filter, visit visitor) error {
 	return c.Store.ReadItems(ctx, func(items store.Items) error {
 		return c.scan(items, prefix, filter.Exact, filter.tables(), func(v *version) {
@@ -65,11 +65,11 @@ func (c *Client) each(ctx context.Context, prefix store.Namespace, filter Filter
 	})
 }
 
-// A visitor must call keep for a version that is to outlast the call.
+// A visitor must clone a version that it keeps.
 type visitor func(*version)
 
 func collect(list *[]*version) visitor {
-	return func(v *version) { *list = append(*list, v.keep()) }
+	return func(v *version) { *list = append(*list, v.clone()) }
 }
 
 // scan visits the versions in some tables that a request for prefix reaches.
@@ -172,9 +172,9 @@ func (c *Client) Get(ctx context.Context, ns store.Namespace, key string) (Recor
 
 // History returns the versions of a key, the newest first, or store.ErrNotFound.
 func (c *Client) History(ctx context.Context, ns store.Namespace, key string) ([]Record, error) {
-	var versions line
+	var versions history
 	err := c.Store.ReadItems(ctx, func(items store.Items) (err error) {
-		versions, err = lineOf(items, ns, key)
+		versions, err = versionsOf(items, ns, key)
 		return err
 	})
 	if err != nil {
@@ -203,19 +203,19 @@ func current(items store.Items, ns store.Namespace, key string) (*version, []flo
 		}
 		var v version
 		err = v.read(ns, &item)
-		return v.keep(), item.Vector, err
+		return v.clone(), item.Vector, err
 	}
 	return nil, nil, nil
 }
 
-// A line is the versions of one key, the oldest first.
-type line []*version
+// A history is the versions of one key, the oldest first.
+type history []*version
 
-func (l line) last() *version { return l[len(l)-1] }
+func (h history) last() *version { return h[len(h)-1] }
 
-func lineOf(items store.Items, ns store.Namespace, key string) (line, error) {
+func versionsOf(items store.Items, ns store.Namespace, key string) (history, error) {
 	var versions []*version
-	if err := scanRange(items, ns, beginning(tableHistory, digest(key)), collect(&versions)); err != nil {
+	if err := scanRange(items, ns, prefixRange(tableHistory, digest(key)), collect(&versions)); err != nil {
 		return nil, err
 	}
 	v, _, err := current(items, ns, key)

@@ -11,11 +11,11 @@ import (
 )
 
 // A receipt is stored with a write, so that repeating the write after a crash
-// changes nothing. It holds keys and no text, which could not be forgotten. Only
+// changes nothing. It holds keys and no text, since forgetting would not reach that. Only
 // a thread's latest run can repeat itself, so older runs' receipts are dropped.
 
-// receiptLife is how long the receipts of a silent thread survive pruning.
-const receiptLife = 90 * 24 * time.Hour
+// receiptTTL is how long the receipts of an idle thread survive pruning.
+const receiptTTL = 90 * 24 * time.Hour
 
 func (c *Client) receiptPrefix() string { return digest(c.Thread) + digest(c.Run) }
 
@@ -39,7 +39,7 @@ func (c *Client) receipt(items store.Items, ns store.Namespace, id string) (keys
 func readReceipt(ns store.Namespace, item *store.Item) (time.Time, []string, error) {
 	r := openBody(item)
 	at, keys := r.Time(), r.Texts()
-	return at, keys, unreadable(ns, r.Close())
+	return at, keys, damaged(ns, r.Close())
 }
 
 func (c *Client) putReceipt(items store.ItemWriter, ns store.Namespace, id string, keys []string) error {
@@ -70,12 +70,12 @@ func (c *Client) Learnt(ctx context.Context, ns store.Namespace, messages []stri
 	return learnt, err
 }
 
-// acknowledge records a write, and drops the receipts of the thread's other runs.
-func (c *Client) acknowledge(items store.ItemWriter, ns store.Namespace, id string, keys []string) error {
+// recordWrite records a write, and drops the receipts of the thread's other runs.
+func (c *Client) recordWrite(items store.ItemWriter, ns store.Namespace, id string, keys []string) error {
 	if id == "" {
 		return nil
 	}
-	thread, run := beginning(tableReceipts, digest(c.Thread)), beginning(tableReceipts, c.receiptPrefix())
+	thread, run := prefixRange(tableReceipts, digest(c.Thread)), prefixRange(tableReceipts, c.receiptPrefix())
 	return errors.Join(
 		items.Drop(ns, store.Range{Table: tableReceipts, From: thread.From, To: run.From}),
 		items.Drop(ns, store.Range{Table: tableReceipts, From: run.To, To: thread.To}),
@@ -83,7 +83,7 @@ func (c *Client) acknowledge(items store.ItemWriter, ns store.Namespace, id stri
 	)
 }
 
-// staleReceipts returns the keys of the receipts that have had their day.
+// staleReceipts returns the keys of the receipts that are older than receiptTTL.
 func (c *Client) staleReceipts(items store.Items, ns store.Namespace) ([]string, error) {
 	var stale []string
 	for item, err := range items.Scan(ns, store.Range{Table: tableReceipts}) {
@@ -94,7 +94,7 @@ func (c *Client) staleReceipts(items store.Items, ns store.Namespace) ([]string,
 		if err != nil {
 			return nil, err
 		}
-		if c.Now.Sub(at) > receiptLife {
+		if c.Now.Sub(at) > receiptTTL {
 			stale = append(stale, item.Key)
 		}
 	}

@@ -9,28 +9,28 @@ import (
 
 // A fact is scored like a passage of knowledge. A turn seldom says all that it
 // is about: the topic was named a moment before, and "when" is its date. So a
-// turn also holds, in part, the terms and the meaning of its neighbours and its
-// thread, and the words of its date. Cues then lower the turns that are unlikely
+// turn also gets a share of the terms and the meaning of its neighbours and its
+// thread, and the words of its date. Hints then lower the turns that are unlikely
 // to hold an answer.
 //
 // The numbers were fitted to the LoCoMo evaluation in cmd/graphrun.
 
-// reach is how many turns on each side lend their terms.
-const reach = 2
+// neighbourRange is how many turns on each side share their terms.
+const neighbourRange = 2
 
-// lent is the share of a term that a turn gets from each neighbour, the earliest first.
-var lent = [2*reach + 1]float64{0.45, 0.5, 0, 0.3, 0.2}
+// neighbourWeights is the share of a term that a turn gets from each neighbour, the earliest first.
+var neighbourWeights = [2*neighbourRange + 1]float64{0.45, 0.5, 0, 0.3, 0.2}
 
 const (
-	lentByQuestion = 0.75 // in place of lent, by a question to its answer
-	lentByThread   = 0.3  // at most, by a thread that is full of the term
+	questionWeight = 0.75 // in place of that, from a question to its answer
+	threadWeight   = 0.3  // at most, from a thread that holds the term many times
 
 	// The meaning of a turn is a weighted mean; its own has the weight 1.
 	meaningBefore = 0.2
 	meaningAfter  = 0.4
 	meaningThread = 0.4 // of the thread's closest turn
 
-	meaningWorth = 0.75 // of a turn's meaning beside its keywords
+	turnMeaningWeight = 0.75 // of a turn's meaning, against 1 for its keywords
 
 	relatedRecords = 0.75 // for rank.NewScale: memory is all about one person, so more of it bears on a query
 	turnPower      = 1.4  // for rank.Fuse: in a turn, agreement of keywords and meaning counts more than in a fact
@@ -50,15 +50,15 @@ func (c *collection) scores(cosines []float32) []float64 {
 	}
 	for i, e := range c.all {
 		if e.turn {
-			scores[i] *= c.promise(i)
+			scores[i] *= c.answerLikelihood(i)
 		}
 	}
 	return scores
 }
 
-// holds returns how often e itself holds a term, in its text or its date.
-func (e *entry) holds(term int) int {
-	if e.signs.dated != nil && e.signs.dated[term] {
+// termCount returns how often e itself holds a term, in its text or its date.
+func (e *entry) termCount(term int) int {
+	if e.features.dated != nil && e.features.dated[term] {
 		return int(e.counts[term]) + 1
 	}
 	return int(e.counts[term])
@@ -69,19 +69,19 @@ func (c *collection) keywordScores() []float64 {
 	holding := make([]int, width)
 	for _, e := range c.all {
 		for t := range holding {
-			holding[t] += min(e.holds(t), 1)
+			holding[t] += min(e.termCount(t), 1)
 		}
 	}
 	scorer, scores := c.query.Scorer(len(c.all), holding), make([]float64, len(c.all))
 	inThread, matches := make([]int, width), make([]terms.Match, width)
 	for i, e := range c.all {
-		if c.beside(i, -1) == nil {
+		if c.neighbour(i, -1) == nil {
 			sumCounts(inThread, c.threads[e.thread])
 		}
 		switch {
 		case !c.match(i, inThread, matches):
 		case e.turn:
-			scores[i] = scorer.Score(matches, 1) // a longer turn has more to tell
+			scores[i] = scorer.Score(matches, 1) // no length penalty: a longer turn says more
 		default:
 			scores[i] = scorer.Score(matches, c.relativeLength(e))
 		}
@@ -98,26 +98,26 @@ func sumCounts(sums []int, thread []*entry) {
 	}
 }
 
-// match fills in how entry i holds each term, and reports whether it has more
-// to show than its thread.
+// match fills in how entry i holds each term, and reports whether it or a
+// neighbour holds any. The thread alone is not enough.
 func (c *collection) match(i int, inThread []int, matches []terms.Match) (found bool) {
-	var lenders [len(lent)]*entry
-	for n := range lenders {
-		lenders[n] = c.beside(i, n-reach)
+	var neighbours [len(neighbourWeights)]*entry
+	for n := range neighbours {
+		neighbours[n] = c.neighbour(i, n-neighbourRange)
 	}
-	e, shares := c.all[i], lent
-	if before := lenders[reach-1]; before != nil && before.signs.asks {
-		shares[reach-1] = lentByQuestion
+	e, shares := c.all[i], neighbourWeights
+	if before := neighbours[neighbourRange-1]; before != nil && before.features.hasQuestion {
+		shares[neighbourRange-1] = questionWeight
 	}
 	for t := range matches {
-		own, lacking := e.holds(t), 1.0
+		own, lacking := e.termCount(t), 1.0
 		if elsewhere := float64(inThread[t] - int(e.counts[t])); elsewhere > 0 {
-			for n, lender := range &lenders {
-				if lender != nil && lender.counts[t] > 0 {
+			for n, neighbour := range &neighbours {
+				if neighbour != nil && neighbour.counts[t] > 0 {
 					lacking, found = lacking*(1-shares[n]), true
 				}
 			}
-			lacking *= 1 - lentByThread*elsewhere/(elsewhere+1)
+			lacking *= 1 - threadWeight*elsewhere/(elsewhere+1)
 		}
 		matches[t].Count, found = float64(own)+1-lacking, found || own > 0
 	}
@@ -135,13 +135,13 @@ func (c *collection) meanings(cosines []float32) []float64 {
 			continue
 		}
 		sum := near[i] + meaningThread*closest[e.thread]
-		if c.beside(i, -1) != nil {
+		if c.neighbour(i, -1) != nil {
 			sum += meaningBefore * near[i-1]
 		}
-		if c.beside(i, 1) != nil {
+		if c.neighbour(i, 1) != nil {
 			sum += meaningAfter * near[i+1]
 		}
-		meanings[i] = meaningWorth * sum / (1 + meaningBefore + meaningAfter + meaningThread)
+		meanings[i] = turnMeaningWeight * sum / (1 + meaningBefore + meaningAfter + meaningThread)
 	}
 	return meanings
 }

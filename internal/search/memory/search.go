@@ -28,26 +28,26 @@ const maxNeighbour = 400 // characters of a neighbouring turn in a hit's context
 
 // Search returns the best records in and beneath prefix first. Scores lie in 0..1.
 func (c *Client) Search(ctx context.Context, prefix store.Namespace, query Query) ([]Record, error) {
-	texts := c.newCollection(query)
-	err := c.each(ctx, prefix, query.Filter, texts.add)
-	if texts.finish(); err != nil || len(texts.all) == 0 || strings.TrimSpace(query.Text) == "" {
+	coll := c.newCollection(query)
+	err := c.each(ctx, prefix, query.Filter, coll.add)
+	if coll.finish(); err != nil || len(coll.all) == 0 || strings.TrimSpace(query.Text) == "" {
 		return []Record{}, err
 	}
 	var cosines []float32
 	if c.Embedder != nil {
-		if cosines, err = c.cosines(ctx, texts, query.Text); err != nil {
+		if cosines, err = c.cosines(ctx, coll, query.Text); err != nil {
 			return nil, err
 		}
 	}
 	wanted := searchapi.Query{Text: query.Text, TopK: query.Limit, MinScore: query.MinScore, Reranker: query.Reranker}
 	if wanted.TopK <= 0 {
-		wanted.TopK = len(texts.all)
+		wanted.TopK = len(coll.all)
 	}
 	limit, floor := rank.Wanted(wanted)
-	scores := texts.scores(cosines)
+	scores := coll.scores(cosines)
 	var hits []Record
 	err = c.Store.ReadItems(ctx, func(items store.Items) (err error) {
-		hits, err = texts.hits(items, texts.best(scores, limit, floor), scores)
+		hits, err = coll.hits(items, coll.best(scores, limit, floor), scores)
 		return err
 	})
 	if err != nil {
@@ -71,7 +71,7 @@ func (c *collection) best(scores []float64, limit int, floor float64) []int {
 		if scores[i] = rank.Round(score); !(scores[i] > 0 && scores[i] >= floor) {
 			continue
 		}
-		// Cutting now and then spares sorting thousands for the sake of ten.
+		// Dropping the worst now and then avoids sorting thousands of records for ten hits.
 		if places = append(places, i); len(places)/2 > limit {
 			cut()
 			floor = scores[places[limit-1]]
@@ -87,7 +87,7 @@ func (c *collection) hits(items store.Items, places []int, scores []float64) ([]
 		var window [3]*version
 		for n := range window {
 			var err error
-			if window[n], err = c.reread(items, c.beside(i, n-1)); err != nil {
+			if window[n], err = c.reread(items, c.neighbour(i, n-1)); err != nil {
 				return nil, err
 			}
 		}
@@ -114,7 +114,7 @@ func transcript(window [3]*version) string {
 		if v == nil {
 			continue
 		}
-		text := v.shown().Content()
+		text := v.recordOrZero().Content()
 		if n != 1 {
 			text = Clip(text, maxNeighbour)
 		}
@@ -130,7 +130,7 @@ func transcript(window [3]*version) string {
 func TurnValue(role string) any { return map[string]any{"role": role} }
 
 func (v *version) role() string {
-	entries, _ := v.shown().Value.(map[string]any)
+	entries, _ := v.recordOrZero().Value.(map[string]any)
 	role, _ := entries["role"].(string)
 	return role
 }

@@ -11,7 +11,7 @@ import (
 
 // Records are embedded when a search first needs them, in one request with its
 // query. So a write never waits for a model, nor fails with it, and a changed
-// model is no special case.
+// model needs no special handling.
 
 const (
 	embedBatch  = 256  // texts between commits
@@ -25,7 +25,7 @@ func (c *Client) Embed(ctx context.Context, spaces []store.Namespace, progress f
 	for _, ns := range spaces {
 		err := c.each(ctx, ns, Filter{Exact: true}, func(v *version) {
 			if v.model != c.Embedder.Name() {
-				stale = append(stale, v.keep())
+				stale = append(stale, v.clone())
 			}
 		})
 		if err != nil {
@@ -42,27 +42,27 @@ func (c *Client) Embed(ctx context.Context, spaces []store.Namespace, progress f
 }
 
 // embed stores the vectors of versions, and returns those of queries.
-func (c *Client) embed(ctx context.Context, versions []*version, queries ...string) (asked [][]float32, err error) {
+func (c *Client) embed(ctx context.Context, versions []*version, queries ...string) (queryVectors [][]float32, err error) {
 	for len(versions)+len(queries) > 0 {
 		batch := limited(versions, embedBatch)
 		texts := slices.Clone(queries)
 		for _, v := range batch {
-			texts = append(texts, Clip(v.shown().Content(), maxEmbedded))
+			texts = append(texts, Clip(v.recordOrZero().Content(), maxEmbedded))
 		}
 		vectors, err := rank.Embed(ctx, c.Embedder, texts)
 		if err != nil {
 			return nil, err
 		}
-		if err := c.attach(ctx, batch, vectors[len(queries):]); err != nil {
+		if err := c.saveVectors(ctx, batch, vectors[len(queries):]); err != nil {
 			return nil, err
 		}
-		asked, versions, queries = append(asked, vectors[:len(queries)]...), versions[len(batch):], nil
+		queryVectors, versions, queries = append(queryVectors, vectors[:len(queries)]...), versions[len(batch):], nil
 	}
-	return asked, nil
+	return queryVectors, nil
 }
 
-// attach stores vectors, except for records that changed while the model was at work.
-func (c *Client) attach(ctx context.Context, versions []*version, vectors [][]float32) error {
+// saveVectors stores vectors, except for records that changed while the model was at work.
+func (c *Client) saveVectors(ctx context.Context, versions []*version, vectors [][]float32) error {
 	if len(versions) == 0 {
 		return nil
 	}
@@ -82,31 +82,31 @@ func (c *Client) attach(ctx context.Context, versions []*version, vectors [][]fl
 }
 
 // cosines returns the similarity of each entry to text.
-func (c *Client) cosines(ctx context.Context, texts *collection, text string) ([]float32, error) {
-	asked, err := c.fill(ctx, texts, Clip(text, maxEmbedded))
+func (c *Client) cosines(ctx context.Context, coll *collection, text string) ([]float32, error) {
+	queryVectors, err := c.embedMissing(ctx, coll, Clip(text, maxEmbedded))
 	if err != nil {
 		return nil, err
 	}
-	cosines, err := c.compare(ctx, texts, asked[0])
-	if err != nil || !slices.ContainsFunc(texts.all, func(e *entry) bool { return !e.embedded }) {
+	cosines, err := c.compare(ctx, coll, queryVectors[0])
+	if err != nil || !slices.ContainsFunc(coll.all, func(e *entry) bool { return !e.embedded }) {
 		return cosines, err
 	}
 	// The model kept its name and changed its dimensions.
-	if _, err := c.fill(ctx, texts); err != nil {
+	if _, err := c.embedMissing(ctx, coll); err != nil {
 		return nil, err
 	}
-	return c.compare(ctx, texts, asked[0])
+	return c.compare(ctx, coll, queryVectors[0])
 }
 
-// fill embeds the entries that need it, and returns the vectors of queries.
-func (c *Client) fill(ctx context.Context, texts *collection, queries ...string) ([][]float32, error) {
+// embedMissing embeds the entries that need it, and returns the vectors of queries.
+func (c *Client) embedMissing(ctx context.Context, coll *collection, queries ...string) ([][]float32, error) {
 	var stale []*version
 	err := c.Store.ReadItems(ctx, func(items store.Items) error {
-		for _, e := range texts.all {
+		for _, e := range coll.all {
 			if e.embedded {
 				continue
 			}
-			if v, err := texts.reread(items, e); err != nil {
+			if v, err := coll.reread(items, e); err != nil {
 				return err
 			} else if v != nil {
 				stale = append(stale, v)
@@ -121,17 +121,17 @@ func (c *Client) fill(ctx context.Context, texts *collection, queries ...string)
 }
 
 // compare also notes which entries have no vector to compare.
-func (c *Client) compare(ctx context.Context, texts *collection, query []float32) ([]float32, error) {
-	cosines := make([]float32, len(texts.all))
+func (c *Client) compare(ctx context.Context, coll *collection, query []float32) ([]float32, error) {
+	cosines := make([]float32, len(coll.all))
 	return cosines, c.Store.ReadItems(ctx, func(items store.Items) (err error) {
 		var byKey map[string]float32
-		for i, e := range texts.all {
-			if i == 0 || e.space != texts.all[i-1].space || e.turn != texts.all[i-1].turn {
+		for i, e := range coll.all {
+			if i == 0 || e.space != coll.all[i-1].space || e.turn != coll.all[i-1].turn {
 				table := tableFacts
 				if e.turn {
 					table = tableTurns
 				}
-				if byKey, err = similarities(items, texts.spaces[e.space], table, texts.model, query); err != nil {
+				if byKey, err = similarities(items, coll.spaces[e.space], table, coll.model, query); err != nil {
 					return err
 				}
 			}

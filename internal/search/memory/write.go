@@ -30,7 +30,7 @@ func (c *Client) Apply(ctx context.Context, id string, changes ...Change) ([]Rec
 		switch {
 		case err != nil:
 		case made:
-			stored, err = recall(items, changes, keys)
+			stored, err = recordsOfKeys(items, changes, keys)
 		default:
 			stored, err = c.apply(items, id, changes)
 		}
@@ -42,8 +42,8 @@ func (c *Client) Apply(ctx context.Context, id string, changes ...Change) ([]Rec
 	return records(slices.DeleteFunc(stored, func(v *version) bool { return v == nil }))
 }
 
-// recall returns the records that a receipt names, one key for each change.
-func recall(items store.Items, changes []Change, keys []string) (stored []*version, err error) {
+// recordsOfKeys returns the records that a receipt names, one key for each change.
+func recordsOfKeys(items store.Items, changes []Change, keys []string) (stored []*version, err error) {
 	stored = make([]*version, min(len(keys), len(changes)))
 	for i := range stored {
 		if stored[i], _, err = current(items, changes[i].Namespace, keys[i]); err != nil {
@@ -55,14 +55,14 @@ func recall(items store.Items, changes []Change, keys []string) (stored []*versi
 
 func (c *Client) apply(items store.ItemWriter, id string, changes []Change) (stored []*version, err error) {
 	var analyzer terms.Analyzer
-	spaces := map[string]*space{}
+	spaces := map[string]*namespaceWriter{}
 	stored, keys := make([]*version, len(changes)), make([]string, len(changes))
 	for i := range changes {
 		name := nskey.Key(changes[i].Namespace)
 		if spaces[name] == nil {
-			spaces[name] = &space{
+			spaces[name] = &namespaceWriter{
 				Client: c, items: items, ns: changes[i].Namespace, analyzer: &analyzer,
-				counters: map[string]int{}, known: map[store.Table]map[string]string{}, outdated: map[string]line{},
+				counters: map[string]int{}, known: map[store.Table]map[string]string{}, outdated: map[string]history{},
 			}
 		}
 		if stored[i], err = spaces[name].change(&changes[i]); err != nil {
@@ -77,21 +77,21 @@ func (c *Client) apply(items store.ItemWriter, id string, changes []Change) (sto
 			return nil, err
 		}
 	}
-	return stored, c.acknowledge(items, changes[0].Namespace, id, keys)
+	return stored, c.recordWrite(items, changes[0].Namespace, id, keys)
 }
 
-// A space is one namespace inside a transaction.
-type space struct {
+// A namespaceWriter is one namespace inside a transaction.
+type namespaceWriter struct {
 	*Client
 	items    store.ItemWriter
 	ns       store.Namespace
 	analyzer *terms.Analyzer
 	counters map[string]int                    // those that changed
 	known    map[store.Table]map[string]string // keys by identity, read on first use
-	outdated map[string]line                   // by key: statements that are bound for its history
+	outdated map[string]history                // by key: older statements, which go into its history
 }
 
-func (s *space) change(c *Change) (*version, error) {
+func (s *namespaceWriter) change(c *Change) (*version, error) {
 	if c.Op == Learnt {
 		return nil, s.putReceipt(s.items, s.ns, s.learntID(c.Message), nil)
 	}
@@ -99,7 +99,7 @@ func (s *space) change(c *Change) (*version, error) {
 	if err != nil {
 		return nil, err
 	}
-	v, err := s.draft(c, old)
+	v, err := s.newVersion(c, old)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +128,7 @@ func (s *space) change(c *Change) (*version, error) {
 }
 
 // live returns the record of a key, or nil. An expired one is erased on the way.
-func (s *space) live(key string) (*version, error) {
+func (s *namespaceWriter) live(key string) (*version, error) {
 	if key == "" {
 		return nil, nil
 	}
@@ -138,17 +138,17 @@ func (s *space) live(key string) (*version, error) {
 	}
 	return nil, errors.Join(
 		s.items.Drop(s.ns, store.Only(tableOf(v.kind), key)),
-		s.items.Drop(s.ns, beginning(tableHistory, digest(key))),
+		s.items.Drop(s.ns, prefixRange(tableHistory, digest(key))),
 	)
 }
 
-// draft returns the version that c asks for.
-func (s *space) draft(c *Change, old *version) (*version, error) {
+// newVersion returns the version that c asks for.
+func (s *namespaceWriter) newVersion(c *Change, old *version) (*version, error) {
 	canonical, err := value.Type{}.Coerce(c.Value)
-	at := stamp(cmp.Or(c.At, s.Now))
+	at := storedTime(cmp.Or(c.At, s.Now))
 	v := &version{
 		ns: s.ns, key: c.Key, owner: cmp.Or(userOf(s.ns), c.Owner, s.User), kind: c.Kind, text: c.Text, value: string(value.Encode(nil, canonical)),
-		thread: cmp.Or(c.Thread, s.Thread), run: s.Run, created: stamp(cmp.Or(c.Created, at)), updated: at, expires: stamp(c.Expires),
+		thread: cmp.Or(c.Thread, s.Thread), run: s.Run, created: storedTime(cmp.Or(c.Created, at)), updated: at, expires: storedTime(c.Expires),
 	}
 	if old != nil {
 		v.kind, v.owner = cmp.Or(v.kind, old.kind), cmp.Or(v.owner, old.owner)
@@ -157,30 +157,30 @@ func (s *space) draft(c *Change, old *version) (*version, error) {
 	return v, err
 }
 
-// stamp returns t as it will be read back.
-func stamp(t time.Time) time.Time { return time.UnixMicro(t.UnixMicro()).UTC() }
+// storedTime returns t as it will be read back.
+func storedTime(t time.Time) time.Time { return time.UnixMicro(t.UnixMicro()).UTC() }
 
 // merge stores v in place of old, which may be nil, unless a record says the same already.
-func (s *space) merge(old, v *version) (*version, error) {
+func (s *namespaceWriter) merge(old, v *version) (*version, error) {
 	known, err := s.identities(tableOf(v.kind))
 	if err != nil {
 		return nil, err
 	}
-	twin, found := known[v.identity()]
+	duplicate, found := known[v.identity()]
 	switch {
 	case !found && old == nil:
 		return v, s.add(v)
-	case !found || (old != nil && twin == old.key):
+	case !found || (old != nil && duplicate == old.key):
 		return v, s.replace(old, v)
 	case old != nil:
 		if err := s.retract(old, v); err != nil {
 			return nil, err
 		}
 	}
-	return s.touch(v, twin)
+	return s.touch(v, duplicate)
 }
 
-func (s *space) identities(table store.Table) (map[string]string, error) {
+func (s *namespaceWriter) identities(table store.Table) (map[string]string, error) {
 	if known := s.known[table]; known != nil {
 		return known, nil
 	}
@@ -193,22 +193,22 @@ func (s *space) identities(table store.Table) (map[string]string, error) {
 	})
 }
 
-func (s *space) addOnce(v *version, id string) (*version, error) {
+func (s *namespaceWriter) addOnce(v *version, id string) (*version, error) {
 	if _, made, err := s.receipt(s.items, s.ns, id); made || err != nil {
 		return nil, err
 	}
 	return v, cmp.Or(s.add(v), s.putReceipt(s.items, s.ns, id, nil))
 }
 
-func (s *space) add(v *version) (err error) {
+func (s *namespaceWriter) add(v *version) (err error) {
 	if v.key, err = s.newKey(v.kind); err != nil {
 		return err
 	}
 	return s.replace(nil, v)
 }
 
-// touch notes that the record under key was stated again, as repeat.
-func (s *space) touch(repeat *version, key string) (*version, error) {
+// touch gives the record under key the time and expiry of repeat, which says the same.
+func (s *namespaceWriter) touch(repeat *version, key string) (*version, error) {
 	v, vector, err := current(s.items, s.ns, key)
 	if err != nil {
 		return nil, err
@@ -220,16 +220,16 @@ func (s *space) touch(repeat *version, key string) (*version, error) {
 }
 
 // replace makes v the record of its key, and moves old, if any, to the history.
-func (s *space) replace(old, v *version) (err error) {
+func (s *namespaceWriter) replace(old, v *version) (err error) {
 	if old != nil {
 		if v.created = old.created; v.updated.Before(v.created) {
 			v.created = v.updated
 		}
-		if err := s.retire(old); err != nil {
+		if err := s.moveToHistory(old); err != nil {
 			return err
 		}
 	}
-	if v.serial, err = s.next(serials); err != nil {
+	if v.serial, err = s.next(serialCounter); err != nil {
 		return err
 	}
 	if known := s.known[tableOf(v.kind)]; known != nil {
@@ -239,18 +239,18 @@ func (s *space) replace(old, v *version) (err error) {
 	return s.items.Put(s.ns, v.item())
 }
 
-// retract ends old's line with a deletion that has the source and time of cause.
-func (s *space) retract(old, cause *version) (err error) {
+// retract ends old's history with a deletion that has the source and time of cause.
+func (s *namespaceWriter) retract(old, cause *version) (err error) {
 	end := *old
 	end.deleted, end.text, end.value = true, "", string(value.Encode(nil, nil))
 	end.thread, end.run, end.updated = cause.thread, cause.run, cause.updated
-	if end.serial, err = s.next(serials); err != nil {
+	if end.serial, err = s.next(serialCounter); err != nil {
 		return err
 	}
-	return cmp.Or(s.retire(old), s.items.Put(s.ns, end.historyItem()))
+	return cmp.Or(s.moveToHistory(old), s.items.Put(s.ns, end.historyItem()))
 }
 
-func (s *space) retire(old *version) error {
+func (s *namespaceWriter) moveToHistory(old *version) error {
 	table := tableOf(old.kind)
 	if known := s.known[table]; known != nil && known[old.identity()] == old.key {
 		delete(known, old.identity())

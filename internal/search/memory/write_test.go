@@ -93,7 +93,7 @@ func TestAReplayChangesNothing(t *testing.T) {
 
 	write(t, c.later("r1"), "call", Change{Text: "next"})
 	must(0, c.Store.ReadItems(t.Context(), func(items store.Items) error {
-		if kept := must((&Client{Now: start.Add(2 * receiptLife)}).staleReceipts(items, ann)); len(kept) != 2 {
+		if kept := must((&Client{Now: start.Add(2 * receiptTTL)}).staleReceipts(items, ann)); len(kept) != 2 {
 			t.Errorf("%d receipts, want one for each thread", len(kept))
 		}
 		return nil

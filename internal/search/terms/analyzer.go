@@ -28,8 +28,8 @@ const (
 	fnvOffset = 14695981039346656037
 	fnvPrime  = 1099511628211
 
-	maxRemembered = 1 << 18 // words; bounds an Analyzer's memory
-	maxStemmed    = 40      // bytes; anything longer is no English word
+	maxCachedWords = 1 << 18 // words; bounds an Analyzer's memory
+	maxStemmed     = 40      // bytes; anything longer is no English word
 )
 
 func hash(s string) Term {
@@ -46,10 +46,10 @@ func pairOf(first, second Term) Term { return first<<runeBits | second }
 // so use one for many texts. The zero value is ready; it is not safe for
 // concurrent use.
 type Analyzer struct {
-	words map[Term]meaning // by the hash of their spelling
+	words map[Term]analysedWord // by the hash of their spelling
 }
 
-type meaning struct {
+type analysedWord struct {
 	term Term
 	role role
 }
@@ -65,21 +65,21 @@ func (a *Analyzer) Append(list []Term, text string) []Term {
 	return list
 }
 
-// meaningOf looks a word up by the hash of its spelling, and stems it if it is new.
-func (a *Analyzer) meaningOf(spelling Term, word string) meaning {
+// analyse looks a word up by the hash of its spelling, and stems it if it is new.
+func (a *Analyzer) analyse(spelling Term, word string) analysedWord {
 	m, ok := a.words[spelling]
 	if ok {
 		return m
 	}
-	if a.words == nil || len(a.words) >= maxRemembered {
-		a.words = map[Term]meaning{}
+	if a.words == nil || len(a.words) >= maxCachedWords {
+		a.words = map[Term]analysedWord{}
 	}
 	folded := fold(word)
 	entry := englishWords()[folded]
 	if entry.base != "" {
 		folded = entry.base
 	}
-	m = meaning{hash(stem(folded)), entry.role}
+	m = analysedWord{hash(stem(folded)), entry.role}
 	a.words[spelling] = m
 	return m
 }

@@ -15,11 +15,11 @@ type clause struct {
 func (c clause) endsSentence() bool { return c.stop != ',' && c.stop != '，' }
 
 func (c clause) asks() bool {
-	return c.stop == '?' || c.stop == '？' || slices.ContainsFunc(c.tokens, func(t token) bool { return t.role == asking })
+	return c.stop == '?' || c.stop == '？' || slices.ContainsFunc(c.tokens, func(t token) bool { return t.role == interrogative })
 }
 
-// isAside reports a remark such as "I live in Leeds".
-func (c clause) isAside() bool { return !c.asks() && c.tokens[0].role == personal }
+// isRemark reports a remark such as "I live in Leeds".
+func (c clause) isRemark() bool { return !c.asks() && c.tokens[0].role == personal }
 
 // clauses cuts text at its punctuation. None of them is empty.
 func (a *Analyzer) clauses(text string) []clause {
@@ -35,7 +35,7 @@ func (a *Analyzer) clauses(text string) []clause {
 			continue // a pair overlaps its characters
 		}
 		stop := stopIn(text[t.end:next])
-		if stop == 0 && i+1 < len(tokens) && tokens[first].role == personal && tokens[i+1].kind == word && tokens[i+1].role == asking {
+		if stop == 0 && i+1 < len(tokens) && tokens[first].role == personal && tokens[i+1].kind == word && tokens[i+1].role == interrogative {
 			stop = ',' // i live in leeds how do returns work
 		}
 		if stop != 0 || i+1 == len(tokens) {

@@ -10,7 +10,7 @@ import (
 // A text gives the closed form of each hyphenated word besides its parts. The
 // other spellings are left to the query, as synonyms, and so cost the index nothing.
 
-// minSplit is the length of the shortest word that is sought in two parts. Those of B2 or mp3 would be found anywhere.
+// minSplit is the length of the shortest word that is searched for in two parts. Those of B2 or mp3 would be found anywhere.
 const minSplit = 4
 
 // isJoiner reports hyphens, and the caret that stands for a superscript in m^2.
@@ -51,20 +51,20 @@ func (a *Analyzer) scanCompound(text string, start, end int, emit func(token)) {
 
 // wordOf takes all of spelling for one word.
 func (a *Analyzer) wordOf(spelling string) token {
-	m := a.meaningOf(hash(spelling), spelling)
+	m := a.analyse(hash(spelling), spelling)
 	return token{term: m.term, kind: word, role: m.role}
 }
 
-// addSpellings lets the other ways of writing a compound stand for the one that was said.
-func (q *Query) addSpellings(a *Analyzer, text string, said []token) {
+// addSpellings lets the other ways of writing a compound stand for the query's.
+func (q *Query) addSpellings(a *Analyzer, text string, own []token) {
 	first := 0 // of the parts of a hyphenated word
-	for i, t := range said {
+	for i, t := range own {
 		if joinerAt(text, t.end) == 0 {
 			if first < i {
-				whole := a.wordOf(text[said[first].start:t.end])
-				q.addSynonym(said[first:i+1], whole)
-				if said[first].end-said[first].start == 1 && !said[first].role.searched() && unicode.IsDigit(rune(text[said[first+1].start])) {
-					q.said = append(q.said, q.add([]token{whole})...) // or A-100 would ask only for 100
+				whole := a.wordOf(text[own[first].start:t.end])
+				q.addSynonym(own[first:i+1], whole)
+				if own[first].end-own[first].start == 1 && !own[first].role.searched() && unicode.IsDigit(rune(text[own[first+1].start])) {
+					q.own = append(q.own, q.add([]token{whole})...) // or A-100 would ask only for 100
 				}
 			}
 			first = i + 1
@@ -74,19 +74,19 @@ func (q *Query) addSpellings(a *Analyzer, text string, said []token) {
 		}
 		written := text[t.start:t.end]
 		if head, tail, ok := splitAtNumber(written); ok {
-			q.addSynonym(said[i:i+1], a.wordOf(head), a.wordOf(tail))
+			q.addSynonym(own[i:i+1], a.wordOf(head), a.wordOf(tail))
 		}
-		if i+1 < len(said) && said[i+1].role.searched() && text[t.end:said[i+1].start] == " " {
-			next := text[said[i+1].start:said[i+1].end]
+		if i+1 < len(own) && own[i+1].role.searched() && text[t.end:own[i+1].start] == " " {
+			next := text[own[i+1].start:own[i+1].end]
 			before, _ := utf8.DecodeLastRuneInString(written)
 			if after, _ := utf8.DecodeRuneInString(next); lettersMeetDigits(before, after) {
-				q.addSynonym(said[i:i+2], a.wordOf(written+next))
+				q.addSynonym(own[i:i+2], a.wordOf(written+next))
 			}
 		}
 	}
 }
 
-// splitAtNumber parts a word that is letters and then a number, or a number and then letters.
+// splitAtNumber splits a word that is letters and then a number, or a number and then letters.
 func splitAtNumber(w string) (head, tail string, ok bool) {
 	const number = "0123456789.,"
 	at := len(w) - len(strings.TrimLeft(w, number))
@@ -97,14 +97,14 @@ func splitAtNumber(w string) (head, tail string, ok bool) {
 	return head, tail, len(w) >= minSplit && tail != "" && strings.ContainsAny(head, number) != strings.ContainsAny(tail, number)
 }
 
-// addSynonym lets other stand for said, unless a part of it is a stop word, which no text would be seen to hold.
-func (q *Query) addSynonym(said []token, other ...token) {
+// addSynonym lets other stand for own, unless a part of it is a stop word, which is not indexed.
+func (q *Query) addSynonym(own []token, other ...token) {
 	for _, t := range other {
 		if !t.role.searched() {
 			return
 		}
 	}
-	if replaces := q.add(said); len(replaces) > 0 {
+	if replaces := q.add(own); len(replaces) > 0 {
 		q.synonyms = append(q.synonyms, synonym{q.add(other), replaces})
 	}
 }

@@ -10,7 +10,7 @@ type Query struct {
 	terms     []Term
 	places    map[Term]int // in terms
 	parts     []part       // parts[i] describes terms[i]
-	said      []int        // the places of the text's own terms, as against those of synonyms
+	own       []int        // the places of the text's own terms, and not those of synonyms
 	questions [][]int      // the places of each question's terms, if the text says more than that question
 	synonyms  []synonym
 }
@@ -31,15 +31,15 @@ func NewQuery(text string, expand map[string][]string) *Query {
 	var a Analyzer
 	q := &Query{places: map[Term]int{}}
 	clauses := a.clauses(text)
-	var said []token
+	var own []token
 	for _, c := range clauses {
-		said = append(said, c.tokens...)
+		own = append(own, c.tokens...)
 	}
-	q.said = q.add(said)
+	q.own = q.add(own)
 	q.findQuestions(clauses)
-	q.addSpellings(&a, text, said)
+	q.addSpellings(&a, text, own)
 	for _, phrase := range slices.Sorted(maps.Keys(expand)) {
-		q.expand(&a, said, phrase, expand[phrase])
+		q.expand(&a, own, phrase, expand[phrase])
 	}
 	q.linkPairs()
 	return q
@@ -85,20 +85,20 @@ func (q *Query) linkPairs() {
 	}
 }
 
-// findQuestions notes each sentence that asks for something or has asides, less those.
+// findQuestions notes the terms of each sentence that asks for something, without its personal remarks.
 func (q *Query) findQuestions(clauses []clause) {
 	var sentence []token
 	asks := false
 	for i, c := range clauses {
-		if !c.isAside() {
+		if !c.isRemark() {
 			sentence = append(sentence, c.tokens...)
 		}
-		asks = asks || c.asks() || c.isAside()
+		asks = asks || c.asks() || c.isRemark()
 		if !c.endsSentence() && i+1 < len(clauses) {
 			continue
 		}
 		hasTopic := slices.ContainsFunc(sentence, func(t token) bool { return t.role == content })
-		if places := q.add(sentence); asks && hasTopic && len(places) < len(q.said) {
+		if places := q.add(sentence); asks && hasTopic && len(places) < len(q.own) {
 			q.questions = append(q.questions, places)
 		}
 		sentence, asks = nil, false
@@ -106,14 +106,14 @@ func (q *Query) findQuestions(clauses []clause) {
 }
 
 // expand adds the synonyms of phrase, if it was said.
-func (q *Query) expand(a *Analyzer, said []token, phrase string, others []string) {
+func (q *Query) expand(a *Analyzer, own []token, phrase string, others []string) {
 	tokens := a.queryTokens(phrase)
-	for i := 0; len(tokens) > 0 && i+len(tokens) <= len(said); i++ {
-		if !slices.EqualFunc(said[i:i+len(tokens)], tokens, func(a, b token) bool { return a.term == b.term }) {
+	for i := 0; len(tokens) > 0 && i+len(tokens) <= len(own); i++ {
+		if !slices.EqualFunc(own[i:i+len(tokens)], tokens, func(a, b token) bool { return a.term == b.term }) {
 			continue
 		}
 		replaces := q.add(asContent(tokens))
-		q.said = slices.Compact(slices.Sorted(slices.Values(append(q.said, replaces...))))
+		q.own = slices.Compact(slices.Sorted(slices.Values(append(q.own, replaces...))))
 		for _, other := range others {
 			if terms := q.add(a.queryTokens(other)); len(terms) > 0 {
 				q.synonyms = append(q.synonyms, synonym{terms, replaces})

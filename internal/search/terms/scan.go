@@ -64,7 +64,7 @@ func (a *Analyzer) scanWord(text string, start int, emit func(token)) int {
 		suffix = contraction(text[end:])
 		a.scanCompound(text, start, end, emit)
 	}
-	m := a.meaningOf(spelling, text[start:end])
+	m := a.analyse(spelling, text[start:end])
 	switch {
 	case suffix != "" && suffix[len(suffix)-1]|0x20 == 't': // don't, won't
 		m.role = filler

@@ -10,21 +10,21 @@ const (
 
 // These were fitted to the evaluations in package knowledge.
 const (
-	lightWeight  = 0.3 // of a word that says little, and of a pair with a particle
-	lightMissing = 0.1 // of that weight, if the word is missing
-	pairWeight   = 1.5
-	seamWeight   = 0.3 // of a missing pair that only joins two pairs that were found
-	loneWorth    = 0.5 // of a character found without the neighbour that the query gave it
-	titleBoost   = 2.0 // added to the weight of terms that make up a whole title
+	lightWeight   = 0.3 // of a word that says little, and of a pair with a particle
+	lightMissing  = 0.1 // of that weight, if the word is missing
+	pairWeight    = 1.5
+	bridgeWeight  = 0.3 // of a missing pair that only joins two pairs that were found
+	unpairedShare = 0.5 // of a character found without the neighbour that the query gave it
+	titleBoost    = 2.0 // added to the weight of terms that make up a whole title
 
-	imaginedTexts = 4    // without any term, so that a word in two texts of three is not yet common
-	leastTrust    = 0.25 // in the weight of a term that no text holds
-	halfTrust     = 100  // the number of texts at which that trust is halfway to 1
+	smoothingTexts  = 4    // assumed texts without any term, so that a word in two texts of three is not yet common
+	minUnseenWeight = 0.25 // the share of its weight that a term keeps if no text holds it
+	unseenHalfway   = 100  // the number of texts at which that share is halfway to 1
 
-	missingCost  = 3.9 // of a missing term, over the query's words to the power of patience
-	patience     = 0.7
-	leastWords   = 2
-	wordsPerTerm = 0.33 // for characters and pairs
+	missingCost     = 3.9 // of a missing term, over the query's words to the power of missingExponent
+	missingExponent = 0.7
+	minWords        = 2
+	wordsPerTerm    = 0.33 // for characters and pairs
 
 	bm25Share     = 0.3 // of a score, that depends on how often terms occur
 	questionShare = 0.9 // of a score, that ignores the remarks around a question
@@ -41,7 +41,7 @@ type Match struct {
 type Scorer struct {
 	query   *Query
 	weights []float64
-	held    []Match // scratch: the matches, with those of synonyms
+	matches []Match // scratch: the matches, with those of synonyms
 	paired  []bool  // scratch: characters that lie in a pair that is held
 }
 
@@ -49,7 +49,7 @@ type Scorer struct {
 // text holds, where holding[i] texts hold Terms()[i].
 func (q *Query) Familiarity(holding []int) float64 {
 	var known, all float64
-	for _, i := range q.said {
+	for _, i := range q.own {
 		if q.parts[i].kind != pair {
 			known += float64(min(holding[i], 1))
 			all++
@@ -68,9 +68,9 @@ func (q *Query) Scorer(texts int, holding []int) *Scorer {
 	s := &Scorer{q, make([]float64, size), make([]Match, size), make([]bool, size)}
 	for i, p := range q.parts {
 		df := float64(holding[i])
-		w := math.Log(1 + (n+imaginedTexts-df+0.5)/(df+0.5))
+		w := math.Log(1 + (n+smoothingTexts-df+0.5)/(df+0.5))
 		if df == 0 {
-			w *= leastTrust + (1-leastTrust)*n/(n+halfTrust)
+			w *= minUnseenWeight + (1-minUnseenWeight)*n/(n+unseenHalfway)
 		}
 		if p.kind == pair {
 			w *= pairWeight
@@ -87,7 +87,7 @@ func (q *Query) Scorer(texts int, holding []int) *Scorer {
 // frequency. A text's BM25 score is the sum of Weight times Saturation.
 func (s *Scorer) Weight(i int) float64 { return s.weights[i] }
 
-// Saturation is BM25's worth of a term that occurs count times in a text whose
+// Saturation is BM25's value for a term that occurs count times in a text whose
 // length is relativeLength times the average. It is 1 for 1 and 1.
 func Saturation(count, relativeLength float64) float64 {
 	return count * (k1 + 1) / (count + k1*(1-b+b*relativeLength))
@@ -103,18 +103,18 @@ func Saturation(count, relativeLength float64) float64 {
 // where it is likely a paraphrase. A question that stands among other remarks
 // is also scored alone, and the better score counts.
 func (s *Scorer) Score(matches []Match, relativeLength float64) float64 {
-	s.hold(matches)
-	whole := s.cover(s.query.said, relativeLength)
+	s.applySynonyms(matches)
+	whole := s.coverage(s.query.own, relativeLength)
 	score := whole
 	for _, question := range s.query.questions {
-		score = max(score, questionShare*s.cover(question, relativeLength)+(1-questionShare)*whole)
+		score = max(score, questionShare*s.coverage(question, relativeLength)+(1-questionShare)*whole)
 	}
 	return score
 }
 
-// hold fills s.held and s.paired for one text.
-func (s *Scorer) hold(matches []Match) {
-	copy(s.held, matches)
+// applySynonyms fills s.matches and s.paired for one text.
+func (s *Scorer) applySynonyms(matches []Match) {
+	copy(s.matches, matches)
 	for _, syn := range s.query.synonyms {
 		count, title := math.Inf(1), 0.0
 		for _, i := range syn.terms {
@@ -122,28 +122,28 @@ func (s *Scorer) hold(matches []Match) {
 		}
 		for _, i := range syn.replaces {
 			if count > 0 {
-				s.held[i] = Match{max(s.held[i].Count, count), max(s.held[i].Title, title)}
+				s.matches[i] = Match{max(s.matches[i].Count, count), max(s.matches[i].Title, title)}
 			}
 		}
 	}
 	clear(s.paired)
 	for i, p := range s.query.parts {
 		for _, c := range p.characters {
-			s.paired[c] = s.paired[c] || s.held[i].Count > 0
+			s.paired[c] = s.paired[c] || s.matches[i].Count > 0
 		}
 	}
 }
 
-// cover scores the terms at places.
-func (s *Scorer) cover(places []int, relativeLength float64) float64 {
+// coverage scores the terms at places.
+func (s *Scorer) coverage(places []int, relativeLength float64) float64 {
 	var title, words float64
 	for _, i := range places {
-		title += s.held[i].Title
+		title += s.matches[i].Title
 		words += s.query.parts[i].words()
 	}
-	var found, worth, missing float64
+	var found, score, missing float64
 	for _, i := range places {
-		w, m, p := s.weights[i], s.held[i], &s.query.parts[i]
+		w, m, p := s.weights[i], s.matches[i], &s.query.parts[i]
 		if m.Title > 0 {
 			w *= 1 + titleBoost*min(title, 1)
 			m.Count += titleBoost * min(title, 1)
@@ -151,27 +151,27 @@ func (s *Scorer) cover(places []int, relativeLength float64) float64 {
 		share := min(m.Count, 1)
 		switch {
 		case p.inPair && !s.paired[i]:
-			share *= loneWorth
+			share *= unpairedShare
 		case share == 0 && p.role == filler:
 			continue // most such pairs are no word
 		case share == 0 && p.role == light:
 			w *= lightMissing
 		case share == 0 && len(p.characters) == 2 && s.paired[p.characters[0]] && s.paired[p.characters[1]]:
-			w *= seamWeight
+			w *= bridgeWeight
 		}
 		found += w * share
 		missing += w * (1 - share)
 		if share > 0 {
-			worth += w * share * (1 - bm25Share + bm25Share*Saturation(m.Count, relativeLength)/(k1+1))
+			score += w * share * (1 - bm25Share + bm25Share*Saturation(m.Count, relativeLength)/(k1+1))
 		}
 	}
 	if found == 0 {
 		return 0
 	}
-	return worth / (found + missing*missingCost/math.Pow(max(words, leastWords), patience))
+	return score / (found + missing*missingCost/math.Pow(max(words, minWords), missingExponent))
 }
 
-// words returns how much of a word of substance a term is.
+// words returns how many content words a term counts as.
 func (p *part) words() float64 {
 	switch {
 	case p.role != content:

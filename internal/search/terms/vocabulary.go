@@ -9,11 +9,11 @@ import (
 type role uint8
 
 const (
-	content  role = iota
-	light         // says little of the topic: work, need, 申请
-	filler        // says nothing: the, 的
-	asking        // makes a clause a question or a request: how, 怎么
-	personal      // opens a remark about the speaker: my, 我
+	content       role = iota
+	light              // says little of the topic: work, need, 申请
+	filler             // says nothing: the, 的
+	interrogative      // makes a clause a question or a request: how, 怎么
+	personal           // opens a remark about the speaker: my, 我
 )
 
 func (r role) searched() bool { return r <= light }
@@ -27,9 +27,9 @@ const (
 		some someone something such than that the their theirs them themselves then there these they this
 		those through to too under until up upon us very was were while will with within would yet you
 		your yours yourself yourselves`
-	englishAsking   = `how what whats when where which who whom whose why please tell`
-	englishPersonal = `i im my we our hi hello hey thanks`
-	englishLight    = `able actually ask called come exactly explain find get gets getting give go going got
+	englishInterrogative = `how what whats when where which who whom whose why please tell`
+	englishPersonal      = `i im my we our hi hello hey thanks`
+	englishLight         = `able actually ask called come exactly explain find get gets getting give go going got
 		happen happened happens help info information item items kind kinds know let like long look looking
 		make may mean means need needed needs now offer often ok okay one option options out possible put
 		question say see sort still take takes thank thing things try trying type types use used usually
@@ -48,7 +48,7 @@ const (
 	chineseFiller = `的 了 是 在 有 和 与 或 及 被 把 将 于 为 之 其 这 那 个 也 都 就 还 又 很 吧 啊 呀 哦 嘛 着 过 给 对 从
 		你 您 他 她 它 们 要 会 能 该 你们 他们 这个 那个 一个 一张 一份 一件 一下 一些 可以 能够 应该 如果 因为 所以 但是 还是 或者 已经
 		這 個 們 與 為 於 會 還 你們`
-	chineseAsking = `什么 什么时候 什么时间 什么地方 什么样 为什么 为何 怎么 怎么样 怎么办 怎样 如何 多少 多少钱 多久 多长时间
+	chineseInterrogative = `什么 什么时候 什么时间 什么地方 什么样 为什么 为何 怎么 怎么样 怎么办 怎样 如何 多少 多少钱 多久 多长时间
 		多大 几 几点 几个 哪 哪个 哪些 哪里 哪儿 哪种 哪位 哪一 哪一个 哪一种 哪年 哪一年 哪几 哪些地方 哪个地方 哪家 哪项 哪座 哪国 什么样子 什么名字 什么意思 谁 何时 何地 何处 何种 啥 咋 吗 呢 是否
 		能否 可否 是不是 有没有 能不能 可不可以 会不会 请问 告诉我 想知道 想问 想了解
 		什麼 甚麼 為什麼 怎麼 怎麼樣 怎麼辦 哪裡 誰 嗎 幾 請問 多少錢`
@@ -66,7 +66,7 @@ type englishEntry struct {
 
 var englishWords = sync.OnceValue(func() map[string]englishEntry {
 	words := make(map[string]englishEntry, 320)
-	for r, list := range [...]string{light: englishLight, filler: englishFiller, asking: englishAsking, personal: englishPersonal} {
+	for r, list := range [...]string{light: englishLight, filler: englishFiller, interrogative: englishInterrogative, personal: englishPersonal} {
 		for w := range strings.FieldsSeq(list) {
 			words[w] = englishEntry{role: role(r)}
 		}
@@ -82,7 +82,7 @@ var englishWords = sync.OnceValue(func() map[string]englishEntry {
 
 var chinesePhrases = sync.OnceValue(func() map[string]role {
 	phrases := make(map[string]role, 180)
-	for r, list := range [...]string{light: chineseLight, filler: chineseFiller, asking: chineseAsking, personal: chinesePersonal} {
+	for r, list := range [...]string{light: chineseLight, filler: chineseFiller, interrogative: chineseInterrogative, personal: chinesePersonal} {
 		for w := range strings.FieldsSeq(list) {
 			phrases[w] = role(r)
 		}

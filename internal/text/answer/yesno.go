@@ -38,8 +38,8 @@ const (
 	polite meaning = 0
 )
 
-// Approval reads a yes, or a no with any reason after a colon. A yes takes none,
-// since that could be a condition.
+// Approval reads a yes, or a no with any reason after a colon. A yes may have no
+// reason, since that could be a condition.
 func Approval(text string) (approved bool, reason string, err error) {
 	if at := strings.IndexAny(text, ":："); at >= 0 {
 		if said, _ := yesOrNo(text[:at]); said == false {

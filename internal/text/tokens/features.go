@@ -32,10 +32,10 @@ const (
 	featureCount
 )
 
-// prices are in hundredths of a token. Those of words and punctuation are
+// costs are in hundredths of a token. Those of words and punctuation are
 // fixed, and the rest are a least-squares fit to o200k_base over English and
 // Chinese prose, chat, source code, and software messages in many languages.
-var prices = [featureCount]int{
+var costs = [featureCount]int{
 	piece:           100,
 	word:            95,
 	longLetter:      14,
@@ -63,7 +63,7 @@ var prices = [featureCount]int{
 	rareLetter:      220,
 }
 
-// letterFeature returns the price class of a letter outside the Latin script.
+// letterFeature returns the feature of a letter outside the Latin script.
 func letterFeature(r rune) feature {
 	switch {
 	case r >= 0x4E00 && r <= 0x9FFF:

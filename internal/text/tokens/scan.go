@@ -43,7 +43,7 @@ func classOf(r rune) class {
 // counts holds how often each feature occurs.
 type counts [featureCount]int
 
-func tally(text string) (c counts) {
+func countFeatures(text string) (c counts) {
 	start, before, current := 0, edge, edge
 	for i, r := range text {
 		if next := classOf(r); next != current {

@@ -13,15 +13,15 @@ const (
 // Count estimates the tokens of text under o200k_base.
 //
 // A tokenizer first cuts text into words, numbers, punctuation and spaces, and
-// no token crosses those cuts. Count makes much the same cuts, and prices each
-// piece by its script and shape in place of looking it up.
+// no token crosses those cuts. Count makes much the same cuts, and estimates each
+// piece's cost from its script and shape instead of looking it up.
 func Count(text string) int {
 	if text == "" {
 		return 0
 	}
 	hundredths := 0
-	for f, n := range tally(text) {
-		hundredths += n * prices[f]
+	for f, n := range countFeatures(text) {
+		hundredths += n * costs[f]
 	}
 	return max(1, (hundredths+50)/100)
 }

@@ -34,8 +34,8 @@ type state struct {
 	size, charSpace, wordSpace, stretch, leading, rise float64
 }
 
-// A painter follows the instructions of one page.
-type painter struct {
+// An interpreter follows the instructions of one page.
+type interpreter struct {
 	state
 	file           *file
 	saved          []state
@@ -53,7 +53,7 @@ func (f *file) readPage(leaf page) ([]line, error) {
 	if leaf.dict.value == nil {
 		return nil, errors.New("damaged: the page is missing")
 	}
-	p := painter{file: f, state: state{transform: shift(0, 0), stretch: 1}}
+	p := interpreter{file: f, state: state{transform: shift(0, 0), stretch: 1}}
 	contents := leaf.dict.key("Contents")
 	streams := contents.items()
 	if _, isArray := contents.value.(types.Array); !isArray && (contents.id != 0 || contents.value != nil) {
@@ -83,7 +83,7 @@ func (f *file) readPage(leaf page) ([]line, error) {
 	return lines, err
 }
 
-func (p *painter) run(data []byte, resources object) {
+func (p *interpreter) run(data []byte, resources object) {
 	for op, operands := range instructions(data) {
 		var n matrix
 		var name string
@@ -121,7 +121,7 @@ func (p *painter) run(data []byte, resources object) {
 	}
 }
 
-func (p *painter) textOperator(op string, operands []token, n matrix) {
+func (p *interpreter) textOperator(op string, operands []token, n matrix) {
 	switch op {
 	case "BT":
 		p.text, p.textLine = shift(0, 0), shift(0, 0)
@@ -153,12 +153,12 @@ func (p *painter) textOperator(op string, operands []token, n matrix) {
 	}
 }
 
-func (p *painter) newLine(x, y float64) {
+func (p *interpreter) newLine(x, y float64) {
 	p.textLine = shift(x, y).times(p.textLine)
 	p.text = p.textLine
 }
 
-func (p *painter) show(operands []token) {
+func (p *interpreter) show(operands []token) {
 	if p.font == nil {
 		p.font = p.file.font(object{file: p.file})
 	}
@@ -180,7 +180,7 @@ func (p *painter) show(operands []token) {
 	}
 }
 
-func (p *painter) advance(by float64) {
+func (p *interpreter) advance(by float64) {
 	if p.font.vertical {
 		p.text = shift(0, by).times(p.text)
 	} else {
@@ -190,7 +190,7 @@ func (p *painter) advance(by float64) {
 
 // place hands a character to the line builder in coordinates along and across its own direction of writing, so that
 // rotated and vertical text reads like any other.
-func (p *painter) place(c character) {
+func (p *interpreter) place(c character) {
 	m := matrix{p.size * p.stretch, 0, 0, p.size, 0, p.rise}.times(p.text).times(p.transform)
 	dx, dy := m[0], m[1]
 	if p.font.vertical {
@@ -215,7 +215,7 @@ func (p *painter) place(c character) {
 }
 
 // mark follows marked content, where ActualText says what ligatures and glyphs with several meanings stand for.
-func (p *painter) mark(op string, operands []token) {
+func (p *interpreter) mark(op string, operands []token) {
 	if op == "EMC" {
 		if p.marks == p.replacing {
 			p.replacing = 0
@@ -233,12 +233,12 @@ func (p *painter) mark(op string, operands []token) {
 	}
 }
 
-func (p *painter) drawImage() {
+func (p *interpreter) drawImage() {
 	m := p.transform
 	p.imageArea += math.Abs(m[0]*m[3] - m[1]*m[2])
 }
 
-func (p *painter) draw(form, resources object) {
+func (p *interpreter) draw(form, resources object) {
 	if form.key("Subtype").name() != "Form" {
 		p.drawImage()
 		return

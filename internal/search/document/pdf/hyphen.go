@@ -38,9 +38,9 @@ func breaksWord(last, next string) bool {
 	return hyphen && alphabetic(end) && alphabetic(start)
 }
 
-// mend returns a line that ends in a hyphen without it, unless the hyphen belongs to the word. The rest of the document
+// dehyphenate removes the hyphen at the end of a line, unless the hyphen belongs to the word. The rest of the document
 // decides: it has the word one way or the other, or else both halves as words of their own.
-func (v vocabulary) mend(last, next string) string {
+func (v vocabulary) dehyphenate(last, next string) string {
 	before := wordsOf(last)
 	head, tail := strings.TrimSuffix(before[len(before)-1], "-"), wordsOf(next)[0]
 	start, _ := utf8.DecodeRuneInString(next)

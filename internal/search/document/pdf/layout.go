@@ -142,10 +142,10 @@ func (s style) join(lines []line) string {
 		case listMarker().MatchString(next.text):
 			text.WriteString(last.text + "\n")
 		case breaksWord(last.text, next.text):
-			text.WriteString(s.words.mend(last.text, next.text))
+			text.WriteString(s.words.dehyphenate(last.text, next.text))
 		case !full || last.rigid || next.rigid:
 			text.WriteString(last.text + "\n")
-		case script.Solid(last.text, next.text), breaksAddress(last.text):
+		case script.Unspaced(last.text, next.text), breaksAddress(last.text):
 			text.WriteString(last.text)
 		default:
 			text.WriteString(last.text + " ")

@@ -100,7 +100,7 @@ func (b *lineBuilder) endLine() {
 		b.dropped = b.dropped || unknown >= 8
 		return
 	}
-	if l := spell(glyphs); l.text != "" {
+	if l := lineOf(glyphs); l.text != "" {
 		l.rigid = l.rigid || fixed == visible
 		b.lines = append(b.lines, l)
 	}
@@ -113,9 +113,9 @@ func count(yes bool) int {
 	return 0
 }
 
-// spell writes out a line, with a space wherever there is one or a gap as wide. Han characters are often spread out to
+// lineOf writes out a line, with a space wherever there is one or a gap as wide. Han characters are often spread out to
 // fill a line, so between them only a gap as wide as a table's counts.
-func spell(glyphs []glyph) line {
+func lineOf(glyphs []glyph) line {
 	var l line
 	var text strings.Builder
 	var last glyph
@@ -129,7 +129,7 @@ func spell(glyphs []glyph) line {
 		if text.Len() == 0 {
 			l.left = g.left
 		} else if gap := (g.left - last.right) / max(g.size, last.size); g.text != "" {
-			solid := script.Solid(last.text, g.text)
+			solid := script.Unspaced(last.text, g.text)
 			// Single characters are a spread-out heading, and one such gap follows a clause's number.
 			narrowColumn := solid && gap > hanColumnGap && cellLength > 1
 			if gap > hanColumnGap {
@@ -139,7 +139,7 @@ func spell(glyphs []glyph) line {
 			if spaced || gap > columnGap || narrowColumn || (gap > wordGap+tracking || gap < -overlapGap) && !solid {
 				text.WriteByte(' ')
 			} else {
-				text.WriteString(seam(last, g))
+				text.WriteString(levelSeparator(last, g))
 			}
 			if l.firstWord == 0 && (spaced || solid || gap > wordGap) {
 				l.firstWord = last.right - l.left
@@ -163,17 +163,17 @@ func spell(glyphs []glyph) line {
 	return l
 }
 
-// seam returns the mark that goes between two glyphs that stand at different heights.
-func seam(last, g glyph) string {
+// levelSeparator returns the mark that goes between two glyphs that stand at different heights.
+func levelSeparator(last, g glyph) string {
 	switch step := (g.base - last.base) / max(g.size, last.size); {
 	case math.Abs(step) < levelStep:
 		return ""
 	case g.size > last.size:
-		return script.Seam(last.text, g.text, script.Baseline)
+		return script.Separator(last.text, g.text, script.Baseline)
 	case step > 0:
-		return script.Seam(last.text, g.text, script.Raised)
+		return script.Separator(last.text, g.text, script.Raised)
 	}
-	return script.Seam(last.text, g.text, script.Lowered)
+	return script.Separator(last.text, g.text, script.Lowered)
 }
 
 // letterSpacing returns the gap that every letter of a spaced-out line has, in ems.

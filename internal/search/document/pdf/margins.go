@@ -24,14 +24,14 @@ func dropMargins(pages [][]line, bodySize float64) {
 		}
 		return margin{heightOf(l), withoutPageNumber(l.text, page)}
 	}
-	folios := map[folio]int{}
+	folios := map[pageNumbering]int{}
 	counts, outer := map[margin]int{}, make([]func(line) bool, len(pages))
 	for i, lines := range pages {
 		outer[i] = outerLines(lines, bodySize)
 		for _, l := range lines {
 			if outer[i](l) {
 				counts[marginOf(l, i+1)]++
-				if f, ok := folioOf(l, i+1); ok {
+				if f, ok := pageNumberingOf(l, i+1); ok {
 					folios[f]++
 				}
 			}
@@ -43,7 +43,7 @@ func dropMargins(pages [][]line, bodySize float64) {
 			if !outer[i](l) {
 				return false
 			}
-			if f, ok := folioOf(l, i+1); ok && folios[f] >= 10 {
+			if f, ok := pageNumberingOf(l, i+1); ok && folios[f] >= 10 {
 				return true
 			}
 			m := marginOf(l, i+1)
@@ -54,22 +54,22 @@ func dropMargins(pages [][]line, bodySize float64) {
 	}
 }
 
-// A folio is where a book prints its page numbers beside the name of the section, and how far they lag behind.
-type folio struct{ height, lag int }
+// A pageNumbering is where a book prints its page numbers beside the name of the section, and their offset from the file's.
+type pageNumbering struct{ height, lag int }
 
-func folioOf(l line, page int) (folio, bool) {
+func pageNumberingOf(l line, page int) (pageNumbering, bool) {
 	words := strings.Fields(l.text)
 	for _, word := range []string{words[len(words)-1], words[0]} {
 		if n, err := strconv.Atoi(word); err == nil && l.right-l.left > 0.7*l.size*float64(len(l.text)) { // set well apart
-			return folio{heightOf(l), page - n}, true
+			return pageNumbering{heightOf(l), page - n}, true
 		}
 	}
-	return folio{}, false
+	return pageNumbering{}, false
 }
 
 func heightOf(l line) int { return int(math.Round(l.base / 2)) }
 
-// outerLines returns a test for the lines at the top or bottom of a page that a blank line parts from the rest.
+// outerLines returns a test for the lines at the top or bottom of a page that a blank line separates from the rest.
 func outerLines(lines []line, bodySize float64) func(line) bool {
 	top, bottom := math.Inf(-1), math.Inf(1)
 	for _, l := range lines {

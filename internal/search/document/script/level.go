@@ -16,9 +16,9 @@ const (
 	Lowered
 )
 
-// Seam returns what plain text needs between before and after, where the level changes to that of after, so that 10³
+// Separator returns what goes between before and after, where the text changes to the level to, so that 10³
 // does not become 103. Ordinals and formulas such as H₂O need nothing.
-func Seam(before, after string, to Level) string {
+func Separator(before, after string, to Level) string {
 	last, size := utf8.DecodeLastRuneInString(before)
 	next, _ := utf8.DecodeRuneInString(after)
 	switch {

@@ -6,9 +6,9 @@ import (
 	"unicode/utf8"
 )
 
-// Solid reports whether after follows before without a space, as in Chinese and Japanese, when only the layout or a
+// Unspaced reports whether after follows before without a space, as in Chinese and Japanese, when only the layout or a
 // wrapped line has come between them.
-func Solid(before, after string) bool {
+func Unspaced(before, after string) bool {
 	last, _ := utf8.DecodeLastRuneInString(before)
 	next, _ := utf8.DecodeRuneInString(after)
 	return widePunctuation(last) || widePunctuation(next) ||

@@ -14,24 +14,24 @@ import (
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
-// A survey is what can be known of the files without opening them.
-type survey struct {
+// A listing is what can be known of the files without opening them.
+type listing struct {
 	files    []document.File
 	stamps   []string // of each file; "" if it is too new to be trusted
 	sum      string   // of all names and stamps; "" if any stamp is
 	problems []string // folders that could not be listed
 }
 
-func takeSurvey(dir string, patterns []document.Pattern) (survey, error) {
+func listFiles(dir string, patterns []document.Pattern) (listing, error) {
 	now := time.Now()
 	files, err := document.Find(dir, patterns)
 	if len(files) == 0 && err == nil {
 		err = errors.New("it names no files")
 	}
 	if err != nil && (len(files) == 0 || !onlyDenied(err)) {
-		return survey{}, err
+		return listing{}, err
 	}
-	s := survey{files: files, stamps: make([]string, len(files))}
+	s := listing{files: files, stamps: make([]string, len(files))}
 	if err != nil {
 		s.problems = strings.Split(err.Error(), "\n")
 	}
@@ -42,7 +42,7 @@ func takeSurvey(dir string, patterns []document.Pattern) (survey, error) {
 	return s, nil
 }
 
-// onlyDenied reports faults such as a closed subfolder, which leave the rest worth indexing.
+// onlyDenied reports whether all errors are of permission, which leave the other files worth indexing.
 func onlyDenied(err error) bool {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		return !slices.ContainsFunc(joined.Unwrap(), func(err error) bool { return !onlyDenied(err) })
@@ -50,9 +50,9 @@ func onlyDenied(err error) bool {
 	return errors.Is(err, fs.ErrPermission)
 }
 
-// stampOf returns a text that any later edit will change. File systems take
-// times from a clock that ticks, so a file written in the present tick could be
-// written again unnoticed. It has no stamp yet, and is compared by content.
+// stampOf returns a file's size and times, which any later edit will change. File
+// times are coarse, so a file written just now could be written again with the
+// same time. Such a file has no stamp yet, and is compared by content.
 func stampOf(file document.File, now time.Time) string {
 	changed := changeTime(file)
 	tick := 50 * time.Millisecond

@@ -14,10 +14,10 @@ import (
 )
 
 // An index that no flow opens any more is never refreshed, so it would keep the
-// text of deleted documents for good. Whoever builds one clears such others away.
+// text of deleted documents for good. So every build removes the unused ones.
 
-// removeAbandoned leaves vectors, which were paid for, in case an index is wanted after all.
-func (b *Base) removeAbandoned(ctx context.Context) {
+// removeUnused keeps the vectors, which were paid for and hold no text.
+func (b *Base) removeUnused(ctx context.Context) {
 	disk, onDisk := b.folder.(diskFolder)
 	if !onDisk {
 		return
@@ -26,15 +26,15 @@ func (b *Base) removeAbandoned(ctx context.Context) {
 	for _, file := range files {
 		stem, isLock := strings.CutSuffix(file.Name(), ".lock")
 		names := namesAt(stem)
-		if !isLock || names.lock == b.names.lock || !b.isAbandoned(names) {
+		if !isLock || names.lock == b.names.lock || !b.isUnused(names) {
 			continue
 		}
-		const moment = 50 * time.Millisecond // one that is being built is in use
+		const moment = 50 * time.Millisecond // an index that stays locked is in use
 		briefly, cancel := context.WithTimeout(ctx, moment)
 		if unlock, err := disk.lock(briefly, names.lock); err == nil {
-			if b.isAbandoned(names) {
+			if b.isUnused(names) {
 				disk.remove(names.keywords)
-				disk.remove(draftOf(names.keywords))
+				disk.remove(tempNameOf(names.keywords))
 				disk.remove(names.manifest)
 			}
 			unlock()
@@ -43,8 +43,8 @@ func (b *Base) removeAbandoned(ctx context.Context) {
 	}
 }
 
-// isAbandoned reports an earlier index of this entry, or any that holds a deleted file.
-func (b *Base) isAbandoned(names fileNames) bool {
+// isUnused reports an earlier index of this entry, or any that holds a deleted file.
+func (b *Base) isUnused(names fileNames) bool {
 	m := openPart(b.folder, names.manifest, openManifest)
 	if m == nil {
 		return true
@@ -65,9 +65,9 @@ func (b *Base) isAbandoned(names fileNames) bool {
 	})
 }
 
-// removeAbandoned drops this entry's other indexes that hold a file which the
+// removeUnused drops this entry's other indexes that hold a file which the
 // present one lacks. The rest stay for machines that have not been updated yet.
-func (s *Shared) removeAbandoned(ctx context.Context, present []entry) error {
+func (s *Shared) removeUnused(ctx context.Context, present []entry) error {
 	digests := make(map[string]string, len(present))
 	for _, e := range present {
 		digests[e.source] = e.digest

@@ -10,13 +10,13 @@ import (
 	"github.com/graphrun/graphrun/internal/search/terms"
 )
 
-// What a turn loses of its score for each sign that it holds no answer.
+// The share of its score that a turn loses for each sign that it holds no answer.
 const (
-	costOfBrevity  = 0.3  // of an empty turn; half of it at the mean length
-	costOfAsking   = 0.15 // it ends in a question
-	costOfFollower = 0.1  // it does not open its thread, which is where news is told
-	costOfSpeaker  = 0.4  // the query names a speaker of the transcript, and this is another
-	costOfTimeless = 0.3  // the query asks when, and it speaks of no time
+	shortPenalty        = 0.3  // of an empty turn; half of it at the mean length
+	questionPenalty     = 0.15 // it ends in a question
+	laterTurnPenalty    = 0.1  // it is not the first of its thread, where people tell their news
+	otherSpeakerPenalty = 0.4  // the query names a speaker of the transcript, and this is another
+	noTimePenalty       = 0.3  // the query asks when, and it speaks of no time
 )
 
 const (
@@ -26,27 +26,27 @@ const (
 	maxSpeaker = 32 // bytes
 )
 
-// cues is what a query says about the turns that could answer it.
-type cues struct {
-	wanted   []terms.Term
-	analyzer terms.Analyzer
-	dates    *calendar
-	times    *sieve          // nil unless it asks when
-	speakers map[string]bool // whether it names each
-	namesOne bool
+// queryHints holds what a query says about the turns that could answer it.
+type queryHints struct {
+	wanted       []terms.Term
+	analyzer     terms.Analyzer
+	dates        *dateMatcher
+	times        *termFilter     // nil unless the query asks when
+	speakers     map[string]bool // whether the query names each
+	namesSpeaker bool
 }
 
-// signs is what cues found in one turn.
-type signs struct {
-	dated                                    []bool // the terms that name its date, or nil
-	asks, endsAsking, timeless, unnamedVoice bool
+// turnFeatures is what the hints look for in one turn.
+type turnFeatures struct {
+	dated                                                  []bool // the terms that name its date, or nil
+	hasQuestion, endsInQuestion, noTimeWords, otherSpeaker bool
 }
 
-func newCues(text string, wanted []terms.Term, zone *time.Location) *cues {
+func newQueryHints(text string, wanted []terms.Term, zone *time.Location) *queryHints {
 	text = strings.ToLower(text)
-	q := &cues{wanted: wanted, dates: &calendar{text: text, zone: zone, wanted: wanted, days: map[int64][]bool{}}, speakers: map[string]bool{}}
+	q := &queryHints{wanted: wanted, dates: &dateMatcher{text: text, zone: zone, wanted: wanted, days: map[int64][]bool{}}, speakers: map[string]bool{}}
 	if slices.ContainsFunc(strings.Split(whenPhrases, "|"), func(phrase string) bool { return asksWith(text, phrase) }) {
-		q.times = newSieve(q.analyzer.Append(nil, timeWords))
+		q.times = newTermFilter(q.analyzer.Append(nil, timeWords))
 	}
 	return q
 }
@@ -56,24 +56,24 @@ func asksWith(text, phrase string) bool {
 	return strings.HasPrefix(text, phrase) || (phrase != "when " && strings.Contains(text, phrase))
 }
 
-func (q *cues) read(turn *version) signs {
-	s := signs{dated: q.dates.named(turn.created), timeless: q.times != nil && !q.times.count(turn.terms, nil)}
+func (q *queryHints) read(turn *version) turnFeatures {
+	s := turnFeatures{dated: q.dates.named(turn.created), noTimeWords: q.times != nil && !q.times.count(turn.terms, nil)}
 	for _, mark := range [...]string{"?", "？"} {
-		s.asks = s.asks || strings.Contains(turn.text, mark)
-		s.endsAsking = s.endsAsking || strings.HasSuffix(turn.text, mark)
+		s.hasQuestion = s.hasQuestion || strings.Contains(turn.text, mark)
+		s.endsInQuestion = s.endsInQuestion || strings.HasSuffix(turn.text, mark)
 	}
 	if speaker := speakerOf(turn.text); speaker != "" {
-		s.unnamedVoice = !q.names(speaker)
+		s.otherSpeaker = !q.names(speaker)
 	}
 	return s
 }
 
-func (q *cues) names(speaker string) bool {
+func (q *queryHints) names(speaker string) bool {
 	named, seen := q.speakers[speaker]
 	if !seen {
 		name := q.analyzer.Append(nil, speaker)
 		named = len(name) > 0 && !slices.ContainsFunc(name, func(t terms.Term) bool { return !slices.Contains(q.wanted, t) })
-		q.speakers[strings.Clone(speaker)], q.namesOne = named, q.namesOne || named
+		q.speakers[strings.Clone(speaker)], q.namesSpeaker = named, q.namesSpeaker || named
 	}
 	return named
 }
@@ -88,27 +88,27 @@ func speakerOf(text string) string {
 	return ""
 }
 
-// promise returns the share of its score that turn i keeps.
-func (c *collection) promise(i int) float64 {
+// answerLikelihood returns the share of its score that turn i keeps.
+func (c *collection) answerLikelihood(i int) float64 {
 	e := c.all[i]
-	kept := 1 - costOfBrevity/(1+c.relativeLength(e))
-	if e.signs.endsAsking {
-		kept *= 1 - costOfAsking
+	kept := 1 - shortPenalty/(1+c.relativeLength(e))
+	if e.features.endsInQuestion {
+		kept *= 1 - questionPenalty
 	}
-	if c.beside(i, -1) != nil {
-		kept *= 1 - costOfFollower
+	if c.neighbour(i, -1) != nil {
+		kept *= 1 - laterTurnPenalty
 	}
-	if e.signs.unnamedVoice && c.cues.namesOne {
-		kept *= 1 - costOfSpeaker
+	if e.features.otherSpeaker && c.hints.namesSpeaker {
+		kept *= 1 - otherSpeakerPenalty
 	}
-	if e.signs.timeless {
-		kept *= 1 - costOfTimeless
+	if e.features.noTimeWords {
+		kept *= 1 - noTimePenalty
 	}
 	return kept
 }
 
-// A calendar finds the terms of a query that name a day.
-type calendar struct {
+// A dateMatcher finds the terms of a query that name a date.
+type dateMatcher struct {
 	text     string // in lower case
 	zone     *time.Location
 	wanted   []terms.Term
@@ -117,28 +117,28 @@ type calendar struct {
 }
 
 // named returns, for each term, whether it is a word of t's date; nil if none is.
-func (c *calendar) named(t time.Time) []bool {
+func (c *dateMatcher) named(t time.Time) []bool {
 	const secondsADay = 24 * 60 * 60
 	t = t.In(c.zone)
 	_, offset := t.Zone()
 	day := (t.Unix() + int64(offset)) / secondsADay
-	marks, seen := c.days[day]
+	matched, seen := c.days[day]
 	if !seen {
 		words := c.analyzer.Append(nil, c.words(t))
 		for i, term := range c.wanted {
 			if slices.Contains(words, term) {
-				marks = append(marks, make([]bool, len(c.wanted)-len(marks))...)
-				marks[i] = true
+				matched = append(matched, make([]bool, len(c.wanted)-len(matched))...)
+				matched[i] = true
 			}
 		}
-		c.days[day] = marks
+		c.days[day] = matched
 	}
-	return marks
+	return matched
 }
 
 // words spells a date as the query might. Its small numbers count only if the
 // query names the month, so that "2 dogs" does not find every second of a month.
-func (c *calendar) words(t time.Time) string {
+func (c *dateMatcher) words(t time.Time) string {
 	year, month, day := t.Date()
 	var words string
 	if c.mentions(strconv.Itoa(year)) {
@@ -152,7 +152,7 @@ func (c *calendar) words(t time.Time) string {
 }
 
 // mentions reports whether the query holds s, and not as the end of a larger number.
-func (c *calendar) mentions(s string) bool {
+func (c *dateMatcher) mentions(s string) bool {
 	before, _, found := strings.Cut(c.text, s)
 	return found && strings.TrimRight(before, "0123456789十") == before
 }

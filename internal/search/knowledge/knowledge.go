@@ -1,0 +1,75 @@
+// Package knowledge keeps an index of a flow's documents up to date and searches it.
+//
+// The index is a cache. What is missing, stale or damaged in it is rebuilt from
+// the documents. Vectors cost money, so they are reused wherever possible.
+package knowledge
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
+	"github.com/graphrun/graphrun/internal/search/document"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
+	"github.com/graphrun/graphrun/internal/search/terms"
+)
+
+// The size of chunks, in characters, unless a Config says otherwise.
+const (
+	DefaultChunkSize    = 1000
+	DefaultChunkOverlap = 150
+)
+
+// A Config is one entry of a flow's knowledge section.
+type Config struct {
+	Name         string
+	Owner        string             // names this entry among all in a database, and stays the same when it is edited
+	Dir          string             // the flow file's folder
+	Files        []document.Pattern // relative to Dir
+	ChunkSize    int                // 0 for the default size and overlap
+	ChunkOverlap int
+	Embedder     modelapi.Embedder // optional
+	IndexDir     string            // where the index is saved; "" keeps it in memory
+	Notify       func(string)      // optional; gets the problems that do not stop a search
+}
+
+func (c Config) withDefaults() Config {
+	if c.ChunkSize == 0 {
+		c.ChunkSize, c.ChunkOverlap = DefaultChunkSize, DefaultChunkOverlap
+	}
+	if c.Notify == nil {
+		c.Notify = func(string) {}
+	}
+	return c
+}
+
+func (c Config) absoluteDir() string {
+	if dir, err := filepath.Abs(c.Dir); err == nil {
+		return dir
+	}
+	return c.Dir
+}
+
+func (c Config) named(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("knowledge %q: %w", c.Name, err)
+}
+
+// A Report says what Index did.
+type Report struct {
+	Files    int      `json:"files"`
+	Chunks   int      `json:"chunks"`
+	Added    int      `json:"added"`    // files
+	Changed  int      `json:"changed"`  // files
+	Removed  int      `json:"removed"`  // files
+	Embedded int      `json:"embedded"` // chunks sent to the model
+	Problems []string `json:"problems"` // what could not be read, now or when it last changed
+}
+
+// Matches returns the byte ranges of text that the query's words match, in
+// order and apart, for marking.
+func Matches(query searchapi.Query, text string) []terms.Span {
+	return terms.NewQuery(query.Text, query.Expand).Spans(text)
+}
