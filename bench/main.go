@@ -1,5 +1,5 @@
 // Bench runs graphrun and its peers on the same work, checks their results, and
-// prints a Markdown table. docs/performance.md describes it. From the top folder:
+// prints a Markdown table. docs/measurements.md describes it. From the top folder:
 //
 //	go -C bench run . [-quick] [-rows step,tool]
 package main

@@ -17,6 +17,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/flowtest"
 	"github.com/graphrun/graphrun/internal/service/remote"
+	"github.com/graphrun/graphrun/internal/service/runner"
 	"github.com/graphrun/graphrun/internal/service/temporal"
 	"github.com/graphrun/graphrun/internal/storage/postgres"
 	"github.com/graphrun/graphrun/internal/testkit/pgtest"
@@ -105,7 +106,7 @@ func throughTemporal(t *testing.T, address string) flowtest.Stage {
 			options.Around, options.Clock, options.Observe, options.Serial = turn.Around, turn.Clock, turn.Observe, turn.Serial
 			return run(options)
 		}}
-		worker := &remote.Worker{Store: db, Mailbox: db, Flows: []remote.Flow{{Graph: graph, Executor: mocked}}, Log: ignore}
+		worker := &remote.Worker{Store: db, Mailbox: db, Flows: []remote.Flow{{Graph: graph, Runner: mocked}}, Log: ignore}
 		workers.Go(func() {
 			if err := scheduler.Work(ctx, worker, 2); err != nil {
 				t.Error(err)
@@ -142,7 +143,7 @@ type runFunc func(engine.Options) (*engine.Result, error)
 
 // A wrapped runner has every call go through around.
 type wrapped struct {
-	inner  flowtest.Runner
+	inner  runner.Runner
 	around func(engine.Options, runFunc) (*engine.Result, error)
 }
 
@@ -151,7 +152,5 @@ func (w wrapped) Start(ctx context.Context, input engine.Input, options engine.O
 }
 
 func (w wrapped) Resume(ctx context.Context, target engine.Target, answers map[string]string, options engine.Options) (*engine.Result, error) {
-	return w.around(options, func(options engine.Options) (*engine.Result, error) {
-		return w.inner.Resume(ctx, target, answers, options)
-	})
+	return w.Start(ctx, engine.Input{Target: target, Continue: true, Answers: answers}, options)
 }

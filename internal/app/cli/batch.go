@@ -13,6 +13,7 @@ import (
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/app/report"
+	"github.com/graphrun/graphrun/internal/service"
 	"github.com/graphrun/graphrun/internal/service/batch"
 	"github.com/graphrun/graphrun/internal/text/textfile"
 )
@@ -39,8 +40,9 @@ func checkConcurrency(n int) error {
 }
 
 func (a *app) runBatch(ctx context.Context, flow *dsl.Flow, shared engine.Input, f *runFlags) (err error) {
+	shared.User = a.user // for the lines that name none
 	config := batch.Config{
-		Store: a.openStore(), Graph: flow.Graph, Runner: a.runner(flow), Path: f.batch, Name: sourceName(f.batch),
+		Path: f.batch, Name: sourceName(f.batch),
 		Shared: shared, Options: f.options, Concurrency: f.concurrency, WithState: f.withState, Restart: f.restart, Notify: a.notify,
 	}
 	if err := checkConcurrency(f.concurrency); err != nil {
@@ -58,26 +60,23 @@ func (a *app) runBatch(ctx context.Context, flow *dsl.Flow, shared engine.Input,
 			total = countLines(reread())
 		}
 	}
-	if err := a.checkStore(ctx); err != nil {
-		return err
-	}
-	outliveReader()
+	ignoreClosedPipe()
 	bar, printed := a.newProgress("lines", total), 0
-	config.Print = func(line report.Result) error {
+	config.Print = func(line *engine.Result) error {
 		if a.stdout.terminal {
 			bar.clear()
 		}
-		a.stdout.printJSONLine(line)
+		a.stdout.printJSONLine(report.OfResult(line))
 		printed++
 		bar.set(printed)
 		return a.stdout.err
 	}
-	summary, err := batch.Run(ctx, config)
+	summary, err := a.operator().RunBatch(ctx, flow, config)
 	bar.clear()
 	if err != nil {
 		return err
 	}
-	return a.concludeBatch(ctx, summary, config.Name)
+	return a.reportBatch(ctx, summary, config.Name)
 }
 
 // rereader returns a way to read a file from its start, or nil for a pipe.
@@ -105,9 +104,9 @@ func countLines(r io.Reader) (lines int) {
 	return lines
 }
 
-func (a *app) concludeBatch(ctx context.Context, s batch.Summary, name string) error {
+func (a *app) reportBatch(ctx context.Context, s batch.Summary, name string) error {
 	again := "; the same command goes on from there"
-	if a.db == memoryDB {
+	if a.db == service.MemoryDB {
 		again = ""
 	}
 	if s.Pending > 0 && s.Stopped == nil {

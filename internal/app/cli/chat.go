@@ -15,6 +15,8 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/app/report"
 	"github.com/graphrun/graphrun/internal/search/memory"
+	"github.com/graphrun/graphrun/internal/service"
+	"github.com/graphrun/graphrun/internal/service/runner"
 )
 
 const chatHelp = `/state    the thread's state
@@ -29,10 +31,10 @@ Other words that start with / go to the flow. Ctrl-D ends the chat.
 type chat struct {
 	*app
 	turnFlags
-	flow   *dsl.Flow
-	edits  engine.Edits // for the first turn
-	status engine.Status
-	afresh func() (*dsl.Flow, error) // the flow without the vars of the run that was waiting
+	flow      *dsl.Flow
+	edits     engine.Edits // for the first turn
+	status    engine.Status
+	recompile func() (*dsl.Flow, error) // without the vars of the run that was waiting
 }
 
 func (a *app) chatCommand() *cobra.Command {
@@ -48,7 +50,7 @@ func (a *app) chatCommand() *cobra.Command {
 			if c.flow, err = a.prepareFlow(cmd, args[0], vars, &c.turnFlags, engine.Waiting); err != nil {
 				return err
 			}
-			c.afresh = func() (*dsl.Flow, error) { return a.prepareFlow(cmd, args[0], vars, new(c.turnFlags)) }
+			c.recompile = func() (*dsl.Flow, error) { return a.prepareFlow(cmd, args[0], vars, new(c.turnFlags)) }
 			if c.edits, err = a.readEdits(edits, c.flow.Graph); err != nil {
 				return err
 			}
@@ -70,17 +72,17 @@ func (c *chat) converse(ctx context.Context, path string) error {
 			return err
 		}
 	}
-	runner, unusable, rejoined := c.runner(c.flow), false, c.status == engine.Waiting
+	runner, unusable, rejoined := c.client().Runner(c.flow), false, c.status == engine.Waiting
 	var err error
 	for line, readErr := range c.typedLines(ctx, c.flow.Graph.Name+": /help lists the commands, Ctrl-D ends the chat") {
 		if err = readErr; err != nil {
 			break
 		}
 		if rejoined && c.status != engine.Waiting {
-			if c.flow, err = c.afresh(); err != nil {
+			if c.flow, err = c.recompile(); err != nil {
 				break
 			}
-			runner, rejoined = c.runner(c.flow), false
+			runner, rejoined = c.client().Runner(c.flow), false
 		}
 		if err := c.handle(ctx, runner, line); err != nil {
 			c.printError(err)
@@ -90,7 +92,7 @@ func (c *chat) converse(ctx context.Context, path string) error {
 			break
 		}
 	}
-	if !named && c.target.Thread != "" && c.db != memoryDB {
+	if !named && c.target.Thread != "" && c.db != service.MemoryDB {
 		c.notify(fmt.Sprintf("to continue: graphrun chat %s --thread %s%s", shellWord(path), c.target.Thread, c.repeated))
 	}
 	switch {
@@ -114,11 +116,8 @@ func (c *chat) rejoin(ctx context.Context) error {
 	case err != nil:
 		return err
 	}
-	if err := c.requireOwner(thread.Thread, thread.User); err != nil {
+	if err := (engine.Thread{ID: thread.Thread, Flow: thread.Flow}).CheckOwner(c.flow.Graph.Name, ""); err != nil {
 		return err
-	}
-	if thread.Flow != "" && thread.Flow != c.flow.Graph.Name {
-		return fmt.Errorf("thread %q belongs to the flow %q, not %q", thread.Thread, thread.Flow, c.flow.Graph.Name)
 	}
 	c.target.User, c.status = thread.User, thread.Status
 	for _, q := range thread.Questions {
@@ -135,15 +134,19 @@ func (c *chat) prose() *stream {
 	return c.stdout
 }
 
-func (c *chat) handle(ctx context.Context, runner runner, line string) error {
+func (c *chat) handle(ctx context.Context, runner runner.Runner, line string) error {
 	command := strings.TrimSpace(line)
 	switch command {
 	case "/help":
 		c.prose().printf("%s", chatHelp)
 		return nil
 	case "/memory":
-		mine := &memoryCall{Client: c.memoryClient(), ns: memory.UserNamespace(cmp.Or(c.target.User, engine.DefaultUser)), asJSON: c.json}
-		return c.listMemory(ctx, mine, memory.Filter{})
+		ns := memory.UserNamespace(cmp.Or(c.target.User, c.user, engine.DefaultUser))
+		mine, err := c.client().Memory(ns)
+		if err != nil {
+			return err
+		}
+		return c.listMemory(ctx, &memoryCall{Client: mine, ns: ns, asJSON: c.json}, memory.Filter{})
 	case "/state", "/history", "/undo":
 		if c.target.Thread == "" {
 			c.notify("nothing has been said yet")
@@ -156,7 +159,7 @@ func (c *chat) handle(ctx context.Context, runner runner, line string) error {
 	case "/history":
 		return c.showHistory(ctx, c.target.Thread, engine.HistoryFilter{}, c.json)
 	case "/undo":
-		_, err := engine.NewRunner(c.flow.Graph, c.openStore()).Undo(ctx, c.target, engine.Options{})
+		err := c.threads().Undo(ctx, c.flow.Graph, c.target.Thread)
 		if err == nil {
 			c.notify("the last run is undone")
 		}
@@ -166,10 +169,10 @@ func (c *chat) handle(ctx context.Context, runner runner, line string) error {
 	}
 }
 
-func (c *chat) say(ctx context.Context, runner runner, message string) error {
+func (c *chat) say(ctx context.Context, runner runner.Runner, message string) error {
 	result, err := c.watch(&c.turnFlags, func(options engine.Options) (*engine.Result, error) {
-		if id, text, ok := c.answerByID(message); ok {
-			return runner.Resume(ctx, c.target, map[string]string{id: text}, options)
+		if answers := service.AnswerIn(message, c.status); answers != nil {
+			return runner.Start(ctx, engine.Input{Target: c.target, Continue: true, Answers: answers}, options)
 		}
 		return runner.Start(ctx, engine.Input{Target: c.target, Edits: c.edits, Message: message, Vars: c.flow.Vars}, options)
 	})
@@ -191,10 +194,4 @@ func (c *chat) say(ctx context.Context, runner runner, message string) error {
 		c.stdout.printJSON(result.State)
 	}
 	return nil
-}
-
-// answerByID reads ID=TEXT, on a thread that is waiting.
-func (c *chat) answerByID(line string) (id, text string, ok bool) {
-	id, text = splitAnswer(line)
-	return id, text, id != "" && c.status == engine.Waiting
 }

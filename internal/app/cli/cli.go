@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -14,8 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/connect/tracing"
+	"github.com/graphrun/graphrun/internal/service"
 	"github.com/graphrun/graphrun/internal/service/remote"
 )
 
@@ -31,7 +31,7 @@ const (
 // An exitError ends the process with a code. A command's other errors mean exitUnusable.
 type exitError struct {
 	code  int
-	cause error // nil if all has been said
+	cause error // nil if the command has printed its errors
 }
 
 func (e exitError) Error() string { return fmt.Sprint(e.cause) }
@@ -43,13 +43,13 @@ func exit(code int) error {
 	return exitError{code: code}
 }
 
-// An app is one process's streams, settings and database.
+// An app is one process's streams, settings and service.
 type app struct {
 	stdin          *os.File
 	stdout, stderr *stream
 	settings
-	store   store.Store     // nil until openStore
-	tracer  *tracing.Tracer // nil unless runs are exported
+	opened  *service.Service // nil until it is needed
+	log     *slog.Logger     // a server's, which takes the place of notes
 	cluster cluster
 	closers []io.Closer
 }
@@ -78,10 +78,10 @@ func Main(dial remote.Dial) (code int) {
 	if err == nil && a.stdout.err != nil && !errors.Is(a.stdout.err, syscall.EPIPE) {
 		err = exitError{exitFailed, fmt.Errorf("writing the output: %w", a.stdout.err)}
 	}
-	return a.conclude(ctx, err)
+	return a.exitCodeOf(ctx, err)
 }
 
-func (a *app) conclude(ctx context.Context, err error) int {
+func (a *app) exitCodeOf(ctx context.Context, err error) int {
 	exit, isExit := errors.AsType[exitError](err)
 	switch {
 	case err == nil:
@@ -161,7 +161,7 @@ func version() string {
 	return release
 }
 
-// failure is for work that was well asked for, and went wrong.
+// failure is for a command whose usage was right, but whose work failed.
 func failure(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return exit(exitInterrupted)

@@ -1,15 +1,12 @@
 package cli
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/graphrun/graphrun/internal/lang/discover"
 	"github.com/graphrun/graphrun/internal/service/remote"
 )
 
@@ -17,10 +14,6 @@ import (
 type cluster struct {
 	dial remote.Dial // nil in graphrun
 	remote.Settings
-
-	// Set by join:
-	scheduler remote.Scheduler
-	mailbox   remote.Mailbox
 }
 
 func (c *cluster) declare(flags *pflag.FlagSet) {
@@ -39,25 +32,6 @@ func (c *cluster) declare(flags *pflag.FlagSet) {
 	})
 }
 
-// joinCluster connects to Temporal, if --temporal names a server.
-func (a *app) joinCluster(ctx context.Context) (err error) {
-	c := &a.cluster
-	if c.Address == "" || c.scheduler != nil {
-		return nil
-	}
-	var shared bool
-	if c.mailbox, shared = a.openStore().(remote.Mailbox); !shared {
-		return errors.New("--temporal needs a postgres:// URL as --db, since workers share the database")
-	}
-	if c.Log == nil {
-		c.Log = a.notify
-	}
-	if c.scheduler, err = c.dial(ctx, c.Settings); err == nil {
-		a.closers = append(a.closers, c.scheduler)
-	}
-	return err
-}
-
 func (a *app) workerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker PATH…",
@@ -74,7 +48,17 @@ func (a *app) workerCommand() *cobra.Command {
 		if err := checkConcurrency(*concurrency); err != nil {
 			return err
 		}
-		return a.work(cmd.Context(), paths, *concurrency)
+		worker, err := a.operator().NewWorker(cmd.Context(), paths)
+		if err != nil {
+			return err
+		}
+		for _, flow := range worker.Flows {
+			a.stdout.printf("Working on %s (%s)\n", flow.Graph.Name, flow.Graph.Hash)
+		}
+		if err := a.operator().Work(cmd.Context(), worker, *concurrency); err != nil {
+			return exitError{exitFailed, err}
+		}
+		return nil
 	}
 	return cmd
 }
@@ -87,51 +71,4 @@ func absentWorkerCommand() *cobra.Command {
 			return errors.New("worker is a command of graphrun-cluster, the program that has Temporal")
 		},
 	})
-}
-
-func (a *app) work(ctx context.Context, paths []string, concurrency int) error {
-	flows, err := a.workerFlows(paths)
-	if err == nil {
-		err = a.checkStore(ctx)
-	}
-	if err == nil {
-		err = a.joinCluster(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	for _, flow := range flows {
-		a.stdout.printf("Working on %s (%s)\n", flow.Graph.Name, flow.Graph.Hash)
-	}
-	worker := &remote.Worker{Store: a.openStore(), Mailbox: a.cluster.mailbox, Flows: flows, Log: a.notify}
-	go worker.Sweep(ctx)
-	if err := a.cluster.scheduler.Work(ctx, worker, concurrency); err != nil {
-		return exitError{exitFailed, err}
-	}
-	return nil
-}
-
-// workerFlows leaves out a flow that lacks something here, which another worker may have.
-func (a *app) workerFlows(paths []string) (flows []remote.Flow, err error) {
-	files, err := discover.Find(paths)
-	if err != nil {
-		return nil, err
-	}
-	seen := map[remote.FlowID]bool{}
-	for _, path := range files.Flows {
-		compiled, err := a.compile(path, nil)
-		if err != nil {
-			return nil, err
-		}
-		flow := remote.Flow{Graph: compiled.Graph, Executor: a.localRunner(compiled)}
-		if err := compiled.Ready(); err != nil {
-			a.notify(fmt.Sprintf("leaving out %s: %v", flow.Graph.Name, err))
-		} else if !seen[flow.ID()] {
-			flows, seen[flow.ID()] = append(flows, flow), true
-		}
-	}
-	if len(flows) == 0 {
-		return nil, fmt.Errorf("found no flow that can run in %s", strings.Join(paths, ", "))
-	}
-	return flows, nil
 }

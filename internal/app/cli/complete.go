@@ -53,7 +53,7 @@ func (a *app) completeThreads(cmd *cobra.Command, _ []string, typed string) ([]c
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionWait)
 	defer cancel()
 	var ids []cobra.Completion
-	for thread, err := range a.threads().List(ctx, engine.Filter{User: a.user}) {
+	for thread, err := range a.threads().List(ctx, engine.Filter{}) {
 		if err == nil && strings.HasPrefix(thread.ID, typed) && shellWord(thread.ID) == thread.ID {
 			ids = append(ids, cobra.CompletionWithDesc(thread.ID, a.stdout.safe(thread.Flow)+", "+string(thread.Status)))
 		}

@@ -1,17 +1,14 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/engine/store/bolt"
-	"github.com/graphrun/graphrun/internal/storage/dump"
+	"github.com/graphrun/graphrun/internal/service"
 )
 
 func (a *app) dbCommand() *cobra.Command {
@@ -19,23 +16,23 @@ func (a *app) dbCommand() *cobra.Command {
 		a.dbCheckCommand(), a.dbCompactCommand(), a.dbBackupCommand(), a.dbExportCommand(), a.dbImportCommand(), a.dbEraseCommand())
 }
 
-// requireDatabase keeps a mistyped --db from passing as an empty database.
-func (a *app) requireDatabase() error {
-	if _, isFile := a.openStore().(*bolt.DB); isFile {
-		if _, err := os.Stat(a.db); errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("there is no database at %s", a.db)
+func (a *app) dbCheckCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "check", Short: "Read everything, and say what is damaged and which threads are whole", Args: argsAsInUse}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		h, err := a.operator().Check(cmd.Context())
+		switch {
+		case err != nil:
+			return err
+		case h.OK:
+			a.printOutcome(*asJSON, h, "no damage in %s", count(len(h.Whole), "thread"))
+			return nil
 		}
+		a.printOutcome(*asJSON, h, "%s\n%s damaged: %s\n%s whole, which db export saves: %s", strings.Join(h.Problems, "\n"),
+			count(len(h.Damaged), "thread"), strings.Join(h.Damaged, ", "), count(len(h.Whole), "thread"), strings.Join(h.Whole, ", "))
+		return exit(exitFailed)
 	}
-	return nil
-}
-
-// databaseFile is for the commands that concern the file itself.
-func (a *app) databaseFile(cmd *cobra.Command) (*bolt.DB, error) {
-	db, isFile := a.openStore().(*bolt.DB)
-	if !isFile {
-		return nil, fmt.Errorf("db %s works on a database file, and --db names none", cmd.Name())
-	}
-	return db, a.requireDatabase()
+	return cmd
 }
 
 func fileSize(path string) int64 {
@@ -50,12 +47,8 @@ func (a *app) dbCompactCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "compact", Short: "Give free space back, and with it all that was deleted", Args: argsAsInUse}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		db, err := a.databaseFile(cmd)
-		if err != nil {
-			return err
-		}
 		before := fileSize(a.db)
-		if err := db.Compact(cmd.Context()); err != nil {
+		if err := a.operator().Compact(cmd.Context()); err != nil {
 			return err
 		}
 		after := fileSize(a.db)
@@ -66,7 +59,7 @@ func (a *app) dbCompactCommand() *cobra.Command {
 }
 
 // allUsersFlag returns whose data a copy is to hold: one user's, or for "" everybody's.
-// A user who merely stands in the environment must neither narrow a backup nor be sent it whole.
+// GRAPHRUN_USER alone is ambiguous: it must neither narrow a backup, nor let one user be sent everybody's data.
 func (a *app) allUsersFlag(cmd *cobra.Command) func() (string, error) {
 	all := cmd.Flags().Bool("all-users", false, "take every user's data, although GRAPHRUN_USER names one")
 	return func() (string, error) {
@@ -94,10 +87,7 @@ func (a *app) dbBackupCommand() *cobra.Command {
 		case args[0] == "-":
 			return errors.New("a backup needs a file; db export writes to standard output")
 		}
-		db, err := a.databaseFile(cmd)
-		if err == nil {
-			err = db.Backup(cmd.Context(), args[0])
-		}
+		err := a.operator().Backup(cmd.Context(), args[0])
 		if err == nil {
 			size := fileSize(args[0])
 			a.printOutcome(*asJSON, map[string]any{"file": args[0], "bytes": size}, "saved %d KiB to %s", size>>10, args[0])
@@ -119,10 +109,10 @@ func (a *app) dbExportCommand() *cobra.Command {
 	whose := a.allUsersFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		user, err := whose()
-		if err = cmp.Or(err, a.requireDatabase()); err != nil {
+		if err != nil {
 			return err
 		}
-		exported, err := dump.Export(cmd.Context(), a.openStore(), a.stdout, user)
+		exported, err := a.clientFor(user).Export(cmd.Context(), a.stdout)
 		if err != nil {
 			return err
 		}
@@ -138,7 +128,7 @@ func (a *app) dbExportCommand() *cobra.Command {
 	return cmd
 }
 
-func describeCounts(c dump.Counts) string {
+func describeCounts(c service.Counts) string {
 	return fmt.Sprintf("%s, %s and %s", count(c.Threads, "thread"), count(c.Items, "memory item"), count(c.Entries, "cached answer"))
 }
 
@@ -153,7 +143,7 @@ func (a *app) dbImportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		imported, err := dump.Import(cmd.Context(), a.openStore(), source)
+		imported, err := a.operator().Import(cmd.Context(), source)
 		if err != nil {
 			return fmt.Errorf("%s: %w", sourceName(args[0]), err)
 		}
@@ -167,20 +157,11 @@ func (a *app) dbEraseCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "erase", Short: "Remove every trace of the user that --user names", Args: argsAsInUse}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		// A user who merely stands in the environment must not be erased by accident.
+		// GRAPHRUN_USER is not enough, or its user could be erased by accident.
 		if !cmd.Flags().Changed("user") {
 			return usageError(cmd, errors.New("--user is missing"))
 		}
-		if err := a.requireDatabase(); err != nil {
-			return err
-		}
-		threads := 0 // so that a mistyped name shows
-		for _, err := range a.threads().List(cmd.Context(), engine.Filter{User: a.user}) {
-			if err == nil {
-				threads++
-			}
-		}
-		err := a.openStore().Erase(cmd.Context(), a.user)
+		threads, err := a.operator().Erase(cmd.Context(), a.user)
 		if err == nil {
 			a.printOutcome(*asJSON, map[string]any{"erased": a.user, "threads": threads},
 				"erased %s of %s, and any memory and cached answers", count(threads, "thread"), a.user)

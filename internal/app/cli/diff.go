@@ -8,6 +8,7 @@ import (
 
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/service"
 )
 
 func (a *app) diffCommand() *cobra.Command {
@@ -17,10 +18,10 @@ func (a *app) diffCommand() *cobra.Command {
 		Short: "Say what a change to a flow does to stored threads",
 		Long: "Say what a change to a flow does to stored threads, and exit 1 if it can break one.\n" +
 			"With --db, also name the threads that it would break. The database is only read.",
-		Example: "  git show HEAD:support.yaml > old.yaml\n  graphrun diff old.yaml support.yaml --db " + defaultDB,
+		Example: "  git show HEAD:support.yaml > old.yaml\n  graphrun diff old.yaml support.yaml --db " + service.DefaultDB,
 		Args:    argsAsInUse,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			return a.diff(cmd.Context(), paths[0], paths[1], f.format, cmd.Flags().Changed("db") || a.db != defaultDB)
+			return a.diff(cmd.Context(), paths[0], paths[1], f.format, cmd.Flags().Changed("db") || a.db != service.DefaultDB)
 		},
 	}
 	f.declare(cmd)
@@ -45,10 +46,10 @@ func (a *app) diff(ctx context.Context, oldPath, newPath, format string, withThr
 		summary = "the change can break stored threads; --db names them"
 	}
 	if withThreads {
-		if err := a.requireDatabase(); err != nil { // a first deployment has none yet
+		if err := a.service().RequireDatabase(); err != nil { // a first deployment has none yet
 			a.notify(err.Error())
 		}
-		broken, tried, err := change.Threads(ctx, a.openStore())
+		broken, tried, err := a.operator().TryChange(ctx, change)
 		if err != nil {
 			return err
 		}

@@ -65,7 +65,7 @@ func (a *app) pictureFormat(format, output string) (string, error) {
 }
 
 func (a *app) diagram(ctx context.Context, path, thread string) (*draw.Diagram, error) {
-	flow, err := a.compile(path, nil)
+	flow, err := a.service().Compile(path, nil)
 	if err != nil {
 		return nil, err
 	}

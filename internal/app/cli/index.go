@@ -51,7 +51,7 @@ func (a *app) compileWithKnowledge(path string, varArgs []string) (*dsl.Flow, er
 	if err != nil {
 		return nil, err
 	}
-	flow, err := a.compile(path, vars)
+	flow, err := a.service().Compile(path, vars)
 	if err == nil && len(inspect.Of(flow).Knowledge()) == 0 {
 		err = fmt.Errorf("%s declares no knowledge", path)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +24,7 @@ func (a *app) memoryCommand() *cobra.Command {
 type memoryCall struct {
 	*memory.Client
 	ns     store.Namespace
-	named  bool // ns is more than the default
+	named  bool // ns was given, by --user or --namespace
 	asJSON bool
 	args   []string
 }
@@ -38,16 +37,16 @@ func (a *app) withMemory(cmd *cobra.Command, run func(context.Context, *memoryCa
 	cmd.Args = argsAsInUse
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		call := &memoryCall{
-			Client: a.memoryClient(), ns: memory.UserNamespace(cmp.Or(a.user, engine.DefaultUser)),
+			ns:    memory.UserNamespace(cmp.Or(a.user, engine.DefaultUser)),
 			named: a.user != "" || *namespace != "", asJSON: *asJSON, args: args,
-		}
-		if cmd.Flags().Changed("user") {
-			call.User = a.user
 		}
 		if cmd.Flags().Changed("namespace") {
 			if call.ns, err = memory.ParseNamespace(*namespace); err != nil {
 				return fmt.Errorf("--namespace: %w", err)
 			}
+		}
+		if call.Client, err = a.client().Memory(call.ns); err != nil {
+			return err
 		}
 		if *flow != "" {
 			if call.Embedder, err = a.memoryEmbedder(*flow); err != nil {
@@ -59,12 +58,8 @@ func (a *app) withMemory(cmd *cobra.Command, run func(context.Context, *memoryCa
 	return cmd
 }
 
-func (a *app) memoryClient() *memory.Client {
-	return &memory.Client{Store: a.openStore(), Now: time.Now()}
-}
-
 func (a *app) memoryEmbedder(path string) (memory.Embedder, error) {
-	flow, err := a.compile(path, nil)
+	flow, err := a.service().Compile(path, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/service"
 )
 
 func (a *app) resumeCommand() *cobra.Command {
@@ -48,16 +49,16 @@ func (a *app) resume(cmd *cobra.Command, path string, f *turnFlags, answerArgs [
 			}
 			observe(e)
 		}
-		result, err := a.runner(flow).Resume(cmd.Context(), f.target, answers, options)
+		result, err := a.client().Runner(flow).Start(cmd.Context(), engine.Input{Target: f.target, Continue: true, Answers: answers}, options)
 		if err == nil {
-			a.remind(result, advanced)
+			a.explainResume(result, advanced)
 		}
 		return result, err
 	})
 }
 
-// remind says why a resume had nothing new to show. Several questions are listed in any case.
-func (a *app) remind(r *engine.Result, advanced bool) {
+// explainResume says why a resume had nothing new to show. Several questions are listed in any case.
+func (a *app) explainResume(r *engine.Result, advanced bool) {
 	switch {
 	case len(r.Questions) == 1 && !strings.Contains(r.Reply, r.Questions[0].Text):
 		a.notify("still to be answered: " + r.Questions[0].Text)
@@ -72,7 +73,7 @@ func (a *app) remind(r *engine.Result, advanced bool) {
 func parseAnswers(args []string) (map[string]string, error) {
 	answers := map[string]string{}
 	for _, arg := range args {
-		id, text := splitAnswer(arg)
+		id, text := service.SplitAnswer(arg)
 		_, repeated := answers[id]
 		switch {
 		case repeated && id == "":
@@ -83,13 +84,4 @@ func parseAnswers(args []string) (map[string]string, error) {
 		answers[id] = text
 	}
 	return answers, nil
-}
-
-func splitAnswer(answer string) (id, text string) {
-	const shortestID = 8 // so that an answer such as a=1 stays an answer
-	id, text, named := strings.Cut(answer, "=")
-	if !named || len(id) < shortestID || strings.Trim(id, "0123456789abcdef") != "" {
-		return "", answer
-	}
-	return id, text
 }

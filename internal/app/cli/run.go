@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -77,19 +76,11 @@ func (a *app) run(cmd *cobra.Command, path string, f *runFlags) error {
 	if cmd.Flags().Changed("batch") {
 		return a.runBatch(cmd.Context(), flow, input, f)
 	}
-	runner := a.runner(flow)
 	return a.takeTurn(path, &f.turnFlags, func(options engine.Options) (*engine.Result, error) {
-		result, err := runner.Start(cmd.Context(), input, options)
-		return result, withSetHint(err, flow.Graph)
-	})
-}
-
-// withSetHint says how to give a required field, if err is that one is missing.
-func withSetHint(err error, graph *engine.Graph) error {
-	for _, f := range graph.Fields {
-		if err != nil && f.Required && strings.Contains(err.Error(), "state."+f.Name+" is required") {
-			return fmt.Errorf("%w; pass --set %s=VALUE", err, f.Name)
+		result, err := a.client().Runner(flow).Start(cmd.Context(), input, options)
+		if required, ok := errors.AsType[engine.RequiredError](err); ok {
+			err = fmt.Errorf("%w; pass --set %s=VALUE", err, required.Field)
 		}
-	}
-	return err
+		return result, err
+	})
 }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/internal/app/flowtest"
+	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -21,7 +21,7 @@ func (a *app) schemaCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			switch kind := append(args, "flow")[0]; kind {
 			case "flow":
-				a.stdout.printf("%s", dsl.Schema(nodes.Catalogue()))
+				a.stdout.printf("%s", grammar.FlowSchema(nodes.Catalogue()))
 			case "test":
 				a.stdout.printf("%s", flowtest.Schema())
 			default:

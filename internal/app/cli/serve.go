@@ -11,10 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/internal/app/server"
-	"github.com/graphrun/graphrun/internal/service/catalog"
-	"github.com/graphrun/graphrun/internal/service/remote"
 )
 
 type serveFlags struct {
@@ -99,32 +96,16 @@ func (a *app) serve(ctx context.Context, paths []string, f *serveFlags) (err err
 	if err := f.check(); err != nil {
 		return err
 	}
-	warn := func(text string) { f.Log.Warn(text) }
-	a.cluster.Log = warn
-	if err := a.joinCluster(ctx); err != nil {
-		return err
-	}
-	f.Store, f.Version = a.openStore(), version()
-	options := a.compileOptions()
-	options.Notify = warn
-	f.Flows, err = catalog.Load(catalog.Config{
-		Paths: paths, Options: options, Log: f.Log, Ready: a.ready,
-		Runner: func(flow *dsl.Flow) catalog.Runner {
-			runner := a.runner(flow)
-			if front, ok := runner.(*remote.Runner); ok {
-				front.Log = warn
-			}
-			return runner
-		},
-	})
+	a.log = f.Log
+	f.Service, f.Version = a.service(), version()
+	flows, err := a.operator().LoadFlows(ctx, paths, f.Log)
 	if err != nil {
 		return err
 	}
-	defer f.Flows.Close()
-	if err := f.Flows.Usable(); err != nil && !f.Watch {
+	if err := flows.Usable(); err != nil && !f.Watch {
 		return err
 	}
-	if err := a.checkStore(ctx); err != nil {
+	if err := a.operator().Ping(ctx); err != nil {
 		return err
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.addr)
@@ -132,6 +113,6 @@ func (a *app) serve(ctx context.Context, paths []string, f *serveFlags) (err err
 		return fmt.Errorf("%w; --addr names another address", err)
 	}
 	defer listener.Close()
-	a.stdout.printf("Serving %s at http://%s\n", count(len(f.Flows.Served()), "flow"), listener.Addr())
+	a.stdout.printf("Serving %s at http://%s\n", count(len(flows.Served()), "flow"), listener.Addr())
 	return server.Serve(ctx, listener, f.Config)
 }

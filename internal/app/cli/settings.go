@@ -9,14 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/graphrun/graphrun/internal/storage/postgres"
+	"github.com/graphrun/graphrun/internal/service"
 )
 
-const (
-	defaultDB = ".graphrun/graphrun.db"
-	memoryDB  = ":memory:"
-	dotenv    = ".env"
-)
+const dotenv = ".env"
 
 // settings are the flags that all commands share.
 type settings struct {
@@ -35,8 +31,8 @@ func fromEnvironment(flags *pflag.FlagSet, name string) {
 }
 
 func (s *settings) declareSettings(flags *pflag.FlagSet) {
-	flags.StringVar(&s.db, "db", defaultDB, "the database: a `file`, :memory: or a postgres:// URL")
-	flags.StringVar(&s.user, "user", "", "the user's `name`; a new thread's is otherwise \"default\"")
+	flags.StringVar(&s.db, "db", service.DefaultDB, "the database: a `file`, :memory: or a postgres:// URL")
+	flags.StringVar(&s.user, "user", "", "act as the user with this `name`; a new thread's is otherwise \"default\"")
 	flags.StringVar(&s.model, "model", "", "the default model, as `PROVIDER/NAME`")
 	flags.StringVar(&s.baseURL, "base-url", "", "the `address` of the default model's server")
 	for _, name := range []string{"db", "user", "model", "base-url"} {
@@ -66,17 +62,17 @@ func (s *settings) loadSettings(flags *pflag.FlagSet) (err error) {
 		}
 		s.db = home + string(os.PathSeparator) + rest
 	}
-	if s.db == "" || (!postgres.IsURL(s.db) && strings.Contains(s.db, "://")) {
+	if s.db == "" || (!service.IsDatabaseURL(s.db) && strings.Contains(s.db, "://")) {
 		return errors.New("--db must be a file, :memory: or a postgres:// URL")
 	}
-	if !postgres.IsURL(s.db) && os.IsPathSeparator(s.db[len(s.db)-1]) {
+	if !service.IsDatabaseURL(s.db) && os.IsPathSeparator(s.db[len(s.db)-1]) {
 		return fmt.Errorf("--db names a file, not a folder: write %sgraphrun.db", s.db)
 	}
 	s.repeated = asGiven(flags, "db", "model", "base-url")
 	return err
 }
 
-// withoutSettings is for a command that no setting bears on, so that another
+// withoutSettings is for a command that uses no setting, so that another
 // program's .env cannot stop it.
 func withoutSettings(cmd *cobra.Command) *cobra.Command {
 	cmd.PersistentPreRun = func(*cobra.Command, []string) {}
@@ -89,7 +85,7 @@ func asGiven(flags *pflag.FlagSet, names ...string) (text string) {
 		given := flags.Lookup(name).Value.String()
 		switch {
 		case !flags.Changed(name):
-		case postgres.IsURL(given), name == "base-url" && strings.ContainsAny(given, "@?"): // it may hold a password
+		case service.IsDatabaseURL(given), name == "base-url" && strings.ContainsAny(given, "@?"): // it may hold a password
 			text += " --" + name + " URL"
 		default:
 			text += " --" + name + " " + shellWord(given)

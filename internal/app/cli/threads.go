@@ -35,13 +35,13 @@ func (a *app) threadsListCommand() *cobra.Command {
 			}
 		}
 		if extension := filepath.Ext(*flow); extension == ".yaml" || extension == ".yml" {
-			compiled, err := a.compile(*flow, nil)
+			compiled, err := a.service().Compile(*flow, nil)
 			if err != nil {
 				return err
 			}
 			*flow = compiled.Graph.Name
 		}
-		return a.listThreads(cmd.Context(), engine.Filter{Flow: *flow, User: a.user, Status: engine.Status(*status)}, int(*limit), *asJSON)
+		return a.listThreads(cmd.Context(), engine.Filter{Flow: *flow, Status: engine.Status(*status)}, int(*limit), *asJSON)
 	}
 	return cmd
 }

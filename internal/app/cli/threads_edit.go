@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/app/report"
-	"github.com/graphrun/graphrun/internal/search/memory"
+	"github.com/graphrun/graphrun/internal/service"
 )
 
 func (a *app) threadsUpdateCommand() *cobra.Command {
@@ -32,7 +31,7 @@ func (a *app) threadsUpdateCommand() *cobra.Command {
 		case edits.set == nil && edits.input == "" && *at == "":
 			return usageError(cmd, errors.New("there is nothing to change without --set, --input or --at"))
 		}
-		result, err := a.updateThread(cmd.Context(), *path, engine.Target{Thread: args[0], User: a.user, At: *at}, edits)
+		result, err := a.updateThread(cmd.Context(), *path, args[0], *at, edits)
 		if err == nil {
 			a.printOutcome(*asJSON, report.OfResult(result), "thread %s is at checkpoint %s", result.Thread, result.Checkpoint)
 		}
@@ -41,8 +40,8 @@ func (a *app) threadsUpdateCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) updateThread(ctx context.Context, path string, target engine.Target, f editFlags) (*engine.Result, error) {
-	flow, err := a.compile(path, nil)
+func (a *app) updateThread(ctx context.Context, path, id, at string, f editFlags) (*engine.Result, error) {
+	flow, err := a.service().Compile(path, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +50,7 @@ func (a *app) updateThread(ctx context.Context, path string, target engine.Targe
 		return nil, err
 	}
 	return a.watch(&turnFlags{}, func(options engine.Options) (*engine.Result, error) {
-		return engine.NewRunner(flow.Graph, a.openStore()).Update(ctx, target, edits, options)
+		return a.threads().Update(ctx, flow.Graph, id, at, edits, options)
 	})
 }
 
@@ -59,9 +58,6 @@ func (a *app) threadsForkCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "fork ID NEW", Short: "Copy a thread to a new one", Args: argsAsInUse}
 	asJSON, at := jsonFlag(cmd), atFlag(cmd, "copy only as far as this `checkpoint`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := a.checkOwner(cmd, args[0]); err != nil {
-			return err
-		}
 		if err := a.threads().Fork(cmd.Context(), args[0], *at, args[1]); err != nil {
 			return err
 		}
@@ -75,43 +71,14 @@ func (a *app) threadsForkCommand() *cobra.Command {
 }
 
 func (a *app) threadsDeleteCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "delete ID", Short: "Remove a thread and its history", Args: argsAsInUse}
+	cmd := &cobra.Command{Use: "delete ID", Short: "Remove a thread and its history, and cancel its queued runs", Args: argsAsInUse}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		err := a.checkOwner(cmd, args[0])
+		err := a.threads().Delete(cmd.Context(), args[0])
 		if err == nil {
-			err = a.deleteThread(cmd.Context(), args[0])
-		}
-		if err == nil {
-			a.printOutcome(*asJSON, pruned{Threads: 1}, "deleted thread %s", args[0])
+			a.printOutcome(*asJSON, service.Pruned{Threads: 1}, "deleted thread %s", args[0])
 		}
 		return err
 	}
 	return cmd
-}
-
-// deleteThread removes a thread, and any memory that it had to itself.
-func (a *app) deleteThread(ctx context.Context, id string) error {
-	thread, _ := a.threads().Get(ctx, id) // a damaged one can still be deleted
-	if err := a.threads().Delete(ctx, id); err != nil {
-		return err
-	}
-	return memory.ForgetOwnUser(ctx, a.openStore(), thread.User)
-}
-
-// checkOwner refuses a thread that is not that of the user whom the command line names.
-func (a *app) checkOwner(cmd *cobra.Command, id string) error {
-	if !cmd.Flags().Changed("user") {
-		return nil
-	}
-	thread, err := a.threads().Get(cmd.Context(), id)
-	return cmp.Or(err, a.requireOwner(id, thread.User))
-}
-
-// requireOwner passes a thread that has no owner yet, and any if no user is named.
-func (a *app) requireOwner(thread, owner string) error {
-	if a.user != "" && owner != "" && owner != a.user {
-		return fmt.Errorf("thread %q belongs to another user than %q", thread, a.user)
-	}
-	return nil
 }

@@ -12,7 +12,9 @@ import (
 
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/app/report"
+	"github.com/graphrun/graphrun/internal/service"
 )
 
 // turnFlags are the flags that run, resume and chat share.
@@ -55,28 +57,27 @@ func (f *turnFlags) check(cmd *cobra.Command) error {
 
 // prepareFlow compiles a flow, and checks that a run would lack nothing.
 func (a *app) prepareFlow(cmd *cobra.Command, path string, varArgs []string, f *turnFlags, continuing ...engine.Status) (*dsl.Flow, error) {
-	f.target.User = a.user
 	vars, err := pairs("var", varArgs)
 	if err = errors.Join(err, f.check(cmd)); err != nil {
 		return nil, err
 	}
-	flow, err := a.compileFor(cmd.Context(), path, vars, f.target.Thread, continuing...)
+	flow, err := a.client().CompileFor(cmd.Context(), path, vars, f.target.Thread, continuing...)
 	if err != nil {
 		return nil, err
 	}
-	if err := a.ready(flow); err != nil {
+	if err := a.service().Ready(flow); err != nil {
 		return nil, err
 	}
 	f.recovers = recovers(flow.Graph, map[*engine.Graph]bool{})
-	return flow, a.joinCluster(cmd.Context())
+	return flow, a.service().JoinCluster(cmd.Context())
 }
 
-// outliveReader keeps a reader that stops early, as head does, from killing a run that has been paid for.
-func outliveReader() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
+// ignoreClosedPipe keeps a reader that stops early, as head does, from killing a run that has been paid for.
+func ignoreClosedPipe() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 // takeTurn shows one call of a runner in the form that the flags ask for.
 func (a *app) takeTurn(path string, f *turnFlags, call func(engine.Options) (*engine.Result, error)) error {
-	outliveReader()
+	ignoreClosedPipe()
 	result, err := a.watch(f, call)
 	if err != nil {
 		return err
@@ -91,7 +92,7 @@ func (a *app) takeTurn(path string, f *turnFlags, call func(engine.Options) (*en
 	if result.Failure != nil {
 		a.printError(result.Failure)
 	}
-	if hint := a.nextStep(path, result, f.target.Thread == ""); hint != "" && a.db != memoryDB {
+	if hint := a.nextStep(path, result, f.target.Thread == ""); hint != "" && a.db != service.MemoryDB {
 		a.stderr.printf("%s\n", a.stderr.paint(dim, a.stderr.safe(hint)))
 	}
 	return exit(exitCode(result.Status))
@@ -122,7 +123,7 @@ func (a *app) nextStep(path string, r *engine.Result, newThread bool) string {
 		return "waiting; to answer: " + command("resume") + " --answer ID=TEXT" + listQuestions(r.Questions)
 	case r.Status == engine.Paused:
 		return fmt.Sprintf("paused before %s; to go on: %s", strings.Join(r.Next, ", "), command("resume"))
-	case r.Failure != nil && r.Failure.Kind == "store":
+	case errors.Is(r.Failure, store.ErrUnusable):
 		return "the end of this run was not saved; to see what was: graphrun threads show " + shellWord(r.Thread) + a.repeated
 	case r.Status == engine.Failed:
 		return "finished work is saved; to try again: " + command("resume")

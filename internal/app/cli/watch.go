@@ -6,13 +6,14 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/app/report"
+	"github.com/graphrun/graphrun/internal/service"
 )
 
 // A watcher shows a run as it goes.
 type watcher struct {
 	*app
 	events  bool
-	speaker *speaker // nil if replies are not printed as text
+	replies *service.ReplyMerger // nil if replies are not printed as text
 	busy    *time.Timer
 
 	bar       *progress
@@ -25,7 +26,7 @@ func (a *app) watch(f *turnFlags, call func(engine.Options) (*engine.Result, err
 	w := &watcher{app: a, events: f.events}
 	if !f.json && !f.events {
 		// A program that reads the output could not tell a fragment from the answer after it.
-		w.speaker = &speaker{out: a.stdout, whole: f.recovers && !a.stdout.terminal}
+		w.replies = replyPrinter(a.stdout, f.recovers && !a.stdout.terminal)
 	}
 	defer w.stopBusy()
 	options := f.options
@@ -44,8 +45,8 @@ func (w *watcher) observe(e engine.Event) {
 	case engine.EventNotice:
 		w.notify(e.Text)
 	}
-	if w.speaker != nil {
-		w.speaker.observe(e)
+	if w.replies != nil {
+		w.replies.Observe(e)
 	}
 	if e.Kind == engine.EventRetry {
 		w.notify(fmt.Sprintf("node %s failed, and is tried again: %v", e.Node, e.Err))
@@ -63,7 +64,7 @@ func (w *watcher) stopBusy() {
 	}
 }
 
-// showProgress follows one for_each at a time, and gives way to anything printed.
+// showProgress follows one for_each at a time, and clears the bar before anything is printed.
 func (w *watcher) showProgress(e engine.Event) {
 	itemEnded := e.Items > 0 && (e.Kind == engine.EventNodeEnd || e.Kind == engine.EventSkip)
 	if e.Items > 0 && w.barNode == "" {
@@ -74,10 +75,10 @@ func (w *watcher) showProgress(e engine.Event) {
 		if w.itemsDone++; w.itemsDone == e.Items {
 			w.bar.clear()
 			w.bar, w.barNode = nil, ""
-		} else if !w.events && !w.speaker.speaking() {
+		} else if !w.events && !w.replies.Busy() {
 			w.bar.set(w.itemsDone)
 		}
-	case e.Kind == engine.EventToken && w.speaker.speaking():
+	case e.Kind == engine.EventToken && w.replies.Busy():
 	case e.Kind == engine.EventToken, e.Kind == engine.EventNotice, e.Kind == engine.EventRetry, e.Kind == engine.EventQuestion, e.Kind == engine.EventEnd:
 		w.bar.clear()
 	}

@@ -11,6 +11,7 @@ import (
 type Result struct {
 	Thread     string         `json:"thread"`
 	User       string         `json:"user"`
+	Run        string         `json:"run"`
 	Status     engine.Status  `json:"status"`
 	Checkpoint string         `json:"checkpoint"`
 	Reply      string         `json:"reply"`
@@ -37,11 +38,6 @@ type Usage struct {
 	TotalTokens  int `json:"total_tokens"`
 }
 
-// Plus returns the sum of two usages.
-func (u Usage) Plus(v Usage) Usage {
-	return Usage{u.Calls + v.Calls, u.InputTokens + v.InputTokens, u.OutputTokens + v.OutputTokens, u.TotalTokens + v.TotalTokens}
-}
-
 // A Thread is one line of threads list.
 type Thread struct {
 	Thread     string        `json:"thread"`
@@ -57,7 +53,7 @@ type Thread struct {
 // OfResult returns the JSON form of r.
 func OfResult(r *engine.Result) Result {
 	out := Result{
-		Thread: r.Thread, User: r.User, Status: r.Status, Checkpoint: r.Checkpoint, Reply: r.Reply,
+		Thread: r.Thread, User: r.User, Run: r.Run, Status: r.Status, Checkpoint: r.Checkpoint, Reply: r.Reply,
 		Path: list(r.Path), State: r.State, Questions: each(r.Questions, OfQuestion), Usage: OfUsage(r.Usage),
 		Unanswered: r.Unanswered,
 	}

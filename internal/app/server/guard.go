@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/graphrun/graphrun/internal/app/server/web"
 )
 
 // guard keeps web pages from driving a server that has no key, and lets in those that were named.
@@ -21,7 +23,7 @@ func (s *server) guard(next http.Handler) http.Handler {
 		header.Set("Cache-Control", "no-store")
 		invited := origin != "" && (slices.Contains(s.Origins, origin) || slices.Contains(s.Origins, "*"))
 		if err := s.checkSource(r, invited); err != nil {
-			s.answer(func(*http.Request) (any, error) { return nil, err }).ServeHTTP(w, r)
+			s.answer(func(*web.Request) (any, error) { return nil, err }).ServeHTTP(w, r)
 			return
 		}
 		if invited {
@@ -44,9 +46,9 @@ func (s *server) checkSource(r *http.Request, invited bool) error {
 	case s.APIKey != "":
 		return nil
 	case !IsLoopback((&url.URL{Host: r.Host}).Hostname()):
-		return problemf(http.StatusForbidden, "the Host %q is not this machine; to be reached by another name, the server needs --api-key", r.Host)
+		return web.Errorf(http.StatusForbidden, "the Host %q is not this machine; to be reached by another name, the server needs --api-key", r.Host)
 	case origin != "" && origin != "http://"+r.Host && !invited:
-		return problemf(http.StatusForbidden, "pages of the Origin %q may not call this server; --cors lets them", origin)
+		return web.Errorf(http.StatusForbidden, "pages of the Origin %q may not call this server; --cors lets them", origin)
 	default:
 		return nil
 	}
@@ -58,17 +60,17 @@ func IsLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || (err == nil && address.IsLoopback())
 }
 
-func (s *server) keyed(e endpoint) endpoint {
+func (s *server) keyed(e web.Endpoint) web.Endpoint {
 	if s.APIKey == "" {
 		return e
 	}
 	// Digests have one length, so not even the key's length shows in the time taken.
 	want := sha256.Sum256([]byte(s.APIKey))
-	return func(r *http.Request) (any, error) {
+	return func(r *web.Request) (any, error) {
 		_, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		got := sha256.Sum256([]byte(cmp.Or(r.Header.Get("X-Api-Key"), bearer)))
 		if subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
-			return nil, problemf(http.StatusUnauthorized, "the API key is missing or wrong; send it as X-Api-Key, or as Authorization: Bearer")
+			return nil, web.Errorf(http.StatusUnauthorized, "the API key is missing or wrong; send it as X-Api-Key, or as Authorization: Bearer")
 		}
 		return e(r)
 	}

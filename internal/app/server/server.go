@@ -1,5 +1,6 @@
-// Package server offers flows over HTTP: the LangGraph protocol, OpenAI's chat
-// completions, and what the studio needs. openapi.yaml describes every route.
+// Package server offers flows over HTTP. It listens, checks who may call, logs,
+// and drains. The protocols are the packages langgraph, openai and studio
+// beneath it, and openapi.yaml describes every route.
 package server
 
 import (
@@ -8,19 +9,15 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"sync"
 	"time"
 
-	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/service/catalog"
-	"github.com/graphrun/graphrun/internal/service/runs"
+	"github.com/graphrun/graphrun/internal/service"
+	"github.com/graphrun/graphrun/internal/service/queue"
 )
 
 // Config is what a server needs.
 type Config struct {
-	Store   store.Store
-	Flows   *catalog.Catalog
+	Service *service.Service // with its flows loaded
 	Log     *slog.Logger
 	Version string
 
@@ -44,46 +41,43 @@ func DefaultLimits() Limits {
 	return Limits{MaxBody: 4 << 20, MaxRuns: 1024, MaxQueue: 1024, Drain: 25 * time.Second}
 }
 
+type object = map[string]any
+
 type server struct {
 	Config
-	threads engine.Threads
-	queue   *runs.Queue
+	queue   *queue.Queue
 	metrics metrics
 }
 
 // Serve answers on listener until ctx ends, and then drains.
 func Serve(ctx context.Context, listener net.Listener, config Config) (err error) {
-	s := &server{Config: config, threads: engine.NewThreads(config.Store)}
-	s.queue, err = runs.Open(ctx, runs.Config{
-		Store: s.Store, Flows: s.Flows, MaxRuns: s.MaxRuns, MaxQueue: s.MaxQueue, Trace: s.Trace, Log: s.Log, OnEnd: s.runEnded,
-	})
+	s := &server{Config: config, metrics: newMetrics()}
+	var stop func()
+	s.queue, stop, err = s.Service.Operator().StartQueue(ctx, queue.Config{
+		MaxRuns: s.MaxRuns, MaxQueue: s.MaxQueue, Trace: s.Trace, Log: s.Log, OnEnd: s.runEnded,
+	}, s.Watch)
 	if err != nil {
 		return err
 	}
-	// Chores go on during the drain, when another server may still cancel a run of ours.
-	forChores, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var chores sync.WaitGroup
-	defer chores.Wait()
 	defer stop()
-	s.startChores(forChores, &chores)
 
-	web := &http.Server{
-		Handler: s.handler(), ReadHeaderTimeout: patience, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+	httpServer := &http.Server{
+		Handler: s.handler(), ReadHeaderTimeout: clientTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(listener) }()
+	go func() { failed <- httpServer.Serve(listener) }()
 	s.Log.Info("listening", "address", listener.Addr().String())
 	select {
 	case <-ctx.Done():
 	case err = <-failed:
 	}
-	return errors.Join(err, s.drain(context.WithoutCancel(ctx), web))
+	return errors.Join(err, s.drain(context.WithoutCancel(ctx), httpServer))
 }
 
 // drain goes on listening while runs finish, so that their clients can still
 // join or cancel them.
-func (s *server) drain(ctx context.Context, web *http.Server) error {
+func (s *server) drain(ctx context.Context, httpServer *http.Server) error {
 	running, waiting := s.queue.Load()
 	s.Log.Info("stopping", "running", running, "waiting", waiting)
 	forRuns, cancel := context.WithTimeout(ctx, s.Drain)
@@ -92,8 +86,8 @@ func (s *server) drain(ctx context.Context, web *http.Server) error {
 
 	forClients, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	if web.Shutdown(forClients) == nil {
+	if httpServer.Shutdown(forClients) == nil {
 		return nil
 	}
-	return web.Close()
+	return httpServer.Close()
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/graphrun/graphrun/internal/testkit/pgtest"
 	"github.com/graphrun/graphrun/internal/testkit/servertest"
 )
@@ -126,5 +128,50 @@ func TestAnErasedUsersRunsDoNotBringTheThreadBack(t *testing.T) {
 		servertest.Eventually(t, "the runs' ends", func() bool { return strings.Count(s.Log(), `"msg":"run"`) == 2 })
 		refused(t, s.Try("GET /threads/t", ""), http.StatusNotFound, "no thread")
 		equal(t, "calls", len(site.Model.Requests()), 1)
+	})
+}
+
+func TestARunHasOneIDWhoeverStartedIt(t *testing.T) {
+	t.Parallel()
+	onEachDatabase(t, func(t *testing.T, site *servertest.Site) {
+		s, echo := site.Launch(program), filepath.Join(site.Flows, "echo.yaml")
+		typed := gjson.Get(command(t, site, "run", echo, "-t", "t", "-m", "one", "--json"), "run").String()
+		posted := s.Do("POST /threads/t/runs", turn("echo", "two"))
+		id := posted.Get("run_id")
+		s.Do("GET /threads/t/runs/"+id+"/join", "")
+
+		equal(t, "the command line's view", gjson.Get(command(t, site, "threads", "show", "t", "--json"), "run").String(), id)
+		listed := s.Do("GET /threads/t/runs", "")
+		equal(t, "the runs", listed.Get("#.run_id"), `["`+id+`","`+typed+`"]`)
+		equal(t, "their statuses", listed.Get("#.status"), `["success","success"]`)
+		equal(t, "when it was made", listed.Get("0.created_at"), posted.Get("created_at"))
+		equal(t, "the earlier run's end", s.Do("GET /threads/t/runs/"+typed+"/join", "").Get("messages.#.content"), `["one","echo one"]`)
+
+		s.Do("DELETE /threads/t/runs/"+id, "")
+		equal(t, "the deleted run", s.Try("GET /threads/t/runs/"+id, "").Status, http.StatusNotFound)
+		equal(t, "the latest run left", s.Do("GET /threads/t/runs?limit=1", "").Get("#.run_id"), `["`+typed+`"]`)
+		equal(t, "the thread", s.Said("t"), `["one","echo one","two","echo two"]`)
+	})
+}
+
+func TestTheCommandLineDeletesAThreadAsTheServerDoes(t *testing.T) {
+	t.Parallel()
+	onEachDatabase(t, func(t *testing.T, site *servertest.Site) {
+		s := site.Launch(program)
+		for _, thread := range []string{"served", "orphaned"} {
+			s.Begin(thread, "chat", "hang")
+			s.Begin(thread, "chat", "queued")
+		}
+		site.AwaitRequests(2)
+		command(t, site, "threads", "delete", "served")
+		s.Kill()
+		command(t, site, "threads", "delete", "orphaned")
+
+		site.Open()
+		s = site.Launch(program)
+		for _, thread := range []string{"served", "orphaned"} {
+			refused(t, s.Try("GET /threads/"+thread+"/runs", ""), http.StatusNotFound, "no thread")
+		}
+		equal(t, "calls", len(site.Model.Requests()), 2)
 	})
 }

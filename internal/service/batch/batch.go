@@ -16,9 +16,8 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/app/report"
 	"github.com/graphrun/graphrun/internal/connect/model"
-	"github.com/graphrun/graphrun/internal/service/remote"
+	"github.com/graphrun/graphrun/internal/service/runner"
 )
 
 // Pending is the status of a line that has not started, because an earlier line
@@ -27,10 +26,6 @@ const Pending engine.Status = "pending"
 
 // A Config describes a batch.
 type Config struct {
-	Store  store.Store
-	Graph  *engine.Graph
-	Runner remote.Executor
-
 	Path  string    // with the flow's name, what the batch is known by
 	Name  string    // of the input, for errors
 	Lines io.Reader // the input
@@ -42,7 +37,7 @@ type Config struct {
 	WithState   bool
 	Restart     bool
 
-	Print  func(report.Result) error
+	Print  func(*engine.Result) error
 	Notify func(text string)
 }
 
@@ -56,32 +51,38 @@ type Summary struct {
 
 type batch struct {
 	Config
+	store       store.Store
+	threadStore engine.Threads
+	graph       *engine.Graph
+	runner      runner.Runner
+
 	records  *records
 	id       string
-	try      string // begins the places of this process's records
+	attempt  string // the prefix of this process's item keys
 	settings string
-	saved    map[string]*record // by line; those of earlier tries
-	ahead    map[string]bool    // the lines of a file, if there are saved ones
+	saved    map[string]*record // by line; those of earlier attempts
+	inFile   map[string]bool    // the lines of a file, if there are saved ones
 	stop     context.CancelCauseFunc
 	stopped  context.Context // ends when no more lines may start
 
 	mu      sync.Mutex
-	ranks   ranks
+	counts  lineCounts
 	threads map[string]*thread
 	noticed map[string]bool
 }
 
 // Run runs the lines that have not ended yet, and prints a result for every
-// line. It returns an error if the batch is refused, or cannot be put away.
-func Run(ctx context.Context, config Config) (Summary, error) {
+// line. It returns an error if the batch is refused, or its records cannot be removed.
+func Run(ctx context.Context, s store.Store, graph *engine.Graph, r runner.Runner, config Config) (Summary, error) {
 	b := &batch{
+		store: s, threadStore: engine.NewThreads(s), graph: graph, runner: r,
 		Config: config, settings: digest(config.Shared.User, config.Shared.Vars, config.Shared.Set, config.Shared.Writes),
-		id: digest(config.Graph.Name, config.Path), try: fmt.Sprintf("%016x", time.Now().UnixNano()),
-		ranks: ranks{}, threads: map[string]*thread{}, noticed: map[string]bool{},
+		id: digest(graph.Name, config.Path), attempt: fmt.Sprintf("%016x", time.Now().UnixNano()),
+		counts: lineCounts{}, threads: map[string]*thread{}, noticed: map[string]bool{},
 	}
 	b.stopped, b.stop = context.WithCancelCause(ctx)
 	defer b.stop(nil)
-	b.records = &records{store: b.Store, ns: store.Namespace{"", "batches", b.id}, failed: b.stop}
+	b.records = &records{store: b.store, ns: store.Namespace{"", "batches", b.id}, failed: b.stop}
 	b.Options.Restartable, b.Options.Observe = true, b.observe
 
 	lock, err := b.lock(ctx)
@@ -105,10 +106,10 @@ func Run(ctx context.Context, config Config) (Summary, error) {
 
 // lock refuses a second copy even if the first ends meanwhile, as it would then run afresh.
 func (b *batch) lock(ctx context.Context) (store.Writer, error) {
-	errRunning := fmt.Errorf("the batch of %s on %s is running already, in another process", b.Graph.Name, b.Name)
+	errRunning := fmt.Errorf("the batch of %s on %s is running already, in another process", b.graph.Name, b.Name)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	lock, err := b.Store.Lock(ctx, "\xffbatch "+b.id, func() { cancel(errRunning) }) // no thread's id holds that byte
+	lock, err := b.store.Lock(ctx, "\xffbatch "+b.id, func() { cancel(errRunning) }) // no thread's id holds that byte
 	if !errors.Is(context.Cause(ctx), errRunning) {
 		return lock, err
 	}
@@ -144,7 +145,7 @@ func (b *batch) print(ctx context.Context, jobs <-chan *job) (s Summary, finishe
 		if printing = printing && j.result != nil; !printing {
 			continue
 		}
-		printed = b.Print(*j.result) == nil && printed
+		printed = b.Print(j.result) == nil && printed
 		s.Lines++
 		switch {
 		case j.result.Status == engine.Failed:

@@ -50,8 +50,8 @@ func parseLine(text string) (line, error) {
 	return l, nil
 }
 
-// over returns the line's input, given what all lines share.
-func (l line) over(shared engine.Input) engine.Input {
+// input returns the line's input, given what all lines share.
+func (l line) input(shared engine.Input) engine.Input {
 	writes := map[string]any{}
 	maps.Copy(writes, shared.Writes)
 	maps.Copy(writes, l.writes)
@@ -59,19 +59,19 @@ func (l line) over(shared engine.Input) engine.Input {
 	return shared
 }
 
-// ranks counts equal lines. They are compared by what they say, so saving the
+// lineCounts counts equal lines. They are compared by what they say, so saving the
 // file with other spacing or line ends changes none.
-type ranks map[string]int
+type lineCounts map[string]int
 
 // id returns what the next such line is known by.
-func (r ranks) id(l line) string {
+func (r lineCounts) id(l line) string {
 	content := digest(l.thread, l.user, l.message, l.writes)
 	r[content]++
 	return content + strconv.Itoa(r[content])
 }
 
 // all returns the ids that were handed out.
-func (r ranks) all() (ids []string) {
+func (r lineCounts) all() (ids []string) {
 	for content, count := range r {
 		for rank := range count {
 			ids = append(ids, content+strconv.Itoa(rank+1))

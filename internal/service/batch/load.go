@@ -9,7 +9,7 @@ import (
 	"github.com/graphrun/graphrun/internal/text/textfile"
 )
 
-// load finds out where an earlier try stopped.
+// load finds out where an earlier attempt stopped.
 func (b *batch) load(ctx context.Context) (err error) {
 	if b.saved, err = b.records.load(ctx); err != nil || len(b.saved) == 0 {
 		return err
@@ -40,11 +40,11 @@ func (b *batch) load(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	b.ahead = map[string]bool{}
-	ranks := ranks{}
+	b.inFile = map[string]bool{}
+	ranks := lineCounts{}
 	for text, err := range textfile.Lines(b.Copy, MaxLine) {
 		if l, parseErr := parseLine(text.Text); err == nil && parseErr == nil {
-			b.ahead[ranks.id(l)] = true
+			b.inFile[ranks.id(l)] = true
 		}
 	}
 	b.Notify(b.describeSaved())
@@ -59,7 +59,7 @@ func (b *batch) checkSettings(r *record) error {
 		return nil
 	}
 	return fmt.Errorf("the unfinished batch of %s on %s %w; give the same to go on, or --restart to run every line afresh",
-		b.Graph.Name, b.Name, ErrOtherSettings)
+		b.graph.Name, b.Name, ErrOtherSettings)
 }
 
 // restart cancels the open runs, or a line would be taken as the answer to its own question.
@@ -78,14 +78,14 @@ func (b *batch) restart(ctx context.Context) error {
 }
 
 func (b *batch) statusOf(ctx context.Context, r *record) (engine.Status, error) {
-	return engine.NewThreads(b.Store).StatusByKey(ctx, r.Thread, r.Key)
+	return b.threadStore.StatusByKey(ctx, r.Thread, r.Key)
 }
 
 func (b *batch) describeSaved() string {
 	var done, waiting, resumed int
 	for id, r := range b.saved {
 		switch {
-		case b.ahead != nil && !b.ahead[id]:
+		case b.inFile != nil && !b.inFile[id]:
 		case r.erased(), r.started && (!isOpen(r.status) || b.threads[r.Thread].latest != r):
 			done++
 		case isWaiting(r.status):
@@ -95,8 +95,8 @@ func (b *batch) describeSaved() string {
 		}
 	}
 	counts := fmt.Sprintf("%d done, %d waiting, %d to resume", done, waiting, resumed)
-	if b.ahead != nil {
-		counts += fmt.Sprintf(", %d new", len(b.ahead)-done-waiting-resumed)
+	if b.inFile != nil {
+		counts += fmt.Sprintf(", %d new", len(b.inFile)-done-waiting-resumed)
 	}
 	return "going on with an unfinished batch (lines: " + counts + "); --restart runs it afresh"
 }

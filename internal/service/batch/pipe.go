@@ -8,7 +8,7 @@ import (
 // path, so it has to leave what other input has left unfinished.
 func (b *batch) finishPipe(ctx context.Context, finished bool) error {
 	seen, reached := map[string]bool{}, map[string]int{} // the last line of each earlier input that came again
-	for _, id := range b.ranks.all() {
+	for _, id := range b.counts.all() {
 		if seen[id] = true; b.saved[id] != nil {
 			r := b.saved[id]
 			reached[r.Input] = max(reached[r.Input], r.Number)
@@ -22,16 +22,16 @@ func (b *batch) finishPipe(ctx context.Context, finished bool) error {
 	for input := range reached {
 		over[input] = finished
 	}
-	var places []string
+	var keys []string
 	if finished {
-		places = append(places, b.try)
+		keys = append(keys, b.attempt)
 	}
 	for id, r := range b.saved {
 		if over[r.Input] || finished && seen[id] {
-			places = append(places, r.place)
+			keys = append(keys, r.itemKey)
 		}
 	}
-	return b.records.drop(places...).wait()
+	return b.records.drop(keys...).wait()
 }
 
 // isCutShort reports that only the start of an earlier input came, as when its writer dies.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/app/report"
 )
 
 // A line has an item in each of these tables, which is stored format. The
@@ -34,10 +33,10 @@ type record struct {
 	Thread   string         `json:"thread,omitzero"`
 	Key      string         `json:"key,omitzero"` // of its request
 	BegunAt  time.Time      `json:"begun,omitzero"`
-	Result   *report.Result `json:"result,omitzero"` // without the state
+	Result   *engine.Result `json:"result,omitzero"` // without the state and vars
 
-	// Items are keyed by place, in the order of writing, so that one commit touches few pages.
-	place, user string
+	// Items are keyed in the order of writing, so that one commit touches few pages.
+	itemKey, user string
 
 	status  engine.Status // of its run, when this process began
 	started bool          // its thread has seen the key
@@ -126,7 +125,7 @@ func (s *records) load(ctx context.Context) (map[string]*record, error) {
 				if err != nil {
 					return err
 				}
-				r := &record{place: item.Key, user: item.Owner}
+				r := &record{itemKey: item.Key, user: item.Owner}
 				if len(item.Body) == 0 || item.Body[0] != format || json.Unmarshal(item.Body[1:], r) != nil {
 					return fmt.Errorf("%w: the record of a batch's line is damaged, or from a newer version", store.ErrUnusable)
 				}
@@ -138,12 +137,12 @@ func (s *records) load(ctx context.Context) (map[string]*record, error) {
 }
 
 func (r *record) item(table store.Table) store.Item {
-	body, _ := json.Marshal(r) //nolint:errchkjson // A result without its state is only text and numbers.
-	return store.Item{Table: table, Key: r.place, Owner: r.user, Body: append([]byte{format}, body...)}
+	body, _ := json.Marshal(r) //nolint:errchkjson // A result holds only JSON values.
+	return store.Item{Table: table, Key: r.itemKey, Owner: r.user, Body: append([]byte{format}, body...)}
 }
 
 func (s *records) add(r *record) *commit {
-	bare := record{place: r.place, Line: r.Line, Settings: r.Settings}
+	bare := record{itemKey: r.itemKey, Line: r.Line, Settings: r.Settings}
 	begun, whole := bare.item(tableBegun), r.item(tableRecords)
 	return s.enqueue(func(items store.ItemWriter) error { return cmp.Or(items.Put(s.ns, begun), items.Put(s.ns, whole)) })
 }
@@ -160,7 +159,7 @@ func (s *records) update(r *record) {
 	})
 }
 
-// drop removes the records whose places begin with any of the prefixes.
+// drop removes the records whose keys begin with any of the prefixes.
 func (s *records) drop(prefixes ...string) *commit {
 	return s.enqueue(func(items store.ItemWriter) error {
 		for _, prefix := range prefixes {

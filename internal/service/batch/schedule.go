@@ -7,32 +7,30 @@ import (
 	"fmt"
 
 	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/app/report"
 	"github.com/graphrun/graphrun/internal/search/memory"
 	"github.com/graphrun/graphrun/internal/text/textfile"
 )
 
 // A job is one line on its way.
 type job struct {
-	number int
-	id     string
-	input  engine.Input
-	saved  *record // nil for a new line
-	record *record // the saved one, or a new one
-	noted  *commit // that adds a new one
+	number       int
+	id           string
+	input        engine.Input
+	saved        *record // nil for a new line
+	record       *record // the saved one, or a new one
+	recordCommit *commit // that adds a new one
 
 	// Set before done is closed:
-	result *report.Result // nil if the batch stopped first
+	result *engine.Result // nil if the batch stopped first
 	open   bool           // its run can still go on
 	done   chan struct{}
 }
 
 // A thread is what the batch knows of one. Only its running job uses the first three.
 type thread struct {
-	latest *record // of the line that it took last
-	held   bool    // its open run must end before another line starts
-	erased bool    // with its user
+	latest  *record // of the line that it took last
+	blocked bool    // its open run must end before another line starts
+	erased  bool    // with its user
 
 	reached, busy bool
 	queue         []*job // behind the running one
@@ -63,7 +61,7 @@ func (b *batch) schedule(ctx context.Context) <-chan *job {
 			} else if t := b.admit(j); t != nil {
 				slots <- struct{}{}
 				go func() {
-					b.serveThread(ctx, j, t)
+					b.runThread(ctx, j, t)
 					<-slots
 				}()
 			}
@@ -75,7 +73,7 @@ func (b *batch) schedule(ctx context.Context) <-chan *job {
 // read keeps ahead of the runs, so that most lines need not wait for their records.
 func (b *batch) read(to chan<- *job, counts string) {
 	defer close(to)
-	announced, input := b.Copy != nil, b.try
+	announced, input := b.Copy != nil, b.attempt
 	for text, err := range textfile.Lines(b.Lines, MaxLine) {
 		j := b.jobOf(text, err)
 		if j.saved != nil && !announced {
@@ -102,13 +100,13 @@ func (b *batch) read(to chan<- *job, counts string) {
 
 func (b *batch) newRecord(j *job, input string) {
 	r := &record{
-		place: fmt.Sprintf("%s%012x", b.try, j.number), Line: j.id, Settings: b.settings, Input: input, Number: j.number,
+		itemKey: fmt.Sprintf("%s%012x", b.attempt, j.number), Line: j.id, Settings: b.settings, Input: input, Number: j.number,
 		Thread: j.input.Thread, Key: rand.Text(),
 	}
 	if j.record = r; r.Thread == "" { // else its user and its turn depend on the lines before it
 		r.Thread = engine.NewThreadID()
 		r.user = cmp.Or(j.input.User, memory.OwnUser(r.Thread))
-		j.noted = b.records.add(r)
+		j.recordCommit = b.records.add(r)
 	}
 }
 
@@ -117,15 +115,13 @@ func (b *batch) jobOf(text textfile.Line, err error) *job {
 	if err == nil {
 		l, err = parseLine(text.Text)
 	}
-	j := &job{number: text.Number, input: l.over(b.Shared), done: make(chan struct{})}
-	if err == nil && max(len(j.input.User), len(j.input.Thread)) > store.MaxKey/2 { // its record would stop the batch
-		err = fmt.Errorf("the name of the thread or user is longer than %d bytes", store.MaxKey/2)
-	}
-	if err != nil {
+	j := &job{number: text.Number, input: l.input(b.Shared), done: make(chan struct{})}
+	// A name that is too long to store would stop the whole batch, so it is checked before the run.
+	if err = cmp.Or(err, j.input.Check()); err != nil {
 		b.fail(j, err)
 		return j
 	}
-	j.id = b.ranks.id(l)
+	j.id = b.counts.id(l)
 	j.saved = b.saved[j.id]
 	return j
 }
@@ -146,10 +142,10 @@ func (b *batch) admit(j *job) *thread {
 	return t
 }
 
-// serveThread serves j, and then the jobs that have queued behind it.
-func (b *batch) serveThread(ctx context.Context, j *job, t *thread) {
+// runThread runs j, and then the jobs that have queued behind it.
+func (b *batch) runThread(ctx context.Context, j *job, t *thread) {
 	for ; j != nil; j = b.nextOf(t) {
-		b.serve(ctx, j, t)
+		b.runJob(ctx, j, t)
 		close(j.done)
 	}
 }

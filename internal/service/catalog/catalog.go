@@ -2,7 +2,6 @@
 package catalog
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,20 +14,15 @@ import (
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/service/runner"
 	"github.com/graphrun/graphrun/internal/text/spell"
 )
-
-// A Runner executes the runs of one flow, here or elsewhere.
-type Runner interface {
-	Start(context.Context, engine.Input, engine.Options) (*engine.Result, error)
-	Resume(context.Context, engine.Target, map[string]string, engine.Options) (*engine.Result, error)
-}
 
 // Config says where flows lie and how they are made ready to run.
 type Config struct {
 	Paths   []string // files and folders
 	Options dsl.Options
-	Runner  func(*dsl.Flow) Runner
+	Runner  func(*engine.Graph) runner.Runner
 	Ready   func(*dsl.Flow) error // what its runs would lack
 	Log     *slog.Logger
 }
@@ -37,7 +31,7 @@ type Config struct {
 type Flow struct {
 	*dsl.Flow
 	Source   []byte
-	Runner   Runner
+	Runner   runner.Runner
 	Unready  error // what a run would lack
 	LoadedAt time.Time
 
@@ -62,14 +56,15 @@ type File struct {
 	Diagnostics dsl.Diagnostics
 
 	sources []string // the files that it was made from
-	stamp   string   // their sizes and times
+	stamp   string   // their sizes and times, to notice an edit
 }
 
 // A Catalog is safe for concurrent use.
 type Catalog struct {
-	config Config
-	mu     sync.RWMutex
-	files  []File // replaced, never changed
+	config   Config
+	reported string // the latest error of Reload, which is logged once
+	mu       sync.RWMutex
+	files    []File // replaced, never changed
 }
 
 // Load compiles the flows. What is wrong with one is in its File.
@@ -154,8 +149,11 @@ func (c *Catalog) Usable() error {
 	}
 }
 
-// Close releases every flow. Watch must have returned.
-func (c *Catalog) Close() { c.replace(nil) }
+// Close releases every flow. No Reload may be under way.
+func (c *Catalog) Close() error {
+	c.replace(nil)
+	return nil
+}
 
 func (c *Catalog) replace(files []File) {
 	c.mu.Lock()

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -14,21 +13,13 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/discover"
 )
 
-// Watch reloads what has changed, at every interval, until ctx ends.
-func (c *Catalog) Watch(ctx context.Context, interval time.Duration) {
-	reported := ""
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(interval):
-		}
-		if err := c.reload(); err == nil {
-			reported = ""
-		} else if err.Error() != reported {
-			reported = err.Error()
-			c.config.Log.Warn("the flows cannot be listed, and stay as they were", "error", err)
-		}
+// Reload compiles the files that have changed. Only one goroutine may call it.
+func (c *Catalog) Reload() {
+	if err := c.reload(); err == nil {
+		c.reported = ""
+	} else if err.Error() != c.reported {
+		c.reported = err.Error()
+		c.config.Log.Warn("the flows cannot be listed, and stay as they were", "error", err)
 	}
 }
 
@@ -53,7 +44,7 @@ func (c *Catalog) reload() error {
 	}
 	changed := len(files) != len(old) || slices.ContainsFunc(files, File.stale)
 	for i, file := range files {
-		// The cure for a mistake may lie in another file.
+		// An edit to another file may have fixed this one's mistake.
 		if file.stale() || (changed && file.Diagnostics.HasErrors()) {
 			files[i] = c.compile(file, files)
 		}
@@ -111,7 +102,7 @@ func (c *Catalog) build(path string, all []File) (*Flow, error) {
 
 func (c *Catalog) ready(compiled *dsl.Flow, source []byte) *Flow {
 	flow := &Flow{
-		Flow: compiled, Source: source, Runner: c.config.Runner(compiled), Unready: c.config.Ready(compiled),
+		Flow: compiled, Source: source, Runner: c.config.Runner(compiled.Graph), Unready: c.config.Ready(compiled),
 		LoadedAt: time.Now().UTC(), log: c.config.Log,
 	}
 	flow.holders.Store(1)

@@ -13,14 +13,14 @@ import (
 
 // Messages are JSON, so that a front end and a worker of different releases pass
 // over what they do not know. Values travel in their own codec, which keeps
-// their types, so each field that holds one is replaced by an exact.
+// their types, so each field that holds one is replaced by a typedValue.
 
-// An exact is a value that survives JSON.
-type exact struct{ v any }
+// A typedValue is a value that keeps its type in JSON.
+type typedValue struct{ v any }
 
-func (e exact) MarshalJSON() ([]byte, error) { return json.Marshal(value.Encode(nil, e.v)) }
+func (e typedValue) MarshalJSON() ([]byte, error) { return json.Marshal(value.Encode(nil, e.v)) }
 
-func (e *exact) UnmarshalJSON(data []byte) (err error) {
+func (e *typedValue) UnmarshalJSON(data []byte) (err error) {
 	var encoded []byte
 	if err = json.Unmarshal(data, &encoded); err == nil {
 		e.v, err = value.Decode(string(encoded))
@@ -28,7 +28,7 @@ func (e *exact) UnmarshalJSON(data []byte) (err error) {
 	return err
 }
 
-func (e exact) entries() map[string]any {
+func (e typedValue) entries() map[string]any {
 	entries, _ := e.v.(map[string]any)
 	return entries
 }
@@ -43,12 +43,14 @@ func mustMarshal(v any) []byte {
 }
 
 type wireRequest struct {
-	Resume, Continue, Observe, Queued, Trace, Restartable bool
-	Values                                                exact
-	Thread, User, At, Key, Turn, PreviousTurn             string
-	Answers                                               map[string]string
-	MaxSteps                                              int
-	PauseBefore                                           []string
+	Resume bool `json:",omitempty"` // what a request that was stored in format 1 has for Continue
+
+	Continue, Observe, Queued, Trace, Restartable bool
+	Values                                        typedValue
+	Thread, User, At, Key, Turn, PreviousTurn     string
+	Answers                                       map[string]string
+	MaxSteps                                      int
+	PauseBefore                                   []string
 }
 
 func encodeRequest(r request) ([]byte, error) {
@@ -61,7 +63,7 @@ func encodeRequest(r request) ([]byte, error) {
 		return nil, fmt.Errorf("the input: %w", err)
 	}
 	return mustMarshal(wireRequest{
-		Resume: r.resume, Observe: r.observe, Queued: r.input.Queued, Trace: r.options.Trace, Values: exact{checked},
+		Observe: r.observe, Queued: r.input.Queued, Trace: r.options.Trace, Values: typedValue{checked},
 		Thread: r.input.Thread, User: r.input.User, At: r.input.At, Key: r.options.Key,
 		Restartable: r.options.Restartable, Turn: r.input.Turn, PreviousTurn: r.input.PreviousTurn,
 		Continue: r.input.Continue, Answers: r.input.Answers, MaxSteps: r.options.MaxSteps, PauseBefore: r.options.PauseBefore,
@@ -73,13 +75,13 @@ func decodeRequest(data []byte) (request, error) {
 	err := json.Unmarshal(data, &w)
 	values := w.Values.entries()
 	return request{
-		resume: w.Resume, observe: w.Observe,
+		observe: w.Observe,
 		options: engine.Options{Key: w.Key, Restartable: w.Restartable, Trace: w.Trace, MaxSteps: w.MaxSteps, PauseBefore: w.PauseBefore},
 		input: engine.Input{
 			Target:  engine.Target{Thread: w.Thread, User: w.User, At: w.At},
-			Edits:   engine.Edits{Set: exact{values["set"]}.entries(), Writes: exact{values["writes"]}.entries()},
-			Message: value.Text(values["message"]), Vars: exact{values["vars"]}.entries(),
-			Queued: w.Queued, Continue: w.Continue, Answers: w.Answers, Turn: w.Turn, PreviousTurn: w.PreviousTurn,
+			Edits:   engine.Edits{Set: typedValue{values["set"]}.entries(), Writes: typedValue{values["writes"]}.entries()},
+			Message: value.Text(values["message"]), Vars: typedValue{values["vars"]}.entries(),
+			Queued: w.Queued, Continue: w.Continue || w.Resume, Answers: w.Answers, Turn: w.Turn, PreviousTurn: w.PreviousTurn,
 		},
 	}, err
 }
@@ -92,16 +94,16 @@ type wireOutcome struct {
 type wireResult struct {
 	engine.Result
 	State     struct{}
-	Vars      exact
+	Vars      typedValue
 	Questions []wireQuestion
 }
 
 type wireQuestion struct {
 	engine.Question
-	Args exact
+	Args typedValue
 }
 
-func toWireQuestion(q engine.Question) wireQuestion { return wireQuestion{q, exact{q.Args}} }
+func toWireQuestion(q engine.Question) wireQuestion { return wireQuestion{q, typedValue{q.Args}} }
 
 func (w wireQuestion) question() engine.Question {
 	w.Question.Args = w.Args.v
@@ -111,7 +113,7 @@ func (w wireQuestion) question() engine.Question {
 func encodeOutcome(o outcome) []byte {
 	w := wireOutcome{Err: toWireError(o.err)}
 	if o.result != nil {
-		w.Result = &wireResult{Result: *o.result, Vars: exact{o.result.Vars}, Questions: each(o.result.Questions, toWireQuestion)}
+		w.Result = &wireResult{Result: *o.result, Vars: typedValue{o.result.Vars}, Questions: each(o.result.Questions, toWireQuestion)}
 	}
 	return mustMarshal(w)
 }
@@ -136,8 +138,9 @@ var sentinels = map[string]error{
 }
 
 type wireError struct {
-	Message string
-	Is      []string
+	Message  string
+	Is       []string
+	Required *engine.RequiredError `json:",omitempty"`
 }
 
 func toWireError(err error) *wireError {
@@ -145,6 +148,9 @@ func toWireError(err error) *wireError {
 		return nil
 	}
 	w := &wireError{Message: err.Error()}
+	if required, ok := errors.AsType[engine.RequiredError](err); ok {
+		w.Required = &required
+	}
 	for name, sentinel := range sentinels {
 		if errors.Is(err, sentinel) {
 			w.Is = append(w.Is, name)
@@ -157,7 +163,11 @@ func (w *wireError) error() error {
 	if w == nil {
 		return nil
 	}
-	return sentinelError{w.Message, each(w.Is, func(name string) error { return sentinels[name] })}
+	matches := each(w.Is, func(name string) error { return sentinels[name] })
+	if w.Required != nil {
+		matches = append(matches, *w.Required)
+	}
+	return sentinelError{w.Message, matches}
 }
 
 type sentinelError struct {

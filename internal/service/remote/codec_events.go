@@ -11,7 +11,7 @@ type wireEvent struct {
 	Call       *wireCall       `json:",omitempty"`
 	Response   *wireResponse   `json:",omitempty"`
 	Checkpoint *wireCheckpoint `json:",omitempty"`
-	State      *exact          `json:",omitempty"`
+	State      *typedValue     `json:",omitempty"`
 	Question   *wireQuestion   `json:",omitempty"`
 	Err        *wireError      `json:",omitempty"`
 }
@@ -19,7 +19,7 @@ type wireEvent struct {
 // A wireCall has the arguments of a tool, but not the prompt of a model.
 type wireCall struct {
 	engine.Call
-	Body exact
+	Body typedValue
 }
 
 type wireResponse struct {
@@ -41,10 +41,10 @@ type wireNodeRun struct {
 type wireChange struct {
 	Field string
 	Op    engine.Op
-	Value exact
+	Value typedValue
 }
 
-func toWireChange(c engine.Change) wireChange { return wireChange{c.Field, c.Op, exact{c.Value}} }
+func toWireChange(c engine.Change) wireChange { return wireChange{c.Field, c.Op, typedValue{c.Value}} }
 
 func (w wireChange) change() engine.Change {
 	return engine.Change{Field: w.Field, Op: w.Op, Value: w.Value.v}
@@ -63,7 +63,7 @@ func toWireEvent(e engine.Event) wireEvent {
 	w := wireEvent{Event: e, Err: toWireError(e.Err)}
 	if e.Call != nil {
 		if w.Call = (&wireCall{Call: *e.Call}); e.Call.Kind == engine.ToolCall {
-			w.Call.Body = exact{e.Call.Body}
+			w.Call.Body = typedValue{e.Call.Body}
 		}
 	}
 	if e.Response != nil {
@@ -73,7 +73,7 @@ func toWireEvent(e engine.Event) wireEvent {
 		w.Checkpoint = &wireCheckpoint{*c, each(c.Nodes, toWireNodeRun), each(c.Changes, toWireChange)}
 	}
 	if e.State != nil {
-		w.State = &exact{e.State}
+		w.State = &typedValue{e.State}
 	}
 	if e.Question != nil {
 		w.Question = new(toWireQuestion(*e.Question))

@@ -74,15 +74,8 @@ type Settings struct {
 // Dial connects to a scheduler.
 type Dial func(context.Context, Settings) (Scheduler, error)
 
-// An Executor is an engine.Runner, or something that wraps one.
-type Executor interface {
-	Start(context.Context, engine.Input, engine.Options) (*engine.Result, error)
-	Resume(context.Context, engine.Target, map[string]string, engine.Options) (*engine.Result, error)
-}
-
-// A request is one call of an Executor.
+// A request is one call of a runner.
 type request struct {
-	resume  bool
 	input   engine.Input
 	options engine.Options
 	observe bool

@@ -15,24 +15,13 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 )
 
-// A Runner is an Executor whose runs take place on workers.
+// A Runner has its runs executed by workers.
 type Runner struct {
 	Graph     *engine.Graph
 	Threads   engine.Threads
 	Mailbox   Mailbox
 	Scheduler Scheduler
 	Log       func(string) // if set, hears of runs that wait for a worker, observed or not
-}
-
-// Start is like engine.Runner.Start.
-func (r *Runner) Start(ctx context.Context, input engine.Input, options engine.Options) (*engine.Result, error) {
-	input.Thread = cmp.Or(input.Thread, engine.NewThreadID()) // every attempt must mean the same one
-	return r.submit(ctx, request{input: input, options: options})
-}
-
-// Resume is like engine.Runner.Resume.
-func (r *Runner) Resume(ctx context.Context, target engine.Target, answers map[string]string, options engine.Options) (*engine.Result, error) {
-	return r.submit(ctx, request{resume: true, input: engine.Input{Target: target, Answers: answers}, options: options})
 }
 
 // A call is a request on its way, and what has been heard of it.
@@ -45,12 +34,14 @@ type call struct {
 	said    []engine.Event // whole messages, each once
 }
 
-func (r *Runner) submit(ctx context.Context, req request) (*engine.Result, error) {
-	req.observe = req.options.Observe != nil
-	req.options.Key = cmp.Or(req.options.Key, rand.Text())
+// Start is like engine.Runner.Start.
+func (r *Runner) Start(ctx context.Context, input engine.Input, options engine.Options) (*engine.Result, error) {
+	// Every attempt must mean the same thread and the same run.
+	input.Thread, options.Key = cmp.Or(input.Thread, engine.NewThreadID()), cmp.Or(options.Key, rand.Text())
+	req := request{input: input, options: options, observe: options.Observe != nil}
 	c := &call{Runner: r, request: req, id: r.Mailbox.RequestID(req.input.Thread, req.options.Key)}
 	thread, err := r.Threads.Get(ctx, req.input.Thread)
-	if err != nil && (req.resume || !errors.Is(err, store.ErrNotFound)) {
+	if err != nil && (input.Continue || !errors.Is(err, store.ErrNotFound)) {
 		return nil, err
 	}
 	c.owner = cmp.Or(thread.User, req.input.User, engine.DefaultUser)
@@ -136,15 +127,15 @@ func (c *call) relay(ctx context.Context) {
 	for _, batch := range batches {
 		events, _ := decodeEvents(batch)
 		for _, e := range events {
-			if c.note(e) {
+			if c.isNew(e) {
 				c.emit(e)
 			}
 		}
 	}
 }
 
-// note reports false for what a second attempt merely repeats.
-func (c *call) note(e engine.Event) bool {
+// isNew reports false for an event that a second worker merely repeats.
+func (c *call) isNew(e engine.Event) bool {
 	saidBefore := slices.ContainsFunc(c.said, func(m engine.Event) bool { return m.Message == e.Message })
 	switch e.Kind {
 	case engine.EventStart:

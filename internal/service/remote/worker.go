@@ -8,6 +8,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/service/runner"
 )
 
 // A Worker serves the requests for some flows.
@@ -20,8 +21,8 @@ type Worker struct {
 
 // A Flow is one that a Worker has.
 type Flow struct {
-	Graph    *engine.Graph
-	Executor Executor
+	Graph  *engine.Graph
+	Runner runner.Runner
 }
 
 // ID returns the name and version of f.
@@ -41,11 +42,7 @@ func (w *Worker) Advance(ctx context.Context, flow Flow, job Job, attempt int) e
 	events := w.startPublisher(ctx, job.Request, req.observe)
 	req.options.Observe = events.add
 	var o outcome
-	if req.resume {
-		o.result, o.err = flow.Executor.Resume(ctx, req.input.Target, req.input.Answers, req.options)
-	} else {
-		o.result, o.err = flow.Executor.Start(ctx, req.input, req.options)
-	}
+	o.result, o.err = flow.Runner.Start(ctx, req.input, req.options)
 	events.close()
 
 	if fault := o.storeFault(); fault != nil && attempt < maxStoreFaults {
@@ -78,7 +75,7 @@ func (o outcome) storeFault() error {
 	switch {
 	case errors.Is(o.err, store.ErrUnusable):
 		return o.err
-	case o.err == nil && o.result.Failure != nil && o.result.Failure.Kind == "store":
+	case o.err == nil && errors.Is(o.result.Failure, store.ErrUnusable):
 		return o.result.Failure
 	default:
 		return nil
@@ -112,16 +109,5 @@ func (w *Worker) Cancel(ctx context.Context, job Job) error {
 	return w.Mailbox.Finish(ctx, job.Request, encodeOutcome(o))
 }
 
-// Sweep removes, until ctx ends, the outcomes whose front ends never came back.
-func (w *Worker) Sweep(ctx context.Context) {
-	const every, after = time.Hour, 24 * time.Hour
-	for ctx.Err() == nil {
-		if err := w.Mailbox.Sweep(ctx, after); err != nil && ctx.Err() == nil {
-			w.Log("sweeping old requests: " + err.Error())
-		}
-		select {
-		case <-time.After(every):
-		case <-ctx.Done():
-		}
-	}
-}
+// DropAbandoned removes the outcomes that no front end has fetched in a day.
+func (w *Worker) DropAbandoned(ctx context.Context) error { return w.Mailbox.Sweep(ctx, 24*time.Hour) }

@@ -53,7 +53,7 @@ func (s *scheduler) beat(ctx context.Context) bool {
 	}
 	described, err := s.client.DescribeWorkflow(ctx, info.WorkflowExecution.ID, info.WorkflowExecution.RunID)
 	if err != nil {
-		return isPassing(err)
+		return isTransient(err)
 	}
 	return described.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING &&
 		!described.RawResponse.GetWorkflowExtendedInfo().GetCancelRequested()

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
@@ -24,7 +26,7 @@ const requestMemo = "request"
 // name, so a run whose worker has died is not overtaken by the thread's next.
 func (s *scheduler) Run(ctx context.Context, job remote.Job, hooks remote.Hooks) error {
 	var run client.WorkflowRun
-	err := s.persist(ctx, func() (err error) {
+	err := s.retry(ctx, func() (err error) {
 		run, err = s.start(ctx, job, hooks)
 		return err
 	})
@@ -81,16 +83,16 @@ func (s *scheduler) requestOf(ctx context.Context, run client.WorkflowRun) (requ
 }
 
 func (s *scheduler) await(ctx context.Context, run client.WorkflowRun, job remote.Job, hooks remote.Hooks) error {
-	const patience = 3 * time.Second
-	impatient, cancel := context.WithTimeout(ctx, patience)
-	err := run.Get(impatient, nil)
+	const unservedAfter = 3 * time.Second
+	brief, cancel := context.WithTimeout(ctx, unservedAfter)
+	err := run.Get(brief, nil)
 	cancel()
 	if err != nil && ctx.Err() == nil && !hasEnded(err) {
 		queue, describeErr := s.client.DescribeTaskQueue(ctx, flowQueue(s.queue, job.Flow), enums.TASK_QUEUE_TYPE_ACTIVITY)
 		if describeErr == nil && len(queue.GetPollers()) == 0 {
 			hooks.Unserved()
 		}
-		err = s.persist(ctx, func() error { return run.Get(ctx, nil) })
+		err = s.retry(ctx, func() error { return run.Get(ctx, nil) })
 	}
 	if err == nil || !errors.Is(context.Cause(ctx), engine.ErrCancelled) {
 		return err
@@ -102,14 +104,14 @@ func (s *scheduler) await(ctx context.Context, run client.WorkflowRun, job remot
 		if _, ended := errors.AsType[*serviceerror.NotFound](err); !ended {
 			s.log("Temporal: a run could not be cancelled: " + err.Error())
 		}
-	} else if s.isUntouched(ctx, run) {
+	} else if s.isUnstarted(ctx, run) {
 		return engine.ErrCancelled
 	}
 	return run.Get(ctx, nil)
 }
 
-// isUntouched reports a cancelled workflow that no worker has seen, so that none will begin its run.
-func (s *scheduler) isUntouched(ctx context.Context, run client.WorkflowRun) bool {
+// isUnstarted reports a cancelled workflow that no worker has seen, so that none will begin its run.
+func (s *scheduler) isUnstarted(ctx context.Context, run client.WorkflowRun) bool {
 	const ownEvents = 3 // its start, its first task's scheduling, and the cancellation
 	described, err := s.client.DescribeWorkflow(ctx, run.GetID(), run.GetRunID())
 	return err == nil && described.RawResponse.GetWorkflowExecutionInfo().GetHistoryLength() <= ownEvents
@@ -120,23 +122,23 @@ func hasEnded(err error) bool {
 	return ended
 }
 
-// persist repeats a request for as long as Temporal is slow or away. The
-// workflow may be running all the same, so a failure here would be a lie.
-func (s *scheduler) persist(ctx context.Context, request func() error) error {
-	for pause := time.Second; ; pause = min(2*pause, 10*time.Second) {
+// retry repeats a request for as long as Temporal is slow or away. The
+// workflow may be running all the same, so giving up would report a false failure.
+func (s *scheduler) retry(ctx context.Context, request func() error) error {
+	_, err := backoff.Retry(ctx, func() (any, error) {
 		err := request()
-		if !isPassing(err) || ctx.Err() != nil {
-			return err
+		if !isTransient(err) {
+			err = backoff.Permanent(err)
 		}
-		s.log("Temporal: trying again after: " + err.Error())
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
-	}
+		return nil, err
+	},
+		backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: 10 * time.Second}),
+		backoff.WithMaxElapsedTime(0),
+		backoff.WithNotify(func(err error, _ time.Duration) { s.log("Temporal: trying again after: " + err.Error()) }))
+	return err
 }
 
-func isPassing(err error) bool {
-	passing := []codes.Code{codes.Unavailable, codes.DeadlineExceeded, codes.ResourceExhausted, codes.Canceled, codes.Aborted}
-	return err != nil && !hasEnded(err) && (errors.Is(err, context.DeadlineExceeded) || slices.Contains(passing, serviceerror.ToStatus(err).Code()))
+func isTransient(err error) bool {
+	transient := []codes.Code{codes.Unavailable, codes.DeadlineExceeded, codes.ResourceExhausted, codes.Canceled, codes.Aborted}
+	return err != nil && !hasEnded(err) && (errors.Is(err, context.DeadlineExceeded) || slices.Contains(transient, serviceerror.ToStatus(err).Code()))
 }

@@ -16,11 +16,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/graphrun/graphrun/dsl"
-	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/engine/store/bolt"
 	"github.com/graphrun/graphrun/internal/app/server"
-	"github.com/graphrun/graphrun/internal/service/catalog"
+	"github.com/graphrun/graphrun/internal/service"
 	"github.com/graphrun/graphrun/internal/testkit/modeltest"
 )
 
@@ -54,27 +51,21 @@ func must(t *testing.T, err error) {
 }
 
 func serve(t *testing.T, config server.Config, model string, paths ...string) string {
-	options := dsl.Options{Getenv: func(string) string { return "" }}
+	settings := service.Config{DB: filepath.Join(t.TempDir(), "test.db"), Getenv: func(string) string { return "" }, Notify: func(string) {}}
 	if model != "" {
-		options.Model, options.BaseURL = "openai/mock", model+"/v1"
+		settings.Model, settings.BaseURL = "openai/mock", model+"/v1"
 	}
-	db := bolt.Open(filepath.Join(t.TempDir(), "test.db"))
-	config.Store, config.Log, config.Limits = db, slog.New(slog.DiscardHandler), server.DefaultLimits()
+	config.Service, config.Log, config.Limits = service.Open(settings), slog.New(slog.DiscardHandler), server.DefaultLimits()
 	config.Drain = 0
-	flows, err := catalog.Load(catalog.Config{
-		Paths: paths, Options: options, Log: config.Log, Ready: (*dsl.Flow).Ready,
-		Runner: func(flow *dsl.Flow) catalog.Runner { return engine.NewRunner(flow.Graph, db) },
-	})
+	_, err := config.Service.Operator().LoadFlows(t.Context(), paths, config.Log)
 	must(t, err)
-	config.Flows = flows
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	must(t, err)
 	ended := make(chan error, 1)
 	go func() { ended <- server.Serve(t.Context(), listener, config) }()
 	t.Cleanup(func() {
 		must(t, <-ended)
-		flows.Close()
-		must(t, db.Close())
+		must(t, config.Service.Close())
 	})
 	return "http://" + listener.Addr().String()
 }

@@ -1,0 +1,177 @@
+package langgraph
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/service/queue"
+)
+
+func checkpointOf(thread, id string) object {
+	return object{"thread_id": thread, "checkpoint_ns": "", "checkpoint_id": web.OrNull(id)}
+}
+
+// stateOf describes a thread at c, which is nil if it has no checkpoint yet.
+func stateOf(r *engine.Result, c *engine.Checkpoint) object {
+	state := object{
+		"values": valuesOf(r.State), "next": web.OrEmpty(r.Next), "tasks": tasksOf(r), "interrupts": web.Map(r.Questions, interruptOf),
+		"checkpoint": checkpointOf(r.Thread, r.Checkpoint), "parent_checkpoint": nil, "metadata": object{}, "created_at": nil,
+	}
+	if c == nil {
+		return state
+	}
+	source := c.Source.String()
+	if c.Source == engine.FromStep {
+		source = "loop"
+	}
+	state["created_at"] = c.CreatedAt
+	state["metadata"] = object{"source": source, "step": c.Step, "graph_id": r.Flow, "assistant_id": r.Flow, "thread_id": r.Thread}
+	if c.Parent != "" || c.IsFirst() {
+		state["parent_checkpoint"] = checkpointOf(r.Thread, cmp.Or(c.Parent, engine.Origin))
+	}
+	return state
+}
+
+// originOf describes the empty thread, as LangGraph does before the first input.
+// A client edits a message by going on from the parent of the state that added it.
+func originOf(r *web.Request, id string) (object, error) {
+	thread, err := r.Threads.Get(r.Context(), id)
+	if err != nil {
+		return nil, err
+	}
+	empty := &engine.Result{Thread: id, Flow: thread.Flow, Checkpoint: engine.Origin}
+	state := stateOf(empty, &engine.Checkpoint{Source: engine.FromInput, Step: -1, CreatedAt: thread.CreatedAt})
+	state["next"] = []string{startID}
+	return state, nil
+}
+
+func describeState(r *web.Request, thread, at string) (any, error) {
+	if at == engine.Origin {
+		return originOf(r, thread)
+	}
+	pending := at == "" && r.Runs.Pending(thread)
+	result, err := r.Threads.Show(r.Context(), thread, at)
+	if pending && errors.Is(err, store.ErrNotFound) {
+		result, err = &engine.Result{Thread: thread}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if result.Checkpoint == "" {
+		return stateOf(result, nil), nil
+	}
+	line, err := r.Threads.History(r.Context(), thread, engine.HistoryFilter{From: result.Checkpoint, Limit: 1})
+	if err != nil {
+		return nil, err
+	}
+	return stateOf(result, line[0]), nil
+}
+
+func getState(r *web.Request) (any, error) {
+	return describeState(r, r.PathValue("thread"), r.PathValue("checkpoint"))
+}
+
+func getStateAt(r *web.Request) (any, error) {
+	var at checkpointRef
+	if err := r.ReadBody(web.Fields{"checkpoint": &at, "subgraphs": nil}); err != nil {
+		return nil, err
+	}
+	return describeState(r, r.PathValue("thread"), string(at))
+}
+
+// history lists every branch, as LangGraph does, unless a checkpoint names one line.
+func history(r *web.Request) (any, error) {
+	p, thread := web.Page{Limit: web.DefaultLimit}, r.PathValue("thread")
+	var before, from checkpointRef
+	var metadata queue.Object
+	if err := r.ReadBody(p.With(web.Fields{"before": &before, "checkpoint": &from, "metadata": &metadata})); err != nil {
+		return nil, err
+	}
+	filter := engine.HistoryFilter{All: from == "", From: string(from), Before: string(before)}
+	if len(metadata) == 0 {
+		filter.Limit = p.End()
+	}
+	var found []object
+	for state, err := range states(r, thread, filter) {
+		if err != nil {
+			return nil, err
+		}
+		if includes(state["metadata"].(object), metadata) {
+			found = append(found, state)
+		}
+		if len(found) >= p.End() {
+			break
+		}
+	}
+	return p.Selected(web.Cut(found, p)), nil
+}
+
+// states yields the states that filter selects, and then the origin unless the
+// way to it was pruned. The caller stops at an error, and at the filter's limit.
+func states(r *web.Request, thread string, filter engine.HistoryFilter) iter.Seq2[object, error] {
+	return func(yield func(object, error) bool) {
+		history, err := r.Threads.History(r.Context(), thread, filter)
+		for i := 0; i < len(history) && err == nil; i++ {
+			var result *engine.Result
+			if result, err = r.Threads.Show(r.Context(), thread, history[i].ID); err == nil && !yield(stateOf(result, history[i]), nil) {
+				return
+			}
+		}
+		if err == nil && len(history) == 0 && filter.Before != "" { // the previous page ended at the oldest checkpoint
+			history, err = r.Threads.History(r.Context(), thread, engine.HistoryFilter{From: filter.Before, Limit: 1})
+		}
+		if err != nil {
+			yield(nil, err)
+		} else if filter.From == engine.Origin && filter.Before == "" || slices.ContainsFunc(history, (*engine.Checkpoint).IsFirst) {
+			yield(originOf(r, thread))
+		}
+	}
+}
+
+func updateState(r *web.Request) (any, error) {
+	var values, replace queue.Object
+	var at checkpointRef
+	if err := r.ReadBody(web.Fields{"values": &values, "replace": &replace, "checkpoint": &at, "checkpoint_id": &at}); err != nil {
+		return nil, err
+	}
+	thread, err := r.Threads.Get(r.Context(), r.PathValue("thread"))
+	if err != nil {
+		return nil, err
+	}
+	graph, err := graphOfThread(r, thread)
+	if err != nil {
+		return nil, err
+	}
+	writes, writesErr := writesOf(graph, "values", values)
+	set, setErr := writesOf(graph, "replace", replace)
+	if err := cmp.Or(writesErr, setErr, r.Runs.RequireIdle(r.Context(), thread.ID)); err != nil {
+		return nil, err
+	}
+	result, err := r.Threads.Update(r.Context(), graph, thread.ID, string(at), engine.Edits{Set: set, Writes: writes}, engine.Options{})
+	if err != nil {
+		return nil, err
+	}
+	checkpoint := checkpointOf(thread.ID, result.Checkpoint)
+	return object{"checkpoint": checkpoint, "configurable": checkpoint, "checkpoint_id": result.Checkpoint}, nil
+}
+
+func graphOfThread(r *web.Request, thread engine.Thread) (*engine.Graph, error) {
+	name := cmp.Or(thread.Flow, value.Text(thread.Metadata["graph_id"]))
+	if served := r.Flows().Served(); name == "" && len(served) == 1 {
+		return served[0].Graph, nil
+	}
+	if name == "" {
+		return nil, web.Invalidf("thread %q has no flow yet; run one on it, or create it with metadata.graph_id", thread.ID)
+	}
+	flow, err := r.Flows().Find(name)
+	if err != nil {
+		return nil, err
+	}
+	return flow.Graph, nil
+}

@@ -1,0 +1,195 @@
+package langgraph
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/service/queue"
+)
+
+// The stream modes. Progress is ours; no flow writes to custom.
+const (
+	modeValues   = "values"
+	modeUpdates  = "updates"
+	modeTuples   = "messages-tuple"
+	modeMessages = "messages"
+	modeProgress = "progress"
+	modeCustom   = "custom"
+)
+
+func checkModes(modes []string) error {
+	return cmp.Or(web.Map(modes, func(mode string) error {
+		return web.OneOf("stream_mode", mode, modeValues, modeUpdates, modeTuples, modeMessages, modeProgress, modeCustom)
+	})...)
+}
+
+// A runStream shows one run to one client.
+type runStream struct {
+	*web.EventStream
+	run   queue.Record
+	modes []string
+
+	conversation string // the flow's field
+
+	// An event's id is an epoch and a place. A run that another server adopts
+	// has a new feed and a new epoch, in which the old places mean nothing.
+	epoch    string
+	at, seen place
+
+	drafts map[string]*draft // by message
+	steps  int               // shown so far
+}
+
+// A place is a position in a feed, from 1, and a count among the events made of that entry.
+type place [2]int
+
+func newRunStream(w http.ResponseWriter, r *web.Request, run queue.Record, modes []string) *runStream {
+	w.Header().Set("Content-Location", pathOf(run))
+	if len(modes) == 0 && run.Request != nil {
+		modes = run.Request.Modes
+	}
+	if len(modes) == 0 {
+		modes = []string{modeValues}
+	}
+	if rejoinable(run) {
+		w.Header().Set("Location", pathOf(run)+"/stream?stream_mode="+strings.Join(modes, "&stream_mode="))
+	}
+	stream := &runStream{EventStream: web.OpenStream(w), run: run, modes: modes, epoch: run.Server[:min(8, len(run.Server))], drafts: map[string]*draft{}}
+	if flow, err := r.Flows().Find(run.Flow); err == nil {
+		stream.conversation = flow.Graph.Conversation
+	}
+	return stream
+}
+
+func streamRun(r *web.Request) (any, error) {
+	run, b, err := startRun(r, "delete", true)
+	if err != nil {
+		return nil, err
+	}
+	return web.Reply(func(w http.ResponseWriter) {
+		defer r.CancelIfGone(b.onDisconnect == "cancel", run.Record)
+		newRunStream(w, r, run.Record, b.modes).relay(r, run)
+	}), nil
+}
+
+func joinStream(r *web.Request) (any, error) {
+	thread, id, modes := r.PathValue("thread"), r.PathValue("run"), r.QueryWords("stream_mode")
+	record, err := r.Runs.Get(r.Context(), thread, id)
+	if err = cmp.Or(err, checkModes(modes)); err != nil {
+		return nil, err
+	}
+	return web.Reply(func(w http.ResponseWriter) {
+		defer r.CancelIfGone(r.QueryFlag("cancel_on_disconnect"), record)
+		if run := r.Runs.Live(thread, id); run != nil {
+			newRunStream(w, r, run.Record, modes).relay(r, run)
+			return
+		}
+		// It has ended, or another server has its events: only its end can be shown.
+		stream := newRunStream(w, r, record, modes)
+		stream.begin()
+		stream.Flush()
+		stream.end(orFailed(joiner(r, record).withHeartbeat(r.Context(), stream.Beat)))
+	}), nil
+}
+
+func (s *runStream) wants(mode string) bool { return slices.Contains(s.modes, mode) }
+
+// emit sends the next event, unless the client had it before it reconnected.
+func (s *runStream) emit(name string, data any) {
+	if s.at[1]++; slices.Compare(s.at[:], s.seen[:]) > 0 {
+		s.Send(name, s.epoch+"-"+strconv.Itoa(s.at[0])+"-"+strconv.Itoa(s.at[1]), data)
+	}
+}
+
+func (s *runStream) begin() {
+	s.emit("metadata", object{"run_id": s.run.ID, "thread_id": s.run.Thread, "attempt": 1})
+}
+
+func (s *runStream) relay(r *web.Request, run *queue.Run) {
+	if last, ours := strings.CutPrefix(r.Header.Get("Last-Event-ID"), s.epoch); ours {
+		_, _ = fmt.Sscanf(last, "-%d-%d", &s.seen[0], &s.seen[1]) // without a place it starts over
+	}
+	s.begin()
+	outcome, err := s.Follow(r.Context(), run, func(position int, e engine.Event) {
+		s.at = place{position + 1}
+		s.show(e)
+	})
+	if err == nil {
+		s.end(outcome)
+	}
+}
+
+func (s *runStream) show(e engine.Event) {
+	switch e.Kind {
+	case engine.EventToken:
+		s.showToken(e)
+	case engine.EventMessage:
+		if d := s.drafts[e.Message]; d != nil {
+			d.whole = true
+		}
+	case engine.EventStep:
+		s.showStep(e)
+	case engine.EventRetry, engine.EventNodeEnd:
+		if e.Err != nil && !errors.Is(e.Err, engine.ErrWaiting) {
+			s.withdraw(e.Task)
+		}
+	}
+	if s.wants(modeProgress) {
+		if line := progressOf(e); line != nil {
+			s.emit(modeProgress, line)
+		}
+	}
+}
+
+func (s *runStream) showStep(e engine.Event) {
+	for _, node := range e.Checkpoint.Nodes {
+		for _, change := range node.Changes {
+			if s.conversation != "" && change.Field != s.conversation {
+				continue // a scratch field is not for the user
+			}
+			added, _ := change.Value.([]value.Message)
+			for _, m := range added {
+				if change.Op == engine.OpAppend && (s.drafts[m.ID] != nil || m.Role == value.RoleTool || len(m.ToolCalls) > 0) {
+					s.showWhole(node.Name, messageOf(m))
+				}
+			}
+		}
+		if s.wants(modeUpdates) && !node.Skipped {
+			s.emit(modeUpdates, object{node.Name: updateOf(node.Changes)})
+		}
+	}
+	if s.steps++; s.wants(modeValues) {
+		s.emit(modeValues, valuesOf(e.State))
+	}
+}
+
+func (s *runStream) end(o queue.Outcome) {
+	if !o.Status.Ended() && rejoinable(s.run) {
+		return // a stream that breaks off is what makes clients rejoin it
+	}
+	if result := o.Result; result != nil {
+		if s.wants(modeValues) && s.steps == 0 {
+			s.Send(modeValues, "", valuesOf(result.State))
+		}
+		stopped := object{interruptKey: web.Map(result.Questions, interruptOf)}
+		if s.wants(modeUpdates) && (result.Status == engine.Waiting || result.Status == engine.Paused) {
+			s.Send(modeUpdates, "", stopped)
+		}
+		if s.wants(modeValues) && result.Status == engine.Waiting {
+			s.Send(modeValues, "", stopped)
+		}
+	}
+	if o.Failure != nil {
+		s.Send("error", "", o.Failure)
+	} else {
+		s.Send("end", "", nil)
+	}
+}

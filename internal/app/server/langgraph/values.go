@@ -1,0 +1,69 @@
+package langgraph
+
+import (
+	"slices"
+	"time"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/app/server/web"
+)
+
+// A message is a value.Message as LangChain writes it.
+type message struct {
+	Type       string           `json:"type"`
+	ID         string           `json:"id"`
+	Content    string           `json:"content"`
+	ToolCalls  []value.ToolCall `json:"tool_calls,omitzero"`
+	ToolCallID string           `json:"tool_call_id,omitzero"`
+	Sources    []string         `json:"sources,omitempty"`
+	CreatedAt  time.Time        `json:"created_at,omitzero"`
+}
+
+func messageOf(m value.Message) message {
+	out := message{Type: m.Role, ID: m.ID, Content: m.Content, ToolCallID: m.ToolCallID, Sources: m.Sources, CreatedAt: m.CreatedAt}
+	switch m.Role {
+	case value.RoleUser:
+		out.Type = "human"
+	case value.RoleAssistant:
+		out.Type, out.ToolCalls = "ai", web.OrEmpty(m.ToolCalls)
+	}
+	return out
+}
+
+// ValueOf returns a field's value as clients read it.
+func ValueOf(v any) any {
+	if messages, ok := v.([]value.Message); ok {
+		return web.Map(messages, messageOf)
+	}
+	return v
+}
+
+func valuesOf(state object) object {
+	values := make(object, len(state)+1)
+	for name, v := range state {
+		values[name] = ValueOf(v)
+	}
+	return values
+}
+
+// updateOf returns what a node's changes did to each field.
+func updateOf(changes []engine.Change) object {
+	update := object{}
+	for _, c := range changes {
+		v := ValueOf(c.Value)
+		switch c.Op {
+		case engine.OpDrop:
+			continue
+		case engine.OpRemove:
+			ids, _ := value.Elements(c.Value)
+			v = web.Map(ids, func(id any) message { return message{Type: "remove", ID: value.Text(id)} })
+		}
+		if earlier, ok := update[c.Field].([]message); ok {
+			more, _ := v.([]message)
+			v = slices.Concat(earlier, more)
+		}
+		update[c.Field] = v
+	}
+	return update
+}

@@ -1,0 +1,132 @@
+// Package messages reads the chat messages that clients send, in the forms of
+// LangChain, of OpenAI and of a flow.
+package messages
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+type object = map[string]any
+
+// Read returns a message, or a list of them, as the engine takes it.
+func Read(given any) ([]any, error) {
+	list, isList := given.([]any)
+	if !isList && given != nil {
+		list = []any{given}
+	}
+	messages := make([]any, 0, len(list))
+	for i, element := range list {
+		m, err := readMessage(element)
+		if err != nil {
+			return nil, fmt.Errorf("[%d]: %w", i, err)
+		}
+		if m != nil {
+			messages = append(messages, m)
+		}
+	}
+	return messages, nil
+}
+
+// readMessage returns nil for a message that is to be left out.
+func readMessage(given any) (any, error) {
+	if pair, ok := given.([]any); ok && len(pair) == 2 {
+		given = object{"role": pair[0], "content": pair[1]}
+	}
+	if given == nil {
+		return nil, errors.New("expected a message, got null")
+	}
+	m, isObject := given.(object)
+	if m["type"] == "constructor" {
+		m = unwrapMessage(m)
+	}
+	if !isObject || m["remove"] != nil || m["remove_all"] != nil {
+		return given, nil
+	}
+	id, role := value.Text(m["id"]), cmp.Or(value.Text(m["role"]), value.Text(m["type"]))
+	switch {
+	case role == "remove" && id == "__remove_all__":
+		return object{"remove_all": true}, nil
+	case role == "remove":
+		return object{"remove": id}, nil
+	case role == value.RoleTool && strings.HasPrefix(id, "do-not-render-"):
+		return nil, nil // Agent Chat UI's stand-in for a result that a call may yet get
+	case role == "developer":
+		role = value.RoleSystem
+	case role == "" && m["content"] == nil:
+		return nil, errors.New("a message needs a role and content")
+	}
+	content, contentErr := readContent(m["content"])
+	calls, callsErr := readToolCalls(m["tool_calls"])
+	out := object{"role": cmp.Or(role, value.RoleUser), "content": content, "tool_calls": calls}
+	for _, key := range []string{"id", "tool_call_id", "sources", "created_at"} {
+		if m[key] != nil {
+			out[key] = m[key]
+		}
+	}
+	return out, cmp.Or(contentErr, callsErr)
+}
+
+// unwrapMessage reads what JSON.stringify makes of an instance of one of LangChain's classes.
+func unwrapMessage(serialized object) object {
+	m := object{}
+	if arguments, ok := serialized["kwargs"].(object); ok {
+		maps.Copy(m, arguments)
+	}
+	if path, _ := serialized["id"].([]any); len(path) > 0 {
+		class, _, _ := strings.Cut(value.Text(path[len(path)-1]), "Message")
+		m["type"] = strings.ToLower(class)
+	}
+	return m
+}
+
+func readContent(given any) (string, error) {
+	parts, isList := given.([]any)
+	if !isList && given != nil {
+		parts = []any{given}
+	}
+	texts := make([]string, len(parts))
+	for i, part := range parts {
+		if block, ok := part.(object); ok {
+			if block["type"] != "text" {
+				return "", fmt.Errorf("content of the type %s is not supported, only text", value.JSON(block["type"]))
+			}
+			part = block["text"]
+		}
+		text, isText := part.(string)
+		if !isText {
+			return "", fmt.Errorf("content: expected text, got %.60s", value.JSON(part))
+		}
+		texts[i] = text
+	}
+	return strings.Join(texts, "\n"), nil
+}
+
+func readToolCalls(given any) (any, error) {
+	list, isList := given.([]any)
+	if !isList {
+		return given, nil
+	}
+	calls := make([]any, len(list))
+	for i, element := range list {
+		call, _ := element.(object)
+		name, args := call["name"], call["args"]
+		if function, ok := call["function"].(object); ok {
+			var err error
+			if args, err = value.ParseJSON(cmp.Or(value.Text(function["arguments"]), "{}")); err != nil {
+				return nil, fmt.Errorf("tool_calls[%d].function.arguments: %w", i, err)
+			}
+			name = function["name"]
+		}
+		if args == nil {
+			args = object{}
+		}
+		calls[i] = object{"id": call["id"], "name": name, "args": args}
+	}
+	return calls, nil
+}

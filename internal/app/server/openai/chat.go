@@ -1,0 +1,166 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/app/server/messages"
+	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/service"
+	"github.com/graphrun/graphrun/internal/service/queue"
+)
+
+const threadHeader = "X-Thread-Id"
+
+// A chatBody is a request for a chat completion.
+type chatBody struct {
+	model, user       string
+	messages          []any
+	stream, withUsage bool
+}
+
+// readChatBody ignores a model's settings, since the flow has its own.
+func readChatBody(r *web.Request) (*chatBody, error) {
+	b, choices := &chatBody{}, uint32(1)
+	var given, tools, functions json.RawMessage
+	var format, identifier string
+	err := r.ReadBody(web.Fields{
+		"model": &b.model, "user": &b.user, "safety_identifier": &identifier, "messages": &given, "n": &choices,
+		"tools": &tools, "functions": &functions, "stream": &b.stream, "stream_options": web.Fields{"include_usage": &b.withUsage, web.OtherKeys: nil},
+		"response_format": web.Fields{"type": &format, web.OtherKeys: nil}, web.OtherKeys: nil,
+	})
+	parsed, _ := value.ParseJSON(string(given))
+	list, _ := parsed.([]any)
+	switch err = cmp.Or(err, web.OneOf("response_format.type", format, "text")); {
+	case err != nil:
+		return nil, err
+	case b.model == "":
+		return nil, web.Invalidf("model is missing; it is the name of a flow")
+	case len(list) == 0:
+		return nil, web.Invalidf("messages must be a list of at least one message")
+	case choices != 1:
+		return nil, web.Invalidf("n must be 1")
+	case !web.IsEmpty(tools), !web.IsEmpty(functions):
+		return nil, web.Invalidf("tools is not supported, nor is functions; a flow declares its own")
+	}
+	b.user = cmp.Or(b.user, identifier)
+	if b.messages, err = messages.Read(list); err != nil {
+		return nil, web.Invalidf("messages%v", err)
+	}
+	return b, nil
+}
+
+// request makes the user's last message the input. A thread that has run has the earlier ones already.
+func (b *chatBody) request(graph *engine.Graph, temporary, newThread bool) (*queue.Request, error) {
+	h, err := messages.ReadHistory(b.messages)
+	if err != nil {
+		return nil, err
+	}
+	if !h.EndsWithUser() || h.LastText() == "" {
+		return nil, web.Invalidf("messages must end with one from the user that is not empty")
+	}
+	request := &queue.Request{Message: h.LastText(), Temporary: temporary}
+	if newThread {
+		h.Seed(request, graph, b.user)
+	}
+	return request, nil
+}
+
+func completeChat(r *web.Request) (any, error) {
+	b, err := readChatBody(r)
+	if err != nil {
+		return nil, err
+	}
+	flow, err := r.RunnableFlow(b.model)
+	if err != nil {
+		return nil, err
+	}
+	id := r.Header.Get(threadHeader)
+	thread, err := r.Runs.ThreadFor(r.Context(), id, true)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", threadHeader, err)
+	}
+	request, err := b.request(flow.Graph, id == "", thread.Head == "" && !r.Runs.Pending(thread.ID))
+	if err != nil {
+		return nil, err
+	}
+	if answers := service.AnswerIn(request.Message, thread.Status); answers != nil {
+		request = &queue.Request{Continue: true, Answers: answers}
+	}
+	run, err := r.Runs.Submit(r.Context(), flow, thread, queue.Record{User: b.user, Request: request}, b.stream)
+	if err != nil {
+		return nil, err
+	}
+	return web.Reply(func(w http.ResponseWriter) {
+		defer r.CancelIfGone(request.Temporary, run.Record)
+		if b.stream {
+			streamCompletion(w, r, run, b.withUsage)
+		} else if outcome, err := run.Wait(r.Context()); err != nil {
+			r.Fail(w, err)
+		} else {
+			writeCompletion(w, outcome)
+		}
+	}), nil
+}
+
+func completionOf(run queue.Record, kind string, choices ...object) object {
+	return object{"id": "chatcmpl-" + run.ID, "object": kind, "created": run.CreatedAt.Unix(), "model": run.Flow, "choices": web.OrEmpty(choices)}
+}
+
+func usageOf(u engine.Usage) object {
+	return object{"prompt_tokens": u.InputTokens, "completion_tokens": u.OutputTokens, "total_tokens": u.InputTokens + u.OutputTokens}
+}
+
+// failureOf returns why a run gave no reply, or nil.
+func failureOf(o queue.Outcome) *queue.Failure {
+	if o.Status == queue.Interrupted {
+		return &queue.Failure{Kind: "cancelled", Message: "the run was cancelled"}
+	}
+	return o.Failure
+}
+
+// replyOf is what the flow said. If that is nothing, it is the questions that
+// are still open, or the state of a flow that is no chat.
+func replyOf(result *engine.Result) string {
+	if result.Reply == "" && len(result.Questions) > 0 {
+		return strings.Join(web.Map(result.Questions, func(q engine.Question) string { return q.Text }), "\n\n")
+	}
+	chats := slices.ContainsFunc(slices.Collect(maps.Values(result.State)), func(v any) bool {
+		_, is := v.([]value.Message)
+		return is
+	})
+	if result.Reply == "" && !chats {
+		return value.JSON(result.State)
+	}
+	return result.Reply
+}
+
+// finishReason is "length" if a bound ended the run while its model was still calling tools.
+func finishReason(result *engine.Result) string {
+	if len(result.Unanswered) > 0 {
+		return "length"
+	}
+	return "stop"
+}
+
+func writeCompletion(w http.ResponseWriter, o queue.Outcome) {
+	switch failure := failureOf(o); {
+	case failure == nil:
+		completion := completionOf(o.Record, "chat.completion", object{
+			"index": 0, "message": object{"role": value.RoleAssistant, "content": replyOf(o.Result)}, "finish_reason": finishReason(o.Result), "logprobs": nil,
+		})
+		completion["usage"] = usageOf(o.Result.Usage)
+		web.WriteJSON(w, http.StatusOK, completion)
+	case failure.Kind == queue.Refused:
+		WriteError(w, http.StatusBadRequest, failure.Message)
+	default:
+		WriteError(w, http.StatusInternalServerError, failure.Message)
+	}
+}

@@ -1,0 +1,101 @@
+package studio
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/app/report"
+	"github.com/graphrun/graphrun/internal/app/server/langgraph"
+	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/search/memory"
+	"github.com/graphrun/graphrun/internal/service/catalog"
+)
+
+type object = map[string]any
+
+// Routes returns the endpoints that the page needs besides those of the LangGraph protocol.
+func Routes() map[string]web.Endpoint {
+	return map[string]web.Endpoint{
+		"GET /flows":                            listFlows,
+		"GET /users":                            listUsers,
+		"GET /assistants/{assistant}/graph.svg": drawFlow,
+		"GET /threads/{thread}/timeline":        timeline,
+		"GET /threads/{thread}/graph.svg":       drawThread,
+	}
+}
+
+func listFlows(r *web.Request) (any, error) { return web.Map(r.Flows().Files(), fileOf), nil }
+
+func fileOf(file catalog.File) object {
+	type finding struct {
+		diag.Diagnostic
+		Source string `json:"source"`
+	}
+	out := object{"file": file.Path, "name": nil, "diagnostics": web.Map(file.Diagnostics, func(d diag.Diagnostic) finding { return finding{d, d.Source} })}
+	if file.Flow == nil {
+		return out
+	}
+	graph := file.Flow.Graph
+	maps.Copy(out, object{
+		"name": graph.Name, "description": graph.Description, "loaded_at": file.Flow.LoadedAt, "unready": nil,
+		"conversation": web.OrNull(graph.Conversation), "fields": web.Map(langgraph.StateType(graph).Fields, fieldOf), "vars": web.Map(graph.Vars, fieldOf),
+		"per_run": web.Map(slices.DeleteFunc(slices.Clone(graph.Fields), func(f engine.Field) bool { return !f.PerRun }), func(f engine.Field) string { return f.Name }),
+	})
+	if file.Flow.Unready != nil {
+		out["unready"] = file.Flow.Unready.Error()
+	}
+	return out
+}
+
+func fieldOf(f value.Field) object {
+	return object{
+		"name": f.Name, "type": f.Type.String(), "description": f.Description, "required": f.Required,
+		"default": langgraph.ValueOf(f.Start()), "schema": f.Type.Schema(),
+	}
+}
+
+func timeline(r *web.Request) (any, error) {
+	p, err := r.QueryPage(200)
+	if err != nil {
+		return nil, err
+	}
+	thread, err := r.Threads.Get(r.Context(), r.PathValue("thread"))
+	if err != nil {
+		return nil, err
+	}
+	history, err := r.Threads.History(r.Context(), thread.ID, engine.HistoryFilter{All: true, Before: r.URL.Query().Get("before"), Limit: p.End()})
+	if err != nil {
+		return nil, err
+	}
+	exchanges, err := r.Threads.Exchanges(r.Context(), thread.ID)
+	steps := web.Map(web.Cut(history, p), func(c *engine.Checkpoint) report.Step { return report.OfStep(c, exchanges[c.ID]) })
+	return object{"head": web.OrNull(thread.Head), "steps": steps}, err
+}
+
+// listUsers names those who have memories, and then those who have only threads, the latest first.
+func listUsers(r *web.Request) (any, error) {
+	p, err := r.QueryPage(100)
+	if err != nil {
+		return nil, err
+	}
+	all, err := r.Users(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	var users []object
+	seen, wanted := map[string]bool{}, strings.ToLower(r.URL.Query().Get("query"))
+	for user := range all {
+		if len(users) >= p.End() {
+			break
+		}
+		if !seen[user] && strings.Contains(strings.ToLower(user), wanted) {
+			seen[user] = true
+			users = append(users, object{"user": user, "namespace": memory.UserNamespace(user)})
+		}
+	}
+	return web.Cut(users, p), nil
+}

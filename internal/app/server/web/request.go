@@ -1,0 +1,135 @@
+package web
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/graphrun/graphrun/internal/text/spell"
+)
+
+// Fields says where each key of a JSON object goes: to a pointer, to more
+// fields, or with nil nowhere. Any other key must be empty, since it asks for
+// what the server does not do, unless OtherKeys is among the fields.
+type Fields map[string]any
+
+// OtherKeys, among Fields, lets an object have keys that are not listed.
+const OtherKeys = "*"
+
+// ReadBody reads a JSON object, which may be absent.
+func (r *Request) ReadBody(into Fields) error {
+	data, err := io.ReadAll(r.Body)
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return Errorf(http.StatusRequestEntityTooLarge, "the body is larger than %d bytes, the server's --max-body", tooLarge.Limit)
+	}
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	switch {
+	case err != nil:
+		return Errorf(http.StatusBadRequest, "the body did not arrive whole: %v", err)
+	case !utf8.Valid(data):
+		return Errorf(http.StatusBadRequest, "the body is not valid UTF-8")
+	case len(data) == 0:
+		return nil
+	default:
+		return into.Read("", data)
+	}
+}
+
+// Read reads a JSON object. Errors name its keys after prefix.
+func (f Fields) Read(prefix string, data []byte) error {
+	var given map[string]json.RawMessage
+	if err := json.Unmarshal(data, &given); err != nil {
+		return decodeError(strings.TrimSuffix(prefix, "."), err)
+	}
+	_, lenient := f[OtherKeys]
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		var err error
+		target, known := f[key]
+		switch inner, nested := target.(Fields); {
+		case nested:
+			err = inner.Read(prefix+key+".", given[key])
+		case target != nil:
+			err = decodeError(prefix+key, json.Unmarshal(given[key], target))
+		case !known && !lenient && !IsEmpty(given[key]):
+			err = Invalidf("%s%s is not supported%s", prefix, key, spell.Hint(key, slices.Sorted(maps.Keys(f))))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// IsEmpty reports whether a JSON value is absent, null or zero.
+func IsEmpty(raw json.RawMessage) bool {
+	return slices.Contains([]string{"", "null", "false", "0", `""`, "[]", "{}"}, string(raw))
+}
+
+func decodeError(field string, err error) error {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return Errorf(http.StatusBadRequest, "the body is not JSON: %v, at byte %d", err, syntax.Offset)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		err = fmt.Errorf("expected %s, got a JSON %s", jsonType(mismatch.Type.Kind()), mismatch.Value)
+	}
+	switch {
+	case err == nil:
+		return nil
+	case field == "":
+		return Invalidf("the body: %v", err)
+	default:
+		return Invalidf("%s: %v", field, err)
+	}
+}
+
+func jsonType(kind reflect.Kind) string {
+	switch kind {
+	case reflect.String:
+		return "text"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Map, reflect.Struct:
+		return "an object"
+	case reflect.Uint32:
+		return "a whole number from 0 to 4294967295"
+	default:
+		return "a number"
+	}
+}
+
+// OneOf checks a field that is empty or one of a few words.
+func OneOf[T ~string](field string, given T, allowed ...T) error {
+	if given == "" || slices.Contains(allowed, given) {
+		return nil
+	}
+	return Invalidf("%s %q is not supported; use one of %s", field, given, strings.Join(Map(allowed, func(word T) string { return string(word) }), ", "))
+}
+
+// QueryFlag reads a parameter that is true or false.
+func (r *Request) QueryFlag(name string) bool {
+	set, _ := strconv.ParseBool(r.URL.Query().Get(name))
+	return set
+}
+
+// QueryWords reads a parameter that is repeated, or a JSON list.
+func (r *Request) QueryWords(name string) (list []string) {
+	for _, given := range r.URL.Query()[name] {
+		var several []string
+		if json.Unmarshal([]byte(given), &several) != nil && given != "" {
+			several = []string{given}
+		}
+		list = append(list, several...)
+	}
+	return list
+}

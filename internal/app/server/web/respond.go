@@ -1,0 +1,96 @@
+package web
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/service/queue"
+)
+
+type object = map[string]any
+
+// Encode writes v as one line.
+func Encode(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
+
+// WriteJSON answers with v.
+func WriteJSON(w http.ResponseWriter, status int, v any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = Encode(w, v) // only a client that has gone can fail it
+}
+
+// Document returns a Reply that is not JSON.
+func Document(contentType string, content []byte) Reply {
+	return func(w http.ResponseWriter) {
+		w.Header().Set("Content-Type", contentType)
+		_, _ = w.Write(content)
+	}
+}
+
+// A statusError is an error with the status that reports it.
+type statusError struct {
+	error
+	status int
+}
+
+// Errorf returns an error that is answered with status.
+func Errorf(status int, format string, args ...any) error {
+	return statusError{fmt.Errorf(format, args...), status}
+}
+
+// Invalidf returns an error for a request that was understood but cannot be served.
+func Invalidf(format string, args ...any) error {
+	return Errorf(http.StatusUnprocessableEntity, format, args...)
+}
+
+// statusClientGone is for the log alone, as in nginx.
+const statusClientGone = 499
+
+// StatusOf returns the HTTP status that reports err.
+func StatusOf(err error) int {
+	if p, ok := errors.AsType[statusError](err); ok {
+		return p.status
+	}
+	switch {
+	case errors.Is(err, store.ErrUnusable), errors.Is(err, queue.ErrStopping):
+		return http.StatusServiceUnavailable
+	case errors.Is(err, store.ErrNotFound):
+		return http.StatusNotFound
+	case errors.Is(err, queue.ErrBusy), errors.Is(err, queue.ErrEnded), errors.Is(err, engine.ErrExists), errors.Is(err, engine.ErrNotOwner):
+		return http.StatusConflict
+	case errors.Is(err, queue.ErrFull):
+		return http.StatusTooManyRequests
+	case errors.Is(err, engine.ErrRefused), errors.Is(err, store.ErrInvalid):
+		return http.StatusUnprocessableEntity
+	default:
+		return http.StatusInternalServerError
+	}
+}
+
+// Fail answers with an error.
+func (r *Request) Fail(w http.ResponseWriter, err error) {
+	status := StatusOf(err)
+	switch {
+	case r.Context().Err() != nil && errors.Is(err, r.Context().Err()):
+		status = statusClientGone
+	case status == http.StatusTooManyRequests, errors.Is(err, queue.ErrStopping):
+		w.Header().Set("Retry-After", "1")
+	case status >= http.StatusInternalServerError:
+		r.Log.Error("a request failed", "route", r.Pattern, "error", err)
+	}
+	r.WriteError(w, status, err.Error())
+}
+
+// WriteError answers with an error in the form that LangGraph clients read.
+func WriteError(w http.ResponseWriter, status int, text string) {
+	WriteJSON(w, status, object{"message": text, "detail": text})
+}

@@ -1,0 +1,79 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/graphrun/graphrun/engine"
+)
+
+// Cancel stops a run for good. If another server has it, that one notices within a moment.
+func (q *Queue) Cancel(ctx context.Context, thread, id string) error {
+	if marked, err := q.markCancelled(ctx, thread, id); err != nil || marked {
+		return err
+	}
+	switch r, err := q.Get(ctx, thread, id); {
+	case err != nil:
+		return err
+	case !r.Status.Ended():
+		return fmt.Errorf("%w, which no server started; stop the program that did", busy(thread))
+	default:
+		return fmt.Errorf("run %s %w", id, ErrEnded)
+	}
+}
+
+// ErrEnded is in the error for cancelling a run that is over.
+var ErrEnded = errors.New("has already ended")
+
+// CancelAll cancels a thread's queued runs, and waits until no living server has one.
+func (q *Queue) CancelAll(ctx context.Context, thread string) error {
+	open, err := q.records.read(ctx, 0, ofThread(tableOpen, thread))
+	if err != nil {
+		return err
+	}
+	for _, r := range slices.Backward(open) { // so that none starts in the place of a cancelled one
+		if _, err := q.markCancelled(ctx, thread, r.ID); err != nil {
+			return err
+		}
+	}
+	for _, r := range open {
+		if err := q.awaitRelease(ctx, r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// markCancelled reports whether the run was open.
+func (q *Queue) markCancelled(ctx context.Context, thread, id string) (bool, error) {
+	marked, err := q.records.update(ctx, &Record{Thread: thread, ID: id}, func(r *Record) bool {
+		r.Cancelled = true
+		return true
+	})
+	if run := q.Live(thread, id); run != nil {
+		run.cancel(engine.ErrCancelled)
+	}
+	return marked, err
+}
+
+// awaitRelease returns once a request has ended, or its server has died.
+func (q *Queue) awaitRelease(ctx context.Context, r Record) error {
+	for {
+		if run := q.Live(r.Thread, r.ID); run != nil {
+			_, err := run.Wait(ctx)
+			return err
+		}
+		open, err := q.records.read(ctx, 1, ofRun(tableOpen, &r))
+		if err != nil || len(open) == 0 {
+			return err
+		}
+		if alive, err := q.store.Locked(ctx, livenessLock(open[0].Server)); !alive {
+			return err
+		}
+		if err := q.pause(ctx); err != nil {
+			return err
+		}
+	}
+}

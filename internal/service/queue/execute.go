@@ -1,0 +1,169 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+)
+
+// A Run is one that this server has, waiting or under way.
+type Run struct {
+	Record // as it was accepted
+	Feed   Feed
+
+	watched bool
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	started atomic.Bool
+	done    chan struct{}
+	outcome Outcome
+}
+
+// Wait returns the run's outcome, unless ctx ends first.
+func (r *Run) Wait(ctx context.Context) (Outcome, error) {
+	select {
+	case <-r.done:
+		return r.outcome, nil
+	case <-ctx.Done():
+		return Outcome{}, ctx.Err()
+	}
+}
+
+// Input returns the run's request as the engine takes it.
+func (r *Record) Input() (engine.Input, engine.Options) {
+	ask := r.Request
+	return engine.Input{
+		Target: engine.Target{Thread: r.Thread, User: r.User, At: ask.At}, Edits: engine.Edits{Set: ask.Set, Writes: ask.Writes},
+		Message: ask.Message, Vars: ask.Vars, Queued: ask.Queued, Continue: ask.Continue, Answers: ask.Answers,
+		Turn: ask.Turn, PreviousTurn: ask.PreviousTurn,
+	}, engine.Options{Key: r.ID, PauseBefore: ask.PauseBefore, MaxSteps: ask.MaxSteps}
+}
+
+func (q *Queue) execute(run *Run) {
+	outcome := Outcome{Record: run.Record}
+	if !run.Status.Ended() { // else only its temporary thread was left
+		result, err := q.callInOrder(run)
+		outcome = outcomeOf(run, result, err)
+	}
+	if outcome.Status.Ended() {
+		if err := retryOnOutage(q.ctx, func() error { return q.recordEnd(outcome) }); err != nil {
+			// It stays open, so it is adopted again, and then found to have ended.
+			q.config.Log.Error("the end of a run was not recorded", "run", run.ID, "thread", run.Thread, "error", err)
+		}
+		q.config.OnEnd(outcome)
+	}
+	q.finish(run, outcome)
+}
+
+// awaitEarlier waits for the thread's earlier runs, on any server. The thread's
+// lock would not do: it is free while a dead server's run awaits adoption, and
+// starting then would cancel that run.
+func (q *Queue) awaitEarlier(run *Run) error {
+	for {
+		var ended <-chan struct{}
+		var again <-chan time.Time
+		if earlier := q.before(run); earlier != nil {
+			ended = earlier.done
+		} else if ahead, err := q.records.hasEarlier(run.ctx, &run.Record); ahead {
+			again = time.After(pollInterval)
+		} else {
+			return err
+		}
+		select {
+		case <-ended:
+		case <-again:
+		case <-run.ctx.Done():
+			return run.ctx.Err()
+		}
+	}
+}
+
+func (q *Queue) callInOrder(run *Run) (result *engine.Result, err error) {
+	if err := retryOnOutage(run.ctx, func() error { return q.awaitEarlier(run) }); err != nil {
+		return nil, err
+	}
+	waited := run.Request.Queued || len(q.slots) == cap(q.slots)
+	select {
+	case q.slots <- struct{}{}:
+		defer func() { <-q.slots }()
+	case <-run.ctx.Done():
+		return nil, run.ctx.Err()
+	}
+	if err := run.ctx.Err(); err != nil {
+		return nil, err
+	}
+	run.started.Store(true)
+	err = retryOnOutage(run.ctx, func() (err error) {
+		if waited {
+			if result, err = nil, q.checkNotDeleted(run); err != nil {
+				return err
+			}
+		}
+		waited = true
+		if result, err = q.call(run); err == nil && errors.Is(result.Failure, store.ErrUnusable) {
+			return fmt.Errorf("%w: %w", store.ErrUnusable, result.Failure)
+		}
+		return err
+	})
+	return result, err
+}
+
+// checkNotDeleted refuses a run that would bring back what the command line has erased or
+// deleted since it was accepted. One that another server has ended during an outage
+// may go on: its key makes the call return the same result.
+func (q *Queue) checkNotDeleted(run *Run) error {
+	stored, err := q.Get(run.ctx, run.Thread, run.ID)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		err = fmt.Errorf("the run was erased, so its record was %w", store.ErrNotFound)
+	case err != nil:
+	case stored.Status == Interrupted:
+		err = engine.ErrCancelled
+	case !run.Request.NewThread:
+		_, err = q.threads.Get(run.ctx, run.Thread)
+	}
+	return err
+}
+
+func (q *Queue) call(run *Run) (_ *engine.Result, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	flow, err := q.config.Flows.Hold(run.Flow)
+	if err != nil {
+		return nil, err
+	}
+	defer flow.Release()
+	input, options := run.Input()
+	options.Trace = q.config.Trace
+	if run.watched {
+		options.Observe = run.Feed.add
+	}
+	return flow.Runner.Start(run.ctx, input, options)
+}
+
+// retryOnOutage repeats work while the database cannot be used. The deadline
+// counts from the first fault, since the work may be a long run.
+func retryOnOutage(ctx context.Context, work func() error) error {
+	const deadline = 30 * time.Second
+	if err := work(); !errors.Is(err, store.ErrUnusable) {
+		return err
+	}
+	_, err := backoff.Retry(ctx, func() (any, error) {
+		err := work()
+		if !errors.Is(err, store.ErrUnusable) {
+			err = backoff.Permanent(err)
+		}
+		return nil, err
+	}, backoff.WithMaxElapsedTime(deadline))
+	return err
+}

@@ -1,0 +1,134 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/search/memory"
+	"github.com/graphrun/graphrun/internal/service/catalog"
+	"github.com/graphrun/graphrun/internal/service/queue"
+)
+
+// Runs are the runs of the threads that a client may see, whoever started them.
+type Runs struct{ threads Threads }
+
+func (r Runs) queue() *queue.Queue { return r.threads.service.queue }
+
+// NewThreadID returns the id of a thread that a server makes. It sorts by time,
+// so that new threads are stored side by side.
+func NewThreadID() string { return uuid.Must(uuid.NewV7()).String() }
+
+// ThreadFor returns the thread for a run to be submitted on, and a new one for
+// an empty id. A thread that the run will create has only an id.
+func (r Runs) ThreadFor(ctx context.Context, id string, create bool) (engine.Thread, error) {
+	if id == "" {
+		return engine.Thread{ID: NewThreadID()}, nil
+	}
+	create = create || r.Pending(id)
+	thread, err := r.threads.Get(ctx, id)
+	if create && errors.Is(err, store.ErrNotFound) {
+		return engine.Thread{ID: id}, engine.Target{Thread: id}.Check()
+	}
+	return thread, err
+}
+
+// Submit queues a run, unless the engine is sure to refuse it. From then on it
+// survives the process. Its events are kept only if it is watched.
+func (r Runs) Submit(ctx context.Context, flow *catalog.Flow, thread engine.Thread, record queue.Record, watched bool) (*queue.Run, error) {
+	user, err := r.threads.actAs(engine.Target{Thread: thread.ID, User: record.User})
+	record.Thread, record.Flow, record.User = thread.ID, flow.Graph.Name, cmp.Or(user, thread.User, memory.OwnUser(thread.ID))
+	record.Request.NewThread = thread.CreatedAt.IsZero()
+	input, options := record.Input()
+	if thread.Head == "" && !r.Pending(thread.ID) {
+		input.Thread = "" // so that required fields are asked for
+	}
+	if err = cmp.Or(err, thread.CheckOwner(record.Flow, record.User), flow.Graph.Check(input, options)); err != nil {
+		return nil, err
+	}
+	return r.queue().Submit(ctx, record, watched)
+}
+
+// Get returns a run, or store.ErrNotFound.
+func (r Runs) Get(ctx context.Context, thread, id string) (queue.Record, error) {
+	record, err := r.queue().Get(ctx, thread, id)
+	if err = cmp.Or(err, r.checkOwner(record)); err != nil {
+		return queue.Record{}, err
+	}
+	return record, nil
+}
+
+func (r Runs) checkOwner(record queue.Record) error {
+	return engine.Thread{ID: record.Thread, User: record.User}.CheckOwner("", r.threads.user)
+}
+
+// authorize spares the operator the read.
+func (r Runs) authorize(ctx context.Context, thread, id string) (err error) {
+	if r.threads.user != "" {
+		_, err = r.Get(ctx, thread, id)
+	}
+	return err
+}
+
+// List returns at least a thread's latest runs, or for 0 all, the newest first.
+func (r Runs) List(ctx context.Context, thread string, latest int) ([]queue.Record, error) {
+	records, err := r.queue().List(ctx, thread, latest)
+	records = slices.DeleteFunc(records, func(record queue.Record) bool { return r.checkOwner(record) != nil })
+	if err == nil && len(records) == 0 {
+		_, err = r.threads.Get(ctx, thread)
+	}
+	return records, err
+}
+
+// Live returns a run whose events this process has, or nil.
+func (r Runs) Live(thread, id string) *queue.Run {
+	if run := r.queue().Live(thread, id); run != nil && r.checkOwner(run.Record) == nil {
+		return run
+	}
+	return nil
+}
+
+// Join waits for a run to end, in whichever process.
+func (r Runs) Join(ctx context.Context, thread, id string) (queue.Outcome, error) {
+	if err := r.authorize(ctx, thread, id); err != nil {
+		return queue.Outcome{}, err
+	}
+	return r.queue().Join(ctx, thread, id)
+}
+
+// Cancel stops a queued run for good.
+func (r Runs) Cancel(ctx context.Context, thread, id string) error {
+	if err := r.authorize(ctx, thread, id); err != nil {
+		return err
+	}
+	return r.queue().Cancel(ctx, thread, id)
+}
+
+// Delete takes a run that has ended off its thread's list.
+func (r Runs) Delete(ctx context.Context, thread, id string) error {
+	record, err := r.Get(ctx, thread, id)
+	if err != nil {
+		return err
+	}
+	return r.queue().Delete(ctx, record)
+}
+
+// Pending reports whether this process has a queued run of the thread, which
+// may have yet to create it.
+func (r Runs) Pending(thread string) bool { return r.queue().Has(thread) }
+
+// Busy tells which threads have queued runs on any server: of all, or of just the one named.
+func (r Runs) Busy(ctx context.Context, thread string) (func(thread string) bool, error) {
+	busy, err := r.queue().Busy(ctx, thread)
+	return func(thread string) bool { return busy[thread] }, err
+}
+
+// RequireIdle returns queue.ErrBusy if any process has a run on the thread.
+func (r Runs) RequireIdle(ctx context.Context, thread string) error {
+	return r.queue().RequireIdle(ctx, thread)
+}

@@ -1,0 +1,116 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/graphrun/graphrun/dsl"
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/search/memory"
+)
+
+// Threads are the threads that a client may see.
+type Threads struct {
+	engine.Threads
+	service *Service
+	user    string
+}
+
+// actAs returns the user to give the engine for a target: the client's own, or
+// whichever the operator names.
+func (t Threads) actAs(target engine.Target) (string, error) {
+	return cmp.Or(t.user, target.User), engine.Thread{ID: target.Thread, User: target.User}.CheckOwner("", t.user)
+}
+
+// Update edits a thread's state. It runs no node, so it is done here even in a cluster.
+func (t Threads) Update(ctx context.Context, graph *engine.Graph, thread, at string, edits engine.Edits, options engine.Options) (*engine.Result, error) {
+	return engine.NewRunner(graph, t.service.store).Update(ctx, engine.Target{Thread: thread, User: t.user, At: at}, edits, options)
+}
+
+// Undo takes a thread back to before its latest run.
+func (t Threads) Undo(ctx context.Context, graph *engine.Graph, thread string) error {
+	_, err := engine.NewRunner(graph, t.service.store).Undo(ctx, engine.Target{Thread: thread, User: t.user}, engine.Options{})
+	return err
+}
+
+// Delete cancels a thread's queued runs, on any server. It then removes the
+// thread with its runs, and any memory that it had to itself.
+func (t Threads) Delete(ctx context.Context, id string) error {
+	queued := t.service.queue.Has(id) // then its first run may have yet to create it
+	thread, err := t.Get(ctx, id)
+	// The operator can also delete a thread that is too damaged to read.
+	if notFound := errors.Is(err, store.ErrNotFound); notFound && !queued || err != nil && t.user != "" {
+		return err
+	}
+	if err := t.service.queue.CancelAll(ctx, id); err != nil {
+		return err
+	}
+	return t.service.removeThread(ctx, id, cmp.Or(thread.User, memory.OwnUser(id)))
+}
+
+// removeThread is the one way in which a thread goes. It is safe to repeat.
+func (s *Service) removeThread(ctx context.Context, id, owner string) error {
+	if err := engine.NewThreads(s.store).Delete(ctx, id); err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	if err := memory.ForgetOwnUser(ctx, s.store, owner); err != nil {
+		return err
+	}
+	return s.queue.DropThread(ctx, id)
+}
+
+// Pruned counts what PruneAll did.
+type Pruned struct {
+	Threads     int `json:"threads"`
+	Checkpoints int `json:"checkpoints"`
+	Spared      int `json:"-"` // idle threads that are waiting or paused
+}
+
+// PruneAll removes the threads that have been idle since a time or, if keep is
+// above 0, all but that many of their checkpoints. It goes on past a damaged
+// thread, and then reports it.
+func (t Threads) PruneAll(ctx context.Context, idleSince time.Time, keep int) (pruned Pruned, damage error) {
+	for thread, err := range t.List(ctx, engine.Filter{}) {
+		switch {
+		case ctx.Err() != nil:
+			return pruned, ctx.Err()
+		case err != nil, thread.UpdatedAt.After(idleSince):
+		case keep > 0:
+			var n int
+			n, err = t.Prune(ctx, thread.ID, keep)
+			pruned.Checkpoints += n
+		case thread.Status == engine.Waiting || thread.Status == engine.Paused:
+			pruned.Spared++
+		default:
+			err = t.deleteIfIdle(ctx, thread, &pruned)
+		}
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			damage = err
+		}
+	}
+	return pruned, damage
+}
+
+// deleteIfIdle looks again, as a long prune gives a thread time to come back into use.
+func (t Threads) deleteIfIdle(ctx context.Context, listed engine.Thread, pruned *Pruned) error {
+	busy, err := t.service.queue.Busy(ctx, listed.ID)
+	if err != nil || busy[listed.ID] {
+		return err
+	}
+	now, err := t.Get(ctx, listed.ID)
+	if err != nil || now.Status == engine.Running || !now.UpdatedAt.Equal(listed.UpdatedAt) {
+		return err
+	}
+	if err = t.service.removeThread(ctx, now.ID, now.User); err == nil {
+		pruned.Threads++
+	}
+	return err
+}
+
+// TryChange tries a change of a flow on every stored thread, and names those that it would break.
+func (o Operator) TryChange(ctx context.Context, change *dsl.Change) (broken dsl.Diagnostics, tried int, err error) {
+	return change.Threads(ctx, o.service.store)
+}
