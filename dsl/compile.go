@@ -8,23 +8,25 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/tool"
 	"github.com/graphrun/graphrun/internal/lang/check"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
 
-// A build is what a flow shares with the flows that it runs.
+// A build holds what a flow shares with its subflows.
 type build struct {
 	Options
 	files     []string
 	readiness []func() error
 	closers   []io.Closer
-	secrets   readVariables
+	secrets   []tool.Variable // the variables that models and tools read
 
-	errorKind value.Type // any text, if a program's own nodes may name kinds
+	errorKind value.Type // of run.errors[].kind: an enum, unless the program's own node types may add kinds
 }
 
 func newBuild(options Options) *build {
@@ -41,8 +43,8 @@ func newBuild(options Options) *build {
 	return &build{Options: options, errorKind: errorKind}
 }
 
-// A compiler compiles one file. It goes on after an error, with whatever could
-// be made out, so that one pass reports everything.
+// A compiler compiles one file. After an error it goes on with what it could
+// understand, so that one pass reports every mistake.
 type compiler struct {
 	*build
 	diag.List
@@ -52,18 +54,22 @@ type compiler struct {
 	root   *syntax.Node
 	top    *section // nil if the file is too broken to go on with
 
-	// So that one mistake gives one finding:
-	unreadable map[string]bool // the top-level keys whose names are unknown
-	missed     map[string]bool // the default fields reported as missing
+	// These keep one mistake from causing further findings.
+	unreadable map[string]bool // by top-level key: the names under it are not known
+	missed     map[string]bool // the default fields that were reported as missing
 
 	graph       *engine.Graph
 	outline     check.Outline
 	checker     *check.Checker
+	references  []inspect.Reference
 	notNull     check.NotNull // empty on the first pass
-	doubts      []doubt
-	expressions int            // compiled so far
-	fields      map[string]int // indexes in the graph
-	nodes       map[string]bool
+	rechecks    []nullRecheck
+	expressions int // compiled so far
+
+	fields     map[string]int        // indexes in the graph
+	nodes      map[string]bool       // as written
+	decls      []nodeDecl            // as in the graph
+	expansions map[string]*expansion // by written node
 
 	vars        map[string]any
 	overrides   map[string]any
@@ -71,8 +77,8 @@ type compiler struct {
 	models      map[string]*modelEntry
 	knowledge   map[string]knowledgeEntry
 	tools       toolbox
-	subflows    map[string]*compiler // by path
-	runs        map[diag.Pos]callees // by the place of a node
+	subflows    map[string]*compiler            // by path
+	callees     map[string]map[string]*compiler // the flows that a node may run: by node, then by option or tool
 
 	constants *exprs.Scope // what is known before a run
 	settings  *exprs.Scope // that, and env
@@ -84,17 +90,17 @@ func (b *build) compile(source Source, parent *compiler) *compiler {
 	file, findings := syntax.Parse(source.Path, source.Data)
 	c := &compiler{build: b, List: findings, parent: parent, source: source, file: file, root: file.Root, graph: &engine.Graph{}}
 	c.outline.Graph, c.unreadable, c.missed = c.graph, map[string]bool{}, map[string]bool{}
-	c.runs = map[diag.Pos]callees{}
+	c.expansions, c.subflows, c.callees = map[string]*expansion{}, map[string]*compiler{}, map[string]map[string]*compiler{}
 	if c.top = c.header(); c.top != nil {
 		top := c.top
-		c.declareVars(top.names("vars"))
-		c.declareModels(top.names("models"))
-		c.declareKnowledge(top.names("knowledge"))
-		c.declareState(top.names("state"))
+		c.declareVars(c.declarations("vars"))
+		c.declareModels(c.declarations("models"))
+		c.declareKnowledge(c.declarations("knowledge"))
+		c.declareState(c.declarations("state"))
 		c.noteModelKeys(top.value("models"))
-		declared := c.declareNodeNames(top.names("nodes"))
-		c.declareTools(top.names("tools"))
-		c.compileSteps(declared)
+		c.declareNodes(c.declarations("nodes"))
+		c.declareTools(c.declarations("tools"))
+		c.compileNodesAndEdges()
 		c.checkToolUse()
 		c.compileIntercepts(top)
 		c.graph.MaxSteps, _ = top.static("max_steps").(int)
@@ -102,43 +108,48 @@ func (b *build) compile(source Source, parent *compiler) *compiler {
 		c.List = append(c.List, c.checker.Errors()...)
 		c.graph.Hash = c.hash()
 	}
+	if parent == nil {
+		inspect.Deliver(b.hook, c)
+	}
 	return c
 }
 
-func (c *compiler) compileSteps(nodes []syntax.Pair) {
-	for i, pair := range nodes {
-		c.compileStep(func(c *compiler) { c.addNode(i, pair) })
+func (c *compiler) compileNodesAndEdges() {
+	for i := range c.decls {
+		c.compileWithRecheck(func(c *compiler) { c.addNode(i) })
 	}
-	c.compileStep(func(c *compiler) {
+	c.compileWithRecheck(func(c *compiler) {
 		top := *c.top
 		top.c = c
 		c.compileEdges(&top)
 	})
 }
 
-// compileStep does the work, and keeps it for a second pass if it warns of null.
-func (c *compiler) compileStep(work func(*compiler)) {
+// compileWithRecheck runs work, and saves it for a second pass if it warns of a null.
+// See withoutGuardedNulls.
+func (c *compiler) compileWithRecheck(work func(*compiler)) {
 	before := len(c.List)
 	work(c)
 	if found := c.List[before:]; slices.ContainsFunc(found, isNullableUse) {
-		c.doubts = append(c.doubts, doubt{work, slices.Clone(found)})
+		c.rechecks = append(c.rechecks, nullRecheck{work, slices.Clone(found)})
 	}
 }
 
-// names returns a top-level mapping that declares names, and notes if it is unreadable.
-func (s *section) names(key string) *syntax.Node {
-	n := s.value(key)
-	s.c.unreadable[key] = n != nil && n.Kind != syntax.Map || n == nil && s.option(key).Required
+// declarations returns a top-level mapping that declares names, and notes if it is unreadable.
+func (c *compiler) declarations(key string) *syntax.Node {
+	n := c.top.value(key)
+	c.unreadable[key] = n != nil && n.Kind != syntax.Map || n == nil && c.top.option(key).Required
 	return n
 }
 
-// header reads what names the flow. It returns nil if the rest cannot be read.
+// header checks the version and the top-level keys, and reads the flow's name. It
+// returns nil if the rest of the file cannot be read.
 func (c *compiler) header() *section {
 	switch {
 	case c.root == nil:
 		return nil
 	case c.root.Kind == syntax.Null:
-		c.Errorf(diag.Pos{File: c.source.Path, Line: 1, Column: 1}, "missing-key", "the file is empty; a flow needs version, nodes and edges")
+		c.Errorf(fileStart(c.source.Path), "missing-key", "the file is empty; a flow needs version, nodes and edges")
 		return nil
 	}
 	if version := c.root.Get("version"); version != nil && version.Kind != syntax.Invalid && version.Kind != syntax.Null && version.Value() != 1 {
@@ -165,3 +176,5 @@ func (c *compiler) path(written string) string {
 	}
 	return filepath.Join(filepath.Dir(c.source.Path), filepath.FromSlash(written))
 }
+
+func fileStart(path string) diag.Pos { return diag.Pos{File: path, Line: 1, Column: 1} }

@@ -11,7 +11,7 @@ import (
 // A Change is the difference between two versions of a flow.
 type Change struct {
 	// Findings say what the change does to stored threads. An error can break
-	// one. They stand in the new version, or in the old for what is gone.
+	// one. They point into the new version, or into the old for what was removed.
 	Findings Diagnostics
 	// Names are those under which the old version's threads may be stored.
 	Names []string
@@ -69,8 +69,8 @@ func (c *Change) compareNames(old, next *compiler) {
 
 func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
 
-// compareSteps finds the places where a thread may stand, and that are gone.
-// A subflow's steps are replayed, so in one only the questions matter.
+// compareSteps finds the nodes and joins at which a thread may have stopped, and that
+// are gone. A subflow is replayed from its start, so only its questions matter.
 func (c *Change) compareSteps(old, next *compiler, prefix string) {
 	c.files[old.source.Path], c.files[next.source.Path] = old, next
 	now := make(map[string]int, len(next.graph.Nodes))
@@ -87,10 +87,10 @@ func (c *Change) compareSteps(old, next *compiler, prefix string) {
 			c.reportRemoved(name, part, prefix != "")
 		case part.Waits && node.Type != next.graph.Nodes[j].Type:
 			c.questions[name] = true
-			c.Findings.Errorf(next.outline.Nodes[j].Options["type"], "node-changed",
+			c.Findings.Errorf(next.outline.Nodes[j].Written.Key("type").Pos, "node-changed",
 				"node %s was of type %s and is now %s; a thread that waits on its question could no longer be answered", name, node.Type, next.graph.Nodes[j].Type)
 		case part.Waits:
-			was, is := old.runs[part.Pos], next.runs[next.outline.Nodes[j].Pos]
+			was, is := old.callees[node.Name], next.callees[node.Name]
 			for _, callee := range sortedKeys(was) {
 				if is[callee] != nil {
 					c.compareSteps(was[callee], is[callee], name+"/")

@@ -9,7 +9,6 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
 // Threads tries the old version's stored threads against the new one. It
@@ -27,7 +26,7 @@ func (c *Change) Threads(ctx context.Context, s store.Store) (broken Diagnostics
 				return nil, tried, err
 			}
 			if why != "" {
-				broken.Errorf(diag.Pos{File: c.after.source.Path, Line: 1, Column: 1}, "thread-breaks",
+				broken.Errorf(fileStart(c.after.source.Path), "thread-breaks",
 					"thread %q (user %s, %s) would break: %s", thread.ID, thread.User, thread.Status, why)
 			}
 		}

@@ -2,6 +2,8 @@
 package dsl
 
 import (
+	"io/fs"
+
 	"github.com/tmc/langchaingo/llms"
 
 	"github.com/graphrun/graphrun/engine/store"
@@ -26,7 +28,7 @@ type Source struct {
 	Data []byte
 }
 
-// Options say how a flow is compiled. The zero Options are good.
+// Options say how a flow is compiled. The zero value is ready to use.
 type Options struct {
 	// Nodes are the node types that flows may use; nil means nodes.Catalogue().
 	Nodes []nodes.Spec
@@ -41,9 +43,13 @@ type Options struct {
 	// Offline leaves out embedding and rerank models, so that searches are by
 	// keyword and reach nothing outside.
 	Offline bool
-	// NoWarnings saves Compile the search for what is only doubtful.
+	// NoWarnings makes Compile faster by leaving out the checks that can only warn.
 	NoWarnings bool
 
+	// FS is where the files of subflows are read, such as an embed.FS; nil means the
+	// operating system's. It gets each path with slashes, joined to the folder of the
+	// flow that names it and cleaned. Documents and commands always use the real disk.
+	FS fs.FS
 	// Getenv looks up the environment; nil means os.Getenv.
 	Getenv func(string) string
 	// IndexDir is where knowledge indexes are saved; "" keeps them in memory.
@@ -51,9 +57,13 @@ type Options struct {
 	// Store is the database that runs will use. If it is PostgreSQL it keeps the
 	// indexes of knowledge bases with store: postgres.
 	Store store.Store
-	// Notify hears of trouble that stops nothing, such as an unreadable document.
+	// Notify is told of problems that do not stop a run, such as an unreadable document.
 	Notify func(string)
+
+	hook
 }
+
+type hook = inspect.Hook
 
 // Load reads a flow's file.
 func Load(path string) (Source, error) {
@@ -61,8 +71,8 @@ func Load(path string) (Source, error) {
 	return Source{Path: path, Data: data}, err
 }
 
-// Check returns everything that is wrong or doubtful in a flow and in the flows
-// that it runs. It calls nothing that the flow declares, and needs no keys.
+// Check returns the errors and warnings of a flow, and the errors of its subflows. It
+// calls no model or tool, and needs no keys.
 func Check(source Source, options Options) Diagnostics {
 	return newBuild(options).compile(source, nil).findings(true)
 }
@@ -85,6 +95,6 @@ func Compile(source Source, options Options) (*Flow, error) {
 	}
 	return &Flow{
 		Graph: c.graph, Vars: c.overrides, Warnings: c.findings(!options.NoWarnings), Files: b.files,
-		compiled: c, handle: inspect.Hide(c),
+		compiled: c, handle: inspect.NewHandle(c),
 	}, nil
 }

@@ -8,13 +8,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/graphrun/graphrun/internal/connect/tool"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
 
-// evalNow evaluates a template that needs no run. It returns nil for one that
-// reads a variable which is not set, since checking a flow needs no environment.
+// evalNow evaluates a template at compile time. It returns nil, without an error,
+// if the template reads a variable that is not set: checking a flow must work
+// without its environment.
 func (c *compiler) evalNow(t nodes.Template, n *syntax.Node) any {
 	if known, ok := t.(constant); ok || t == nil {
 		return known.value
@@ -24,59 +26,70 @@ func (c *compiler) evalNow(t nodes.Template, n *syntax.Node) any {
 	if unset != nil {
 		return nil
 	}
-	v, err := t.Eval(fixedEnv{map[string]any{"vars": c.vars, "env": env}, time.Now()})
+	v, err := t.Eval(c.settingsEnv(env))
 	if failure, ok := errors.AsType[evalError](err); ok {
 		c.Errorf(failure.pos, "invalid-value", "%v", failure.cause)
 	}
 	return v
 }
 
-// environment returns the variables that the templates under n read. The error
-// names one that is not set, unless its template gives a default with ??.
-func (c *compiler) environment(n *syntax.Node) (env map[string]any, unset error) {
-	env = map[string]any{}
-	var visit func(n *syntax.Node)
-	visit = func(n *syntax.Node) {
-		for _, item := range n.Items {
-			visit(item)
-		}
-		for _, pair := range n.Pairs {
-			visit(pair.Key)
-			visit(pair.Value)
-		}
-		for _, read := range c.envReads(n) {
-			if v := c.Getenv(read.Field); v != "" {
-				env[read.Field] = v
-			} else if unset == nil && !strings.Contains(n.Text, "??") {
-				unset = fmt.Errorf("%s: the environment variable %s is not set", n.Span(read.Offset, read.Length), read.Field)
-			}
-		}
-	}
-	if n != nil {
-		visit(n)
-	}
-	return env, unset
+// settingsEnv supplies the names that are known before a run.
+func (c *compiler) settingsEnv(env map[string]any) nodes.Env {
+	return fixedEnv{map[string]any{"vars": c.vars, "env": env}, time.Now()}
 }
 
-func (c *compiler) envReads(n *syntax.Node) []exprs.Read {
-	if n.Kind != syntax.String || !strings.Contains(n.Text, "env") || c.settings == nil {
-		return nil
-	}
-	e, _ := c.settings.Template(n.Text)
-	if e == nil {
-		return nil
-	}
-	var reads []exprs.Read
-	for _, read := range e.Reads() {
-		if read.Root == "env" && read.Field != "" {
-			reads = append(reads, read)
+// environment returns the variables that the settings under n read, as the value
+// of env. The error is that of variablesUnder.
+func (c *compiler) environment(n *syntax.Node) (env map[string]any, unset error) {
+	variables, unset := c.variablesUnder(c.settings, "", n)
+	return envOf(variables), unset
+}
+
+func envOf(variables []tool.Variable) map[string]any {
+	env := map[string]any{}
+	for _, v := range variables {
+		if v.Value != "" {
+			env[v.Name] = v.Value
 		}
 	}
+	return env
+}
+
+// variablesUnder returns the variables that the templates under n, the value of
+// key, read. The error names the first that is not set and has no default with ??.
+func (c *compiler) variablesUnder(scope *exprs.Scope, key string, n *syntax.Node) (variables []tool.Variable, unset error) {
+	n.VisitText(key, func(key string, text *syntax.Node) {
+		if scope == nil || !strings.Contains(text.Text, "env") {
+			return
+		}
+		for _, read := range readsUnder(scope, text) {
+			if read.Root != "env" || read.Field == "" {
+				continue
+			}
+			v := tool.Variable{Name: read.Field, Value: c.Getenv(read.Field), Key: key}
+			if v.Value == "" && unset == nil && !strings.Contains(text.Text, "??") {
+				unset = fmt.Errorf("%s: the environment variable %s is not set", text.Span(read.Offset, read.Length), read.Field)
+			}
+			variables = append(variables, v)
+		}
+	})
+	return variables, unset
+}
+
+// readsUnder returns what the templates under n read. Those with errors count as reading nothing.
+func readsUnder(scope *exprs.Scope, n *syntax.Node) (reads []exprs.Read) {
+	n.VisitText("", func(_ string, text *syntax.Node) {
+		if strings.Contains(text.Text, "${") {
+			if e, _ := scope.Template(text.Text); e != nil {
+				reads = append(reads, e.Reads()...)
+			}
+		}
+	})
 	return reads
 }
 
 // refuse reports why the value of n is not what is wanted. The cause may quote
-// the value, so it is withheld if that comes from the environment.
+// the value, so it is left out if the value comes from the environment.
 func (c *compiler) refuse(n *syntax.Node, code, wanted string, cause error) {
 	if env, _ := c.environment(n); len(env) > 0 {
 		cause = fmt.Errorf("with the value of env.%s, which is not shown, this is not %s", strings.Join(sortedKeys(env), " and env."), wanted)
@@ -84,8 +97,9 @@ func (c *compiler) refuse(n *syntax.Node, code, wanted string, cause error) {
 	c.Errorf(n.Pos, code, "%v", cause)
 }
 
-// discreet returns why t failed, or less if that could quote the environment.
-func discreet(t nodes.Template, cause error) error {
+// redactCause returns why t failed. If t reads the environment, the cause could
+// quote a secret, and only the variables' names are given.
+func redactCause(t nodes.Template, cause error) error {
 	var names []string
 	for _, read := range readsOf(t) {
 		if read.Root == "env" {

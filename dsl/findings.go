@@ -8,7 +8,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
-// maxFindings is how many one flow reports.
+// maxFindings is the most that one flow reports.
 const maxFindings = 1000
 
 // findings returns the errors, and the warnings if asked, ready to print.
@@ -37,29 +37,29 @@ func isError(d Diagnostic) bool { return d.Severity == diag.Error }
 
 func isNullableUse(d Diagnostic) bool { return d.Code == "nullable-use" }
 
-// A doubt is a node, or the edges, that may use a null: how to compile it, and what that found.
-type doubt struct {
+// A nullRecheck is a node, or all the edges, that warned of a possible null.
+type nullRecheck struct {
 	compile func(*compiler)
 	found   diag.List
 }
 
-// withoutGuardedNulls drops the warnings about nullable values that earlier
-// nodes and edges have set or tested. That is known only once all are compiled,
-// so those in doubt are compiled again, each in a scope that knows it.
+// withoutGuardedNulls drops the warnings about nullable values that earlier nodes and
+// edges have set or tested. That is known only once the whole graph is compiled, so
+// the parts that warned are compiled again with that knowledge.
 func (c *compiler) withoutGuardedNulls(list diag.List) diag.List {
-	if len(c.doubts) == 0 {
+	if len(c.rechecks) == 0 {
 		return list
 	}
 	again, shared := *c, *c.build
 	again.build = &shared // what the second pass opens or offers is thrown away
 	again.tools.offered = slices.Clone(c.tools.offered)
-	again.List, again.notNull, again.expressions = nil, c.checker.NotNull(), 0
+	again.List, again.references, again.notNull, again.expressions = nil, nil, c.checker.NotNull(), 0
 	again.graph = &engine.Graph{Fields: c.graph.Fields, Conversation: c.graph.Conversation}
 	again.outline = check.Outline{Graph: again.graph, Fields: c.outline.Fields}
 	guarded := map[diag.Pos]bool{}
-	for _, doubt := range c.doubts {
-		doubt.compile(&again)
-		for _, d := range doubt.found {
+	for _, recheck := range c.rechecks {
+		recheck.compile(&again)
+		for _, d := range recheck.found {
 			guarded[d.Pos] = true
 		}
 	}

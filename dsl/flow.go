@@ -45,10 +45,16 @@ func (f *Flow) Close() error {
 
 // Embedder returns the named entry of models for embedding, or nil.
 func (f *Flow) Embedder(model string) nodes.Embedder {
-	if entry := f.compiled.findModel(model); entry != nil {
-		return entry
-	}
-	return nil
+	return f.compiled.Embedder(model)
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// mapped returns the result of f for each element. It is never nil.
+func mapped[T, U any](list []T, f func(T) U) []U {
+	results := make([]U, len(list))
+	for i := range list {
+		results[i] = f(list[i])
+	}
+	return results
+}

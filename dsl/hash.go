@@ -8,7 +8,8 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 )
 
-// hash covers what the flow says, with the flows that it runs, and not how it was saved.
+// hash identifies the content of the flow and of its subflows. Comments and layout do
+// not count.
 func (c *compiler) hash() string {
 	sum := sha256.New()
 	hashNode(sum, c.root)

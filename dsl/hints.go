@@ -10,11 +10,12 @@ import (
 	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
-// maxHinted is the number of findings after which no nearest spelling is sought
-// among the flow's own names.
+// maxHinted is the number of findings after which no more spelling hints are given:
+// each costs a search of all the flow's names.
 const maxHinted = 200
 
-// hint offers the nearest of the flow's own names, or else all if they are few.
+// hint suggests the name nearest to word. Failing that, and if lead is not "", it
+// lists the names after lead.
 func (c *compiler) hint(word string, names func() []string, lead string) string {
 	switch {
 	case len(c.List) > maxHinted:
@@ -31,8 +32,9 @@ func namesIn[V any](m map[string]V, more ...string) func() []string {
 	return func() []string { return append(sortedKeys(m), more...) }
 }
 
-// explained gives the cause of an expression's problems, where the flow around it tells more.
-func (c *compiler) explained(text string, problems []exprs.Problem) []exprs.Problem {
+// withFlowHints improves the messages of an expression's problems, where the flow's
+// own names show the cause.
+func (c *compiler) withFlowHints(text string, problems []exprs.Problem) []exprs.Problem {
 	if len(problems) == 0 {
 		return nil
 	}

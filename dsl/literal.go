@@ -38,7 +38,8 @@ func literal(v any, pos diag.Pos) *syntax.Node {
 	return n
 }
 
-// spelledOut returns a pair's value as a mapping, where a scalar is short for {key: scalar}.
+// spelledOut returns a pair's value as a mapping, given that a scalar is short for
+// {key: scalar}.
 func spelledOut(pair syntax.Pair, key string) *syntax.Node {
 	n := pair.Value
 	if !n.IsScalar() {

@@ -9,95 +9,148 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/check"
+	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
 
-func (c *compiler) declareNodeNames(n *syntax.Node) []syntax.Pair {
-	c.nodes = map[string]bool{}
-	var names []string
+// A nodeDecl is a node of the graph before it is compiled: one that the flow
+// wrote, or one of those that it expands into.
+type nodeDecl struct {
+	name       string
+	pos        diag.Pos
+	spec       *nodes.Spec
+	options    *syntax.Node // nil if the node is not a mapping
+	hasErrors  bool         // found while it was declared
+	continueAt string       // where `on_error: continue` leads from an inner node
+}
+
+// declareNodes finds the nodes' names and types. Expressions can name any node,
+// so this comes before anything is compiled.
+func (c *compiler) declareNodes(n *syntax.Node) {
 	pairs := c.entries(n, "`nodes`")
+	c.nodes, c.decls = make(map[string]bool, len(pairs)), make([]nodeDecl, 0, len(pairs))
 	for _, pair := range pairs {
 		switch name := pair.Key.Text; {
-		case name == engine.Start || name == engine.End || name == engine.Continue:
+		case isNodeName(name):
+		case name == "" || strings.ContainsAny(name, pathSeparators):
+			c.Errorf(pair.Key.Pos, "invalid-name", "a node's name cannot be empty, or hold /, [ or #")
+		default:
 			c.Errorf(pair.Key.Pos, "invalid-name", "%s is a word of the language; give the node another name", name)
 			c.outline.Incomplete = true
-		case name == "" || strings.ContainsAny(name, "/[#\x00"):
-			c.Errorf(pair.Key.Pos, "invalid-name", "a node's name cannot be empty, or hold /, [ or #")
 		}
 		c.nodes[pair.Key.Text] = true
-		names = append(names, pair.Key.Text)
 	}
 	if n != nil && n.Kind == syntax.Map && len(pairs) == 0 {
 		c.Errorf(n.Pos, "invalid-value", "`nodes` is empty; a flow needs at least one")
 		c.unreadable["nodes"] = true
 	}
-	c.running = c.runScope(names)
-	return pairs
-}
-
-// addNode compiles the i-th node of the file.
-func (c *compiler) addNode(i int, pair syntax.Pair) {
-	node, part := engine.Node{Name: pair.Key.Text}, &check.Part{Pos: pair.Key.Pos, Spec: &unknownType, Faulty: true, Waits: true}
-	errorsBefore := len(c.List)
-	if c.expect(pair.Value, syntax.Map, "node "+pair.Key.Text) {
-		spec, n := c.findSpec(pair)
-		s := c.section("a node of type "+spec.Type, n, pair.Key.Pos, grammar.Node(spec), c.running).assuming(c.notNull.Nodes, i)
-		part = s.describe()
-		part.Spec, part.Waits = spec, spec.Asks
-		s.compileNode(&node, spec)
-		if part.Faulty = part.Faulty || spec == &unknownType || hasInvalid(s.node); !part.Faulty && !c.List[errorsBefore:].HasErrors() {
-			s.reportUnasked()
+	for _, pair := range pairs {
+		before := len(c.List)
+		decl := nodeDecl{name: pair.Key.Text, pos: pair.Key.Pos, spec: &unknownType}
+		if c.expect(pair.Value, syntax.Map, "node "+decl.name) {
+			decl.spec, decl.options = c.findSpec(pair)
+		}
+		if decl.hasErrors = len(c.List) > before; decl.spec.Expand != nil {
+			c.decls = append(c.decls, c.expand(decl)...)
+		} else {
+			c.decls = append(c.decls, decl)
 		}
 	}
-	if runs := c.runs[part.Pos]; runs != nil {
+	c.running = c.runScope()
+}
+
+// pathSeparators divide the parts of a task's path in the journal.
+const pathSeparators = "/[#\x00"
+
+func isNodeName(name string) bool {
+	return name != "" && name != engine.Start && name != engine.End && name != engine.Continue && !strings.ContainsAny(name, pathSeparators)
+}
+
+// addNode compiles the i-th declared node.
+func (c *compiler) addNode(i int) {
+	decl := &c.decls[i]
+	node, part := engine.Node{Name: decl.name}, check.Part{Pos: decl.pos, Spec: decl.spec, Faulty: true, Waits: true}
+	if decl.options != nil {
+		before := len(c.List)
+		s := c.section("a node of type "+decl.spec.Type, decl.options, decl.pos, grammar.Node(decl.spec), c.running).assuming(c.notNull.Nodes, i)
+		owner := s.startComponent()
+		owner.node, owner.Spec, owner.Waits = decl.name, decl.spec, decl.spec.Asks
+		nodeCompiler{s, decl}.compile(&node)
+		owner.Faulty = owner.Faulty || decl.spec == &unknownType || hasInvalid(s.node)
+		if !owner.Faulty && !decl.hasErrors && !c.List[before:].HasErrors() {
+			s.reportUnused()
+		}
+		part = owner.Part
+	}
+	if callees := c.callees[decl.name]; callees != nil {
 		node.Subflows = []*engine.Graph{}
-		for _, name := range sortedKeys(runs) {
-			node.Subflows = append(node.Subflows, runs[name].graph)
+		for _, name := range sortedKeys(callees) {
+			node.Subflows = append(node.Subflows, callees[name].graph)
 		}
 	}
 	c.graph.Nodes = append(c.graph.Nodes, node)
-	c.outline.Nodes = append(c.outline.Nodes, *part)
+	c.outline.Nodes = append(c.outline.Nodes, part)
 }
 
+// hasInvalid reports whether n holds a value that had a syntax error.
 func hasInvalid(n *syntax.Node) bool {
 	return n.Kind == syntax.Invalid || slices.ContainsFunc(n.Items, hasInvalid) ||
 		slices.ContainsFunc(n.Pairs, func(pair syntax.Pair) bool { return hasInvalid(pair.Value) })
 }
 
-func (s *section) compileNode(node *engine.Node, spec *nodes.Spec) {
-	node.Type, node.Category, s.asked["type"] = spec.Type, spec.Category, true
-	node.Description, _ = s.verbatim("description").(string)
-	node.Timeout, node.Cache, node.Salvage = s.Duration("timeout"), s.Duration("cache"), spec.Salvage
-	if retry := s.group("retry"); retry != nil {
+// A nodeCompiler reads the options that every node has, and lets the spec build the action.
+type nodeCompiler struct {
+	*section
+	decl *nodeDecl
+}
+
+func (n nodeCompiler) compile(node *engine.Node) {
+	spec := n.decl.spec
+	node.Type, node.Category, node.Salvage = spec.Type, spec.Category, spec.Salvage
+	node.Description, _ = n.verbatim("description").(string)
+	node.Timeout, node.Cache = n.Duration("timeout"), n.Duration("cache")
+	if retry := n.group("retry"); retry != nil {
 		node.Attempts, _ = retry.static("attempts").(int)
 		node.Backoff = retry.Duration("backoff")
 	}
-	if onError, _ := s.verbatim("on_error").(string); onError == engine.Continue || s.c.nodes[onError] {
-		node.OnError = onError
-	} else if s.Has("on_error") {
-		s.c.outline.Incomplete, s.c.outline.Lost = true, append(s.c.outline.Lost, []string{engine.End})
-		if s.value("on_error").IsScalar() {
-			s.Errorf("on_error", "unknown-node", "`on_error` is continue or a node's name, and there is no node %q%s",
-				onError, s.c.hint(onError, namesIn(s.c.nodes, engine.Continue), ""))
-		}
-	}
-	if s.Has("for_each") && !spec.NoForEach {
-		s.compileForEach(node)
+	node.OnError = n.onError()
+	if n.Has("for_each") && !spec.NoForEach {
+		n.forEach(node)
 	}
 	var guards []string
-	node.When, guards = s.condition()
-	node.Action = spec.Build(s.in(s.scope.Assuming(guards)))
-	if s.forEach && s.part.Memory != nil && s.part.Memory.Writes && !s.Has("concurrency") {
-		node.Concurrency = 1 // memory changes at once, so timing would decide the keys and the last word
+	node.When, guards = n.condition()
+	node.Action = spec.Build(newBuilder(n.in(n.scope.Assuming(guards))))
+	// Memory changes at once, so with parallel items timing would decide the keys and the last write.
+	if memory := n.owner.Memory; n.owner.forEach && memory != nil && memory.Writes && !n.Has("concurrency") {
+		node.Concurrency = 1
 	}
 }
 
-func (s *section) compileForEach(node *engine.Node) {
-	e := s.expression("for_each", value.Type{Kind: value.List, Elem: &anyType, Nullable: true})
-	s.part.ForEach = e
-	list := expression{e, s.pos("for_each")}
+func (n nodeCompiler) onError() string {
+	c := n.c
+	switch name, _ := n.verbatim("on_error").(string); {
+	case !n.Has("on_error"):
+	case name == engine.Continue:
+		return cmp.Or(n.decl.continueAt, name)
+	case c.nodes[name]:
+		n.refer(inspect.Node, name, n.pos("on_error"), c.declarationKey("nodes", name))
+		return c.entryOf(name)
+	default:
+		c.outline.Incomplete, c.outline.Dropped = true, append(c.outline.Dropped, []string{engine.End})
+		if n.value("on_error").IsScalar() {
+			n.Errorf("on_error", "unknown-node", "`on_error` is continue or a node's name, and there is no node %q%s",
+				name, c.hint(name, namesIn(c.nodes, engine.Continue), ""))
+		}
+	}
+	return ""
+}
+
+func (n nodeCompiler) forEach(node *engine.Node) {
+	e := n.expression("for_each", value.Type{Kind: value.List, Elem: &anyType, Nullable: true})
+	list := expression{e, n.pos("for_each")}
 	node.ForEach = func(scope *engine.Scope) ([]any, error) {
 		v, err := list.Eval(scope)
 		items, isList := value.Elements(v)
@@ -106,16 +159,7 @@ func (s *section) compileForEach(node *engine.Node) {
 		}
 		return items, err
 	}
-	node.Concurrency, _ = s.static("concurrency").(int)
-	s.scope, s.forEach = s.scope.WithElement("item", e).With("index", intType), true
-}
-
-// reportUnasked reports the options that the node, as configured, would ignore.
-func (s *section) reportUnasked() {
-	for _, option := range s.options {
-		if !s.Has(option.Name) || s.asked[option.Name] {
-			continue
-		}
-		s.c.Errorf(s.node.Key(option.Name).Pos, "unused-option", "`%s` has no effect %s", option.Name, cmp.Or(option.NoEffect, "with this node's other options"))
-	}
+	node.Concurrency, _ = n.static("concurrency").(int)
+	n.scope = n.scope.WithElement("item", e).With("index", intType)
+	n.owner.ForEach, n.owner.forEach = e, true
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 )
 
-// bareScope knows every name of the language, only to say where each belongs.
+// bareScope offers no names. It lists those of the language, so that using one in the
+// wrong place gets an error that says where it belongs.
 func bareScope() *exprs.Scope {
 	const fixed = " is not known here: this value is fixed before any run"
 	return exprs.NewScope().
@@ -27,7 +28,8 @@ func objectOf(fields ...value.Field) value.Type {
 	return value.Type{Kind: value.Object, Fields: fields}
 }
 
-// namesType returns the object of the names under a top-level key, or any if they are unknown.
+// namesType returns an object with the names under a top-level key, or any if those
+// are not known.
 func (c *compiler) namesType(key string, fields []value.Field) value.Type {
 	if c.unreadable[key] {
 		return anyType
@@ -35,15 +37,12 @@ func (c *compiler) namesType(key string, fields []value.Field) value.Type {
 	return objectOf(fields...)
 }
 
-// runScope adds to the constants what a node or an edge sees.
-func (c *compiler) runScope(nodeNames []string) *exprs.Scope {
-	state := make([]value.Field, len(c.graph.Fields))
-	for i, f := range c.graph.Fields {
-		state[i] = f.Field
-	}
-	visits := make([]value.Field, len(nodeNames))
+// runScope returns the names that nodes and edges see.
+func (c *compiler) runScope() *exprs.Scope {
+	visits := make([]value.Field, len(c.decls))
 	nodeName := stringType
-	for i, name := range nodeNames {
+	for i := range c.decls {
+		name := c.decls[i].name
 		visits[i], nodeName.Enum = value.Field{Name: name, Type: intType}, append(nodeName.Enum, name)
 	}
 	caught := objectOf(
@@ -52,7 +51,7 @@ func (c *compiler) runScope(nodeNames []string) *exprs.Scope {
 		value.Field{Name: "kind", Type: c.errorKind},
 		value.Field{Name: "message", Type: stringType},
 	)
-	return c.constants.With("state", c.namesType("state", state)).With("input", stringType).With("run", objectOf(
+	return c.constants.With("state", c.namesType("state", stateFields(c.graph))).With("input", stringType).With("run", objectOf(
 		value.Field{Name: "thread", Type: stringType},
 		value.Field{Name: "user", Type: stringType},
 		value.Field{Name: "step", Type: intType},

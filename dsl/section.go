@@ -1,10 +1,10 @@
 package dsl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/graphrun/graphrun/internal/lang/check"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
@@ -12,19 +12,18 @@ import (
 	"github.com/graphrun/graphrun/nodes"
 )
 
-// A section is a mapping with known keys. It is the nodes.Builder, and also
-// reads the language's own mappings.
+// A section reads a mapping whose keys are a known list of options. The types
+// that compile nodes, edges, fields and tools each wrap one.
 type section struct {
 	c       *compiler
 	node    *syntax.Node
 	at      diag.Pos // where a missing key is reported
 	options []nodes.Option
-	asked   map[string]bool
+	read    []bool // by option: whether its value was asked for
 	scope   *exprs.Scope
+	owner   *component // nil for settings
 
-	part     *check.Part // collects the fields used; nil outside nodes and edges
-	forEach  bool
-	doubtful bool // it has a key of which nothing could be made
+	uncertain bool // an unknown key or type hides what was meant, so follow-up errors are left out
 }
 
 // section checks the keys of a mapping. It returns nil if n is not one.
@@ -36,21 +35,22 @@ func (c *compiler) section(what string, n *syntax.Node, at diag.Pos, options []n
 	if !c.expect(n, syntax.Map, what) {
 		return nil
 	}
-	s := &section{c: c, node: n, at: at, options: options, asked: map[string]bool{}, scope: scope}
+	s := &section{c: c, node: n, at: at, options: options, read: make([]bool, len(options)), scope: scope}
 	for _, pair := range n.Pairs {
 		if key := pair.Key.Text; s.option(key) == nil && !strings.HasPrefix(key, "x-") {
-			s.unknownKey(what, pair)
+			reportUnknownKey(s, what, pair)
 		}
 	}
 	for _, option := range options {
 		if option.Required && !s.Has(option.Name) {
-			s.missingKey(what, option)
+			reportMissingKey(s, what, option)
 		}
 	}
 	return s
 }
 
-// expect reports a node of another kind, unless its fault is known already.
+// expect reports whether n is of the given kind. If it is not, that is an error,
+// unless n is absent or had a syntax error.
 func (c *compiler) expect(n *syntax.Node, kind syntax.Kind, what string) bool {
 	if n != nil && n.Kind != kind && n.Kind != syntax.Invalid {
 		c.Errorf(n.Pos, "type-mismatch", "%s must be %s, not %s%s", what, kind, n.Kind, n.MapHint())
@@ -66,46 +66,45 @@ func (c *compiler) entries(n *syntax.Node, what string) []syntax.Pair {
 	return slices.DeleteFunc(slices.Clone(n.Pairs), func(pair syntax.Pair) bool { return strings.HasPrefix(pair.Key.Text, "x-") })
 }
 
-// words returns a scalar, or the scalars of a list.
-func (c *compiler) words(n *syntax.Node, what string) []*syntax.Node {
-	if n == nil {
-		return nil
-	}
-	items := []*syntax.Node{n}
-	if n.Kind == syntax.List {
-		items = slices.Clone(n.Items)
-	}
-	return slices.DeleteFunc(items, func(item *syntax.Node) bool { return !c.isWord(item, what) })
+// scalars returns a scalar, or the scalars of a list. It reports anything else.
+func (c *compiler) scalars(n *syntax.Node, what string) []*syntax.Node {
+	return slices.DeleteFunc(n.OneOrMany(), func(item *syntax.Node) bool { return !c.isScalar(item, what) })
 }
 
-// isWord reports whether n is a scalar that can be taken as written.
-func (c *compiler) isWord(n *syntax.Node, what string) bool {
+// isScalar reports whether n is a scalar whose text can be taken as written. If it is
+// not, that is an error.
+func (c *compiler) isScalar(n *syntax.Node, what string) bool {
 	return (n.IsScalar() && n.Kind != syntax.Null) || c.expect(n, syntax.String, what)
 }
 
-func (s *section) option(name string) *nodes.Option {
+func (s *section) index(option string) int {
 	for i := range s.options {
-		if s.options[i].Name == name {
-			return &s.options[i]
+		if s.options[i].Name == option {
+			return i
 		}
+	}
+	return -1
+}
+
+// option returns nil if the section has no such option.
+func (s *section) option(name string) *nodes.Option {
+	if i := s.index(name); i >= 0 {
+		return &s.options[i]
 	}
 	return nil
 }
 
 // Has takes a key with no value as absent.
-func (s *section) Has(option string) bool {
-	n := s.node.Get(option)
-	return n != nil && n.Kind != syntax.Null
-}
+func (s *section) Has(option string) bool { return s.node.Given(option) != nil }
 
 // value returns an option as written, or else its default, or else nil.
 func (s *section) value(name string) *syntax.Node {
-	option := s.option(name)
-	if option == nil {
+	i := s.index(name)
+	if i < 0 {
 		return nil
 	}
-	s.asked[name] = true
-	switch {
+	s.read[i] = true
+	switch option := &s.options[i]; {
 	case s.Has(name):
 		return s.node.Get(name)
 	case option.SameAs != "":
@@ -117,6 +116,8 @@ func (s *section) value(name string) *syntax.Node {
 	}
 }
 
+// pos returns where to report a mistake in an option: at a scalar, at the key of
+// anything else, and at the section if the option is absent.
 func (s *section) pos(option string) diag.Pos {
 	switch n := s.node.Get(option); {
 	case n == nil:
@@ -132,27 +133,14 @@ func (s *section) Errorf(option, code, format string, args ...any) {
 	s.c.Errorf(s.pos(option), code, format, args...)
 }
 
-func (s *section) Group(option string) nodes.Builder {
-	if group := s.group(option); group != nil {
-		return group
-	}
-	return nil
-}
-
+// group returns the mapping under an option. It is nil if the option is absent,
+// faulty, or one of the words of its enum.
 func (s *section) group(option string) *section {
 	n := s.value(option)
 	if n == nil || (n.IsScalar() && len(s.option(option).Type.Enum) > 0) {
 		return nil
 	}
 	return s.nested(option, n, s.pos(option), "`"+option+"`")
-}
-
-func (s *section) Groups(option string) []nodes.Builder {
-	var builders []nodes.Builder
-	for _, group := range s.groups(option) {
-		builders = append(builders, group)
-	}
-	return builders
 }
 
 func (s *section) groups(option string) []*section {
@@ -172,27 +160,40 @@ func (s *section) groups(option string) []*section {
 func (s *section) nested(option string, n *syntax.Node, at diag.Pos, what string) *section {
 	group := s.c.section(what, n, at, s.option(option).Options, s.scope)
 	if group != nil {
-		group.part, group.forEach = s.part, s.forEach
+		group.owner = s.owner
 	}
 	return group
 }
 
-// describe starts the outline of the node or edge that the section is.
-func (s *section) describe() *check.Part {
-	s.part = &check.Part{Pos: s.at, Faulty: s.doubtful, Options: make(map[string]diag.Pos, len(s.node.Pairs))}
-	for _, pair := range s.node.Pairs {
-		if s.Has(pair.Key.Text) {
-			s.part.Options[pair.Key.Text] = pair.Key.Pos
-		}
-	}
-	return s.part
+// in returns the section with another scope.
+func (s *section) in(scope *exprs.Scope) *section {
+	scoped := *s
+	scoped.scope = scope
+	return &scoped
 }
 
-// use notes a mention of a field, and returns it for the details.
-func (s *section) use(option, field string, access check.Access, pos diag.Pos) *check.Use {
-	if s.part == nil {
-		return &check.Use{}
+// assuming returns the section with the paths that are known not to be null at the i-th node or edge.
+func (s *section) assuming(notNull [][]string, i int) *section {
+	if i >= len(notNull) {
+		return s
 	}
-	s.part.Uses = append(s.part.Uses, check.Use{Field: field, Option: s.option(option), Access: access, Pos: pos})
-	return &s.part.Uses[len(s.part.Uses)-1]
+	return s.in(s.scope.Assuming(notNull[i]))
+}
+
+// unread yields the keys that the flow gives and nothing has asked for.
+func (s *section) unread(yield func(*syntax.Node, *nodes.Option) bool) {
+	for i := range s.options {
+		if option := &s.options[i]; !s.read[i] && s.Has(option.Name) && !yield(s.node.Key(option.Name), option) {
+			return
+		}
+	}
+}
+
+// reportUnused reports the options that a node, as it is configured, would ignore.
+func (s *section) reportUnused() {
+	for key, option := range s.unread {
+		if option.Name != "type" {
+			s.c.Errorf(key.Pos, "unused-option", "`%s` has no effect %s", option.Name, cmp.Or(option.NoEffect, "with this node's other options"))
+		}
+	}
 }

@@ -25,17 +25,17 @@ func (c *compiler) declareState(n *syntax.Node) {
 	var conversations []string
 	for _, pair := range c.entries(n, "`state`") {
 		errorsBefore := len(c.List)
-		declared, s := c.declare(pair, grammar.Field)
+		declared, d := c.declare(pair, grammar.Field)
 		f := engine.Field{Field: declared, Reducer: engine.Replace}
 		if f.Type.Kind == value.Messages {
 			f.Reducer = engine.AddMessages
 			conversations = append(conversations, f.Name)
 		}
-		if s != nil {
-			s.declareReducer(&f)
-			s.declareLifetime(&f)
+		if d.section != nil {
+			d.declareReducer(&f)
+			d.declareLifetime(&f)
 		}
-		faulty := s == nil || c.List[errorsBefore:].HasErrors() || hasInvalid(pair.Value)
+		faulty := d.section == nil || c.List[errorsBefore:].HasErrors() || hasInvalid(pair.Value)
 		c.fields[f.Name] = len(c.graph.Fields)
 		c.graph.Fields = append(c.graph.Fields, f)
 		c.outline.Fields = append(c.outline.Fields, check.Field{Pos: pair.Key.Pos, Faulty: faulty})
@@ -47,40 +47,40 @@ func (c *compiler) declareState(n *syntax.Node) {
 	}
 }
 
-func (s *section) declareReducer(f *engine.Field) {
-	if custom := s.group("reducer"); custom != nil {
+func (d fieldCompiler) declareReducer(f *engine.Field) {
+	if custom := d.group("reducer"); custom != nil {
 		f.Reducer = engine.Custom
-		scope := s.c.constants.With("old", f.Type).With("new", f.Type)
-		combine, vars := expression{custom.in(scope).expression("expr", f.Type), custom.pos("expr")}, s.c.vars
+		scope := d.c.constants.With("old", f.Type).With("new", f.Type)
+		combine, vars := expression{custom.in(scope).expression("expr", f.Type), custom.pos("expr")}, d.c.vars
 		if combine.Expr != nil {
-			s.c.fixVars(combine.Reads())
+			d.c.fixVars(combine.Reads())
 		}
 		f.Combine = func(old, written any, now time.Time) (any, error) {
 			return combine.Eval(fixedEnv{map[string]any{"old": old, "new": written, "vars": vars}, now})
 		}
 		return
 	}
-	name, ok := s.Constant("reducer").(string)
+	name, ok := d.Constant("reducer").(string)
 	if !ok {
 		return
 	}
 	kinds, limited := reducerKinds[engine.Reducer(name)]
 	switch {
-	case s.doubtful:
+	case d.uncertain:
 	case limited && !slices.Contains(kinds, f.Type.Kind):
-		s.Errorf("reducer", "type-mismatch", "the reducer %s is for %s, and %s is %s", name, anyOf(kinds), f.Name, f.Type)
+		d.Errorf("reducer", "type-mismatch", "the reducer %s is for %s, and %s is %s", name, anyOf(kinds), f.Name, f.Type)
 	case name == string(engine.Add) && len(f.Type.Enum) > 0:
-		s.Errorf("reducer", "type-mismatch", "the reducer add would take %s outside its enum", f.Name)
+		d.Errorf("reducer", "type-mismatch", "the reducer add would take %s outside its enum", f.Name)
 	default:
 		f.Reducer = engine.Reducer(name)
 	}
 }
 
-func (s *section) declareLifetime(f *engine.Field) {
-	f.PerRun = s.Constant("scope") == "run"
-	f.KeepLast, _ = s.static("keep_last").(int)
-	if _, isList := f.Type.Element(); f.KeepLast > 0 && !isList && !s.doubtful {
-		s.Errorf("keep_last", "type-mismatch", "`keep_last` is for lists and messages, and %s is %s", f.Name, f.Type)
+func (d fieldCompiler) declareLifetime(f *engine.Field) {
+	f.PerRun = d.Constant("scope") == "run"
+	f.KeepLast, _ = d.static("keep_last").(int)
+	if _, isList := f.Type.Element(); f.KeepLast > 0 && !isList && !d.uncertain {
+		d.Errorf("keep_last", "type-mismatch", "`keep_last` is for lists and messages, and %s is %s", f.Name, f.Type)
 	}
 }
 

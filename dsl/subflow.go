@@ -1,88 +1,80 @@
 package dsl
 
 import (
+	"io/fs"
 	"os"
-	"slices"
+	"path/filepath"
 
 	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/internal/lang/check"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/text/textfile"
 )
 
 // maxFlows bounds the flows that one flow runs, counted once for each caller.
 const maxFlows = 1000
 
-// callees are the flows that one node may run, by the option or tool that names each.
-type callees map[string]*compiler
-
-// mayRun notes that the node may run child, which is nil for a tool that is no flow.
-func (s *section) mayRun(name string, child *compiler) {
-	if s.c.runs[s.part.Pos] == nil {
-		s.c.runs[s.part.Pos] = callees{}
-	}
-	if child != nil {
-		s.c.runs[s.part.Pos][name] = child
-		s.part.Waits = s.part.Waits || slices.ContainsFunc(child.outline.Nodes, func(part check.Part) bool { return part.Waits })
-	}
-}
-
-func (s *section) Flow(option string) *engine.Graph {
-	child := s.subflow(option)
-	if child == nil {
-		s.part.Waits = s.part.Waits || s.Has(option)
-		return nil
-	}
-	s.mayRun(option, child)
-	return child.graph
-}
-
-// subflow returns the flow that an option names, or nil if too little is known of it.
-func (s *section) subflow(option string) *compiler {
+// subflowAt returns the flow that an option names. It returns nil if the flow
+// cannot be read, or has errors that hide its fields.
+func subflowAt(s *section, option string) *compiler {
 	written, given := s.Constant(option).(string)
 	if !given {
 		return nil
 	}
 	path := s.c.path(written)
-	child, compiled := s.c.subflows[path]
-	if !compiled {
-		child = s.compileSubflow(option, path)
-	}
-	if child != nil {
-		if s.c.subflows == nil {
-			s.c.subflows = map[string]*compiler{}
+	child := s.c.subflows[path]
+	if child == nil {
+		if child = s.c.compileSubflow(path, s.pos(option)); child == nil {
+			return nil
 		}
 		s.c.subflows[path] = child
 	}
-	if child == nil || child.top == nil || child.unreadable["state"] {
+	s.refer(inspect.Subflow, path, s.pos(option), &syntax.Node{Pos: fileStart(path)})
+	if child.top == nil || child.unreadable["state"] {
 		return nil
 	}
+	s.owner.subflow = child
 	return child
 }
 
-func (s *section) compileSubflow(option, path string) *compiler {
-	source, err := Load(path)
+// compileSubflow returns nil after reporting, at pos, why the file cannot be a subflow.
+func (c *compiler) compileSubflow(path string, pos diag.Pos) *compiler {
+	data, err := textfile.ReadFS(c.FS, path, syntax.MaxFileSize)
 	if err != nil {
-		s.Errorf(option, "unknown-file", "%v", err)
+		c.Errorf(pos, "unknown-file", "%v", err)
 		return nil
 	}
-	for caller := s.c; caller != nil; caller = caller.parent {
-		if sameFile(caller.source.Path, path) {
-			s.Errorf(option, "recursion", "%s would run itself; repeat work with a loop of edges, or with for_each", path)
+	for caller := c; caller != nil; caller = caller.parent {
+		if c.sameFile(caller.source.Path, path) {
+			c.Errorf(pos, "recursion", "%s would run itself; repeat work with a loop of edges, or with for_each", path)
 			return nil
 		}
 	}
-	if len(s.c.files) >= maxFlows {
-		s.Errorf(option, "limit", "a flow may run %d flows at most, at all depths together", maxFlows)
+	if len(c.files) >= maxFlows {
+		c.Errorf(pos, "limit", "a flow may run %d flows at most, at all depths together", maxFlows)
 		return nil
 	}
-	child := s.c.compile(source, s.c)
-	if child.HasErrors() { // its warnings are for when it is checked itself
-		s.c.List = append(s.c.List, child.findings(false)...)
+	child := c.compile(Source{Path: path, Data: data}, c)
+	if child.HasErrors() { // its warnings are reported only when it is checked itself
+		c.List = append(c.List, child.findings(false)...)
 	}
 	return child
 }
 
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+// sameFile also sees through links, where the file system is backed by the OS.
+func (b *build) sameFile(x, y string) bool {
+	stat := os.Stat
+	if b.FS != nil {
+		stat = func(path string) (fs.FileInfo, error) { return fs.Stat(b.FS, filepath.ToSlash(path)) }
+	}
+	infoX, errX := stat(x)
+	infoY, errY := stat(y)
+	return filepath.Clean(x) == filepath.Clean(y) || errX == nil && errY == nil && os.SameFile(infoX, infoY)
+}
+
+// stateFields returns a graph's fields without their reducers.
+func stateFields(g *engine.Graph) []value.Field {
+	return mapped(g.Fields, func(f engine.Field) value.Field { return f.Field })
 }

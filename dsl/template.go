@@ -39,7 +39,7 @@ func (c constant) Eval(nodes.Env) (any, error) { return c.value, nil }
 func (e expression) Eval(env nodes.Env) (any, error) {
 	v, err := e.Expr.Eval(env)
 	if err != nil {
-		return nil, evalError{e.pos, discreet(e, err)}
+		return nil, evalError{e.pos, redactCause(e, err)}
 	}
 	return v, nil
 }
@@ -62,8 +62,8 @@ func (m mapTemplate) Eval(env nodes.Env) (any, error) {
 			return nil, err
 		}
 		key := value.Text(name)
-		if _, taken := entries[key]; taken { // else an argument could overwrite what the flow has fixed
-			return nil, evalError{m.pos, discreet(m, fmt.Errorf("two keys here are %.60q", key))}
+		if _, taken := entries[key]; taken { // or a computed key could overwrite one that the flow fixed
+			return nil, evalError{m.pos, redactCause(m, fmt.Errorf("two keys here are %.60q", key))}
 		}
 		if entries[key], err = m.values[i].Eval(env); err != nil {
 			return nil, err
@@ -78,7 +78,7 @@ func (c converted) Eval(env nodes.Env) (any, error) {
 		return nil, err
 	}
 	if v, err = c.convert(v); err != nil {
-		return nil, evalError{c.pos, discreet(c, err)}
+		return nil, evalError{c.pos, redactCause(c, err)}
 	}
 	return v, nil
 }
@@ -111,7 +111,8 @@ func readsOf(t nodes.Template) (reads []exprs.Read) {
 	return reads
 }
 
-// fold turns a list or map of constants into a constant.
+// fold turns a list or a map of constants into one constant. It returns nil if a part
+// had an error.
 func fold(whole nodes.Template, parts []nodes.Template) nodes.Template {
 	allConstant := true
 	for _, part := range parts {

@@ -12,6 +12,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/tool"
 	"github.com/graphrun/graphrun/internal/lang/check"
+	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/nodes"
@@ -25,12 +26,12 @@ type toolEntry struct {
 	parameters []value.Field // nil if they are not known
 	server     *mcpTools
 	flow       *compiler // if it is a flow
-	asks       bool      // for approval, or in a flow that could not be read
+	asks       bool      // it needs approval, or is a flow that could not be read and so may ask
 
 	guard     tool.Guard
 	secrets   func() *tool.Secrets
 	env       map[string]any  // the variables that it reads
-	variables []tool.Variable // the same, with where it reads them
+	variables []tool.Variable // the same, each with the key under which it is read
 	unusable  error           // one of those is not set
 	uses      []check.Use
 }
@@ -46,7 +47,8 @@ func (e *toolEntry) Tools(context.Context, *engine.Task) ([]*nodes.Tool, error) 
 	return []*nodes.Tool{e.tool}, nil
 }
 
-// guarded does work within the entry's limits, and keeps secrets out of what comes of it.
+// guarded runs work within the entry's limits, and removes secrets from its result and
+// its error.
 func (e *toolEntry) guarded(ctx context.Context, work tool.Work) (any, error) {
 	if e.unusable != nil {
 		return nil, e.unusable
@@ -80,7 +82,8 @@ func (c *toolCall) evalMap(t nodes.Template) map[string]any {
 	return entries
 }
 
-func (e *toolEntry) runs(work func(context.Context, *toolCall) (any, error)) {
+// setRun makes work the tool's Run.
+func (e *toolEntry) setRun(work func(context.Context, *toolCall) (any, error)) {
 	e.tool.Run = func(ctx context.Context, env nodes.Env, args map[string]any, key string) (any, error) {
 		return e.guarded(ctx, func(ctx context.Context, keep int) (any, error) {
 			return work(ctx, &toolCall{env: nodes.Bind(nodes.Bind(env, "env", e.env), "args", args), key: key, keep: keep})
@@ -88,7 +91,7 @@ func (e *toolEntry) runs(work func(context.Context, *toolCall) (any, error)) {
 	}
 }
 
-// toolKinds are the keys of which a tool has one.
+// toolKinds are the keys of which a tool has exactly one.
 var toolKinds = []string{"http", "command", "mcp", "knowledge", "flow", "expr"}
 
 func (c *compiler) declareTools(n *syntax.Node) {
@@ -103,68 +106,79 @@ func (c *compiler) declareTools(n *syntax.Node) {
 		c.tools.entries[name] = e
 		errorsBefore := len(c.List)
 		if s := c.section("tool "+name, pair.Value, pair.Key.Pos, grammar.Tool, c.running); s != nil {
-			s.compileTool(e, errorsBefore)
+			toolCompiler{s, e}.compile(errorsBefore)
 		}
 	}
 }
 
-func (s *section) compileTool(e *toolEntry, errorsBefore int) {
-	kinds := slices.DeleteFunc(slices.Clone(toolKinds), func(kind string) bool { return !s.Has(kind) })
+// A toolCompiler reads one entry of tools, or a group of its options.
+type toolCompiler struct {
+	*section
+	entry *toolEntry
+}
+
+func (t toolCompiler) compile(errorsBefore int) {
+	e := t.entry
+	kinds := slices.DeleteFunc(slices.Clone(toolKinds), func(kind string) bool { return !t.Has(kind) })
 	switch {
 	case len(kinds) > 1:
-		s.c.Errorf(s.node.Key(kinds[1]).Pos, "invalid-value", "a tool is of one kind, and this has both `%s` and `%s`", kinds[0], kinds[1])
+		t.c.Errorf(t.node.Key(kinds[1]).Pos, "invalid-value", "a tool is of one kind, and this has both `%s` and `%s`", kinds[0], kinds[1])
 		return
-	case len(kinds) == 0 && len(s.c.List) == errorsBefore:
-		s.Errorf("", "missing-key", "tool %s needs one of %s", e.tool.Name, strings.Join(toolKinds, ", "))
+	case len(kinds) == 0 && len(t.c.List) == errorsBefore:
+		t.Errorf("", "missing-key", "tool %s needs one of %s", e.tool.Name, strings.Join(toolKinds, ", "))
 		return
 	case len(kinds) == 0:
 		return
 	}
-	part := s.describe()
-	e.tool.Approve, _ = s.static("approve").(bool)
-	e.asks = s.Has("approve") && s.value("approve").Value() != false // a var may turn it on
-	e.guard.Timeout = s.Duration("timeout")
-	e.guard.MaxOutput, _ = s.static("max_output").(int)
-	s.compileKind(e, kinds[0])
-	e.uses = part.Uses
-	if s.c.List[errorsBefore:].HasErrors() {
+	t.startComponent()
+	e.tool.Approve, _ = t.static("approve").(bool)
+	e.asks = t.Has("approve") && t.value("approve").Value() != false // a var may turn it on
+	e.guard.Timeout = t.Duration("timeout")
+	e.guard.MaxOutput, _ = t.static("max_output").(int)
+	t.compileKind(kinds[0])
+	e.uses = t.owner.Uses
+	if t.c.List[errorsBefore:].HasErrors() {
 		return
 	}
-	for _, option := range s.options {
-		if s.Has(option.Name) && !s.asked[option.Name] {
-			s.c.Errorf(s.node.Key(option.Name).Pos, "unused-option", "`%s` has no effect in a tool with `%s`; remove it", option.Name, kinds[0])
-		}
+	for key := range t.unread {
+		t.c.Errorf(key.Pos, "unused-option", "`%s` has no effect in a tool with `%s`; remove it", key.Text, kinds[0])
 	}
 }
 
-func (s *section) compileKind(e *toolEntry, kind string) {
+func (t toolCompiler) compileKind(kind string) {
 	if kind == "mcp" {
-		s.value("description") // for whoever reads the flow: the server describes its own tools
-		s.in(s.c.settings).reaching(e, kind).mcpTool(e)
+		t.value("description") // allowed as a note: the server describes its own tools
+		compileMCPTool(t.withScope(t.c.settings).external(kind))
 		return
 	}
-	e.tool.Description, _ = s.static("description").(string)
+	t.entry.tool.Description, _ = t.static("description").(string)
 	switch kind {
 	case "http":
-		s.taking(e, nil).withEnv().reaching(e, kind).httpTool(e)
+		compileHTTPTool(t.withParameters().external(kind))
 	case "command":
-		s.taking(e, nil).withEnv().reaching(e, kind).commandTool(e)
+		compileCommandTool(t.withParameters().external(kind))
 	case "knowledge":
 		query := value.Field{Name: "query", Type: stringType, Required: true, Description: "What to look for."}
-		s.taking(e, []value.Field{query}).local(e).knowledgeTool(e)
+		compileKnowledgeTool(t.withParameters(query).local())
 	case "flow":
-		s.flowTool(e)
+		compileFlowTool(t)
 	default:
-		s.taking(e, nil).local(e).exprTool(e)
+		compileExprTool(t.withParameters().local())
 	}
 }
 
-// taking declares the tool's parameters, and returns the section in which they are args.
-func (s *section) taking(e *toolEntry, byDefault []value.Field) *section {
+func (t toolCompiler) withScope(scope *exprs.Scope) toolCompiler {
+	return toolCompiler{t.in(scope), t.entry}
+}
+
+// withParameters declares the tool's parameters, and returns a compiler whose
+// expressions see them as args.
+func (t toolCompiler) withParameters(byDefault ...value.Field) toolCompiler {
+	e := t.entry
 	e.parameters = append([]value.Field{}, byDefault...)
-	if s.Has("parameters") {
-		e.parameters = append([]value.Field{}, s.Declarations("parameters")...)
-		requireByDefault(e.parameters, s.value("parameters"))
+	if t.Has("parameters") {
+		e.parameters = append([]value.Field{}, declareMembers(t.section, "parameters")...)
+		requireByDefault(e.parameters, t.value("parameters"))
 	}
 	shape := objectOf(e.parameters...)
 	e.tool.Parameters = shape.Schema()
@@ -179,10 +193,11 @@ func (s *section) taking(e *toolEntry, byDefault []value.Field) *section {
 		entries, _ := checked.(map[string]any)
 		return entries, err
 	}
-	return s.in(s.scope.With("args", shape))
+	return t.withScope(t.scope.With("args", shape))
 }
 
-// requireByDefault turns the state's rule around, since a missing argument is a mistake.
+// requireByDefault makes parameters required unless they say otherwise. State fields
+// are the other way round, but a missing argument is a mistake.
 func requireByDefault(fields []value.Field, declarations *syntax.Node) {
 	for i := range fields {
 		f, n := &fields[i], declarations.Get(fields[i].Name)
@@ -196,5 +211,3 @@ func requireByDefault(fields []value.Field, declarations *syntax.Node) {
 		requireByDefault(innermost.Fields, n.Get("fields"))
 	}
 }
-
-func (s *section) withEnv() *section { return s.in(s.scope.With("env", value.MapOf(stringType))) }

@@ -30,7 +30,8 @@ var (
 	}
 )
 
-func (s *section) Declarations(option string) []value.Field {
+// declareMembers reads an option that holds typed fields.
+func declareMembers(s *section, option string) []value.Field {
 	var fields []value.Field
 	for _, pair := range s.c.entries(s.value(option), "`"+option+"`") {
 		if len(fields) == maxMembers {
@@ -43,47 +44,50 @@ func (s *section) Declarations(option string) []value.Field {
 	return fields
 }
 
-// declare reads a typed field. One that is faulty may hold anything, so that
-// its uses raise no further errors.
-func (c *compiler) declare(pair syntax.Pair, options []nodes.Option) (value.Field, *section) {
+// A fieldCompiler reads the declaration of a typed field.
+type fieldCompiler struct{ *section }
+
+// declare reads a typed field. After an error the field may hold anything, so that its
+// uses raise no further errors. The section is nil if there is no mapping.
+func (c *compiler) declare(pair syntax.Pair, options []nodes.Option) (value.Field, fieldCompiler) {
 	f := value.Field{Name: pair.Key.Text}
-	s := c.section("field "+f.Name, spelledOut(pair, "type"), pair.Key.Pos, options, c.constants)
-	if s == nil {
-		return f, nil
+	d := fieldCompiler{c.section("field "+f.Name, spelledOut(pair, "type"), pair.Key.Pos, options, c.constants)}
+	if d.section == nil {
+		return f, d
 	}
-	typeName, _ := s.verbatim("type").(string)
-	t, ok := s.parseType(typeName)
+	typeName, _ := d.verbatim("type").(string)
+	t, ok := d.parseType(typeName)
 	if !ok {
-		s.doubtful = true
-		return f, s
+		d.uncertain = true
+		return f, d
 	}
-	f.Description, _ = s.Constant("description").(string)
-	f.Required, _ = s.Constant("required").(bool)
-	t.Nullable, _ = s.Constant("nullable").(bool)
+	f.Description, _ = d.Constant("description").(string)
+	f.Required, _ = d.Constant("required").(bool)
+	t.Nullable, _ = d.Constant("nullable").(bool)
 	innermost := &t
 	for innermost.Elem != nil {
 		innermost = innermost.Elem
 	}
-	s.declareObject(innermost)
-	s.declareEnum(innermost)
+	d.declareObject(innermost)
+	d.declareEnum(innermost)
 	f.Type = t
-	if n := s.node.Get("default"); n != nil {
-		values := s.values("default")
+	if n := d.node.Get("default"); n != nil {
+		values := d.values("default")
 		f.Default = c.evalNow(values.checked(values.compile(n, t), n.Pos, t.Coerce), n)
 	}
-	return f, s
+	return f, d
 }
 
-func (s *section) parseType(name string) (value.Type, bool) {
+func (d fieldCompiler) parseType(name string) (value.Type, bool) {
 	const maxNesting = 32
 	name = strings.TrimSpace(name)
 	if strings.Count(name, "<") > maxNesting {
-		s.Errorf("type", "limit", "a type may be nested %d deep at most", maxNesting)
+		d.Errorf("type", "limit", "a type may be nested %d deep at most", maxNesting)
 		return anyType, false
 	}
 	for _, wrap := range []func(value.Type) value.Type{value.ListOf, value.MapOf} {
 		if inner, ok := strings.CutPrefix(name, wrap(anyType).Kind.String()+"<"); ok && strings.HasSuffix(inner, ">") {
-			element, ok := s.parseType(strings.TrimSuffix(inner, ">"))
+			element, ok := d.parseType(strings.TrimSuffix(inner, ">"))
 			return wrap(element), ok
 		}
 	}
@@ -95,52 +99,52 @@ func (s *section) parseType(name string) (value.Type, bool) {
 		names = append(names, kind.String())
 	}
 	if ours, ok := foreignTypeNames[strings.ToLower(name)]; ok {
-		s.Errorf("type", "unknown-type", "there is no type %q; did you mean %q?", name, ours)
+		d.Errorf("type", "unknown-type", "there is no type %q; did you mean %q?", name, ours)
 	} else if outer, inner, ok := strings.Cut(name, "["); ok {
 		ours = "list<" + cmp.Or(strings.Trim(inner, "]"), outer) + ">"
-		s.Errorf("type", "unknown-type", "there is no type %q; a list is written %s", name, strings.Replace(ours, "<str>", "<string>", 1))
-	} else if s.node.Get("type").IsScalar() && s.Has("type") {
-		s.Errorf("type", "unknown-type", "there is no type %q%s", name, spell.HintOrList(name, names, "the types are"))
+		d.Errorf("type", "unknown-type", "there is no type %q; a list is written %s", name, strings.Replace(ours, "<str>", "<string>", 1))
+	} else if d.node.Get("type").IsScalar() && d.Has("type") {
+		d.Errorf("type", "unknown-type", "there is no type %q%s", name, spell.HintOrList(name, names, "the types are"))
 	}
 	return anyType, false
 }
 
-func (s *section) declareObject(t *value.Type) {
+func (d fieldCompiler) declareObject(t *value.Type) {
 	switch isObject := t.Kind == value.Object; {
-	case isObject && !s.Has("fields"):
-		s.Errorf("type", "missing-key", "an object needs `fields`; for keys that are not known in advance, use map<any>")
-		*t, s.doubtful = anyType, true
-	case isObject && s.value("fields").Kind != syntax.Map:
-		s.c.expect(s.value("fields"), syntax.Map, "`fields`")
-		*t, s.doubtful = anyType, true
+	case isObject && !d.Has("fields"):
+		d.Errorf("type", "missing-key", "an object needs `fields`; for keys that are not known in advance, use map<any>")
+		*t, d.uncertain = anyType, true
+	case isObject && d.value("fields").Kind != syntax.Map:
+		d.c.expect(d.value("fields"), syntax.Map, "`fields`")
+		*t, d.uncertain = anyType, true
 	case isObject:
-		t.Fields = s.Declarations("fields")
-	case s.Has("fields"):
-		s.Errorf("fields", "unused-option", "`fields` belongs to an object, a list<object> or a map<object>, not to %s", t)
+		t.Fields = declareMembers(d.section, "fields")
+	case d.Has("fields"):
+		d.Errorf("fields", "unused-option", "`fields` belongs to an object, a list<object> or a map<object>, not to %s", t)
 	}
 }
 
-func (s *section) declareEnum(t *value.Type) {
-	n := s.value("enum")
-	if !s.c.expect(n, syntax.List, "`enum`") {
+func (d fieldCompiler) declareEnum(t *value.Type) {
+	n := d.value("enum")
+	if !d.c.expect(n, syntax.List, "`enum`") {
 		return
 	}
 	if !slices.Contains([]value.Kind{value.String, value.Int, value.Number}, t.Kind) {
-		s.Errorf("enum", "type-mismatch", "`enum` belongs to a string, an int or a number, not to %s", t)
+		d.Errorf("enum", "type-mismatch", "`enum` belongs to a string, an int or a number, not to %s", t)
 		return
 	}
 	if len(n.Items) == 0 {
-		s.Errorf("enum", "invalid-value", "`enum` needs at least one value")
+		d.Errorf("enum", "invalid-value", "`enum` needs at least one value")
 	}
 	if len(n.Items) > maxMembers {
-		s.Errorf("enum", "limit", "`enum` may hold %d values at most", maxMembers)
+		d.Errorf("enum", "limit", "`enum` may hold %d values at most", maxMembers)
 		return
 	}
-	values, plain := s.fixedValues("enum"), value.Type{Kind: t.Kind}
+	values, plain := d.fixedValues("enum"), value.Type{Kind: t.Kind}
 	for _, item := range n.Items {
-		v := s.c.evalNow(values.checked(values.compile(item, plain), item.Pos, plain.Coerce), item)
+		v := d.c.evalNow(values.checked(values.compile(item, plain), item.Pos, plain.Coerce), item)
 		if slices.Contains(t.Enum, v) {
-			s.c.Errorf(item.Pos, "invalid-value", "`enum` lists %v twice", v)
+			d.c.Errorf(item.Pos, "invalid-value", "`enum` lists %v twice", v)
 		} else if v != nil {
 			t.Enum = append(t.Enum, v)
 		}

@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,17 +13,16 @@ import (
 	"github.com/graphrun/graphrun/nodes"
 )
 
-// A valueCompiler compiles the value of one option against the type that it
-// must have. Its methods return nil once they have reported a fault.
+// A valueCompiler compiles the value of one option against the type that it must have.
+// Its methods return nil after reporting an error.
 type valueCompiler struct {
 	*section
-	name  string // of the option
 	what  string // for messages: `top_k`, state.count
-	fixed bool   // known before any run: only free text is a template, and other scalars may stand for text
+	fixed bool   // the option is a Constant: only free text may be a template, and any scalar may stand for text
 }
 
 func (s *section) values(option string) valueCompiler {
-	return valueCompiler{section: s, name: option, what: "`" + option + "`"}
+	return valueCompiler{section: s, what: "`" + option + "`"}
 }
 
 // compile takes the first of types that suits how n is written.
@@ -36,7 +36,7 @@ func (v valueCompiler) compile(n *syntax.Node, types ...value.Type) nodes.Templa
 		return v.mapping(n, types)
 	case n.Kind == syntax.String && strings.Contains(n.Text, "${") && (!v.fixed || slices.ContainsFunc(types, takesAnyText)):
 		v.checkPlaceholders(n)
-		v.fixed = false // its result is not what was written
+		v.fixed = false // a template's result must not be replaced by its source text
 		return v.template(n, types)
 	}
 	scalar := v.scalar(n, n.Value(), types)
@@ -51,7 +51,7 @@ func takesAnyText(t value.Type) bool {
 }
 
 func (v valueCompiler) scalar(n *syntax.Node, written any, types []value.Type) nodes.Template {
-	// Of several types, the one that is no list was meant.
+	// A scalar was meant as the first type that is not a list.
 	meant := types[max(slices.IndexFunc(types, func(t value.Type) bool { return t.Elem == nil && t.Kind != value.Messages }), 0)]
 	if v.fixed && meant.Kind == value.String && n.Kind != syntax.Null {
 		written = n.Text
@@ -63,7 +63,7 @@ func (v valueCompiler) scalar(n *syntax.Node, written any, types []value.Type) n
 	text, isText := written.(string)
 	switch {
 	case isText && meant.Kind == value.String && len(meant.Enum) > 0:
-		v.c.Errorf(n.Pos, "enum-value", "%s cannot be %q%s", v.what, text, v.c.hint(text, func() []string { return enumNames(meant) }, "it is one of"))
+		v.c.Errorf(n.Pos, "enum-value", "%s cannot be %q%s", v.what, text, v.c.hint(text, func() []string { return mapped(meant.Enum, value.Text) }, "it is one of"))
 	case len(meant.Enum) > 0 && !isText:
 		v.c.Errorf(n.Pos, "enum-value", "%s: %v", v.what, err)
 	default:
@@ -87,16 +87,8 @@ func (v valueCompiler) mismatchHint(n *syntax.Node, meant value.Type) string {
 	}
 }
 
-func enumNames(t value.Type) []string {
-	names := make([]string, len(t.Enum))
-	for i, v := range t.Enum {
-		names[i] = value.Text(v)
-	}
-	return names
-}
-
 func (v valueCompiler) template(n *syntax.Node, types []value.Type) nodes.Template {
-	e := v.parse(n, v.scopeNow().Template)
+	e := v.parse(n, v.currentScope().Template)
 	if e == nil {
 		return nil
 	}
@@ -109,38 +101,40 @@ func (v valueCompiler) template(n *syntax.Node, types []value.Type) nodes.Templa
 	return expression{e, n.Pos}
 }
 
-func (v valueCompiler) scopeNow() *exprs.Scope {
+// currentScope stops looking for near spellings once there are many findings.
+func (v valueCompiler) currentScope() *exprs.Scope {
 	if len(v.c.List) > maxHinted {
 		return v.scope.WithoutHints()
 	}
 	return v.scope
 }
 
-// parse compiles the text of n, reports its problems and notes what it reads.
+// parse compiles the text of n, reports its problems and records what it reads.
 func (v valueCompiler) parse(n *syntax.Node, compile func(string) (*exprs.Expr, []exprs.Problem)) *exprs.Expr {
 	var e *exprs.Expr
-	if v.c.admitExpressions(n) {
+	if v.c.countExpressions(n) {
 		var problems []exprs.Problem
 		e, problems = compile(n.Text)
-		v.report(n, "", v.c.explained(n.Text, problems))
+		v.report(n, "", v.c.withFlowHints(n.Text, problems))
 	}
 	if e == nil {
-		// What it would have read is unknown, so nothing is called unread.
-		v.use("", "", check.Read, n.Pos)
+		// It might have read any field, so none may be reported as unread.
+		v.owner.use(nil, "", check.Read, n.Pos)
 		return nil
 	}
 	for _, read := range e.Reads() {
-		if read.Root == "state" {
+		if v.referToRead(n, read); read.Root == "state" {
 			before, after := strings.TrimSpace(n.Text[:read.Offset]), strings.TrimSpace(n.Text[read.Offset+read.Length:])
-			v.use("", read.Field, check.Read, n.Span(read.Offset, read.Length)).Whole = strings.HasSuffix(before, "${") && strings.HasPrefix(after, "}")
+			v.owner.use(nil, read.Field, check.Read, n.Span(read.Offset, read.Length)).Whole = strings.HasSuffix(before, "${") && strings.HasPrefix(after, "}")
 		}
 	}
 	return e
 }
 
-// admitExpressions counts those of n. Each takes kilobytes once compiled, and
-// aliases can repeat one without end.
-func (c *compiler) admitExpressions(n *syntax.Node) bool {
+// countExpressions adds the expressions of n to the count, and reports whether that is
+// within the limit. Each takes kilobytes once compiled, and YAML aliases can repeat
+// one any number of times.
+func (c *compiler) countExpressions(n *syntax.Node) bool {
 	const maxExpressions = 100_000
 	before := c.expressions
 	if c.expressions += max(strings.Count(n.Text, "${"), 1); before <= maxExpressions && c.expressions > maxExpressions {
@@ -162,7 +156,7 @@ func (v valueCompiler) report(n *syntax.Node, prefix string, problems []exprs.Pr
 // fits reports whether e suits one of types, and otherwise why it does not suit
 // the one that was probably meant: the first for a list, else the last.
 func (v valueCompiler) fits(n *syntax.Node, e *exprs.Expr, types ...value.Type) bool {
-	var blame []exprs.Problem
+	var likeliest []exprs.Problem
 	for i, t := range types {
 		problems := e.Fits(t)
 		if !slices.ContainsFunc(problems, func(p exprs.Problem) bool { return !p.Warning }) {
@@ -170,9 +164,90 @@ func (v valueCompiler) fits(n *syntax.Node, e *exprs.Expr, types ...value.Type) 
 			return true
 		}
 		if i == 0 || !e.IsList() {
-			blame = problems
+			likeliest = problems
 		}
 	}
-	v.report(n, v.what+": ", blame)
+	v.report(n, v.what+": ", likeliest)
 	return false
+}
+
+func (v valueCompiler) text(n *syntax.Node, notEmpty bool) nodes.Template {
+	if !v.c.isScalar(n, v.what) {
+		return nil
+	}
+	v.checkPlaceholders(n)
+	if notEmpty && n.Text == "" {
+		v.c.Errorf(n.Pos, "invalid-value", "%s is empty", v.what)
+	}
+	if !strings.Contains(n.Text, "${") {
+		return constant{n.Text}
+	}
+	e := v.parse(n, v.currentScope().Template)
+	if e == nil {
+		return nil
+	}
+	if notEmpty {
+		v.report(n, v.what+": ", e.NotNull())
+	}
+	if text, ok := e.Constant(); ok {
+		return constant{text}
+	}
+	return expression{e, n.Pos}.asText()
+}
+
+// setting compiles a value of the option's type, within the option's bounds.
+func (v valueCompiler) setting(n *syntax.Node, option *nodes.Option) nodes.Template {
+	types := []value.Type{option.Type}
+	if option.Type.Kind == value.List {
+		types = append(types, *option.Type.Elem)
+	}
+	return v.checked(v.compile(n, types...), n.Pos, func(result any) (any, error) {
+		if _, isList := value.Elements(result); !isList && option.Type.Kind == value.List {
+			result = []any{result}
+		}
+		result, err := option.Type.Coerce(result)
+		if err == nil {
+			err = checkBounds(option, result)
+		}
+		return result, err
+	})
+}
+
+// checked applies convert to a template's result: now, if it is a constant.
+func (v valueCompiler) checked(t nodes.Template, pos diag.Pos, convert func(any) (any, error)) nodes.Template {
+	named := func(result any) (any, error) {
+		result, err := convert(result)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", v.what, err)
+		}
+		return result, nil
+	}
+	known, isConstant := t.(constant)
+	switch {
+	case t == nil:
+		return nil
+	case !isConstant:
+		return converted{t, named, pos}
+	}
+	result, err := named(known.value)
+	if err != nil {
+		v.c.Errorf(pos, "invalid-value", "%v", err)
+		return nil
+	}
+	return constant{result}
+}
+
+func checkBounds(option *nodes.Option, v any) error {
+	number, isNumber := v.(float64)
+	if whole, ok := v.(int); ok {
+		number, isNumber = float64(whole), true
+	}
+	switch {
+	case isNumber && option.Min != nil && number < *option.Min:
+		return fmt.Errorf("must be at least %v, not %v", *option.Min, v)
+	case isNumber && option.Max != nil && number > *option.Max:
+		return fmt.Errorf("must be at most %v, not %v", *option.Max, v)
+	default:
+		return nil
+	}
 }

@@ -30,7 +30,8 @@ func (c *compiler) declareVars(n *syntax.Node) {
 	c.settings = c.constants.With("env", value.MapOf(stringType))
 }
 
-// fixVars notes the vars among reads as built into the graph.
+// fixVars records that the vars among reads are built into the graph, so that a run
+// cannot override them.
 func (c *compiler) fixVars(reads []exprs.Read) {
 	for _, read := range reads {
 		switch v, declared := c.vars[read.Field]; {

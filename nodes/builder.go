@@ -7,27 +7,32 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
+// An OptionReader is the part of a [Builder] that needs nothing of a run.
+type OptionReader interface {
+	// Has reports whether the flow gives the option.
+	Has(option string) bool
+	// Errorf reports a mistake at an option, or at the node if option is "".
+	Errorf(option, code, format string, args ...any)
+	Constant(option string) any
+	Field(option string) Field
+}
+
 // A Builder gives a Spec the checked options of one node. For an option that is
 // absent and has no default, or is faulty, a method returns the zero value; the
 // fault has then been reported, and the node will never run.
 //
 // Only the compiler implements it, and later releases may add methods.
 type Builder interface {
-	// Has reports whether the flow gives the option.
-	Has(option string) bool
-	// Errorf reports a fault at an option, or at the node if option is "".
-	Errorf(option, code, format string, args ...any)
+	OptionReader
 	// With returns a Builder whose expressions also see name. Use Bind to supply it.
 	With(name string, t value.Type) Builder
 
 	Template(option string) Template
-	Constant(option string) any
 	Duration(option string) time.Duration
 	Declarations(option string) []value.Field
 	Group(option string) Builder
 	Groups(option string) []Builder
 
-	Field(option string) Field
 	// Fields also reports whether the fields were written as a list.
 	Fields(option string) (fields []Field, isList bool)
 	// Conversation returns the field of the user's messages, for the node to add to.

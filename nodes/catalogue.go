@@ -17,3 +17,13 @@ func Catalogue() []Spec {
 		flowSpec(),
 	}
 }
+
+// Builtin returns the built-in node type with that name, or else the zero Spec.
+func Builtin(name string) Spec {
+	for _, spec := range Catalogue() {
+		if spec.Type == name {
+			return spec
+		}
+	}
+	return Spec{}
+}

@@ -39,6 +39,10 @@ type Spec struct {
 	// checked, so it must touch nothing outside. It asks for every option that it
 	// will use, even after an error: one that it leaves alone is reported.
 	Build func(Builder) engine.Action
+	// Expand takes the place of Build in a type that stands for several nodes and
+	// edges. name is the node's in the flow. An option that it neither reads nor
+	// forwards is reported.
+	Expand func(name string, options OptionReader) Expansion
 }
 
 // An Option is one key of a node.

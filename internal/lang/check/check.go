@@ -65,14 +65,14 @@ func (c *Checker) field(name string) *engine.Field {
 // last has no condition.
 func (c *Checker) checkEdgeGroups() {
 	lost := map[string]bool{}
-	for _, from := range c.Lost {
+	for _, from := range c.Dropped {
 		lost[routeKey(from)] = true
 	}
 	for _, r := range c.routes {
 		from := c.fromText(r)
 		last := &c.Edges[r.edges[len(r.edges)-1]]
 		if last.has("when") && !lost[""] && !lost[r.key] && !r.hasFaultyEdge {
-			c.findings.Errorf(last.Options["when"], "no-fallback",
+			c.findings.Errorf(last.Written.Key("when").Pos, "no-fallback",
 				"the last edge from %s has a `when`; add one without, such as `to: END`, for when no condition holds", from)
 		}
 		for _, dead := range r.dead {

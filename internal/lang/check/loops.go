@@ -92,7 +92,7 @@ func (c *Checker) escapes(loop []int) []bool {
 
 // isDoubtful reports whether a route has an error that may have cost it an edge.
 func (c *Checker) isDoubtful(r *route) bool {
-	return len(c.Lost) > 0 || len(r.dead) > 0 || r.hasFaultyEdge || c.Edges[r.edges[len(r.edges)-1]].has("when")
+	return len(c.Dropped) > 0 || len(r.dead) > 0 || r.hasFaultyEdge || c.Edges[r.edges[len(r.edges)-1]].has("when")
 }
 
 // withoutLoops splits links into those that lead on, which form no cycle, and

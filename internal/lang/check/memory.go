@@ -1,13 +1,15 @@
 package check
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/graphrun/graphrun/nodes"
+)
 
 // A MemoryUse is what a node does with long-term memory.
 type MemoryUse struct {
-	Namespace    []string // the segments as written
-	Writes       bool
-	Erases       bool // all that it finds, so it reads as well
-	Facts, Turns bool // the records concerned
+	nodes.MemoryUse
+	Namespace []string // the segments as written
 }
 
 // sees reports whether reading in this way plainly finds what the other writes.

@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -26,7 +27,7 @@ type Outline struct {
 	// another though no edge here says so.
 	Incomplete bool
 	// Lost holds what the faulty edges' from probably meant; nil for no idea.
-	Lost [][]string
+	Dropped [][]string
 }
 
 // A Field is a declaration under state.
@@ -38,8 +39,8 @@ type Field struct {
 // A Part is a node, an edge or an intercept.
 type Part struct {
 	Pos     diag.Pos
-	Spec    *nodes.Spec         // of a node
-	Options map[string]diag.Pos // those that the flow gives
+	Spec    *nodes.Spec  // of a node
+	Written *syntax.Node // its options
 	Uses    []Use
 	When    *exprs.Expr
 	ForEach *exprs.Expr
@@ -49,10 +50,7 @@ type Part struct {
 	Faulty bool // an error may have hidden some of its options and uses
 }
 
-func (p *Part) has(option string) bool {
-	_, ok := p.Options[option]
-	return ok
-}
+func (p *Part) has(option string) bool { return p.Written.Given(option) != nil }
 
 // A Use is one mention of a state field.
 type Use struct {

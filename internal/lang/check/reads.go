@@ -123,7 +123,7 @@ func (c *Checker) checkUnread() {
 			}
 		}
 	}
-	if read[""] || len(c.Lost) > 0 {
+	if read[""] || len(c.Dropped) > 0 {
 		return
 	}
 	for i := range c.Nodes {

@@ -29,6 +29,11 @@ func (p Pos) String() string {
 	}
 }
 
+// Compare orders places by file, line and column.
+func Compare(a, b Pos) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+}
+
 // A Severity says whether a finding stops a flow from running.
 type Severity string
 
@@ -77,8 +82,7 @@ func (l List) Sorted() List {
 
 func compare(a, b Diagnostic) int {
 	return cmp.Or(
-		cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column),
-		cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Message, b.Message),
+		Compare(a.Pos, b.Pos), cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Message, b.Message),
 	)
 }
 

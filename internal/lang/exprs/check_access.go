@@ -66,6 +66,10 @@ func (c *checker) noteField(n *ast.MemberNode, name *ast.StringNode) {
 			end = c.source.span(n).to
 		}
 		c.roots[n.Node] = read.at(span{read.Offset, end})
+	} else if inner, ok := n.Node.(*ast.MemberNode); ok && c.roots[inner.Node].Field != "" {
+		read = c.roots[inner.Node]
+		read.Member = name.Value
+		c.roots[inner.Node] = read
 	}
 }
 

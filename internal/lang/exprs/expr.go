@@ -30,6 +30,7 @@ type Env interface {
 // if the root is used whole, or indexed by a computed key.
 type Read struct {
 	Root, Field    string
+	Member         string // the fixed key after Field, if any; it is not within Length
 	Offset, Length int
 }
 

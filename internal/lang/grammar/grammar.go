@@ -73,7 +73,7 @@ var (
 func Node(spec *nodes.Spec) []nodes.Option {
 	options := make([]nodes.Option, 0, len(spec.Options)+len(nodeOptions)+len(forEachOptions)+1)
 	options = append(append(options, spec.Options...), nodeOptions...)
-	if !spec.NoForEach {
+	if !spec.NoForEach && spec.Expand == nil {
 		options = append(options, forEachOptions...)
 	}
 	if spec.Cacheable {

@@ -1,35 +1,86 @@
-// Package inspect gives graphrun's own commands the insides of a compiled flow,
-// which package dsl does not promise to its users.
+// Package inspect gives graphrun's own packages what the compiler knows about a
+// flow, without making it part of the public API of package dsl.
 package inspect
 
 import (
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/nodes"
 )
 
-// Insides are what the compiler knows of a flow besides its graph.
-type Insides interface {
-	// Layout returns where the parts of the flow, and of those that it runs, were written.
+// A Flow is what the compiler knows about a flow besides its graph.
+type Flow interface {
+	// Files returns the flow's own path, then those of its subflows at any depth.
+	Files() []string
+	// References returns the resolved names of all those files, ordered by Use.
+	References() []Reference
+	// Layout returns where the parts of the flow and of its subflows were written.
 	Layout() *Layout
 	// Knowledge returns the knowledge bases by name.
 	Knowledge() map[string]nodes.Retriever
 	// Query returns the synonyms and the reranker of the first node that searches
 	// a knowledge base. Synonyms that depend on a run are left out.
 	Query(knowledge string) nodes.Query
+	// Embedder returns the named entry of models for embedding, or nil.
+	Embedder(model string) nodes.Embedder
 	// Reranker returns the named entry of models for reranking, or nil.
 	Reranker(model string) nodes.Reranker
 }
 
-// A Handle is embedded in a dsl.Flow, to which it adds nothing exported.
-type Handle struct{ hidden Insides }
+// A Handle is embedded in dsl.Flow, to which it adds nothing exported.
+type Handle struct{ flow Flow }
 
-// Hide returns a Handle that only Of can open.
-func Hide(insides Insides) Handle { return Handle{insides} }
+// NewHandle returns a Handle from which Of gets the flow back.
+func NewHandle(flow Flow) Handle { return Handle{flow} }
 
-func (h Handle) insides() Insides { return h.hidden }
+func (h Handle) inspected() Flow { return h.flow }
 
-// Of returns the insides of a dsl.Flow.
-func Of(flow interface{ insides() Insides }) Insides { return flow.insides() }
+// Of takes a *dsl.Flow.
+func Of(flow interface{ inspected() Flow }) Flow { return flow.inspected() }
+
+// A Hook is embedded in dsl.Options, to which it adds nothing exported.
+type Hook struct{ result *Flow }
+
+func (h *Hook) slot() *Hook { return h }
+
+// Capture takes a *dsl.Options, and makes dsl.Check and dsl.Compile store the
+// flow in result. Unlike Of, it also works for a flow that has errors.
+func Capture(options interface{ slot() *Hook }, result *Flow) { options.slot().result = result }
+
+// Deliver stores the flow where Capture asked for it, if it did.
+func Deliver(h Hook, flow Flow) {
+	if h.result != nil {
+		*h.result = flow
+	}
+}
+
+// A Kind is the sort of thing that a name stands for.
+type Kind uint8
+
+// The kinds of name.
+const (
+	Field Kind = iota
+	Var
+	Node
+	Model
+	Knowledge
+	Tool
+	Subflow
+)
+
+// A Reference is one use of a name that the compiler resolved.
+type Reference struct {
+	Kind Kind
+	// Implicit says that the name comes from a default or an expansion. Use is
+	// then the place of the mapping that implies it.
+	Implicit bool
+	Name     string // as declared: a subflow's path, and for a tool of an MCP server its entry
+	Node     string // the node that uses it, if any
+	Use      diag.Pos
+	// Declaration is the key that declares the name, or the start of a subflow's
+	// file. It is zero for a model or a knowledge base that only dsl.Options supplies.
+	Declaration diag.Pos
+}
 
 // A Layout ties a graph to the file that it was compiled from.
 type Layout struct {
@@ -38,9 +89,9 @@ type Layout struct {
 	// The lines of the graph's nodes, edges and intercepts, in the graph's order.
 	NodeLines, EdgeLines, InterceptLines []int
 
-	Tools     []string // the names that its calls, and those of its subflows, may have
-	MoreTools bool     // an MCP server may have any others
+	Tools     []string // the tools that it and its subflows may call
+	MoreTools bool     // an MCP server may have tools that are not listed
 
-	Subflows []*Layout          // all the flows that this one runs
-	ByNode   map[string]*Layout // those of them that a node runs
+	Subflows []*Layout          // the flows that this one runs, as nodes or as tools
+	ByNode   map[string]*Layout // those that nodes run
 }

@@ -1,6 +1,10 @@
 package syntax
 
-import "github.com/graphrun/graphrun/internal/lang/diag"
+import (
+	"slices"
+
+	"github.com/graphrun/graphrun/internal/lang/diag"
+)
 
 // A Kind is the shape of a Node.
 type Kind uint8
@@ -43,6 +47,14 @@ type Pair struct{ Key, Value *Node }
 
 // Get returns the value of a mapping's key, or nil.
 func (n *Node) Get(key string) *Node { return n.pair(key).Value }
+
+// Given is like Get, but takes a key with no value as absent.
+func (n *Node) Given(key string) *Node {
+	if v := n.Get(key); v != nil && v.Kind != Null {
+		return v
+	}
+	return nil
+}
 
 // Key returns the node of the key itself, or nil.
 func (n *Node) Key(key string) *Node { return n.pair(key).Key }
@@ -110,5 +122,35 @@ func (n *Node) Value() any {
 		return v
 	default:
 		return nil
+	}
+}
+
+// OneOrMany returns a copy of a list's items, or else n alone.
+func (n *Node) OneOrMany() []*Node {
+	switch {
+	case n == nil:
+		return nil
+	case n.Kind == List:
+		return slices.Clone(n.Items)
+	default:
+		return []*Node{n}
+	}
+}
+
+// VisitText calls visit for each String at or under n, keys included, in the
+// order written. It passes the nearest key above each, starting with key.
+func (n *Node) VisitText(key string, visit func(key string, text *Node)) {
+	if n == nil {
+		return
+	}
+	if n.Kind == String {
+		visit(key, n)
+	}
+	for _, item := range n.Items {
+		item.VisitText(key, visit)
+	}
+	for _, pair := range n.Pairs {
+		pair.Key.VisitText(key, visit)
+		pair.Value.VisitText(pair.Key.Text, visit)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/nodes"
 )
 
 // placeholderPattern finds a name written as other template languages write it, or
@@ -22,7 +23,7 @@ var placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
 func (v valueCompiler) checkPlaceholders(n *syntax.Node) {
 	const mostPerText = 100
 	isPath := strings.Contains(n.Text, "state.") || strings.Contains(n.Text, "vars.")
-	if v.fixed || v.part == nil || v.part.Spec == nil || v.part.Spec == &unknownType || n.Kind != syntax.String || !isPath && !strings.Contains(n.Text, "{") {
+	if v.fixed || !v.owner.isKnownNode() || n.Kind != syntax.String || !isPath && !strings.Contains(n.Text, "{") {
 		return
 	}
 	for _, m := range placeholderPattern().FindAllStringSubmatchIndex(withoutExpressions(n.Text), mostPerText) {
@@ -35,24 +36,27 @@ func (v valueCompiler) checkPlaceholders(n *syntax.Node) {
 }
 
 // meantBy returns the expression that a name stands for, or "" if there is none.
-func (s *section) meantBy(name string) string {
+func (v valueCompiler) meantBy(name string) string {
 	root, rest, _ := strings.Cut(name, ".")
 	member, _, _ := strings.Cut(rest, ".")
-	isField := func(name string) bool { _, declared := s.c.fields[name]; return declared }
-	_, isVar := s.c.vars[member]
+	isField := func(name string) bool { _, declared := v.c.fields[name]; return declared }
+	_, isVar := v.c.vars[member]
 	switch {
-	case root == "state" && isField(member), root == "vars" && isVar, name == "input", root == "item" && s.forEach:
+	case root == "state" && isField(member), root == "vars" && isVar, name == "input", root == "item" && v.owner.forEach:
 		return name
-	case isField(root) && !s.fills(root): // a prompt may well show a model where its answer goes
+	case isField(root) && !v.writes(root): // a prompt may use {name} to show the form of the answer
 		return "state." + name
 	default:
 		return ""
 	}
 }
 
-func (s *section) fills(field string) bool {
-	into := s.node.Get("into")
-	return into != nil && (into.Text == field || slices.ContainsFunc(into.Items, func(n *syntax.Node) bool { return n.Text == field }))
+// writes reports whether an option of the node names the field as its output.
+func (v valueCompiler) writes(field string) bool {
+	return slices.ContainsFunc(v.options, func(o nodes.Option) bool {
+		return (o.Kind == nodes.WriteField || o.Kind == nodes.EditField) &&
+			slices.ContainsFunc(v.node.Get(o.Name).OneOrMany(), func(n *syntax.Node) bool { return n.Text == field })
+	})
 }
 
 // withoutExpressions blanks each ${…}, and keeps the offsets of the rest.

@@ -8,19 +8,27 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/check"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
 
-// findField returns the state field that n names. It returns nil if there is
-// none, which it reports, or if the field's own fault has been reported.
-func (s *section) findField(n *syntax.Node) *engine.Field {
-	c := s.c
+// A fieldResolver reads the options that name state fields, and records how the
+// node uses each.
+type fieldResolver struct{ *section }
+
+// findField returns the state field that n names. It returns nil if there is none,
+// which it reports, or if the field's declaration had an error.
+func (r fieldResolver) findField(n *syntax.Node) *engine.Field {
+	c := r.c
 	i, ok := c.fields[n.Text]
+	if ok {
+		r.refer(inspect.Field, n.Text, n.Pos, c.declarationKey("state", n.Text))
+	}
 	if ok && !c.outline.Fields[i].Faulty {
 		return &c.graph.Fields[i]
 	}
-	s.markFaulty()
+	r.owner.markFaulty()
 	if !ok && !c.unreadable["state"] {
 		c.Errorf(n.Pos, "unknown-field", "state has no field %q%s", n.Text, c.fieldHint(n.Text))
 	}
@@ -39,70 +47,70 @@ func (c *compiler) fieldHint(written string) string {
 	return cmp.Or(c.hint(bare, namesIn(c.fields), ""), "; declare it under `state`")
 }
 
-func (s *section) Field(option string) nodes.Field {
-	n := s.value(option)
-	if n == nil || !s.c.isWord(n, "`"+option+"`") {
+func (r fieldResolver) Field(option string) nodes.Field {
+	n := r.value(option)
+	if n == nil || !r.c.isScalar(n, "`"+option+"`") {
 		return nodes.Field{}
 	}
-	return s.field(option, n, false)
+	return r.field(option, n, false)
 }
 
-func (s *section) Fields(option string) (fields []nodes.Field, isList bool) {
-	n := s.value(option)
+func (r fieldResolver) Fields(option string) (fields []nodes.Field, isList bool) {
+	n := r.value(option)
 	if n != nil && n.Kind == syntax.List && len(n.Items) == 0 {
-		s.Errorf(option, "invalid-value", "`%s` names no field", option)
+		r.Errorf(option, "invalid-value", "`%s` names no field", option)
 	}
 	isList = n != nil && n.Kind == syntax.List
 	listed := map[string]bool{}
-	for _, word := range s.c.words(n, "`"+option+"`") {
+	for _, word := range r.c.scalars(n, "`"+option+"`") {
 		if listed[word.Text] {
-			s.c.Errorf(word.Pos, "invalid-value", "`%s` lists %s twice", option, word.Text)
+			r.c.Errorf(word.Pos, "invalid-value", "`%s` lists %s twice", option, word.Text)
 		}
-		fields, listed[word.Text] = append(fields, s.field(option, word, isList)), true
+		fields, listed[word.Text] = append(fields, r.field(option, word, isList)), true
 	}
 	return fields, isList
 }
 
 // field resolves one name. A node may leave some of a list of fields unwritten.
-func (s *section) field(option string, n *syntax.Node, inList bool) nodes.Field {
-	o := s.option(option)
-	if !s.Has(option) && !s.Has(o.SameAs) {
-		if n = s.defaultField(option, n); n == nil {
+func (r fieldResolver) field(option string, n *syntax.Node, inList bool) nodes.Field {
+	o := r.option(option)
+	if !r.Has(option) && !r.Has(o.SameAs) {
+		if n = r.defaultField(option, n); n == nil {
 			return nodes.Field{}
 		}
 	}
-	f := s.findField(n)
+	f := r.findField(n)
 	if f == nil {
 		return nodes.Field{}
 	}
 	if len(o.Accepts) > 0 && !slices.Contains(o.Accepts, f.Type.Kind) {
-		s.c.Errorf(n.Pos, "type-mismatch", "`%s` needs a field of type %s, and state.%s is %s", option, anyOf(o.Accepts), f.Name, f.Type)
-		s.markFaulty()
+		r.c.Errorf(n.Pos, "type-mismatch", "`%s` needs a field of type %s, and state.%s is %s", option, anyOf(o.Accepts), f.Name, f.Type)
+		r.owner.markFaulty()
 		return nodes.Field{}
 	}
 	if o.Kind == nodes.ReadField || o.Kind == nodes.EditField {
-		s.use(option, f.Name, check.Read, n.Pos)
+		r.owner.use(o, f.Name, check.Read, n.Pos)
 	}
 	switch o.Kind {
 	case nodes.ResetField:
-		use := s.use(option, f.Name, check.Overwrite, n.Pos)
+		use := r.owner.use(o, f.Name, check.Overwrite, n.Pos)
 		use.Clears, use.Sets = true, notNullIn("state."+f.Name, f.Type, constant{f.Start()})
 	case nodes.WriteField, nodes.EditField:
-		use := s.use(option, f.Name, check.Write, n.Pos)
+		use := r.owner.use(o, f.Name, check.Write, n.Pos)
 		use.Optional = inList || o.Kind == nodes.EditField
 		if o.MayWriteNull || use.Optional {
 			use.Clears = !use.Optional
 		} else if f.Type.Nullable {
 			use.Sets = []string{"state." + f.Name}
 		}
-		return s.target(f)
+		return r.target(f)
 	}
 	return nodes.Field{Field: f.Field}
 }
 
 // defaultField returns the name of the field that an absent option stands for, or nil.
-func (s *section) defaultField(option string, n *syntax.Node) *syntax.Node {
-	c, declaration := s.c, n.Text+": string"
+func (r fieldResolver) defaultField(option string, n *syntax.Node) *syntax.Node {
+	c, declaration := r.c, n.Text+": string"
 	if n.Text == "messages" {
 		if declaration = "messages: messages"; c.graph.Conversation != "" {
 			return literal(c.graph.Conversation, n.Pos)
@@ -111,47 +119,44 @@ func (s *section) defaultField(option string, n *syntax.Node) *syntax.Node {
 	if _, declared := c.fields[n.Text]; declared {
 		return n
 	}
-	isExplained := c.missed[n.Text] || c.unreadable["state"] || s.doubtful ||
+	alreadyReported := c.missed[n.Text] || c.unreadable["state"] || r.uncertain ||
 		slices.ContainsFunc(c.outline.Fields, func(f check.Field) bool { return f.Faulty })
-	if !isExplained {
-		s.Errorf(option, "unknown-field", "this node uses state.%s, which is not declared; add `%s` under `state`, or name another field with `%s`",
+	if !alreadyReported {
+		r.Errorf(option, "unknown-field", "this node uses state.%s, which is not declared; add `%s` under `state`, or name another field with `%s`",
 			n.Text, declaration, option)
 	}
 	c.missed[n.Text] = true
-	s.markFaulty()
+	r.owner.markFaulty()
 	return nil
 }
 
-func (s *section) markFaulty() {
-	if s.part != nil {
-		s.part.Faulty = true
-	}
-}
-
 // target returns a field as a node writes it.
-func (s *section) target(f *engine.Field) nodes.Field {
+func (r fieldResolver) target(f *engine.Field) nodes.Field {
 	target := nodes.Field{Field: f.Field}
-	if s.forEach && f.Type.Kind == value.List && accumulates(f) {
+	if r.owner.hasForEach() && f.Type.Kind == value.List && accumulates(f) {
 		target.Type, target.Element = *f.Type.Elem, true
 	}
 	if target.Partial = f.Reducer == engine.Merge && f.Type.Kind == value.Object; target.Partial {
-		target.Type.Fields = slices.Clone(f.Type.Fields)
-		for i := range target.Type.Fields {
-			target.Type.Fields[i].Required = false
-		}
+		target.Type.Fields = noneRequired(f.Type.Fields)
 	}
 	return target
+}
+
+// noneRequired returns an object's fields as a merge takes them: any may be left out.
+func noneRequired(fields []value.Field) []value.Field {
+	return mapped(fields, func(f value.Field) value.Field { f.Required = false; return f })
 }
 
 func accumulates(f *engine.Field) bool {
 	return f.Reducer == engine.Append || f.Reducer == engine.Union
 }
 
-func (s *section) Conversation() nodes.Field {
-	i, ok := s.c.fields[s.c.graph.Conversation]
+func (r fieldResolver) Conversation() nodes.Field {
+	i, ok := r.c.fields[r.c.graph.Conversation]
 	if !ok {
 		return nodes.Field{}
 	}
-	s.use("", s.c.graph.Conversation, check.Write, s.at).Optional = true
-	return nodes.Field{Field: s.c.graph.Fields[i].Field}
+	r.refer(inspect.Field, r.c.graph.Conversation, r.at, r.c.declarationKey("state", r.c.graph.Conversation))
+	r.owner.use(nil, r.c.graph.Conversation, check.Write, r.at).Optional = true
+	return nodes.Field{Field: r.c.graph.Fields[i].Field}
 }

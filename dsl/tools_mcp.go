@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
@@ -22,54 +21,55 @@ type mcpTools struct {
 	offline bool
 }
 
-func (s *section) mcpTool(e *toolEntry) {
-	e.server = &mcpTools{entry: e, offline: s.c.Offline}
-	group := s.group("mcp")
-	if group == nil {
+func compileMCPTool(t toolCompiler) {
+	e := t.entry
+	e.server = &mcpTools{entry: e, offline: t.c.Offline}
+	group := toolCompiler{t.group("mcp"), e}
+	if group.section == nil {
 		return
 	}
-	// Beside mcp, only and env mean the same as inside it.
-	holding := func(option string) *section {
+	// only and env may stand inside mcp or beside it.
+	holding := func(option string) toolCompiler {
 		if group.Has(option) {
 			return group
 		}
-		return s
+		return t
 	}
 	if only := holding("only"); only.Has("only") {
 		if e.server.only = tool.Texts(only.Constant("only")); len(e.server.only) == 0 {
 			only.Errorf("only", "invalid-value", "`only` names no tool")
 		}
 	}
-	s.c.fixVars(s.readsUnder(s.node))
+	t.c.fixVars(readsUnder(t.scope, t.node))
 	var config tool.ServerConfig
-	call := toolCall{env: fixedEnv{map[string]any{"vars": s.c.vars, "env": e.env}, time.Now()}}
+	call := toolCall{env: t.c.settingsEnv(e.env)}
 	switch {
 	case group.Has("url") == group.Has("command"):
-		s.Errorf("mcp", "missing-key", "`mcp` needs either `command` or `url`")
+		t.Errorf("mcp", "missing-key", "`mcp` needs either `command` or `url`")
 	case group.Has("url"):
-		for _, p := range call.address(group.address(e)) {
+		for _, p := range call.address(compileURL(group)) {
 			config.URL += p.Text
 		}
-		config.Headers = call.evalMap(group.headers())
-		group.refuse("env", "url")
+		config.Headers = call.evalMap(compileHeaders(group))
+		reportUnusedBeside(group, "env", "url")
 	default:
-		config.Program = s.c.program(&call, group.commandWords(), holding("env").programEnv())
-		group.refuse("headers", "command")
+		config.Program = t.c.program(&call, compileCommand(group), compileProgramEnv(holding("env")))
+		reportUnusedBeside(group, "headers", "command")
 	}
 	if call.err != nil && e.unusable == nil {
-		e.unusable = fmt.Errorf("%s: a value under `mcp` cannot be computed", s.pos("mcp"))
+		e.unusable = fmt.Errorf("%s: a value under `mcp` cannot be computed", t.pos("mcp"))
 	}
 	e.server.server = tool.NewServer(config)
-	s.c.closers = append(s.c.closers, e.server.server)
+	t.c.closers = append(t.c.closers, e.server.server)
 }
 
-func (s *section) refuse(option, because string) {
-	if s.Has(option) {
-		s.c.Errorf(s.node.Key(option).Pos, "unused-option", "`%s` has no effect on a server with `%s`; remove it", option, because)
+func reportUnusedBeside(t toolCompiler, option, because string) {
+	if t.Has(option) {
+		t.c.Errorf(t.node.Key(option).Pos, "unused-option", "`%s` has no effect on a server with `%s`; remove it", option, because)
 	}
 }
 
-// Known takes the flow's word for a name when no server may be asked, so that a
+// Known accepts any allowed name when offline, without asking the server, so that a
 // test can mock the tool.
 func (m *mcpTools) Known(name string) *nodes.Tool {
 	if !m.offline || (m.only != nil && !slices.Contains(m.only, name)) {
@@ -98,7 +98,7 @@ func (m *mcpTools) Tools(ctx context.Context, task *engine.Task) ([]*nodes.Tool,
 	}
 	for _, name := range m.only {
 		if !slices.Contains(names, name) {
-			return nil, failureOfTool("tool", fmt.Errorf("the MCP server %s has no tool %q%s", m.entry.tool.Name, name, spell.HintOrList(name, names, "its tools are")))
+			return nil, toolFailure("tool", fmt.Errorf("the MCP server %s has no tool %q%s", m.entry.tool.Name, name, spell.HintOrList(name, names, "its tools are")))
 		}
 	}
 	return tools, nil
@@ -115,7 +115,7 @@ func (m *mcpTools) list(ctx context.Context, task *engine.Task) ([]nodes.ToolSpe
 			return nil, err
 		})
 		if err != nil {
-			err = failureOfTool("tool", fmt.Errorf("tool %s: %w", e.tool.Name, err))
+			err = toolFailure("tool", fmt.Errorf("tool %s: %w", e.tool.Name, err))
 		}
 		return engine.Response{Value: listed}, err
 	})

@@ -120,9 +120,5 @@ func (v valueCompiler) entry(t value.Type, pair syntax.Pair) nodes.Template {
 }
 
 func fieldNames(fields []value.Field) []string {
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i] = f.Name
-	}
-	return names
+	return mapped(fields, func(f value.Field) string { return f.Name })
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/nodes"
@@ -19,10 +20,10 @@ type toolbox struct {
 	runners []diag.Pos // the nodes that run what is offered
 }
 
-// namedTool resolves ENTRY, ENTRY/NAME, or a name under some entry's only. The
-// entry is nil once a fault is reported, and the name is "" for a whole server.
-func (s *section) namedTool(n *syntax.Node) (entry *toolEntry, name string) {
-	entries := s.c.tools.entries
+// findTool resolves ENTRY, ENTRY/NAME, or a name that an MCP server lists under only.
+// The entry is nil after an error, and the name is "" for a whole server.
+func (c *compiler) findTool(n *syntax.Node) (entry *toolEntry, name string) {
+	entries := c.tools.entries
 	entryName, name, qualified := strings.Cut(n.Text, "/")
 	if entry = entries[entryName]; entry != nil && !qualified {
 		if entry.server != nil {
@@ -45,20 +46,22 @@ func (s *section) namedTool(n *syntax.Node) (entry *toolEntry, name string) {
 			known = append(known, server.only...)
 		}
 	}
-	s.c.Errorf(n.Pos, "unknown-tool", "`tools` has no entry %q%s%s", n.Text, advice, spell.HintOrList(n.Text, known, "there is"))
+	c.Errorf(n.Pos, "unknown-tool", "`tools` has no entry %q%s%s", n.Text, advice, spell.HintOrList(n.Text, known, "there is"))
 	return nil, ""
 }
 
-// usedTool returns the tools that n names, and has Flow.Ready check them.
-func (s *section) usedTool(option string, n *syntax.Node) (nodes.Toolset, *toolEntry, string) {
-	entry, name := s.namedTool(n)
+// usedTool is findTool for a node that may call the tool. The node reads what the tool
+// reads, and Flow.Ready checks the tool's variables.
+func (b nodeBuilder) usedTool(n *syntax.Node) (nodes.Toolset, *toolEntry, string) {
+	entry, name := b.c.findTool(n)
 	if entry == nil {
 		return nil, nil, ""
 	}
+	b.refer(inspect.Tool, entry.tool.Name, n.Pos, b.c.declarationKey("tools", entry.tool.Name))
 	for _, use := range entry.uses {
-		s.use("", use.Field, use.Access, use.Pos)
+		b.owner.use(nil, use.Field, use.Access, use.Pos)
 	}
-	s.c.readiness = append(s.c.readiness, func() error { return entry.unusable })
+	b.c.readiness = append(b.c.readiness, func() error { return entry.unusable })
 	if entry.server == nil {
 		return entry, entry, name
 	}
@@ -69,14 +72,14 @@ func (s *section) usedTool(option string, n *syntax.Node) (nodes.Toolset, *toolE
 	return &some, entry, name
 }
 
-func (s *section) Tools(option string) []nodes.Toolset {
-	box := &s.c.tools
+func (b nodeBuilder) Tools(option string) []nodes.Toolset {
+	box := &b.c.tools
 	var sets []nodes.Toolset
 	var names []string
-	for _, n := range s.c.words(s.value(option), "`"+option+"`") {
-		set, entry, _ := s.usedTool(option, n)
+	for _, n := range b.c.scalars(b.value(option), "`"+option+"`") {
+		set, entry, _ := b.usedTool(n)
 		if slices.Contains(names, n.Text) {
-			s.c.Errorf(n.Pos, "invalid-value", "`%s` lists %s twice", option, n.Text)
+			b.c.Errorf(n.Pos, "invalid-value", "`%s` lists %s twice", option, n.Text)
 		}
 		if names = append(names, n.Text); set == nil {
 			continue
@@ -90,46 +93,47 @@ func (s *section) Tools(option string) []nodes.Toolset {
 		}
 	}
 	if len(names) > 0 {
-		box.offers = append(box.offers, s.pos(option))
+		box.offers = append(box.offers, b.pos(option))
 	}
 	return sets
 }
 
-func (s *section) OfferedTools() func() []nodes.Toolset {
-	box := &s.c.tools
-	box.runners = append(box.runners, s.at)
+func (b nodeBuilder) OfferedTools() func() []nodes.Toolset {
+	box := &b.c.tools
+	box.runners = append(box.runners, b.at)
 	for name, entry := range box.entries {
-		s.mayCall(name, entry)
+		b.mayCall(name, entry)
 	}
 	return func() []nodes.Toolset { return box.offered }
 }
 
-func (s *section) Tool(option string) nodes.ToolChoice {
-	n := s.value(option)
-	if n == nil || !s.c.isWord(n, "`"+option+"`") {
+func (b nodeBuilder) Tool(option string) nodes.ToolChoice {
+	n := b.value(option)
+	if n == nil || !b.c.isScalar(n, "`"+option+"`") {
 		return nodes.ToolChoice{}
 	}
-	set, entry, name := s.usedTool(option, n)
+	set, entry, name := b.usedTool(n)
 	switch {
 	case entry == nil:
 		return nodes.ToolChoice{}
 	case name == "" && len(entry.server.only) == 1:
 		name = entry.server.only[0]
 	case name == "":
-		s.Errorf(option, "unknown-tool", "%s is an MCP server; name one of its tools, as in %s/NAME", n.Text, n.Text)
-	case entry.tool.RunIn != nil && s.Has("cache"):
-		s.Errorf("cache", "unused-option", "a flow's result is not cached as a whole; put `cache` on the nodes inside it")
+		b.Errorf(option, "unknown-tool", "%s is an MCP server; name one of its tools, as in %s/NAME", n.Text, n.Text)
+	case entry.tool.RunIn != nil && b.Has("cache"):
+		b.Errorf("cache", "unused-option", "a flow's result is not cached as a whole; put `cache` on the nodes inside it")
 	}
-	s.mayCall(name, entry)
+	b.mayCall(name, entry)
 	return nodes.ToolChoice{Name: name, From: set, Parameters: entry.parameters}
 }
 
-func (s *section) mayCall(name string, entry *toolEntry) {
-	s.part.Waits = s.part.Waits || entry.asks
-	s.mayRun(name, entry.flow)
+func (b nodeBuilder) mayCall(name string, entry *toolEntry) {
+	b.owner.Waits = b.owner.Waits || entry.asks
+	b.mayRun(name, entry.flow)
 }
 
-// checkToolUse warns of half an agent. Where a node is faulty it may be the other half.
+// checkToolUse warns of tools that are offered and never run, or the reverse. It says
+// nothing after an error, which may hide the missing node.
 func (c *compiler) checkToolUse() {
 	if c.HasErrors() {
 		return

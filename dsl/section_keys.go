@@ -9,7 +9,7 @@ import (
 	"github.com/graphrun/graphrun/nodes"
 )
 
-// foreignKeys gives, after each of our keys, what other tools call it.
+// foreignKeys lists each of our keys, followed by what other tools call it.
 var foreignKeys = [...][]string{
 	{"when", "if", "condition", "guard"},
 	{"from", "source", "knowledge"},
@@ -33,14 +33,15 @@ var foreignKeys = [...][]string{
 	{"with", "input", "inputs", "args"},
 }
 
-// unknownKey reports a key, and goes on as if it were the one probably meant.
-// Only after a slip of the fingers is its value taken to be meant as well.
-func (s *section) unknownKey(what string, pair syntax.Pair) {
+// reportUnknownKey reports a key, and replaces it by the one that was probably meant,
+// so that no missing key is reported as well. The value is kept only after a typo:
+// under another tool's key it may have another form.
+func reportUnknownKey(s *section, what string, pair syntax.Pair) {
 	key, names := pair.Key.Text, optionNames(s.options)
-	meant, isSlip := spell.Nearest(key, names)
+	meant, isTypo := spell.Nearest(key, names)
 	for _, foreign := range foreignKeys {
 		if slices.Contains(foreign[1:], key) && s.option(foreign[0]) != nil && s.node.Get(foreign[0]) == nil {
-			meant, isSlip = foreign[0], false
+			meant, isTypo = foreign[0], false
 			break
 		}
 	}
@@ -55,21 +56,21 @@ func (s *section) unknownKey(what string, pair syntax.Pair) {
 	}
 	s.c.Errorf(pair.Key.Pos, "unknown-key", "%s has no key %q%s", what, key, hint)
 	if meant == "" || s.node.Get(meant) != nil {
-		s.doubtful = true
+		s.uncertain = true
 		return
 	}
-	if !isSlip || len(key) > len(meant)+2 {
+	if !isTypo || len(key) > len(meant)+2 {
 		pair.Value = &syntax.Node{Kind: syntax.Invalid, Pos: pair.Value.Pos}
 	}
 	pair.Key = literal(meant, pair.Key.Pos)
-	s.node = &syntax.Node{Kind: syntax.Map, Pos: s.node.Pos, Pairs: append(s.knownPairs(), pair)}
+	s.node = &syntax.Node{Kind: syntax.Map, Pos: s.node.Pos, Pairs: append(knownPairs(s), pair)}
 }
 
-func (s *section) knownPairs() []syntax.Pair {
+func knownPairs(s *section) []syntax.Pair {
 	return slices.DeleteFunc(slices.Clone(s.node.Pairs), func(pair syntax.Pair) bool { return s.option(pair.Key.Text) == nil })
 }
 
-func (s *section) missingKey(what string, option nodes.Option) {
+func reportMissingKey(s *section, what string, option nodes.Option) {
 	switch {
 	case s.node.Get(option.Name) != nil:
 		s.Errorf(option.Name, "missing-key", "`%s` has no value", option.Name)
@@ -81,9 +82,5 @@ func (s *section) missingKey(what string, option nodes.Option) {
 }
 
 func optionNames(options []nodes.Option) []string {
-	names := make([]string, len(options))
-	for i, option := range options {
-		names[i] = option.Name
-	}
-	return names
+	return mapped(options, func(o nodes.Option) string { return o.Name })
 }

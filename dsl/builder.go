@@ -1,0 +1,68 @@
+package dsl
+
+import (
+	"slices"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lang/check"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+// A nodeBuilder is the nodes.Builder of one node, or of a group of its options.
+// The section reads plain values, and fieldResolver the options that name state
+// fields. The builder adds those that name tools, models and subflows.
+type nodeBuilder struct{ fieldResolver }
+
+func newBuilder(s *section) nodeBuilder { return nodeBuilder{fieldResolver{s}} }
+
+func (b nodeBuilder) With(name string, t value.Type) nodes.Builder {
+	return newBuilder(b.in(b.scope.With(name, t)))
+}
+
+func (b nodeBuilder) Group(option string) nodes.Builder {
+	if group := b.group(option); group != nil {
+		return newBuilder(group)
+	}
+	return nil
+}
+
+func (b nodeBuilder) Groups(option string) []nodes.Builder {
+	return mapped(b.groups(option), func(group *section) nodes.Builder { return newBuilder(group) })
+}
+
+func (b nodeBuilder) Declarations(option string) []value.Field {
+	return declareMembers(b.section, option)
+}
+
+func (b nodeBuilder) Namespace(option string, use nodes.MemoryUse) nodes.Template {
+	if n := b.value(option); n != nil {
+		b.owner.Memory = &check.MemoryUse{MemoryUse: use}
+		for _, segment := range n.OneOrMany() {
+			b.owner.Memory.Namespace = append(b.owner.Memory.Namespace, segment.Text)
+		}
+	}
+	return b.Template(option)
+}
+
+func (b nodeBuilder) Flow(option string) *engine.Graph {
+	child := subflowAt(b.section, option)
+	if child == nil {
+		b.owner.Waits = b.owner.Waits || b.Has(option) // a flow that cannot be read may ask
+		return nil
+	}
+	b.mayRun(option, child)
+	return child.graph
+}
+
+// mayRun records that the node may run child, which is nil for a tool that is not a flow.
+func (b nodeBuilder) mayRun(name string, child *compiler) {
+	callees := b.c.callees
+	if callees[b.owner.node] == nil {
+		callees[b.owner.node] = map[string]*compiler{}
+	}
+	if child != nil {
+		callees[b.owner.node][name] = child
+		b.owner.Waits = b.owner.Waits || slices.ContainsFunc(child.outline.Nodes, func(part check.Part) bool { return part.Waits })
+	}
+}

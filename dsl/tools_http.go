@@ -1,0 +1,134 @@
+package dsl
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/tool"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+func compileHTTPTool(t toolCompiler) {
+	if t.section = t.group("http"); t.section == nil {
+		return
+	}
+	method, given := t.Constant("method").(string)
+	if !given {
+		if method = http.MethodGet; t.Has("json") {
+			method = http.MethodPost
+		}
+	}
+	address := compileURL(t)
+	query, headers, body := compileTextMap(t, "query"), compileHeaders(t), t.Template("json")
+	t.entry.setRun(func(ctx context.Context, call *toolCall) (any, error) {
+		request := tool.Request{
+			Method: method, URL: call.address(address), Key: call.key,
+			Query: call.evalMap(query), Headers: call.evalMap(headers), JSON: call.eval(body),
+		}
+		if call.err != nil {
+			return nil, call.err
+		}
+		return request.Send(ctx, call.keep)
+	})
+}
+
+// compileURL compiles the option url, and checks that no value from a run can change
+// its host.
+func compileURL(t toolCompiler) []segment {
+	if t.Template("url") == nil {
+		return nil
+	}
+	segments := splitTemplate(t.scope, t.value("url"))
+	fixed := segments
+	if i := slices.IndexFunc(segments, func(p segment) bool { return p.fromRun }); i >= 0 {
+		fixed = append(slices.Clone(segments[:i]), segment{Template: constant{""}, fromRun: true})
+	}
+	// Findings must not depend on the environment, so only Flow.Ready sees the real values.
+	const placeholder = "http://host"
+	placeholders := map[string]any{}
+	for _, read := range readsUnder(t.scope, t.value("url")) {
+		if read.Root == "env" {
+			placeholders[read.Field] = placeholder
+		}
+	}
+	err := checkOrigin(t, fixed, placeholders)
+	switch {
+	case errors.Is(err, tool.ErrOpenHost):
+		t.Errorf("url", "unsafe-argument", "`url`: %v", err)
+	case err != nil && len(placeholders) == 0:
+		t.Errorf("url", "invalid-value", "`url`: %v", err)
+	case t.entry.unusable == nil:
+		if err := checkOrigin(t, fixed, t.entry.env); err != nil {
+			t.entry.unusable = evalError{t.pos("url"), errors.New("with the environment's values, this is no http:// or https:// address")}
+		}
+	}
+	return segments
+}
+
+func checkOrigin(t toolCompiler, segments []segment, env map[string]any) error {
+	call := toolCall{env: t.c.settingsEnv(env)}
+	return tool.CheckOrigin(call.address(segments))
+}
+
+func (c *toolCall) address(segments []segment) []tool.Piece {
+	address := make([]tool.Piece, len(segments))
+	for i, p := range segments {
+		address[i] = tool.Piece{Text: value.Text(c.eval(p)), Data: p.fromRun}
+	}
+	return address
+}
+
+func compileHeaders(t toolCompiler) nodes.Template {
+	if n := t.value("headers"); n != nil {
+		for _, pair := range n.Pairs {
+			if !tool.IsHeaderName(pair.Key.Text) {
+				t.c.Errorf(pair.Key.Pos, "invalid-name", "%q cannot be the name of a header", pair.Key.Text)
+			}
+		}
+	}
+	requireFixedNames(t, "headers")
+	return compileTextMap(t, "headers")
+}
+
+// requireFixedNames checks that a run can fill in only the values of a mapping, not
+// its keys.
+func requireFixedNames(t toolCompiler, option string) {
+	n := t.value(option)
+	if n == nil {
+		return
+	}
+	if n.Kind == syntax.String && slices.ContainsFunc(readsUnder(t.scope, n), readsRun) {
+		t.Errorf(option, "unsafe-argument", "the names in `%s` must be fixed by the flow; write it as a mapping", option)
+	}
+	for _, pair := range n.Pairs {
+		if slices.ContainsFunc(readsUnder(t.scope, pair.Key), readsRun) {
+			t.c.Errorf(pair.Key.Pos, "unsafe-argument", "the names in `%s` must be fixed by the flow", option)
+		}
+	}
+}
+
+// compileTextMap compiles a mapping whose scalars are sent as they were written,
+// so that 1.10 and 007 are not read as numbers first.
+func compileTextMap(t toolCompiler, option string) nodes.Template {
+	n := t.value(option)
+	if n == nil {
+		return nil
+	}
+	verbatim := *n
+	verbatim.Pairs = slices.Clone(n.Pairs)
+	for i, pair := range n.Pairs {
+		verbatim.Pairs[i].Value = asWritten(pair.Value)
+	}
+	return t.values(option).setting(&verbatim, t.option(option))
+}
+
+func asWritten(n *syntax.Node) *syntax.Node {
+	if !n.IsScalar() || n.Kind == syntax.String || n.Kind == syntax.Null {
+		return n
+	}
+	return literal(n.Text, n.Pos)
+}
