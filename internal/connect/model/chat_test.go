@@ -17,7 +17,7 @@ func TestABuiltInModelAnswersLangchaingosHelpers(t *testing.T) {
 		t.Helper()
 		c, s := w.serve(t, w.streams("He", "llo"))
 		var chunks []string
-		text, err := builtInOf(c).Call(t.Context(), "hi", llms.WithTemperature(0), llms.WithMaxTokens(9),
+		text, err := llms.GenerateFromSinglePrompt(t.Context(), builtInOf(c), "hi", llms.WithTemperature(0), llms.WithMaxTokens(9),
 			llms.WithStreamingFunc(func(_ context.Context, chunk []byte) error {
 				chunks = append(chunks, string(chunk))
 				return nil
@@ -33,7 +33,7 @@ func TestAStreamingFuncCanStopABuiltInModel(t *testing.T) {
 		t.Helper()
 		c, _ := w.serve(t, sequence(stream(w.text("Half")), hang))
 		enough := errors.New("enough")
-		_, err := builtInOf(c).Call(t.Context(), "hi", llms.WithStreamingFunc(func(context.Context, []byte) error { return enough }))
+		_, err := llms.GenerateFromSinglePrompt(t.Context(), builtInOf(c), "hi", llms.WithStreamingFunc(func(context.Context, []byte) error { return enough }))
 		if !errors.Is(err, enough) {
 			t.Errorf("got %v", err)
 		}
