@@ -51,21 +51,21 @@ func (c *compiler) require(entry *modelEntry) *modelEntry {
 	return entry
 }
 
-func (s *section) Model(option string) nodes.Model {
+func (s nodeBuilder) Model(option string) nodes.Model {
 	if entry := s.usedModel(option); entry != nil {
 		return entry
 	}
 	return nil
 }
 
-func (s *section) Reranker(option string) nodes.Reranker {
+func (s nodeBuilder) Reranker(option string) nodes.Reranker {
 	if entry := s.usedModel(option); entry != nil && !s.c.Offline {
 		return entry
 	}
 	return nil
 }
 
-func (s *section) Embedder(name string) nodes.Embedder {
+func (s nodeBuilder) Embedder(name string) nodes.Embedder {
 	if entry := s.c.require(s.c.findModel(name)); entry != nil && !s.c.Offline {
 		return entry
 	}
