@@ -35,9 +35,9 @@ func (m openAIChat) GenerateContent(ctx context.Context, contents []llms.Message
 }
 
 func (m openAIChat) body(r *chatRequest, messages []openAIMessage) members {
-	tools := make([]members, len(r.Tools))
+	tools := make([]openAITool, len(r.Tools))
 	for i, tool := range r.Tools {
-		tools[i] = members{"type": tool.Type, "function": openAIFunction(*tool.Function)}
+		tools[i] = openAITool{tool.Type, openAIFunction(*tool.Function)}
 	}
 	body := members{"messages": messages, "tools": tools}
 	if !m.dialect.noStreamOptions {
@@ -60,6 +60,12 @@ func (m openAIChat) body(r *chatRequest, messages []openAIMessage) members {
 		body["response_format"] = members{"type": "json_object"}
 	}
 	return body
+}
+
+// An openAITool keeps its members in order, since a chat template may copy its JSON into the prompt.
+type openAITool struct {
+	Type     string         `json:"type"`
+	Function openAIFunction `json:"function"`
 }
 
 // An openAIFunction is an llms.FunctionDefinition that leaves out an empty description.
