@@ -33,6 +33,7 @@ archives:
       - {goos: windows, formats: [zip]}
     files:
       - README.md
+      - CHANGELOG.md
       - docs
       - {src: .extras/graphrun/man, dst: man}
       - {src: .extras/graphrun/completions, dst: completions}
@@ -41,6 +42,7 @@ archives:
     ids: [graphrun-cluster]
     files:
       - README.md
+      - CHANGELOG.md
       - docs
       - {src: .extras/graphrun-cluster/man, dst: man}
       - {src: .extras/graphrun-cluster/completions, dst: completions}

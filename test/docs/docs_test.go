@@ -56,18 +56,29 @@ func (c *checkout) program(t *testing.T, name string) string {
 
 func (c *checkout) pages(t *testing.T) []string {
 	t.Helper()
-	top, _ := filepath.Glob(filepath.Join(c.root, "*.md"))
-	manual, _ := filepath.Glob(filepath.Join(c.root, "docs", "*.md"))
-	if len(top) == 0 || len(manual) == 0 {
-		t.Fatal("found no pages")
+	var pages []string
+	for _, folder := range []string{".", "docs", "docs/reference"} {
+		found, _ := filepath.Glob(filepath.Join(c.root, folder, "*.md"))
+		if len(found) == 0 {
+			t.Fatalf("found no pages in %s", folder)
+		}
+		pages = append(pages, found...)
 	}
-	return append(top, manual...)
+	return pages
+}
+
+// pageName includes the folder, since the guide and the reference have pages of the same name.
+func pageName(path string) string {
+	if filepath.Base(filepath.Dir(path)) == "reference" {
+		return "reference:" + filepath.Base(path)
+	}
+	return filepath.Base(path)
 }
 
 func TestExamples(t *testing.T) {
 	c := openCheckout(t)
 	for _, path := range c.pages(t) {
-		t.Run(filepath.Base(path), func(t *testing.T) {
+		t.Run(pageName(path), func(t *testing.T) {
 			t.Parallel()
 			r := newReader(t, c)
 			for _, b := range parsePage(t, path).blocks {

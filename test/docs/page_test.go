@@ -47,7 +47,7 @@ func parsePage(t *testing.T, path string) page {
 			comment, _ := n.PreviousSibling().(*ast.HTMLBlock)
 			if n.Lines().Len() > 0 && (comment == nil || !strings.HasPrefix(string(comment.Lines().Value(source)), "<!-- not run: ")) {
 				line := strings.Count(string(source[:n.Lines().At(0).Start]), "\n")
-				p.blocks = append(p.blocks, block{fmt.Sprintf("%s:%d", filepath.Base(path), line), string(n.Language(source)), string(n.Lines().Value(source))})
+				p.blocks = append(p.blocks, block{fmt.Sprintf("%s:%d", pageName(path), line), string(n.Language(source)), string(n.Lines().Value(source))})
 			}
 		}
 		return ast.WalkContinue, nil
@@ -78,9 +78,9 @@ func TestLinks(t *testing.T) {
 			switch {
 			case address.IsAbs():
 			case !exists(target):
-				t.Errorf("%s: %s leads to no file", filepath.Base(path), link)
+				t.Errorf("%s: %s leads to no file", pageName(path), link)
 			case address.Fragment != "" && filepath.Ext(target) == ".md" && !parsePage(t, target).anchors[address.Fragment]:
-				t.Errorf("%s: %s leads to no heading", filepath.Base(path), link)
+				t.Errorf("%s: %s leads to no heading", pageName(path), link)
 			}
 		}
 	}
