@@ -79,7 +79,9 @@ func (r *reader) faults(path string, excused []string) (faults []string) {
 		return []string{string(out)}
 	}
 	for _, f := range findings {
-		if f.Severity == "error" && !slices.Contains(excused, f.Code) {
+		// Only the file as a whole may lack keys. Otherwise any mapping would pass as a node with no type.
+		nested := f.Code == "missing-key" && f.Line > 1
+		if f.Severity == "error" && (nested || !slices.Contains(excused, f.Code)) {
 			faults = append(faults, fmt.Sprintf("line %d: %s [%s]", f.Line, f.Message, f.Code))
 		}
 	}
