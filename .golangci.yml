@@ -7,6 +7,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - forbidigo
     - gocritic
     - misspell
     - nilerr
@@ -18,18 +19,70 @@ linters:
     misspell:
       ignore-rules: [cancelled, cancelling]
     depguard:
-      # Imports point one way: dsl, nodes, engine, store, value.
+      # Each layer lists the packages of this module that it may import.
       rules:
-        value:
-          files: ["**/engine/value/**", "!$test"]
-          list-mode: strict
-          allow: [$gostd, github.com/graphrun/graphrun/internal/storage/wire]
-        store:
-          files: ["**/engine/store/**", "!$test"]
+        app:
+          files: ["**/internal/app/**", "!$test"]
           deny:
-            - {pkg: github.com/graphrun/graphrun/engine$, desc: a store keeps bytes and knows nothing of runs}
-            - {pkg: github.com/graphrun/graphrun/nodes, desc: imports point down}
-            - {pkg: github.com/graphrun/graphrun/dsl, desc: imports point down}
+            - {pkg: github.com/graphrun/graphrun/engine/store/, desc: only the service opens a store}
+            - {pkg: github.com/graphrun/graphrun/internal/storage/, desc: only the service opens a store}
+        service:
+          files: ["**/internal/service/**", "!$test"]
+          deny:
+            - {pkg: github.com/graphrun/graphrun/internal/app/, desc: imports point down}
+        dsl:
+          files: ["**/dsl/**", "!$test"]
+          deny:
+            - {pkg: github.com/graphrun/graphrun/internal/app/, desc: imports point down}
+            - {pkg: github.com/graphrun/graphrun/internal/service, desc: imports point down}
+        lang:
+          files: ["**/internal/lang/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/graphrun/graphrun/, desc: "imports point down, as docs/architecture.md shows"}
+          allow:
+            - github.com/graphrun/graphrun/internal/lang/
+            - github.com/graphrun/graphrun/nodes
+            - github.com/graphrun/graphrun/engine$
+            - github.com/graphrun/graphrun/internal/routing
+            - github.com/graphrun/graphrun/engine/value
+            - github.com/graphrun/graphrun/internal/text/
+        nodes:
+          files: ["**/nodes/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/graphrun/graphrun/, desc: "imports point down, as docs/architecture.md shows"}
+          allow:
+            - github.com/graphrun/graphrun/internal/connect/modelapi
+            - github.com/graphrun/graphrun/internal/connect/toolcall
+            - github.com/graphrun/graphrun/internal/search/memory
+            - github.com/graphrun/graphrun/internal/search/searchapi
+            - github.com/graphrun/graphrun/engine$
+            - github.com/graphrun/graphrun/engine/store$
+            - github.com/graphrun/graphrun/engine/value
+            - github.com/graphrun/graphrun/internal/text/
+        connect:
+          files: ["**/internal/connect/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/graphrun/graphrun/, desc: "imports point down, as docs/architecture.md shows"}
+          allow:
+            - github.com/graphrun/graphrun/internal/connect/
+            - github.com/graphrun/graphrun/engine$
+            - github.com/graphrun/graphrun/engine/value
+            - github.com/graphrun/graphrun/internal/text/
+        search:
+          files: ["**/internal/search/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/graphrun/graphrun/, desc: "imports point down, as docs/architecture.md shows"}
+          allow:
+            - github.com/graphrun/graphrun/internal/search/
+            - github.com/graphrun/graphrun/internal/connect/modelapi
+            - github.com/graphrun/graphrun/engine/store$
+            - github.com/graphrun/graphrun/internal/storage/
+            - github.com/graphrun/graphrun/engine/value
+            - github.com/graphrun/graphrun/internal/text/
         engine:
           files: ["**/engine/*.go", "!$test"]
           list-mode: strict
@@ -37,23 +90,47 @@ linters:
             - $gostd
             - github.com/google/uuid
             - github.com/graphrun/graphrun/engine/store$
-            - github.com/graphrun/graphrun/engine/value
-            - github.com/graphrun/graphrun/internal/text/answer
-            - github.com/graphrun/graphrun/internal/text/spell
+            - github.com/graphrun/graphrun/internal/routing
             - github.com/graphrun/graphrun/internal/storage/wire
-        nodes:
-          files: ["**/nodes/**", "!$test"]
+            - github.com/graphrun/graphrun/engine/value
+            - github.com/graphrun/graphrun/internal/text/
+        storage:
+          files: ["**/engine/store/**", "**/internal/storage/**", "!$test"]
+          list-mode: lax
           deny:
-            - {pkg: github.com/graphrun/graphrun/dsl, desc: nodes reach the compiler through Builder}
-            - {pkg: github.com/graphrun/graphrun/internal/lang/syntax, desc: nodes reach the compiler through Builder}
-            - {pkg: github.com/graphrun/graphrun/internal/lang/exprs, desc: nodes reach the compiler through Builder}
-            - {pkg: github.com/graphrun/graphrun/internal/connect/model$, desc: nodes reach models through Model}
-        mocks:
-          files: ["!$test", "!**/bench/**", "!**/servertest/**"]
+            - {pkg: github.com/graphrun/graphrun/, desc: "imports point down, as docs/architecture.md shows"}
+          allow:
+            - github.com/graphrun/graphrun/engine/store
+            - github.com/graphrun/graphrun/internal/storage/
+            - github.com/graphrun/graphrun/engine/value
+            - github.com/graphrun/graphrun/internal/text/
+        text:
+          files: ["**/internal/text/**", "!$test"]
+          list-mode: lax
           deny:
-            - {pkg: github.com/graphrun/graphrun/internal/testkit/modeltest, desc: the mock model is for tests only}
+            - {pkg: github.com/graphrun/graphrun/, desc: "imports point down, as docs/architecture.md shows"}
+          allow:
+            - github.com/graphrun/graphrun/engine/value
+            - github.com/graphrun/graphrun/internal/text/
+        leaves:
+          files: ["**/engine/value/**", "**/internal/routing/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/graphrun/graphrun/internal/storage/wire
+        testkit:
+          files: ["!$test", "!**/bench/**", "!**/internal/testkit/**"]
+          deny:
+            - {pkg: github.com/graphrun/graphrun/internal/testkit/, desc: mocks are for tests only}
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - {pattern: '^(engine\.New(Runner|Threads)|store\.InMemory)$', msg: front ends go through internal/service}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {linters: [forbidigo], path-except: ^internal/app/}
+      - {linters: [forbidigo], path: _test\.go$}
 
 formatters:
   enable: [gofmt]

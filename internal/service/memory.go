@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/search/memory"
 )
 
@@ -20,7 +21,7 @@ func (c Client) Memory(ns store.Namespace) (*memory.Client, error) {
 	client := c.memory()
 	if flows := c.Flows(); flows != nil {
 		for _, flow := range flows.Served() {
-			if embedder := flow.Embedder("memory"); embedder != nil {
+			if embedder := inspect.Of(flow.Flow).Embedder("memory"); embedder != nil {
 				client.Embedder = embedder
 				break
 			}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/chzyer/readline"
 	"github.com/spf13/cobra"
 
 	"github.com/graphrun/graphrun/dsl"
@@ -96,8 +95,6 @@ func (c *chat) converse(ctx context.Context, path string) error {
 		c.notify(fmt.Sprintf("to continue: graphrun chat %s --thread %s%s", shellWord(path), c.target.Thread, c.repeated))
 	}
 	switch {
-	case errors.Is(err, readline.ErrInterrupt):
-		return exit(exitInterrupted)
 	case err != nil:
 		return err
 	case (unusable || c.status == engine.Failed) && !c.interactive():

@@ -11,6 +11,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/search/memory"
 )
 
@@ -63,7 +64,7 @@ func (a *app) memoryEmbedder(path string) (memory.Embedder, error) {
 	if err != nil {
 		return nil, err
 	}
-	embedder := flow.Embedder("memory")
+	embedder := inspect.Of(flow).Embedder("memory")
 	if embedder == nil {
 		a.notify(path + " has no models.memory, so memory is searched by keyword alone")
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/graphrun/graphrun/internal/app/flowtest"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/discover"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
 )
 
 // findingsFlags choose how findings are printed.
@@ -57,7 +58,7 @@ func (a *app) validate(paths []string, format string, strict bool) error {
 	if len(all) == 0 {
 		return fmt.Errorf("found no flow to check in %s", strings.Join(paths, ", "))
 	}
-	byFile := make([]diag.List, len(all))
+	byFile, checked := make([]diag.List, len(all)), make([]inspect.Flow, len(files.Flows))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, path := range all {
@@ -68,7 +69,9 @@ func (a *app) validate(paths []string, format string, strict bool) error {
 			}
 			source, err := dsl.Load(path)
 			if err == nil {
-				byFile[i] = dsl.Check(source, checkOptions())
+				options := checkOptions()
+				inspect.Capture(&options, &checked[i])
+				byFile[i] = dsl.Check(source, options)
 			}
 			return err
 		})
@@ -76,7 +79,7 @@ func (a *app) validate(paths []string, format string, strict bool) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	excuseSubflows(files.Flows, byFile)
+	dropStandaloneFindings(checked, byFile)
 	findings := slices.Concat(byFile...).Sorted()
 	if err := diag.Write(a.stdout, findings, format, a.stdout.colour); err != nil {
 		return err
@@ -93,25 +96,21 @@ func (a *app) validate(paths []string, format string, strict bool) error {
 // checkOptions hide the environment: a verdict must not depend on whose machine it is.
 func checkOptions() dsl.Options { return dsl.Options{Getenv: func(string) string { return "" }} }
 
-// excuseSubflows drops, for a flow that another of these runs, the findings that
+// dropStandaloneFindings drops, for a flow that another of these runs, the findings that
 // hold only if it runs alone: its caller supplies models and values, reads its
 // results, and gives it a fresh state each time.
-func excuseSubflows(flows []string, byFile []diag.List) {
+func dropStandaloneFindings(flows []inspect.Flow, byFile []diag.List) {
 	aloneOnly := func(d diag.Diagnostic) bool {
 		return slices.Contains([]string{"unknown-model", "read-before-write", "unread-result", "untrimmed-messages"}, d.Code)
 	}
-	if len(flows) < 2 || !slices.ContainsFunc(slices.Concat(byFile...), aloneOnly) {
-		return
-	}
 	isRun := map[string]bool{}
-	for _, path := range flows {
-		source, _ := dsl.Load(path) // it has just been read
-		for _, subflow := range dsl.Subflows(source, checkOptions()) {
+	for _, flow := range flows {
+		for _, subflow := range flow.Files()[1:] {
 			isRun[filepath.Clean(subflow)] = true
 		}
 	}
-	for i, path := range flows {
-		if isRun[path] {
+	for i, flow := range flows {
+		if isRun[flow.Files()[0]] {
 			byFile[i] = slices.DeleteFunc(byFile[i], aloneOnly)
 		}
 	}

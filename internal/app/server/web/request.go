@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,9 +11,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/graphrun/graphrun/internal/text/spell"
+	"github.com/graphrun/graphrun/internal/text/textfile"
 )
 
 // Fields says where each key of a JSON object goes: to a pointer, to more
@@ -31,16 +30,15 @@ func (r *Request) ReadBody(into Fields) error {
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return Errorf(http.StatusRequestEntityTooLarge, "the body is larger than %d bytes, the server's --max-body", tooLarge.Limit)
 	}
-	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
-	switch {
+	switch text, textErr := textfile.Verbatim(data); {
 	case err != nil:
 		return Errorf(http.StatusBadRequest, "the body did not arrive whole: %v", err)
-	case !utf8.Valid(data):
-		return Errorf(http.StatusBadRequest, "the body is not valid UTF-8")
-	case len(data) == 0:
+	case textErr != nil:
+		return Errorf(http.StatusBadRequest, "the body is not valid UTF-8: %v", textErr)
+	case strings.TrimSpace(text) == "":
 		return nil
 	default:
-		return into.Read("", data)
+		return into.Read("", []byte(strings.TrimSpace(text)))
 	}
 }
 
