@@ -13,7 +13,7 @@ import (
 
 // sketch makes a conversation from ids whose first letter tells what they are:
 // system, user, assistant, quoted (an answer with sources), call, or result of
-// the call with the same number.
+// the call with the same digit. c12 makes two calls.
 func sketch(ids string) []value.Message {
 	roles := map[byte]string{'s': value.RoleSystem, 'u': value.RoleUser, 'r': value.RoleTool}
 	var messages []value.Message
@@ -26,7 +26,9 @@ func sketch(ids string) []value.Message {
 		case 'q':
 			m.Sources = []string{"faq.md"}
 		case 'c':
-			m.ToolCalls = []value.ToolCall{{ID: id[1:], Name: "search"}}
+			for _, digit := range id[1:] {
+				m.ToolCalls = append(m.ToolCalls, value.ToolCall{ID: string(digit), Name: "search"})
+			}
 		case 'r':
 			m.ToolCallID = id[1:]
 		}
@@ -60,6 +62,21 @@ func TestTrimKeepsWhatFits(t *testing.T) {
 		{"no system message", "s u1 a1", trimRule{limit: 2}, "u1 a1"},
 		{"start_on", "u1 a1 u2 a2", trimRule{limit: 3, startOn: user}, "u2 a2"},
 		{"end_on comes before the limit", "u1 a1 u2 a2", trimRule{limit: 2, endOn: user}, "a1 u2"},
+		{"all that fits", "s u1 c1 r1 a1", trimRule{limit: 5}, "s u1 c1 r1 a1"},
+		{"a limit of zero", "u1 a1", trimRule{}, ""},
+		{"only a system message at the head is kept", "u1 s a1 u2", trimRule{limit: 2, keepSystem: true}, "a1 u2"},
+		{"from the start the system message is not special", "s u1", trimRule{fromStart: true, keepSystem: true}, ""},
+		{"start_on spares the system message", "s u1 a1 u2 a2", trimRule{limit: 4, keepSystem: true, startOn: user}, "s u2 a2"},
+		{"start_on takes any of its roles", "u1 s a1 u2", trimRule{limit: 3, startOn: []string{value.RoleUser, value.RoleAssistant}}, "a1 u2"},
+		{"start_on finds nothing", "u1 a1 a2", trimRule{limit: 2, startOn: user}, ""},
+		{"end_on finds nothing, not even for the system message", "s u1", trimRule{limit: 9, keepSystem: true, endOn: assistant}, ""},
+		{"from the start end_on comes after the limit", "u1 a1 u2 a2", trimRule{limit: 3, fromStart: true, endOn: assistant}, "u1 a1"},
+		{"start_on with end_on", "u1 a1 u2 a2 u3", trimRule{limit: 3, startOn: user, endOn: assistant}, "u2 a2"},
+		{"characters are code points", "u茶 a绿茶 u好", trimRule{limit: 5, cost: countChars}, "a绿茶 u好"},
+		{"nothing older than a message that does not fit", "u1 a-very-long u2", trimRule{limit: 6, cost: countChars}, "u2"},
+		{"the system message's characters count", "s-long u1 a1", trimRule{limit: 9, cost: countChars, keepSystem: true}, "s-long a1"},
+		{"all results of one message go with it", "u1 c12 r1 r2 a1", trimRule{limit: 3}, "a1"},
+		{"all results of one message stay with it", "u1 c12 r1 r2 a1", trimRule{limit: 4}, "c12 r1 r2 a1"},
 		{"a result goes with its call", "u1 c1 r1 a1", trimRule{limit: 2}, "a1"},
 		{"a call goes with its result", "u1 c1 r1 a1", trimRule{limit: 2, fromStart: true}, "u1"},
 		{"end_on splits no call", "u1 a1 u2 c1 r1", trimRule{limit: 9, endOn: assistant}, "u1 a1"},
@@ -72,7 +89,9 @@ func TestTrimKeepsWhatFits(t *testing.T) {
 		{"a preferred call that is too long", "q1 c1 r1 a1 u2", trimRule{limit: 2, preferred: citedOrCall}, "q1 u2"},
 		{"preferred from the start", "u1 a1 u2 q2 u3", trimRule{limit: 3, fromStart: true, preferred: citedOrCall}, "u1 a1 q2"},
 	} {
-		c.rule.cost = countAsOne
+		if c.rule.cost == nil {
+			c.rule.cost = countAsOne
+		}
 		messages := sketch(c.messages)
 		if kept, _ := partition(messages, c.rule.choose(messages)); sketchOf(kept) != c.want {
 			t.Errorf("%s: kept %q, want %q", c.name, sketchOf(kept), c.want)
