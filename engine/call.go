@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/storage/codec"
 )
 
 // A CallKind says what a request reaches, which decides when the engine commits.
@@ -51,7 +51,7 @@ type Request struct {
 // identity is the hash by which the journal and the cache find a request. It is part
 // of the stored format: if it changed, a run that waits would make its calls again.
 func (r *Request) identity() string {
-	return digest(r.Kind.String(), r.Name, string(value.Encode(nil, r.Body)))
+	return digest(r.Kind.String(), r.Name, string(codec.Encode(nil, r.Body)))
 }
 
 // A Response is the outcome of a call.
@@ -106,7 +106,7 @@ func (t *Task) Do(ctx context.Context, request Request, caller Caller) (any, err
 func (t *Task) addEffects(key string, request Request, e *entry) {
 	t.effects.merge(&taskEffects{usage: e.response.Usage, model: e.response.Model, latest: e.at})
 	if t.graph.isSubflow() {
-		t.effects.fingerprint += replayFingerprint(fingerprint(value.Encode(nil, e.response.Value)))
+		t.effects.fingerprint += replayFingerprint(fingerprint(codec.Encode(nil, e.response.Value)))
 	}
 	if request.Kind == ModelCall {
 		t.effects.dropOnRetry = append(t.effects.dropOnRetry, key)
@@ -149,7 +149,7 @@ func (t *Task) obtain(ctx context.Context, key, identity string, request Request
 	e, err := t.call(ctx, key, request, caller)
 	if err == nil && e.failure == nil && cacheKey != "" {
 		t.effects.cacheable = append(t.effects.cacheable, store.Entry{
-			Key: cacheKey, Owner: t.User(), Body: value.Encode(nil, e.response.Value), ExpiresAt: e.at.Add(t.node.Cache),
+			Key: cacheKey, Owner: t.User(), Body: codec.Encode(nil, e.response.Value), ExpiresAt: e.at.Add(t.node.Cache),
 		})
 	}
 	return e, err
@@ -183,7 +183,7 @@ func (t *Task) call(ctx context.Context, key string, request Request, caller Cal
 		}
 		e.failure = failureOf("", NoIndex, err)
 	}
-	value.Encode(nil, response.Value) // panics now if it is not a value, which fails this task and not a later commit
+	codec.Encode(nil, response.Value) // panics now if it is not a value, which fails this task and not a later commit
 	inv.journal.put(key, e)
 	if request.Kind.costly() {
 		return e, inv.save(ctx)
@@ -208,7 +208,7 @@ func (inv *invocation) cached(ctx context.Context, key string, kind CallKind) (*
 	if err != nil {
 		return nil, err
 	}
-	answer, err := value.Decode(string(hit.Body))
+	answer, err := codec.Decode(string(hit.Body))
 	if err != nil {
 		return nil, damaged(inv.header.ID, "a cached answer", err)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/storage/codec"
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
@@ -31,13 +32,13 @@ const nodeCaughtInside wire.Tag = 1
 func writeValue(w *wire.Writer, v any) {
 	// The length comes first but is known only after encoding, so it is inserted.
 	start := len(*w)
-	encoded := value.Encode(*w, v)
+	encoded := codec.Encode(*w, v)
 	var size [binary.MaxVarintLen64]byte
 	*w = slices.Insert(encoded, start, binary.AppendUvarint(size[:0], uint64(len(encoded)-start))...)
 }
 
 func readValue(r *wire.Reader) any {
-	v, err := value.Decode(r.Text())
+	v, err := codec.Decode(r.Text())
 	if err != nil {
 		r.FailWith(err)
 	}

@@ -34,12 +34,14 @@ func (m *inMemory) Close() error { return nil }
 
 // view and update run fn under the store's lock, unless ctx has ended.
 func (m *inMemory) view(ctx context.Context, fn func() error) error {
-	return under(ctx, m.mu.RLocker(), fn)
+	return withLock(ctx, m.mu.RLocker(), fn)
 }
 
-func (m *inMemory) update(ctx context.Context, fn func() error) error { return under(ctx, &m.mu, fn) }
+func (m *inMemory) update(ctx context.Context, fn func() error) error {
+	return withLock(ctx, &m.mu, fn)
+}
 
-func under(ctx context.Context, lock sync.Locker, fn func() error) error {
+func withLock(ctx context.Context, lock sync.Locker, fn func() error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -48,8 +50,8 @@ func under(ctx context.Context, lock sync.Locker, fn func() error) error {
 	return fn()
 }
 
-// listed yields what collect finds under the lock, sorted by compare.
-func listed[T any](ctx context.Context, m *inMemory, collect iter.Seq[T], compare func(a, b T) int) iter.Seq2[T, error] {
+// listSorted yields what collect finds under the lock, sorted by compare.
+func listSorted[T any](ctx context.Context, m *inMemory, collect iter.Seq[T], compare func(a, b T) int) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var all []T
 		err := m.view(ctx, func() error {
@@ -113,7 +115,7 @@ func (m *inMemory) PutCached(ctx context.Context, entries ...Entry) error {
 }
 
 func (m *inMemory) ListCached(ctx context.Context) iter.Seq2[Entry, error] {
-	return listed(ctx, m, maps.Values(m.cache), func(a, b Entry) int { return strings.Compare(a.Key, b.Key) })
+	return listSorted(ctx, m, maps.Values(m.cache), func(a, b Entry) int { return strings.Compare(a.Key, b.Key) })
 }
 
 func (m *inMemory) SweepCache(ctx context.Context, now time.Time) (swept int, err error) {
@@ -126,6 +128,7 @@ func (m *inMemory) SweepCache(ctx context.Context, now time.Time) (swept int, er
 	return swept, err
 }
 
+// storedTime keeps to the microsecond, as the other stores do.
 func storedTime(t time.Time) time.Time {
 	return t.Add(-time.Duration(t.Nanosecond() % 1000)).UTC()
 }

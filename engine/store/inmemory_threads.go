@@ -50,7 +50,7 @@ func (m *inMemory) List(ctx context.Context, filter Filter) iter.Seq2[Thread, er
 			}
 		}
 	}
-	return listed(ctx, m, matching, func(a, b Thread) int {
+	return listSorted(ctx, m, matching, func(a, b Thread) int {
 		return cmp.Or(b.UpdatedAt.Compare(a.UpdatedAt), strings.Compare(b.ID, a.ID))
 	})
 }

@@ -46,7 +46,7 @@ type Items interface {
 	// loop's body may read, but not write.
 	Scan(ns Namespace, r Range) iter.Seq2[Item, error]
 	// Nearest returns the limit items whose vectors by model are closest to
-	// vector, the closest first and ties by key. It passes over vectors with
+	// vector, the closest first and ties by key. It skips vectors with
 	// another number of dimensions.
 	Nearest(ns Namespace, table Table, model string, vector []float32, limit int) ([]Neighbour, error)
 }

@@ -10,9 +10,9 @@ import (
 type Threads interface {
 	// Lock waits until the caller is the only writer of the thread, which need
 	// not exist. If it must wait it first calls waiting, unless that is nil.
-	// The lock dies with its process.
+	// The lock is released if its process dies.
 	Lock(ctx context.Context, id string, waiting func()) (Writer, error)
-	// Locked reports whether a living process holds the thread's lock.
+	// Locked reports whether a running process holds the thread's lock.
 	Locked(ctx context.Context, id string) (bool, error)
 	// Read calls read with a consistent view of a thread, or returns
 	// ErrNotFound. read must be quick and must not call the store.
@@ -31,7 +31,7 @@ type Writer interface {
 	Commit(ctx context.Context, c Commit) error
 	// Delete removes the thread with all its records, or returns ErrNotFound.
 	Delete(ctx context.Context) error
-	// Unlock lets the next writer in.
+	// Unlock releases the lock.
 	Unlock()
 }
 

@@ -59,7 +59,7 @@ func (t Type) Element() (Type, bool) {
 	}
 }
 
-// fields is a checked object; a null reads as the zero value.
+// fields is an object that has been checked against a shape. A null reads as the zero value.
 type fields map[string]any
 
 func checkFields(shape Type, v any) (fields, error) {
@@ -148,7 +148,7 @@ func checkCalls(calls []ToolCall) ([]ToolCall, error) {
 	return checked, nil
 }
 
-// storedTime returns t as it will read after Encode and Decode.
+// storedTime returns t as it will read once it has been stored.
 func storedTime(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
 
 func toDocument(v any) (Document, error) {

@@ -11,7 +11,7 @@ var (
 	errInvalidText = errors.New("the text is not valid UTF-8")
 )
 
-// A pathError says where inside a value the fault lies.
+// A pathError says where inside a value the error is.
 type pathError struct {
 	path  string
 	cause error

@@ -31,8 +31,8 @@ func marshal(v any) ([]byte, error) {
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
-// ParseJSON reads one JSON value, keeping 64-bit integers exact. A longer one,
-// which is as a rule an id, becomes the text of its digits rather than be rounded.
+// ParseJSON reads one JSON value, keeping 64-bit integers exact. A longer integer
+// is usually an id, so it becomes a string of its digits and is not rounded.
 func ParseJSON(text string) (any, error) {
 	if err := checkText(text); err != nil {
 		return nil, err
@@ -53,12 +53,12 @@ func ParseJSON(text string) (any, error) {
 
 // withWholeCharacter corrects encoding/json, which quotes only a character's first byte.
 func withWholeCharacter(err error, text string) error {
-	fault, ok := errors.AsType[*json.SyntaxError](err)
-	if !ok || fault.Offset < 1 || fault.Offset > int64(len(text)) || text[fault.Offset-1] < utf8.RuneSelf {
+	syntax, ok := errors.AsType[*json.SyntaxError](err)
+	if !ok || syntax.Offset < 1 || syntax.Offset > int64(len(text)) || text[syntax.Offset-1] < utf8.RuneSelf {
 		return err
 	}
-	whole, _ := utf8.DecodeRuneInString(text[fault.Offset-1:])
-	return errors.New(strings.Replace(err.Error(), strconv.QuoteRune(rune(text[fault.Offset-1])), strconv.QuoteRune(whole), 1))
+	whole, _ := utf8.DecodeRuneInString(text[syntax.Offset-1:])
+	return errors.New(strings.Replace(err.Error(), strconv.QuoteRune(rune(text[syntax.Offset-1])), strconv.QuoteRune(whole), 1))
 }
 
 func resolveNumbers(v any, depth int) (_ any, err error) {

@@ -23,8 +23,8 @@ type Message struct {
 	Sources    []string   `json:"sources" expr:"sources"`
 	CreatedAt  time.Time  `json:"created_at" expr:"created_at"`
 
-	// Author is the node that wrote a message of the role user in the person's
-	// place. It is empty for what the person sent.
+	// Author is set on a user message that a node wrote, and is that node's
+	// name. It is empty if the person sent the message.
 	Author string `json:"-" expr:"-"`
 
 	// ProviderData is what the model's provider needs back on the next turn,
@@ -40,8 +40,8 @@ func (m Message) MarshalJSON() ([]byte, error) {
 }
 
 // CurrentRequest returns, in order, the positions of the messages that a model
-// is to answer: the latest that the person sent, and the latest that a node has
-// written in their place since.
+// is to answer: the latest that the person sent, and the latest user message
+// that a node has written since.
 func CurrentRequest(messages []Message) (positions []int) {
 	for i := len(messages) - 1; i >= 0; i-- {
 		switch m := &messages[i]; {

@@ -35,38 +35,30 @@ func Text(v any) string {
 	case []Memory:
 		return joinTexts(v, "\n", memoryText)
 	case []any:
-		if records, ok := asRecords(v); ok {
-			return Text(records)
+		if messages, ok := allOf[Message](v); ok {
+			return Text(messages)
+		}
+		if documents, ok := allOf[Document](v); ok {
+			return Text(documents)
+		}
+		if memories, ok := allOf[Memory](v); ok {
+			return Text(memories)
 		}
 	}
 	return JSON(v)
 }
 
-// asRecords recovers a list of records that an expression returned as []any.
-func asRecords(list []any) (any, bool) {
-	if len(list) == 0 {
-		return nil, false
-	}
-	switch list[0].(type) {
-	case Message:
-		return allOf[Message](list)
-	case Document:
-		return allOf[Document](list)
-	case Memory:
-		return allOf[Memory](list)
-	}
-	return nil, false
-}
-
-func allOf[T any](list []any) (any, bool) {
-	typed := make([]T, len(list))
-	for i, element := range list {
-		var ok bool
-		if typed[i], ok = element.(T); !ok {
+// allOf recovers a list of records that an expression returned as []any.
+func allOf[T any](list []any) ([]T, bool) {
+	var typed []T
+	for _, element := range list {
+		record, ok := element.(T)
+		if !ok {
 			return nil, false
 		}
+		typed = append(typed, record)
 	}
-	return typed, true
+	return typed, len(typed) > 0
 }
 
 func joinTexts[T any](list []T, separator string, text func(int, T) string) string {

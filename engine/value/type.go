@@ -1,8 +1,11 @@
-// Package value defines what a flow's state can hold, and how it is stored.
+// Package value defines what a flow's state can hold.
 //
 // A value is nil, a bool, an int, a float64, a string, a []any or a
 // map[string]any of those, or a []Message, []Document or []Memory. Values are
 // shared, so nothing may change one after it is made.
+//
+// [Type.Coerce] checks any Go data and makes a value of it, [ParseJSON] reads
+// one, and [Text] and [JSON] write one out.
 package value
 
 import "slices"
@@ -47,7 +50,7 @@ type Field struct {
 	Name        string
 	Type        Type
 	Description string
-	Default     any // nil leaves it to the type
+	Default     any // nil means the type's empty value
 	Required    bool
 }
 

@@ -1,4 +1,4 @@
-package value
+package value_test
 
 import (
 	"errors"
@@ -7,13 +7,18 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/storage/codec"
 )
 
 type object = map[string]any
 
 var (
-	integer = Type{Kind: Int}
-	trip    = Type{Kind: Object, Fields: []Field{
+	textType     = value.Type{Kind: value.String}
+	optionalText = value.Type{Kind: value.String, Nullable: true}
+	integer      = value.Type{Kind: value.Int}
+	trip         = value.Type{Kind: value.Object, Fields: []value.Field{
 		{Name: "目的地", Type: textType, Required: true, Description: "Where to"},
 		{Name: "days", Type: integer, Default: 3},
 	}}
@@ -21,12 +26,12 @@ var (
 
 func TestCoerceGivesTheCanonicalFormOrNamesTheFault(t *testing.T) {
 	var deep any
-	for range maxDepth + 2 {
+	for range value.MaxDepth + 2 {
 		deep = []any{deep}
 	}
 	local := time.Date(2026, 1, 31, 17, 30, 0, 1999, time.FixedZone("", 8*3600))
 	for _, c := range []struct {
-		t       Type
+		t       value.Type
 		v, want any // want is an error for a part of its text
 	}{
 		{integer, 2.0, 2},
@@ -38,35 +43,35 @@ func TestCoerceGivesTheCanonicalFormOrNamesTheFault(t *testing.T) {
 		{integer, nil, errors.New("got null")},
 		{optionalText, nil, nil},
 		{textType, 2, errors.New("expected string")},
-		{textType, "\xff", errInvalidText},
-		{Type{Kind: Number}, 2, 2.0},
-		{Type{Kind: Number}, math.NaN(), errors.New("not a finite number")},
-		{Type{Kind: String, Enum: []any{"a"}}, "b", errors.New(`"b" is not one of ["a"]`)},
-		{ListOf(integer), []int(nil), []any{}},
-		{MapOf(integer), map[int]float64{1: 2}, object{"1": 2}},
+		{textType, "\xff", errors.New("the text is not valid UTF-8")},
+		{value.Type{Kind: value.Number}, 2, 2.0},
+		{value.Type{Kind: value.Number}, math.NaN(), errors.New("not a finite number")},
+		{value.Type{Kind: value.String, Enum: []any{"a"}}, "b", errors.New(`"b" is not one of ["a"]`)},
+		{value.ListOf(integer), []int(nil), []any{}},
+		{value.MapOf(integer), map[int]float64{1: 2}, object{"1": 2}},
 		{trip, object{"目的地": "杭州"}, object{"目的地": "杭州", "days": 3}},
 		{trip, object{}, errors.New(`"目的地" is missing`)},
 		{trip, object{"x": 1}, errors.New(`unknown field "x"; the fields are 目的地, days`)},
-		{ListOf(trip), []any{object{"目的地": 1}}, errors.New("at [0].目的地: expected string")},
-		{Type{}, object{"a": []int32{1}, "b": time.Second}, object{"a": []any{1}, "b": "1s"}},
-		{Type{}, Document{ID: "d"}, object{"id": "d", "source": "", "title": "", "text": "", "score": 0}},
-		{Type{}, struct{}{}, errors.New("not a JSON value")},
-		{Type{}, deep, errTooDeep},
-		{Type{Kind: Messages}, []any{"hi", object{"role": "ai"}}, []Message{{Role: RoleUser, Content: "hi"}, {Role: RoleAssistant}}},
-		{Type{Kind: Messages}, []any{object{"role": "bot"}}, errors.New(`unknown role "bot"`)},
-		{Type{Kind: Messages}, []any{object{"created_at": "today"}}, errors.New("not a time")},
+		{value.ListOf(trip), []any{object{"目的地": 1}}, errors.New("at [0].目的地: expected string")},
+		{value.Type{}, object{"a": []int32{1}, "b": time.Second}, object{"a": []any{1}, "b": "1s"}},
+		{value.Type{}, value.Document{ID: "d"}, object{"id": "d", "source": "", "title": "", "text": "", "score": 0}},
+		{value.Type{}, struct{}{}, errors.New("not a JSON value")},
+		{value.Type{}, deep, errors.New("the value is nested more than 200 levels deep")},
+		{value.Type{Kind: value.Messages}, []any{"hi", object{"role": "ai"}}, []value.Message{{Role: value.RoleUser, Content: "hi"}, {Role: value.RoleAssistant}}},
+		{value.Type{Kind: value.Messages}, []any{object{"role": "bot"}}, errors.New(`unknown role "bot"`)},
+		{value.Type{Kind: value.Messages}, []any{object{"created_at": "today"}}, errors.New("not a time")},
 		{
-			Type{Kind: Messages},
-			[]Message{{Role: "human", CreatedAt: local, Sources: []string{}, ToolCalls: []ToolCall{{}, {Args: object{"n": int64(1)}}}}},
-			[]Message{{Role: RoleUser, CreatedAt: time.Date(2026, 1, 31, 9, 30, 0, 1000, time.UTC), ToolCalls: []ToolCall{{Args: object{}}, {Args: object{"n": 1}}}}},
+			value.Type{Kind: value.Messages},
+			[]value.Message{{Role: "human", CreatedAt: local, Sources: []string{}, ToolCalls: []value.ToolCall{{}, {Args: object{"n": int64(1)}}}}},
+			[]value.Message{{Role: value.RoleUser, CreatedAt: time.Date(2026, 1, 31, 9, 30, 0, 1000, time.UTC), ToolCalls: []value.ToolCall{{Args: object{}}, {Args: object{"n": 1}}}}},
 		},
-		{Type{Kind: Documents}, []any{object{"text": "x", "score": 1}}, []Document{{Text: "x", Score: 1}}},
-		{Type{Kind: Documents}, []Document{{Score: math.Inf(1)}}, errors.New("not a finite number")},
-		{Type{Kind: Memories}, []any{object{"key": "k", "value": []int{1}}}, []Memory{{Key: "k", Value: []any{1}}}},
+		{value.Type{Kind: value.Documents}, []any{object{"text": "x", "score": 1}}, []value.Document{{Text: "x", Score: 1}}},
+		{value.Type{Kind: value.Documents}, []value.Document{{Score: math.Inf(1)}}, errors.New("not a finite number")},
+		{value.Type{Kind: value.Memories}, []any{object{"key": "k", "value": []int{1}}}, []value.Memory{{Key: "k", Value: []any{1}}}},
 	} {
 		got, err := c.t.Coerce(c.v)
 		if check(t, c.t.String(), got, err, c.want); err == nil {
-			stored, err := Decode(string(Encode(nil, got)))
+			stored, err := codec.Decode(string(codec.Encode(nil, got)))
 			check(t, "the stored "+c.t.String(), stored, err, got)
 		}
 	}
@@ -85,7 +90,7 @@ func check(t *testing.T, what string, got any, err error, want any) {
 
 func TestParseReadsTextAsAType(t *testing.T) {
 	for _, c := range []struct {
-		t    Type
+		t    value.Type
 		text string
 		want any
 	}{
@@ -96,13 +101,13 @@ func TestParseReadsTextAsAType(t *testing.T) {
 		{integer, "9223372036854775808", errors.New("expected int")},
 		{integer, "1e2", 100},
 		{integer, "many", errors.New(`got the text "many"`)},
-		{Type{}, "plain", "plain"},
-		{Type{}, `[9007199254740993, 0.5, "\u0000"]`, []any{9007199254740993, 0.5, "\x00"}},
-		{Type{}, "[89441000301234567891, -9223372036854775809, 100000000000000000000]", []any{"89441000301234567891", "-9223372036854775809", 1e20}},
-		{ListOf(integer), "[1", errors.New("ends too early")},
-		{ListOf(integer), "[1] 2", errors.New("more text follows")},
-		{ListOf(integer), "[1e999]", errors.New("too large")},
-		{ListOf(Type{}), strings.Repeat("[", 300) + strings.Repeat("]", 300), errTooDeep},
+		{value.Type{}, "plain", "plain"},
+		{value.Type{}, `[9007199254740993, 0.5, "\u0000"]`, []any{9007199254740993, 0.5, "\x00"}},
+		{value.Type{}, "[89441000301234567891, -9223372036854775809, 100000000000000000000]", []any{"89441000301234567891", "-9223372036854775809", 1e20}},
+		{value.ListOf(integer), "[1", errors.New("ends too early")},
+		{value.ListOf(integer), "[1] 2", errors.New("more text follows")},
+		{value.ListOf(integer), "[1e999]", errors.New("too large")},
+		{value.ListOf(value.Type{}), strings.Repeat("[", 300) + strings.Repeat("]", 300), errors.New("the value is nested more than 200 levels deep")},
 	} {
 		got, err := c.t.Parse(c.text)
 		check(t, c.text, got, err, c.want)
@@ -116,43 +121,43 @@ func TestTextSuitsAPrompt(t *testing.T) {
 		"2":                           2.0,
 		"true":                        true,
 		`{"a":[],"b":"<好>"}`:          object{"b": "<好>", "a": []any{}},
-		"[1] T (a.md#3)\nx\n\n[2]\ny": []Document{{ID: "a.md#3", Source: "a.md", Title: "T", Text: "x"}, {Text: "y"}},
-		"- [2026-01-31] a b\n- k: 1":  []any{Memory{Text: "a\nb", UpdatedAt: day}, Memory{Key: "k", Value: 1}},
-		"user: hi\nassistant: [calls f {}]": []Message{
-			{Role: RoleUser, Content: "hi"}, {Role: RoleAssistant, ToolCalls: []ToolCall{{Name: "f", Args: object{}}}},
+		"[1] T (a.md#3)\nx\n\n[2]\ny": []value.Document{{ID: "a.md#3", Source: "a.md", Title: "T", Text: "x"}, {Text: "y"}},
+		"- [2026-01-31] a b\n- k: 1":  []any{value.Memory{Text: "a\nb", UpdatedAt: day}, value.Memory{Key: "k", Value: 1}},
+		"user: hi\nassistant: [calls f {}]": []value.Message{
+			{Role: value.RoleUser, Content: "hi"}, {Role: value.RoleAssistant, ToolCalls: []value.ToolCall{{Name: "f", Args: object{}}}},
 		},
 	} {
-		check(t, "text", Text(v), nil, want)
+		check(t, "text", value.Text(v), nil, want)
 	}
 }
 
 func TestAMessageAsJSONHidesTheProvidersData(t *testing.T) {
-	check(t, "JSON", JSON(Message{Content: "<a>", ProviderData: "signed"}), nil,
+	check(t, "JSON", value.JSON(value.Message{Content: "<a>", ProviderData: "signed"}), nil,
 		`{"id":"","role":"","content":"<a>","tool_calls":[],"tool_call_id":"","sources":[],"created_at":"0001-01-01T00:00:00Z"}`)
 }
 
 func TestACallWithoutArgumentsNeverShowsNull(t *testing.T) {
-	call := ToolCall{ID: "1", Name: "now"}
-	check(t, "JSON", JSON([]ToolCall{call}), nil, `[{"id":"1","name":"now","args":{}}]`)
-	check(t, "JSON", JSON(call.Args), nil, `{}`)
-	check(t, "text", Text([]Message{{Role: RoleAssistant, ToolCalls: []ToolCall{call}}}), nil, "assistant: [calls now {}]")
+	call := value.ToolCall{ID: "1", Name: "now"}
+	check(t, "JSON", value.JSON([]value.ToolCall{call}), nil, `[{"id":"1","name":"now","args":{}}]`)
+	check(t, "JSON", value.JSON(call.Args), nil, `{}`)
+	check(t, "text", value.Text([]value.Message{{Role: value.RoleAssistant, ToolCalls: []value.ToolCall{call}}}), nil, "assistant: [calls now {}]")
 }
 
 func TestSchemaAndStartFollowTheType(t *testing.T) {
 	for _, c := range []struct {
-		t             Type
+		t             value.Type
 		schema, start string
 	}{
-		{Type{}, `{}`, `null`},
-		{Type{Kind: String, Enum: []any{"a", "b"}}, `{"type":"string","enum":["a","b"]}`, `"a"`},
-		{Type{Kind: Int, Enum: []any{1}, Nullable: true}, `{"type":["integer","null"],"enum":[1,null]}`, `null`},
-		{MapOf(ListOf(integer)), `{"type":"object","additionalProperties":{"type":"array","items":{"type":"integer"}}}`, `{}`},
+		{value.Type{}, `{}`, `null`},
+		{value.Type{Kind: value.String, Enum: []any{"a", "b"}}, `{"type":"string","enum":["a","b"]}`, `"a"`},
+		{value.Type{Kind: value.Int, Enum: []any{1}, Nullable: true}, `{"type":["integer","null"],"enum":[1,null]}`, `null`},
+		{value.MapOf(value.ListOf(integer)), `{"type":"object","additionalProperties":{"type":"array","items":{"type":"integer"}}}`, `{}`},
 		{
 			trip, `{"type":"object","properties":{"目的地":{"type":"string","description":"Where to"},"days":{"type":"integer"}},` +
 				`"required":["目的地"],"additionalProperties":false}`, `{"days":3,"目的地":""}`,
 		},
 	} {
 		check(t, "schema", string(c.t.Schema()), nil, c.schema)
-		check(t, "start", JSON(Field{Type: c.t}.Start()), nil, c.start)
+		check(t, "start", value.JSON(value.Field{Type: c.t}.Start()), nil, c.start)
 	}
 }

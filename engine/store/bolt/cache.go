@@ -19,7 +19,7 @@ func encodeEntry(e *store.Entry) []byte {
 	return w
 }
 
-// decodeEntry takes a row as a scan yields it.
+// decodeEntry takes a row and its error, as tree.rows yields them.
 func decodeEntry(cache *tree, found row, err error) (store.Entry, error) {
 	if err != nil {
 		return store.Entry{}, err
@@ -30,16 +30,13 @@ func decodeEntry(cache *tree, found row, err error) (store.Entry, error) {
 }
 
 // Cached implements store.Cache.
-func (db *DB) Cached(ctx context.Context, key string) (store.Entry, error) {
-	found := outcome[store.Entry]{err: store.ErrNotFound}
-	if err := db.viewBucket(ctx, cacheBucket, func(cache *tree) error {
+func (db *DB) Cached(ctx context.Context, key string) (entry store.Entry, err error) {
+	err = db.viewBucket(ctx, cacheBucket, func(cache *tree) error {
 		data, err := cache.get(rowKey(key))
-		found.value, found.err = decodeEntry(cache, row{rowKey(key), data}, err)
-		return nil
-	}); err != nil {
-		return store.Entry{}, err
-	}
-	return found.value, found.err
+		entry, err = decodeEntry(cache, row{rowKey(key), data}, err)
+		return err
+	})
+	return entry, err
 }
 
 // PutCached implements store.Cache.
@@ -55,14 +52,14 @@ func (db *DB) PutCached(ctx context.Context, entries ...store.Entry) error {
 		rows[i] = store.Record{Key: entries[i].Key, Body: encodeEntry(&entries[i])}
 	}
 	rows = sortedByKey(rows)
-	return db.update(ctx, func(top *tree) error { return top.putRows([]byte(cacheBucket), rows) })
+	return db.update(ctx, func(root *tree) error { return root.putRows([]byte(cacheBucket), rows) })
 }
 
 // ListCached implements store.Cache.
 func (db *DB) ListCached(ctx context.Context) iter.Seq2[store.Entry, error] {
 	return func(yield func(store.Entry, error) bool) {
 		for from := rowKey(""); from != nil; {
-			var page []outcome[store.Entry]
+			var page []result[store.Entry]
 			rest := span{from: from}
 			from = nil
 			err := db.viewBucket(ctx, cacheBucket, func(cache *tree) error {
@@ -72,7 +69,7 @@ func (db *DB) ListCached(ctx context.Context) iter.Seq2[store.Entry, error] {
 						break
 					}
 					entry, err := decodeEntry(cache, found, err)
-					page = append(page, outcome[store.Entry]{entry, err})
+					page = append(page, result[store.Entry]{entry, err})
 				}
 				return nil
 			})
@@ -99,14 +96,14 @@ func (db *DB) SweepCache(ctx context.Context, now time.Time) (swept int, err err
 }
 
 // removeEntries also removes the entries whose bodies are damaged, as a cache can do without them.
-func removeEntries(cache *tree, doomed func(*store.Entry) bool) (int, error) {
+func removeEntries(cache *tree, unwanted func(*store.Entry) bool) (int, error) {
 	var keys [][]byte
 	for found, err := range cache.entries(span{}) {
 		if err != nil {
 			return 0, err
 		}
 		found.data, err = cache.body(found.key, found.data)
-		if entry, err := decodeEntry(cache, found, err); err != nil || doomed(&entry) {
+		if entry, err := decodeEntry(cache, found, err); err != nil || unwanted(&entry) {
 			keys = append(keys, found.key)
 		}
 	}

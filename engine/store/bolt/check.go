@@ -16,8 +16,8 @@ import (
 
 // Damage is one fault in the file. A thread that no Damage names is whole.
 type Damage struct {
-	Thread    string          // the thread that it spoils, if any
-	Namespace store.Namespace // the namespace that it spoils, if known
+	Thread    string          // the thread that it affects, if any
+	Namespace store.Namespace // the namespace that it affects, if known
 	Problem   string
 }
 
@@ -50,10 +50,10 @@ func (db *DB) Check(ctx context.Context) ([]Damage, error) {
 		return nil, nil
 	}
 	c := &checker{seen: map[string]bool{}}
-	err := db.alone(ctx, filelock.Shared, openReadOnly, func(f *file) error {
-		return f.view(db.name, func(top *tree) error {
-			c.checkPages(f, top)
-			return c.checkThreads(ctx, top)
+	err := db.withOwnHandle(ctx, filelock.Shared, openReadOnly, func(f *file) error {
+		return f.view(db.name, func(root *tree) error {
+			c.checkPages(f, root)
+			return c.checkThreads(ctx, root)
 		})
 	})
 	return c.found, err
@@ -78,12 +78,12 @@ func (c *checker) report(owner Damage, err error) {
 	}
 }
 
-func (c *checker) checkPages(f *file, top *tree) {
-	c.report(Damage{}, f.head.Fault)
-	walk := top.path.Walk(&bucketChecker{checker: c})
-	free, err := f.head.Freelist(f.raw)
-	if err == nil && len(c.found) == 0 { // else pages are bound to be unaccounted for
-		err = walk.Account(free)
+func (c *checker) checkPages(f *file, root *tree) {
+	c.report(Damage{}, f.meta.Err)
+	walk := root.path.Walk(&bucketChecker{checker: c})
+	free, err := f.meta.Freelist(f.raw)
+	if err == nil && len(c.found) == 0 { // after other damage, some pages are always missing
+		err = walk.CheckAllPagesKnown(free)
 	}
 	c.report(Damage{}, err)
 }
@@ -92,67 +92,67 @@ func (c *checker) checkPages(f *file, top *tree) {
 type bucketChecker struct {
 	*checker
 	sum   checksum
-	top   string // the bucket at the top that this is or lies in
+	root  string // the root bucket that this is, or is inside
 	depth int
 	owner Damage
 }
 
-func (b *bucketChecker) Fault(err error) { b.blame(b.owner, err) }
+func (b *bucketChecker) OnError(err error) { b.reportFor(b.owner, err) }
 
-func (b *bucketChecker) blame(owner Damage, err error) {
-	if owner.Thread == "" && owner.Namespace == nil && b.top != "" {
-		err = fmt.Errorf("in the bucket %q, %w", b.top, err)
+func (b *bucketChecker) reportFor(owner Damage, err error) {
+	if owner.Thread == "" && owner.Namespace == nil && b.root != "" {
+		err = fmt.Errorf("in the bucket %q, %w", b.root, err)
 	}
 	b.report(owner, err)
 }
 
 func (b *bucketChecker) Visit(e pages.Entry) pages.Visitor {
 	if err := b.sum.checkKey(e); err != nil {
-		b.Fault(err)
+		b.OnError(err)
 		return nil
 	}
 	if e.Value == nil {
-		return &bucketChecker{b.checker, b.sum.with(e.Key), cmp.Or(b.top, string(e.Key)), b.depth + 1, b.ownerOf(e.Key)}
+		return &bucketChecker{b.checker, b.sum.with(e.Key), cmp.Or(b.root, string(e.Key)), b.depth + 1, b.ownerOf(e.Key)}
 	}
 	if _, err := b.sum.unseal(e.Key, e.Value); err != nil {
-		b.blame(b.ownerOf(e.Key), err)
+		b.reportFor(b.ownerOf(e.Key), err)
 	}
 	return nil
 }
 
 func (b *bucketChecker) ownerOf(key []byte) Damage {
 	switch {
-	case b.depth == 1 && b.top == threadsBucket:
+	case b.depth == 1 && b.root == threadsBucket:
 		return Damage{Thread: threadID(key)}
-	case b.depth == 1 && b.top == itemsBucket:
+	case b.depth == 1 && b.root == itemsBucket:
 		return Damage{Namespace: nskey.Parse(string(key))}
 	}
 	return b.owner
 }
 
-// checkThreads settles which threads are whole by reading them, because a lost
-// page hides whose it was, and a page that two tables claim may be sound for one.
-func (c *checker) checkThreads(ctx context.Context, top *tree) error {
-	sound := len(c.found) == 0
-	threads, lost := top.require([]byte(threadsBucket))
-	recent, err := top.require([]byte(recentBucket))
+// checkThreads finds out which threads are whole by reading them. The pages cannot tell: a
+// lost page has no known owner, and a page that two tables share may be valid for one of them.
+func (c *checker) checkThreads(ctx context.Context, root *tree) error {
+	undamaged := len(c.found) == 0
+	threads, lost := root.require([]byte(threadsBucket))
+	recent, err := root.require([]byte(recentBucket))
 	c.report(Damage{}, cmp.Or(lost, err))
-	spoiled := map[string]bool{}
-	for _, id := range slices.Sorted(slices.Values(salvageIDs(top))) {
+	isDamaged := map[string]bool{}
+	for _, id := range slices.Sorted(slices.Values(salvageIDs(root))) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		t, err := readWhole(threads, id)
 		c.report(Damage{Thread: id}, err)
-		spoiled[id] = err != nil
+		isDamaged[id] = err != nil
 		for _, key := range indexKeys(&t.Thread) {
-			if _, missing := recent.get(key); sound && err == nil && missing != nil {
+			if _, missing := recent.get(key); undamaged && err == nil && missing != nil {
 				c.report(Damage{}, fmt.Errorf("the index lacks thread %q", id))
 			}
 		}
 	}
 	for i, damage := range c.found {
-		if damage.Thread != "" && !spoiled[damage.Thread] {
+		if damage.Thread != "" && !isDamaged[damage.Thread] {
 			c.found[i] = Damage{Problem: fmt.Sprintf("near thread %q, which is whole, %s", damage.Thread, damage.Problem)}
 		}
 	}
@@ -161,7 +161,7 @@ func (c *checker) checkThreads(ctx context.Context, top *tree) error {
 
 func readWhole(threads *tree, id string) (*thread, error) {
 	t, err := loadThread(threads, id)
-	if absent(err) {
+	if isNotFound(err) {
 		return t, errors.New("its header is missing")
 	}
 	for _, table := range t.tables {

@@ -8,12 +8,12 @@ import (
 	"github.com/graphrun/graphrun/engine/store/bolt/internal/pages"
 )
 
-// A checksum is a CRC-32 of the names of the buckets that lead somewhere.
+// A checksum is a CRC-32 of the names of the buckets on the path to a bucket or key.
 //
 // A value ends with two bytes of its key's checksum and four of the checksum
 // of key and body. A bucket keeps its name's checksum as its sequence number.
-// Keys are checked apart so that a search which finds nothing can vouch for
-// the keys on either side, whatever the state of their bodies.
+// Keys have their own checksum so that a search which finds nothing can verify
+// the keys on either side, even if their bodies are damaged.
 type checksum uint32
 
 const trailerSize = 6

@@ -8,15 +8,15 @@ import (
 
 // A write is one caller's part in a shared commit.
 type write struct {
-	apply func(top *tree) error // may be called again
+	apply func(root *tree) error // may be called again
 	err   error
 	done  chan struct{}
 }
 
 // update applies a change durably. Writers queue, and whoever finds no commit
-// under way commits the whole queue. So a lone writer waits for nobody, and
-// those who arrive during one sync share the next.
-func (db *DB) update(ctx context.Context, apply func(top *tree) error) error {
+// under way commits the whole queue. So a single writer does not wait, and
+// those that arrive during one sync share the next.
+func (db *DB) update(ctx context.Context, apply func(root *tree) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -31,8 +31,8 @@ func (db *DB) update(ctx context.Context, apply func(top *tree) error) error {
 		return w.err
 	case <-ctx.Done():
 		err = ctx.Err()
-	case db.leadership <- struct{}{}:
-		err = db.lead(ctx, w)
+	case db.committing <- struct{}{}:
+		err = db.commitQueue(ctx, w)
 	}
 	if err != nil && db.withdraw(w) {
 		return err
@@ -53,9 +53,9 @@ func (db *DB) withdraw(w *write) bool {
 
 var errAbandoned = errors.New("the commit was abandoned")
 
-// lead commits the queue. It fails only before it has taken any write.
-func (db *DB) lead(ctx context.Context, own *write) error {
-	defer db.leadership.release()
+// commitQueue returns an error only if it has not taken any write off the queue.
+func (db *DB) commitQueue(ctx context.Context, own *write) error {
+	defer db.committing.release()
 	select {
 	case <-own.done:
 		return nil
@@ -81,37 +81,37 @@ func (db *DB) lead(ctx context.Context, own *write) error {
 		}
 	}()
 	for again := true; again; {
-		again, failure = db.attempt(h.file, batch)
+		again, failure = db.tryCommit(h.file, batch)
 	}
 	return nil
 }
 
-// attempt commits the writes that have not failed. If one fails after it has
+// tryCommit commits the writes that have not failed. If one fails after it has
 // changed something, the others must be applied again without it.
-func (db *DB) attempt(f *file, batch []*write) (again bool, err error) {
+func (db *DB) tryCommit(f *file, batch []*write) (again bool, err error) {
 	tx, err := f.bolt.Begin(true)
 	if err != nil {
 		return false, err
 	}
 	defer tx.Rollback() //nolint:errcheck // after a commit there is nothing to roll back
-	top := begin(tx, db.name)
+	root := begin(tx, db.name)
 	for _, w := range batch {
 		if w.err != nil {
 			continue
 		}
-		before := top.tx.changes
-		if crash := protect(func() error { w.err = w.apply(top); return nil }); crash != nil {
+		before := root.tx.changes
+		if crash := recoverDamage(func() error { w.err = w.apply(root); return nil }); crash != nil {
 			w.err = db.unusable(crash)
 		}
-		if w.err != nil && top.tx.changes != before {
+		if w.err != nil && root.tx.changes != before {
 			return true, nil
 		}
 	}
-	if top.tx.changes == 0 {
+	if root.tx.changes == 0 {
 		return false, nil
 	}
-	if err = protect(func() error { return f.migrate(top) }); err == nil {
-		err = protect(tx.Commit)
+	if err = recoverDamage(func() error { return f.migrate(root) }); err == nil {
+		err = recoverDamage(tx.Commit)
 	}
 	if err == nil {
 		f.version = formatVersion

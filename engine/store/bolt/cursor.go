@@ -13,18 +13,18 @@ var errOutOfOrder = errors.New("its pages are out of order")
 
 // A cursor moves a bbolt cursor, and checks each leaf that it passes. It checks
 // the next leaf before stepping off the last key of one, as a bad pointer could
-// trap bbolt in a loop. It also catches up after each step, because a
-// transaction's own deletions can make a step pass several leaves.
+// trap bbolt in a loop. After each step it also checks any leaves that
+// were skipped, because the transaction's own deletions can make a step pass several.
 type cursor struct {
 	*tree
 	span
-	bolt  *bbolt.Cursor
-	at    row
-	rim   []byte // the furthest key in the checked leaves
-	edge  []byte // the bound between them and the next leaf, or nil
-	last  []byte // the latest key that passed its checksum
-	first []byte // the tree's first key, when going backwards
-	doubt error  // set if a damaged key may hide the start
+	bolt           *bbolt.Cursor
+	current        row
+	lastCheckedKey []byte // the furthest key in the checked leaves
+	leafBound      []byte // the key that separates them from the next leaf, or nil
+	previousKey    []byte // the latest key that passed its checksum
+	firstKey       []byte // the tree's first key, when going backwards
+	seekErr        error  // set if a damaged key may have misled the first search
 }
 
 func (c *cursor) start() error {
@@ -37,14 +37,14 @@ func (c *cursor) start() error {
 	if err := c.entered(c.path.To(c.from)); err != nil {
 		return err
 	}
-	return c.catchUp()
+	return c.checkSkippedLeaves()
 }
 
 func (c *cursor) startAtEnd() error {
 	if err := c.path.To(nil); err != nil {
 		return err
 	}
-	if c.first, _ = c.bolt.First(); c.first == nil {
+	if c.firstKey, _ = c.bolt.First(); c.firstKey == nil {
 		return nil
 	}
 	if c.to != nil {
@@ -55,11 +55,11 @@ func (c *cursor) startAtEnd() error {
 	if err := c.entered(c.path.Before(c.to)); err != nil {
 		return err
 	}
-	if c.at.key != nil {
+	if c.current.key != nil {
 		return c.move()
 	}
-	c.at.key, c.at.data = c.bolt.Last()
-	return c.catchUp()
+	c.current.key, c.current.data = c.bolt.Last()
+	return c.checkSkippedLeaves()
 }
 
 func (c *cursor) seek(key []byte) error {
@@ -71,13 +71,13 @@ func (c *cursor) seek(key []byte) error {
 			return err
 		}
 	}
-	c.doubt = c.vouch(key)
-	c.at.key, c.at.data = c.bolt.Seek(key)
+	c.seekErr = c.checkNeighbourKeys(key)
+	c.current.key, c.current.data = c.bolt.Seek(key)
 	return nil
 }
 
 func (c *cursor) step() error {
-	if c.edge != nil && bytes.Equal(c.at.key, c.rim) {
+	if c.leafBound != nil && bytes.Equal(c.current.key, c.lastCheckedKey) {
 		if err := c.checkNextLeaf(); err != nil {
 			return err
 		}
@@ -88,21 +88,21 @@ func (c *cursor) step() error {
 func (c *cursor) move() error {
 	switch {
 	case !c.reverse:
-		c.at.key, c.at.data = c.bolt.Next()
-	case bytes.Equal(c.at.key, c.first):
-		c.at = row{}
+		c.current.key, c.current.data = c.bolt.Next()
+	case bytes.Equal(c.current.key, c.firstKey):
+		c.current = row{}
 	default:
 		// Prev stops at each leaf that this transaction has emptied.
-		c.at.key = nil
-		for tries := len(c.tx.file) / pages.Size; c.at.key == nil && tries > 0; tries-- {
-			c.at.key, c.at.data = c.bolt.Prev()
+		c.current.key = nil
+		for tries := len(c.tx.file) / pages.Size; c.current.key == nil && tries > 0; tries-- {
+			c.current.key, c.current.data = c.bolt.Prev()
 		}
 	}
-	return c.catchUp()
+	return c.checkSkippedLeaves()
 }
 
-func (c *cursor) catchUp() error {
-	for c.edge != nil && (c.at.key == nil || bytes.Compare(c.at.key, c.edge) < 0 == c.reverse) {
+func (c *cursor) checkSkippedLeaves() error {
+	for c.leafBound != nil && (c.current.key == nil || bytes.Compare(c.current.key, c.leafBound) < 0 == c.reverse) {
 		if err := c.checkNextLeaf(); err != nil {
 			return err
 		}
@@ -111,12 +111,12 @@ func (c *cursor) catchUp() error {
 }
 
 func (c *cursor) checkNextLeaf() error {
-	edge, next := c.edge, c.path.To
+	edge, next := c.leafBound, c.path.To
 	if c.reverse {
 		next = c.path.Before
 	}
 	err := c.entered(next(edge))
-	if err == nil && c.edge != nil && !c.beyond(c.edge, edge) {
+	if err == nil && c.leafBound != nil && !c.beyond(c.leafBound, edge) {
 		return errOutOfOrder
 	}
 	return err
@@ -127,11 +127,11 @@ func (c *cursor) entered(err error) error {
 	leaf := c.path.Leaf
 	switch {
 	case err != nil || leaf.Len() == 0:
-		c.rim, c.edge = nil, nil
+		c.lastCheckedKey, c.leafBound = nil, nil
 	case c.reverse:
-		c.rim, c.edge = leaf.Key(0), c.path.Low
+		c.lastCheckedKey, c.leafBound = leaf.Key(0), c.path.Low
 	default:
-		c.rim, c.edge = leaf.Key(leaf.Len()-1), c.path.High
+		c.lastCheckedKey, c.leafBound = leaf.Key(leaf.Len()-1), c.path.High
 	}
 	return err
 }
@@ -144,17 +144,17 @@ func (c *cursor) beyond(a, b []byte) bool {
 	return bytes.Compare(a, b) > 0
 }
 
-// advanced reports whether the current key follows the one it was last asked about.
+// advanced reports whether the current key comes after that of the previous call.
 func (c *cursor) advanced() bool {
-	last := c.last
-	c.last = c.at.key
-	return last == nil || c.beyond(c.last, last)
+	last := c.previousKey
+	c.previousKey = c.current.key
+	return last == nil || c.beyond(c.previousKey, last)
 }
 
 func (c *cursor) checkKey() error {
-	entry := pages.Entry{Key: c.at.key, Value: c.at.data}
+	entry := pages.Entry{Key: c.current.key, Value: c.current.data}
 	if entry.Value == nil {
-		if err := c.reach(entry.Key); err != nil {
+		if err := c.checkPath(entry.Key); err != nil {
 			return err
 		}
 		if bucket := c.bucket.Bucket(entry.Key); bucket != nil {

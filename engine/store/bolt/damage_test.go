@@ -174,7 +174,7 @@ func TestRandomDamageNeverPassesForData(t *testing.T) {
 
 func compareWithCheck(t *testing.T, db *DB, threads []store.Commit) error {
 	found, refused := db.Check(t.Context())
-	report, _ := dump.Export(t.Context(), db, io.Discard, "")
+	report, _ := dump.Selection{}.Export(t.Context(), db, io.Discard)
 	whole := 0
 	for _, want := range threads {
 		got, err := dump.Load(t.Context(), db, want.Thread.ID)
@@ -207,7 +207,7 @@ func TestADamagedHeaderPageStopsWritesButNotRescue(t *testing.T) {
 	must(t, os.WriteFile(path, data, 0o600))
 	db := open(t, path)
 	storetest.Is(t, store.ErrUnusable, storetest.Commit(t, db, store.Commit{}))
-	report, err := dump.Export(t.Context(), db, io.Discard, "")
+	report, err := dump.Selection{}.Export(t.Context(), db, io.Discard)
 	must(t, err)
 	storetest.Equal(t, []int{len(threads), 1}, []int{report.Threads, len(report.LeftOut)})
 	storetest.Equal(t, data, readFile(t, path))
@@ -227,7 +227,7 @@ func TestAScanOverADamagedBranchEndsAndSkipsNothing(t *testing.T) {
 	for bit := range 8 * 160 {
 		data := bytes.Clone(good)
 		data[branch+bit/8] ^= 1 << (bit % 8)
-		must(t, db.alone(t.Context(), filelock.Shared, openReadOnly, func(*file) error { return overwrite(path, data) }))
+		must(t, db.withOwnHandle(t.Context(), filelock.Shared, openReadOnly, func(*file) error { return overwrite(path, data) }))
 		for _, reverse := range []bool{false, true} {
 			got, err := scanKeys(t, db, reverse)
 			if !errors.Is(err, store.ErrUnusable) && (err != nil || len(slices.Compact(got)) != len(want) || !slices.IsSorted(got)) {

@@ -1,5 +1,5 @@
 // Package bolt keeps a store in one bbolt file, which many processes may share.
-// docs/storage.md describes the layout and the locks.
+// docs/reference/storage.md describes the layout and the locks.
 package bolt
 
 import (
@@ -21,18 +21,18 @@ type DB struct {
 	name string        // as the user wrote it
 	path func() string // where the file really is
 
-	writes atomic.Bool // the caller is a writer, so reads may as well open for writing
-	closed atomic.Bool
-	tidied sync.Once
+	writes      atomic.Bool // the caller is a writer, so reads open the file for writing too
+	closed      atomic.Bool
+	removeDraft sync.Once
 
 	locksMu sync.Mutex
 	locks   *filelock.File
 
-	admission semaphore // held to get at the handle
-	handleMu  sync.Mutex
-	handle    *handle
+	opening  semaphore // held while getting, opening or closing the handle
+	handleMu sync.Mutex
+	handle   *handle
 
-	leadership semaphore // held to commit the queue
+	committing semaphore // held by the writer that commits the queue
 	queueMu    sync.Mutex
 	queue      []*write
 }
@@ -45,8 +45,8 @@ func Open(path string) *DB {
 	return &DB{
 		name:       path,
 		path:       sync.OnceValue(func() string { return resolve(path) }),
-		admission:  make(semaphore, 1),
-		leadership: make(semaphore, 1),
+		opening:    make(semaphore, 1),
+		committing: make(semaphore, 1),
 	}
 }
 
@@ -75,9 +75,9 @@ func (db *DB) Close() error {
 	if db.closed.Swap(true) {
 		return nil
 	}
-	db.admission <- struct{}{}
-	defer db.admission.release()
-	err := db.retire(context.Background())
+	db.opening <- struct{}{}
+	defer db.opening.release()
+	err := db.closeHandle(context.Background())
 	db.locksMu.Lock()
 	defer db.locksMu.Unlock()
 	if db.locks != nil {

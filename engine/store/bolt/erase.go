@@ -9,7 +9,7 @@ import (
 )
 
 // Erase implements store.Store. It then compacts the file, because deleted
-// bytes linger in free pages. If it is interrupted, calling it again finishes the job.
+// bytes stay in free pages. If it is interrupted, calling it again finishes the job.
 func (db *DB) Erase(ctx context.Context, user string) error {
 	if err := rules.CheckErasure(user); err != nil {
 		return err
@@ -17,7 +17,7 @@ func (db *DB) Erase(ctx context.Context, user string) error {
 	if db.missing() {
 		return nil
 	}
-	steps := []func(top *tree) error{
+	steps := []func(root *tree) error{
 		inThreads(func(threads, recent *tree) error { return eraseThreads(threads, recent, user) }),
 		inBucket(itemsBucket, func(t *tree) error { return eraseItems(&itemWriter{items: items{tree: t}}, user) }),
 		inBucket(cacheBucket, func(cache *tree) error {
@@ -25,9 +25,9 @@ func (db *DB) Erase(ctx context.Context, user string) error {
 			return err
 		}),
 	}
-	err := db.update(ctx, func(top *tree) error {
+	err := db.update(ctx, func(root *tree) error {
 		for _, step := range steps {
-			if err := step(top); err != nil {
+			if err := step(root); err != nil {
 				return err
 			}
 		}

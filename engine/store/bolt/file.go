@@ -21,7 +21,7 @@ import (
 // Format 2 only adds to format 1, so the first commit migrates a file by marking it.
 const formatVersion = 2
 
-// The buckets at the top of the file.
+// The root buckets.
 const (
 	formatBucket  = "graphrun" // has one key, the version
 	threadsBucket = "threads"
@@ -30,11 +30,11 @@ const (
 	cacheBucket   = "cache"
 )
 
-// A file is an open database that is ours, complete, and of a version that we read.
+// A file is an open database, known to be a complete graphrun file in a format that we read.
 type file struct {
 	bolt    *bbolt.DB
 	raw     *os.File // bbolt closes it
-	head    pages.Head
+	meta    pages.Meta
 	version int // of its format
 }
 
@@ -92,11 +92,11 @@ func (f *file) inspect(writable bool) (int64, error) {
 	if info.Size() == 0 {
 		return 0, fmt.Errorf("%w, but an empty file; delete it to start afresh", pages.ErrForeign)
 	}
-	if f.head, err = pages.ReadHead(f.raw, info.Size()); err != nil || !writable {
+	if f.meta, err = pages.ReadMeta(f.raw, info.Size()); err != nil || !writable {
 		return info.Size(), err
 	}
-	if err = f.head.Fault; err == nil {
-		_, err = f.head.Freelist(f.raw)
+	if err = f.meta.Err; err == nil {
+		_, err = f.meta.Freelist(f.raw)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("damaged: %w", err)
@@ -117,13 +117,13 @@ func options(size int64) *bbolt.Options {
 func growth(size int64) int { return int(min(max(size/16, 64<<10), 16<<20)) }
 
 func initialize(tx *bbolt.Tx) error {
-	top := begin(tx, "")
+	root := begin(tx, "")
 	for _, name := range []string{threadsBucket, recentBucket, itemsBucket, cacheBucket} {
-		if _, err := top.create([]byte(name)); err != nil {
+		if _, err := root.create([]byte(name)); err != nil {
 			return err
 		}
 	}
-	format, err := top.create([]byte(formatBucket))
+	format, err := root.create([]byte(formatBucket))
 	if err != nil {
 		return err
 	}
@@ -131,16 +131,16 @@ func initialize(tx *bbolt.Tx) error {
 }
 
 // checkFormat reads the version before any checksum, as a newer format may compute those differently.
-func (f *file) checkFormat(top *tree) error {
+func (f *file) checkFormat(root *tree) error {
 	name := []byte(formatBucket)
-	if err := top.path.To(name); err != nil {
+	if err := root.path.To(name); err != nil {
 		return fmt.Errorf("damaged: %w", err)
 	}
-	i, found := top.path.Leaf.Search(name)
+	i, found := root.path.Leaf.Search(name)
 	if !found {
 		return pages.ErrForeign
 	}
-	format := top.tx.file.Path(top.path.Leaf.Entry(i).Root)
+	format := root.tx.file.Path(root.path.Leaf.Entry(i).Root)
 	if format.To(nil) == nil && format.Leaf.Len() > 0 {
 		version, _ := strconv.Atoi(string(format.Leaf.Key(0))) // 0 if it is no number
 		if version > formatVersion {
@@ -154,11 +154,11 @@ func (f *file) checkFormat(top *tree) error {
 }
 
 // migrate is part of a commit, so that a kill leaves the file in one format or the other.
-func (f *file) migrate(top *tree) error {
+func (f *file) migrate(root *tree) error {
 	if f.version == formatVersion {
 		return nil
 	}
-	format, err := top.require([]byte(formatBucket))
+	format, err := root.require([]byte(formatBucket))
 	if err != nil {
 		return err
 	}
@@ -169,7 +169,7 @@ func (f *file) migrate(top *tree) error {
 func draftOf(path string) string { return path + ".draft" }
 
 // replace builds a database beside path and renames it into place, so that a
-// kill leaves the old file or the new one. The caller holds the gate alone.
+// kill leaves the old file or the new one. The caller holds fileSlot exclusively.
 func replace(path string, fill func(draft *bbolt.DB) error) error {
 	draftPath := draftOf(path)
 	if err := os.Remove(draftPath); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -180,10 +180,10 @@ func replace(path string, fill func(draft *bbolt.DB) error) error {
 	draft, err := bbolt.Open(draftPath, 0o600, opts)
 	if err == nil {
 		draft.AllocSize = 0
-		err = errors.Join(protect(func() error { return fill(draft) }), draft.Sync(), draft.Close())
+		err = errors.Join(recoverDamage(func() error { return fill(draft) }), draft.Sync(), draft.Close())
 	}
 	if old, statErr := os.Stat(path); err == nil && statErr == nil {
-		err = inherit(draftPath, old)
+		err = copyOwnerAndMode(draftPath, old)
 	}
 	if err == nil {
 		err = os.Rename(draftPath, path)

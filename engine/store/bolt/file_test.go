@@ -44,7 +44,7 @@ func TestOnlyAWriteCreatesFilesAndOnlyForTheOwner(t *testing.T) {
 	root := t.TempDir()
 	path := filepath.Join(root, "new", "db")
 	db := open(t, path)
-	_, err := dump.Export(t.Context(), db, io.Discard, "")
+	_, err := dump.Selection{}.Export(t.Context(), db, io.Discard)
 	must(t, err)
 	_, err = db.Locked(t.Context(), "a")
 	must(t, err)
@@ -87,8 +87,8 @@ func TestTwoNamesOfOneFileShareTheirLocks(t *testing.T) {
 }
 
 func lastCommit(t *testing.T, db *DB) (id int) {
-	must(t, db.view(t.Context(), func(top *tree) error {
-		id = top.bucket.Tx().ID()
+	must(t, db.view(t.Context(), func(root *tree) error {
+		id = root.bucket.Tx().ID()
 		return nil
 	}))
 	return id
@@ -98,7 +98,7 @@ func TestQueuedWritersShareOneCommit(t *testing.T) {
 	db := open(t, tempPath(t))
 	appendTo(t, db, "first", nil)
 	before := lastCommit(t, db)
-	must(t, db.leadership.acquire(t.Context()))
+	must(t, db.committing.acquire(t.Context()))
 	var writers sync.WaitGroup
 	outcomes := make([]error, 20)
 	for i := range outcomes {
@@ -111,7 +111,7 @@ func TestQueuedWritersShareOneCommit(t *testing.T) {
 		queued = len(db.queue)
 		db.queueMu.Unlock()
 	}
-	db.leadership.release()
+	db.committing.release()
 	writers.Wait()
 	for i, err := range outcomes {
 		storetest.Is(t, []error{nil, store.ErrConflict}[i%2], err)
@@ -154,7 +154,7 @@ func TestEraseLeavesNoByteOfTheUser(t *testing.T) {
 	if bytes.Contains(readFile(t, path), []byte("secret")) {
 		t.Error("the user's bytes are still in the file")
 	}
-	report, err := dump.Export(t.Context(), db, io.Discard, "")
+	report, err := dump.Selection{}.Export(t.Context(), db, io.Discard)
 	must(t, err)
 	storetest.Equal(t, dump.Report{Counts: dump.Counts{Threads: 20, Items: 20, Entries: 20}}, report)
 	wantSound(t, db)

@@ -12,22 +12,22 @@ import (
 )
 
 const (
-	linger        = time.Millisecond       // how long an idle handle stays open
+	idleTimeout   = time.Millisecond       // how long an idle handle stays open
 	probeInterval = 250 * time.Microsecond // how often a busy one looks for waiting processes
 )
 
 // A handle is the open file, shared by the transactions of a process. It holds
-// the gate from opening to closing. Once retired it takes no new users, and the
+// fileSlot from opening to closing. Once it is draining it takes no new users, and the
 // last one closes it. DB.handleMu guards the fields that change.
 type handle struct {
 	*file
 	locks *filelock.File // nil for a reader that may not write the lock file
 
-	users   int
-	retired bool
-	probed  time.Time
-	idle    *time.Timer
-	closed  chan struct{}
+	users    int
+	draining bool
+	probed   time.Time
+	idle     *time.Timer
+	closed   chan struct{}
 }
 
 // errNoFile tells a reader that the database is empty.
@@ -35,14 +35,14 @@ var errNoFile = errors.New("the file does not exist")
 
 // acquire returns the handle, which the caller must release.
 func (db *DB) acquire(ctx context.Context, write bool) (*handle, error) {
-	if err := db.admission.acquire(ctx); err != nil {
+	if err := db.opening.acquire(ctx); err != nil {
 		return nil, err
 	}
-	defer db.admission.release()
-	if h := db.join(write); h != nil {
+	defer db.opening.release()
+	if h := db.reuseHandle(write); h != nil {
 		return h, nil
 	}
-	if err := db.retire(ctx); err != nil {
+	if err := db.closeHandle(ctx); err != nil {
 		return nil, err
 	}
 	h, err := db.openHandle(ctx, write)
@@ -55,7 +55,7 @@ func (db *DB) acquire(ctx context.Context, write bool) (*handle, error) {
 	return h, nil
 }
 
-func (db *DB) join(write bool) *handle {
+func (db *DB) reuseHandle(write bool) *handle {
 	db.handleMu.Lock()
 	defer db.handleMu.Unlock()
 	h := db.handle
@@ -66,29 +66,29 @@ func (db *DB) join(write bool) *handle {
 	return h
 }
 
-// mustYield retires the handle if another process waits, and reports whether it is retired.
+// mustYield starts draining the handle if another process waits, and reports whether it is draining.
 func (h *handle) mustYield() bool {
-	if !h.retired && h.locks != nil && time.Since(h.probed) >= probeInterval {
-		wanted, err := h.locks.Locked(turnstileSlot)
-		h.retired, h.probed = wanted || err != nil, time.Now()
+	if !h.draining && h.locks != nil && time.Since(h.probed) >= probeInterval {
+		wanted, err := h.locks.Locked(waiterSlot)
+		h.draining, h.probed = wanted || err != nil, time.Now()
 	}
-	return h.retired
+	return h.draining
 }
 
-// release gives the handle back. After a failed commit it is not trusted again.
+// release gives the handle back. After a failed commit it is closed and not used again.
 func (db *DB) release(h *handle, failed bool) {
 	db.handleMu.Lock()
 	defer db.handleMu.Unlock()
 	h.users--
-	h.retired = h.retired || failed
+	h.draining = h.draining || failed
 	switch {
 	case h.users > 0:
 	case h.mustYield():
 		db.closeIfUnused(h)
 	case h.idle != nil:
-		h.idle.Reset(linger)
+		h.idle.Reset(idleTimeout)
 	default:
-		h.idle = time.AfterFunc(linger, func() {
+		h.idle = time.AfterFunc(idleTimeout, func() {
 			db.handleMu.Lock()
 			defer db.handleMu.Unlock()
 			db.closeIfUnused(h)
@@ -103,15 +103,15 @@ func (db *DB) closeIfUnused(h *handle) {
 	}
 }
 
-// retire waits until the handle, if there is one, is closed. The caller holds the admission.
-func (db *DB) retire(ctx context.Context) error {
+// closeHandle drains the handle, if there is one, and waits until it is closed. The caller holds db.opening.
+func (db *DB) closeHandle(ctx context.Context) error {
 	db.handleMu.Lock()
 	h := db.handle
 	if h == nil {
 		db.handleMu.Unlock()
 		return nil
 	}
-	h.retired = true
+	h.draining = true
 	db.closeIfUnused(h)
 	db.handleMu.Unlock()
 	select {
@@ -130,7 +130,7 @@ func (h *handle) close() {
 		_ = h.bolt.Close() // every commit is already on disk
 	}
 	if h.locks != nil {
-		h.locks.Unlock(gateSlot)
+		h.locks.Unlock(fileSlot)
 	}
 	close(h.closed)
 }
@@ -162,7 +162,7 @@ func (db *DB) openAs(ctx context.Context, mode filelock.Mode, open func(path str
 	locks, err := db.lockFile(true)
 	switch {
 	case err == nil:
-		err = enterGate(ctx, locks, mode)
+		err = lockFileSlot(ctx, locks, mode)
 	case mode == filelock.Shared && readOnly(err):
 		err = nil // bbolt's own lock is enough for a reader
 	}
@@ -174,8 +174,8 @@ func (db *DB) openAs(ctx context.Context, mode filelock.Mode, open func(path str
 		h.close()
 		return nil, db.unusable(err)
 	}
-	if locks != nil { // with the gate held nobody is compacting, so a draft is a killed one's
-		db.tidied.Do(func() { _ = os.Remove(draftOf(db.path())) })
+	if locks != nil { // we hold fileSlot, so nobody is compacting, and any draft was left by a killed process
+		db.removeDraft.Do(func() { _ = os.Remove(draftOf(db.path())) })
 	}
 	return h, nil
 }

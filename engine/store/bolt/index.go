@@ -60,7 +60,7 @@ func unindex(recent *tree, t *store.Thread) error {
 
 func searchIndex(recent *tree, filter store.Filter, limit int) ([]string, error) {
 	var ids []string
-	within := beginning(indexPrefix(filter.User))
+	within := withPrefix(indexPrefix(filter.User))
 	within.reverse = true
 	for found, err := range recent.rows(within) {
 		if err != nil {

@@ -47,15 +47,7 @@ func vectorPrefix(model string) []byte {
 
 // ReadItems implements store.Memories.
 func (db *DB) ReadItems(ctx context.Context, read func(store.Items) error) error {
-	called := false
-	err := db.viewBucket(ctx, itemsBucket, func(t *tree) error {
-		called = true
-		return read(&items{tree: t})
-	})
-	if err == nil && !called {
-		return read(&items{})
-	}
-	return err
+	return db.viewBucket(ctx, itemsBucket, func(t *tree) error { return read(&items{tree: t}) })
 }
 
 type items struct {
@@ -68,7 +60,7 @@ func (m *items) table(ns store.Namespace, name []byte) (*tree, error) {
 	if t := m.open[string(name)]; t != nil {
 		return t, nil
 	}
-	t, err := m.tree.of(Damage{Namespace: ns}).child(name)
+	t, err := m.tree.ownedBy(Damage{Namespace: ns}).child(name)
 	if m.open == nil {
 		m.open = map[string]*tree{}
 	}
@@ -79,7 +71,7 @@ func (m *items) table(ns store.Namespace, name []byte) (*tree, error) {
 func (m *items) Namespaces(prefix store.Namespace) iter.Seq2[store.Namespace, error] {
 	return func(yield func(store.Namespace, error) bool) {
 		var last store.Namespace
-		for r, err := range m.tree.of(Damage{}).entries(beginning(nskey.Prefix(prefix))) {
+		for r, err := range m.tree.ownedBy(Damage{}).entries(withPrefix(nskey.Prefix(prefix))) {
 			var ns store.Namespace
 			if err == nil {
 				if ns = nskey.Parse(string(r.key)); slices.Equal(ns, last) {
@@ -97,7 +89,7 @@ func (m *items) Namespaces(prefix store.Namespace) iter.Seq2[store.Namespace, er
 func (m *items) Tables(ns store.Namespace) ([]store.Table, error) {
 	var tables []store.Table
 	key := nskey.Key(ns)
-	for r, err := range m.tree.of(Damage{Namespace: ns}).entries(beginning(key)) {
+	for r, err := range m.tree.ownedBy(Damage{Namespace: ns}).entries(withPrefix(key)) {
 		if err != nil {
 			return nil, err
 		}
@@ -125,8 +117,8 @@ func (m *items) Get(ns store.Namespace, table store.Table, key string) (store.It
 		return item, m.tree.damaged(err)
 	}
 	data, err = m.get(ns, vectorsName(name), key)
-	if absent(err) {
-		err = m.tree.of(Damage{Namespace: ns}).damaged(errors.New("a vector is missing"))
+	if isNotFound(err) {
+		err = m.tree.ownedBy(Damage{Namespace: ns}).damaged(errors.New("a vector is missing"))
 	}
 	if err != nil {
 		return store.Item{}, err

@@ -38,11 +38,11 @@ func (db *DB) UpdateItems(ctx context.Context, update func(store.ItemWriter) err
 	return err
 }
 
-// An itemWriter holds back puts until a read needs them, so that it can write them in order.
+// An itemWriter buffers puts until a read needs them, so that it can write them in order.
 type itemWriter struct {
 	items
 	pending map[string]map[string]store.Item // by table name and key
-	err     error                            // a change that failed halfway spoils the transaction
+	err     error                            // a change that failed halfway fails the transaction
 }
 
 func (w *itemWriter) Put(ns store.Namespace, item store.Item) error {
@@ -82,7 +82,7 @@ func (w *itemWriter) change(name []byte, apply func() error) error {
 	if w.err == nil {
 		delete(w.open, string(name))
 		delete(w.open, string(vectorsName(name)))
-		w.tree.of(Damage{Namespace: nskey.Parse(string(name))})
+		w.tree.ownedBy(Damage{Namespace: nskey.Parse(string(name))})
 		w.err = apply()
 	}
 	return w.err
@@ -104,12 +104,12 @@ func (w *itemWriter) flushTable(name []byte) error {
 		return w.err
 	}
 	var rows, vectors []store.Record
-	var plain []string
+	var withoutVector []string
 	for _, key := range slices.Sorted(maps.Keys(pending)) {
 		item := pending[key]
 		rows = append(rows, store.Record{Key: key, Body: encodeItem(&item)})
 		if item.Vector == nil {
-			plain = append(plain, key)
+			withoutVector = append(withoutVector, key)
 		} else {
 			vectors = append(vectors, store.Record{Key: key, Body: vector.AppendBytes(vectorPrefix(item.Model), item.Vector)})
 		}
@@ -119,7 +119,7 @@ func (w *itemWriter) flushTable(name []byte) error {
 		if err == nil && vectors != nil {
 			err = w.tree.putRows(vectorsName(name), vectors)
 		}
-		return errors.Join(err, w.dropVectors(vectorsName(name), plain))
+		return errors.Join(err, w.dropVectors(vectorsName(name), withoutVector))
 	})
 }
 
@@ -157,14 +157,14 @@ func (w *itemWriter) Nearest(ns store.Namespace, table store.Table, model string
 // Namespaces and Scan flush everything, because a read in the loop's body must not write.
 
 func (w *itemWriter) Namespaces(prefix store.Namespace) iter.Seq2[store.Namespace, error] {
-	return after(w.flush, w.items.Namespaces(prefix))
+	return afterFlush(w.flush, w.items.Namespaces(prefix))
 }
 
 func (w *itemWriter) Scan(ns store.Namespace, r store.Range) iter.Seq2[store.Item, error] {
-	return after(w.flush, w.items.Scan(ns, r))
+	return afterFlush(w.flush, w.items.Scan(ns, r))
 }
 
-func after[T any](prepare func() error, seq iter.Seq2[T, error]) iter.Seq2[T, error] {
+func afterFlush[T any](prepare func() error, seq iter.Seq2[T, error]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		if err := prepare(); err != nil {
 			yield(*new(T), err)

@@ -3,6 +3,7 @@ package bolt
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"maps"
 	"math"
@@ -16,14 +17,14 @@ import (
 )
 
 const (
-	firstIDs    = 512  // what List looks up before it knows that the caller wants more
-	pageSize    = 64   // what a listing reads in its first transaction
+	firstIDs    = 512  // how many ids List looks up before it knows that the caller wants more
+	pageSize    = 64   // how many records a listing reads in its first transaction
 	largestPage = 8192 // the most threads that it reads in a later one
 )
 
 // List implements store.Threads. If the caller reads past the first ids, it
-// takes all ids afresh in one transaction: going on from the last one would
-// miss a thread that has been updated since.
+// reads all ids again in one transaction, because continuing from the last one
+// would miss a thread that was updated meanwhile.
 func (db *DB) List(ctx context.Context, filter store.Filter) iter.Seq2[store.Thread, error] {
 	return func(yield func(store.Thread, error) bool) {
 		listed := map[string]bool{}
@@ -46,16 +47,19 @@ func (db *DB) List(ctx context.Context, filter store.Filter) iter.Seq2[store.Thr
 
 // threadIDs returns, even with an error, all the ids that can be found.
 func (db *DB) threadIDs(ctx context.Context, filter store.Filter, limit int) (ids []string, err error) {
-	err = db.view(ctx, func(top *tree) error {
-		err := cmp.Or(top.damaged(top.tx.head.Fault), inBucket(recentBucket, func(recent *tree) (err error) {
+	err = db.view(ctx, func(root *tree) error {
+		err := cmp.Or(root.damaged(root.tx.meta.Err), inBucket(recentBucket, func(recent *tree) (err error) {
 			ids, err = searchIndex(recent, filter, limit)
 			return err
-		})(top))
+		})(root))
 		if err != nil {
-			ids = salvageIDs(top)
+			ids = salvageIDs(root)
 		}
 		return err
 	})
+	if errors.Is(err, errNoFile) {
+		return nil, nil
+	}
 	return ids, err
 }
 
@@ -72,33 +76,32 @@ func (db *DB) yieldThreads(ctx context.Context, ids []string, filter store.Filte
 
 // readThreads returns the headers in the order of ids. It reads them in the
 // order of the file, so that neighbours share the check of their pages.
-func (db *DB) readThreads(ctx context.Context, ids []string, filter store.Filter) ([]outcome[store.Thread], error) {
-	found := make([]outcome[store.Thread], 0, len(ids))
+func (db *DB) readThreads(ctx context.Context, ids []string, filter store.Filter) ([]result[store.Thread], error) {
+	found := make([]result[store.Thread], len(ids))
 	err := db.viewBucket(ctx, threadsBucket, func(threads *tree) error {
-		found = found[:len(ids)]
 		for _, i := range sortedPositions(len(ids), func(i int) string { return ids[i] }) {
 			t, err := loadThread(threads, ids[i])
-			found[i] = outcome[store.Thread]{t.Thread, err}
+			found[i] = result[store.Thread]{t.Thread, err}
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(found, func(o outcome[store.Thread]) bool {
-		return absent(o.err) || o.err == nil && !rules.Matches(filter, o.value.Flow, o.value.User, o.value.Status)
+	return slices.DeleteFunc(found, func(o result[store.Thread]) bool {
+		return isNotFound(o.err) || o.err == nil && !rules.Matches(filter, o.value.Flow, o.value.User, o.value.Status)
 	}), nil
 }
 
-// An outcome is read inside a transaction, to be yielded after it.
-type outcome[T any] struct {
+// A result is read inside a transaction, to be yielded after it.
+type result[T any] struct {
 	value T
 	err   error
 }
 
-// yieldAll yields outcomes and then the transaction's error, and reports whether to go on.
-func yieldAll[T any](outcomes []outcome[T], err error, yield func(T, error) bool) bool {
-	for _, o := range outcomes {
+// yieldAll yields results and then the transaction's error, and reports whether to go on.
+func yieldAll[T any](results []result[T], err error, yield func(T, error) bool) bool {
+	for _, o := range results {
 		if !yield(o.value, o.err) {
 			return false
 		}
@@ -110,13 +113,13 @@ func yieldAll[T any](outcomes []outcome[T], err error, yield func(T, error) bool
 }
 
 // salvageIDs returns, in the order of List, every id on a page that can still be read.
-func salvageIDs(top *tree) []string {
+func salvageIDs(root *tree) []string {
 	updated := map[string]int64{}
-	if recent, err := top.require([]byte(recentBucket)); err == nil {
-		recent.path.Walk(soundKeys{recent.sum, func(key []byte) { updated[indexedID(key)] = 0 }})
+	if recent, err := root.require([]byte(recentBucket)); err == nil {
+		recent.path.Walk(validKeyVisitor{recent.sum, func(key []byte) { updated[indexedID(key)] = 0 }})
 	}
-	if threads, err := top.require([]byte(threadsBucket)); err == nil {
-		threads.path.Walk(soundKeys{threads.sum, func(key []byte) { updated[threadID(key)] = 0 }})
+	if threads, err := root.require([]byte(threadsBucket)); err == nil {
+		threads.path.Walk(validKeyVisitor{threads.sum, func(key []byte) { updated[threadID(key)] = 0 }})
 		for id := range updated {
 			t, _ := loadThread(threads, id) // a damaged header sorts last
 			updated[id] = t.UpdatedAt.UnixMicro()
@@ -130,17 +133,17 @@ func salvageIDs(top *tree) []string {
 // threadID returns the id in a header's key or a table's name.
 func threadID(key []byte) string { return strings.Join(nskey.Parse(string(key)), "") }
 
-// soundKeys visits the keys of one bucket that pass their checksums.
-type soundKeys struct {
+// validKeyVisitor visits the keys of one bucket that pass their checksums.
+type validKeyVisitor struct {
 	sum   checksum
 	found func(key []byte)
 }
 
-func (s soundKeys) Visit(e pages.Entry) pages.Visitor {
+func (s validKeyVisitor) Visit(e pages.Entry) pages.Visitor {
 	if s.sum.checkKey(e) == nil {
 		s.found(e.Key)
 	}
 	return nil
 }
 
-func (soundKeys) Fault(error) {}
+func (validKeyVisitor) OnError(error) {}

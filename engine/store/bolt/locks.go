@@ -13,12 +13,12 @@ import (
 	"github.com/graphrun/graphrun/internal/storage/filelock"
 )
 
-// The slots of the lock file. The gate guards the database file. Whoever waits
-// for the gate holds the turnstile, which tells the gate's holder to let go,
-// and keeps it from coming straight back in.
+// The slots of the lock file. fileSlot guards the database file. A process that waits
+// for it holds waiterSlot, which tells the current holder to release the file, and
+// stops that holder from taking it again first.
 const (
-	gateSlot filelock.Slot = iota
-	turnstileSlot
+	fileSlot filelock.Slot = iota
+	waiterSlot
 	firstThreadSlot
 )
 
@@ -27,12 +27,12 @@ func threadSlot(id string) filelock.Slot {
 	return firstThreadSlot + filelock.Slot(binary.BigEndian.Uint64(sum[:])%uint64(filelock.Slots-firstThreadSlot))
 }
 
-func enterGate(ctx context.Context, locks *filelock.File, mode filelock.Mode) error {
-	if err := locks.Lock(ctx, turnstileSlot, filelock.Exclusive, nil); err != nil {
+func lockFileSlot(ctx context.Context, locks *filelock.File, mode filelock.Mode) error {
+	if err := locks.Lock(ctx, waiterSlot, filelock.Exclusive, nil); err != nil {
 		return err
 	}
-	defer locks.Unlock(turnstileSlot)
-	return locks.Lock(ctx, gateSlot, mode, nil)
+	defer locks.Unlock(waiterSlot)
+	return locks.Lock(ctx, fileSlot, mode, nil)
 }
 
 // lockFile opens the lock file once. Unless create is set, it fails with
@@ -55,7 +55,7 @@ func (db *DB) lockFile(create bool) (*filelock.File, error) {
 	return locks, err
 }
 
-// createLockFile leaves nothing beside a file that is not a database of ours.
+// createLockFile first checks the database, so that no lock file is left beside a foreign file.
 func (db *DB) createLockFile(path string) (*filelock.File, error) {
 	found, err := openReadOnly(db.path())
 	if err == nil {
@@ -63,7 +63,7 @@ func (db *DB) createLockFile(path string) (*filelock.File, error) {
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		if locks, missing := filelock.Open(path); missing == nil {
-			return locks, nil // another process has just begun, and got in the way
+			return locks, nil // another process has just created it, and has the database open
 		}
 		return nil, err
 	}

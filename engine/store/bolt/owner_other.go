@@ -4,5 +4,5 @@ package bolt
 
 import "io/fs"
 
-// inherit has nothing to do where a file takes its rights from its folder.
-func inherit(string, fs.FileInfo) error { return nil }
+// copyOwnerAndMode has nothing to do where a file takes its rights from its folder.
+func copyOwnerAndMode(string, fs.FileInfo) error { return nil }

@@ -103,7 +103,7 @@ func (c *child) kill() int {
 func wantTurns(t *testing.T, db *DB, thread string, acknowledged int) {
 	t.Helper()
 	c, err := dump.Load(t.Context(), db, thread)
-	if acknowledged > 0 || !absent(err) {
+	if acknowledged > 0 || !isNotFound(err) {
 		must(t, err)
 	}
 	if c.Thread.Revision < acknowledged || len(c.Put) != c.Thread.Revision {

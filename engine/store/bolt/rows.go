@@ -53,7 +53,7 @@ func (t *tree) putRows(name []byte, rows []store.Record) error {
 		return err
 	}
 	key := rowKey(rows[0].Key)
-	if err := table.reach(key); err != nil {
+	if err := table.checkPath(key); err != nil {
 		return err
 	}
 	if i, _ := table.path.Leaf.Search(key); i == table.path.Leaf.Len() && table.path.High == nil {

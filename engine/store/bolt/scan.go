@@ -5,15 +5,16 @@ import (
 	"iter"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/storage/nskey"
 )
 
-// A span is the keys from one up to another. A nil bound is none.
+// A span is the keys from one up to another. A nil bound leaves that end open.
 type span struct {
 	from, to []byte
 	reverse  bool
 }
 
-// rowKey puts a byte before a caller's key, as bbolt takes no empty one.
+// rowKey puts a byte before a caller's key, because bbolt does not allow an empty key.
 func rowKey(key string) []byte { return append([]byte{'.'}, key...) }
 
 func rowSpan(r store.Range) span {
@@ -24,21 +25,19 @@ func rowSpan(r store.Range) span {
 	return s
 }
 
-// beginning returns the keys that begin with a prefix from nskey, whose last byte is small.
-func beginning(prefix string) span {
+// withPrefix returns the keys that begin with a prefix from nskey.
+func withPrefix(prefix string) span {
 	if prefix == "" {
 		return span{}
 	}
-	s := span{from: []byte(prefix), to: []byte(prefix)}
-	s.to[len(s.to)-1]++
-	return s
+	return span{from: []byte(prefix), to: []byte(nskey.End(prefix))}
 }
 
 func (s span) holds(key []byte) bool {
 	return bytes.Compare(key, s.from) >= 0 && (s.to == nil || bytes.Compare(key, s.to) < 0)
 }
 
-// A row is a key and its value: as bbolt has it, or once checked, its body.
+// A row is a key with its stored value or, once the checksum has been verified, with its body.
 type row struct{ key, data []byte }
 
 // rows yields the bodies in s. It goes on after a damaged record, but not after a damaged page.
@@ -63,15 +62,15 @@ func (t *tree) entries(s span) iter.Seq2[row, error] {
 		}
 		c := cursor{tree: t, span: s, bolt: t.bucket.Cursor()}
 		for move := c.start; ; move = c.step {
-			if err := t.damaged(protect(move)); err != nil {
+			if err := t.damaged(recoverDamage(move)); err != nil {
 				yield(row{}, err)
 				return
 			}
-			if c.doubt != nil && !yield(row{}, c.doubt) {
+			if c.seekErr != nil && !yield(row{}, c.seekErr) {
 				return
 			}
-			c.doubt = nil
-			if c.at.key == nil {
+			c.seekErr = nil
+			if c.current.key == nil {
 				return
 			}
 			err := c.checkKey()
@@ -79,7 +78,7 @@ func (t *tree) entries(s span) iter.Seq2[row, error] {
 				yield(row{}, t.damaged(errOutOfOrder))
 				return
 			}
-			if err == nil && !s.holds(c.at.key) || !yield(c.at, err) {
+			if err == nil && !s.holds(c.current.key) || !yield(c.current, err) {
 				return
 			}
 		}

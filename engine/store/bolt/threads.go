@@ -36,9 +36,9 @@ func (t *thread) encode() []byte {
 	return w
 }
 
-// loadThread returns a thread even with an error: one that has only its id.
+// loadThread never returns nil. With an error, the thread has at least its id.
 func loadThread(threads *tree, id string) (*thread, error) {
-	t := &thread{Thread: store.Thread{ID: id}, tree: threads.of(Damage{Thread: id})}
+	t := &thread{Thread: store.Thread{ID: id}, tree: threads.ownedBy(Damage{Thread: id})}
 	data, err := threads.get(headerKey(id))
 	if err != nil {
 		return t, err
@@ -53,24 +53,18 @@ func loadThread(threads *tree, id string) (*thread, error) {
 
 // Read implements store.Threads.
 func (db *DB) Read(ctx context.Context, id string, read func(store.Thread, store.Records) error) error {
-	missing := store.ErrNotFound
-	err := db.viewBucket(ctx, threadsBucket, func(threads *tree) error {
+	return db.viewBucket(ctx, threadsBucket, func(threads *tree) error {
 		t, err := loadThread(threads, id)
 		if err != nil {
 			return err
 		}
-		missing = nil
 		return read(t.Thread, &records{thread: t, open: make([]*tree, len(t.tables))})
 	})
-	if err != nil {
-		return err
-	}
-	return missing
 }
 
 type records struct {
 	*thread
-	open []*tree // beside thread.tables
+	open []*tree // those opened so far, in the order of thread.tables
 }
 
 func (r *records) table(table store.Table) (_ *tree, err error) {
@@ -112,5 +106,4 @@ func (r *records) Scan(within store.Range) iter.Seq2[store.Record, error] {
 // name returns the caller's key of a row.
 func (r row) name() string { return string(bytes.TrimPrefix(r.key, []byte{'.'})) }
 
-// absent reports whether err says no more than that something does not exist.
-func absent(err error) bool { return errors.Is(err, store.ErrNotFound) }
+func isNotFound(err error) bool { return errors.Is(err, store.ErrNotFound) }

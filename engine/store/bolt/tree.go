@@ -28,8 +28,8 @@ const (
 	largeKey  = "."
 )
 
-// of returns the same tree, with errors that name owner.
-func (t *tree) of(owner Damage) *tree {
+// ownedBy returns the same tree, with errors that name owner.
+func (t *tree) ownedBy(owner Damage) *tree {
 	if t != nil {
 		t.owner = &owner
 	}
@@ -48,13 +48,13 @@ func (t *tree) damaged(cause error) error {
 	return &damageError{database: t.tx.name, damage: damage}
 }
 
-// reach checks the pages that lead to key.
-func (t *tree) reach(key []byte) error { return t.damaged(t.path.To(key)) }
+// checkPath checks the pages that lead to key.
+func (t *tree) checkPath(key []byte) error { return t.damaged(t.path.To(key)) }
 
-// vouch checks that no damaged key hides key. One that misleads a binary search
-// ends up next to where the search stops, so the two neighbours are enough.
-func (t *tree) vouch(key []byte) error {
-	if err := t.reach(key); err != nil {
+// checkNeighbourKeys checks that a damaged key did not hide key from a binary search. A key
+// that misleads the search is next to where it stops, so the two neighbours are enough.
+func (t *tree) checkNeighbourKeys(key []byte) error {
+	if err := t.checkPath(key); err != nil {
 		return err
 	}
 	leaf := t.path.Leaf
@@ -65,7 +65,7 @@ func (t *tree) vouch(key []byte) error {
 		}
 	}
 	if at == leaf.Len() && t.path.High != nil {
-		return t.reach(t.path.High)
+		return t.checkPath(t.path.High)
 	}
 	return nil
 }
@@ -75,7 +75,7 @@ func (t *tree) get(key []byte) ([]byte, error) {
 	if t == nil {
 		return nil, store.ErrNotFound
 	}
-	if err := t.reach(key); err != nil {
+	if err := t.checkPath(key); err != nil {
 		return nil, err
 	}
 	return t.body(key, t.bucket.Get(key))
@@ -103,21 +103,21 @@ func (t *tree) child(name []byte) (*tree, error) {
 	if t == nil {
 		return nil, nil
 	}
-	if err := t.reach(name); err != nil {
+	if err := t.checkPath(name); err != nil {
 		return nil, err
 	}
 	bucket := t.bucket.Bucket(name)
 	if bucket == nil {
-		return nil, t.vouch(name)
+		return nil, t.checkNeighbourKeys(name)
 	}
-	child := t.nest(name, bucket)
+	child := t.subtree(name, bucket)
 	if bucket.Sequence() != uint64(child.sum) {
 		return nil, t.damaged(errBadKey)
 	}
 	return child, nil
 }
 
-func (t *tree) nest(name []byte, bucket *bbolt.Bucket) *tree {
+func (t *tree) subtree(name []byte, bucket *bbolt.Bucket) *tree {
 	root := pages.Root{ID: uint64(bucket.Root())}
 	if i, found := t.path.Leaf.Search(name); found && t.path.Leaf.Entry(i).Root.ID == root.ID {
 		root = t.path.Leaf.Entry(i).Root
@@ -134,26 +134,26 @@ func (t *tree) require(name []byte) (*tree, error) {
 	return child, err
 }
 
-// create returns the tree under name, which it adds if need be.
+// create returns the tree under name, and adds it if it is missing.
 func (t *tree) create(name []byte) (*tree, error) {
 	if child, err := t.child(name); child != nil || err != nil {
 		return child, err
 	}
-	if err := t.change(name); err != nil {
+	if err := t.beginChange(name); err != nil {
 		return nil, err
 	}
 	bucket, err := t.bucket.CreateBucket(name)
 	if err != nil {
 		return nil, t.damaged(err)
 	}
-	child := t.nest(name, bucket)
+	child := t.subtree(name, bucket)
 	return child, bucket.SetSequence(uint64(child.sum))
 }
 
-// change must come before every change to key.
-func (t *tree) change(key []byte) error {
+// beginChange counts a change to key and checks its pages. It must come before every change.
+func (t *tree) beginChange(key []byte) error {
 	t.tx.changes++
-	return t.reach(key)
+	return t.checkPath(key)
 }
 
 // put stores a copy of body under key.
@@ -177,7 +177,7 @@ func (t *tree) put(key, body []byte) error {
 const maxBody = 1 << 30
 
 func (t *tree) putValue(key, body []byte) error {
-	if err := t.change(key); err != nil {
+	if err := t.beginChange(key); err != nil {
 		return err
 	}
 	if size := len(body) + trailerSize; size > cap(t.arena) {
@@ -196,7 +196,7 @@ func (t *tree) putValue(key, body []byte) error {
 
 // remove deletes the value or tree under key, if there is one.
 func (t *tree) remove(key []byte) error {
-	if err := t.reach(key); err != nil {
+	if err := t.checkPath(key); err != nil {
 		return err
 	}
 	bucket := t.bucket.Bucket(key)
@@ -204,7 +204,7 @@ func (t *tree) remove(key []byte) error {
 		t.tx.changes++
 		return t.damaged(t.bucket.Delete(key))
 	}
-	if err := t.nest(key, bucket).path.Sound(); err != nil {
+	if err := t.subtree(key, bucket).path.Verify(); err != nil {
 		return t.damaged(err)
 	}
 	t.tx.changes++

@@ -17,11 +17,11 @@ import (
 type transaction struct {
 	name    string // of the database
 	file    pages.File
-	head    pages.Head
+	meta    pages.Meta
 	changes int
 }
 
-// begin returns the tree at the top of tx.
+// begin returns the root tree of tx.
 func begin(tx *bbolt.Tx, name string) *tree {
 	// bbolt offers its memory map only as a number. It cannot move before the commit.
 	start := *(**byte)(unsafe.Pointer(&tx.DB().Info().Data))                 //nolint:gosec // see above
@@ -30,26 +30,28 @@ func begin(tx *bbolt.Tx, name string) *tree {
 	return &tree{tx: shared, bucket: bucket, path: shared.file.Path(pages.Root{ID: uint64(bucket.Root())})}
 }
 
-// view runs read on a snapshot. If the file is missing it returns nil without calling read.
-func (db *DB) view(ctx context.Context, read func(top *tree) error) error {
+// view runs read on a snapshot, or returns errNoFile.
+func (db *DB) view(ctx context.Context, read func(root *tree) error) error {
 	h, err := db.acquire(ctx, false)
-	if errors.Is(err, errNoFile) {
-		return nil
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	defer db.release(h, false)
 	return h.view(db.name, read)
 }
 
-// viewBucket is view for one of the buckets at the top.
+// viewBucket is view for one of the root buckets. Without a file, read gets a nil tree, which is empty.
 func (db *DB) viewBucket(ctx context.Context, name string, read func(*tree) error) error {
-	return db.view(ctx, inBucket(name, read))
+	err := db.view(ctx, inBucket(name, read))
+	if errors.Is(err, errNoFile) {
+		return read(nil)
+	}
+	return err
 }
 
-func inBucket(name string, use func(*tree) error) func(top *tree) error {
-	return func(top *tree) error {
-		bucket, err := top.require([]byte(name))
+func inBucket(name string, use func(*tree) error) func(root *tree) error {
+	return func(root *tree) error {
+		bucket, err := root.require([]byte(name))
 		if err != nil {
 			return err
 		}
@@ -58,7 +60,7 @@ func inBucket(name string, use func(*tree) error) func(top *tree) error {
 }
 
 // view turns a fault in the memory map into an error. Any other panic is the caller's own.
-func (f *file) view(name string, read func(top *tree) error) (err error) {
+func (f *file) view(name string, read func(root *tree) error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); isFault(cause) {
@@ -72,9 +74,9 @@ func (f *file) view(name string, read func(top *tree) error) (err error) {
 		return fmt.Errorf("%w: %s: %w", store.ErrUnusable, name, err)
 	}
 	defer tx.Rollback() //nolint:errcheck // it fails only when called twice
-	top := begin(tx, name)
-	top.tx.head = f.head
-	return read(top)
+	root := begin(tx, name)
+	root.tx.meta = f.meta
+	return read(root)
 }
 
 func isFault(cause any) bool {
@@ -82,8 +84,8 @@ func isFault(cause any) bool {
 	return is
 }
 
-// protect turns bbolt's panic at a damaged page into an error.
-func protect(call func() error) (err error) {
+// recoverDamage turns bbolt's panic at a damaged page into an error.
+func recoverDamage(call func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -32,13 +32,13 @@ func (w *writer) update(ctx context.Context, apply func(threads, recent *tree) e
 	return w.db.update(ctx, inThreads(apply))
 }
 
-func inThreads(use func(threads, recent *tree) error) func(top *tree) error {
-	return func(top *tree) error {
-		recent, err := top.require([]byte(recentBucket))
+func inThreads(use func(threads, recent *tree) error) func(root *tree) error {
+	return func(root *tree) error {
+		recent, err := root.require([]byte(recentBucket))
 		if err != nil {
 			return err
 		}
-		return inBucket(threadsBucket, func(threads *tree) error { return use(threads, recent) })(top)
+		return inBucket(threadsBucket, func(threads *tree) error { return use(threads, recent) })(root)
 	}
 }
 
@@ -52,7 +52,7 @@ func (w *writer) Commit(ctx context.Context, c store.Commit) error {
 	puts := byTable(c.Put)
 	return w.update(ctx, func(threads, recent *tree) error {
 		t, err := loadThread(threads, w.id)
-		if err != nil && !absent(err) {
+		if err != nil && !isNotFound(err) {
 			return err
 		}
 		old := t.Thread
@@ -146,11 +146,11 @@ func (w *writer) Delete(ctx context.Context) error {
 	return w.update(ctx, func(threads, recent *tree) error { return deleteThread(threads, recent, w.id) })
 }
 
-// deleteThread also takes a thread whose records fail their checksums, which is how one is got rid of.
+// deleteThread also works on a thread whose records fail their checksums, so that users can remove one.
 func deleteThread(threads, recent *tree, id string) error {
 	t, err := loadThread(threads, id)
 	switch {
-	case absent(err):
+	case isNotFound(err):
 		return err
 	case err == nil:
 		err = unindex(recent, &t.Thread)
@@ -160,5 +160,5 @@ func deleteThread(threads, recent *tree, id string) error {
 	if err != nil {
 		return err
 	}
-	return threads.removeSpan(beginning(string(headerKey(id))))
+	return threads.removeSpan(withPrefix(string(headerKey(id))))
 }

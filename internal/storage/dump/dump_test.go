@@ -51,7 +51,7 @@ func filled(t *testing.T, s store.Store) store.Store {
 
 func export(t *testing.T, s store.Store) string {
 	var out strings.Builder
-	report, err := dump.Export(t.Context(), s, &out, "")
+	report, err := dump.Selection{}.Export(t.Context(), s, &out)
 	must(t, err)
 	storetest.Equal(t, nil, report.LeftOut)
 	return out.String()
@@ -82,6 +82,26 @@ func TestEverythingMovesExactly(t *testing.T) {
 			storetest.Equal(t, text, export(t, s))
 		})
 	}
+}
+
+func TestAUsersExportHasTheirDataAndTheSharedItemsBesideIt(t *testing.T) {
+	const facts, counters store.Table = 1, 2
+	s, copied := filled(t, store.InMemory()), store.InMemory()
+	must(t, s.UpdateItems(t.Context(), func(w store.ItemWriter) error {
+		return errors.Join(
+			w.Put(store.Namespace{"team"}, store.Item{Table: facts, Key: "bob's", Owner: "bob"}),
+			w.Put(store.Namespace{"team"}, store.Item{Table: facts, Key: "ann's", Owner: "ann"}),
+			w.Put(store.Namespace{"team"}, store.Item{Table: facts, Key: "nobody's"}),
+			w.Put(store.Namespace{"team"}, store.Item{Table: counters, Key: "next"}),
+			w.Put(store.Namespace{"other team"}, store.Item{Table: counters, Key: "next"}))
+	}))
+	var out bytes.Buffer
+	_, err := dump.Selection{User: "bob", Shared: func(table store.Table) bool { return table == counters }}.Export(t.Context(), s, &out)
+	must(t, err)
+	storetest.Equal(t, true, strings.Contains(out.String(), `"bob's"`) && strings.Contains(out.String(), `["team"],"table":2`))
+	report, err := dump.Import(t.Context(), copied, &out)
+	must(t, err)
+	storetest.Equal(t, dump.Counts{Items: 2}, report.Counts)
 }
 
 func TestBadInputImportsNothing(t *testing.T) {
@@ -148,7 +168,7 @@ func TestExportSavesWhatIsWhole(t *testing.T) {
 	must(t, os.WriteFile(path, bytes.ReplaceAll(data, []byte("likes tea"), []byte("hates tea")), 0o600))
 
 	var out bytes.Buffer
-	report, err := dump.Export(t.Context(), openBolt(t, path), &out, "")
+	report, err := dump.Selection{}.Export(t.Context(), openBolt(t, path), &out)
 	must(t, err)
 	if len(report.LeftOut) != 2 || report.LeftOut[0].Thread != "b" || len(report.LeftOut[1].Namespace) != 2 {
 		t.Fatalf("left out %v", report.LeftOut)
@@ -162,7 +182,7 @@ func TestExportRefusesAForeignFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "notes")
 	must(t, os.WriteFile(path, []byte("notes"), 0o600))
 	var out strings.Builder
-	_, err := dump.Export(t.Context(), openBolt(t, path), &out, "")
+	_, err := dump.Selection{}.Export(t.Context(), openBolt(t, path), &out)
 	storetest.Is(t, store.ErrUnusable, err)
 	storetest.Equal(t, "", out.String())
 }
@@ -188,7 +208,7 @@ func TestALongRecordIsSpreadOverLines(t *testing.T) {
 	must(t, w.Commit(t.Context(), store.Commit{Thread: store.Thread{ID: "t"}, Put: []store.Record{{Key: "k", Body: body}}}))
 	w.Unlock()
 	var out bytes.Buffer
-	_, err = dump.Export(t.Context(), from, &out, "")
+	_, err = dump.Selection{}.Export(t.Context(), from, &out)
 	must(t, err)
 	lines := bytes.Count(out.Bytes(), []byte(`{"record"`))
 	_, err = dump.Import(t.Context(), to, &out)

@@ -10,15 +10,23 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/search/memory"
 )
 
-// Export writes what user owns in s to w, or for "" all of it. Each thread and
-// each namespace is as of one moment, so runs may go on. What is damaged is left
-// out and reported; only if nothing at all can be read is that an error.
-func Export(ctx context.Context, s store.Store, w io.Writer, user string) (Report, error) {
+// A Selection says what to export. The zero value is everything.
+type Selection struct {
+	User string // only what this user owns
+
+	// Shared, if set, picks tables whose items have no owner but belong with the user's
+	// items in the same namespace, such as the counters from which their keys are made.
+	Shared func(store.Table) bool
+}
+
+// Export writes the selected part of s to w. Each thread and each namespace is read
+// in one transaction, so runs may go on meanwhile. Damaged data is left out and
+// reported, and is an error only if nothing at all can be read.
+func (selection Selection) Export(ctx context.Context, s store.Store, w io.Writer) (Report, error) {
 	buffer := bufio.NewWriterSize(w, 64<<10)
-	e := &exporter{store: s, user: user, out: json.NewEncoder(buffer)}
+	e := &exporter{Selection: selection, store: s, out: json.NewEncoder(buffer)}
 	if err := e.out.Encode(line{Version: version}); err != nil {
 		return e.Report, err
 	}
@@ -39,12 +47,12 @@ func Export(ctx context.Context, s store.Store, w io.Writer, user string) (Repor
 // An exporter never writes inside a transaction, where a slow pipe would hold up every run.
 type exporter struct {
 	Report
+	Selection
 	store store.Store
-	user  string
 	out   *json.Encoder
 }
 
-func (e *exporter) wants(owner string) bool { return e.user == "" || owner == e.user }
+func (e *exporter) wants(owner string) bool { return e.User == "" || owner == e.User }
 
 // leaveOut notes damage, and returns any other error.
 func (e *exporter) leaveOut(fault Fault) error {
@@ -56,7 +64,7 @@ func (e *exporter) leaveOut(fault Fault) error {
 }
 
 func (e *exporter) threads(ctx context.Context) error {
-	for thread, err := range e.store.List(ctx, store.Filter{User: e.user}) {
+	for thread, err := range e.store.List(ctx, store.Filter{User: e.User}) {
 		if err == nil {
 			err = e.thread(ctx, thread.ID)
 		}
@@ -86,11 +94,11 @@ func (e *exporter) thread(ctx context.Context, id string) error {
 	return nil
 }
 
-// record spreads a long body over several lines, so that none is past an import's limit.
+// record spreads a long body over several lines, to stay within an import's limit for one line.
 func (e *exporter) record(r store.Record) error {
-	const most = 16 << 20
+	const bytesPerLine = 16 << 20
 	for {
-		n := min(len(r.Body), most)
+		n := min(len(r.Body), bytesPerLine)
 		l := &recordLine{Table: r.Table, Key: text(r.Key), Body: r.Body[:n], More: n < len(r.Body)}
 		if err := e.out.Encode(line{Record: l}); err != nil || !l.More {
 			return err
@@ -148,10 +156,10 @@ func (e *exporter) namespace(ctx context.Context, ns store.Namespace) error {
 	err := e.store.ReadItems(ctx, func(items store.Items) error {
 		tables, err := items.Tables(ns)
 		for _, table := range tables {
+			shared := e.Shared != nil && e.Shared(table)
 			for item, err := range items.Scan(ns, store.Range{Table: table}) {
 				if err == nil {
-					// A shared namespace's counters are nobody's, and keep its keys from being used twice.
-					if !e.wants(item.Owner) && (item.Owner != "" || !memory.IsCounter(table)) {
+					if !e.wants(item.Owner) && (item.Owner != "" || !shared) {
 						continue
 					}
 					wanted = wanted || e.wants(item.Owner)

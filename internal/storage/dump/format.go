@@ -12,6 +12,7 @@ import (
 	"github.com/graphrun/graphrun/internal/storage/vector"
 )
 
+// version follows the stored format, since a dump holds records as they are stored.
 const version = 2
 
 // A Report says what was moved.

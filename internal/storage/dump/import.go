@@ -21,7 +21,7 @@ import (
 var ErrDiffers = errors.New("already exists with other contents")
 
 // Import adds a dump to s. It reads r twice: first it checks everything, and
-// writes nothing if that fails. What s already holds unchanged is passed over,
+// writes nothing if that fails. What s already holds unchanged is skipped,
 // so an import that was interrupted can be repeated.
 func Import(ctx context.Context, s store.Store, r io.Reader) (Report, error) {
 	check := &checker{ctx: ctx, store: s, present: map[string]bool{}}
@@ -51,14 +51,14 @@ func parseAndRewind(r io.Reader, to sink) (again io.Reader, err error) {
 			return r, err
 		}
 	}
-	kept := &pieces{}
+	kept := &chunkBuffer{}
 	return &kept.Buffers, parse(io.TeeReader(r, kept), to)
 }
 
-// pieces keeps what is written to it. Unlike one buffer it never copies to grow.
-type pieces struct{ net.Buffers }
+// A chunkBuffer keeps what is written to it. Unlike a bytes.Buffer it never copies to grow.
+type chunkBuffer struct{ net.Buffers }
 
-func (p *pieces) Write(data []byte) (int, error) {
+func (p *chunkBuffer) Write(data []byte) (int, error) {
 	p.Buffers = append(p.Buffers, bytes.Clone(data))
 	return len(data), nil
 }

@@ -11,16 +11,16 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/storage/rules"
+	"github.com/graphrun/graphrun/internal/text/textfile"
 )
 
 // ErrMalformed reports input that is not a whole dump.
 var ErrMalformed = errors.New("not a valid dump")
 
-// A sink receives the contents of a dump, each part valid in itself.
+// A sink receives the contents of a dump, after each part has been checked.
 type sink interface {
 	thread(c store.Commit) error
 	item(ns store.Namespace, item store.Item) error
@@ -52,7 +52,7 @@ func parse(r io.Reader, to sink) error {
 		case l.Cache != nil:
 			err = p.entry(l.Cache, to)
 		default:
-			err = p.bad(errors.New("expected a thread, an item, a cache entry or the end"))
+			err = p.malformed(errors.New("expected a thread, an item, a cache entry or the end"))
 		}
 		if err != nil {
 			return err
@@ -60,59 +60,61 @@ func parse(r io.Reader, to sink) error {
 	}
 }
 
-func (p *parser) bad(cause error) error {
+func (p *parser) malformed(cause error) error {
 	if cause == nil {
 		return nil
 	}
 	return fmt.Errorf("%w: line %d: %w", ErrMalformed, p.number, cause)
 }
 
-// Only a stored body or vector makes a line long, and all else comes before it.
 const (
-	maxStart = 64 << 10
+	maxStart = 64 << 10 // of a line before its body or vector, which come last
 	maxLine  = 512 << 20
+
+	backupHint = "; a backup is not a dump, and is opened with --db"
 )
 
+// readLine returns no bytes at the end. Unlike textfile.Lines it gives up on a line
+// as soon as that cannot be part of a dump, so a wrong file or pipe fails at once.
 func (p *parser) readLine() ([]byte, error) {
 	var parts [][]byte
 	for {
 		part, err := p.in.ReadSlice('\n')
 		switch {
 		case err == nil, errors.Is(err, io.EOF):
-			return slices.Concat(append(parts, part)...), nil
+			line := slices.Concat(append(parts, part)...)
+			if len(line) > 0 {
+				p.number++
+			}
+			return line, nil
 		case !errors.Is(err, bufio.ErrBufferFull):
 			return nil, err
 		case parts == nil && (p.number == 0 || !bytes.Contains(part, []byte(`"body"`)) && !bytes.Contains(part, []byte(`"vector"`))):
 			p.number++
-			return nil, p.bad(errors.New("it is too long for anything but a stored record, and is none; a backup is no dump, and is opened with --db"))
+			return nil, p.malformed(errors.New("it is too long for a line without a stored record" + backupHint))
 		case len(parts) >= maxLine/maxStart:
 			p.number++
-			return nil, p.bad(fmt.Errorf("it is longer than the limit of %d MiB", maxLine>>20))
+			return nil, p.malformed(fmt.Errorf("it is longer than the limit of %d MiB", maxLine>>20))
 		}
 		parts = append(parts, bytes.Clone(part))
 	}
 }
 
-// read returns the next line that is not blank, or nil at the end.
-func (p *parser) read() ([]byte, error) {
+// read returns the next line that is not blank, or "" at the end.
+func (p *parser) read() (string, error) {
 	for {
 		data, err := p.readLine()
-		if err != nil {
-			return nil, err
-		}
 		if len(data) == 0 {
-			return nil, nil
+			return "", err
 		}
-		if p.number++; p.number == 1 {
-			data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-		}
-		if data = bytes.TrimSpace(data); len(data) > 0 {
-			if !utf8.Valid(data) && p.number == 1 {
-				return nil, p.bad(errors.New("the text is not UTF-8; a backup is no dump, and is opened with --db"))
-			} else if !utf8.Valid(data) {
-				return nil, p.bad(errors.New("the text is not UTF-8"))
-			}
-			return data, nil
+		text, err := textfile.Verbatim(data)
+		switch text = strings.TrimSpace(text); {
+		case err != nil && p.number == 1:
+			return "", p.malformed(errors.New("the text is not UTF-8" + backupHint))
+		case err != nil:
+			return "", p.malformed(errors.New("the text is not UTF-8"))
+		case text != "":
+			return text, nil
 		}
 	}
 }
@@ -124,12 +126,12 @@ func (p *parser) header() error {
 	switch {
 	case err != nil:
 		return err
-	case data == nil:
+	case data == "":
 		return fmt.Errorf("%w: it is empty", ErrMalformed)
-	case json.Unmarshal(data, &first) != nil || first.Version < 1:
-		return p.bad(fmt.Errorf(`expected {"graphrun_dump":%d}`, version))
+	case json.Unmarshal([]byte(data), &first) != nil || first.Version < 1:
+		return p.malformed(fmt.Errorf(`expected {"graphrun_dump":%d}`, version))
 	case first.Version > version:
-		return p.bad(fmt.Errorf("a newer graphrun wrote it in version %d, and this one reads version %d", first.Version, version))
+		return p.malformed(fmt.Errorf("a newer graphrun wrote it in version %d, and this one reads version %d", first.Version, version))
 	}
 	return nil
 }
@@ -139,17 +141,17 @@ func (p *parser) next() (l line, err error) {
 	if err != nil {
 		return l, err
 	}
-	if data == nil {
+	if data == "" {
 		return l, fmt.Errorf("%w: it is cut off after line %d", ErrMalformed, p.number)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder := json.NewDecoder(strings.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&l); err != nil {
-		return l, p.bad(explain(err))
+		return l, p.malformed(explain(err))
 	}
 	kinds := []bool{l.Version != 0, l.Thread != nil, l.Record != nil, l.Item != nil, l.Cache != nil, l.End != nil}
 	if slices.Contains(kinds[slices.Index(kinds, true)+1:], true) || decoder.InputOffset() != int64(len(data)) {
-		return l, p.bad(errors.New("it holds more than one thing"))
+		return l, p.malformed(errors.New("it holds more than one thing"))
 	}
 	return l, nil
 }
@@ -170,13 +172,13 @@ func explain(err error) error {
 
 func (p *parser) thread(header *threadLine, to sink) error {
 	if header.ID == nil {
-		return p.bad(errors.New("the thread has no id"))
+		return p.malformed(errors.New("the thread has no id"))
 	}
 	c := store.Commit{Thread: header.thread(), Restore: true}
 	if p.threads[*header.ID] {
-		return p.bad(fmt.Errorf("thread %q appears twice", *header.ID))
+		return p.malformed(fmt.Errorf("thread %q appears twice", *header.ID))
 	}
-	if err := p.bad(rules.CheckThread(c.Thread.ID, c.Thread.ID, c.Thread.User, header.Revision, true)); err != nil {
+	if err := p.malformed(rules.CheckThread(c.Thread.ID, c.Thread.ID, c.Thread.User, header.Revision, true)); err != nil {
 		return err
 	}
 	for range header.Records {
@@ -185,7 +187,7 @@ func (p *parser) thread(header *threadLine, to sink) error {
 			return err
 		}
 		if l.Record == nil {
-			return p.bad(fmt.Errorf("thread %q has only %d of its %d records", *header.ID, len(c.Put), header.Records))
+			return p.malformed(fmt.Errorf("thread %q has only %d of its %d records", *header.ID, len(c.Put), header.Records))
 		}
 		record := store.Record{Table: l.Record.Table, Key: string(l.Record.Key), Body: l.Record.Body}
 		for l.Record.More {
@@ -193,15 +195,15 @@ func (p *parser) thread(header *threadLine, to sink) error {
 				return err
 			}
 			if l.Record == nil || l.Record.Table != record.Table || string(l.Record.Key) != record.Key {
-				return p.bad(errors.New("expected the rest of the record before it"))
+				return p.malformed(errors.New("expected the rest of the record before it"))
 			}
 			record.Body = append(record.Body, l.Record.Body...)
 		}
 		if len(c.Put) > 0 && !precedes(c.Put[len(c.Put)-1], record) {
-			return p.bad(errors.New("the record is repeated or out of order"))
+			return p.malformed(errors.New("the record is repeated or out of order"))
 		}
 		c.Put = append(c.Put, record)
-		if err := p.bad(rules.CheckKey(record.Key, "")); err != nil {
+		if err := p.malformed(rules.CheckKey(record.Key, "")); err != nil {
 			return err
 		}
 	}
@@ -216,10 +218,10 @@ func precedes(a, b store.Record) bool {
 
 func (p *parser) item(l *itemLine, to sink) error {
 	if len(l.Vector)%4 != 0 {
-		return p.bad(errors.New("a vector must have four bytes a dimension"))
+		return p.malformed(errors.New("a vector must have four bytes a dimension"))
 	}
 	ns, item := l.item()
-	if err := p.bad(rules.CheckItem(ns, item.Key, item.Owner)); err != nil {
+	if err := p.malformed(rules.CheckItem(ns, item.Key, item.Owner)); err != nil {
 		return err
 	}
 	p.counts.Items++
@@ -228,7 +230,7 @@ func (p *parser) item(l *itemLine, to sink) error {
 
 func (p *parser) entry(l *cacheLine, to sink) error {
 	entry := store.Entry{Key: string(l.Key), Owner: string(l.Owner), Body: l.Body, ExpiresAt: l.ExpiresAt}
-	if err := p.bad(rules.CheckKey(entry.Key, entry.Owner)); err != nil {
+	if err := p.malformed(rules.CheckKey(entry.Key, entry.Owner)); err != nil {
 		return err
 	}
 	p.counts.Entries++
@@ -237,12 +239,12 @@ func (p *parser) entry(l *cacheLine, to sink) error {
 
 func (p *parser) end(want Counts) error {
 	if got := p.counts; got != want {
-		return p.bad(fmt.Errorf("it should hold %d threads, %d items and %d cache entries, but holds %d, %d and %d",
+		return p.malformed(fmt.Errorf("it should hold %d threads, %d items and %d cache entries, but holds %d, %d and %d",
 			want.Threads, want.Items, want.Entries, got.Threads, got.Items, got.Entries))
 	}
 	data, err := p.read()
-	if data != nil {
-		return p.bad(errors.New("it follows the end of the dump"))
+	if data != "" {
+		return p.malformed(errors.New("it follows the end of the dump"))
 	}
 	return err
 }

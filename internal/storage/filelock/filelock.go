@@ -1,4 +1,4 @@
-// Package filelock makes processes take turns. A lock dies with its process,
+// Package filelock locks byte ranges of a file. A lock is released when its process dies,
 // and two Files of one process exclude each other as two processes would.
 package filelock
 
@@ -12,7 +12,7 @@ import (
 	"github.com/graphrun/graphrun/internal/storage/keylock"
 )
 
-// A Mode says whom a lock keeps out.
+// A Mode says whether others may hold the lock too.
 type Mode bool
 
 // Many may hold a Shared lock at once, but only one an Exclusive lock.
@@ -89,7 +89,7 @@ func (f *File) tryLock(slot Slot, mode Mode) error {
 }
 
 // await waits for another process. The system call cannot be interrupted, so
-// when ctx ends it goes on, keeps the turn, and gives back what it gets.
+// when ctx ends it goes on in the background, and unlocks the slot if it gets it.
 func (f *File) await(ctx context.Context, slot Slot, mode Mode) error {
 	result := make(chan error)
 	go func() {

@@ -58,7 +58,7 @@ func (s *Set[K]) leave(key K, turn chan struct{}) {
 	if i := slices.Index(s.waiters[key], turn); i >= 0 {
 		s.waiters[key] = slices.Delete(s.waiters[key], i, i+1)
 	} else {
-		s.handOver(key) // the turn came at the same moment
+		s.handOver(key) // it was handed the key just as it gave up
 	}
 }
 

@@ -9,12 +9,12 @@ import (
 // A Ranking keeps the values with the highest scores. Of equal scores the one
 // added first wins, and a score that is not a number never does.
 //
-// It gathers up to twice its limit, then sorts and cuts; the last survivor's
-// score is the bar that later values must pass.
+// It gathers up to twice its limit, then sorts them and keeps the best. The lowest
+// score kept is the threshold that later values must exceed.
 type Ranking[T any] struct {
-	limit int
-	bar   float32
-	kept  []scored[T]
+	limit     int
+	threshold float32
+	kept      []scored[T]
 }
 
 type scored[T any] struct {
@@ -24,11 +24,11 @@ type scored[T any] struct {
 
 // NewRanking returns a Ranking of at most limit values.
 func NewRanking[T any](limit int) *Ranking[T] {
-	return &Ranking[T]{limit: limit, bar: float32(math.Inf(-1))}
+	return &Ranking[T]{limit: limit, threshold: float32(math.Inf(-1))}
 }
 
 // Admits reports whether Add would keep a value with this score.
-func (r *Ranking[T]) Admits(score float32) bool { return score > r.bar && r.limit > 0 }
+func (r *Ranking[T]) Admits(score float32) bool { return score > r.threshold && r.limit > 0 }
 
 // Add offers a value.
 func (r *Ranking[T]) Add(score float32, value T) {
@@ -38,7 +38,7 @@ func (r *Ranking[T]) Add(score float32, value T) {
 	r.kept = append(r.kept, scored[T]{score, value})
 	if len(r.kept)/2 >= r.limit {
 		r.cut()
-		r.bar = r.kept[r.limit-1].score
+		r.threshold = r.kept[r.limit-1].score
 	}
 }
 

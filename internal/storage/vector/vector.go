@@ -3,7 +3,6 @@ package vector
 
 import (
 	"encoding/binary"
-	"math"
 	"unsafe"
 )
 
@@ -35,9 +34,7 @@ func AppendBytes(dst []byte, v []float32) []byte {
 	if littleEndian() {
 		return append(dst, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(v))), 4*len(v))...) //nolint:gosec // the same memory, as bytes
 	}
-	for _, x := range v {
-		dst = binary.LittleEndian.AppendUint32(dst, math.Float32bits(x))
-	}
+	dst, _ = binary.Append(dst, binary.LittleEndian, v) // fails only for other types
 	return dst
 }
 
@@ -61,10 +58,8 @@ func AppendFloats(dst []float32, data []byte) []float32 {
 	added := dst[len(dst)-n:]
 	if littleEndian() {
 		copy(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(added))), 4*n), data) //nolint:gosec // the same memory, as bytes
-		return dst
-	}
-	for i := range added {
-		added[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:]))
+	} else {
+		_, _ = binary.Decode(data, binary.LittleEndian, added) // data is long enough
 	}
 	return dst
 }

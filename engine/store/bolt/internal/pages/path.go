@@ -11,7 +11,7 @@ type Path struct {
 	file    File
 	root    Root
 	checked []step
-	arrived bool
+	atLeaf  bool
 }
 
 type step struct {
@@ -24,7 +24,7 @@ func (f File) Path(root Root) Path { return Path{file: f, root: root} }
 
 // To moves to the leaf where key belongs.
 func (p *Path) To(key []byte) error {
-	if p.arrived && bytes.Compare(key, p.Low) >= 0 && (p.High == nil || bytes.Compare(key, p.High) < 0) {
+	if p.atLeaf && bytes.Compare(key, p.Low) >= 0 && (p.High == nil || bytes.Compare(key, p.High) < 0) {
 		return nil
 	}
 	return p.descend(func(branch Page) int {
@@ -48,7 +48,7 @@ func (p *Path) Before(key []byte) error {
 }
 
 func (p *Path) descend(choose func(branch Page) int) error {
-	p.arrived, p.Low, p.High = false, nil, nil
+	p.atLeaf, p.Low, p.High = false, nil, nil
 	if p.checked == nil {
 		root, err := p.file.root(p.root)
 		if err != nil {
@@ -75,6 +75,6 @@ func (p *Path) descend(choose func(branch Page) int) error {
 		}
 		page, p.High = p.checked[depth].page, high
 	}
-	p.Leaf, p.arrived = page, true
+	p.Leaf, p.atLeaf = page, true
 	return nil
 }

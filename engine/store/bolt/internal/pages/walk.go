@@ -4,10 +4,10 @@ import "fmt"
 
 // A Visitor receives what a walk finds in one bucket.
 type Visitor interface {
-	// Visit receives each entry. For a bucket it returns who visits that, or nil to pass over it.
+	// Visit receives each entry. For a bucket it returns the visitor for its entries, or nil to skip them.
 	Visit(Entry) Visitor
-	// Fault receives a page that cannot be read. The walk goes on with the next.
-	Fault(error)
+	// OnError receives a page that cannot be read. The walk goes on with the next.
+	OnError(error)
 }
 
 // A Walk reads every page beneath a root, each at most once.
@@ -16,7 +16,7 @@ type Walk struct {
 	seen map[uint64]bool
 }
 
-// Walk shows v the whole bucket, as it is on disk.
+// Walk passes the whole bucket to v, as it is on disk.
 func (p *Path) Walk(v Visitor) *Walk {
 	w := &Walk{file: p.file, seen: map[uint64]bool{}}
 	w.bucket(p.root, v)
@@ -30,10 +30,10 @@ func (w *Walk) bucket(root Root, v Visitor) {
 
 func (w *Walk) page(id uint64, page Page, err error, limit []byte, v Visitor) {
 	if err == nil && id != 0 {
-		err = w.claim(id, len(page)/Size)
+		err = w.markSeen(id, len(page)/Size)
 	}
 	if err != nil {
-		v.Fault(err)
+		v.OnError(err)
 		return
 	}
 	for i := range page.Len() {
@@ -50,7 +50,7 @@ func (w *Walk) page(id uint64, page Page, err error, limit []byte, v Visitor) {
 	}
 }
 
-func (w *Walk) claim(first uint64, count int) error {
+func (w *Walk) markSeen(first uint64, count int) error {
 	for id := first; count > 0; id, count = id+1, count-1 {
 		if w.seen[id] {
 			return fmt.Errorf("page %d is used twice", id)
@@ -60,13 +60,13 @@ func (w *Walk) claim(first uint64, count int) error {
 	return nil
 }
 
-// Account checks, after a walk of the whole file, that each page is either in use or free.
-func (w *Walk) Account(free Freelist) error {
-	if err := w.claim(free.id, free.length); err != nil {
+// CheckAllPagesKnown checks, after a walk of the whole file, that each page is either in use or free.
+func (w *Walk) CheckAllPagesKnown(free Freelist) error {
+	if err := w.markSeen(free.id, free.length); err != nil {
 		return err
 	}
 	for _, id := range free.pages {
-		if err := w.claim(id, 1); err != nil {
+		if err := w.markSeen(id, 1); err != nil {
 			return err
 		}
 	}
@@ -76,18 +76,18 @@ func (w *Walk) Account(free Freelist) error {
 	return nil
 }
 
-// Sound returns the first fault in the pages of the bucket and of those inside it.
-func (p *Path) Sound() error {
-	var first firstFault
+// Verify returns the first error in the pages of the bucket and of those inside it.
+func (p *Path) Verify() error {
+	var first firstError
 	p.Walk(&first)
 	return first.err
 }
 
-type firstFault struct{ err error }
+type firstError struct{ err error }
 
-func (f *firstFault) Visit(Entry) Visitor { return f }
+func (f *firstError) Visit(Entry) Visitor { return f }
 
-func (f *firstFault) Fault(err error) {
+func (f *firstError) OnError(err error) {
 	if f.err == nil {
 		f.err = err
 	}

@@ -19,8 +19,8 @@ func (db *DB) Compact(ctx context.Context) error {
 	if db.missing() {
 		return nil
 	}
-	return db.alone(ctx, filelock.Exclusive, openWritable, func(f *file) error {
-		if err := f.view(db.name, func(top *tree) error { return top.damaged(top.path.Sound()) }); err != nil {
+	return db.withOwnHandle(ctx, filelock.Exclusive, openWritable, func(f *file) error {
+		if err := f.view(db.name, func(root *tree) error { return root.damaged(root.path.Verify()) }); err != nil {
 			return err
 		}
 		const bytesPerCommit = 16 << 20
@@ -31,13 +31,13 @@ func (db *DB) Compact(ctx context.Context) error {
 	})
 }
 
-// alone runs use on a handle that no other goroutine shares.
-func (db *DB) alone(ctx context.Context, mode filelock.Mode, open func(string) (*file, error), use func(*file) error) error {
-	if err := db.admission.acquire(ctx); err != nil {
+// withOwnHandle runs use on a handle that no other goroutine shares.
+func (db *DB) withOwnHandle(ctx context.Context, mode filelock.Mode, open func(string) (*file, error), use func(*file) error) error {
+	if err := db.opening.acquire(ctx); err != nil {
 		return err
 	}
-	defer db.admission.release()
-	if err := db.retire(ctx); err != nil {
+	defer db.opening.release()
+	if err := db.closeHandle(ctx); err != nil {
 		return err
 	}
 	h, err := db.openAs(ctx, mode, open)
@@ -85,11 +85,11 @@ func (db *DB) backup(ctx context.Context, path string) error {
 }
 
 func (db *DB) copyTo(ctx context.Context, w io.Writer) error {
-	return db.view(ctx, func(top *tree) error {
-		if err := top.damaged(top.tx.head.Fault); err != nil {
+	return db.view(ctx, func(root *tree) error {
+		if err := root.damaged(root.tx.meta.Err); err != nil {
 			return err // the copy would hide it
 		}
-		_, err := top.bucket.Tx().WriteTo(w)
+		_, err := root.bucket.Tx().WriteTo(w)
 		return err
 	})
 }

@@ -1,0 +1,3 @@
+package value
+
+const MaxDepth = maxDepth
