@@ -89,7 +89,7 @@ func (b *build) compile(source Source, parent *compiler) *compiler {
 	b.files = append(b.files, source.Path)
 	file, findings := syntax.Parse(source.Path, source.Data)
 	c := &compiler{build: b, List: findings, parent: parent, source: source, file: file, root: file.Root, graph: &engine.Graph{}}
-	c.outline.Graph, c.unreadable, c.missed = c.graph, map[string]bool{}, map[string]bool{}
+	c.outline.Flow, c.unreadable, c.missed = c.graph, map[string]bool{}, map[string]bool{}
 	c.expansions, c.subflows, c.callees = map[string]*expansion{}, map[string]*compiler{}, map[string]map[string]*compiler{}
 	if c.top = c.header(); c.top != nil {
 		top := c.top

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/internal/lang/check"
+	"github.com/graphrun/graphrun/internal/routing"
 )
 
 // A Change is the difference between two versions of a flow.
@@ -116,13 +117,12 @@ func (c *Change) reportRemoved(name string, part *check.Part, inSubflow bool) {
 }
 
 func (c *Change) compareJoins(old, next *compiler, joins []int) {
-	key := func(from []string) string { return strings.Join(slices.Sorted(slices.Values(from)), "\x00") }
 	kept := map[string]bool{}
 	for _, edge := range next.graph.Edges {
-		kept[key(edge.From)] = true
+		kept[routing.Key(edge.From)] = true
 	}
 	for _, i := range joins {
-		if from := old.graph.Edges[i].From; !kept[key(from)] {
+		if from := old.graph.Edges[i].From; !kept[routing.Key(from)] {
 			c.Findings.Errorf(old.outline.Edges[i].Pos, "join-removed",
 				"the join from [%s] is gone, or has other members; a thread that stopped when only some had finished could not go on", strings.Join(from, ", "))
 		}

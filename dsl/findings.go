@@ -55,7 +55,7 @@ func (c *compiler) withoutGuardedNulls(list diag.List) diag.List {
 	again.tools.offered = slices.Clone(c.tools.offered)
 	again.List, again.references, again.notNull, again.expressions = nil, nil, c.checker.NotNull(), 0
 	again.graph = &engine.Graph{Fields: c.graph.Fields, Conversation: c.graph.Conversation}
-	again.outline = check.Outline{Graph: again.graph, Fields: c.outline.Fields}
+	again.outline = check.Outline{Flow: again.graph, Fields: c.outline.Fields}
 	guarded := map[diag.Pos]bool{}
 	for _, recheck := range c.rechecks {
 		recheck.compile(&again)

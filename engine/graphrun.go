@@ -86,7 +86,8 @@ func (w *graphRun) countVisitsFromZero() {
 // outOfSteps names the loop that kept the run from ending.
 func (w *graphRun) outOfSteps(limit int) error {
 	next, _ := w.resolve(w.state.next)
-	ahead := w.reachable(next, nil)
+	ahead := make([]bool, len(w.routes.Successors))
+	w.routes.Mark(ahead, next)
 	var loop []string
 	for i, node := range w.Nodes {
 		if visits, _ := w.state.visits[node.Name].(int); ahead[i] && visits > 0 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/routing"
 	"github.com/graphrun/graphrun/internal/storage/wire"
 	"github.com/graphrun/graphrun/internal/text/spell"
 )
@@ -15,16 +16,13 @@ import (
 // in Nodes; START has the index after the last.
 type program struct {
 	*Graph
-	Fields     []Field  // the graph's, with their defaults in canonical form
-	bounded    []*Field // those with a KeepLast
-	nodeNames  []string // by index
-	nodeIndex  map[string]int
-	onError    [][]int // by node: where its failure leads, if it diverts
-	fields     map[string]*Field
-	layout     layout
-	routes     []*route          // in the order of their first edges
-	routeByKey map[string]*route // by routeKey
-	routesFrom [][]*route        // by member
+	Fields    []Field  // the graph's, with their defaults in canonical form
+	bounded   []*Field // those with a KeepLast
+	nodeNames []string // by index
+	nodeIndex map[string]int
+	fields    map[string]*Field
+	layout    layout
+	routes    *routing.Graph
 }
 
 // A layout identifies a state's declaration, so that a thread is checked
@@ -88,15 +86,6 @@ func (p *program) linkNodes() error {
 		p.nodeIndex[node.Name], p.nodeNames = i, append(p.nodeNames, node.Name)
 	}
 	p.nodeNames = append(p.nodeNames, Start)
-	p.onError = make([][]int, len(p.Nodes))
-	for i := range p.Nodes {
-		if node := &p.Nodes[i]; node.diverts() {
-			var err error
-			if p.onError[i], err = p.resolve([]string{node.OnError}); err != nil {
-				return err
-			}
-		}
-	}
 	return p.linkEdges()
 }
 

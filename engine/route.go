@@ -1,66 +1,67 @@
 package engine
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/graphrun/graphrun/internal/routing"
 )
 
-// A route is the edges that share one From. With several members it is a join.
-type route struct {
-	order   int
-	from    []string // sorted
-	members []int
-	choices []choice
-}
-
-type choice struct {
-	edge int // index in Edges
-	to   []int
-}
-
+// linkEdges builds the routes. The nodes' names must have been indexed.
 func (p *program) linkEdges() error {
-	p.routeByKey = make(map[string]*route, len(p.Edges))
-	p.routesFrom = make([][]*route, len(p.Nodes)+1)
+	p.routes = routing.NewGraph(len(p.Nodes), len(p.Edges))
 	for i, edge := range p.Edges {
-		r, err := p.routeFor(edge.From)
+		members, err := p.resolveMembers(edge.From)
 		if err != nil {
 			return err
 		}
-		to, err := p.resolve(edge.To)
+		targets, err := p.resolve(edge.To)
 		if err != nil {
 			return err
 		}
-		r.choices = append(r.choices, choice{edge: i, to: to})
+		p.routes.AddEdge(p.routes.AddRoute(edge.From, members), i, targets)
+	}
+	for i := range p.Nodes {
+		if node := &p.Nodes[i]; node.diverts() && node.OnError != End {
+			handler, err := p.resolve([]string{node.OnError})
+			if err != nil {
+				return err
+			}
+			p.routes.AddHandler(i, handler[0])
+		}
 	}
 	return nil
 }
 
-func routeKey(sortedFrom []string) string { return strings.Join(sortedFrom, "\x00") }
-
-func (p *program) routeFor(from []string) (*route, error) {
-	from = slices.Compact(slices.Sorted(slices.Values(from)))
-	if r := p.routeByKey[routeKey(from)]; r != nil {
-		return r, nil
+// resolveMembers is resolve for the from of an edge, which may hold START. The
+// result is sorted, and has no repeats.
+func (p *program) resolveMembers(names []string) (members []int, err error) {
+	if at := slices.Index(names, Start); at < 0 {
+		members, err = p.resolve(names)
+	} else {
+		members, err = p.resolveMembers(slices.Concat(names[:at], names[at+1:]))
+		members = append(members, p.start())
 	}
-	members, err := p.resolveMembers(from)
-	if err != nil {
-		return nil, err
-	}
-	r := &route{order: len(p.routes), from: from, members: members}
-	p.routes = append(p.routes, r)
-	p.routeByKey[routeKey(from)] = r
-	for _, member := range members {
-		p.routesFrom[member] = append(p.routesFrom[member], r)
-	}
-	return r, nil
+	slices.Sort(members)
+	return slices.Compact(members), err
 }
 
-// resolveMembers is resolve for the names before an edge, which may hold START.
-func (p *program) resolveMembers(names []string) ([]int, error) {
-	at := slices.Index(names, Start)
-	if at < 0 {
-		return p.resolve(names)
+// resolveJoins returns the waiting joins that a checkpoint has stored by name.
+func (p *program) resolveJoins(arrivals []arrival) ([]routing.Join, error) {
+	var joins []routing.Join
+	for _, a := range arrivals {
+		r := p.routes.Route(a.from)
+		if r == nil {
+			return nil, fmt.Errorf("flow %q has no join from [%s]", p.Name, strings.Join(a.from, ", "))
+		}
+		arrived, err := p.resolveMembers(a.arrived)
+		if err != nil {
+			return nil, err
+		}
+		joins = append(joins, routing.Join{Route: r, Arrived: arrived})
 	}
-	others, err := p.resolve(slices.Concat(names[:at], names[at+1:]))
-	return append(others, p.start()), err
+	slices.SortFunc(joins, func(a, b routing.Join) int { return cmp.Compare(a.Vertex, b.Vertex) })
+	return joins, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/routing"
 )
 
 // A Checker analyses one flow.
@@ -22,8 +23,8 @@ type Checker struct {
 // New returns a Checker for the outline, which must not change any more.
 func New(o *Outline) *Checker {
 	c := &Checker{Outline: o, shape: newShape(o), fields: make(map[string]int, len(o.Fields)), conflicts: map[diag.Pos]bool{}}
-	for i := range o.Graph.Fields {
-		c.fields[o.Graph.Fields[i].Name] = i
+	for i := range o.Flow.Fields {
+		c.fields[o.Flow.Fields[i].Name] = i
 	}
 	return c
 }
@@ -56,7 +57,7 @@ func (c *Checker) Warnings() diag.List {
 // field returns a field that was declared without fault, or nil.
 func (c *Checker) field(name string) *engine.Field {
 	if i, ok := c.fields[name]; ok && !c.Fields[i].Faulty {
-		return &c.Graph.Fields[i]
+		return &c.Flow.Fields[i]
 	}
 	return nil
 }
@@ -64,18 +65,18 @@ func (c *Checker) field(name string) *engine.Field {
 // checkEdgeGroups holds that of the edges with one from, the last and only the
 // last has no condition.
 func (c *Checker) checkEdgeGroups() {
-	lost := map[string]bool{}
+	dropped := map[string]bool{}
 	for _, from := range c.Dropped {
-		lost[routeKey(from)] = true
+		dropped[routing.Key(from)] = true
 	}
-	for _, r := range c.routes {
+	for _, r := range c.Routes {
 		from := c.fromText(r)
-		last := &c.Edges[r.edges[len(r.edges)-1]]
-		if last.has("when") && !lost[""] && !lost[r.key] && !r.hasFaultyEdge {
+		last := &c.Edges[r.Edges[len(r.Edges)-1]]
+		if last.has("when") && !dropped[""] && !dropped[routing.Key(r.From)] && !c.uncertain[r] {
 			c.findings.Errorf(last.Written.Key("when").Pos, "no-fallback",
 				"the last edge from %s has a `when`; add one without, such as `to: END`, for when no condition holds", from)
 		}
-		for _, dead := range r.dead {
+		for _, dead := range c.dead[r] {
 			fix := "to start several nodes at once, list them in one `to: [a, b]`"
 			if c.Edges[dead].has("when") {
 				fix = "move it above that one"
@@ -86,8 +87,8 @@ func (c *Checker) checkEdgeGroups() {
 	}
 }
 
-func (c *Checker) fromText(r *route) string {
-	from := c.Graph.Edges[r.edges[0]].From
+func (c *Checker) fromText(r *routing.Route) string {
+	from := c.Flow.Edges[r.Edges[0]].From
 	if len(from) == 1 {
 		return from[0]
 	}
@@ -100,12 +101,12 @@ func (c *Checker) checkReachable() {
 		return
 	}
 	covered, follows := slices.Clone(c.reachable), make([]bool, len(c.reachable))
-	for _, r := range c.routes {
-		for _, dead := range r.dead { // an error already
-			c.mark(covered, c.indexes(c.Graph.Edges[dead].To))
+	for _, r := range c.Routes {
+		for _, dead := range c.dead[r] { // an error already
+			c.Mark(covered, c.indexes(c.Flow.Edges[dead].To))
 		}
 	}
-	for from, targets := range c.successors {
+	for from, targets := range c.Successors {
 		for _, to := range targets {
 			follows[to] = follows[to] || to != from
 		}
@@ -116,7 +117,7 @@ func (c *Checker) checkReachable() {
 				continue
 			}
 			others := ""
-			if n := c.mark(covered, []int{i}) - 1; n > 0 {
+			if n := c.Mark(covered, []int{i}) - 1; n > 0 {
 				others = ", nor does what follows only it"
 			}
 			c.findings.Warnf(c.Nodes[i].Pos, "unreachable",

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/routing"
 )
 
 // costOfComparing is what it takes of a budget to tell whether two conditions exclude each other.
@@ -17,7 +18,7 @@ type replacement struct {
 }
 
 func (c *Checker) replacements(node int) []replacement {
-	if node == c.start {
+	if node == c.Start {
 		return nil
 	}
 	var found []replacement
@@ -54,14 +55,14 @@ func (c *Checker) checkCertainConflicts() {
 		return
 	}
 	work := c.newBudget()
-	for _, r := range c.routes {
-		for _, edge := range r.edges {
-			if c.reachable[r.vertex] {
-				c.followCertainly(c.targets[edge], &work)
+	for _, r := range c.Routes {
+		for _, edge := range r.Edges {
+			if c.reachable[r.Vertex] {
+				c.followCertainly(c.Targets[edge], &work)
 			}
 		}
 	}
-	for _, intercept := range c.Graph.Intercepts {
+	for _, intercept := range c.Flow.Intercepts {
 		c.followCertainly(c.indexes(intercept.To), &work)
 	}
 	if !c.Incomplete {
@@ -77,17 +78,17 @@ func (c *Checker) checkCertainConflicts() {
 // them in step, whatever else the run is doing.
 func (c *Checker) followCertainly(nodes []int, work *budget) {
 	nodes = slices.Sorted(slices.Values(nodes))
-	for steps := 0; len(nodes) > 1 && steps <= c.start && *work > 0; steps++ {
+	for steps := 0; len(nodes) > 1 && steps <= c.Start && *work > 0; steps++ {
 		c.checkTogether(nodes, true, work)
 		var next []int
-		arrivals := map[*route]int{}
+		arrivals := map[*routing.Route]int{}
 		for _, node := range nodes {
-			for _, r := range c.routesFrom[node] {
-				if c.onError[node] == none && len(r.edges) == 1 && !c.isDoubtful(r) {
+			for _, r := range c.RoutesFrom[node] {
+				if c.OnError[node] == routing.None && len(r.Edges) == 1 && !c.isDoubtful(r) {
 					arrivals[r]++
 				}
-				if work.spend(1); arrivals[r] == len(r.members) {
-					next = append(next, c.targets[r.edges[0]]...)
+				if work.spend(1); arrivals[r] == len(r.Members) {
+					next = append(next, c.Targets[r.Edges[0]]...)
 				}
 			}
 		}

@@ -2,16 +2,17 @@ package check
 
 import (
 	"encoding/binary"
-	"maps"
 	"slices"
+
+	"github.com/graphrun/graphrun/internal/routing"
 )
 
-// A step is a moment that a run can reach: the nodes about to run together, and
-// the joins that wait meanwhile.
+// A step is a point that a run can reach: the nodes about to run together, and the
+// joins that are waiting.
 type step struct {
-	nodes   []int         // sorted
-	waiting map[int][]int // by a join's vertex: the members that have finished
-	forced  bool          // every run from START comes here
+	nodes   []int // sorted
+	waiting []routing.Join
+	forced  bool // every run from START comes here
 	moves   []move
 }
 
@@ -22,8 +23,8 @@ type move struct {
 	failed []int // the nodes that went to their on_error
 }
 
-// An exploration is the steps of all runs, whatever the conditions turn out to
-// be. It follows the engine's rules for edges and joins.
+// An exploration holds the steps that any run can reach, for every outcome of the
+// conditions.
 type exploration struct {
 	*Checker
 	steps      []*step // the first is START's
@@ -31,13 +32,13 @@ type exploration struct {
 	partial    bool    // some steps or moves are missing
 	byKey      map[string]int
 	budget     budget
-	seen       visited
+	planner    routing.Planner
 }
 
 // maxMoves is how many combinations of a step's conditions are tried.
 const maxMoves = 256
 
-// exploreAll searches breadth first, once.
+// exploreAll returns the full exploration, which is made on first use.
 func (c *Checker) exploreAll() *exploration {
 	if c.explored == nil {
 		c.explored = c.explore(false)
@@ -45,11 +46,12 @@ func (c *Checker) exploreAll() *exploration {
 	return c.explored
 }
 
+// explore searches breadth first. With forcedOnly it stops at the first condition.
 func (c *Checker) explore(forcedOnly bool) *exploration {
 	e := &exploration{Checker: c, byKey: map[string]int{}, budget: c.newBudget()}
-	e.add([]int{c.start}, nil)
+	e.add([]int{c.Start}, nil)
 	e.steps[0].forced = true
-	for _, intercept := range c.Graph.Intercepts {
+	for _, intercept := range c.Flow.Intercepts {
 		e.intercepts = append(e.intercepts, e.add(c.indexes(intercept.To), nil))
 	}
 	for i := 0; i < len(e.steps); i++ {
@@ -60,12 +62,13 @@ func (c *Checker) explore(forcedOnly bool) *exploration {
 	return e
 }
 
-func (e *exploration) add(nodes []int, waiting map[int][]int) int {
+// add returns the index of a step, which it adds if it is new.
+func (e *exploration) add(nodes []int, waiting []routing.Join) int {
 	slices.Sort(nodes)
 	nodes = slices.Compact(nodes)
 	key := appendNumbers(nil, nodes)
-	for _, join := range slices.Sorted(maps.Keys(waiting)) {
-		key = appendNumbers(binary.AppendUvarint(key, uint64(join)), waiting[join])
+	for _, join := range waiting {
+		key = appendNumbers(binary.AppendUvarint(key, uint64(join.Vertex)), join.Arrived)
 	}
 	e.budget.spend(len(key))
 	i, known := e.byKey[string(key)]
@@ -91,22 +94,22 @@ func (e *exploration) expand(from *step, forcedOnly bool) {
 			e.partial = true
 			return
 		}
-		p := planner{exploration: e, decisions: &decisions}
-		if p.plan(from); e.budget <= 0 { // a search for a join's members was cut short
+		m := e.plan(from, &decisions)
+		if e.budget <= 0 { // the planner stopped early
 			e.partial = true
 			return
 		}
 		if forcedOnly && len(decisions.digits) > 0 {
 			return
 		}
-		p.to = e.add(p.next, p.waiting)
-		from.moves = append(from.moves, p.move)
-		e.steps[p.to].forced = e.steps[p.to].forced || from.forced && len(decisions.digits) == 0
+		m.to = e.add(slices.Clone(e.planner.Next), e.planner.Waiting)
+		from.moves = append(from.moves, m)
+		e.steps[m.to].forced = e.steps[m.to].forced || from.forced && len(decisions.digits) == 0
 	}
 }
 
-// An odometer counts through the combinations of choices that are only
-// discovered on the way, and of which later ones may depend on earlier ones.
+// An odometer counts through all combinations of a series of choices. It learns of
+// each choice as it is made, since later ones may depend on earlier ones.
 type odometer struct {
 	digits []digit
 	at     int
@@ -135,91 +138,43 @@ func (o *odometer) advance() bool {
 	return false
 }
 
-// A planner works out one move.
-type planner struct {
-	*exploration
-	move
-	decisions *odometer
-	next      []int
-	waiting   map[int][]int
-}
-
-func (p *planner) plan(from *step) {
-	p.waiting = make(map[int][]int, len(from.waiting))
-	for join, arrived := range from.waiting {
-		p.waiting[join] = slices.Clone(arrived)
+// plan works out how a step ends, given the decisions. It leaves the next nodes
+// and the waiting joins in the planner.
+func (e *exploration) plan(from *step, decisions *odometer) (m move) {
+	choose := func(r *routing.Route) (int, error) {
+		choices := len(r.Edges)
+		if e.Edges[r.Edges[choices-1]].has("when") {
+			choices++ // no edge may match
+		}
+		choice := decisions.choose(choices)
+		if choice == len(r.Edges) {
+			return routing.None, nil
+		}
+		m.taken = append(m.taken, r.Edges[choice])
+		return r.Edges[choice], nil
 	}
+	waiting := slices.Clone(from.waiting)
+	for i := range waiting {
+		waiting[i].Arrived = slices.Clone(waiting[i].Arrived)
+	}
+	p := &e.planner
+	p.Begin(e.Graph, waiting)
+	p.MaxWork = int(e.budget)
 	for _, node := range from.nodes {
-		p.budget.spend(1 + len(p.routesFrom[node]))
-		if p.onError[node] != none && p.decisions.choose(2) == 1 {
-			p.next, p.failed = append(p.next, p.onError[node]), append(p.failed, node)
-			continue
-		}
-		for _, r := range p.routesFrom[node] {
-			if len(r.members) == 1 {
-				p.follow(r)
-			} else {
-				p.waiting[r.vertex] = append(p.waiting[r.vertex], node)
-			}
+		if e.OnError[node] != routing.None && decisions.choose(2) == 1 {
+			p.Fail(node)
+			m.failed = append(m.failed, node)
+		} else {
+			_ = p.Finish(node, choose) // choose never fails
 		}
 	}
-	for join, arrived := range p.waiting {
-		slices.Sort(arrived)
-		p.waiting[join] = slices.Compact(arrived)
-	}
-	p.fireJoins()
+	_ = p.FireJoins(choose)
+	e.budget.spend(len(from.nodes) + p.Work)
+	return m
 }
 
-func (p *planner) follow(r *route) {
-	choices := len(r.edges)
-	if p.Edges[r.edges[choices-1]].has("when") {
-		choices++ // the fallback that is missing
-	}
-	if choice := p.decisions.choose(choices); choice < len(r.edges) {
-		edge := r.edges[choice]
-		p.next, p.taken = append(p.next, p.targets[edge]...), append(p.taken, edge)
-		p.budget.spend(len(p.targets[edge]))
-	}
-}
-
-func (p *planner) fireJoins() {
-	for joins := slices.Sorted(maps.Keys(p.waiting)); len(joins) > 0 && p.budget > 0; {
-		i := slices.IndexFunc(joins, func(join int) bool { return p.isReady(join, joins) })
-		if i < 0 && len(p.next) > 0 {
-			return
-		}
-		i = max(i, 0)
-		join := joins[i]
-		copy(joins[1:], joins[:i]) // costs no more than the search did
-		joins = joins[1:]
-		delete(p.waiting, join)
-		p.follow(p.routeAt(join))
-	}
-}
-
-func (p *planner) isReady(join int, waiting []int) bool {
-	members, arrived := p.routeAt(join).members, p.waiting[join]
-	if len(arrived) == len(members) {
-		return true
-	}
-	if !p.budget.spend(len(p.next) + len(waiting)) {
-		return false
-	}
-	p.seen.reset()
-	canCome := false
-	flood(p.successors, slices.Concat(waiting, p.next), func(v int) bool {
-		if canCome || v == join || !p.seen.add(v) || !p.budget.spend(1+len(p.successors[v])) {
-			return false
-		}
-		_, hasArrived := slices.BinarySearch(arrived, v)
-		canCome = v <= p.start && !hasArrived && slices.Contains(p.successors[v], join)
-		return !canCome
-	})
-	return !canCome
-}
-
-// Stops returns the nodes before which a thread can stand, and the joins, each by
-// its first edge, that can be waiting then.
+// Stops returns where a stored thread can be: the nodes that can be next, and the
+// joins, each by its first edge, that can be waiting.
 func (c *Checker) Stops() (nodes, joins []int) {
 	for i := range c.Nodes {
 		if c.reachable[i] {
@@ -228,13 +183,13 @@ func (c *Checker) Stops() (nodes, joins []int) {
 	}
 	e, canWait := c.exploreAll(), map[int]bool{}
 	for _, s := range e.steps {
-		for join := range s.waiting {
-			canWait[join] = true
+		for _, join := range s.waiting {
+			canWait[join.Vertex] = true
 		}
 	}
-	for _, r := range c.routes {
-		if len(r.members) > 1 && (canWait[r.vertex] || e.partial) {
-			joins = append(joins, r.edges[0])
+	for _, r := range c.Routes {
+		if len(r.Members) > 1 && (canWait[r.Vertex] || e.partial) {
+			joins = append(joins, r.Edges[0])
 		}
 	}
 	return nodes, joins

@@ -1,6 +1,10 @@
 package check
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/graphrun/graphrun/internal/routing"
+)
 
 // checkEndlessLoops reports the loops that no run can leave.
 //
@@ -9,7 +13,7 @@ import "slices"
 // Whatever lies outside the loop counts as escaped. What is left when nothing
 // more follows from that runs for ever, unless it stops for a person on the way.
 func (c *Checker) checkEndlessLoops() {
-	loop := components(c.successors)
+	loop := components(c.Successors)
 	escaped := c.escapes(loop)
 	var waiting []int
 	for i := range c.Nodes {
@@ -18,7 +22,7 @@ func (c *Checker) checkEndlessLoops() {
 		}
 	}
 	leadsToPerson := make([]bool, len(loop))
-	flood(reversed(c.successors), waiting, func(v int) bool {
+	routing.Flood(reversed(c.Successors), waiting, func(v int) bool {
 		isNew := !leadsToPerson[v]
 		leadsToPerson[v] = true
 		return isNew
@@ -27,10 +31,10 @@ func (c *Checker) checkEndlessLoops() {
 	for v := range loop {
 		switch {
 		case escaped[v] || !c.reachable[v] || leadsToPerson[v]:
-		case v < c.start:
+		case v < c.Start:
 			names[loop[v]] = append(names[loop[v]], c.name(v))
-		case v > c.start:
-			closing[loop[v]] = max(closing[loop[v]], slices.Max(c.routeAt(v).edges))
+		case v > c.Start:
+			closing[loop[v]] = max(closing[loop[v]], slices.Max(c.RouteAt(v).Edges))
 		}
 	}
 	for id, edge := range closing {
@@ -60,17 +64,17 @@ func (c *Checker) escapes(loop []int) []bool {
 			free = append(free, v)
 		}
 	}
-	for _, r := range c.routes {
-		for _, edge := range r.edges {
-			depend(r.vertex, c.targets[edge])
+	for _, r := range c.Routes {
+		for _, edge := range r.Edges {
+			depend(r.Vertex, c.Targets[edge])
 		}
 		if c.isDoubtful(r) {
-			free = append(free, r.vertex)
+			free = append(free, r.Vertex)
 		}
 	}
-	for node, to := range c.onError {
-		depend(node, c.successors[node][:len(c.routesFrom[node])])
-		if to != none {
+	for node, to := range c.OnError {
+		depend(node, c.Successors[node][:len(c.RoutesFrom[node])])
+		if to != routing.None {
 			depend(node, []int{to})
 		}
 	}
@@ -91,8 +95,8 @@ func (c *Checker) escapes(loop []int) []bool {
 }
 
 // isDoubtful reports whether a route has an error that may have cost it an edge.
-func (c *Checker) isDoubtful(r *route) bool {
-	return len(c.Dropped) > 0 || len(r.dead) > 0 || r.hasFaultyEdge || c.Edges[r.edges[len(r.edges)-1]].has("when")
+func (c *Checker) isDoubtful(r *routing.Route) bool {
+	return len(c.Dropped) > 0 || len(c.dead[r]) > 0 || c.uncertain[r] || c.Edges[r.Edges[len(r.Edges)-1]].has("when")
 }
 
 // withoutLoops splits links into those that lead on, which form no cycle, and

@@ -4,6 +4,8 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+
+	"github.com/graphrun/graphrun/internal/routing"
 )
 
 // NotNull lists, for each node and each edge, the nullable paths that are set
@@ -32,7 +34,7 @@ func (c *Checker) NotNull() NotNull {
 	f := &nullFlow{exploration: c.exploreAll(), bits: map[string]int{}, byField: map[string][]int{}}
 	f.gatherGuards()
 	atStep, atEdge := f.solve()
-	atNode := make([]pathSet, c.start+1)
+	atNode := make([]pathSet, c.Start+1)
 	for i, s := range f.steps {
 		for _, node := range s.nodes {
 			meet(&atNode[node], atStep[i])
@@ -84,9 +86,9 @@ func meet(known *pathSet, other pathSet) bool {
 
 func (f *nullFlow) gatherGuards() {
 	f.guards, f.tried = make([]pathSet, len(f.Edges)), make([]pathSet, len(f.Edges))
-	for _, r := range f.routes {
+	for _, r := range f.Routes {
 		tried := new(big.Int)
-		for _, edge := range r.edges {
+		for _, edge := range r.Edges {
 			ifTrue, ifFalse := f.Edges[edge].When.Guards()
 			f.tried[edge], f.guards[edge] = tried, union(tried, f.set(ifTrue))
 			tried = union(tried, f.set(ifFalse))
@@ -128,7 +130,7 @@ func (f *nullFlow) solve() (atStep, atEdge []pathSet) {
 func (f *nullFlow) afterWrites(nodes, failed []int, before pathSet) pathSet {
 	gained, lost := new(big.Int), new(big.Int)
 	for _, node := range nodes {
-		if node != f.start {
+		if node != f.Start {
 			_, hasFailed := slices.BinarySearch(failed, node)
 			after := f.effect(node, before, hasFailed)
 			gained.Or(gained, after)
@@ -158,7 +160,7 @@ func (f *nullFlow) effect(node int, before pathSet, hasFailed bool) pathSet {
 		return entered
 	case part.has("for_each"):
 		return after.And(after, before)
-	case f.Graph.Nodes[node].OnError != "" && f.onError[node] == none:
+	case f.Flow.Nodes[node].OnError != "" && f.OnError[node] == routing.None:
 		after.And(after, entered)
 	}
 	if part.has("when") {

@@ -17,7 +17,7 @@ import (
 // An Outline is a compiled graph, with where each part was written and which
 // fields it uses. Its lists run parallel to the graph's.
 type Outline struct {
-	Graph      *engine.Graph
+	Flow       *engine.Graph
 	Fields     []Field
 	Nodes      []Part
 	Edges      []Part

@@ -5,6 +5,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/routing"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -15,11 +16,12 @@ type history struct {
 	nodeSteps map[int][]int    // by node: the steps in which it runs
 	edgeSteps map[int][]int    // by edge: the steps after which it is taken
 	writers   map[string][]int // by field
+	seen      routing.Visited
 }
 
 // checkEarlyReads reports reading a field of scope run where no run can have written it.
 func (c *Checker) checkEarlyReads() {
-	if c.Incomplete || !slices.ContainsFunc(c.Graph.Fields, func(f engine.Field) bool { return f.PerRun }) || c.exploreAll().partial {
+	if c.Incomplete || !slices.ContainsFunc(c.Flow.Fields, func(f engine.Field) bool { return f.PerRun }) || c.exploreAll().partial {
 		return
 	}
 	h, work := newHistory(c.exploreAll()), c.newBudget()
@@ -74,7 +76,7 @@ func newHistory(e *exploration) *history {
 // startsEmpty reports whether a run begins with nothing of use in the field.
 func (h *history) startsEmpty(f *engine.Field) bool {
 	isOption := f.Default != nil && len(h.writers[f.Name]) == 0
-	return f.PerRun && !f.Required && !isOption && f.Name != h.Graph.Conversation
+	return f.PerRun && !f.Required && !isOption && f.Name != h.Flow.Conversation
 }
 
 // editsInPlace reports whether a read is that of an option which also writes.
@@ -92,11 +94,11 @@ func (h *history) mayBeWritten(field string, steps []int, inclusive bool, work *
 	}
 	writes := func(node int) bool {
 		_, isWriter := slices.BinarySearch(h.writers[field], node)
-		return isWriter || node != h.start && h.Nodes[node].Faulty
+		return isWriter || node != h.Start && h.Nodes[node].Faulty
 	}
-	h.seen.reset()
-	flood(h.before, steps, func(s int) bool {
-		if written || !h.seen.add(s) {
+	h.seen.Reset(len(h.steps))
+	routing.Flood(h.before, slices.Clone(steps), func(s int) bool {
+		if written || !h.seen.Add(s) {
 			return false
 		}
 		written = !work.spend(len(h.before[s])+len(h.steps[s].nodes)) || slices.ContainsFunc(h.steps[s].nodes, writes)
@@ -166,8 +168,8 @@ func (c *Checker) checkUntrimmed() {
 // shortenedFields has "" if a faulty node may be the one that shortens.
 func (c *Checker) shortenedFields() map[string]bool {
 	shortened := map[string]bool{}
-	inOrdinaryRun := make([]bool, len(c.successors)) // unlike a node that only /reset reaches
-	c.mark(inOrdinaryRun, []int{c.start})
+	inOrdinaryRun := make([]bool, len(c.Successors)) // unlike a node that only /reset reaches
+	c.Mark(inOrdinaryRun, []int{c.Start})
 	for i := range c.Nodes {
 		part := &c.Nodes[i]
 		shortens := part.Spec.ShortensMessages

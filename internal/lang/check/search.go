@@ -1,19 +1,5 @@
 package check
 
-import (
-	"slices"
-)
-
-// flood visits vertices along links, and goes on from those for which visit is true.
-func flood(links [][]int, from []int, visit func(v int) bool) {
-	for stack := slices.Clone(from); len(stack) > 0; {
-		v := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; visit(v) {
-			stack = append(stack, links[v]...)
-		}
-	}
-}
-
 func reversed(links [][]int) [][]int {
 	back := make([][]int, len(links))
 	for from, targets := range links {
@@ -63,7 +49,7 @@ type budget int
 func (s *shape) newBudget() budget {
 	const least, perLink = 100_000, 40
 	size := 0
-	for _, targets := range s.successors {
+	for _, targets := range s.Successors {
 		size += 1 + len(targets)
 	}
 	return budget(least + perLink*size)
@@ -72,23 +58,4 @@ func (s *shape) newBudget() budget {
 func (b *budget) spend(work int) bool {
 	*b -= budget(work)
 	return *b > 0
-}
-
-// A visited is a set of small numbers that is emptied in no time.
-type visited struct {
-	round int
-	last  map[int]int
-}
-
-func (v *visited) reset() {
-	if v.round++; v.last == nil {
-		v.last = map[int]int{}
-	}
-}
-
-// add reports whether i is new.
-func (v *visited) add(i int) bool {
-	isNew := v.last[i] != v.round
-	v.last[i] = v.round
-	return isNew
 }

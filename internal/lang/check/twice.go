@@ -1,6 +1,10 @@
 package check
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/graphrun/graphrun/internal/routing"
+)
 
 // checkRunsTwice reports a node that runs while another branch is still on its
 // way to it. Going round a loop does not count as being on the way.
@@ -14,11 +18,11 @@ func (c *Checker) checkRunsTwice() {
 	}
 	forward, back := withoutLoops(c.edgeLinks())
 	t := twiceFinder{Checker: c, before: reversed(forward), again: reversed(back), work: c.newBudget()}
-	follows := make([]bool, len(c.successors)) // what runs twice only because something before it does
+	follows := make([]bool, len(c.Successors)) // what runs twice only because something before it does
 	for _, s := range steps {
 		for _, node := range s.nodes {
 			if len(s.nodes) > 1 && !follows[node] && t.report(node, s) {
-				c.mark(follows, []int{node})
+				c.Mark(follows, []int{node})
 			}
 		}
 	}
@@ -27,15 +31,15 @@ func (c *Checker) checkRunsTwice() {
 // edgeLinks returns the successors, with each on_error and intercept as if it
 // came from START: they enter loops, but no join could wait for them.
 func (c *Checker) edgeLinks() [][]int {
-	links := slices.Clone(c.successors)
-	links[c.start] = slices.Clone(links[c.start])
-	for node, to := range c.onError {
-		if to != none {
-			links[node], links[c.start] = links[node][:len(c.routesFrom[node])], append(links[c.start], to)
+	links := slices.Clone(c.Successors)
+	links[c.Start] = slices.Clone(links[c.Start])
+	for node, to := range c.OnError {
+		if to != routing.None {
+			links[node], links[c.Start] = links[node][:len(c.RoutesFrom[node])], append(links[c.Start], to)
 		}
 	}
-	for _, intercept := range c.Graph.Intercepts {
-		links[c.start] = append(links[c.start], c.indexes(intercept.To)...)
+	for _, intercept := range c.Flow.Intercepts {
+		links[c.Start] = append(links[c.Start], c.indexes(intercept.To)...)
 	}
 	return links
 }
@@ -44,7 +48,7 @@ type twiceFinder struct {
 	*Checker
 	before, again [][]int // by vertex: what leads on to it, and what leads back to it
 	work          budget
-	seen          visited
+	seen          routing.Visited
 }
 
 func (t *twiceFinder) report(node int, s *step) bool {
@@ -52,17 +56,17 @@ func (t *twiceFinder) report(node int, s *step) bool {
 		if !t.work.spend(len(sources)) {
 			return false
 		}
-		routes := slices.Compact(slices.DeleteFunc(slices.Clone(sources), func(v int) bool { return v <= t.start }))
+		routes := slices.Compact(slices.DeleteFunc(slices.Clone(sources), func(v int) bool { return v <= t.Start }))
 		if len(routes) < 2 {
 			continue
 		}
-		t.seen.reset()
-		t.seen.add(node)
+		t.seen.Reset(len(t.Successors))
+		t.seen.Add(node)
 		for _, late := range routes {
 			if t.isOnItsWay(late, s) {
 				t.findings.Warnf(t.Nodes[node].Pos, "runs-twice",
 					"%s may run twice: parallel branches reach it in different steps, the later from %s; to wait for all, replace the edges to it with one join, `from: [%s]`",
-					t.name(node), t.fromText(t.routeAt(late)), abridged(t.members(routes)))
+					t.name(node), t.fromText(t.RouteAt(late)), abridged(t.members(routes)))
 				return true
 			}
 		}
@@ -72,8 +76,8 @@ func (t *twiceFinder) report(node int, s *step) bool {
 
 // isOnItsWay reports whether a node of the step, other than those seen, leads to the route.
 func (t *twiceFinder) isOnItsWay(route int, s *step) (found bool) {
-	flood(t.before, []int{route}, func(v int) bool {
-		if found || !t.seen.add(v) || !t.work.spend(1+len(t.before[v])) {
+	routing.Flood(t.before, []int{route}, func(v int) bool {
+		if found || !t.seen.Add(v) || !t.work.spend(1+len(t.before[v])) {
 			return false
 		}
 		_, found = slices.BinarySearch(s.nodes, v)
@@ -84,10 +88,10 @@ func (t *twiceFinder) isOnItsWay(route int, s *step) (found bool) {
 
 func (t *twiceFinder) members(routes []int) []string {
 	var names []string
-	t.seen.reset()
+	t.seen.Reset(len(t.Successors))
 	for _, r := range routes {
-		for _, member := range t.routeAt(r).members {
-			if t.seen.add(member) {
+		for _, member := range t.RouteAt(r).Members {
+			if t.seen.Add(member) {
 				names = append(names, t.name(member))
 			}
 		}

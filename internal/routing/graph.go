@@ -1,0 +1,129 @@
+// Package routing decides which nodes follow a step, and when a join fires. The
+// engine runs by these rules, and the checker explores a flow by the same ones.
+package routing
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Graph is a flow's nodes and edges as numbered vertices: the nodes by their
+// index, then START, then each route. With routes as vertices, a join of n nodes
+// that starts m others takes n+m links instead of n×m.
+type Graph struct {
+	Start      int
+	Routes     []*Route   // in the order of their first edges
+	RoutesFrom [][]*Route // by node
+	Targets    [][]int    // by edge: the nodes that it starts
+	OnError    []int      // by node: the node that handles its failure, or None
+	Successors [][]int    // by vertex; for a node, its routes and then its handler
+
+	byKey map[string]*Route
+}
+
+// None stands for no node and for no edge.
+const None = -1
+
+// A Route is the edges that share one from. With several members it is a join.
+type Route struct {
+	Vertex  int
+	From    []string // sorted
+	Members []int
+	Edges   []int // in the order in which they are tried
+}
+
+// NewGraph returns a graph with no links, and room for that many nodes and edges.
+func NewGraph(nodes, edges int) *Graph {
+	return &Graph{
+		Start: nodes, RoutesFrom: make([][]*Route, nodes+1), Targets: make([][]int, edges), OnError: slices.Repeat([]int{None}, nodes+1),
+		Successors: make([][]int, nodes+1, nodes+1+edges), byKey: make(map[string]*Route, edges),
+	}
+}
+
+// Key identifies the route of an edge by its from, in any order.
+func Key(from []string) string { return strings.Join(sorted(from), "\x00") }
+
+func sorted(names []string) []string {
+	if len(names) == 1 {
+		return names
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// Route returns the route with that from, or nil.
+func (g *Graph) Route(from []string) *Route { return g.byKey[Key(from)] }
+
+// RouteAt returns the route that is the given vertex.
+func (g *Graph) RouteAt(vertex int) *Route { return g.Routes[vertex-g.Start-1] }
+
+// AddRoute returns the route with that from, which it adds if it is new. members
+// are the nodes that from names.
+func (g *Graph) AddRoute(from []string, members []int) *Route {
+	key := Key(from)
+	r := g.byKey[key]
+	if r == nil {
+		r = &Route{Vertex: len(g.Successors), From: sorted(from), Members: members}
+		g.byKey[key], g.Routes, g.Successors = r, append(g.Routes, r), append(g.Successors, nil)
+		for _, member := range members {
+			g.RoutesFrom[member] = append(g.RoutesFrom[member], r)
+			g.Successors[member] = append(g.Successors[member], r.Vertex)
+		}
+	}
+	return r
+}
+
+// AddEdge makes an edge the last choice of its route.
+func (g *Graph) AddEdge(r *Route, edge int, targets []int) {
+	r.Edges, g.Targets[edge] = append(r.Edges, edge), targets
+	g.Successors[r.Vertex] = append(g.Successors[r.Vertex], targets...)
+}
+
+// AddHandler sends a node's failure to another node. Call it after adding all routes.
+func (g *Graph) AddHandler(node, handler int) {
+	g.OnError[node], g.Successors[node] = handler, append(g.Successors[node], handler)
+}
+
+// Mark marks the vertices in from and all that can follow them, whatever the
+// conditions. It returns how many nodes were not marked before.
+func (g *Graph) Mark(marked []bool, from []int) (nodes int) {
+	Flood(g.Successors, slices.Clone(from), func(v int) bool {
+		isNew := !marked[v]
+		if marked[v] = true; isNew && v < g.Start {
+			nodes++
+		}
+		return isNew
+	})
+	return nodes
+}
+
+// Flood visits the vertices on stack, and follows the links of those for which
+// visit returns true. It overwrites stack, and returns it empty for reuse.
+func Flood(links [][]int, stack []int, visit func(v int) bool) []int {
+	for len(stack) > 0 {
+		v := stack[len(stack)-1]
+		if stack = stack[:len(stack)-1]; visit(v) {
+			stack = append(stack, links[v]...)
+		}
+	}
+	return stack
+}
+
+// A Visited is a set of vertices that is emptied in constant time.
+type Visited struct {
+	round int
+	last  []int // by vertex: the round in which it was added
+}
+
+// Reset empties the set, and makes room for the vertices below size.
+func (s *Visited) Reset(size int) {
+	if s.round++; len(s.last) < size {
+		s.last = make([]int, size)
+	}
+}
+
+// Add reports whether v is new.
+func (s *Visited) Add(v int) bool {
+	isNew := s.last[v] != s.round
+	s.last[v] = s.round
+	return isNew
+}
