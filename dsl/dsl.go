@@ -77,11 +77,6 @@ func Check(source Source, options Options) Diagnostics {
 	return newBuild(options).compile(source, nil).findings(true)
 }
 
-// Subflows returns the files of the flows that a flow runs, at any depth.
-func Subflows(source Source, options Options) []string {
-	return newBuild(options).compile(source, nil).files[1:]
-}
-
 // Compile returns a flow ready to run. If the flow has mistakes, the error is
 // Diagnostics. Models, tools and indexes are opened on first use.
 func Compile(source Source, options Options) (*Flow, error) {

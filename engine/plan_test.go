@@ -1,6 +1,10 @@
 package engine
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/graphrun/graphrun/engine/store"
+)
 
 func TestEdgesAndJoinsPickTheNextNodes(t *testing.T) {
 	graph := func(edges string) *Graph { return flow(edges, counters("a b c d e")...) }
@@ -83,4 +87,11 @@ func TestAFaultyGraphIsRefused(t *testing.T) {
 	} {
 		newRig(t, g).refusesInput(text, Input{})
 	}
+}
+
+// One operation is a round of three steps, after one of which a join waits.
+func BenchmarkStepsWithAJoin(b *testing.B) {
+	b.ReportAllocs()
+	g := flow("START>a,b b>c a,c>d d>a,b d>END", counters("a b c d")...).when(3, countBelow(4*b.N))
+	runToDone(b, NewRunner(g, store.InMemory()), Input{})
 }
