@@ -35,7 +35,7 @@ func (a *app) typedLines(ctx context.Context, greeting string) iter.Seq2[string,
 		a.stderr.printf("%s\n", a.stderr.paint(dim, greeting))
 		for {
 			line, err := editor.readLine(ctx)
-			if errors.Is(err, io.EOF) || ctx.Err() != nil {
+			if errors.Is(err, io.EOF) {
 				a.stdout.printf("\n")
 				return
 			}

@@ -16,7 +16,6 @@ type Diagram struct {
 	boxes      []*box
 	links      []*link
 	named      map[string]*box // the flow's nodes, START and END
-	routes     []*route
 	intercepts route
 	marked     bool // with a thread's path
 }
@@ -190,7 +189,6 @@ func (d *Diagram) addRoute(from []string, edge int) *route {
 			r.arrivals[member] = d.addLink(link{from: member, to: r.origin, kind: linkPlain, index: edge})
 		}
 	}
-	d.routes = append(d.routes, r)
 	return r
 }
 

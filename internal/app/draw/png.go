@@ -8,7 +8,6 @@ import (
 	"image/draw"
 	"image/png"
 	"math"
-	"slices"
 	"strconv"
 
 	"golang.org/x/image/vector"
@@ -57,7 +56,6 @@ type canvas struct {
 	*image.RGBA
 	scale      float64
 	rasterizer vector.Rasterizer
-	mask       []byte
 }
 
 func (c *canvas) figure(f figure) {
@@ -65,14 +63,17 @@ func (c *canvas) figure(f figure) {
 		if f.fill != "" {
 			c.fill(points, f.fill)
 		}
-		if f.stroke == "" {
-			continue
+		var lines [][]layout.Point
+		switch {
+		case f.stroke == "":
+		case f.dashed:
+			lines = pieces(points, dashLength, dashLength+dashGap)
+		case f.fill == "": // a long edge is painted fastest in short pieces, which overlap to leave no seam
+			lines = pieces(points, 40.3, 40)
+		default:
+			lines = append(lines, points)
 		}
-		pieces := [][]layout.Point{points}
-		if f.dashed {
-			pieces = dashes(points)
-		}
-		for _, piece := range pieces {
+		for _, piece := range lines {
 			c.fill(outline(piece, f.width), f.stroke)
 		}
 	}
@@ -95,10 +96,5 @@ func (c *canvas) fill(polygon []layout.Point, colour string) {
 		to = c.rasterizer.LineTo
 	}
 	c.rasterizer.ClosePath()
-	// Most of a line's box is empty, and DrawMask skips that faster than the rasterizer would.
-	c.mask = slices.Grow(c.mask[:0], box.Dx()*box.Dy())[:box.Dx()*box.Dy()]
-	mask := &image.Alpha{Pix: c.mask, Stride: box.Dx(), Rect: c.rasterizer.Bounds()}
-	c.rasterizer.DrawOp = draw.Src
-	c.rasterizer.Draw(mask, mask.Rect, image.Opaque, image.Point{})
-	draw.DrawMask(c.RGBA, box, paint(colour), image.Point{}, mask, image.Point{}, draw.Over)
+	c.rasterizer.Draw(c.RGBA, box, paint(colour), image.Point{})
 }

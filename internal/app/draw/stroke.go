@@ -45,22 +45,22 @@ func (p path) flatten() (subpaths [][]layout.Point) {
 	return subpaths
 }
 
-// dashes cuts a line into its dashes.
-func dashes(points []layout.Point) (all [][]layout.Point) {
-	piece, left, inDash := []layout.Point{points[0]}, dashLength, true
-	for _, to := range points[1:] {
-		from := piece[len(piece)-1]
-		for distance(from, to) > left {
-			from = between(from, to, left/distance(from, to))
-			if left = dashLength; inDash {
-				all, left = append(all, append(piece, from)), dashGap
-			}
-			piece, inDash = []layout.Point{from}, !inDash
-		}
-		piece, left = append(piece, to), left-distance(from, to)
+// pieces returns the parts of a line that are length long and start every period.
+func pieces(points []layout.Point, length, period float64) (all [][]layout.Point) {
+	points = slices.Compact(points)
+	along := make([]float64, len(points)) // each point's distance from the start
+	for i := 1; i < len(points); i++ {
+		along[i] = along[i-1] + distance(points[i-1], points[i])
 	}
-	if inDash {
-		all = append(all, piece)
+	pointAt := func(d float64) (p layout.Point, next int) {
+		next, _ = slices.BinarySearch(along, d)
+		next = max(next, 1)
+		return between(points[next-1], points[next], (d-along[next-1])/(along[next]-along[next-1])), next
+	}
+	for start, total := 0.0, along[len(along)-1]; start < total; start += period {
+		from, i := pointAt(start)
+		to, j := pointAt(min(start+length, total))
+		all = append(all, slices.Concat([]layout.Point{from}, points[i:j], []layout.Point{to}))
 	}
 	return all
 }

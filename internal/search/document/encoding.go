@@ -20,7 +20,7 @@ func decode(data []byte, encoding textfile.Encoding) (string, error) {
 	}
 	text, err := encoding.Verbatim(data)
 	if err == nil {
-		text, err = textfile.Decode([]byte(withoutPadding(text)))
+		text, err = textfile.Plain(withoutPadding(text))
 	}
 	return text, withLine(err)
 }
@@ -43,7 +43,7 @@ func withLine(err error) error {
 	case bad.TooLong:
 		return lineError{bad.Line, errors.New(bad.Msg)}
 	}
-	return lineError{bad.Line, fmt.Errorf("%s, or declare its encoding, as in `files: [{path: FILE, encoding: windows-1252}]`", bad.Msg)}
+	return lineError{bad.Line, fmt.Errorf("%s, or declare its encoding, as in `files: [{path: FILE, encoding: NAME}]`", bad.Msg)}
 }
 
 // misnamed recognises other formats that could pass for text.

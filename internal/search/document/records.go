@@ -10,13 +10,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 )
 
 const (
 	maxRecordBytes = 16 << 20
-	maxReported    = 20 // bad lines of one file; the rest are counted
+	maxBrackets    = 1_000_000 // in a line; gjson recurses once for each that is nested
+	maxReported    = 20        // bad lines of one file; the rest are counted
 )
 
 type record struct{ id, title, text string }
@@ -83,45 +83,39 @@ func (r *recordReader) read(line string, number int) {
 	rec.send(r.limits, r.out)
 }
 
-// parseRecord returns an empty record for a bad line. It uses the coming
-// encoding/json/v2, which reads a large corpus four times as fast as version 1.
+// parseRecord returns an empty record for a bad line. It uses gjson, since with
+// encoding/json a large corpus takes four times as long to read.
 func parseRecord(line string) (record, error) {
-	if line = strings.TrimSpace(line); line[0] != '{' {
+	switch line = strings.TrimSpace(line); {
+	case line[0] != '{':
 		return record{}, errors.New(`expected one JSON object a line, such as {"id": "a", "title": "...", "text": "..."}`)
+	case len(line) > maxBrackets && strings.Count(line, "[")+strings.Count(line, "{") > maxBrackets:
+		return record{}, fmt.Errorf("the line has more than the limit of %d opening brackets", maxBrackets)
+	case !gjson.Valid(line):
+		return record{}, errors.New("invalid JSON; check its quotes, backslashes, commas and brackets, and that the record is on one line")
 	}
-	var fields struct {
-		ID, Title scalar
-		Text      any
+	var id, title, text gjson.Result
+	for key, value := range gjson.Parse(line).ForEach {
+		switch strings.ToLower(key.Str) {
+		case "id":
+			id = value
+		case "title":
+			title = value
+		case "text":
+			text = value
+		}
 	}
-	err := json.Unmarshal([]byte(line), &fields,
-		json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	text, hasText := fields.Text.(string)
 	switch {
-	case err != nil:
-		return record{}, fmt.Errorf("invalid JSON: %w", err)
-	case !hasText:
+	case text.Type != gjson.String:
 		return record{}, errors.New(`the record needs a "text" that is a string`)
-	case strings.ContainsRune("{[tf", rune(fields.ID.kind)):
+	case id.Type == gjson.JSON || id.IsBool():
 		return record{}, errors.New(`"id" must be a string or a number`)
-	case strings.ContainsRune("{[", rune(fields.Title.kind)):
+	case title.Type == gjson.JSON:
 		return record{}, errors.New(`"title" must be a string`)
+	case id.Type == gjson.Number:
+		id.Str = id.Raw
 	}
-	return record{fields.ID.text, strings.TrimSpace(fields.Title.text), text}, nil
-}
-
-// A scalar is a JSON value as text. A number keeps all its digits, and null is empty.
-type scalar struct {
-	kind jsontext.Kind
-	text string
-}
-
-func (s *scalar) UnmarshalJSONFrom(d *jsontext.Decoder) error {
-	if s.kind = d.PeekKind(); s.kind == '{' || s.kind == '[' || s.kind == 'n' {
-		return d.SkipValue()
-	}
-	token, err := d.ReadToken()
-	s.text = token.String()
-	return err
+	return record{id.Str, strings.TrimSpace(title.String()), text.Str}, nil
 }
 
 func (r record) send(lim limits, out *output) {

@@ -30,6 +30,11 @@ func TestJSONLines(t *testing.T) {
 			faults:  []string{":1: invalid JSON", ":2: expected one JSON object", `:3: the record needs a "text"`, `:4: "id" must be`, ":5: invalid JSON"},
 		},
 		{
+			name: "keys in any case, and nothing after the object", content: `{"ID":null,"Title":7,"TEXT":"a"}` + "\n" + `{"text":"b"}{"text":"c"}` + "\n" + `{"text":"d",}`,
+			want: []string{"#L1 [7] a"}, faults: []string{":2: invalid JSON", ":3: invalid JSON"},
+		},
+		{name: "endless nesting", content: `{"a":` + strings.Repeat("[", maxRecordBytes-5), faults: []string{":1: the line has more than the limit"}},
+		{
 			name: "a repeated id is reported and its record kept", content: `{"id":1,"text":"a"}` + "\n" + `{"id":"1","text":"b"}`,
 			want: []string{"1 [] a", "#L2 [] b"}, faults: []string{`:2: id "1" is already on line 1`},
 		},

@@ -27,7 +27,7 @@ func chunkAt(place int) value.Document {
 	return value.Document{ID: fmt.Sprint(place), Source: "s", Title: fmt.Sprint("topic", place%7), Text: fmt.Sprintf("common 退货 word%d group%d", place, place%300)}
 }
 
-func build(t *testing.T, chunks, budget int) (Index, *countingSource) {
+func build(t *testing.T, chunks, budget int) (*Keywords, *countingSource) {
 	var file bytes.Buffer
 	w := NewWriter(&file)
 	w.budget = budget
@@ -42,24 +42,24 @@ func build(t *testing.T, chunks, budget int) (Index, *countingSource) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Index{Keywords: keywords}, source
+	return keywords, source
 }
 
 func TestSegmentsChangeNoResult(t *testing.T) {
 	one, _ := build(t, 2000, segmentSize)
 	many, _ := build(t, 2000, 2000)
-	if n := len(many.Keywords.segments); n < 5 {
+	if n := len(many.segments); n < 5 {
 		t.Fatalf("only %d segments", n)
 	}
 	for _, text := range []string{"common", "word1999 退货", "group5 topic3"} {
-		want, _ := one.Candidates(t.Context(), terms.NewQuery(text, nil), nil, 20)
-		got, err := many.Candidates(t.Context(), terms.NewQuery(text, nil), nil, 20)
+		want, _ := one.candidates(t.Context(), terms.NewQuery(text, nil), nil, 20)
+		got, err := many.candidates(t.Context(), terms.NewQuery(text, nil), nil, 20)
 		if err != nil || len(got) != 20 || !slices.Equal(got, want) {
 			t.Errorf("%q: got %v, %v, want %v", text, got, err, want)
 		}
 	}
 	for place := range 2000 {
-		if got, err := many.Chunk(t.Context(), place); err != nil || got != chunkAt(place) {
+		if got, err := many.Chunk(place); err != nil || got != chunkAt(place) {
 			t.Fatal(place, got, err)
 		}
 	}
@@ -67,8 +67,8 @@ func TestSegmentsChangeNoResult(t *testing.T) {
 
 func TestASearchReadsLittleOfTheFile(t *testing.T) {
 	x, source := build(t, 20_000, segmentSize)
-	found, err := x.Candidates(t.Context(), terms.NewQuery("word12345", nil), nil, 10)
-	if err != nil || len(found) != 1 || found[0].Place != 12345 {
+	found, err := x.candidates(t.Context(), terms.NewQuery("word12345", nil), nil, 10)
+	if err != nil || len(found) != 1 || found[0].place != 12345 {
 		t.Fatal(found, err)
 	}
 	if int64(source.read) > source.Size()/20 {

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"slices"
@@ -9,34 +10,41 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/search/rank"
 	"github.com/graphrun/graphrun/internal/search/rowfile"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 	"github.com/graphrun/graphrun/internal/search/terms"
 	"github.com/graphrun/graphrun/internal/storage/vector"
 )
 
-// An Index is the two files together. It implements rank.Index.
-type Index struct {
-	Keywords *Keywords
-	Vectors  *Vectors // nil without an embedding model
-}
+// minCandidates is how many of the best chunks by BM25, and of the nearest, are scored at least.
+const minCandidates = 50
 
-// Chunk implements rank.Index.
-func (x Index) Chunk(_ context.Context, place int) (value.Document, error) {
-	return x.Keywords.Chunk(place)
-}
-
-// Candidates implements rank.Index.
-func (x Index) Candidates(ctx context.Context, query *terms.Query, near []float32, limit int) (_ []rank.Candidate, err error) {
-	var cosines []float32
-	if near != nil {
-		if cosines, err = x.Vectors.cosines(ctx, near); err != nil {
+// Shortlist returns the hits for rank.Finish to choose from, best first. cosines
+// holds the query's cosine with each chunk, or is nil.
+func (k *Keywords) Shortlist(ctx context.Context, query searchapi.Query, cosines []float32) ([]value.Document, error) {
+	size, floor := rank.Wanted(query)
+	best, err := k.candidates(ctx, terms.NewQuery(query.Text, query.Expand), cosines, max(size, minCandidates))
+	if err != nil {
+		return nil, err
+	}
+	best = slices.DeleteFunc(best, func(c candidate) bool { return !(c.score > 0 && c.score >= floor) })
+	slices.SortStableFunc(best, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	hits := make([]value.Document, min(size, len(best)))
+	for i := range hits {
+		if hits[i], err = k.Chunk(best[i].place); err != nil {
 			return nil, err
 		}
+		hits[i].Score = best[i].score
 	}
-	return x.Keywords.Candidates(ctx, query, cosines, limit)
+	return hits, nil
 }
 
-// Candidates is like rank.Index's, given the query's cosine with each chunk, or nil.
-func (k *Keywords) Candidates(ctx context.Context, query *terms.Query, cosines []float32, limit int) ([]rank.Candidate, error) {
+type candidate struct {
+	place int
+	score float64
+}
+
+// candidates scores the limit best chunks by BM25 and the limit nearest, in order of place.
+func (k *Keywords) candidates(ctx context.Context, query *terms.Query, cosines []float32, limit int) ([]candidate, error) {
 	limit = min(limit, k.Len)
 	s, err := k.search(ctx, query)
 	if err != nil {
@@ -57,12 +65,13 @@ func (k *Keywords) Candidates(ctx context.Context, query *terms.Query, cosines [
 	slices.Sort(places)
 	places = slices.Compact(places)
 
-	candidates := make([]rank.Candidate, len(places))
+	candidates := make([]candidate, len(places))
 	for i, place := range places {
-		candidates[i] = rank.Candidate{Place: place, Keywords: s.score(place)}
+		score := s.score(place)
 		if cosines != nil {
-			candidates[i].Meaning = scale.Meaning(cosines[place])
+			score = rank.Fuse(score, scale.Meaning(cosines[place]), rank.FusePower)
 		}
+		candidates[i] = candidate{place, rank.Round(score)}
 	}
 	return candidates, nil
 }

@@ -86,10 +86,10 @@ func (v *Vectors) readBlock(buffer []byte, block int) ([]byte, error) {
 	return data, err
 }
 
-// cosines compares near with every chunk. The first call streams the file
+// Cosines compares near with every chunk. The first call streams the file
 // through one buffer, which is fastest for a process that asks once. The second
 // keeps what it reads, for a process that will ask many times.
-func (v *Vectors) cosines(ctx context.Context, near []float32) (cosines []float32, err error) {
+func (v *Vectors) Cosines(ctx context.Context, near []float32) (cosines []float32, err error) {
 	keep := v.scanned.Swap(true)
 	cosines = make([]float32, 0, v.len)
 	var data []byte

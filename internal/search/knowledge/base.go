@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/search/rank"
 	"github.com/graphrun/graphrun/internal/search/searchapi"
 )
 
@@ -65,10 +64,16 @@ func (b *Base) shortlist(ctx context.Context, query searchapi.Query, near []floa
 		return nil, errClosed
 	case s.Keywords.Len == 0:
 		return []value.Document{}, s.unreadable()
-	case near != nil && len(near) != s.Vectors.Dimensions:
+	case near == nil:
+		return s.Keywords.Shortlist(ctx, query, nil)
+	case len(near) != s.Vectors.Dimensions:
 		return nil, errOtherModel
 	default:
-		return rank.Shortlist(ctx, s.Index, query, near)
+		cosines, err := s.Vectors.Cosines(ctx, near)
+		if err != nil {
+			return nil, err
+		}
+		return s.Keywords.Shortlist(ctx, query, cosines)
 	}
 }
 

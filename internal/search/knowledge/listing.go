@@ -38,7 +38,9 @@ func listFiles(dir string, patterns []document.Pattern) (listing, error) {
 	for i, file := range files {
 		s.stamps[i] = stampOf(file, now)
 	}
-	s.sum = sumOf(len(files), func(i int) (string, string) { return files[i].Source, s.stamps[i] })
+	if !slices.Contains(s.stamps, "") {
+		s.sum = hashFiles("", len(files), func(i int) (string, string) { return files[i].Source, s.stamps[i] })
+	}
 	return s, nil
 }
 
@@ -69,15 +71,13 @@ func stampOf(file document.File, now time.Time) string {
 	return string(stamp)
 }
 
-func sumOf(files int, file func(int) (source, stamp string)) string {
-	var all wire.Writer
+// hashFiles hashes a prefix, and the source and version (a stamp or a digest) of each file.
+func hashFiles(prefix string, files int, file func(int) (source, version string)) string {
+	all := wire.Writer(prefix)
 	for i := range files {
-		source, stamp := file(i)
-		if stamp == "" {
-			return ""
-		}
+		source, version := file(i)
 		all.Text(source)
-		all.Text(stamp)
+		all.Text(version)
 	}
 	sum := sha256.Sum256(all)
 	return string(sum[:])

@@ -43,7 +43,7 @@ func writeManifest(out io.Writer, c Config, id string, entries []entry) error {
 	})
 	root.Text(analysisVersion())
 	root.Text(id)
-	root.Text(sumOf(len(entries), func(i int) (string, string) { return entries[i].source, entries[i].stamp }))
+	root.Text(hashFiles("", len(entries), func(i int) (string, string) { return entries[i].source, entries[i].stamp }))
 	root.Text(c.Owner)
 	root.Text(c.absoluteDir())
 	rows := rowfile.NewWriter(out)

@@ -2,7 +2,6 @@ package knowledge
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/graphrun/graphrun/internal/search/rank"
 	"github.com/graphrun/graphrun/internal/search/rowfile"
 	"github.com/graphrun/graphrun/internal/search/searchapi"
-	"github.com/graphrun/graphrun/internal/search/terms"
 )
 
 // A Shared is like a Base, but keeps its index in a Library. The first process
@@ -39,13 +37,22 @@ func (s *Shared) shortlist(ctx context.Context, query searchapi.Query, near []fl
 	if x.Keywords.Len == 0 {
 		return []value.Document{}, x.unreadable()
 	}
-	hits, err := rank.Shortlist(ctx, x, query, near)
-	if errors.Is(err, errUnembedded) {
+	if near == nil {
+		return x.Keywords.Shortlist(ctx, query, nil)
+	}
+	cosines, err := s.library.Cosines(ctx, x.serial, s.model(len(near)), near)
+	if err == nil && len(cosines) != x.Keywords.Len { // some chunks have no vector yet
 		if _, err = x.embed(ctx, refreshOptions{dimensions: len(near)}); err == nil {
-			hits, err = rank.Shortlist(ctx, x, query, near)
+			cosines, err = s.library.Cosines(ctx, x.serial, s.model(len(near)), near)
 		}
 	}
-	return hits, err
+	if err != nil {
+		return nil, err
+	}
+	if len(cosines) != x.Keywords.Len {
+		return nil, fmt.Errorf("%w: vectors are missing", rowfile.ErrDamaged)
+	}
+	return x.Keywords.Shortlist(ctx, query, cosines)
 }
 
 func (s *Shared) complete(ctx context.Context, report *Report, o refreshOptions) error {
@@ -57,32 +64,16 @@ func (s *Shared) complete(ctx context.Context, report *Report, o refreshOptions)
 	return err
 }
 
-// A sharedIndex is one index in a Library. It implements rank.Index.
+// A sharedIndex is one index in a Library.
 type sharedIndex struct {
 	*Shared
 	snapshot
 	serial int64
 }
 
-// errUnembedded means that some chunks have no vector yet.
-var errUnembedded = fmt.Errorf("%w: vectors are missing", rowfile.ErrDamaged)
-
 // model includes the size of the vectors, since a server may run another model under the same name.
 func (s *Shared) model(dimensions int) string {
 	return fmt.Sprint(s.config.Embedder.Name(), "/", dimensions)
-}
-
-func (x *sharedIndex) Candidates(ctx context.Context, query *terms.Query, near []float32, limit int) (_ []rank.Candidate, err error) {
-	var cosines []float32
-	if near != nil {
-		if cosines, err = x.library.Cosines(ctx, x.serial, x.model(len(near)), near); err != nil {
-			return nil, err
-		}
-		if len(cosines) != x.Keywords.Len {
-			return nil, errUnembedded
-		}
-	}
-	return x.Keywords.Candidates(ctx, query, cosines, limit)
 }
 
 // embed stores the vectors that the library lacks, and counts them.

@@ -3,7 +3,6 @@ package knowledge
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"slices"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/graphrun/graphrun/internal/search/index"
 	"github.com/graphrun/graphrun/internal/search/rank"
 	"github.com/graphrun/graphrun/internal/search/rowfile"
-	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
 func (s *Shared) update(ctx context.Context, files listing, o refreshOptions) (report Report, err error) {
@@ -20,7 +18,7 @@ func (s *Shared) update(ctx context.Context, files listing, o refreshOptions) (r
 		return Report{}, nil
 	}
 	// Times differ from machine to machine, so only content can name an index.
-	id := s.idOf(len(files.files), func(i int) (string, string) { return files.files[i].Source, digestOf(files.files[i]) })
+	id := hashFiles(s.family, len(files.files), func(i int) (string, string) { return files.files[i].Source, digestOf(files.files[i]) })
 	x, err := s.open(ctx, id, o)
 	isNew := errors.Is(err, store.ErrNotFound)
 	if isNew {
@@ -40,17 +38,6 @@ func (s *Shared) update(ctx context.Context, files listing, o refreshOptions) (r
 	s.current.Store(x)
 	s.listed = files.sum
 	return report, nil
-}
-
-func (s *Shared) idOf(files int, file func(int) (source, digest string)) string {
-	all := wire.Writer(s.family)
-	for i := range files {
-		source, digest := file(i)
-		all.Text(source)
-		all.Text(digest)
-	}
-	sum := sha256.Sum256(all)
-	return string(sum[:])
 }
 
 // open treats a damaged index as missing.
@@ -120,7 +107,7 @@ func (s *Shared) publish(ctx context.Context, temp memoryFolder, names fileNames
 	}); err != nil {
 		return "", err
 	}
-	id = s.idOf(len(entries), func(i int) (string, string) { return entries[i].source, entries[i].digest })
+	id = hashFiles(s.family, len(entries), func(i int) (string, string) { return entries[i].source, entries[i].digest })
 	blocks := slices.Collect(slices.Chunk(temp.files[names.keywords], libraryBlock))
 	return id, s.library.PutIndex(ctx, s.family, id, temp.files[names.manifest], blocks, keys)
 }

@@ -36,7 +36,8 @@ func shortDigest(text string) string {
 // A snapshot is an index's files as they were when it opened them. A part is
 // nil if it was missing or damaged. The parts may be from different builds.
 type snapshot struct {
-	index.Index
+	Keywords *index.Keywords
+	Vectors  *index.Vectors // nil without an embedding model
 	manifest *manifest
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
 // An Op is what a Change does.
@@ -65,7 +66,7 @@ func (c *Change) Check() error {
 	if err != nil {
 		return fmt.Errorf("the record %w: %w", store.ErrInvalid, err)
 	}
-	return cmp.Or(CheckNamespace(c.Namespace), (&store.Item{Key: c.Key}).Validate(c.Namespace))
+	return cmp.Or(CheckNamespace(c.Namespace), rules.CheckItem(c.Namespace, c.Key, ""))
 }
 
 // Gist returns text without what makes no difference to a fact: case, width,

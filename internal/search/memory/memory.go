@@ -15,6 +15,7 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
+	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
 // The kinds that memory treats specially.
@@ -86,7 +87,7 @@ func CheckNamespace(ns store.Namespace) error {
 	if i := slices.Index(ns, ""); i >= 0 {
 		return fmt.Errorf("segment %d of the namespace %s is empty", i+1, value.JSON(ns))
 	}
-	return (&store.Item{}).Validate(ns)
+	return rules.CheckItem(ns, "", "")
 }
 
 // userOf returns U for a namespace that begins with users/U.

@@ -38,8 +38,8 @@ func limited[T any](list []T, limit int) []T {
 
 // List returns records, the newest first.
 func (c *Client) List(ctx context.Context, prefix store.Namespace, filter Filter) ([]Record, error) {
-	found, err := c.load(ctx, prefix, filter)
-	if err != nil {
+	var found []*version
+	if err := c.each(ctx, prefix, filter, collect(&found)); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(found, newestFirst)
@@ -48,13 +48,7 @@ func (c *Client) List(ctx context.Context, prefix store.Namespace, filter Filter
 
 func newestFirst(a, b *version) int { return cmp.Or(b.updated.Compare(a.updated), b.serial-a.serial) }
 
-// load returns the live records that pass the filter, whatever its limit.
-func (c *Client) load(ctx context.Context, prefix store.Namespace, filter Filter) (found []*version, err error) {
-	err = c.each(ctx, prefix, filter, collect(&found))
-	return found, err
-}
-
-// each visits the records that load would return.
+// each visits the live records that pass the filter, whatever its limit.
 func (c *Client) each(ctx context.Context, prefix store.Namespace, filter Filter, visit visitor) error {
 	return c.Store.ReadItems(ctx, func(items store.Items) error {
 		return c.scan(items, prefix, filter.Exact, filter.tables(), func(v *version) {

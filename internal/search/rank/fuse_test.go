@@ -22,7 +22,7 @@ func TestAFewChunksMayAllBeRelated(t *testing.T) {
 }
 
 func TestFusion(t *testing.T) {
-	for c, want := range map[Candidate]float64{
+	for c, want := range map[struct{ Keywords, Meaning float64 }]float64{
 		{Keywords: 0.6}:               0.6,
 		{Meaning: 0.6}:                0.6,
 		{Keywords: 0.6, Meaning: 0.6}: 0.73,

@@ -10,60 +10,13 @@ import (
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/search/searchapi"
-	"github.com/graphrun/graphrun/internal/search/terms"
 )
-
-// An Index stores chunks and finds those worth scoring.
-type Index interface {
-	// Candidates returns the limit best chunks by BM25 and, if vector is not
-	// nil, the limit nearest to it, each chunk once.
-	Candidates(ctx context.Context, query *terms.Query, vector []float32, limit int) ([]Candidate, error)
-	// Chunk returns the chunk at a Candidate's Place.
-	Chunk(ctx context.Context, place int) (value.Document, error)
-}
-
-// A Candidate is a chunk with its two scores.
-type Candidate struct {
-	Place    int     // in the order of files and then of chunks; it breaks ties
-	Keywords float64 // from terms.Scorer.Score
-	Meaning  float64 // from Scale.Meaning; 0 without vectors
-}
 
 const (
-	defaultTopK   = 4
-	minCandidates = 50
-	minReranked   = 20
-	scoreSteps    = 1e6
+	defaultTopK = 4
+	minReranked = 20
+	scoreSteps  = 1e6
 )
-
-// Shortlist returns the hits for Finish to choose from, best first. Vector is
-// the query's, or nil.
-func Shortlist(ctx context.Context, index Index, query searchapi.Query, vector []float32) ([]value.Document, error) {
-	size, floor := Wanted(query)
-	candidates, err := index.Candidates(ctx, terms.NewQuery(query.Text, query.Expand), vector, max(size, minCandidates))
-	if err != nil {
-		return nil, err
-	}
-	type scored struct {
-		place int
-		score float64
-	}
-	best := make([]scored, 0, len(candidates))
-	for _, c := range candidates {
-		if score := Round(Fuse(c.Keywords, c.Meaning, FusePower)); score > 0 && score >= floor {
-			best = append(best, scored{c.Place, score})
-		}
-	}
-	slices.SortFunc(best, func(a, b scored) int { return cmp.Or(cmp.Compare(b.score, a.score), a.place-b.place) })
-	hits := make([]value.Document, min(size, len(best)))
-	for i := range hits {
-		if hits[i], err = index.Chunk(ctx, best[i].place); err != nil {
-			return nil, err
-		}
-		hits[i].Score = best[i].score
-	}
-	return hits, nil
-}
 
 // Wanted returns how long a shortlist may be and the least score on it. A
 // reranker gets more to choose from, and MinScore applies to its scores only.

@@ -62,6 +62,11 @@ func Decode(data []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return Plain(text)
+}
+
+// Plain is the second half of Decode: it refuses zero bytes, and makes line ends "\n".
+func Plain(text string) (string, error) {
 	if bad := UTF8.check(text); bad != nil {
 		return "", bad
 	}
@@ -74,8 +79,7 @@ func Verbatim(data []byte) (string, error) { return UTF8.Verbatim(data) }
 
 // Verbatim is like the function of that name, for text in e.
 func (e Encoding) Verbatim(data []byte) (string, error) {
-	decoded, _, err := transform.Bytes(e.decoder(), data)
-	text := string(decoded)
+	text, _, err := transform.String(e.decoder(), string(data))
 	switch {
 	case err != nil:
 		return "", errorAfter(text, err.Error())
