@@ -43,11 +43,17 @@ func NewGraph(nodes, edges int) *Graph {
 // Key identifies the route of an edge by its from, in any order.
 func Key(from []string) string { return strings.Join(sorted(from), "\x00") }
 
+// sorted returns names in order and without repeats. Those of a checkpoint are
+// so already, and are not copied.
 func sorted(names []string) []string {
-	if len(names) == 1 {
-		return names
+	for i := 1; i < len(names); i++ {
+		if names[i-1] >= names[i] {
+			names = slices.Clone(names)
+			slices.Sort(names)
+			return slices.Compact(names)
+		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	return names
 }
 
 // Route returns the route with that from, or nil.
