@@ -125,7 +125,7 @@ func (r fieldResolver) checkDoubling(f *engine.Field, template nodes.Template, p
 	if e, ok := template.(converted); ok {
 		template = e.Template
 	}
-	if e, ok := template.(expression); ok && (f.Reducer == engine.Append || f.Reducer == engine.Add) && e.Holds("state", f.Name) {
+	if e, ok := template.(expression); ok && (f.Reducer == engine.Append || f.Reducer == engine.Add) && e.Includes("state", f.Name) {
 		r.c.Warnf(pos, "doubled-write", "this holds state.%s itself, and its reducer, %s, adds it to what the field has; write only what is new, or use `replace`",
 			f.Name, f.Reducer)
 	}

@@ -24,7 +24,7 @@ func (r *reader) assertions(n *syntax.Node) (checks []check) {
 			problems = append(problems, e.Fits(value.Type{Kind: value.Bool})...)
 		}
 		for _, p := range problems {
-			// A null that was not guarded against fails the test, which is as it should be.
+			// Warnings about null are left out: an unexpected null should simply fail the test.
 			if !p.Warning {
 				r.List = append(r.List, diag.Diagnostic{Pos: word.Span(p.Offset, p.Length), Severity: diag.Error, Code: p.Code, Message: p.Message})
 			}
@@ -61,7 +61,7 @@ func explain(source string, scope *exprs.Scope, env exprs.Env) string {
 			if shown := err == nil && (!isBool || operands(n) == nil); shown && !slices.Contains(lines, line) {
 				lines = append(lines, line)
 			}
-			// A number says little without what it counts.
+			// For a number, go on to show what it was computed from.
 			if _, isNumber := v.(int); err == nil && !isBool && !isNumber {
 				return
 			}

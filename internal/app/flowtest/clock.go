@@ -22,28 +22,28 @@ func (c clock) Now() time.Time { return c.now }
 
 func (clock) Sleep(ctx context.Context, _ time.Duration) error { return context.Cause(ctx) }
 
-// A moment is a time, a step forward, or if zero nothing.
-type moment struct {
+// A clockChange sets the time or moves it forward. The zero value does neither.
+type clockChange struct {
 	at    time.Time
 	ahead time.Duration
 }
 
-func (c *clock) set(m moment) {
+func (c *clock) set(m clockChange) {
 	if !m.at.IsZero() {
 		c.now = m.at
 	}
 	c.now = c.now.Add(m.ahead)
 }
 
-func parseMoment(text string) (moment, error) {
+func parseClockChange(text string) (clockChange, error) {
 	if length, ok := strings.CutPrefix(text, "+"); ok {
 		ahead, err := duration.Parse(length)
-		return moment{ahead: ahead}, err
+		return clockChange{ahead: ahead}, err
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
 		if at, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), time.UTC); err == nil {
-			return moment{at: at}, nil
+			return clockChange{at: at}, nil
 		}
 	}
-	return moment{}, fmt.Errorf("%q is not a time; write 2026-03-01, 2026-03-01 09:30, 2026-03-01T09:30:00+08:00, or a step forward such as +2d", text)
+	return clockChange{}, fmt.Errorf("%q is not a time; write 2026-03-01, 2026-03-01 09:30, 2026-03-01T09:30:00+08:00, or a step forward such as +2d", text)
 }

@@ -16,15 +16,15 @@ import (
 // Coverage collects which nodes and edges tests have reached, file by file, so
 // that a subflow gains from the tests of every flow that runs it.
 type Coverage struct {
-	flows map[string]*watched // by absolute path
+	flows map[string]*coveredFlow // by absolute path
 }
 
-type watched struct {
+type coveredFlow struct {
 	path  string
-	parts []*part // nodes, then edges, then intercepts
+	parts []*coveredPart // nodes, then edges, then intercepts
 }
 
-type part struct {
+type coveredPart struct {
 	Miss
 	reached atomic.Bool
 }
@@ -60,19 +60,19 @@ func (c *Coverage) Include(path string) error {
 	if err != nil {
 		return err
 	}
-	c.watch(inspect.Of(flow).Layout())
+	c.instrument(inspect.Of(flow).Layout())
 	return flow.Close()
 }
 
-// watch wraps the actions and conditions of a graph that has not run yet.
+// instrument wraps the actions and conditions of a graph that has not run yet.
 // Events would not do, since those of a subflow do not say which file it is.
-func (c *Coverage) watch(flow *inspect.Layout) {
+func (c *Coverage) instrument(flow *inspect.Layout) {
 	id, _ := filepath.Abs(flow.Path)
 	if c.flows == nil {
-		c.flows = map[string]*watched{}
+		c.flows = map[string]*coveredFlow{}
 	}
 	if c.flows[id] == nil {
-		c.flows[id] = &watched{flow.Path, partsOf(flow)}
+		c.flows[id] = &coveredFlow{flow.Path, partsOf(flow)}
 	}
 	g, parts := flow.Graph, c.flows[id].parts
 	for i := range g.Nodes {
@@ -83,17 +83,17 @@ func (c *Coverage) watch(flow *inspect.Layout) {
 		}
 	}
 	for i := range g.Edges {
-		g.Edges[i].When = parts[len(g.Nodes)+i].watch(g.Edges[i].When)
+		g.Edges[i].When = parts[len(g.Nodes)+i].instrument(g.Edges[i].When)
 	}
 	for i := range g.Intercepts {
-		g.Intercepts[i].When = parts[len(g.Nodes)+len(g.Edges)+i].watch(g.Intercepts[i].When)
+		g.Intercepts[i].When = parts[len(g.Nodes)+len(g.Edges)+i].instrument(g.Intercepts[i].When)
 	}
 	for _, child := range flow.Subflows {
-		c.watch(child)
+		c.instrument(child)
 	}
 }
 
-func (p *part) watch(when engine.Condition) engine.Condition {
+func (p *coveredPart) instrument(when engine.Condition) engine.Condition {
 	return func(scope *engine.Scope) (holds bool, err error) {
 		if holds = true; when != nil {
 			holds, err = when(scope)
@@ -105,15 +105,15 @@ func (p *part) watch(when engine.Condition) engine.Condition {
 	}
 }
 
-func partsOf(flow *inspect.Layout) (parts []*part) {
+func partsOf(flow *inspect.Layout) (parts []*coveredPart) {
 	for i, name := range ownNodes(flow) {
-		parts = append(parts, &part{Miss: Miss{flow.NodeLines[i], "node", name}})
+		parts = append(parts, &coveredPart{Miss: Miss{flow.NodeLines[i], "node", name}})
 	}
 	for i, edge := range flow.Graph.Edges {
-		parts = append(parts, &part{Miss: Miss{flow.EdgeLines[i], "edge", strings.Join(edge.From, ", ") + " " + arrow(edge.To, edge.Label)}})
+		parts = append(parts, &coveredPart{Miss: Miss{flow.EdgeLines[i], "edge", strings.Join(edge.From, ", ") + " " + arrow(edge.To, edge.Label)}})
 	}
 	for i, intercept := range flow.Graph.Intercepts {
-		parts = append(parts, &part{Miss: Miss{flow.InterceptLines[i], "intercept", arrow(intercept.To, intercept.Label)}})
+		parts = append(parts, &coveredPart{Miss: Miss{flow.InterceptLines[i], "intercept", arrow(intercept.To, intercept.Label)}})
 	}
 	return parts
 }

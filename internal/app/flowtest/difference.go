@@ -9,8 +9,9 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-// plain returns v as JSON would carry it, so that values compare by what they say.
-func plain(v any) any {
+// asJSON returns v after a round trip through JSON, so that values compare by content
+// and not by Go type.
+func asJSON(v any) any {
 	parsed, _ := value.ParseJSON(value.JSON(v))
 	return parsed
 }
@@ -25,7 +26,7 @@ func show(v any) string {
 	return string(text)
 }
 
-// A difference is the first place at which two values part.
+// A difference is the first place at which two values differ.
 type difference struct {
 	path      string
 	want, got string
@@ -33,8 +34,8 @@ type difference struct {
 
 const nothing = "nothing"
 
-// differ compares plain values. It returns nil if they are equal.
-func differ(path string, want, got any) *difference {
+// firstDifference compares JSON values. It returns nil if they are equal.
+func firstDifference(path string, want, got any) *difference {
 	switch want := want.(type) {
 	case string:
 		if got, ok := got.(string); ok {
@@ -64,7 +65,7 @@ func differLists(path string, want, got []any) *difference {
 		case i >= len(got):
 			return &difference{at, show(want[i]), nothing}
 		}
-		if d := differ(at, want[i], got[i]); d != nil {
+		if d := firstDifference(at, want[i], got[i]); d != nil {
 			return d
 		}
 	}
@@ -75,14 +76,14 @@ func differMaps(path string, want, got map[string]any) *difference {
 	both := maps.Clone(want)
 	maps.Copy(both, got)
 	for _, name := range sortedKeys(both) {
-		if d := differ(strings.TrimPrefix(path+"."+name, "."), want[name], got[name]); d != nil {
+		if d := firstDifference(strings.TrimPrefix(path+"."+name, "."), want[name], got[name]); d != nil {
 			return d
 		}
 	}
 	return nil
 }
 
-// differText narrows long texts to where they part.
+// differText shows only the part of long texts where they begin to differ.
 func differText(path, wantText, gotText string) *difference {
 	if wantText == gotText {
 		return nil

@@ -21,21 +21,21 @@ type expectation struct {
 	checks        []check
 }
 
-// A check returns what is wrong with an outcome, or "".
+// A check tests an outcome. Its test returns what is wrong, or "".
 type check struct {
-	pos   diag.Pos
-	fault func(*outcome) string
+	pos  diag.Pos
+	test func(*outcome) string
 }
 
-func (e *expectation) judge(pos diag.Pos, o *outcome) []Failure {
+func (e *expectation) verify(pos diag.Pos, o *outcome) []Failure {
 	if o.cause != "" && !e.allowsFailure {
 		return []Failure{failuref(pos, "the turn ended as %s: %s", o.status, o.cause)}
 	}
 	var failures []Failure
 	for _, checks := range [][]check{e.ending, e.checks} {
 		for _, c := range checks {
-			if fault := c.fault(o); fault != "" {
-				failures = append(failures, failuref(c.pos, "%s", fault))
+			if problem := c.test(o); problem != "" {
+				failures = append(failures, failuref(c.pos, "%s", problem))
 			}
 		}
 		if failures != nil && o.cause != "" {
@@ -53,21 +53,21 @@ func (r *reader) expectation(n *syntax.Node) (e expectation) {
 		e.ending = append(e.ending, r.statusCheck(n.Get("status")))
 		e.allowsFailure = true
 	}
-	if cause := get(n, "error"); cause != nil {
+	if cause := n.Given("error"); cause != nil {
 		if cause.IsScalar() && cause.Text == "" {
 			r.Errorf(cause.Pos, "invalid-value", "an empty `error` fits any outcome; leave it out to expect none, or write `status: failed`")
 		}
 		e.ending = append(e.ending, r.textChecks(cause, "the error", "contains", func(o *outcome) string { return o.cause })...)
 		e.allowsFailure = true
 	}
-	if path := get(n, "path"); path != nil {
+	if path := n.Given("path"); path != nil {
 		e.checks = append(e.checks, pathCheck(n.Key("path").Pos, r.nodeNames(path, "a node's name")))
 	}
 	e.checks = slices.Concat(e.checks,
-		r.textChecks(get(n, "reply"), "the reply", "equals", func(o *outcome) string { return o.Reply }),
-		r.questionChecks(get(n, "questions")),
+		r.textChecks(n.Given("reply"), "the reply", "equals", func(o *outcome) string { return o.Reply }),
+		r.questionChecks(n.Given("questions")),
 		r.stateChecks(n),
-		r.assertions(get(n, "assert")),
+		r.assertions(n.Given("assert")),
 	)
 	return e
 }
@@ -84,11 +84,11 @@ func (r *reader) statusCheck(n *syntax.Node) check {
 		if o.status == n.Text {
 			return ""
 		}
-		fault := fmt.Sprintf("the status is %s, not %s", o.status, n.Text)
+		problem := fmt.Sprintf("the status is %s, not %s", o.status, n.Text)
 		if o.cause != "" {
-			fault += ": " + o.cause
+			problem += ": " + o.cause
 		}
-		return fault + listQuestions(o.Questions)
+		return problem + listQuestions(o.Questions)
 	}}
 }
 
@@ -112,15 +112,15 @@ func pathCheck(pos diag.Pos, want []string) check {
 func (r *reader) textChecks(n *syntax.Node, what, bare string, text func(*outcome) string) (checks []check) {
 	add := func(condition string, wanted *syntax.Node) {
 		for _, word := range r.texts(wanted, "`"+condition+"`") {
-			fault := r.textCondition(condition, word, what)
-			checks = append(checks, check{word.Pos, func(o *outcome) string { return fault(text(o)) }})
+			problem := r.textCondition(condition, word, what)
+			checks = append(checks, check{word.Pos, func(o *outcome) string { return problem(text(o)) }})
 		}
 	}
 	if n.IsScalar() {
 		add(bare, n)
 	} else if r.mapping(n, what, matchOptions()) {
 		for _, option := range matchOptions() {
-			if wanted := get(n, option.Name); option.Type.Kind == value.List || r.isText(wanted, "`"+option.Name+"`") {
+			if wanted := n.Given(option.Name); option.Type.Kind == value.List || r.isText(wanted, "`"+option.Name+"`") {
 				add(option.Name, wanted)
 			}
 		}
@@ -171,7 +171,7 @@ func (r *reader) questionChecks(n *syntax.Node) []check {
 				if len(o.Questions) != len(n.Items) {
 					return ""
 				}
-				return c.fault(o)
+				return c.test(o)
 			}})
 		}
 	}
@@ -195,7 +195,7 @@ func (r *reader) stateChecks(expect *syntax.Node) (checks []check) {
 // differField compares records, such as messages, only by the keys that the test gives.
 func differField(field value.Field, written, actual any) *difference {
 	want, _ := field.Type.Coerce(written)
-	want, got := plain(want), plain(actual)
+	want, got := asJSON(want), asJSON(actual)
 	if slices.Contains([]value.Kind{value.Messages, value.Documents, value.Memories}, field.Type.Kind) {
 		given, _ := value.Elements(written)
 		wants, _ := want.([]any)
@@ -211,5 +211,5 @@ func differField(field value.Field, written, actual any) *difference {
 			}
 		}
 	}
-	return differ("state."+field.Name, want, got)
+	return firstDifference("state."+field.Name, want, got)
 }

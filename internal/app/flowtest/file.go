@@ -26,21 +26,21 @@ type File struct {
 type test struct {
 	name string
 	pos  diag.Pos
-	setting
+	settings
 	turns []*turn
 }
 
-// A setting is what a test gives all its turns, or a turn itself.
-type setting struct {
+// settings are what a test gives all its turns, or a turn gives itself.
+type settings struct {
 	user, thread string
-	now          moment
+	now          clockChange
 	vars         map[string]string
 	mocks        []*mock
 }
 
 type turn struct {
 	pos diag.Pos
-	setting
+	settings
 	message     string
 	edits       engine.Edits
 	answers     []answers
@@ -108,7 +108,7 @@ func (r *reader) tests(path string, root *syntax.Node) (tests []*test) {
 		if !r.mapping(n, "a test", testOptions()) {
 			continue
 		}
-		t := &test{name: r.text(n, "name"), pos: n.Pos, setting: r.setting(n)}
+		t := &test{name: r.text(n, "name"), pos: n.Pos, settings: r.settings(n)}
 		if line := lines[t.name]; line > 0 && t.name != "" {
 			r.Errorf(n.Get("name").Pos, "invalid-name", "the test on line %d has this name too", line)
 		}
@@ -123,11 +123,11 @@ func (r *reader) tests(path string, root *syntax.Node) (tests []*test) {
 	return tests
 }
 
-func (r *reader) setting(n *syntax.Node) setting {
-	s := setting{user: r.text(n, "user"), thread: r.text(n, "thread"), vars: r.vars(get(n, "vars")), mocks: r.mocks(get(n, "mock"))}
+func (r *reader) settings(n *syntax.Node) settings {
+	s := settings{user: r.text(n, "user"), thread: r.text(n, "thread"), vars: r.vars(n.Given("vars")), mocks: r.mocks(n.Given("mock"))}
 	if text := r.text(n, "now"); text != "" {
 		var err error
-		if s.now, err = parseMoment(text); err != nil {
+		if s.now, err = parseClockChange(text); err != nil {
 			r.Errorf(n.Get("now").Pos, "invalid-value", "%v", err)
 		}
 	}
@@ -183,7 +183,7 @@ func stateFields(graph *engine.Graph) []value.Field {
 // fields reads a mapping from fields of the state to values that pass check.
 func (r *reader) fields(parent *syntax.Node, key string, check func(*engine.Field, any) error) map[string]any {
 	values := map[string]any{}
-	for _, pair := range r.entries(get(parent, key), "`"+key+"`") {
+	for _, pair := range r.entries(parent.Given(key), "`"+key+"`") {
 		if r.flow == nil {
 			break
 		}
@@ -206,11 +206,11 @@ func checkValue(field *engine.Field, v any) error {
 
 func (r *reader) turn(n *syntax.Node) *turn {
 	t := &turn{
-		pos: n.Pos, setting: r.setting(n), message: r.text(n, "message"), expect: r.expectation(get(n, "expect")),
+		pos: n.Pos, settings: r.settings(n), message: r.text(n, "message"), expect: r.expectation(n.Given("expect")),
 		edits:       engine.Edits{Set: r.fields(n, "set", checkValue), Writes: r.fields(n, "input", (*engine.Field).CheckWrite)},
-		pauseBefore: r.nodeNames(get(n, "pause_before"), "a node's name"),
+		pauseBefore: r.nodeNames(n.Given("pause_before"), "a node's name"),
 	}
-	for _, pair := range r.entries(get(n, "answers"), "`answers`") {
+	for _, pair := range r.entries(n.Given("answers"), "`answers`") {
 		r.checkNode(pair.Key)
 		t.answers = append(t.answers, answers{pair.Key, r.texts(pair.Value, "an answer")})
 	}

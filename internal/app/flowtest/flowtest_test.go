@@ -85,19 +85,19 @@ func TestRecordedValuesReadBackExactly(t *testing.T) {
 	rec, err := loadRecording(path)
 	must(t, err)
 	rec.secrets = newSecrets(nil)
-	tape := rec.tapeOf("x-名: a")
+	cursor := rec.cursorFor("x-名: a")
 	for i, v := range awkward {
-		tape.exchanges = append(tape.exchanges, exchange{turn: i + 1, node: "n", tool: "t", request: map[string]any{"v": v}, response: v})
+		cursor.calls = append(cursor.calls, recordedCall{turn: i + 1, node: "n", tool: "t", request: map[string]any{"v": v}, response: v})
 	}
-	must(t, rec.keep(tape, []*test{{name: tape.test}}))
+	must(t, rec.save(cursor, []*test{{name: cursor.test}}))
 
 	read, err := loadRecording(path)
-	if err != nil || len(read.byTest[tape.test]) != len(awkward) {
+	if err != nil || len(read.byTest[cursor.test]) != len(awkward) {
 		text, _ := os.ReadFile(rec.path)
 		t.Fatalf("%v\n%s", err, text)
 	}
-	for i, e := range read.byTest[tape.test] {
-		if d := differ("", plain([]any{awkward[i], awkward[i]}), []any{member(e.request, "v"), e.response}); d != nil {
+	for i, e := range read.byTest[cursor.test] {
+		if d := firstDifference("", asJSON([]any{awkward[i], awkward[i]}), []any{member(e.request, "v"), e.response}); d != nil {
 			t.Error(d)
 		}
 	}
@@ -106,9 +106,9 @@ func TestRecordedValuesReadBackExactly(t *testing.T) {
 func TestSecretsAreHiddenByName(t *testing.T) {
 	s := newSecrets([]string{"SHOP_TOKEN=tok-12345678", "HOME=/home/someone", "API_KEY=short"})
 	s.watch(func(string) string { return "tok-12345678-longer" })("OTHER")
-	got := s.hide(map[string]any{"tok-12345678": []any{"a tok-12345678-longer b", "/home/someone short", 1}})
+	got := s.redact(map[string]any{"tok-12345678": []any{"a tok-12345678-longer b", "/home/someone short", 1}})
 	want := map[string]any{"[redacted SHOP_TOKEN]": []any{"a [redacted OTHER] b", "/home/someone short", 1}}
-	if d := differ("", want, got); d != nil {
+	if d := firstDifference("", want, got); d != nil {
 		t.Error(d)
 	}
 }
@@ -116,7 +116,7 @@ func TestSecretsAreHiddenByName(t *testing.T) {
 func TestAHiddenSecretMatchesOnlyItsOwnPlace(t *testing.T) {
 	hidden := []any{"key [redacted A] (ok)", "end"}
 	for want, v := range map[bool][]any{true: {`key "s3cret" (ok)`, "end"}, false: {"key s3cret", "more (ok)", "end"}} {
-		if sameButSecrets(hidden, v) != want {
+		if matchesRedacted(hidden, v) != want {
 			t.Errorf("%v should match: %v", v, want)
 		}
 	}
@@ -124,7 +124,7 @@ func TestAHiddenSecretMatchesOnlyItsOwnPlace(t *testing.T) {
 
 func TestLongTextsAreShownWhereTheyPart(t *testing.T) {
 	same := strings.Repeat("同", 500)
-	d := differ("text", same+"old"+same, same+"new"+same)
+	d := firstDifference("text", same+"old"+same, same+"new"+same)
 	if !strings.Contains(d.want, "同old同") || !strings.Contains(d.got, "同new同") || len([]rune(d.got)) > 200 {
 		t.Error(d)
 	}

@@ -58,13 +58,13 @@ func (r *reader) checkAnswers(n *syntax.Node) {
 	for _, item := range n.Items {
 		r.checkAnswers(item)
 	}
-	if kind := get(n, "kind"); kind != nil && isError(n) && !slices.Contains(grammar.ErrorKinds, kind.Text) {
+	if kind := n.Given("kind"); kind != nil && isError(n) && !slices.Contains(grammar.ErrorKinds, kind.Text) {
 		r.Errorf(kind.Pos, "enum-value", "there is no kind of error %q%s", kind.Text, spell.HintOrList(kind.Text, grammar.ErrorKinds, "the kinds are"))
 	}
-	for _, call := range oneOrMany(get(n, "tool_calls")) {
+	for _, call := range n.Given("tool_calls").OneOrMany() {
 		if r.mapping(call, "a tool call", toolCallOptions()) {
 			r.text(call, "name")
-			r.is(get(call, "args"), syntax.Map, "`args`")
+			r.is(call.Given("args"), syntax.Map, "`args`")
 		}
 	}
 }
@@ -81,7 +81,7 @@ func isError(n *syntax.Node) bool {
 	if n.Get("kind") != nil {
 		keys++
 	}
-	return len(n.Pairs) == keys && get(n, "error").IsScalar()
+	return len(n.Pairs) == keys && n.Given("error").IsScalar()
 }
 
 // respond returns an answer as the node that called expects it. id numbers
@@ -90,7 +90,7 @@ func respond(n *syntax.Node, call engine.Call, id string) (any, error) {
 	switch {
 	case isError(n):
 		err := mockError{text: n.Get("error").Text, kind: call.Kind.String()}
-		if kind := get(n, "kind"); kind != nil {
+		if kind := n.Given("kind"); kind != nil {
 			err.kind = kind.Text
 		}
 		return nil, err
@@ -98,17 +98,17 @@ func respond(n *syntax.Node, call engine.Call, id string) (any, error) {
 		return n.Value(), nil
 	}
 	message := value.Message{Role: value.RoleAssistant}
-	if get(n, "tool_calls") == nil {
-		message.Content = shapeOf(call).content(n)
-	} else if content := get(n, "content"); content != nil {
+	if n.Given("tool_calls") == nil {
+		message.Content = outputShapeOf(call).content(n)
+	} else if content := n.Given("content"); content != nil {
 		message.Content = content.Text
 	}
-	for i, item := range oneOrMany(get(n, "tool_calls")) {
+	for i, item := range n.Given("tool_calls").OneOrMany() {
 		c := value.ToolCall{ID: fmt.Sprintf("%s_%d", id, i+1), Name: item.Get("name").Text, Args: map[string]any{}}
-		if given := get(item, "id"); given != nil {
+		if given := item.Given("id"); given != nil {
 			c.ID = given.Text
 		}
-		if args := get(item, "args"); args != nil {
+		if args := item.Given("args"); args != nil {
 			c.Args, _ = args.Value().(map[string]any)
 		}
 		message.ToolCalls = append(message.ToolCalls, c)
@@ -116,20 +116,20 @@ func respond(n *syntax.Node, call engine.Call, id string) (any, error) {
 	return []value.Message{message}, nil
 }
 
-// A shape is what a request for structured output asks for.
-type shape struct {
+// An outputShape is what a request for structured output asks for.
+type outputShape struct {
 	structured bool
 	only       string // the field, if there is just one
 	types      []any  // its JSON types
 }
 
-func shapeOf(call engine.Call) shape {
+func outputShapeOf(call engine.Call) outputShape {
 	body, _ := call.Body.(map[string]any)
 	text, structured := body["schema"].(string)
 	if !structured || call.Kind != engine.ModelCall {
-		return shape{}
+		return outputShape{}
 	}
-	s := shape{structured: true}
+	s := outputShape{structured: true}
 	schema, _ := value.ParseJSON(text)
 	if properties, _ := member(schema, "properties").(map[string]any); len(properties) == 1 {
 		for name, property := range properties {
@@ -154,7 +154,7 @@ func isList(v any) bool {
 
 // content returns the text that a model would send. A bare value for a single
 // field is put into the object that was asked for.
-func (s shape) content(n *syntax.Node) string {
+func (s outputShape) content(n *syntax.Node) string {
 	switch {
 	case s.only != "" && !s.isWhole(n):
 		t := anyType
@@ -174,7 +174,7 @@ func (s shape) content(n *syntax.Node) string {
 }
 
 // isWhole reports whether n is the object that was asked for, or an attempt at it.
-func (s shape) isWhole(n *syntax.Node) bool {
+func (s outputShape) isWhole(n *syntax.Node) bool {
 	if n.Kind == syntax.Map {
 		return n.Get(s.only) != nil || (!slices.Contains(s.types, "object") && !slices.Contains(s.types, nil))
 	}
@@ -183,7 +183,7 @@ func (s shape) isWhole(n *syntax.Node) bool {
 
 // isOneAnswer reports whether a list is the value of the one field that was
 // asked for, and not a series of answers.
-func (s shape) isOneAnswer(list *syntax.Node) bool {
+func (s outputShape) isOneAnswer(list *syntax.Node) bool {
 	return slices.Contains(s.types, "array") && !slices.ContainsFunc(list.Items, func(n *syntax.Node) bool {
 		return n.Kind == syntax.List || isError(n) || n.Get(s.only) != nil || (n.IsScalar() && s.isWhole(n))
 	})

@@ -21,7 +21,7 @@ type outcome struct {
 	vars           map[string]any
 	nodes          []string
 	memory         []value.Memory
-	calls, prompts []*madeCall
+	calls, prompts []*observedCall
 }
 
 func object(fields ...value.Field) value.Type { return value.Type{Kind: value.Object, Fields: fields} }
@@ -68,9 +68,9 @@ func (o *outcome) Lookup(name string) any {
 	case "prompts":
 		return o.promptTexts()
 	case "calls":
-		return listOf(o.calls, (*madeCall).asToolCall)
+		return listOf(o.calls, (*observedCall).asToolCall)
 	default:
-		return listOf(o.prompts, (*madeCall).asRequest)
+		return listOf(o.prompts, (*observedCall).asRequest)
 	}
 }
 
@@ -102,7 +102,7 @@ func itemIndex(c engine.Call) any {
 	return c.Index
 }
 
-func (c *madeCall) asToolCall() any {
+func (c *observedCall) asToolCall() any {
 	cause := ""
 	if c.err != nil {
 		cause = c.err.Error()
@@ -114,7 +114,7 @@ func (c *madeCall) asToolCall() any {
 	return map[string]any{"node": c.Node, "index": itemIndex(c.Call), "name": c.Name, "args": c.Body, "result": result, "error": cause}
 }
 
-func (c *madeCall) asRequest() any {
+func (c *observedCall) asRequest() any {
 	tools, _ := member(c.Body, "tools").([]any)
 	return map[string]any{
 		"node": c.Node, "index": itemIndex(c.Call), "messages": member(c.Body, "messages"),

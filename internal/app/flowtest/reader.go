@@ -40,22 +40,14 @@ func (r *reader) mapping(n *syntax.Node, what string, options []nodes.Option) bo
 	for _, option := range options {
 		takesText := option.Type.Kind == value.String || option.Type.Kind == value.List
 		switch {
-		case get(n, option.Name) != nil:
-		case takesText && n.Get(option.Name) != nil: // taken as absent, it would let a test pass
+		case n.Given(option.Name) != nil:
+		case takesText && n.Get(option.Name) != nil: // ignoring it could let a test pass by mistake
 			r.Errorf(n.Key(option.Name).Pos, "invalid-value", "`%s` has no value; if it is null or starts with #, put it in quotes", option.Name)
 		case option.Required && !slices.Contains(meant, option.Name):
 			r.Errorf(n.Pos, "missing-key", "%s needs `%s`", what, option.Name)
 		}
 	}
 	return true
-}
-
-// get takes a key with no value as absent.
-func get(n *syntax.Node, key string) *syntax.Node {
-	if v := n.Get(key); v != nil && v.Kind != syntax.Null {
-		return v
-	}
-	return nil
 }
 
 // is reports a node of another kind, unless it is absent or known to be faulty.
@@ -79,7 +71,7 @@ func (r *reader) isText(n *syntax.Node, what string) bool {
 }
 
 func (r *reader) text(parent *syntax.Node, key string) string {
-	n := get(parent, key)
+	n := parent.Given(key)
 	if !r.isText(n, "`"+key+"`") {
 		return ""
 	}
@@ -89,20 +81,8 @@ func (r *reader) text(parent *syntax.Node, key string) string {
 	return n.Text
 }
 
-// oneOrMany returns the items of a list, or else the node alone.
-func oneOrMany(n *syntax.Node) []*syntax.Node {
-	switch {
-	case n == nil:
-		return nil
-	case n.Kind == syntax.List:
-		return slices.Clone(n.Items)
-	default:
-		return []*syntax.Node{n}
-	}
-}
-
 func (r *reader) texts(n *syntax.Node, what string) []*syntax.Node {
-	return slices.DeleteFunc(oneOrMany(n), func(item *syntax.Node) bool { return !r.isText(item, what) })
+	return slices.DeleteFunc(n.OneOrMany(), func(item *syntax.Node) bool { return !r.isText(item, what) })
 }
 
 func (r *reader) entries(n *syntax.Node, what string) []syntax.Pair {
@@ -114,7 +94,7 @@ func (r *reader) entries(n *syntax.Node, what string) []syntax.Pair {
 
 // items returns the entries of a list that may not be empty.
 func (r *reader) items(parent *syntax.Node, key string) []*syntax.Node {
-	n := get(parent, key)
+	n := parent.Given(key)
 	if !r.is(n, syntax.List, "`"+key+"`") {
 		return nil
 	}

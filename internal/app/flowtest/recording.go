@@ -18,15 +18,15 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 )
 
-// A recording holds the real exchanges of a file's tests, in NAME.recording.yaml.
+// A recording holds the real calls of a file's tests, in NAME.recording.yaml.
 type recording struct {
 	path    string
-	byTest  map[string][]exchange
+	byTest  map[string][]recordedCall
 	secrets *secrets // nil unless calls are really made
 }
 
-// An exchange is one call and its outcome, all as plain values.
-type exchange struct {
+// A recordedCall is one call and its outcome, as JSON values.
+type recordedCall struct {
 	turn    int
 	node    string
 	index   any    // nil outside a for_each
@@ -39,7 +39,7 @@ type exchange struct {
 
 func loadRecording(testPath string) (*recording, error) {
 	stem := strings.TrimSuffix(strings.TrimSuffix(testPath, filepath.Ext(testPath)), ".test")
-	rec := &recording{path: stem + ".recording.yaml", byTest: map[string][]exchange{}}
+	rec := &recording{path: stem + ".recording.yaml", byTest: map[string][]recordedCall{}}
 	source, err := dsl.Load(rec.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return rec, nil
@@ -48,13 +48,13 @@ func loadRecording(testPath string) (*recording, error) {
 	}
 	file, findings := syntax.Parse(rec.path, source.Data)
 	r := &reader{List: findings}
-	if get(file.Root, "recordings") == nil && !r.HasErrors() {
+	if file.Root.Given("recordings") == nil && !r.HasErrors() {
 		r.Errorf(diag.Pos{File: rec.path, Line: 1, Column: 1}, "missing-key", "a recording needs `recordings`")
 	}
-	if all := get(file.Root, "recordings"); r.is(all, syntax.Map, "`recordings`") {
+	if all := file.Root.Given("recordings"); r.is(all, syntax.Map, "`recordings`") {
 		for _, pair := range all.Pairs {
-			for _, n := range oneOrMany(pair.Value) {
-				rec.byTest[pair.Key.Text] = append(rec.byTest[pair.Key.Text], r.exchange(n))
+			for _, n := range pair.Value.OneOrMany() {
+				rec.byTest[pair.Key.Text] = append(rec.byTest[pair.Key.Text], r.recordedCall(n))
 			}
 		}
 	}
@@ -64,13 +64,13 @@ func loadRecording(testPath string) (*recording, error) {
 	return rec, nil
 }
 
-func (r *reader) exchange(n *syntax.Node) exchange {
-	e := exchange{
+func (r *reader) recordedCall(n *syntax.Node) recordedCall {
+	e := recordedCall{
 		node: r.text(n, "node"), tool: r.text(n, "tool"), index: n.Get("index").Value(),
-		request: plain(n.Get("request").Value()), response: plain(n.Get("response").Value()),
+		request: asJSON(n.Get("request").Value()), response: asJSON(n.Get("response").Value()),
 	}
 	e.turn, _ = n.Get("turn").Value().(int)
-	if cause := get(n, "error"); cause != nil {
+	if cause := n.Given("error"); cause != nil {
 		e.err = &mockError{text: cause.Text, kind: r.text(n, "kind")}
 	} else if _, err := e.outcome(); err != nil || e.turn < 1 || e.node == "" {
 		r.Errorf(n.Pos, "invalid-value", "this is not a recorded call; restore the file, or delete it and record again")
@@ -79,7 +79,7 @@ func (r *reader) exchange(n *syntax.Node) exchange {
 }
 
 // outcome returns the response as the node that called expects it.
-func (e *exchange) outcome() (any, error) {
+func (e *recordedCall) outcome() (any, error) {
 	switch {
 	case e.err != nil:
 		return nil, *e.err
@@ -90,8 +90,8 @@ func (e *exchange) outcome() (any, error) {
 	return []value.Message{message}, err
 }
 
-// keep saves what a test has recorded, and drops what belongs to no test any more.
-func (rec *recording) keep(t *tape, tests []*test) error {
+// save writes what a test has recorded, and drops what belongs to no test any more.
+func (rec *recording) save(t *recordingCursor, tests []*test) error {
 	rec.byTest[t.test] = t.recorded()
 	all := &yaml.Node{Kind: yaml.MappingNode}
 	for _, test := range tests {
@@ -129,7 +129,7 @@ func (rec *recording) write(all *yaml.Node) error {
 	return os.Rename(draft, rec.path)
 }
 
-func (e *exchange) asYAML() *yaml.Node {
+func (e *recordedCall) asYAML() *yaml.Node {
 	n := &yaml.Node{Kind: yaml.MappingNode}
 	add := func(key string, v any) {
 		if v != nil && v != "" {
@@ -150,7 +150,7 @@ func (e *exchange) asYAML() *yaml.Node {
 	return n
 }
 
-// toYAML writes a plain value. Text is quoted unless it is simple lines, which
+// toYAML writes a JSON value. Text is quoted unless it is simple lines, which
 // become a block: YAML's other styles do not all read back as they were.
 func toYAML(v any) *yaml.Node {
 	switch v := v.(type) {

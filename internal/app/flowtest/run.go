@@ -100,7 +100,7 @@ func (f *File) Run(ctx context.Context, options Options, report func(Result)) (e
 			continue
 		}
 		began := time.Now()
-		failures, err := s.play(ctx, t)
+		failures, err := s.runTest(ctx, t)
 		if err != nil {
 			return err
 		}
@@ -123,7 +123,7 @@ func (s *suite) flowWith(vars map[string]string) (*dsl.Flow, error) {
 			return nil, err
 		}
 		if s.flows[id] = flow; s.Coverage != nil {
-			s.Coverage.watch(inspect.Of(flow).Layout())
+			s.Coverage.instrument(inspect.Of(flow).Layout())
 		}
 	}
 	return s.flows[id], nil

@@ -11,9 +11,8 @@ import (
 	"github.com/graphrun/graphrun/internal/connect/tool"
 )
 
-// secrets are the values that must not reach a recording: those that the flow
-// reads from the environment, and whatever there is named like one, since a
-// tool may echo either.
+// secrets are the values that must not reach a recording: the variables that the flow
+// reads, and any others whose names suggest a secret, since a tool may echo either.
 type secrets struct {
 	mu    sync.Mutex
 	names map[string]string // by value
@@ -51,7 +50,7 @@ func (s *secrets) watch(getenv func(string) string) func(string) string {
 	}
 }
 
-func (s *secrets) hideText(text string) string {
+func (s *secrets) redactText(text string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	longestFirst := sortedKeys(s.names)
@@ -62,17 +61,17 @@ func (s *secrets) hideText(text string) string {
 	return text
 }
 
-// hide returns a plain value with the secrets' names in their place.
-func (s *secrets) hide(v any) any {
+// redact returns a JSON value with the secrets' names in their place.
+func (s *secrets) redact(v any) any {
 	switch v := v.(type) {
 	case string:
-		return s.hideText(v)
+		return s.redactText(v)
 	case []any:
-		return listOf(v, s.hide)
+		return listOf(v, s.redact)
 	case map[string]any:
 		hidden := make(map[string]any, len(v))
 		for name, entry := range v {
-			hidden[s.hideText(name)] = s.hide(entry)
+			hidden[s.redactText(name)] = s.redact(entry)
 		}
 		return hidden
 	default:
@@ -80,9 +79,9 @@ func (s *secrets) hide(v any) any {
 	}
 }
 
-// sameButSecrets reports whether hiding secrets in v could have given hidden.
-// A replay may not know them, so each stands for any text.
-func sameButSecrets(hidden, v any) bool {
+// matchesRedacted reports whether redacting v could have given hidden. A replay may
+// not know the secrets, so each redaction matches any text.
+func matchesRedacted(hidden, v any) bool {
 	pieces := strings.Split(value.JSON(hidden), redacted)
 	for i, piece := range pieces {
 		if i > 0 {

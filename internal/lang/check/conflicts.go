@@ -34,7 +34,7 @@ func (c *Checker) replacements(node int) []replacement {
 // isCertain reports whether the write happens whenever the run goes past its node.
 func (c *Checker) isCertain(r replacement) bool {
 	part := &c.Nodes[r.node]
-	return !r.Optional && !part.Faulty && !part.has("when") && !part.has("on_error") && (!part.has("for_each") || part.ForEach.HasSeveral())
+	return !r.Optional && !part.Faulty && !part.has("when") && !part.has("on_error") && (!part.has("for_each") || part.ForEach.HasSeveralElements())
 }
 
 func (c *Checker) checkCertainConflicts() {

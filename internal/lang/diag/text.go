@@ -42,9 +42,9 @@ func text(list List, p palette) string {
 		number := fmt.Sprintf("%5d", d.Line)
 		fmt.Fprintf(&out, "%s%s |%s %s%s%s\n", p.dim, number, p.reset, before, marked, after)
 		if d.Column > 0 {
-			underline := "^" + strings.Repeat("~", max(cells(marked)-1, 0))
+			underline := "^" + strings.Repeat("~", max(displayWidth(marked)-1, 0))
 			fmt.Fprintf(&out, "%s%*s |%s %s%s%s%s\n", p.dim, len(number), "", p.reset,
-				strings.Repeat(" ", cells(before)), p.of(d.Severity), underline, p.reset)
+				strings.Repeat(" ", displayWidth(before)), p.of(d.Severity), underline, p.reset)
 		}
 	}
 	return out.String()
@@ -53,11 +53,11 @@ func text(list List, p palette) string {
 func headline(d Diagnostic, p palette) string {
 	place := ""
 	if d.File != "" || d.Line > 0 {
-		place = p.bold + harmless(d.Pos.String()) + ":" + p.reset + " "
+		place = p.bold + escapeControls(d.Pos.String()) + ":" + p.reset + " "
 	}
 	lines := strings.Split(d.Message, "\n")
 	for i, line := range lines {
-		lines[i] = harmless(line)
+		lines[i] = escapeControls(line)
 	}
 	return fmt.Sprintf("%s%s%s:%s %s %s[%s]%s", place, p.of(d.Severity), d.Severity, p.reset,
 		strings.Join(lines, "\n"+tab), p.dim, d.Code, p.reset)
@@ -77,11 +77,11 @@ func excerpt(d Diagnostic) (before, marked, after string) {
 	if to < len(line) {
 		after += "..."
 	}
-	return harmless(before), harmless(marked), harmless(after)
+	return escapeControls(before), escapeControls(marked), escapeControls(after)
 }
 
-// harmless replaces what would move a terminal's cursor or reorder its text.
-func harmless(s string) string {
+// escapeControls replaces what would move a terminal's cursor or reorder its text.
+func escapeControls(s string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r < ' ':
@@ -94,8 +94,8 @@ func harmless(s string) string {
 	}, strings.ReplaceAll(s, "\t", tab))
 }
 
-// cells returns how wide s is on a terminal.
-func cells(s string) int {
+// displayWidth returns how wide s is on a terminal.
+func displayWidth(s string) int {
 	n := 0
 	for _, r := range s {
 		switch kind := width.LookupRune(r).Kind(); {

@@ -46,7 +46,7 @@ func annotations(list List) string {
 		if d.Line > 0 && d.Column > 0 {
 			fmt.Fprintf(&out, ",col=%d,endColumn=%d", d.Column, d.Column+max(d.Length, 1)-1)
 		}
-		fmt.Fprintf(&out, ",title=%s::%s\n", property.Replace(d.Code), harmless(data.Replace(d.Message)))
+		fmt.Fprintf(&out, ",title=%s::%s\n", property.Replace(d.Code), escapeControls(data.Replace(d.Message)))
 	}
 	return out.String()
 }

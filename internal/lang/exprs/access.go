@@ -8,8 +8,8 @@ import (
 	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
-// solid turns a nil list or map into an empty one, which expr would take for null.
-func solid(v any) any {
+// nonNil turns a nil list or map into an empty one, since expr would take it for null.
+func nonNil(v any) any {
 	switch list := v.(type) {
 	case []any:
 		return orEmpty(v, list)
@@ -95,14 +95,14 @@ func mapKey(v any) string {
 	if key, isText := v.(string); isText {
 		return key
 	}
-	need(v, kindOrdered|kindBool|kindNull)
+	requireKind(v, kindOrdered|kindBool|kindNull)
 	return value.Text(v)
 }
 
 // index is from[key] and from.key. A key that a map lacks gives null.
 func index(from, key any) any {
 	if m, isMap := from.(map[string]any); isMap {
-		return solid(m[mapKey(key)])
+		return nonNil(m[mapKey(key)])
 	}
 	v, found := lookUp(from, key)
 	switch name, isName := key.(string); {
@@ -112,7 +112,7 @@ func index(from, key any) any {
 	case isName:
 		fail(fmt.Errorf("%s has no field %q%s", kindOf(from), name, spell.Hint(name, recordNames(from))))
 	case kindOf(from)&(kindList|kindText) != 0:
-		fail(fmt.Errorf("index %d is out of range: the length is %d", whole(key), length(from)))
+		fail(fmt.Errorf("index %d is out of range: the length is %d", asInt(key), length(from)))
 	default:
 		fail(fmt.Errorf("%s has no elements", kindOf(from)))
 	}
@@ -123,7 +123,7 @@ func index(from, key any) any {
 func lookUp(from, key any) (any, bool) {
 	if m, isMap := from.(map[string]any); isMap {
 		v, found := m[mapKey(key)]
-		return solid(v), found
+		return nonNil(v), found
 	}
 	if name, isName := key.(string); isName {
 		return recordField(from, name)
@@ -131,7 +131,7 @@ func lookUp(from, key any) (any, bool) {
 	if kindOf(from)&(kindList|kindText) == 0 {
 		return nil, false
 	}
-	i, n := whole(key), length(from)
+	i, n := asInt(key), length(from)
 	if i < 0 {
 		i += n
 	}
@@ -140,7 +140,7 @@ func lookUp(from, key any) (any, bool) {
 	}
 	switch list := from.(type) {
 	case []any:
-		return solid(list[i]), true
+		return nonNil(list[i]), true
 	case []value.Message:
 		return list[i], true
 	case []value.Document:
@@ -152,9 +152,10 @@ func lookUp(from, key any) (any, bool) {
 	}
 }
 
-// slice is v[from:to], with the bounds drawn in to fit. Text counts in runes.
+// slice is v[from:to], with the bounds clamped to the length. Text is counted in
+// runes.
 func slice(v any, from, to int) any {
-	need(v, kindList|kindText)
+	requireKind(v, kindList|kindText)
 	n := length(v)
 	fit := func(i int) int {
 		if i < 0 {

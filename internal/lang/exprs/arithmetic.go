@@ -24,12 +24,13 @@ func toFloat(v any) (float64, bool) {
 	}
 }
 
-// whole returns an int, or a number with no fraction, which JSON may have made of one.
-func whole(v any) int {
+// asInt accepts an int, or a float with no fraction, since JSON may turn an int into
+// one.
+func asInt(v any) int {
 	if f, isNumber := v.(float64); isNumber && f == math.Trunc(f) {
 		return truncate(f)
 	}
-	need(v, kindInt)
+	requireKind(v, kindInt)
 	return as[int](v)
 }
 
@@ -54,7 +55,7 @@ func bothOf[T any](a, b any) (x, y T, ok bool) {
 	return x, y, ok
 }
 
-// numbers returns the operands of an operator that has no other reading of them.
+// numbers returns the operands of an operator that is defined only for numbers.
 func numbers(operator string, a, b any) (float64, float64) {
 	x, leftOK := toFloat(a)
 	y, rightOK := toFloat(b)
@@ -149,7 +150,7 @@ func remainder(a, b any) any {
 	if _, y := numbers("%", a, b); y == 0 {
 		fail(errDivision)
 	}
-	return whole(a) % whole(b)
+	return asInt(a) % asInt(b)
 }
 
 func power(a, b any) any { return finite(math.Pow(numbers("**", a, b))) }
@@ -161,12 +162,12 @@ func negate(v any) any {
 	case time.Duration:
 		return exactDifference(0, v)
 	}
-	need(v, kindNumeric)
+	requireKind(v, kindNumeric)
 	return 0 - as[float64](v)
 }
 
 func numberRange(a, b any) any {
-	from, to := whole(a), whole(b)
+	from, to := asInt(a), asInt(b)
 	if to < from {
 		return []any{}
 	}
@@ -183,7 +184,7 @@ func numberRange(a, b any) any {
 func sum(list any) any {
 	var total any = 0
 	for _, v := range elements(list) {
-		need(v, kindNumeric)
+		requireKind(v, kindNumeric)
 		total = add(total, v)
 	}
 	return total

@@ -20,8 +20,8 @@ type checker struct {
 
 	locals  []local
 	loops   []loop
-	present []string // the paths that are not null at this point
-	facts   map[ast.Node]facts
+	notNull []string // the paths that are not null at this point
+	facts   map[ast.Node]nullFacts
 	paths   map[ast.Node]string
 }
 
@@ -34,8 +34,8 @@ type local struct {
 // A loop is what # and #acc stand for inside a predicate.
 type loop struct{ element, acc *typ }
 
-// exhausted is true once the tree has proved too large. Shared nodes can make
-// it exponentially larger than its text, so from then on nothing may walk it.
+// exhausted reports whether the tree has proved too large. Shared nodes can make it
+// exponentially larger than its text, so nothing may walk it after that.
 func (c *checker) exhausted() bool { return c.visits > 2*maxNodes }
 
 func (c *checker) report(n ast.Node, code, format string, args ...any) *typ {
@@ -63,7 +63,7 @@ func (c *checker) check(n ast.Node) *typ {
 		return neverType
 	}
 	t := c.infer(n)
-	if t.nullable && t.kind != kindNull && slices.Contains(c.present, c.path(n)) {
+	if t.nullable && t.kind != kindNull && slices.Contains(c.notNull, c.path(n)) {
 		t = t.withNull(false)
 	}
 	c.types[n] = t
@@ -131,7 +131,8 @@ func unionOf(types []*typ) *typ {
 	return result
 }
 
-// expect checks n, which user needs to be of one of the kinds.
+// expect checks n, and reports it unless it can be of one of the kinds. user names the
+// operation, for the message.
 func (c *checker) expect(n ast.Node, kinds kind, user string) *typ {
 	t := c.check(n)
 	if !t.may(kinds) {

@@ -25,8 +25,8 @@ func (c *checker) member(n *ast.MemberNode) *typ {
 	return t
 }
 
-// receiver checks what stands before a dot or bracket. It also reports whether
-// an optional access can yield null for lack of it.
+// receiver checks what comes before a dot or bracket. It also reports whether an
+// optional access (?.) can give null because the receiver is null.
 func (c *checker) receiver(n ast.Node, optional bool) (*typ, bool) {
 	t := c.check(n)
 	switch {
@@ -94,7 +94,7 @@ func (c *checker) unknownField(owner ast.Node, t *typ, name *ast.StringNode) *ty
 	const maxListed = 8
 	names := t.shape.fields().names
 	hint := ""
-	if !c.scope.terse && len(c.problems) < maxProblems {
+	if !c.scope.noHints && len(c.problems) < maxProblems {
 		hint = spell.Hint(name.Value, names)
 	}
 	if c.path(owner) == "run.visits" {
@@ -144,7 +144,7 @@ func (c *checker) index(n *ast.MemberNode, base *typ) *typ {
 	return base.elem
 }
 
-// position verifies an index or bound that has been checked.
+// position checks that an index or a bound, whose type is known, can be an int.
 func (c *checker) position(n ast.Node) {
 	t := c.types[n]
 	if t == nil {

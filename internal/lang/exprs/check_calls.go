@@ -22,16 +22,16 @@ func (c *checker) builtin(n *ast.BuiltinNode) *typ {
 func isLoop(name string) bool { return builtin.Builtins[builtin.Index[name]].Predicate }
 
 func (c *checker) call(n *ast.CallNode) *typ {
-	spellOut(n)
+	rewriteNameOfDate(n)
 	if callee, isMethod := n.Callee.(*ast.MemberNode); isMethod {
 		return c.method(n, callee)
 	}
 	return c.function(n, calleeName(n), n.Arguments)
 }
 
-// spellOut turns t.Weekday().String() into t.Format("Monday"), and so for a
-// month, since both are plain ints here.
-func spellOut(n *ast.CallNode) {
+// rewriteNameOfDate turns t.Weekday().String() into t.Format("Monday"), and likewise
+// for a month, since both are plain ints here.
+func rewriteNameOfDate(n *ast.CallNode) {
 	callee, isMethod := n.Callee.(*ast.MemberNode)
 	if !isMethod || calleeName(n) != "String" || len(n.Arguments) > 0 {
 		return
@@ -199,7 +199,7 @@ func (c *checker) loop(n *ast.BuiltinNode) *typ {
 		return listOf(result)
 	case "sum":
 		result, _ := c.predicate(n, loop{element: element}, kindNumeric)
-		return union(intType, plain(result))
+		return union(intType, withoutEnum(result))
 	case "groupBy":
 		c.predicate(n, loop{element: element}, kindAny)
 		return mapOf(listOf(element))
@@ -249,8 +249,8 @@ func (c *checker) predicate(n *ast.BuiltinNode, current loop, kinds kind) (resul
 
 func predicateBody(n *ast.BuiltinNode) ast.Node { return as[*ast.PredicateNode](n.Arguments[1]).Node }
 
-// reduce first takes #acc to stay like its initial value. If the body gives
-// something else, it is checked again with an #acc that may be anything.
+// reduce first assumes that #acc keeps the type of its initial value. If the body
+// gives another type, it is checked again with an #acc of any type.
 func (c *checker) reduce(n *ast.BuiltinNode, element *typ) *typ {
 	acc := element
 	if len(n.Arguments) == 3 {

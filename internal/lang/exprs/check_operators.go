@@ -14,15 +14,15 @@ import (
 
 func (c *checker) unary(n *ast.UnaryNode) *typ {
 	if n.Operator == "-" || n.Operator == "+" {
-		return plain(c.expect(n.Node, kindNumeric|kindDuration, n.Operator))
+		return withoutEnum(c.expect(n.Node, kindNumeric|kindDuration, n.Operator))
 	}
 	c.expect(n.Node, kindBool, n.Operator)
-	c.learn(n, c.facts[n.Node].negated())
+	c.recordFacts(n, c.facts[n.Node].negated())
 	return boolType
 }
 
-// plain drops an enum, which does not survive arithmetic.
-func plain(t *typ) *typ {
+// withoutEnum drops a type's enum, since the result of arithmetic may lie outside it.
+func withoutEnum(t *typ) *typ {
 	if t.enum == nil {
 		return t
 	}
@@ -53,14 +53,14 @@ func (c *checker) binary(n *ast.BinaryNode) *typ {
 
 func (c *checker) logical(n *ast.BinaryNode) {
 	// a || b is !(!a && !b), so one rule serves both.
-	orient := facts.negated
+	orient := nullFacts.negated
 	if n.Operator == "&&" || n.Operator == "and" {
-		orient = func(f facts) facts { return f }
+		orient = func(f nullFacts) nullFacts { return f }
 	}
 	c.expect(n.Left, kindBool, n.Operator)
 	left := orient(c.facts[n.Left])
 	c.assuming(left.ifTrue, func() { c.expect(n.Right, kindBool, n.Operator) })
-	c.learn(n, orient(left.and(orient(c.facts[n.Right]))))
+	c.recordFacts(n, orient(left.and(orient(c.facts[n.Right]))))
 }
 
 func (c *checker) equality(n *ast.BinaryNode) {
@@ -80,15 +80,15 @@ func (c *checker) equality(n *ast.BinaryNode) {
 	if n.Operator == "!=" {
 		known = known.negated()
 	}
-	c.learn(n, known)
+	c.recordFacts(n, known)
 }
 
 func mayEqual(a, b *typ) bool {
-	return a.kind == kindNull || b.kind == kindNull || b.kind == kindNever || a.may(family(b.kind))
+	return a.kind == kindNull || b.kind == kindNull || b.kind == kindNever || a.may(comparableKinds(b.kind))
 }
 
-// family widens kinds to all that compare with them.
-func family(k kind) kind {
+// comparableKinds adds the kinds that can be compared with the given ones.
+func comparableKinds(k kind) kind {
 	for _, group := range []kind{kindNumeric, kindKeyed} {
 		if k&group != 0 {
 			k |= group
@@ -97,7 +97,7 @@ func family(k kind) kind {
 	return k
 }
 
-// inEnum reports each literal outcome of other that the enum of subject lacks.
+// inEnum reports each literal that other may give and that is not in subject's enum.
 func (c *checker) inEnum(subject ast.Node, t *typ, other ast.Node) {
 	if len(t.enum) == 0 || c.exhausted() {
 		return
@@ -127,7 +127,8 @@ func enumHint(enum []any, v any) string {
 	return "; the values are " + shorten(strings.Join(names, ", "), maxMessage)
 }
 
-// outcomes returns the nodes whose value n can take as it stands.
+// outcomes returns the nodes whose value n may pass on unchanged, such as the branches
+// of a conditional.
 func outcomes(n ast.Node) []ast.Node {
 	switch n := n.(type) {
 	case *ast.ConditionalNode:
@@ -168,8 +169,8 @@ func literal(n ast.Node) (any, bool) {
 func (c *checker) ordering(n *ast.BinaryNode) {
 	left, right := c.operand(n.Left), c.operand(n.Right)
 	if left.may(kindOrdered) && right.may(kindOrdered) && mayEqual(left, right) {
-		known := append(c.nonNull(n.Left), c.nonNull(n.Right)...) // or the run has failed
-		c.learn(n, facts{ifTrue: known, ifFalse: known})
+		known := append(c.nonNull(n.Left), c.nonNull(n.Right)...) // a null operand would have failed the run
+		c.recordFacts(n, nullFacts{ifTrue: known, ifFalse: known})
 		return
 	}
 	c.report(n, codeMismatch, "cannot compare %s with %s%s", left, right, c.operandHint(n, left, right))
@@ -224,7 +225,7 @@ func (c *checker) membership(n *ast.BinaryNode) {
 			}
 		}
 		if !haystack.elem.unknown() && !haystack.elem.nullable {
-			c.learn(n, facts{ifTrue: c.nonNull(n.Left)})
+			c.recordFacts(n, nullFacts{ifTrue: c.nonNull(n.Left)})
 		}
 	}
 }
@@ -245,7 +246,7 @@ func (c *checker) textTest(n *ast.BinaryNode) {
 			c.report(pattern, codeSyntax, "between quotes, YAML's double ones too, \\b is a backspace and no word boundary; use backticks, in a >- block")
 		}
 	}
-	c.learn(n, facts{ifTrue: c.nonNull(n.Left)})
+	c.recordFacts(n, nullFacts{ifTrue: c.nonNull(n.Left)})
 }
 
 func (c *checker) coalesce(n *ast.BinaryNode) *typ {
@@ -257,7 +258,7 @@ func (c *checker) coalesce(n *ast.BinaryNode) *typ {
 		return left
 	}
 	if v, _ := literal(n.Right); v == false {
-		c.learn(n, facts{ifTrue: c.nonNull(n.Left)})
+		c.recordFacts(n, nullFacts{ifTrue: c.nonNull(n.Left)})
 	}
 	return union(left, right)
 }

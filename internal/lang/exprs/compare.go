@@ -53,16 +53,16 @@ func onText(test func(text, part string) bool) func(a, b any) any {
 		if a == nil || b == nil {
 			return false
 		}
-		need(a, kindText)
-		need(b, kindText)
+		requireKind(a, kindText)
+		requireKind(b, kindText)
 		return test(as[string](a), as[string](b))
 	}
 }
 
 // equal compares by content: 1 equals 1.0, and a list's Go type plays no part.
 func equal(a, b any) bool {
-	k := family(kindOf(a))
-	if k != family(kindOf(b)) {
+	k := comparableKinds(kindOf(a))
+	if k != comparableKinds(kindOf(b)) {
 		return false
 	}
 	switch k {
@@ -83,8 +83,8 @@ func compare(a, b any) int {
 	if x, y, ok := bothOf[int](a, b); ok {
 		return cmp.Compare(x, y)
 	}
-	k := family(kindOf(a))
-	if k == family(kindOf(b)) {
+	k := comparableKinds(kindOf(a))
+	if k == comparableKinds(kindOf(b)) {
 		switch k {
 		case kindNumeric:
 			return cmp.Compare(numbers("<", a, b))
@@ -100,9 +100,9 @@ func compare(a, b any) int {
 	return 0
 }
 
-// holds is needle in haystack. Only a list costs more the longer it is.
-func (f *frame) holds(haystack, needle any) bool {
-	need(haystack, kindList|kindKeyed|kindNull)
+// contains is needle in haystack. Only a list costs more the longer it is.
+func (f *evaluation) contains(haystack, needle any) bool {
+	requireKind(haystack, kindList|kindKeyed|kindNull)
 	if kindOf(haystack) != kindList {
 		_, found := lookUp(haystack, needle)
 		return found
@@ -111,7 +111,8 @@ func (f *frame) holds(haystack, needle any) bool {
 	return slices.ContainsFunc(elements(haystack), func(element any) bool { return equal(element, needle) })
 }
 
-// A pattern is a regular expression, whose time is its size times the text's.
+// A pattern is a regular expression. A match takes time in proportion to its size
+// times the text's length.
 type pattern struct {
 	*regexp.Regexp
 	size int
@@ -132,22 +133,22 @@ func patternError(err error) string {
 	return "bad regular expression: " + shorten(strings.TrimPrefix(err.Error(), "error parsing regexp: "), maxMessage)
 }
 
-func (p pattern) match(f *frame, v any) bool {
+func (p pattern) match(f *evaluation, v any) bool {
 	if v == nil {
 		return false
 	}
-	need(v, kindText)
+	requireKind(v, kindText)
 	text := as[string](v)
 	f.spend(len(text) * p.size / bytesPerUnit)
 	return p.MatchString(text)
 }
 
-func matchComputed(f *frame, v, source any) bool {
+func matchComputed(f *evaluation, v, source any) bool {
 	const compileCost = 16 // for each instruction
 	if source == nil {
 		return false
 	}
-	need(source, kindText)
+	requireKind(source, kindText)
 	if len(as[string](source)) > maxSource {
 		fail(fmt.Errorf("the regular expression is longer than %d KiB", maxSource>>10))
 	}

@@ -45,7 +45,7 @@ type program struct {
 	tree   ast.Node
 	types  map[ast.Node]*typ
 	roots  map[ast.Node]Read // by identifier
-	guards facts
+	guards nullFacts
 
 	code    *vm.Program
 	sites   []ast.Node // what each operation of the code stands for
@@ -67,7 +67,7 @@ func (s *Scope) compile(src *source) (*program, []Problem) {
 		return nil, []Problem{problem}
 	}
 	p := &program{source: src, tree: tree, types: map[ast.Node]*typ{}, roots: map[ast.Node]Read{}}
-	c := checker{program: p, scope: s, present: s.assumed(), facts: map[ast.Node]facts{}, paths: map[ast.Node]string{}}
+	c := checker{program: p, scope: s, notNull: s.assumed(), facts: map[ast.Node]nullFacts{}, paths: map[ast.Node]string{}}
 	p.records = c.check(tree).records()
 	switch {
 	case c.exhausted():
@@ -76,7 +76,7 @@ func (s *Scope) compile(src *source) (*program, []Problem) {
 		return nil, c.problems.sorted()
 	}
 	isInner := func(path string) bool { return strings.Contains(path, "#") }
-	p.guards = facts{slices.DeleteFunc(slices.Clone(c.facts[tree].ifTrue), isInner), slices.DeleteFunc(slices.Clone(c.facts[tree].ifFalse), isInner)}
+	p.guards = nullFacts{slices.DeleteFunc(slices.Clone(c.facts[tree].ifTrue), isInner), slices.DeleteFunc(slices.Clone(c.facts[tree].ifFalse), isInner)}
 	if err := p.generate(); err != nil {
 		return nil, []Problem{newProblem(src.whole(), codeSyntax, "%s", shorten(err.Error(), maxMessage))}
 	}
@@ -130,7 +130,7 @@ func (e *Expr) Eval(env Env) (any, error) {
 	if text, isConstant := e.Constant(); isConstant {
 		return text, nil
 	}
-	f := newFrame(env)
+	f := newEvaluation(env)
 	defer f.release()
 	if e.single != nil {
 		return f.run(e.single)

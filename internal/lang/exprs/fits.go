@@ -10,12 +10,12 @@ import (
 	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
-// Fits reports why the result cannot be written to a t, following t.Coerce.
-// What is not known until the flow runs is taken to fit.
+// Fits returns the reasons why the result cannot be written to a t, by the rules of
+// t.Coerce. A type that is not known before the run is taken to fit.
 func (e *Expr) Fits(t value.Type) []Problem {
 	var problems problemList
 	if p := e.single; p != nil {
-		f := fitter{p, &problems}
+		f := fitChecker{p, &problems}
 		f.node(p.tree, t)
 		return problems.sorted()
 	}
@@ -24,7 +24,7 @@ func (e *Expr) Fits(t value.Type) []Problem {
 	switch {
 	case isConstant && t.Kind == value.String && len(t.Enum) > 0 && !allows(t.Enum, text):
 		problems.add(whole, codeEnum, "%q is not an allowed value%s", shorten(value.Text(text), maxMessage), enumHint(t.Enum, text))
-	case misfit(textType, t) == "":
+	case mismatch(textType, t) == "":
 	case isConstant:
 		problems.add(whole, codeMismatch, "expected %s, but this is text; an expression is written ${…}", t)
 	default:
@@ -33,18 +33,18 @@ func (e *Expr) Fits(t value.Type) []Problem {
 	return problems
 }
 
-// A fitter follows a write down through branches and literals, to report on
-// the very part that does not fit.
-type fitter struct {
+// A fitChecker descends through branches and literals, to report the exact part of an
+// expression that does not fit.
+type fitChecker struct {
 	*program
 	problems *problemList
 }
 
-func (f fitter) report(n ast.Node, code, format string, args ...any) {
+func (f fitChecker) report(n ast.Node, code, format string, args ...any) {
 	f.problems.add(f.source.span(n), code, format, args...)
 }
 
-func (f fitter) node(n ast.Node, want value.Type) {
+func (f fitChecker) node(n ast.Node, want value.Type) {
 	if want.Kind == value.Any {
 		return
 	}
@@ -85,7 +85,7 @@ func (f fitter) node(n ast.Node, want value.Type) {
 	f.leaf(n, want)
 }
 
-func (f fitter) leaf(n ast.Node, want value.Type) {
+func (f fitChecker) leaf(n ast.Node, want value.Type) {
 	have := f.types[n]
 	v, isLiteral := literal(n)
 	if isLiteral {
@@ -93,7 +93,7 @@ func (f fitter) leaf(n ast.Node, want value.Type) {
 			have = intType // 2.0 is whole
 		}
 	}
-	switch why := misfit(have, want); {
+	switch why := mismatch(have, want); {
 	case why != "":
 		f.report(n, codeMismatch, "expected %s, but %s is %s%s", targetName(want), f.source.quote(n), have, f.hint(n, have, want, why))
 	case isLiteral && len(want.Enum) > 0 && !allows(want.Enum, v):
@@ -105,7 +105,7 @@ func (f fitter) leaf(n ast.Node, want value.Type) {
 	}
 }
 
-func (f fitter) hint(n ast.Node, have *typ, want value.Type, why string) string {
+func (f fitChecker) hint(n ast.Node, have *typ, want value.Type, why string) string {
 	switch {
 	case have.kind == kindNull:
 		return "; only a field with nullable: true holds null"
@@ -118,7 +118,7 @@ func (f fitter) hint(n ast.Node, have *typ, want value.Type, why string) string 
 	}
 }
 
-func (f fitter) entries(n *ast.MapNode, want value.Type) {
+func (f fitChecker) entries(n *ast.MapNode, want value.Type) {
 	var given []string
 	complete := true
 	for _, pair := range pairs(n) {
@@ -138,7 +138,7 @@ func (f fitter) entries(n *ast.MapNode, want value.Type) {
 	}
 }
 
-func (f fitter) entry(key *ast.StringNode, n ast.Node, want value.Type) {
+func (f fitChecker) entry(key *ast.StringNode, n ast.Node, want value.Type) {
 	field, known := writableField(want, key.Value)
 	if !known {
 		f.report(key, codeUnknownField, "%s", unknownField(want, key.Value))
@@ -196,11 +196,11 @@ func targetName(want value.Type) string {
 	return want.String()
 }
 
-// otherKind is the misfit that the names of the two types already explain.
+// otherKind is the mismatch that the names of the two types already explain.
 const otherKind = "the types differ"
 
-// misfit says why no value of type have can be written to want, or returns "".
-func misfit(have *typ, want value.Type) string {
+// mismatch says why no value of type have can be written to want, or returns "".
+func mismatch(have *typ, want value.Type) string {
 	var accepted kind
 	switch want.Kind {
 	case value.Any:
@@ -228,17 +228,17 @@ func misfit(have *typ, want value.Type) string {
 		return otherKind
 	case have.kind == kindList:
 		element, _ := want.Element()
-		return misfit(have.elem, element)
+		return mismatch(have.elem, element)
 	case have.kind == kindMap && want.Kind == value.Map:
-		return misfit(have.elem, *want.Elem)
+		return mismatch(have.elem, *want.Elem)
 	case have.kind == kindObject:
-		return objectMisfit(have, want)
+		return objectMismatch(have, want)
 	default:
 		return ""
 	}
 }
 
-func objectMisfit(have *typ, want value.Type) string {
+func objectMismatch(have *typ, want value.Type) string {
 	if records := have.shape.records; records != value.Any && records == recordKind(want) {
 		return ""
 	}
@@ -251,7 +251,7 @@ func objectMisfit(have *typ, want value.Type) string {
 		if !known {
 			return unknownField(want, name)
 		}
-		if t := have.field(name); misfit(t, field) != "" {
+		if t := have.field(name); mismatch(t, field) != "" {
 			return fmt.Sprintf("its field %q is %s, not %s", name, t, field)
 		}
 	}

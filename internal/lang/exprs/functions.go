@@ -18,7 +18,7 @@ type function struct {
 
 	cost        cost                 // of each argument
 	work        func(args []any) int // if set, what a call costs beyond that
-	readsAsText bool                 // whether it uses value.Text, to which an empty list's kind matters
+	readsAsText bool                 // it uses value.Text, which prints an empty list of records differently from []
 }
 
 // functions holds every function but the loops. It is built on first use.
@@ -29,15 +29,15 @@ var functions = sync.OnceValue(func() map[string]function {
 	}
 	for name, f := range all {
 		if f.run == nil {
-			f.run = stock(name)
+			f.run = exprBuiltin(name)
 			all[name] = f
 		}
 	}
 	return all
 })
 
-// stock returns expr's own function, for those that need no change.
-func stock(name string) func(args []any) (any, error) {
+// exprBuiltin returns expr's own implementation, for functions that need no change.
+func exprBuiltin(name string) func(args []any) (any, error) {
 	f := builtin.Builtins[builtin.Index[name]]
 	return func(args []any) (result any, err error) {
 		switch {
@@ -48,7 +48,7 @@ func stock(name string) func(args []any) (any, error) {
 		default:
 			result, err = f.Func(args...)
 		}
-		return solid(result), err
+		return nonNil(result), err
 	}
 }
 
@@ -56,8 +56,8 @@ func takes(params ...kind) []kind { return params }
 
 func gives(t *typ) func([]*typ) *typ { return func([]*typ) *typ { return t } }
 
-// sure adapts a function that reports failure through fail alone.
-func sure[T any](run func(args []any) T) func([]any) (any, error) {
+// infallible adapts a function that returns no error, though it may call fail.
+func infallible[T any](run func(args []any) T) func([]any) (any, error) {
 	return func(args []any) (any, error) { return run(args), nil }
 }
 
@@ -82,9 +82,9 @@ func (f function) arity() string {
 func (f function) verify(args []any) {
 	for i, arg := range args {
 		if param := f.param(i); param == kindInt {
-			args[i] = whole(arg)
+			args[i] = asInt(arg)
 		} else {
-			need(arg, param)
+			requireKind(arg, param)
 		}
 	}
 }

@@ -14,10 +14,10 @@ import (
 // flowFunctions are the ones that expr does not have.
 func flowFunctions() map[string]function {
 	return map[string]function{
-		"tokens":         {params: takes(kindAny), result: gives(intType), run: sure(countTokens), cost: costDeep, readsAsText: true},
-		"has_tool_calls": {params: takes(kindList), result: gives(boolType), run: sure(hasToolCalls)},
+		"tokens":         {params: takes(kindAny), result: gives(intType), run: infallible(countTokens), cost: costDeep, readsAsText: true},
+		"has_tool_calls": {params: takes(kindList), result: gives(boolType), run: infallible(hasToolCalls)},
 		"contains_any": {params: takes(kindText|kindNull, kindList|kindText), result: gives(boolType),
-			run: sure(containsAny), cost: costDeep, work: searchWork},
+			run: infallible(containsAny), cost: costDeep, work: searchWork},
 	}
 }
 
@@ -44,7 +44,8 @@ func hasToolCalls(args []any) bool {
 	return (role == value.RoleAssistant || role == "ai") && length(calls) > 0
 }
 
-// searchWork counts the text once for each word. A search passes over bytes faster than other work does.
+// searchWork charges for the text once for each word, at a lower rate than other work
+// because searching bytes is fast.
 func searchWork(args []any) int {
 	const searchedPerUnit = 4 * bytesPerUnit
 	return len(as[string](args[0])) * len(flatten(nil, args[1:])) / searchedPerUnit

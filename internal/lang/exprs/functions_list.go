@@ -14,28 +14,28 @@ func listFunctions() map[string]function {
 	list := takes(kindList)
 	same := func(args []*typ) *typ { return listOf(args[0].element()) }
 	end := func(i int) function {
-		return function{params: list, result: func(args []*typ) *typ { return args[0].element() }, run: sure(func(args []any) any {
+		return function{params: list, result: func(args []*typ) *typ { return args[0].element() }, run: infallible(func(args []any) any {
 			v, _ := lookUp(args[0], i)
 			return v
 		})}
 	}
 	return map[string]function{
-		"len": {params: takes(kindText | kindList | kindKeyed), result: gives(intType), run: sure(func(args []any) int {
+		"len": {params: takes(kindText | kindList | kindKeyed), result: gives(intType), run: infallible(func(args []any) int {
 			return length(args[0])
 		})},
 		"first": end(0),
 		"last":  end(-1),
-		"get": {params: takes(kindText|kindList|kindKeyed|kindNull, kindAny), result: getType, run: sure(func(args []any) any {
+		"get": {params: takes(kindText|kindList|kindKeyed|kindNull, kindAny), result: getType, run: infallible(func(args []any) any {
 			v, _ := lookUp(args[0], args[1])
 			return v
 		})},
 		"take":    {params: takes(kindList, kindInt), result: same, run: take},
 		"reverse": {params: list, result: same, cost: costShallow},
-		"uniq":    {params: list, result: same, cost: costDeep, run: sure(unique)},
-		"sort":    {params: takes(kindList, kindText), optional: 1, result: same, cost: costDeep, run: sure(sortList)},
+		"uniq":    {params: list, result: same, cost: costDeep, run: infallible(unique)},
+		"sort":    {params: takes(kindList, kindText), optional: 1, result: same, cost: costDeep, run: infallible(sortList)},
 		"concat":  {params: list, variadic: true, result: concatType, cost: costShallow},
 		"flatten": {params: list, cost: costDeep, result: func(args []*typ) *typ { return listOf(leaf(args[0])) },
-			run: sure(func(args []any) []any { return flatten([]any{}, args) })},
+			run: infallible(func(args []any) []any { return flatten([]any{}, args) })},
 	}
 }
 
@@ -171,7 +171,7 @@ func mapFunctions() map[string]function {
 		return function{
 			params: takes(kindKeyed), cost: costShallow,
 			result: func(args []*typ) *typ { return listOf(result(args[0].entry())) },
-			run: sure(func(args []any) []any {
+			run: infallible(func(args []any) []any {
 				m := entries(args[0])
 				list := make([]any, 0, len(m))
 				for _, key := range slices.Sorted(maps.Keys(m)) {
@@ -187,7 +187,7 @@ func mapFunctions() map[string]function {
 		"toPairs": each(func(entry *typ) *typ { return listOf(union(textType, entry)) },
 			func(key string, v any) any { return []any{key, v} }),
 		"fromPairs": {params: takes(kindList), result: gives(mapOf(anyType)), cost: costDeep, run: fromPairs},
-		"merge":     {params: takes(kindKeyed, kindKeyed), variadic: true, result: mergeType, cost: costShallow, run: sure(merge)},
+		"merge":     {params: takes(kindKeyed, kindKeyed), variadic: true, result: mergeType, cost: costShallow, run: infallible(merge)},
 	}
 }
 

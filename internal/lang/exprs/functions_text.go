@@ -16,7 +16,7 @@ func textFunctions() map[string]function {
 	text, one, two := gives(textType), takes(kindText), takes(kindText, kindText)
 	split := function{params: takes(kindText, kindText, kindInt), optional: 1, result: gives(listOf(textType)), work: splitWork}
 	return map[string]function{
-		"trim":        {params: two, optional: 1, result: text, run: sure(trim)},
+		"trim":        {params: two, optional: 1, result: text, run: infallible(trim)},
 		"trimPrefix":  {params: two, optional: 1, result: text},
 		"trimSuffix":  {params: two, optional: 1, result: text},
 		"upper":       {params: one, result: text},
@@ -32,12 +32,12 @@ func textFunctions() map[string]function {
 		"indexOf":     {params: two, result: gives(intType), run: runeIndex(strings.Index)},
 		"lastIndexOf": {params: two, result: gives(intType), run: runeIndex(strings.LastIndex)},
 		"join":        {params: takes(kindList, kindText), optional: 1, result: text, run: join, cost: costDeep},
-		"type":        {params: takes(kindAny), result: text, run: sure(typeName)},
+		"type":        {params: takes(kindAny), result: text, run: infallible(typeName)},
 		"toJSON":      {params: takes(kindAny), result: text, run: toJSON, cost: costDeep},
 		"fromJSON": {params: one, result: gives(anyType), work: parseWork, run: func(args []any) (any, error) {
 			return value.ParseJSON(as[string](args[0]))
 		}},
-		"string": {params: takes(kindAny), result: text, cost: costDeep, readsAsText: true, run: sure(func(args []any) string {
+		"string": {params: takes(kindAny), result: text, cost: costDeep, readsAsText: true, run: infallible(func(args []any) string {
 			return value.Text(args[0])
 		})},
 	}
@@ -57,7 +57,7 @@ func trim(args []any) string {
 
 func splitWork(args []any) int { return 2 * strings.Count(as[string](args[0]), as[string](args[1])) }
 
-// parseWork allows for the values that dense JSON can hold.
+// parseWork charges for the many values that dense JSON can hold.
 func parseWork(args []any) int { return len(as[string](args[0])) }
 
 func repeat(args []any) (any, error) {
@@ -73,7 +73,7 @@ func repeat(args []any) (any, error) {
 }
 
 func runeIndex(find func(text, part string) int) func([]any) (any, error) {
-	return sure(func(args []any) int {
+	return infallible(func(args []any) int {
 		text := as[string](args[0])
 		at := find(text, as[string](args[1]))
 		if at < 0 {
@@ -118,7 +118,7 @@ func toJSON(args []any) (any, error) {
 	return out.String(), err
 }
 
-// indentedSize is about the size of JSON once indented, which depth multiplies.
+// indentedSize estimates the size of JSON after indenting, which grows with its depth.
 func indentedSize(compact string) int {
 	total, depth := len(compact), 0
 	for i := 0; i < len(compact); i++ {

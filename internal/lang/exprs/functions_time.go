@@ -17,15 +17,16 @@ func timeFunctions() map[string]function {
 	}
 }
 
-// dateWork allows for trying several layouts, and for reading a zone's file.
+// dateWork charges for trying several layouts, and for reading a time zone's file.
 func dateWork([]any) int { return 200 }
 
-// parseDate passes a time through, since created_at looks like text in JSON.
+// parseDate returns a time unchanged, since users take created_at for text after
+// seeing it in JSON.
 func parseDate(args []any) (any, error) {
 	if kindOf(args[0]) == kindTime {
 		return args[0], nil
 	}
-	return stock("date")(args)
+	return exprBuiltin("date")(args)
 }
 
 // parseDuration also reads days, as a flow's other durations do.
@@ -45,7 +46,7 @@ func parseDuration(args []any) (any, error) {
 // zoneLoader remembers zones, each of which is otherwise read from a file.
 func zoneLoader() func([]any) (any, error) {
 	var zones sync.Map
-	load := stock("timezone")
+	load := exprBuiltin("timezone")
 	return func(args []any) (any, error) {
 		if zone, known := zones.Load(args[0]); known {
 			return zone, nil
@@ -58,7 +59,7 @@ func zoneLoader() func([]any) (any, error) {
 	}
 }
 
-// asZone also takes a zone whose pointer expr has followed.
+// asZone also accepts a zone that expr has dereferenced.
 func asZone(v any) *time.Location {
 	if zone, isCopy := v.(time.Location); isCopy {
 		return &zone

@@ -52,7 +52,7 @@ func verifyOutcome(t *testing.T, source string, e *Expr, problems []Problem) {
 		switch {
 		case err != nil:
 			verifyMessage(t, err.Error())
-		case v != nil && family(kindOf(v))&e.typ.kind == 0:
+		case v != nil && comparableKinds(kindOf(v))&e.typ.kind == 0:
 			t.Errorf("got %#v from an expression of type %s", v, e.typ)
 		}
 	}

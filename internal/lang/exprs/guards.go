@@ -8,28 +8,28 @@ import (
 	"github.com/expr-lang/expr/ast"
 )
 
-// facts are the paths that a condition shows not to be null.
+// nullFacts are the paths that a condition shows not to be null.
 //
 // A path names a value that is the same wherever it is written, such as
 // state.user.name. Expressions have no side effects, so a path that was tested
 // once stays tested. Paths with a # name something inside one expression: a
 // predicate's element, a let, or the result of a call.
-type facts struct{ ifTrue, ifFalse []string }
+type nullFacts struct{ ifTrue, ifFalse []string }
 
-func (f facts) negated() facts { return facts{ifTrue: f.ifFalse, ifFalse: f.ifTrue} }
+func (f nullFacts) negated() nullFacts { return nullFacts{ifTrue: f.ifFalse, ifFalse: f.ifTrue} }
 
-func (f facts) with(other facts) facts {
-	return facts{ifTrue: either(f.ifTrue, other.ifTrue), ifFalse: either(f.ifFalse, other.ifFalse)}
+func (f nullFacts) with(other nullFacts) nullFacts {
+	return nullFacts{ifTrue: mergePaths(f.ifTrue, other.ifTrue), ifFalse: mergePaths(f.ifFalse, other.ifFalse)}
 }
 
 // and gives the facts of f && other, which is false if f is, or if f is true and other is false.
-func (f facts) and(other facts) facts {
-	second := either(f.ifTrue, other.ifFalse)
+func (f nullFacts) and(other nullFacts) nullFacts {
+	second := mergePaths(f.ifTrue, other.ifFalse)
 	both := slices.DeleteFunc(slices.Clone(f.ifFalse), func(path string) bool { return !slices.Contains(second, path) })
-	return facts{ifTrue: either(f.ifTrue, other.ifTrue), ifFalse: both}
+	return nullFacts{ifTrue: mergePaths(f.ifTrue, other.ifTrue), ifFalse: both}
 }
 
-func either(a, b []string) []string {
+func mergePaths(a, b []string) []string {
 	a = slices.Clip(a)
 	for _, path := range b {
 		if !slices.Contains(a, path) {
@@ -39,21 +39,21 @@ func either(a, b []string) []string {
 	return a
 }
 
-func (c *checker) learn(n ast.Node, f facts) {
+func (c *checker) recordFacts(n ast.Node, f nullFacts) {
 	if len(f.ifTrue)+len(f.ifFalse) > 0 {
 		c.facts[n] = f
 	}
 }
 
 func (c *checker) assuming(paths []string, check func()) {
-	before := len(c.present)
-	c.present = append(c.present, paths...)
+	before := len(c.notNull)
+	c.notNull = append(c.notNull, paths...)
 	check()
-	c.present = c.present[:before]
+	c.notNull = c.notNull[:before]
 }
 
-// expectNullable warns of waiting for a field of the state to be null that never
-// is. In other languages null is how a field starts.
+// expectNullable warns of comparing a state field with null if it can never be null.
+// Users of other languages expect a field to start as null.
 func (c *checker) expectNullable(n ast.Node) {
 	member, isMember := n.(*ast.MemberNode)
 	if !isMember || c.path(member.Node) != "state" || c.types[member.Node].kind != kindObject {
@@ -66,14 +66,14 @@ func (c *checker) expectNullable(n ast.Node) {
 }
 
 // factsOfEqual gives what subject == other says of subject.
-func (c *checker) factsOfEqual(subject, other ast.Node, otherType *typ) facts {
+func (c *checker) factsOfEqual(subject, other ast.Node, otherType *typ) nullFacts {
 	if otherType.kind == kindNull {
-		return facts{ifFalse: c.nonNull(subject)}
+		return nullFacts{ifFalse: c.nonNull(subject)}
 	}
 	if _, isLiteral := literal(other); isLiteral || !otherType.unknown() && !otherType.nullable {
-		return facts{ifTrue: c.nonNull(subject)}
+		return nullFacts{ifTrue: c.nonNull(subject)}
 	}
-	return facts{}
+	return nullFacts{}
 }
 
 // nonNull returns the nullable paths that are not null if n is not: its own,
@@ -83,7 +83,7 @@ func (c *checker) nonNull(n ast.Node) []string {
 	for n != nil {
 		if t := c.types[n]; t != nil && t.nullable && t.kind != kindNull {
 			if path := c.path(n); path != "" {
-				paths = either(paths, []string{path})
+				paths = mergePaths(paths, []string{path})
 			}
 		}
 		switch outer := n.(type) {
@@ -143,7 +143,7 @@ func (c *checker) narrowed(element *typ, known []string) *typ {
 			element = element.withNull(false)
 		case isElement && isField && element.kind == kindObject:
 			changed := *element
-			changed.present = either(element.present, []string{field})
+			changed.notNull = mergePaths(element.notNull, []string{field})
 			element = &changed
 		}
 	}

@@ -18,11 +18,11 @@ import (
 // Control flow, let, loops and literals stay as they are. Every operation on a
 // value becomes a call of a Go function held in the tree, which is where
 // overflow, runes and cost are dealt with. The only name left is $env, for the
-// frame; the user's own names cannot reach it, as they all gain a prefix.
+// evaluation; the user's own names cannot reach it, as they all gain a prefix.
 type lowerer struct {
 	*program
 	locals []string
-	nodes  int  // lowered so far, which prices a turn of a loop
+	nodes  int  // lowered so far, which sets the cost of one iteration of a loop
 	builds bool // whether a list or map is made
 }
 
@@ -37,7 +37,7 @@ func (p *program) generate() error {
 	return err
 }
 
-// invoke calls fn, and blames a failure on site. fn takes one, two or any
+// invoke calls fn, and attributes a failure to site. fn takes one, two or any
 // number of values; expr calls such functions without reflection.
 func (l *lowerer) invoke(site ast.Node, fn any, args ...ast.Node) ast.Node {
 	callee := &ast.ConstantNode{Value: fn}
@@ -45,21 +45,22 @@ func (l *lowerer) invoke(site ast.Node, fn any, args ...ast.Node) ast.Node {
 	call := &ast.CallNode{Callee: callee, Arguments: args}
 	// The type is a stand-in: it keeps expr from treating the result as a pointer to follow.
 	call.SetType(reflect.TypeFor[value.Kind]())
-	return l.blame(site, call)
+	return l.markSite(site, call)
 }
 
-// blame uses a node's location to carry the number of its site.
-func (l *lowerer) blame(site, n ast.Node) ast.Node {
+// markSite stores the number of a call site in a node's location, so that an error can
+// quote the expression that failed.
+func (l *lowerer) markSite(site, n ast.Node) ast.Node {
 	l.sites = append(l.sites, site)
 	n.SetLocation(file.Location{From: len(l.sites)})
 	return n
 }
 
-func frameNode() ast.Node { return &ast.IdentifierNode{Value: "$env"} }
+func evaluationNode() ast.Node { return &ast.IdentifierNode{Value: "$env"} }
 
 func localName(name string) string { return "let " + name }
 
-// metered charges for going through lowered, the code for n.
+// metered wraps lowered, the code for n, in a charge for the size of its value.
 func (l *lowerer) metered(n, lowered ast.Node, c cost) ast.Node {
 	sized := kindText | kindList | kindKeyed
 	if c == costText {
@@ -68,7 +69,7 @@ func (l *lowerer) metered(n, lowered ast.Node, c cost) ast.Node {
 	if text, isText := n.(*ast.StringNode); isText && len(text.Value) < bytesPerUnit || !l.types[n].may(sized) {
 		return lowered
 	}
-	return l.invoke(n, func(f, v any) any { as[*frame](f).charge(v, c); return v }, frameNode(), lowered)
+	return l.invoke(n, func(f, v any) any { as[*evaluation](f).charge(v, c); return v }, evaluationNode(), lowered)
 }
 
 func (l *lowerer) operand(n ast.Node, c cost) ast.Node { return l.metered(n, l.lower(n), c) }
@@ -128,7 +129,7 @@ func (l *lowerer) identifier(n *ast.IdentifierNode) ast.Node {
 	case name == "null":
 		return &ast.NilNode{}
 	default:
-		return l.invoke(n, func(f any) any { return as[*frame](f).lookup(name) }, frameNode())
+		return l.invoke(n, func(f any) any { return as[*evaluation](f).lookup(name) }, evaluationNode())
 	}
 }
 
@@ -156,7 +157,7 @@ func (l *lowerer) object(n *ast.MapNode) ast.Node {
 
 func (l *lowerer) member(n *ast.MemberNode) ast.Node {
 	if t := l.types[n]; t.records() == value.Memories || t.kind == kindTime && l.types[n.Node].isRecord() {
-		return l.invoke(n, func(f, v any) any { return as[*frame](f).inClockZone(v) }, frameNode(), l.fetch(n))
+		return l.invoke(n, func(f, v any) any { return as[*evaluation](f).inClockZone(v) }, evaluationNode(), l.fetch(n))
 	}
 	return l.fetch(n)
 }
@@ -189,7 +190,7 @@ func (l *lowerer) slice(n *ast.SliceNode) ast.Node {
 		if args[0] == nil && optional {
 			return nil
 		}
-		return slice(args[0], whole(args[1]), whole(args[2]))
+		return slice(args[0], asInt(args[1]), asInt(args[2]))
 	}, l.operand(n.Node, costText), bound(n.From, 0), bound(n.To, maxText))
 }
 
@@ -198,7 +199,7 @@ func (l *lowerer) unary(n *ast.UnaryNode) ast.Node {
 	case "-":
 		return l.invoke(n, negate, l.lower(n.Node))
 	case "+":
-		return l.invoke(n, func(v any) any { need(v, kindNumeric|kindDuration); return v }, l.lower(n.Node))
+		return l.invoke(n, func(v any) any { requireKind(v, kindNumeric|kindDuration); return v }, l.lower(n.Node))
 	default:
 		return &ast.UnaryNode{Operator: n.Operator, Node: l.condition(n.Node)}
 	}
@@ -221,14 +222,14 @@ func (l *lowerer) binary(n *ast.BinaryNode) ast.Node {
 		}
 		return l.invoke(n, operator(n.Operator), l.operand(n.Left, costDeep), l.operand(n.Right, costDeep))
 	case "in":
-		return l.invoke(n, func(args ...any) any { return as[*frame](args[0]).holds(args[2], args[1]) },
-			frameNode(), l.operand(n.Left, costText), l.lower(n.Right))
+		return l.invoke(n, func(args ...any) any { return as[*evaluation](args[0]).contains(args[2], args[1]) },
+			evaluationNode(), l.operand(n.Left, costText), l.lower(n.Right))
 	default:
 		return l.invoke(n, operator(n.Operator), l.operand(n.Left, costText), l.operand(n.Right, costText))
 	}
 }
 
-// isSmall reports whether comparing anything with n takes no time to speak of.
+// isSmall reports whether comparing anything with n is too cheap to charge for.
 func (l *lowerer) isSmall(n ast.Node) bool {
 	_, isLiteral := literal(n)
 	return isLiteral || !l.types[n].may(kindText|kindList|kindKeyed)
@@ -237,8 +238,8 @@ func (l *lowerer) isSmall(n ast.Node) bool {
 func (l *lowerer) matches(n *ast.BinaryNode) ast.Node {
 	if text, isFixed := n.Right.(*ast.StringNode); isFixed {
 		p := compilePattern(text.Value) // the checker has refused a bad one
-		return l.invoke(n, func(f, v any) any { return p.match(as[*frame](f), v) }, frameNode(), l.lower(n.Left))
+		return l.invoke(n, func(f, v any) any { return p.match(as[*evaluation](f), v) }, evaluationNode(), l.lower(n.Left))
 	}
-	return l.invoke(n, func(args ...any) any { return matchComputed(as[*frame](args[0]), args[1], args[2]) },
-		frameNode(), l.lower(n.Left), l.lower(n.Right))
+	return l.invoke(n, func(args ...any) any { return matchComputed(as[*evaluation](args[0]), args[1], args[2]) },
+		evaluationNode(), l.lower(n.Left), l.lower(n.Right))
 }

@@ -13,7 +13,7 @@ func (l *lowerer) builtin(n *ast.BuiltinNode) ast.Node {
 	case isLoop(n.Name):
 		return l.loop(n)
 	case n.Name == "now":
-		return l.invoke(n, func(f any) any { return as[*frame](f).env.Now() }, frameNode())
+		return l.invoke(n, func(f any) any { return as[*evaluation](f).env.Now() }, evaluationNode())
 	default:
 		return l.function(n, functions()[n.Name], n.Arguments)
 	}
@@ -31,25 +31,25 @@ func (l *lowerer) call(n *ast.CallNode) ast.Node {
 		if args[0] == nil && optional {
 			return nil
 		}
-		need(args[0], m.receiver)
+		requireKind(args[0], m.receiver)
 		m.verify(args[1:])
 		return callMethod(args[0], name, args[1:])
 	}, args...)
 }
 
 func (l *lowerer) function(n ast.Node, f function, args []ast.Node) ast.Node {
-	call := l.invoke(n, func(framed ...any) any {
-		args := framed[1:]
+	call := l.invoke(n, func(all ...any) any {
+		args := all[1:]
 		f.verify(args)
 		if f.work != nil {
-			as[*frame](framed[0]).spend(f.work(args))
+			as[*evaluation](all[0]).spend(f.work(args))
 		}
 		result, err := f.run(args)
 		if err != nil {
 			fail(err)
 		}
 		return result
-	}, append([]ast.Node{frameNode()}, l.arguments(f, args)...)...)
+	}, append([]ast.Node{evaluationNode()}, l.arguments(f, args)...)...)
 	if f.cost == costText && !l.types[n].is(kindText|kindList) {
 		return call
 	}
@@ -68,10 +68,11 @@ func (l *lowerer) arguments(f function, args []ast.Node) []ast.Node {
 	return lowered
 }
 
-// loop keeps expr's own loops, and charges each turn for the size of its body.
-// sum, sortBy and groupBy become a map and a call, to be exact and stable.
+// loop keeps expr's own loops, and charges each iteration for the size of its body.
+// sum, sortBy and groupBy become a map and a call, so that sums are exact and orders
+// are stable.
 func (l *lowerer) loop(n *ast.BuiltinNode) ast.Node {
-	list := l.invoke(n.Arguments[0], func(v any) any { need(v, kindList); return v }, l.lower(n.Arguments[0]))
+	list := l.invoke(n.Arguments[0], func(v any) any { requireKind(v, kindList); return v }, l.lower(n.Arguments[0]))
 	before := l.nodes
 	var body ast.Node = &ast.PointerNode{}
 	site := ast.Node(n)
@@ -80,10 +81,10 @@ func (l *lowerer) loop(n *ast.BuiltinNode) ast.Node {
 		body = l.lower(site)
 	}
 	units := l.nodes - before + 1
-	turn := l.invoke(n, func(f any) any { as[*frame](f).spend(units); return nil }, frameNode())
+	turn := l.invoke(n, func(f any) any { as[*evaluation](f).spend(units); return nil }, evaluationNode())
 	over := func(name string, body ast.Node, rest ...ast.Node) ast.Node {
 		predicate := &ast.PredicateNode{Node: &ast.SequenceNode{Nodes: []ast.Node{turn, body}}}
-		return l.blame(n, &ast.BuiltinNode{Name: name, Arguments: append([]ast.Node{list, predicate}, rest...)})
+		return l.markSite(n, &ast.BuiltinNode{Name: name, Arguments: append([]ast.Node{list, predicate}, rest...)})
 	}
 	keyed := func() ast.Node {
 		return over("map", l.invoke(n, func(element, key any) any { return keyedElement{element, key} },
@@ -106,12 +107,12 @@ func (l *lowerer) loop(n *ast.BuiltinNode) ast.Node {
 }
 
 func asCondition(v any) any {
-	need(v, kindBool)
+	requireKind(v, kindBool)
 	return v
 }
 
-// need stops the evaluation unless v is of one of the kinds.
-func need(v any, kinds kind) {
+// requireKind stops the evaluation unless v is of one of the kinds.
+func requireKind(v any, kinds kind) {
 	if got := kindOf(v); got&kinds == 0 {
 		fail(fmt.Errorf("expected %s, got %s", kinds, got))
 	}

@@ -86,7 +86,7 @@ func toolCallField(call value.ToolCall, name string) (any, bool) {
 	case "name":
 		return call.Name, true
 	case "args":
-		return solid(call.Args), true
+		return nonNil(call.Args), true
 	default:
 		return nil, false
 	}
@@ -146,7 +146,8 @@ func recordNames(record any) []string {
 	return t.shape.fields().names
 }
 
-// asRecords gives an empty list its kind back, so that it reads as "" and not "[]".
+// asRecords gives an empty list its record type back, so that it prints as "" and not
+// as "[]".
 func asRecords(v any, records value.Kind) any {
 	if list, isList := v.([]any); !isList || len(list) > 0 || records == value.Any {
 		return v
@@ -154,9 +155,9 @@ func asRecords(v any, records value.Kind) any {
 	return value.Field{Type: value.Type{Kind: records}}.Start()
 }
 
-// inClockZone moves stored times, which are UTC, to the zone of now(), so that
-// a prompt does not date what was said today yesterday.
-func (f *frame) inClockZone(v any) any {
+// inClockZone converts stored times, which are UTC, to the zone of now(). Otherwise a
+// prompt could give yesterday's date for something said today.
+func (f *evaluation) inClockZone(v any) any {
 	zone := f.env.Now().Location()
 	switch v := v.(type) {
 	case time.Time:

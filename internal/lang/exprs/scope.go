@@ -13,10 +13,10 @@ import "github.com/graphrun/graphrun/engine/value"
 type Scope struct {
 	parent  *Scope
 	name    string
-	typ     *typ     // nil if the name is withheld
-	why     string   // the reason it is withheld
-	present []string // paths known not to be null
-	terse   bool
+	typ     *typ     // nil if the name may not be used
+	why     string   // the error for using it
+	notNull []string // paths known not to be null
+	noHints bool
 }
 
 // NewScope returns a scope with no names.
@@ -48,12 +48,12 @@ func (s *Scope) Assuming(paths []string) *Scope {
 	if len(paths) == 0 {
 		return s
 	}
-	return &Scope{parent: s, present: paths}
+	return &Scope{parent: s, notNull: paths}
 }
 
-// WithoutHints returns a scope in which nobody searches the fields for a near
-// spelling, which costs too much if thousands of names are wrong.
-func (s *Scope) WithoutHints() *Scope { return &Scope{parent: s, terse: true} }
+// WithoutHints returns a scope that suggests no near spellings of fields, which costs
+// too much if thousands of names are wrong.
+func (s *Scope) WithoutHints() *Scope { return &Scope{parent: s, noHints: true} }
 
 func (s *Scope) find(name string) *Scope {
 	for s != nil && s.name != name {
@@ -76,7 +76,7 @@ func (s *Scope) names() []string {
 func (s *Scope) assumed() []string {
 	var paths []string
 	for ; s != nil; s = s.parent {
-		paths = append(paths, s.present...)
+		paths = append(paths, s.notNull...)
 	}
 	return paths
 }

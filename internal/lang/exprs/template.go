@@ -115,7 +115,7 @@ func unclosed(text string, start int) Problem {
 	return newProblem(span{start - len("${"), start}, codeSyntax, "this ${ has no closing }; %s", hint)
 }
 
-func (f *frame) render(parts []part) (any, error) {
+func (f *evaluation) render(parts []part) (any, error) {
 	var out strings.Builder
 	for _, part := range parts {
 		out.WriteString(part.text)

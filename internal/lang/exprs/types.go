@@ -15,7 +15,7 @@ type typ struct {
 	enum     []any
 	elem     *typ     // of a list or map
 	shape    *shape   // of an object
-	present  []string // nullable fields that a filter has shown not to be null
+	notNull  []string // nullable fields that a filter has shown not to be null
 	size     int      // parts that were inferred, not declared
 }
 
@@ -67,7 +67,8 @@ func objectOf(fields fieldSet) *typ {
 	return bounded(t)
 }
 
-// bounded gives up on a type that doubles with each let, as {a: x, b: x} can.
+// bounded returns any in place of a type that has grown too large, as {a: x, b: x} can
+// by doubling with each let.
 func bounded(t *typ) *typ {
 	if t.size > maxShape {
 		return anyType
@@ -75,7 +76,7 @@ func bounded(t *typ) *typ {
 	return t
 }
 
-// declared converts a flow's type. An object's fields wait until they are used.
+// declared converts a flow's type. An object's fields are converted on first use.
 func declared(t value.Type) *typ {
 	result := &typ{nullable: t.Nullable, enum: t.Enum}
 	switch t.Kind {
@@ -213,7 +214,7 @@ func (t *typ) entry() *typ {
 	}
 	fields, result := t.shape.fields(), neverType
 	if len(fields.names) > maxShape {
-		return anyType // keeps the cost of checking apart from the size of the scope
+		return anyType // so that the cost of checking does not grow with the scope
 	}
 	for _, name := range fields.names {
 		result = union(result, fields.types[name])
@@ -224,7 +225,7 @@ func (t *typ) entry() *typ {
 // field returns the type of an object's field, or nil if there is none.
 func (t *typ) field(name string) *typ {
 	field := t.shape.fields().types[name]
-	if field != nil && slices.Contains(t.present, name) {
+	if field != nil && slices.Contains(t.notNull, name) {
 		return field.withNull(false)
 	}
 	return field

@@ -55,7 +55,7 @@ func (p *parser) reportFailure(text string, err error) {
 	p.found.Errorf(p.pos(at, p.valueAt(at)), code, "%s", message)
 }
 
-// reportJSON lets encoding/json place the fault in a JSON file, as it gives an exact offset.
+// reportJSON lets encoding/json locate the mistake in a JSON file, as it gives an exact offset.
 func (p *parser) reportJSON() bool {
 	start, isObject := strings.CutPrefix(strings.TrimLeftFunc(p.text, isBlank), "{")
 	if !strings.HasSuffix(p.name, ".json") && (!isObject || !strings.HasPrefix(strings.TrimLeftFunc(start, isBlank), `"`)) {
@@ -74,15 +74,15 @@ func (p *parser) reportJSON() bool {
 	return true
 }
 
-// failingLine returns the last line of the shortest start of src that fails as
-// the whole does. That is seldom far above where yaml.v3 stopped reading, so the
-// search goes up from there in growing strides, and then bisects.
+// failingLine returns the last line of the shortest prefix of src that fails in the
+// same way as the whole. That is seldom far above where yaml.v3 stopped reading, so
+// the search goes up from there in growing steps, and then bisects.
 func failingLine(src *source, whole error) int {
 	failsBy := func(line int) bool {
 		_, err := decode(src.text[:src.starts[line]])
 		return err != nil && err.Error() == whole.Error()
 	}
-	reader := lineFeeder{rest: mask(src.text)}
+	reader := lineReader{rest: mask(src.text)}
 	_, _ = decodeFrom(&reader)
 	failing, stride := min(reader.lines+1, len(src.starts)), 1
 	for ; failing > stride && failsBy(failing-stride); stride *= 2 {
@@ -92,13 +92,13 @@ func failingLine(src *source, whole error) int {
 	return first + sort.Search(failing-first, func(i int) bool { return failsBy(first + i) })
 }
 
-// A lineFeeder hands out at most one line a call, and counts them.
-type lineFeeder struct {
+// A lineReader returns at most one line from each Read, and counts the lines.
+type lineReader struct {
 	rest  string
 	lines int
 }
 
-func (f *lineFeeder) Read(p []byte) (int, error) {
+func (f *lineReader) Read(p []byte) (int, error) {
 	if f.rest == "" {
 		return 0, io.EOF
 	}

@@ -22,7 +22,7 @@ func (f *File) Finish(list diag.List) diag.List {
 			if line := f.source.line(d.Line); len(line) <= maxShown {
 				d.Source = line
 			}
-			if d.Severity == diag.Warning && f.silenced(d, directives) {
+			if d.Severity == diag.Warning && f.isIgnored(d, directives) {
 				continue
 			}
 		}

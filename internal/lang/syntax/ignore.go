@@ -10,7 +10,7 @@ import (
 
 const ignoreDirective = "graphrun:ignore"
 
-func (f *File) silenced(d diag.Diagnostic, directives map[int][]string) bool {
+func (f *File) isIgnored(d diag.Diagnostic, directives map[int][]string) bool {
 	if len(directives) == 0 {
 		return false
 	}

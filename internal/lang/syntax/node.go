@@ -9,7 +9,7 @@ import (
 // A Kind is the shape of a Node.
 type Kind uint8
 
-// The kinds of node. An Invalid node stands where a fault was already reported.
+// The kinds of node. An Invalid node stands where an error was already reported.
 const (
 	Invalid Kind = iota
 	Null

@@ -1,7 +1,7 @@
 // Package syntax reads YAML or JSON into a tree in which every value keeps its
 // position, and reports what yaml.v3 would misread or explain badly.
 //
-// Faults are found in three places. The scanner goes through a file that does
+// Mistakes are found in three places. The scanner goes through a file that does
 // not parse entry by entry, and blanks the values it can explain, so that the
 // rest can be checked. What still does not parse is located by bisection. The
 // builder compares the tree with the source, for what was silently misread.
@@ -26,7 +26,7 @@ const (
 	maxDepth    = 100      // of lists and mappings
 	maxValues   = 500_000  // keys included, once aliases are expanded
 	maxText     = 64 << 20 // bytes in all scalars, once aliases are expanded
-	maxFindings = 100      // after which a file is given up
+	maxFindings = 100      // after which parsing stops
 )
 
 const (
@@ -54,13 +54,13 @@ type File struct {
 	long   []*Node // the scalars that take more than one line, in file order
 }
 
-// Parse reads data, in any encoding that textfile knows. The File is never nil.
+// Parse reads data, which is UTF-8 unless a byte order mark says otherwise. The File is never nil.
 func Parse(name string, data []byte) (*File, diag.List) {
 	p := parser{source: newSource(name, "")}
 	file := &File{Name: name}
 	if p.load(data) {
 		if documents, ok := p.documents(); ok {
-			file.Root, file.long = p.build(p.only(documents))
+			file.Root, file.long = p.build(p.firstDocument(documents))
 		}
 	}
 	file.source = p.source
@@ -147,8 +147,8 @@ func decodeFrom(masked io.Reader) (documents []*yaml.Node, err error) {
 	}
 }
 
-// only returns the root of the first document, if any, and reports a second.
-func (p *parser) only(documents []*yaml.Node) *yaml.Node {
+// firstDocument returns the root of the first document, if any, and reports a second.
+func (p *parser) firstDocument(documents []*yaml.Node) *yaml.Node {
 	if len(documents) == 0 {
 		return nil
 	}

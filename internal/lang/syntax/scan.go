@@ -25,16 +25,16 @@ type scanner struct {
 	copied   int
 }
 
-// A verdict says how the scan goes on.
-type verdict uint8
+// A scanResult says how the scan goes on.
+type scanResult uint8
 
 const (
-	goOn    verdict = iota
-	leave           // yaml.v3 must judge the rest
-	abandon         // a fault was reported that leaves the structure in doubt
+	goOn    scanResult = iota
+	leave              // stop, and let yaml.v3 parse the rest
+	abandon            // stop: an error was reported that makes the structure uncertain
 )
 
-// scan returns the text with its faults replaced, or false if that cannot be done.
+// scan returns the text with its broken values replaced, or false if that cannot be done.
 func (p *parser) scan(broken bool) (string, bool) {
 	s := scanner{parser: p, broken: broken, parent: -1}
 	for s.number = 1; s.number <= len(s.starts); s.number++ {
@@ -57,7 +57,7 @@ func (s *scanner) replace(from, to int, with string) {
 	s.copied = to
 }
 
-func (s *scanner) scanLine() verdict {
+func (s *scanner) scanLine() scanResult {
 	line, start := s.line(s.number), s.starts[s.number-1]
 	content := trimAllSpaces(line)
 	switch {
@@ -103,7 +103,7 @@ func (s *scanner) startsItem(at int) bool {
 	return startsWord(rest, "-") || startsWord(rest, "?") || startsWord(rest, ":")
 }
 
-func (s *scanner) oddSpace(at int) verdict {
+func (s *scanner) oddSpace(at int) scanResult {
 	s.reportOddSpace(at)
 	return abandon
 }
@@ -111,7 +111,7 @@ func (s *scanner) oddSpace(at int) verdict {
 func (s *scanner) awaitsValue(at int) bool { return s.open && at-s.starts[s.number-1] > s.parent }
 
 // entry reads what follows a line's indentation and dashes.
-func (s *scanner) entry(at int) verdict {
+func (s *scanner) entry(at int) scanResult {
 	rest := s.rest(at)
 	colon := keyColon(rest)
 	name, afterName := cutName(rest)
@@ -122,10 +122,10 @@ func (s *scanner) entry(at int) verdict {
 			return s.oddSpace(nameEnd + 1)
 		case strings.HasPrefix(afterName, "：") && (colon >= 0 || s.meantAsKey(at)):
 			s.reportWideColon(nameEnd)
-			return s.mendColon(at, nameEnd, len("："))
+			return s.repairColon(at, nameEnd, len("："))
 		case strings.HasPrefix(afterName, ":") && colon < 0 && s.broken && (!s.awaitsValue(at) || s.keyFollows(at)):
 			s.reportTightColon(nameEnd)
-			return s.mendColon(at, nameEnd, len(":"))
+			return s.repairColon(at, nameEnd, len(":"))
 		}
 	}
 	if colon >= 0 {
@@ -169,9 +169,9 @@ func looksLikeEntry(line string) bool {
 		slices.Contains([]string{"string", "int", "number", "bool", "messages"}, value))
 }
 
-// mendColon goes on after a key whose colon was reported. A value that touches
-// the colon would have to move by a column, so it is left unread.
-func (s *scanner) mendColon(key, colon, size int) verdict {
+// repairColon continues after a key whose colon was reported. A value right after the
+// colon would have to move by a column, so it is not read.
+func (s *scanner) repairColon(key, colon, size int) scanResult {
 	s.parent, s.open = key-s.starts[s.number-1], true
 	if startsWord(s.rest(colon+size), "") {
 		s.replace(colon, colon+size, ":")

@@ -10,7 +10,7 @@ import (
 )
 
 // value reads the value, if any, that starts at or after an offset of the current line.
-func (s *scanner) value(at int) verdict {
+func (s *scanner) value(at int) scanResult {
 	rest := trimBlanks(s.rest(at))
 	if strings.HasPrefix(rest, "&") && anchorName(rest) != "" && startsWord(rest, "&"+anchorName(rest)) {
 		rest = trimBlanks(rest[1+len(anchorName(rest)):])
@@ -57,14 +57,15 @@ func (s *scanner) lastLine() int {
 	return last
 }
 
-func (s *scanner) skip(at, last int) verdict {
+func (s *scanner) skip(at, last int) scanResult {
 	s.replace(at, s.end(last), placeholder)
 	s.number, s.open = last, false
 	return goOn
 }
 
-// leaveValue gives up on a value, unless all it has wrong is tabs or odd spaces on its empty lines.
-func (s *scanner) leaveValue(at, last int) verdict {
+// leaveValue stops the scan at a value that cannot be explained, unless its only
+// mistake is tabs or odd spaces on its empty lines.
+func (s *scanner) leaveValue(at, last int) scanResult {
 	lines := strings.Split(s.text[at:s.end(last)], "\n")
 	for i, line := range lines {
 		if trimAllSpaces(line) == "" {
@@ -98,7 +99,7 @@ func (s *scanner) problemIn(value string) string {
 	return problemOf(err)
 }
 
-// unknownAlias reports a value that starts as an alias, but is none.
+// unknownAlias reports a value that starts as an alias, but names no anchor.
 func (s *scanner) unknownAlias(at int) bool {
 	if s.text[at] != '*' {
 		return false
@@ -153,7 +154,7 @@ func (s *scanner) explain(at int, value, problem string) bool {
 	case continuesInComment(text, comment):
 		s.reportCut(s.end(s.number)-len(comment), s.valueAt(at))
 	case s.problemIn(s.rest(at)) == "":
-		return false // the fault is on a later line
+		return false // the mistake is on a later line
 	case first == '!':
 		s.reportTag(at)
 	case isCurlyQuoted(text):

@@ -16,7 +16,7 @@ const (
 	blockStyles  = yaml.LiteralStyle | yaml.FoldedStyle
 )
 
-// written is how a scalar stands in its file.
+// written is the source form of a scalar.
 type written struct {
 	source string // from the scalar's first character to the end of the file
 	style  yaml.Style

@@ -13,24 +13,24 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-// A tape is one test's part of a recording, being replayed or made.
-type tape struct {
+// A recordingCursor replays or records the calls of one test.
+type recordingCursor struct {
 	test    string
 	secrets *secrets     // nil in a replay
-	ready   func() error // reports what real calls would lack
+	ready   func() error // reports what real calls would lack, such as a key
 
-	mu        sync.Mutex
-	exchanges []exchange // still to be replayed, or made so far
-	spoilt    bool       // a model failed, so the old recording is worth more
-	unusable  error      // nothing can be recorded at all
+	mu       sync.Mutex
+	calls    []recordedCall // still to be replayed, or made so far
+	discard  bool           // a model failed, so the old recording is kept
+	unusable error          // nothing can be recorded at all
 }
 
-func (rec *recording) tapeOf(test string) *tape {
-	t := &tape{test: test, secrets: rec.secrets}
+func (rec *recording) cursorFor(test string) *recordingCursor {
+	c := &recordingCursor{test: test, secrets: rec.secrets}
 	if rec.secrets == nil {
-		t.exchanges = slices.Clone(rec.byTest[test])
+		c.calls = slices.Clone(rec.byTest[test])
 	}
-	return t
+	return c
 }
 
 // A missingError says why a call got no answer.
@@ -38,24 +38,24 @@ type missingError string
 
 func (e missingError) Error() string { return string(e) }
 
-func (t *tape) answer(ctx context.Context, turn int, call engine.Call, next engine.Caller) (any, error) {
-	e := exchange{turn: turn, node: call.Node, index: itemIndex(call), request: plain(call.Body)}
+func (c *recordingCursor) answer(ctx context.Context, turn int, call engine.Call, next engine.Caller) (any, error) {
+	e := recordedCall{turn: turn, node: call.Node, index: itemIndex(call), request: asJSON(call.Body)}
 	if call.Kind == engine.ToolCall {
 		e.tool = call.Name
 	} else {
 		messages, _ := member(e.request, "messages").([]any)
 		for _, message := range messages {
-			tidyMessage(message)
+			dropEmptyMembers(message)
 		}
 	}
-	if t.secrets == nil {
-		return t.replay(e, call)
+	if c.secrets == nil {
+		return c.replay(e, call)
 	}
-	return t.record(ctx, e, call, next)
+	return c.record(ctx, e, call, next)
 }
 
-// tidyMessage drops, in place, the members that say nothing.
-func tidyMessage(message any) any {
+// dropEmptyMembers removes, in place, a message's time and its empty members.
+func dropEmptyMembers(message any) any {
 	entries, _ := message.(map[string]any)
 	maps.DeleteFunc(entries, func(key string, v any) bool {
 		list, isList := v.([]any)
@@ -64,17 +64,17 @@ func tidyMessage(message any) any {
 	return entries
 }
 
-func (t *tape) replay(asked exchange, call engine.Call) (any, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (c *recordingCursor) replay(asked recordedCall, call engine.Call) (any, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	var nearest *difference
-	for i, e := range t.exchanges {
+	for i, e := range c.calls {
 		if e.turn != asked.turn || e.node != asked.node || e.index != asked.index || e.tool != asked.tool {
 			continue
 		}
-		d := differ("request", e.request, asked.request)
-		if d == nil || sameButSecrets(e.request, asked.request) {
-			t.exchanges = slices.Delete(t.exchanges, i, i+1)
+		d := firstDifference("request", e.request, asked.request)
+		if d == nil || matchesRedacted(e.request, asked.request) {
+			c.calls = slices.Delete(c.calls, i, i+1)
 			return e.outcome()
 		}
 		nearest = cmp.Or(nearest, d)
@@ -90,27 +90,27 @@ func (t *tape) replay(asked exchange, call engine.Call) (any, error) {
 	return nil, missingError(fmt.Sprintf("%s has no mock or recording; add `%s: …` under mock, or run with --record", describe(call), key))
 }
 
-func (t *tape) record(ctx context.Context, e exchange, call engine.Call, next engine.Caller) (any, error) {
+func (c *recordingCursor) record(ctx context.Context, e recordedCall, call engine.Call, next engine.Caller) (any, error) {
 	response, err := next(ctx, call)
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	messages, _ := response.Value.([]value.Message)
 	switch {
 	case err != nil && e.tool == "":
-		t.spoilt, t.unusable = true, t.ready()
+		c.discard, c.unusable = true, c.ready()
 		return nil, missingError(fmt.Sprintf("%s failed, so this test was not recorded: %v", describe(call), err))
 	case err != nil:
-		e.err = &mockError{text: t.secrets.hideText(err.Error()), kind: "error"}
+		e.err = &mockError{text: c.secrets.redactText(err.Error()), kind: "error"}
 		if kinded, ok := errors.AsType[kindedError](err); ok {
 			e.err.kind = kinded.ErrorKind()
 		}
 	case e.tool == "":
-		e.response = t.secrets.hide(tidyMessage(plain(messages[0])))
+		e.response = c.secrets.redact(dropEmptyMembers(asJSON(messages[0])))
 	default:
-		e.response = t.secrets.hide(plain(response.Value))
+		e.response = c.secrets.redact(asJSON(response.Value))
 	}
-	e.request = t.secrets.hide(e.request)
-	t.exchanges = append(t.exchanges, e)
+	e.request = c.secrets.redact(e.request)
+	c.calls = append(c.calls, e)
 
 	// The flow gets what a replay will give it, so that later requests match.
 	result, err := e.outcome()
@@ -125,18 +125,18 @@ type kindedError interface {
 	ErrorKind() string
 }
 
-// recorded returns the exchanges in an order that timing cannot change.
-func (t *tape) recorded() []exchange {
-	order := func(e exchange) string {
+// recorded returns the calls in an order that does not depend on timing.
+func (c *recordingCursor) recorded() []recordedCall {
+	order := func(e recordedCall) string {
 		if e.tool == "" {
 			return "" // a node asks its model one thing at a time
 		}
 		return e.tool + value.JSON(e.request)
 	}
-	slices.SortStableFunc(t.exchanges, func(a, b exchange) int {
+	slices.SortStableFunc(c.calls, func(a, b recordedCall) int {
 		indexA, _ := a.index.(int)
 		indexB, _ := b.index.(int)
 		return cmp.Or(a.turn-b.turn, cmp.Compare(a.node, b.node), indexA-indexB, cmp.Compare(order(a), order(b)))
 	})
-	return t.exchanges
+	return c.calls
 }

@@ -5,7 +5,7 @@ import (
 	"unicode/utf8"
 )
 
-// This file finds what yaml.v3 accepts, but reads otherwise than it was meant.
+// This file finds text that yaml.v3 accepts, but reads differently from what the author meant.
 
 // misread checks an unquoted scalar that ends at an offset, and reports whether it is unusable.
 func (b *builder) misread(n *Node, end int) bool {
@@ -37,7 +37,7 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 // continuesInComment reports whether comment is plainly the rest of text: it closes what text opened.
 func continuesInComment(text, comment string) bool {
 	for _, pair := range []string{"()", "[]", "{}"} {
-		if surplus(text, pair) > 0 && surplus(comment, pair) < 0 {
+		if unclosedBrackets(text, pair) > 0 && unclosedBrackets(comment, pair) < 0 {
 			return true
 		}
 	}
@@ -45,8 +45,10 @@ func continuesInComment(text, comment string) bool {
 	return quote != "" && strings.Contains(comment, quote) || strings.HasPrefix(comment, "#${")
 }
 
-// surplus counts the brackets of one kind that s opens and does not close.
-func surplus(s, pair string) int { return strings.Count(s, pair[:1]) - strings.Count(s, pair[1:]) }
+// unclosedBrackets counts the brackets of one kind that s opens and does not close.
+func unclosedBrackets(s, pair string) int {
+	return strings.Count(s, pair[:1]) - strings.Count(s, pair[1:])
+}
 
 // openQuote returns the quote of a string that s leaves open. An apostrophe or an inch mark opens none.
 func openQuote(s string) string {
@@ -60,8 +62,8 @@ func openQuote(s string) string {
 
 // isUnfinished reports whether s is the first part of an expression.
 func isUnfinished(s string) bool {
-	return strings.ContainsAny(s, `([{?"'`) && (surplus(s, "()") > 0 && !strings.HasSuffix(s, ":(") ||
-		surplus(s, "[]") > 0 || surplus(s, "{}") > 0 || openQuote(s) != "" || strings.Contains(s, " ? "))
+	return strings.ContainsAny(s, `([{?"'`) && (unclosedBrackets(s, "()") > 0 && !strings.HasSuffix(s, ":(") ||
+		unclosedBrackets(s, "[]") > 0 || unclosedBrackets(s, "{}") > 0 || openQuote(s) != "" || strings.Contains(s, " ? "))
 }
 
 // isCurlyQuoted reports whether s is wrapped as a whole, unlike prose that quotes someone.
@@ -89,7 +91,7 @@ func (n *Node) unquoted() (after string, ok bool) {
 	return trimBlanks(after), ok
 }
 
-// notAKey reports a key that shows that its mapping was never meant as one.
+// notAKey reports a key which shows that the author meant text, not a mapping.
 func (b *builder) notAKey(key *Node, isAlias bool) bool {
 	after, unquoted := key.unquoted()
 	switch {

@@ -5,11 +5,11 @@ import (
 	"strings"
 )
 
-// A wrongly indented line is often not the one on which parsing fails: the
-// first key of a block sets its indentation, and the second takes the blame.
-// So each suspect, the failing line and those that opened the blocks above it,
-// is tried at other indentations. The culprit is the one whose move leaves the
-// file most regular, by the file's own step of indentation.
+// The line on which parsing fails is often not the one that is wrongly indented:
+// the first key of a block sets its indentation, and the error comes at the second.
+// So the failing line, and each line that opens a block around it, is tried at
+// other indentations. The one reported is the one whose move makes the file most
+// regular, measured by the file's usual step of indentation.
 
 // A row is a line that starts an entry or an item.
 type row struct {
@@ -61,7 +61,8 @@ func usualStep(rows []row) int {
 	return 2
 }
 
-// irregularity counts the rows that stand where the rows above leave no place for them.
+// irregularity counts the rows whose indentation fits no block that is open above
+// them.
 func irregularity(rows []row, step int) int {
 	count := 0
 	levels := []int{0}

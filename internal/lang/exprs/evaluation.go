@@ -19,12 +19,12 @@ var (
 	errDepth = fmt.Errorf("the value is nested more than %d levels deep", maxDepth)
 )
 
-// fail stops an evaluation. Like expr's own operations, ours panic, and expr's
-// machine turns that into an error; this spares each call an allocation.
+// fail stops an evaluation by panicking, as expr's own operations do. Its VM turns
+// that into an error, so a call need not allocate for an error result.
 func fail(err error) { panic(err) }
 
-// A frame is the state of one evaluation.
-type frame struct {
+// An evaluation is the state of one call of Eval.
+type evaluation struct {
 	machine vm.VM
 	env     Env
 	roots   []binding // each name is looked up once
@@ -36,28 +36,28 @@ type binding struct {
 	value any
 }
 
-var frames = sync.Pool{New: func() any {
+var evaluations = sync.Pool{New: func() any {
 	// expr's budget refuses a 1 MB string and does not bound time; work replaces it.
-	return &frame{machine: vm.VM{MemoryBudget: math.MaxInt}}
+	return &evaluation{machine: vm.VM{MemoryBudget: math.MaxInt}}
 }}
 
-func newFrame(env Env) *frame {
-	f := as[*frame](frames.Get())
+func newEvaluation(env Env) *evaluation {
+	f := as[*evaluation](evaluations.Get())
 	f.env, f.work = env, 0
 	return f
 }
 
-func (f *frame) release() {
+func (f *evaluation) release() {
 	const maxKeptStack = 256
 	if cap(f.machine.Stack) > maxKeptStack {
 		return
 	}
 	clear(f.roots)
 	f.env, f.roots = nil, f.roots[:0]
-	frames.Put(f)
+	evaluations.Put(f)
 }
 
-func (f *frame) run(p *program) (any, error) {
+func (f *evaluation) run(p *program) (any, error) {
 	result, err := f.machine.Run(p.code, f)
 	if err != nil {
 		return nil, p.explain(err)
@@ -78,18 +78,18 @@ func (p *program) explain(err error) error {
 	return fmt.Errorf("%s: %s", p.source.quote(site), shorten(cause.Message, maxMessage))
 }
 
-func (f *frame) lookup(name string) any {
+func (f *evaluation) lookup(name string) any {
 	for _, b := range f.roots {
 		if b.name == name {
 			return b.value
 		}
 	}
-	v := solid(f.env.Lookup(name))
+	v := nonNil(f.env.Lookup(name))
 	f.roots = append(f.roots, binding{name, v})
 	return v
 }
 
-func (f *frame) spend(units int) {
+func (f *evaluation) spend(units int) {
 	if f.work += units; f.work > maxWork {
 		fail(errWork)
 	}
@@ -104,7 +104,7 @@ const (
 	costDeep                // everything inside
 )
 
-func (f *frame) charge(v any, c cost) {
+func (f *evaluation) charge(v any, c cost) {
 	switch text, isText := v.(string); {
 	case isText:
 		f.spend(len(text) / bytesPerUnit)
@@ -116,9 +116,10 @@ func (f *frame) charge(v any, c cost) {
 	}
 }
 
-// chargeAll counts a shared part each time it occurs, as comparing or printing
-// would. So a list that doubles with each let is refused, and not walked for ever.
-func (f *frame) chargeAll(v any, depth int) {
+// chargeAll counts a shared part each time it occurs, as comparing or printing it
+// would. So a list that doubles with each let hits the limit, instead of being walked
+// for ever.
+func (f *evaluation) chargeAll(v any, depth int) {
 	if depth > maxDepth {
 		fail(errDepth)
 	}
