@@ -6,4 +6,7 @@
 // changed. Whatever a node does outside the process goes through [Task.Do] and
 // is journalled, so a step that was cut short can run again without repeating
 // a call. [Threads] reads and maintains what runs have stored, and needs no graph.
+//
+// A few exported names serve only graphrun's own packages. The file api.txt lists
+// those that programs can rely on.
 package engine

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -25,6 +26,7 @@ func TestAPI(t *testing.T) {
 	for _, pkg := range publicPackages(t) {
 		exported = append(exported, describe(pkg)...)
 	}
+	exported = withoutWiring(t, exported)
 
 	for _, line := range without(promised, exported) {
 		t.Errorf("api.txt promises what is gone or changed: %s", line)
@@ -36,8 +38,43 @@ func TestAPI(t *testing.T) {
 			t.Fatal(err)
 		}
 	} else if len(added) > 0 {
-		t.Errorf("api.txt lacks these; unexport them, or promise them with go generate ./test/api:\n%s", strings.Join(added, "\n"))
+		t.Errorf("api.txt lacks these; unexport them, list them in wiring.txt, or promise them with go generate ./test/api:\n%s", strings.Join(added, "\n"))
 	}
+}
+
+// subject finds the package, the name and any member that a line is about.
+var subject = regexp.MustCompile(`^(\S+): (?:method \(\*?(\w+)\) (\w+)|type (\w+) struct, (\w+)|\w+ (\w+))`)
+
+func withoutWiring(t *testing.T, lines []string) []string {
+	text, err := os.ReadFile("wiring.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	used := map[string]bool{}
+	for line := range strings.Lines(string(text)) {
+		if pkg, names, ok := strings.Cut(line, ": "); ok && !strings.HasPrefix(line, "#") {
+			for name := range strings.FieldsSeq(names) {
+				used[pkg+"."+name] = false
+			}
+		}
+	}
+	lines = slices.DeleteFunc(lines, func(line string) bool {
+		m := subject.FindStringSubmatch(line)
+		name := m[1] + "." + m[2] + m[4] + m[6]
+		for _, key := range []string{name, name + "." + m[3] + m[5]} {
+			if _, listed := used[key]; listed {
+				used[key] = true
+				return true
+			}
+		}
+		return false
+	})
+	for name, found := range used {
+		if !found {
+			t.Errorf("wiring.txt lists %s, which is not exported", name)
+		}
+	}
+	return lines
 }
 
 func without(lines, others []string) []string {

@@ -20,6 +20,9 @@ const module = "github.com/graphrun/graphrun/"
 
 var private = regexp.MustCompile(`(^|/)(internal|cmd|test|bench)(/|$)`)
 
+// implementedHere are the interfaces that only graphrun implements, so they may gain methods.
+var implementedHere = []string{"nodes.Builder", "nodes.OptionReader", "store.Store", "store.Threads", "store.Memories"}
+
 // publicPackages reads, from the compiler's output, all that another module can import.
 func publicPackages(t *testing.T) []*types.Package {
 	t.Helper()
@@ -96,7 +99,7 @@ func (d *description) addType(name string, t types.Type) {
 			}
 		}
 	case *types.Interface:
-		if d.pkg.Name() == "nodes" && name == "Builder" { // only the compiler implements it
+		if slices.Contains(implementedHere, d.pkg.Name()+"."+name) {
 			d.add("type %s interface", name)
 			break
 		}
@@ -111,17 +114,23 @@ func (d *description) addType(name string, t types.Type) {
 	}
 	ofValue := types.NewMethodSet(t)
 	for method := range ofValue.Methods() {
-		d.addMethod(name, method.Obj())
+		d.addMethod(name, method)
 	}
 	for method := range types.NewMethodSet(types.NewPointer(t)).Methods() {
 		if ofValue.Lookup(d.pkg, method.Obj().Name()) == nil {
-			d.addMethod("*"+name, method.Obj())
+			d.addMethod("*"+name, method)
 		}
 	}
 }
 
-func (d *description) addMethod(receiver string, method types.Object) {
-	if method.Exported() {
+func (d *description) addMethod(receiver string, selection *types.Selection) {
+	// The line of an exported embedded field already promises its methods.
+	shape, isStruct := selection.Recv().Underlying().(*types.Struct)
+	if pointer, ok := selection.Recv().(*types.Pointer); ok {
+		shape, isStruct = pointer.Elem().Underlying().(*types.Struct)
+	}
+	path := selection.Index()
+	if method := selection.Obj(); method.Exported() && (!isStruct || len(path) == 1 || !shape.Field(path[0]).Exported()) {
 		d.add("method (%s) %s%s", receiver, method.Name(), d.signature(method))
 	}
 }

@@ -48,7 +48,7 @@ func Cut[T any](list []T, p Page) []T {
 func (p Page) Wants(key string) bool { return len(p.keys) == 0 || slices.Contains(p.keys, key) }
 
 // Selected removes the keys that the client does not want.
-func (p Page) Selected(list []object) []object {
+func (p Page) Selected(list []map[string]any) []map[string]any {
 	for _, element := range list {
 		maps.DeleteFunc(element, func(key string, _ any) bool { return !p.Wants(key) })
 	}

@@ -21,7 +21,7 @@ import (
 // what the server does not do, unless OtherKeys is among the fields.
 type Fields map[string]any
 
-// OtherKeys, among Fields, lets an object have keys that are not listed.
+// OtherKeys is a key of Fields that lets an object have keys that are not listed.
 const OtherKeys = "*"
 
 // ReadBody reads a JSON object, which may be absent.
