@@ -52,7 +52,7 @@ func startBank(t *testing.T) *bank {
 }
 
 // payments returns a way to start the same batch again and again. Every other line has a thread.
-func (s *site) payments(b *bank, lines int) func() *process {
+func (s *deployment) payments(b *bank, lines int) func() *process {
 	var text strings.Builder
 	for i := range lines {
 		if i%2 == 0 {
@@ -71,8 +71,8 @@ func (s *site) payments(b *bank, lines int) func() *process {
 	}
 }
 
-// let lets n payments through.
-func (s *site) let(b *bank, n int) {
+// allowPayments lets n payments through.
+func (s *deployment) allowPayments(b *bank, n int) {
 	for range n {
 		select {
 		case b.paying <- struct{}{}:
@@ -84,19 +84,19 @@ func (s *site) let(b *bank, n int) {
 
 func TestAKilledBatchPaysEachLineUnderOneKey(t *testing.T) {
 	const lines, kills = 200, 20
-	onEachStore(t, func(t *testing.T, newSite siteMaker) {
-		s, b := newSite(t, echo), startBank(t)
+	onEachStore(t, func(t *testing.T, deploy deploymentMaker) {
+		s, b := deploy(t, echo), startBank(t)
 		start := s.payments(b, lines)
 		for kill := range kills {
 			p := start()
-			s.let(b, rand.IntN(lines/kills))
+			s.allowPayments(b, rand.IntN(lines/kills))
 			time.Sleep(rand.N(5 * time.Millisecond))
 			s.must(p.Process.Signal([]os.Signal{syscall.SIGKILL, syscall.SIGKILL, syscall.SIGKILL, os.Interrupt}[kill%4]))
 			_ = p.Wait()
 			if strings.Contains(p.stdout.String(), `"failed"`) {
 				t.Errorf("a line failed: %s", &p.stdout)
 			}
-			s.outlive()
+			s.waitForDisconnect()
 		}
 		close(b.paying)
 		last := s.finish(start(), 0)
@@ -117,11 +117,11 @@ func TestAKilledBatchPaysEachLineUnderOneKey(t *testing.T) {
 }
 
 func TestASecondCopyOfABatchIsRefused(t *testing.T) {
-	onEachStore(t, func(t *testing.T, newSite siteMaker) {
-		s, b := newSite(t, echo), startBank(t)
+	onEachStore(t, func(t *testing.T, deploy deploymentMaker) {
+		s, b := deploy(t, echo), startBank(t)
 		start := s.payments(b, 3)
 		first := start()
-		s.let(b, 1)
+		s.allowPayments(b, 1)
 		s.contains(&s.finish(start(), 2).stderr, "running already")
 		close(b.paying)
 		s.finish(first, 0)

@@ -50,8 +50,8 @@ func size(short, full int) int {
 	return short
 }
 
-// A site is a database and a mock model, for processes to share.
-type site struct {
+// A deployment is a database and a mock model, for processes to share.
+type deployment struct {
 	*testing.T
 	db     string
 	isFile bool
@@ -59,31 +59,31 @@ type site struct {
 	model  *modeltest.Server
 }
 
-// A siteMaker gives a test a new database of some kind.
-type siteMaker func(*testing.T, func(modeltest.Request) modeltest.Response) *site
+// A deploymentMaker gives a test a new database of some kind.
+type deploymentMaker func(*testing.T, func(modeltest.Request) modeltest.Response) *deployment
 
-func onEachStore(t *testing.T, test func(*testing.T, siteMaker)) {
-	t.Run("file", func(t *testing.T) { test(t, newFileSite) })
+func onEachStore(t *testing.T, test func(*testing.T, deploymentMaker)) {
+	t.Run("file", func(t *testing.T) { test(t, deployOnFile) })
 	t.Run("postgres", func(t *testing.T) {
 		pgtest.URL(t) // so that it skips as a whole
-		test(t, newPostgresSite)
+		test(t, deployOnPostgres)
 	})
 }
 
-func newPostgresSite(t *testing.T, answer func(modeltest.Request) modeltest.Response) *site {
+func deployOnPostgres(t *testing.T, answer func(modeltest.Request) modeltest.Response) *deployment {
 	client := rand.Text()
-	return &site{T: t, db: pgtest.URL(t) + "&application_name=" + client, client: client, model: modeltest.Start(t, answer)}
+	return &deployment{T: t, db: pgtest.URL(t) + "&application_name=" + client, client: client, model: modeltest.Start(t, answer)}
 }
 
-// outlive waits until PostgreSQL has done with a killed process, whose last commit may still land.
-func (s *site) outlive() {
+// waitForDisconnect waits until PostgreSQL has finished with a killed process, whose last commit may still land.
+func (s *deployment) waitForDisconnect() {
 	for !s.isFile && pgtest.Exec(s, "select from pg_stat_activity where application_name = $1", s.client) > 0 {
 		time.Sleep(5 * time.Millisecond)
 	}
 }
 
-func newFileSite(t *testing.T, answer func(modeltest.Request) modeltest.Response) *site {
-	return &site{T: t, db: filepath.Join(t.TempDir(), "data", "test.db"), isFile: true, model: modeltest.Start(t, answer)}
+func deployOnFile(t *testing.T, answer func(modeltest.Request) modeltest.Response) *deployment {
+	return &deployment{T: t, db: filepath.Join(t.TempDir(), "data", "test.db"), isFile: true, model: modeltest.Start(t, answer)}
 }
 
 func newThread() string { return rand.Text() }
@@ -99,7 +99,7 @@ type process struct {
 }
 
 // command returns a process that has not started. It ends with the test, or if it hangs.
-func (s *site) command(args ...string) *process {
+func (s *deployment) command(args ...string) *process {
 	ctx, cancel := context.WithTimeout(s.Context(), 2*time.Minute)
 	s.Cleanup(cancel)
 	p := &process{Cmd: exec.CommandContext(ctx, binary, args...)}
@@ -109,7 +109,7 @@ func (s *site) command(args ...string) *process {
 }
 
 // finish runs a process or waits for it, and wants an exit code.
-func (s *site) finish(p *process, code int) *process {
+func (s *deployment) finish(p *process, code int) *process {
 	s.Helper()
 	wait := p.Wait
 	if p.Process == nil {
@@ -121,19 +121,19 @@ func (s *site) finish(p *process, code int) *process {
 	return p
 }
 
-func (s *site) exits(code int, args ...string) *process {
+func (s *deployment) exits(code int, args ...string) *process {
 	s.Helper()
 	return s.finish(s.command(args...), code)
 }
 
-func (s *site) must(err error) {
+func (s *deployment) must(err error) {
 	s.Helper()
 	if err != nil {
 		s.Fatal(err)
 	}
 }
 
-func (s *site) contains(text *bytes.Buffer, parts ...string) {
+func (s *deployment) contains(text *bytes.Buffer, parts ...string) {
 	s.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text.String(), part) {
@@ -143,7 +143,7 @@ func (s *site) contains(text *bytes.Buffer, parts ...string) {
 }
 
 // show returns a thread as it stands, with no status if it does not exist.
-func (s *site) show(thread string) (r report.Result) {
+func (s *deployment) show(thread string) (r report.Result) {
 	s.Helper()
 	p := s.command("threads", "show", thread, "--json")
 	if err := p.Run(); err != nil {

@@ -1,5 +1,5 @@
 // Package crash holds tests that build the graphrun binary, and then kill it,
-// crowd it, fill its disk and damage its database.
+// run many at once, fill its disk and damage its database.
 //
 // GRAPHRUN_TEST_FULL=1 runs their long form. With GRAPHRUN_TEST_POSTGRES they
 // run on PostgreSQL too.

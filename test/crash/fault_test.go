@@ -16,7 +16,7 @@ import (
 )
 
 // wantMapDone wants map.yaml's results, and the items that the model was asked about.
-func (s *site) wantMapDone(thread, calls string) {
+func (s *deployment) wantMapDone(thread, calls string) {
 	s.Helper()
 	if got := fmt.Sprint(s.show(thread).State["results"]); got != "[re 0 re 1 re 2 re 3]" {
 		s.Errorf("the results are %s", got)
@@ -30,8 +30,8 @@ func (s *site) wantMapDone(thread, calls string) {
 	}
 }
 
-// upset is echo, except that instead answers the third call.
-func upset(instead func() modeltest.Response) func(modeltest.Request) modeltest.Response {
+// echoExceptThird is echo, except that instead answers the third call.
+func echoExceptThird(instead func() modeltest.Response) func(modeltest.Request) modeltest.Response {
 	var calls atomic.Int32
 	return func(r modeltest.Request) modeltest.Response {
 		if calls.Add(1) == 3 {
@@ -43,10 +43,10 @@ func upset(instead func() modeltest.Response) func(modeltest.Request) modeltest.
 
 func TestASignalEndsTheRunWithFinishedWorkSaved(t *testing.T) { onEachStore(t, testSignals) }
 
-func testSignals(t *testing.T, newSite siteMaker) {
+func testSignals(t *testing.T, deploy deploymentMaker) {
 	for signal, code := range map[os.Signal]int{os.Interrupt: 130, syscall.SIGTERM: 130, os.Kill: -1} {
 		called := make(chan struct{})
-		s, thread := newSite(t, upset(func() modeltest.Response {
+		s, thread := deploy(t, echoExceptThird(func() modeltest.Response {
 			close(called)
 			return modeltest.Response{Delay: time.Hour}
 		})), newThread()
@@ -57,7 +57,7 @@ func testSignals(t *testing.T, newSite siteMaker) {
 		if s.finish(p, code); signal != os.Kill {
 			s.contains(&p.stderr, "graphrun resume map.yaml --thread "+thread)
 		}
-		s.outlive()
+		s.waitForDisconnect()
 		if status := s.show(thread).Status; status != "unfinished" {
 			t.Errorf("after %v the thread is %s", signal, status)
 		}
@@ -67,13 +67,13 @@ func testSignals(t *testing.T, newSite siteMaker) {
 }
 
 func TestARetryRepeatsOnlyTheItemThatFailed(t *testing.T) {
-	s, thread := newFileSite(t, upset(func() modeltest.Response { return modeltest.Response{Status: http.StatusBadRequest} })), newThread()
+	s, thread := deployOnFile(t, echoExceptThird(func() modeltest.Response { return modeltest.Response{Status: http.StatusBadRequest} })), newThread()
 	s.exits(0, "run", "map.yaml", "-t", thread)
 	s.wantMapDone(thread, "0 1 2 2 3")
 }
 
 func TestAFullDiskFailsTheRunAndLosesNothingEarlier(t *testing.T) {
-	s := newFileSite(t, upset(func() modeltest.Response { return modeltest.Response{Text: strings.Repeat("x", 1<<20)} }))
+	s := deployOnFile(t, echoExceptThird(func() modeltest.Response { return modeltest.Response{Text: strings.Repeat("x", 1<<20)} }))
 	cramped := func(args ...string) *process {
 		p := s.command(args...)
 		p.Path, p.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -f 512 && exec "$@"`, "sh"}, p.Args...)

@@ -13,14 +13,14 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-func (s *site) contents() []byte {
+func (s *deployment) contents() []byte {
 	data, err := os.ReadFile(s.db)
 	s.must(err)
 	return data
 }
 
 func TestAnUnusableDatabaseIsRefusedByEveryCommand(t *testing.T) {
-	s := newFileSite(t, echo)
+	s := deployOnFile(t, echo)
 	s.exits(0, "run", "chat.yaml", "-t", "t", "-m", "hello")
 	dump, good := s.exits(0, "db", "export").stdout.Bytes(), s.contents()
 	db, err := bbolt.Open(s.db, 0o600, nil)
@@ -52,7 +52,7 @@ func TestAnUnusableDatabaseIsRefusedByEveryCommand(t *testing.T) {
 }
 
 func TestADamagedRecordCostsOnlyItsThread(t *testing.T) {
-	s := newFileSite(t, echo)
+	s := deployOnFile(t, echo)
 	s.exits(0, "run", "chat.yaml", "-t", "hurt", "-m", "pay 100 pounds")
 	s.exits(0, "run", "chat.yaml", "-t", "sound", "-m", "hello")
 	damaged := bytes.ReplaceAll(s.contents(), []byte("pay 100"), []byte("pay 900"))
@@ -70,7 +70,7 @@ func TestADamagedRecordCostsOnlyItsThread(t *testing.T) {
 		t.Error("the file was changed")
 	}
 
-	rescue := newFileSite(t, echo)
+	rescue := deployOnFile(t, echo)
 	p := rescue.command("db", "import", "-")
 	p.Stdin = &export.stdout
 	rescue.finish(p, 0)
@@ -82,7 +82,7 @@ func TestADamagedRecordCostsOnlyItsThread(t *testing.T) {
 }
 
 func TestOnlyTheOwnerCanReadTheFiles(t *testing.T) {
-	s := newFileSite(t, echo)
+	s := deployOnFile(t, echo)
 	s.exits(0, "run", "chat.yaml", "-m", "hello")
 	s.exits(0, "db", "compact")
 	s.exits(0, "db", "backup", s.db+".copy")
@@ -96,7 +96,7 @@ func TestOnlyTheOwnerCanReadTheFiles(t *testing.T) {
 
 func TestTextThatIsNotUTF8IsRefused(t *testing.T) {
 	const bad = "caf\xe9"
-	s, thread := newFileSite(t, digest), newThread()
+	s, thread := deployOnFile(t, digest), newThread()
 	s.exits(3, "run", "interview.yaml", "-t", thread, "-m", "hello")
 	before := s.show(thread)
 	for _, args := range [][]string{

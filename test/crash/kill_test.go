@@ -21,17 +21,17 @@ import (
 
 func TestKilledRunsEndAsUndisturbedOnesDo(t *testing.T) { onEachStore(t, testKills) }
 
-func testKills(t *testing.T, newSite siteMaker) {
+func testKills(t *testing.T, deploy deploymentMaker) {
 	flows := []string{"essay.yaml", "interview.yaml"}
 	want := map[string]outcome{}
 	for _, flow := range flows {
-		want[flow] = newTrial(newSite(t, digest), flow, nil).play()
+		want[flow] = newTrial(deploy(t, digest), flow, nil).play()
 	}
 	var trials, kills, calls, repeats int
 	for ; (kills < size(30, 1000) || trials < len(flows)) && !t.Failed(); trials++ {
 		flow := flows[trials%len(flows)]
 		t.Run(fmt.Sprint("seed ", trials), func(t *testing.T) {
-			trial := newTrial(newSite(t, digest), flow, rand.New(rand.NewPCG(uint64(trials), 0)))
+			trial := newTrial(deploy(t, digest), flow, rand.New(rand.NewPCG(uint64(trials), 0)))
 			got := trial.play()
 			if diff := cmp.Diff(want[flow], got); diff != "" {
 				t.Errorf("-undisturbed +killed:\n%s", diff)
@@ -45,13 +45,13 @@ func testKills(t *testing.T, newSite siteMaker) {
 
 // A trial takes one thread through two runs, going on as a person would after each kill.
 type trial struct {
-	*site
+	*deployment
 	flow, thread string
 	random       *rand.Rand // nil kills nothing
 	kills        int
 
-	// cutShort holds, for each process, the tasks that it had begun and not ended.
-	cutShort []map[string]bool
+	// unfinishedTasks holds, for each process, the tasks that it had begun and not ended.
+	unfinishedTasks []map[string]bool
 }
 
 type outcome struct {
@@ -66,13 +66,13 @@ func digest(r modeltest.Request) modeltest.Response {
 	return modeltest.Response{Text: fmt.Sprintf("%x %x", sum[:3], sum[3:6]), Delay: time.Duration(sum[6]) * 10 * time.Microsecond}
 }
 
-func newTrial(s *site, flow string, random *rand.Rand) *trial {
-	return &trial{site: s, flow: flow, thread: newThread(), random: random}
+func newTrial(s *deployment, flow string, random *rand.Rand) *trial {
+	return &trial{deployment: s, flow: flow, thread: newThread(), random: random}
 }
 
 func (t *trial) play() outcome {
 	const runs, mostProcesses = 2, 500
-	for !t.Failed() && len(t.cutShort) < mostProcesses {
+	for !t.Failed() && len(t.unfinishedTasks) < mostProcesses {
 		switch now := t.show(t.thread); now.Status {
 		case "", "done":
 			turns, _ := now.State["turns"].(float64)
@@ -87,7 +87,7 @@ func (t *trial) play() outcome {
 			t.attempt("resume")
 		}
 	}
-	t.Fatalf("the thread is not done after %d processes", len(t.cutShort))
+	t.Fatalf("the thread is not done after %d processes", len(t.unfinishedTasks))
 	return outcome{}
 }
 
@@ -95,15 +95,15 @@ func (t *trial) play() outcome {
 // number goes to the model as its key.
 func (t *trial) attempt(args ...string) {
 	p := t.command(append(args, t.flow, "--thread", t.thread, "--events")...)
-	p.Env, p.Stdout = append(p.Env, "OPENAI_API_KEY=process-"+strconv.Itoa(len(t.cutShort))), nil
+	p.Env, p.Stdout = append(p.Env, "OPENAI_API_KEY=process-"+strconv.Itoa(len(t.unfinishedTasks))), nil
 	stdout, err := p.StdoutPipe()
 	t.must(err)
 	t.must(p.Start())
 
-	fuse, delay := t.doom()
+	eventsUntilKill, delay := t.pickKillTime()
 	open, acknowledged := map[string]bool{}, ""
-	for lines := bufio.NewScanner(stdout); ; fuse-- {
-		if fuse == 0 {
+	for lines := bufio.NewScanner(stdout); ; eventsUntilKill-- {
+		if eventsUntilKill == 0 {
 			defer time.AfterFunc(delay, func() { _ = p.Process.Kill() }).Stop() // it may have ended
 		}
 		if !lines.Scan() {
@@ -118,12 +118,12 @@ func (t *trial) attempt(args ...string) {
 			acknowledged = e.Checkpoint
 		}
 	}
-	t.cutShort = append(t.cutShort, open)
+	t.unfinishedTasks = append(t.unfinishedTasks, open)
 
 	switch err := p.Wait(); p.ProcessState.ExitCode() {
 	case 0, 3:
 	case -1:
-		t.outlive()
+		t.waitForDisconnect()
 		if t.kills++; acknowledged != "" {
 			t.exits(0, "threads", "show", t.thread, "--at", acknowledged)
 		}
@@ -132,8 +132,8 @@ func (t *trial) attempt(args ...string) {
 	}
 }
 
-// doom returns after how many events, and how much later, a process is killed.
-func (t *trial) doom() (events int, delay time.Duration) {
+// pickKillTime returns after how many events, and how much later, a process is killed.
+func (t *trial) pickKillTime() (events int, delay time.Duration) {
 	within := func(d time.Duration) time.Duration { return time.Duration(t.random.Int64N(int64(d))) }
 	switch {
 	case t.random == nil || t.random.IntN(10) == 0:
@@ -175,7 +175,7 @@ func (t *trial) outcome(end report.Result) outcome {
 // in flight at a kill. A task makes one call at a time, so that is the last call
 // of a task that its process never ended.
 func (t *trial) checkRepeats() (repeats int) {
-	byProcess := make([][]modeltest.Request, len(t.cutShort))
+	byProcess := make([][]modeltest.Request, len(t.unfinishedTasks))
 	for _, r := range t.model.Requests() {
 		n, err := strconv.Atoi(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer process-"))
 		t.must(err)
@@ -195,7 +195,7 @@ func (t *trial) checkRepeats() (repeats int) {
 			mayRepeat[call], last[task] = false, call
 		}
 		for task, call := range last {
-			mayRepeat[call] = t.cutShort[n][task]
+			mayRepeat[call] = t.unfinishedTasks[n][task]
 		}
 	}
 	return repeats

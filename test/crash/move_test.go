@@ -12,18 +12,18 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// moveTo pipes the site's export into another's import.
-func (s *site) moveTo(other *site) {
+// moveTo pipes the deployment's export into another's import.
+func (s *deployment) moveTo(other *deployment) {
 	p := other.command("db", "import", "-")
 	p.Stdin = bytes.NewReader(s.exits(0, "db", "export").stdout.Bytes())
 	other.finish(p, 0)
 	other.exits(0, "db", "check")
-	if diff := cmp.Diff(s.holdings(), other.holdings()); diff != "" {
+	if diff := cmp.Diff(s.storedData(), other.storedData()); diff != "" {
 		s.Errorf("-before +after the move:\n%s", diff)
 	}
 }
 
-func (s *site) holdings() []string {
+func (s *deployment) storedData() []string {
 	lines := slices.Sorted(strings.Lines(s.exits(0, "db", "export").stdout.String()))
 	for _, args := range [][]string{{"threads", "list"}, {"threads", "trace", "asked"}, {"threads", "show", "exact"}, {"memory", "list"}} {
 		lines = append(lines, s.exits(0, append(args, "--json")...).stdout.String())
@@ -32,7 +32,7 @@ func (s *site) holdings() []string {
 }
 
 func TestAWaitingRunMovesToPostgresAndBack(t *testing.T) {
-	server, first, last := newPostgresSite(t, digest), newFileSite(t, digest), newFileSite(t, digest)
+	server, first, last := deployOnPostgres(t, digest), deployOnFile(t, digest), deployOnFile(t, digest)
 	const text = "a\x00b 紫色 🙂"
 	p := first.command("run", "chat.yaml", "-t", "exact", "-m", "-")
 	p.Stdin = strings.NewReader(text)

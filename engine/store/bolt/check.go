@@ -80,7 +80,7 @@ func (c *checker) report(owner Damage, err error) {
 
 func (c *checker) checkPages(f *file, root *tree) {
 	c.report(Damage{}, f.meta.Err)
-	walk := root.path.Walk(&bucketChecker{checker: c})
+	walk := root.path.Walk((&bucketChecker{checker: c}).visit)
 	free, err := f.meta.Freelist(f.raw)
 	if err == nil && len(c.found) == 0 { // after other damage, some pages are always missing
 		err = walk.CheckAllPagesKnown(free)
@@ -97,8 +97,6 @@ type bucketChecker struct {
 	owner Damage
 }
 
-func (b *bucketChecker) OnError(err error) { b.reportFor(b.owner, err) }
-
 func (b *bucketChecker) reportFor(owner Damage, err error) {
 	if owner.Thread == "" && owner.Namespace == nil && b.root != "" {
 		err = fmt.Errorf("in the bucket %q, %w", b.root, err)
@@ -106,13 +104,17 @@ func (b *bucketChecker) reportFor(owner Damage, err error) {
 	b.report(owner, err)
 }
 
-func (b *bucketChecker) Visit(e pages.Entry) pages.Visitor {
-	if err := b.sum.checkKey(e); err != nil {
-		b.OnError(err)
+func (b *bucketChecker) visit(e pages.Entry, err error) pages.Visitor {
+	if err == nil {
+		err = b.sum.checkKey(e)
+	}
+	if err != nil {
+		b.reportFor(b.owner, err)
 		return nil
 	}
 	if e.Value == nil {
-		return &bucketChecker{b.checker, b.sum.with(e.Key), cmp.Or(b.root, string(e.Key)), b.depth + 1, b.ownerOf(e.Key)}
+		inner := &bucketChecker{b.checker, b.sum.with(e.Key), cmp.Or(b.root, string(e.Key)), b.depth + 1, b.ownerOf(e.Key)}
+		return inner.visit
 	}
 	if _, err := b.sum.unseal(e.Key, e.Value); err != nil {
 		b.reportFor(b.ownerOf(e.Key), err)

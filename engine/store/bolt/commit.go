@@ -55,7 +55,7 @@ var errAbandoned = errors.New("the commit was abandoned")
 
 // commitQueue returns an error only if it has not taken any write off the queue.
 func (db *DB) commitQueue(ctx context.Context, own *write) error {
-	defer db.committing.release()
+	defer func() { <-db.committing }()
 	select {
 	case <-own.done:
 		return nil

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/storage/filelock"
 )
@@ -28,11 +30,11 @@ type DB struct {
 	locksMu sync.Mutex
 	locks   *filelock.File
 
-	opening  semaphore // held while getting, opening or closing the handle
+	opening  *semaphore.Weighted // held while getting, opening or closing the handle
 	handleMu sync.Mutex
 	handle   *handle
 
-	committing semaphore // held by the writer that commits the queue
+	committing chan struct{} // held by the writer that commits the queue
 	queueMu    sync.Mutex
 	queue      []*write
 }
@@ -45,8 +47,8 @@ func Open(path string) *DB {
 	return &DB{
 		name:       path,
 		path:       sync.OnceValue(func() string { return resolve(path) }),
-		opening:    make(semaphore, 1),
-		committing: make(semaphore, 1),
+		opening:    semaphore.NewWeighted(1),
+		committing: make(chan struct{}, 1),
 	}
 }
 
@@ -75,8 +77,8 @@ func (db *DB) Close() error {
 	if db.closed.Swap(true) {
 		return nil
 	}
-	db.opening <- struct{}{}
-	defer db.opening.release()
+	_ = db.opening.Acquire(context.Background(), 1) // fails only if its context ends
+	defer db.opening.Release(1)
 	err := db.closeHandle(context.Background())
 	db.locksMu.Lock()
 	defer db.locksMu.Unlock()
@@ -96,20 +98,3 @@ func (db *DB) unusable(err error) error {
 	}
 	return fmt.Errorf("%w: %s: %w", store.ErrUnusable, db.name, err)
 }
-
-// A semaphore is a mutex that serves in order, and that a caller can stop waiting for.
-type semaphore chan struct{}
-
-func (s semaphore) acquire(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case s <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (s semaphore) release() { <-s }

@@ -98,7 +98,7 @@ func TestQueuedWritersShareOneCommit(t *testing.T) {
 	db := open(t, tempPath(t))
 	appendTo(t, db, "first", nil)
 	before := lastCommit(t, db)
-	must(t, db.committing.acquire(t.Context()))
+	db.committing <- struct{}{}
 	var writers sync.WaitGroup
 	outcomes := make([]error, 20)
 	for i := range outcomes {
@@ -111,7 +111,7 @@ func TestQueuedWritersShareOneCommit(t *testing.T) {
 		queued = len(db.queue)
 		db.queueMu.Unlock()
 	}
-	db.committing.release()
+	<-db.committing
 	writers.Wait()
 	for i, err := range outcomes {
 		storetest.Is(t, []error{nil, store.ErrConflict}[i%2], err)

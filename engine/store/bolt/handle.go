@@ -35,10 +35,10 @@ var errNoFile = errors.New("the file does not exist")
 
 // acquire returns the handle, which the caller must release.
 func (db *DB) acquire(ctx context.Context, write bool) (*handle, error) {
-	if err := db.opening.acquire(ctx); err != nil {
+	if err := db.opening.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer db.opening.release()
+	defer db.opening.Release(1)
 	if h := db.reuseHandle(write); h != nil {
 		return h, nil
 	}

@@ -116,10 +116,10 @@ func yieldAll[T any](results []result[T], err error, yield func(T, error) bool) 
 func salvageIDs(root *tree) []string {
 	updated := map[string]int64{}
 	if recent, err := root.require([]byte(recentBucket)); err == nil {
-		recent.path.Walk(validKeyVisitor{recent.sum, func(key []byte) { updated[indexedID(key)] = 0 }})
+		recent.walkKeys(func(key []byte) { updated[indexedID(key)] = 0 })
 	}
 	if threads, err := root.require([]byte(threadsBucket)); err == nil {
-		threads.path.Walk(validKeyVisitor{threads.sum, func(key []byte) { updated[threadID(key)] = 0 }})
+		threads.walkKeys(func(key []byte) { updated[threadID(key)] = 0 })
 		for id := range updated {
 			t, _ := loadThread(threads, id) // a damaged header sorts last
 			updated[id] = t.UpdatedAt.UnixMicro()
@@ -133,17 +133,12 @@ func salvageIDs(root *tree) []string {
 // threadID returns the id in a header's key or a table's name.
 func threadID(key []byte) string { return strings.Join(nskey.Parse(string(key)), "") }
 
-// validKeyVisitor visits the keys of one bucket that pass their checksums.
-type validKeyVisitor struct {
-	sum   checksum
-	found func(key []byte)
+// walkKeys passes on each key of t that is on a readable page and passes its checksum.
+func (t *tree) walkKeys(found func(key []byte)) {
+	t.path.Walk(func(e pages.Entry, err error) pages.Visitor {
+		if err == nil && t.sum.checkKey(e) == nil {
+			found(e.Key)
+		}
+		return nil
+	})
 }
-
-func (s validKeyVisitor) Visit(e pages.Entry) pages.Visitor {
-	if s.sum.checkKey(e) == nil {
-		s.found(e.Key)
-	}
-	return nil
-}
-
-func (validKeyVisitor) OnError(error) {}

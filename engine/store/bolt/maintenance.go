@@ -33,10 +33,10 @@ func (db *DB) Compact(ctx context.Context) error {
 
 // withOwnHandle runs use on a handle that no other goroutine shares.
 func (db *DB) withOwnHandle(ctx context.Context, mode filelock.Mode, open func(string) (*file, error), use func(*file) error) error {
-	if err := db.opening.acquire(ctx); err != nil {
+	if err := db.opening.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer db.opening.release()
+	defer db.opening.Release(1)
 	if err := db.closeHandle(ctx); err != nil {
 		return err
 	}

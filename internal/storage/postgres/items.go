@@ -15,11 +15,9 @@ import (
 	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
-// items is a transaction on long-term memory. Statements that return nothing
-// are queued, and sent with the next one that does.
+// items is a transaction on long-term memory.
 type items struct {
 	*transaction
-	queued pgx.Batch
 	locked map[[16]byte]bool // nil if the transaction only reads
 }
 
@@ -31,9 +29,8 @@ func (db *DB) ReadItems(ctx context.Context, read func(store.Items) error) error
 		return store.InMemory().ReadItems(ctx, read)
 	}
 	return db.transact(ctx, func(t *transaction) error {
-		m := &items{transaction: t}
-		m.queued.Queue(beginRead)
-		return t.result(read(m))
+		t.queued.Queue(beginRead)
+		return t.result(read(&items{transaction: t}))
 	})
 }
 
@@ -60,15 +57,6 @@ func (db *DB) UpdateItems(ctx context.Context, update func(store.ItemWriter) err
 	})
 }
 
-func (m *items) flush() error {
-	if m.queued.Len() == 0 {
-		return nil
-	}
-	batch := m.queued
-	m.queued = pgx.Batch{}
-	return m.check(m.conn.SendBatch(m.ctx, &batch).Close())
-}
-
 // lockNamespace returns a namespace's value in the column space. In an update it also locks the namespace.
 func (m *items) lockNamespace(ns store.Namespace) []byte {
 	// The server has room for only so many locks; past that an update takes the whole table.
@@ -89,22 +77,13 @@ func (m *items) lockNamespace(ns store.Namespace) []byte {
 	return space[:]
 }
 
-func fetch[T any](m *items, read pgx.RowToFunc[T], sql string, args ...any) (list []T, err error) {
-	m.queued.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
-		list, err = pgx.CollectRows(rows, read)
-		return err
-	})
-	err = m.flush()
-	return list, err
-}
-
 func (m *items) Namespaces(prefix store.Namespace) iter.Seq2[store.Namespace, error] {
 	const pageSize = 512
 	return func(yield func(store.Namespace, error) bool) {
 		from := nskey.Prefix(prefix)
 		_, end := bounds(store.Range{To: nskey.End(from)})
 		for {
-			paths, err := fetch(m, pgx.RowTo[[]byte], "select distinct path from items where path >= $1 and path < $2 order by path limit $3",
+			paths, err := fetch(m.transaction, pgx.RowTo[[]byte], "select distinct path from items where path >= $1 and path < $2 order by path limit $3",
 				[]byte(from), end, pageSize)
 			if err != nil {
 				yield(nil, err)
@@ -123,7 +102,7 @@ func (m *items) Namespaces(prefix store.Namespace) iter.Seq2[store.Namespace, er
 }
 
 func (m *items) Tables(ns store.Namespace) ([]store.Table, error) {
-	return fetch(m, readTable, "select distinct tbl from items where space = $1 order by tbl", m.lockNamespace(ns))
+	return fetch(m.transaction, readTable, "select distinct tbl from items where space = $1 order by tbl", m.lockNamespace(ns))
 }
 
 func readItem(table store.Table) pgx.RowToFunc[store.Item] {
@@ -135,13 +114,13 @@ func readItem(table store.Table) pgx.RowToFunc[store.Item] {
 }
 
 func (m *items) Get(ns store.Namespace, table store.Table, key string) (store.Item, error) {
-	return first(fetch(m, readItem(table), "select key, owner, model, body, vector from items where space = $1 and tbl = $2 and key = $3",
+	return first(fetch(m.transaction, readItem(table), "select key, owner, model, body, vector from items where space = $1 and tbl = $2 and key = $3",
 		m.lockNamespace(ns), int16(table), []byte(key)))
 }
 
 func (m *items) Scan(ns store.Namespace, r store.Range) iter.Seq2[store.Item, error] {
 	return paginate(r, 64, func(item store.Item) string { return item.Key }, func(args ...any) ([]store.Item, error) {
-		return fetch(m, readItem(r.Table), "select key, owner, model, body, null::real[] from items where space = $1"+keyRange(r),
+		return fetch(m.transaction, readItem(r.Table), "select key, owner, model, body, null::real[] from items where space = $1"+keyRange(r),
 			append([]any{m.lockNamespace(ns)}, args...)...)
 	})
 }
@@ -156,7 +135,7 @@ func (m *items) Nearest(ns store.Namespace, table store.Table, model string, vec
 		return nil, m.check(err)
 	}
 	// One user's vectors are few enough to compare exactly, with no index.
-	return fetch(m, func(row pgx.CollectableRow) (n store.Neighbour, err error) {
+	return fetch(m.transaction, func(row pgx.CollectableRow) (n store.Neighbour, err error) {
 		err = row.Scan((*byteString)(&n.Key), &n.Similarity)
 		return n, err
 	}, fmt.Sprintf(`

@@ -36,20 +36,12 @@ func (db *DB) Read(ctx context.Context, id string, read func(store.Thread, store
 		return store.ErrNotFound
 	}
 	return db.transact(ctx, func(t *transaction) error {
-		var found []threadRow
-		var batch pgx.Batch
-		batch.Queue(beginRead)
-		batch.Queue(selectThreads+"where id = $1", []byte(id)).Query(func(rows pgx.Rows) (err error) {
-			found, err = pgx.CollectRows(rows, readThread)
-			return err
-		})
-		if err := t.conn.SendBatch(ctx, &batch).Close(); err != nil {
-			return err
+		t.queued.Queue(beginRead)
+		row, err := first(fetch(t, readThread, selectThreads+"where id = $1", []byte(id)))
+		if err == nil {
+			err = read(row.Thread, records{t, row.serial})
 		}
-		if len(found) == 0 {
-			return store.ErrNotFound
-		}
-		return t.result(read(found[0].Thread, records{t, found[0].serial}))
+		return t.result(err)
 	})
 }
 
@@ -58,9 +50,8 @@ type records struct {
 	thread int64
 }
 
-func (r records) Get(table store.Table, key string) (body []byte, err error) {
-	err = r.conn.QueryRow(r.ctx, "select body from records where thread = $1 and tbl = $2 and key = $3", r.thread, int16(table), []byte(key)).Scan(&body)
-	return body, r.check(err)
+func (r records) Get(table store.Table, key string) ([]byte, error) {
+	return first(fetch(r.transaction, pgx.RowTo[[]byte], "select body from records where thread = $1 and tbl = $2 and key = $3", r.thread, int16(table), []byte(key)))
 }
 
 func (r records) Scan(keys store.Range) iter.Seq2[store.Record, error] {
@@ -70,12 +61,12 @@ func (r records) Scan(keys store.Range) iter.Seq2[store.Record, error] {
 		return record, err
 	}
 	return paginate(keys, 1, func(record store.Record) string { return record.Key }, func(args ...any) ([]store.Record, error) {
-		return collect(r.transaction, read, "select key, body from records where thread = $1"+keyRange(keys), append([]any{r.thread}, args...)...)
+		return fetch(r.transaction, read, "select key, body from records where thread = $1"+keyRange(keys), append([]any{r.thread}, args...)...)
 	})
 }
 
 func (r records) Tables() ([]store.Table, error) {
-	return collect(r.transaction, readTable, "select distinct tbl from records where thread = $1 order by tbl", r.thread)
+	return fetch(r.transaction, readTable, "select distinct tbl from records where thread = $1 order by tbl", r.thread)
 }
 
 // List implements store.Threads. If the caller reads past the first page, it reads all

@@ -2,8 +2,8 @@ package postgres
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"iter"
 
 	"github.com/jackc/pgx/v5"
@@ -17,6 +17,7 @@ type transaction struct {
 	ctx    context.Context
 	db     *DB
 	conn   *pgx.Conn
+	queued pgx.Batch // statements that return nothing wait here for the next that does
 	failed error
 }
 
@@ -38,14 +39,10 @@ func (db *DB) transact(ctx context.Context, work func(*transaction) error) error
 
 // check notes a statement's error, and returns it as the caller should see it.
 func (t *transaction) check(err error) error {
-	switch {
-	case err == nil:
+	if err == nil {
 		return nil
-	case errors.Is(err, pgx.ErrNoRows):
-		return store.ErrNotFound
-	case t.failed == nil:
-		t.failed = err
 	}
+	t.failed = cmp.Or(t.failed, err)
 	return t.db.describe(err)
 }
 
@@ -57,10 +54,24 @@ func (t *transaction) result(err error) error {
 	return callerError{err}
 }
 
-func collect[T any](t *transaction, read pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
-	rows, _ := t.conn.Query(t.ctx, sql, args...)
-	list, err := pgx.CollectRows(rows, read)
-	return list, t.check(err)
+// flush sends the queued statements.
+func (t *transaction) flush() error {
+	if t.queued.Len() == 0 {
+		return nil
+	}
+	batch := t.queued
+	t.queued = pgx.Batch{}
+	return t.check(t.conn.SendBatch(t.ctx, &batch).Close())
+}
+
+// fetch runs a query, and sends the queued statements in the same round trip.
+func fetch[T any](t *transaction, read pgx.RowToFunc[T], sql string, args ...any) (list []T, err error) {
+	t.queued.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
+		list, err = pgx.CollectRows(rows, read)
+		return err
+	})
+	err = t.flush()
+	return list, err
 }
 
 // bounds returns a range's ends. An open end becomes a key that sorts after every valid one.
@@ -81,12 +92,12 @@ func keyRange(r store.Range) string {
 
 // paginate yields a range a page at a time, so that the loop's body can use the
 // connection. Pages grow, as many scans stop early and some bodies are large.
-func paginate[T any](r store.Range, size int, key func(T) string, fetch func(args ...any) ([]T, error)) iter.Seq2[T, error] {
+func paginate[T any](r store.Range, size int, key func(T) string, readPage func(args ...any) ([]T, error)) iter.Seq2[T, error] {
 	const largest = 4096
 	return func(yield func(T, error) bool) {
 		from, to := bounds(r)
 		for limit := size; ; limit = min(32*limit, largest) {
-			page, err := fetch(int16(r.Table), from, to, limit)
+			page, err := readPage(int16(r.Table), from, to, limit)
 			if err != nil {
 				yield(*new(T), err)
 				return

@@ -115,14 +115,15 @@ func (r *Reader) Bool() bool { return r.Byte() != 0 }
 // Uint reads what Writer.Uint wrote.
 func (r *Reader) Uint() uint64 {
 	var n uint64
-	for shift := 0; shift < 64; shift += 7 {
-		b := r.Byte()
-		if b == 0 && shift == 7 && r.err == nil {
+	for i := range min(len(r.rest), binary.MaxVarintLen64) {
+		b := r.rest[i]
+		n |= uint64(b&0x7f) << (7 * i)
+		switch {
+		case b == 0 && i == 1:
 			r.FailWith(unknownTag(Tag(n)))
 			return 0
-		}
-		n |= uint64(b&0x7f) << shift
-		if b < 0x80 {
+		case b < 0x80:
+			r.rest = r.rest[i+1:]
 			return n
 		}
 	}

@@ -1,14 +1,13 @@
 package pages
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
-// A Visitor receives what a walk finds in one bucket.
-type Visitor interface {
-	// Visit receives each entry. For a bucket it returns the visitor for its entries, or nil to skip them.
-	Visit(Entry) Visitor
-	// OnError receives a page that cannot be read. The walk goes on with the next.
-	OnError(error)
-}
+// A Visitor receives each entry of one bucket, or the error of a page that cannot be
+// read. For a nested bucket it returns the visitor for its entries, or nil to skip them.
+type Visitor func(Entry, error) Visitor
 
 // A Walk reads every page beneath a root, each at most once.
 type Walk struct {
@@ -33,7 +32,7 @@ func (w *Walk) page(id uint64, page Page, err error, limit []byte, v Visitor) {
 		err = w.markSeen(id, len(page)/Size)
 	}
 	if err != nil {
-		v.OnError(err)
+		v(Entry{}, err)
 		return
 	}
 	for i := range page.Len() {
@@ -44,7 +43,7 @@ func (w *Walk) page(id uint64, page Page, err error, limit []byte, v Visitor) {
 			continue
 		}
 		entry := page.Entry(i)
-		if inner := v.Visit(entry); inner != nil && entry.Value == nil {
+		if inner := v(entry, nil); inner != nil && entry.Value == nil {
 			w.bucket(entry.Root, inner)
 		}
 	}
@@ -77,18 +76,12 @@ func (w *Walk) CheckAllPagesKnown(free Freelist) error {
 }
 
 // Verify returns the first error in the pages of the bucket and of those inside it.
-func (p *Path) Verify() error {
-	var first firstError
-	p.Walk(&first)
-	return first.err
-}
-
-type firstError struct{ err error }
-
-func (f *firstError) Visit(Entry) Visitor { return f }
-
-func (f *firstError) OnError(err error) {
-	if f.err == nil {
-		f.err = err
+func (p *Path) Verify() (first error) {
+	var visit Visitor
+	visit = func(_ Entry, err error) Visitor {
+		first = cmp.Or(first, err)
+		return visit
 	}
+	p.Walk(visit)
+	return first
 }

@@ -17,11 +17,11 @@ import (
 	"github.com/graphrun/graphrun/internal/testkit/modeltest"
 )
 
-func TestFiftyProcessesLoseNoTurn(t *testing.T) { onEachStore(t, testCrowd) }
+func TestFiftyProcessesLoseNoTurn(t *testing.T) { onEachStore(t, testConcurrentProcesses) }
 
-func testCrowd(t *testing.T, newSite siteMaker) {
+func testConcurrentProcesses(t *testing.T, deploy deploymentMaker) {
 	const writers, onOneThread = 50, 20
-	s, shared := newSite(t, echo), newThread()
+	s, shared := deploy(t, echo), newThread()
 	s.exits(0, "run", "chat.yaml", "-t", shared, "-m", "first")
 	sent := map[string][]string{shared: {"first"}}
 
@@ -42,7 +42,7 @@ func testCrowd(t *testing.T, newSite siteMaker) {
 			}
 		})
 	}
-	rounds := s.keepUpUntil(running.Wait)
+	rounds := s.maintainUntil(running.Wait)
 
 	turns := 0
 	for thread, messages := range sent {
@@ -53,8 +53,8 @@ func testCrowd(t *testing.T, newSite siteMaker) {
 	t.Logf("%d turns, with %d rounds of upkeep among them", turns, rounds)
 }
 
-// keepUpUntil compacts, backs up and checks the database until wait returns.
-func (s *site) keepUpUntil(wait func()) (rounds int) {
+// maintainUntil compacts, backs up and checks the database until wait returns.
+func (s *deployment) maintainUntil(wait func()) (rounds int) {
 	var over atomic.Bool
 	go func() { wait(); over.Store(true) }()
 	for ; rounds == 0 || !over.Load(); rounds++ {
@@ -70,7 +70,7 @@ func (s *site) keepUpUntil(wait func()) (rounds int) {
 }
 
 // wantTurns wants each message in the thread once, in any order, right before its reply.
-func (s *site) wantTurns(thread string, messages []string) {
+func (s *deployment) wantTurns(thread string, messages []string) {
 	var got []string
 	for turn := range slices.Chunk(said(s.show(thread)), 2) {
 		if got = append(got, turn[0]); len(turn) < 2 || turn[1] != "re "+turn[0] {
@@ -84,11 +84,11 @@ func (s *site) wantTurns(thread string, messages []string) {
 
 func TestTwentyProcessesWaitForTheModelAtOnce(t *testing.T) { onEachStore(t, testOverlap) }
 
-func testOverlap(t *testing.T, newSite siteMaker) {
+func testOverlap(t *testing.T, deploy deploymentMaker) {
 	const processes = 20
 	var arrived atomic.Int32
 	all := make(chan struct{})
-	s := newSite(t, func(r modeltest.Request) modeltest.Response {
+	s := deploy(t, func(r modeltest.Request) modeltest.Response {
 		if arrived.Add(1) == processes {
 			close(all)
 		}
@@ -114,9 +114,9 @@ func await(t *testing.T, signal chan struct{}) {
 
 func TestASecondRunOnAThreadSaysThatItWaits(t *testing.T) { onEachStore(t, testTurns) }
 
-func testTurns(t *testing.T, newSite siteMaker) {
+func testTurns(t *testing.T, deploy deploymentMaker) {
 	called, release := make(chan struct{}), make(chan struct{})
-	s, thread := newSite(t, func(r modeltest.Request) modeltest.Response {
+	s, thread := deploy(t, func(r modeltest.Request) modeltest.Response {
 		if r.Last().Content == "first" {
 			close(called)
 			await(t, release)
