@@ -2,7 +2,7 @@ package wire
 
 import "fmt"
 
-// A Tag, from 1 to 127, marks an optional field. A field that is not set takes
+// A Tag marks an optional field, and is from 1 to 127. A field that is not set takes
 // no space, so adding one changes neither the records that are already stored
 // nor the hashes by which the journal finds its calls.
 //
