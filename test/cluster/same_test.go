@@ -32,12 +32,12 @@ func TestShippedFlowsGiveTheSameStateEverywhere(t *testing.T) {
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			want := play(t, path, func() flowtest.Stage { return local(bolt.Open(filepath.Join(t.TempDir(), "test.db"))) })
-			for name, stage := range map[string]func() flowtest.Stage{
-				"PostgreSQL": func() flowtest.Stage { return local(postgres.Open(pgtest.URL(t))) },
-				"Temporal":   func() flowtest.Stage { return throughTemporal(t, address) },
+			want := play(t, path, func() runner.Backend { return runner.Local(bolt.Open(filepath.Join(t.TempDir(), "test.db"))) })
+			for name, backend := range map[string]func() runner.Backend{
+				"PostgreSQL": func() runner.Backend { return runner.Local(postgres.Open(pgtest.URL(t))) },
+				"Temporal":   func() runner.Backend { return throughTemporal(t, address) },
 			} {
-				got := play(t, path, stage)
+				got := play(t, path, backend)
 				if equal(t, "turns on "+name, len(got), len(want)); len(got) == len(want) {
 					for i := range want {
 						equal(t, fmt.Sprintf("turn %d on %s", i+1, name), got[i], want[i])
@@ -51,21 +51,21 @@ func TestShippedFlowsGiveTheSameStateEverywhere(t *testing.T) {
 var messageID = regexp.MustCompile(`"id":"[^"]*","role"`)
 
 // play passes a file's tests, and returns how each of their turns ended.
-func play(t *testing.T, path string, newStage func() flowtest.Stage) (turns []string) {
+func play(t *testing.T, path string, newBackend func() runner.Backend) (turns []string) {
 	file, findings, err := flowtest.Load(path)
 	if must(t, err); file == nil {
 		t.Fatal(findings)
 	}
-	watched := func() flowtest.Stage {
-		stage := newStage()
-		return flowtest.Stage{Store: stage.Store, Runner: func(graph *engine.Graph) flowtest.Runner {
-			return wrapped{stage.Runner(graph), func(options engine.Options, run runFunc) (*engine.Result, error) {
+	watched := func() runner.Backend {
+		backend := newBackend()
+		return runner.Backend{Store: backend.Store, Runner: func(graph *engine.Graph) runner.Runner {
+			return wrapped{backend.Runner(graph), func(options engine.Options, run runFunc) (*engine.Result, error) {
 				r, err := run(options)
 				if err != nil {
 					turns = append(turns, err.Error())
 					return r, err
 				}
-				stored, err := engine.NewThreads(stage.Store).Show(t.Context(), r.Thread, "")
+				stored, err := engine.NewThreads(backend.Store).Show(t.Context(), r.Thread, "")
 				must(t, err)
 				// The ids of messages derive from that of their run, which is new each time.
 				state := messageID.ReplaceAllString(value.JSON(stored.State), `"role"`)
@@ -74,7 +74,7 @@ func play(t *testing.T, path string, newStage func() flowtest.Stage) (turns []st
 			}}
 		}}
 	}
-	must(t, file.Run(t.Context(), flowtest.Options{NewStage: watched}, func(result flowtest.Result) {
+	must(t, file.Run(t.Context(), flowtest.Options{NewBackend: watched}, func(result flowtest.Result) {
 		for _, failure := range result.Failures {
 			t.Error(failure)
 		}
@@ -85,18 +85,14 @@ func play(t *testing.T, path string, newStage func() flowtest.Stage) (turns []st
 	return turns
 }
 
-func local(db store.Store) flowtest.Stage {
-	return flowtest.Stage{Store: db, Runner: func(graph *engine.Graph) flowtest.Runner { return engine.NewRunner(graph, db) }}
-}
-
 // throughTemporal has its workers in this process, so that a turn's mocks and clock can reach them.
-func throughTemporal(t *testing.T, address string) flowtest.Stage {
+func throughTemporal(t *testing.T, address string) runner.Backend {
 	db, ignore := postgres.Open(pgtest.URL(t)), func(string) {}
 	ctx, stop := context.WithCancel(t.Context())
 	var workers sync.WaitGroup
-	runners := map[*engine.Graph]flowtest.Runner{}
+	runners := map[*engine.Graph]runner.Runner{}
 
-	newRunner := func(graph *engine.Graph) flowtest.Runner {
+	newRunner := func(graph *engine.Graph) runner.Runner {
 		scheduler, err := temporal.Dial(ctx, remote.Settings{Address: address, Namespace: "default", TaskQueue: rand.Text(), Log: ignore})
 		must(t, err)
 		t.Cleanup(func() { scheduler.Close() })
@@ -118,9 +114,9 @@ func throughTemporal(t *testing.T, address string) flowtest.Stage {
 			return run(engine.Options{PauseBefore: options.PauseBefore})
 		}}
 	}
-	return flowtest.Stage{
+	return runner.Backend{
 		Store: closing{db, func() { stop(); workers.Wait() }},
-		Runner: func(graph *engine.Graph) flowtest.Runner {
+		Runner: func(graph *engine.Graph) runner.Runner {
 			if runners[graph] == nil {
 				runners[graph] = newRunner(graph)
 			}
@@ -149,8 +145,4 @@ type wrapped struct {
 
 func (w wrapped) Start(ctx context.Context, input engine.Input, options engine.Options) (*engine.Result, error) {
 	return w.around(options, func(options engine.Options) (*engine.Result, error) { return w.inner.Start(ctx, input, options) })
-}
-
-func (w wrapped) Resume(ctx context.Context, target engine.Target, answers map[string]string, options engine.Options) (*engine.Result, error) {
-	return w.Start(ctx, engine.Input{Target: target, Continue: true, Answers: answers}, options)
 }

@@ -9,37 +9,19 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/dsl"
-	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
+	"github.com/graphrun/graphrun/internal/service/runner"
 )
 
 // Options say how tests are run.
 type Options struct {
-	Only     *regexp.Regexp // of the names of the tests to run; nil runs all
-	Coverage *Coverage      // if not nil, gains what the tests reach
-	Record   bool           // really makes the calls that have no mock, and saves them
-	Compile  dsl.Options    // Record needs its Getenv and Notify, and alone uses its model
-	NewStage func() Stage   // for each test; by default a store in memory
-}
-
-// A Stage is where a test's turns take place. Its Store is closed afterwards.
-type Stage struct {
-	Store  store.Store
-	Runner func(*engine.Graph) Runner
-}
-
-// A Runner is an engine.Runner, or something in its place.
-type Runner interface {
-	Start(context.Context, engine.Input, engine.Options) (*engine.Result, error)
-	Resume(context.Context, engine.Target, map[string]string, engine.Options) (*engine.Result, error)
-}
-
-func inMemory() Stage {
-	db := store.InMemory()
-	return Stage{db, func(graph *engine.Graph) Runner { return engine.NewRunner(graph, db) }}
+	Only       *regexp.Regexp        // of the names of the tests to run; nil runs all
+	Coverage   *Coverage             // if not nil, gains what the tests reach
+	Record     bool                  // really makes the calls that have no mock, and saves them
+	Compile    dsl.Options           // Record needs its Getenv and Notify, and alone uses its model
+	NewBackend func() runner.Backend // for each test, whose end closes its Store; by default in memory
 }
 
 // A Result is how one test went. It passed if it has no Failures.
@@ -79,8 +61,8 @@ type suite struct {
 // An error means that tests could not be run, not that one failed.
 func (f *File) Run(ctx context.Context, options Options, report func(Result)) (err error) {
 	s := &suite{File: f, Options: options, flows: map[string]*dsl.Flow{}}
-	if s.NewStage == nil {
-		s.NewStage = inMemory
+	if s.NewBackend == nil {
+		s.NewBackend = runner.InMemory
 	}
 	defer func() {
 		for _, flow := range s.flows {

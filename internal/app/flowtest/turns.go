@@ -13,13 +13,14 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/search/memory"
+	"github.com/graphrun/graphrun/internal/service/runner"
 )
 
 // A testRun runs the turns of one test.
 type testRun struct {
 	*suite
 	*test
-	stage      Stage
+	backend    runner.Backend
 	clock      clock
 	cursor     *recordingCursor
 	mockQueues []*mockQueue
@@ -37,10 +38,10 @@ func (t *thread) isOpen() bool { return t != nil && t.Status != engine.Done }
 // runTest stops at the first turn that fails, since later ones build on it.
 func (s *suite) runTest(ctx context.Context, t *test) (failures []Failure, err error) {
 	r := &testRun{
-		suite: s, test: t, stage: s.NewStage(), clock: newClock(),
+		suite: s, test: t, backend: s.NewBackend(), clock: newClock(),
 		cursor: s.recording.cursorFor(t.name), mockQueues: newMockQueues(t.mocks), threads: map[string]*thread{},
 	}
-	defer r.stage.Store.Close()
+	defer r.backend.Store.Close()
 	r.clock.set(t.now)
 	for i, turn := range t.turns {
 		if i > 0 && turn.now == (clockChange{}) {
@@ -126,8 +127,8 @@ func (r *testRun) runTurn(ctx context.Context, number int, t *turn) ([]Failure, 
 	options := engine.Options{PauseBefore: t.pauseBefore, Observe: env.observe, Around: env.around, Clock: r.clock, Serial: true}
 	var result *engine.Result
 	var refusal error
-	if runner := r.stage.Runner(flow.Graph); before.isOpen() && !t.hasInput() {
-		result, refusal = runner.Resume(ctx, target, answers, options)
+	if runner := r.backend.Runner(flow.Graph); before.isOpen() && !t.hasInput() {
+		result, refusal = runner.Start(ctx, engine.Input{Target: target, Continue: true, Answers: answers}, options)
 	} else {
 		result, refusal = runner.Start(ctx, engine.Input{Target: target, Edits: t.edits, Message: t.message, Vars: flow.Vars}, options)
 	}
@@ -198,7 +199,7 @@ func (r *testRun) outcomeOf(ctx context.Context, flow *dsl.Flow, env *mockEnviro
 	}
 	maps.Copy(o.vars, o.Vars)
 
-	client := memory.Client{Store: r.stage.Store, Now: o.now, User: cmp.Or(o.User, target.User, engine.DefaultUser)}
+	client := memory.Client{Store: r.backend.Store, Now: o.now, User: cmp.Or(o.User, target.User, engine.DefaultUser)}
 	records, err := client.List(ctx, nil, memory.Filter{})
 	if err != nil {
 		return nil, fmt.Errorf("reading the test's memory: %w", err)
