@@ -91,6 +91,7 @@ linters:
             - github.com/google/uuid
             - github.com/graphrun/graphrun/engine/store$
             - github.com/graphrun/graphrun/internal/routing
+            - github.com/graphrun/graphrun/internal/storage/codec
             - github.com/graphrun/graphrun/internal/storage/wire
             - github.com/graphrun/graphrun/engine/value
             - github.com/graphrun/graphrun/internal/text/
@@ -117,7 +118,6 @@ linters:
           list-mode: strict
           allow:
             - $gostd
-            - github.com/graphrun/graphrun/internal/storage/wire
         testkit:
           files: ["!$test", "!**/bench/**", "!**/internal/testkit/**"]
           deny:

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/storage/codec"
 )
 
 // A failure that has been caught is journalled, so that a replay takes the same
@@ -109,7 +110,7 @@ func (d *stateDigest) of(state map[string]any) int {
 				state[name] = messages
 			}
 		}
-		d.sum = fingerprint(value.Encode(nil, state))
+		d.sum = fingerprint(codec.Encode(nil, state))
 	})
 	return d.sum
 }

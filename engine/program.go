@@ -8,6 +8,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/routing"
+	"github.com/graphrun/graphrun/internal/storage/codec"
 	"github.com/graphrun/graphrun/internal/storage/wire"
 	"github.com/graphrun/graphrun/internal/text/spell"
 )
@@ -70,7 +71,7 @@ func writeDeclaration(w *wire.Writer, f value.Field) {
 	w.Text(f.Name)
 	w.Byte(byte(f.Type.Kind))
 	w.Bool(f.Type.Nullable)
-	*w = value.Encode(*w, f.Type.Enum)
+	*w = codec.Encode(*w, f.Type.Enum)
 	if f.Type.Elem != nil {
 		writeDeclaration(w, value.Field{Type: *f.Type.Elem})
 	}

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/storage/codec"
 )
 
 // A dice makes the random choices of a property test.
@@ -76,7 +77,7 @@ type chronicle struct {
 
 func (c *chronicle) observe(e Event) {
 	if e.Kind == EventStep {
-		c.states[e.Thread][e.Checkpoint.ID] = string(value.Encode(nil, e.State))
+		c.states[e.Thread][e.Checkpoint.ID] = string(codec.Encode(nil, e.State))
 	}
 }
 
@@ -127,7 +128,7 @@ func (c *chronicle) check() {
 	for _, c.target.Thread = range c.threads {
 		must(c, c.rig.threads().Verify(c.ctx, c.target.Thread))
 		for _, checkpoint := range c.history(HistoryFilter{All: true}) {
-			written, err := value.Decode(c.states[c.target.Thread][checkpoint.ID])
+			written, err := codec.Decode(c.states[c.target.Thread][checkpoint.ID])
 			must(c, err)
 			same(c, "checkpoint "+checkpoint.ID, any(c.show(checkpoint.ID).State), written)
 		}

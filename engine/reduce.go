@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/storage/codec"
 )
 
 // reduce turns accepted writes into changes to old. It takes all of a node's
@@ -117,7 +118,7 @@ func withoutRepeats(old, written any) any {
 func newElements[T any](old any, written []T, identity func(T) any) []T {
 	seen := map[string]bool{}
 	isRepeat := func(element T) bool {
-		key := string(value.Encode(nil, identity(element)))
+		key := string(codec.Encode(nil, identity(element)))
 		repeat := seen[key]
 		seen[key] = true
 		return repeat

@@ -13,6 +13,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt"
+	"github.com/graphrun/graphrun/internal/search/memory"
 	"github.com/graphrun/graphrun/internal/storage/dump"
 )
 
@@ -68,7 +69,7 @@ func (c Client) Export(ctx context.Context, w io.Writer) (dump.Report, error) {
 	if err := c.service.RequireDatabase(); err != nil {
 		return dump.Report{}, err
 	}
-	return dump.Export(ctx, c.service.store, w, c.user)
+	return dump.Selection{User: c.user, Shared: memory.IsCounter}.Export(ctx, c.service.store, w)
 }
 
 // Import adds a dump to the database.

@@ -9,8 +9,8 @@ import (
 	"unsafe"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/search/terms"
+	"github.com/graphrun/graphrun/internal/storage/codec"
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
@@ -143,7 +143,7 @@ func damaged(ns store.Namespace, err error) error {
 }
 
 func (v *version) record() (Record, error) {
-	decoded, err := value.Decode(v.value)
+	decoded, err := codec.Decode(v.value)
 	owner := v.owner
 	if userOf(v.ns) != "" {
 		owner = ""

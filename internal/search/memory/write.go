@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/search/terms"
+	"github.com/graphrun/graphrun/internal/storage/codec"
 	"github.com/graphrun/graphrun/internal/storage/nskey"
 )
 
@@ -147,7 +148,7 @@ func (s *namespaceWriter) newVersion(c *Change, old *version) (*version, error) 
 	canonical, err := value.Type{}.Coerce(c.Value)
 	at := storedTime(cmp.Or(c.At, s.Now))
 	v := &version{
-		ns: s.ns, key: c.Key, owner: cmp.Or(userOf(s.ns), c.Owner, s.User), kind: c.Kind, text: c.Text, value: string(value.Encode(nil, canonical)),
+		ns: s.ns, key: c.Key, owner: cmp.Or(userOf(s.ns), c.Owner, s.User), kind: c.Kind, text: c.Text, value: string(codec.Encode(nil, canonical)),
 		thread: cmp.Or(c.Thread, s.Thread), run: s.Run, created: storedTime(cmp.Or(c.Created, at)), updated: at, expires: storedTime(c.Expires),
 	}
 	if old != nil {
@@ -242,7 +243,7 @@ func (s *namespaceWriter) replace(old, v *version) (err error) {
 // retract ends old's history with a deletion that has the source and time of cause.
 func (s *namespaceWriter) retract(old, cause *version) (err error) {
 	end := *old
-	end.deleted, end.text, end.value = true, "", string(value.Encode(nil, nil))
+	end.deleted, end.text, end.value = true, "", string(codec.Encode(nil, nil))
 	end.thread, end.run, end.updated = cause.thread, cause.run, cause.updated
 	if end.serial, err = s.next(serialCounter); err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/model"
+	"github.com/graphrun/graphrun/internal/storage/codec"
 )
 
 // Messages are JSON, so that a front end and a worker of different releases pass
@@ -18,12 +19,12 @@ import (
 // A typedValue is a value that keeps its type in JSON.
 type typedValue struct{ v any }
 
-func (e typedValue) MarshalJSON() ([]byte, error) { return json.Marshal(value.Encode(nil, e.v)) }
+func (e typedValue) MarshalJSON() ([]byte, error) { return json.Marshal(codec.Encode(nil, e.v)) }
 
 func (e *typedValue) UnmarshalJSON(data []byte) (err error) {
 	var encoded []byte
 	if err = json.Unmarshal(data, &encoded); err == nil {
-		e.v, err = value.Decode(string(encoded))
+		e.v, err = codec.Decode(string(encoded))
 	}
 	return err
 }
