@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/storage/codec"
@@ -202,11 +201,8 @@ func (t *Task) nearestIndex() int {
 func (inv *invocation) cached(ctx context.Context, key string, kind CallKind) (*entry, error) {
 	hit, err := inv.store.Cached(ctx, key)
 	now := inv.now()
-	if errors.Is(err, store.ErrNotFound) || (err == nil && !hit.ExpiresAt.After(now)) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
+	if err != nil || !hit.ExpiresAt.After(now) {
+		return nil, ignoreNotFound(err)
 	}
 	answer, err := codec.Decode(string(hit.Body))
 	if err != nil {

@@ -28,11 +28,7 @@ func (r *Runner) Update(ctx context.Context, target Target, edits Edits, options
 func (r *Runner) Undo(ctx context.Context, target Target, options Options) (*Result, error) {
 	target.At = ""
 	return r.handle(ctx, request{Target: target, serve: func(inv *invocation, _ *branchPoint) error {
-		var before *branchPoint
-		err := viewThread(ctx, r.store, target.Thread, func(v view) (err error) {
-			before, err = v.beforeLatestRun()
-			return err
-		})
+		before, err := readThread(ctx, r.store, target.Thread, view.beforeLatestRun)
 		if err == nil {
 			err = inv.edit(ctx, before, nil)
 		}

@@ -113,10 +113,16 @@ func notFoundf(format string, args ...any) error {
 	return refuse(taggedError{fmt.Errorf(format, args...), store.ErrNotFound})
 }
 
-func noSuchThread(id string) error { return notFoundf("there is no thread %q", id) }
+func ignoreNotFound(err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	return err
+}
 
+// damaged names the record that could not be read. It returns nil for a nil cause.
 func damaged(thread, record string, cause error) error {
-	if errors.Is(cause, store.ErrUnusable) {
+	if cause == nil || errors.Is(cause, store.ErrUnusable) {
 		return cause
 	}
 	return taggedError{fmt.Errorf("thread %q is damaged: %s: %v", thread, record, cause), store.ErrUnusable} //nolint:errorlint // a missing record must not pass for a missing thread

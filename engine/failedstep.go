@@ -51,19 +51,14 @@ func decodeFailedStep(body []byte) (step FailedStep, err error) {
 
 // FailedSteps returns the steps that failed, by the checkpoint that they follow and the oldest first.
 func (t Threads) FailedSteps(ctx context.Context, id string) (map[string][]FailedStep, error) {
+	return readThread(ctx, t.store, id, view.failedSteps)
+}
+
+func (v view) failedSteps() (map[string][]FailedStep, error) {
 	steps := map[string][]FailedStep{}
-	err := viewThread(ctx, t.store, id, func(v view) error {
-		for record, err := range v.records.Scan(store.Range{Table: tableFailures}) {
-			if err != nil {
-				return err
-			}
-			step, err := decodeFailedStep(record.Body)
-			if err != nil {
-				return damaged(id, "a failed step", err)
-			}
-			steps[step.Parent] = append(steps[step.Parent], step)
-		}
-		return nil
+	return steps, v.each(store.Range{Table: tableFailures}, func(record store.Record) error {
+		step, err := decodeFailedStep(record.Body)
+		steps[step.Parent] = append(steps[step.Parent], step)
+		return damaged(v.ID, "a failed step", err)
 	})
-	return steps, err
 }

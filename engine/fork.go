@@ -10,11 +10,7 @@ import (
 // Fork copies a thread, as far as a checkpoint or else its head, to a new id.
 // A copy of the head also has the answers and open questions of the next step.
 func (t Threads) Fork(ctx context.Context, id, at, newID string) error {
-	var c store.Commit
-	err := viewThread(ctx, t.store, id, func(v view) (err error) {
-		c, err = v.copyUpTo(at)
-		return err
-	})
+	c, err := readThread(ctx, t.store, id, func(v view) (store.Commit, error) { return v.copyUpTo(at) })
 	if err != nil {
 		return err
 	}

@@ -52,17 +52,13 @@ func (v view) walkAll(before string, visit func(*Checkpoint) bool) error {
 
 // Exchanges returns the calls that [Options.Trace] kept, by checkpoint.
 func (t Threads) Exchanges(ctx context.Context, id string) (map[string][]Exchange, error) {
+	return readThread(ctx, t.store, id, view.exchanges)
+}
+
+func (v view) exchanges() (map[string][]Exchange, error) {
 	exchanges := map[string][]Exchange{}
-	err := viewThread(ctx, t.store, id, func(v view) error {
-		for record, err := range v.records.Scan(store.Range{Table: tableTraces}) {
-			if err != nil {
-				return err
-			}
-			if exchanges[record.Key], err = decodeExchanges(record.Body); err != nil {
-				return damaged(id, "the trace of checkpoint "+record.Key, err)
-			}
-		}
-		return nil
+	return exchanges, v.each(store.Range{Table: tableTraces}, func(record store.Record) (err error) {
+		exchanges[record.Key], err = decodeExchanges(record.Body)
+		return damaged(v.ID, "the trace of checkpoint "+record.Key, err)
 	})
-	return exchanges, err
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/store"
@@ -23,11 +22,8 @@ func (v view) runByKey(key string) (*run, error) {
 		return nil, nil
 	}
 	id, err := v.records.Get(tableRequests, key)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, nil
-	}
 	if err != nil {
-		return nil, err
+		return nil, ignoreNotFound(err)
 	}
 	return v.runByID(string(id))
 }
@@ -63,11 +59,9 @@ func repliesOf(key string) store.Range {
 
 // replies returns what the earlier calls with a key said, and any that went on with their run.
 func (v view) replies(key string) (texts []string, err error) {
-	for record, err := range v.records.Scan(repliesOf(key)) {
-		if err != nil {
-			return nil, err
-		}
+	err = v.each(repliesOf(key), func(record store.Record) error {
 		texts = append(texts, string(record.Body))
-	}
-	return texts, nil
+		return nil
+	})
+	return texts, err
 }

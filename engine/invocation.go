@@ -179,11 +179,8 @@ func (inv *invocation) result(ctx context.Context) *Result {
 }
 
 // savedHead reads what a failed commit has left. It is empty if nothing can be read.
-func (inv *invocation) savedHead(ctx context.Context) (head *threadState) {
-	err := viewThread(context.WithoutCancel(ctx), inv.store, inv.header.ID, func(v view) (err error) {
-		head, err = v.stateAt(v.Head)
-		return err
-	})
+func (inv *invocation) savedHead(ctx context.Context) *threadState {
+	head, err := readThread(context.WithoutCancel(ctx), inv.store, inv.header.ID, func(v view) (*threadState, error) { return v.stateAt(v.Head) })
 	if err != nil {
 		return newThreadState()
 	}

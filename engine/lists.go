@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/value"
@@ -9,20 +10,10 @@ import (
 // A list has one of four Go types. These functions work on any of them.
 
 func length(v any) int {
-	switch v := v.(type) {
-	case string:
-		return len(v)
-	case []any:
-		return len(v)
-	case []value.Message:
-		return len(v)
-	case []value.Document:
-		return len(v)
-	case []value.Memory:
-		return len(v)
-	default:
-		return 0
+	if v := reflect.ValueOf(v); v.Kind() == reflect.Slice || v.Kind() == reflect.String {
+		return v.Len()
 	}
+	return 0
 }
 
 // clipped returns a list without spare capacity, and any other value as it is.
@@ -42,18 +33,11 @@ func clipped(v any) any {
 }
 
 func dropFirst(old any, n int) (any, error) {
-	switch list := old.(type) {
-	case []any:
-		return list[n:], nil
-	case []value.Message:
-		return list[n:], nil
-	case []value.Document:
-		return list[n:], nil
-	case []value.Memory:
-		return list[n:], nil
-	default:
+	list := reflect.ValueOf(old)
+	if list.Kind() != reflect.Slice {
 		return nil, errMisfit
 	}
+	return list.Slice(n, list.Len()).Interface(), nil
 }
 
 func concat(old, more any) (any, error) {

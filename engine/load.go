@@ -23,17 +23,36 @@ func viewThread(ctx context.Context, threads store.Threads, id string, read func
 		return read(view{header, records})
 	})
 	if !found && errors.Is(err, store.ErrNotFound) {
-		return noSuchThread(id)
+		return notFoundf("there is no thread %q", id)
 	}
 	return err
 }
 
+// readThread is viewThread for a read that has a result.
+func readThread[T any](ctx context.Context, threads store.Threads, id string, read func(view) (T, error)) (result T, err error) {
+	err = viewThread(ctx, threads, id, func(v view) (err error) {
+		result, err = read(v)
+		return err
+	})
+	return result, err
+}
+
+// each visits the records in a range, until visit returns an error.
+func (v view) each(r store.Range, visit func(store.Record) error) error {
+	for record, err := range v.records.Scan(r) {
+		if err == nil {
+			err = visit(record)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (v view) body() (threadBody, error) {
 	body, err := decodeThreadBody(v.Body)
-	if err != nil {
-		return body, damaged(v.ID, "its header", err)
-	}
-	return body, nil
+	return body, damaged(v.ID, "its header", err)
 }
 
 // resolve returns the checkpoint that a caller asked for, by default the head.
@@ -142,10 +161,7 @@ func (v view) runByID(id string) (*run, error) {
 		return nil, damaged(v.ID, "run "+id, err)
 	}
 	run, err := decodeRun(id, body)
-	if err != nil {
-		return nil, damaged(v.ID, "run "+id, err)
-	}
-	return run, nil
+	return run, damaged(v.ID, "run "+id, err)
 }
 
 func (v view) journal() (*journal, error) {
@@ -153,16 +169,10 @@ func (v view) journal() (*journal, error) {
 	if !Status(v.Status).open() {
 		return j, nil
 	}
-	for record, err := range v.records.Scan(store.Range{Table: tableJournal}) {
-		if err != nil {
-			return nil, err
-		}
+	return j, v.each(store.Range{Table: tableJournal}, func(record store.Record) error {
 		e, err := decodeEntry(record.Body)
-		if err != nil {
-			return nil, damaged(v.ID, "its journal", err)
-		}
 		setKey(&j.entries, record.Key, e)
 		j.stored = true
-	}
-	return j, nil
+		return damaged(v.ID, "its journal", err)
+	})
 }

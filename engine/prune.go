@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 
 	"github.com/graphrun/graphrun/engine/store"
@@ -15,10 +16,9 @@ func (t Threads) Prune(ctx context.Context, id string, keep int) (removed int, e
 		return 0, refusef("a thread must keep at least its head")
 	}
 	err = t.change(ctx, id, func(writer store.Writer) error {
-		var c store.Commit
-		err := viewThread(ctx, t.store, id, func(v view) (err error) {
+		c, err := readThread(ctx, t.store, id, func(v view) (c store.Commit, err error) {
 			c, removed, err = v.pruneCommit(keep)
-			return err
+			return c, err
 		})
 		if err != nil || removed == 0 {
 			return err
@@ -76,22 +76,15 @@ func (v view) makeRoot(checkpoint *Checkpoint, c *store.Commit) error {
 }
 
 func (v view) dropRunsExcept(live map[string]bool, c *store.Commit) error {
-	for _, table := range []store.Table{tableRuns, tableRequests} {
-		for record, err := range v.records.Scan(store.Range{Table: table}) {
-			if err != nil {
-				return err
-			}
-			run := record.Key
-			if table == tableRequests {
-				run = string(record.Body)
-			}
-			if !live[run] {
-				c.Drop = append(c.Drop, store.Only(table, record.Key))
-			}
-			if !live[run] && table == tableRequests {
-				c.Drop = append(c.Drop, repliesOf(record.Key))
-			}
+	return cmp.Or(v.each(store.Range{Table: tableRuns}, func(run store.Record) error {
+		if !live[run.Key] {
+			c.Drop = append(c.Drop, store.Only(tableRuns, run.Key))
 		}
-	}
-	return nil
+		return nil
+	}), v.each(store.Range{Table: tableRequests}, func(request store.Record) error {
+		if !live[string(request.Body)] {
+			c.Drop = append(c.Drop, store.Only(tableRequests, request.Key), repliesOf(request.Key))
+		}
+		return nil
+	}))
 }

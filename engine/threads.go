@@ -3,7 +3,6 @@ package engine
 import (
 	"bytes"
 	"context"
-	"errors"
 	"iter"
 
 	"github.com/graphrun/graphrun/engine/store"
@@ -48,11 +47,9 @@ func (t Threads) List(ctx context.Context, filter Filter) iter.Seq2[Thread, erro
 
 // Get describes one thread.
 func (t Threads) Get(ctx context.Context, id string) (Thread, error) {
-	var header store.Thread
-	err := viewThread(ctx, t.store, id, func(v view) error {
-		header = v.Thread
-		header.Body = bytes.Clone(v.Body)
-		return nil
+	header, err := readThread(ctx, t.store, id, func(v view) (store.Thread, error) {
+		v.Body = bytes.Clone(v.Body)
+		return v.Thread, nil
 	})
 	if err != nil {
 		return Thread{}, err
@@ -80,17 +77,11 @@ func (t Threads) liveStatus(ctx context.Context, h store.Thread) (Status, error)
 		return Running, err
 	}
 	// The run may simply have ended since the header was read.
-	status := Running
-	err := viewThread(ctx, t.store, h.ID, func(v view) error {
-		if v.Revision == h.Revision {
-			status = Unfinished
-		}
-		return nil
-	})
-	if errors.Is(err, store.ErrNotFound) {
-		err = nil
+	died, err := readThread(ctx, t.store, h.ID, func(v view) (bool, error) { return v.Revision == h.Revision, nil })
+	if died {
+		return Unfinished, nil
 	}
-	return status, err
+	return Running, ignoreNotFound(err)
 }
 
 // Show returns a thread at a checkpoint, or at its head if at is empty.

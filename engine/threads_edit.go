@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
@@ -77,20 +78,16 @@ func (t Threads) Annotate(ctx context.Context, id string, metadata map[string]an
 		return err
 	}
 	return t.change(ctx, id, func(writer store.Writer) error {
-		var c store.Commit
-		err := viewThread(ctx, t.store, id, func(v view) error {
+		header, err := readThread(ctx, t.store, id, func(v view) (store.Thread, error) {
 			body, err := v.body()
-			for key, v := range checked {
-				setKey(&body.metadata, key, v)
-			}
-			c.Thread = v.Thread
-			c.Thread.Body = encodeThreadBody(body)
-			return err
+			maps.Copy(body.metadata, checked)
+			v.Body = encodeThreadBody(body)
+			return v.Thread, err
 		})
 		if err != nil {
 			return err
 		}
-		return writer.Commit(ctx, c)
+		return writer.Commit(ctx, store.Commit{Thread: header})
 	})
 }
 

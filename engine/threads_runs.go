@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
@@ -68,16 +67,10 @@ func (t Threads) runs(ctx context.Context, id string, selected store.Range, limi
 
 // StatusByKey returns the status of the run that served an [Options.Key], or ""
 // if there is no such thread or it has not seen the key.
-func (t Threads) StatusByKey(ctx context.Context, id, key string) (status Status, err error) {
-	err = viewThread(ctx, t.store, id, func(v view) error {
-		run, err := v.runByKey(key)
-		if run != nil {
-			status = run.status
-		}
-		return err
-	})
-	if errors.Is(err, store.ErrNotFound) {
-		err = nil
+func (t Threads) StatusByKey(ctx context.Context, id, key string) (Status, error) {
+	served, err := readThread(ctx, t.store, id, func(v view) (*run, error) { return v.runByKey(key) })
+	if served == nil || err != nil {
+		return "", ignoreNotFound(err)
 	}
-	return status, err
+	return served.status, nil
 }

@@ -9,19 +9,11 @@ import (
 
 // Verify reads all of a thread, and reports the first damage that it finds.
 func (t Threads) Verify(ctx context.Context, id string) error {
-	err := viewThread(ctx, t.store, id, func(v view) error {
-		if err := new(commitBuffer).loadHead(v, nil); err != nil {
-			return err
-		}
-		return v.verifyHistory()
+	return viewThread(ctx, t.store, id, func(v view) error {
+		_, exchangesErr := v.exchanges()
+		_, failuresErr := v.failedSteps()
+		return cmp.Or(new(commitBuffer).loadHead(v, nil), v.verifyHistory(), exchangesErr, failuresErr)
 	})
-	if err == nil {
-		_, err = t.Exchanges(ctx, id)
-	}
-	if err == nil {
-		_, err = t.FailedSteps(ctx, id)
-	}
-	return err
 }
 
 func (v view) verifyHistory() error {
@@ -43,13 +35,8 @@ func (v view) verifyHistory() error {
 }
 
 func verifyTable[T any](v view, table store.Table, what string, decode func(id string, body []byte) (T, error)) error {
-	for record, err := range v.records.Scan(store.Range{Table: table}) {
-		if err == nil {
-			_, err = decode(record.Key, record.Body)
-		}
-		if err != nil {
-			return damaged(v.ID, what+" "+record.Key, err)
-		}
-	}
-	return nil
+	return v.each(store.Range{Table: table}, func(record store.Record) error {
+		_, err := decode(record.Key, record.Body)
+		return damaged(v.ID, what+" "+record.Key, err)
+	})
 }
