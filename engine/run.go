@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"context"
 	"time"
 
+	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
@@ -70,4 +72,72 @@ func decodeRun(id string, body []byte) (*run, error) {
 		run.checkpoint = r.Text()
 	}
 	return run, r.Close()
+}
+
+// A Run is what a thread did for one input, with any answers and resumes after it.
+type Run struct {
+	ID         string // sorts by time
+	Status     Status
+	Checkpoint string   // its latest
+	Failure    *Failure // if Status is Failed
+	Usage      Usage
+	CreatedAt  time.Time
+	UpdatedAt  time.Time // of that checkpoint
+}
+
+// Runs returns a thread's latest runs, or for the limit 0 all, the newest first.
+// Those that were begun in format 1 are left out, as it did not record where they ended.
+func (t Threads) Runs(ctx context.Context, id string, limit int) ([]Run, error) {
+	return t.runs(ctx, id, store.Range{Table: tableRuns, Reverse: true}, limit)
+}
+
+// Run returns one run of a thread, or store.ErrNotFound.
+func (t Threads) Run(ctx context.Context, id, run string) (Run, error) {
+	found, err := t.runs(ctx, id, store.Only(tableRuns, run), 1)
+	if err != nil {
+		return Run{}, err
+	}
+	if len(found) == 0 {
+		return Run{}, notFoundf("thread %q has no run %q", id, run)
+	}
+	return found[0], nil
+}
+
+func (t Threads) runs(ctx context.Context, id string, selected store.Range, limit int) (runs []Run, err error) {
+	var header store.Thread
+	err = viewThread(ctx, t.store, id, func(v view) error {
+		header, runs = v.Thread, nil
+		for record, err := range v.records.Scan(selected) {
+			if err != nil {
+				return err
+			}
+			r, err := decodeRun(record.Key, record.Body)
+			if err != nil {
+				return damaged(id, "run "+record.Key, err)
+			}
+			if r.checkpoint == "" {
+				continue
+			}
+			if runs = append(runs, Run{r.id, r.status, r.checkpoint, r.failure, r.usage, r.createdAt, checkpointTime(r.checkpoint)}); len(runs) == limit {
+				break
+			}
+		}
+		return nil
+	})
+	for i := range runs {
+		if runs[i].Status == Running && err == nil {
+			runs[i].Status, err = t.liveStatus(ctx, header)
+		}
+	}
+	return runs, err
+}
+
+// StatusByKey returns the status of the run that served an [Options.Key], or ""
+// if there is no such thread or it has not seen the key.
+func (t Threads) StatusByKey(ctx context.Context, id, key string) (Status, error) {
+	served, err := readThread(ctx, t.store, id, func(v view) (*run, error) { return v.runByKey(key) })
+	if served == nil || err != nil {
+		return "", ignoreNotFound(err)
+	}
+	return served.status, nil
 }

@@ -2,6 +2,9 @@ package engine
 
 import (
 	"fmt"
+	"slices"
+	"strings"
+	"sync"
 
 	"github.com/graphrun/graphrun/engine/value"
 )
@@ -95,4 +98,119 @@ func (f *threadState) declared() map[string]any {
 func (f *threadState) wantsSnapshot() bool {
 	const smallestWorthwhile = 8 << 10
 	return f.sinceSnapshot > max(f.snapshotSize, smallestWorthwhile)
+}
+
+// A savepoint holds what a step overwrites in a state, so that a step that
+// fails late, in a reducer or an edge, can be taken back. That spares every
+// other step a copy of the state.
+type savepoint struct {
+	state  *threadState
+	step   int
+	input  string
+	caught []Failure
+	fields []savedField // in the order written
+}
+
+type savedField struct {
+	name         string
+	value, added any
+}
+
+func (s *savepoint) reset(f *threadState) {
+	*s = savepoint{state: f, step: f.step, input: f.input, caught: f.caught, fields: s.fields[:0]}
+}
+
+func (s *savepoint) save(field string) {
+	s.fields = append(s.fields, savedField{field, s.state.values[field], s.state.added[field]})
+}
+
+// original returns what a saved field held at the savepoint.
+func (s *savepoint) original(field string) any {
+	return s.fields[slices.IndexFunc(s.fields, func(f savedField) bool { return f.name == field })].value
+}
+
+// restore takes the state back. visited are the nodes that it has counted since.
+func (s *savepoint) restore(visited []NodeRun) {
+	f := s.state
+	f.step, f.input, f.caught = s.step, s.input, s.caught
+	for _, saved := range slices.Backward(s.fields) {
+		f.values[saved.name], f.added[saved.name] = saved.value, saved.added
+	}
+	f.countVisits(visited, -1)
+}
+
+// A stateCache holds the heads of recently used threads, so that a turn in a
+// long-lived process costs the same however long its thread is.
+type stateCache struct {
+	mu     sync.Mutex
+	states map[string]*threadState
+	weight int
+}
+
+// maxCachedWeight bounds the cache by the stored size of its states.
+const maxCachedWeight = 16 << 20
+
+func (f *threadState) weight() int {
+	const overhead = 2 << 10
+	return overhead + f.snapshotSize + f.sinceSnapshot
+}
+
+// take removes a thread's state, and returns it if it is still the head. A
+// state has one owner at a time, because a run changes it.
+func (c *stateCache) take(thread, head string) *threadState {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if f := c.remove(thread); f != nil && f.id == head {
+		return f
+	}
+	return nil
+}
+
+func (c *stateCache) put(thread string, f *threadState) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.remove(thread)
+	for other := range c.states { // in random order
+		if c.weight+f.weight() <= maxCachedWeight {
+			break
+		}
+		c.remove(other)
+	}
+	setKey(&c.states, thread, f)
+	c.weight += f.weight()
+}
+
+func (c *stateCache) remove(thread string) *threadState {
+	f := c.states[thread]
+	if f != nil {
+		delete(c.states, thread)
+		c.weight -= f.weight()
+	}
+	return f
+}
+
+// unansweredCalls names the tools that a model has asked for in this run, and
+// that have no result, as when a loop's bound ends an agent's turn.
+func (f *threadState) unansweredCalls() (names []string) {
+	for field, added := range f.added {
+		var open []value.ToolCall
+		messages, _ := added.([]value.Message)
+		held, _ := f.values[field].([]value.Message)
+		for _, m := range messages {
+			open = slices.DeleteFunc(open, func(call value.ToolCall) bool { return m.Role == value.RoleTool && call.ID == m.ToolCallID })
+			if len(m.ToolCalls) > 0 && indexOfMessage(held, m.ID) >= 0 {
+				open = append(open, m.ToolCalls...)
+			}
+		}
+		for _, call := range open {
+			names = append(names, call.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func unansweredNotice(what string, names []string) Event {
+	return Event{Kind: EventNotice, Text: fmt.Sprintf("%s ended with unanswered tool calls: the model asked for %s, which no tools node ran",
+		what, strings.Join(slices.Compact(names), ", "))}
 }
