@@ -6,6 +6,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/check"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -28,7 +29,7 @@ func (b nodeBuilder) Group(option string) nodes.Builder {
 }
 
 func (b nodeBuilder) Groups(option string) []nodes.Builder {
-	return mapped(b.groups(option), func(group *section) nodes.Builder { return newBuilder(group) })
+	return lists.Map(b.groups(option), func(group *section) nodes.Builder { return newBuilder(group) })
 }
 
 func (b nodeBuilder) Declarations(option string) []value.Field {

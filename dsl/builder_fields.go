@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/check"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -57,16 +58,11 @@ func (r fieldResolver) Field(option string) nodes.Field {
 
 func (r fieldResolver) Fields(option string) (fields []nodes.Field, isList bool) {
 	n := r.value(option)
-	if n != nil && n.Kind == syntax.List && len(n.Items) == 0 {
+	if isList = n != nil && n.Kind == syntax.List; isList && len(n.Items) == 0 {
 		r.Errorf(option, "invalid-value", "`%s` names no field", option)
 	}
-	isList = n != nil && n.Kind == syntax.List
-	listed := map[string]bool{}
-	for _, word := range r.c.scalars(n, "`"+option+"`") {
-		if listed[word.Text] {
-			r.c.Errorf(word.Pos, "invalid-value", "`%s` lists %s twice", option, word.Text)
-		}
-		fields, listed[word.Text] = append(fields, r.field(option, word, isList)), true
+	for _, word := range r.distinct(option, "`"+option+"`") {
+		fields = append(fields, r.field(option, word, isList))
 	}
 	return fields, isList
 }
@@ -144,7 +140,7 @@ func (r fieldResolver) target(f *engine.Field) nodes.Field {
 
 // noneRequired returns an object's fields as a merge takes them: any may be left out.
 func noneRequired(fields []value.Field) []value.Field {
-	return mapped(fields, func(f value.Field) value.Field { f.Required = false; return f })
+	return lists.Map(fields, func(f value.Field) value.Field { f.Required = false; return f })
 }
 
 func accumulates(f *engine.Field) bool {

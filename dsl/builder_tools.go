@@ -75,13 +75,10 @@ func (b nodeBuilder) usedTool(n *syntax.Node) (nodes.Toolset, *toolEntry, string
 func (b nodeBuilder) Tools(option string) []nodes.Toolset {
 	box := &b.c.tools
 	var sets []nodes.Toolset
-	var names []string
-	for _, n := range b.c.scalars(b.value(option), "`"+option+"`") {
+	names := b.distinct(option, "`"+option+"`")
+	for _, n := range names {
 		set, entry, _ := b.usedTool(n)
-		if slices.Contains(names, n.Text) {
-			b.c.Errorf(n.Pos, "invalid-value", "`%s` lists %s twice", option, n.Text)
-		}
-		if names = append(names, n.Text); set == nil {
+		if set == nil {
 			continue
 		}
 		if sets = append(sets, set); !slices.Contains(box.names, n.Text) {

@@ -92,18 +92,22 @@ func (b *build) compile(source Source, parent *compiler) *compiler {
 	c.outline.Flow, c.unreadable, c.missed = c.graph, map[string]bool{}, map[string]bool{}
 	c.expansions, c.subflows, c.callees = map[string]*expansion{}, map[string]*compiler{}, map[string]map[string]*compiler{}
 	if c.top = c.header(); c.top != nil {
-		top := c.top
 		c.declareVars(c.declarations("vars"))
 		c.declareModels(c.declarations("models"))
 		c.declareKnowledge(c.declarations("knowledge"))
 		c.declareState(c.declarations("state"))
-		c.noteModelKeys(top.value("models"))
+		c.noteModelKeys(c.top.value("models"))
 		c.declareNodes(c.declarations("nodes"))
 		c.declareTools(c.declarations("tools"))
-		c.compileNodesAndEdges()
+		for i := range len(c.decls) + 1 {
+			before := len(c.List)
+			if c.compileUnit(i); slices.ContainsFunc(c.List[before:], isNullableUse) {
+				c.rechecks = append(c.rechecks, nullRecheck{i, slices.Clone(c.List[before:])})
+			}
+		}
 		c.checkToolUse()
-		c.compileIntercepts(top)
-		c.graph.MaxSteps, _ = top.static("max_steps").(int)
+		c.compileIntercepts()
+		c.graph.MaxSteps, _ = c.top.static("max_steps").(int)
 		c.checker = check.New(&c.outline)
 		c.List = append(c.List, c.checker.Errors()...)
 		c.graph.Hash = c.hash()
@@ -114,24 +118,13 @@ func (b *build) compile(source Source, parent *compiler) *compiler {
 	return c
 }
 
-func (c *compiler) compileNodesAndEdges() {
-	for i := range c.decls {
-		c.compileWithRecheck(func(c *compiler) { c.addNode(i) })
-	}
-	c.compileWithRecheck(func(c *compiler) {
-		top := *c.top
-		top.c = c
-		c.compileEdges(&top)
-	})
-}
-
-// compileWithRecheck runs work, and saves it for a second pass if it warns of a null.
-// See withoutGuardedNulls.
-func (c *compiler) compileWithRecheck(work func(*compiler)) {
-	before := len(c.List)
-	work(c)
-	if found := c.List[before:]; slices.ContainsFunc(found, isNullableUse) {
-		c.rechecks = append(c.rechecks, nullRecheck{work, slices.Clone(found)})
+// compileUnit compiles the i-th node or, after the last, all the edges. A unit
+// that warns of a null is compiled again by withoutGuardedNulls.
+func (c *compiler) compileUnit(i int) {
+	if i < len(c.decls) {
+		c.addNode(i)
+	} else {
+		c.compileEdges()
 	}
 }
 

@@ -10,10 +10,21 @@ import (
 	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
-func (c *compiler) compileEdges(top *section) {
-	groups := top.in(c.running).groups("edges")
-	if n := top.value("edges"); n == nil || n.Kind != syntax.List || len(n.Items) != len(groups) {
-		c.outline.Incomplete, c.outline.Dropped = true, append(c.outline.Dropped, nil)
+// edgeList returns the entries of edges or intercept, and whether none was lost to an error.
+func (c *compiler) edgeList(key string) (entries []*section, complete bool) {
+	top := c.top.in(c.running)
+	top.c = c // on the second pass c is a copy
+	entries, n := top.groups(key), top.value(key)
+	if n == nil {
+		return nil, !top.option(key).Required
+	}
+	return entries, n.Kind == syntax.List && len(n.Items) == len(entries)
+}
+
+func (c *compiler) compileEdges() {
+	groups, complete := c.edgeList("edges")
+	if !complete {
+		c.outline.Drop(nil)
 	}
 	for _, s := range groups {
 		e := edgeCompiler{s}
@@ -22,22 +33,20 @@ func (c *compiler) compileEdges(top *section) {
 			e.add(from, e.compile())
 		} else {
 			e.compile()
-			c.outline.Incomplete, c.outline.Dropped = true, append(c.outline.Dropped, e.guessFrom())
+			c.outline.Drop(e.guessFrom())
 		}
 	}
 	c.addInnerEdges()
 	starts := slices.ContainsFunc(c.graph.Edges, func(e engine.Edge) bool { return slices.Contains(e.From, engine.Start) })
 	if !starts && len(c.outline.Dropped) == 0 {
-		top.Errorf("edges", "no-start", "no edge leads from START, so nothing would run; add one with `from: START` and `to:` the first node")
+		c.Errorf(c.top.pos("edges"), "no-start", "no edge leads from START, so nothing would run; add one with `from: START` and `to:` the first node")
 		c.outline.Incomplete = true
 	}
 }
 
-func (c *compiler) compileIntercepts(top *section) {
-	groups := top.in(c.running).groups("intercept")
-	if n := top.value("intercept"); n != nil && (n.Kind != syntax.List || len(n.Items) != len(groups)) {
-		c.outline.Incomplete = true
-	}
+func (c *compiler) compileIntercepts() {
+	groups, complete := c.edgeList("intercept")
+	c.outline.Incomplete = c.outline.Incomplete || !complete
 	for _, s := range groups {
 		edge := edgeCompiler{s}.compile()
 		c.graph.Intercepts = append(c.graph.Intercepts, engine.Intercept{When: edge.When, To: edge.To, Label: edge.Label})
@@ -81,15 +90,12 @@ func (e edgeCompiler) nodeNames(option, terminal string, inGraph func(string) st
 	if n != nil && n.Kind == syntax.List && len(n.Items) == 0 {
 		e.Errorf(option, "invalid-value", "`%s` names no node; write a node's name, or %s", option, terminal)
 	}
-	listed := map[string]bool{}
-	for _, word := range c.scalars(n, "a node's name") {
+	for _, word := range e.distinct(option, "a node's name") {
 		switch name := word.Text; {
-		case listed[name]:
-			c.Errorf(word.Pos, "invalid-value", "`%s` lists %s twice", option, name)
 		case name == terminal:
-			names, listed[name] = append(names, name), true
+			names = append(names, name)
 		case c.nodes[name]:
-			names, listed[name] = append(names, inGraph(name)), true
+			names = append(names, inGraph(name))
 			e.refer(inspect.Node, name, word.Pos, c.declarationKey("nodes", name))
 		case name == engine.Start:
 			c.Errorf(word.Pos, "unknown-node", "an edge cannot lead to START; to go round again, name the first node")

@@ -11,6 +11,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -169,7 +170,7 @@ func (x *expander) emptyNode(name string) nodeDecl {
 
 func (x *expander) innerEdges(plan nodes.Expansion) (edges []innerEdge) {
 	rename := func(inner ...string) []string {
-		return mapped(inner, func(name string) string { return x.names[name] })
+		return lists.Map(inner, func(name string) string { return x.names[name] })
 	}
 	for _, edge := range plan.Edges {
 		e := innerEdge{from: rename(edge.From...), to: rename(edge.To...)}

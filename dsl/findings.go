@@ -39,8 +39,8 @@ func isNullableUse(d Diagnostic) bool { return d.Code == "nullable-use" }
 
 // A nullRecheck is a node, or all the edges, that warned of a possible null.
 type nullRecheck struct {
-	compile func(*compiler)
-	found   diag.List
+	unit  int
+	found diag.List
 }
 
 // withoutGuardedNulls drops the warnings about nullable values that earlier nodes and
@@ -58,7 +58,7 @@ func (c *compiler) withoutGuardedNulls(list diag.List) diag.List {
 	again.outline = check.Outline{Flow: again.graph, Fields: c.outline.Fields}
 	guarded := map[diag.Pos]bool{}
 	for _, recheck := range c.rechecks {
-		recheck.compile(&again)
+		again.compileUnit(recheck.unit)
 		for _, d := range recheck.found {
 			guarded[d.Pos] = true
 		}

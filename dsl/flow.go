@@ -2,12 +2,13 @@ package dsl
 
 import (
 	"errors"
+	"io"
 	"maps"
 	"slices"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
-	"github.com/graphrun/graphrun/nodes"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // A Flow is a compiled flow.
@@ -36,25 +37,7 @@ func (f *Flow) Ready() error {
 
 // Close releases whatever runs have opened.
 func (f *Flow) Close() error {
-	var errs []error
-	for _, closer := range f.compiled.closers {
-		errs = append(errs, closer.Close())
-	}
-	return errors.Join(errs...)
-}
-
-// Embedder returns the named entry of models for embedding, or nil.
-func (f *Flow) Embedder(model string) nodes.Embedder {
-	return f.compiled.Embedder(model)
+	return errors.Join(lists.Map(f.compiled.closers, io.Closer.Close)...)
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
-
-// mapped returns the result of f for each element. It is never nil.
-func mapped[T, U any](list []T, f func(T) U) []U {
-	results := make([]U, len(list))
-	for i := range list {
-		results[i] = f(list[i])
-	}
-	return results
-}

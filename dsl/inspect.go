@@ -7,6 +7,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/check"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -54,7 +55,7 @@ func (c *compiler) Query(knowledge string) nodes.Query {
 	synonyms, _ := s.static("expand").(map[string]any)
 	for word, list := range synonyms {
 		others, _ := value.Elements(list)
-		query.Expand[word] = mapped(others, value.Text)
+		query.Expand[word] = lists.Map(others, value.Text)
 	}
 	return query
 }
@@ -63,7 +64,7 @@ func (c *compiler) Layout() *inspect.Layout {
 	line := func(part check.Part) int { return part.Pos.Line }
 	l := &inspect.Layout{
 		Path: c.source.Path, Graph: c.graph, ByNode: map[string]*inspect.Layout{},
-		NodeLines: mapped(c.outline.Nodes, line), EdgeLines: mapped(c.outline.Edges, line), InterceptLines: mapped(c.outline.Intercepts, line),
+		NodeLines: lists.Map(c.outline.Nodes, line), EdgeLines: lists.Map(c.outline.Edges, line), InterceptLines: lists.Map(c.outline.Intercepts, line),
 	}
 	for _, name := range sortedKeys(c.tools.entries) {
 		if server := c.tools.entries[name].server; server == nil {

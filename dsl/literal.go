@@ -4,6 +4,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // literal returns an option's default as if the flow had written it at pos.
@@ -29,9 +30,7 @@ func literal(v any, pos diag.Pos) *syntax.Node {
 	default:
 		n.Kind = syntax.List
 		elements, _ := value.Elements(v)
-		for _, element := range elements {
-			n.Items = append(n.Items, literal(element, pos))
-		}
+		n.Items = lists.Map(elements, func(element any) *syntax.Node { return literal(element, pos) })
 		return n
 	}
 	n.Text = value.Text(v)

@@ -51,22 +51,22 @@ func (c *compiler) require(entry *modelEntry) *modelEntry {
 	return entry
 }
 
-func (s nodeBuilder) Model(option string) nodes.Model {
-	if entry := s.usedModel(option); entry != nil {
+func (b nodeBuilder) Model(option string) nodes.Model {
+	if entry := b.usedModel(option); entry != nil {
 		return entry
 	}
 	return nil
 }
 
-func (s nodeBuilder) Reranker(option string) nodes.Reranker {
-	if entry := s.usedModel(option); entry != nil && !s.c.Offline {
+func (b nodeBuilder) Reranker(option string) nodes.Reranker {
+	if entry := b.usedModel(option); entry != nil && !b.c.Offline {
 		return entry
 	}
 	return nil
 }
 
-func (s nodeBuilder) Embedder(name string) nodes.Embedder {
-	if entry := s.c.require(s.c.findModel(name)); entry != nil && !s.c.Offline {
+func (b nodeBuilder) Embedder(name string) nodes.Embedder {
+	if entry := b.c.require(b.c.findModel(name)); entry != nil && !b.c.Offline {
 		return entry
 	}
 	return nil

@@ -139,7 +139,7 @@ func (n nodeCompiler) onError() string {
 		n.refer(inspect.Node, name, n.pos("on_error"), c.declarationKey("nodes", name))
 		return c.entryOf(name)
 	default:
-		c.outline.Incomplete, c.outline.Dropped = true, append(c.outline.Dropped, []string{engine.End})
+		c.outline.Drop([]string{engine.End})
 		if n.value("on_error").IsScalar() {
 			n.Errorf("on_error", "unknown-node", "`on_error` is continue or a node's name, and there is no node %q%s",
 				name, c.hint(name, namesIn(c.nodes, engine.Continue), ""))

@@ -9,6 +9,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -32,7 +33,7 @@ func (c *compiler) findSpec(pair syntax.Pair) (*nodes.Spec, *syntax.Node) {
 	if written != nil && find(written.Text) >= 0 {
 		return &c.Nodes[find(written.Text)], pair.Value
 	}
-	types := mapped(c.Nodes, func(spec nodes.Spec) string { return spec.Type })
+	types := lists.Map(c.Nodes, func(spec nodes.Spec) string { return spec.Type })
 	if written == nil || written.Kind == syntax.Null {
 		c.Errorf(pair.Key.Pos, "missing-key", "node %s needs a `type`: one of %s", pair.Key.Text, strings.Join(types, ", "))
 	} else if c.isScalar(written, "`type`") {

@@ -66,15 +66,25 @@ func (c *compiler) entries(n *syntax.Node, what string) []syntax.Pair {
 	return slices.DeleteFunc(slices.Clone(n.Pairs), func(pair syntax.Pair) bool { return strings.HasPrefix(pair.Key.Text, "x-") })
 }
 
-// scalars returns a scalar, or the scalars of a list. It reports anything else.
-func (c *compiler) scalars(n *syntax.Node, what string) []*syntax.Node {
-	return slices.DeleteFunc(n.OneOrMany(), func(item *syntax.Node) bool { return !c.isScalar(item, what) })
-}
-
 // isScalar reports whether n is a scalar whose text can be taken as written. If it is
 // not, that is an error.
 func (c *compiler) isScalar(n *syntax.Node, what string) bool {
 	return (n.IsScalar() && n.Kind != syntax.Null) || c.expect(n, syntax.String, what)
+}
+
+// distinct returns the scalars of an option, and reports those that it lists twice.
+func (s *section) distinct(option, what string) []*syntax.Node {
+	listed := map[string]bool{}
+	return slices.DeleteFunc(s.value(option).OneOrMany(), func(n *syntax.Node) bool {
+		if !s.c.isScalar(n, what) {
+			return true
+		}
+		isRepeat := listed[n.Text]
+		if listed[n.Text] = true; isRepeat {
+			s.c.Errorf(n.Pos, "invalid-value", "`%s` lists %s twice", option, n.Text)
+		}
+		return isRepeat
+	})
 }
 
 func (s *section) index(option string) int {

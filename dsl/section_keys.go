@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -82,5 +83,5 @@ func reportMissingKey(s *section, what string, option nodes.Option) {
 }
 
 func optionNames(options []nodes.Option) []string {
-	return mapped(options, func(o nodes.Option) string { return o.Name })
+	return lists.Map(options, func(o nodes.Option) string { return o.Name })
 }

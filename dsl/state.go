@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/graphrun/graphrun/engine"
@@ -9,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/check"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // reducerKinds says which types each reducer suits.
@@ -86,12 +88,10 @@ func (d fieldCompiler) declareLifetime(f *engine.Field) {
 
 // anyOf returns "a, b or c".
 func anyOf(kinds []value.Kind) string {
-	text := kinds[0].String()
-	for i, kind := range kinds[1:] {
-		if i == len(kinds)-2 {
-			return text + " or " + kind.String()
-		}
-		text += ", " + kind.String()
+	names := lists.Map(kinds, value.Kind.String)
+	last := len(names) - 1
+	if last == 0 {
+		return names[0]
 	}
-	return text
+	return strings.Join(names[:last], ", ") + " or " + names[last]
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/textfile"
 )
 
@@ -76,5 +77,5 @@ func (b *build) sameFile(x, y string) bool {
 
 // stateFields returns a graph's fields without their reducers.
 func stateFields(g *engine.Graph) []value.Field {
-	return mapped(g.Fields, func(f engine.Field) value.Field { return f.Field })
+	return lists.Map(g.Fields, func(f engine.Field) value.Field { return f.Field })
 }

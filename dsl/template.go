@@ -114,15 +114,10 @@ func readsOf(t nodes.Template) (reads []exprs.Read) {
 // fold turns a list or a map of constants into one constant. It returns nil if a part
 // had an error.
 func fold(whole nodes.Template, parts []nodes.Template) nodes.Template {
-	allConstant := true
-	for _, part := range parts {
-		if part == nil {
-			return nil
-		}
-		_, isConstant := part.(constant)
-		allConstant = allConstant && isConstant
+	if slices.Contains(parts, nil) {
+		return nil
 	}
-	if !allConstant {
+	if slices.ContainsFunc(parts, func(part nodes.Template) bool { _, isConstant := part.(constant); return !isConstant }) {
 		return whole
 	}
 	v, err := whole.Eval(nil)

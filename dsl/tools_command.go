@@ -21,6 +21,10 @@ type word struct {
 	segments []segment
 }
 
+func (w word) hasFreeText() bool {
+	return slices.ContainsFunc(w.segments, func(s segment) bool { return s.free })
+}
+
 func compileCommandTool(t toolCompiler) {
 	words, stdin, env := compileCommand(t), t.Template("stdin"), compileProgramEnv(t)
 	if words != nil {
@@ -85,25 +89,18 @@ func compileCommand(t toolCompiler) []word {
 			t.c.expect(item, syntax.String, "an argument of `command`")
 			continue
 		}
-		item = literalIfNull(asWritten(item))
-		if words[i].whole = t.values("command").compile(item, anyType); words[i].whole != nil {
-			words[i].segments = splitTemplate(t.scope, item)
+		if item.Kind != syntax.String { // 007, true and ~ are text in a command
+			item = literal(item.Text, item.Pos)
 		}
+		whole := t.values("command").compile(item, anyType)
+		words[i] = word{whole, segmentsOf(whole)}
 	}
-	if slices.ContainsFunc(words[0].segments, func(p segment) bool { return p.free }) {
+	if words[0].hasFreeText() {
 		t.c.Errorf(n.Items[0].Pos, "unsafe-argument", "the program must be fixed by the flow, or chosen from an enum")
 	}
-	if i := scriptIndex(n.Items); i > 0 && slices.ContainsFunc(words[i].segments, func(p segment) bool { return p.free }) {
+	if i := scriptIndex(n.Items); i > 0 && words[i].hasFreeText() {
 		t.c.Errorf(n.Items[i].Pos, "unsafe-argument",
 			"text from a run would be run as code here; pass it in `env` or `stdin`, or as a further argument after the script")
 	}
 	return words
-}
-
-// literalIfNull keeps a bare ~ or null as text, which is what it means in a command.
-func literalIfNull(n *syntax.Node) *syntax.Node {
-	if n.Kind == syntax.Null {
-		return literal(n.Text, n.Pos)
-	}
-	return n
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/tool"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -39,10 +40,11 @@ func compileHTTPTool(t toolCompiler) {
 // compileURL compiles the option url, and checks that no value from a run can change
 // its host.
 func compileURL(t toolCompiler) []segment {
-	if t.Template("url") == nil {
+	url := t.Template("url")
+	if url == nil {
 		return nil
 	}
-	segments := splitTemplate(t.scope, t.value("url"))
+	segments := segmentsOf(url)
 	fixed := segments
 	if i := slices.IndexFunc(segments, func(p segment) bool { return p.fromRun }); i >= 0 {
 		fixed = append(slices.Clone(segments[:i]), segment{Template: constant{""}, fromRun: true})
@@ -50,7 +52,7 @@ func compileURL(t toolCompiler) []segment {
 	// Findings must not depend on the environment, so only Flow.Ready sees the real values.
 	const placeholder = "http://host"
 	placeholders := map[string]any{}
-	for _, read := range readsUnder(t.scope, t.value("url")) {
+	for _, read := range readsOf(url) {
 		if read.Root == "env" {
 			placeholders[read.Field] = placeholder
 		}
@@ -75,11 +77,7 @@ func checkOrigin(t toolCompiler, segments []segment, env map[string]any) error {
 }
 
 func (c *toolCall) address(segments []segment) []tool.Piece {
-	address := make([]tool.Piece, len(segments))
-	for i, p := range segments {
-		address[i] = tool.Piece{Text: value.Text(c.eval(p)), Data: p.fromRun}
-	}
-	return address
+	return lists.Map(segments, func(s segment) tool.Piece { return tool.Piece{Text: value.Text(c.eval(s)), Data: s.fromRun} })
 }
 
 func compileHeaders(t toolCompiler) nodes.Template {
@@ -121,14 +119,9 @@ func compileTextMap(t toolCompiler, option string) nodes.Template {
 	verbatim := *n
 	verbatim.Pairs = slices.Clone(n.Pairs)
 	for i, pair := range n.Pairs {
-		verbatim.Pairs[i].Value = asWritten(pair.Value)
+		if v := pair.Value; v.IsScalar() && v.Kind != syntax.String && v.Kind != syntax.Null {
+			verbatim.Pairs[i].Value = literal(v.Text, v.Pos)
+		}
 	}
 	return t.values(option).setting(&verbatim, t.option(option))
-}
-
-func asWritten(n *syntax.Node) *syntax.Node {
-	if !n.IsScalar() || n.Kind == syntax.String || n.Kind == syntax.Null {
-		return n
-	}
-	return literal(n.Text, n.Pos)
 }

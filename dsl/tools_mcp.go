@@ -9,6 +9,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/tool"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -43,30 +44,28 @@ func compileMCPTool(t toolCompiler) {
 	t.c.fixVars(readsUnder(t.scope, t.node))
 	var config tool.ServerConfig
 	call := toolCall{env: t.c.settingsEnv(e.env)}
+	transport := "url"
 	switch {
 	case group.Has("url") == group.Has("command"):
 		t.Errorf("mcp", "missing-key", "`mcp` needs either `command` or `url`")
+		return
 	case group.Has("url"):
 		for _, p := range call.address(compileURL(group)) {
 			config.URL += p.Text
 		}
 		config.Headers = call.evalMap(compileHeaders(group))
-		reportUnusedBeside(group, "env", "url")
 	default:
+		transport = "command"
 		config.Program = t.c.program(&call, compileCommand(group), compileProgramEnv(holding("env")))
-		reportUnusedBeside(group, "headers", "command")
+	}
+	for key := range group.unread {
+		t.c.Errorf(key.Pos, "unused-option", "`%s` has no effect on a server with `%s`; remove it", key.Text, transport)
 	}
 	if call.err != nil && e.unusable == nil {
 		e.unusable = fmt.Errorf("%s: a value under `mcp` cannot be computed", t.pos("mcp"))
 	}
 	e.server.server = tool.NewServer(config)
 	t.c.closers = append(t.c.closers, e.server.server)
-}
-
-func reportUnusedBeside(t toolCompiler, option, because string) {
-	if t.Has(option) {
-		t.c.Errorf(t.node.Key(option).Pos, "unused-option", "`%s` has no effect on a server with `%s`; remove it", option, because)
-	}
 }
 
 // Known accepts any allowed name when offline, without asking the server, so that a
@@ -79,17 +78,14 @@ func (m *mcpTools) Known(name string) *nodes.Tool {
 }
 
 func (m *mcpTools) Tools(ctx context.Context, task *engine.Task) ([]*nodes.Tool, error) {
-	var tools []*nodes.Tool
 	if m.offline {
-		for _, name := range m.only {
-			tools = append(tools, m.Known(name))
-		}
-		return tools, nil
+		return lists.Map(m.only, m.Known), nil
 	}
 	specs, err := m.list(ctx, task)
 	if err != nil {
 		return nil, err
 	}
+	var tools []*nodes.Tool
 	names := make([]string, len(specs))
 	for i, spec := range specs {
 		if names[i] = spec.Name; m.only == nil || slices.Contains(m.only, spec.Name) {

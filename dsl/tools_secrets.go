@@ -6,6 +6,7 @@ import (
 	"github.com/graphrun/graphrun/internal/connect/model"
 	"github.com/graphrun/graphrun/internal/connect/tool"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // secretsOf returns a function that gives the secrets to remove from a tool's output.
@@ -13,10 +14,7 @@ import (
 // command could print any of them.
 func (c *compiler) secretsOf(e *toolEntry) func() *tool.Secrets {
 	return sync.OnceValue(func() *tool.Secrets {
-		var usual []tool.Variable
-		for _, name := range model.KeyVariables() {
-			usual = append(usual, tool.Variable{Name: name, Value: c.Getenv(name)})
-		}
+		usual := lists.Map(model.KeyVariables(), func(name string) tool.Variable { return tool.Variable{Name: name, Value: c.Getenv(name)} })
 		return tool.NewSecrets(append(usual, c.secrets...), e.variables)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -63,7 +64,7 @@ func (v valueCompiler) scalar(n *syntax.Node, written any, types []value.Type) n
 	text, isText := written.(string)
 	switch {
 	case isText && meant.Kind == value.String && len(meant.Enum) > 0:
-		v.c.Errorf(n.Pos, "enum-value", "%s cannot be %q%s", v.what, text, v.c.hint(text, func() []string { return mapped(meant.Enum, value.Text) }, "it is one of"))
+		v.c.Errorf(n.Pos, "enum-value", "%s cannot be %q%s", v.what, text, v.c.hint(text, func() []string { return lists.Map(meant.Enum, value.Text) }, "it is one of"))
 	case len(meant.Enum) > 0 && !isText:
 		v.c.Errorf(n.Pos, "enum-value", "%s: %v", v.what, err)
 	default:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -19,10 +20,7 @@ func (v valueCompiler) list(n *syntax.Node, types []value.Type) nodes.Template {
 		v.c.Errorf(n.Pos, "type-mismatch", "%s: expected %s, got a list", v.what, types[0])
 		return nil
 	}
-	list := make(listTemplate, len(n.Items))
-	for i, item := range n.Items {
-		list[i] = v.compile(item, elementTypes...)
-	}
+	list := listTemplate(lists.Map(n.Items, func(item *syntax.Node) nodes.Template { return v.compile(item, elementTypes...) }))
 	return fold(list, list)
 }
 
@@ -120,5 +118,5 @@ func (v valueCompiler) entry(t value.Type, pair syntax.Pair) nodes.Template {
 }
 
 func fieldNames(fields []value.Field) []string {
-	return mapped(fields, func(f value.Field) string { return f.Name })
+	return lists.Map(fields, func(f value.Field) string { return f.Name })
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -81,14 +82,9 @@ func typeOf(v any) value.Type {
 }
 
 func commonType(values []any) value.Type {
-	if len(values) == 0 {
+	types := slices.CompactFunc(lists.Map(values, typeOf), func(a, b value.Type) bool { return reflect.DeepEqual(a, b) })
+	if len(types) != 1 {
 		return anyType
 	}
-	common := typeOf(values[0])
-	for _, v := range values[1:] {
-		if !reflect.DeepEqual(typeOf(v), common) {
-			return anyType
-		}
-	}
-	return common
+	return types[0]
 }

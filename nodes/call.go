@@ -9,6 +9,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 func callSpec() Spec {
@@ -178,11 +179,7 @@ func withoutUndeclared(v any, t value.Type) any {
 	switch v := v.(type) {
 	case []any:
 		if element, ok := t.Element(); ok {
-			list := make([]any, len(v))
-			for i := range v {
-				list[i] = withoutUndeclared(v[i], element)
-			}
-			return list
+			return lists.Map(v, func(item any) any { return withoutUndeclared(item, element) })
 		}
 	case map[string]any:
 		entries := maps.Clone(v)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/memory"
 )
 
@@ -58,11 +59,7 @@ func readKinds(written any) (kinds factKinds, ok bool) {
 }
 
 func (kinds factKinds) names() []string {
-	names := make([]string, len(kinds))
-	for i, kind := range kinds {
-		names[i] = kind.name
-	}
-	return names
+	return lists.Map(kinds, func(kind factKind) string { return kind.name })
 }
 
 // fields returns the shape of the model's answer. A kind is no enum there,

@@ -27,7 +27,7 @@ type extractor struct {
 
 func buildExtractor(b Builder) *extractor {
 	x := &extractor{
-		model: b.Model("model"), kinds: buildKinds(b), profile: buildProfile(b),
+		model: b.Model("model"), kinds: buildKinds(b), profile: optional(b.Declarations("profile")),
 		context: b.Template("context"), instructions: b.Template("instructions"),
 	}
 	if len(x.kinds) == 0 {

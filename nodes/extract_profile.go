@@ -10,15 +10,12 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/memory"
 )
 
 // A profile is typed fields for a model to fill. It may leave any of them null.
 type profile []value.Field
-
-func buildProfile(b Builder) profile {
-	return optional(b.Declarations("profile"))
-}
 
 // optional lets a model leave out what it was not told, in nested objects too,
 // where it would otherwise have to make something up.
@@ -36,10 +33,7 @@ func (p profile) stored(ctx context.Context, v *vault) ([]value.Memory, error) {
 	if len(p) == 0 {
 		return nil, nil
 	}
-	keys := make([]string, len(p))
-	for i, f := range p {
-		keys[i] = f.Name
-	}
+	keys := lists.Map(p, func(f value.Field) string { return f.Name })
 	return v.do(ctx, engine.ReadCall, map[string]any{"keys": listOf(keys)}, func(ctx context.Context, _ string) ([]memory.Record, error) {
 		var records []memory.Record
 		for _, key := range keys {

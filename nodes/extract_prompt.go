@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/memory"
 )
 
@@ -41,10 +42,7 @@ const dayLayout = "Monday, 2006-01-02"
 func (x *extractor) system(instructions string) string {
 	parts, empty := []string{extractRules}, map[string]any{}
 	if len(x.kinds) > 0 {
-		var lines []string
-		for _, kind := range x.kinds {
-			lines = append(lines, glossaryLine(kind.name, kind.description))
-		}
+		lines := lists.Map(x.kinds, func(kind factKind) string { return glossaryLine(kind.name, kind.description) })
 		parts = append(parts, fmt.Sprintf(kindsRules, strings.Join(lines, "\n")))
 		for _, f := range x.kinds.fields() {
 			empty[f.Name] = []any{}

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/memory"
 )
 
@@ -47,11 +48,7 @@ func compilePattern(source string) (*regexp.Regexp, []string, error) {
 	for {
 		pattern, err := regexp.Compile(source)
 		if err == nil {
-			names := slices.Clone(pattern.SubexpNames())
-			for i, name := range names {
-				names[i] = cmp.Or(written[name], name)
-			}
-			return pattern, names, nil
+			return pattern, lists.Map(pattern.SubexpNames(), func(name string) string { return cmp.Or(written[name], name) }), nil
 		}
 		refusal, _ := errors.AsType[*syntax.Error](err)
 		if refusal == nil || refusal.Code != syntax.ErrInvalidNamedCapture {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 func flowSpec() Spec {
@@ -46,10 +47,7 @@ func buildFlow(b Builder) engine.Action {
 	child := b.Flow("file")
 	var fields []value.Field // nil if the file is faulty, which lets any name pass
 	if child != nil {
-		fields = make([]value.Field, len(child.Fields))
-		for i, f := range child.Fields {
-			fields[i] = f.Field
-		}
+		fields = lists.Map(child.Fields, func(f engine.Field) value.Field { return f.Field })
 	}
 	with, copies := b.Arguments("with", fields), b.Copies("into", fields)
 	return func(ctx context.Context, task *engine.Task) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // generate asks a model through the task's journal. onText may be nil.
@@ -40,17 +41,13 @@ func generate(ctx context.Context, task *engine.Task, model Model, prompt Prompt
 // find their calls by its hash, so a new member must be absent unless it is used.
 // Ids and times are left out, since the model never sees them.
 func requestBody(p Prompt) map[string]any {
-	messages := make([]value.Message, len(p.Messages))
-	for i, m := range p.Messages {
-		messages[i] = value.Message{Role: m.Role, Content: m.Content, ToolCalls: m.ToolCalls, ToolCallID: m.ToolCallID}
-	}
-	body := map[string]any{"messages": messages}
+	body := map[string]any{"messages": lists.Map(p.Messages, func(m value.Message) value.Message {
+		return value.Message{Role: m.Role, Content: m.Content, ToolCalls: m.ToolCalls, ToolCallID: m.ToolCallID}
+	})}
 	if len(p.Tools) > 0 {
-		tools := make([]any, len(p.Tools))
-		for i, tool := range p.Tools {
-			tools[i] = map[string]any{"name": tool.Name, "description": tool.Description, "parameters": string(tool.Parameters)}
-		}
-		body["tools"] = tools
+		body["tools"] = lists.Map(p.Tools, func(tool ToolSpec) any {
+			return map[string]any{"name": tool.Name, "description": tool.Description, "parameters": string(tool.Parameters)}
+		})
 	}
 	if p.Schema != nil {
 		body["schema"] = string(p.Schema)

@@ -72,6 +72,7 @@ type llmNode struct {
 	system, prompt, temperature, maxTokens Template
 	conversation, cite                     Field
 	into                                   []Field
+	nullKeeps                              bool // into is a list, so a null leaves its field as it was
 	trimmer                                *trimmer
 	tools                                  []Toolset
 }
@@ -87,20 +88,23 @@ func buildLLM(b Builder) engine.Action {
 			n.trimmer = newTrimmer(group)
 		}
 	}
-	var isList bool
-	if n.into, isList = b.Fields("into"); len(n.into) == 0 {
+	if n.into, n.nullKeeps = b.Fields("into"); len(n.into) == 0 {
 		return nil
 	}
+	send := n.fill
 	switch t := n.into[0].Type; {
-	case isList:
-		return n.fillFields
+	case n.nullKeeps:
 	case t.Kind == value.Messages:
-		n.cite, n.tools = b.Field("cite"), b.Tools("tools")
-		return n.converse
+		send, n.cite, n.tools = n.converse, b.Field("cite"), b.Tools("tools")
 	case t.Kind == value.String && !t.Nullable && len(t.Enum) == 0:
-		return n.writeText
-	default:
-		return n.fillField
+		send = n.writeText
+	}
+	return func(ctx context.Context, task *engine.Task) error {
+		prompt, err := n.compose(task)
+		if err != nil {
+			return err
+		}
+		return send(ctx, task, prompt)
 	}
 }
 
@@ -127,11 +131,7 @@ func (n *llmNode) compose(task *engine.Task) (Prompt, error) {
 	return p, e.err
 }
 
-func (n *llmNode) converse(ctx context.Context, task *engine.Task) error {
-	prompt, err := n.compose(task)
-	if err != nil {
-		return err
-	}
+func (n *llmNode) converse(ctx context.Context, task *engine.Task, prompt Prompt) (err error) {
 	if prompt.Tools, err = describeTools(ctx, task, n.tools); err != nil {
 		return err
 	}
@@ -155,11 +155,7 @@ func (n *llmNode) converse(ctx context.Context, task *engine.Task) error {
 	return n.into[0].Write(task, []value.Message{reply})
 }
 
-func (n *llmNode) writeText(ctx context.Context, task *engine.Task) error {
-	prompt, err := n.compose(task)
-	if err != nil {
-		return err
-	}
+func (n *llmNode) writeText(ctx context.Context, task *engine.Task, prompt Prompt) error {
 	reply, err := generate(ctx, task, n.model, prompt, nil)
 	if err != nil {
 		return err
@@ -178,23 +174,11 @@ func (n *llmNode) lacksText(reply value.Message) error {
 	return modelError{fmt.Errorf("model %s gave no text, only a call to the tool %s, which it was not offered", n.model.Name(), reply.ToolCalls[0].Name)}
 }
 
-func (n *llmNode) fillField(ctx context.Context, task *engine.Task) error {
-	return n.fill(ctx, task, false)
-}
-
-func (n *llmNode) fillFields(ctx context.Context, task *engine.Task) error {
-	return n.fill(ctx, task, true)
-}
-
-func (n *llmNode) fill(ctx context.Context, task *engine.Task, nullKeeps bool) error {
-	prompt, err := n.compose(task)
-	if err != nil {
-		return err
-	}
+func (n *llmNode) fill(ctx context.Context, task *engine.Task, prompt Prompt) error {
 	wanted := make([]value.Field, len(n.into))
 	for i, f := range n.into {
-		wanted[i] = value.Field{Name: f.Name, Type: requiring(f.Type, hasNoFallback), Description: f.Description, Required: !nullKeeps}
-		if wanted[i].Type.Nullable = f.Type.Nullable || nullKeeps; f.Partial {
+		wanted[i] = value.Field{Name: f.Name, Type: requiring(f.Type, hasNoFallback), Description: f.Description, Required: !n.nullKeeps}
+		if wanted[i].Type.Nullable = f.Type.Nullable || n.nullKeeps; f.Partial {
 			wanted[i].Type = withNullKeys(wanted[i].Type)
 		}
 	}
@@ -204,7 +188,7 @@ func (n *llmNode) fill(ctx context.Context, task *engine.Task, nullKeeps bool) e
 	}
 	for _, f := range n.into {
 		v := object[f.Name]
-		if v == nil && (nullKeeps || f.Partial) {
+		if v == nil && (n.nullKeeps || f.Partial) {
 			continue
 		}
 		if f.Partial {

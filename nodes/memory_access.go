@@ -9,6 +9,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/memory"
 )
 
@@ -50,11 +51,7 @@ func (v *vault) do(ctx context.Context, kind engine.CallKind, body map[string]an
 	answer, err := v.task.Do(ctx, request, func(ctx context.Context, c engine.Call) (engine.Response, error) {
 		v.client.Node = fmt.Sprintln(c.Node, c.Index)
 		records, err := call(ctx, c.Key)
-		memories := make([]value.Memory, len(records))
-		for i := range records {
-			memories[i] = records[i].Memory()
-		}
-		return engine.Response{Value: memories}, err
+		return engine.Response{Value: lists.Map(records, func(r memory.Record) value.Memory { return r.Memory() })}, err
 	})
 	memories, _ := answer.([]value.Memory)
 	return memories, err
@@ -74,17 +71,10 @@ func (v *vault) unlearnt(ctx context.Context, said []value.Message) ([]value.Mes
 	if len(said) < 2 {
 		return said, nil
 	}
-	ids := make([]string, len(said))
-	for i := range said {
-		ids[i] = said[i].ID
-	}
+	ids := messageIDs(said)
 	learnt, err := v.do(ctx, engine.ReadCall, map[string]any{"learnt": listOf(ids)}, func(ctx context.Context, _ string) ([]memory.Record, error) {
 		ids, err := v.client.Learnt(ctx, v.ns, ids)
-		records := make([]memory.Record, len(ids))
-		for i, id := range ids {
-			records[i].Key = id
-		}
-		return records, err
+		return lists.Map(ids, func(id string) memory.Record { return memory.Record{Key: id} }), err
 	})
 	isLearnt := make(map[string]bool, len(learnt))
 	for _, mark := range learnt {
@@ -150,17 +140,13 @@ func (v *vault) forget(ctx context.Context, s memory.Selection) ([]value.Memory,
 }
 
 func texts(list []any) []string {
-	strings := make([]string, len(list))
-	for i, element := range list {
-		strings[i], _ = element.(string)
-	}
-	return strings
+	return lists.Map(list, value.Text)
 }
 
 func listOf(strings []string) []any {
-	list := make([]any, len(strings))
-	for i, s := range strings {
-		list[i] = s
-	}
-	return list
+	return lists.Map(strings, func(s string) any { return s })
+}
+
+func messageIDs(messages []value.Message) []string {
+	return lists.Map(messages, func(m value.Message) string { return m.ID })
 }

@@ -46,8 +46,7 @@ func withNullKeys(t value.Type) value.Type {
 }
 
 func withoutNullKeys(v any) map[string]any {
-	entries := map[string]any{}
-	maps.Copy(entries, entriesOf(v))
+	entries := maps.Collect(maps.All(entriesOf(v)))
 	maps.DeleteFunc(entries, func(_ string, entry any) bool { return entry == nil })
 	return entries
 }

@@ -147,9 +147,5 @@ func (f Field) remove(task *engine.Task, messages []value.Message) error {
 	if len(messages) == 0 {
 		return nil
 	}
-	ids := make([]string, len(messages))
-	for i, m := range messages {
-		ids[i] = m.ID
-	}
-	return task.RemoveMessages(f.Name, ids)
+	return task.RemoveMessages(f.Name, messageIDs(messages))
 }

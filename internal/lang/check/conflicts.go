@@ -2,14 +2,29 @@ package check
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/routing"
 )
 
-// costOfComparing is what it takes of a budget to tell whether two conditions exclude each other.
-const costOfComparing = 20
+// parallelSteps yields the nodes of each step that has several, while the budget lasts.
+func (c *Checker) parallelSteps(work *budget) iter.Seq[[]int] {
+	return func(yield func([]int) bool) {
+		for _, s := range c.exploreAll().steps {
+			if len(s.nodes) > 1 && work.spend(len(s.nodes)) && !yield(s.nodes) {
+				return
+			}
+		}
+	}
+}
+
+// mayBothRun reports whether the conditions of two nodes can hold together.
+func (c *Checker) mayBothRun(a, b int, work *budget) bool {
+	const cost = 20
+	return work.spend(cost) && !c.Nodes[a].When.Excludes(c.Nodes[b].When)
+}
 
 // A replacement is a write that sets a field whole. Two in a step fail the run.
 type replacement struct {
@@ -124,7 +139,7 @@ func (c *Checker) checkTogether(nodes []int, certain bool, work *budget) {
 			}
 			i := slices.IndexFunc(earlier[r.Field], func(other replacement) bool {
 				return other.node != node && !c.Nodes[node].Faulty && !c.Nodes[other.node].Faulty &&
-					(certain || work.spend(costOfComparing) && !c.Nodes[node].When.Excludes(c.Nodes[other.node].When))
+					(certain || c.mayBothRun(node, other.node, work))
 			})
 			if i >= 0 {
 				first := earlier[r.Field][i]

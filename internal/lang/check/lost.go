@@ -11,22 +11,19 @@ import (
 // adds to it. Writes apply in the file's order, so the run goes on without the first.
 func (c *Checker) checkLostWrites() {
 	work, reported := c.newBudget(), map[*Use]bool{}
-	for _, s := range c.exploreAll().steps {
-		if len(s.nodes) < 2 || !work.spend(len(s.nodes)) {
-			continue
-		}
-		for _, node := range s.nodes {
+	for together := range c.parallelSteps(&work) {
+		for _, node := range together {
 			for _, r := range c.replacements(node) {
-				if c.field(r.Field).Reducer == engine.Replace || c.Nodes[node].Faulty || reported[r.Use] || !work.spend(len(s.nodes)) {
+				if c.field(r.Field).Reducer == engine.Replace || c.Nodes[node].Faulty || reported[r.Use] || !work.spend(len(together)) {
 					continue
 				}
-				i := slices.IndexFunc(s.nodes, func(other int) bool {
-					return other < node && c.addsTo(other, r.Field) && work.spend(costOfComparing) && !c.Nodes[node].When.Excludes(c.Nodes[other].When)
+				i := slices.IndexFunc(together, func(other int) bool {
+					return other < node && c.addsTo(other, r.Field) && c.mayBothRun(node, other, &work)
 				})
 				if i >= 0 {
 					reported[r.Use] = true
 					c.findings.Warnf(r.Pos, "lost-write", "%s replaces state.%s in the step in which %s (line %d) writes it, so that write is lost; run one after the other",
-						c.name(node), r.Field, c.name(s.nodes[i]), c.Nodes[s.nodes[i]].Pos.Line)
+						c.name(node), r.Field, c.name(together[i]), c.Nodes[together[i]].Pos.Line)
 				}
 			}
 		}

@@ -24,18 +24,15 @@ func (read *MemoryUse) sees(write *MemoryUse) bool {
 // the state, memory changes at once, so the faster node decides what is read.
 func (c *Checker) checkMemoryRaces() {
 	work, reported := c.newBudget(), map[int]bool{}
-	for _, s := range c.exploreAll().steps {
-		if len(s.nodes) < 2 || !work.spend(len(s.nodes)) {
-			continue
-		}
-		users := slices.DeleteFunc(slices.Clone(s.nodes), func(node int) bool { return c.Nodes[node].Memory == nil || c.Nodes[node].Faulty })
+	for together := range c.parallelSteps(&work) {
+		users := slices.DeleteFunc(slices.Clone(together), func(node int) bool { return c.Nodes[node].Memory == nil || c.Nodes[node].Faulty })
 		for _, node := range users {
 			reader := &c.Nodes[node]
 			if reader.Memory.Writes && !reader.Memory.Erases || reported[node] || !work.spend(len(users)) {
 				continue
 			}
 			i := slices.IndexFunc(users, func(other int) bool {
-				return reader.Memory.sees(c.Nodes[other].Memory) && work.spend(costOfComparing) && !reader.When.Excludes(c.Nodes[other].When)
+				return reader.Memory.sees(c.Nodes[other].Memory) && c.mayBothRun(node, other, &work)
 			})
 			if i >= 0 {
 				reported[node] = true

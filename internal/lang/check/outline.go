@@ -23,12 +23,16 @@ type Outline struct {
 	Edges      []Part
 	Intercepts []Part
 
-	// Incomplete says that faulty edges are missing, so that a node may follow
-	// another though no edge here says so.
+	// Incomplete says that errors have hidden some links, so that a node may
+	// follow another though no edge here says so.
 	Incomplete bool
-	// Lost holds what the faulty edges' from probably meant; nil for no idea.
+	// Dropped holds, for each edge left out because of an error, what its from
+	// probably meant, or nil.
 	Dropped [][]string
 }
+
+// Drop records that an edge is left out because of an error.
+func (o *Outline) Drop(from []string) { o.Incomplete, o.Dropped = true, append(o.Dropped, from) }
 
 // A Field is a declaration under state.
 type Field struct {
