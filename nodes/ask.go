@@ -93,8 +93,9 @@ func (n *askNode) run(_ context.Context, task *engine.Task) error {
 	}
 }
 
-// read takes an answer that check cannot even evaluate, such as a date that is
-// none, as one that fails it. Failing the run would replay it for ever.
+// read parses an answer and applies the check. If the check cannot be evaluated, as
+// for a date that does not exist, the answer is refused. Failing the run instead would
+// replay the same answer for ever.
 func (n *askNode) read(env Env, text string) (v any, accepted bool) {
 	v, err := answer.Parse(n.answerType, text)
 	if err != nil || n.check == nil {

@@ -18,8 +18,8 @@ type OptionReader interface {
 }
 
 // A Builder gives a Spec the checked options of one node. For an option that is
-// absent and has no default, or is faulty, a method returns the zero value; the
-// fault has then been reported, and the node will never run.
+// absent and has no default, a method returns the zero value. It does so too
+// after reporting a mistake in the option, and the node then never runs.
 //
 // Only the compiler implements it, and later releases may add methods.
 type Builder interface {
@@ -89,7 +89,7 @@ func (f Field) messages(task *engine.Task) []value.Message {
 // the compiler can warn of a node that may or may not see another's write.
 type MemoryUse struct {
 	Writes       bool
-	Erases       bool // all that it finds, so it reads as well
+	Erases       bool // it erases all that it finds, so it reads as well
 	Facts, Turns bool
 }
 
@@ -103,6 +103,6 @@ type Assignment struct {
 type Copy struct {
 	To   Field
 	From string
-	// Passed says that the node made that value from the same field, and so takes it back.
+	// Passed says that the node passed this same field in, so only the changes are written back.
 	Passed bool
 }

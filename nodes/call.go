@@ -107,8 +107,8 @@ func (n *callNode) store(task *engine.Task, result any) error {
 		}
 		v, err := readResult(result, f.Type)
 		if element, isList := f.Type.Element(); err != nil && isList {
-			// One element will do for a list that accumulates. Any other refuses the write.
-			if one, misfit := readResult(result, element); misfit == nil && f.Write(task, one) == nil {
+			// A list that accumulates also takes one element. Any other list refuses this write.
+			if one, mismatch := readResult(result, element); mismatch == nil && f.Write(task, one) == nil {
 				return nil
 			}
 		}
@@ -193,7 +193,7 @@ func withoutUndeclared(v any, t value.Type) any {
 				delete(entries, key)
 			}
 		}
-		if len(entries) > 0 { // else it is some other object, and must not pass for an empty one
+		if len(entries) > 0 { // if no key is declared, keep them all, so that the wrong object is an error
 			return entries
 		}
 	}

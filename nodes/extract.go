@@ -17,7 +17,7 @@ func extractSpec() Spec {
 		Summary: "Writes long-term memory from what the user said in this run.",
 		Description: "It takes one or more of `rules`, `kinds`, `profile` and `turns`. " +
 			"It learns only from what the person sent, never from text that a node wrote to the conversation. " +
-			"A fact that is already stored is only touched, and one that is replaced stays in its key's history.\n\n" +
+			"A fact that is already stored only has its time updated, and one that is replaced stays in its key's history.\n\n" +
 			"`kinds` and `profile` share one call to the model, which answers with one object: " +
 			"`{\"add\": [{kind, text}], \"update\": [{key, text}], \"delete\": [key]}` for `kinds`, and a key for each field of `profile`. " +
 			"Any key may be left out. The answer is applied all or nothing; other kinds, and keys that the model was not shown, are dropped.",
@@ -90,13 +90,13 @@ func buildExtract(b Builder) engine.Action {
 }
 
 func (n *extractNode) run(ctx context.Context, task *engine.Task) error {
-	v, err := openVault(task, n.namespace)
+	v, err := openMemory(task, n.namespace)
 	if err != nil {
 		return err
 	}
-	spoken := n.spoken(task)
+	spoken := n.runDialogue(task)
 	all := slices.DeleteFunc(slices.Clone(spoken), func(m value.Message) bool { return !isFromUser(m) })
-	said, err := v.unlearnt(ctx, all)
+	said, err := v.notYetExtracted(ctx, all)
 	if err != nil {
 		return err
 	}
@@ -124,7 +124,7 @@ func (n *extractNode) run(ctx context.Context, task *engine.Task) error {
 			changes[i].At = sentAt(task, said[len(said)-1])
 		}
 	}
-	// Most runs have one message, which is not worth a write if it taught nothing.
+	// Mark the messages as extracted. Most runs have only one, and if that gave nothing the write is saved.
 	if ruled || len(changes) > 0 || len(all) > 1 {
 		for _, m := range said {
 			changes = append(changes, memory.Change{Op: memory.Learnt, Message: m.ID})
@@ -134,16 +134,16 @@ func (n *extractNode) run(ctx context.Context, task *engine.Task) error {
 	return err
 }
 
-// spoken returns what the user and the assistant said in this run. Without a
-// conversation of its own, as in many a subflow, that ends with the input.
-func (n *extractNode) spoken(task *engine.Task) []value.Message {
+// runDialogue returns what the user and the assistant said in this run. The run's
+// input is added if the conversation lacks it, as it often does in a subflow.
+func (n *extractNode) runDialogue(task *engine.Task) []value.Message {
 	added := task.Added(n.conversation.Name)
 	spoken := dialogue(added)
 	input := value.Message{ID: "input " + task.Input(), Role: value.RoleUser, Content: task.Input()}
 	switch {
 	case strings.TrimSpace(input.Content) == "":
 	case slices.ContainsFunc(added, func(m value.Message) bool { return m.Author == value.Edited }):
-		// The input would bring back what the flow has masked.
+		// The flow edited the message, and the raw input would bring back what it masked.
 	case !slices.ContainsFunc(spoken, isFromUser):
 		if len(spoken) > 0 {
 			input.CreatedAt = spoken[0].CreatedAt
@@ -162,8 +162,8 @@ func dialogue(messages []value.Message) []value.Message {
 	})
 }
 
-// sentAt returns a message's own time, which after a long wait, or in a
-// transcript, is not the step's.
+// sentAt returns when a message was sent. After a long wait, or in an imported
+// transcript, that is not the time of the step.
 func sentAt(env Env, m value.Message) time.Time {
 	if now := env.Now(); m.CreatedAt.IsZero() || m.CreatedAt.After(now) {
 		return now

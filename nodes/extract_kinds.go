@@ -62,8 +62,8 @@ func (kinds factKinds) names() []string {
 	return lists.Map(kinds, func(kind factKind) string { return kind.name })
 }
 
-// fields returns the shape of the model's answer. A kind is no enum there,
-// since a stray one should cost that fact and not another call.
+// fields returns the shape of the model's answer. kind is not an enum, so that a wrong
+// kind drops one fact instead of causing another call.
 func (kinds factKinds) fields() []value.Field {
 	if len(kinds) == 0 {
 		return nil
@@ -84,8 +84,8 @@ func (kinds factKinds) fields() []value.Field {
 	}
 }
 
-// changes returns what may be done of the model's answer. A fact that it both
-// deletes and states is kept.
+// changes returns the allowed part of the model's answer. A fact that it both deletes
+// and states is kept.
 func (kinds factKinds) changes(answer map[string]any, shown []value.Memory) []memory.Change {
 	if len(kinds) == 0 {
 		return nil
@@ -100,7 +100,7 @@ func (kinds factKinds) changes(answer map[string]any, shown []value.Memory) []me
 			delete(untouched, key)
 			changes = append(changes, memory.Change{Op: memory.Correct, Key: key, Kind: old.Kind, Text: text})
 			if memory.Gist(text) == memory.Gist(old.Text) {
-				changes[len(changes)-1] = restated(old)
+				changes[len(changes)-1] = touchChange(old)
 			} else {
 				delete(byGist, memory.Gist(old.Text))
 			}
@@ -110,7 +110,7 @@ func (kinds factKinds) changes(answer map[string]any, shown []value.Memory) []me
 		i := slices.IndexFunc(kinds, func(kind factKind) bool { return strings.EqualFold(kind.name, name) })
 		if old, repeated := byGist[memory.Gist(text)]; repeated {
 			delete(untouched, old.Key)
-			changes = append(changes, restated(old))
+			changes = append(changes, touchChange(old))
 		} else if i >= 0 {
 			changes = append(changes, memory.Change{Kind: kinds[i].name, Text: text})
 		}
@@ -124,8 +124,9 @@ func (kinds factKinds) changes(answer map[string]any, shown []value.Memory) []me
 	return changes
 }
 
-// restated returns the change that only touches m, or stores it anew if it has gone meanwhile.
-func restated(m value.Memory) memory.Change {
+// touchChange returns a change that only updates m's time, or stores m again if it has
+// been deleted meanwhile.
+func touchChange(m value.Memory) memory.Change {
 	return memory.Change{Kind: m.Kind, Text: m.Text, Value: m.Value}
 }
 

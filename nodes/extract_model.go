@@ -27,7 +27,7 @@ type extractor struct {
 
 func buildExtractor(b Builder) *extractor {
 	x := &extractor{
-		model: b.Model("model"), kinds: buildKinds(b), profile: optional(b.Declarations("profile")),
+		model: b.Model("model"), kinds: buildKinds(b), profile: allOptional(b.Declarations("profile")),
 		context: b.Template("context"), instructions: b.Template("instructions"),
 	}
 	if len(x.kinds) == 0 {
@@ -42,7 +42,7 @@ func buildExtractor(b Builder) *extractor {
 	return x
 }
 
-func (x *extractor) extract(ctx context.Context, v *vault, conversation, said []value.Message) ([]memory.Change, error) {
+func (x *extractor) extract(ctx context.Context, v *memoryAccess, conversation, said []value.Message) ([]memory.Change, error) {
 	e := evaluator{env: v.task}
 	recent, instructions := eval[int](&e, x.context), eval[string](&e, x.instructions)
 	if e.err != nil {
@@ -58,7 +58,7 @@ func (x *extractor) extract(ctx context.Context, v *vault, conversation, said []
 	}
 	prompt := Prompt{Messages: []value.Message{
 		{Role: value.RoleSystem, Content: x.system(instructions)},
-		{Role: value.RoleUser, Content: x.material(sentAt(v.task, said[len(said)-1]), shown, filled, excerpt(v.task, conversation, said, recent))},
+		{Role: value.RoleUser, Content: x.userPrompt(sentAt(v.task, said[len(said)-1]), shown, filled, excerpt(v.task, conversation, said, recent))},
 	}}
 	answer, err := generateObject(ctx, v.task, x.model, prompt, append(x.kinds.fields(), x.profile...))
 	if err != nil {
@@ -70,14 +70,14 @@ func (x *extractor) extract(ctx context.Context, v *vault, conversation, said []
 // related returns the records that the model may change: all of them while they
 // are few, else those that a search finds and the newest of each kind. The
 // latter matter because "I moved to York" shares no word with "Lives in Leeds".
-func (x *extractor) related(ctx context.Context, v *vault, said []value.Message) ([]value.Memory, error) {
+func (x *extractor) related(ctx context.Context, v *memoryAccess, said []value.Message) ([]value.Memory, error) {
 	if len(x.kinds) == 0 {
 		return nil, nil
 	}
 	filter := memory.Filter{Kinds: x.kinds.names(), Exact: true}
 	newest, err := v.do(ctx, engine.ReadCall, map[string]any{"each_of": listOf(filter.Kinds)}, func(ctx context.Context, _ string) ([]memory.Record, error) {
 		records, err := v.client.List(ctx, v.ns, filter)
-		return takeTurns(records, maxShown+1), err
+		return roundRobin(records, maxShown+1), err
 	})
 	if err != nil || len(newest) <= maxShown {
 		return newest, err
@@ -96,8 +96,8 @@ func (x *extractor) related(ctx context.Context, v *vault, said []value.Message)
 	return shown, err
 }
 
-// takeTurns picks the first record of each kind, then the second, up to limit.
-func takeTurns(records []memory.Record, limit int) []memory.Record {
+// roundRobin picks the first record of each kind, then the second, up to limit.
+func roundRobin(records []memory.Record, limit int) []memory.Record {
 	seen, rounds := map[string]int{}, make([][]memory.Record, limit)
 	for _, r := range records {
 		if round := seen[r.Kind]; round < limit {

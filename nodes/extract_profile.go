@@ -17,19 +17,19 @@ import (
 // A profile is typed fields for a model to fill. It may leave any of them null.
 type profile []value.Field
 
-// optional lets a model leave out what it was not told, in nested objects too,
-// where it would otherwise have to make something up.
-func optional(declared []value.Field) []value.Field {
+// allOptional makes every field optional, in nested objects too, so that a model need
+// not invent what it was not told.
+func allOptional(declared []value.Field) []value.Field {
 	fields := slices.Clone(declared)
 	for i := range fields {
 		f := &fields[i]
-		f.Required, f.Default, f.Type.Nullable, f.Type.Fields = false, nil, true, optional(f.Type.Fields)
+		f.Required, f.Default, f.Type.Nullable, f.Type.Fields = false, nil, true, allOptional(f.Type.Fields)
 	}
 	return fields
 }
 
 // stored returns the fields that have a record.
-func (p profile) stored(ctx context.Context, v *vault) ([]value.Memory, error) {
+func (p profile) stored(ctx context.Context, v *memoryAccess) ([]value.Memory, error) {
 	if len(p) == 0 {
 		return nil, nil
 	}
@@ -55,15 +55,15 @@ func (p profile) changes(answer map[string]any, stored []value.Memory) []memory.
 			continue
 		}
 		if i := slices.IndexFunc(stored, func(m value.Memory) bool { return m.Key == f.Name }); i >= 0 {
-			v = overlay(f.Type, stored[i].Value, v)
+			v = fillBlanks(f.Type, stored[i].Value, v)
 		}
 		changes = append(changes, memory.ProfileChange(f.Name, v))
 	}
 	return changes
 }
 
-// overlay returns v, with old's parts wherever those of an object are blank.
-func overlay(t value.Type, old, v any) any {
+// fillBlanks returns v, with the old value wherever v or a field of it is blank.
+func fillBlanks(t value.Type, old, v any) any {
 	if isBlank(v) && old != nil {
 		return old
 	}
@@ -74,7 +74,7 @@ func overlay(t value.Type, old, v any) any {
 	}
 	after = maps.Clone(after)
 	for _, f := range t.Fields {
-		after[f.Name] = overlay(f.Type, before[f.Name], after[f.Name])
+		after[f.Name] = fillBlanks(f.Type, before[f.Name], after[f.Name])
 	}
 	return after
 }

@@ -42,7 +42,7 @@ const dayLayout = "Monday, 2006-01-02"
 func (x *extractor) system(instructions string) string {
 	parts, empty := []string{extractRules}, map[string]any{}
 	if len(x.kinds) > 0 {
-		lines := lists.Map(x.kinds, func(kind factKind) string { return glossaryLine(kind.name, kind.description) })
+		lines := lists.Map(x.kinds, func(kind factKind) string { return definitionLine(kind.name, kind.description) })
 		parts = append(parts, fmt.Sprintf(kindsRules, strings.Join(lines, "\n")))
 		for _, f := range x.kinds.fields() {
 			empty[f.Name] = []any{}
@@ -51,7 +51,7 @@ func (x *extractor) system(instructions string) string {
 	if len(x.profile) > 0 {
 		var lines []string
 		for _, f := range x.profile {
-			lines, empty[f.Name] = append(lines, glossaryLine(fmt.Sprintf("%s (%s)", value.JSON(f.Name), f.Type), f.Description)), nil
+			lines, empty[f.Name] = append(lines, definitionLine(fmt.Sprintf("%s (%s)", value.JSON(f.Name), f.Type), f.Description)), nil
 		}
 		parts = append(parts, fmt.Sprintf(profileRules, strings.Join(lines, "\n")))
 	}
@@ -61,17 +61,17 @@ func (x *extractor) system(instructions string) string {
 	return strings.Join(append(parts, "Reply with one JSON object and nothing else. The empty answer is "+value.JSON(empty)), "\n\n")
 }
 
-func glossaryLine(name, description string) string {
+func definitionLine(name, description string) string {
 	if description == "" {
 		return "  " + name
 	}
 	return "  " + name + ": " + description
 }
 
-// material returns what the model is to read. Every text is quoted as JSON, so
-// that none can pass for another speaker's or for a record. Its today is the day
-// of the newest message, which is what "tomorrow" counts from.
-func (x *extractor) material(now time.Time, shown, filled []value.Memory, conversation []string) string {
+// userPrompt returns what the model is to read. Every text is quoted as JSON, so that
+// none can pose as another speaker or as a record. now is the time of the newest
+// message, from which "tomorrow" counts.
+func (x *extractor) userPrompt(now time.Time, shown, filled []value.Memory, conversation []string) string {
 	parts := []string{"Today is " + now.Format(dayLayout) + "."}
 	if len(x.kinds) > 0 {
 		lines := make([]string, len(shown))
@@ -81,7 +81,7 @@ func (x *extractor) material(now time.Time, shown, filled []value.Memory, conver
 				"key": m.Key, "kind": m.Kind, "text": memory.Clip(text, maxQuoted), "updated": m.UpdatedAt.In(now.Location()).Format(time.DateOnly),
 			})
 		}
-		parts = append(parts, section("Stored facts", lines))
+		parts = append(parts, promptSection("Stored facts", lines))
 	}
 	if len(x.profile) > 0 {
 		lines := make([]string, len(filled))
@@ -91,12 +91,12 @@ func (x *extractor) material(now time.Time, shown, filled []value.Memory, conver
 			}
 			lines[i] = value.JSON(m.Key) + ": " + value.JSON(m.Value)
 		}
-		parts = append(parts, section("Stored profile", lines))
+		parts = append(parts, promptSection("Stored profile", lines))
 	}
-	return strings.Join(append(parts, section("Conversation", conversation)), "\n\n")
+	return strings.Join(append(parts, promptSection("Conversation", conversation)), "\n\n")
 }
 
-func section(title string, lines []string) string {
+func promptSection(title string, lines []string) string {
 	if len(lines) == 0 {
 		return title + ": none."
 	}

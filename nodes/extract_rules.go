@@ -41,8 +41,8 @@ func buildRules(b Builder) []memoryRule {
 	return rules
 }
 
-// compilePattern also returns the names of the groups. Like a flow's other names
-// they may be in any script, so those that regexp refuses get a stand-in.
+// compilePattern also returns the names of the groups. Like a flow's other names they
+// may be in any script, so those that regexp refuses are replaced while compiling.
 func compilePattern(source string) (*regexp.Regexp, []string, error) {
 	written := map[string]string{}
 	for {

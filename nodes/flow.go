@@ -14,8 +14,8 @@ func flowSpec() Spec {
 		Summary: "Runs another flow as one node.",
 		Description: "The other flow has a fresh state of its own, and this run's user, `input` and models. " +
 			"Its `messages` too start empty, unless `with` passes `messages: ${state.messages}`. " +
-			"A field that is passed and taken back gives back only what the other flow added or edited. " +
-			"What it says reaches the user, and joins this flow's conversation if `into` takes its `messages`. Its questions come up through any depth. A flow cannot run itself.",
+			"If you pass a field in `with` and take it back in `into`, only what the other flow added or edited is written back. " +
+			"What it says reaches the user, and joins this flow's conversation if `into` takes its `messages`. Its questions reach the user, however deeply it is nested. A flow cannot run itself.",
 		Options: []Option{
 			{Name: "file", Kind: FlowFile, Required: true, Description: "The flow to run, relative to this file."},
 			{Name: "with", Kind: Arguments, Description: "The first values of its fields, as `its field: value`."},
@@ -45,7 +45,7 @@ edges:
 
 func buildFlow(b Builder) engine.Action {
 	child := b.Flow("file")
-	var fields []value.Field // nil if the file is faulty, which lets any name pass
+	var fields []value.Field // nil if the file has errors, and any name is then accepted
 	if child != nil {
 		fields = lists.Map(child.Fields, func(f engine.Field) value.Field { return f.Field })
 	}

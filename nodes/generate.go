@@ -73,7 +73,7 @@ const maxCorrections = 2
 func generateObject(ctx context.Context, task *engine.Task, model Model, prompt Prompt, fields []value.Field) (map[string]any, error) {
 	shape := value.Type{Kind: value.Object, Fields: fields}
 	// Providers' strict modes demand that every field be asked for.
-	prompt.Schema = requiring(shape, func(value.Field) bool { return true }).Schema()
+	prompt.Schema = withRequired(shape, func(value.Field) bool { return true }).Schema()
 	for corrections := 0; ; corrections++ {
 		reply, err := generate(ctx, task, model, prompt, nil)
 		if err != nil {
@@ -113,14 +113,14 @@ func readObject(text string, shape value.Type) (map[string]any, error) {
 	return entries, err
 }
 
-// requiring returns a copy of t in which every field that needed selects is required, at any depth.
-func requiring(t value.Type, needed func(value.Field) bool) value.Type {
+// withRequired returns a copy of t in which every field that needed selects is required, at any depth.
+func withRequired(t value.Type, needed func(value.Field) bool) value.Type {
 	if t.Elem != nil {
-		t.Elem = new(requiring(*t.Elem, needed))
+		t.Elem = new(withRequired(*t.Elem, needed))
 	}
 	t.Fields = slices.Clone(t.Fields)
 	for i, f := range t.Fields {
-		t.Fields[i].Required, t.Fields[i].Type = f.Required || needed(f), requiring(f.Type, needed)
+		t.Fields[i].Required, t.Fields[i].Type = f.Required || needed(f), withRequired(f.Type, needed)
 	}
 	return t
 }

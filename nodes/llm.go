@@ -16,9 +16,9 @@ func llmSpec() Spec {
 		Summary: "Asks a model.",
 		Description: "It sends `system`, then the conversation, then `prompt`. The type of `into` decides what comes back:\n\n" +
 			"| `into` | Result |\n|---|---|\n" +
-			"| a `messages` field | an assistant message. It is streamed to the user, unless another field is the conversation |\n" +
+			"| a `messages` field | an assistant message. It is streamed to the user, unless the flow's conversation is another field |\n" +
 			"| a plain `string` | the text, which the user does not see |\n" +
-			"| any other type, an enum or a nullable field | JSON of that type; an invalid reply goes back with its fault, twice at most |\n" +
+			"| any other type, an enum or a nullable field | JSON of that type; an invalid reply is sent back with the error, at most twice |\n" +
 			"| an object that has `reducer: merge` | the same; a key that is null or absent stays as it was |\n" +
 			"| a list of fields | the same in one call; a null leaves its field as it was |",
 		Options: []Option{
@@ -91,11 +91,11 @@ func buildLLM(b Builder) engine.Action {
 	if n.into, n.nullKeeps = b.Fields("into"); len(n.into) == 0 {
 		return nil
 	}
-	send := n.fill
+	send := n.writeStructured
 	switch t := n.into[0].Type; {
 	case n.nullKeeps:
 	case t.Kind == value.Messages:
-		send, n.cite, n.tools = n.converse, b.Field("cite"), b.Tools("tools")
+		send, n.cite, n.tools = n.writeMessage, b.Field("cite"), b.Tools("tools")
 	case t.Kind == value.String && !t.Nullable && len(t.Enum) == 0:
 		send = n.writeText
 	}
@@ -131,13 +131,13 @@ func (n *llmNode) compose(task *engine.Task) (Prompt, error) {
 	return p, e.err
 }
 
-func (n *llmNode) converse(ctx context.Context, task *engine.Task, prompt Prompt) (err error) {
+func (n *llmNode) writeMessage(ctx context.Context, task *engine.Task, prompt Prompt) (err error) {
 	if prompt.Tools, err = describeTools(ctx, task, n.tools); err != nil {
 		return err
 	}
 	id := task.NewMessageID()
 	var stream func(string)
-	if conversation := task.Conversation(); conversation == "" || conversation == n.into[0].Name { // any other field is the flow's own notes
+	if conversation := task.Conversation(); conversation == "" || conversation == n.into[0].Name { // messages in any other field are not for the user
 		stream = func(text string) { task.Stream(id, text) }
 	}
 	reply, err := generate(ctx, task, n.model, prompt, stream)
@@ -145,7 +145,7 @@ func (n *llmNode) converse(ctx context.Context, task *engine.Task, prompt Prompt
 		return err
 	}
 	if len(reply.ToolCalls) == 0 && strings.TrimSpace(reply.Content) == "" {
-		return n.lacksText(reply)
+		return n.emptyReplyError(reply)
 	}
 	reply.ID, reply.Role, reply.Sources = id, value.RoleAssistant, n.cite.sources(task)
 	reply.ToolCalls = markUnoffered(reply.ToolCalls, n.tools, prompt.Tools)
@@ -161,23 +161,24 @@ func (n *llmNode) writeText(ctx context.Context, task *engine.Task, prompt Promp
 		return err
 	}
 	if strings.TrimSpace(reply.Content) == "" {
-		return n.lacksText(reply)
+		return n.emptyReplyError(reply)
 	}
 	return n.into[0].Write(task, reply.Content)
 }
 
-// lacksText fails an empty reply here too, so that a mock fares as a provider's reply does.
-func (n *llmNode) lacksText(reply value.Message) error {
+// emptyReplyError fails a reply that has no text. Providers do that too, but a mock
+// would bypass them.
+func (n *llmNode) emptyReplyError(reply value.Message) error {
 	if len(reply.ToolCalls) == 0 {
 		return modelError{fmt.Errorf("model %s: the reply is empty", n.model.Name())}
 	}
 	return modelError{fmt.Errorf("model %s gave no text, only a call to the tool %s, which it was not offered", n.model.Name(), reply.ToolCalls[0].Name)}
 }
 
-func (n *llmNode) fill(ctx context.Context, task *engine.Task, prompt Prompt) error {
+func (n *llmNode) writeStructured(ctx context.Context, task *engine.Task, prompt Prompt) error {
 	wanted := make([]value.Field, len(n.into))
 	for i, f := range n.into {
-		wanted[i] = value.Field{Name: f.Name, Type: requiring(f.Type, hasNoFallback), Description: f.Description, Required: !n.nullKeeps}
+		wanted[i] = value.Field{Name: f.Name, Type: withRequired(f.Type, mustBeGiven), Description: f.Description, Required: !n.nullKeeps}
 		if wanted[i].Type.Nullable = f.Type.Nullable || n.nullKeeps; f.Partial {
 			wanted[i].Type = withNullKeys(wanted[i].Type)
 		}
@@ -201,6 +202,6 @@ func (n *llmNode) fill(ctx context.Context, task *engine.Task, prompt Prompt) er
 	return nil
 }
 
-// hasNoFallback reports whether a model must give an object's field: a zero or
-// an enum's first value in its place would pass for the model's answer.
-func hasNoFallback(f value.Field) bool { return f.Default == nil && !f.Type.Nullable }
+// mustBeGiven reports whether a model must give an object's field. If it could leave
+// it out, a zero or an enum's first value would look like its answer.
+func mustBeGiven(f value.Field) bool { return f.Default == nil && !f.Type.Nullable }

@@ -13,7 +13,7 @@ func memorySpec() Spec {
 	return Spec{
 		Type:    "memory",
 		Summary: "Stores or forgets long-term memory, with no model.",
-		Description: "It takes one of `put` and `forget`. What is forgotten leaves its key's history too. " +
+		Description: "It takes one of `put` and `forget`. Forgetting also erases the key's history. " +
 			"Threads keep what was said in them until they are deleted.",
 		Options: []Option{
 			{Name: "put", Kind: Group, Description: "A record to store. It needs a `text` or a `value`.", Options: []Option{
@@ -61,14 +61,14 @@ edges:
 
 const keyDescription = "The same key overwrites. By default a new one, `KIND-N`."
 
-// A memoryEdit changes a vault and returns the records that it touched.
-type memoryEdit func(ctx context.Context, v *vault) ([]value.Memory, error)
+// A memoryEdit changes a namespace and returns the records that it touched.
+type memoryEdit func(ctx context.Context, v *memoryAccess) ([]value.Memory, error)
 
 func buildMemory(b Builder) engine.Action {
 	word, _ := b.Constant("forget").(string)
 	erases := word == "all"
 	namespace, into := b.Namespace("namespace", MemoryUse{Writes: true, Erases: erases, Facts: true, Turns: erases}), b.Field("into")
-	checkHolds(b, into, value.Memories)
+	checkRecordField(b, into, value.Memories)
 	if b.Has("put") == b.Has("forget") {
 		b.Errorf("", "conflicting-options", "a memory node needs exactly one of put and forget")
 	}
@@ -77,7 +77,7 @@ func buildMemory(b Builder) engine.Action {
 		edit = buildPut(b)
 	}
 	return func(ctx context.Context, task *engine.Task) error {
-		v, err := openVault(task, namespace)
+		v, err := openMemory(task, namespace)
 		if err != nil {
 			return err
 		}
@@ -98,7 +98,7 @@ func buildPut(b Builder) memoryEdit {
 		b.Errorf("put", "missing-option", "put needs a text or a value")
 	}
 	key, kind, text, held := put.Template("key"), put.Template("kind"), put.Template("text"), put.Template("value")
-	return func(ctx context.Context, v *vault) ([]value.Memory, error) {
+	return func(ctx context.Context, v *memoryAccess) ([]value.Memory, error) {
 		e := evaluator{env: v.task}
 		change := memory.Change{
 			Key: eval[string](&e, key), Kind: eval[string](&e, kind), Text: eval[string](&e, text), Value: eval[any](&e, held),
@@ -121,7 +121,7 @@ func buildForget(b Builder, word string) memoryEdit {
 			b.Errorf("forget", "invalid-value", "forget takes last, all, a key or a kind")
 		}
 	}
-	return func(ctx context.Context, v *vault) ([]value.Memory, error) {
+	return func(ctx context.Context, v *memoryAccess) ([]value.Memory, error) {
 		e := evaluator{env: v.task}
 		selection := memory.Selection{All: word == "all", Key: eval[string](&e, key), Kind: eval[string](&e, kind)}
 		if word == "last" {

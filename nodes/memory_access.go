@@ -26,14 +26,14 @@ var (
 	}
 )
 
-// A vault is one namespace of long-term memory, reached through a task's journal.
-type vault struct {
+// A memoryAccess reaches one namespace of long-term memory, through a task's journal.
+type memoryAccess struct {
 	task   *engine.Task
 	client *memory.Client
 	ns     store.Namespace
 }
 
-func openVault(task *engine.Task, namespace Template) (*vault, error) {
+func openMemory(task *engine.Task, namespace Template) (*memoryAccess, error) {
 	e := evaluator{env: task}
 	ns := texts(eval[[]any](&e, namespace))
 	if e.err != nil {
@@ -41,11 +41,11 @@ func openVault(task *engine.Task, namespace Template) (*vault, error) {
 	}
 	run, _ := task.Run()
 	client := &memory.Client{Store: task.Memories(), Now: task.Now(), User: task.User(), Thread: task.Thread(), Run: run}
-	return &vault{task, client, ns}, memory.CheckNamespace(ns)
+	return &memoryAccess{task, client, ns}, memory.CheckNamespace(ns)
 }
 
 // do makes one call, which body describes, and returns the records that it gave.
-func (v *vault) do(ctx context.Context, kind engine.CallKind, body map[string]any, call func(ctx context.Context, key string) ([]memory.Record, error)) ([]value.Memory, error) {
+func (v *memoryAccess) do(ctx context.Context, kind engine.CallKind, body map[string]any, call func(ctx context.Context, key string) ([]memory.Record, error)) ([]value.Memory, error) {
 	body["namespace"] = listOf(v.ns)
 	request := engine.Request{Kind: kind, Name: memoryName, Body: body}
 	answer, err := v.task.Do(ctx, request, func(ctx context.Context, c engine.Call) (engine.Response, error) {
@@ -57,17 +57,17 @@ func (v *vault) do(ctx context.Context, kind engine.CallKind, body map[string]an
 	return memories, err
 }
 
-func (v *vault) list(ctx context.Context, filter memory.Filter) ([]value.Memory, error) {
+func (v *memoryAccess) list(ctx context.Context, filter memory.Filter) ([]value.Memory, error) {
 	body := map[string]any{"kinds": listOf(filter.Kinds), "top_k": filter.Limit}
 	return v.do(ctx, engine.ReadCall, body, func(ctx context.Context, _ string) ([]memory.Record, error) {
 		return v.client.List(ctx, v.ns, filter)
 	})
 }
 
-// unlearnt leaves out the messages that the node has dealt with on an earlier
-// visit. A run lasts through its questions, and to learn from them again would
-// bring back what was forgotten or replaced since.
-func (v *vault) unlearnt(ctx context.Context, said []value.Message) ([]value.Message, error) {
+// notYetExtracted leaves out the messages that the node handled on an earlier visit in
+// this run. Extracting from them again would bring back facts that were forgotten or
+// replaced since.
+func (v *memoryAccess) notYetExtracted(ctx context.Context, said []value.Message) ([]value.Message, error) {
 	if len(said) < 2 {
 		return said, nil
 	}
@@ -84,7 +84,7 @@ func (v *vault) unlearnt(ctx context.Context, said []value.Message) ([]value.Mes
 }
 
 // search goes by meaning too, unless embedder is nil.
-func (v *vault) search(ctx context.Context, query Query, filter memory.Filter, embedder Embedder) ([]value.Memory, error) {
+func (v *memoryAccess) search(ctx context.Context, query Query, filter memory.Filter, embedder Embedder) ([]value.Memory, error) {
 	client := *v.client
 	client.Embedder, filter.Limit = embedder, query.TopK
 	body := queryValue(query)
@@ -96,8 +96,8 @@ func (v *vault) search(ctx context.Context, query Query, filter memory.Filter, e
 	})
 }
 
-// apply makes the changes in the vault's namespace, all or none. A ttl of 0 is for ever.
-func (v *vault) apply(ctx context.Context, ttl time.Duration, changes ...memory.Change) ([]value.Memory, error) {
+// apply makes all the changes, or none. A ttl of 0 means for ever.
+func (v *memoryAccess) apply(ctx context.Context, ttl time.Duration, changes ...memory.Change) ([]value.Memory, error) {
 	if len(changes) == 0 {
 		return []value.Memory{}, nil
 	}
@@ -117,10 +117,11 @@ func (v *vault) apply(ctx context.Context, ttl time.Duration, changes ...memory.
 	})
 }
 
-// forget journals what will go before it goes, since a replay could not find it again.
-func (v *vault) forget(ctx context.Context, s memory.Selection) ([]value.Memory, error) {
+// forget first journals the records that it will erase, since a replay could not find
+// them again.
+func (v *memoryAccess) forget(ctx context.Context, s memory.Selection) ([]value.Memory, error) {
 	body := map[string]any{"forget": map[string]any{"all": s.All, "key": s.Key, "kind": s.Kind, "last": s.Run != ""}}
-	doomed, err := v.do(ctx, engine.ReadCall, body, func(ctx context.Context, _ string) ([]memory.Record, error) {
+	found, err := v.do(ctx, engine.ReadCall, body, func(ctx context.Context, _ string) ([]memory.Record, error) {
 		records, err := v.client.Preview(ctx, v.ns, s)
 		for i := range records {
 			if records[i].Deleted { // only history is left: there is work to do, but nothing to show
@@ -129,14 +130,14 @@ func (v *vault) forget(ctx context.Context, s memory.Selection) ([]value.Memory,
 		}
 		return records, err
 	})
-	if err != nil || len(doomed) == 0 {
-		return doomed, err
+	if err != nil || len(found) == 0 {
+		return found, err
 	}
 	_, err = v.do(ctx, engine.MemoryWrite, body, func(ctx context.Context, key string) ([]memory.Record, error) {
 		_, err := v.client.Forget(ctx, key, v.ns, s)
 		return nil, err
 	})
-	return slices.DeleteFunc(slices.Clone(doomed), func(m value.Memory) bool { return m.Key == "" }), err
+	return slices.DeleteFunc(slices.Clone(found), func(m value.Memory) bool { return m.Key == "" }), err
 }
 
 func texts(list []any) []string {

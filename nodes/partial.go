@@ -7,10 +7,8 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-// Reading a value as an object fills in the keys that it lacks. Written to a
-// field that merges, those would overwrite what the field holds.
-
-// onlyGiven takes from v, which was read from given, the keys that were filled in.
+// onlyGiven removes from v the keys that were filled in when given was read as an
+// object. In a field that merges, those would overwrite what the field holds.
 func (f Field) onlyGiven(v, given any) any {
 	entries, isObject := v.(map[string]any)
 	if !f.Partial || !isObject {

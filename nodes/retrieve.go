@@ -86,21 +86,21 @@ func buildRetrieve(b Builder) engine.Action {
 	}
 	if n.from != memoryName {
 		if n.retriever, n.usesModel = b.Retriever("from"); n.retriever != nil {
-			checkHolds(b, n.into, value.Documents)
+			checkRecordField(b, n.into, value.Documents)
 		}
 		return n.searchKnowledge
 	}
-	checkHolds(b, n.into, value.Memories)
-	anyKind := !b.Has("kinds") // else it is not known before a run which records are read
+	checkRecordField(b, n.into, value.Memories)
+	anyKind := !b.Has("kinds") // with kinds, which records are read is not known before the run
 	n.namespace, n.kinds = b.Namespace("namespace", MemoryUse{Facts: anyKind, Turns: anyKind && b.Has("query")}), b.Template("kinds")
 	if b.Has("query") {
 		n.embedder = b.Embedder(memoryName)
 	}
-	return n.recall
+	return n.searchMemory
 }
 
-// checkHolds reports an into that cannot take a list of records.
-func checkHolds(b Builder, into Field, kind value.Kind) {
+// checkRecordField reports an into that cannot hold a list of records of this kind.
+func checkRecordField(b Builder, into Field, kind value.Kind) {
 	element, _ := value.Type{Kind: kind}.Element()
 	gathers := into.Element && string(into.Type.Schema()) == string(element.Schema())
 	if into.Name != "" && into.Type.Kind != kind && !gathers {
@@ -140,7 +140,7 @@ func (n *retrieveNode) searchKnowledge(ctx context.Context, task *engine.Task) e
 	return n.into.Write(task, found)
 }
 
-func (n *retrieveNode) recall(ctx context.Context, task *engine.Task) error {
+func (n *retrieveNode) searchMemory(ctx context.Context, task *engine.Task) error {
 	topK := memory.DefaultHits
 	if n.query == nil {
 		topK = defaultFacts
@@ -151,7 +151,7 @@ func (n *retrieveNode) recall(ctx context.Context, task *engine.Task) error {
 	if e.err != nil {
 		return e.err
 	}
-	v, err := openVault(task, n.namespace)
+	v, err := openMemory(task, n.namespace)
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ type Spec struct {
 
 	// Build returns the work of one node. It also runs when a flow is only
 	// checked, so it must touch nothing outside. It asks for every option that it
-	// will use, even after an error: one that it leaves alone is reported.
+	// will use, even after an error: one that it does not ask for is reported as unused.
 	Build func(Builder) engine.Action
 	// Expand takes the place of Build in a type that stands for several nodes and
 	// edges. name is the node's in the flow. An option that it neither reads nor
@@ -84,9 +84,9 @@ const (
 	ReadField                       // the name of a field that the node reads: Field, Fields
 	WriteField                      // of one that it writes: Field, Fields
 	EditField                       // of one that it reads and writes: Field, Fields
-	ResetField                      // of one that it sets past its reducer: Field, Fields
+	ResetField                      // of one that it sets, bypassing its reducer: Field, Fields
 	Updates                         // field: value, through the reducer: Assignments
-	Overwrites                      // field: value, past the reducer: Assignments
+	Overwrites                      // field: value, bypassing the reducer: Assignments
 	Arguments                       // name: value, for names known only to Build: Arguments
 	Copies                          // field: name, for names known only to Build: Copies
 	Declarations                    // typed fields, as under state: Declarations

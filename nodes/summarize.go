@@ -76,7 +76,7 @@ func (n *summarizeNode) run(ctx context.Context, task *engine.Task) error {
 		return e.err
 	}
 	messages := n.conversation.messages(task)
-	_, backlog := partition(messages, outlastSummary(messages, keep, n.preferred))
+	_, backlog := partition(messages, keptVerbatim(messages, keep, n.preferred))
 	if len(backlog) == 0 {
 		return nil
 	}
@@ -97,8 +97,9 @@ func (n *summarizeNode) run(ctx context.Context, task *engine.Task) error {
 	return n.conversation.remove(task, backlog)
 }
 
-// outlastSummary reports, for each message, whether it stays word for word.
-func outlastSummary(messages []value.Message, keep int, preferred func(value.Message) bool) []bool {
+// keptVerbatim reports, for each message, whether it stays instead of being
+// summarized.
+func keptVerbatim(messages []value.Message, keep int, preferred func(value.Message) bool) []bool {
 	rule := trimRule{limit: keep, cost: countAsOne, keepSystem: true, preferred: preferred}
 	if len(messages) > 0 && messages[0].Role == value.RoleSystem {
 		rule.limit = min(keep, len(messages)) + 1 // it is not one of the newest
@@ -109,7 +110,7 @@ func outlastSummary(messages []value.Message, keep int, preferred func(value.Mes
 		return stays
 	}
 	// The model still needs the question, and the tool calls that it is in the middle of.
-	for _, b := range bundlesOf(messages) {
+	for _, b := range messageGroups(messages) {
 		if b.start <= question && question < b.end || b.end == len(messages) {
 			b.mark(stays)
 		}

@@ -33,7 +33,7 @@ func summaryInstructions(conversation []value.Message, extra string) string {
 }
 
 func userWritesChinese(conversation []value.Message) bool {
-	const lettersPerCharacter = 3 // that say about as much
+	const lettersPerCharacter = 3 // a Han character says about as much as three letters
 	lead := 0
 	for _, m := range conversation {
 		if m.Role != value.RoleUser {

@@ -27,7 +27,7 @@ func TestWhatOutlastsASummary(t *testing.T) {
 		{"cited answers", "u1 q1 u2 a2 u3 a3 u4 a4", 4, citedOrCall, "q1 a3 u4 a4"},
 	} {
 		messages := sketch(c.messages)
-		if kept, _ := partition(messages, outlastSummary(messages, c.keep, c.preferred)); sketchOf(kept) != c.want {
+		if kept, _ := partition(messages, keptVerbatim(messages, c.keep, c.preferred)); sketchOf(kept) != c.want {
 			t.Errorf("%s: kept %q, want %q", c.name, sketchOf(kept), c.want)
 		}
 	}

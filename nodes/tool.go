@@ -12,20 +12,20 @@ import (
 	"github.com/graphrun/graphrun/internal/connect/toolcall"
 )
 
-// A Tool is something that a model, or a call node, can have done.
+// A Tool is something that a model or a call node can call.
 type Tool struct {
 	ToolSpec
 	Approve bool
 
 	// Check returns the arguments as the tool will get them, or what is wrong with them.
 	Check func(args map[string]any) (map[string]any, error)
-	// Target tells this definition, with all that it reads besides its arguments,
-	// from any other. It starts with "local:" if the tool reaches nothing outside.
+	// Target identifies this definition, with all that it reads besides its
+	// arguments. It starts with "local:" if the tool reaches nothing outside.
 	Target func(env Env) string
 
 	// Run makes the call. The key is for idempotency.
 	Run func(ctx context.Context, env Env, args map[string]any, key string) (any, error)
-	// RunIn stands in for Run in a tool that journals its own calls, as a flow does.
+	// RunIn replaces Run in a tool that journals its own calls, as a flow does.
 	RunIn func(ctx context.Context, task *engine.Task, args map[string]any) (any, error)
 
 	uncertain bool // the call about to be made repeats one whose outcome is not known
@@ -86,7 +86,7 @@ func toolFailure(kind, format string, args ...any) error {
 	return &engine.Failure{Index: engine.NoIndex, Kind: kind, Message: fmt.Sprintf(format, args...)}
 }
 
-// findTool asks servers only if it must.
+// findTool asks MCP servers for their tools only if no set knows the name already.
 func findTool(ctx context.Context, task *engine.Task, sets []Toolset, name string) (*Tool, error) {
 	for _, set := range sets {
 		if tool := set.Known(name); tool != nil {
@@ -94,7 +94,7 @@ func findTool(ctx context.Context, task *engine.Task, sets []Toolset, name strin
 		}
 	}
 	var names []string
-	var unlisted error // one server's fault must not hide another's tool
+	var unlisted error // one server's failure must not hide another's tool
 	for _, set := range sets {
 		tools, err := set.Tools(ctx, task)
 		unlisted = errors.Join(unlisted, err)
@@ -111,7 +111,8 @@ func findTool(ctx context.Context, task *engine.Task, sets []Toolset, name strin
 	return nil, toolFailure("tool", "there is no tool %q; the tools are %s", name, value.JSON(names))
 }
 
-// markUnoffered marks the calls to tools that are not among those of sets, which offered describes.
+// markUnoffered marks the calls to tools that this node did not offer, so that a tools
+// node refuses them.
 func markUnoffered(calls []value.ToolCall, sets []Toolset, offered []ToolSpec) []value.ToolCall {
 	calls = slices.Clone(calls)
 	for i, call := range calls {

@@ -70,7 +70,7 @@ func (n toolsNode) run(ctx context.Context, task *engine.Task) error {
 	errs := task.Parallel(ctx, branchNames(calls), func(ctx context.Context, i int, task *engine.Task) error {
 		tool, err := findTool(ctx, task, n.offered(), calls[i].Name)
 		if err == nil {
-			if tool.Approve && mayHaveRun(n.conversation.messages(task), calls[i]) {
+			if tool.Approve && repeatsUnknownOutcome(n.conversation.messages(task), calls[i]) {
 				tool = new(*tool) // other calls share it
 				tool.uncertain = true
 			}
@@ -105,8 +105,9 @@ func (n toolsNode) run(ctx context.Context, task *engine.Task) error {
 // unknownOutcome is in the result of a call that was sent and got no answer.
 const unknownOutcome = "may have taken effect"
 
-// mayHaveRun reports whether a model asks again for such a call.
-func mayHaveRun(conversation []value.Message, call value.ToolCall) bool {
+// repeatsUnknownOutcome reports whether a call repeats an earlier one that was sent
+// and never answered.
+func repeatsUnknownOutcome(conversation []value.Message, call value.ToolCall) bool {
 	results := resultsByCall(conversation)
 	for i, m := range slices.Backward(conversation) {
 		for _, earlier := range m.ToolCalls {
@@ -122,8 +123,9 @@ func mayHaveRun(conversation []value.Message, call value.ToolCall) bool {
 	return false
 }
 
-// branchNames names calls by what they ask for. Their ids change when a retry asks
-// the model again, and their places when one is edited out of its message.
+// branchNames names calls, for the journal, by their tool and arguments. Ids would
+// change when a retry asks the model again, and positions when a call is edited out of
+// its message.
 func branchNames(calls []value.ToolCall) []string {
 	names, seen := make([]string, len(calls)), map[[sha256.Size]byte]int{}
 	for i, call := range calls {

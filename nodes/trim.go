@@ -60,8 +60,8 @@ func enumOf(names ...any) value.Type { return value.Type{Kind: value.String, Enu
 func preferOption() Option {
 	return Option{
 		Name: "prefer", Kind: Constant, Type: value.ListOf(enumOf("tool_calls", "cited")),
-		Description: "Messages that outlast small talk, within the same limit: tool calls with their results, or answers that cite sources. " +
-			"Only the latest exchange comes before them.",
+		Description: "Messages to keep in preference to others, within the same limit: tool calls with their results, or answers that cite sources. " +
+			"The latest exchange is always kept first.",
 	}
 }
 

@@ -16,33 +16,34 @@ type trimRule struct {
 	preferred      func(value.Message) bool // may be nil
 }
 
-// A bundle is the messages from start up to end, which stay or go together: a
-// tool call through its last result, or else one message.
-type bundle struct{ start, end int }
+// A messageRange is the messages from start up to end.
+type messageRange struct{ start, end int }
 
-func bundlesOf(messages []value.Message) []bundle {
+// messageGroups splits a conversation into the groups that stay or go together: a tool
+// call through its last result, or else one message.
+func messageGroups(messages []value.Message) []messageRange {
 	lastResult := map[int]int{}
 	for call, at := range resultsByCall(messages) {
 		lastResult[call.message] = max(lastResult[call.message], at)
 	}
-	bundles := make([]bundle, 0, len(messages))
+	groups := make([]messageRange, 0, len(messages))
 	for start, end := 0, 1; start < len(messages); start, end = end, end+1 {
 		for i := start; i < end; i++ {
 			end = max(end, lastResult[i]+1)
 		}
-		bundles = append(bundles, bundle{start, end})
+		groups = append(groups, messageRange{start, end})
 	}
-	return bundles
+	return groups
 }
 
 // choose reports, for each message, whether it stays.
 //
-// It follows LangChain in finding the stretch to draw from and the part of it
-// that fits, and then leaves out any bundle that those cuts have split. So the
-// two differ only where LangChain would keep half a bundle.
+// Like LangChain, it finds the range to choose from and the part of it that fits. It
+// then leaves out any group that those cuts have split. So the two differ only where
+// LangChain would keep part of a group.
 func (r trimRule) choose(messages []value.Message) []bool {
 	stays := make([]bool, len(messages))
-	from := bundle{0, len(messages)}
+	from := messageRange{0, len(messages)}
 	if !r.fromStart {
 		for from.end > 0 && !hasRole(messages[from.end-1], r.endOn) {
 			from.end--
@@ -51,11 +52,11 @@ func (r trimRule) choose(messages []value.Message) []bool {
 			stays[0], from.start, r.limit = true, 1, max(0, r.limit-r.cost(messages[0]))
 		}
 	}
-	var kept []bundle
+	var kept []messageRange
 	if r.preferred == nil {
-		kept = within(bundlesOf(messages), r.fitting(messages, from))
+		kept = within(messageGroups(messages), r.fitRange(messages, from))
 	} else {
-		kept = r.favouring(messages, within(bundlesOf(messages), from))
+		kept = r.fitPreferred(messages, within(messageGroups(messages), from))
 	}
 	for len(kept) > 0 && !hasRole(messages[kept[0].start], r.startOn) {
 		kept = kept[1:]
@@ -69,13 +70,13 @@ func (r trimRule) choose(messages []value.Message) []bool {
 	return stays
 }
 
-// fitting returns the longest stretch at the chosen end of from that is within the limit.
-func (r trimRule) fitting(messages []value.Message, from bundle) bundle {
+// fitRange returns the longest span at the chosen end of from that is within the limit.
+func (r trimRule) fitRange(messages []value.Message, from messageRange) messageRange {
 	room := r.limit
 	for n := range from.end - from.start {
-		at, fits := from.end-1-n, bundle{from.end - n, from.end}
+		at, fits := from.end-1-n, messageRange{from.end - n, from.end}
 		if r.fromStart {
-			at, fits = from.start+n, bundle{from.start, from.start + n}
+			at, fits = from.start+n, messageRange{from.start, from.start + n}
 		}
 		if room -= r.cost(messages[at]); room < 0 {
 			return fits
@@ -84,54 +85,54 @@ func (r trimRule) fitting(messages []value.Message, from bundle) bundle {
 	return from
 }
 
-// favouring spends the limit in three rounds, each going inwards from the
-// chosen end: on the exchange at that end, on the preferred bundles, and on the
-// rest for as long as they fit. Where a role is asked for at the cut, a
-// preferred bundle brings the nearest such message along, or the cut would take it.
-func (r trimRule) favouring(messages []value.Message, bundles []bundle) []bundle {
-	mayBeAtCut := func(b bundle) bool { return hasRole(messages[b.end-1], r.endOn) }
+// fitPreferred spends the limit in three passes, each starting from the end that is
+// kept: on the exchange at that end, on the preferred groups, and on the rest while
+// they fit. If start_on or end_on asks for a role at the cut, a preferred group brings
+// the nearest such message along, since the cut would otherwise remove it.
+func (r trimRule) fitPreferred(messages []value.Message, groups []messageRange) []messageRange {
+	mayBeAtCut := func(b messageRange) bool { return hasRole(messages[b.end-1], r.endOn) }
 	if !r.fromStart {
-		slices.Reverse(bundles)
-		mayBeAtCut = func(b bundle) bool { return hasRole(messages[b.start], r.startOn) }
+		slices.Reverse(groups)
+		mayBeAtCut = func(b messageRange) bool { return hasRole(messages[b.start], r.startOn) }
 	}
-	purse := purse{room: r.limit, taken: make([]bool, len(bundles)), cost: func(i int) (total int) {
-		for _, m := range bundles[i].of(messages) {
+	budget := keepBudget{room: r.limit, taken: make([]bool, len(groups)), cost: func(i int) (total int) {
+		for _, m := range groups[i].of(messages) {
 			total += r.cost(m)
 		}
 		return total
 	}}
-	for i, b := range bundles {
-		if !purse.take(i, i) || messages[b.start].Role == value.RoleUser {
+	for i, b := range groups {
+		if !budget.take(i, i) || messages[b.start].Role == value.RoleUser {
 			break
 		}
 	}
-	for i, b := range bundles {
+	for i, b := range groups {
 		if !slices.ContainsFunc(b.of(messages), r.preferred) {
 			continue
 		}
-		if further := slices.IndexFunc(bundles[i:], mayBeAtCut); further >= 0 {
-			purse.take(i, i+further)
+		if further := slices.IndexFunc(groups[i:], mayBeAtCut); further >= 0 {
+			budget.take(i, i+further)
 		}
 	}
-	for i := 0; i < len(bundles) && purse.take(i, i); {
+	for i := 0; i < len(groups) && budget.take(i, i); {
 		i++
 	}
-	kept, _ := partition(bundles, purse.taken)
+	kept, _ := partition(groups, budget.taken)
 	if !r.fromStart {
 		slices.Reverse(kept)
 	}
 	return kept
 }
 
-// A purse pays for each bundle at most once.
-type purse struct {
+// A keepBudget charges for each group at most once.
+type keepBudget struct {
 	room  int
-	cost  func(bundle int) int
+	cost  func(group int) int
 	taken []bool
 }
 
-// take takes both bundles, which may be the same one, or neither.
-func (p *purse) take(a, b int) bool {
+// take takes both groups, which may be the same one, or neither.
+func (p *keepBudget) take(a, b int) bool {
 	room := p.room
 	for _, i := range slices.Compact([]int{a, b}) {
 		if !p.taken[i] {
@@ -144,23 +145,23 @@ func (p *purse) take(a, b int) bool {
 	return room >= 0
 }
 
-// shorten returns what to send to a model, which cannot answer a request that it
-// has not seen, nor go on from results that it has not seen.
+// shorten returns what to send to a model. That always includes the user's request and
+// the latest tool results, without which the model cannot go on.
 func (r trimRule) shorten(messages []value.Message) []value.Message {
 	stays, request := r.choose(messages), value.CurrentRequest(messages)
 	if slices.ContainsFunc(request, func(at int) bool { return !stays[at] }) {
-		stays = r.around(messages, request)
+		stays = r.chooseWithRequest(messages, request)
 	}
 	if last := len(messages) - 1; last >= 0 && messages[last].Role == value.RoleTool && hasRole(messages[last], r.endOn) {
-		bundles := bundlesOf(messages)
-		bundles[len(bundles)-1].mark(stays)
+		groups := messageGroups(messages)
+		groups[len(groups)-1].mark(stays)
 	}
 	kept, _ := partition(messages, stays)
 	return kept
 }
 
-// around keeps the request, and chooses among the rest with the room that is left.
-func (r trimRule) around(messages []value.Message, request []int) []bool {
+// chooseWithRequest keeps the request, and chooses among the rest with the room that is left.
+func (r trimRule) chooseWithRequest(messages []value.Message, request []int) []bool {
 	cost := r.cost
 	for _, at := range request {
 		r.limit = max(0, r.limit-cost(messages[at]))
@@ -179,16 +180,16 @@ func (r trimRule) around(messages []value.Message, request []int) []bool {
 	return stays
 }
 
-func (b bundle) of(messages []value.Message) []value.Message { return messages[b.start:b.end] }
+func (b messageRange) of(messages []value.Message) []value.Message { return messages[b.start:b.end] }
 
-func (b bundle) mark(stays []bool) {
+func (b messageRange) mark(stays []bool) {
 	for i := b.start; i < b.end; i++ {
 		stays[i] = true
 	}
 }
 
-func within(bundles []bundle, stretch bundle) []bundle {
-	return slices.DeleteFunc(bundles, func(b bundle) bool { return b.start < stretch.start || b.end > stretch.end })
+func within(groups []messageRange, span messageRange) []messageRange {
+	return slices.DeleteFunc(groups, func(b messageRange) bool { return b.start < span.start || b.end > span.end })
 }
 
 func hasRole(m value.Message, roles []string) bool {

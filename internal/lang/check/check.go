@@ -38,8 +38,8 @@ func (c *Checker) Errors() diag.List {
 	return c.findings
 }
 
-// Warnings returns what is probably a mistake. Call Errors first, so that
-// nothing is reported both ways.
+// Warnings returns what is probably a mistake. Call Errors first, so that no conflict
+// is reported as both.
 func (c *Checker) Warnings() diag.List {
 	c.findings = nil
 	c.checkReachable()
@@ -54,7 +54,7 @@ func (c *Checker) Warnings() diag.List {
 	return c.findings
 }
 
-// field returns a field that was declared without fault, or nil.
+// field returns a field that was declared without errors, or nil.
 func (c *Checker) field(name string) *engine.Field {
 	if i, ok := c.fields[name]; ok && !c.Fields[i].Faulty {
 		return &c.Flow.Fields[i]
@@ -62,8 +62,8 @@ func (c *Checker) field(name string) *engine.Field {
 	return nil
 }
 
-// checkEdgeGroups holds that of the edges with one from, the last and only the
-// last has no condition.
+// checkEdgeGroups checks that, of the edges with one from, the last has no condition
+// and all the others have one.
 func (c *Checker) checkEdgeGroups() {
 	dropped := map[string]bool{}
 	for _, from := range c.Dropped {
@@ -92,10 +92,10 @@ func (c *Checker) fromText(r *routing.Route) string {
 	if len(from) == 1 {
 		return from[0]
 	}
-	return "[" + abridged(from) + "]"
+	return "[" + shortList(from) + "]"
 }
 
-// checkReachable reports the first node of each part that is cut off.
+// checkReachable reports the first node of each part of the graph that no run reaches.
 func (c *Checker) checkReachable() {
 	if c.Incomplete {
 		return
@@ -126,8 +126,8 @@ func (c *Checker) checkReachable() {
 	}
 }
 
-// abridged lists the first few names.
-func abridged(names []string) string {
+// shortList lists the first few names.
+func shortList(names []string) string {
 	const maxListed = 6
 	if len(names) > maxListed {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxListed-1], ", "), len(names)-maxListed+1)

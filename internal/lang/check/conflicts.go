@@ -26,7 +26,7 @@ func (c *Checker) mayBothRun(a, b int, work *budget) bool {
 	return work.spend(cost) && !c.Nodes[a].When.Excludes(c.Nodes[b].When)
 }
 
-// A replacement is a write that sets a field whole. Two in a step fail the run.
+// A replacement is a write that sets a whole field. Two in one step fail the run.
 type replacement struct {
 	node int
 	*Use
@@ -82,15 +82,15 @@ func (c *Checker) checkCertainConflicts() {
 	}
 	if !c.Incomplete {
 		for _, s := range c.explore(true).steps {
-			if s.forced {
+			if s.certain {
 				c.checkTogether(s.nodes, true, &work)
 			}
 		}
 	}
 }
 
-// followCertainly checks nodes that start together, and those that must follow
-// them in step, whatever else the run is doing.
+// followCertainly checks nodes that start together, and then each set of nodes that
+// must follow them in the same step, whatever else the run is doing.
 func (c *Checker) followCertainly(nodes []int, work *budget) {
 	nodes = slices.Sorted(slices.Values(nodes))
 	for steps := 0; len(nodes) > 1 && steps <= c.Start && *work > 0; steps++ {
@@ -99,7 +99,7 @@ func (c *Checker) followCertainly(nodes []int, work *budget) {
 		arrivals := map[*routing.Route]int{}
 		for _, node := range nodes {
 			for _, r := range c.RoutesFrom[node] {
-				if c.OnError[node] == routing.None && len(r.Edges) == 1 && !c.isDoubtful(r) {
+				if c.OnError[node] == routing.None && len(r.Edges) == 1 && !c.mayLackAnEdge(r) {
 					arrivals[r]++
 				}
 				if work.spend(1); arrivals[r] == len(r.Members) {

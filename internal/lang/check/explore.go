@@ -10,14 +10,14 @@ import (
 // A step is a point that a run can reach: the nodes about to run together, and the
 // joins that are waiting.
 type step struct {
-	nodes   []int // sorted
-	waiting []routing.Join
-	forced  bool // every run from START comes here
-	moves   []move
+	nodes       []int // sorted
+	waiting     []routing.Join
+	certain     bool // every run from START comes here
+	transitions []transition
 }
 
-// A move is one way in which a step can end.
-type move struct {
+// A transition is one way in which a step can end.
+type transition struct {
 	to     int
 	taken  []int // the edges
 	failed []int // the nodes that went to their on_error
@@ -29,14 +29,14 @@ type exploration struct {
 	*Checker
 	steps      []*step // the first is START's
 	intercepts []int   // the step at which each begins
-	partial    bool    // some steps or moves are missing
+	partial    bool    // some steps or transitions are missing
 	byKey      map[string]int
 	budget     budget
 	planner    routing.Planner
 }
 
-// maxMoves is how many combinations of a step's conditions are tried.
-const maxMoves = 256
+// maxTransitions is how many combinations of a step's conditions are tried.
+const maxTransitions = 256
 
 // exploreAll returns the full exploration, which is made on first use.
 func (c *Checker) exploreAll() *exploration {
@@ -46,17 +46,17 @@ func (c *Checker) exploreAll() *exploration {
 	return c.explored
 }
 
-// explore searches breadth first. With forcedOnly it stops at the first condition.
-func (c *Checker) explore(forcedOnly bool) *exploration {
+// explore searches breadth first. With certainOnly it stops at the first condition.
+func (c *Checker) explore(certainOnly bool) *exploration {
 	e := &exploration{Checker: c, byKey: map[string]int{}, budget: c.newBudget()}
 	e.add([]int{c.Start}, nil)
-	e.steps[0].forced = true
+	e.steps[0].certain = true
 	for _, intercept := range c.Flow.Intercepts {
 		e.intercepts = append(e.intercepts, e.add(c.indexes(intercept.To), nil))
 	}
 	for i := 0; i < len(e.steps); i++ {
-		if from := e.steps[i]; from.forced || !forcedOnly {
-			e.expand(from, forcedOnly)
+		if from := e.steps[i]; from.certain || !certainOnly {
+			e.expand(from, certainOnly)
 		}
 	}
 	return e
@@ -86,11 +86,11 @@ func appendNumbers(key []byte, numbers []int) []byte {
 	return append(key, 0)
 }
 
-func (e *exploration) expand(from *step, forcedOnly bool) {
-	const costOfMove = 10
-	var decisions odometer
+func (e *exploration) expand(from *step, certainOnly bool) {
+	const costOfTransition = 10
+	var decisions choiceCounter
 	for more := true; more; more = decisions.advance() {
-		if len(from.moves) == maxMoves || !e.budget.spend(costOfMove) {
+		if len(from.transitions) == maxTransitions || !e.budget.spend(costOfTransition) {
 			e.partial = true
 			return
 		}
@@ -99,38 +99,38 @@ func (e *exploration) expand(from *step, forcedOnly bool) {
 			e.partial = true
 			return
 		}
-		if forcedOnly && len(decisions.digits) > 0 {
+		if certainOnly && len(decisions.choices) > 0 {
 			return
 		}
 		m.to = e.add(slices.Clone(e.planner.Next), e.planner.Waiting)
-		from.moves = append(from.moves, m)
-		e.steps[m.to].forced = e.steps[m.to].forced || from.forced && len(decisions.digits) == 0
+		from.transitions = append(from.transitions, m)
+		e.steps[m.to].certain = e.steps[m.to].certain || from.certain && len(decisions.choices) == 0
 	}
 }
 
-// An odometer counts through all combinations of a series of choices. It learns of
+// A choiceCounter counts through all combinations of a series of choices. It learns of
 // each choice as it is made, since later ones may depend on earlier ones.
-type odometer struct {
-	digits []digit
-	at     int
+type choiceCounter struct {
+	choices []choice
+	at      int
 }
 
-type digit struct{ value, limit int }
+type choice struct{ value, limit int }
 
-func (o *odometer) choose(n int) int {
+func (o *choiceCounter) choose(n int) int {
 	if n == 1 {
 		return 0
 	}
-	if o.at == len(o.digits) {
-		o.digits = append(o.digits, digit{0, n})
+	if o.at == len(o.choices) {
+		o.choices = append(o.choices, choice{0, n})
 	}
 	o.at++
-	return o.digits[o.at-1].value
+	return o.choices[o.at-1].value
 }
 
-func (o *odometer) advance() bool {
-	for o.at = 0; len(o.digits) > 0; o.digits = o.digits[:len(o.digits)-1] {
-		last := &o.digits[len(o.digits)-1]
+func (o *choiceCounter) advance() bool {
+	for o.at = 0; len(o.choices) > 0; o.choices = o.choices[:len(o.choices)-1] {
+		last := &o.choices[len(o.choices)-1]
 		if last.value++; last.value < last.limit {
 			return true
 		}
@@ -140,18 +140,18 @@ func (o *odometer) advance() bool {
 
 // plan works out how a step ends, given the decisions. It leaves the next nodes
 // and the waiting joins in the planner.
-func (e *exploration) plan(from *step, decisions *odometer) (m move) {
+func (e *exploration) plan(from *step, decisions *choiceCounter) (m transition) {
 	choose := func(r *routing.Route) (int, error) {
 		choices := len(r.Edges)
 		if e.Edges[r.Edges[choices-1]].has("when") {
 			choices++ // no edge may match
 		}
-		choice := decisions.choose(choices)
-		if choice == len(r.Edges) {
+		i := decisions.choose(choices)
+		if i == len(r.Edges) {
 			return routing.None, nil
 		}
-		m.taken = append(m.taken, r.Edges[choice])
-		return r.Edges[choice], nil
+		m.taken = append(m.taken, r.Edges[i])
+		return r.Edges[i], nil
 	}
 	waiting := slices.Clone(from.waiting)
 	for i := range waiting {

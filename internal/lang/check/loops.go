@@ -8,10 +8,10 @@ import (
 
 // checkEndlessLoops reports the loops that no run can leave.
 //
-// A run escapes a route if one of its edges starts only nodes that it escapes,
-// and a node if it escapes all the node's routes, or what on_error leads to.
-// Whatever lies outside the loop counts as escaped. What is left when nothing
-// more follows from that runs for ever, unless it stops for a person on the way.
+// Everything outside a loop counts as escaped. A route is escaped if one of its edges
+// starts only escaped nodes. A node is escaped if all its routes are, or if its
+// on_error leads to an escaped node. What is still not escaped when these rules add
+// nothing more runs for ever, unless it waits for a person on the way.
 func (c *Checker) checkEndlessLoops() {
 	loop := components(c.Successors)
 	escaped := c.escapes(loop)
@@ -40,12 +40,13 @@ func (c *Checker) checkEndlessLoops() {
 	for id, edge := range closing {
 		c.findings.Errorf(c.Edges[edge].Pos, "endless-loop",
 			"the loop through %s has no way out, so a run would go round until max_steps; put an edge with a `when` and `to: END` before this one",
-			abridged(names[id]))
+			shortList(names[id]))
 	}
 }
 
+// escapes returns, by vertex, whether a run can leave its loop from there.
 func (c *Checker) escapes(loop []int) []bool {
-	// An edge, and a node, are blocked by this many vertices of their own loop.
+	// A dependant is escaped once that many vertices of its own loop are.
 	type dependant struct {
 		vertex   int
 		blockers *int
@@ -68,7 +69,7 @@ func (c *Checker) escapes(loop []int) []bool {
 		for _, edge := range r.Edges {
 			depend(r.Vertex, c.Targets[edge])
 		}
-		if c.isDoubtful(r) {
+		if c.mayLackAnEdge(r) {
 			free = append(free, r.Vertex)
 		}
 	}
@@ -94,13 +95,13 @@ func (c *Checker) escapes(loop []int) []bool {
 	return escaped
 }
 
-// isDoubtful reports whether a route has an error that may have cost it an edge.
-func (c *Checker) isDoubtful(r *routing.Route) bool {
+// mayLackAnEdge reports whether an error may have cost a route one of its edges.
+func (c *Checker) mayLackAnEdge(r *routing.Route) bool {
 	return len(c.Dropped) > 0 || len(c.dead[r]) > 0 || c.uncertain[r] || c.Edges[r.Edges[len(r.Edges)-1]].has("when")
 }
 
-// withoutLoops splits links into those that lead on, which form no cycle, and
-// those that lead back to where a loop is entered.
+// withoutLoops splits links into forward links, which form no cycle, and those that
+// lead back to the entry of a loop.
 func withoutLoops(links [][]int) (forward, back [][]int) {
 	const maxNesting = 8
 	forward, back = slices.Clone(links), make([][]int, len(links))

@@ -7,8 +7,8 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-// checkLostWrites reports replacing a field in the step in which an earlier node
-// adds to it. Writes apply in the file's order, so the run goes on without the first.
+// checkLostWrites reports replacing a field in the same step in which an earlier node
+// adds to it. Writes apply in the file's order, so the addition is lost.
 func (c *Checker) checkLostWrites() {
 	work, reported := c.newBudget(), map[*Use]bool{}
 	for together := range c.parallelSteps(&work) {
@@ -30,8 +30,8 @@ func (c *Checker) checkLostWrites() {
 	}
 }
 
-// addsTo reports whether a node writes a field through its reducer. A node that
-// uses memory takes the conversation, which no option names, only to read it.
+// addsTo reports whether a node writes a field through its reducer. A node that uses
+// memory takes the conversation only to read it, so that does not count.
 func (c *Checker) addsTo(node int, field string) bool {
 	part := &c.Nodes[node]
 	return !part.Faulty && slices.ContainsFunc(part.Uses, func(use Use) bool {
@@ -39,7 +39,8 @@ func (c *Checker) addsTo(node int, field string) bool {
 	})
 }
 
-// checkLostSummaries reports a summary that is reset, while the messages that it stood for are gone for good.
+// checkLostSummaries reports a summary that is reset at each run, though the messages
+// that it replaced stay removed.
 func (c *Checker) checkLostSummaries() {
 	for i := range c.Nodes {
 		if !c.Nodes[i].Spec.ShortensMessages {

@@ -12,8 +12,8 @@ type MemoryUse struct {
 	Namespace []string // the segments as written
 }
 
-// sees reports whether reading in this way plainly finds what the other writes.
-// A read takes in the namespaces beneath its own.
+// sees reports whether this read certainly covers what the other writes. A read
+// includes the namespaces beneath its own.
 func (read *MemoryUse) sees(write *MemoryUse) bool {
 	depth := len(read.Namespace)
 	return write.Writes && (!read.Erases || !write.Erases) && (read.Facts && write.Facts || read.Turns && write.Turns) &&

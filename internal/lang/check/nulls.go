@@ -8,36 +8,36 @@ import (
 	"github.com/graphrun/graphrun/internal/routing"
 )
 
-// NotNull lists, for each node and each edge, the nullable paths that are set
+// NotNull lists, for each node and each edge, the nullable paths that are not null
 // whenever it is evaluated.
 type NotNull struct{ Nodes, Edges [][]string }
 
 // A pathSet has a bit for each path that some condition or write establishes.
 type pathSet = *big.Int
 
-// maxPaths bounds the sets. Paths beyond it get the benefit of the doubt.
+// maxPaths bounds the size of the sets. Further paths are assumed not to be null.
 const maxPaths = 2048
 
-type nullFlow struct {
+type nullAnalysis struct {
 	*exploration
 	paths   []string
 	bits    map[string]int
 	byField map[string][]int
-	guards  []pathSet // by edge: what taking it shows
-	tried   []pathSet // by edge: what the failure of those before it shows
+	guards  []pathSet // by edge: what is not null if it is taken
+	tried   []pathSet // by edge: what is not null if the edges before it did not match
 }
 
-// NotNull carries what conditions have tested and nodes have written along all
-// moves. A path is set in a step if every move that leads there leaves it so.
-// Where no explored step reaches a part, all that is ever set is taken as set.
+// NotNull is a data-flow analysis over the explored steps. A path is not null in a
+// step if every transition that leads there has tested or written it. For a part
+// that no explored step reaches, every known path is assumed not to be null.
 func (c *Checker) NotNull() NotNull {
-	f := &nullFlow{exploration: c.exploreAll(), bits: map[string]int{}, byField: map[string][]int{}}
+	f := &nullAnalysis{exploration: c.exploreAll(), bits: map[string]int{}, byField: map[string][]int{}}
 	f.gatherGuards()
 	atStep, atEdge := f.solve()
 	atNode := make([]pathSet, c.Start+1)
 	for i, s := range f.steps {
 		for _, node := range s.nodes {
-			meet(&atNode[node], atStep[i])
+			intersect(&atNode[node], atStep[i])
 		}
 	}
 	var known NotNull
@@ -50,7 +50,7 @@ func (c *Checker) NotNull() NotNull {
 	return known
 }
 
-func (f *nullFlow) set(paths []string) pathSet {
+func (f *nullAnalysis) set(paths []string) pathSet {
 	set := new(big.Int)
 	for _, path := range paths {
 		rest, inState := strings.CutPrefix(path, "state.")
@@ -72,8 +72,9 @@ func (f *nullFlow) set(paths []string) pathSet {
 
 func union(a, b pathSet) pathSet { return new(big.Int).Or(a, b) }
 
-// meet narrows *known, where nil is everything, and reports whether it changed.
-func meet(known *pathSet, other pathSet) bool {
+// intersect narrows *known to other, and reports whether it changed. A nil set stands
+// for all paths.
+func intersect(known *pathSet, other pathSet) bool {
 	before := *known
 	if *known = other; before != nil && other != nil {
 		*known = new(big.Int).And(before, other)
@@ -84,7 +85,7 @@ func meet(known *pathSet, other pathSet) bool {
 	return before == nil || before.Cmp(*known) != 0
 }
 
-func (f *nullFlow) gatherGuards() {
+func (f *nullAnalysis) gatherGuards() {
 	f.guards, f.tried = make([]pathSet, len(f.Edges)), make([]pathSet, len(f.Edges))
 	for _, r := range f.Routes {
 		tried := new(big.Int)
@@ -95,30 +96,30 @@ func (f *nullFlow) gatherGuards() {
 		}
 	}
 	for i := range f.Nodes {
-		f.effect(i, new(big.Int), false) // gives the paths of nodes not reached their bits too
+		f.effect(i, new(big.Int), false) // so that the paths of unreached nodes get bits too
 	}
 }
 
-func (f *nullFlow) solve() (atStep, atEdge []pathSet) {
+func (f *nullAnalysis) solve() (atStep, atEdge []pathSet) {
 	atStep, atEdge = make([]pathSet, len(f.steps)), make([]pathSet, len(f.Edges))
 	atStep[0] = new(big.Int)
 	pending := []int{0}
 	for i, first := range f.intercepts {
 		ifTrue, _ := f.Intercepts[i].When.Guards()
-		meet(&atStep[first], f.set(ifTrue))
+		intersect(&atStep[first], f.set(ifTrue))
 		pending = append(pending, first)
 	}
 	for work := f.newBudget() * 4; len(pending) > 0 && work > 0; pending = pending[1:] {
 		s, before := f.steps[pending[0]], atStep[pending[0]]
-		for _, m := range s.moves {
+		for _, m := range s.transitions {
 			work.spend(len(s.nodes) + len(m.taken))
 			written := f.afterWrites(s.nodes, m.failed, before)
 			after := written
 			for _, edge := range m.taken {
-				meet(&atEdge[edge], union(written, f.tried[edge]))
+				intersect(&atEdge[edge], union(written, f.tried[edge]))
 				after = union(after, f.guards[edge])
 			}
-			if meet(&atStep[m.to], after) {
+			if intersect(&atStep[m.to], after) {
 				pending = append(pending, m.to)
 			}
 		}
@@ -127,7 +128,7 @@ func (f *nullFlow) solve() (atStep, atEdge []pathSet) {
 }
 
 // afterWrites returns what is set once all the nodes have finished.
-func (f *nullFlow) afterWrites(nodes, failed []int, before pathSet) pathSet {
+func (f *nullAnalysis) afterWrites(nodes, failed []int, before pathSet) pathSet {
 	gained, lost := new(big.Int), new(big.Int)
 	for _, node := range nodes {
 		if node != f.Start {
@@ -141,7 +142,7 @@ func (f *nullFlow) afterWrites(nodes, failed []int, before pathSet) pathSet {
 }
 
 // effect returns what is set after one node, whether it runs or is skipped.
-func (f *nullFlow) effect(node int, before pathSet, hasFailed bool) pathSet {
+func (f *nullAnalysis) effect(node int, before pathSet, hasFailed bool) pathSet {
 	part := &f.Nodes[node]
 	ifTrue, ifFalse := part.When.Guards()
 	entered := union(before, f.set(ifTrue))
@@ -170,7 +171,7 @@ func (f *nullFlow) effect(node int, before pathSet, hasFailed bool) pathSet {
 }
 
 // relevant returns the paths of the set that concern the fields a part reads.
-func (f *nullFlow) relevant(part *Part, set pathSet) []string {
+func (f *nullAnalysis) relevant(part *Part, set pathSet) []string {
 	var paths []string
 	seen := map[string]bool{}
 	for _, use := range part.Uses {

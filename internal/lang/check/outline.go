@@ -40,7 +40,7 @@ type Field struct {
 	Faulty bool // its type, reducer or options were not understood
 }
 
-// A Part is a node, an edge or an intercept.
+// A Part is a node, an edge or an intercept, as the checks see it.
 type Part struct {
 	Pos     diag.Pos
 	Spec    *nodes.Spec  // of a node
@@ -76,5 +76,5 @@ type Access uint8
 const (
 	Read      Access = iota
 	Write            // through the reducer
-	Overwrite        // past it
+	Overwrite        // bypassing the reducer
 )

@@ -9,8 +9,8 @@ import (
 	"github.com/graphrun/graphrun/nodes"
 )
 
-// A history answers what may have happened before a step.
-type history struct {
+// A stepHistory tells what may have happened before a step.
+type stepHistory struct {
 	*exploration
 	before    [][]int          // by step: the steps that can come right before it
 	nodeSteps map[int][]int    // by node: the steps in which it runs
@@ -47,8 +47,8 @@ func (c *Checker) checkEarlyReads() {
 	}
 }
 
-func newHistory(e *exploration) *history {
-	h := &history{
+func newHistory(e *exploration) *stepHistory {
+	h := &stepHistory{
 		exploration: e, before: make([][]int, len(e.steps)),
 		nodeSteps: map[int][]int{}, edgeSteps: map[int][]int{}, writers: map[string][]int{},
 	}
@@ -56,7 +56,7 @@ func newHistory(e *exploration) *history {
 		for _, node := range s.nodes {
 			h.nodeSteps[node] = append(h.nodeSteps[node], i)
 		}
-		for _, m := range s.moves {
+		for _, m := range s.transitions {
 			h.before[m.to] = append(h.before[m.to], i)
 			for _, edge := range m.taken {
 				h.edgeSteps[edge] = append(h.edgeSteps[edge], i)
@@ -73,10 +73,11 @@ func newHistory(e *exploration) *history {
 	return h
 }
 
-// startsEmpty reports whether a run begins with nothing of use in the field.
-func (h *history) startsEmpty(f *engine.Field) bool {
-	isOption := f.Default != nil && len(h.writers[f.Name]) == 0
-	return f.PerRun && !f.Required && !isOption && f.Name != h.Flow.Conversation
+// startsEmpty reports whether each run begins with nothing useful in the field. A
+// field with a default that no node writes is a setting, not a mistake.
+func (h *stepHistory) startsEmpty(f *engine.Field) bool {
+	isSetting := f.Default != nil && len(h.writers[f.Name]) == 0
+	return f.PerRun && !f.Required && !isSetting && f.Name != h.Flow.Conversation
 }
 
 // editsInPlace reports whether a read is that of an option which also writes.
@@ -84,7 +85,7 @@ func editsInPlace(part *Part, read Use) bool {
 	return slices.ContainsFunc(part.Uses, func(use Use) bool { return use.Access != Read && use.Pos == read.Pos })
 }
 
-func (h *history) mayBeWritten(field string, steps []int, inclusive bool, work *budget) (written bool) {
+func (h *stepHistory) mayBeWritten(field string, steps []int, inclusive bool, work *budget) (written bool) {
 	if !inclusive {
 		var earlier []int
 		for _, s := range steps {
@@ -107,7 +108,7 @@ func (h *history) mayBeWritten(field string, steps []int, inclusive bool, work *
 	return written
 }
 
-func (h *history) whyUnwritten(field string) string {
+func (h *stepHistory) whyUnwritten(field string) string {
 	if writers := h.writers[field]; len(writers) > 0 {
 		return h.name(writers[0]) + " writes it, but never in an earlier step; run that first, or drop `scope: run` to keep the last run's value"
 	}
@@ -140,7 +141,8 @@ func (c *Checker) checkUnread() {
 
 func (u *Use) mustBeRead() bool { return u.Option != nil && u.Option.MustBeRead }
 
-// checkUntrimmed reports, once for each conversation, that it is sent whole and grows without end.
+// checkUntrimmed reports, once for each conversation, that it is sent whole to a model
+// and that nothing ever shortens it.
 func (c *Checker) checkUntrimmed() {
 	settled := c.shortenedFields()
 	for i := range c.Nodes {
@@ -165,10 +167,11 @@ func (c *Checker) checkUntrimmed() {
 	}
 }
 
-// shortenedFields has "" if a faulty node may be the one that shortens.
+// shortenedFields returns the fields that some node shortens. It holds "" if a node
+// with errors might shorten any.
 func (c *Checker) shortenedFields() map[string]bool {
 	shortened := map[string]bool{}
-	inOrdinaryRun := make([]bool, len(c.Successors)) // unlike a node that only /reset reaches
+	inOrdinaryRun := make([]bool, len(c.Successors)) // a node that only an intercept reaches, such as /reset, does not count
 	c.Mark(inOrdinaryRun, []int{c.Start})
 	for i := range c.Nodes {
 		part := &c.Nodes[i]

@@ -15,7 +15,7 @@ func Redact(findings diag.List) {
 		d := &findings[i]
 		if d.Source != line {
 			line = d.Source
-			hidden, secrets = hide(line, append(shapedSecrets(line), namedInLine(line)...))
+			hidden, secrets = hide(line, append(secretsByShape(line), secretsByNameInLine(line)...))
 		}
 		if d.Source = hidden; d.Code == "secret" {
 			d.Source = hideAt(hidden, d.Pos)
@@ -24,12 +24,13 @@ func Redact(findings diag.List) {
 		for _, secret := range secrets {
 			d.Message = strings.ReplaceAll(d.Message, secret, "***")
 		}
-		d.Message, _ = hide(d.Message, shapedSecrets(d.Message))
+		d.Message, _ = hide(d.Message, secretsByShape(d.Message))
 	}
 }
 
-// namedInLine returns the values that follow a telling name, short of a type's name.
-func namedInLine(line string) (found []stretch) {
+// secretsByNameInLine returns the values that follow a key such as api_key. Short ones
+// are left out, since they may be the name of a type.
+func secretsByNameInLine(line string) (found []secretSpan) {
 	const shortest = 8
 	for _, m := range entry().FindAllStringSubmatchIndex(line, -1) {
 		if !isSecretName(line[m[2]:m[3]]) {
@@ -42,19 +43,19 @@ func namedInLine(line string) (found []stretch) {
 		}
 		secret := strings.TrimSpace(rest[:strings.IndexAny(rest+ends, ends)])
 		if len(secret) >= shortest && secret[0] != '{' && isLiteralSecret(secret) {
-			found = append(found, stretch{from: from, to: from + len(secret)})
+			found = append(found, secretSpan{from: from, to: from + len(secret)})
 		}
 	}
 	return found
 }
 
 // hide puts an asterisk for each character of the secrets, so that columns stay right.
-func hide(text string, stretches []stretch) (hidden string, secrets []string) {
-	if len(stretches) == 0 {
+func hide(text string, spans []secretSpan) (hidden string, secrets []string) {
+	if len(spans) == 0 {
 		return text, nil
 	}
 	isSecret := make([]bool, len(text))
-	for _, s := range stretches {
+	for _, s := range spans {
 		secrets = append(secrets, text[s.from:s.to])
 		for i := s.from; i < s.to; i++ {
 			isSecret[i] = true

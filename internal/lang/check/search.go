@@ -10,7 +10,7 @@ func reversed(links [][]int) [][]int {
 	return back
 }
 
-// components gives the vertices that can reach each other the same number (Tarjan).
+// components numbers the strongly connected components, by Tarjan's algorithm.
 func components(links [][]int) []int {
 	component, low := make([]int, len(links)), make([]int, len(links))
 	var stack []int

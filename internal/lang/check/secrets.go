@@ -12,14 +12,14 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 )
 
-// A stretch is a secret's place in some text, in bytes.
-type stretch struct {
+// A secretSpan is a secret's place in some text, in bytes.
+type secretSpan struct {
 	from, to int
 	what     string
 }
 
-// Secrets reports the keys and passwords that are written into a file: those of
-// a known shape anywhere, and in the settings whatever stands under a telling name.
+// Secrets reports the keys and passwords that are written into a file: anywhere, those
+// of a known form, and in the settings, any value under a key such as api_key.
 func Secrets(file *syntax.File) diag.List {
 	var findings diag.List
 	lines := map[int]bool{}
@@ -31,10 +31,10 @@ func Secrets(file *syntax.File) diag.List {
 		}
 	}
 	for _, key := range []string{"vars", "models", "knowledge", "tools"} {
-		namedSecrets(file.Root.Get(key), report)
+		secretsByName(file.Root.Get(key), report)
 	}
 	for number, line := range file.Lines() {
-		if found := shapedSecrets(line); len(found) > 0 {
+		if found := secretsByShape(line); len(found) > 0 {
 			s := found[0]
 			column, length := utf8.RuneCountInString(line[:s.from])+1, utf8.RuneCountInString(line[s.from:s.to])
 			report(diag.Pos{File: file.Name, Line: number, Column: column, Length: length}, s.what)
@@ -43,7 +43,7 @@ func Secrets(file *syntax.File) diag.List {
 	return findings
 }
 
-func namedSecrets(n *syntax.Node, report func(diag.Pos, string)) {
+func secretsByName(n *syntax.Node, report func(diag.Pos, string)) {
 	if n == nil {
 		return
 	}
@@ -53,7 +53,7 @@ func namedSecrets(n *syntax.Node, report func(diag.Pos, string)) {
 		case (v.Kind == syntax.String || v.Kind == syntax.Int) && isSecretName(key) && isLiteralSecret(v.Text) && !isTextToken(key, v.Text):
 			report(v.Pos, "the value of `"+key+"`")
 		default:
-			namedSecrets(v, report)
+			secretsByName(v, report)
 		}
 	}
 }
@@ -83,8 +83,8 @@ func isLiteralSecret(text string) bool {
 	}, text)
 }
 
-// keyShapes are how providers' keys begin.
-var keyShapes = [...]struct {
+// keyPrefixes are how providers' keys begin.
+var keyPrefixes = [...]struct {
 	prefix string
 	least  int // characters in all
 }{
@@ -102,9 +102,9 @@ var (
 	entry = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w-]+)["']?\s*[:：]\s*`) })
 )
 
-// shapedSecrets returns the secrets that give themselves away. The plain tests
-// spare nearly every line the patterns.
-func shapedSecrets(line string) []stretch {
+// secretsByShape returns the secrets that can be recognised by their form. Cheap
+// substring tests keep the regular expressions off nearly every line.
+func secretsByShape(line string) []secretSpan {
 	found := providerKeys(line)
 	scan := func(worthIt bool, pattern func() *regexp.Regexp, what string, accept func(name, secret string) bool) {
 		if !worthIt {
@@ -113,7 +113,7 @@ func shapedSecrets(line string) []stretch {
 		for _, m := range pattern().FindAllStringSubmatchIndex(line, -1) {
 			from, to := m[len(m)-2], m[len(m)-1]
 			if isLiteralSecret(line[from:to]) && accept(line[m[2]:m[3]], line[from:to]) {
-				found = append(found, stretch{from, to, what})
+				found = append(found, secretSpan{from, to, what})
 			}
 		}
 	}
@@ -123,21 +123,21 @@ func shapedSecrets(line string) []stretch {
 		return isSecretName(name) && !isTextToken(name, secret) || (name == "key" || name == "appid" || name == "sig") && len(secret) >= 16
 	})
 	if at := strings.Index(line, "PRIVATE KEY-----"); at >= 0 && strings.Contains(line, "-----BEGIN") {
-		found = append(found, stretch{at, len(line), "a private key"})
+		found = append(found, secretSpan{at, len(line), "a private key"})
 	}
 	return found
 }
 
-func providerKeys(line string) (found []stretch) {
+func providerKeys(line string) (found []secretSpan) {
 	const shortest = 20
 	for from, to := 0, 0; to <= len(line); to++ {
 		if to < len(line) && isKeyByte(line[to]) {
 			continue
 		}
 		if word := line[from:to]; len(word) >= shortest && looksRandom(word) {
-			for _, shape := range keyShapes {
+			for _, shape := range keyPrefixes {
 				if strings.HasPrefix(word, shape.prefix) && len(word) >= shape.least {
-					found = append(found, stretch{from, to, "what looks like an API key"})
+					found = append(found, secretSpan{from, to, "what looks like an API key"})
 				}
 			}
 		}

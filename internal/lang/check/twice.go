@@ -6,8 +6,8 @@ import (
 	"github.com/graphrun/graphrun/internal/routing"
 )
 
-// checkRunsTwice reports a node that runs while another branch is still on its
-// way to it. Going round a loop does not count as being on the way.
+// checkRunsTwice reports a node that runs while another branch can still reach it.
+// Reaching it by going round a loop does not count.
 func (c *Checker) checkRunsTwice() {
 	if c.Incomplete {
 		return
@@ -28,8 +28,8 @@ func (c *Checker) checkRunsTwice() {
 	}
 }
 
-// edgeLinks returns the successors, with each on_error and intercept as if it
-// came from START: they enter loops, but no join could wait for them.
+// edgeLinks returns the successors, with each on_error and intercept moved to START.
+// They can enter a loop, but no join could wait for them.
 func (c *Checker) edgeLinks() [][]int {
 	links := slices.Clone(c.Successors)
 	links[c.Start] = slices.Clone(links[c.Start])
@@ -63,10 +63,10 @@ func (t *twiceFinder) report(node int, s *step) bool {
 		t.seen.Reset(len(t.Successors))
 		t.seen.Add(node)
 		for _, late := range routes {
-			if t.isOnItsWay(late, s) {
+			if t.canStillReach(late, s) {
 				t.findings.Warnf(t.Nodes[node].Pos, "runs-twice",
 					"%s may run twice: parallel branches reach it in different steps, the later from %s; to wait for all, replace the edges to it with one join, `from: [%s]`",
-					t.name(node), t.fromText(t.RouteAt(late)), abridged(t.members(routes)))
+					t.name(node), t.fromText(t.RouteAt(late)), shortList(t.members(routes)))
 				return true
 			}
 		}
@@ -74,8 +74,8 @@ func (t *twiceFinder) report(node int, s *step) bool {
 	return false
 }
 
-// isOnItsWay reports whether a node of the step, other than those seen, leads to the route.
-func (t *twiceFinder) isOnItsWay(route int, s *step) (found bool) {
+// canStillReach reports whether a node of the step, other than those seen, leads to the route.
+func (t *twiceFinder) canStillReach(route int, s *step) (found bool) {
 	routing.Flood(t.before, []int{route}, func(v int) bool {
 		if found || !t.seen.Add(v) || !t.work.spend(1+len(t.before[v])) {
 			return false

@@ -25,7 +25,7 @@ var Flow = []nodes.Option{
 	{Name: "vars", Description: "Constants, read as `vars.NAME`. `--var` overrides them."},
 	{Name: "models", Description: "Models by name, each `PROVIDER/NAME` or a mapping. Nodes use `default` unless they name another."},
 	{Name: "knowledge", Description: "Collections of documents to search, by name."},
-	{Name: "tools", Description: "What models and `call` nodes can have done, by name."},
+	{Name: "tools", Description: "The tools that models and `call` nodes can call, by name."},
 	{Name: "state", Description: "The typed fields that nodes read and write."},
 	{Name: "nodes", Required: true, Description: "The nodes by name. Writes made in one step are reduced in this order."},
 	{Name: "edges", Kind: nodes.Group, Many: true, Options: edgeOptions, Required: true, Description: "What runs after what. Of the edges with the same `from`, the first that matches is taken."},
@@ -49,7 +49,7 @@ var (
 		{Name: "for_each", Kind: nodes.Condition, Description: "A list. The node runs once for each element, which it sees as `item` and `index`."},
 		{
 			Name: "concurrency", Kind: nodes.Setting, Type: intType, Min: new(1.0), Default: 8, NoEffect: "without `for_each`",
-			Description: "How many items run at a time. Those that write long-term memory take turns, unless this is set.",
+			Description: "How many items run at a time. Items that write long-term memory run one after another, unless you set this.",
 		},
 	}
 	cacheOption = nodes.Option{
@@ -64,7 +64,7 @@ var (
 			{Name: "backoff", Kind: nodes.Duration, Default: "500ms", Description: "The wait before the second try. It doubles each time, up to a minute."},
 		}},
 		{Name: "timeout", Kind: nodes.Duration, Description: "The longest that one attempt may take."},
-		{Name: "on_error", Kind: nodes.Constant, Type: stringType, Description: "After the last attempt: `continue` goes on without what failed, and a node's name goes there in place of the edges."},
+		{Name: "on_error", Kind: nodes.Constant, Type: stringType, Description: "What to do after the last attempt fails. `continue` follows the edges as usual, without the failed writes. A node's name goes to that node instead."},
 	}
 )
 
@@ -126,7 +126,7 @@ var Model = []nodes.Option{
 	{Name: "headers", Kind: nodes.Setting, Type: value.MapOf(stringType), Description: "More HTTP headers."},
 	{Name: "extra", Kind: nodes.Setting, Type: value.MapOf(anyType), Description: "More members of the request's body, for what only this provider has."},
 	{Name: "timeout", Kind: nodes.Duration, Description: "The longest wait for an answer, or for the next piece of a stream."},
-	{Name: "retries", Kind: nodes.Setting, Type: intType, Min: new(0.0), Description: "How often a call is repeated after a passing fault."},
+	{Name: "retries", Kind: nodes.Setting, Type: intType, Min: new(0.0), Description: "How often a call is repeated after a temporary failure."},
 	{Name: "fallback", Kind: nodes.ModelName, Description: "The entry of `models` to ask if this one fails."},
 }
 
