@@ -7,6 +7,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/routing"
+	"github.com/graphrun/graphrun/nodes"
 )
 
 // parallelSteps yields the nodes of each step that has several, while the budget lasts.
@@ -167,5 +168,79 @@ func (c *Checker) reportConflict(r replacement, certain bool, who, fix string) {
 		c.findings.Errorf(r.Pos, "write-conflict", "%s both replace state.%s in one step, which fails the run; %s", who, r.Field, fix)
 	} else {
 		c.findings.Warnf(r.Pos, "possible-conflict", "%s may both replace state.%s in one step, which would fail the run; %s", who, r.Field, fix)
+	}
+}
+
+// checkLostWrites reports replacing a field in the same step in which an earlier node
+// adds to it. Writes apply in the file's order, so the addition is lost.
+func (c *Checker) checkLostWrites() {
+	work, reported := c.newBudget(), map[*Use]bool{}
+	for together := range c.parallelSteps(&work) {
+		for _, node := range together {
+			for _, r := range c.replacements(node) {
+				if c.field(r.Field).Reducer == engine.Replace || c.Nodes[node].Faulty || reported[r.Use] || !work.spend(len(together)) {
+					continue
+				}
+				i := slices.IndexFunc(together, func(other int) bool {
+					return other < node && c.addsTo(other, r.Field) && c.mayBothRun(node, other, &work)
+				})
+				if i >= 0 {
+					reported[r.Use] = true
+					c.findings.Warnf(r.Pos, "lost-write", "%s replaces state.%s in the step in which %s (line %d) writes it, so that write is lost; run one after the other",
+						c.name(node), r.Field, c.name(together[i]), c.Nodes[together[i]].Pos.Line)
+				}
+			}
+		}
+	}
+}
+
+// addsTo reports whether a node writes a field through its reducer. A node that uses
+// memory takes the conversation only to read it, so that does not count.
+func (c *Checker) addsTo(node int, field string) bool {
+	part := &c.Nodes[node]
+	return !part.Faulty && slices.ContainsFunc(part.Uses, func(use Use) bool {
+		return use.Field == field && use.Access == Write && (use.Option != nil || part.Memory == nil)
+	})
+}
+
+// A MemoryUse is what a node does with long-term memory.
+type MemoryUse struct {
+	nodes.MemoryUse
+	Namespace []string // the segments as written
+}
+
+// sees reports whether this read certainly covers what the other writes. A read
+// includes the namespaces beneath its own.
+func (read *MemoryUse) sees(write *MemoryUse) bool {
+	depth := len(read.Namespace)
+	return write.Writes && (!read.Erases || !write.Erases) && (read.Facts && write.Facts || read.Turns && write.Turns) &&
+		depth <= len(write.Namespace) && slices.Equal(read.Namespace, write.Namespace[:depth])
+}
+
+// checkMemoryRaces reports reading memory in the step that writes it. Unlike
+// the state, memory changes at once, so the faster node decides what is read.
+func (c *Checker) checkMemoryRaces() {
+	work, reported := c.newBudget(), map[int]bool{}
+	for together := range c.parallelSteps(&work) {
+		users := slices.DeleteFunc(slices.Clone(together), func(node int) bool { return c.Nodes[node].Memory == nil || c.Nodes[node].Faulty })
+		for _, node := range users {
+			reader := &c.Nodes[node]
+			if reader.Memory.Writes && !reader.Memory.Erases || reported[node] || !work.spend(len(users)) {
+				continue
+			}
+			i := slices.IndexFunc(users, func(other int) bool {
+				return reader.Memory.sees(c.Nodes[other].Memory) && c.mayBothRun(node, other, &work)
+			})
+			if i >= 0 {
+				reported[node] = true
+				verb := "reads"
+				if reader.Memory.Erases {
+					verb = "erases"
+				}
+				c.findings.Warnf(reader.Pos, "memory-race",
+					"%s %s memory in the step in which %s (line %d) writes it, so it may or may not see that write; run one after the other",
+					c.name(node), verb, c.name(users[i]), c.Nodes[users[i]].Pos.Line)
+			}
+		}
 	}
 }

@@ -194,3 +194,20 @@ func (c *Checker) Stops() (nodes, joins []int) {
 	}
 	return nodes, joins
 }
+
+// A budget bounds an analysis to work in proportion to the flow's size.
+type budget int
+
+func (s *shape) newBudget() budget {
+	const least, perLink = 100_000, 40
+	size := 0
+	for _, targets := range s.Successors {
+		size += 1 + len(targets)
+	}
+	return budget(least + perLink*size)
+}
+
+func (b *budget) spend(work int) bool {
+	*b -= budget(work)
+	return *b > 0
+}

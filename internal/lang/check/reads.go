@@ -191,3 +191,35 @@ func (c *Checker) shortenedFields() map[string]bool {
 	}
 	return shortened
 }
+
+// checkLostSummaries reports a summary that is reset at each run, though the messages
+// that it replaced stay removed.
+func (c *Checker) checkLostSummaries() {
+	for i := range c.Nodes {
+		if !c.Nodes[i].Spec.ShortensMessages {
+			continue
+		}
+		uses := c.Nodes[i].Uses
+		find := func(isMessages, perRun bool) int {
+			return slices.IndexFunc(uses, func(use Use) bool {
+				f := c.field(use.Field)
+				return use.Access != Read && f != nil && (f.Type.Kind == value.Messages) == isMessages && f.PerRun == perRun
+			})
+		}
+		if summary, messages := find(false, true), find(true, false); summary >= 0 && messages >= 0 && !c.isCopied(uses[summary].Field) {
+			c.findings.Warnf(uses[summary].Pos, "lost-write", "%s moves messages of state.%s into state.%s, which has `scope: run`, so the next run loses them; drop that scope",
+				c.name(i), uses[messages].Field, uses[summary].Field)
+		}
+	}
+}
+
+// isCopied reports whether a field is read by a node that may keep it elsewhere.
+func (c *Checker) isCopied(field string) bool {
+	for i := range c.Nodes {
+		reads := slices.ContainsFunc(c.Nodes[i].Uses, func(use Use) bool { return use.Field == field && use.Access == Read })
+		if reads && !c.Nodes[i].Spec.OnlyShows {
+			return true
+		}
+	}
+	return false
+}
