@@ -22,6 +22,9 @@ func (s *section) refer(kind inspect.Kind, name string, use diag.Pos, declaratio
 	if s.owner != nil {
 		r.Node = s.owner.node
 	}
+	if n := len(s.c.references); n == cap(s.c.references) {
+		s.c.references = slices.Grow(s.c.references, n+32) // append grows a long slice by only a quarter, and so copies far more
+	}
 	s.c.references = append(s.c.references, r)
 }
 
