@@ -1,10 +1,14 @@
 package knowledge
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
+	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/search/index"
 	"github.com/graphrun/graphrun/internal/search/rank"
@@ -111,4 +115,103 @@ func (x *sharedIndex) embed(ctx context.Context, o refreshOptions) (done int, er
 func keyBytes(text string) []byte {
 	key := index.KeyOf(text)
 	return key[:]
+}
+
+func (s *Shared) update(ctx context.Context, files listing, o refreshOptions) (report Report, err error) {
+	if !o.verify && files.sum != "" && files.sum == s.listed {
+		return Report{}, nil
+	}
+	// Times differ from machine to machine, so only content can name an index.
+	id := hashFiles(s.family, len(files.files), func(i int) (string, string) { return files.files[i].Source, digestOf(files.files[i]) })
+	x, err := s.open(ctx, id, o)
+	isNew := errors.Is(err, store.ErrNotFound)
+	if isNew {
+		x, report, err = s.build(ctx, id, files, o)
+	}
+	if err != nil {
+		return report, err
+	}
+	entries, err := x.manifest.entries()
+	if err == nil && (isNew || o.verify) {
+		err = s.removeUnused(ctx, entries)
+	}
+	if err != nil {
+		return report, err
+	}
+	report.Files, report.Chunks, report.Problems = len(entries), x.Keywords.Len, append(problemsOf(entries), files.problems...)
+	s.current.Store(x)
+	s.listed = files.sum
+	return report, nil
+}
+
+// open treats a damaged index as missing.
+func (s *Shared) open(ctx context.Context, id string, o refreshOptions) (*sharedIndex, error) {
+	serial, size, manifest, err := s.library.FindIndex(ctx, s.family, id)
+	if err != nil {
+		return nil, err
+	}
+	x := &sharedIndex{Shared: s, serial: serial}
+	if x.manifest, err = openManifest(memoryFile{bytes.NewReader(manifest)}); err == nil {
+		x.Keywords, err = index.OpenKeywords(&libraryFile{library: s.library, serial: serial, size: size})
+	}
+	if err == nil && o.verify {
+		err = errors.Join(x.manifest.Verify(), x.Keywords.Verify())
+	}
+	if errors.Is(err, rowfile.ErrDamaged) && !errors.Is(err, store.ErrUnusable) {
+		err = store.ErrNotFound
+	}
+	return x, err
+}
+
+// build makes an index in memory, reusing the unchanged files of the
+// family's newest one, and puts it into the library.
+func (s *Shared) build(ctx context.Context, id string, files listing, o refreshOptions) (*sharedIndex, Report, error) {
+	unlock, err := s.library.LockIndexes(ctx, s.family)
+	if err != nil {
+		return nil, Report{}, err
+	}
+	defer unlock()
+	if x, err := s.open(ctx, id, o); !errors.Is(err, store.ErrNotFound) {
+		return x, Report{}, err // another process was first
+	}
+	old := &snapshot{}
+	if newest, err := s.open(ctx, "", refreshOptions{}); err == nil {
+		old = &newest.snapshot
+	}
+	temp := memoryOver(nil)
+	work := &build{refreshOptions: o, config: s.config, folder: temp, names: namesOf(s.config), files: files}
+	work.names.vectors = ""
+	if err := work.keywords(ctx, old); err != nil {
+		return nil, work.report, err
+	}
+	if _, changed := temp.files[work.names.keywords]; !changed { // the files were edited back meanwhile
+		x, err := s.open(ctx, "", o)
+		return x, work.report, err
+	}
+	if id, err = s.publish(ctx, temp, work.names); err != nil {
+		return nil, work.report, err
+	}
+	x, err := s.open(ctx, id, refreshOptions{})
+	return x, work.report, err
+}
+
+// publish names the index after the files as they were when it read them.
+func (s *Shared) publish(ctx context.Context, temp memoryFolder, names fileNames) (id string, err error) {
+	built := openSnapshot(temp, names)
+	if !built.hasKeywords() {
+		return "", errNotSaved
+	}
+	entries, err := built.manifest.entries()
+	if err != nil {
+		return "", err
+	}
+	var keys [][]byte
+	if err := eachChunk(ctx, built.Keywords, 0, built.Keywords.Len, func(chunk value.Document) {
+		keys = append(keys, keyBytes(rank.ModelText(chunk)))
+	}); err != nil {
+		return "", err
+	}
+	id = hashFiles(s.family, len(entries), func(i int) (string, string) { return entries[i].source, entries[i].digest })
+	blocks := slices.Collect(slices.Chunk(temp.files[names.keywords], libraryBlock))
+	return id, s.library.PutIndex(ctx, s.family, id, temp.files[names.manifest], blocks, keys)
 }
