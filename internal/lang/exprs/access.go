@@ -1,7 +1,7 @@
 package exprs
 
 import (
-	"fmt"
+	"reflect"
 	"unicode/utf8"
 
 	"github.com/graphrun/graphrun/engine/value"
@@ -11,14 +11,10 @@ import (
 // nonNil turns a nil list or map into an empty one, since expr would take it for null.
 func nonNil(v any) any {
 	switch list := v.(type) {
-	case []any:
-		return orEmpty(v, list)
-	case []value.Message:
-		return orEmpty(v, list)
-	case []value.Document:
-		return orEmpty(v, list)
-	case []value.Memory:
-		return orEmpty(v, list)
+	case []any, []value.Message, []value.Document, []value.Memory:
+		if list := reflect.ValueOf(v); list.IsNil() {
+			return reflect.MakeSlice(list.Type(), 0, 0).Interface()
+		}
 	case []string:
 		return boxed(list)
 	case map[string]any:
@@ -29,48 +25,27 @@ func nonNil(v any) any {
 	return v
 }
 
-func orEmpty[T any](v any, list []T) any {
-	if list == nil {
-		return []T{}
-	}
-	return v
-}
-
-func boxed[T any](list []T) []any {
-	result := make([]any, len(list))
+// collect returns convert's result for each element of list.
+func collect[T, R any](list []T, convert func(T) R) []R {
+	result := make([]R, len(list))
 	for i, element := range list {
-		result[i] = element
+		result[i] = convert(element)
 	}
 	return result
 }
 
-// size returns the length of a list or map.
-func size(v any) (int, bool) {
-	switch v := v.(type) {
-	case []any:
-		return len(v), true
-	case map[string]any:
-		return len(v), true
-	case []value.Message:
-		return len(v), true
-	case []value.Document:
-		return len(v), true
-	case []value.Memory:
-		return len(v), true
-	default:
-		return 0, false
-	}
-}
+func boxed[T any](list []T) []any { return collect(list, func(element T) any { return element }) }
 
 // length is len(v), which counts a text's runes.
 func length(v any) int {
-	if text, isText := v.(string); isText {
-		return utf8.RuneCountInString(text)
+	switch kindOf(v) {
+	case kindText:
+		return utf8.RuneCountInString(as[string](v))
+	case kindList, kindMap:
+		return reflect.ValueOf(v).Len()
+	default:
+		return len(fieldsOf(v))
 	}
-	if n, ok := size(v); ok {
-		return n
-	}
-	return len(recordNames(v))
 }
 
 func elements(list any) []any {
@@ -84,8 +59,8 @@ func entries(v any) map[string]any {
 		return m
 	}
 	m := map[string]any{}
-	for _, name := range recordNames(v) {
-		m[name], _ = recordField(v, name)
+	for _, field := range fieldsOf(v) {
+		m[field.name] = field.read(v)
 	}
 	return m
 }
@@ -108,47 +83,53 @@ func index(from, key any) any {
 	switch name, isName := key.(string); {
 	case found:
 	case from == nil:
-		fail(fmt.Errorf("cannot read %s of null; write ?. or test for null first", shorten(value.JSON(key), maxMessage)))
+		failf("cannot read %s of null; write ?. or test for null first", shorten(value.JSON(key), maxMessage))
 	case isName:
-		fail(fmt.Errorf("%s has no field %q%s", kindOf(from), name, spell.Hint(name, recordNames(from))))
-	case kindOf(from)&(kindList|kindText) != 0:
-		fail(fmt.Errorf("index %d is out of range: the length is %d", asInt(key), length(from)))
+		names := collect(fieldsOf(from), func(field recordField) string { return field.name })
+		failf("%s has no field %q%s", kindOf(from), name, spell.Hint(name, names))
+	case hasKind(from, kindList|kindText):
+		failf("index %d is out of range: the length is %d", asInt(key), length(from))
 	default:
-		fail(fmt.Errorf("%s has no elements", kindOf(from)))
+		failf("%s has no elements", kindOf(from))
 	}
 	return v
 }
 
-// lookUp is get(from, key). A negative index counts from the end.
+// get is like index, but gives null for whatever is missing.
+func get(from, key any) any {
+	v, _ := lookUp(from, key)
+	return v
+}
+
+// lookUp returns an element or a field, and whether there is one. A negative index
+// counts from the end.
 func lookUp(from, key any) (any, bool) {
 	if m, isMap := from.(map[string]any); isMap {
 		v, found := m[mapKey(key)]
 		return nonNil(v), found
 	}
 	if name, isName := key.(string); isName {
-		return recordField(from, name)
+		for _, field := range fieldsOf(from) {
+			if field.name == name {
+				return field.read(from), true
+			}
+		}
+		return nil, false
 	}
-	if kindOf(from)&(kindList|kindText) == 0 {
+	if !hasKind(from, kindList|kindText) {
 		return nil, false
 	}
 	i, n := asInt(key), length(from)
 	if i < 0 {
 		i += n
 	}
-	if i < 0 || i >= n {
+	switch {
+	case i < 0 || i >= n:
 		return nil, false
-	}
-	switch list := from.(type) {
-	case []any:
-		return nonNil(list[i]), true
-	case []value.Message:
-		return list[i], true
-	case []value.Document:
-		return list[i], true
-	case []value.Memory:
-		return list[i], true
-	default:
+	case kindOf(from) == kindText:
 		return slice(from, i, i+1), true
+	default:
+		return nonNil(reflect.ValueOf(from).Index(i).Interface()), true
 	}
 }
 
@@ -161,21 +142,14 @@ func slice(v any, from, to int) any {
 		if i < 0 {
 			i += n
 		}
-		return clamp(i, 0, n)
+		return max(0, min(i, n))
 	}
 	to = fit(to)
 	from = min(fit(from), to)
-	switch v := v.(type) {
-	case []value.Message:
-		return v[from:to:to]
-	case []value.Document:
-		return v[from:to:to]
-	case []value.Memory:
-		return v[from:to:to]
-	case []any:
-		return v[from:to:to]
+	text, isText := v.(string)
+	if !isText {
+		return reflect.ValueOf(v).Slice3(from, to, to).Interface()
 	}
-	text := as[string](v)
 	text = text[runeOffset(text, from):]
 	return text[:runeOffset(text, to-from)]
 }

@@ -1,18 +1,18 @@
 package exprs
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/expr-lang/expr/ast"
 )
 
-// A constraint is what a condition requires of one value: that it is one of some
-// constants, that it is none of them, or how it compares with a number.
+// A constraint is what a condition requires of one value: whether or not it is one of
+// some constants, is below a number, or is above it.
 type constraint struct {
 	subject  string // an expression, in expr's own spelling
-	operator string // in, not in, <, <=, > or >=
+	operator string // in, < or >
 	values   []any
+	holds    bool
 }
 
 // Excludes reports whether two conditions cannot both hold, as with state.n > 3 and
@@ -21,18 +21,13 @@ func (e *Expr) Excludes(other *Expr) bool {
 	if e == nil || other == nil || e.single == nil || other.single == nil {
 		return false
 	}
-	theirs := other.single.constraints()
-	return slices.ContainsFunc(e.single.constraints(), func(c constraint) bool { return slices.ContainsFunc(theirs, c.contradicts) })
-}
-
-func (p *program) constraints() []constraint {
-	tree, _ := p.source.parse() // p.tree has been lowered
-	return constraintsOf(tree, true)
+	ours, theirs := constraintsOf(e.single.tree, true), constraintsOf(other.single.tree, true)
+	return slices.ContainsFunc(ours, func(c constraint) bool { return slices.ContainsFunc(theirs, c.contradicts) })
 }
 
 // constraintsOf returns what follows if n has the truth value holds.
 func constraintsOf(n ast.Node, holds bool) []constraint {
-	whole := constraint{n.String(), "in", []any{holds}}
+	whole := constraint{n.String(), "in", []any{holds}, true}
 	switch n := n.(type) {
 	case *ast.UnaryNode:
 		if n.Operator == "!" || n.Operator == "not" {
@@ -50,27 +45,19 @@ func constraintsOf(n ast.Node, holds bool) []constraint {
 }
 
 func comparison(n *ast.BinaryNode, holds bool) (constraint, bool) {
-	operators := []string{"==", "<", ">", "!=", ">=", "<="} // the opposite of each is three places on
-	i := slices.Index(operators, n.Operator)
-	if n.Operator == "in" {
-		i = 0
+	operator := n.Operator
+	if opposite, isNegated := map[string]string{"!=": "==", ">=": "<", "<=": ">"}[operator]; isNegated {
+		operator, holds = opposite, !holds
 	}
-	if i < 0 {
+	switch values, constant := constants(n.Right, operator == "in"); {
+	case constant && (operator == "==" || operator == "in"):
+		return constraint{n.Left.String(), "in", values, holds}, true
+	case operator != "==" && operator != "<" && operator != ">":
 		return constraint{}, false
-	}
-	if !holds {
-		i = (i + 3) % len(operators)
-	}
-	values, constant := constants(n.Right, n.Operator == "in")
-	switch {
-	case !constant && n.Operator == "in":
-		return constraint{}, false
-	case !constant:
-		return constraint{n.Left.String() + operators[i%3] + n.Right.String(), "in", []any{i < 3}}, true
-	case i%3 == 0:
-		return constraint{n.Left.String(), []string{"in", "not in"}[i/3], values}, true
+	case constant:
+		return constraint{n.Left.String(), operator, values, holds}, true
 	default:
-		return constraint{n.Left.String(), operators[i], values}, true
+		return constraint{n.Left.String() + operator + n.Right.String(), "in", []any{holds}, true}, true
 	}
 }
 
@@ -100,31 +87,27 @@ func (c constraint) contradicts(other constraint) bool {
 	switch {
 	case c.subject != other.subject:
 		return false
-	case c.operator == "in":
+	case c.operator == "in" && c.holds:
 		return !slices.ContainsFunc(c.values, other.allows)
-	case other.operator == "in":
+	case other.operator == "in" && other.holds:
 		return other.contradicts(c)
-	case c.operator == "not in" || other.operator == "not in" || c.operator[0] == other.operator[0]:
+	case c.operator == "in" || other.operator == "in" || c.isUpperBound() == other.isUpperBound():
 		return false
 	default: // a lower and an upper bound, which overlap only if each allows the other
 		return !c.allows(other.values[0]) || !other.allows(c.values[0])
 	}
 }
 
+func (c constraint) isUpperBound() bool { return (c.operator == "<") == c.holds }
+
 func (c constraint) allows(v any) bool {
-	if c.operator == "in" || c.operator == "not in" {
-		return slices.Contains(c.values, v) == (c.operator == "in")
+	if c.operator == "in" {
+		return slices.Contains(c.values, v) == c.holds
 	}
 	number, isNumber := v.(float64)
 	bound, isBound := c.values[0].(float64)
-	switch order := cmp.Compare(number, bound); {
-	case !isNumber || !isBound:
-		return true
-	case order == 0:
-		return len(c.operator) == len("<=")
-	default:
-		return (order < 0) == (c.operator[0] == '<')
-	}
+	passes := c.operator == "<" && number < bound || c.operator == ">" && number > bound
+	return !isNumber || !isBound || passes == c.holds
 }
 
 // HasSeveralElements reports whether the expression is a literal list or range of at
@@ -133,7 +116,7 @@ func (e *Expr) HasSeveralElements() bool {
 	if e == nil || e.single == nil {
 		return false
 	}
-	switch tree, _ := e.single.source.parse(); n := tree.(type) {
+	switch n := e.single.tree.(type) {
 	case *ast.ArrayNode:
 		return len(n.Nodes) > 1
 	case *ast.BinaryNode:
@@ -148,13 +131,7 @@ func (e *Expr) HasSeveralElements() bool {
 // Includes reports whether the result may contain the whole value of root.field, as in
 // state.n + 1, concat(state.notes, more), or a template with text around it.
 func (e *Expr) Includes(root, field string) bool {
-	holds := func(p *program) bool {
-		if p == nil {
-			return false
-		}
-		tree, _ := p.source.parse()
-		return includesMember(tree, root, field)
-	}
+	holds := func(p *program) bool { return p != nil && includesMember(p.tree, root, field) }
 	return holds(e.single) || slices.ContainsFunc(e.parts, func(p part) bool { return holds(p.program) })
 }
 

@@ -2,8 +2,8 @@ package exprs
 
 import (
 	"errors"
-	"fmt"
 	"math"
+	"sync"
 	"time"
 )
 
@@ -13,15 +13,72 @@ var (
 	errInfinite = errors.New("the result is not a finite number")
 )
 
-func toFloat(v any) (float64, bool) {
-	switch v := v.(type) {
-	case int:
-		return float64(v), true
-	case float64:
-		return v, true
-	default:
-		return 0, false
+// An overload is what an arithmetic operator does with operands of certain kinds. The
+// checker and the evaluator both take the first overload that fits.
+type overload struct {
+	left, right, result kind
+	run                 func(a, b any) any
+}
+
+// overloads holds the arithmetic operators. It is built on first use.
+var overloads = sync.OnceValue(func() map[string][]overload {
+	return map[string][]overload{
+		"+": {
+			on(exactSum[int]), onNumbers(func(x, y float64) float64 { return x + y }),
+			on(func(x, y string) string { return x + y }),
+			on(exactSum[time.Duration]), on(time.Time.Add),
+			on(func(d time.Duration, t time.Time) time.Time { return t.Add(d) }),
+		},
+		"-": {
+			on(exactDifference[int]), onNumbers(func(x, y float64) float64 { return x - y }),
+			on(exactDifference[time.Duration]), on(time.Time.Sub),
+			on(func(t time.Time, d time.Duration) time.Time { return t.Add(exactDifference(0, d)) }),
+		},
+		"*": {
+			on(exactProduct), onNumbers(func(x, y float64) float64 { return x * y }),
+			{kindDuration, kindNumeric, kindDuration, scale},
+			{kindNumeric, kindDuration, kindDuration, func(a, b any) any { return scale(b, a) }},
+		},
+		"/":  {onNumbers(divide)},
+		"**": {onNumbers(math.Pow)},
+		"^":  {onNumbers(math.Pow)},
+		"%": {
+			{kindInt, kindInt, kindInt, remainder},
+			// The checker refuses a number, but a value of unknown type may be a whole one.
+			{kindNumeric, kindNumeric, kindNever, remainder},
+		},
 	}
+})
+
+// on makes an overload for the Go types that run takes and gives.
+func on[A, B, R any](run func(A, B) R) overload {
+	return overload{kindFor[A](), kindFor[B](), kindFor[R](), func(a, b any) any { return run(as[A](a), as[B](b)) }}
+}
+
+func kindFor[T any]() kind { return kindOf(*new(T)) }
+
+func onNumbers(run func(x, y float64) float64) overload {
+	return overload{kindNumeric, kindNumeric, kindNumber, func(a, b any) any { return finite(run(asFloat(a), asFloat(b))) }}
+}
+
+// calculate applies an operator, given its overloads.
+func calculate(operator string, choices []overload, a, b any) any {
+	left, right := kindOf(a), kindOf(b)
+	for _, o := range choices {
+		if o.left&left != 0 && o.right&right != 0 {
+			return o.run(a, b)
+		}
+	}
+	failf("%s does not work on %s and %s", operator, left, right)
+	return nil
+}
+
+// asFloat converts an int or a float.
+func asFloat(v any) float64 {
+	if n, isInt := v.(int); isInt {
+		return float64(n)
+	}
+	return as[float64](v)
 }
 
 // asInt accepts an int, or a float with no fraction, since JSON may turn an int into
@@ -30,8 +87,7 @@ func asInt(v any) int {
 	if f, isNumber := v.(float64); isNumber && f == math.Trunc(f) {
 		return truncate(f)
 	}
-	requireKind(v, kindInt)
-	return as[int](v)
+	return as[int](requireKind(v, kindInt))
 }
 
 func truncate(f float64) int {
@@ -46,23 +102,6 @@ func finite(f float64) float64 {
 		fail(errInfinite)
 	}
 	return f
-}
-
-func bothOf[T any](a, b any) (x, y T, ok bool) {
-	if x, ok = a.(T); ok {
-		y, ok = b.(T)
-	}
-	return x, y, ok
-}
-
-// numbers returns the operands of an operator that is defined only for numbers.
-func numbers(operator string, a, b any) (float64, float64) {
-	x, leftOK := toFloat(a)
-	y, rightOK := toFloat(b)
-	if !leftOK || !rightOK {
-		fail(fmt.Errorf("%s does not work on %s and %s", operator, kindOf(a), kindOf(b)))
-	}
-	return x, y
 }
 
 func exactSum[T int | time.Duration](x, y T) T {
@@ -89,71 +128,28 @@ func exactProduct(x, y int) int {
 	return product
 }
 
-func add(a, b any) any {
-	if x, y, ok := bothOf[int](a, b); ok {
-		return exactSum(x, y)
+// scale multiplies a duration by an int or a float.
+func scale(duration, factor any) any {
+	d := as[time.Duration](duration)
+	if n, isInt := factor.(int); isInt {
+		return time.Duration(exactProduct(int(d), n))
 	}
-	if x, y, ok := bothOf[string](a, b); ok {
-		return x + y
-	}
-	switch [2]kind{kindOf(a), kindOf(b)} {
-	case [2]kind{kindDuration, kindDuration}:
-		return exactSum(as[time.Duration](a), as[time.Duration](b))
-	case [2]kind{kindTime, kindDuration}:
-		return as[time.Time](a).Add(as[time.Duration](b))
-	case [2]kind{kindDuration, kindTime}:
-		return add(b, a)
-	}
-	x, y := numbers("+", a, b)
-	return finite(x + y)
+	return time.Duration(truncate(float64(d) * asFloat(factor)))
 }
 
-func subtract(a, b any) any {
-	switch [2]kind{kindOf(a), kindOf(b)} {
-	case [2]kind{kindInt, kindInt}:
-		return exactDifference(as[int](a), as[int](b))
-	case [2]kind{kindDuration, kindDuration}:
-		return exactDifference(as[time.Duration](a), as[time.Duration](b))
-	case [2]kind{kindTime, kindDuration}:
-		return add(a, negate(b))
-	case [2]kind{kindTime, kindTime}:
-		return as[time.Time](a).Sub(as[time.Time](b))
-	}
-	x, y := numbers("-", a, b)
-	return finite(x - y)
-}
-
-func multiply(a, b any) any {
-	switch [2]kind{kindOf(a), kindOf(b)} {
-	case [2]kind{kindInt, kindInt}:
-		return exactProduct(as[int](a), as[int](b))
-	case [2]kind{kindDuration, kindInt}:
-		return time.Duration(exactProduct(int(as[time.Duration](a)), as[int](b)))
-	case [2]kind{kindDuration, kindNumber}:
-		return time.Duration(truncate(float64(as[time.Duration](a)) * as[float64](b)))
-	case [2]kind{kindInt, kindDuration}, [2]kind{kindNumber, kindDuration}:
-		return multiply(b, a)
-	}
-	x, y := numbers("*", a, b)
-	return finite(x * y)
-}
-
-func divide(a, b any) any {
-	x, y := numbers("/", a, b)
+func divide(x, y float64) float64 {
 	if y == 0 {
 		fail(errDivision)
 	}
-	return finite(x / y)
+	return x / y
 }
 
 func remainder(a, b any) any {
-	if _, y := numbers("%", a, b); y == 0 {
+	if asFloat(b) == 0 {
 		fail(errDivision)
 	}
 	return asInt(a) % asInt(b)
 }
-
-func power(a, b any) any { return finite(math.Pow(numbers("**", a, b))) }
 
 func negate(v any) any {
 	switch v := v.(type) {
@@ -162,8 +158,7 @@ func negate(v any) any {
 	case time.Duration:
 		return exactDifference(0, v)
 	}
-	requireKind(v, kindNumeric)
-	return 0 - as[float64](v)
+	return 0 - as[float64](requireKind(v, kindNumeric))
 }
 
 func numberRange(a, b any) any {
@@ -182,10 +177,9 @@ func numberRange(a, b any) any {
 }
 
 func sum(list any) any {
-	var total any = 0
+	total, plus := any(0), overloads()["+"]
 	for _, v := range elements(list) {
-		requireKind(v, kindNumeric)
-		total = add(total, v)
+		total = calculate("+", plus, total, requireKind(v, kindNumeric))
 	}
 	return total
 }

@@ -115,13 +115,7 @@ func (c *checker) infer(n ast.Node) *typ {
 	}
 }
 
-func (c *checker) checkAll(nodes []ast.Node) []*typ {
-	types := make([]*typ, len(nodes))
-	for i, n := range nodes {
-		types[i] = c.check(n)
-	}
-	return types
-}
+func (c *checker) checkAll(nodes []ast.Node) []*typ { return collect(nodes, c.check) }
 
 func unionOf(types []*typ) *typ {
 	result := neverType
@@ -131,12 +125,15 @@ func unionOf(types []*typ) *typ {
 	return result
 }
 
-// expect checks n, and reports it unless it can be of one of the kinds. user names the
-// operation, for the message.
-func (c *checker) expect(n ast.Node, kinds kind, user string) *typ {
-	t := c.check(n)
+// expect checks n, an operand of operation, and reports it unless it can be of one of the kinds.
+func (c *checker) expect(n ast.Node, kinds kind, operation string) *typ {
+	return c.accept(n, c.check(n), kinds, operation)
+}
+
+// accept is expect for a node that has been checked, and has the type t.
+func (c *checker) accept(n ast.Node, t *typ, kinds kind, operation string) *typ {
 	if !t.may(kinds) {
-		return c.report(n, codeMismatch, "%s needs %s, but %s%s", user, kinds, c.describe(n, t), kindHint(t, kinds, c.quote(n)))
+		return c.report(n, codeMismatch, "%s needs %s, but %s%s", operation, kinds, c.describe(n, t), kindHint(t, kinds, c.quote(n)))
 	}
 	if kinds&kindNull == 0 {
 		return c.require(n, t)
@@ -298,9 +295,5 @@ func (c *checker) object(n *ast.MapNode) *typ {
 }
 
 func pairs(n *ast.MapNode) []*ast.PairNode {
-	result := make([]*ast.PairNode, len(n.Pairs))
-	for i, pair := range n.Pairs {
-		result[i], _ = pair.(*ast.PairNode)
-	}
-	return result
+	return collect(n.Pairs, func(pair ast.Node) *ast.PairNode { return as[*ast.PairNode](pair) })
 }

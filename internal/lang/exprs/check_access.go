@@ -11,13 +11,13 @@ import (
 
 func (c *checker) member(n *ast.MemberNode) *typ {
 	base, mayBeNull := c.receiver(n.Node, isOptional(n))
-	c.check(n.Property)
+	key := c.check(n.Property)
 	var t *typ
 	if name, isFixed := n.Property.(*ast.StringNode); isFixed {
 		c.noteField(n, name)
 		t = c.field(n, base, name)
 	} else {
-		t = c.index(n, base)
+		t = c.index(n, base, key)
 	}
 	if mayBeNull {
 		return t.withNull(true)
@@ -57,7 +57,7 @@ func isOptional(n ast.Node) bool {
 	}
 }
 
-// noteField narrows the read of a whole root to the one field.
+// noteField records which field of a root is read, and which member of that field.
 func (c *checker) noteField(n *ast.MemberNode, name *ast.StringNode) {
 	if read, isRoot := c.roots[n.Node]; isRoot {
 		read.Field = name.Value
@@ -128,7 +128,7 @@ func fieldHint(base *typ, text, name string) string {
 	}
 }
 
-func (c *checker) index(n *ast.MemberNode, base *typ) *typ {
+func (c *checker) index(n *ast.MemberNode, base, key *typ) *typ {
 	switch {
 	case base.unknown():
 		return base
@@ -137,32 +137,18 @@ func (c *checker) index(n *ast.MemberNode, base *typ) *typ {
 	case !base.is(kindList | kindText):
 		return c.report(n.Node, codeMismatch, "%s, which has no elements", c.describe(n.Node, base))
 	}
-	c.position(n.Property)
+	c.accept(n.Property, key, kindInt, "an index")
 	if base.kind == kindText {
 		return textType
 	}
 	return base.elem
 }
 
-// position checks that an index or a bound, whose type is known, can be an int.
-func (c *checker) position(n ast.Node) {
-	t := c.types[n]
-	if t == nil {
-		return
-	}
-	if !t.may(kindInt) {
-		c.report(n, codeMismatch, "an index needs int, but %s%s", c.describe(n, t), kindHint(t, kindInt, ""))
-		return
-	}
-	c.require(n, t)
-}
-
 func (c *checker) slice(n *ast.SliceNode) *typ {
 	base, mayBeNull := c.receiver(n.Node, isOptional(n))
 	for _, bound := range []ast.Node{n.From, n.To} {
 		if bound != nil {
-			c.check(bound)
-			c.position(bound)
+			c.expect(bound, kindInt, "an index")
 		}
 	}
 	switch {

@@ -66,27 +66,14 @@ func (c *checker) function(n ast.Node, name string, args []ast.Node) *typ {
 }
 
 func functionHint(name string) string {
-	switch name {
-	case "length", "size":
-		name = "len"
-	case "str", "toString":
-		name = "string"
-	case "number", "parseFloat":
-		name = "float"
-	case "strip":
-		name = "trim"
-	case "toLowerCase":
-		name = "lower"
-	case "toUpperCase":
-		name = "upper"
-	case "append", "push":
-		name = "concat"
-	case "json":
-		name = "toJSON"
-	default:
-		return spell.Hint(name, slices.AppendSeq(slices.Clone(builtin.Names), maps.Keys(functions())))
+	fromOtherLanguages := map[string]string{
+		"length": "len", "size": "len", "str": "string", "toString": "string", "number": "float", "parseFloat": "float",
+		"strip": "trim", "toLowerCase": "lower", "toUpperCase": "upper", "append": "concat", "push": "concat", "json": "toJSON",
 	}
-	return fmt.Sprintf("; did you mean %q?", name)
+	if ours, known := fromOtherLanguages[name]; known {
+		return fmt.Sprintf("; did you mean %q?", ours)
+	}
+	return spell.Hint(name, slices.AppendSeq(slices.Clone(builtin.Names), maps.Keys(functions())))
 }
 
 func (c *checker) apply(n ast.Node, name string, f function, args []ast.Node) *typ {
@@ -100,7 +87,9 @@ func (c *checker) apply(n ast.Node, name string, f function, args []ast.Node) *t
 	}
 	switch name {
 	case "sort":
-		c.sortable(args[0], types[0].element(), name)
+		if key := types[0].element(); !key.may(kindOrdered | kindBool) {
+			c.report(args[0], codeMismatch, "sort cannot order values of type %s; name a field, as in sortBy(list, .score)", key)
+		}
 		c.order(args[1:])
 	case "has_tool_calls":
 		if element := types[0].element(); !element.may(kindKeyed) || element.shape != nil && element.field("role") == nil {
@@ -140,15 +129,12 @@ func (c *checker) tryLiterals(n ast.Node, f function, args []ast.Node) {
 			return
 		}
 	}
-	if _, err := f.run(values); err != nil {
-		c.report(n, codeMismatch, "%s", shorten(err.Error(), maxMessage))
-	}
-}
-
-func (c *checker) sortable(n ast.Node, key *typ, name string) {
-	if !key.may(kindOrdered | kindBool) {
-		c.report(n, codeMismatch, "%s cannot order values of type %s; name a field, as in sortBy(list, .score)", name, key)
-	}
+	defer func() {
+		if cause := recover(); cause != nil { // from fail
+			c.report(n, codeMismatch, "%s", shorten(fmt.Sprint(cause), maxMessage))
+		}
+	}()
+	f.run(values)
 }
 
 func (c *checker) order(args []ast.Node) {
@@ -164,7 +150,7 @@ func (c *checker) method(n *ast.CallNode, callee *ast.MemberNode) *typ {
 	name := calleeName(n)
 	m, known := methods()[name]
 	if known && base.may(m.receiver) {
-		return c.apply(n, name, m.function, n.Arguments).withNull(mayBeNull)
+		return c.apply(n, name, m, n.Arguments).withNull(mayBeNull)
 	}
 	c.checkAll(n.Arguments)
 	if base.kind == kindNever {
@@ -266,10 +252,4 @@ func (c *checker) reduce(n *ast.BuiltinNode, element *typ) *typ {
 		c.predicate(n, loop{element, anyType}, kindAny)
 	}
 	return result
-}
-
-// as returns v as a T, or the zero T. It is for values whose type is already known.
-func as[T any](v any) T {
-	t, _ := v.(T)
-	return t
 }

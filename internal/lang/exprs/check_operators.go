@@ -115,10 +115,7 @@ func allows(enum []any, v any) bool {
 }
 
 func enumHint(enum []any, v any) string {
-	names := make([]string, len(enum))
-	for i, allowed := range enum {
-		names[i] = value.Text(allowed)
-	}
+	names := collect(enum, value.Text)
 	if word, isText := v.(string); isText {
 		if hint := spell.Hint(word, names); hint != "" {
 			return hint
@@ -159,7 +156,7 @@ func literal(n ast.Node) (any, bool) {
 	case *ast.BoolNode:
 		return n.Value, true
 	case *ast.UnaryNode:
-		if v, ok := literal(n.Node); ok && n.Operator == "-" && kindOf(v)&kindNumeric != 0 {
+		if v, _ := literal(n.Node); n.Operator == "-" && hasKind(v, kindNumeric) {
 			return negate(v), true
 		}
 	}
@@ -251,13 +248,14 @@ func (c *checker) textTest(n *ast.BinaryNode) {
 
 func (c *checker) coalesce(n *ast.BinaryNode) *typ {
 	left, right := c.check(n.Left).withNull(false), c.check(n.Right)
-	if v, ok := literal(n.Right); ok && !slices.Contains([]any{nil, "", 0, 0.0, false}, v) {
+	fallback, isLiteral := literal(n.Right)
+	if !slices.Contains([]any{nil, "", 0, 0.0, false}, fallback) {
 		c.expectNullable(n.Left)
 	}
-	if v, ok := literal(n.Right); ok && allows(left.enum, v) {
+	if isLiteral && allows(left.enum, fallback) {
 		return left
 	}
-	if v, _ := literal(n.Right); v == false {
+	if fallback == false {
 		c.recordFacts(n, nullFacts{ifTrue: c.nonNull(n.Left)})
 	}
 	return union(left, right)
@@ -266,8 +264,7 @@ func (c *checker) coalesce(n *ast.BinaryNode) *typ {
 func (c *checker) numberRange(n *ast.BinaryNode) *typ {
 	from, _ := literal(n.Left)
 	to, _ := literal(n.Right)
-	low, isFixed := toFloat(from)
-	if high, ok := toFloat(to); isFixed && ok && high-low >= maxRange {
+	if hasKind(from, kindNumeric) && hasKind(to, kindNumeric) && asFloat(to)-asFloat(from) >= maxRange {
 		return c.report(n, codeLimit, "%v", errRange)
 	}
 	c.expect(n.Left, kindInt, "a range")
@@ -284,9 +281,12 @@ func (c *checker) arithmetic(n *ast.BinaryNode) *typ {
 		return c.report(n, codeMismatch, "%v", errDivision)
 	}
 	var result kind
-	for _, r := range arithmeticRules(n.Operator) {
-		if left.may(r.left) && right.may(r.right) {
-			result |= r.result
+	for _, o := range overloads()[n.Operator] {
+		if left.may(o.left) && right.may(o.right) {
+			result |= o.result
+		}
+		if left.is(o.left) && right.is(o.right) {
+			break
 		}
 	}
 	switch {
@@ -296,24 +296,5 @@ func (c *checker) arithmetic(n *ast.BinaryNode) *typ {
 		return anyType
 	default:
 		return &typ{kind: result}
-	}
-}
-
-type rule struct{ left, right, result kind }
-
-func arithmeticRules(operator string) []rule {
-	numbers := []rule{{kindInt, kindInt, kindInt}, {kindNumber, kindNumeric, kindNumber}, {kindNumeric, kindNumber, kindNumber}}
-	shift, lengthen := rule{kindTime, kindDuration, kindTime}, rule{kindDuration, kindDuration, kindDuration}
-	switch operator {
-	case "+":
-		return append(numbers, shift, lengthen, rule{kindDuration, kindTime, kindTime}, rule{kindText, kindText, kindText})
-	case "-":
-		return append(numbers, shift, lengthen, rule{kindTime, kindTime, kindDuration})
-	case "*":
-		return append(numbers, rule{kindDuration, kindNumeric, kindDuration}, rule{kindNumeric, kindDuration, kindDuration})
-	case "%":
-		return numbers[:1]
-	default:
-		return []rule{{kindNumeric, kindNumeric, kindNumber}}
 	}
 }

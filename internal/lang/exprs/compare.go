@@ -2,8 +2,6 @@ package exprs
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"regexp/syntax"
@@ -15,16 +13,6 @@ import (
 // operator returns what a binary operator does.
 func operator(name string) func(a, b any) any {
 	switch name {
-	case "+":
-		return add
-	case "-":
-		return subtract
-	case "*":
-		return multiply
-	case "/":
-		return divide
-	case "%":
-		return remainder
 	case "==":
 		return func(a, b any) any { return equal(a, b) }
 	case "!=":
@@ -43,34 +31,25 @@ func operator(name string) func(a, b any) any {
 		return onText(strings.HasPrefix)
 	case "endsWith":
 		return onText(strings.HasSuffix)
-	default: // ** and ^
-		return power
+	default:
+		choices := overloads()[name]
+		return func(a, b any) any { return calculate(name, choices, a, b) }
 	}
 }
 
+// onText makes an operator that is false if either operand is null.
 func onText(test func(text, part string) bool) func(a, b any) any {
-	return func(a, b any) any {
-		if a == nil || b == nil {
-			return false
-		}
-		requireKind(a, kindText)
-		requireKind(b, kindText)
-		return test(as[string](a), as[string](b))
-	}
+	return func(a, b any) any { return a != nil && b != nil && test(asText(a), asText(b)) }
 }
 
 // equal compares by content: 1 equals 1.0, and a list's Go type plays no part.
 func equal(a, b any) bool {
-	k := comparableKinds(kindOf(a))
-	if k != comparableKinds(kindOf(b)) {
-		return false
-	}
-	switch k {
+	switch kindOf(a) | kindOf(b) {
 	case kindList:
 		return length(a) == length(b) && slices.EqualFunc(elements(a), elements(b), equal)
-	case kindKeyed:
+	case kindMap, kindObject, kindKeyed:
 		return maps.EqualFunc(entries(a), entries(b), equal)
-	case kindNumeric, kindTime:
+	case kindInt, kindNumber, kindNumeric, kindTime:
 		return compare(a, b) == 0
 	case kindZone:
 		return asZone(a).String() == asZone(b).String()
@@ -80,34 +59,30 @@ func equal(a, b any) bool {
 }
 
 func compare(a, b any) int {
-	if x, y, ok := bothOf[int](a, b); ok {
-		return cmp.Compare(x, y)
+	switch kindOf(a) | kindOf(b) {
+	case kindInt:
+		return cmp.Compare(as[int](a), as[int](b))
+	case kindNumber, kindNumeric:
+		return cmp.Compare(asFloat(a), asFloat(b))
+	case kindText:
+		return strings.Compare(as[string](a), as[string](b))
+	case kindTime:
+		return as[time.Time](a).Compare(as[time.Time](b))
+	case kindDuration:
+		return cmp.Compare(as[time.Duration](a), as[time.Duration](b))
 	}
-	k := comparableKinds(kindOf(a))
-	if k == comparableKinds(kindOf(b)) {
-		switch k {
-		case kindNumeric:
-			return cmp.Compare(numbers("<", a, b))
-		case kindText:
-			return strings.Compare(as[string](a), as[string](b))
-		case kindTime:
-			return as[time.Time](a).Compare(as[time.Time](b))
-		case kindDuration:
-			return cmp.Compare(as[time.Duration](a), as[time.Duration](b))
-		}
-	}
-	fail(fmt.Errorf("cannot compare %s with %s", kindOf(a), kindOf(b)))
+	failf("cannot compare %s with %s", kindOf(a), kindOf(b))
 	return 0
 }
 
 // contains is needle in haystack. Only a list costs more the longer it is.
-func (f *evaluation) contains(haystack, needle any) bool {
+func (ev *evaluation) contains(haystack, needle any) bool {
 	requireKind(haystack, kindList|kindKeyed|kindNull)
 	if kindOf(haystack) != kindList {
 		_, found := lookUp(haystack, needle)
 		return found
 	}
-	f.chargeAll(haystack, 0)
+	ev.chargeAll(haystack, 0)
 	return slices.ContainsFunc(elements(haystack), func(element any) bool { return equal(element, needle) })
 }
 
@@ -121,7 +96,7 @@ type pattern struct {
 func compilePattern(text string) pattern {
 	re, err := regexp.Compile(text)
 	if err != nil {
-		fail(errors.New(patternError(err)))
+		failf("%s", patternError(err))
 	}
 	// Neither step can fail on what has just compiled.
 	tree, _ := syntax.Parse(text, syntax.Perl)
@@ -133,26 +108,24 @@ func patternError(err error) string {
 	return "bad regular expression: " + shorten(strings.TrimPrefix(err.Error(), "error parsing regexp: "), maxMessage)
 }
 
-func (p pattern) match(f *evaluation, v any) bool {
+func (p pattern) match(ev *evaluation, v any) bool {
 	if v == nil {
 		return false
 	}
-	requireKind(v, kindText)
-	text := as[string](v)
-	f.spend(len(text) * p.size / bytesPerUnit)
+	text := asText(v)
+	ev.spend(len(text) * p.size / bytesPerUnit)
 	return p.MatchString(text)
 }
 
-func matchComputed(f *evaluation, v, source any) bool {
+func matchComputed(ev *evaluation, v, source any) bool {
 	const compileCost = 16 // for each instruction
 	if source == nil {
 		return false
 	}
-	requireKind(source, kindText)
-	if len(as[string](source)) > maxSource {
-		fail(fmt.Errorf("the regular expression is longer than %d KiB", maxSource>>10))
+	if len(asText(source)) > maxSource {
+		failf("the regular expression is longer than %d KiB", maxSource>>10)
 	}
 	p := compilePattern(as[string](source))
-	f.spend(length(source) + p.size*compileCost)
-	return p.match(f, v)
+	ev.spend(length(source) + p.size*compileCost)
+	return p.match(ev, v)
 }

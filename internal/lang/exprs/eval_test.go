@@ -39,6 +39,7 @@ var results = map[string][][2]string{
 		{`keys(state.scores)`, `["a","k","m","z"]`}, {`values(state.scores)`, `[3,4,2,1]`},
 		{`toPairs(state.scores)[0]`, `["a",3]`}, {`keys(groupBy(state.tags, #))`, `["a","b","c"]`},
 		{`sortBy(1..20, # % 2, "desc")[:4]`, `[1,3,5,7]`}, {`sortBy([1, 2, 3], # != 2)`, `[2,1,3]`},
+		{`let list = [[2, 9], [3, 1]]; sortBy(list, sortBy(#, -#)[0] + len(list))`, `[[3,1],[2,9]]`},
 		{`sort(state.tags)`, `["a","b","c"]`}, {`reverse(state.tags)`, `["a","c","b"]`},
 	},
 	"records": {
@@ -153,6 +154,7 @@ func TestEvalFailsWithOneClearLine(t *testing.T) {
 		{`state.budget > 1`, "cannot compare null with int"},
 		{`state.tags[3]`, "state.tags[3]: index 3 is out of range: the length is 3"},
 		{`state.extra.text + 1`, "+ does not work on string and int"},
+		{`state.extra.text ^ 2`, "^ does not work on string and int"},
 		{`state.extra.text && true`, "state.extra.text: expected bool, got string"},
 		{"map(\n  state.extra.text,\n  #)", "state.extra.text: expected list, got string"},
 		{`upper(state.extra.n)`, "expected string, got number"},

@@ -23,6 +23,16 @@ var (
 // that into an error, so a call need not allocate for an error result.
 func fail(err error) { panic(err) }
 
+func failf(format string, args ...any) { fail(fmt.Errorf(format, args...)) }
+
+// must returns v, or stops the evaluation with err.
+func must[T any](v T, err error) T {
+	if err != nil {
+		fail(err)
+	}
+	return v
+}
+
 // An evaluation is the state of one call of Eval.
 type evaluation struct {
 	machine vm.VM
@@ -42,23 +52,23 @@ var evaluations = sync.Pool{New: func() any {
 }}
 
 func newEvaluation(env Env) *evaluation {
-	f := as[*evaluation](evaluations.Get())
-	f.env, f.work = env, 0
-	return f
+	ev := as[*evaluation](evaluations.Get())
+	ev.env, ev.work = env, 0
+	return ev
 }
 
-func (f *evaluation) release() {
+func (ev *evaluation) release() {
 	const maxKeptStack = 256
-	if cap(f.machine.Stack) > maxKeptStack {
+	if cap(ev.machine.Stack) > maxKeptStack {
 		return
 	}
-	clear(f.roots)
-	f.env, f.roots = nil, f.roots[:0]
-	evaluations.Put(f)
+	clear(ev.roots)
+	ev.env, ev.roots = nil, ev.roots[:0]
+	evaluations.Put(ev)
 }
 
-func (f *evaluation) run(p *program) (any, error) {
-	result, err := f.machine.Run(p.code, f)
+func (ev *evaluation) run(p *program) (any, error) {
+	result, err := ev.machine.Run(p.code, ev)
 	if err != nil {
 		return nil, p.explain(err)
 	}
@@ -78,19 +88,19 @@ func (p *program) explain(err error) error {
 	return fmt.Errorf("%s: %s", p.source.quote(site), shorten(cause.Message, maxMessage))
 }
 
-func (f *evaluation) lookup(name string) any {
-	for _, b := range f.roots {
+func (ev *evaluation) lookup(name string) any {
+	for _, b := range ev.roots {
 		if b.name == name {
 			return b.value
 		}
 	}
-	v := nonNil(f.env.Lookup(name))
-	f.roots = append(f.roots, binding{name, v})
+	v := nonNil(ev.env.Lookup(name))
+	ev.roots = append(ev.roots, binding{name, v})
 	return v
 }
 
-func (f *evaluation) spend(units int) {
-	if f.work += units; f.work > maxWork {
+func (ev *evaluation) spend(units int) {
+	if ev.work += units; ev.work > maxWork {
 		fail(errWork)
 	}
 }
@@ -104,51 +114,50 @@ const (
 	costDeep                // everything inside
 )
 
-func (f *evaluation) charge(v any, c cost) {
+func (ev *evaluation) charge(v any, c cost) {
 	switch text, isText := v.(string); {
 	case isText:
-		f.spend(len(text) / bytesPerUnit)
-	case c == costShallow:
-		n, _ := size(v)
-		f.spend(n)
+		ev.spend(len(text) / bytesPerUnit)
+	case c == costShallow && hasKind(v, kindList|kindMap):
+		ev.spend(length(v))
 	case c == costDeep:
-		f.chargeAll(v, 0)
+		ev.chargeAll(v, 0)
 	}
 }
 
 // chargeAll counts a shared part each time it occurs, as comparing or printing it
 // would. So a list that doubles with each let hits the limit, instead of being walked
 // for ever.
-func (f *evaluation) chargeAll(v any, depth int) {
+func (ev *evaluation) chargeAll(v any, depth int) {
 	if depth > maxDepth {
 		fail(errDepth)
 	}
-	f.spend(1)
+	ev.spend(1)
 	switch v := v.(type) {
 	case string:
-		f.spend(len(v) / bytesPerUnit)
+		ev.spend(len(v) / bytesPerUnit)
 	case []any:
 		for _, element := range v {
-			f.chargeAll(element, depth+1)
+			ev.chargeAll(element, depth+1)
 		}
 	case map[string]any:
 		for key, entry := range v {
-			f.spend(len(key) / bytesPerUnit)
-			f.chargeAll(entry, depth+1)
+			ev.spend(len(key) / bytesPerUnit)
+			ev.chargeAll(entry, depth+1)
 		}
 	case []value.Message, []value.Document, []value.Memory:
-		f.chargeAll(elements(v), depth)
+		ev.chargeAll(elements(v), depth)
 	case value.Message:
-		f.spend(len(v.Content)/bytesPerUnit + len(v.Sources))
+		ev.spend(len(v.Content)/bytesPerUnit + len(v.Sources))
 		for _, call := range v.ToolCalls {
-			f.chargeAll(call.Args, depth+1)
+			ev.chargeAll(call.Args, depth+1)
 		}
 	case value.ToolCall:
-		f.chargeAll(v.Args, depth+1)
+		ev.chargeAll(v.Args, depth+1)
 	case value.Document:
-		f.spend((len(v.Title) + len(v.Text)) / bytesPerUnit)
+		ev.spend((len(v.Title) + len(v.Text)) / bytesPerUnit)
 	case value.Memory:
-		f.spend(len(v.Text) / bytesPerUnit)
-		f.chargeAll(v.Value, depth+1)
+		ev.spend(len(v.Text) / bytesPerUnit)
+		ev.chargeAll(v.Value, depth+1)
 	}
 }

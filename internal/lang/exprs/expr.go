@@ -75,8 +75,7 @@ func (s *Scope) compile(src *source) (*program, []Problem) {
 	case hasError(c.problems):
 		return nil, c.problems.sorted()
 	}
-	isInner := func(path string) bool { return strings.Contains(path, "#") }
-	p.guards = nullFacts{slices.DeleteFunc(slices.Clone(c.facts[tree].ifTrue), isInner), slices.DeleteFunc(slices.Clone(c.facts[tree].ifFalse), isInner)}
+	p.guards = c.facts[tree]
 	if err := p.generate(); err != nil {
 		return nil, []Problem{newProblem(src.whole(), codeSyntax, "%s", shorten(err.Error(), maxMessage))}
 	}
@@ -118,7 +117,9 @@ func (e *Expr) Guards() (ifTrue, ifFalse []string) {
 	if e == nil || e.single == nil {
 		return nil, nil
 	}
-	return slices.Clone(e.single.guards.ifTrue), slices.Clone(e.single.guards.ifFalse)
+	isInner := func(path string) bool { return strings.Contains(path, "#") }
+	guards := e.single.guards
+	return slices.DeleteFunc(slices.Clone(guards.ifTrue), isInner), slices.DeleteFunc(slices.Clone(guards.ifFalse), isInner)
 }
 
 // MayBeNull reports whether the result is null or of a nullable type.
@@ -130,10 +131,10 @@ func (e *Expr) Eval(env Env) (any, error) {
 	if text, isConstant := e.Constant(); isConstant {
 		return text, nil
 	}
-	f := newEvaluation(env)
-	defer f.release()
+	ev := newEvaluation(env)
+	defer ev.release()
 	if e.single != nil {
-		return f.run(e.single)
+		return ev.run(e.single)
 	}
-	return f.render(e.parts)
+	return ev.render(e.parts)
 }

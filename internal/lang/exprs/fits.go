@@ -13,12 +13,12 @@ import (
 // Fits returns the reasons why the result cannot be written to a t, by the rules of
 // t.Coerce. A type that is not known before the run is taken to fit.
 func (e *Expr) Fits(t value.Type) []Problem {
-	var problems problemList
 	if p := e.single; p != nil {
-		f := fitChecker{p, &problems}
-		f.node(p.tree, t)
-		return problems.sorted()
+		c := checker{program: p}
+		c.fit(p.tree, t)
+		return c.problems.sorted()
 	}
+	var problems problemList
 	whole := span{0, e.length}
 	text, isConstant := e.Constant()
 	switch {
@@ -33,79 +33,70 @@ func (e *Expr) Fits(t value.Type) []Problem {
 	return problems
 }
 
-// A fitChecker descends through branches and literals, to report the exact part of an
-// expression that does not fit.
-type fitChecker struct {
-	*program
-	problems *problemList
-}
-
-func (f fitChecker) report(n ast.Node, code, format string, args ...any) {
-	f.problems.add(f.source.span(n), code, format, args...)
-}
-
-func (f fitChecker) node(n ast.Node, want value.Type) {
+// fit descends through branches and literals, to report the exact part of an
+// expression that cannot be written to want.
+func (c *checker) fit(n ast.Node, want value.Type) {
 	if want.Kind == value.Any {
 		return
 	}
 	switch n := n.(type) {
 	case *ast.ConditionalNode:
-		f.node(n.Exp1, want)
-		f.node(n.Exp2, want)
+		c.fit(n.Exp1, want)
+		c.fit(n.Exp2, want)
 		return
 	case *ast.VariableDeclaratorNode:
-		f.node(n.Expr, want)
+		c.fit(n.Expr, want)
 		return
 	case *ast.BinaryNode:
 		if n.Operator == "??" {
 			optional := want
 			optional.Nullable = true
-			f.node(n.Left, optional)
-			f.node(n.Right, want)
+			c.fit(n.Left, optional)
+			c.fit(n.Right, want)
 			return
 		}
 	case *ast.ArrayNode:
 		if element, isList := want.Element(); isList {
 			for _, item := range n.Nodes {
-				f.node(item, element)
+				c.fit(item, element)
 			}
 			return
 		}
 	case *ast.BuiltinNode:
 		if element, isList := want.Element(); isList && n.Name == "map" {
-			f.node(predicateBody(n), element)
+			c.fit(predicateBody(n), element)
 			return
 		}
 	case *ast.MapNode:
 		if want.Kind == value.Map || want.Kind == value.Object {
-			f.entries(n, want)
+			c.fitEntries(n, want)
 			return
 		}
 	}
-	f.leaf(n, want)
+	c.fitLeaf(n, want)
 }
 
-func (f fitChecker) leaf(n ast.Node, want value.Type) {
-	have := f.types[n]
+func (c *checker) fitLeaf(n ast.Node, want value.Type) {
+	have := c.types[n]
 	v, isLiteral := literal(n)
-	if isLiteral {
-		if _, err := (value.Type{Kind: value.Int}).Coerce(v); err == nil && want.Kind == value.Int {
+	if isLiteral && want.Kind == value.Int {
+		if _, err := (value.Type{Kind: value.Int}).Coerce(v); err == nil {
 			have = intType // 2.0 is whole
 		}
 	}
 	switch why := mismatch(have, want); {
 	case why != "":
-		f.report(n, codeMismatch, "expected %s, but %s is %s%s", targetName(want), f.source.quote(n), have, f.hint(n, have, want, why))
+		c.report(n, codeMismatch, "expected %s, but %s is %s%s", targetName(want), c.quote(n), have, fitHint(have, want, why, c.quote(n)))
 	case isLiteral && len(want.Enum) > 0 && !allows(want.Enum, v):
-		f.report(n, codeEnum, "%s is not an allowed value%s", f.source.quote(n), enumHint(want.Enum, v))
+		c.report(n, codeEnum, "%s is not an allowed value%s", c.quote(n), enumHint(want.Enum, v))
 	case len(want.Enum) > 0 && len(have.enum) > 0 && !slices.ContainsFunc(have.enum, func(v any) bool { return allows(want.Enum, v) }):
-		f.report(n, codeEnum, "%s never has an allowed value%s", f.source.quote(n), enumHint(want.Enum, nil))
-	case have.nullable && !want.Nullable:
-		f.report(n, codeNullable, "%s", nullWarning(f.source.quote(n)))
+		c.report(n, codeEnum, "%s never has an allowed value%s", c.quote(n), enumHint(want.Enum, nil))
+	case !want.Nullable:
+		c.require(n, have)
 	}
 }
 
-func (f fitChecker) hint(n ast.Node, have *typ, want value.Type, why string) string {
+func fitHint(have *typ, want value.Type, why, text string) string {
 	switch {
 	case have.kind == kindNull:
 		return "; only a field with nullable: true holds null"
@@ -114,37 +105,32 @@ func (f fitChecker) hint(n ast.Node, have *typ, want value.Type, why string) str
 	case have.is(kindKeyed):
 		return ""
 	default:
-		return kindHint(have, declared(want).kind, f.source.quote(n))
+		return kindHint(have, flowKinds[want.Kind].read, text)
 	}
 }
 
-func (f fitChecker) entries(n *ast.MapNode, want value.Type) {
+func (c *checker) fitEntries(n *ast.MapNode, want value.Type) {
 	var given []string
 	complete := true
 	for _, pair := range pairs(n) {
 		key, isFixed := pair.Key.(*ast.StringNode)
 		switch {
 		case want.Kind == value.Map:
-			f.node(pair.Value, *want.Elem)
+			c.fit(pair.Value, *want.Elem)
 		case !isFixed:
 			complete = false
 		default:
 			given = append(given, key.Value)
-			f.entry(key, pair.Value, want)
+			if field, known := writableField(want, key.Value); known {
+				c.fit(pair.Value, field)
+			} else {
+				c.report(key, codeUnknownField, "%s", unknownField(want, key.Value))
+			}
 		}
 	}
 	if missing := missingField(want, given); complete && missing != "" {
-		f.report(n, codeMismatch, "%s", missing)
+		c.report(n, codeMismatch, "%s", missing)
 	}
-}
-
-func (f fitChecker) entry(key *ast.StringNode, n ast.Node, want value.Type) {
-	field, known := writableField(want, key.Value)
-	if !known {
-		f.report(key, codeUnknownField, "%s", unknownField(want, key.Value))
-		return
-	}
-	f.node(n, field)
 }
 
 // writableField is want.Field, which for a message also knows its roles and the
@@ -156,17 +142,14 @@ func writableField(want value.Type, name string) (value.Type, bool) {
 		case "remove", "remove_all":
 			return value.Type{}, true
 		case "role":
-			field.Type.Enum = slices.Concat(recordTypes()[value.Messages].field(name).enum, []any{"human", "ai"})
+			field.Type.Enum = slices.Concat(roleType.enum, []any{"human", "ai"})
 		}
 	}
 	return field.Type, known
 }
 
 func unknownField(want value.Type, name string) string {
-	names := make([]string, len(want.Fields))
-	for i, field := range want.Fields {
-		names[i] = field.Name
-	}
+	names := collect(want.Fields, func(field value.Field) string { return field.Name })
 	return fmt.Sprintf("the %s has no field %q%s", targetName(want), name, spell.Hint(name, names))
 }
 
@@ -201,24 +184,12 @@ const otherKind = "the types differ"
 
 // mismatch says why no value of type have can be written to want, or returns "".
 func mismatch(have *typ, want value.Type) string {
-	var accepted kind
-	switch want.Kind {
-	case value.Any:
+	if want.Kind == value.Any {
 		return ""
-	case value.String:
-		accepted = kindText | kindTime | kindDuration
-	case value.Int:
-		accepted = kindInt
-	case value.Number:
-		accepted = kindNumeric
-	case value.Bool:
-		accepted = kindBool
-	case value.Map, value.Object:
-		if accepted = kindKeyed; recordKind(want) == value.Messages {
-			accepted |= kindText
-		}
-	default:
-		accepted = kindList
+	}
+	accepted := flowKinds[want.Kind].written
+	if recordKind(want) == value.Messages {
+		accepted |= kindText // becomes a message
 	}
 	if want.Nullable {
 		accepted |= kindNull

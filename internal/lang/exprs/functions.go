@@ -10,11 +10,12 @@ import (
 
 // A function is what the checker and the evaluator know of a name that is called.
 type function struct {
+	receiver kind // of a method
 	params   []kind
 	optional int  // how many of the last parameters may be left out
 	variadic bool // whether the last may repeat
 	result   func(args []*typ) *typ
-	run      func(args []any) (any, error)
+	run      func(args []any) any // nil in a table means expr's own
 
 	cost        cost                 // of each argument
 	work        func(args []any) int // if set, what a call costs beyond that
@@ -37,29 +38,24 @@ var functions = sync.OnceValue(func() map[string]function {
 })
 
 // exprBuiltin returns expr's own implementation, for functions that need no change.
-func exprBuiltin(name string) func(args []any) (any, error) {
+func exprBuiltin(name string) func(args []any) any {
 	f := builtin.Builtins[builtin.Index[name]]
-	return func(args []any) (result any, err error) {
+	return func(args []any) any {
 		switch {
 		case f.Fast != nil:
-			result = f.Fast(args[0])
+			return f.Fast(args[0])
 		case f.Safe != nil:
-			result, _, err = f.Safe(maxText, args...)
+			result, _, err := f.Safe(maxText, args...)
+			return nonNil(must(result, err))
 		default:
-			result, err = f.Func(args...)
+			return nonNil(must(f.Func(args...)))
 		}
-		return nonNil(result), err
 	}
 }
 
 func takes(params ...kind) []kind { return params }
 
 func gives(t *typ) func([]*typ) *typ { return func([]*typ) *typ { return t } }
-
-// infallible adapts a function that returns no error, though it may call fail.
-func infallible[T any](run func(args []any) T) func([]any) (any, error) {
-	return func(args []any) (any, error) { return run(args), nil }
-}
 
 func (f function) least() int { return len(f.params) - f.optional }
 

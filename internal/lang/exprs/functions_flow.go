@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/width"
 
@@ -14,15 +15,15 @@ import (
 // flowFunctions are the ones that expr does not have.
 func flowFunctions() map[string]function {
 	return map[string]function{
-		"tokens":         {params: takes(kindAny), result: gives(intType), run: infallible(countTokens), cost: costDeep, readsAsText: true},
-		"has_tool_calls": {params: takes(kindList), result: gives(boolType), run: infallible(hasToolCalls)},
+		"tokens":         {params: takes(kindAny), result: gives(intType), run: countTokens, cost: costDeep, readsAsText: true},
+		"has_tool_calls": {params: takes(kindList), result: gives(boolType), run: hasToolCalls},
 		"contains_any": {params: takes(kindText|kindNull, kindList|kindText), result: gives(boolType),
-			run: infallible(containsAny), cost: costDeep, work: searchWork},
+			run: containsAny, cost: costDeep, work: searchWork},
 	}
 }
 
 // countTokens counts messages as a request carries them, and all else as text.
-func countTokens(args []any) int {
+func countTokens(args []any) any {
 	total, list := 0, args
 	if kindOf(args[0]) == kindList {
 		list = elements(args[0])
@@ -37,11 +38,10 @@ func countTokens(args []any) int {
 	return total
 }
 
-func hasToolCalls(args []any) bool {
-	last, _ := lookUp(args[0], -1)
-	role, _ := lookUp(last, "role")
-	calls, _ := lookUp(last, "tool_calls")
-	return (role == value.RoleAssistant || role == "ai") && length(calls) > 0
+func hasToolCalls(args []any) any {
+	last := get(args[0], -1)
+	role := get(last, "role")
+	return (role == value.RoleAssistant || role == "ai") && length(get(last, "tool_calls")) > 0
 }
 
 // searchWork charges for the text once for each word, at a lower rate than other work
@@ -51,7 +51,7 @@ func searchWork(args []any) int {
 	return len(as[string](args[0])) * len(flatten(nil, args[1:])) / searchedPerUnit
 }
 
-func containsAny(args []any) bool {
+func containsAny(args []any) any {
 	text, words := fold(as[string](args[0])), flatten(nil, args[1:])
 	return slices.ContainsFunc(words, func(v any) bool {
 		word := fold(value.Text(v))
@@ -62,7 +62,7 @@ func containsAny(args []any) bool {
 // fold removes differences of case and width. Going through upper case joins
 // letters with two lower forms, such as σ and ς.
 func fold(text string) string {
-	if isASCII(text) {
+	if utf8.RuneCountInString(text) == len(text) { // ASCII
 		return strings.ToLower(text)
 	}
 	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, width.Fold.String(text))

@@ -1,6 +1,7 @@
 package exprs
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -13,29 +14,20 @@ var errOrder = errors.New(`the order must be "asc" or "desc"`)
 func listFunctions() map[string]function {
 	list := takes(kindList)
 	same := func(args []*typ) *typ { return listOf(args[0].element()) }
-	end := func(i int) function {
-		return function{params: list, result: func(args []*typ) *typ { return args[0].element() }, run: infallible(func(args []any) any {
-			v, _ := lookUp(args[0], i)
-			return v
-		})}
-	}
+	element := func(args []*typ) *typ { return args[0].element() }
 	return map[string]function{
-		"len": {params: takes(kindText | kindList | kindKeyed), result: gives(intType), run: infallible(func(args []any) int {
-			return length(args[0])
-		})},
-		"first": end(0),
-		"last":  end(-1),
-		"get": {params: takes(kindText|kindList|kindKeyed|kindNull, kindAny), result: getType, run: infallible(func(args []any) any {
-			v, _ := lookUp(args[0], args[1])
-			return v
-		})},
+		"len":   {params: takes(kindText | kindList | kindKeyed), result: gives(intType), run: func(args []any) any { return length(args[0]) }},
+		"first": {params: list, result: element, run: func(args []any) any { return get(args[0], 0) }},
+		"last":  {params: list, result: element, run: func(args []any) any { return get(args[0], -1) }},
+		"get": {params: takes(kindText|kindList|kindKeyed|kindNull, kindAny), result: getType,
+			run: func(args []any) any { return get(args[0], args[1]) }},
 		"take":    {params: takes(kindList, kindInt), result: same, run: take},
 		"reverse": {params: list, result: same, cost: costShallow},
-		"uniq":    {params: list, result: same, cost: costDeep, run: infallible(unique)},
-		"sort":    {params: takes(kindList, kindText), optional: 1, result: same, cost: costDeep, run: infallible(sortList)},
+		"uniq":    {params: list, result: same, cost: costDeep, run: unique},
+		"sort":    {params: takes(kindList, kindText), optional: 1, result: same, cost: costDeep, run: sortList},
 		"concat":  {params: list, variadic: true, result: concatType, cost: costShallow},
 		"flatten": {params: list, cost: costDeep, result: func(args []*typ) *typ { return listOf(leaf(args[0])) },
-			run: infallible(func(args []any) []any { return flatten([]any{}, args) })},
+			run: func(args []any) any { return flatten([]any{}, args) }},
 	}
 }
 
@@ -50,13 +42,7 @@ func getType(args []*typ) *typ {
 	}
 }
 
-func concatType(args []*typ) *typ {
-	element := neverType
-	for _, list := range args {
-		element = union(element, list.element())
-	}
-	return listOf(element)
-}
+func concatType(args []*typ) *typ { return listOf(unionOf(collect(args, (*typ).element))) }
 
 // leaf returns what is left of t once lists are flattened.
 func leaf(t *typ) *typ {
@@ -66,12 +52,12 @@ func leaf(t *typ) *typ {
 	return t
 }
 
-func take(args []any) (any, error) {
+func take(args []any) any {
 	n := as[int](args[1])
 	if n < 0 {
-		return nil, errors.New("cannot take a negative number of elements; for the last ones write list[-n:]")
+		failf("cannot take a negative number of elements; for the last ones write list[-n:]")
 	}
-	return slice(args[0], 0, n), nil
+	return slice(args[0], 0, n)
 }
 
 func flatten(into, list []any) []any {
@@ -85,7 +71,7 @@ func flatten(into, list []any) []any {
 	return into
 }
 
-func unique(args []any) []any {
+func unique(args []any) any {
 	type encoded string
 	result, seen := []any{}, map[any]bool{}
 	for _, v := range elements(args[0]) {
@@ -103,50 +89,32 @@ func unique(args []any) []any {
 	return result
 }
 
-// A keyedElement is an element with what it is sorted or grouped by.
-type keyedElement struct{ element, key any }
+func sortList(args []any) any { return sortBy(append([]any{args[0]}, args...)...) }
 
-func sortList(args []any) any {
-	list := slices.Clone(elements(args[0]))
-	for i, v := range list {
-		list[i] = keyedElement{v, v}
-	}
-	if len(args) == 1 {
-		return sortKeyed(list, "asc")
-	}
-	return sortKeyed(list, args[1])
-}
-
-// sortKeyed keeps equal elements in their order, whichever way it sorts.
-func sortKeyed(list, order any) any {
-	sign := 1
-	switch order {
-	case "asc":
-	case "desc":
+// sortBy takes a list, the key for each element, and perhaps an order. It keeps equal
+// elements in their order, whichever way it sorts.
+func sortBy(args ...any) any {
+	unsorted, keys, sign := elements(args[0]), elements(args[1]), 1
+	switch {
+	case len(args) == 2 || args[2] == "asc":
+	case args[2] == "desc":
 		sign = -1
 	default:
 		fail(errOrder)
 	}
-	keyed := elements(list)
-	positions := make([]int, len(keyed))
+	positions := make([]int, len(keys))
 	for i := range positions {
 		positions[i] = i
 	}
 	slices.SortFunc(positions, func(i, j int) int {
-		if c := compare(sortKey(keyed[i]), sortKey(keyed[j])); c != 0 {
-			return sign * c
-		}
-		return i - j
+		return cmp.Or(sign*compare(sortKey(keys[i]), sortKey(keys[j])), i-j)
 	})
-	result := make([]any, len(keyed))
-	for i, position := range positions {
-		result[i] = as[keyedElement](keyed[position]).element
-	}
-	return result
+	return collect(positions, func(i int) any { return unsorted[i] })
 }
 
-func sortKey(v any) any {
-	switch key := as[keyedElement](v).key; key {
+// sortKey puts false before true.
+func sortKey(key any) any {
+	switch key {
 	case false:
 		return 0
 	case true:
@@ -156,12 +124,12 @@ func sortKey(v any) any {
 	}
 }
 
-func group(list any) any {
-	groups := map[string]any{}
-	for _, v := range elements(list) {
-		keyed := as[keyedElement](v)
-		key := mapKey(keyed.key)
-		groups[key] = append(as[[]any](groups[key]), keyed.element)
+// groupBy divides a list by the key for each element.
+func groupBy(list, keyList any) any {
+	groups, keys := map[string]any{}, elements(keyList)
+	for i, v := range elements(list) {
+		key := mapKey(keys[i])
+		groups[key] = append(as[[]any](groups[key]), v)
 	}
 	return groups
 }
@@ -171,14 +139,10 @@ func mapFunctions() map[string]function {
 		return function{
 			params: takes(kindKeyed), cost: costShallow,
 			result: func(args []*typ) *typ { return listOf(result(args[0].entry())) },
-			run: infallible(func(args []any) []any {
+			run: func(args []any) any {
 				m := entries(args[0])
-				list := make([]any, 0, len(m))
-				for _, key := range slices.Sorted(maps.Keys(m)) {
-					list = append(list, pick(key, m[key]))
-				}
-				return list
-			}),
+				return collect(slices.Sorted(maps.Keys(m)), func(key string) any { return pick(key, m[key]) })
+			},
 		}
 	}
 	return map[string]function{
@@ -187,23 +151,23 @@ func mapFunctions() map[string]function {
 		"toPairs": each(func(entry *typ) *typ { return listOf(union(textType, entry)) },
 			func(key string, v any) any { return []any{key, v} }),
 		"fromPairs": {params: takes(kindList), result: gives(mapOf(anyType)), cost: costDeep, run: fromPairs},
-		"merge":     {params: takes(kindKeyed, kindKeyed), variadic: true, result: mergeType, cost: costShallow, run: infallible(merge)},
+		"merge":     {params: takes(kindKeyed, kindKeyed), variadic: true, result: mergeType, cost: costShallow, run: merge},
 	}
 }
 
-func fromPairs(args []any) (any, error) {
+func fromPairs(args []any) any {
 	m := map[string]any{}
 	for _, v := range elements(args[0]) {
 		pair := elements(v)
 		if len(pair) != 2 {
-			return nil, errors.New("each element must be a list of a key and a value")
+			failf("each element must be a list of a key and a value")
 		}
 		m[mapKey(pair[0])] = pair[1]
 	}
-	return m, nil
+	return m
 }
 
-func merge(args []any) map[string]any {
+func merge(args []any) any {
 	merged := map[string]any{}
 	for _, m := range args {
 		maps.Copy(merged, entries(m))
@@ -215,11 +179,7 @@ func mergeType(args []*typ) *typ {
 	var fields fieldSet
 	for _, t := range args {
 		if t.kind != kindObject || len(t.shape.fields().names) > maxShape {
-			entry := neverType
-			for _, t := range args {
-				entry = union(entry, t.entry())
-			}
-			return mapOf(entry)
+			return mapOf(unionOf(collect(args, (*typ).entry)))
 		}
 		for _, name := range t.shape.fields().names {
 			fields.set(name, t.field(name))

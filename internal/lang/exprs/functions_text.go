@@ -3,7 +3,6 @@ package exprs
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"strings"
 	"unicode/utf8"
 
@@ -16,7 +15,7 @@ func textFunctions() map[string]function {
 	text, one, two := gives(textType), takes(kindText), takes(kindText, kindText)
 	split := function{params: takes(kindText, kindText, kindInt), optional: 1, result: gives(listOf(textType)), work: splitWork}
 	return map[string]function{
-		"trim":        {params: two, optional: 1, result: text, run: infallible(trim)},
+		"trim":        {params: two, optional: 1, result: text, run: trim},
 		"trimPrefix":  {params: two, optional: 1, result: text},
 		"trimSuffix":  {params: two, optional: 1, result: text},
 		"upper":       {params: one, result: text},
@@ -32,19 +31,16 @@ func textFunctions() map[string]function {
 		"indexOf":     {params: two, result: gives(intType), run: runeIndex(strings.Index)},
 		"lastIndexOf": {params: two, result: gives(intType), run: runeIndex(strings.LastIndex)},
 		"join":        {params: takes(kindList, kindText), optional: 1, result: text, run: join, cost: costDeep},
-		"type":        {params: takes(kindAny), result: text, run: infallible(typeName)},
+		"type":        {params: takes(kindAny), result: text, run: typeName},
 		"toJSON":      {params: takes(kindAny), result: text, run: toJSON, cost: costDeep},
-		"fromJSON": {params: one, result: gives(anyType), work: parseWork, run: func(args []any) (any, error) {
-			return value.ParseJSON(as[string](args[0]))
-		}},
-		"string": {params: takes(kindAny), result: text, cost: costDeep, readsAsText: true, run: infallible(func(args []any) string {
-			return value.Text(args[0])
-		})},
+		"fromJSON":    {params: one, result: gives(anyType), run: fromJSON, work: parseWork},
+		"string": {params: takes(kindAny), result: text, cost: costDeep, readsAsText: true,
+			run: func(args []any) any { return value.Text(args[0]) }},
 	}
 }
 
 // trim takes linear time, where strings.Trim multiplies the two lengths.
-func trim(args []any) string {
+func trim(args []any) any {
 	if len(args) == 1 {
 		return strings.TrimSpace(as[string](args[0]))
 	}
@@ -57,33 +53,33 @@ func trim(args []any) string {
 
 func splitWork(args []any) int { return 2 * strings.Count(as[string](args[0]), as[string](args[1])) }
 
+func fromJSON(args []any) any { return must(value.ParseJSON(as[string](args[0]))) }
+
 // parseWork charges for the many values that dense JSON can hold.
 func parseWork(args []any) int { return len(as[string](args[0])) }
 
-func repeat(args []any) (any, error) {
+func repeat(args []any) any {
 	text, times := as[string](args[0]), as[int](args[1])
-	switch {
-	case times < 0:
-		return nil, errors.New("cannot repeat a negative number of times")
-	case times > 0 && len(text) > maxText/times:
-		return nil, errText
-	default:
-		return strings.Repeat(text, times), nil
+	if times < 0 {
+		failf("cannot repeat a negative number of times")
+	} else if times > 0 && len(text) > maxText/times {
+		fail(errText)
 	}
+	return strings.Repeat(text, times)
 }
 
-func runeIndex(find func(text, part string) int) func([]any) (any, error) {
-	return infallible(func(args []any) int {
+func runeIndex(find func(text, part string) int) func([]any) any {
+	return func(args []any) any {
 		text := as[string](args[0])
 		at := find(text, as[string](args[1]))
 		if at < 0 {
 			return at
 		}
 		return utf8.RuneCountInString(text[:at])
-	})
+	}
 }
 
-func join(args []any) (any, error) {
+func join(args []any) any {
 	separator := ""
 	if len(args) > 1 {
 		separator = as[string](args[1])
@@ -94,10 +90,10 @@ func join(args []any) (any, error) {
 			out.WriteString(separator)
 		}
 		if out.WriteString(value.Text(element)); out.Len() > maxText {
-			return nil, errText
+			fail(errText)
 		}
 	}
-	return out.String(), nil
+	return out.String()
 }
 
 func typeName(args []any) any {
@@ -108,14 +104,14 @@ func typeName(args []any) any {
 }
 
 // toJSON indents as expr's does, but leaves <, > and & readable.
-func toJSON(args []any) (any, error) {
+func toJSON(args []any) any {
 	compact := value.JSON(args[0])
 	if indentedSize(compact) > maxText {
-		return nil, errText
+		fail(errText)
 	}
 	var out bytes.Buffer
 	err := json.Indent(&out, []byte(compact), "", "  ")
-	return out.String(), err
+	return must(out.String(), err)
 }
 
 // indentedSize estimates the size of JSON after indenting, which grows with its depth.

@@ -1,7 +1,6 @@
 package exprs
 
 import (
-	"errors"
 	"reflect"
 	"strings"
 	"sync"
@@ -22,15 +21,15 @@ func dateWork([]any) int { return 200 }
 
 // parseDate returns a time unchanged, since users take created_at for text after
 // seeing it in JSON.
-func parseDate(args []any) (any, error) {
+func parseDate(args []any) any {
 	if kindOf(args[0]) == kindTime {
-		return args[0], nil
+		return args[0]
 	}
 	return exprBuiltin("date")(args)
 }
 
 // parseDuration also reads days, as a flow's other durations do.
-func parseDuration(args []any) (any, error) {
+func parseDuration(args []any) any {
 	const hoursInDay = 24
 	text, scale := as[string](args[0]), 1
 	if days, ok := strings.CutSuffix(text, "d"); ok && strings.Trim(days, "+-.0123456789") == "" {
@@ -38,24 +37,22 @@ func parseDuration(args []any) (any, error) {
 	}
 	d, err := time.ParseDuration(text)
 	if n := int(d) * scale; err != nil || n/scale != int(d) {
-		return nil, errors.New("the text is not a duration such as 500ms, 30s, 1h30m or 90d")
+		failf("the text is not a duration such as 500ms, 30s, 1h30m or 90d")
 	}
-	return d * time.Duration(scale), nil
+	return d * time.Duration(scale)
 }
 
 // zoneLoader remembers zones, each of which is otherwise read from a file.
-func zoneLoader() func([]any) (any, error) {
+func zoneLoader() func([]any) any {
 	var zones sync.Map
 	load := exprBuiltin("timezone")
-	return func(args []any) (any, error) {
-		if zone, known := zones.Load(args[0]); known {
-			return zone, nil
-		}
-		zone, err := load(args)
-		if err == nil {
+	return func(args []any) any {
+		zone, known := zones.Load(args[0])
+		if !known {
+			zone = load(args)
 			zones.Store(args[0], zone)
 		}
-		return zone, err
+		return zone
 	}
 }
 
@@ -67,17 +64,12 @@ func asZone(v any) *time.Location {
 	return as[*time.Location](v)
 }
 
-// A method is one of the few Go methods that an expression may call.
-type method struct {
-	function
-	receiver kind
-}
-
-var methods = sync.OnceValue(func() map[string]method {
-	all := map[string]method{}
+// methods holds the few Go methods that an expression may call.
+var methods = sync.OnceValue(func() map[string]function {
+	all := map[string]function{}
 	define := func(receiver kind, result *typ, params []kind, names ...string) {
 		for _, name := range names {
-			all[name] = method{function{params: params, result: gives(result)}, receiver}
+			all[name] = function{receiver: receiver, params: params, result: gives(result)}
 		}
 	}
 	define(kindTime, intType, nil, "Year", "Month", "Day", "Hour", "Minute", "Second", "Nanosecond",
@@ -108,11 +100,7 @@ func callMethod(receiver any, name string, args []any) any {
 		}
 		return reflect.ValueOf(v)
 	}
-	in := make([]reflect.Value, len(args))
-	for i, arg := range args {
-		in[i] = reflected(arg)
-	}
-	out := reflected(receiver).MethodByName(name).Call(in)[0]
+	out := reflected(receiver).MethodByName(name).Call(collect(args, reflected))[0]
 	if out.CanInt() && out.Type() != reflect.TypeFor[time.Duration]() {
 		return int(out.Int()) // a month or weekday too
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-// A kind is a set of shapes. The checker and the evaluator both test operands
+// A kind is a set of basic types, one bit for each. The checker and the evaluator both test operands
 // against such sets, so they agree on what is allowed and how to say so.
 type kind uint16
 
@@ -84,3 +84,22 @@ func kindOf(v any) kind {
 		return kindObject
 	}
 }
+
+func hasKind(v any, kinds kind) bool { return kindOf(v)&kinds != 0 }
+
+// requireKind stops the evaluation unless v is of one of the kinds. It returns v.
+func requireKind(v any, kinds kind) any {
+	if !hasKind(v, kinds) {
+		failf("expected %s, got %s", kinds, kindOf(v))
+	}
+	return v
+}
+
+// as returns v as a T, or the zero T. It is for values whose type is already known.
+func as[T any](v any) T {
+	t, _ := v.(T)
+	return t
+}
+
+// asText stops the evaluation unless v is text.
+func asText(v any) string { return as[string](requireKind(v, kindText)) }

@@ -2,7 +2,6 @@ package exprs
 
 import (
 	"reflect"
-	"slices"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/compiler"
@@ -21,7 +20,6 @@ import (
 // evaluation; the user's own names cannot reach it, as they all gain a prefix.
 type lowerer struct {
 	*program
-	locals []string
 	nodes  int  // lowered so far, which sets the cost of one iteration of a loop
 	builds bool // whether a list or map is made
 }
@@ -69,20 +67,14 @@ func (l *lowerer) metered(n, lowered ast.Node, c cost) ast.Node {
 	if text, isText := n.(*ast.StringNode); isText && len(text.Value) < bytesPerUnit || !l.types[n].may(sized) {
 		return lowered
 	}
-	return l.invoke(n, func(f, v any) any { as[*evaluation](f).charge(v, c); return v }, evaluationNode(), lowered)
+	return l.invoke(n, func(ev, v any) any { as[*evaluation](ev).charge(v, c); return v }, evaluationNode(), lowered)
 }
 
 func (l *lowerer) operand(n ast.Node, c cost) ast.Node { return l.metered(n, l.lower(n), c) }
 
 func (l *lowerer) condition(n ast.Node) ast.Node { return l.invoke(n, asCondition, l.lower(n)) }
 
-func (l *lowerer) lowerAll(nodes []ast.Node) []ast.Node {
-	lowered := make([]ast.Node, len(nodes))
-	for i, n := range nodes {
-		lowered[i] = l.lower(n)
-	}
-	return lowered
-}
+func (l *lowerer) lowerAll(nodes []ast.Node) []ast.Node { return collect(nodes, l.lower) }
 
 func (l *lowerer) lower(n ast.Node) ast.Node {
 	l.nodes++
@@ -108,7 +100,7 @@ func (l *lowerer) lower(n ast.Node) ast.Node {
 	case *ast.CallNode:
 		return l.call(n)
 	case *ast.VariableDeclaratorNode:
-		return l.let(n)
+		return &ast.VariableDeclaratorNode{Name: localName(n.Name), Value: l.lower(n.Value), Expr: l.lower(n.Expr)}
 	case *ast.SequenceNode:
 		return &ast.SequenceNode{Nodes: l.lowerAll(n.Nodes)}
 	case *ast.ArrayNode:
@@ -122,23 +114,14 @@ func (l *lowerer) lower(n ast.Node) ast.Node {
 }
 
 func (l *lowerer) identifier(n *ast.IdentifierNode) ast.Node {
-	name := n.Value
-	switch {
-	case slices.Contains(l.locals, name):
-		return &ast.IdentifierNode{Value: localName(name)}
-	case name == "null":
+	switch _, isRoot := l.roots[n]; {
+	case isRoot:
+		return l.invoke(n, func(ev any) any { return as[*evaluation](ev).lookup(n.Value) }, evaluationNode())
+	case n.Value == "null" && l.types[n] == nullType: // not hidden by a let
 		return &ast.NilNode{}
 	default:
-		return l.invoke(n, func(f any) any { return as[*evaluation](f).lookup(name) }, evaluationNode())
+		return &ast.IdentifierNode{Value: localName(n.Value)}
 	}
-}
-
-func (l *lowerer) let(n *ast.VariableDeclaratorNode) ast.Node {
-	bound := l.lower(n.Value)
-	l.locals = append(l.locals, n.Name)
-	body := l.lower(n.Expr)
-	l.locals = l.locals[:len(l.locals)-1]
-	return &ast.VariableDeclaratorNode{Name: localName(n.Name), Value: bound, Expr: body}
 }
 
 func (l *lowerer) object(n *ast.MapNode) ast.Node {
@@ -157,7 +140,7 @@ func (l *lowerer) object(n *ast.MapNode) ast.Node {
 
 func (l *lowerer) member(n *ast.MemberNode) ast.Node {
 	if t := l.types[n]; t.records() == value.Memories || t.kind == kindTime && l.types[n.Node].isRecord() {
-		return l.invoke(n, func(f, v any) any { return as[*evaluation](f).inClockZone(v) }, evaluationNode(), l.fetch(n))
+		return l.invoke(n, func(ev, v any) any { return as[*evaluation](ev).inClockZone(v) }, evaluationNode(), l.fetch(n))
 	}
 	return l.fetch(n)
 }
@@ -199,7 +182,7 @@ func (l *lowerer) unary(n *ast.UnaryNode) ast.Node {
 	case "-":
 		return l.invoke(n, negate, l.lower(n.Node))
 	case "+":
-		return l.invoke(n, func(v any) any { requireKind(v, kindNumeric|kindDuration); return v }, l.lower(n.Node))
+		return l.invoke(n, func(v any) any { return requireKind(v, kindNumeric|kindDuration) }, l.lower(n.Node))
 	default:
 		return &ast.UnaryNode{Operator: n.Operator, Node: l.condition(n.Node)}
 	}
@@ -238,7 +221,7 @@ func (l *lowerer) isSmall(n ast.Node) bool {
 func (l *lowerer) matches(n *ast.BinaryNode) ast.Node {
 	if text, isFixed := n.Right.(*ast.StringNode); isFixed {
 		p := compilePattern(text.Value) // the checker has refused a bad one
-		return l.invoke(n, func(f, v any) any { return p.match(as[*evaluation](f), v) }, evaluationNode(), l.lower(n.Left))
+		return l.invoke(n, func(ev, v any) any { return p.match(as[*evaluation](ev), v) }, evaluationNode(), l.lower(n.Left))
 	}
 	return l.invoke(n, func(args ...any) any { return matchComputed(as[*evaluation](args[0]), args[1], args[2]) },
 		evaluationNode(), l.lower(n.Left), l.lower(n.Right))

@@ -1,8 +1,6 @@
 package exprs
 
 import (
-	"fmt"
-
 	"github.com/expr-lang/expr/ast"
 
 	"github.com/graphrun/graphrun/engine/value"
@@ -13,7 +11,7 @@ func (l *lowerer) builtin(n *ast.BuiltinNode) ast.Node {
 	case isLoop(n.Name):
 		return l.loop(n)
 	case n.Name == "now":
-		return l.invoke(n, func(f any) any { return as[*evaluation](f).env.Now() }, evaluationNode())
+		return l.invoke(n, func(ev any) any { return as[*evaluation](ev).env.Now() }, evaluationNode())
 	default:
 		return l.function(n, functions()[n.Name], n.Arguments)
 	}
@@ -26,7 +24,7 @@ func (l *lowerer) call(n *ast.CallNode) ast.Node {
 		return l.function(n, functions()[name], n.Arguments)
 	}
 	m, optional := methods()[name], isOptional(n)
-	args := append([]ast.Node{l.lower(callee.Node)}, l.arguments(m.function, n.Arguments)...)
+	args := append([]ast.Node{l.lower(callee.Node)}, l.arguments(m, n.Arguments)...)
 	return l.invoke(n, func(args ...any) any {
 		if args[0] == nil && optional {
 			return nil
@@ -44,11 +42,7 @@ func (l *lowerer) function(n ast.Node, f function, args []ast.Node) ast.Node {
 		if f.work != nil {
 			as[*evaluation](all[0]).spend(f.work(args))
 		}
-		result, err := f.run(args)
-		if err != nil {
-			fail(err)
-		}
-		return result
+		return f.run(args)
 	}, append([]ast.Node{evaluationNode()}, l.arguments(f, args)...)...)
 	if f.cost == costText && !l.types[n].is(kindText|kindList) {
 		return call
@@ -72,7 +66,7 @@ func (l *lowerer) arguments(f function, args []ast.Node) []ast.Node {
 // sum, sortBy and groupBy become a map and a call, so that sums are exact and orders
 // are stable.
 func (l *lowerer) loop(n *ast.BuiltinNode) ast.Node {
-	list := l.invoke(n.Arguments[0], func(v any) any { requireKind(v, kindList); return v }, l.lower(n.Arguments[0]))
+	list := l.invoke(n.Arguments[0], func(v any) any { return requireKind(v, kindList) }, l.lower(n.Arguments[0]))
 	before := l.nodes
 	var body ast.Node = &ast.PointerNode{}
 	site := ast.Node(n)
@@ -81,39 +75,30 @@ func (l *lowerer) loop(n *ast.BuiltinNode) ast.Node {
 		body = l.lower(site)
 	}
 	units := l.nodes - before + 1
-	turn := l.invoke(n, func(f any) any { as[*evaluation](f).spend(units); return nil }, evaluationNode())
-	over := func(name string, body ast.Node, rest ...ast.Node) ast.Node {
-		predicate := &ast.PredicateNode{Node: &ast.SequenceNode{Nodes: []ast.Node{turn, body}}}
+	charge := l.invoke(n, func(ev any) any { as[*evaluation](ev).spend(units); return nil }, evaluationNode())
+	over := func(name string, list, body ast.Node, rest ...ast.Node) ast.Node {
+		predicate := &ast.PredicateNode{Node: &ast.SequenceNode{Nodes: []ast.Node{charge, body}}}
 		return l.markSite(n, &ast.BuiltinNode{Name: name, Arguments: append([]ast.Node{list, predicate}, rest...)})
 	}
-	keyed := func() ast.Node {
-		return over("map", l.invoke(n, func(element, key any) any { return keyedElement{element, key} },
-			&ast.PointerNode{}, l.metered(site, body, costText)))
+	// withKeys calls fn with the list and its elements' keys. The list is computed once.
+	withKeys := func(fn any, rest ...ast.Node) ast.Node {
+		saved := &ast.IdentifierNode{Value: "list"} // not a localName, so it hides none of the user's
+		keys := over("map", saved, l.metered(site, body, costText))
+		return &ast.VariableDeclaratorNode{Name: saved.Value, Value: list, Expr: l.invoke(n, fn, append([]ast.Node{saved, keys}, rest...)...)}
 	}
 	switch n.Name {
 	case "sum":
-		return l.invoke(n, sum, over("map", body))
+		return l.invoke(n, sum, over("map", list, body))
 	case "groupBy":
-		return l.invoke(n, group, keyed())
+		return withKeys(groupBy)
 	case "sortBy":
-		order := append(l.lowerAll(n.Arguments[2:]), &ast.StringNode{Value: "asc"})[0]
-		return l.invoke(n, sortKeyed, keyed(), order)
+		return withKeys(sortBy, l.lowerAll(n.Arguments[2:])...)
 	case "map", "reduce":
 		l.builds = true
-		return over(n.Name, body, l.lowerAll(n.Arguments[2:])...)
+		return over(n.Name, list, body, l.lowerAll(n.Arguments[2:])...)
 	default:
-		return over(n.Name, l.invoke(site, asCondition, body))
+		return over(n.Name, list, l.invoke(site, asCondition, body))
 	}
 }
 
-func asCondition(v any) any {
-	requireKind(v, kindBool)
-	return v
-}
-
-// requireKind stops the evaluation unless v is of one of the kinds.
-func requireKind(v any, kinds kind) {
-	if got := kindOf(v); got&kinds == 0 {
-		fail(fmt.Errorf("expected %s, got %s", kinds, got))
-	}
-}
+func asCondition(v any) any { return requireKind(v, kindBool) }

@@ -1,6 +1,7 @@
 package exprs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -59,7 +60,7 @@ func (s *source) tooLarge() Problem {
 
 // explain rewords the parser's error for someone who writes YAML, not Go.
 func (s *source) explain(cause *file.Error) (span, string) {
-	s.prepare()
+	s.lex()
 	at := s.locate(cause.Location)
 	if i := s.templateMark(); i >= 0 {
 		return s.locate(file.Location{From: s.tokens[i].From, To: s.tokens[i+1].To}),
@@ -70,7 +71,7 @@ func (s *source) explain(cause *file.Error) (span, string) {
 		return at, explainCharacter(s.slice(at))
 	case strings.HasPrefix(message, "literal not terminated"):
 		return s.unlexed(), "this text has no closing quote on its line"
-	case strings.Contains(message, "escape"), strings.Contains(message, "unescape"):
+	case strings.Contains(message, "escape"):
 		return span{min(s.unlexed().from, at.from), at.to}, `unknown escape in text; write \\ for a backslash, or quote the text in backticks`
 	case strings.Contains(message, "out of range"):
 		return s.numberBefore(cause.Location), "the number is too large"
@@ -117,27 +118,19 @@ func (s *source) numberBefore(where file.Location) span {
 }
 
 func explainCharacter(character string) string {
-	plain := width.Fold.String(character)
-	switch {
+	chinese := map[string]string{"。": ".", "、": ",", "【": "[", "】": "]"}
+	switch plain := cmp.Or(chinese[character], width.Fold.String(character)); {
 	case character == "":
 		return "unexpected character"
 	case strings.ContainsAny(character, "“”‘’「」『』"):
 		return fmt.Sprintf(`%s is a curly quote; write a straight one, " or '`, character)
-	case character == "。":
-		plain = "."
-	case character == "、":
-		plain = ","
-	case character == "【":
-		plain = "["
-	case character == "】":
-		plain = "]"
 	case strings.ContainsAny(character, "≥≤≠"):
 		return fmt.Sprintf("%s is not an operator; write >=, <= or !=", character)
-	}
-	if plain != character {
+	case plain != character:
 		return fmt.Sprintf("%q is a full-width character; write %q", character, plain)
+	default:
+		return fmt.Sprintf("unexpected character %q", character)
 	}
-	return fmt.Sprintf("unexpected character %q", character)
 }
 
 func (s *source) explainEnd() (span, string) {

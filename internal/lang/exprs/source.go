@@ -10,26 +10,19 @@ import (
 	"github.com/expr-lang/expr/parser/lexer"
 )
 
-// A source is the text of one expression. expr counts in runes and gives a node
-// only the place of one token, so a source finds the bytes of a whole node.
+// A source is the text of one expression. It finds the bytes that a whole node covers,
+// since expr counts in runes and records only one token's location for each node.
 type source struct {
 	text   string
 	offset int // of the text within its template
 
-	index  sync.Once
-	starts []int // the byte at which each rune starts, then the length
+	lexed  sync.Once
 	tokens []lexer.Token
 }
 
-func (s *source) prepare() {
-	s.index.Do(func() {
-		s.starts = make([]int, 0, len(s.text)+1)
-		for i := range s.text {
-			s.starts = append(s.starts, i)
-		}
-		s.starts = append(s.starts, len(s.text))
-
-		// After a lexing error the tokens before it are still of use.
+// lex fills in the tokens. After an error, those before it are still of use.
+func (s *source) lex() {
+	s.lexed.Do(func() {
 		l := lexer.New()
 		l.Reset(file.NewSource(s.text))
 		for token, err := l.Next(); err == nil && token.Kind != lexer.EOF; token, err = l.Next() {
@@ -40,13 +33,8 @@ func (s *source) prepare() {
 
 // locate converts one of expr's locations to bytes of the template.
 func (s *source) locate(at file.Location) span {
-	if isASCII(s.text) {
-		from := clamp(at.From, 0, len(s.text))
-		return span{s.offset + from, s.offset + clamp(at.To, from, len(s.text))}
-	}
-	s.prepare()
-	from := clamp(at.From, 0, len(s.starts)-1)
-	return span{s.offset + s.starts[from], s.offset + s.starts[clamp(at.To, from, len(s.starts)-1)]}
+	from := runeOffset(s.text, at.From)
+	return span{s.offset + from, s.offset + from + runeOffset(s.text[from:], at.To-at.From)}
 }
 
 func (s *source) whole() span { return span{s.offset, s.offset + len(s.text)} }
@@ -55,7 +43,7 @@ func (s *source) slice(at span) string { return s.text[at.from-s.offset : at.to-
 
 // span returns the bytes of a node with all its operands and brackets.
 func (s *source) span(n ast.Node) span {
-	s.prepare()
+	s.lex()
 	var e extent
 	ast.Walk(&n, &e)
 	first := sort.Search(len(s.tokens), func(i int) bool { return s.tokens[i].To > e.From })
@@ -130,21 +118,10 @@ func shorten(text string, limit int) string {
 // runeOffset returns the byte at which the nth rune starts, or the text's length.
 func runeOffset(text string, n int) int {
 	for i := range text {
-		if n == 0 {
+		if n <= 0 {
 			return i
 		}
 		n--
 	}
 	return len(text)
 }
-
-func isASCII(text string) bool {
-	for i := range len(text) {
-		if text[i] >= 0x80 {
-			return false
-		}
-	}
-	return true
-}
-
-func clamp(n, low, high int) int { return max(low, min(n, high)) }

@@ -115,14 +115,14 @@ func unclosed(text string, start int) Problem {
 	return newProblem(span{start - len("${"), start}, codeSyntax, "this ${ has no closing }; %s", hint)
 }
 
-func (f *evaluation) render(parts []part) (any, error) {
+func (ev *evaluation) render(parts []part) (any, error) {
 	var out strings.Builder
 	for _, part := range parts {
 		out.WriteString(part.text)
 		if part.program == nil {
 			continue
 		}
-		v, err := f.run(part.program)
+		v, err := ev.run(part.program)
 		if err != nil {
 			return nil, err
 		}

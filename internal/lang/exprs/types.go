@@ -76,28 +76,33 @@ func bounded(t *typ) *typ {
 	return t
 }
 
+// flowKinds gives, for each kind that a flow can declare, what a value of it is when
+// read, and what may be written to it.
+var flowKinds = [...]struct{ read, written kind }{
+	value.String:    {kindText, kindText | kindTime | kindDuration},
+	value.Int:       {kindInt, kindInt},
+	value.Number:    {kindNumber, kindNumeric},
+	value.Bool:      {kindBool, kindBool},
+	value.List:      {kindList, kindList},
+	value.Map:       {kindMap, kindKeyed},
+	value.Object:    {kindObject, kindKeyed},
+	value.Messages:  {kindList, kindList},
+	value.Documents: {kindList, kindList},
+	value.Memories:  {kindList, kindList},
+}
+
 // declared converts a flow's type. An object's fields are converted on first use.
 func declared(t value.Type) *typ {
-	result := &typ{nullable: t.Nullable, enum: t.Enum}
+	result := &typ{kind: flowKinds[t.Kind].read, nullable: t.Nullable, enum: t.Enum}
 	switch t.Kind {
-	case value.String:
-		result.kind = kindText
-	case value.Int:
-		result.kind = kindInt
-	case value.Number:
-		result.kind = kindNumber
-	case value.Bool:
-		result.kind = kindBool
-	case value.List:
-		result.kind, result.elem = kindList, declared(*t.Elem)
-	case value.Map:
-		result.kind, result.elem = kindMap, declared(*t.Elem)
-	case value.Object:
-		result.kind, result.shape = kindObject, declaredShape(t)
-	case value.Messages, value.Documents, value.Memories:
-		result.kind, result.elem = kindList, recordTypes()[t.Kind]
-	default:
+	case value.Any:
 		return anyType
+	case value.List, value.Map:
+		result.elem = declared(*t.Elem)
+	case value.Object:
+		result.shape = declaredShape(t)
+	case value.Messages, value.Documents, value.Memories:
+		result.elem = recordTypes()[t.Kind]
 	}
 	return result
 }
