@@ -45,7 +45,7 @@ func newEndpoint(p provider, config Config) (e endpoint, err error) {
 			return e, err
 		}
 	}
-	key := e.findKey(p, config, source == "base_url" && strings.TrimSpace(config.BaseURL) != "" && !config.TrustBaseURL)
+	key := e.findKey(p, config, strings.TrimSpace(config.BaseURL) != "" && !config.TrustBaseURL)
 	e.lacksKey = key == "" && e.hosted && config.BaseURL == "" && !hasCredentials(config.Headers)
 	e.secrets = secretsOf(key, config.Headers, e.base)
 	e.header, err = newHeader(p, key, config.Headers)

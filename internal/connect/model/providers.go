@@ -29,56 +29,46 @@ const (
 	providerOpenAI    = "openai"
 )
 
-func presets() []provider {
-	return []provider{
-		{
-			name: providerAnthropic, baseURL: "https://api.anthropic.com", urlVar: "ANTHROPIC_BASE_URL",
-			keyVars: []string{"ANTHROPIC_API_KEY"}, keyHeader: "X-Api-Key",
-		},
-		{
-			name: providerAzure, urlVar: "AZURE_OPENAI_ENDPOINT", rootPath: "/openai/v1",
-			keyVars: []string{"AZURE_OPENAI_API_KEY"}, keyHeader: "Api-Key",
-		},
-		{
-			name: providerDeepSeek, baseURL: "https://api.deepseek.com",
-			keyVars: []string{"DEEPSEEK_API_KEY"}, schemaMode: asObject,
-		},
-		{
-			name: providerGemini, baseURL: "https://generativelanguage.googleapis.com/v1beta/openai",
-			keyVars: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
-		},
-		{
-			name: providerOllama, baseURL: "http://localhost:" + ollamaPort, urlVar: "OLLAMA_HOST", rootPath: "/v1",
-			keyVars: []string{"OLLAMA_API_KEY"}, local: true,
-		},
-		{
-			name: providerOpenAI, baseURL: "https://api.openai.com/v1", urlVar: "OPENAI_BASE_URL",
-			keyVars: []string{"OPENAI_API_KEY"},
-		},
-		{
-			name: "openrouter", baseURL: "https://openrouter.ai/api/v1",
-			keyVars: []string{"OPENROUTER_API_KEY"},
-		},
-		{
-			name: "qwen", baseURL: "https://dashscope.aliyuncs.com/compatible-mode/v1", urlVar: "DASHSCOPE_BASE_URL",
-			keyVars: []string{"DASHSCOPE_API_KEY"}, schemaMode: asObject, batchSize: 10,
-		},
-	}
-}
-
-// providerNames returns the names that may come before the slash, sorted.
-func providerNames() []string {
-	var names []string
-	for _, p := range presets() {
-		names = append(names, p.name)
-	}
-	return names
+// presets is sorted by name.
+var presets = []provider{
+	{
+		name: providerAnthropic, baseURL: "https://api.anthropic.com", urlVar: "ANTHROPIC_BASE_URL",
+		keyVars: []string{"ANTHROPIC_API_KEY"}, keyHeader: "X-Api-Key",
+	},
+	{
+		name: providerAzure, urlVar: "AZURE_OPENAI_ENDPOINT", rootPath: "/openai/v1",
+		keyVars: []string{"AZURE_OPENAI_API_KEY"}, keyHeader: "Api-Key",
+	},
+	{
+		name: providerDeepSeek, baseURL: "https://api.deepseek.com",
+		keyVars: []string{"DEEPSEEK_API_KEY"}, schemaMode: asObject,
+	},
+	{
+		name: providerGemini, baseURL: "https://generativelanguage.googleapis.com/v1beta/openai",
+		keyVars: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+	},
+	{
+		name: providerOllama, baseURL: "http://localhost:" + ollamaPort, urlVar: "OLLAMA_HOST", rootPath: "/v1",
+		keyVars: []string{"OLLAMA_API_KEY"}, local: true,
+	},
+	{
+		name: providerOpenAI, baseURL: "https://api.openai.com/v1", urlVar: "OPENAI_BASE_URL",
+		keyVars: []string{"OPENAI_API_KEY"},
+	},
+	{
+		name: "openrouter", baseURL: "https://openrouter.ai/api/v1",
+		keyVars: []string{"OPENROUTER_API_KEY"},
+	},
+	{
+		name: "qwen", baseURL: "https://dashscope.aliyuncs.com/compatible-mode/v1", urlVar: "DASHSCOPE_BASE_URL",
+		keyVars: []string{"DASHSCOPE_API_KEY"}, schemaMode: asObject, batchSize: 10,
+	},
 }
 
 // KeyVariables returns the environment variables that may hold a provider's key.
 func KeyVariables() []string {
 	var names []string
-	for _, p := range presets() {
+	for _, p := range presets {
 		names = append(names, p.keyVars...)
 	}
 	return names
@@ -95,14 +85,16 @@ func parseName(model string) (provider, string, error) {
 	if prefix == "" || strings.TrimSpace(name) == "" {
 		return provider{}, "", fmt.Errorf("model %q must be written PROVIDER/NAME, such as openai/gpt-4o-mini", model)
 	}
-	for _, p := range presets() {
+	var known []string
+	for _, p := range presets {
 		if p.name == prefix {
 			return p, name, nil
 		}
+		known = append(known, p.name)
 	}
-	hint := spell.Hint(prefix, providerNames())
+	hint := spell.Hint(prefix, known)
 	if hint == "" {
-		hint = fmt.Sprintf("; use one of %s, or openai/NAME with a base_url for a compatible server", strings.Join(providerNames(), ", "))
+		hint = fmt.Sprintf("; use one of %s, or openai/NAME with a base_url for a compatible server", strings.Join(known, ", "))
 	}
 	return provider{}, "", fmt.Errorf("unknown provider %q in model %q%s", prefix, model, hint)
 }

@@ -50,9 +50,6 @@ func (f *reasoningFilter) write(text string) {
 	}
 }
 
-// writeWhole is write for a reply that came in one piece.
-func (f *reasoningFilter) writeWhole(text string) { f.write(dropUnopenedReasoning(text)) }
-
 // skipReasoning drops held reasoning, and reports whether it has ended.
 func (f *reasoningFilter) skipReasoning() bool {
 	if f.closing == "" {

@@ -30,7 +30,7 @@ func toReply(model string, prompt modelapi.Prompt, response *llms.ContentRespons
 		reply.OutputTokens = max(reply.OutputTokens, count(info, "CompletionTokens", "OutputTokens", "output_tokens"))
 	}
 	if !text.written {
-		text.writeWhole(content.String())
+		text.write(dropUnopenedReasoning(content.String()))
 	}
 	reply.Message.Content = text.finish()
 	var err error

@@ -109,9 +109,7 @@ func (r Request) build(ctx context.Context) (*http.Request, error) {
 func encodeQuery(query map[string]any) string {
 	values := url.Values{}
 	for name, v := range query {
-		for _, text := range Texts(v) {
-			values.Add(name, text)
-		}
+		values[name] = Texts(v)
 	}
 	return values.Encode()
 }

@@ -54,7 +54,7 @@ func (s *Server) Call(ctx context.Context, keep int, name string, args map[strin
 	}
 	result, err := c.session.CallTool(ctx, &mcp.CallToolParams{Meta: mcp.Meta{keyMeta: key}, Name: name, Arguments: args})
 	if err != nil {
-		c.abandoned.Store(c.abandoned.Load() || ctx.Err() != nil)
+		c.abandoned.CompareAndSwap(false, ctx.Err() != nil)
 		if isRefusal(err) {
 			return nil, c.wrapError("the MCP server did not run the tool", err)
 		}

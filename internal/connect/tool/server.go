@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"sync/atomic"
@@ -187,8 +188,6 @@ type headerTransport http.Header
 
 func (h headerTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
-	for name, values := range h {
-		request.Header[name] = values
-	}
+	maps.Copy(request.Header, h)
 	return transport().RoundTrip(request)
 }
