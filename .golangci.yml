@@ -47,6 +47,7 @@ linters:
             - github.com/graphrun/graphrun/internal/routing
             - github.com/graphrun/graphrun/engine/value
             - github.com/graphrun/graphrun/internal/text/
+            - github.com/graphrun/graphrun/internal/lists
         nodes:
           files: ["**/nodes/**", "!$test"]
           list-mode: lax
@@ -61,6 +62,7 @@ linters:
             - github.com/graphrun/graphrun/engine/store$
             - github.com/graphrun/graphrun/engine/value
             - github.com/graphrun/graphrun/internal/text/
+            - github.com/graphrun/graphrun/internal/lists
         connect:
           files: ["**/internal/connect/**", "!$test"]
           list-mode: lax
@@ -71,6 +73,7 @@ linters:
             - github.com/graphrun/graphrun/engine$
             - github.com/graphrun/graphrun/engine/value
             - github.com/graphrun/graphrun/internal/text/
+            - github.com/graphrun/graphrun/internal/lists
         search:
           files: ["**/internal/search/**", "!$test"]
           list-mode: lax
@@ -83,6 +86,7 @@ linters:
             - github.com/graphrun/graphrun/internal/storage/
             - github.com/graphrun/graphrun/engine/value
             - github.com/graphrun/graphrun/internal/text/
+            - github.com/graphrun/graphrun/internal/lists
         engine:
           files: ["**/engine/*.go", "!$test"]
           list-mode: strict
@@ -95,6 +99,7 @@ linters:
             - github.com/graphrun/graphrun/internal/storage/wire
             - github.com/graphrun/graphrun/engine/value
             - github.com/graphrun/graphrun/internal/text/
+            - github.com/graphrun/graphrun/internal/lists
         storage:
           files: ["**/engine/store/**", "**/internal/storage/**", "!$test"]
           list-mode: lax
@@ -105,6 +110,7 @@ linters:
             - github.com/graphrun/graphrun/internal/storage/
             - github.com/graphrun/graphrun/engine/value
             - github.com/graphrun/graphrun/internal/text/
+            - github.com/graphrun/graphrun/internal/lists
         text:
           files: ["**/internal/text/**", "!$test"]
           list-mode: lax
@@ -113,6 +119,7 @@ linters:
           allow:
             - github.com/graphrun/graphrun/engine/value
             - github.com/graphrun/graphrun/internal/text/
+            - github.com/graphrun/graphrun/internal/lists
         leaves:
           files: ["**/engine/value/**", "**/internal/routing/**", "!$test"]
           list-mode: strict
