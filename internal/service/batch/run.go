@@ -177,7 +177,11 @@ func (b *batch) settleOpenRun(ctx context.Context, j *job, t *thread) error {
 func (b *batch) run(ctx context.Context, j *job, t *thread, r *record) error {
 	input, options := j.input, b.Options
 	input.Thread, input.User, options.Key = r.Thread, r.user, r.Key
-	result, err := b.runner.Start(ctx, input, options)
+	var result *engine.Result
+	path, err := b.pathSoFar(ctx, r.Result)
+	if err == nil {
+		result, err = b.runner.Start(ctx, input, options)
+	}
 	if err != nil {
 		if errors.Is(err, engine.ErrRefused) && !r.started {
 			b.records.drop(r.itemKey)
@@ -187,7 +191,7 @@ func (b *batch) run(ctx context.Context, j *job, t *thread, r *record) error {
 		return err
 	}
 	if earlier := r.Result; earlier != nil {
-		result.Path = append(earlier.Path, result.Path...)
+		result.Path = append(path, result.Path...)
 		result.Usage.Add(earlier.Usage)
 	}
 	kept := *result
@@ -201,6 +205,41 @@ func (b *batch) run(ctx context.Context, j *job, t *thread, r *record) error {
 	t.blocked = t.blocked || blocksThread(result)
 	b.records.update(r) // if a kill comes first, the key gives the result again
 	return nil
+}
+
+// pathSoFar returns the path of a line's earlier result, and of the steps that its
+// run has taken since outside the batch, as under graphrun resume.
+func (b *batch) pathSoFar(ctx context.Context, earlier *engine.Result) ([]string, error) {
+	if earlier == nil {
+		return nil, nil
+	}
+	steps, err := b.stepsSince(ctx, earlier)
+	if errors.Is(err, store.ErrNotFound) { // the run was begun in format 1, or pruned
+		err = nil
+	}
+	if len(steps) > 0 && earlier.Status != engine.Paused { // the path already ends with what had begun of the first
+		begun := earlier.Path[max(len(earlier.Path)-len(earlier.Next), 0):]
+		steps[0] = slices.DeleteFunc(steps[0], func(node string) bool { return slices.Contains(begun, node) })
+	}
+	return append(earlier.Path, slices.Concat(steps...)...), err
+}
+
+// stepsSince returns the nodes of each step after a result, including one that waits now.
+func (b *batch) stepsSince(ctx context.Context, earlier *engine.Result) (steps [][]string, err error) {
+	run, err := b.threadStore.Run(ctx, earlier.Thread, earlier.Run)
+	if err != nil || run.Checkpoint == earlier.Checkpoint && run.Status == earlier.Status {
+		return nil, err
+	}
+	history, err := b.threadStore.History(ctx, earlier.Thread, engine.HistoryFilter{From: run.Checkpoint})
+	for _, c := range slices.Backward(history) {
+		if c.ID > earlier.Checkpoint && c.Source == engine.FromStep {
+			steps = append(steps, c.Ran())
+		}
+		if c.ID == run.Checkpoint && run.Status == engine.Waiting {
+			steps = append(steps, c.Next)
+		}
+	}
+	return steps, err
 }
 
 // blocksThread reports a run that the thread's next line would harm. It would
