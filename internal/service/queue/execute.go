@@ -151,19 +151,16 @@ func (q *Queue) call(run *Run) (_ *engine.Result, err error) {
 	return flow.Runner.Start(run.ctx, input, options)
 }
 
-// retryOnOutage repeats work while the database cannot be used. The deadline
-// counts from the first fault, since the work may be a long run.
+// retryOnOutage repeats work while the database cannot be used, for about half a
+// minute of pauses. It counts tries and not time, since the work may be a long run.
 func retryOnOutage(ctx context.Context, work func() error) error {
-	const deadline = 30 * time.Second
-	if err := work(); !errors.Is(err, store.ErrUnusable) {
-		return err
-	}
+	pauses := &backoff.ExponentialBackOff{InitialInterval: 125 * time.Millisecond, Multiplier: 2, MaxInterval: 16 * time.Second}
 	_, err := backoff.Retry(ctx, func() (any, error) {
 		err := work()
 		if !errors.Is(err, store.ErrUnusable) {
 			err = backoff.Permanent(err)
 		}
 		return nil, err
-	}, backoff.WithMaxElapsedTime(deadline))
+	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(9), backoff.WithMaxElapsedTime(0))
 	return err
 }
