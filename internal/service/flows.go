@@ -91,10 +91,11 @@ func (s *Service) Ready(flow *dsl.Flow) error {
 // runs, since it caches the threads that it has loaded.
 func (c Client) Runner(flow *dsl.Flow) runner.Runner {
 	inner := c.service.runner(flow.Graph, nil)
-	return runner.Func(func(ctx context.Context, input engine.Input, options engine.Options) (_ *engine.Result, err error) {
-		if input.User, err = c.Threads.actAs(input.Target); err != nil {
+	return runner.Func(func(ctx context.Context, input engine.Input, options engine.Options) (*engine.Result, error) {
+		if err := c.Threads.checkOwner(input.Thread, input.User); err != nil {
 			return nil, err
 		}
+		input.User = cmp.Or(c.user, input.User)
 		return inner.Start(ctx, input, options)
 	})
 }

@@ -41,8 +41,11 @@ func (r Runs) ThreadFor(ctx context.Context, id string, create bool) (engine.Thr
 // Submit queues a run, unless the engine is sure to refuse it. From then on it
 // survives the process. Its events are kept only if it is watched.
 func (r Runs) Submit(ctx context.Context, flow *catalog.Flow, thread engine.Thread, record queue.Record, watched bool) (*queue.Run, error) {
-	user, err := r.threads.actAs(engine.Target{Thread: thread.ID, User: record.User})
-	record.Thread, record.Flow, record.User = thread.ID, flow.Graph.Name, cmp.Or(user, thread.User, memory.OwnUser(thread.ID))
+	err := r.threads.checkOwner(thread.ID, record.User)
+	if err == nil && r.threads.user != "" && thread.User == "" {
+		_, err = r.threads.queued(ctx, thread.ID)
+	}
+	record.Thread, record.Flow, record.User = thread.ID, flow.Graph.Name, cmp.Or(r.threads.user, record.User, thread.User, memory.OwnUser(thread.ID))
 	record.Request.NewThread = thread.CreatedAt.IsZero()
 	input, options := record.Input()
 	if thread.Head == "" && !r.Pending(thread.ID) {
@@ -57,14 +60,10 @@ func (r Runs) Submit(ctx context.Context, flow *catalog.Flow, thread engine.Thre
 // Get returns a run, or store.ErrNotFound.
 func (r Runs) Get(ctx context.Context, thread, id string) (queue.Record, error) {
 	record, err := r.queue().Get(ctx, thread, id)
-	if err = cmp.Or(err, r.checkOwner(record)); err != nil {
+	if err = cmp.Or(err, r.threads.checkOwner(thread, record.User)); err != nil {
 		return queue.Record{}, err
 	}
 	return record, nil
-}
-
-func (r Runs) checkOwner(record queue.Record) error {
-	return engine.Thread{ID: record.Thread, User: record.User}.CheckOwner("", r.threads.user)
 }
 
 // authorize spares the operator the read.
@@ -78,7 +77,7 @@ func (r Runs) authorize(ctx context.Context, thread, id string) (err error) {
 // List returns at least a thread's latest runs, or for 0 all, the newest first.
 func (r Runs) List(ctx context.Context, thread string, latest int) ([]queue.Record, error) {
 	records, err := r.queue().List(ctx, thread, latest)
-	records = slices.DeleteFunc(records, func(record queue.Record) bool { return r.checkOwner(record) != nil })
+	records = slices.DeleteFunc(records, func(record queue.Record) bool { return r.threads.checkOwner(thread, record.User) != nil })
 	if err == nil && len(records) == 0 {
 		_, err = r.threads.Get(ctx, thread)
 	}
@@ -87,7 +86,7 @@ func (r Runs) List(ctx context.Context, thread string, latest int) ([]queue.Reco
 
 // Live returns a run whose events this process has, or nil.
 func (r Runs) Live(thread, id string) *queue.Run {
-	if run := r.queue().Live(thread, id); run != nil && r.checkOwner(run.Record) == nil {
+	if run := r.queue().Live(thread, id); run != nil && r.threads.checkOwner(thread, run.User) == nil {
 		return run
 	}
 	return nil

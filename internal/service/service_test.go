@@ -27,12 +27,13 @@ func must(t *testing.T, err error) {
 func errorOf(_ any, err error) error { return err }
 
 // serving returns a service that executes queued runs of the flow echo.
-func serving(t *testing.T) *service.Service {
+func serving(t *testing.T, config queue.Config) *service.Service {
 	folder, log := t.TempDir(), slog.New(slog.DiscardHandler)
 	must(t, os.WriteFile(filepath.Join(folder, "echo.yaml"), []byte(echoFlow), 0o600))
 	s := service.Open(service.Config{DB: service.MemoryDB, Getenv: func(string) string { return "" }, Notify: func(string) {}})
 	must(t, errorOf(s.Operator().LoadFlows(t.Context(), []string{folder}, log)))
-	q, stop, err := s.Operator().StartQueue(t.Context(), queue.Config{MaxRuns: 1, Log: log, OnEnd: func(queue.Outcome) {}}, false)
+	config.Log, config.OnEnd = log, func(queue.Outcome) {}
+	q, stop, err := s.Operator().StartQueue(t.Context(), config, false)
 	must(t, err)
 	t.Cleanup(func() {
 		q.Close(t.Context())
@@ -43,7 +44,7 @@ func serving(t *testing.T) *service.Service {
 }
 
 func TestAUserReachesNothingOfAnothers(t *testing.T) {
-	s, ctx := serving(t), t.Context()
+	s, ctx := serving(t, queue.Config{MaxRuns: 1}), t.Context()
 	ann, bob := s.User("ann"), s.User("bob")
 	flow, err := ann.RunnableFlow("echo")
 	must(t, err)
@@ -88,6 +89,32 @@ func TestAUserReachesNothingOfAnothers(t *testing.T) {
 	}
 	must(t, errorOf(ann.Runs.Join(ctx, "t", run.ID)))
 	must(t, ann.Threads.Delete(ctx, "t"))
+}
+
+func TestAQueuedRunGuardsTheThreadThatItWillCreate(t *testing.T) {
+	s, ctx := serving(t, queue.Config{MaxRuns: 0, MaxQueue: 9}), t.Context() // so that no run begins
+	ann, bob := s.User("ann"), s.User("bob")
+	flow, err := ann.RunnableFlow("echo")
+	must(t, err)
+	must(t, s.Operator().Threads.Create(ctx, "empty", "", nil))
+	for _, id := range []string{"new", "empty"} {
+		thread, err := ann.Runs.ThreadFor(ctx, id, true)
+		must(t, err)
+		run, err := ann.Runs.Submit(ctx, flow, thread, queue.Record{Request: &queue.Request{}}, false)
+		must(t, err)
+		for name, err := range map[string]error{
+			"interrupt her run": errorOf(bob.Runs.Submit(ctx, flow, thread, queue.Record{Strategy: queue.Interrupt, Request: &queue.Request{}}, false)),
+			"delete her thread": bob.Threads.Delete(ctx, id),
+		} {
+			if !errors.Is(err, engine.ErrNotOwner) {
+				t.Errorf("on the %s thread bob could %s: %v", id, name, err)
+			}
+		}
+		must(t, ann.Threads.Delete(ctx, id))
+		if outcome, err := run.Wait(ctx); err != nil || outcome.Status != queue.Interrupted {
+			t.Errorf("deleting the %s thread left its run %s: %v", id, outcome.Status, err)
+		}
+	}
 }
 
 func TestParallelRepliesComeOneAtATime(t *testing.T) {

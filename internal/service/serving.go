@@ -50,7 +50,7 @@ func (c Client) RunnableFlow(name string) (*catalog.Flow, error) {
 // edited flows. Close the queue, and then call stop.
 func (o Operator) StartQueue(ctx context.Context, config queue.Config, watch bool) (_ *queue.Queue, stop func(), err error) {
 	s := o.service
-	config.Flows, config.RemoveThread = s.flows, s.removeThread
+	config.Flows, config.RemoveThread = s.flows, o.Threads.remove
 	if err := s.queue.Start(ctx, config); err != nil {
 		return nil, nil, err
 	}

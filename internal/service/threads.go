@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/search/memory"
+	"github.com/graphrun/graphrun/internal/service/queue"
 )
 
 // Threads are the threads that a client may see.
@@ -17,12 +18,6 @@ type Threads struct {
 	engine.Threads
 	service *Service
 	user    string
-}
-
-// actAs returns the user to give the engine for a target: the client's own, or
-// whichever the operator names.
-func (t Threads) actAs(target engine.Target) (string, error) {
-	return cmp.Or(t.user, target.User), engine.Thread{ID: target.Thread, User: target.User}.CheckOwner("", t.user)
 }
 
 // Update edits a thread's state. It runs no node, so it is done here even in a cluster.
@@ -39,27 +34,46 @@ func (t Threads) Undo(ctx context.Context, graph *engine.Graph, thread string) e
 // Delete cancels a thread's queued runs, on any server. It then removes the
 // thread with its runs, and any memory that it had to itself.
 func (t Threads) Delete(ctx context.Context, id string) error {
-	queued := t.service.queue.Has(id) // then its first run may have yet to create it
+	queued, err := t.queued(ctx, id)
+	if err != nil {
+		return err
+	}
 	thread, err := t.Get(ctx, id)
-	// The operator can also delete a thread that is too damaged to read.
-	if notFound := errors.Is(err, store.ErrNotFound); notFound && !queued || err != nil && t.user != "" {
+	switch notFound := errors.Is(err, store.ErrNotFound); {
+	case notFound && len(queued) > 0: // its first run has yet to create it
+	case notFound, err != nil && t.user != "": // only the operator can delete a thread that is too damaged to read
 		return err
 	}
-	if err := t.service.queue.CancelAll(ctx, id); err != nil {
+	if err := t.service.queue.CancelAll(ctx, queued); err != nil {
 		return err
 	}
-	return t.service.removeThread(ctx, id, cmp.Or(thread.User, memory.OwnUser(id)))
+	return t.remove(ctx, id, cmp.Or(thread.User, memory.OwnUser(id)))
 }
 
-// removeThread is the one way in which a thread goes. It is safe to repeat.
-func (s *Service) removeThread(ctx context.Context, id, owner string) error {
-	if err := engine.NewThreads(s.store).Delete(ctx, id); err != nil && !errors.Is(err, store.ErrNotFound) {
+// queued returns a thread's open requests, and refuses if one is another user's.
+// Until a run has begun, they alone say who is about to own the thread.
+func (t Threads) queued(ctx context.Context, id string) ([]queue.Record, error) {
+	open, err := t.service.queue.Unended(ctx, id)
+	for _, r := range open {
+		err = cmp.Or(err, t.checkOwner(r.Thread, r.User))
+	}
+	return open, err
+}
+
+// checkOwner refuses what belongs to another user than the client's.
+func (t Threads) checkOwner(thread, owner string) error {
+	return engine.Thread{ID: thread, User: owner}.CheckOwner("", t.user)
+}
+
+// remove is the one way in which a thread goes. It is safe to repeat.
+func (t Threads) remove(ctx context.Context, id, owner string) error {
+	if err := t.Threads.Delete(ctx, id); err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	if err := memory.ForgetOwnUser(ctx, s.store, owner); err != nil {
+	if err := memory.ForgetOwnUser(ctx, t.service.store, owner); err != nil {
 		return err
 	}
-	return s.queue.DropThread(ctx, id)
+	return t.service.queue.DropThread(ctx, id)
 }
 
 // Pruned counts what PruneAll did.
@@ -104,7 +118,7 @@ func (t Threads) deleteIfIdle(ctx context.Context, listed engine.Thread, pruned 
 	if err != nil || now.Status == engine.Running || !now.UpdatedAt.Equal(listed.UpdatedAt) {
 		return err
 	}
-	if err = t.service.removeThread(ctx, now.ID, now.User); err == nil {
+	if err = t.remove(ctx, now.ID, now.User); err == nil {
 		pruned.Threads++
 	}
 	return err

@@ -175,3 +175,19 @@ func TestTheCommandLineDeletesAThreadAsTheServerDoes(t *testing.T) {
 		equal(t, "calls", len(site.Model.Requests()), 2)
 	})
 }
+
+func TestAThreadIsDeletedThroughAnotherServerBeforeItsFirstRunBegins(t *testing.T) {
+	t.Parallel()
+	onEachDatabase(t, func(t *testing.T, site *servertest.Site) {
+		full, other := site.Launch(program, "--max-runs", "1"), site.Launch(program)
+		first := full.Begin("first", "chat", "hang")
+		site.AwaitRequests(1)
+		full.Do("POST /threads/new/runs", turn("chat", "queued", `"if_not_exists": "create"`))
+		other.Do("DELETE /threads/new", "")
+
+		site.Open()
+		equal(t, "the run ahead of it", ending(full, first), "success")
+		refused(t, full.Try("GET /threads/new", ""), http.StatusNotFound, "no thread")
+		equal(t, "calls", len(site.Model.Requests()), 1)
+	})
+}

@@ -27,14 +27,10 @@ func (q *Queue) Cancel(ctx context.Context, thread, id string) error {
 // ErrEnded is in the error for cancelling a run that is over.
 var ErrEnded = errors.New("has already ended")
 
-// CancelAll cancels a thread's queued runs, and waits until no living server has one.
-func (q *Queue) CancelAll(ctx context.Context, thread string) error {
-	open, err := q.records.read(ctx, 0, ofThread(tableOpen, thread))
-	if err != nil {
-		return err
-	}
+// CancelAll cancels the requests that Unended returned, and waits until no living server has one.
+func (q *Queue) CancelAll(ctx context.Context, open []Record) error {
 	for _, r := range slices.Backward(open) { // so that none starts in the place of a cancelled one
-		if _, err := q.markCancelled(ctx, thread, r.ID); err != nil {
+		if _, err := q.markCancelled(ctx, r.Thread, r.ID); err != nil {
 			return err
 		}
 	}

@@ -86,13 +86,18 @@ func (r *Record) predates(t engine.Thread) bool {
 // clockSkew allows for a thread that was created on another machine.
 const clockSkew = time.Second
 
+// Unended returns a thread's open requests on any server, the oldest first.
+func (q *Queue) Unended(ctx context.Context, thread string) ([]Record, error) {
+	return q.records.read(ctx, 0, ofThread(tableOpen, thread))
+}
+
 // Busy returns the threads that have open runs on any server: all, or just the one named.
 func (q *Queue) Busy(ctx context.Context, thread string) (map[string]bool, error) {
-	spans, limit := ofAll(tableOpen), 0
+	ranges, limit := ofAll(tableOpen), 0
 	if thread != "" {
-		spans, limit = []keyRange{ofThread(tableOpen, thread)}, 1
+		ranges, limit = []keyRange{ofThread(tableOpen, thread)}, 1
 	}
-	open, err := q.records.read(ctx, limit, spans...)
+	open, err := q.records.read(ctx, limit, ranges...)
 	threads := map[string]bool{}
 	for _, r := range open {
 		threads[r.Thread] = true
