@@ -1,6 +1,8 @@
 package remote
 
 import (
+	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,25 +15,24 @@ import (
 )
 
 // Messages are JSON, so that a front end and a worker of different releases pass
-// over what they do not know. Values travel in their own codec, which keeps
-// their types, so each field that holds one is replaced by a typedValue.
+// over what they do not know. JSON would lose the types of values, so each is
+// packed in the store's codec, and travels as base64 text.
 
-// A typedValue is a value that keeps its type in JSON.
-type typedValue struct{ v any }
+func pack(v any) any { return codec.Encode(nil, v) }
 
-func (e typedValue) MarshalJSON() ([]byte, error) { return json.Marshal(codec.Encode(nil, e.v)) }
+// An unpacker reverses pack, and keeps its first error.
+type unpacker struct{ err error }
 
-func (e *typedValue) UnmarshalJSON(data []byte) (err error) {
-	var encoded []byte
-	if err = json.Unmarshal(data, &encoded); err == nil {
-		e.v, err = codec.Decode(string(encoded))
-	}
-	return err
+func (u *unpacker) unpack(packed any) any {
+	encoded, base64Err := base64.StdEncoding.DecodeString(value.Text(packed))
+	v, err := codec.Decode(string(encoded))
+	u.err = cmp.Or(u.err, base64Err, err)
+	return v
 }
 
-func (e typedValue) entries() map[string]any {
-	entries, _ := e.v.(map[string]any)
-	return entries
+func entries(v any) map[string]any {
+	m, _ := v.(map[string]any)
+	return m
 }
 
 // mustMarshal is for our own types, which always have a JSON form.
@@ -44,47 +45,40 @@ func mustMarshal(v any) []byte {
 }
 
 type wireRequest struct {
+	engine.Input
+	Values any  // the input's edits, vars and message, packed
 	Resume bool `json:",omitempty"` // what a request that was stored in format 1 has for Continue
 
-	Continue, Observe, Queued, Trace, Restartable bool
-	Values                                        typedValue
-	Thread, User, At, Key, Turn, PreviousTurn     string
-	Answers                                       map[string]string
-	MaxSteps                                      int
-	PauseBefore                                   []string
+	Observe, Trace, Restartable bool
+	Key                         string
+	MaxSteps                    int
+	PauseBefore                 []string
 }
 
 func encodeRequest(r request) ([]byte, error) {
-	values := map[string]any{"set": r.input.Set, "writes": r.input.Writes, "vars": r.input.Vars, "message": r.input.Message}
-	checked, err := value.Type{}.Coerce(values)
+	input, o := r.input, r.options
+	values, err := value.Type{}.Coerce(map[string]any{"set": input.Set, "writes": input.Writes, "vars": input.Vars, "message": input.Message})
 	if err == nil {
-		_, err = value.Type{}.Coerce([]any{r.input.Thread, r.input.User, r.input.Answers})
+		_, err = value.Type{}.Coerce([]any{input.Thread, input.User, input.Answers})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the input: %w", err)
 	}
+	input.Edits, input.Vars, input.Message = engine.Edits{}, nil, ""
 	return mustMarshal(wireRequest{
-		Observe: r.observe, Queued: r.input.Queued, Trace: r.options.Trace, Values: typedValue{checked},
-		Thread: r.input.Thread, User: r.input.User, At: r.input.At, Key: r.options.Key,
-		Restartable: r.options.Restartable, Turn: r.input.Turn, PreviousTurn: r.input.PreviousTurn,
-		Continue: r.input.Continue, Answers: r.input.Answers, MaxSteps: r.options.MaxSteps, PauseBefore: r.options.PauseBefore,
+		Input: input, Values: pack(values), Observe: r.observe,
+		Key: o.Key, Restartable: o.Restartable, Trace: o.Trace, MaxSteps: o.MaxSteps, PauseBefore: o.PauseBefore,
 	}), nil
 }
 
 func decodeRequest(data []byte) (request, error) {
 	var w wireRequest
-	err := json.Unmarshal(data, &w)
-	values := w.Values.entries()
-	return request{
-		observe: w.Observe,
-		options: engine.Options{Key: w.Key, Restartable: w.Restartable, Trace: w.Trace, MaxSteps: w.MaxSteps, PauseBefore: w.PauseBefore},
-		input: engine.Input{
-			Target:  engine.Target{Thread: w.Thread, User: w.User, At: w.At},
-			Edits:   engine.Edits{Set: typedValue{values["set"]}.entries(), Writes: typedValue{values["writes"]}.entries()},
-			Message: value.Text(values["message"]), Vars: typedValue{values["vars"]}.entries(),
-			Queued: w.Queued, Continue: w.Continue || w.Resume, Answers: w.Answers, Turn: w.Turn, PreviousTurn: w.PreviousTurn,
-		},
-	}, err
+	u := unpacker{json.Unmarshal(data, &w)}
+	values := entries(u.unpack(w.Values))
+	w.Set, w.Writes, w.Vars = entries(values["set"]), entries(values["writes"]), entries(values["vars"])
+	w.Message, w.Continue = value.Text(values["message"]), w.Continue || w.Resume
+	options := engine.Options{Key: w.Key, Restartable: w.Restartable, Trace: w.Trace, MaxSteps: w.MaxSteps, PauseBefore: w.PauseBefore}
+	return request{w.Input, options, w.Observe}, u.err
 }
 
 type wireOutcome struct {
@@ -94,42 +88,31 @@ type wireOutcome struct {
 
 type wireResult struct {
 	engine.Result
-	State     struct{}
-	Vars      typedValue
-	Questions []wireQuestion
-}
-
-type wireQuestion struct {
-	engine.Question
-	Args typedValue
-}
-
-func toWireQuestion(q engine.Question) wireQuestion { return wireQuestion{q, typedValue{q.Args}} }
-
-func (w wireQuestion) question() engine.Question {
-	w.Question.Args = w.Args.v
-	return w.Question
+	State struct{} // it is read from the store
+	Vars  any      // packed
 }
 
 func encodeOutcome(o outcome) []byte {
 	w := wireOutcome{Err: toWireError(o.err)}
 	if o.result != nil {
-		w.Result = &wireResult{Result: *o.result, Vars: typedValue{o.result.Vars}, Questions: each(o.result.Questions, toWireQuestion)}
+		w.Result = &wireResult{Result: *o.result, Vars: pack(o.result.Vars)}
+		w.Result.Questions = each(o.result.Questions, converter(pack).question)
 	}
 	return mustMarshal(w)
 }
 
 func decodeOutcome(data []byte) (outcome, error) {
 	var w wireOutcome
-	if err := json.Unmarshal(data, &w); err != nil {
-		return outcome{}, fmt.Errorf("the worker's answer cannot be read: %w", err)
+	u := unpacker{json.Unmarshal(data, &w)}
+	o := outcome{err: w.Err.error()}
+	if w.Result != nil {
+		o.result = &w.Result.Result
+		o.result.Vars, o.result.Questions = entries(u.unpack(w.Result.Vars)), each(w.Result.Questions, converter(u.unpack).question)
 	}
-	if w.Result == nil {
-		return outcome{err: w.Err.error()}, nil
+	if u.err != nil {
+		return outcome{}, fmt.Errorf("the worker's answer cannot be read: %w", u.err)
 	}
-	result := w.Result.Result
-	result.Vars, result.Questions = w.Result.Vars.entries(), each(w.Result.Questions, wireQuestion.question)
-	return outcome{result: &result}, nil
+	return o, nil
 }
 
 // sentinels are the errors that callers test for, by their names on the wire.

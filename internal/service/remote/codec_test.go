@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"reflect"
 	"slices"
 	"testing"
@@ -44,6 +45,27 @@ func TestARequestArrivesWhole(t *testing.T) {
 	}
 	got, err := decodeRequest(data)
 	same(t, got, sent, err)
+}
+
+// The messages are as the release with format 1 wrote them.
+func TestMessagesOfFormat1AreRead(t *testing.T) {
+	read := func(name string) []byte {
+		data, err := os.ReadFile("testdata/format1_" + name + ".json")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return data
+	}
+	got, err := decodeRequest(read("request"))
+	input := engine.Input{
+		Target: engine.Target{Thread: "t", User: "ann"}, Edits: engine.Edits{Set: awkward, Writes: awkward},
+		Message: "hi", Vars: awkward, Continue: true, Answers: map[string]string{"q": "yes"},
+	}
+	same(t, got, request{input, engine.Options{Key: "key", MaxSteps: 7}, true}, err)
+
+	ended, err := decodeOutcome(read("outcome"))
+	result := &engine.Result{Thread: "t", Status: engine.Waiting, Vars: awkward, Questions: []engine.Question{{ID: "q", Args: awkward}}}
+	same(t, ended, outcome{result: result}, err)
 }
 
 func TestAResultArrivesWithoutItsState(t *testing.T) {

@@ -10,18 +10,16 @@ import (
 // A publisher sends a run's events without holding the run up: while one batch
 // is on its way, the next gathers.
 type publisher struct {
-	wanted  func(engine.EventKind) bool
-	wake    chan struct{}
-	stopped sync.WaitGroup
+	observed bool // else only whole messages are sent
+	wake     chan struct{}
+	stopped  sync.WaitGroup
 
 	mu      sync.Mutex
 	pending []engine.Event
 }
 
 func (w *Worker) startPublisher(ctx context.Context, id string, observed bool) *publisher {
-	p := &publisher{wake: make(chan struct{}, 1), wanted: func(kind engine.EventKind) bool {
-		return kind == engine.EventMessage || (observed && kind != engine.EventEnd)
-	}}
+	p := &publisher{wake: make(chan struct{}, 1), observed: observed}
 	p.stopped.Go(func() {
 		for range p.wake {
 			if batch := p.take(); len(batch) > 0 {
@@ -35,7 +33,7 @@ func (w *Worker) startPublisher(ctx context.Context, id string, observed bool) *
 }
 
 func (p *publisher) add(e engine.Event) {
-	if !p.wanted(e.Kind) {
+	if e.Kind == engine.EventEnd || !p.observed && e.Kind != engine.EventMessage {
 		return
 	}
 	p.mu.Lock()

@@ -38,20 +38,19 @@ type call struct {
 func (r *Runner) Start(ctx context.Context, input engine.Input, options engine.Options) (*engine.Result, error) {
 	// Every attempt must mean the same thread and the same run.
 	input.Thread, options.Key = cmp.Or(input.Thread, engine.NewThreadID()), cmp.Or(options.Key, rand.Text())
-	req := request{input: input, options: options, observe: options.Observe != nil}
-	c := &call{Runner: r, request: req, id: r.Mailbox.RequestID(req.input.Thread, req.options.Key)}
-	thread, err := r.Threads.Get(ctx, req.input.Thread)
+	c := &call{Runner: r, request: request{input, options, options.Observe != nil}, id: r.Mailbox.RequestID(input.Thread, options.Key)}
+	thread, err := r.Threads.Get(ctx, input.Thread)
 	if err != nil && (input.Continue || !errors.Is(err, store.ErrNotFound)) {
 		return nil, err
 	}
-	c.owner = cmp.Or(thread.User, req.input.User, engine.DefaultUser)
+	c.owner = cmp.Or(thread.User, input.User, engine.DefaultUser)
 	for {
 		result, err := c.try(ctx)
 		if !errors.Is(err, errTaken) {
 			return result, err
 		}
 		// The key makes it safe to ask again, unless the thread has been erased meanwhile.
-		if _, err := r.Threads.Get(ctx, req.input.Thread); err != nil {
+		if _, err := r.Threads.Get(ctx, input.Thread); err != nil {
 			return nil, err
 		}
 	}
@@ -182,23 +181,22 @@ func (c *call) fetchOutcome(ctx context.Context, ending error) (*engine.Result, 
 	if err != nil {
 		return nil, err
 	}
-	o.result.State = stored.State
-	return c.end(c.withEarlierReplies(o.result)), nil
+	o.result.State, o.result.Reply = stored.State, c.withEarlierReplies(o.result.Reply)
+	return c.end(o.result), nil
 }
 
 // withEarlierReplies adds what was said by a worker that then died.
-func (c *call) withEarlierReplies(result *engine.Result) *engine.Result {
+func (c *call) withEarlierReplies(reply string) string {
 	var parts []string
 	for _, message := range c.said {
-		if !strings.Contains(result.Reply, message.Text) {
+		if !strings.Contains(reply, message.Text) {
 			parts = append(parts, message.Text)
 		}
 	}
-	if result.Reply != "" {
-		parts = append(parts, result.Reply)
+	if reply != "" {
+		parts = append(parts, reply)
 	}
-	result.Reply = strings.Join(parts, "\n\n")
-	return result
+	return strings.Join(parts, "\n\n")
 }
 
 func (c *call) end(result *engine.Result) *engine.Result {
