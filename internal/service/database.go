@@ -35,30 +35,26 @@ func (s *Service) RequireDatabase() error {
 	return nil
 }
 
-func (s *Service) file(command string) (*bolt.DB, error) {
+// withFile does a command's work, which needs the database to be a file that exists.
+func (s *Service) withFile(command string, work func(*bolt.DB) error) error {
 	db, isFile := s.store.(*bolt.DB)
 	if !isFile {
-		return nil, fmt.Errorf("db %s works on a database file, and --db names none", command)
+		return fmt.Errorf("db %s works on a database file, and --db names none", command)
 	}
-	return db, s.RequireDatabase()
+	if err := s.RequireDatabase(); err != nil {
+		return err
+	}
+	return work(db)
 }
 
 // Compact gives the file's free space back.
 func (o Operator) Compact(ctx context.Context) error {
-	db, err := o.service.file("compact")
-	if err != nil {
-		return err
-	}
-	return db.Compact(ctx)
+	return o.service.withFile("compact", func(db *bolt.DB) error { return db.Compact(ctx) })
 }
 
 // Backup copies the file as of one moment.
 func (o Operator) Backup(ctx context.Context, path string) error {
-	db, err := o.service.file("backup")
-	if err != nil {
-		return err
-	}
-	return db.Backup(ctx, path)
+	return o.service.withFile("backup", func(db *bolt.DB) error { return db.Backup(ctx, path) })
 }
 
 // Counts says how much a dump holds.

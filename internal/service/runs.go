@@ -122,9 +122,8 @@ func (r Runs) Delete(ctx context.Context, thread, id string) error {
 func (r Runs) Pending(thread string) bool { return r.queue().Has(thread) }
 
 // Busy tells which threads have queued runs on any server: of all, or of just the one named.
-func (r Runs) Busy(ctx context.Context, thread string) (func(thread string) bool, error) {
-	busy, err := r.queue().Busy(ctx, thread)
-	return func(thread string) bool { return busy[thread] }, err
+func (r Runs) Busy(ctx context.Context, thread string) (map[string]bool, error) {
+	return r.queue().Busy(ctx, thread)
 }
 
 // RequireIdle returns queue.ErrBusy if any process has a run on the thread.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/text/textfile"
 )
 
@@ -18,7 +17,7 @@ func (b *batch) load(ctx context.Context) (err error) {
 		if r.ended() {
 			r.status = r.Result.Status
 		} else if !r.erased() {
-			if r.status, err = b.statusOf(ctx, r); err != nil {
+			if r.status, err = b.threadStore.StatusByKey(ctx, r.Thread, r.Key); err != nil {
 				return err
 			}
 		}
@@ -75,10 +74,6 @@ func (b *batch) restart(ctx context.Context) error {
 	clear(b.saved)
 	clear(b.threads)
 	return b.records.dropAll()
-}
-
-func (b *batch) statusOf(ctx context.Context, r *record) (engine.Status, error) {
-	return b.threadStore.StatusByKey(ctx, r.Thread, r.Key)
 }
 
 func (b *batch) describeSaved() string {

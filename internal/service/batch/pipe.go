@@ -59,7 +59,7 @@ func (b *batch) answeredInputs(ctx context.Context) (map[string]bool, error) {
 	}
 	for _, r := range b.saved {
 		if answered[r.Input] && !r.ended() {
-			status, err := b.statusOf(ctx, r)
+			status, err := b.threadStore.StatusByKey(ctx, r.Thread, r.Key)
 			if err != nil {
 				return nil, err
 			}

@@ -51,7 +51,7 @@ func (b *batch) continueJob(ctx context.Context, j *job, t *thread) error {
 	if r.ended() {
 		return b.printSaved(ctx, j)
 	}
-	status, err := b.statusOf(ctx, r)
+	status, err := b.threadStore.StatusByKey(ctx, r.Thread, r.Key)
 	if err == nil && status == engine.Failed {
 		status, err = b.acceptDenial(ctx, r.Thread)
 	}
@@ -151,7 +151,7 @@ func (b *batch) userOf(ctx context.Context, given engine.Target) (string, error)
 // come up yet, because the input was edited.
 func (b *batch) settleOpenRun(ctx context.Context, j *job, t *thread) error {
 	before := t.latest
-	status, err := b.statusOf(ctx, before)
+	status, err := b.threadStore.StatusByKey(ctx, before.Thread, before.Key)
 	if err != nil || !isOpen(status) {
 		return err
 	}

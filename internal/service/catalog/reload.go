@@ -90,19 +90,15 @@ func (c *Catalog) build(path string, all []File) (*Flow, error) {
 	if err != nil {
 		return nil, err
 	}
-	flow, err := dsl.Compile(source, c.config.Options)
+	compiled, err := dsl.Compile(source, c.config.Options)
 	if err != nil {
 		return nil, err
 	}
-	if at := indexOf(all, flow.Graph.Name); at >= 0 && all[at].Path != path {
-		return nil, errors.Join(fmt.Errorf("the name %q is taken by %s; give one of them another name", flow.Graph.Name, all[at].Path), flow.Close())
+	if at := indexOf(all, compiled.Graph.Name); at >= 0 && all[at].Path != path {
+		return nil, errors.Join(fmt.Errorf("the name %q is taken by %s; give one of them another name", compiled.Graph.Name, all[at].Path), compiled.Close())
 	}
-	return c.ready(flow, source.Data), nil
-}
-
-func (c *Catalog) ready(compiled *dsl.Flow, source []byte) *Flow {
 	flow := &Flow{
-		Flow: compiled, Source: source, Runner: c.config.Runner(compiled.Graph), Unready: c.config.Ready(compiled),
+		Flow: compiled, Source: source.Data, Runner: c.config.Runner(compiled.Graph), Unready: c.config.Ready(compiled),
 		LoadedAt: time.Now().UTC(), log: c.config.Log,
 	}
 	flow.holders.Store(1)
@@ -111,7 +107,7 @@ func (c *Catalog) ready(compiled *dsl.Flow, source []byte) *Flow {
 	} else {
 		c.config.Log.Info("loaded a flow", "flow", flow.Graph.Name, "file", flow.Files[0])
 	}
-	return flow
+	return flow, nil
 }
 
 func asDiagnostics(path string, err error) dsl.Diagnostics {

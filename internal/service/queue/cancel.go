@@ -44,10 +44,7 @@ func (q *Queue) CancelAll(ctx context.Context, open []Record) error {
 
 // markCancelled reports whether the run was open.
 func (q *Queue) markCancelled(ctx context.Context, thread, id string) (bool, error) {
-	marked, err := q.records.update(ctx, &Record{Thread: thread, ID: id}, func(r *Record) bool {
-		r.Cancelled = true
-		return true
-	})
+	marked, err := q.records.update(ctx, &Record{Thread: thread, ID: id}, func(r *Record) { r.Cancelled = true })
 	if run := q.Live(thread, id); run != nil {
 		run.cancel(engine.ErrCancelled)
 	}

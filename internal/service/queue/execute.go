@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -69,8 +70,8 @@ func (q *Queue) awaitEarlier(run *Run) error {
 	for {
 		var ended <-chan struct{}
 		var again <-chan time.Time
-		if earlier := q.before(run); earlier != nil {
-			ended = earlier.done
+		if runs := q.runsOf(run.Thread); runs[0] != run {
+			ended = runs[slices.Index(runs, run)-1].done
 		} else if ahead, err := q.records.hasEarlier(run.ctx, &run.Record); ahead {
 			again = time.After(pollInterval)
 		} else {

@@ -119,22 +119,22 @@ func (q *Queue) RequireIdle(ctx context.Context, thread string) error {
 }
 
 // Join waits for a run to end, on whichever server.
-func (q *Queue) Join(ctx context.Context, thread, id string) (Outcome, error) {
+func (q *Queue) Join(ctx context.Context, thread, id string) (o Outcome, err error) {
 	for {
 		if run := q.Live(thread, id); run != nil {
 			return run.Wait(ctx)
 		}
-		r, err := q.Get(ctx, thread, id)
-		if err != nil {
-			return Outcome{}, err
-		}
-		if r.Status.Ended() {
-			return q.storedOutcome(ctx, r)
+		if o.Record, err = q.Get(ctx, thread, id); err != nil || o.Status.Ended() {
+			break
 		}
 		if err := q.pause(ctx); err != nil {
-			return Outcome{Record: r}, err
+			return o, err
 		}
 	}
+	if o.Checkpoint != "" {
+		o.Result, err = q.threads.Show(ctx, thread, o.Checkpoint)
+	}
+	return o, err
 }
 
 // pause waits before the next look at another process's run.
@@ -147,11 +147,4 @@ func (q *Queue) pause(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-func (q *Queue) storedOutcome(ctx context.Context, r Record) (o Outcome, err error) {
-	if o.Record = r; r.Checkpoint != "" {
-		o.Result, err = q.threads.Show(ctx, r.Thread, r.Checkpoint)
-	}
-	return o, err
 }

@@ -54,11 +54,7 @@ func (q *Queue) recordEnd(o Outcome) error {
 	if !o.Request.Temporary {
 		return q.records.end(ctx, o.Record, !o.hasOwnRun())
 	}
-	_, err := q.records.update(ctx, &o.Record, func(stored *Record) bool {
-		stored.Status = o.Status
-		return true
-	})
-	if err != nil {
+	if _, err := q.records.update(ctx, &o.Record, func(stored *Record) { stored.Status = o.Status }); err != nil {
 		return err
 	}
 	return q.config.RemoveThread(ctx, o.Thread, memory.OwnUser(o.Thread))

@@ -160,7 +160,7 @@ func (q *Queue) add(r Record, watched bool) *Run {
 	run := &Run{Record: r, watched: watched, done: make(chan struct{})}
 	run.ctx, run.cancel = context.WithCancelCause(q.ctx)
 	at, _ := slices.BinarySearchFunc(q.byThread[r.Thread], r.ID, func(other *Run, id string) int { return cmp.Compare(other.ID, id) })
-	q.byThread[r.Thread] = slices.Insert(q.byThread[r.Thread], at, run) // an adopted one may be the older
+	q.byThread[r.Thread] = slices.Insert(slices.Clip(q.byThread[r.Thread]), at, run) // an adopted one may be the older
 	q.count++
 	q.work.Add(1)
 	return run
@@ -169,12 +169,10 @@ func (q *Queue) add(r Record, watched bool) *Run {
 // finish lets the thread's next run in, and tells those who wait how this one ended.
 func (q *Queue) finish(run *Run, outcome Outcome) {
 	q.mu.Lock()
-	runs := q.byThread[run.Thread]
-	at := slices.Index(runs, run)
-	if runs = slices.Delete(runs, at, at+1); len(runs) == 0 {
+	if runs := q.byThread[run.Thread]; len(runs) == 1 {
 		delete(q.byThread, run.Thread)
 	} else {
-		q.byThread[run.Thread] = runs
+		q.byThread[run.Thread] = slices.DeleteFunc(slices.Clone(runs), func(other *Run) bool { return other == run })
 	}
 	q.count--
 	q.mu.Unlock()
@@ -186,21 +184,11 @@ func (q *Queue) finish(run *Run, outcome Outcome) {
 	q.work.Done()
 }
 
+// runsOf returns a thread's runs on this server. The slice is replaced, never changed.
 func (q *Queue) runsOf(thread string) []*Run {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return slices.Clone(q.byThread[thread])
-}
-
-// before returns the run that is just ahead of this one on its thread, or nil.
-func (q *Queue) before(run *Run) *Run {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	runs := q.byThread[run.Thread]
-	if at := slices.Index(runs, run); at > 0 {
-		return runs[at-1]
-	}
-	return nil
+	return q.byThread[thread]
 }
 
 // Has reports whether this server has a run of the thread.
@@ -208,9 +196,7 @@ func (q *Queue) Has(thread string) bool { return len(q.runsOf(thread)) > 0 }
 
 // Live returns a run that this server has, or nil.
 func (q *Queue) Live(thread, id string) *Run {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	for _, run := range q.byThread[thread] {
+	for _, run := range q.runsOf(thread) {
 		if run.ID == id {
 			return run
 		}

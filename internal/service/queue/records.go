@@ -149,16 +149,17 @@ func (rs recordStore) hasEarlier(ctx context.Context, r *Record) (bool, error) {
 	return len(earlier) > 0, err
 }
 
-// update changes an open run if change says so, and reports whether it did.
-func (rs recordStore) update(ctx context.Context, r *Record, change func(*Record) bool) (changed bool, err error) {
+// update changes an open request, and reports whether there was one.
+func (rs recordStore) update(ctx context.Context, r *Record, change func(*Record)) (open bool, err error) {
 	err = rs.store.UpdateItems(ctx, func(items store.ItemWriter) error {
 		found, err := scan(items, ofRun(tableOpen, r), 1)
-		if changed = err == nil && len(found) == 1 && change(&found[0]); !changed {
+		if open = len(found) == 1; !open {
 			return err
 		}
+		change(&found[0])
 		return put(items, tableOpen, &found[0])
 	})
-	return changed && err == nil, err
+	return open, err
 }
 
 // claim gives a server those of the runs that are still open and with the server they had.

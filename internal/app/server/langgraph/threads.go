@@ -67,7 +67,7 @@ func describeThread(r *web.Request, id string) (any, error) {
 		return nil, err
 	}
 	t, err := r.Threads.Get(r.Context(), id)
-	if busy(id) && errors.Is(err, store.ErrNotFound) { // its first run has yet to create it
+	if busy[id] && errors.Is(err, store.ErrNotFound) { // its first run has yet to create it
 		now := time.Now().UTC()
 		thread := threadOf(engine.Thread{ID: id, CreatedAt: now, UpdatedAt: now}, true)
 		thread["values"], thread["interrupts"] = object{}, object{}
@@ -76,7 +76,7 @@ func describeThread(r *web.Request, id string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	thread := threadOf(t, busy(id))
+	thread := threadOf(t, busy[id])
 	return thread, withState(r, thread)
 }
 

@@ -42,13 +42,13 @@ func findThreads(r *web.Request, q threadQuery, limit int) (found []match, err e
 		}
 		selected := false
 		if err == nil {
-			selected, err = matches(r, q, match{t, busy(t.ID)})
+			selected, err = matches(r, q, match{t, busy[t.ID]})
 		}
 		if err != nil && !errors.Is(err, engine.ErrRefused) {
 			r.Log.Warn("a search passed over a thread", "thread", t.ID, "error", err)
 		}
 		if selected {
-			if found = append(found, match{t, busy(t.ID)}); len(found) == limit {
+			if found = append(found, match{t, busy[t.ID]}); len(found) == limit {
 				break
 			}
 		}
