@@ -55,7 +55,7 @@ func (m metrics) countRun(o queue.Outcome) {
 	}
 }
 
-func (s *server) showMetrics(*web.Request) (any, error) {
+func (s *server) showMetrics(r *web.Request) (any, error) {
 	running, waiting := s.queue.Load()
 	var heap runtime.MemStats
 	runtime.ReadMemStats(&heap)
@@ -65,5 +65,6 @@ func (s *server) showMetrics(*web.Request) (any, error) {
 	vm.WriteGaugeUint64(&text, "graphrun_runs_waiting", uint64(waiting))
 	vm.WriteGaugeUint64(&text, "go_goroutines", uint64(runtime.NumGoroutine()))
 	vm.WriteGaugeUint64(&text, "go_memstats_heap_inuse_bytes", heap.HeapInuse)
-	return web.Document("text/plain; version=0.0.4; charset=utf-8", text.Bytes()), nil
+	r.WriteDocument("text/plain; version=0.0.4; charset=utf-8", text.Bytes())
+	return nil, nil
 }

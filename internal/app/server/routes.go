@@ -39,7 +39,8 @@ func (s *server) handler() http.Handler {
 		mux.Handle(pattern, s.answer(s.keyed(e)))
 	}
 	page := s.answer(func(r *web.Request) (any, error) {
-		return web.Reply(func(w http.ResponseWriter) { studio.Serve(w, r.Request) }), nil
+		studio.Serve(r.Writer, r.Request)
+		return nil, nil
 	})
 	mux.Handle("GET /{$}", page)
 	mux.Handle("GET /studio/", page)
@@ -63,27 +64,24 @@ func (s *server) answer(e web.Endpoint) http.Handler {
 	return http.HandlerFunc(func(raw http.ResponseWriter, request *http.Request) {
 		w, began := &response{ResponseWriter: raw}, time.Now()
 		// Whoever may call this server at all is its operator.
-		r := &web.Request{Request: request, Client: s.Service.Operator().Client, Log: s.Log, WriteError: web.WriteError}
+		r := &web.Request{Request: request, Client: s.Service.Operator().Client, Writer: w, Log: s.Log, WriteError: web.WriteError}
 		if strings.HasPrefix(r.URL.Path, "/v1/") {
 			r.WriteError = openai.WriteError
 		}
 		defer func() {
 			if cause := recover(); cause != nil {
-				r.Fail(w, web.Errorf(http.StatusInternalServerError, "internal error: %v", cause))
+				r.Fail(web.Errorf(http.StatusInternalServerError, "internal error: %v", cause))
 			}
 			s.requestEnded(request, w.status, time.Since(began))
 		}()
 		r.Body = s.limited(raw, request)
-		result, err := e(r)
-		switch write, isReply := result.(web.Reply); {
+		switch result, err := e(r); {
 		case err != nil:
-			r.Fail(w, err)
-		case isReply:
-			write(w)
-		case result == nil:
-			w.WriteHeader(http.StatusNoContent)
-		default:
+			r.Fail(err)
+		case result != nil:
 			web.WriteJSON(w, http.StatusOK, result)
+		case w.status == 0:
+			w.WriteHeader(http.StatusNoContent)
 		}
 	})
 }

@@ -2,7 +2,6 @@ package langgraph
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,12 +51,10 @@ func searchAssistants(r *web.Request) (any, error) {
 	if order == "desc" {
 		slices.Reverse(found)
 	}
-	return web.Reply(func(w http.ResponseWriter) {
-		if p.End() < len(found) {
-			w.Header().Set("X-Pagination-Next", strconv.Itoa(p.End()))
-		}
-		web.WriteJSON(w, http.StatusOK, p.Selected(web.Cut(found, p)))
-	}), nil
+	if p.End() < len(found) {
+		r.Writer.Header().Set("X-Pagination-Next", strconv.Itoa(p.End()))
+	}
+	return p.Selected(web.Cut(found, p)), nil
 }
 
 func countAssistants(r *web.Request) (any, error) {

@@ -33,10 +33,8 @@ func createRun(r *web.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return web.Reply(func(w http.ResponseWriter) {
-		w.Header().Set("Content-Location", pathOf(run.Record))
-		web.WriteJSON(w, http.StatusOK, runOf(run.Record))
-	}), nil
+	r.Writer.Header().Set("Content-Location", pathOf(run.Record))
+	return runOf(run.Record), nil
 }
 
 func getRun(r *web.Request) (any, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,8 +50,8 @@ type runStream struct {
 // A place is a position in a feed, from 1, and a count among the events made of that entry.
 type place [2]int
 
-func newRunStream(w http.ResponseWriter, r *web.Request, run queue.Record, modes []string) *runStream {
-	w.Header().Set("Content-Location", pathOf(run))
+func newRunStream(r *web.Request, run queue.Record, modes []string) *runStream {
+	r.Writer.Header().Set("Content-Location", pathOf(run))
 	if len(modes) == 0 && run.Request != nil {
 		modes = run.Request.Modes
 	}
@@ -60,9 +59,9 @@ func newRunStream(w http.ResponseWriter, r *web.Request, run queue.Record, modes
 		modes = []string{modeValues}
 	}
 	if rejoinable(run) {
-		w.Header().Set("Location", pathOf(run)+"/stream?stream_mode="+strings.Join(modes, "&stream_mode="))
+		r.Writer.Header().Set("Location", pathOf(run)+"/stream?stream_mode="+strings.Join(modes, "&stream_mode="))
 	}
-	stream := &runStream{EventStream: web.OpenStream(w), run: run, modes: modes, epoch: run.Server[:min(8, len(run.Server))], drafts: map[string]*draft{}}
+	stream := &runStream{EventStream: web.OpenStream(r.Writer), run: run, modes: modes, epoch: run.Server[:min(8, len(run.Server))], drafts: map[string]*draft{}}
 	if flow, err := r.Flows().Find(run.Flow); err == nil {
 		stream.conversation = flow.Graph.Conversation
 	}
@@ -74,10 +73,9 @@ func streamRun(r *web.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return web.Reply(func(w http.ResponseWriter) {
-		defer r.CancelIfGone(b.onDisconnect == "cancel", run.Record)
-		newRunStream(w, r, run.Record, b.modes).relay(r, run)
-	}), nil
+	defer r.CancelIfGone(b.onDisconnect == "cancel", run.Record)
+	newRunStream(r, run.Record, b.modes).relay(r, run)
+	return nil, nil
 }
 
 func joinStream(r *web.Request) (any, error) {
@@ -86,18 +84,17 @@ func joinStream(r *web.Request) (any, error) {
 	if err = cmp.Or(err, checkModes(modes)); err != nil {
 		return nil, err
 	}
-	return web.Reply(func(w http.ResponseWriter) {
-		defer r.CancelIfGone(r.QueryFlag("cancel_on_disconnect"), record)
-		if run := r.Runs.Live(thread, id); run != nil {
-			newRunStream(w, r, run.Record, modes).relay(r, run)
-			return
-		}
-		// It has ended, or another server has its events: only its end can be shown.
-		stream := newRunStream(w, r, record, modes)
-		stream.begin()
-		stream.Flush()
-		stream.end(orFailed(joiner(r, record).withHeartbeat(r.Context(), stream.Beat)))
-	}), nil
+	defer r.CancelIfGone(r.QueryFlag("cancel_on_disconnect"), record)
+	if run := r.Runs.Live(thread, id); run != nil {
+		newRunStream(r, run.Record, modes).relay(r, run)
+		return nil, nil
+	}
+	// It has ended, or another server has its events: only its end can be shown.
+	stream := newRunStream(r, record, modes)
+	stream.begin()
+	stream.Flush()
+	stream.end(orFailed(joiner(r, record).withHeartbeat(r.Context(), stream.Beat)))
+	return nil, nil
 }
 
 func (s *runStream) wants(mode string) bool { return slices.Contains(s.modes, mode) }

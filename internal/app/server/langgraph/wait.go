@@ -35,32 +35,28 @@ func waitRun(r *web.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return web.Reply(func(w http.ResponseWriter) {
-		defer r.CancelIfGone(b.onDisconnect == "cancel", run.Record)
-		sendFinalValues(w, r, run.Record, func(ctx context.Context) (queue.Outcome, error) {
-			outcome, err := run.Wait(ctx)
-			if err == nil && outcome.Failure != nil && outcome.Failure.Kind == queue.Refused {
-				err = web.Invalidf("%s", outcome.Failure.Message)
-			}
-			return outcome, err
-		})
-	}), nil
+	defer r.CancelIfGone(b.onDisconnect == "cancel", run.Record)
+	return nil, sendFinalValues(r, run.Record, func(ctx context.Context) (queue.Outcome, error) {
+		outcome, err := run.Wait(ctx)
+		if err == nil && outcome.Failure != nil && outcome.Failure.Kind == queue.Refused {
+			err = web.Invalidf("%s", outcome.Failure.Message)
+		}
+		return outcome, err
+	})
 }
 
 func joinRun(r *web.Request) (any, error) {
 	run := queue.Record{Thread: r.PathValue("thread"), ID: r.PathValue("run")}
-	return web.Reply(func(w http.ResponseWriter) {
-		defer r.CancelIfGone(r.QueryFlag("cancel_on_disconnect"), run)
-		sendFinalValues(w, r, run, joiner(r, run))
-	}), nil
+	defer r.CancelIfGone(r.QueryFlag("cancel_on_disconnect"), run)
+	return nil, sendFinalValues(r, run, joiner(r, run))
 }
 
 // sendFinalValues answers those who wait for a run. A long wait gets its headers
 // early, and line ends meanwhile, which JSON allows.
-func sendFinalValues(w http.ResponseWriter, r *web.Request, run queue.Record, wait waiter) {
+func sendFinalValues(r *web.Request, run queue.Record, wait waiter) error {
+	w, begun := r.Writer, false
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Location", pathOf(run))
-	begun := false
 	outcome, err := wait.withHeartbeat(r.Context(), func() {
 		if begun = true; rejoinable(run) {
 			w.Header().Set("Location", pathOf(run)+"/join")
@@ -70,10 +66,10 @@ func sendFinalValues(w http.ResponseWriter, r *web.Request, run queue.Record, wa
 		_ = http.NewResponseController(w).Flush()
 	})
 	if err != nil && !begun {
-		r.Fail(w, err)
-		return
+		return err
 	}
 	_ = web.Encode(w, finalValues(orFailed(outcome, err)))
+	return nil
 }
 
 // orFailed puts an error in the outcome, for a response whose status is already sent.

@@ -28,7 +28,8 @@ func TestALongWaitIsKeptAliveAndCanBeRejoined(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			w, ended := httptest.NewRecorder(), time.After(c.takes)
 			request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", nil)
-			sendFinalValues(w, &web.Request{Request: request, WriteError: web.WriteError}, queue.Record{Thread: "t", ID: "r"}, func(ctx context.Context) (queue.Outcome, error) {
+			r := &web.Request{Request: request, Writer: w, WriteError: web.WriteError}
+			err := sendFinalValues(r, queue.Record{Thread: "t", ID: "r"}, func(ctx context.Context) (queue.Outcome, error) {
 				select {
 				case <-ended:
 					return queue.Outcome{Result: &engine.Result{State: object{"n": 1}}}, c.err
@@ -36,6 +37,9 @@ func TestALongWaitIsKeptAliveAndCanBeRejoined(t *testing.T) {
 					return queue.Outcome{}, ctx.Err()
 				}
 			})
+			if err != nil {
+				r.Fail(err)
+			}
 			if location := w.Header().Get("Location"); w.Code != c.status || location != c.location || w.Body.String() != c.body+"\n" {
 				t.Errorf("after %v with the error %v: got %d, Location %q and %q", c.takes, c.err, w.Code, location, w.Body)
 			}

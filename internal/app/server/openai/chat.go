@@ -98,16 +98,16 @@ func completeChat(r *web.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return web.Reply(func(w http.ResponseWriter) {
-		defer r.CancelIfGone(request.Temporary, run.Record)
-		if b.stream {
-			streamCompletion(w, r, run, b.withUsage)
-		} else if outcome, err := run.Wait(r.Context()); err != nil {
-			r.Fail(w, err)
-		} else {
-			writeCompletion(w, outcome)
-		}
-	}), nil
+	defer r.CancelIfGone(request.Temporary, run.Record)
+	if b.stream {
+		streamCompletion(r, run, b.withUsage)
+		return nil, nil
+	}
+	outcome, err := run.Wait(r.Context())
+	if err == nil {
+		writeCompletion(r.Writer, outcome)
+	}
+	return nil, err
 }
 
 func completionOf(run queue.Record, kind string, choices ...object) object {

@@ -2,7 +2,6 @@ package openai
 
 import (
 	"cmp"
-	"net/http"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
@@ -11,8 +10,8 @@ import (
 	"github.com/graphrun/graphrun/internal/service/queue"
 )
 
-func streamCompletion(w http.ResponseWriter, r *web.Request, run *queue.Run, withUsage bool) {
-	stream := web.OpenStream(w)
+func streamCompletion(r *web.Request, run *queue.Run, withUsage bool) {
+	stream := web.OpenStream(r.Writer)
 	chunk := func(choices ...object) object { return completionOf(run.Record, "chat.completion.chunk", choices...) }
 	send := func(delta object, finish any) {
 		stream.Send("", "", chunk(object{"index": 0, "delta": delta, "finish_reason": finish}))

@@ -13,7 +13,7 @@ func drawFlow(r *web.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pictureOf(draw.New(flow.Graph, flow.Source))
+	return nil, writePicture(r, draw.New(flow.Graph, flow.Source))
 }
 
 // drawThread draws a thread's flow with the path that led to a checkpoint.
@@ -35,7 +35,7 @@ func drawThread(r *web.Request) (any, error) {
 	}
 	diagram := draw.New(flow.Graph, flow.Source)
 	diagram.Mark(history, now)
-	return pictureOf(diagram)
+	return nil, writePicture(r, diagram)
 }
 
 // runLeadingTo reads a checkpoint's line far enough back to hold its run's input.
@@ -49,10 +49,11 @@ func runLeadingTo(r *web.Request, thread, checkpoint string) ([]*engine.Checkpoi
 	}
 }
 
-func pictureOf(diagram *draw.Diagram) (any, error) {
+func writePicture(r *web.Request, diagram *draw.Diagram) error {
 	picture, err := diagram.Render("svg")
 	if err != nil {
-		return nil, web.Invalidf("%v", err)
+		return web.Invalidf("%v", err)
 	}
-	return web.Document("image/svg+xml", picture), nil
+	r.WriteDocument("image/svg+xml", picture)
+	return nil
 }

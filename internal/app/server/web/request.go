@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -77,33 +78,18 @@ func decodeError(field string, err error) error {
 		return Errorf(http.StatusBadRequest, "the body is not JSON: %v, at byte %d", err, syntax.Offset)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("expected %s, got a JSON %s", jsonType(mismatch.Type.Kind()), mismatch.Value)
+		err = fmt.Errorf("expected %s, got a JSON %s", cmp.Or(jsonTypes[mismatch.Type.Kind()], "a number"), mismatch.Value)
 	}
-	switch {
-	case err == nil:
+	if err == nil {
 		return nil
-	case field == "":
-		return Invalidf("the body: %v", err)
-	default:
-		return Invalidf("%s: %v", field, err)
 	}
+	return Invalidf("%s: %v", cmp.Or(field, "the body"), err)
 }
 
-func jsonType(kind reflect.Kind) string {
-	switch kind {
-	case reflect.String:
-		return "text"
-	case reflect.Bool:
-		return "true or false"
-	case reflect.Slice:
-		return "a list"
-	case reflect.Map, reflect.Struct:
-		return "an object"
-	case reflect.Uint32:
-		return "a whole number from 0 to 4294967295"
-	default:
-		return "a number"
-	}
+// jsonTypes names what is expected for the Go types that are not numbers of any size.
+var jsonTypes = map[reflect.Kind]string{
+	reflect.String: "text", reflect.Bool: "true or false", reflect.Slice: "a list", reflect.Map: "an object", reflect.Struct: "an object",
+	reflect.Uint32: "a whole number from 0 to 4294967295",
 }
 
 // OneOf checks a field that is empty or one of a few words.

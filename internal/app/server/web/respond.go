@@ -28,12 +28,10 @@ func WriteJSON(w http.ResponseWriter, status int, v any) {
 	_ = Encode(w, v) // only a client that has gone can fail it
 }
 
-// Document returns a Reply that is not JSON.
-func Document(contentType string, content []byte) Reply {
-	return func(w http.ResponseWriter) {
-		w.Header().Set("Content-Type", contentType)
-		_, _ = w.Write(content)
-	}
+// WriteDocument answers with what is not JSON.
+func (r *Request) WriteDocument(contentType string, content []byte) {
+	r.Writer.Header().Set("Content-Type", contentType)
+	_, _ = r.Writer.Write(content) // only a client that has gone can fail it
 }
 
 // A statusError is an error with the status that reports it.
@@ -77,17 +75,17 @@ func StatusOf(err error) int {
 }
 
 // Fail answers with an error.
-func (r *Request) Fail(w http.ResponseWriter, err error) {
+func (r *Request) Fail(err error) {
 	status := StatusOf(err)
 	switch {
 	case r.Context().Err() != nil && errors.Is(err, r.Context().Err()):
 		status = statusClientGone
 	case status == http.StatusTooManyRequests, errors.Is(err, queue.ErrStopping):
-		w.Header().Set("Retry-After", "1")
+		r.Writer.Header().Set("Retry-After", "1")
 	case status >= http.StatusInternalServerError:
 		r.Log.Error("a request failed", "route", r.Pattern, "error", err)
 	}
-	r.WriteError(w, status, err.Error())
+	r.WriteError(r.Writer, status, err.Error())
 }
 
 // WriteError answers with an error in the form that LangGraph clients read.

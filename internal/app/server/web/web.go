@@ -16,15 +16,14 @@ import (
 type Request struct {
 	*http.Request
 	service.Client
+	Writer     http.ResponseWriter
 	Log        *slog.Logger
 	WriteError func(w http.ResponseWriter, status int, text string) // in the form of the request's protocol
 }
 
-// An Endpoint returns what is sent as JSON, nil for 204, or a Reply.
+// An Endpoint returns what is sent as JSON. If it returns nil, it has written
+// the response itself, or else the answer is 204.
 type Endpoint func(r *Request) (any, error)
-
-// A Reply writes a response that is more than JSON.
-type Reply func(w http.ResponseWriter)
 
 // AboutFlow returns an endpoint that describes the flow named by the path's {assistant}.
 func AboutFlow(describe func(*catalog.Flow) object) Endpoint {
