@@ -106,7 +106,7 @@ func countLines(r io.Reader) (lines int) {
 
 func (a *app) reportBatch(ctx context.Context, s batch.Summary, name string) error {
 	again := "; the same command goes on from there"
-	if a.db == service.MemoryDB {
+	if a.config.DB == service.MemoryDB {
 		again = ""
 	}
 	if s.Pending > 0 && s.Stopped == nil {

@@ -44,7 +44,6 @@ func (a *app) chatCommand() *cobra.Command {
 		Use:   "chat FLOW",
 		Short: "Talk to a flow in the terminal",
 		Long:  "Talk to a flow in the terminal. Each line is a message, or one of:\n\n" + chatHelp,
-		Args:  argsAsInUse,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if c.flow, err = a.prepareFlow(cmd, args[0], vars, &c.turnFlags, engine.Waiting); err != nil {
 				return err
@@ -56,8 +55,7 @@ func (a *app) chatCommand() *cobra.Command {
 			return c.converse(cmd.Context(), args[0])
 		},
 	}
-	c.declare(cmd)
-	a.completeFlowAndThread(cmd)
+	a.declareTurn(cmd, &c.turnFlags)
 	edits.declare(cmd)
 	varFlag(cmd, &vars)
 	cmd.Flags().BoolVar(&c.json, "json", false, "print each turn's result as a line of JSON")
@@ -91,17 +89,13 @@ func (c *chat) converse(ctx context.Context, path string) error {
 			break
 		}
 	}
-	if !named && c.target.Thread != "" && c.db != service.MemoryDB {
+	if !named && c.target.Thread != "" && c.config.DB != service.MemoryDB {
 		c.notify(fmt.Sprintf("to continue: graphrun chat %s --thread %s%s", shellWord(path), c.target.Thread, c.repeated))
 	}
-	switch {
-	case err != nil:
-		return err
-	case (unusable || c.status == engine.Failed) && !c.interactive():
+	if err == nil && (unusable || c.status == engine.Failed) && !c.interactive() {
 		return exit(exitFailed)
-	default:
-		return nil
 	}
+	return err
 }
 
 // rejoin checks that an existing thread can be used, and repeats its questions.
@@ -133,6 +127,10 @@ func (c *chat) prose() *stream {
 
 func (c *chat) handle(ctx context.Context, runner runner.Runner, line string) error {
 	command := strings.TrimSpace(line)
+	if c.target.Thread == "" && (command == "/state" || command == "/history" || command == "/undo") {
+		c.notify("nothing has been said yet")
+		return nil
+	}
 	switch command {
 	case "/help":
 		c.prose().printf("%s", chatHelp)
@@ -143,18 +141,11 @@ func (c *chat) handle(ctx context.Context, runner runner.Runner, line string) er
 		if err != nil {
 			return err
 		}
-		return c.listMemory(ctx, &memoryCall{Client: mine, ns: ns, asJSON: c.json}, memory.Filter{})
-	case "/state", "/history", "/undo":
-		if c.target.Thread == "" {
-			c.notify("nothing has been said yet")
-			return nil
-		}
-	}
-	switch command {
+		return c.listMemory(ctx, &memoryCall{Client: mine, ns: ns}, memory.Filter{})
 	case "/state":
-		return c.showThread(ctx, c.target.Thread, "", c.json)
+		return c.showThread(ctx, c.target.Thread, "")
 	case "/history":
-		return c.showHistory(ctx, c.target.Thread, engine.HistoryFilter{}, c.json)
+		return c.showHistory(ctx, c.target.Thread, engine.HistoryFilter{})
 	case "/undo":
 		err := c.threads().Undo(ctx, c.flow.Graph, c.target.Thread)
 		if err == nil {
@@ -167,12 +158,13 @@ func (c *chat) handle(ctx context.Context, runner runner.Runner, line string) er
 }
 
 func (c *chat) say(ctx context.Context, runner runner.Runner, message string) error {
-	result, err := c.watch(&c.turnFlags, func(options engine.Options) (*engine.Result, error) {
-		if answers := service.AnswerIn(message, c.status); answers != nil {
-			return runner.Start(ctx, engine.Input{Target: c.target, Continue: true, Answers: answers}, options)
-		}
-		return runner.Start(ctx, engine.Input{Target: c.target, Edits: c.edits, Message: message, Vars: c.flow.Vars}, options)
-	})
+	input := engine.Input{Target: c.target, Edits: c.edits, Message: message, Vars: c.flow.Vars}
+	if answers := service.AnswerIn(message, c.status); answers != nil {
+		input = engine.Input{Target: c.target, Continue: true, Answers: answers}
+	}
+	w := c.newWatcher(&c.turnFlags)
+	defer w.stopBusy()
+	result, err := runner.Start(ctx, input, w.options)
 	if err != nil {
 		return err
 	}

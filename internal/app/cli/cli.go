@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -48,9 +47,8 @@ type app struct {
 	stdin          *os.File
 	stdout, stderr *stream
 	settings
+	json    bool             // --json, for the commands that have it
 	opened  *service.Service // nil until it is needed
-	log     *slog.Logger     // a server's, which takes the place of notes
-	cluster cluster
 	closers []io.Closer
 }
 
@@ -58,7 +56,8 @@ type app struct {
 // With a dial it is graphrun-cluster.
 func Main(dial remote.Dial) (code int) {
 	delayFirstCollection()
-	a := &app{stdin: os.Stdin, stdout: newStream(os.Stdout), stderr: newStream(os.Stderr), cluster: cluster{dial: dial}}
+	a := &app{stdin: os.Stdin, stdout: newStream(os.Stdout), stderr: newStream(os.Stderr)}
+	a.config = service.Config{Version: version(), Getenv: a.getenv, Notify: a.notify, Dial: dial}
 	defer func() {
 		if cause := recover(); cause != nil {
 			a.stderr.printf("graphrun: internal error: %v\n", cause)
@@ -133,9 +132,9 @@ func (a *app) rootCommand() *cobra.Command {
 		a.indexCommand(),
 		a.searchCommand(),
 	)
-	if a.cluster.dial != nil {
+	if a.config.Dial != nil {
 		root.Use = "graphrun-cluster"
-		a.cluster.declare(root.PersistentFlags())
+		a.declareCluster(root.PersistentFlags())
 		addGroup(root, "Share the work:", a.workerCommand())
 	} else {
 		root.AddCommand(absentWorkerCommand())
@@ -147,7 +146,7 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title})
 	for _, command := range commands {
 		command.GroupID = title
-		root.AddCommand(command)
+		addCommand(root, command)
 	}
 }
 
@@ -171,5 +170,5 @@ func failure(ctx context.Context, err error) error {
 
 // Commands returns the tree of commands that Main would have, to be described but not run.
 func Commands(dial remote.Dial) *cobra.Command {
-	return (&app{cluster: cluster{dial: dial}}).rootCommand()
+	return (&app{settings: settings{config: service.Config{Dial: dial}}}).rootCommand()
 }

@@ -6,17 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"github.com/graphrun/graphrun/internal/service/remote"
 )
 
-// A cluster is what graphrun-cluster adds to graphrun.
-type cluster struct {
-	dial remote.Dial // nil in graphrun
-	remote.Settings
-}
-
-func (c *cluster) declare(flags *pflag.FlagSet) {
+// declareCluster adds the flags that only graphrun-cluster has.
+func (s *settings) declareCluster(flags *pflag.FlagSet) {
+	c := &s.config.Cluster
 	flags.StringVar(&c.Address, "temporal", "", "hand runs to the workers of the Temporal server at this `HOST:PORT`")
 	flags.StringVar(&c.Namespace, "temporal-namespace", "default", "the Temporal `namespace`")
 	flags.StringVar(&c.TaskQueue, "temporal-task-queue", "graphrun", "the task `queue`; use one for each database")
@@ -38,11 +32,10 @@ func (a *app) workerCommand() *cobra.Command {
 		Short: "Execute the runs that Temporal hands out",
 		Long: "Execute the runs that serve and run hand to Temporal, for the flows in these files and folders.\n" +
 			"A worker takes only the runs of its own version of a flow. Models, keys and tools are the worker's.",
-		Args: argsAsInUse,
 	}
 	concurrency := cmd.Flags().Int("concurrency", 200, "the most runs of each flow at a time")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if a.cluster.Address == "" {
+		if a.config.Cluster.Address == "" {
 			return usageError(cmd, errors.New("--temporal is missing"))
 		}
 		if err := checkConcurrency(*concurrency); err != nil {

@@ -12,27 +12,28 @@ import (
 )
 
 func (a *app) dbCommand() *cobra.Command {
-	return parentCommand("db", "Check, compact, back up, move and erase data",
-		a.dbCheckCommand(), a.dbCompactCommand(), a.dbBackupCommand(), a.dbExportCommand(), a.dbImportCommand(), a.dbEraseCommand())
+	return a.parentCommand("db", "Check, compact, back up, move and erase data",
+		&cobra.Command{Use: "check", Short: "Read everything, and say what is damaged and which threads are whole", RunE: a.checkDB},
+		&cobra.Command{Use: "compact", Short: "Give free space back, and with it all that was deleted", RunE: a.compactDB},
+		a.dbBackupCommand(),
+		a.dbExportCommand(),
+		&cobra.Command{Use: "import FILE", Short: "Add what db export printed; - is standard input", RunE: a.importDB},
+		&cobra.Command{Use: "erase", Short: "Remove every trace of the user that --user names", RunE: a.eraseUser},
+	)
 }
 
-func (a *app) dbCheckCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "check", Short: "Read everything, and say what is damaged and which threads are whole", Args: argsAsInUse}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		h, err := a.operator().Check(cmd.Context())
-		switch {
-		case err != nil:
-			return err
-		case h.OK:
-			a.printOutcome(*asJSON, h, "no damage in %s", count(len(h.Whole), "thread"))
-			return nil
-		}
-		a.printOutcome(*asJSON, h, "%s\n%s damaged: %s\n%s whole, which db export saves: %s", strings.Join(h.Problems, "\n"),
-			count(len(h.Damaged), "thread"), strings.Join(h.Damaged, ", "), count(len(h.Whole), "thread"), strings.Join(h.Whole, ", "))
-		return exit(exitFailed)
+func (a *app) checkDB(cmd *cobra.Command, _ []string) error {
+	h, err := a.operator().Check(cmd.Context())
+	switch {
+	case err != nil:
+		return err
+	case h.OK:
+		a.printOutcome(h, "no damage in %s", count(len(h.Whole), "thread"))
+		return nil
 	}
-	return cmd
+	a.printOutcome(h, "%s\n%s damaged: %s\n%s whole, which db export saves: %s", strings.Join(h.Problems, "\n"),
+		count(len(h.Damaged), "thread"), strings.Join(h.Damaged, ", "), count(len(h.Whole), "thread"), strings.Join(h.Whole, ", "))
+	return exit(exitFailed)
 }
 
 func fileSize(path string) int64 {
@@ -43,19 +44,14 @@ func fileSize(path string) int64 {
 	return info.Size()
 }
 
-func (a *app) dbCompactCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "compact", Short: "Give free space back, and with it all that was deleted", Args: argsAsInUse}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		before := fileSize(a.db)
-		if err := a.operator().Compact(cmd.Context()); err != nil {
-			return err
-		}
-		after := fileSize(a.db)
-		a.printOutcome(*asJSON, map[string]int64{"bytes_before": before, "bytes": after}, "compacted %s from %d to %d KiB", a.db, before>>10, after>>10)
-		return nil
+func (a *app) compactDB(cmd *cobra.Command, _ []string) error {
+	before := fileSize(a.config.DB)
+	if err := a.operator().Compact(cmd.Context()); err != nil {
+		return err
 	}
-	return cmd
+	after := fileSize(a.config.DB)
+	a.printOutcome(map[string]int64{"bytes_before": before, "bytes": after}, "compacted %s from %d to %d KiB", a.config.DB, before>>10, after>>10)
+	return nil
 }
 
 // allUsersFlag returns whose data a copy is to hold: one user's, or for "" everybody's.
@@ -76,8 +72,8 @@ func (a *app) allUsersFlag(cmd *cobra.Command) func() (string, error) {
 }
 
 func (a *app) dbBackupCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "backup FILE", Short: "Copy the database as of one moment, while runs go on", Args: argsAsInUse}
-	asJSON, whose := jsonFlag(cmd), a.allUsersFlag(cmd)
+	cmd := &cobra.Command{Use: "backup FILE", Short: "Copy the database as of one moment, while runs go on"}
+	whose := a.allUsersFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch user, err := whose(); {
 		case err != nil:
@@ -90,7 +86,7 @@ func (a *app) dbBackupCommand() *cobra.Command {
 		err := a.operator().Backup(cmd.Context(), args[0])
 		if err == nil {
 			size := fileSize(args[0])
-			a.printOutcome(*asJSON, map[string]any{"file": args[0], "bytes": size}, "saved %d KiB to %s", size>>10, args[0])
+			a.printOutcome(map[string]any{"file": args[0], "bytes": size}, "saved %d KiB to %s", size>>10, args[0])
 		}
 		return err
 	}
@@ -103,9 +99,7 @@ func (a *app) dbExportCommand() *cobra.Command {
 		Short: "Print everything, or one user's data, as JSON lines for db import",
 		Long: "Print everything as JSON lines, or with --user that user's threads, memory and cached answers.\n" +
 			"From a damaged database it saves what is whole, names the rest and exits 1.",
-		Args: argsAsInUse,
 	}
-	jsonFlag(cmd) // as on every command that prints data, though there is no other form
 	whose := a.allUsersFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		user, err := whose()
@@ -132,41 +126,31 @@ func describeCounts(c service.Counts) string {
 	return fmt.Sprintf("%s, %s and %s", count(c.Threads, "thread"), count(c.Items, "memory item"), count(c.Entries, "cached answer"))
 }
 
-func (a *app) dbImportCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "import FILE", Short: "Add what db export printed; - is standard input", Args: argsAsInUse}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if cmd.Flags().Changed("user") {
-			return errors.New("db import adds the whole dump, and takes no --user; db export --user writes one user's")
-		}
-		source, err := a.openSource(args[0])
-		if err != nil {
-			return err
-		}
-		imported, err := a.operator().Import(cmd.Context(), source)
-		if err != nil {
-			return fmt.Errorf("%s: %w", sourceName(args[0]), err)
-		}
-		a.printOutcome(*asJSON, imported.Counts, "imported %s", describeCounts(imported.Counts))
-		return nil
+func (a *app) importDB(cmd *cobra.Command, args []string) error {
+	if cmd.Flags().Changed("user") {
+		return errors.New("db import adds the whole dump, and takes no --user; db export --user writes one user's")
 	}
-	return cmd
-}
-
-func (a *app) dbEraseCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "erase", Short: "Remove every trace of the user that --user names", Args: argsAsInUse}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		// GRAPHRUN_USER is not enough, or its user could be erased by accident.
-		if !cmd.Flags().Changed("user") {
-			return usageError(cmd, errors.New("--user is missing"))
-		}
-		threads, err := a.operator().Erase(cmd.Context(), a.user)
-		if err == nil {
-			a.printOutcome(*asJSON, map[string]any{"erased": a.user, "threads": threads},
-				"erased %s of %s, and any memory and cached answers", count(threads, "thread"), a.user)
-		}
+	source, err := a.openSource(args[0])
+	if err != nil {
 		return err
 	}
-	return cmd
+	imported, err := a.operator().Import(cmd.Context(), source)
+	if err != nil {
+		return fmt.Errorf("%s: %w", sourceName(args[0]), err)
+	}
+	a.printOutcome(imported.Counts, "imported %s", describeCounts(imported.Counts))
+	return nil
+}
+
+func (a *app) eraseUser(cmd *cobra.Command, _ []string) error {
+	// GRAPHRUN_USER is not enough, or its user could be erased by accident.
+	if !cmd.Flags().Changed("user") {
+		return usageError(cmd, errors.New("--user is missing"))
+	}
+	threads, err := a.operator().Erase(cmd.Context(), a.user)
+	if err == nil {
+		a.printOutcome(map[string]any{"erased": a.user, "threads": threads},
+			"erased %s of %s, and any memory and cached answers", count(threads, "thread"), a.user)
+	}
+	return err
 }

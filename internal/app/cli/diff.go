@@ -7,24 +7,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphrun/graphrun/dsl"
-	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/service"
 )
 
 func (a *app) diffCommand() *cobra.Command {
-	var f findingsFlags
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
 		Short: "Say what a change to a flow does to stored threads",
 		Long: "Say what a change to a flow does to stored threads, and exit 1 if it can break one.\n" +
 			"With --db, also name the threads that it would break. The database is only read.",
 		Example: "  git show HEAD:support.yaml > old.yaml\n  graphrun diff old.yaml support.yaml --db " + service.DefaultDB,
-		Args:    argsAsInUse,
-		RunE: func(cmd *cobra.Command, paths []string) error {
-			return a.diff(cmd.Context(), paths[0], paths[1], f.format, cmd.Flags().Changed("db") || a.db != service.DefaultDB)
-		},
 	}
-	f.declare(cmd)
+	format := a.findingsFormat(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		return a.diff(cmd.Context(), paths[0], paths[1], *format, cmd.Flags().Changed("db") || a.config.DB != service.DefaultDB)
+	}
 	return cmd
 }
 
@@ -58,14 +55,5 @@ func (a *app) diff(ctx context.Context, oldPath, newPath, format string, withThr
 			summary = "the database has no thread of the flow " + strings.Join(change.Names, " or ")
 		}
 	}
-	if err := diag.Write(a.stdout, findings, format, a.stdout.colour); err != nil {
-		return err
-	}
-	if format == "text" {
-		a.stderr.printf("%s: %s\n", tally(findings), a.stderr.safe(summary))
-	}
-	if findings.HasErrors() {
-		return exit(exitFailed)
-	}
-	return nil
+	return a.reportFindings(findings, format, tally(findings)+": "+summary, findings.HasErrors())
 }

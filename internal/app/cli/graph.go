@@ -21,7 +21,6 @@ func (a *app) graphCommand() *cobra.Command {
 		Use:     "graph FLOW",
 		Short:   "Draw a flow as Mermaid, DOT, SVG or PNG",
 		Example: "  graphrun graph support.yaml\n  graphrun graph support.yaml --thread t1 -o path.png",
-		Args:    argsAsInUse,
 	}
 	format := cmd.Flags().String("format", "", "`mermaid`, dot, svg or png; by default as the file's extension says, else mermaid")
 	output := cmd.Flags().StringP("output", "o", "-", "the `file` to write; - is standard output")

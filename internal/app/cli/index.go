@@ -31,9 +31,8 @@ func (a *app) indexCommand() *cobra.Command {
 		Short: "Build or refresh a flow's knowledge indexes",
 		Long: "Build or refresh a flow's knowledge indexes. A run does that by itself; this command shows progress,\n" +
 			"and exits 1 if a file could not be read. The rest are indexed all the same.",
-		Args: argsAsInUse,
 	}
-	asJSON := jsonFlag(cmd)
+	a.jsonFlag(cmd)
 	var vars []string
 	varFlag(cmd, &vars)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -41,7 +40,7 @@ func (a *app) indexCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.index(cmd.Context(), inspect.Of(flow).Knowledge(), *asJSON)
+		return a.index(cmd.Context(), inspect.Of(flow).Knowledge())
 	}
 	return cmd
 }
@@ -58,7 +57,7 @@ func (a *app) compileWithKnowledge(path string, varArgs []string) (*dsl.Flow, er
 	return flow, err
 }
 
-func (a *app) index(ctx context.Context, bases map[string]nodes.Retriever, asJSON bool) error {
+func (a *app) index(ctx context.Context, bases map[string]nodes.Retriever) error {
 	var reports []indexReport
 	code := exitDone
 	for _, name := range slices.Sorted(maps.Keys(bases)) {
@@ -71,12 +70,12 @@ func (a *app) index(ctx context.Context, bases map[string]nodes.Retriever, asJSO
 			code = exitFailed
 		}
 		r.Problems = append([]string{}, r.Problems...)
-		if reports = append(reports, indexReport{name, r}); !asJSON {
+		if reports = append(reports, indexReport{name, r}); !a.json {
 			a.stdout.printf("%s: %s in %s (%d added, %d changed, %d removed); %d embedded\n",
 				name, count(r.Chunks, "passage"), count(r.Files, "file"), r.Added, r.Changed, r.Removed, r.Embedded)
 		}
 	}
-	if asJSON {
+	if a.json {
 		a.stdout.printJSON(reports)
 	}
 	return exit(code)

@@ -25,18 +25,17 @@ func (a *app) initCommand() *cobra.Command {
 		Use:   "init [TEMPLATE] [DIR]",
 		Short: "Write a shipped flow, with its test and files, to start from",
 		Long:  "Write a shipped flow, with its test and files, to start from. Nothing is overwritten.\nThe default is " + defaultTemplate + ", which needs no model.",
-		Args:  argsAsInUse,
 	}
 	cmd.ValidArgsFunction = completeInit
-	asJSON := jsonFlag(cmd)
+	a.jsonFlag(cmd)
 	list := cmd.Flags().Bool("list", false, "list the templates")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if *list {
-			a.listTemplates(*asJSON)
+			a.listTemplates()
 			return nil
 		}
 		args = append(args, []string{defaultTemplate, "."}[len(args):]...)
-		return a.initFlow(args[0], args[1], *asJSON)
+		return a.initFlow(args[0], args[1])
 	}
 	return cmd
 }
@@ -56,14 +55,14 @@ func parseTemplate(file string) *syntax.Node {
 	return parsed.Root
 }
 
-func (a *app) listTemplates(asJSON bool) {
+func (a *app) listTemplates() {
 	var rows [][]string
 	var entries []map[string]string
 	for _, name := range templateNames() {
 		description := parseTemplate(name + ".yaml").Get("description").Text
 		rows, entries = append(rows, []string{name, description}), append(entries, map[string]string{"template": name, "description": description})
 	}
-	if asJSON {
+	if a.json {
 		a.stdout.printJSON(entries)
 	} else {
 		a.stdout.printTable([]string{"TEMPLATE", "DESCRIPTION"}, rows)
@@ -94,7 +93,7 @@ func templateFiles(flow string) []string {
 	return files
 }
 
-func (a *app) initFlow(template, dir string, asJSON bool) error {
+func (a *app) initFlow(template, dir string) error {
 	if err := oneOfThese("the template", template, templateNames()); err != nil {
 		return fmt.Errorf("%w\na folder follows the template, as in: graphrun init %s DIR", err, defaultTemplate)
 	}
@@ -118,7 +117,7 @@ func (a *app) initFlow(template, dir string, asJSON bool) error {
 			a.notify(path + " exists already, and was kept")
 		}
 	}
-	a.printOutcome(asJSON, written, "%s", strings.Join(written, "\n"))
+	a.printOutcome(written, "%s", strings.Join(written, "\n"))
 	a.notify(fmt.Sprintf("next: graphrun test %s, then graphrun chat %[1]s", shellWord(flow)))
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +17,7 @@ import (
 )
 
 func (a *app) memoryCommand() *cobra.Command {
-	return parentCommand("memory", "List, search, edit, import and prune long-term memory",
+	return a.parentCommand("memory", "List, search, edit, import and prune long-term memory",
 		a.memoryListCommand(), a.memoryGetCommand(), a.memoryPutCommand(), a.memorySearchCommand(),
 		a.memoryHistoryCommand(), a.memoryDeleteCommand(), a.memoryPruneCommand(), a.memoryImportCommand())
 }
@@ -24,22 +25,19 @@ func (a *app) memoryCommand() *cobra.Command {
 // A memoryCall is one of the memory commands, with the flags that they share.
 type memoryCall struct {
 	*memory.Client
-	ns     store.Namespace
-	named  bool // ns was given, by --user or --namespace
-	asJSON bool
-	args   []string
+	ns    store.Namespace
+	named bool // ns was given, by --user or --namespace
+	args  []string
 }
 
 // withMemory gives cmd the shared flags, and makes run its work.
 func (a *app) withMemory(cmd *cobra.Command, run func(context.Context, *memoryCall) error) *cobra.Command {
-	asJSON := jsonFlag(cmd)
 	namespace := cmd.Flags().String("namespace", "", "a `path` such as teams/red, or a JSON list, in place of users/USER")
 	flow := cmd.Flags().String("flow", "", "a flow `file` whose models.memory embeds what is stored or searched")
-	cmd.Args = argsAsInUse
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		call := &memoryCall{
 			ns:    memory.UserNamespace(cmp.Or(a.user, engine.DefaultUser)),
-			named: a.user != "" || *namespace != "", asJSON: *asJSON, args: args,
+			named: a.user != "" || *namespace != "", args: args,
 		}
 		if cmd.Flags().Changed("namespace") {
 			if call.ns, err = memory.ParseNamespace(*namespace); err != nil {
@@ -50,25 +48,17 @@ func (a *app) withMemory(cmd *cobra.Command, run func(context.Context, *memoryCa
 			return err
 		}
 		if *flow != "" {
-			if call.Embedder, err = a.memoryEmbedder(*flow); err != nil {
+			compiled, err := a.service().Compile(*flow, nil)
+			if err != nil {
 				return err
+			}
+			if call.Embedder = inspect.Of(compiled).Embedder("memory"); call.Embedder == nil {
+				a.notify(*flow + " has no models.memory, so memory is searched by keyword alone")
 			}
 		}
 		return run(cmd.Context(), call)
 	}
 	return cmd
-}
-
-func (a *app) memoryEmbedder(path string) (memory.Embedder, error) {
-	flow, err := a.service().Compile(path, nil)
-	if err != nil {
-		return nil, err
-	}
-	embedder := inspect.Of(flow).Embedder("memory")
-	if embedder == nil {
-		a.notify(path + " has no models.memory, so memory is searched by keyword alone")
-	}
-	return embedder, nil
 }
 
 func kindsFlag(cmd *cobra.Command) *[]string {
@@ -132,7 +122,7 @@ func (a *app) memoryGetCommand() *cobra.Command {
 		record, err := m.Get(ctx, m.ns, m.args[0])
 		switch {
 		case err != nil:
-		case m.asJSON:
+		case a.json:
 			a.stdout.printJSON(record)
 		default:
 			a.printRecord(&record)
@@ -142,37 +132,34 @@ func (a *app) memoryGetCommand() *cobra.Command {
 }
 
 func (a *app) printRecord(r *memory.Record) {
-	var held, expires string
+	line := func(label, text string) { a.printField(10, label, text) }
+	line("namespace", memory.FormatNamespace(r.Namespace))
+	line("key", r.Key)
+	line("kind", r.Kind)
+	line("text", r.Text)
 	if r.Value != nil {
-		held = value.JSON(r.Value)
+		line("value", value.JSON(r.Value))
 	}
+	line("thread", r.Thread)
+	line("created", localTime(r.CreatedAt))
+	line("updated", localTime(r.UpdatedAt))
 	if !r.ExpiresAt.IsZero() {
-		expires = localTime(r.ExpiresAt)
-	}
-	for _, row := range [...][2]string{
-		{"namespace", memory.FormatNamespace(r.Namespace)}, {"key", r.Key}, {"kind", r.Kind}, {"text", r.Text}, {"value", held},
-		{"thread", r.Thread}, {"created", localTime(r.CreatedAt)}, {"updated", localTime(r.UpdatedAt)}, {"expires", expires},
-	} {
-		if row[1] != "" {
-			a.stdout.printf("%s %s\n", a.stdout.paint(dim, fmt.Sprintf("%-10s", row[0])), a.stdout.safe(row[1]))
-		}
+		line("expires", localTime(r.ExpiresAt))
 	}
 }
 
 // printRecords shows scores and namespaces only where they tell records apart.
 func (a *app) printRecords(m *memoryCall, records []memory.Record, ifNone string) {
 	switch {
-	case m.asJSON:
+	case a.json:
 		a.stdout.printJSON(records)
 		return
 	case len(records) == 0:
 		a.notify(ifNone)
 		return
 	}
-	scored, nested := records[0].Score > 0, false
-	for i := range records {
-		nested = nested || len(records[i].Namespace) > len(m.ns)
-	}
+	scored := records[0].Score > 0
+	nested := slices.ContainsFunc(records, func(r memory.Record) bool { return len(r.Namespace) > len(m.ns) })
 	row := func(score, ns string, rest ...string) (cells []string) {
 		if scored {
 			cells = append(cells, score)
@@ -183,8 +170,7 @@ func (a *app) printRecords(m *memoryCall, records []memory.Record, ifNone string
 		return append(cells, rest...)
 	}
 	rows := make([][]string, len(records))
-	for i := range records {
-		r := &records[i]
+	for i, r := range records {
 		text := cmp.Or(r.Text, value.JSON(r.Value))
 		if r.Deleted {
 			text = "(deleted)"

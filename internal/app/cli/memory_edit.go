@@ -46,7 +46,7 @@ func (a *app) memoryPutCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		a.printOutcome(m.asJSON, stored[0], "stored %s in %s", stored[0].Key, memory.FormatNamespace(m.ns))
+		a.printOutcome(stored[0], "stored %s in %s", stored[0].Key, memory.FormatNamespace(m.ns))
 		return a.embedMemory(ctx, m, []memory.Change{change})
 	})
 }
@@ -107,7 +107,7 @@ func (a *app) memoryImportCommand() *cobra.Command {
 		if _, err := m.Apply(ctx, "", changes...); err != nil {
 			return err
 		}
-		a.printOutcome(m.asJSON, map[string]int{"imported": len(changes)}, "imported %s", count(len(changes), "record"))
+		a.printOutcome(map[string]int{"imported": len(changes)}, "imported %s", count(len(changes), "record"))
 		return a.embedMemory(ctx, m, changes)
 	})
 }
@@ -136,7 +136,7 @@ func (a *app) memoryDeleteCommand() *cobra.Command {
 		}
 		if err == nil {
 			n := len(slices.DeleteFunc(lost, func(r memory.Record) bool { return r.Deleted && *all }))
-			a.printOutcome(m.asJSON, map[string]int{"deleted": n}, "deleted %s from %s", count(n, "record"), memory.FormatNamespace(m.ns))
+			a.printOutcome(map[string]int{"deleted": n}, "deleted %s from %s", count(n, "record"), memory.FormatNamespace(m.ns))
 		}
 		return err
 	})
@@ -159,7 +159,7 @@ func (a *app) memoryPruneCommand() *cobra.Command {
 		}
 		n, err := m.Prune(ctx, m.ns, before)
 		if err == nil {
-			a.printOutcome(m.asJSON, map[string]int{"deleted": n}, "deleted %s", count(n, "record"))
+			a.printOutcome(map[string]int{"deleted": n}, "deleted %s", count(n, "record"))
 		}
 		return err
 	})

@@ -15,17 +15,16 @@ func (a *app) nodesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "nodes [TYPE]",
 		Short: "List the node types, or show one with its options and an example",
-		Args:  argsAsInUse,
 	}
 	cmd.ValidArgsFunction = firstArg(completeNodeTypes)
-	asJSON := jsonFlag(cmd)
+	a.jsonFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		pages := manual.Pages(nodes.Catalogue())
 		terminal := manual.Terminal{Heading: func(text string) string { return a.stdout.paint(bold, text) }}
 		switch {
 		case len(args) > 0:
-			return a.showNodeType(pages, args[0], terminal, *asJSON)
-		case *asJSON:
+			return a.showNodeType(pages, args[0], terminal)
+		case a.json:
 			a.stdout.printJSON(pages)
 		default:
 			a.stdout.printf("%s\nFor a type's own options and an example: graphrun nodes TYPE\n", terminal.Index(pages))
@@ -35,7 +34,7 @@ func (a *app) nodesCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) showNodeType(pages []manual.Page, name string, terminal manual.Terminal, asJSON bool) error {
+func (a *app) showNodeType(pages []manual.Page, name string, terminal manual.Terminal) error {
 	types := make([]string, len(pages))
 	for i, page := range pages {
 		types[i] = page.Type
@@ -43,7 +42,7 @@ func (a *app) showNodeType(pages []manual.Page, name string, terminal manual.Ter
 	switch i := slices.Index(types, name); {
 	case i < 0:
 		return fmt.Errorf("there is no node type %q%s", name, spell.HintOrList(name, types, "the types are"))
-	case asJSON:
+	case a.json:
 		a.stdout.printJSON(pages[i])
 	default:
 		a.stdout.printf("%s", terminal.Page(pages[i]))

@@ -24,8 +24,8 @@ func (a *app) printError(err error) {
 }
 
 // printOutcome says what a command changed: as data, or in a sentence.
-func (a *app) printOutcome(asJSON bool, data any, format string, args ...any) {
-	if asJSON {
+func (a *app) printOutcome(data any, format string, args ...any) {
+	if a.json {
 		a.stdout.printJSON(data)
 	} else {
 		a.stdout.printf("%s\n", a.stdout.safe(fmt.Sprintf(format, args...)))
@@ -53,4 +53,11 @@ func shellWord(text string) string {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// printField prints a label, padded to a width, and its text. It leaves out an empty one.
+func (a *app) printField(width int, label, text string) {
+	if text != "" {
+		a.stdout.printf("%s %s\n", a.stdout.paint(dim, fmt.Sprintf("%-*s", width, label)), a.stdout.safe(text))
+	}
 }

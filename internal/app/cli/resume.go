@@ -20,11 +20,9 @@ func (a *app) resumeCommand() *cobra.Command {
 		Long:  "Go on with a thread's open run. Calls whose answers were saved are not made again.",
 		Example: `  graphrun resume travel.yaml --thread trip --answer "8,000"
   graphrun resume review.yaml --thread t1 --answer 3fa94c1e=yes --answer 77b0d2aa=no`,
-		Args: argsAsInUse,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.resume(cmd, args[0], &f, answers) },
 	}
-	f.declareSingle(cmd)
-	a.completeFlowAndThread(cmd)
+	a.declareSingleTurn(cmd, &f)
 	cmd.Flags().StringArrayVar(&answers, "answer", nil, "answer a question, as `[ID=]TEXT`; 8 digits of the id are enough")
 	return cmd
 }
@@ -41,20 +39,7 @@ func (a *app) resume(cmd *cobra.Command, path string, f *turnFlags, answerArgs [
 	if err != nil {
 		return err
 	}
-	return a.takeTurn(path, f, func(options engine.Options) (*engine.Result, error) {
-		observe, advanced := options.Observe, false
-		options.Observe = func(e engine.Event) {
-			if e.Kind == engine.EventCheckpoint {
-				advanced = true
-			}
-			observe(e)
-		}
-		result, err := a.client().Runner(flow).Start(cmd.Context(), engine.Input{Target: f.target, Continue: true, Answers: answers}, options)
-		if err == nil {
-			a.explainResume(result, advanced)
-		}
-		return result, err
-	})
+	return a.takeTurn(cmd.Context(), path, flow, engine.Input{Target: f.target, Continue: true, Answers: answers}, f)
 }
 
 // explainResume says why a resume had nothing new to show. Several questions are listed in any case.

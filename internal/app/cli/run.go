@@ -31,16 +31,13 @@ func (a *app) runCommand() *cobra.Command {
 		Example: `  graphrun run faq.yaml -m "How do I return an item?"
   graphrun run chat.yaml -t mine -m "Hello" --model openai/gpt-4o-mini
   graphrun run triage.yaml --batch tickets.jsonl`,
-		Args: argsAsInUse,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd, args[0], &f) },
 	}
 	cmd.Flags().StringVarP(&f.message, "message", "m", "", "the user's message; - is standard input")
 	varFlag(cmd, &f.vars)
-	f.declareSingle(cmd)
-	a.completeFlowAndThread(cmd)
+	a.declareSingleTurn(cmd, &f.turnFlags)
 	f.editFlags.declare(cmd)
 	f.batchFlags.declare(cmd)
-
 	return cmd
 }
 
@@ -76,11 +73,5 @@ func (a *app) run(cmd *cobra.Command, path string, f *runFlags) error {
 	if cmd.Flags().Changed("batch") {
 		return a.runBatch(cmd.Context(), flow, input, f)
 	}
-	return a.takeTurn(path, &f.turnFlags, func(options engine.Options) (*engine.Result, error) {
-		result, err := a.client().Runner(flow).Start(cmd.Context(), input, options)
-		if required, ok := errors.AsType[engine.RequiredError](err); ok {
-			err = fmt.Errorf("%w; pass --set %s=VALUE", err, required.Field)
-		}
-		return result, err
-	})
+	return a.takeTurn(cmd.Context(), path, flow, input, &f.turnFlags)
 }

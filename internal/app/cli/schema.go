@@ -16,7 +16,6 @@ func (a *app) schemaCommand() *cobra.Command {
 		Short: "Print the JSON Schema of flows or of their tests, for an editor",
 		Long: "Print the JSON Schema of flows (the default) or of their tests. For completion in an editor, save it\n" +
 			"and begin a file with: # yaml-language-server: $schema=flow.schema.json",
-		Args:      argsAsInUse,
 		ValidArgs: []string{"flow", "test"},
 		RunE: func(_ *cobra.Command, args []string) error {
 			switch kind := append(args, "flow")[0]; kind {
@@ -30,6 +29,6 @@ func (a *app) schemaCommand() *cobra.Command {
 			return nil
 		},
 	}
-	jsonFlag(cmd) // as on every command that prints data, though this one prints nothing else
+	a.jsonFlag(cmd) // as on every command that prints data, though this one prints nothing else
 	return cmd
 }

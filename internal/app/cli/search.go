@@ -33,9 +33,9 @@ func (a *app) searchCommand() *cobra.Command {
 			"With --eval it measures recall, and what each min_score would keep and refuse.",
 		Example: `  graphrun search faq.yaml "How do I return an item?"
   graphrun search faq.yaml --eval answerable.jsonl --eval unanswerable.jsonl`,
-		Args: argsAsInUse,
 	}
-	asJSON, flags := jsonFlag(cmd), cmd.Flags()
+	a.jsonFlag(cmd)
+	flags := cmd.Flags()
 	flags.StringVar(&f.from, "from", "", "the knowledge base's `name`, if the flow has several")
 	flags.IntVar(&f.topK, "top-k", 4, "the most passages")
 	flags.Float64Var(&f.minScore, "min-score", 0, "the least score, from 0 to 1")
@@ -63,10 +63,10 @@ func (a *app) searchCommand() *cobra.Command {
 			if !flags.Changed("top-k") {
 				query.TopK = 0
 			}
-			return a.evaluate(cmd.Context(), base, query, f.eval, *asJSON)
+			return a.evaluate(cmd.Context(), base, query, f.eval)
 		}
 		query.Text = args[1]
-		return a.search(cmd.Context(), base, query, *asJSON)
+		return a.search(cmd.Context(), base, query)
 	}
 	return cmd
 }
@@ -90,12 +90,12 @@ func (f *searchFlags) choose(flow *dsl.Flow) (nodes.Retriever, nodes.Query, erro
 	return bases[f.from], query, nil
 }
 
-func (a *app) search(ctx context.Context, base nodes.Retriever, query nodes.Query, asJSON bool) error {
+func (a *app) search(ctx context.Context, base nodes.Retriever, query nodes.Query) error {
 	hits, err := base.Retrieve(ctx, query)
 	if err != nil {
 		return failure(ctx, err)
 	}
-	if asJSON {
+	if a.json {
 		a.stdout.printJSON(append([]value.Document{}, hits...))
 		return nil
 	}

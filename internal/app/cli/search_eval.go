@@ -8,7 +8,7 @@ import (
 	"github.com/graphrun/graphrun/nodes"
 )
 
-func (a *app) evaluate(ctx context.Context, base nodes.Retriever, like nodes.Query, paths []string, asJSON bool) error {
+func (a *app) evaluate(ctx context.Context, base nodes.Retriever, like nodes.Query, paths []string) error {
 	var cases []knowledge.Case
 	for _, path := range paths {
 		source, err := a.openSource(path)
@@ -25,7 +25,7 @@ func (a *app) evaluate(ctx context.Context, base nodes.Retriever, like nodes.Que
 	if err != nil {
 		return failure(ctx, err)
 	}
-	if asJSON {
+	if a.json {
 		a.stdout.printJSON(e)
 		return nil
 	}

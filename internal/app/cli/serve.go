@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +26,6 @@ func (a *app) serveCommand() *cobra.Command {
 		Use:   "serve PATH…",
 		Short: "Serve flows over HTTP, with a studio to look inside them",
 		Long:  "Serve the flows in files and folders to LangGraph and OpenAI clients, with a studio at /.",
-		Args:  argsAsInUse,
 		RunE:  func(cmd *cobra.Command, paths []string) error { return a.serve(cmd.Context(), paths, &f) },
 	}
 	flags, limits := cmd.Flags(), server.DefaultLimits()
@@ -74,19 +74,12 @@ func (f *serveFlags) check() error {
 
 func (a *app) newLogger(level, format string) (*slog.Logger, error) {
 	var threshold slog.Level
-	if err := oneOf("log-level", level, "debug", "info", "warn", "error"); err != nil {
-		return nil, err
-	}
-	err := threshold.UnmarshalText([]byte(level))
+	err := cmp.Or(oneOf("log-level", level, "debug", "info", "warn", "error"), threshold.UnmarshalText([]byte(level)))
 	options := &slog.HandlerOptions{Level: threshold}
-	switch {
-	case format == "text", format == "" && a.stderr.terminal:
+	if format == "text" || format == "" && a.stderr.terminal {
 		return slog.New(slog.NewTextHandler(a.stderr, options)), err
-	case format == "json", format == "":
-		return slog.New(slog.NewJSONHandler(a.stderr, options)), err
-	default:
-		return nil, oneOf("log-format", format, "text", "json")
 	}
+	return slog.New(slog.NewJSONHandler(a.stderr, options)), cmp.Or(err, oneOf("log-format", cmp.Or(format, "json"), "text", "json"))
 }
 
 func (a *app) serve(ctx context.Context, paths []string, f *serveFlags) (err error) {
@@ -96,7 +89,7 @@ func (a *app) serve(ctx context.Context, paths []string, f *serveFlags) (err err
 	if err := f.check(); err != nil {
 		return err
 	}
-	a.log = f.Log
+	a.config.Notify = func(text string) { f.Log.Warn(text) }
 	f.Service, f.Version = a.service(), version()
 	flows, err := a.operator().LoadFlows(ctx, paths, f.Log)
 	if err != nil {

@@ -5,14 +5,7 @@ import "github.com/graphrun/graphrun/internal/service"
 // service returns the process's one service, which is opened when it is first needed.
 func (a *app) service() *service.Service {
 	if a.opened == nil {
-		notify := a.notify
-		if a.log != nil {
-			notify = func(text string) { a.log.Warn(text) }
-		}
-		a.opened = service.Open(service.Config{
-			DB: a.db, Model: a.model, BaseURL: a.baseURL, Getenv: a.getenv, Version: version(), Notify: notify,
-			Dial: a.cluster.dial, Cluster: a.cluster.Settings,
-		})
+		a.opened = service.Open(a.config)
 		a.closers = append(a.closers, a.opened)
 	}
 	return a.opened

@@ -16,10 +16,10 @@ const dotenv = ".env"
 
 // settings are the flags that all commands share.
 type settings struct {
-	db, user       string
-	model, baseURL string
-	dotenv         map[string]string
-	repeated       string // the flags that a hint at the next command must have too
+	config   service.Config
+	user     string
+	dotenv   map[string]string
+	repeated string // the flags that a hint at the next command must have too
 }
 
 // fromEnvironment marks a flag that GRAPHRUN_NAME can set too.
@@ -31,10 +31,10 @@ func fromEnvironment(flags *pflag.FlagSet, name string) {
 }
 
 func (s *settings) declareSettings(flags *pflag.FlagSet) {
-	flags.StringVar(&s.db, "db", service.DefaultDB, "the database: a `file`, :memory: or a postgres:// URL")
+	flags.StringVar(&s.config.DB, "db", service.DefaultDB, "the database: a `file`, :memory: or a postgres:// URL")
 	flags.StringVar(&s.user, "user", "", "act as the user with this `name`; a new thread's is otherwise \"default\"")
-	flags.StringVar(&s.model, "model", "", "the default model, as `PROVIDER/NAME`")
-	flags.StringVar(&s.baseURL, "base-url", "", "the `address` of the default model's server")
+	flags.StringVar(&s.config.Model, "model", "", "the default model, as `PROVIDER/NAME`")
+	flags.StringVar(&s.config.BaseURL, "base-url", "", "the `address` of the default model's server")
 	for _, name := range []string{"db", "user", "model", "base-url"} {
 		fromEnvironment(flags, name)
 	}
@@ -55,18 +55,18 @@ func (s *settings) loadSettings(flags *pflag.FlagSet) (err error) {
 	if flags.Changed("user") && s.user == "" { // an unset shell variable must not mean the default user, or everyone
 		return errors.New("--user is empty")
 	}
-	if rest, inHome := strings.CutPrefix(s.db, "~/"); inHome { // no shell has seen .env, nor --db=~/x
+	if rest, inHome := strings.CutPrefix(s.config.DB, "~/"); inHome { // no shell has seen .env, nor --db=~/x
 		home, err := os.UserHomeDir()
 		if err != nil {
 			return fmt.Errorf("--db: %w", err)
 		}
-		s.db = home + string(os.PathSeparator) + rest
+		s.config.DB = home + string(os.PathSeparator) + rest
 	}
-	if s.db == "" || (!service.IsDatabaseURL(s.db) && strings.Contains(s.db, "://")) {
+	if s.config.DB == "" || (!service.IsDatabaseURL(s.config.DB) && strings.Contains(s.config.DB, "://")) {
 		return errors.New("--db must be a file, :memory: or a postgres:// URL")
 	}
-	if !service.IsDatabaseURL(s.db) && os.IsPathSeparator(s.db[len(s.db)-1]) {
-		return fmt.Errorf("--db names a file, not a folder: write %sgraphrun.db", s.db)
+	if !service.IsDatabaseURL(s.config.DB) && os.IsPathSeparator(s.config.DB[len(s.config.DB)-1]) {
+		return fmt.Errorf("--db names a file, not a folder: write %sgraphrun.db", s.config.DB)
 	}
 	s.repeated = asGiven(flags, "db", "model", "base-url")
 	return err

@@ -19,9 +19,9 @@ import (
 )
 
 type testFlags struct {
-	only, junit            string
-	minCoverage            float64
-	coverage, record, json bool
+	only, junit      string
+	minCoverage      float64
+	coverage, record bool
 }
 
 // testReport is what test --json prints.
@@ -44,7 +44,6 @@ func (a *app) testCommand() *cobra.Command {
 		Short: "Run the tests beside flows, with no model and no network",
 		Long: "Run NAME.test.yaml against NAME.yaml. A path is a test file, a flow or a folder.\n" +
 			"Models and tools answer from mocks and recordings, and no database is touched.",
-		Args: argsAsInUse,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			f.coverage = f.coverage || cmd.Flags().Changed("min-coverage")
 			return a.test(cmd.Context(), paths, f)
@@ -56,7 +55,7 @@ func (a *app) testCommand() *cobra.Command {
 	flags.Float64Var(&f.minCoverage, "min-coverage", 0, "fail if less than this `percent` of nodes and edges is reached")
 	flags.StringVar(&f.junit, "junit", "", "also write the results to this JUnit XML `file`")
 	flags.BoolVar(&f.record, "record", false, "really make the calls that have no mock, and save them beside the test")
-	flags.BoolVar(&f.json, "json", false, "print JSON")
+	a.jsonFlag(cmd)
 	return cmd
 }
 
@@ -72,7 +71,7 @@ func (a *app) testOptions(f testFlags) (options flowtest.Options, err error) {
 	}
 	options.Record, options.Compile = f.record, dsl.Options{Getenv: a.getenv, Notify: a.notify}
 	if f.record {
-		options.Compile.Model, options.Compile.BaseURL = a.model, a.baseURL
+		options.Compile.Model, options.Compile.BaseURL = a.config.Model, a.config.BaseURL
 	}
 	return options, nil
 }
@@ -89,7 +88,7 @@ func (a *app) test(ctx context.Context, paths []string, f testFlags) error {
 	var report testReport
 	for _, file := range files {
 		err := file.Run(ctx, options, func(result flowtest.Result) {
-			if report.add(result); !f.json {
+			if report.add(result); !a.json {
 				a.printTest(result)
 			}
 		})
@@ -169,7 +168,7 @@ func (a *app) printTest(result flowtest.Result) {
 }
 
 func (a *app) concludeTests(report testReport, f testFlags) error {
-	if f.json {
+	if a.json {
 		a.stdout.printJSON(report)
 	} else {
 		a.printCoverage(report.Coverage)

@@ -17,22 +17,19 @@ import (
 )
 
 func (a *app) threadsCommand() *cobra.Command {
-	return a.completeIDs(parentCommand("threads", "List, inspect, edit, fork and remove threads",
+	return a.completeIDs(a.parentCommand("threads", "List, inspect, edit, fork and remove threads",
 		a.threadsListCommand(), a.threadsShowCommand(), a.threadsHistoryCommand(), a.threadsTraceCommand(),
 		a.threadsUpdateCommand(), a.threadsForkCommand(), a.threadsDeleteCommand(), a.threadsPruneCommand()))
 }
 
 func (a *app) threadsListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List threads, the last updated first", Args: argsAsInUse}
-	asJSON := jsonFlag(cmd)
+	cmd := &cobra.Command{Use: "list", Short: "List threads, the last updated first"}
 	flow := cmd.Flags().String("flow", "", "only those of the flow with this `name`, or in this YAML file")
 	status := cmd.Flags().String("status", "", "only those with this `status`")
 	limit := cmd.Flags().Uint("limit", 0, "at most this many")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *status != "" {
-			if err := oneOf("status", *status, "done", "waiting", "paused", "failed", "cancelled", "running", "unfinished"); err != nil {
-				return err
-			}
+		if err := oneOf("status", *status, "done", "waiting", "paused", "failed", "cancelled", "running", "unfinished"); err != nil && *status != "" {
+			return err
 		}
 		if extension := filepath.Ext(*flow); extension == ".yaml" || extension == ".yml" {
 			compiled, err := a.service().Compile(*flow, nil)
@@ -41,12 +38,12 @@ func (a *app) threadsListCommand() *cobra.Command {
 			}
 			*flow = compiled.Graph.Name
 		}
-		return a.listThreads(cmd.Context(), engine.Filter{Flow: *flow, Status: engine.Status(*status)}, int(*limit), *asJSON)
+		return a.listThreads(cmd.Context(), engine.Filter{Flow: *flow, Status: engine.Status(*status)}, int(*limit))
 	}
 	return cmd
 }
 
-func (a *app) listThreads(ctx context.Context, filter engine.Filter, limit int, asJSON bool) error {
+func (a *app) listThreads(ctx context.Context, filter engine.Filter, limit int) error {
 	threads := []report.Thread{}
 	var damage error
 	for thread, err := range a.threads().List(ctx, filter) {
@@ -58,7 +55,7 @@ func (a *app) listThreads(ctx context.Context, filter engine.Filter, limit int, 
 	}
 	switch {
 	case len(threads) == 0 && damage != nil:
-	case asJSON:
+	case a.json:
 		a.stdout.printJSON(threads)
 	case len(threads) == 0:
 		a.notify("there are no threads")
@@ -75,28 +72,22 @@ func (a *app) listThreads(ctx context.Context, filter engine.Filter, limit int, 
 func atFlag(cmd *cobra.Command, usage string) *string { return cmd.Flags().String("at", "", usage) }
 
 func (a *app) threadsShowCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "show ID", Short: "Show a thread's status and state", Args: argsAsInUse}
-	asJSON, at := jsonFlag(cmd), atFlag(cmd, "as it was at this `checkpoint`")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.showThread(cmd.Context(), args[0], *at, *asJSON)
-	}
+	cmd := &cobra.Command{Use: "show ID", Short: "Show a thread's status and state"}
+	at := atFlag(cmd, "as it was at this `checkpoint`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.showThread(cmd.Context(), args[0], *at) }
 	return cmd
 }
 
-func (a *app) showThread(ctx context.Context, id, at string, asJSON bool) error {
+func (a *app) showThread(ctx context.Context, id, at string) error {
 	r, err := a.threads().Show(ctx, id, at)
 	if err != nil {
 		return err
 	}
-	if asJSON {
+	if a.json {
 		a.stdout.printJSON(report.OfResult(r))
 		return nil
 	}
-	line := func(label, text string) {
-		if text != "" {
-			a.stdout.printf("%s %s\n", a.stdout.paint(dim, fmt.Sprintf("%-11s", label)), a.stdout.safe(text))
-		}
-	}
+	line := func(label, text string) { a.printField(11, label, text) }
 	line("thread", r.Thread)
 	line("flow", r.Flow)
 	line("user", r.User)
@@ -148,22 +139,21 @@ func describeValue(v any) string {
 }
 
 func (a *app) threadsHistoryCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "history ID", Short: "List a thread's checkpoints, the newest first", Args: argsAsInUse}
-	asJSON := jsonFlag(cmd)
+	cmd := &cobra.Command{Use: "history ID", Short: "List a thread's checkpoints, the newest first"}
 	all := cmd.Flags().Bool("all", false, "include other branches than the head's")
 	limit := cmd.Flags().Uint("limit", 0, "at most this many")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.showHistory(cmd.Context(), args[0], engine.HistoryFilter{All: *all, Limit: int(*limit)}, *asJSON)
+		return a.showHistory(cmd.Context(), args[0], engine.HistoryFilter{All: *all, Limit: int(*limit)})
 	}
 	return cmd
 }
 
-func (a *app) showHistory(ctx context.Context, id string, filter engine.HistoryFilter, asJSON bool) error {
+func (a *app) showHistory(ctx context.Context, id string, filter engine.HistoryFilter) error {
 	history, err := a.threads().History(ctx, id, filter)
 	if err != nil {
 		return err
 	}
-	if asJSON {
+	if a.json {
 		lines := make([]report.Checkpoint, len(history))
 		for i, c := range history {
 			lines[i] = report.OfCheckpoint(c)

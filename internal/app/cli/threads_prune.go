@@ -16,9 +16,7 @@ func (a *app) threadsPruneCommand() *cobra.Command {
 		Short: "Remove idle threads, or old checkpoints",
 		Long: "With --older-than alone, remove the threads that have been idle that long, except those that are waiting or paused.\n" +
 			"With --keep, remove no thread, but cut the history of each (or of each idle one) to its newest checkpoints.",
-		Args: argsAsInUse,
 	}
-	asJSON := jsonFlag(cmd)
 	olderThan := cmd.Flags().String("older-than", "", "only threads idle for this `duration`, such as 90d")
 	keep := cmd.Flags().Int("keep", 0, "how many checkpoints each thread keeps")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
@@ -40,9 +38,9 @@ func (a *app) threadsPruneCommand() *cobra.Command {
 		switch {
 		case err != nil && removed.Threads+removed.Checkpoints == 0:
 		case *keep > 0:
-			a.printOutcome(*asJSON, removed, "removed %s", count(removed.Checkpoints, "checkpoint"))
+			a.printOutcome(removed, "removed %s", count(removed.Checkpoints, "checkpoint"))
 		default:
-			a.printOutcome(*asJSON, removed, "removed %s", count(removed.Threads, "thread"))
+			a.printOutcome(removed, "removed %s", count(removed.Threads, "thread"))
 		}
 		return err
 	}

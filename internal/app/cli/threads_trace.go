@@ -18,9 +18,7 @@ func (a *app) threadsTraceCommand() *cobra.Command {
 		Use:   "trace ID",
 		Short: "Show what each node wrote, and its time, attempts, model and tokens",
 		Long:  "Show what each node of a thread did, oldest first. Runs made with --trace also have their requests and replies.",
-		Args:  argsAsInUse,
 	}
-	asJSON := jsonFlag(cmd)
 	limit := cmd.Flags().Uint("limit", 0, "only this many of the newest checkpoints")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		history, err := a.threads().History(cmd.Context(), args[0], engine.HistoryFilter{Limit: int(*limit)})
@@ -37,13 +35,13 @@ func (a *app) threadsTraceCommand() *cobra.Command {
 		}
 		steps := []report.Step{}
 		for _, c := range slices.Backward(history) {
-			if *asJSON {
+			if a.json {
 				steps = append(steps, report.OfStep(c, exchanges[c.ID]))
 			} else {
 				a.printStep(c, exchanges[c.ID])
 			}
 			for _, f := range failed[c.ID] {
-				if *asJSON {
+				if a.json {
 					steps = append(steps, report.OfFailedStep(&f))
 				} else {
 					a.printStep(&f.Checkpoint, f.Exchanges)
@@ -51,7 +49,7 @@ func (a *app) threadsTraceCommand() *cobra.Command {
 				}
 			}
 		}
-		if *asJSON {
+		if a.json {
 			a.stdout.printJSON(steps)
 			return nil
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -19,26 +20,27 @@ import (
 
 // turnFlags are the flags that run, resume and chat share.
 type turnFlags struct {
-	target       engine.Target
-	options      engine.Options
-	json, events bool
-	recovers     bool // the flow has retry or on_error
+	target   engine.Target
+	options  engine.Options
+	events   bool
+	recovers bool // the flow has retry or on_error
 }
 
-func (f *turnFlags) declare(cmd *cobra.Command) {
+func (a *app) declareTurn(cmd *cobra.Command, f *turnFlags) {
 	flags := cmd.Flags()
 	flags.StringVarP(&f.target.Thread, "thread", "t", "", "the thread's `id`")
 	flags.StringSliceVar(&f.options.PauseBefore, "pause-before", nil, "pause before this `node` runs")
 	flags.IntVar(&f.options.MaxSteps, "max-steps", 0, "the most steps to take, in place of the flow's max_steps")
 	flags.BoolVar(&f.options.Trace, "trace", false, "keep the requests and replies, for threads trace")
+	a.completeFlowAndThread(cmd)
 }
 
-// declareSingle adds the flags of a command that takes one turn.
-func (f *turnFlags) declareSingle(cmd *cobra.Command) {
-	f.declare(cmd)
+// declareSingleTurn adds the flags of a command that takes one turn.
+func (a *app) declareSingleTurn(cmd *cobra.Command, f *turnFlags) {
+	a.declareTurn(cmd, f)
 	flags := cmd.Flags()
 	flags.StringVar(&f.target.At, "at", "", "go on from an earlier `checkpoint`, as a new branch; 0 is the empty thread")
-	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
+	flags.BoolVar(&a.json, "json", false, "print the result as JSON")
 	flags.BoolVar(&f.events, "events", false, "print a JSON line for each event")
 }
 
@@ -75,16 +77,24 @@ func (a *app) prepareFlow(cmd *cobra.Command, path string, varArgs []string, f *
 // ignoreClosedPipe keeps a reader that stops early, as head does, from killing a run that has been paid for.
 func ignoreClosedPipe() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
-// takeTurn shows one call of a runner in the form that the flags ask for.
-func (a *app) takeTurn(path string, f *turnFlags, call func(engine.Options) (*engine.Result, error)) error {
+// takeTurn starts or resumes a run, and shows it in the form that the flags ask for.
+func (a *app) takeTurn(ctx context.Context, path string, flow *dsl.Flow, input engine.Input, f *turnFlags) error {
 	ignoreClosedPipe()
-	result, err := a.watch(f, call)
+	w := a.newWatcher(f)
+	defer w.stopBusy()
+	result, err := a.client().Runner(flow).Start(ctx, input, w.options)
+	if required, ok := errors.AsType[engine.RequiredError](err); ok && !input.Continue {
+		return fmt.Errorf("%w; pass --set %s=VALUE", err, required.Field)
+	}
 	if err != nil {
 		return err
 	}
+	if input.Continue {
+		a.explainResume(result, w.advanced)
+	}
 	switch {
 	case f.events:
-	case f.json:
+	case a.json:
 		a.stdout.printJSON(report.OfResult(result))
 	case result.Reply == "" && (result.Status == engine.Done || result.Status == engine.Paused):
 		a.stdout.printJSON(result.State)
@@ -92,23 +102,15 @@ func (a *app) takeTurn(path string, f *turnFlags, call func(engine.Options) (*en
 	if result.Failure != nil {
 		a.printError(result.Failure)
 	}
-	if hint := a.nextStep(path, result, f.target.Thread == ""); hint != "" && a.db != service.MemoryDB {
+	if hint := a.nextStep(path, result, f.target.Thread == ""); hint != "" && a.config.DB != service.MemoryDB {
 		a.stderr.printf("%s\n", a.stderr.paint(dim, a.stderr.safe(hint)))
 	}
-	return exit(exitCode(result.Status))
+	return exit(exitCodes[result.Status])
 }
 
-func exitCode(status engine.Status) int {
-	switch status {
-	case engine.Waiting, engine.Paused:
-		return exitWaiting
-	case engine.Failed:
-		return exitFailed
-	case engine.Unfinished:
-		return exitInterrupted
-	default:
-		return exitDone
-	}
+// exitCodes are for the statuses that do not mean exitDone.
+var exitCodes = map[engine.Status]int{
+	engine.Waiting: exitWaiting, engine.Paused: exitWaiting, engine.Failed: exitFailed, engine.Unfinished: exitInterrupted,
 }
 
 // nextStep says how to go on from a result.

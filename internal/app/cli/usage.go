@@ -67,8 +67,8 @@ func argsAsInUse(cmd *cobra.Command, args []string) error {
 	}
 }
 
-// parentCommand returns a command that only holds others.
-func parentCommand(name, short string, children ...*cobra.Command) *cobra.Command {
+// parentCommand returns a command that only holds others, each of which gets --json.
+func (a *app) parentCommand(name, short string, children ...*cobra.Command) *cobra.Command {
 	parent := &cobra.Command{Use: name, Short: short, RunE: func(cmd *cobra.Command, args []string) error {
 		names := make([]string, len(children))
 		for i, child := range children {
@@ -79,8 +79,19 @@ func parentCommand(name, short string, children ...*cobra.Command) *cobra.Comman
 		}
 		return fmt.Errorf("%s has no command %q%s", name, args[0], spell.HintOrList(args[0], names, "its commands are"))
 	}}
-	parent.AddCommand(children...)
+	for _, child := range children {
+		a.jsonFlag(child)
+		addCommand(parent, child)
+	}
 	return parent
+}
+
+// addCommand adds a command, whose arguments are then checked against its Use.
+func addCommand(parent, cmd *cobra.Command) {
+	if !cmd.HasSubCommands() {
+		cmd.Args = argsAsInUse
+	}
+	parent.AddCommand(cmd)
 }
 
 // oneOf checks the value of a flag that takes one of a few words.
@@ -93,7 +104,7 @@ func oneOfThese(what, given string, allowed []string) error {
 	return fmt.Errorf("%s is one of %s, not %q%s", what, strings.Join(allowed, ", "), given, spell.Hint(given, allowed))
 }
 
-func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
+func (a *app) jsonFlag(cmd *cobra.Command) { cmd.Flags().BoolVar(&a.json, "json", false, "print JSON") }
 
 // pairs reads the NAME=VALUE arguments of a repeatable flag.
 func pairs(flag string, args []string) (map[string]string, error) {

@@ -17,35 +17,41 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 )
 
-// findingsFlags choose how findings are printed.
-type findingsFlags struct {
-	format string
-	json   bool
+// findingsFormat adds the flags that choose how findings are printed.
+func (a *app) findingsFormat(cmd *cobra.Command) *string {
+	format := cmd.Flags().String("format", "text", "text, json, sarif or github")
+	cmd.Flags().BoolVar(&a.json, "json", false, "the same as --format json")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if a.json {
+			*format = "json"
+		}
+		return oneOf("format", *format, "text", "json", "sarif", "github")
+	}
+	return format
 }
 
-func (f *findingsFlags) declare(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.format, "format", "text", "text, json, sarif or github")
-	cmd.Flags().BoolVar(&f.json, "json", false, "the same as --format json")
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if f.json {
-			f.format = "json"
-		}
-		return oneOf("format", f.format, "text", "json", "sarif", "github")
+// reportFindings prints findings, with a summary for people, and fails the command if asked to.
+func (a *app) reportFindings(findings diag.List, format, summary string, fail bool) error {
+	if err := diag.Write(a.stdout, findings, format, a.stdout.colour); err != nil {
+		return err
 	}
+	if format == "text" {
+		a.stderr.printf("%s\n", a.stderr.safe(summary))
+	}
+	if fail {
+		return exit(exitFailed)
+	}
+	return nil
 }
 
 func (a *app) validateCommand() *cobra.Command {
-	var f findingsFlags
-	var strict bool
 	cmd := &cobra.Command{
 		Use:   "validate PATH…",
 		Short: "Check flows and their tests without running them",
 		Long:  "Check flows and their tests, in files and folders. It needs no key and no network.",
-		Args:  argsAsInUse,
-		RunE:  func(_ *cobra.Command, paths []string) error { return a.validate(paths, f.format, strict) },
 	}
-	f.declare(cmd)
-	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
+	format, strict := a.findingsFormat(cmd), cmd.Flags().Bool("strict", false, "fail on warnings too")
+	cmd.RunE = func(_ *cobra.Command, paths []string) error { return a.validate(paths, *format, *strict) }
 	return cmd
 }
 
@@ -81,16 +87,8 @@ func (a *app) validate(paths []string, format string, strict bool) error {
 	}
 	dropStandaloneFindings(checked, byFile)
 	findings := slices.Concat(byFile...).Sorted()
-	if err := diag.Write(a.stdout, findings, format, a.stdout.colour); err != nil {
-		return err
-	}
-	if format == "text" {
-		a.stderr.printf("%s checked: %s\n", count(len(all), "file"), tally(findings))
-	}
-	if findings.HasErrors() || (strict && len(findings) > 0) {
-		return exit(exitFailed)
-	}
-	return nil
+	summary := count(len(all), "file") + " checked: " + tally(findings)
+	return a.reportFindings(findings, format, summary, findings.HasErrors() || strict && len(findings) > 0)
 }
 
 // checkOptions hide the environment: a verdict must not depend on whose machine it is.

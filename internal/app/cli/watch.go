@@ -12,26 +12,26 @@ import (
 // A watcher shows a run as it goes.
 type watcher struct {
 	*app
-	events  bool
-	replies *service.ReplyMerger // nil if replies are not printed as text
-	busy    *time.Timer
+	options  engine.Options // to make the call with
+	events   bool
+	replies  *service.ReplyMerger // nil if replies are not printed as text
+	busy     *time.Timer
+	advanced bool // the run has made a checkpoint
 
 	bar       *progress
 	barNode   string
 	itemsDone int
 }
 
-// watch makes one call of a runner, showing its events.
-func (a *app) watch(f *turnFlags, call func(engine.Options) (*engine.Result, error)) (*engine.Result, error) {
-	w := &watcher{app: a, events: f.events}
-	if !f.json && !f.events {
+// newWatcher returns a watcher for one call of a runner. Call stopBusy after it.
+func (a *app) newWatcher(f *turnFlags) *watcher {
+	w := &watcher{app: a, options: f.options, events: f.events}
+	w.options.Observe = w.observe
+	if !a.json && !f.events {
 		// A program that reads the output could not tell a fragment from the answer after it.
 		w.replies = replyPrinter(a.stdout, f.recovers && !a.stdout.terminal)
 	}
-	defer w.stopBusy()
-	options := f.options
-	options.Observe = w.observe
-	return call(options)
+	return w
 }
 
 func (w *watcher) observe(e engine.Event) {
@@ -42,6 +42,8 @@ func (w *watcher) observe(e engine.Event) {
 		w.busy = time.AfterFunc(moment, func() { w.notify(fmt.Sprintf("waiting for another run on thread %s to finish", e.Thread)) })
 	case engine.EventStart:
 		w.stopBusy()
+	case engine.EventCheckpoint:
+		w.advanced = true
 	case engine.EventNotice:
 		w.notify(e.Text)
 	}
