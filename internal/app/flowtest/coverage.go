@@ -56,12 +56,11 @@ func (c *Coverage) Include(path string) error {
 	if err != nil {
 		return err
 	}
-	flow, err := dsl.Compile(source, offline())
-	if err != nil {
-		return err
+	flow, err := layoutOf(source)
+	if err == nil {
+		c.instrument(flow)
 	}
-	c.instrument(inspect.Of(flow).Layout())
-	return flow.Close()
+	return err
 }
 
 // instrument wraps the actions and conditions of a graph that has not run yet.

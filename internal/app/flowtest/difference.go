@@ -111,6 +111,10 @@ func differText(path, wantText, gotText string) *difference {
 	return &difference{path, excerpt(want), excerpt(got)}
 }
 
+// String returns "" for a nil difference.
 func (d *difference) String() string {
+	if d == nil {
+		return ""
+	}
 	return fmt.Sprintf("%s differs\nwant: %s\ngot:  %s", d.path, d.want, d.got)
 }

@@ -19,12 +19,12 @@ import (
 // A mockEnvironment stands in for models and tools during one turn. It answers from
 // mocks, then from the recording, and keeps the calls for the assertions.
 type mockEnvironment struct {
-	turn   int // of the turn, from 1
-	pos    diag.Pos
-	mocks  []*mockQueue // the turn's, then the test's
-	cursor *recordingCursor
+	run   *testRun
+	turn  int // from 1
+	pos   diag.Pos
+	mocks []*mock // the turn's, then the test's
 
-	mu       sync.Mutex
+	mu       sync.Mutex     // also guards what calls change in run
 	idCounts map[string]int // ids, by task
 	calls    []*observedCall
 	failures []Failure
@@ -55,8 +55,15 @@ func (env *mockEnvironment) around(next engine.Caller) engine.Caller {
 			return next(ctx, call)
 		}
 		made, mocked := env.receive(call)
-		if !mocked {
-			made.result, made.err = env.callUnmocked(ctx, call, next)
+		switch {
+		case mocked:
+		case strings.HasPrefix(call.Target, "local:"):
+			response, err := next(ctx, call)
+			made.result, made.err = response.Value, err
+		case env.run.Record:
+			made.result, made.err = env.record(ctx, call, next)
+		default:
+			made.result, made.err = env.replay(call)
 		}
 		return engine.Response{Value: made.result}, made.err
 	}
@@ -68,18 +75,18 @@ func (env *mockEnvironment) receive(call engine.Call) (made *observedCall, mocke
 	defer env.mu.Unlock()
 	made = &observedCall{Call: call}
 	env.calls = append(env.calls, made)
-	i := slices.IndexFunc(env.mocks, func(s *mockQueue) bool { return s.key == call.Node })
+	i := slices.IndexFunc(env.mocks, func(m *mock) bool { return m.key == call.Node })
 	if i < 0 && call.Kind == engine.ToolCall {
-		i = slices.IndexFunc(env.mocks, func(s *mockQueue) bool { return s.key == toolPrefix+call.Name })
+		i = slices.IndexFunc(env.mocks, func(m *mock) bool { return m.key == toolPrefix+call.Name })
 	}
 	if i < 0 {
 		return made, false
 	}
-	s := env.mocks[i]
-	answer, err := s.answer(call)
+	m := env.mocks[i]
+	answer, err := env.run.usage.answer(m, call)
 	if err != nil {
 		made.err = errNoAnswer
-		env.failures = append(env.failures, failuref(s.pos, "the mock for %s cannot answer %s: %v%s", s.key, describe(call), err, lastMessageNote(call)))
+		env.failures = append(env.failures, failuref(m.pos, "the mock for %s cannot answer %s: %v%s", m.key, describe(call), err, lastMessageNote(call)))
 		return made, true
 	}
 	made.result, made.err = respond(answer, call, env.newID(call))
@@ -94,23 +101,11 @@ func (env *mockEnvironment) newID(call engine.Call) string {
 	return fmt.Sprintf("call_%08x", crc32.ChecksumIEEE(fmt.Append(nil, task, env.idCounts[task])))
 }
 
-func (env *mockEnvironment) callUnmocked(ctx context.Context, call engine.Call, next engine.Caller) (any, error) {
-	if strings.HasPrefix(call.Target, "local:") {
-		response, err := next(ctx, call)
-		return response.Value, err
-	}
-	result, err := env.cursor.answer(ctx, env.turn, call, next)
-	if missing, ok := errors.AsType[missingError](err); ok {
-		env.mu.Lock()
-		defer env.mu.Unlock()
-		env.failures = append(env.failures, failuref(env.pos, "%v", missing))
-	}
-	return result, err
-}
-
-// callsOfKind returns the calls of one kind, in order.
-func (env *mockEnvironment) callsOfKind(kind engine.CallKind) []*observedCall {
-	return slices.DeleteFunc(slices.Clone(env.calls), func(c *observedCall) bool { return c.Kind != kind })
+// failf fails the test, and returns an error for the call. The caller holds mu.
+func (env *mockEnvironment) failf(format string, args ...any) error {
+	failure := failuref(env.pos, format, args...)
+	env.failures = append(env.failures, failure)
+	return errors.New(failure.Message)
 }
 
 func describe(call engine.Call) string {

@@ -11,13 +11,12 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
-	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
 // An expectation is what must be true after a turn.
 type expectation struct {
 	allowsFailure bool
-	ending        []check // if one of these fails, the rest would only be noise
+	ending        []check // of status and error; if one fails on a failed turn, the rest would only be noise
 	checks        []check
 }
 
@@ -74,11 +73,7 @@ func (r *reader) expectation(n *syntax.Node) (e expectation) {
 
 func (r *reader) statusCheck(n *syntax.Node) check {
 	if !slices.Contains(statusType.Enum, any(n.Text)) {
-		var names []string
-		for _, name := range statusType.Enum {
-			names = append(names, value.Text(name))
-		}
-		r.Errorf(n.Pos, "enum-value", "`status` cannot be %q%s", n.Text, spell.HintOrList(n.Text, names, "expected one of"))
+		r.reportUnknown(n, "enum-value", "`status` cannot be", mapped(statusType.Enum, value.Text))
 	}
 	return check{n.Pos, func(o *outcome) string {
 		if o.status == n.Text {
@@ -133,10 +128,7 @@ func (r *reader) textCondition(condition string, word *syntax.Node, what string)
 	switch condition {
 	case "equals":
 		return func(text string) string {
-			if d := differText(what, strings.TrimSpace(word.Text), strings.TrimSpace(text)); d != nil {
-				return d.String()
-			}
-			return ""
+			return differText(what, strings.TrimSpace(word.Text), strings.TrimSpace(text)).String()
 		}
 	case "not_contains":
 		holds, complaint = func(text string) bool { return !strings.Contains(text, word.Text) }, "contains"
@@ -183,10 +175,7 @@ func (r *reader) stateChecks(expect *syntax.Node) (checks []check) {
 	for _, name := range sortedKeys(wanted) {
 		field, _ := r.flow.Graph.Field(name)
 		checks = append(checks, check{expect.Get("state").Key(name).Pos, func(o *outcome) string {
-			if d := differField(field.Field, wanted[name], o.State[name]); d != nil {
-				return d.String()
-			}
-			return ""
+			return differField(field.Field, wanted[name], o.State[name]).String()
 		}})
 	}
 	return checks

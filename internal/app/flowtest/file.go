@@ -4,6 +4,7 @@ package flowtest
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/graphrun/graphrun/dsl"
@@ -13,7 +14,6 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/discover"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
-	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
 // A File is a checked test file.
@@ -33,7 +33,7 @@ type test struct {
 // settings are what a test gives all its turns, or a turn gives itself.
 type settings struct {
 	user, thread string
-	now          clockChange
+	now          clockChange // may be nil
 	vars         map[string]string
 	mocks        []*mock
 }
@@ -66,7 +66,11 @@ func Load(path string) (*File, diag.List, error) {
 	r, f := &reader{List: findings}, &File{path: path}
 	if f.flow, err = dsl.Load(discover.FlowOf(path)); err != nil {
 		r.Errorf(diag.Pos{File: path, Line: 1, Column: 1}, "unknown-file", "a test file stands beside its flow: %v", err)
-	} else if err := r.useFlow(f.flow); err != nil {
+	} else if r.flow, err = layoutOf(f.flow); err == nil {
+		r.scope = assertScope(r.flow)
+	} else if flowErrors, ok := errors.AsType[diag.List](err); ok {
+		r.List = append(r.List, flowErrors...)
+	} else {
 		return nil, nil, err
 	}
 	f.tests = r.tests(path, parsed.Root)
@@ -76,23 +80,13 @@ func Load(path string) (*File, diag.List, error) {
 	return f, findings, nil
 }
 
-// offline compiles a flow the same way on every machine.
-func offline() dsl.Options {
-	return dsl.Options{Offline: true, NoWarnings: true, Getenv: func(string) string { return "" }}
-}
-
-func (r *reader) useFlow(source dsl.Source) error {
-	flow, err := dsl.Compile(source, offline())
-	if findings, ok := errors.AsType[diag.List](err); ok {
-		r.List = append(r.List, findings...)
-		return nil
-	}
+// layoutOf compiles a flow the same way on every machine, only to look at it.
+func layoutOf(source dsl.Source) (*inspect.Layout, error) {
+	flow, err := dsl.Compile(source, dsl.Options{Offline: true, NoWarnings: true, Getenv: func(string) string { return "" }})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	r.flow = inspect.Of(flow).Layout()
-	r.scope = assertScope(r.flow)
-	return flow.Close()
+	return inspect.Of(flow).Layout(), flow.Close()
 }
 
 func (r *reader) tests(path string, root *syntax.Node) (tests []*test) {
@@ -124,7 +118,7 @@ func (r *reader) tests(path string, root *syntax.Node) (tests []*test) {
 }
 
 func (r *reader) settings(n *syntax.Node) settings {
-	s := settings{user: r.text(n, "user"), thread: r.text(n, "thread"), vars: r.vars(n.Given("vars")), mocks: r.mocks(n.Given("mock"))}
+	s := settings{user: r.text(n, "user"), thread: r.text(n, "thread"), vars: r.vars(n), mocks: r.mocks(n.Given("mock"))}
 	if text := r.text(n, "now"); text != "" {
 		var err error
 		if s.now, err = parseClockChange(text); err != nil {
@@ -134,23 +128,48 @@ func (r *reader) settings(n *syntax.Node) settings {
 	return s
 }
 
-func (r *reader) vars(n *syntax.Node) map[string]string {
+func (r *reader) vars(parent *syntax.Node) map[string]string {
 	vars := map[string]string{}
-	for _, pair := range r.entries(n, "`vars`") {
-		if r.flow == nil {
-			break
-		}
-		declared, ok := r.find(pair.Key, "vars", r.flow.Graph.Vars)
-		if !ok {
-			continue
-		}
-		v, err := declared.Type.Coerce(valueAs(declared.Type, pair.Value))
-		if err != nil {
-			r.Errorf(pair.Value.Pos, "type-mismatch", "vars.%s: %v", declared.Name, err)
-		}
+	r.eachField(parent, "vars", "vars", func(declared value.Field, written any) error {
+		v, err := declared.Type.Coerce(written)
 		vars[declared.Name] = value.Text(v)
-	}
+		return err
+	})
 	return vars
+}
+
+// fields reads a mapping from fields of the state to values that pass check.
+func (r *reader) fields(parent *syntax.Node, key string, check func(*engine.Field, any) error) map[string]any {
+	values := map[string]any{}
+	r.eachField(parent, key, "state", func(declared value.Field, written any) error {
+		field, _ := r.flow.Graph.Field(declared.Name)
+		values[field.Name] = written
+		return check(&field, written)
+	})
+	return values
+}
+
+// eachField passes use the entries of a mapping whose keys name fields of
+// owner, "state" or "vars". It reports other keys, and the errors of use.
+func (r *reader) eachField(parent *syntax.Node, key, owner string, use func(declared value.Field, written any) error) {
+	entries := r.entries(parent.Given(key), "`"+key+"`")
+	if r.flow == nil {
+		return
+	}
+	fields := r.flow.Graph.Vars
+	if owner == "state" {
+		fields = stateFields(r.flow.Graph)
+	}
+	names := mapped(fields, func(f value.Field) string { return f.Name })
+	for _, pair := range entries {
+		if i := slices.Index(names, pair.Key.Text); i < 0 {
+			r.reportUnknown(pair.Key, "unknown-field", owner+" has no field", names)
+		} else if pair.Value.Kind != syntax.Invalid {
+			if err := use(fields[i], valueAs(fields[i].Type, pair.Value)); err != nil {
+				r.Errorf(pair.Value.Pos, "type-mismatch", "%s.%s: %v", owner, names[i], err)
+			}
+		}
+	}
 }
 
 // valueAs takes a scalar as it was written where text is wanted, so 007 stays 007.
@@ -161,42 +180,8 @@ func valueAs(t value.Type, n *syntax.Node) any {
 	return n.Value()
 }
 
-func (r *reader) find(name *syntax.Node, owner string, fields []value.Field) (value.Field, bool) {
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		if names[i] = f.Name; f.Name == name.Text {
-			return f, true
-		}
-	}
-	r.Errorf(name.Pos, "unknown-field", "%s has no field %q%s", owner, name.Text, spell.HintOrList(name.Text, names, "expected one of"))
-	return value.Field{}, false
-}
-
 func stateFields(graph *engine.Graph) []value.Field {
-	fields := make([]value.Field, len(graph.Fields))
-	for i := range fields {
-		fields[i] = graph.Fields[i].Field
-	}
-	return fields
-}
-
-// fields reads a mapping from fields of the state to values that pass check.
-func (r *reader) fields(parent *syntax.Node, key string, check func(*engine.Field, any) error) map[string]any {
-	values := map[string]any{}
-	for _, pair := range r.entries(parent.Given(key), "`"+key+"`") {
-		if r.flow == nil {
-			break
-		}
-		if _, ok := r.find(pair.Key, "state", stateFields(r.flow.Graph)); !ok || pair.Value.Kind == syntax.Invalid {
-			continue
-		}
-		field, _ := r.flow.Graph.Field(pair.Key.Text)
-		values[field.Name] = valueAs(field.Type, pair.Value)
-		if err := check(&field, values[field.Name]); err != nil {
-			r.Errorf(pair.Value.Pos, "type-mismatch", "state.%s: %v", field.Name, err)
-		}
-	}
-	return values
+	return mapped(graph.Fields, func(f engine.Field) value.Field { return f.Field })
 }
 
 func checkValue(field *engine.Field, v any) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/discover"
 )
@@ -54,7 +55,7 @@ func complaintsAbout(t *testing.T, path string) map[int]string {
 	if file == nil {
 		return complaints
 	}
-	must(t, file.Run(t.Context(), Options{Compile: offline()}, func(result Result) {
+	must(t, file.Run(t.Context(), Options{Compile: dsl.Options{Getenv: func(string) string { return "" }}}, func(result Result) {
 		for _, failure := range result.Failures {
 			complain(failure.Pos, failure.Message)
 		}
@@ -84,19 +85,18 @@ func TestRecordedValuesReadBackExactly(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "flow.test.yaml")
 	rec, err := loadRecording(path)
 	must(t, err)
-	rec.secrets = newSecrets(nil)
-	cursor := rec.cursorFor("x-名: a")
+	const name = "x-名: a"
 	for i, v := range awkward {
-		cursor.calls = append(cursor.calls, recordedCall{turn: i + 1, node: "n", tool: "t", request: map[string]any{"v": v}, response: v})
+		rec.byTest[name] = append(rec.byTest[name], recordedCall{turn: i + 1, node: "n", tool: "t", request: map[string]any{"v": v}, response: v})
 	}
-	must(t, rec.save(cursor, []*test{{name: cursor.test}}))
+	must(t, rec.save([]*test{{name: name}}))
 
 	read, err := loadRecording(path)
-	if err != nil || len(read.byTest[cursor.test]) != len(awkward) {
+	if err != nil || len(read.byTest[name]) != len(awkward) {
 		text, _ := os.ReadFile(rec.path)
 		t.Fatalf("%v\n%s", err, text)
 	}
-	for i, e := range read.byTest[cursor.test] {
+	for i, e := range read.byTest[name] {
 		if d := firstDifference("", asJSON([]any{awkward[i], awkward[i]}), []any{member(e.request, "v"), e.response}); d != nil {
 			t.Error(d)
 		}

@@ -124,19 +124,17 @@ type outputShape struct {
 }
 
 func outputShapeOf(call engine.Call) outputShape {
-	body, _ := call.Body.(map[string]any)
-	text, structured := body["schema"].(string)
+	text, structured := member(call.Body, "schema").(string)
 	if !structured || call.Kind != engine.ModelCall {
 		return outputShape{}
 	}
 	s := outputShape{structured: true}
 	schema, _ := value.ParseJSON(text)
 	if properties, _ := member(schema, "properties").(map[string]any); len(properties) == 1 {
-		for name, property := range properties {
-			types := member(property, "type")
-			if s.only, s.types = name, []any{types}; isList(types) {
-				s.types, _ = value.Elements(types)
-			}
+		s.only = sortedKeys(properties)[0]
+		types := member(properties[s.only], "type")
+		if s.types, _ = types.([]any); s.types == nil {
+			s.types = []any{types}
 		}
 	}
 	return s
@@ -145,11 +143,6 @@ func outputShapeOf(call engine.Call) outputShape {
 func member(v any, key string) any {
 	entries, _ := v.(map[string]any)
 	return entries[key]
-}
-
-func isList(v any) bool {
-	_, ok := v.([]any)
-	return ok
 }
 
 // content returns the text that a model would send. A bare value for a single

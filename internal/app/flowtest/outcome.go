@@ -1,36 +1,37 @@
 package flowtest
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/toolcall"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
+	"github.com/graphrun/graphrun/internal/search/memory"
 )
 
-// An outcome is how a turn ended, and what its assertions see.
+// An outcome is how a turn ended. It is also the environment of the turn's assertions.
 type outcome struct {
 	engine.Result
 	status string
 	cause  string // of a failure or refusal
 
-	now            time.Time
-	vars           map[string]any
-	nodes          []string
-	memory         []value.Memory
-	calls, prompts []*observedCall
+	clock
+	names map[string]any // those of assertScope
 }
+
+func (o *outcome) Lookup(name string) any { return o.names[name] }
 
 func object(fields ...value.Field) value.Type { return value.Type{Kind: value.Object, Fields: fields} }
 
 func assertScope(flow *inspect.Layout) *exprs.Scope {
-	var prompts []value.Field
-	for _, name := range allNodes(flow) {
-		prompts = append(prompts, value.Field{Name: name, Type: stringType})
-	}
+	prompts := mapped(allNodes(flow), func(name string) value.Field { return value.Field{Name: name, Type: stringType} })
 	node, index := value.Field{Name: "node", Type: stringType}, value.Field{Name: "index", Type: anyType}
 	return exprs.NewScope().
 		With("state", object(stateFields(flow.Graph)...)).
@@ -51,48 +52,59 @@ func assertScope(flow *inspect.Layout) *exprs.Scope {
 		)))
 }
 
-func (o *outcome) Now() time.Time { return o.now }
-
-func (o *outcome) Lookup(name string) any {
-	switch name {
-	case "state":
-		return o.State
-	case "vars":
-		return o.vars
-	case "reply":
-		return o.Reply
-	case "path":
-		return listOf(o.Path, func(node string) any { return node })
-	case "memory":
-		return o.memory
-	case "prompts":
-		return o.promptTexts()
-	case "calls":
-		return listOf(o.calls, (*observedCall).asToolCall)
-	default:
-		return listOf(o.prompts, (*observedCall).asRequest)
+func (r *testRun) outcomeOf(ctx context.Context, flow *inspect.Layout, calls []*observedCall, target engine.Target, refusal error) (*outcome, error) {
+	o := &outcome{clock: r.clock}
+	if t := r.threads[target.Thread]; t != nil {
+		o.Result = *t.Result
 	}
+	switch o.status = string(o.Status); {
+	case refusal != nil:
+		o.status, o.cause, o.Reply, o.Path = refused, refusal.Error(), "", nil
+	case o.Failure != nil:
+		o.cause = o.Failure.Error()
+	}
+	vars := map[string]any{}
+	for _, v := range flow.Graph.Vars {
+		vars[v.Name] = v.Default
+	}
+	maps.Copy(vars, o.Vars)
+
+	client := memory.Client{Store: r.backend.Store, Now: o.now, User: cmp.Or(o.User, target.User, engine.DefaultUser)}
+	records, err := client.List(ctx, nil, memory.Filter{})
+	if err != nil {
+		return nil, fmt.Errorf("reading the test's memory: %w", err)
+	}
+	memories := []value.Memory{}
+	for _, record := range slices.Backward(records) {
+		memories = append(memories, record.Memory())
+	}
+
+	toolCalls, requests, sent := []any{}, []any{}, map[string][]string{}
+	for _, call := range calls {
+		if call.Kind == engine.ToolCall {
+			toolCalls = append(toolCalls, call.asToolCall())
+		} else {
+			requests = append(requests, call.asRequest())
+			sent[call.Node] = append(sent[call.Node], value.Text(member(call.Body, "messages")))
+		}
+	}
+	prompts := map[string]any{}
+	for _, node := range allNodes(flow) {
+		prompts[node] = strings.Join(sent[node], "\n\n")
+	}
+	o.names = map[string]any{
+		"state": o.State, "vars": vars, "reply": o.Reply, "path": mapped(o.Path, func(node string) any { return node }),
+		"memory": memories, "prompts": prompts, "calls": toolCalls, "requests": requests,
+	}
+	return o, nil
 }
 
-func listOf[T any](items []T, convert func(T) any) []any {
-	list := make([]any, len(items))
+func mapped[T, U any](items []T, convert func(T) U) []U {
+	list := make([]U, len(items))
 	for i, item := range items {
 		list[i] = convert(item)
 	}
 	return list
-}
-
-// promptTexts returns, for each node, all that it sent to its model.
-func (o *outcome) promptTexts() map[string]any {
-	sent := map[string][]string{}
-	for _, call := range o.prompts {
-		sent[call.Node] = append(sent[call.Node], value.Text(member(call.Body, "messages")))
-	}
-	texts := map[string]any{}
-	for _, node := range o.nodes {
-		texts[node] = strings.Join(sent[node], "\n\n")
-	}
-	return texts
 }
 
 func itemIndex(c engine.Call) any {
@@ -118,6 +130,6 @@ func (c *observedCall) asRequest() any {
 	tools, _ := member(c.Body, "tools").([]any)
 	return map[string]any{
 		"node": c.Node, "index": itemIndex(c.Call), "messages": member(c.Body, "messages"),
-		"tools": listOf(tools, func(tool any) any { return member(tool, "name") }),
+		"tools": mapped(tools, func(tool any) any { return member(tool, "name") }),
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
@@ -18,7 +19,7 @@ import (
 type reader struct {
 	diag.List
 	flow  *inspect.Layout // nil if it does not compile; then only the file's shape is checked
-	scope *exprs.Scope
+	scope *exprs.Scope    // of assertions
 }
 
 // mapping reports whether n is a mapping, and checks its keys against options.
@@ -26,15 +27,13 @@ func (r *reader) mapping(n *syntax.Node, what string, options []nodes.Option) bo
 	if !r.is(n, syntax.Map, what) {
 		return false
 	}
-	var names, meant []string
-	for _, option := range options {
-		names = append(names, option.Name)
-	}
+	names := mapped(options, func(o nodes.Option) string { return o.Name })
+	var meant []string // by the unknown keys, so not reported as missing too
 	for _, pair := range r.entries(n, what) {
 		if name := pair.Key.Text; !slices.Contains(names, name) {
 			nearest, _ := spell.Nearest(name, names)
 			meant = append(meant, nearest)
-			r.Errorf(pair.Key.Pos, "unknown-key", "%s has no key %q%s", what, name, spell.HintOrList(name, names, "expected one of"))
+			r.reportUnknown(pair.Key, "unknown-key", what+" has no key", names)
 		}
 	}
 	for _, option := range options {
@@ -109,7 +108,7 @@ func (r *reader) nodeNames(n *syntax.Node, what string) []string {
 	names := []string{}
 	for _, word := range r.texts(n, what) {
 		if r.flow != nil && !slices.Contains(ownNodes(r.flow), word.Text) {
-			r.noSuchNode(word, ownNodes(r.flow))
+			r.reportUnknown(word, "unknown-node", "the flow has no node", ownNodes(r.flow))
 		}
 		names = append(names, word.Text)
 	}
@@ -122,7 +121,7 @@ func (r *reader) checkNode(word *syntax.Node) {
 	for flow, rest := r.flow, word.Text; flow != nil; {
 		name, below, nested := strings.Cut(rest, "/")
 		if !slices.Contains(ownNodes(flow), name) || (nested && len(flow.Subflows) == 0) {
-			r.noSuchNode(word, allNodes(r.flow))
+			r.reportUnknown(word, "unknown-node", "the flow has no node", allNodes(r.flow))
 			return
 		}
 		if !nested {
@@ -132,16 +131,13 @@ func (r *reader) checkNode(word *syntax.Node) {
 	}
 }
 
-func (r *reader) noSuchNode(word *syntax.Node, names []string) {
-	r.Errorf(word.Pos, "unknown-node", "the flow has no node %q%s", word.Text, spell.HintOrList(word.Text, names, "expected one of"))
+// reportUnknown reports a word that is none of names, with a suggestion.
+func (r *reader) reportUnknown(word *syntax.Node, code, problem string, names []string) {
+	r.Errorf(word.Pos, code, "%s %q%s", problem, word.Text, spell.HintOrList(word.Text, names, "expected one of"))
 }
 
 func ownNodes(flow *inspect.Layout) []string {
-	names := make([]string, len(flow.Graph.Nodes))
-	for i := range names {
-		names[i] = flow.Graph.Nodes[i].Name
-	}
-	return names
+	return mapped(flow.Graph.Nodes, func(n engine.Node) string { return n.Name })
 }
 
 // allNodes names those of subflows too, as parent/child.

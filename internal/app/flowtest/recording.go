@@ -20,9 +20,8 @@ import (
 
 // A recording holds the real calls of a file's tests, in NAME.recording.yaml.
 type recording struct {
-	path    string
-	byTest  map[string][]recordedCall
-	secrets *secrets // nil unless calls are really made
+	path   string
+	byTest map[string][]recordedCall
 }
 
 // A recordedCall is one call and its outcome, as JSON values.
@@ -48,10 +47,11 @@ func loadRecording(testPath string) (*recording, error) {
 	}
 	file, findings := syntax.Parse(rec.path, source.Data)
 	r := &reader{List: findings}
-	if file.Root.Given("recordings") == nil && !r.HasErrors() {
+	all := file.Root.Given("recordings")
+	if all == nil && !r.HasErrors() {
 		r.Errorf(diag.Pos{File: rec.path, Line: 1, Column: 1}, "missing-key", "a recording needs `recordings`")
 	}
-	if all := file.Root.Given("recordings"); r.is(all, syntax.Map, "`recordings`") {
+	if r.is(all, syntax.Map, "`recordings`") {
 		for _, pair := range all.Pairs {
 			for _, n := range pair.Value.OneOrMany() {
 				rec.byTest[pair.Key.Text] = append(rec.byTest[pair.Key.Text], r.recordedCall(n))
@@ -90,9 +90,8 @@ func (e *recordedCall) outcome() (any, error) {
 	return []value.Message{message}, err
 }
 
-// save writes what a test has recorded, and drops what belongs to no test any more.
-func (rec *recording) save(t *recordingCursor, tests []*test) error {
-	rec.byTest[t.test] = t.recorded()
+// save writes the calls of tests, and so drops those of tests that are gone.
+func (rec *recording) save(tests []*test) error {
 	all := &yaml.Node{Kind: yaml.MappingNode}
 	for _, test := range tests {
 		list := &yaml.Node{Kind: yaml.SequenceNode}

@@ -55,6 +55,7 @@ type suite struct {
 	Options
 	flows     map[string]*dsl.Flow // by the vars that they were compiled with
 	recording *recording
+	secrets   *secrets // with Record
 }
 
 // Run runs the file's tests in order, and gives report each result as it comes.
@@ -74,8 +75,8 @@ func (f *File) Run(ctx context.Context, options Options, report func(Result)) (e
 	}
 	// Searches are by keyword in a recording too, or a replay would find other passages.
 	if s.Compile.Offline = true; s.Record {
-		s.recording.secrets = newSecrets(os.Environ())
-		s.Compile.Getenv = s.recording.secrets.watch(s.Compile.Getenv)
+		s.secrets = newSecrets(os.Environ())
+		s.Compile.Getenv = s.secrets.watch(s.Compile.Getenv)
 	}
 	for _, t := range f.tests {
 		if options.Only != nil && !options.Only.MatchString(t.name) {

@@ -67,7 +67,7 @@ func (s *secrets) redact(v any) any {
 	case string:
 		return s.redactText(v)
 	case []any:
-		return listOf(v, s.redact)
+		return mapped(v, s.redact)
 	case map[string]any:
 		hidden := make(map[string]any, len(v))
 		for name, entry := range v {

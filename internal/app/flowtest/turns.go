@@ -8,11 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
-	"github.com/graphrun/graphrun/internal/search/memory"
 	"github.com/graphrun/graphrun/internal/service/runner"
 )
 
@@ -20,11 +17,13 @@ import (
 type testRun struct {
 	*suite
 	*test
-	backend    runner.Backend
-	clock      clock
-	cursor     *recordingCursor
-	mockQueues []*mockQueue
-	threads    map[string]*thread
+	backend runner.Backend
+	clock   clock
+	usage   mockUsage
+	threads map[string]*thread
+
+	recorded    []recordedCall // still to be replayed, or with Record those made so far
+	modelFailed bool           // with Record; the old recording is then kept
 }
 
 // A thread holds the result of its latest turn.
@@ -37,22 +36,25 @@ func (t *thread) isOpen() bool { return t != nil && t.Status != engine.Done }
 
 // runTest stops at the first turn that fails, since later ones build on it.
 func (s *suite) runTest(ctx context.Context, t *test) (failures []Failure, err error) {
-	r := &testRun{
-		suite: s, test: t, backend: s.NewBackend(), clock: newClock(),
-		cursor: s.recording.cursorFor(t.name), mockQueues: newMockQueues(t.mocks), threads: map[string]*thread{},
-	}
+	r := &testRun{suite: s, test: t, backend: s.NewBackend(), clock: clock{startTime}, usage: mockUsage{}, threads: map[string]*thread{}}
 	defer r.backend.Store.Close()
-	r.clock.set(t.now)
+	if !s.Record {
+		r.recorded = slices.Clone(s.recording.byTest[t.name])
+	}
+	if t.now != nil {
+		r.clock.now = t.now(startTime)
+	}
 	for i, turn := range t.turns {
-		if i > 0 && turn.now == (clockChange{}) {
-			r.clock.set(clockChange{ahead: turnLength})
+		if turn.now != nil {
+			r.clock.now = turn.now(r.clock.now)
+		} else if i > 0 {
+			r.clock.now = r.clock.now.Add(turnLength)
 		}
-		r.clock.set(turn.now)
 		if failures, err = r.runTurn(ctx, i+1, turn); err != nil {
 			return nil, err
 		}
 		if i == len(t.turns)-1 && failures == nil {
-			failures = unusedMocks(r.mockQueues)
+			failures = r.usage.unused(t.mocks)
 		}
 		for j := range failures {
 			failures[j].Turn = i + 1
@@ -67,13 +69,15 @@ func (s *suite) runTest(ctx context.Context, t *test) (failures []Failure, err e
 // save writes the recording, and reports each call in it: a call that failed is
 // recorded too, which the user should notice.
 func (r *testRun) save() error {
-	if !r.Record || r.cursor.discard {
+	if !r.Record || r.modelFailed {
 		return nil
 	}
-	if err := r.recording.save(r.cursor, r.tests); err != nil {
+	slices.SortStableFunc(r.recorded, compareCalls)
+	r.recording.byTest[r.name] = r.recorded
+	if err := r.recording.save(r.tests); err != nil {
 		return err
 	}
-	for _, e := range r.cursor.calls {
+	for _, e := range r.recorded {
 		note := fmt.Sprintf("%s: recorded turn %d, node %s", r.recording.path, e.turn, e.node)
 		if e.err != nil {
 			note += ", which failed: " + e.err.text
@@ -81,13 +85,6 @@ func (r *testRun) save() error {
 		r.Compile.Notify(note)
 	}
 	return nil
-}
-
-func unusedMocks(queues []*mockQueue) (failures []Failure) {
-	for _, s := range queues {
-		failures = append(failures, s.unused()...)
-	}
-	return failures
 }
 
 func (r *testRun) target(t *turn) engine.Target {
@@ -118,21 +115,17 @@ func (r *testRun) runTurn(ctx context.Context, number int, t *turn) ([]Failure, 
 		return failures, nil
 	}
 
-	own := newMockQueues(t.mocks)
-	r.cursor.ready = flow.Ready
-	env := &mockEnvironment{
-		turn: number, pos: t.pos, mocks: slices.Concat(own, r.mockQueues), cursor: r.cursor,
-		idCounts: map[string]int{},
+	input := engine.Input{Target: target, Edits: t.edits, Message: t.message, Vars: flow.Vars}
+	if before.isOpen() && !t.hasInput() {
+		input = engine.Input{Target: target, Continue: true, Answers: answers}
 	}
+	env := &mockEnvironment{run: r, turn: number, pos: t.pos, mocks: slices.Concat(t.mocks, r.mocks), idCounts: map[string]int{}}
 	options := engine.Options{PauseBefore: t.pauseBefore, Observe: env.observe, Around: env.around, Clock: r.clock, Serial: true}
-	var result *engine.Result
-	var refusal error
-	if runner := r.backend.Runner(flow.Graph); before.isOpen() && !t.hasInput() {
-		result, refusal = runner.Start(ctx, engine.Input{Target: target, Continue: true, Answers: answers}, options)
-	} else {
-		result, refusal = runner.Start(ctx, engine.Input{Target: target, Edits: t.edits, Message: t.message, Vars: flow.Vars}, options)
+	result, refusal := r.backend.Runner(flow.Graph).Start(ctx, input, options)
+	if err = ctx.Err(); err == nil && r.modelFailed {
+		err = flow.Ready() // without a key, say, no test can be recorded
 	}
-	if err := cmp.Or(ctx.Err(), r.cursor.unusable); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	if env.failures != nil {
@@ -141,12 +134,12 @@ func (r *testRun) runTurn(ctx context.Context, number int, t *turn) ([]Failure, 
 	if refusal == nil {
 		r.threads[target.Thread] = &thread{result, vars}
 	}
-	o, err := r.outcomeOf(ctx, flow, env, target, refusal)
+	o, err := r.outcomeOf(ctx, inspect.Of(flow).Layout(), env.calls, target, refusal)
 	if err != nil {
 		return nil, err
 	}
 	if failures = t.expect.verify(t.pos, o); o.cause == "" || failures == nil {
-		failures = append(failures, unusedMocks(own)...)
+		failures = append(failures, r.usage.unused(t.mocks)...)
 	}
 	if failures != nil && env.notices != nil {
 		failures[len(failures)-1].Message += "\nnote: " + strings.Join(env.notices, "\nnote: ")
@@ -180,32 +173,4 @@ func (t *turn) answersFor(before *thread) (map[string]string, []Failure) {
 		}
 	}
 	return byID, nil
-}
-
-func (r *testRun) outcomeOf(ctx context.Context, flow *dsl.Flow, env *mockEnvironment, target engine.Target, refusal error) (*outcome, error) {
-	o := &outcome{now: r.clock.now, nodes: allNodes(inspect.Of(flow).Layout()), vars: map[string]any{}, memory: []value.Memory{}}
-	o.calls, o.prompts = env.callsOfKind(engine.ToolCall), env.callsOfKind(engine.ModelCall)
-	if t := r.threads[target.Thread]; t != nil {
-		o.Result = *t.Result
-	}
-	switch o.status = string(o.Status); {
-	case refusal != nil:
-		o.status, o.cause, o.Reply, o.Path = refused, refusal.Error(), "", nil
-	case o.Failure != nil:
-		o.cause = o.Failure.Error()
-	}
-	for _, v := range flow.Graph.Vars {
-		o.vars[v.Name] = v.Default
-	}
-	maps.Copy(o.vars, o.Vars)
-
-	client := memory.Client{Store: r.backend.Store, Now: o.now, User: cmp.Or(o.User, target.User, engine.DefaultUser)}
-	records, err := client.List(ctx, nil, memory.Filter{})
-	if err != nil {
-		return nil, fmt.Errorf("reading the test's memory: %w", err)
-	}
-	for _, record := range slices.Backward(records) {
-		o.memory = append(o.memory, record.Memory())
-	}
-	return o, nil
 }
