@@ -65,9 +65,7 @@ func walk(root string, add func(path string)) error {
 		case hidden && entry.IsDir():
 			return filepath.SkipDir
 		case hidden || entry.IsDir() || !isYAML(name):
-		case IsTest(name) && hasKey(path, "tests"), !IsTest(name) && looksLikeFlow(path):
-			add(path)
-		case IsTest(name) && exists(FlowOf(path)):
+		case IsTest(name) && (topKeys(path)["tests"] || exists(FlowOf(path))), !IsTest(name) && looksLikeFlow(path):
 			add(path)
 		}
 		return nil
@@ -113,16 +111,8 @@ func exists(path string) bool {
 // them misspelt is still checked, and a cluster's list of nodes is not.
 func looksLikeFlow(path string) bool {
 	keys := topKeys(path)
-	count := 0
-	for _, key := range []string{"version", "state", "nodes", "edges"} {
-		if keys[key] {
-			count++
-		}
-	}
-	return count >= 2 && (keys["nodes"] || keys["edges"])
+	return keys["nodes"] && keys["edges"] || (keys["nodes"] || keys["edges"]) && (keys["version"] || keys["state"])
 }
-
-func hasKey(path, key string) bool { return topKeys(path)[key] }
 
 // topKeys reads the text, not the YAML, because a broken flow is still a flow.
 func topKeys(path string) map[string]bool {

@@ -92,7 +92,13 @@ func takes(o nodes.Option) string {
 	case nodes.Updates, nodes.Overwrites, nodes.Arguments, nodes.Copies:
 		return "mapping"
 	case nodes.Group:
-		return groupForm(o)
+		if o.Many {
+			return "list of mappings"
+		}
+		if len(o.Type.Enum) > 0 {
+			return series(append(enumNames(o.Type), "a mapping"), "or")
+		}
+		return "mapping"
 	case nodes.FlowFile:
 		return "path"
 	default:
@@ -105,17 +111,6 @@ func orList(o nodes.Option, one string) string {
 		return one + ", or a list"
 	}
 	return one
-}
-
-func groupForm(o nodes.Option) string {
-	switch {
-	case o.Many:
-		return "list of mappings"
-	case len(o.Type.Enum) > 0:
-		return series(append(enumNames(o.Type), "a mapping"), "or")
-	default:
-		return "mapping"
-	}
 }
 
 func typeName(t value.Type) string {

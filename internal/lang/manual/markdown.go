@@ -8,8 +8,8 @@ import (
 const preface = "# Node types\n\n" +
 	"<!-- Generated from the specs in nodes/ by `go generate ./schemas`. -->\n\n" +
 	"`graphrun nodes [TYPE]` prints this manual in a terminal. Text and most other values may hold\n" +
-	"`${…}`; an expression is written bare. See [expressions](expressions.md). Where a list is wanted,\n" +
-	"one element may stand for it. Durations are written `500ms`, `30s`, `2h` or `90d`.\n\n"
+	"`${…}`; an expression is written bare. See [expressions](expressions.md). Where an option takes a list,\n" +
+	"you may write a single element. Durations are written `500ms`, `30s`, `2h` or `90d`.\n\n"
 
 // Markdown returns the whole manual as one page of the docs.
 func Markdown(pages []Page) string {

@@ -14,13 +14,13 @@ import (
 // walks the tree will meet every copy.
 type builder struct {
 	*parser
-	cursor  cursor
-	anchors map[*yaml.Node]anchored
-	long    []*Node
-	total   extent
-	depth   int
-	inFlow  bool // inside [ ] or { }
-	stopped bool
+	cursor    cursor
+	anchors   map[*yaml.Node]anchored
+	multiline []*Node
+	total     extent
+	depth     int
+	inFlow    bool // inside [ ] or { }
+	stopped   bool
 }
 
 // An extent measures a tree with its aliases expanded.
@@ -31,15 +31,20 @@ type anchored struct {
 	extent
 }
 
-func (p *parser) build(root *yaml.Node) (tree *Node, long []*Node) {
-	if root == nil {
+// build returns the tree of the first document, and reports a second.
+func (p *parser) build(documents []*yaml.Node) (tree *Node, multiline []*Node) {
+	if len(documents) == 0 {
 		return &Node{Kind: Null, Pos: p.pos(0, "")}, nil
 	}
+	if len(documents) > 1 {
+		p.found.Errorf(diag.Pos{File: p.name, Line: documents[1].Line, Column: 1, Length: len("---")}, codeDocument,
+			`a second YAML document starts here, and would be ignored; remove the "---", or move what follows to a file of its own`)
+	}
 	b := builder{parser: p, cursor: cursor{source: p.source}, anchors: map[*yaml.Node]anchored{}}
-	if tree = b.node(root); b.stopped {
+	if tree = b.node(documents[0].Content[0]); b.stopped {
 		return nil, nil
 	}
-	return tree, b.long
+	return tree, b.multiline
 }
 
 func (b *builder) node(y *yaml.Node) *Node {
@@ -61,7 +66,7 @@ func (b *builder) alias(y *yaml.Node) *Node {
 	pos := b.posOf(y)
 	pos.Length += len(y.Value)
 	target, complete := b.anchors[y.Alias]
-	if !b.spend(target.extent, pos) {
+	if !b.count(target.extent, pos) {
 		return &Node{Pos: pos}
 	}
 	if !complete {
@@ -71,8 +76,8 @@ func (b *builder) alias(y *yaml.Node) *Node {
 	return target.node
 }
 
-// spend counts a value against the limits, and reports whether to go on.
-func (b *builder) spend(e extent, pos diag.Pos) bool {
+// count adds a value to the totals, checks the limits, and reports whether to go on.
+func (b *builder) count(e extent, pos diag.Pos) bool {
 	b.total = extent{b.total.values + e.values, b.total.text + e.text, max(b.total.depth, b.depth+e.depth)}
 	switch {
 	case b.stopped:
@@ -101,7 +106,7 @@ func (b *builder) content(y *yaml.Node) *Node {
 	if y.Kind != yaml.ScalarNode {
 		size.depth = 1
 	}
-	if !b.spend(size, n.Pos) || y.Value == placeholder && len(b.found) > 0 {
+	if !b.count(size, n.Pos) || y.Value == placeholder && len(b.found) > 0 {
 		return n
 	}
 	at, tag := b.skipProperties(y, n)
@@ -136,9 +141,7 @@ func (b *builder) skipProperties(y *yaml.Node, n *Node) (at int, tag string) {
 		case anchor != "" && strings.HasPrefix(rest, "&"+anchor):
 			size, anchor = 1+len(anchor), ""
 		case tag == "" && strings.HasPrefix(rest, "!"):
-			if size = strings.IndexFunc(rest, isBlank); size < 0 {
-				size = len(rest)
-			}
+			size = len(rest) - len(strings.TrimLeftFunc(rest, func(r rune) bool { return !isBlank(r) }))
 			tag = rest[:size]
 		default:
 			return at, tag
@@ -188,7 +191,7 @@ func (b *builder) scalar(n *Node, y *yaml.Node, at int, tag string) {
 	firstLine, _, goesOn := strings.Cut(b.text[at:end], "\n")
 	n.Pos.Length = max(utf8.RuneCountInString(firstLine), 1)
 	if goesOn || style&blockStyles != 0 {
-		b.long = append(b.long, n)
+		b.multiline = append(b.multiline, n)
 	}
 	if style != 0 || tag == "!!str" {
 		return

@@ -98,15 +98,15 @@ type lineReader struct {
 	lines int
 }
 
-func (f *lineReader) Read(p []byte) (int, error) {
-	if f.rest == "" {
+func (r *lineReader) Read(p []byte) (int, error) {
+	if r.rest == "" {
 		return 0, io.EOF
 	}
-	n := copy(p, f.rest)
-	if end := strings.IndexByte(f.rest[:n], '\n'); end >= 0 {
-		n, f.lines = end+1, f.lines+1
+	n := copy(p, r.rest)
+	if end := strings.IndexByte(r.rest[:n], '\n'); end >= 0 {
+		n, r.lines = end+1, r.lines+1
 	}
-	f.rest = f.rest[n:]
+	r.rest = r.rest[n:]
 	return n, nil
 }
 

@@ -15,14 +15,14 @@ const maxShown = 16 << 10
 // "# graphrun:ignore CODE, CODE" ends their line or stands alone above it. A
 // comment on a scalar of several lines covers them all.
 func (f *File) Finish(list diag.List) diag.List {
-	directives := f.directives()
+	ignored := f.ignoredCodes()
 	finished := make(diag.List, 0, len(list))
 	for _, d := range list {
 		if d.File == f.Name {
 			if line := f.source.line(d.Line); len(line) <= maxShown {
 				d.Source = line
 			}
-			if d.Severity == diag.Warning && f.isIgnored(d, directives) {
+			if d.Severity == diag.Warning && f.isIgnored(d, ignored) {
 				continue
 			}
 		}
@@ -42,11 +42,11 @@ func (f *File) Lines() iter.Seq2[int, string] {
 	}
 }
 
-// longScalarAt returns the scalar that starts above a line and reaches it, or nil.
-func (f *File) longScalarAt(line int) *Node {
-	i := sort.Search(len(f.long), func(i int) bool { return f.long[i].Pos.Line >= line })
-	if i > 0 && f.source.lineOf(f.endOf(f.long[i-1])) >= line {
-		return f.long[i-1]
+// multilineAt returns the scalar that starts above a line and reaches it, or nil.
+func (f *File) multilineAt(line int) *Node {
+	i := sort.Search(len(f.multiline), func(i int) bool { return f.multiline[i].Pos.Line >= line })
+	if i > 0 && f.source.lineOf(f.endOf(f.multiline[i-1])) >= line {
+		return f.multiline[i-1]
 	}
 	return nil
 }

@@ -10,62 +10,58 @@ import (
 
 const ignoreDirective = "graphrun:ignore"
 
-func (f *File) isIgnored(d diag.Diagnostic, directives map[int][]string) bool {
-	if len(directives) == 0 {
+func (f *File) isIgnored(d diag.Diagnostic, codes map[int][]string) bool {
+	if len(codes) == 0 {
 		return false
 	}
-	scalar := f.longScalarAt(d.Line)
-	return slices.Contains(directives[d.Line], d.Code) || scalar != nil && slices.Contains(directives[scalar.Pos.Line], d.Code)
+	scalar := f.multilineAt(d.Line)
+	return slices.Contains(codes[d.Line], d.Code) || scalar != nil && slices.Contains(codes[scalar.Pos.Line], d.Code)
 }
 
-// directives returns the ignored codes by the line to which they apply.
-func (f *File) directives() map[int][]string {
-	if !strings.Contains(f.source.text, ignoreDirective) {
-		return nil
-	}
+// ignoredCodes returns the codes that comments silence, by the line to which they apply.
+func (f *File) ignoredCodes() map[int][]string {
 	byLine := map[int][]string{}
-	var above []string
-	for number, line := range f.Lines() {
-		if list, ok := f.directive(number); ok {
-			above = append(above, strings.FieldsFunc(list, func(r rune) bool { return isComma(r) || isBlank(r) || r == ':' })...)
+	target := 0
+	for number, list := range f.directives {
+		target = max(target, number)
+		for strings.HasPrefix(trimBlanks(f.source.line(target)), "#") {
+			target++
 		}
-		if len(above) > 0 && !strings.HasPrefix(trimBlanks(line), "#") {
-			byLine[number], above = above, nil
-		}
+		byLine[target] = append(byLine[target], strings.FieldsFunc(list, func(r rune) bool { return isComma(r) || isBlank(r) || r == ':' })...)
 	}
 	return byLine
 }
 
 func isComma(r rune) bool { return r == ',' || r == '，' }
 
-// directive returns what follows "# graphrun:ignore" on a line.
-func (f *File) directive(number int) (string, bool) {
-	before, list, ok := strings.Cut(f.source.line(number), ignoreDirective)
-	if !ok || !strings.HasSuffix(strings.TrimRight(before, " \t"), "#") {
-		return "", false
+// directives yields the line of each comment "# graphrun:ignore", and the rest of that line.
+func (f *File) directives(yield func(number int, list string) bool) {
+	if !strings.Contains(f.source.text, ignoreDirective) {
+		return
 	}
-	scalar := f.longScalarAt(number)
-	isText := scalar != nil && f.source.starts[number-1]+len(before) < f.endOf(scalar)
-	return list, !isText
+	for number, line := range f.Lines() {
+		before, list, ok := strings.Cut(line, ignoreDirective)
+		if !ok || !strings.HasSuffix(strings.TrimRight(before, " \t"), "#") {
+			continue
+		}
+		scalar := f.multilineAt(number)
+		isText := scalar != nil && f.source.starts[number-1]+len(before) < f.endOf(scalar)
+		if !isText && !yield(number, list) {
+			return
+		}
+	}
 }
 
 // CheckIgnores reports the comments that name something other than a warning's
 // code. Codes are set off by commas; other words after one are a remark.
 func (f *File) CheckIgnores() (findings diag.List) {
-	if !strings.Contains(f.source.text, ignoreDirective) {
-		return nil
-	}
-	for number := range f.Lines() {
-		list, ok := f.directive(number)
-		if !ok || len(findings) >= maxFindings {
-			continue
-		}
+	for number, list := range f.directives {
 		end := f.source.end(number)
-		if trimBlanks(list) == "" {
+		if trimBlanks(list) == "" && len(findings) < maxFindings {
 			findings.Warnf(f.source.pos(end-len(list)-len(ignoreDirective), ignoreDirective), codeIgnore,
 				"this comment names no code, and silences nothing; write the code that stands in brackets after the warning")
 		}
-		for more := trimBlanks(list) != ""; more && len(findings) < maxFindings; {
+		for more := true; more && len(findings) < maxFindings; {
 			list = strings.TrimLeft(list, " \t:,，")
 			code := list[:strings.IndexAny(list+" ", " \t,，")]
 			if code != "" && !slices.Contains(diag.WarningCodes(), code) {

@@ -2,16 +2,14 @@ package syntax
 
 import (
 	"gopkg.in/yaml.v3"
-
-	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
 func (b *builder) mapping(n *Node, y *yaml.Node) {
 	own := &Node{Pairs: make([]Pair, 0, len(y.Content)/2)}
 	var merges []Pair
 	for i := 0; i+1 < len(y.Content); i += 2 {
-		key := b.node(y.Content[i])
-		if b.stopped || b.notAKey(key, y.Content[i].Kind == yaml.AliasNode) {
+		key, isAlias := b.node(y.Content[i]), y.Content[i].Kind == yaml.AliasNode
+		if b.stopped || b.notAKey(key, isAlias) {
 			return
 		}
 		pair := Pair{key, b.node(y.Content[i+1])}
@@ -23,8 +21,11 @@ func (b *builder) mapping(n *Node, y *yaml.Node) {
 		case y.Content[i].Tag == "!!merge":
 			merges = append(merges, pair)
 		case first != nil:
-			b.found.Errorf(b.keyPos(key, y.Content[i]), codeDuplicate,
-				"duplicate key %q: it is already given on line %d; remove or rename one of them", key.Text, first.Pos.Line)
+			pos := key.Pos
+			if isAlias { // its Node is where the anchor is
+				pos = b.posOf(y.Content[i])
+			}
+			b.found.Errorf(pos, codeDuplicate, "duplicate key %q: it is already given on line %d; remove or rename one of them", key.Text, first.Pos.Line)
 		default:
 			own.add(pair)
 		}
@@ -32,31 +33,20 @@ func (b *builder) mapping(n *Node, y *yaml.Node) {
 	if !b.inFlow && len(own.Pairs) > 0 && own.Pairs[0].Key.Pos.Line == n.Pos.Line {
 		n.Pos = own.Pairs[0].Key.Pos
 	}
-	if len(merges) == 0 {
-		n.Kind, n.Pairs, n.index = Map, own.Pairs, own.index
-	} else if merged, ok := b.merge(own, merges); ok {
+	if merged, ok := b.merge(own, merges); ok {
 		n.Kind, n.Pairs, n.index = Map, merged.Pairs, merged.index
 	}
-}
-
-// keyPos is where a key was written, which for an alias is not where its Node is.
-func (b *builder) keyPos(key *Node, y *yaml.Node) diag.Pos {
-	if y.Kind == yaml.AliasNode {
-		return b.posOf(y)
-	}
-	return key.Pos
 }
 
 // merge expands "<<". The merged keys come first; the mapping's own keys win,
 // and after them the earlier of two merged mappings.
 func (b *builder) merge(own *Node, merges []Pair) (*Node, bool) {
+	if merges == nil {
+		return own, true
+	}
 	merged := &Node{}
 	for _, merge := range merges {
-		sources := []*Node{merge.Value}
-		if merge.Value.Kind == List {
-			sources = merge.Value.Items
-		}
-		for _, from := range sources {
+		for _, from := range merge.Value.OneOrMany() {
 			if from.Kind != Map {
 				if from.Kind != Invalid {
 					b.found.Errorf(merge.Key.Pos, codeSyntax, `"<<" merges a mapping or a list of mappings, as in "<<: *name", but this is %s`, from.Kind)

@@ -97,21 +97,15 @@ func unmask(text string, doubleQuoted bool) string {
 	}, text)
 }
 
+// readMaskedEscapes reads the two escapes that are masked: \/ and a surrogate pair.
 func readMaskedEscapes(text string) string {
-	var out strings.Builder
 	parts := strings.Split(text, maskedBackslash)
-	out.WriteString(parts[0])
-	for i := 1; i < len(parts); i++ {
-		if i+1 < len(parts) {
-			pair := `\` + parts[i] + `\` + parts[i+1]
-			if r := surrogatePair(pair); r != 0 {
-				out.WriteRune(r)
-				out.WriteString(pair[surrogatePairSize:])
-				i++
-				continue
-			}
+	for i := 1; i+1 < len(parts); i++ {
+		pair := `\` + parts[i] + `\` + parts[i+1]
+		if r := surrogatePair(pair); r != 0 {
+			parts[i], parts[i+1] = string(r), pair[surrogatePairSize:]
+			i++
 		}
-		out.WriteString(parts[i])
 	}
-	return out.String()
+	return strings.Join(parts, "")
 }

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -25,14 +26,12 @@ func (b *builder) misread(n *Node, end int) bool {
 		b.reportCut(at, whole)
 		return true
 	case len(comment) < 2 || strings.Contains(comment, ignoreDirective):
-	case n.Text == "" && !strings.ContainsAny(comment[1:2], " \t#"), n.Kind == String && at == end+1 && isDigit(comment[1]):
+	case n.Text == "" && !strings.ContainsAny(comment[1:2], " \t#"), n.Kind == String && at == end+1 && unicode.IsDigit(rune(comment[1])):
 		b.found.Warnf(b.pos(at, comment), codeComment,
 			`" #" starts a comment, so this is not part of the value; to keep it, %s; for a comment, put a space after the "#"`, quoteIt(whole))
 	}
 	return false
 }
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // continuesInComment reports whether comment is plainly the rest of text: it closes what text opened.
 func continuesInComment(text, comment string) bool {

@@ -50,8 +50,8 @@ type File struct {
 	// It is a Null node if the file is empty.
 	Root *Node
 
-	source *source
-	long   []*Node // the scalars that take more than one line, in file order
+	source    *source
+	multiline []*Node // the scalars that take more than one line, in file order
 }
 
 // Parse reads data, which is UTF-8 unless a byte order mark says otherwise. The File is never nil.
@@ -60,7 +60,7 @@ func Parse(name string, data []byte) (*File, diag.List) {
 	file := &File{Name: name}
 	if p.load(data) {
 		if documents, ok := p.documents(); ok {
-			file.Root, file.long = p.build(p.firstDocument(documents))
+			file.Root, file.multiline = p.build(documents)
 		}
 	}
 	file.source = p.source
@@ -106,6 +106,7 @@ func separators(text string) int {
 	return n
 }
 
+// documents parses the text, or if that fails a copy in which the scanner has blanked the broken values.
 func (p *parser) documents() ([]*yaml.Node, bool) {
 	documents, err := decode(p.text)
 	if err == nil && !strings.ContainsAny(p.text, "："+oddSpaces) {
@@ -145,16 +146,4 @@ func decodeFrom(masked io.Reader) (documents []*yaml.Node, err error) {
 			documents = append(documents, document)
 		}
 	}
-}
-
-// firstDocument returns the root of the first document, if any, and reports a second.
-func (p *parser) firstDocument(documents []*yaml.Node) *yaml.Node {
-	if len(documents) == 0 {
-		return nil
-	}
-	if len(documents) > 1 {
-		p.found.Errorf(diag.Pos{File: p.name, Line: documents[1].Line, Column: 1, Length: len("---")}, codeDocument,
-			`a second YAML document starts here, and would be ignored; remove the "---", or move what follows to a file of its own`)
-	}
-	return documents[0].Content[0]
 }

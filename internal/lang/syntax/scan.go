@@ -29,9 +29,9 @@ type scanner struct {
 type scanResult uint8
 
 const (
-	goOn    scanResult = iota
-	leave              // stop, and let yaml.v3 parse the rest
-	abandon            // stop: an error was reported that makes the structure uncertain
+	goOn     scanResult = iota
+	handOver            // stop, and let yaml.v3 parse the rest
+	abandon             // stop: an error was reported that makes the structure uncertain
 )
 
 // scan returns the text with its broken values replaced, or false if that cannot be done.
@@ -44,7 +44,7 @@ func (p *parser) scan(broken bool) (string, bool) {
 		}
 		if v := s.scanLine(); v == abandon {
 			return "", false
-		} else if v == leave {
+		} else if v == handOver {
 			break
 		}
 	}
@@ -69,13 +69,13 @@ func (s *scanner) scanLine() scanResult {
 	case startsWord(line, "---"), startsWord(line, "..."):
 		s.parent, s.open = -1, false
 		if !isEmpty(line[3:]) {
-			return leave
+			return handOver
 		}
 		return goOn
 	case s.parent < 0 && line[0] == '%':
 		return goOn
 	case s.parent < 0 && (content[0] == '{' || content[0] == '['):
-		return leave
+		return handOver
 	}
 	at := start + indentOf(line)
 	for ; s.startsItem(at); at += 1 + indentOf(s.rest(at+1)) {
@@ -83,7 +83,7 @@ func (s *scanner) scanLine() scanResult {
 	}
 	rest := s.rest(at)
 	if strings.HasPrefix(rest, "-") && startsOddSpace(rest[1:]) {
-		return s.oddSpace(at + 1)
+		return s.abandonAtOddSpace(at + 1)
 	}
 	if isEmpty(rest) {
 		return goOn
@@ -93,7 +93,7 @@ func (s *scanner) scanLine() scanResult {
 		return abandon
 	}
 	if s.broken && rest[0] == '\t' || startsOddSpace(rest) && (!s.awaitsValue(at) || looksLikeEntry(trimAllSpaces(rest))) {
-		return s.oddSpace(at)
+		return s.abandonAtOddSpace(at)
 	}
 	return s.entry(at)
 }
@@ -103,12 +103,15 @@ func (s *scanner) startsItem(at int) bool {
 	return startsWord(rest, "-") || startsWord(rest, "?") || startsWord(rest, ":")
 }
 
-func (s *scanner) oddSpace(at int) scanResult {
+func (s *scanner) abandonAtOddSpace(at int) scanResult {
 	s.reportOddSpace(at)
 	return abandon
 }
 
-func (s *scanner) awaitsValue(at int) bool { return s.open && at-s.starts[s.number-1] > s.parent }
+// column returns how many bytes of the current line come before an offset.
+func (s *scanner) column(at int) int { return at - s.starts[s.number-1] }
+
+func (s *scanner) awaitsValue(at int) bool { return s.open && s.column(at) > s.parent }
 
 // entry reads what follows a line's indentation and dashes.
 func (s *scanner) entry(at int) scanResult {
@@ -119,7 +122,7 @@ func (s *scanner) entry(at int) scanResult {
 		nameEnd := at + len(rest) - len(afterName)
 		switch {
 		case strings.HasPrefix(afterName, ":") && startsOddSpace(afterName[1:]) && s.meantAsKey(at):
-			return s.oddSpace(nameEnd + 1)
+			return s.abandonAtOddSpace(nameEnd + 1)
 		case strings.HasPrefix(afterName, "：") && (colon >= 0 || s.meantAsKey(at)):
 			s.reportWideColon(nameEnd)
 			return s.repairColon(at, nameEnd, len("："))
@@ -129,7 +132,7 @@ func (s *scanner) entry(at int) scanResult {
 		}
 	}
 	if colon >= 0 {
-		s.parent, s.open = at-s.starts[s.number-1], true
+		s.parent, s.open = s.column(at), true
 		return s.value(at + colon + 1)
 	}
 	couldBeKey := isOptionName(name) || name != "" && strings.Count(s.valueAt(at), " ") < 2
@@ -149,7 +152,7 @@ func (s *scanner) meantAsKey(at int) bool {
 func (s *scanner) keyFollows(at int) bool {
 	for number := s.number + 1; number <= len(s.starts); number++ {
 		if line := s.line(number); !isEmpty(line) {
-			return indentOf(line) >= at-s.starts[s.number-1] && looksLikeEntry(trimBlanks(line))
+			return indentOf(line) >= s.column(at) && looksLikeEntry(trimBlanks(line))
 		}
 	}
 	return false
@@ -172,7 +175,7 @@ func looksLikeEntry(line string) bool {
 // repairColon continues after a key whose colon was reported. A value right after the
 // colon would have to move by a column, so it is not read.
 func (s *scanner) repairColon(key, colon, size int) scanResult {
-	s.parent, s.open = key-s.starts[s.number-1], true
+	s.parent, s.open = s.column(key), true
 	if startsWord(s.rest(colon+size), "") {
 		s.replace(colon, colon+size, ":")
 		return s.value(colon + size)

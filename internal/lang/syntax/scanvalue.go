@@ -35,7 +35,7 @@ func (s *scanner) value(at int) scanResult {
 	}
 	if problem := s.problem(at, last); problem != "" {
 		if !s.explain(at, s.text[at:s.end(last)], problem) {
-			return s.leaveValue(at, last)
+			return s.clearEmptyLines(at, last)
 		}
 		return s.skip(at, last)
 	}
@@ -63,9 +63,9 @@ func (s *scanner) skip(at, last int) scanResult {
 	return goOn
 }
 
-// leaveValue stops the scan at a value that cannot be explained, unless its only
-// mistake is tabs or odd spaces on its empty lines.
-func (s *scanner) leaveValue(at, last int) scanResult {
+// clearEmptyLines repairs a value whose only mistake is tabs or odd spaces on its
+// empty lines. Any other value that cannot be explained stops the scan.
+func (s *scanner) clearEmptyLines(at, last int) scanResult {
 	lines := strings.Split(s.text[at:s.end(last)], "\n")
 	for i, line := range lines {
 		if trimAllSpaces(line) == "" {
@@ -74,7 +74,7 @@ func (s *scanner) leaveValue(at, last int) scanResult {
 	}
 	cleaned := strings.Join(lines, "\n")
 	if s.problemIn(cleaned) != "" {
-		return leave
+		return handOver
 	}
 	s.repaired.WriteString(s.text[s.copied:at] + cleaned)
 	s.copied, s.number, s.open = s.end(last), last, false
@@ -186,13 +186,12 @@ func (s *scanner) explainTrailing(at, size int, closer string) bool {
 	if isEmpty(after) {
 		return false
 	}
-	if startsOddSpace(trimBlanks(after)) {
-		s.reportOddSpace(at + size + len(after) - len(trimBlanks(after)))
-		return true
+	if next := at + size + len(after) - len(trimBlanks(after)); startsOddSpace(s.text[next:]) {
+		s.reportOddSpace(next)
+	} else {
+		s.found.Errorf(s.pos(at, s.valueAt(at)), codeQuotes,
+			"a value that starts with %c ends at its closing %s, but more follows; %s", s.text[at], closer, quoteIt(s.text[at:next]+s.valueAt(next)))
 	}
-	whole := s.text[at:at+size] + after[:len(after)-len(trimBlanks(after))] + s.valueAt(at+size+len(after)-len(trimBlanks(after)))
-	s.found.Errorf(s.pos(at, s.valueAt(at)), codeQuotes,
-		"a value that starts with %c ends at its closing %s, but more follows; %s", s.text[at], closer, quoteIt(whole))
 	return true
 }
 

@@ -16,7 +16,7 @@ const (
 	blockStyles  = yaml.LiteralStyle | yaml.FoldedStyle
 )
 
-// written is the source form of a scalar.
+// written is the source form of a scalar. Its places are worked out on first use.
 type written struct {
 	source string // from the scalar's first character to the end of the file
 	style  yaml.Style
