@@ -31,19 +31,19 @@ func TestTable(t *testing.T) {
 	}
 }
 
-func TestRace(t *testing.T) {
+func TestInterleave(t *testing.T) {
 	var order strings.Builder
 	answering := func(name, result string, runs int) *side {
-		return &side{name: name, program: floor, runs: runs, want: "42", run: func(context.Context) (sample, error) {
+		return &side{name: name, program: floor, runs: runs, want: "42", where: nowhere, run: func(context.Context, string) (sample, error) {
 			order.WriteString(name)
 			return sample{result: result}, nil
 		}}
 	}
 	b := &bench{installed: map[program]bool{floor: true}}
-	if err := b.race(t.Context(), answering("a", "42", 4), answering("b", "42", 2)); err != nil || order.String() != "aabaab" {
+	if err := b.interleave(t.Context(), answering("a", "42", 4), answering("b", "42", 2)); err != nil || order.String() != "aabaab" {
 		t.Errorf("the sides ran as %s, with the error %v", &order, err)
 	}
-	err := b.race(t.Context(), answering("a", "42", 1), answering("b", "41", 1))
+	err := b.interleave(t.Context(), answering("a", "42", 1), answering("b", "41", 1))
 	if want := `b: the result is "41", and should be "42"`; err == nil || err.Error() != want {
 		t.Errorf("got the error %v, want %s", err, want)
 	}

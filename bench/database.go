@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -14,124 +15,108 @@ import (
 	"github.com/graphrun/graphrun/bench/job"
 )
 
-// A database holds the checkpoints of one run.
-type database interface {
-	address() string
-	size(context.Context) (bytes float64, err error)
-	remove(context.Context) error
+// A trial runs a side once, on the database at an address.
+type trial func(ctx context.Context, db string) (sample, error)
+
+// A place runs a trial on a new database, adds its size to the sample, and removes it.
+type place func(context.Context, trial) (sample, error)
+
+// at is the place for a database that needs neither making nor removing.
+func at(address string) place {
+	return func(ctx context.Context, run trial) (sample, error) { return run(ctx, address) }
 }
 
-// A place makes databases.
-type place func(context.Context) (database, error)
+var inMemory, nowhere = at(job.Memory), at(job.None)
 
-// A transient is a database that ends with its process.
-type transient string
-
-func inMemory(context.Context) (database, error) { return transient(job.Memory), nil }
-func nowhere(context.Context) (database, error)  { return transient(job.None), nil }
-
-func (t transient) address() string                     { return string(t) }
-func (transient) size(context.Context) (float64, error) { return 0, nil }
-func (transient) remove(context.Context) error          { return nil }
-
-// A folder holds a database file, and whatever is kept beside it.
-type folder string
-
-func (b *bench) file(context.Context) (database, error) { return b.newFolder() }
-
-func (b *bench) newFolder() (folder, error) {
-	path, err := os.MkdirTemp(b.scratch, "db-")
-	return folder(path), err
-}
-
-func (f folder) address() string              { return filepath.Join(string(f), "db") }
-func (f folder) remove(context.Context) error { return os.RemoveAll(string(f)) }
-
-func (f folder) size(context.Context) (bytes float64, err error) {
-	err = f.eachFile(func(path string) error {
-		info, err := os.Stat(path)
-		if err == nil {
-			bytes += float64(info.Size())
+// file is the place on disk. The database has a folder to itself, as it may keep other files beside it.
+func (b *bench) file(ctx context.Context, run trial) (s sample, err error) {
+	folder, err := os.MkdirTemp(b.scratch, "db-")
+	if err != nil {
+		return s, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	if s, err = run(ctx, filepath.Join(folder, "db")); err != nil {
+		return s, err
+	}
+	err = filepath.Walk(folder, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && !info.IsDir() {
+			s.disk += float64(info.Size())
 		}
 		return err
 	})
-	return bytes, err
+	return s, err
 }
 
-func (f folder) eachFile(use func(path string) error) error {
-	entries, err := os.ReadDir(string(f))
-	for _, entry := range entries {
-		err = errors.Join(err, use(filepath.Join(string(f), entry.Name())))
+// stored returns the address of a database file that p has filled, which lasts until the benchmark ends.
+func (b *bench) stored(ctx context.Context, p program, fill trial) (string, error) {
+	folder, err := os.MkdirTemp(b.scratch, "db-")
+	if err = errors.Join(err, b.install(ctx, p)); err != nil {
+		return "", err
 	}
-	return err
+	db := filepath.Join(folder, "db")
+	_, err = fill(ctx, db)
+	return db, err
 }
 
-// copyOf makes copies of a database. They are synced, or the first commit would pay for that.
-func (b *bench) copyOf(original folder) place {
-	return func(context.Context) (database, error) {
-		f, err := b.newFolder()
-		if err == nil {
-			err = os.CopyFS(string(f), os.DirFS(string(original)))
+// copies is the place for copies of a file that p fills on first use.
+func (b *bench) copies(p program, fill trial) place {
+	var original string
+	return func(ctx context.Context, run trial) (s sample, err error) {
+		if original == "" {
+			if original, err = b.stored(ctx, p, fill); err != nil {
+				return s, err
+			}
 		}
-		if err != nil {
-			return nil, err
-		}
-		return f, errors.Join(f.eachFile(syncPath), syncPath(string(f)))
+		return b.file(ctx, func(ctx context.Context, db string) (sample, error) {
+			if err := copyAndSync(filepath.Dir(db), filepath.Dir(original)); err != nil {
+				return sample{}, err
+			}
+			return run(ctx, db)
+		})
 	}
 }
 
-func syncPath(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
+// copyAndSync copies a folder. It syncs the copy, or the first commit would pay for that.
+func copyAndSync(to, from string) error {
+	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
 		return err
 	}
-	return errors.Join(file.Sync(), file.Close())
-}
-
-// A schema is a database in PostgreSQL.
-type schema struct {
-	name   string
-	server url.URL
-	conn   *pgx.Conn
-}
-
-func (b *bench) schema(ctx context.Context) (database, error) {
-	server, err := url.Parse(b.postgres)
-	if err != nil {
-		return nil, errors.New(postgresVariable + " is not a URL") // the parser would quote the password
-	}
-	s := schema{name: "bench_" + strings.ToLower(rand.Text()), server: *server}
-	if s.conn, err = pgx.Connect(ctx, b.postgres); err != nil {
-		return nil, err
-	}
-	b.postgresVersion = "PostgreSQL " + s.conn.PgConn().ParameterStatus("server_version")
-	if _, err := s.conn.Exec(ctx, "create schema "+s.name); err != nil {
-		return nil, errors.Join(err, s.conn.Close(ctx))
-	}
-	return s, nil
-}
-
-func (s schema) address() string {
-	query := s.server.Query()
-	query.Set("schema", s.name)
-	s.server.RawQuery = query.Encode()
-	return s.server.String()
-}
-
-// size counts the tables with their indexes and out-of-line values.
-func (s schema) size(ctx context.Context) (bytes float64, err error) {
-	err = s.conn.QueryRow(ctx, `select sum(pg_total_relation_size(oid))::float8 from pg_class
-		where relnamespace = $1::text::regnamespace and relkind = 'r'`, s.name).Scan(&bytes)
-	return bytes, err
-}
-
-func (s schema) remove(ctx context.Context) error {
-	if s.conn.IsClosed() { // by an interruption
-		var err error
-		if s.conn, err = pgx.Connect(ctx, s.server.String()); err != nil {
+	return filepath.WalkDir(to, func(path string, _ fs.DirEntry, walkErr error) error {
+		file, err := os.Open(path)
+		if err != nil {
 			return err
 		}
+		return errors.Join(walkErr, file.Sync(), file.Close())
+	})
+}
+
+// schema is the place in PostgreSQL. The size counts the tables with their indexes and out-of-line values.
+func (b *bench) schema(ctx context.Context, run trial) (s sample, err error) {
+	server, err := url.Parse(b.postgres)
+	if err != nil {
+		return s, errors.New(postgresVariable + " is not a URL") // the parser would quote the password
 	}
-	_, err := s.conn.Exec(ctx, "drop schema "+s.name+" cascade")
-	return errors.Join(err, s.conn.Close(ctx))
+	name, query := "bench_"+strings.ToLower(rand.Text()), server.Query()
+	query.Set("schema", name)
+	server.RawQuery = query.Encode()
+
+	conn, err := pgx.Connect(ctx, b.postgres)
+	if err != nil {
+		return s, err
+	}
+	b.postgresVersion = "PostgreSQL " + conn.PgConn().ParameterStatus("server_version")
+	lasting := context.WithoutCancel(ctx) // an interrupted query would close the connection that drops the schema
+	defer func() {
+		_, dropErr := conn.Exec(lasting, "drop schema if exists "+name+" cascade")
+		err = errors.Join(err, dropErr, conn.Close(lasting))
+	}()
+	if _, err := conn.Exec(lasting, "create schema "+name); err != nil {
+		return s, err
+	}
+	if s, err = run(ctx, server.String()); err != nil {
+		return s, err
+	}
+	err = conn.QueryRow(lasting, `select sum(pg_total_relation_size(oid))::float8 from pg_class
+		where relnamespace = $1::text::regnamespace and relkind = 'r'`, name).Scan(&s.disk)
+	return s, err
 }

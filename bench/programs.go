@@ -50,9 +50,9 @@ func (b *bench) install(ctx context.Context, p program) (err error) {
 	case p == langGraph:
 		err = b.installPython(ctx)
 	case p == commandLine: // in its own module, with the versions that users get
-		err = runAloud(ctx, "go", "-C", string(p), "build", "-o", b.binary(p), ".")
+		err = runTool(ctx, "go", "-C", string(p), "build", "-o", b.binary(p), ".")
 	default:
-		err = runAloud(ctx, "go", "build", "-o", b.binary(p), string(p))
+		err = runTool(ctx, "go", "build", "-o", b.binary(p), string(p))
 	}
 	b.installed[p] = err == nil
 	return err
@@ -65,16 +65,17 @@ func (b *bench) installPython(ctx context.Context) error {
 		return nil
 	}
 	log.Printf("installing LangGraph into %s", folder)
-	if err := runAloud(ctx, "python3", "-m", "venv", folder); err != nil {
+	if err := runTool(ctx, "python3", "-m", "venv", folder); err != nil {
 		return err
 	}
-	if err := runAloud(ctx, b.python(), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r", "sides/python/requirements.txt"); err != nil {
+	if err := runTool(ctx, b.python(), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r", "sides/python/requirements.txt"); err != nil {
 		return err
 	}
 	return os.WriteFile(mark, nil, 0o644)
 }
 
-func runAloud(ctx context.Context, name string, args ...string) error {
+// runTool runs a build tool, and shows its output.
+func runTool(ctx context.Context, name string, args ...string) error {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0") // as for the release archives
 	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr

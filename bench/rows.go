@@ -40,7 +40,7 @@ func measureStep(ctx context.Context, b *bench) ([]line, error) {
 	peer := b.working("LangGraph", langGraph, 5, b.file, steps)
 	return []line{
 		{"A step of a counter loop, on disk", timeEach, ours, peer, timesLess(100)},
-	}, b.race(ctx, ours, peer)
+	}, b.interleave(ctx, ours, peer)
 }
 
 func measureStepInMemory(ctx context.Context, b *bench) ([]line, error) {
@@ -51,18 +51,18 @@ func measureStepInMemory(ctx context.Context, b *bench) ([]line, error) {
 	return []line{
 		{"The same, in memory", timeEach, ours, einoSide, timesLess(1)},
 		{"", timeEach, ours, peer, target{}},
-	}, b.race(ctx, ours, einoSide, peer)
+	}, b.interleave(ctx, ours, einoSide, peer)
 }
 
 func measureTool(ctx context.Context, b *bench) ([]line, error) {
 	steps := job.Job{Work: "tool", Size: b.size(500, 10)}
 	ours := b.working("graphrun", graphrun, 9, b.file, steps)
 	peer := b.working("LangGraph", langGraph, 5, b.file, steps)
-	commit := b.committing(9, steps.Size)
+	commit := &side{name: "a bbolt commit", program: floor, runs: 9, units: steps.Size, want: expected(steps), where: b.file, run: b.committing(steps.Size)}
 	return []line{
 		{"A step that calls a tool, so that both sync", timeEach, ours, peer, timesLess(1)},
 		{"", timeEach, ours, commit, withinTimes(3)},
-	}, b.race(ctx, ours, peer, commit)
+	}, b.interleave(ctx, ours, peer, commit)
 }
 
 func withDelta(j job.Job) job.Job {
@@ -82,7 +82,7 @@ func measureThread(ctx context.Context, b *bench) ([]line, error) {
 		{"", wholeTime, ours, plain, target{}},
 		{work + "disk", disk, ours, delta, atMost(4<<20, "4 MiB")},
 		{"", disk, ours, plain, target{}},
-	}, b.race(ctx, ours, delta, plain)
+	}, b.interleave(ctx, ours, delta, plain)
 }
 
 func measureFanOut(ctx context.Context, b *bench) ([]line, error) {
@@ -93,7 +93,7 @@ func measureFanOut(ctx context.Context, b *bench) ([]line, error) {
 	return []line{
 		{fmt.Sprintf("Fan-out to %s items, on disk", formatCount(items.Size)), wholeTime, ours, peer, timesLess(100)},
 		{"", wholeTime, ours, bare, timesLess(100)},
-	}, b.race(ctx, ours, peer, bare)
+	}, b.interleave(ctx, ours, peer, bare)
 }
 
 func measurePostgres(ctx context.Context, b *bench) ([]line, error) {
@@ -107,5 +107,5 @@ func measurePostgres(ctx context.Context, b *bench) ([]line, error) {
 		{"", rate, ours, delta, target{}},
 		{work + "bytes a turn", diskEach, ours, plain, timesLess(10)},
 		{"", diskEach, ours, delta, target{}},
-	}, b.race(ctx, ours, plain, delta)
+	}, b.interleave(ctx, ours, plain, delta)
 }

@@ -29,7 +29,7 @@ func measureGrowth(ctx context.Context, b *bench) ([]line, error) {
 			lines = append(lines, line{"The same: disk", disk, g.side, small[i].side, withinTimes(g.allowed)})
 		}
 	}
-	return lines, b.race(ctx, sides...)
+	return lines, b.interleave(ctx, sides...)
 }
 
 // A growing is a side whose size is varied.
@@ -40,23 +40,21 @@ type growing struct {
 }
 
 func (b *bench) growthSides(ctx context.Context, size int) ([]growing, error) {
-	// A deeper tree and colder caches make work that is linear somewhat more than ten times dearer.
+	// A deeper tree and colder caches make work that is linear somewhat more than ten times as costly.
 	const linear, constant = 15, 2
 	threads := 10 * size
 	chat := job.Job{Work: "chat", Size: 1, Messages: conversation(size)}
 	fill := job.Job{Work: "fill", Size: threads, Messages: conversation(1)}
-	longThread, err := b.stored(ctx, graphrun, chat)
+	longThread, err := b.stored(ctx, graphrun, b.doing(graphrun, chat))
 	if err != nil {
 		return nil, err
 	}
-	manyThreads, err := b.stored(ctx, graphrun, fill)
+	manyThreads, err := b.stored(ctx, graphrun, b.doing(graphrun, fill))
 	if err != nil {
 		return nil, err
 	}
-	reading := func(name string, f folder, j job.Job, want string) *side {
-		j.DB = f.address()
-		run := func(ctx context.Context) (sample, error) { return b.work(ctx, graphrun, j) }
-		return &side{name: name, program: graphrun, runs: 9, want: want, run: run}
+	reading := func(name, db string, j job.Job, want string) *side {
+		return &side{name: name, program: graphrun, runs: 9, want: want, where: at(db), run: b.doing(graphrun, j)}
 	}
 	n, many := formatCount(size), formatCount(threads)
 	return []growing{

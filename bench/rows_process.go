@@ -15,19 +15,6 @@ import (
 
 // The rows in this file time whole processes. On graphrun's side that is the command line.
 
-// stored returns a database in which a program has done a job.
-func (b *bench) stored(ctx context.Context, p program, j job.Job) (folder, error) {
-	f, err := b.newFolder()
-	if err == nil {
-		err = b.install(ctx, p)
-	}
-	if err == nil {
-		j.DB = f.address()
-		_, err = b.work(ctx, p, j)
-	}
-	return f, err
-}
-
 // takingATurn returns a side whose process adds a turn to a copy of a stored thread.
 func (b *bench) takingATurn(name string, p program, runs, earlierTurns int) *side {
 	messages := conversation(earlierTurns + 1)
@@ -38,38 +25,22 @@ func (b *bench) takingATurn(name string, p program, runs, earlierTurns int) *sid
 			return []string{"run", absolute("flows/chat.yaml"), "--db", db, "--thread", "0", "--message", last}
 		}
 	}
-	var original folder
-	run := func(ctx context.Context) (_ sample, err error) {
-		if original == "" {
-			if original, err = b.stored(ctx, writer, job.Job{Work: "chat", Size: 1, Messages: messages[:earlierTurns]}); err != nil {
-				return sample{}, err
-			}
-		}
-		return within(ctx, b.copyOf(original), func(db string) (sample, error) { return b.execute(ctx, p, nil, args(db)...) })
+	return &side{
+		name: name, program: p, runs: runs, want: reply(earlierTurns+1, last),
+		where: b.copies(writer, b.doing(writer, job.Job{Work: "chat", Size: 1, Messages: messages[:earlierTurns]})),
+		run:   func(ctx context.Context, db string) (sample, error) { return b.execute(ctx, p, nil, args(db)...) },
 	}
-	return &side{name: name, program: p, runs: runs, want: reply(earlierTurns+1, last), run: run}
 }
 
 // committingOnce returns a side whose process opens a stored bbolt file and commits.
 func (b *bench) committingOnce(runs int) *side {
-	var original folder
-	run := func(ctx context.Context) (_ sample, err error) {
-		if original == "" {
-			if original, err = b.newFolder(); err == nil {
-				_, err = b.execute(ctx, floor, nil, original.address(), "10")
-			}
-			if err != nil {
-				return sample{}, err
-			}
-		}
-		return within(ctx, b.copyOf(original), func(db string) (sample, error) {
-			process, err := b.execute(ctx, floor, nil, db, "1")
-			s, err := reported(process, err)
-			s.seconds = process.seconds
-			return s, err
-		})
+	run := func(ctx context.Context, db string) (sample, error) {
+		process, err := b.execute(ctx, floor, nil, db, "1")
+		s, err := reported(process, err)
+		s.seconds = process.seconds
+		return s, err
 	}
-	return &side{name: "bare Go and one bbolt commit", program: floor, runs: runs, want: "1", run: run}
+	return &side{name: "bare Go and one bbolt commit", program: floor, runs: runs, want: "1", where: b.copies(floor, b.committing(10)), run: run}
 }
 
 func measureProcess(ctx context.Context, b *bench) ([]line, error) {
@@ -81,7 +52,7 @@ func measureProcess(ctx context.Context, b *bench) ([]line, error) {
 		{work + "time", wholeTime, ours, peer, timesLess(70)},
 		{"", wholeTime, ours, bare, target{}},
 		{work + "memory", memory, ours, peer, atMost(25<<20, "25 MiB")},
-	}, b.race(ctx, ours, peer, bare)
+	}, b.interleave(ctx, ours, peer, bare)
 }
 
 func measureColdTurn(ctx context.Context, b *bench) ([]line, error) {
@@ -90,7 +61,7 @@ func measureColdTurn(ctx context.Context, b *bench) ([]line, error) {
 	short := b.takingATurn("at 10 turns", commandLine, 40, 10)
 	return []line{
 		{fmt.Sprintf("Whole process, one turn at %s turns", formatCount(turns)), wholeTime, long, short, withinTimes(2)},
-	}, b.race(ctx, long, short)
+	}, b.interleave(ctx, long, short)
 }
 
 func measureCrowd(ctx context.Context, b *bench) (_ []line, err error) {
@@ -106,24 +77,20 @@ func measureCrowd(ctx context.Context, b *bench) (_ []line, err error) {
 	for _, message := range messages {
 		fmt.Fprintf(&batch, "{\"message\": %q}\n", message)
 	}
-	ours := &side{name: "graphrun", program: commandLine, runs: 9, want: job.Digest(messages)}
-	ours.run = func(ctx context.Context) (sample, error) {
-		return within(ctx, b.file, func(db string) (sample, error) {
-			return digestReplies(b.execute(ctx, commandLine, batch.Bytes(), "run", absolute("flows/model.yaml"), "--db", db,
-				"--model", "openai/mock", "--base-url", url, "--batch", "-", "--concurrency", fmt.Sprint(len(messages))))
-		})
+	ours := &side{name: "graphrun", program: commandLine, runs: 9, want: job.Digest(messages), where: b.file}
+	ours.run = func(ctx context.Context, db string) (sample, error) {
+		return digestReplies(b.execute(ctx, commandLine, batch.Bytes(), "run", absolute("flows/model.yaml"), "--db", db,
+			"--model", "openai/mock", "--base-url", url, "--batch", "-", "--concurrency", fmt.Sprint(len(messages))))
 	}
-	bare := &side{name: "bare Go making the same calls", program: callers, runs: ours.runs, want: ours.want}
-	bare.run = func(ctx context.Context) (sample, error) {
-		return b.work(ctx, callers, job.Job{Model: url, Messages: messages})
-	}
+	bare := &side{name: "bare Go making the same calls", program: callers, runs: ours.runs, want: ours.want, where: nowhere}
+	bare.run = b.doing(callers, job.Job{Model: url, Messages: messages})
 	model := &side{name: "the model's own time", samples: []sample{{seconds: delay.Seconds()}}}
 	work := fmt.Sprintf("Whole process, %s threads at once, each calling a mock model: ", formatCount(len(messages)))
 	return []line{
 		{work + "time", wholeTime, ours, model, withinTimes(2)},
 		{"", wholeTime, ours, bare, target{}},
 		{"The same: memory", memory, ours, nil, atMost(300e6, "300 MB")},
-	}, b.race(ctx, ours, bare)
+	}, b.interleave(ctx, ours, bare)
 }
 
 func digestReplies(s sample, err error) (sample, error) {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log"
 	"slices"
@@ -27,13 +26,14 @@ type side struct {
 	runs    int
 	units   int    // the steps or turns in a run, for figures that are given for one
 	want    string // the result, worked out by the benchmark itself
-	run     func(context.Context) (sample, error)
+	where   place
+	run     trial
 
 	samples []sample
 }
 
-// race runs the sides in turn, so that a change in the machine's load meets them all.
-func (b *bench) race(ctx context.Context, sides ...*side) error {
+// interleave runs the sides in turn, so that a change in the machine's load affects them all.
+func (b *bench) interleave(ctx context.Context, sides ...*side) error {
 	sides = slices.DeleteFunc(sides, func(s *side) bool { return b.alone && s.program.isPeer() })
 	rounds := 0
 	for _, s := range sides {
@@ -57,7 +57,7 @@ func (b *bench) race(ctx context.Context, sides ...*side) error {
 }
 
 func (s *side) takeSample(ctx context.Context) error {
-	taken, err := s.run(ctx)
+	taken, err := s.where(ctx, s.run)
 	if err != nil {
 		return err
 	}
@@ -71,13 +71,23 @@ func (s *side) takeSample(ctx context.Context) error {
 	return nil
 }
 
-// work has a program do a job, and returns the time that it reports.
-func (b *bench) work(ctx context.Context, p program, j job.Job) (sample, error) {
-	request, err := json.Marshal(j)
-	if err != nil {
-		return sample{}, err
+// doing returns a trial in which a program does a job, and reports its own time.
+func (b *bench) doing(p program, j job.Job) trial {
+	return func(ctx context.Context, db string) (sample, error) {
+		j.DB = db
+		request, err := json.Marshal(j)
+		if err != nil {
+			return sample{}, err
+		}
+		return reported(b.execute(ctx, p, request))
 	}
-	return reported(b.execute(ctx, p, request))
+}
+
+// committing returns a trial in which a bare program commits to bbolt, and reports its own time.
+func (b *bench) committing(commits int) trial {
+	return func(ctx context.Context, db string) (sample, error) {
+		return reported(b.execute(ctx, floor, nil, db, strconv.Itoa(commits)))
+	}
 }
 
 func reported(process sample, err error) (sample, error) {
@@ -88,37 +98,7 @@ func reported(process sample, err error) (sample, error) {
 	return sample{seconds: outcome.Seconds, memory: process.memory, result: outcome.Result}, err
 }
 
-// working returns a side that does a job in a new database each time.
+// working returns a side that does a job.
 func (b *bench) working(name string, p program, runs int, where place, j job.Job) *side {
-	s := &side{name: name, program: p, runs: runs, units: j.Size * max(1, len(j.Messages)), want: expected(j)}
-	s.run = func(ctx context.Context) (sample, error) {
-		return within(ctx, where, func(address string) (sample, error) {
-			j.DB = address
-			return b.work(ctx, p, j)
-		})
-	}
-	return s
-}
-
-// committing returns a side that only commits to bbolt.
-func (b *bench) committing(runs, commits int) *side {
-	s := &side{name: "a bbolt commit", program: floor, runs: runs, units: commits, want: strconv.Itoa(commits)}
-	s.run = func(ctx context.Context) (sample, error) {
-		return within(ctx, b.file, func(address string) (sample, error) {
-			return reported(b.execute(ctx, floor, nil, address, s.want))
-		})
-	}
-	return s
-}
-
-// within calls use with a new database, and adds its size to the sample.
-func within(ctx context.Context, where place, use func(address string) (sample, error)) (s sample, err error) {
-	db, err := where(ctx)
-	if err != nil {
-		return s, err
-	}
-	if s, err = use(db.address()); err == nil {
-		s.disk, err = db.size(ctx)
-	}
-	return s, errors.Join(err, db.remove(context.WithoutCancel(ctx)))
+	return &side{name: name, program: p, runs: runs, units: j.Size * max(1, len(j.Messages)), want: expected(j), where: where, run: b.doing(p, j)}
 }

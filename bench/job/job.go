@@ -20,7 +20,16 @@ type Job struct {
 	DB       string   `json:"db"`       // a file, a postgres:// URL, Memory or None
 	Delta    bool     `json:"delta"`    // LangGraph keeps messages in a DeltaChannel
 	Model    string   `json:"model"`    // the URL of the mock model
+
+	started time.Time
+	elapsed time.Duration
 }
+
+// StartTimer marks the start of the work that is measured.
+func (j *Job) StartTimer() { j.started = time.Now() }
+
+// StopTimer marks its end.
+func (j *Job) StopTimer() { j.elapsed = time.Since(j.started) }
 
 // The places of checkpoints that are no database.
 const (
@@ -34,29 +43,22 @@ type Outcome struct {
 	Result  string  `json:"result"`
 }
 
-// Time times work. The caller then sets the result.
-func Time(work func() error) (Outcome, error) {
-	began := time.Now()
-	err := work()
-	return Outcome{Seconds: time.Since(began).Seconds()}, err
-}
-
 // Digest stands for a long result.
 func Digest(lines []string) string {
 	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))
 	return hex.EncodeToString(sum[:])
 }
 
-// Serve is the main function of a side.
-func Serve(do func(Job) (Outcome, error)) {
+// Serve is the main function of a side. The function do times its work, and returns the result.
+func Serve(do func(*Job) (string, error)) {
 	var j Job
-	var outcome Outcome
+	var result string
 	err := json.NewDecoder(os.Stdin).Decode(&j)
 	if err == nil {
-		outcome, err = do(j)
+		result, err = do(&j)
 	}
 	if err == nil {
-		err = json.NewEncoder(os.Stdout).Encode(outcome)
+		err = json.NewEncoder(os.Stdout).Encode(Outcome{j.elapsed.Seconds(), result})
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

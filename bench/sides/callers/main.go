@@ -18,20 +18,19 @@ import (
 
 func main() { job.Serve(callAll) }
 
-func callAll(j job.Job) (job.Outcome, error) {
+func callAll(j *job.Job) (string, error) {
 	replies := make([]string, len(j.Messages))
-	outcome, err := job.Time(func() error {
-		var group errgroup.Group
-		for i, message := range j.Messages {
-			group.Go(func() (err error) {
-				replies[i], err = call(context.Background(), j.Model, message)
-				return err
-			})
-		}
-		return group.Wait()
-	})
-	outcome.Result = job.Digest(replies)
-	return outcome, err
+	var group errgroup.Group
+	j.StartTimer()
+	for i, message := range j.Messages {
+		group.Go(func() (err error) {
+			replies[i], err = call(context.Background(), j.Model, message)
+			return err
+		})
+	}
+	err := group.Wait()
+	j.StopTimer()
+	return job.Digest(replies), err
 }
 
 func call(ctx context.Context, url, message string) (string, error) {

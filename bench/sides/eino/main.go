@@ -15,22 +15,19 @@ func main() { job.Serve(loop) }
 
 type state struct{ count, limit int }
 
-func loop(j job.Job) (job.Outcome, error) {
+func loop(j *job.Job) (string, error) {
 	ctx := context.Background()
 	graph, err := compile(ctx, j.Size)
 	if err != nil {
-		return job.Outcome{}, err
+		return "", err
 	}
 	if _, err := graph.Invoke(ctx, state{limit: 1}); err != nil { // to warm up
-		return job.Outcome{}, err
+		return "", err
 	}
-	var final state
-	outcome, err := job.Time(func() (err error) {
-		final, err = graph.Invoke(ctx, state{limit: j.Size})
-		return err
-	})
-	outcome.Result = strconv.Itoa(final.count)
-	return outcome, err
+	j.StartTimer()
+	final, err := graph.Invoke(ctx, state{limit: j.Size})
+	j.StopTimer()
+	return strconv.Itoa(final.count), err
 }
 
 func compile(ctx context.Context, steps int) (compose.Runnable[state, state], error) {

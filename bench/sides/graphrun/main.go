@@ -19,7 +19,7 @@ import (
 
 func main() { job.Serve(do) }
 
-func do(j job.Job) (_ job.Outcome, err error) {
+func do(j *job.Job) (_ string, err error) {
 	ctx, db := context.Background(), open(j.DB)
 	defer func() { err = errors.Join(err, db.Close()) }()
 	switch j.Work {
@@ -28,15 +28,15 @@ func do(j job.Job) (_ job.Outcome, err error) {
 	case "chat":
 		return chat(ctx, db, j)
 	case "load":
-		return load(ctx, db)
+		return load(ctx, db, j)
 	case "history":
-		return history(ctx, db)
+		return history(ctx, db, j)
 	case "fill":
 		return fill(ctx, db, j)
 	case "list":
-		return list(ctx, db, j.Size)
+		return list(ctx, db, j)
 	default:
-		return job.Outcome{}, fmt.Errorf("unknown work %q", j.Work)
+		return "", fmt.Errorf("unknown work %q", j.Work)
 	}
 }
 
