@@ -87,14 +87,13 @@ func (b *bench) run(ctx context.Context, only string) (err error) {
 }
 
 func (b *bench) choose(only string) ([]row, error) {
-	if only == "" {
-		if b.postgres == "" {
-			log.Printf("leaving out the row postgres: %s is not set", postgresVariable)
-			return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.name == "postgres" }), nil
-		}
-		return rows, nil
+	names := rowNames()
+	if only != "" {
+		names = strings.Split(only, ",")
+	} else if b.postgres == "" {
+		log.Printf("leaving out the row postgres: %s is not set", postgresVariable)
+		names = slices.DeleteFunc(names, func(name string) bool { return name == "postgres" })
 	}
-	names := strings.Split(only, ",")
 	for _, name := range names {
 		switch {
 		case !slices.Contains(rowNames(), name):

@@ -71,21 +71,28 @@ func (c *Coverage) instrument(flow *inspect.Layout) {
 		c.flows = map[string]*coveredFlow{}
 	}
 	if c.flows[id] == nil {
-		c.flows[id] = &coveredFlow{flow.Path, partsOf(flow)}
+		c.flows[id] = &coveredFlow{path: flow.Path}
 	}
-	g, parts := flow.Graph, c.flows[id].parts
-	for i := range g.Nodes {
-		action := g.Nodes[i].Action
+	// A flow may be compiled many times, and has the same parts in the same order each time.
+	g, covered, count := flow.Graph, c.flows[id], 0
+	nextPart := func(line int, kind, name string) *coveredPart {
+		if count++; count > len(covered.parts) {
+			covered.parts = append(covered.parts, &coveredPart{Miss: Miss{line, kind, name}})
+		}
+		return covered.parts[count-1]
+	}
+	for i, node := range g.Nodes {
+		part, action := nextPart(flow.NodeLines[i], "node", node.Name), node.Action
 		g.Nodes[i].Action = func(ctx context.Context, task *engine.Task) error {
-			parts[i].reached.Store(true)
+			part.reached.Store(true)
 			return action(ctx, task)
 		}
 	}
-	for i := range g.Edges {
-		g.Edges[i].When = parts[len(g.Nodes)+i].instrument(g.Edges[i].When)
+	for i, e := range g.Edges {
+		g.Edges[i].When = nextPart(flow.EdgeLines[i], "edge", strings.Join(e.From, ", ")+" "+arrow(e.To, e.Label)).instrument(e.When)
 	}
-	for i := range g.Intercepts {
-		g.Intercepts[i].When = parts[len(g.Nodes)+len(g.Edges)+i].instrument(g.Intercepts[i].When)
+	for i, e := range g.Intercepts {
+		g.Intercepts[i].When = nextPart(flow.InterceptLines[i], "intercept", arrow(e.To, e.Label)).instrument(e.When)
 	}
 	for _, child := range flow.Subflows {
 		c.instrument(child)
@@ -102,19 +109,6 @@ func (p *coveredPart) instrument(when engine.Condition) engine.Condition {
 		}
 		return holds, err
 	}
-}
-
-func partsOf(flow *inspect.Layout) (parts []*coveredPart) {
-	for i, name := range ownNodes(flow) {
-		parts = append(parts, &coveredPart{Miss: Miss{flow.NodeLines[i], "node", name}})
-	}
-	for i, edge := range flow.Graph.Edges {
-		parts = append(parts, &coveredPart{Miss: Miss{flow.EdgeLines[i], "edge", strings.Join(edge.From, ", ") + " " + arrow(edge.To, edge.Label)}})
-	}
-	for i, intercept := range flow.Graph.Intercepts {
-		parts = append(parts, &coveredPart{Miss: Miss{flow.InterceptLines[i], "intercept", arrow(intercept.To, intercept.Label)}})
-	}
-	return parts
 }
 
 func arrow(to []string, condition string) string {

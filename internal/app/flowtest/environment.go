@@ -1,12 +1,10 @@
 package flowtest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -128,5 +126,3 @@ func lastMessageNote(call engine.Call) string {
 	}
 	return fmt.Sprintf("\nthe call ends with: %.160q", messages[len(messages)-1].Content)
 }
-
-func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }

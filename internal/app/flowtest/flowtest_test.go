@@ -75,6 +75,27 @@ func compareComplaints(t *testing.T, source string, complaints map[int]string) {
 	}
 }
 
+func TestAVarWithASyntaxErrorIsReportedOnce(t *testing.T) {
+	dir := t.TempDir()
+	must(t, txtar.Write(txtar.Parse([]byte(`-- flow.yaml --
+version: 1
+vars: {limit: 3}
+nodes: {greet: {type: reply, text: Hello}}
+edges: [{from: START, to: greet}]
+-- flow.test.yaml --
+tests:
+  - name: one
+    vars:
+      limit: @3
+    turns: [{message: hi}]
+`)), dir))
+	_, findings, err := Load(filepath.Join(dir, "flow.test.yaml"))
+	must(t, err)
+	if len(findings) != 1 || findings[0].Code != "needs-quotes" {
+		t.Errorf("got\n%v", findings)
+	}
+}
+
 func TestRecordedValuesReadBackExactly(t *testing.T) {
 	awkward := []any{
 		"", " ", "null", "true", "no", "007", "1e3", "2026-01-01", "a: b", "! done", "# note", "“quoted”", "键：值", "${x}", "<<", "a\x00b\x1b",

@@ -140,11 +140,6 @@ func outputShapeOf(call engine.Call) outputShape {
 	return s
 }
 
-func member(v any, key string) any {
-	entries, _ := v.(map[string]any)
-	return entries[key]
-}
-
 // content returns the text that a model would send. A bare value for a single
 // field is put into the object that was asked for.
 func (s outputShape) content(n *syntax.Node) string {

@@ -99,14 +99,6 @@ func (r *testRun) outcomeOf(ctx context.Context, flow *inspect.Layout, calls []*
 	return o, nil
 }
 
-func mapped[T, U any](items []T, convert func(T) U) []U {
-	list := make([]U, len(items))
-	for i, item := range items {
-		list[i] = convert(item)
-	}
-	return list
-}
-
 func itemIndex(c engine.Call) any {
 	if c.Index == engine.NoIndex {
 		return nil

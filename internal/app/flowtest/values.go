@@ -1,10 +1,10 @@
 package flowtest
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
 )
@@ -14,6 +14,22 @@ import (
 func asJSON(v any) any {
 	parsed, _ := value.ParseJSON(value.JSON(v))
 	return parsed
+}
+
+// member returns what a JSON object holds under key, or nil.
+func member(v any, key string) any {
+	entries, _ := v.(map[string]any)
+	return entries[key]
+}
+
+func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }
+
+func mapped[T, U any](items []T, convert func(T) U) []U {
+	list := make([]U, len(items))
+	for i, item := range items {
+		list[i] = convert(item)
+	}
+	return list
 }
 
 // show returns a value for a message, cut if it is very long.
@@ -76,7 +92,7 @@ func differMaps(path string, want, got map[string]any) *difference {
 	both := maps.Clone(want)
 	maps.Copy(both, got)
 	for _, name := range sortedKeys(both) {
-		if d := firstDifference(strings.TrimPrefix(path+"."+name, "."), want[name], got[name]); d != nil {
+		if d := firstDifference(path+"."+name, want[name], got[name]); d != nil {
 			return d
 		}
 	}
@@ -99,14 +115,14 @@ func differText(path, wantText, gotText string) *difference {
 		from = max(same-before, 0)
 	}
 	excerpt := func(text []rune) string {
-		part := slices.Clone(text[from:min(from+width, len(text))])
+		part := string(text[from:min(from+width, len(text))])
 		if from > 0 {
-			part = slices.Insert(part, 0, '…')
+			part = "…" + part
 		}
 		if from+width < len(text) {
-			part = append(part, '…')
+			part += "…"
 		}
-		return show(string(part))
+		return show(part)
 	}
 	return &difference{path, excerpt(want), excerpt(got)}
 }
