@@ -80,9 +80,9 @@ func TestExamples(t *testing.T) {
 	for _, path := range c.pages(t) {
 		t.Run(pageName(path), func(t *testing.T) {
 			t.Parallel()
-			r := newReader(t, c)
+			r := newPageRunner(t, c)
 			for _, b := range parsePage(t, path).blocks {
-				r.follow(b)
+				r.runBlock(b)
 			}
 			r.validateSaved()
 		})

@@ -25,16 +25,16 @@ var (
 	testFunction = regexp.MustCompile(`(?m)^func ((?:Test|Benchmark|Example|Fuzz)\w*)\(`)
 )
 
-func (r *reader) execute(ctx context.Context, args []string) error {
+func (r *pageRunner) execute(ctx context.Context, args []string) error {
 	if len(args) > 2 && args[0] == "go" && args[1] == "run" && args[2] == "./cmd/graphrun" {
 		args = append([]string{"graphrun"}, args[3:]...)
 	}
 	switch name := args[0]; {
 	case name == "graphrun", name == "graphrun-cluster":
 		return r.graphrun(ctx, name, args[1:])
-	case len(args) == 3 && name == "git" && args[1] == "show": // every commit has the present file
+	case len(args) == 3 && name == "git" && args[1] == "show": // stand in for any commit with the current file
 		_, file, _ := strings.Cut(args[2], ":")
-		r.supply(file)
+		r.ensureFlow(file)
 		_, err := io.WriteString(interp.HandlerCtx(ctx).Stdout, read(r.t, filepath.Join(r.dir, file)))
 		return err
 	case slices.Contains(utilities, name):
@@ -46,7 +46,7 @@ func (r *reader) execute(ctx context.Context, args []string) error {
 	}
 }
 
-func (r *reader) graphrun(ctx context.Context, name string, args []string) error {
+func (r *pageRunner) graphrun(ctx context.Context, name string, args []string) error {
 	shell := interp.HandlerCtx(ctx)
 	line := strings.Join(args, " ") + " " + shell.Env.Get("GRAPHRUN_DB").String()
 	if name != "graphrun" || strings.Contains(line, "postgres") {
@@ -54,7 +54,7 @@ func (r *reader) graphrun(ctx context.Context, name string, args []string) error
 		return wait(r.command(ctx, r.program(r.t, name), append(args, "--help")))
 	}
 	for _, word := range args {
-		r.supply(word)
+		r.ensureFlow(word)
 	}
 	cmd := r.command(ctx, r.program(r.t, name), args)
 	if !exists(filepath.Join(cmd.Dir, ".env")) {
@@ -73,7 +73,7 @@ func (r *reader) graphrun(ctx context.Context, name string, args []string) error
 }
 
 // serve leaves the server running on a free port until the page ends.
-func (r *reader) serve(cmd *exec.Cmd) error {
+func (r *pageRunner) serve(cmd *exec.Cmd) error {
 	var log transcript
 	cmd.Args, cmd.Stdout, cmd.Stderr = append(cmd.Args, "--addr", "127.0.0.1:0"), nil, &log
 	stdout, err := cmd.StdoutPipe()
@@ -94,7 +94,7 @@ func (r *reader) serve(cmd *exec.Cmd) error {
 	return nil
 }
 
-func (r *reader) utility(ctx context.Context, name string, args []string) error {
+func (r *pageRunner) utility(ctx context.Context, name string, args []string) error {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		r.t.Logf("%s: %v, so it is left out", r.place, err)
@@ -116,7 +116,7 @@ func (r *reader) utility(ctx context.Context, name string, args []string) error 
 	return wait(r.command(ctx, path, args))
 }
 
-func (r *reader) command(ctx context.Context, path string, args []string) *exec.Cmd {
+func (r *pageRunner) command(ctx context.Context, path string, args []string) *exec.Cmd {
 	shell := interp.HandlerCtx(ctx)
 	cmd := exec.CommandContext(r.t.Context(), path, args...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = shell.Dir, shell.Stdin, shell.Stdout, shell.Stderr
@@ -136,10 +136,10 @@ func wait(cmd *exec.Cmd) error {
 	return err
 }
 
-// checkNames wants the project's files that a command names to exist, and the
-// patterns of go test to match a function there.
-func (r *reader) checkNames(args []string) error {
-	base := filepath.Join(r.root, r.inClone)
+// checkNames checks that the project's files that a command names exist, and that
+// each pattern given to go test matches a function in them.
+func (r *pageRunner) checkNames(args []string) error {
+	base := filepath.Join(r.root, r.checkoutDir)
 	if i := slices.Index(args, "-C"); i >= 0 {
 		base = filepath.Join(base, args[i+1])
 	}

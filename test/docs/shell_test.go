@@ -16,7 +16,7 @@ import (
 
 // openShell starts a shell in Go, so that each program passes through r.execute.
 // Its environment has no keys and no PATH, and names the mock as every provider.
-func (r *reader) openShell() {
+func (r *pageRunner) openShell() {
 	var err error
 	r.shell, err = interp.New(
 		interp.Dir(r.dir),
@@ -26,8 +26,8 @@ func (r *reader) openShell() {
 			"OPENAI_BASE_URL="+r.mock+"/v1", "OPENAI_API_KEY=none", "ANTHROPIC_BASE_URL="+r.mock, "OLLAMA_HOST="+r.mock,
 		)),
 		interp.CallHandler(func(_ context.Context, args []string) ([]string, error) {
-			if len(args) == 2 && args[0] == "cd" && !exists(filepath.Join(r.dir, args[1])) && exists(filepath.Join(r.root, r.inClone, args[1])) {
-				r.inClone = filepath.Join(r.inClone, args[1])
+			if len(args) == 2 && args[0] == "cd" && !exists(filepath.Join(r.dir, args[1])) && exists(filepath.Join(r.root, r.checkoutDir, args[1])) {
+				r.checkoutDir = filepath.Join(r.checkoutDir, args[1])
 				return []string{"true"}, nil
 			}
 			return args, nil
@@ -43,8 +43,8 @@ func (r *reader) openShell() {
 	must(r.t, err)
 }
 
-// run returns what some commands printed, and the first failure. To wait for an answer is none.
-func (r *reader) run(commands string) (output string, failure error) {
+// run returns what some commands printed, and the first failure. Waiting for an answer is not a failure.
+func (r *pageRunner) run(commands string) (output string, failure error) {
 	const waiting = 3
 	script, err := syntax.NewParser().Parse(strings.NewReader("set -o pipefail\n"+r.redirect(commands)), r.place)
 	if err != nil {
@@ -59,21 +59,21 @@ func (r *reader) run(commands string) (output string, failure error) {
 	return r.out.take(), nil
 }
 
-func (r *reader) runScript(text string) {
-	r.inClone = ""
+func (r *pageRunner) runScript(text string) {
+	r.checkoutDir = ""
 	if output, err := r.run(text); err != nil {
 		r.errorf("%v\n%s\n%s", err, text, output)
 	}
 }
 
 // runSession compares each command's output with the lines under it. A command
-// may fail if that shows.
-func (r *reader) runSession(text string) {
+// may fail only if the page shows output for it.
+func (r *pageRunner) runSession(text string) {
 	for _, exchange := range strings.Split("\n"+strings.ReplaceAll(text, "\\\n", ""), "\n$ ")[1:] {
 		command, want, _ := strings.Cut(exchange, "\n")
 		got, err := r.run(command)
-		pattern := strings.ReplaceAll(regexp.QuoteMeta(tidy(want)), "…", ".*")
-		if !regexp.MustCompile(`(?s)\A`+pattern+`\z`).MatchString(tidy(got)) || (err != nil && tidy(want) == "") {
+		pattern := strings.ReplaceAll(regexp.QuoteMeta(trimSpace(want)), "…", ".*")
+		if !regexp.MustCompile(`(?s)\A`+pattern+`\z`).MatchString(trimSpace(got)) || (err != nil && trimSpace(want) == "") {
 			r.errorf("%s\nprints:\n%s\nbut the page shows:\n%s\nfailure: %v", command, got, want, err)
 		}
 	}
@@ -81,9 +81,9 @@ func (r *reader) runSession(text string) {
 
 var endSpace = regexp.MustCompile(`(?m) +$`)
 
-func tidy(output string) string { return strings.TrimSpace(endSpace.ReplaceAllString(output, "")) }
+func trimSpace(output string) string { return strings.TrimSpace(endSpace.ReplaceAllString(output, "")) }
 
-// A transcript takes both streams of all the commands in a pipeline.
+// A transcript collects the standard output and error of all the commands in a pipeline.
 type transcript struct {
 	mu   sync.Mutex
 	text []byte

@@ -13,8 +13,8 @@ import (
 	"github.com/graphrun/graphrun/internal/testkit/modeltest"
 )
 
-// A reader follows one page from the top, in a folder that starts empty.
-type reader struct {
+// A pageRunner runs one page's blocks in order, in a folder that starts empty.
+type pageRunner struct {
 	*checkout
 	t     *testing.T
 	dir   string
@@ -22,32 +22,32 @@ type reader struct {
 	shell *interp.Runner
 	out   transcript
 
-	place    string          // of the block being followed
-	inClone  string          // where a cd has gone in the checkout
-	served   string          // the address of the latest graphrun serve
-	lastFlow string          // the latest whole flow that was shown without a name
-	lastFile string          // the latest that was shown with one
-	saved    map[string]bool // all those
+	place       string          // the page and line of the current block
+	checkoutDir string          // where a cd has gone in the checkout
+	served      string          // the address of the latest graphrun serve
+	lastFlow    string          // the latest whole flow that was shown without a name
+	lastFile    string          // the latest that was shown with one
+	saved       map[string]bool // every file that was shown with a name
 }
 
-func newReader(t *testing.T, c *checkout) *reader {
+func newPageRunner(t *testing.T, c *checkout) *pageRunner {
 	server := modeltest.Start(t, answer).OnEmbed(func(string) []float32 { return []float32{0.6, 0.8} })
-	r := &reader{checkout: c, t: t, dir: t.TempDir(), mock: strings.TrimSuffix(server.URL, "/v1"), saved: map[string]bool{}}
+	r := &pageRunner{checkout: c, t: t, dir: t.TempDir(), mock: strings.TrimSuffix(server.URL, "/v1"), saved: map[string]bool{}}
 	r.openShell()
 	return r
 }
 
-func (r *reader) errorf(format string, args ...any) {
+func (r *pageRunner) errorf(format string, args ...any) {
 	r.t.Helper()
 	r.t.Errorf(r.place+": "+format, args...)
 }
 
 var fileComment = regexp.MustCompile(`\A(?:#|<!--) ([\w./-]+\.\w+)(?: -->)?\n`)
 
-func (r *reader) follow(b block) {
+func (r *pageRunner) runBlock(b block) {
 	r.place = b.place
 	switch name := fileComment.FindStringSubmatch(b.text); {
-	case strings.Contains(b.text, "# here"): // a mistake on show, which the tests of dsl find
+	case strings.Contains(b.text, "# here"): // a deliberate mistake, which the tests of dsl check
 	case b.language == "sh", b.language == "bash":
 		r.runScript(b.text)
 	case b.language == "console":
@@ -62,13 +62,13 @@ func (r *reader) follow(b block) {
 	}
 }
 
-func (r *reader) write(name, text string) {
+func (r *pageRunner) write(name, text string) {
 	path := filepath.Join(r.dir, name)
 	must(r.t, os.MkdirAll(filepath.Dir(path), 0o700))
 	must(r.t, os.WriteFile(path, []byte(r.redirect(text)), 0o700))
 }
 
-func (r *reader) edit(diff string) {
+func (r *pageRunner) edit(diff string) {
 	var before, after string
 	for line := range strings.Lines(diff) {
 		if line[0] != '+' {
@@ -85,9 +85,9 @@ func (r *reader) edit(diff string) {
 	r.write(r.lastFile, strings.Replace(text, before, after, 1))
 }
 
-// supply makes the flow that a word names, if it is missing: a shipped one, or
-// else the last that the page showed.
-func (r *reader) supply(word string) {
+// ensureFlow creates the flow that a command's argument names, if it is missing.
+// It copies the shipped flow of that name, or else the last one that the page showed.
+func (r *pageRunner) ensureFlow(word string) {
 	shipped := filepath.Join(r.root, "flows")
 	switch {
 	case exists(filepath.Join(r.dir, word)) || !filepath.IsLocal(word):
@@ -101,7 +101,7 @@ func (r *reader) supply(word string) {
 	}
 }
 
-func (r *reader) copyMissing(from, to string) {
+func (r *pageRunner) copyMissing(from, to string) {
 	must(r.t, fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !exists(filepath.Join(r.dir, to, name)) {
 			r.write(filepath.Join(to, name), read(r.t, filepath.Join(from, name)))
@@ -116,7 +116,7 @@ const servedHost = "served.invalid"
 var origin = regexp.MustCompile(`https?://[\w.:@\[\]-]+|\b(localhost|127\.0\.0\.1):2024\b`)
 
 // redirect makes every web address in a text lead to a server of this test.
-func (r *reader) redirect(text string) string {
+func (r *pageRunner) redirect(text string) string {
 	return origin.ReplaceAllStringFunc(text, func(address string) string {
 		if strings.HasSuffix(address, ":2024") {
 			return "http://" + servedHost
