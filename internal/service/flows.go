@@ -101,7 +101,7 @@ func (c Client) Runner(flow *dsl.Flow) runner.Runner {
 }
 
 // runner returns the cluster's runner once it is joined, and else this process's.
-// If a run waits for a worker, log hears of it.
+// If a run waits for a worker, log is told.
 func (s *Service) runner(graph *engine.Graph, log func(string)) runner.Runner {
 	if s.scheduler == nil {
 		return s.localRunner(graph)

@@ -37,7 +37,7 @@ type Config struct {
 	Model, BaseURL string // of the default model
 	Version        string
 	Getenv         func(string) string
-	Notify         func(string) // hears of trouble that stops nothing
+	Notify         func(string) // receives warnings
 
 	// With an address in Cluster, runs go to the workers that Dial reaches.
 	Dial    remote.Dial

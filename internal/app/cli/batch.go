@@ -32,9 +32,9 @@ func (f *batchFlags) declare(cmd *cobra.Command) {
 }
 
 func checkConcurrency(n int) error {
-	const most = 100_000
-	if n < 1 || n > most {
-		return fmt.Errorf("--concurrency must be from 1 to %d", most)
+	const limit = 100_000
+	if n < 1 || n > limit {
+		return fmt.Errorf("--concurrency must be from 1 to %d", limit)
 	}
 	return nil
 }
@@ -61,14 +61,14 @@ func (a *app) runBatch(ctx context.Context, flow *dsl.Flow, shared engine.Input,
 		}
 	}
 	ignoreClosedPipe()
-	bar, printed := a.newProgress("lines", total), 0
+	bar, printed := a.newProgress("lines"), 0
 	config.Print = func(line *engine.Result) error {
 		if a.stdout.terminal {
 			bar.clear()
 		}
 		a.stdout.printJSONLine(report.OfResult(line))
 		printed++
-		bar.set(printed)
+		bar.set(printed, total)
 		return a.stdout.err
 	}
 	summary, err := a.operator().RunBatch(ctx, flow, config)

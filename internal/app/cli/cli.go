@@ -1,5 +1,5 @@
-// Package cli is the command line. Each file holds one command or one thing
-// that commands share.
+// Package cli is the command line. Each file holds one command, a few related
+// ones, or one thing that commands share.
 package cli
 
 import (

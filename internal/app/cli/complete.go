@@ -13,8 +13,8 @@ import (
 
 // A shell waits for completions, so a large or busy database gives what it can.
 const (
-	mostCompletions = 200
-	completionWait  = 3 * time.Second
+	maxCompletions = 200
+	completionWait = 3 * time.Second
 )
 
 // completeFlowAndThread is for a command that takes a flow's file and --thread.
@@ -57,7 +57,7 @@ func (a *app) completeThreads(cmd *cobra.Command, _ []string, typed string) ([]c
 		if err == nil && strings.HasPrefix(thread.ID, typed) && shellWord(thread.ID) == thread.ID {
 			ids = append(ids, cobra.CompletionWithDesc(thread.ID, a.stdout.safe(thread.Flow)+", "+string(thread.Status)))
 		}
-		if len(ids) == mostCompletions || ctx.Err() != nil {
+		if len(ids) == maxCompletions || ctx.Err() != nil {
 			break
 		}
 	}

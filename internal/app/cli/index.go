@@ -87,14 +87,7 @@ func (a *app) indexOne(ctx context.Context, name string, retriever nodes.Retriev
 		_, err := retriever.Retrieve(ctx, nodes.Query{})
 		return knowledge.Report{}, err
 	}
-	var bar *progress
-	phase := -1
-	defer func() { bar.clear() }()
-	return base.Index(ctx, func(done, total int) {
-		if total != phase { // files first, then the passages to embed
-			bar.clear()
-			bar, phase = a.newProgress(name, total), total
-		}
-		bar.set(done)
-	})
+	bar := a.newProgress(name)
+	defer bar.clear()
+	return base.Index(ctx, bar.set) // files first, then the passages to embed
 }

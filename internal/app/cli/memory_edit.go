@@ -39,7 +39,7 @@ func (a *app) memoryPutCommand() *cobra.Command {
 				return fmt.Errorf("--value is not JSON (a string needs its quotes): %w", err)
 			}
 		}
-		if change.Expires, err = shifted(m.Now, 1, "ttl", *ttl); err != nil {
+		if change.Expires, err = timeFromNow(m.Now, 1, "ttl", *ttl); err != nil {
 			return err
 		}
 		stored, err := m.Apply(ctx, "", change)
@@ -51,9 +51,9 @@ func (a *app) memoryPutCommand() *cobra.Command {
 	})
 }
 
-// shifted returns the time that a duration flag names, after now or before it,
+// timeFromNow returns the time that a duration flag names, after now or before it,
 // or zero if the flag is empty.
-func shifted(now time.Time, sign time.Duration, flag, text string) (time.Time, error) {
+func timeFromNow(now time.Time, sign time.Duration, flag, text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
@@ -74,13 +74,8 @@ func (a *app) embedMemory(ctx context.Context, m *memoryCall, changes []memory.C
 		spaces[i] = changes[i].Namespace
 	}
 	slices.SortFunc(spaces, slices.Compare)
-	var bar *progress
-	err := m.Embed(ctx, slices.CompactFunc(spaces, slices.Equal), func(done, total int) {
-		if done == 0 {
-			bar = a.newProgress("embedding", total)
-		}
-		bar.set(done)
-	})
+	bar := a.newProgress("embedding")
+	err := m.Embed(ctx, slices.CompactFunc(spaces, slices.Equal), bar.set)
 	bar.clear()
 	if err != nil && ctx.Err() == nil {
 		return exitError{exitFailed, fmt.Errorf("the records are stored, but embedding them is left to the next search: %w", err)}
@@ -150,7 +145,7 @@ func (a *app) memoryPruneCommand() *cobra.Command {
 	}
 	olderThan := cmd.Flags().String("older-than", "", "also those not stated for this `duration`, such as 90d")
 	return a.withMemory(cmd, func(ctx context.Context, m *memoryCall) error {
-		before, err := shifted(m.Now, -1, "older-than", *olderThan)
+		before, err := timeFromNow(m.Now, -1, "older-than", *olderThan)
 		if err != nil {
 			return err
 		}

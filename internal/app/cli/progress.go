@@ -7,38 +7,43 @@ import (
 )
 
 // A progress is a bar on standard error. It shows only on a terminal, and only
-// for work that takes a moment. A nil progress shows nothing.
+// for work that takes a moment.
 type progress struct {
-	bar     *progressbar.ProgressBar
+	out     *stream
+	label   string
 	showsAt time.Time
+
+	bar   *progressbar.ProgressBar // nil until it shows
+	total int
 }
 
-// newProgress starts a bar of total steps; -1 is an unknown number.
-func (a *app) newProgress(label string, total int) *progress {
-	const moment = 300 * time.Millisecond
-	if !a.stderr.colour {
-		return nil
+func (a *app) newProgress(label string) *progress {
+	return &progress{out: a.stderr, label: label, showsAt: time.Now().Add(300 * time.Millisecond)}
+}
+
+// set shows how far the work is. A total of -1 is unknown, and a new total starts a new bar.
+func (p *progress) set(done, total int) {
+	if !p.out.colour || time.Now().Before(p.showsAt) {
+		return
 	}
-	return &progress{showsAt: time.Now().Add(moment), bar: progressbar.NewOptions(total,
-		progressbar.OptionSetWriter(a.stderr),
-		progressbar.OptionSetDescription(label),
-		progressbar.OptionShowCount(),
-		progressbar.OptionSetWidth(30),
-		progressbar.OptionSetSpinnerChangeInterval(0),
-		progressbar.OptionThrottle(50*time.Millisecond),
-		progressbar.OptionClearOnFinish(),
-	)}
-}
-
-func (p *progress) set(done int) {
-	if p != nil && time.Now().After(p.showsAt) {
-		_ = p.bar.Set(done)
+	if p.bar == nil || total != p.total {
+		p.clear()
+		p.total, p.bar = total, progressbar.NewOptions(total,
+			progressbar.OptionSetWriter(p.out),
+			progressbar.OptionSetDescription(p.label),
+			progressbar.OptionShowCount(),
+			progressbar.OptionSetWidth(30),
+			progressbar.OptionSetSpinnerChangeInterval(0),
+			progressbar.OptionThrottle(50*time.Millisecond),
+			progressbar.OptionClearOnFinish(),
+		)
 	}
+	_ = p.bar.Set(done)
 }
 
-// clear wipes the bar off the screen until the next set.
+// clear wipes the bar off the screen until the next set. A nil progress has none.
 func (p *progress) clear() {
-	if p != nil && time.Now().After(p.showsAt) {
+	if p != nil && p.bar != nil {
 		_ = p.bar.Clear()
 	}
 }

@@ -103,7 +103,7 @@ func (a *app) test(ctx context.Context, paths []string, f testFlags) error {
 		flows := options.Coverage.Flows()
 		report.Coverage = &coverageReport{flowtest.Percent(flows...), flows}
 	}
-	return a.concludeTests(report, f)
+	return a.finishTests(report, f)
 }
 
 func (r *testReport) add(result flowtest.Result) {
@@ -167,7 +167,7 @@ func (a *app) printTest(result flowtest.Result) {
 	}
 }
 
-func (a *app) concludeTests(report testReport, f testFlags) error {
+func (a *app) finishTests(report testReport, f testFlags) error {
 	if a.json {
 		a.stdout.printJSON(report)
 	} else {

@@ -87,13 +87,11 @@ func (a *app) printStep(c *engine.Checkpoint, exchanges []engine.Exchange) {
 	a.stdout.printf("%s  %s\n", a.stdout.paint(bold, title), a.stdout.paint(dim, cmp.Or(c.ID, "failed")+"  "+localTime(c.CreatedAt)))
 	for _, node := range c.Nodes {
 		a.printIndented(1, node.Name+"  "+describeNodeRun(node))
-		for _, failure := range node.CaughtInside {
-			a.printIndented(2, "caught: "+failure.Error())
+		if c.ID == "" {
+			node.Caught = nil // a failed step ends with its error
 		}
-		for _, failure := range node.Caught {
-			if c.ID != "" { // a failed step ends with its error
-				a.printIndented(2, "caught: "+failure.Error())
-			}
+		for _, failure := range slices.Concat(node.CaughtInside, node.Caught) {
+			a.printIndented(2, "caught: "+failure.Error())
 		}
 		a.printChanges(2, node.Changes)
 	}

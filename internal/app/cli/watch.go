@@ -18,8 +18,7 @@ type watcher struct {
 	busy     *time.Timer
 	advanced bool // the run has made a checkpoint
 
-	bar       *progress
-	barNode   string
+	bar       *progress // of the for_each whose node is its label
 	itemsDone int
 }
 
@@ -69,16 +68,16 @@ func (w *watcher) stopBusy() {
 // showProgress follows one for_each at a time, and clears the bar before anything is printed.
 func (w *watcher) showProgress(e engine.Event) {
 	itemEnded := e.Items > 0 && (e.Kind == engine.EventNodeEnd || e.Kind == engine.EventSkip)
-	if e.Items > 0 && w.barNode == "" {
-		w.bar, w.barNode, w.itemsDone = w.newProgress(e.Node, e.Items), e.Node, 0
+	if e.Items > 0 && w.bar == nil {
+		w.bar, w.itemsDone = w.newProgress(e.Node), 0
 	}
 	switch {
-	case itemEnded && e.Node == w.barNode:
+	case itemEnded && e.Node == w.bar.label:
 		if w.itemsDone++; w.itemsDone == e.Items {
 			w.bar.clear()
-			w.bar, w.barNode = nil, ""
+			w.bar = nil
 		} else if !w.events && !w.replies.Busy() {
-			w.bar.set(w.itemsDone)
+			w.bar.set(w.itemsDone, e.Items)
 		}
 	case e.Kind == engine.EventToken && w.replies.Busy():
 	case e.Kind == engine.EventToken, e.Kind == engine.EventNotice, e.Kind == engine.EventRetry, e.Kind == engine.EventQuestion, e.Kind == engine.EventEnd:

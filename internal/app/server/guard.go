@@ -13,7 +13,7 @@ import (
 	"github.com/graphrun/graphrun/internal/app/server/web"
 )
 
-// guard keeps web pages from driving a server that has no key, and lets in those that were named.
+// guard keeps web pages from calling a server that has no key, and answers CORS for the origins of --cors.
 func (s *server) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header, origin := w.Header(), r.Header.Get("Origin")
@@ -21,16 +21,16 @@ func (s *server) guard(next http.Handler) http.Handler {
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
-		invited := origin != "" && (slices.Contains(s.Origins, origin) || slices.Contains(s.Origins, "*"))
-		if err := s.checkSource(r, invited); err != nil {
+		allowed := origin != "" && (slices.Contains(s.Origins, origin) || slices.Contains(s.Origins, "*"))
+		if err := s.checkSource(r, allowed); err != nil {
 			s.answer(func(*web.Request) (any, error) { return nil, err }).ServeHTTP(w, r)
 			return
 		}
-		if invited {
+		if allowed {
 			header.Set("Access-Control-Allow-Origin", origin)
 			header.Set("Access-Control-Expose-Headers", "Content-Location, Location, Retry-After, X-Pagination-Next")
 		}
-		if !invited || r.Method != http.MethodOptions {
+		if !allowed || r.Method != http.MethodOptions {
 			next.ServeHTTP(w, r)
 			return
 		}
@@ -41,13 +41,13 @@ func (s *server) guard(next http.Handler) http.Handler {
 	})
 }
 
-func (s *server) checkSource(r *http.Request, invited bool) error {
+func (s *server) checkSource(r *http.Request, allowed bool) error {
 	switch origin := r.Header.Get("Origin"); {
 	case s.APIKey != "":
 		return nil
 	case !IsLoopback((&url.URL{Host: r.Host}).Hostname()):
 		return web.Errorf(http.StatusForbidden, "the Host %q is not this machine; to be reached by another name, the server needs --api-key", r.Host)
-	case origin != "" && origin != "http://"+r.Host && !invited:
+	case origin != "" && origin != "http://"+r.Host && !allowed:
 		return web.Errorf(http.StatusForbidden, "pages of the Origin %q may not call this server; --cors lets them", origin)
 	default:
 		return nil
@@ -60,7 +60,7 @@ func IsLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || (err == nil && address.IsLoopback())
 }
 
-func (s *server) keyed(e web.Endpoint) web.Endpoint {
+func (s *server) requireKey(e web.Endpoint) web.Endpoint {
 	if s.APIKey == "" {
 		return e
 	}

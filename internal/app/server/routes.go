@@ -36,7 +36,7 @@ func (s *server) handler() http.Handler {
 		mux.Handle(pattern, s.answer(e))
 	}
 	for pattern, e := range s.routes() {
-		mux.Handle(pattern, s.answer(s.keyed(e)))
+		mux.Handle(pattern, s.answer(s.requireKey(e)))
 	}
 	page := s.answer(func(r *web.Request) (any, error) {
 		studio.Serve(r.Writer, r.Request)

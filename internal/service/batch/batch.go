@@ -26,10 +26,10 @@ const Pending engine.Status = "pending"
 
 // A Config describes a batch.
 type Config struct {
-	Path  string    // with the flow's name, what the batch is known by
+	Path  string    // identifies the batch, together with the flow's name
 	Name  string    // of the input, for errors
 	Lines io.Reader // the input
-	Copy  io.Reader // the same once more, or nil for a pipe
+	Copy  io.Reader // a second reader of the input, or nil for a pipe
 
 	Shared      engine.Input // what the flags give every line
 	Options     engine.Options
@@ -104,7 +104,8 @@ func Run(ctx context.Context, s store.Store, graph *engine.Graph, r runner.Runne
 	return summary, err
 }
 
-// lock refuses a second copy even if the first ends meanwhile, as it would then run afresh.
+// lock refuses to wait for another process that runs the batch: once that had
+// finished, this one would run every line again.
 func (b *batch) lock(ctx context.Context) (store.Writer, error) {
 	errRunning := fmt.Errorf("the batch of %s on %s is running already, in another process", b.graph.Name, b.Name)
 	ctx, cancel := context.WithCancelCause(ctx)

@@ -63,7 +63,7 @@ func (l line) input(shared engine.Input) engine.Input {
 // file with other spacing or line ends changes none.
 type lineCounts map[string]int
 
-// id returns what the next such line is known by.
+// id returns the id of the next line with this content.
 func (r lineCounts) id(l line) string {
 	content := digest(l.thread, l.user, l.message, l.writes)
 	r[content]++

@@ -16,7 +16,7 @@ import (
 // A line has an item in each of these tables, which is stored format. The
 // numbers are clear of long-term memory's and the server's.
 const (
-	// tableBegun holds the line's id and a digest of the flags. It is nobody's, so that erasing a
+	// tableBegun holds the line's id and a digest of the flags. It has no owner, so that erasing a
 	// user cannot make their lines run again.
 	tableBegun store.Table = iota + 66
 	tableRecords

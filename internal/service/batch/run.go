@@ -75,7 +75,7 @@ func (b *batch) continueJob(ctx context.Context, j *job, t *thread) error {
 	return b.printSaved(ctx, j)
 }
 
-// acceptDenial ends a failed run if a person's no has failed it, which resuming would ask for again.
+// acceptDenial cancels a run that failed because its approval was refused, since resuming would ask again.
 func (b *batch) acceptDenial(ctx context.Context, thread string) (engine.Status, error) {
 	head, err := b.threadStore.Show(ctx, thread, "")
 	if err != nil || !isDenial(head) {

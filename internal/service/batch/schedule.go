@@ -11,7 +11,7 @@ import (
 	"github.com/graphrun/graphrun/internal/text/textfile"
 )
 
-// A job is one line on its way.
+// A job is one line, from when it is read until it is printed.
 type job struct {
 	number       int
 	id           string
@@ -26,13 +26,13 @@ type job struct {
 	done   chan struct{}
 }
 
-// A thread is what the batch knows of one. Only its running job uses the first three.
+// A thread is the batch's state for one thread. Only its running job uses the first three fields.
 type thread struct {
-	latest  *record // of the line that it took last
+	latest  *record // of the last line that started on it
 	blocked bool    // its open run must end before another line starts
 	erased  bool    // with its user
 
-	reached, busy bool
+	reached, busy bool   // a line of this input has named it; one is running
 	queue         []*job // behind the running one
 }
 

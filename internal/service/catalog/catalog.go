@@ -18,7 +18,7 @@ import (
 	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
-// Config says where flows lie and how they are made ready to run.
+// Config says where flows are and how they are made ready to run.
 type Config struct {
 	Paths   []string // files and folders
 	Options dsl.Options

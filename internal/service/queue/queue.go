@@ -34,7 +34,7 @@ type Config struct {
 	MaxQueue int // waiting for their thread, or for a turn among MaxRuns
 	Trace    bool
 	Log      *slog.Logger
-	OnEnd    func(Outcome) // hears of every run that has ended here
+	OnEnd    func(Outcome) // is called for every run that has ended here
 
 	// RemoveThread deletes the temporary thread of a run that has ended.
 	RemoveThread func(ctx context.Context, thread, owner string) error

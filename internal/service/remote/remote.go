@@ -68,7 +68,7 @@ type Settings struct {
 	Address, Namespace, TaskQueue, APIKey string
 	TLS                                   bool
 	CAFile, CertFile, KeyFile             string
-	Log                                   func(string) // hears of trouble
+	Log                                   func(string) // receives warnings
 }
 
 // Dial connects to a scheduler.

@@ -21,10 +21,10 @@ type Runner struct {
 	Threads   engine.Threads
 	Mailbox   Mailbox
 	Scheduler Scheduler
-	Log       func(string) // if set, hears of runs that wait for a worker, observed or not
+	Log       func(string) // if set, is told of runs that wait for a worker, observed or not
 }
 
-// A call is a request on its way, and what has been heard of it.
+// A call is a request in flight, and the events that have come for it.
 type call struct {
 	*Runner
 	request

@@ -25,7 +25,7 @@ func (s *scheduler) register(w worker.Worker, name string, work func(context.Con
 			for {
 				select {
 				case <-time.After(heartbeatEvery):
-					if !s.beat(ctx) {
+					if !s.heartbeat(ctx) {
 						stop(errUnwanted)
 					}
 				case <-ctx.Done():
@@ -40,12 +40,12 @@ func (s *scheduler) register(w worker.Worker, name string, work func(context.Con
 	}, activity.RegisterOptions{Name: name})
 }
 
-// beat reports whether the activity's work is still wanted.
+// heartbeat reports whether the activity's work is still wanted.
 //
 // The SDK's own heartbeat stops an activity when Temporal is slow or has timed
 // it out, and the calls in flight would be paid for twice. This one lets the work
 // go on: a second attempt waits for the thread's lease, and then finds it done.
-func (s *scheduler) beat(ctx context.Context) bool {
+func (s *scheduler) heartbeat(ctx context.Context) bool {
 	info := activity.GetInfo(ctx)
 	err := s.client.RecordActivityHeartbeat(ctx, info.TaskToken)
 	if _, timedOut := errors.AsType[*serviceerror.NotFound](err); !timedOut {

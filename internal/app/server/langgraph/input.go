@@ -58,10 +58,10 @@ func (c *checkpointRef) UnmarshalJSON(data []byte) error {
 	return web.Fields{"checkpoint_id": c, "configurable": c, web.OtherKeys: nil}.Read("", data)
 }
 
-// words is a list of texts, or one.
-type words []string
+// A stringList is a JSON list of strings, or one string.
+type stringList []string
 
-func (w *words) UnmarshalJSON(data []byte) error {
+func (w *stringList) UnmarshalJSON(data []byte) error {
 	if data[0] == '"' {
 		data = slices.Concat([]byte("["), data, []byte("]"))
 	}

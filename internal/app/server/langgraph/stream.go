@@ -38,17 +38,17 @@ type runStream struct {
 
 	conversation string // the flow's field
 
-	// An event's id is an epoch and a place. A run that another server adopts
-	// has a new feed and a new epoch, in which the old places mean nothing.
+	// An event's id is an epoch and an offset. A run that another server adopts
+	// has a new feed and a new epoch, in which the old offsets mean nothing.
 	epoch    string
-	at, seen place
+	at, seen offset
 
 	drafts map[string]*draft // by message
 	steps  int               // shown so far
 }
 
-// A place is a position in a feed, from 1, and a count among the events made of that entry.
-type place [2]int
+// An offset is a position in a feed, from 1, and a count among the events made of that entry.
+type offset [2]int
 
 func newRunStream(r *web.Request, run queue.Record, modes []string) *runStream {
 	r.Writer.Header().Set("Content-Location", pathOf(run))
@@ -112,11 +112,11 @@ func (s *runStream) begin() {
 
 func (s *runStream) relay(r *web.Request, run *queue.Run) {
 	if last, ours := strings.CutPrefix(r.Header.Get("Last-Event-ID"), s.epoch); ours {
-		_, _ = fmt.Sscanf(last, "-%d-%d", &s.seen[0], &s.seen[1]) // without a place it starts over
+		_, _ = fmt.Sscanf(last, "-%d-%d", &s.seen[0], &s.seen[1]) // without an offset it starts over
 	}
 	s.begin()
 	outcome, err := s.Follow(r.Context(), run, func(position int, e engine.Event) {
-		s.at = place{position + 1}
+		s.at = offset{position + 1}
 		s.show(e)
 	})
 	if err == nil {

@@ -22,7 +22,7 @@ type runBody struct {
 	configurable, context                   queue.Object
 	resume                                  json.RawMessage
 	at                                      checkpointRef
-	pauseBefore, modes                      words
+	pauseBefore, modes                      stringList
 	seen                                    []string // the questions that the client shows, if it says
 	maxSteps                                uint32
 	strategy                                queue.Strategy

@@ -66,8 +66,8 @@ func (s *EventStream) Beat() {
 
 // Follow shows a run's events, until the run ends or the client goes.
 func (s *EventStream) Follow(ctx context.Context, run *queue.Run, show func(position int, e engine.Event)) (queue.Outcome, error) {
-	pulse := time.NewTicker(Heartbeat)
-	defer pulse.Stop()
+	heartbeat := time.NewTicker(Heartbeat)
+	defer heartbeat.Stop()
 	for next := 0; s.err == nil; {
 		var more <-chan struct{}
 		if next, more = run.Feed.Read(next, show); more == nil {
@@ -78,7 +78,7 @@ func (s *EventStream) Follow(ctx context.Context, run *queue.Run, show func(posi
 		}
 		select {
 		case <-more:
-		case <-pulse.C:
+		case <-heartbeat.C:
 			s.Beat()
 		case <-ctx.Done():
 			s.err = ctx.Err()
