@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -68,17 +69,11 @@ func completeInit(_ *cobra.Command, args []string, _ string) ([]cobra.Completion
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveFilterDirs
 	}
-	var names []cobra.Completion
-	for _, name := range templateNames() {
-		names = append(names, cobra.CompletionWithDesc(name, parseTemplate(name+".yaml").Get("description").Text))
-	}
+	names := lists.Map(templateNames(), func(name string) string { return cobra.CompletionWithDesc(name, describeTemplate(name)) })
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 func completeNodeTypes(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	var types []cobra.Completion
-	for _, spec := range nodes.Catalogue() {
-		types = append(types, cobra.CompletionWithDesc(spec.Type, spec.Summary))
-	}
+	types := lists.Map(nodes.Catalogue(), func(spec nodes.Spec) string { return cobra.CompletionWithDesc(spec.Type, spec.Summary) })
 	return types, cobra.ShellCompDirectiveNoFileComp
 }

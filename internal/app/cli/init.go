@@ -15,6 +15,7 @@ import (
 	"github.com/graphrun/graphrun/flows"
 	"github.com/graphrun/graphrun/internal/lang/discover"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // defaultTemplate needs no model, so a newcomer can run it at once.
@@ -42,11 +43,11 @@ func (a *app) initCommand() *cobra.Command {
 
 func templateNames() []string {
 	files, _ := fs.Glob(flows.Files, "*.yaml")
-	var names []string
-	for _, file := range slices.DeleteFunc(files, discover.IsTest) {
-		names = append(names, strings.TrimSuffix(file, ".yaml"))
-	}
-	return names
+	return lists.Map(slices.DeleteFunc(files, discover.IsTest), func(file string) string { return strings.TrimSuffix(file, ".yaml") })
+}
+
+func describeTemplate(name string) string {
+	return parseTemplate(name + ".yaml").Get("description").Text
 }
 
 func parseTemplate(file string) *syntax.Node {
@@ -56,14 +57,9 @@ func parseTemplate(file string) *syntax.Node {
 }
 
 func (a *app) listTemplates() {
-	var rows [][]string
-	var entries []map[string]string
-	for _, name := range templateNames() {
-		description := parseTemplate(name + ".yaml").Get("description").Text
-		rows, entries = append(rows, []string{name, description}), append(entries, map[string]string{"template": name, "description": description})
-	}
+	rows := lists.Map(templateNames(), func(name string) []string { return []string{name, describeTemplate(name)} })
 	if a.json {
-		a.stdout.printJSON(entries)
+		a.stdout.printJSON(lists.Map(rows, func(row []string) any { return map[string]string{"template": row[0], "description": row[1]} }))
 	} else {
 		a.stdout.printTable([]string{"TEMPLATE", "DESCRIPTION"}, rows)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/internal/text/textfile"
 )
@@ -62,10 +63,7 @@ func parseField(graph *engine.Graph, name, text string) (_ any, err error) {
 }
 
 func noSuchField(graph *engine.Graph, name string) error {
-	names := make([]string, len(graph.Fields))
-	for i, f := range graph.Fields {
-		names[i] = f.Name
-	}
+	names := lists.Map(graph.Fields, func(f engine.Field) string { return f.Name })
 	return fmt.Errorf("state has no field %q%s", name, spell.Hint(name, names))
 }
 

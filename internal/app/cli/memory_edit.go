@@ -11,6 +11,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/memory"
 	"github.com/graphrun/graphrun/internal/text/duration"
 )
@@ -69,10 +70,7 @@ func (a *app) embedMemory(ctx context.Context, m *memoryCall, changes []memory.C
 	if m.Embedder == nil {
 		return nil
 	}
-	spaces := make([]store.Namespace, len(changes))
-	for i := range changes {
-		spaces[i] = changes[i].Namespace
-	}
+	spaces := lists.Map(changes, func(c memory.Change) store.Namespace { return c.Namespace })
 	slices.SortFunc(spaces, slices.Compare)
 	bar := a.newProgress("embedding")
 	err := m.Embed(ctx, slices.CompactFunc(spaces, slices.Equal), bar.set)

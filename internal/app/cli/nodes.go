@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphrun/graphrun/internal/lang/manual"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -35,10 +36,7 @@ func (a *app) nodesCommand() *cobra.Command {
 }
 
 func (a *app) showNodeType(pages []manual.Page, name string, terminal manual.Terminal) error {
-	types := make([]string, len(pages))
-	for i, page := range pages {
-		types[i] = page.Type
-	}
+	types := lists.Map(pages, func(page manual.Page) string { return page.Type })
 	switch i := slices.Index(types, name); {
 	case i < 0:
 		return fmt.Errorf("there is no node type %q%s", name, spell.HintOrList(name, types, "the types are"))

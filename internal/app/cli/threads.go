@@ -14,6 +14,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/report"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 func (a *app) threadsCommand() *cobra.Command {
@@ -60,11 +61,9 @@ func (a *app) listThreads(ctx context.Context, filter engine.Filter, limit int) 
 	case len(threads) == 0:
 		a.notify("there are no threads")
 	default:
-		rows := make([][]string, len(threads))
-		for i, t := range threads {
-			rows[i] = []string{t.Thread, t.Flow, t.User, string(t.Status), localTime(t.UpdatedAt)}
-		}
-		a.stdout.printTable([]string{"THREAD", "FLOW", "USER", "STATUS", "UPDATED"}, rows)
+		a.stdout.printTable([]string{"THREAD", "FLOW", "USER", "STATUS", "UPDATED"}, lists.Map(threads, func(t report.Thread) []string {
+			return []string{t.Thread, t.Flow, t.User, string(t.Status), localTime(t.UpdatedAt)}
+		}))
 	}
 	return damage
 }
@@ -154,11 +153,7 @@ func (a *app) showHistory(ctx context.Context, id string, filter engine.HistoryF
 		return err
 	}
 	if a.json {
-		lines := make([]report.Checkpoint, len(history))
-		for i, c := range history {
-			lines[i] = report.OfCheckpoint(c)
-		}
-		a.stdout.printJSON(lines)
+		a.stdout.printJSON(lists.Map(history, report.OfCheckpoint))
 		return nil
 	}
 	rows := make([][]string, len(history))

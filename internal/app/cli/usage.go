@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
@@ -70,10 +71,7 @@ func argsAsInUse(cmd *cobra.Command, args []string) error {
 // parentCommand returns a command that only holds others, each of which gets --json.
 func (a *app) parentCommand(name, short string, children ...*cobra.Command) *cobra.Command {
 	parent := &cobra.Command{Use: name, Short: short, RunE: func(cmd *cobra.Command, args []string) error {
-		names := make([]string, len(children))
-		for i, child := range children {
-			names[i] = child.Name()
-		}
+		names := lists.Map(children, (*cobra.Command).Name)
 		if len(args) == 0 {
 			return fmt.Errorf("%s needs one of %s; see %s --help", name, strings.Join(names, ", "), cmd.CommandPath())
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // A Checkpoint is one line of threads history.
@@ -66,12 +67,12 @@ type Call struct {
 
 // OfCheckpoint returns the JSON form of c.
 func OfCheckpoint(c *engine.Checkpoint) Checkpoint {
-	return Checkpoint{c.ID, optional(c.Parent, ""), c.Step, c.Source.String(), c.Ran(), list(c.Next), c.CreatedAt}
+	return Checkpoint{c.ID, optional(c.Parent, ""), c.Step, c.Source.String(), c.Ran(), append([]string{}, c.Next...), c.CreatedAt}
 }
 
 // OfStep returns the JSON form of c in full, with the calls that its step made.
 func OfStep(c *engine.Checkpoint, exchanges []engine.Exchange) Step {
-	return Step{Checkpoint: OfCheckpoint(c), Writes: each(c.Changes, ofChange), Runs: each(c.Nodes, ofNodeRun), Calls: each(exchanges, ofExchange)}
+	return Step{Checkpoint: OfCheckpoint(c), Writes: lists.Map(c.Changes, ofChange), Runs: lists.Map(c.Nodes, ofNodeRun), Calls: lists.Map(exchanges, ofExchange)}
 }
 
 // OfFailedStep returns the JSON form of f.
@@ -86,8 +87,8 @@ func ofChange(c engine.Change) Change { return Change{c.Field, c.Op.String(), c.
 func ofNodeRun(n engine.NodeRun) NodeRun {
 	return NodeRun{
 		Node: n.Name, Skipped: n.Skipped, Milliseconds: float64(n.Duration.Microseconds()) / 1000, Attempts: n.Attempts,
-		Model: n.Model, Usage: OfUsage(n.Usage), Writes: each(n.Changes, ofChange),
-		Errors: each(slices.Concat(n.CaughtInside, n.Caught), func(f engine.Failure) Failure {
+		Model: n.Model, Usage: OfUsage(n.Usage), Writes: lists.Map(n.Changes, ofChange),
+		Errors: lists.Map(slices.Concat(n.CaughtInside, n.Caught), func(f engine.Failure) Failure {
 			if f.Node == n.Name {
 				f.Node = ""
 			}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // A Result is what run, resume and threads show print.
@@ -54,7 +55,7 @@ type Thread struct {
 func OfResult(r *engine.Result) Result {
 	out := Result{
 		Thread: r.Thread, User: r.User, Run: r.Run, Status: r.Status, Checkpoint: r.Checkpoint, Reply: r.Reply,
-		Path: list(r.Path), State: r.State, Questions: each(r.Questions, OfQuestion), Usage: OfUsage(r.Usage),
+		Path: append([]string{}, r.Path...), State: r.State, Questions: lists.Map(r.Questions, OfQuestion), Usage: OfUsage(r.Usage),
 		Unanswered: r.Unanswered,
 	}
 	if r.Failure != nil {
@@ -74,22 +75,6 @@ func OfUsage(u engine.Usage) Usage {
 // OfThread returns the JSON form of t.
 func OfThread(t engine.Thread) Thread {
 	return Thread{t.ID, t.Flow, t.User, t.Status, t.Head, OfUsage(t.Usage), t.CreatedAt, t.UpdatedAt}
-}
-
-// list makes JSON show an array, never null.
-func list[T any](elements []T) []T {
-	if elements == nil {
-		return []T{}
-	}
-	return elements
-}
-
-func each[T, U any](elements []T, convert func(T) U) []U {
-	converted := make([]U, len(elements))
-	for i, element := range elements {
-		converted[i] = convert(element)
-	}
-	return converted
 }
 
 func optional[T comparable](v, none T) *T {

@@ -14,6 +14,7 @@ import (
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service/runner"
 	"github.com/graphrun/graphrun/internal/text/spell"
 )
@@ -114,15 +115,8 @@ func find(files []File, name string) (*Flow, error) {
 	if at := indexOf(files, name); at >= 0 {
 		return files[at].Flow, nil
 	}
-	var names []string
-	for _, flow := range flowsOf(files) {
-		names = append(names, flow.Graph.Name)
-	}
-	hint := spell.Hint(name, names)
-	if hint == "" && len(names) > 0 {
-		hint = "; the flows are " + strings.Join(names, ", ")
-	}
-	return nil, fmt.Errorf("the flow %q was %w%s", name, store.ErrNotFound, hint)
+	names := lists.Map(flowsOf(files), func(flow *Flow) string { return flow.Graph.Name })
+	return nil, fmt.Errorf("the flow %q was %w%s", name, store.ErrNotFound, spell.HintOrList(name, names, "the flows are"))
 }
 
 // Usable reports the mistakes in the files, or else that no flow is ready to run.

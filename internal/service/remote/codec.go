@@ -11,6 +11,7 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/model"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/storage/codec"
 )
 
@@ -96,7 +97,7 @@ func encodeOutcome(o outcome) []byte {
 	w := wireOutcome{Err: toWireError(o.err)}
 	if o.result != nil {
 		w.Result = &wireResult{Result: *o.result, Vars: pack(o.result.Vars)}
-		w.Result.Questions = each(o.result.Questions, converter(pack).question)
+		w.Result.Questions = lists.Map(o.result.Questions, converter(pack).question)
 	}
 	return mustMarshal(w)
 }
@@ -107,7 +108,7 @@ func decodeOutcome(data []byte) (outcome, error) {
 	o := outcome{err: w.Err.error()}
 	if w.Result != nil {
 		o.result = &w.Result.Result
-		o.result.Vars, o.result.Questions = entries(u.unpack(w.Result.Vars)), each(w.Result.Questions, converter(u.unpack).question)
+		o.result.Vars, o.result.Questions = entries(u.unpack(w.Result.Vars)), lists.Map(w.Result.Questions, converter(u.unpack).question)
 	}
 	if u.err != nil {
 		return outcome{}, fmt.Errorf("the worker's answer cannot be read: %w", u.err)
@@ -147,7 +148,7 @@ func (w *wireError) error() error {
 	if w == nil {
 		return nil
 	}
-	matches := each(w.Is, func(name string) error { return sentinels[name] })
+	matches := lists.Map(w.Is, func(name string) error { return sentinels[name] })
 	if w.Required != nil {
 		matches = append(matches, *w.Required)
 	}
@@ -161,11 +162,3 @@ type sentinelError struct {
 
 func (e sentinelError) Error() string   { return e.message }
 func (e sentinelError) Unwrap() []error { return e.matches }
-
-func each[T, U any](list []T, convert func(T) U) []U {
-	var converted []U
-	for _, element := range list {
-		converted = append(converted, convert(element))
-	}
-	return converted
-}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 type wireEvent struct {
@@ -13,7 +14,7 @@ type wireEvent struct {
 }
 
 func encodeEvents(events []engine.Event) []byte {
-	return mustMarshal(each(events, func(e engine.Event) wireEvent {
+	return mustMarshal(lists.Map(events, func(e engine.Event) wireEvent {
 		w := wireEvent{Event: converter(pack).event(e), Err: toWireError(e.Err)}
 		if e.State != nil {
 			w.State = pack(e.State)
@@ -25,7 +26,7 @@ func encodeEvents(events []engine.Event) []byte {
 func decodeEvents(data []byte) ([]engine.Event, error) {
 	var sent []wireEvent
 	u := unpacker{json.Unmarshal(data, &sent)}
-	events := each(sent, func(w wireEvent) engine.Event {
+	events := lists.Map(sent, func(w wireEvent) engine.Event {
 		e := converter(u.unpack).event(w.Event)
 		if e.Err = w.Err.error(); w.State != nil {
 			e.State = entries(u.unpack(w.State))
@@ -51,7 +52,7 @@ func (convert converter) event(e engine.Event) engine.Event {
 	}
 	if c := e.Checkpoint; c != nil {
 		e.Checkpoint = new(*c)
-		e.Checkpoint.Nodes, e.Checkpoint.Changes = each(c.Nodes, convert.node), each(c.Changes, convert.change)
+		e.Checkpoint.Nodes, e.Checkpoint.Changes = lists.Map(c.Nodes, convert.node), lists.Map(c.Changes, convert.change)
 	}
 	if e.Question != nil {
 		e.Question = new(convert.question(*e.Question))
@@ -60,7 +61,7 @@ func (convert converter) event(e engine.Event) engine.Event {
 }
 
 func (convert converter) node(n engine.NodeRun) engine.NodeRun {
-	n.Changes = each(n.Changes, convert.change)
+	n.Changes = lists.Map(n.Changes, convert.change)
 	return n
 }
 

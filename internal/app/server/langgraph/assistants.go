@@ -9,6 +9,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service/catalog"
 	"github.com/graphrun/graphrun/internal/service/queue"
 )
@@ -108,7 +109,7 @@ func graphOf(flow *catalog.Flow) object {
 
 // StateType returns the state as the type of an object.
 func StateType(graph *engine.Graph) value.Type {
-	return value.Type{Kind: value.Object, Fields: web.Map(graph.Fields, func(f engine.Field) value.Field { return f.Field })}
+	return value.Type{Kind: value.Object, Fields: lists.Map(graph.Fields, func(f engine.Field) value.Field { return f.Field })}
 }
 
 func schemasOf(flow *catalog.Flow) object {

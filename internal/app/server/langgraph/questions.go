@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 const interruptKey = "__interrupt__"
@@ -31,12 +32,12 @@ func interruptOf(q engine.Question) object {
 
 // tasksOf returns the nodes that come next, each with its questions or its failure.
 func tasksOf(r *engine.Result) []object {
-	return web.Map(r.Next, func(node string) object {
+	return lists.Map(r.Next, func(node string) object {
 		own := slices.DeleteFunc(slices.Clone(r.Questions), func(q engine.Question) bool {
 			return q.Node != node && !strings.HasPrefix(q.Node, node+"/")
 		})
 		task := object{
-			"id": r.Checkpoint + ":" + node, "name": node, "interrupts": web.Map(own, interruptOf),
+			"id": r.Checkpoint + ":" + node, "name": node, "interrupts": lists.Map(own, interruptOf),
 			"error": nil, "checkpoint": nil, "state": nil, "result": nil,
 		}
 		if r.Failure != nil && (r.Failure.Node == node || r.Failure.Node == "") {
@@ -85,7 +86,7 @@ func checkSeen(r *web.Request, thread engine.Thread, seen []string) error {
 			return err
 		}
 	}
-	open := web.Map(head.Questions, func(q engine.Question) string { return q.ID })
+	open := lists.Map(head.Questions, func(q engine.Question) string { return q.ID })
 	if !slices.Equal(slices.Sorted(slices.Values(open)), slices.Sorted(slices.Values(seen))) {
 		return web.Errorf(http.StatusConflict, "the thread has moved on, and its open questions are not those that were shown; nothing was sent")
 	}
@@ -106,7 +107,7 @@ func answersInOrder(given any, open []engine.Question) (map[string]string, error
 		return nil, web.Errorf(http.StatusConflict, "command.resume: the thread is not waiting for an answer")
 	case len(texts) != len(open):
 		return nil, web.Invalidf("command.resume: got %d answers for %d questions; key each by its question's id: %s",
-			len(texts), len(open), strings.Join(web.Map(open, func(q engine.Question) string { return q.ID }), ", "))
+			len(texts), len(open), strings.Join(lists.Map(open, func(q engine.Question) string { return q.ID }), ", "))
 	}
 	answers := map[string]string{}
 	for i, q := range open {

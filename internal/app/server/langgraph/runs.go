@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service/queue"
 )
 
@@ -58,7 +59,7 @@ func listRuns(r *web.Request) (any, error) {
 	}
 	records, err := r.Runs.List(r.Context(), thread, latest)
 	records = slices.DeleteFunc(records, func(record queue.Record) bool { return status != "" && record.Status != status })
-	return p.Selected(web.Map(web.Cut(records, p), runOf)), err
+	return p.Selected(lists.Map(web.Cut(records, p), runOf)), err
 }
 
 func cancelRun(r *web.Request) (any, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service/queue"
 )
 
@@ -20,7 +21,7 @@ func checkpointOf(thread, id string) object {
 // stateOf describes a thread at c, which is nil if it has no checkpoint yet.
 func stateOf(r *engine.Result, c *engine.Checkpoint) object {
 	state := object{
-		"values": valuesOf(r.State), "next": web.OrEmpty(r.Next), "tasks": tasksOf(r), "interrupts": web.Map(r.Questions, interruptOf),
+		"values": valuesOf(r.State), "next": web.OrEmpty(r.Next), "tasks": tasksOf(r), "interrupts": lists.Map(r.Questions, interruptOf),
 		"checkpoint": checkpointOf(r.Thread, r.Checkpoint), "parent_checkpoint": nil, "metadata": object{}, "created_at": nil,
 	}
 	if c == nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/memory"
 	"github.com/graphrun/graphrun/internal/service/queue"
 )
@@ -145,7 +146,7 @@ func searchItems(r *web.Request) (any, error) {
 	records = slices.DeleteFunc(records, func(record memory.Record) bool {
 		return slices.ContainsFunc(conditions, func(holds condition) bool { return !holds(itemValue(record)) })
 	})
-	return object{"items": p.Selected(web.Map(web.Cut(records, p), itemOf))}, err
+	return object{"items": p.Selected(lists.Map(web.Cut(records, p), itemOf))}, err
 }
 
 func listNamespaces(r *web.Request) (any, error) {

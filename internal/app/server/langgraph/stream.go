@@ -11,6 +11,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service/queue"
 )
 
@@ -25,7 +26,7 @@ const (
 )
 
 func checkModes(modes []string) error {
-	return cmp.Or(web.Map(modes, func(mode string) error {
+	return cmp.Or(lists.Map(modes, func(mode string) error {
 		return web.OneOf("stream_mode", mode, modeValues, modeUpdates, modeTuples, modeMessages, modeProgress, modeCustom)
 	})...)
 }
@@ -176,7 +177,7 @@ func (s *runStream) end(o queue.Outcome) {
 		if s.wants(modeValues) && s.steps == 0 {
 			s.Send(modeValues, "", valuesOf(result.State))
 		}
-		stopped := object{interruptKey: web.Map(result.Questions, interruptOf)}
+		stopped := object{interruptKey: lists.Map(result.Questions, interruptOf)}
 		if s.wants(modeUpdates) && (result.Status == engine.Waiting || result.Status == engine.Paused) {
 			s.Send(modeUpdates, "", stopped)
 		}

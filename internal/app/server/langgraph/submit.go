@@ -11,6 +11,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/server/messages"
 	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service/queue"
 	"github.com/graphrun/graphrun/internal/text/spell"
 )
@@ -54,7 +55,7 @@ func readRunBody(r *web.Request) (*runBody, error) {
 // Clients keep things of their own in the config, so only the context must be exact.
 func (b *runBody) settings(graph *engine.Graph) (user string, vars object, err error) {
 	const userKey = "user_id"
-	known := append(web.Map(graph.Vars, func(v value.Field) string { return v.Name }), userKey)
+	known := append(lists.Map(graph.Vars, func(v value.Field) string { return v.Name }), userKey)
 	for _, key := range slices.Sorted(maps.Keys(b.context)) {
 		if !slices.Contains(known, key) && b.context[key] != nil {
 			return "", nil, web.Invalidf("context.%s is neither %s nor one of the flow's vars%s", key, userKey, spell.Hint(key, known))
@@ -118,7 +119,7 @@ func startRun(r *web.Request, onCompletion string, watched bool) (*queue.Run, *r
 func requestOf(r *web.Request, b *runBody, graph *engine.Graph, thread engine.Thread) (request *queue.Request, err error) {
 	request = &queue.Request{At: cmp.Or(string(b.at), value.Text(b.configurable["checkpoint_id"])), PauseBefore: b.pauseBefore, MaxSteps: int(b.maxSteps)}
 	if len(b.pauseBefore) == 1 && b.pauseBefore[0] == "*" {
-		request.PauseBefore = web.Map(graph.Nodes, func(n engine.Node) string { return n.Name })
+		request.PauseBefore = lists.Map(graph.Nodes, func(n engine.Node) string { return n.Name })
 	}
 	resumes := len(b.resume) > 0 && string(b.resume) != "null"
 	place, writes := "input", b.input

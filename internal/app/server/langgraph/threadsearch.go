@@ -8,6 +8,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service/queue"
 )
 
@@ -93,7 +94,7 @@ func searchThreads(r *web.Request) (any, error) {
 		return nil, err
 	}
 	sortThreads(found, sortBy, order)
-	threads := web.Map(web.Cut(found, p), func(m match) object { return threadOf(m.Thread, m.busy) })
+	threads := lists.Map(web.Cut(found, p), func(m match) object { return threadOf(m.Thread, m.busy) })
 	if p.Wants("values") || p.Wants("interrupts") {
 		// One that was deleted meanwhile, or is damaged, must not hide the rest.
 		threads = slices.DeleteFunc(threads, func(thread object) bool { return withState(r, thread) != nil })

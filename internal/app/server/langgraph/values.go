@@ -7,6 +7,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // A message is a value.Message as LangChain writes it.
@@ -34,7 +35,7 @@ func messageOf(m value.Message) message {
 // ValueOf returns a field's value as clients read it.
 func ValueOf(v any) any {
 	if messages, ok := v.([]value.Message); ok {
-		return web.Map(messages, messageOf)
+		return lists.Map(messages, messageOf)
 	}
 	return v
 }
@@ -57,7 +58,7 @@ func updateOf(changes []engine.Change) object {
 			continue
 		case engine.OpRemove:
 			ids, _ := value.Elements(c.Value)
-			v = web.Map(ids, func(id any) message { return message{Type: "remove", ID: value.Text(id)} })
+			v = lists.Map(ids, func(id any) message { return message{Type: "remove", ID: value.Text(id)} })
 		}
 		if earlier, ok := update[c.Field].([]message); ok {
 			more, _ := v.([]message)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service/queue"
 )
 
@@ -93,7 +94,7 @@ func finalValues(o queue.Outcome) object {
 	}
 	values := valuesOf(o.Result.State)
 	if len(o.Result.Questions) > 0 {
-		values[interruptKey] = web.Map(o.Result.Questions, interruptOf)
+		values[interruptKey] = lists.Map(o.Result.Questions, interruptOf)
 	}
 	return values
 }

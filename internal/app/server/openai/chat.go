@@ -13,6 +13,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/server/messages"
 	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service"
 	"github.com/graphrun/graphrun/internal/service/queue"
 )
@@ -130,7 +131,7 @@ func failureOf(o queue.Outcome) *queue.Failure {
 // are still open, or the state of a flow that is no chat.
 func replyOf(result *engine.Result) string {
 	if result.Reply == "" && len(result.Questions) > 0 {
-		return strings.Join(web.Map(result.Questions, func(q engine.Question) string { return q.Text }), "\n\n")
+		return strings.Join(lists.Map(result.Questions, func(q engine.Question) string { return q.Text }), "\n\n")
 	}
 	chats := slices.ContainsFunc(slices.Collect(maps.Values(result.State)), func(v any) bool {
 		_, is := v.([]value.Message)

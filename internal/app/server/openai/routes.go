@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service/catalog"
 )
 
@@ -24,7 +25,7 @@ func modelOf(flow *catalog.Flow) object {
 }
 
 func listModels(r *web.Request) (any, error) {
-	return object{"object": "list", "data": web.Map(r.Flows().Served(), modelOf)}, nil
+	return object{"object": "list", "data": lists.Map(r.Flows().Served(), modelOf)}, nil
 }
 
 func openAIError(kind, text string) object {

@@ -11,6 +11,7 @@ import (
 	"github.com/graphrun/graphrun/internal/app/server/langgraph"
 	"github.com/graphrun/graphrun/internal/app/server/web"
 	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/memory"
 	"github.com/graphrun/graphrun/internal/service/catalog"
 )
@@ -28,22 +29,22 @@ func Routes() map[string]web.Endpoint {
 	}
 }
 
-func listFlows(r *web.Request) (any, error) { return web.Map(r.Flows().Files(), fileOf), nil }
+func listFlows(r *web.Request) (any, error) { return lists.Map(r.Flows().Files(), fileOf), nil }
 
 func fileOf(file catalog.File) object {
 	type finding struct {
 		diag.Diagnostic
 		Source string `json:"source"`
 	}
-	out := object{"file": file.Path, "name": nil, "diagnostics": web.Map(file.Diagnostics, func(d diag.Diagnostic) finding { return finding{d, d.Source} })}
+	out := object{"file": file.Path, "name": nil, "diagnostics": lists.Map(file.Diagnostics, func(d diag.Diagnostic) finding { return finding{d, d.Source} })}
 	if file.Flow == nil {
 		return out
 	}
 	graph := file.Flow.Graph
 	maps.Copy(out, object{
 		"name": graph.Name, "description": graph.Description, "loaded_at": file.Flow.LoadedAt, "unready": nil,
-		"conversation": web.OrNull(graph.Conversation), "fields": web.Map(langgraph.StateType(graph).Fields, fieldOf), "vars": web.Map(graph.Vars, fieldOf),
-		"per_run": web.Map(slices.DeleteFunc(slices.Clone(graph.Fields), func(f engine.Field) bool { return !f.PerRun }), func(f engine.Field) string { return f.Name }),
+		"conversation": web.OrNull(graph.Conversation), "fields": lists.Map(langgraph.StateType(graph).Fields, fieldOf), "vars": lists.Map(graph.Vars, fieldOf),
+		"per_run": lists.Map(slices.DeleteFunc(slices.Clone(graph.Fields), func(f engine.Field) bool { return !f.PerRun }), func(f engine.Field) string { return f.Name }),
 	})
 	if file.Flow.Unready != nil {
 		out["unready"] = file.Flow.Unready.Error()
@@ -72,7 +73,7 @@ func timeline(r *web.Request) (any, error) {
 		return nil, err
 	}
 	exchanges, err := r.Threads.Exchanges(r.Context(), thread.ID)
-	steps := web.Map(web.Cut(history, p), func(c *engine.Checkpoint) report.Step { return report.OfStep(c, exchanges[c.ID]) })
+	steps := lists.Map(web.Cut(history, p), func(c *engine.Checkpoint) report.Step { return report.OfStep(c, exchanges[c.ID]) })
 	return object{"head": web.OrNull(thread.Head), "steps": steps}, err
 }
 

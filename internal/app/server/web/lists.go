@@ -10,12 +10,3 @@ func OrNull(text string) any {
 
 // OrEmpty makes JSON show an array, never null.
 func OrEmpty[T any](list []T) []T { return append([]T{}, list...) }
-
-// Map converts each element.
-func Map[T, U any](list []T, convert func(T) U) []U {
-	converted := make([]U, len(list))
-	for i, element := range list {
-		converted[i] = convert(element)
-	}
-	return converted
-}

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/internal/text/textfile"
 )
@@ -97,7 +98,7 @@ func OneOf[T ~string](field string, given T, allowed ...T) error {
 	if given == "" || slices.Contains(allowed, given) {
 		return nil
 	}
-	return Invalidf("%s %q is not supported; use one of %s", field, given, strings.Join(Map(allowed, func(word T) string { return string(word) }), ", "))
+	return Invalidf("%s %q is not supported; use one of %s", field, given, strings.Join(lists.Map(allowed, func(word T) string { return string(word) }), ", "))
 }
 
 // QueryFlag reads a parameter that is true or false.
