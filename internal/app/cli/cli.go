@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -171,4 +172,37 @@ func failure(ctx context.Context, err error) error {
 // Commands returns the tree of commands that Main would have, to be described but not run.
 func Commands(dial remote.Dial) *cobra.Command {
 	return (&app{settings: settings{config: service.Config{Dial: dial}}}).rootCommand()
+}
+
+// service returns the process's one service, which is opened when it is first needed.
+func (a *app) service() *service.Service {
+	if a.opened == nil {
+		a.opened = service.Open(a.config)
+		a.closers = append(a.closers, a.opened)
+	}
+	return a.opened
+}
+
+// client acts for the user whom --user or GRAPHRUN_USER names, and else for the operator.
+func (a *app) client() service.Client { return a.clientFor(a.user) }
+
+func (a *app) clientFor(user string) service.Client {
+	if user == "" {
+		return a.operator().Client
+	}
+	return a.service().User(user)
+}
+
+// operator is for the commands that concern the whole database, or many users.
+func (a *app) operator() service.Operator { return a.service().Operator() }
+
+func (a *app) threads() service.Threads { return a.client().Threads }
+
+// delayFirstCollection lets the heap reach 64 MB, in place of 4, before garbage
+// is first collected. Most commands have ended by then.
+func delayFirstCollection() {
+	if os.Getenv("GOGC") == "" {
+		usual := debug.SetGCPercent(1600)
+		runtime.AddCleanup(new([]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	}
 }

@@ -3,10 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/service"
 )
 
 type runFlags struct {
@@ -74,4 +76,64 @@ func (a *app) run(cmd *cobra.Command, path string, f *runFlags) error {
 		return a.runBatch(cmd.Context(), flow, input, f)
 	}
 	return a.takeTurn(cmd.Context(), path, flow, input, &f.turnFlags)
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	var f turnFlags
+	var answers []string
+	cmd := &cobra.Command{
+		Use:   "resume FLOW",
+		Short: "Go on with a run after a question, a pause, a failure or a crash",
+		Long:  "Go on with a thread's open run. Calls whose answers were saved are not made again.",
+		Example: `  graphrun resume travel.yaml --thread trip --answer "8,000"
+  graphrun resume review.yaml --thread t1 --answer 3fa94c1e=yes --answer 77b0d2aa=no`,
+		RunE: func(cmd *cobra.Command, args []string) error { return a.resume(cmd, args[0], &f, answers) },
+	}
+	a.declareSingleTurn(cmd, &f)
+	cmd.Flags().StringArrayVar(&answers, "answer", nil, "answer a question, as `[ID=]TEXT`; 8 digits of the id are enough")
+	return cmd
+}
+
+func (a *app) resume(cmd *cobra.Command, path string, f *turnFlags, answerArgs []string) error {
+	if !cmd.Flags().Changed("thread") {
+		return usageError(cmd, errors.New("--thread is missing"))
+	}
+	answers, err := parseAnswers(answerArgs)
+	if err != nil {
+		return err
+	}
+	flow, err := a.prepareFlow(cmd, path, nil, f, engine.Waiting, engine.Paused, engine.Failed, engine.Unfinished)
+	if err != nil {
+		return err
+	}
+	return a.takeTurn(cmd.Context(), path, flow, engine.Input{Target: f.target, Continue: true, Answers: answers}, f)
+}
+
+// explainResume says why a resume had nothing new to show. Several questions are listed in any case.
+func (a *app) explainResume(r *engine.Result, advanced bool) {
+	switch {
+	case len(r.Questions) == 1 && !strings.Contains(r.Reply, r.Questions[0].Text):
+		a.notify("still to be answered: " + r.Questions[0].Text)
+	case len(r.Path) == 0 && r.Status == engine.Done && advanced:
+		a.notify(fmt.Sprintf("what was saved was enough to finish the run; thread %s is done", r.Thread))
+	case len(r.Path) == 0 && (r.Status == engine.Done || r.Status == engine.Cancelled):
+		a.notify(fmt.Sprintf("no node was left to run; thread %s is %s", r.Thread, r.Status))
+	}
+}
+
+// parseAnswers keys each answer by the id that it starts with, if any.
+func parseAnswers(args []string) (map[string]string, error) {
+	answers := map[string]string{}
+	for _, arg := range args {
+		id, text := service.SplitAnswer(arg)
+		_, repeated := answers[id]
+		switch {
+		case repeated && id == "":
+			return nil, errors.New("several answers must each name their question, as --answer ID=TEXT")
+		case repeated:
+			return nil, fmt.Errorf("question %s is given two answers", id)
+		}
+		answers[id] = text
+	}
+	return answers, nil
 }

@@ -2,6 +2,9 @@ package langgraph
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -75,4 +78,92 @@ func cancelRun(r *web.Request) (any, error) {
 		return nil, err
 	}
 	return nil, nil
+}
+
+// A waiter returns how a run ended, unless its context ends first.
+type waiter func(context.Context) (queue.Outcome, error)
+
+// withHeartbeat waits, and calls beat whenever that has taken another heartbeat.
+func (wait waiter) withHeartbeat(ctx context.Context, beat func()) (queue.Outcome, error) {
+	for {
+		brief, cancel := context.WithTimeout(ctx, web.Heartbeat)
+		outcome, err := wait(brief)
+		due := err != nil && brief.Err() != nil && ctx.Err() == nil
+		if cancel(); !due {
+			return outcome, err
+		}
+		beat()
+	}
+}
+
+func joiner(r *web.Request, run queue.Record) waiter {
+	return func(ctx context.Context) (queue.Outcome, error) { return r.Runs.Join(ctx, run.Thread, run.ID) }
+}
+
+func waitRun(r *web.Request) (any, error) {
+	run, b, err := startRun(r, "delete", false)
+	if err != nil {
+		return nil, err
+	}
+	defer r.CancelIfGone(b.onDisconnect == "cancel", run.Record)
+	return nil, sendFinalValues(r, run.Record, func(ctx context.Context) (queue.Outcome, error) {
+		outcome, err := run.Wait(ctx)
+		if err == nil && outcome.Failure != nil && outcome.Failure.Kind == queue.Refused {
+			err = web.Invalidf("%s", outcome.Failure.Message)
+		}
+		return outcome, err
+	})
+}
+
+func joinRun(r *web.Request) (any, error) {
+	run := queue.Record{Thread: r.PathValue("thread"), ID: r.PathValue("run")}
+	defer r.CancelIfGone(r.QueryFlag("cancel_on_disconnect"), run)
+	return nil, sendFinalValues(r, run, joiner(r, run))
+}
+
+// sendFinalValues answers those who wait for a run. A long wait gets its headers
+// early, and line ends meanwhile, which JSON allows.
+func sendFinalValues(r *web.Request, run queue.Record, wait waiter) error {
+	w, begun := r.Writer, false
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Location", pathOf(run))
+	outcome, err := wait.withHeartbeat(r.Context(), func() {
+		if begun = true; rejoinable(run) {
+			w.Header().Set("Location", pathOf(run)+"/join")
+		}
+		// A client that has gone ends the request's context.
+		_, _ = io.WriteString(w, "\n")
+		_ = http.NewResponseController(w).Flush()
+	})
+	if err != nil && !begun {
+		return err
+	}
+	_ = web.Encode(w, finalValues(orFailed(outcome, err)))
+	return nil
+}
+
+// orFailed puts an error in the outcome, for a response whose status is already sent.
+func orFailed(o queue.Outcome, err error) queue.Outcome {
+	switch {
+	case err == nil, o.Failure != nil:
+	case errors.Is(err, queue.ErrStopping):
+		o.Failure = &queue.Failure{Kind: queue.Unavailable, Message: err.Error()}
+	default:
+		o.Status, o.Failure = queue.Error, &queue.Failure{Kind: "error", Message: err.Error()}
+	}
+	return o
+}
+
+func finalValues(o queue.Outcome) object {
+	switch {
+	case o.Failure != nil:
+		return object{"__error__": o.Failure}
+	case o.Result == nil:
+		return object{"__error__": queue.Failure{Kind: "cancelled", Message: "the run was cancelled before it began"}}
+	}
+	values := valuesOf(o.Result.State)
+	if len(o.Result.Questions) > 0 {
+		values[interruptKey] = lists.Map(o.Result.Questions, interruptOf)
+	}
+	return values
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/server/web"
 	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/memory"
@@ -177,4 +178,111 @@ func listNamespaces(r *web.Request) (any, error) {
 		found = append(found, ns)
 	}
 	return object{"namespaces": web.Cut(slices.CompactFunc(found, slices.Equal), p)}, err
+}
+
+// An item's value is an object. A record that a flow wrote is shown as {kind,
+// text, value}, and an object of that form is stored as such a record; any
+// other is stored whole, as the value of a fact.
+
+func changeOf(item object) memory.Change {
+	text, hasText := item["text"].(string)
+	kind, _ := item["kind"].(string)
+	size := 2
+	if item["value"] != nil {
+		size++
+	}
+	if hasText && kind != "" && len(item) == size && !isWhole(kind, text, item["value"]) {
+		return memory.Change{Kind: kind, Text: text, Value: item["value"]}
+	}
+	return memory.Change{Kind: memory.DefaultKind, Text: text, Value: item}
+}
+
+func isWhole(kind, text string, v any) bool {
+	entries, isObject := v.(object)
+	own, _ := entries["text"].(string)
+	return isObject && kind == memory.DefaultKind && own == text
+}
+
+func itemValue(r memory.Record) object {
+	if isWhole(r.Kind, r.Text, r.Value) {
+		return r.Value.(object)
+	}
+	item := object{"kind": r.Kind, "text": r.Text}
+	if r.Value != nil {
+		item["value"] = r.Value
+	}
+	return item
+}
+
+func itemOf(r memory.Record) object {
+	item := object{
+		"namespace": r.Namespace, "key": r.Key, "value": itemValue(r), "created_at": r.CreatedAt, "updated_at": r.UpdatedAt,
+		"thread_id": web.OrNull(r.Thread), "score": nil,
+	}
+	if r.Score > 0 {
+		item["score"] = r.Score
+	}
+	return item
+}
+
+type condition func(item object) bool
+
+// conditionsOf reads a filter, whose entries are values, {"$gt": value} and the like, or filters.
+func conditionsOf(filter object) (conditions []condition, err error) {
+	orders := map[string][]int{"$eq": {0}, "$ne": {-1, 1, unordered}, "$gt": {1}, "$gte": {0, 1}, "$lt": {-1}, "$lte": {-1, 0}}
+	for key, wanted := range filter {
+		tests, _ := wanted.(object)
+		if len(tests) == 0 {
+			tests = object{"$eq": wanted}
+		} else if !strings.HasPrefix(value.JSON(wanted), `{"$`) {
+			inner, err := conditionsOf(tests)
+			if err != nil {
+				return nil, err
+			}
+			for _, holds := range inner {
+				conditions = append(conditions, func(item object) bool {
+					nested, isObject := item[key].(object)
+					return isObject && holds(nested)
+				})
+			}
+			continue
+		}
+		for operator, operand := range tests {
+			if orders[operator] == nil {
+				return nil, web.Invalidf("filter.%s: %s is not supported; use $eq, $ne, $gt, $gte, $lt or $lte", key, operator)
+			}
+			conditions = append(conditions, func(item object) bool { return slices.Contains(orders[operator], compare(item[key], operand)) })
+		}
+	}
+	return conditions, nil
+}
+
+const unordered = 2
+
+func compare(a, b any) int {
+	if value.JSON(a) == value.JSON(b) {
+		return 0
+	}
+	for _, t := range []value.Type{{Kind: value.Number}, {Kind: value.String}} {
+		x, errA := t.Coerce(a)
+		y, errB := t.Coerce(b)
+		switch {
+		case errA != nil || errB != nil:
+		case t.Kind == value.Number:
+			return cmp.Compare(x.(float64), y.(float64))
+		default:
+			return cmp.Compare(x.(string), y.(string))
+		}
+	}
+	return unordered
+}
+
+// includes reports whether whole has each entry of part.
+func includes(whole, part object) bool {
+	for key, v := range part {
+		if value.JSON(whole[key]) != value.JSON(v) {
+			return false
+		}
+	}
+	return true
 }

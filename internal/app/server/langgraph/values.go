@@ -1,11 +1,13 @@
 package langgraph
 
 import (
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/app/report"
 	"github.com/graphrun/graphrun/internal/app/server/web"
 	"github.com/graphrun/graphrun/internal/lists"
 )
@@ -67,4 +69,27 @@ func updateOf(changes []engine.Change) object {
 		update[c.Field] = v
 	}
 	return update
+}
+
+// progressOf returns an event as the progress mode shows it, or nil.
+func progressOf(e engine.Event) any {
+	switch e.Kind {
+	case engine.EventToken:
+		return nil
+	case engine.EventEdge, engine.EventIntercept:
+		return object{"event": e.Kind, "index": e.Index}
+	case engine.EventSkip:
+		return object{"event": e.Kind, "node": e.Node}
+	case engine.EventNotice:
+		return object{"event": e.Kind, "text": e.Text}
+	case engine.EventNodeEnd:
+		if errors.Is(e.Err, engine.ErrWaiting) {
+			return object{"event": "node_wait", "node": e.Node}
+		}
+	case engine.EventEnd:
+		result := *e.Result
+		result.State = nil
+		e.Result = &result
+	}
+	return report.OfEvent(e)
 }

@@ -92,3 +92,14 @@ func (r *Request) Fail(err error) {
 func WriteError(w http.ResponseWriter, status int, text string) {
 	WriteJSON(w, status, object{"message": text, "detail": text})
 }
+
+// OrNull makes an empty text JSON's null.
+func OrNull(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+// OrEmpty makes JSON show an array, never null.
+func OrEmpty[T any](list []T) []T { return append([]T{}, list...) }
