@@ -62,7 +62,8 @@ type Threads interface {
 	// Locked reports whether a running process holds the thread's lock.
 	Locked(ctx context.Context, id string) (bool, error)
 	// Read calls read with a consistent view of a thread, or returns
-	// ErrNotFound. read must be quick and must not call the store.
+	// ErrNotFound. read must be quick and must not call the store. It is called
+	// again if the connection is lost meanwhile.
 	Read(ctx context.Context, id string, read func(Thread, Records) error) error
 	// List yields the matching threads, the last updated first and ties by
 	// descending id. A damaged header yields an error, with the id if it is
@@ -130,7 +131,8 @@ type Commit struct {
 
 // Memories stores long-term memory: tables of items, by namespace.
 type Memories interface {
-	// ReadItems calls read with a consistent view. read must not call the store.
+	// ReadItems calls read with a consistent view. read may be called again,
+	// and must not call the store.
 	ReadItems(ctx context.Context, read func(Items) error) error
 	// UpdateItems runs update as one durable transaction, as if nothing else
 	// ran meanwhile. update may be called again, and must not call the store.

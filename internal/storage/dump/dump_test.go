@@ -2,8 +2,10 @@ package dump_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
+	"iter"
 	"math"
 	"os"
 	"path/filepath"
@@ -216,4 +218,31 @@ func TestALongRecordIsSpreadOverLines(t *testing.T) {
 	if back, err := dump.Load(t.Context(), to, "t"); err != nil || lines != 2 || !bytes.Equal(back.Put[0].Body, body) {
 		t.Errorf("it took %d lines, and came back changed or with %v", lines, err)
 	}
+}
+
+// A reconnecting store calls each read twice, as the PostgreSQL store does when it loses its connection.
+type reconnecting struct{ store.Store }
+
+func (s reconnecting) Read(ctx context.Context, id string, read func(store.Thread, store.Records) error) error {
+	return errors.Join(s.Store.Read(ctx, id, read), s.Store.Read(ctx, id, read))
+}
+
+func (s reconnecting) ReadItems(ctx context.Context, read func(store.Items) error) error {
+	_ = s.Store.ReadItems(ctx, func(items store.Items) error { return read(disconnected{items}) })
+	return s.Store.ReadItems(ctx, read)
+}
+
+// disconnected loses its connection after the last namespace.
+type disconnected struct{ store.Items }
+
+func (d disconnected) Namespaces(prefix store.Namespace) iter.Seq2[store.Namespace, error] {
+	return func(yield func(store.Namespace, error) bool) {
+		d.Items.Namespaces(prefix)(yield)
+		yield(nil, store.ErrUnusable)
+	}
+}
+
+func TestALostConnectionDoesNotChangeTheExport(t *testing.T) {
+	s := filled(t, store.InMemory())
+	storetest.Equal(t, export(t, s), export(t, reconnecting{s}))
 }

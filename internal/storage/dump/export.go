@@ -3,6 +3,7 @@ package dump
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,21 +28,17 @@ type Selection struct {
 func (selection Selection) Export(ctx context.Context, s store.Store, w io.Writer) (Report, error) {
 	buffer := bufio.NewWriterSize(w, 64<<10)
 	e := &exporter{Selection: selection, store: s, out: json.NewEncoder(buffer)}
-	if err := e.out.Encode(line{Version: version}); err != nil {
-		return e.Report, err
-	}
-	for _, part := range []func(context.Context) error{e.threads, e.items, e.cache} {
-		if err := part(ctx); err != nil {
-			return e.Report, err
+	e.write(line{Version: version})
+	for _, part := range []func(context.Context){e.threads, e.items, e.cache} {
+		if part(ctx); e.err != nil {
+			return e.Report, e.err
 		}
 	}
 	if e.Counts == (Counts{}) && len(e.LeftOut) > 0 {
 		return e.Report, e.LeftOut[0].Err
 	}
-	if err := e.out.Encode(line{End: &e.Counts}); err != nil {
-		return e.Report, err
-	}
-	return e.Report, buffer.Flush()
+	e.write(line{End: &e.Counts})
+	return e.Report, cmp.Or(e.err, buffer.Flush())
 }
 
 // An exporter never writes inside a transaction, where a slow pipe would hold up every run.
@@ -50,29 +47,36 @@ type exporter struct {
 	Selection
 	store store.Store
 	out   *json.Encoder
+	err   error // the first that is not damage; it ends the export
 }
 
 func (e *exporter) wants(owner string) bool { return e.User == "" || owner == e.User }
 
-// leaveOut notes damage, and returns any other error.
-func (e *exporter) leaveOut(fault Fault) error {
-	if !errors.Is(fault.Err, store.ErrUnusable) {
-		return fault.Err
+func (e *exporter) write(l line) {
+	if e.err == nil {
+		e.err = e.out.Encode(l)
 	}
-	e.LeftOut = append(e.LeftOut, fault)
-	return nil
 }
 
-func (e *exporter) threads(ctx context.Context) error {
+// note records a fault's error, if any, and reports whether the export goes on.
+func (e *exporter) note(fault Fault) bool {
+	if errors.Is(fault.Err, store.ErrUnusable) {
+		e.LeftOut = append(e.LeftOut, fault)
+	} else if e.err == nil {
+		e.err = fault.Err
+	}
+	return e.err == nil
+}
+
+func (e *exporter) threads(ctx context.Context) {
 	for thread, err := range e.store.List(ctx, store.Filter{User: e.User}) {
 		if err == nil {
 			err = e.thread(ctx, thread.ID)
 		}
-		if err := e.leaveOut(Fault{Thread: thread.ID, Err: err}); err != nil {
-			return err
+		if !e.note(Fault{Thread: thread.ID, Err: err}) {
+			return
 		}
 	}
-	return nil
 }
 
 func (e *exporter) thread(ctx context.Context, id string) error {
@@ -82,36 +86,24 @@ func (e *exporter) thread(ctx context.Context, id string) error {
 	} else if err != nil {
 		return err
 	}
-	if err := e.out.Encode(line{Thread: fromThread(&c)}); err != nil {
-		return err
-	}
+	e.write(line{Thread: fromThread(&c)})
 	for _, r := range c.Put {
-		if err := e.record(r); err != nil {
-			return err
+		// A long body takes several lines, to stay within an import's limit for one.
+		const bytesPerLine = 16 << 20
+		for ; len(r.Body) > bytesPerLine; r.Body = r.Body[bytesPerLine:] {
+			e.write(line{Record: &recordLine{Table: r.Table, Key: text(r.Key), Body: r.Body[:bytesPerLine], More: true}})
 		}
+		e.write(line{Record: &recordLine{Table: r.Table, Key: text(r.Key), Body: r.Body}})
 	}
 	e.Threads++
 	return nil
 }
 
-// record spreads a long body over several lines, to stay within an import's limit for one line.
-func (e *exporter) record(r store.Record) error {
-	const bytesPerLine = 16 << 20
-	for {
-		n := min(len(r.Body), bytesPerLine)
-		l := &recordLine{Table: r.Table, Key: text(r.Key), Body: r.Body[:n], More: n < len(r.Body)}
-		if err := e.out.Encode(line{Record: l}); err != nil || !l.More {
-			return err
-		}
-		r.Body = r.Body[n:]
-	}
-}
-
 // Load returns all of a thread, as the commit that would restore it.
 func Load(ctx context.Context, s store.Threads, id string) (store.Commit, error) {
-	c := store.Commit{Restore: true}
+	var c store.Commit
 	err := s.Read(ctx, id, func(thread store.Thread, records store.Records) error {
-		c.Thread = thread
+		c = store.Commit{Thread: thread, Restore: true}
 		tables, err := records.Tables()
 		for _, table := range tables {
 			for record, err := range records.Scan(store.Range{Table: table}) {
@@ -127,33 +119,40 @@ func Load(ctx context.Context, s store.Threads, id string) (store.Commit, error)
 	return c, err
 }
 
-func (e *exporter) items(ctx context.Context) error {
-	var namespaces []store.Namespace
+// readItems runs read in a transaction, and reports whether that succeeded. It
+// forgets the damage that a try has noted when the store tries again.
+func (e *exporter) readItems(ctx context.Context, ns store.Namespace, read func(store.Items) error) bool {
+	before := e.LeftOut
 	err := e.store.ReadItems(ctx, func(items store.Items) error {
+		e.LeftOut = before
+		return read(items)
+	})
+	return e.note(Fault{Namespace: ns, Err: err}) && err == nil
+}
+
+func (e *exporter) items(ctx context.Context) {
+	var namespaces []store.Namespace
+	e.readItems(ctx, nil, func(items store.Items) error {
+		namespaces = nil
 		for ns, err := range items.Namespaces(nil) {
-			if err == nil {
+			if e.note(Fault{Err: err}); err == nil {
 				namespaces = append(namespaces, slices.Clone(ns))
-			} else if err := e.leaveOut(Fault{Err: err}); err != nil {
-				return err
 			}
 		}
 		return nil
 	})
-	if err := e.leaveOut(Fault{Err: err}); err != nil {
-		return err
-	}
 	for _, ns := range namespaces {
-		if err := e.leaveOut(Fault{Namespace: ns, Err: e.namespace(ctx, ns)}); err != nil {
-			return err
+		if e.err == nil {
+			e.namespace(ctx, ns)
 		}
 	}
-	return nil
 }
 
-func (e *exporter) namespace(ctx context.Context, ns store.Namespace) error {
+func (e *exporter) namespace(ctx context.Context, ns store.Namespace) {
 	var lines []*itemLine
-	wanted := false
-	err := e.store.ReadItems(ctx, func(items store.Items) error {
+	var wanted bool
+	read := e.readItems(ctx, ns, func(items store.Items) error {
+		lines, wanted = nil, false
 		tables, err := items.Tables(ns)
 		for _, table := range tables {
 			shared := e.Shared != nil && e.Shared(table)
@@ -165,36 +164,29 @@ func (e *exporter) namespace(ctx context.Context, ns store.Namespace) error {
 					wanted = wanted || e.wants(item.Owner)
 					item, err = items.Get(ns, table, item.Key) // for its vector
 				}
-				if err == nil {
+				if e.note(Fault{Namespace: ns, Err: err}); err == nil {
 					lines = append(lines, fromItem(ns, &item))
-				} else if err := e.leaveOut(Fault{Namespace: ns, Err: err}); err != nil {
-					return err
 				}
 			}
 		}
 		return err
 	})
-	if err != nil || !wanted {
-		return err
-	}
-	for _, item := range lines {
-		if err := e.out.Encode(line{Item: item}); err != nil {
-			return err
+	if read && wanted {
+		for _, item := range lines {
+			e.write(line{Item: item})
 		}
-		e.Items++
+		e.Items += len(lines)
 	}
-	return nil
 }
 
-func (e *exporter) cache(ctx context.Context) error {
+func (e *exporter) cache(ctx context.Context) {
 	for entry, err := range e.store.ListCached(ctx) {
 		if err == nil && e.wants(entry.Owner) {
-			err = e.out.Encode(line{Cache: &cacheLine{Key: text(entry.Key), Owner: text(entry.Owner), Body: entry.Body, ExpiresAt: entry.ExpiresAt}})
+			e.write(line{Cache: &cacheLine{Key: text(entry.Key), Owner: text(entry.Owner), Body: entry.Body, ExpiresAt: entry.ExpiresAt}})
 			e.Entries++
 		}
-		if err := e.leaveOut(Fault{Err: err}); err != nil {
-			return err
+		if !e.note(Fault{Err: err}) {
+			return
 		}
 	}
-	return nil
 }
