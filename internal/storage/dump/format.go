@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/storage/vector"
 )
 
@@ -125,23 +126,16 @@ func (l *threadLine) thread() store.Thread {
 }
 
 func fromItem(ns store.Namespace, item *store.Item) *itemLine {
+	segments := lists.Map(ns, func(segment string) text { return text(segment) })
 	return &itemLine{
-		Namespace: convert[text](ns), Table: item.Table, Key: text(item.Key), Owner: text(item.Owner),
+		Namespace: segments, Table: item.Table, Key: text(item.Key), Owner: text(item.Owner),
 		Body: bytes.Clone(item.Body), Model: text(item.Model), Vector: vector.AppendBytes(nil, item.Vector),
 	}
 }
 
 func (l *itemLine) item() (store.Namespace, store.Item) {
-	return convert[string](l.Namespace), store.Item{
+	return lists.Map(l.Namespace, func(segment text) string { return string(segment) }), store.Item{
 		Table: l.Table, Key: string(l.Key), Owner: string(l.Owner),
 		Body: l.Body, Model: string(l.Model), Vector: vector.FromBytes(l.Vector),
 	}
-}
-
-func convert[To, From ~string](list []From) []To {
-	converted := make([]To, len(list))
-	for i, one := range list {
-		converted[i] = To(one)
-	}
-	return converted
 }
