@@ -19,7 +19,7 @@ func (db *DB) Erase(ctx context.Context, user string) error {
 	}
 	steps := []func(root *tree) error{
 		inThreads(func(threads, recent *tree) error { return eraseThreads(threads, recent, user) }),
-		inBucket(itemsBucket, func(t *tree) error { return eraseItems(&itemWriter{items: items{tree: t}}, user) }),
+		inBucket(itemsBucket, func(t *tree) error { return eraseItems(&items{tree: t}, user) }),
 		inBucket(cacheBucket, func(cache *tree) error {
 			_, err := removeEntries(cache, func(e *store.Entry) bool { return e.Owner == user })
 			return err
@@ -52,34 +52,34 @@ func eraseThreads(threads, recent *tree, user string) error {
 	return nil
 }
 
-func eraseItems(w *itemWriter, user string) error {
+func eraseItems(m *items, user string) error {
 	var namespaces []store.Namespace
-	for ns, err := range w.Namespaces(nil) {
+	for ns, err := range m.Namespaces(nil) {
 		if err != nil {
 			return err
 		}
 		namespaces = append(namespaces, ns)
 	}
 	for _, ns := range namespaces {
-		tables, err := w.Tables(ns)
+		tables, err := m.Tables(ns)
 		if err != nil {
 			return err
 		}
 		for _, table := range tables {
-			if err := eraseTable(w, ns, table, user); err != nil {
+			if err := eraseTable(m, ns, table, user); err != nil {
 				return err
 			}
 		}
-		clear(w.open)
+		clear(m.open)
 	}
 	return nil
 }
 
 // eraseTable drops each run of the user's items as one range.
-func eraseTable(w *itemWriter, ns store.Namespace, table store.Table, user string) error {
+func eraseTable(m *items, ns store.Namespace, table store.Table, user string) error {
 	var runs []store.Range
 	inRun := false
-	for item, err := range w.Scan(ns, store.Range{Table: table}) {
+	for item, err := range m.Scan(ns, store.Range{Table: table}) {
 		switch {
 		case err != nil:
 			return err
@@ -91,7 +91,7 @@ func eraseTable(w *itemWriter, ns store.Namespace, table store.Table, user strin
 		inRun = item.Owner == user
 	}
 	for _, run := range runs {
-		if err := w.Drop(ns, run); err != nil {
+		if err := m.Drop(ns, run); err != nil {
 			return err
 		}
 	}

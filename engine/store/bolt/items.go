@@ -50,15 +50,19 @@ func (db *DB) ReadItems(ctx context.Context, read func(store.Items) error) error
 	return db.viewBucket(ctx, itemsBucket, func(t *tree) error { return read(&items{tree: t}) })
 }
 
+// items is a transaction on long-term memory. It buffers puts until a read needs them, so that it can
+// write them in order. Namespaces and Scan flush every table, because a read in the loop's body must not write.
 type items struct {
-	tree *tree
-	open map[string]*tree // the tables read so far
+	tree    *tree
+	open    map[string]*tree                 // the tables read so far
+	pending map[string]map[string]store.Item // by table name and key
+	err     error                            // a change that failed halfway fails the transaction
 }
 
 // table returns the tree under name, or nil.
 func (m *items) table(ns store.Namespace, name []byte) (*tree, error) {
-	if t := m.open[string(name)]; t != nil {
-		return t, nil
+	if t := m.open[string(name)]; t != nil || m.err != nil {
+		return t, m.err
 	}
 	t, err := m.tree.ownedBy(Damage{Namespace: ns}).child(name)
 	if m.open == nil {
@@ -70,6 +74,10 @@ func (m *items) table(ns store.Namespace, name []byte) (*tree, error) {
 
 func (m *items) Namespaces(prefix store.Namespace) iter.Seq2[store.Namespace, error] {
 	return func(yield func(store.Namespace, error) bool) {
+		if m.flush(); m.err != nil {
+			yield(nil, m.err)
+			return
+		}
 		var last store.Namespace
 		for r, err := range m.tree.ownedBy(Damage{}).entries(withPrefix(nskey.Prefix(prefix))) {
 			var ns store.Namespace
@@ -87,6 +95,9 @@ func (m *items) Namespaces(prefix store.Namespace) iter.Seq2[store.Namespace, er
 }
 
 func (m *items) Tables(ns store.Namespace) ([]store.Table, error) {
+	if m.flush(); m.err != nil {
+		return nil, m.err
+	}
 	var tables []store.Table
 	key := nskey.Key(ns)
 	for r, err := range m.tree.ownedBy(Damage{Namespace: ns}).entries(withPrefix(key)) {
@@ -108,6 +119,10 @@ func (m *items) get(ns store.Namespace, name []byte, key string) ([]byte, error)
 
 func (m *items) Get(ns store.Namespace, table store.Table, key string) (store.Item, error) {
 	name := itemsName(ns, table)
+	if item, found := m.pending[string(name)][key]; found {
+		item.Vector = slices.Clone(item.Vector)
+		return item, nil
+	}
 	data, err := m.get(ns, name, key)
 	if err != nil {
 		return store.Item{}, err
@@ -129,6 +144,7 @@ func (m *items) Get(ns store.Namespace, table store.Table, key string) (store.It
 
 func (m *items) Scan(ns store.Namespace, r store.Range) iter.Seq2[store.Item, error] {
 	return func(yield func(store.Item, error) bool) {
+		m.flush()
 		table, err := m.table(ns, itemsName(ns, r.Table))
 		if err != nil {
 			yield(store.Item{}, err)
@@ -148,7 +164,9 @@ func (m *items) Scan(ns store.Namespace, r store.Range) iter.Seq2[store.Item, er
 }
 
 func (m *items) Nearest(ns store.Namespace, table store.Table, model string, query []float32, limit int) ([]store.Neighbour, error) {
-	vectors, err := m.table(ns, vectorsName(itemsName(ns, table)))
+	name := itemsName(ns, table)
+	m.flushTable(name)
+	vectors, err := m.table(ns, vectorsName(name))
 	if err != nil {
 		return nil, err
 	}
