@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -15,12 +16,7 @@ import (
 
 type memoryThread struct {
 	header Thread
-	tables []*memoryTable // a thread has only a few
-}
-
-type memoryTable struct {
-	id      Table
-	records btree.Map[string, []byte]
+	tables map[Table]*btree.Map[string, []byte]
 }
 
 func (m *inMemory) Lock(ctx context.Context, id string, waiting func()) (Writer, error) {
@@ -55,18 +51,9 @@ func (m *inMemory) List(ctx context.Context, filter Filter) iter.Seq2[Thread, er
 	})
 }
 
-func (t *memoryThread) table(id Table) *memoryTable {
-	for _, table := range t.tables {
-		if table.id == id {
-			return table
-		}
-	}
-	return nil
-}
-
 func (t *memoryThread) Get(id Table, key string) ([]byte, error) {
-	if table := t.table(id); table != nil {
-		if body, found := table.records.Get(key); found {
+	if table := t.tables[id]; table != nil {
+		if body, found := table.Get(key); found {
 			return body, nil
 		}
 	}
@@ -75,11 +62,11 @@ func (t *memoryThread) Get(id Table, key string) ([]byte, error) {
 
 func (t *memoryThread) Scan(r Range) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		table := t.table(r.Table)
+		table := t.tables[r.Table]
 		if table == nil {
 			return
 		}
-		for key, body := range between(&table.records, r.From, r.To, r.Reverse) {
+		for key, body := range between(table, r.From, r.To, r.Reverse) {
 			if !yield(Record{Table: r.Table, Key: key, Body: body}, nil) {
 				return
 			}
@@ -88,33 +75,26 @@ func (t *memoryThread) Scan(r Range) iter.Seq2[Record, error] {
 }
 
 func (t *memoryThread) Tables() ([]Table, error) {
-	var ids []Table
-	for _, table := range t.tables {
-		if table.records.Len() > 0 {
-			ids = append(ids, table.id)
-		}
-	}
-	slices.Sort(ids)
-	return ids, nil
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(t.tables)), func(id Table) bool { return t.tables[id].Len() == 0 }), nil
 }
 
 func (t *memoryThread) apply(c *Commit) {
 	for _, r := range c.Drop {
-		switch table := t.table(r.Table); {
+		switch table := t.tables[r.Table]; {
 		case table == nil:
 		case r.From == "" && r.To == "":
-			table.records.Clear()
+			table.Clear()
 		default:
-			deleteBetween(&table.records, r.From, r.To)
+			deleteBetween(table, r.From, r.To)
 		}
 	}
 	for _, record := range c.Put {
-		table := t.table(record.Table)
+		table := t.tables[record.Table]
 		if table == nil {
-			table = &memoryTable{id: record.Table}
-			t.tables = append(t.tables, table)
+			table = &btree.Map[string, []byte]{}
+			t.tables[record.Table] = table
 		}
-		table.records.Load(record.Key, record.Body) // quick for ascending keys, right for any
+		table.Load(record.Key, record.Body) // quick for ascending keys, right for any
 	}
 }
 
@@ -141,7 +121,7 @@ func (w *memoryWriter) Commit(ctx context.Context, c Commit) error {
 	return w.update(ctx, func() error {
 		thread := w.store.threads[w.id]
 		if thread == nil {
-			thread = &memoryThread{}
+			thread = &memoryThread{tables: map[Table]*btree.Map[string, []byte]{}}
 		}
 		if thread.header.Revision != expected {
 			return ErrConflict

@@ -48,8 +48,8 @@ func (db *DB) PutCached(ctx context.Context, entries ...store.Entry) error {
 
 // ListCached implements store.Cache.
 func (db *DB) ListCached(ctx context.Context) iter.Seq2[store.Entry, error] {
-	return paginate(store.Range{}, 256, func(e store.Entry) string { return e.Key }, func(args ...any) ([]store.Entry, error) {
-		return query(ctx, db, readEntry, selectEntries+"where key >= $1 and key < $2 order by key limit $3", args[1:]...)
+	return paginate(store.Range{}, 256, func(e store.Entry) string { return e.Key }, func(from, to []byte, limit int) ([]store.Entry, error) {
+		return query(ctx, db, readEntry, selectEntries+"where key >= $1 and key < $2 order by key limit $3", from, to, limit)
 	})
 }
 

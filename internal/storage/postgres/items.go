@@ -78,31 +78,19 @@ func (m *items) lockNamespace(ns store.Namespace) []byte {
 }
 
 func (m *items) Namespaces(prefix store.Namespace) iter.Seq2[store.Namespace, error] {
-	const pageSize = 512
-	return func(yield func(store.Namespace, error) bool) {
-		from := nskey.Prefix(prefix)
-		_, end := bounds(store.Range{To: nskey.End(from)})
-		for {
-			paths, err := fetch(m.transaction, pgx.RowTo[[]byte], "select distinct path from items where path >= $1 and path < $2 order by path limit $3",
-				[]byte(from), end, pageSize)
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			for _, path := range paths {
-				if from = string(path) + "\x00"; !yield(nskey.Parse(string(path)), nil) {
-					return
-				}
-			}
-			if len(paths) < pageSize {
-				return
-			}
-		}
+	read := func(row pgx.CollectableRow) (store.Namespace, error) {
+		path, err := pgx.RowTo[byteString](row)
+		return nskey.Parse(string(path)), err
 	}
+	start := nskey.Prefix(prefix)
+	paths := store.Range{From: start, To: nskey.End(start)}
+	return paginate(paths, 512, func(ns store.Namespace) string { return nskey.Key(ns) }, func(from, to []byte, limit int) ([]store.Namespace, error) {
+		return fetch(m.transaction, read, "select distinct path from items where path >= $1 and path < $2 order by path limit $3", from, to, limit)
+	})
 }
 
 func (m *items) Tables(ns store.Namespace) ([]store.Table, error) {
-	return fetch(m.transaction, readTable, "select distinct tbl from items where space = $1 order by tbl", m.lockNamespace(ns))
+	return fetch(m.transaction, pgx.RowTo[store.Table], "select distinct tbl from items where space = $1 order by tbl", m.lockNamespace(ns))
 }
 
 func readItem(table store.Table) pgx.RowToFunc[store.Item] {
@@ -119,9 +107,9 @@ func (m *items) Get(ns store.Namespace, table store.Table, key string) (store.It
 }
 
 func (m *items) Scan(ns store.Namespace, r store.Range) iter.Seq2[store.Item, error] {
-	return paginate(r, 64, func(item store.Item) string { return item.Key }, func(args ...any) ([]store.Item, error) {
+	return paginate(r, 64, func(item store.Item) string { return item.Key }, func(from, to []byte, limit int) ([]store.Item, error) {
 		return fetch(m.transaction, readItem(r.Table), "select key, owner, model, body, null::real[] from items where space = $1"+keyRange(r),
-			append([]any{m.lockNamespace(ns)}, args...)...)
+			m.lockNamespace(ns), int16(r.Table), from, to, limit)
 	})
 }
 

@@ -60,13 +60,13 @@ func (r records) Scan(keys store.Range) iter.Seq2[store.Record, error] {
 		err := row.Scan((*byteString)(&record.Key), &record.Body)
 		return record, err
 	}
-	return paginate(keys, 1, func(record store.Record) string { return record.Key }, func(args ...any) ([]store.Record, error) {
-		return fetch(r.transaction, read, "select key, body from records where thread = $1"+keyRange(keys), append([]any{r.thread}, args...)...)
+	return paginate(keys, 1, func(record store.Record) string { return record.Key }, func(from, to []byte, limit int) ([]store.Record, error) {
+		return fetch(r.transaction, read, "select key, body from records where thread = $1"+keyRange(keys), r.thread, int16(keys.Table), from, to, limit)
 	})
 }
 
 func (r records) Tables() ([]store.Table, error) {
-	return fetch(r.transaction, readTable, "select distinct tbl from records where thread = $1 order by tbl", r.thread)
+	return fetch(r.transaction, pgx.RowTo[store.Table], "select distinct tbl from records where thread = $1 order by tbl", r.thread)
 }
 
 // List implements store.Threads. If the caller reads past the first page, it reads all

@@ -82,7 +82,7 @@ func bounds(r store.Range) (from, to []byte) {
 	return []byte(r.From), []byte(r.To)
 }
 
-// keyRange is the end of a query for one page of a range; paginate supplies $2 to $5.
+// keyRange is the end of a query for one page of r, with the table in $2, the bounds in $3 and $4 and the limit in $5.
 func keyRange(r store.Range) string {
 	if r.Reverse {
 		return " and tbl = $2 and key >= $3 and key < $4 order by key desc limit $5"
@@ -92,12 +92,12 @@ func keyRange(r store.Range) string {
 
 // paginate yields a range a page at a time, so that the loop's body can use the
 // connection. Pages grow, as many scans stop early and some bodies are large.
-func paginate[T any](r store.Range, size int, key func(T) string, readPage func(args ...any) ([]T, error)) iter.Seq2[T, error] {
+func paginate[T any](r store.Range, size int, key func(T) string, readPage func(from, to []byte, limit int) ([]T, error)) iter.Seq2[T, error] {
 	const largest = 4096
 	return func(yield func(T, error) bool) {
 		from, to := bounds(r)
 		for limit := size; ; limit = min(32*limit, largest) {
-			page, err := readPage(int16(r.Table), from, to, limit)
+			page, err := readPage(from, to, limit)
 			if err != nil {
 				yield(*new(T), err)
 				return
@@ -117,12 +117,6 @@ func paginate[T any](r store.Range, size int, key func(T) string, readPage func(
 			}
 		}
 	}
-}
-
-func readTable(row pgx.CollectableRow) (store.Table, error) {
-	var table int16
-	err := row.Scan(&table)
-	return store.Table(table), err
 }
 
 // A byteString scans bytea into a string, byte for byte.
