@@ -1,6 +1,10 @@
 package value
 
-import "time"
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
 
 // The roles of a Message.
 const (
@@ -95,4 +99,178 @@ func orEmpty[T any](list []T) []T {
 		return []T{}
 	}
 	return list
+}
+
+// The records as objects, which is how flows and JSON input write them.
+var (
+	textType     = Type{Kind: String}
+	optionalText = Type{Kind: String, Nullable: true}
+
+	toolCallShape = Type{Kind: Object, Fields: []Field{
+		{Name: "id", Type: textType, Required: true},
+		{Name: "name", Type: textType, Required: true},
+		{Name: "args", Type: MapOf(Type{})},
+	}}
+	messageShape = Type{Kind: Object, Fields: []Field{
+		{Name: "id", Type: optionalText},
+		{Name: "role", Type: textType, Default: RoleUser},
+		{Name: "content", Type: optionalText},
+		{Name: "tool_calls", Type: Type{Kind: List, Elem: &toolCallShape, Nullable: true}},
+		{Name: "tool_call_id", Type: optionalText},
+		{Name: "sources", Type: ListOf(textType)},
+		{Name: "created_at", Type: optionalText},
+	}}
+	documentShape = Type{Kind: Object, Fields: []Field{
+		{Name: "id", Type: textType},
+		{Name: "source", Type: textType},
+		{Name: "title", Type: textType},
+		{Name: "text", Type: textType},
+		{Name: "score", Type: Type{Kind: Number}},
+	}}
+	memoryShape = Type{Kind: Object, Fields: []Field{
+		{Name: "key", Type: textType},
+		{Name: "kind", Type: textType},
+		{Name: "text", Type: textType},
+		{Name: "value"},
+		{Name: "score", Type: Type{Kind: Number}},
+		{Name: "updated_at", Type: optionalText},
+	}}
+)
+
+// Element returns the type of one element of a list. For messages, documents
+// and memories it is the object that may be written in place of the record.
+func (t Type) Element() (Type, bool) {
+	switch t.Kind {
+	case List:
+		return *t.Elem, true
+	case Messages:
+		return messageShape, true
+	case Documents:
+		return documentShape, true
+	case Memories:
+		return memoryShape, true
+	default:
+		return Type{}, false
+	}
+}
+
+// fields is an object that has been checked against a shape. A null reads as the zero value.
+type fields map[string]any
+
+func checkFields(shape Type, v any) (fields, error) {
+	object, err := shape.Coerce(v)
+	entries, _ := object.(map[string]any)
+	return entries, err
+}
+
+func field[T any](f fields, name string) T {
+	v, _ := f[name].(T)
+	return v
+}
+
+func (f fields) time(name string) (time.Time, error) {
+	text := field[string](f, name)
+	if text == "" {
+		return time.Time{}, nil
+	}
+	t, err := time.Parse(time.RFC3339Nano, text)
+	if err != nil {
+		return t, fmt.Errorf("%s %q is not a time such as 2026-01-31T09:30:00Z", name, text)
+	}
+	return storedTime(t), nil
+}
+
+// ToMessage reads a message from a map, or a user message from a bare string.
+func ToMessage(v any) (Message, error) {
+	switch v := v.(type) {
+	case Message:
+		return checkMessage(v)
+	case string:
+		return checkMessage(Message{Role: RoleUser, Content: v})
+	}
+	f, err := checkFields(messageShape, v)
+	if err != nil {
+		return Message{}, err
+	}
+	m := Message{
+		ID: field[string](f, "id"), Role: field[string](f, "role"),
+		Content: field[string](f, "content"), ToolCallID: field[string](f, "tool_call_id"),
+	}
+	for _, element := range field[[]any](f, "tool_calls") {
+		call, _ := element.(map[string]any)
+		m.ToolCalls = append(m.ToolCalls, ToolCall{
+			ID: field[string](call, "id"), Name: field[string](call, "name"), Args: field[map[string]any](call, "args"),
+		})
+	}
+	for _, source := range field[[]any](f, "sources") {
+		m.Sources = append(m.Sources, Text(source))
+	}
+	if m.CreatedAt, err = f.time("created_at"); err != nil {
+		return Message{}, err
+	}
+	return checkMessage(m)
+}
+
+func checkMessage(m Message) (Message, error) {
+	switch m.Role {
+	case "human":
+		m.Role = RoleUser
+	case "ai":
+		m.Role = RoleAssistant
+	case RoleSystem, RoleUser, RoleAssistant, RoleTool:
+	default:
+		return m, fmt.Errorf("unknown role %q; the roles are system, user, assistant and tool", m.Role)
+	}
+	m.CreatedAt = storedTime(m.CreatedAt)
+	if len(m.Sources) == 0 {
+		m.Sources = nil
+	}
+	var err error
+	m.ToolCalls, err = checkCalls(m.ToolCalls)
+	return m, cmp.Or(err, checkText(m.ID), checkText(m.Content), checkText(m.ToolCallID))
+}
+
+func checkCalls(calls []ToolCall) ([]ToolCall, error) {
+	var checked []ToolCall
+	for _, call := range calls {
+		args, err := MapOf(Type{}).Coerce(call.Args)
+		if err = cmp.Or(err, checkText(call.ID), checkText(call.Name)); err != nil {
+			return nil, fmt.Errorf("the call to %q: %w", call.Name, err)
+		}
+		call.Args = args.(map[string]any)
+		checked = append(checked, call)
+	}
+	return checked, nil
+}
+
+// storedTime returns t as it will read once it has been stored.
+func storedTime(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
+
+func toDocument(v any) (Document, error) {
+	if d, ok := v.(Document); ok {
+		return d, cmp.Or(checkText(d.Title), checkText(d.Text), checkFinite(d.Score))
+	}
+	f, err := checkFields(documentShape, v)
+	return Document{
+		ID: field[string](f, "id"), Source: field[string](f, "source"), Title: field[string](f, "title"),
+		Text: field[string](f, "text"), Score: field[float64](f, "score"),
+	}, err
+}
+
+func toMemory(v any) (Memory, error) {
+	if m, ok := v.(Memory); ok {
+		var err error
+		m.Value, err = Type{}.Coerce(m.Value)
+		m.UpdatedAt = storedTime(m.UpdatedAt)
+		return m, cmp.Or(err, checkText(m.Text), checkFinite(m.Score))
+	}
+	f, err := checkFields(memoryShape, v)
+	if err != nil {
+		return Memory{}, err
+	}
+	updated, err := f.time("updated_at")
+	return Memory{
+		Key: field[string](f, "key"), Kind: field[string](f, "kind"), Text: field[string](f, "text"),
+		Value: f["value"], Score: field[float64](f, "score"), UpdatedAt: updated,
+	}, err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"unsafe"
 
 	"go.etcd.io/bbolt"
@@ -93,4 +94,117 @@ func recoverDamage(call func() error) (err error) {
 		}
 	}()
 	return call()
+}
+
+// A write is one caller's part in a shared commit.
+type write struct {
+	apply func(root *tree) error // may be called again
+	err   error
+	done  chan struct{}
+}
+
+// update applies a change durably. Writers queue, and whoever finds no commit
+// under way commits the whole queue. So a single writer does not wait, and
+// those that arrive during one sync share the next.
+func (db *DB) update(ctx context.Context, apply func(root *tree) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	w := &write{apply: apply, done: make(chan struct{})}
+	db.queueMu.Lock()
+	db.queue = append(db.queue, w)
+	db.queueMu.Unlock()
+
+	var err error
+	select {
+	case <-w.done:
+		return w.err
+	case <-ctx.Done():
+		err = ctx.Err()
+	case db.committing <- struct{}{}:
+		err = db.commitQueue(ctx, w)
+	}
+	if err != nil && db.withdraw(w) {
+		return err
+	}
+	<-w.done // it is part of a commit, whose outcome the caller must learn
+	return w.err
+}
+
+func (db *DB) withdraw(w *write) bool {
+	db.queueMu.Lock()
+	defer db.queueMu.Unlock()
+	i := slices.Index(db.queue, w)
+	if i >= 0 {
+		db.queue = slices.Delete(db.queue, i, i+1)
+	}
+	return i >= 0
+}
+
+var errAbandoned = errors.New("the commit was abandoned")
+
+// commitQueue returns an error only if it has not taken any write off the queue.
+func (db *DB) commitQueue(ctx context.Context, own *write) error {
+	defer func() { <-db.committing }()
+	select {
+	case <-own.done:
+		return nil
+	default:
+	}
+	h, err := db.acquire(ctx, true)
+	if err != nil {
+		return err
+	}
+	db.queueMu.Lock()
+	batch := db.queue
+	db.queue = nil
+	db.queueMu.Unlock()
+
+	failure := errAbandoned // stays if a callback ends this goroutine
+	defer func() {
+		db.release(h, failure != nil)
+		for _, w := range batch {
+			if w.err == nil {
+				w.err = db.unusable(failure)
+			}
+			close(w.done)
+		}
+	}()
+	for again := true; again; {
+		again, failure = db.tryCommit(h.file, batch)
+	}
+	return nil
+}
+
+// tryCommit commits the writes that have not failed. If one fails after it has
+// changed something, the others must be applied again without it.
+func (db *DB) tryCommit(f *file, batch []*write) (again bool, err error) {
+	tx, err := f.bolt.Begin(true)
+	if err != nil {
+		return false, err
+	}
+	defer tx.Rollback() //nolint:errcheck // after a commit there is nothing to roll back
+	root := begin(tx, db.name)
+	for _, w := range batch {
+		if w.err != nil {
+			continue
+		}
+		before := root.tx.changes
+		if crash := recoverDamage(func() error { w.err = w.apply(root); return nil }); crash != nil {
+			w.err = db.unusable(crash)
+		}
+		if w.err != nil && root.tx.changes != before {
+			return true, nil
+		}
+	}
+	if root.tx.changes == 0 {
+		return false, nil
+	}
+	if err = recoverDamage(func() error { return f.migrate(root) }); err == nil {
+		err = recoverDamage(tx.Commit)
+	}
+	if err == nil {
+		f.version = formatVersion
+	}
+	return false, err
 }

@@ -3,8 +3,16 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/graphrun/graphrun/engine/store"
 )
@@ -49,4 +57,59 @@ func (db *DB) exec(ctx context.Context, sql string, args ...any) error {
 // atomically runs work in a transaction, and again if the connection is lost.
 func (db *DB) atomically(ctx context.Context, work func(pgx.Tx) error) error {
 	return db.retry(ctx, func() error { return pgx.BeginFunc(ctx, db.pool, work) })
+}
+
+// A callerError comes from the caller's function, and is returned unchanged.
+type callerError struct{ error }
+
+// retry runs work again after a transient error, for up to db.maxOutage. Until
+// the first connection has been made it does not, since the address may be wrong.
+func (db *DB) retry(ctx context.Context, work func() error) error {
+	if db.unusable != nil {
+		return db.unusable
+	}
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := work()
+		if err != nil && (!db.hasConnected.Load() || !isTransient(err)) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, doubling(5*time.Millisecond, 500*time.Millisecond), backoff.WithMaxElapsedTime(db.maxOutage))
+	if own, ok := errors.AsType[callerError](err); ok || err == nil {
+		return own.error
+	}
+	return cmp.Or(ctx.Err(), db.describe(err))
+}
+
+func doubling(first, longest time.Duration) backoff.RetryOption {
+	return backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: first, MaxInterval: longest, Multiplier: 2, RandomizationFactor: 0.5})
+}
+
+// isTransient reports a lost connection, a server that is restarting, or a deadlock.
+func isTransient(err error) bool {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		const tooManyConnections, idleInTransaction = "53300", "25P03"
+		code := refusal.Code
+		return strings.HasPrefix(code, "08") || strings.HasPrefix(code, "57P0") || strings.HasPrefix(code, "40") ||
+			code == tooManyConnections || code == idleInTransaction
+	}
+	_, isNetwork := errors.AsType[net.Error](err)
+	_, isConnect := errors.AsType[*pgconn.ConnectError](err)
+	return isNetwork || isConnect || pgconn.SafeToRetry(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+}
+
+// describe names the server in an error that is not already one of package store.
+func (db *DB) describe(err error) error {
+	for _, ours := range []error{store.ErrNotFound, store.ErrConflict, store.ErrInvalid, store.ErrUnusable} {
+		if errors.Is(err, ours) {
+			return err
+		}
+	}
+	cause := err.Error()
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		cause = refusal.Message
+	} else if network, ok := errors.AsType[*net.OpError](err); ok {
+		cause = network.Err.Error()
+	}
+	return fmt.Errorf("%w: %s: %s", store.ErrUnusable, db.name, cause)
 }
