@@ -92,26 +92,16 @@ func (g *Graph) AddHandler(node, handler int) {
 // Mark marks the vertices in from and all that can follow them, whatever the
 // conditions. It returns how many nodes were not marked before.
 func (g *Graph) Mark(marked []bool, from []int) (nodes int) {
-	Flood(g.Successors, slices.Clone(from), func(v int) bool {
-		isNew := !marked[v]
-		if marked[v] = true; isNew && v < g.Start {
+	for _, v := range from {
+		if marked[v] {
+			continue
+		}
+		if marked[v] = true; v < g.Start {
 			nodes++
 		}
-		return isNew
-	})
-	return nodes
-}
-
-// Flood visits the vertices on stack, and follows the links of those for which
-// visit returns true. It overwrites stack, and returns it empty for reuse.
-func Flood(links [][]int, stack []int, visit func(v int) bool) []int {
-	for len(stack) > 0 {
-		v := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; visit(v) {
-			stack = append(stack, links[v]...)
-		}
+		nodes += g.Mark(marked, g.Successors[v])
 	}
-	return stack
+	return nodes
 }
 
 // A Visited is a set of vertices that is emptied in constant time.
@@ -132,4 +122,15 @@ func (s *Visited) Add(v int) bool {
 	isNew := s.last[v] != s.round
 	s.last[v] = s.round
 	return isNew
+}
+
+// Search reports whether match holds for a vertex in from, or for one that links
+// lead to from there. It adds the vertices that it tries, and skips those in the set.
+func (s *Visited) Search(links [][]int, from []int, match func(v int) bool) bool {
+	for _, v := range from {
+		if s.Add(v) && (match(v) || s.Search(links, links[v], match)) {
+			return true
+		}
+	}
+	return false
 }

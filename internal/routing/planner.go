@@ -26,7 +26,6 @@ type Planner struct {
 
 	graph *Graph
 	seen  Visited
-	stack []int
 }
 
 // Begin starts a step before which the given joins were waiting. It takes them over.
@@ -104,21 +103,15 @@ func (p *Planner) isReady(join Join) bool {
 	if !p.spend(len(p.Next) + len(p.Waiting)) {
 		return false
 	}
-	g, stack := p.graph, p.stack
-	for _, other := range p.Waiting {
-		stack = append(stack, other.Vertex)
-	}
-	p.seen.Reset(len(g.Successors))
-	canCome := false
-	p.stack = Flood(g.Successors, append(stack, p.Next...), func(v int) bool {
-		if canCome || v == join.Vertex || !p.seen.Add(v) || !p.spend(1+len(g.Successors[v])) {
-			return false
-		}
+	links := p.graph.Successors
+	isMissing := func(v int) bool {
 		_, hasArrived := slices.BinarySearch(join.Arrived, v)
-		canCome = v <= g.Start && !hasArrived && slices.Contains(g.Successors[v], join.Vertex)
-		return !canCome
-	})
-	return !canCome
+		return !p.spend(1+len(links[v])) || v <= p.graph.Start && !hasArrived && slices.Contains(links[v], join.Vertex)
+	}
+	p.seen.Reset(len(links))
+	p.seen.Add(join.Vertex)
+	return !p.seen.Search(links, p.Next, isMissing) &&
+		!slices.ContainsFunc(p.Waiting, func(other Join) bool { return p.seen.Search(links, []int{other.Vertex}, isMissing) })
 }
 
 func (p *Planner) spend(work int) bool {

@@ -13,8 +13,14 @@ import (
 // A Checker analyses one flow.
 type Checker struct {
 	*Outline
-	shape
-	fields    map[string]int
+	*routing.Graph                // without the edges that can never be taken
+	NodeIndex      map[string]int // vertices by name
+
+	fields    map[string]int           // indexes by name
+	reachable []bool                   // by vertex, from START or an intercept
+	dead      map[*routing.Route][]int // the edges after one that has no condition
+	uncertain map[*routing.Route]bool  // an error may have hidden an edge's condition
+
 	findings  diag.List
 	conflicts map[diag.Pos]bool // the writes already reported
 	explored  *exploration
@@ -22,11 +28,67 @@ type Checker struct {
 
 // New returns a Checker for the outline, which must not change any more.
 func New(o *Outline) *Checker {
-	c := &Checker{Outline: o, shape: newShape(o), fields: make(map[string]int, len(o.Fields)), conflicts: map[diag.Pos]bool{}}
-	for i := range o.Flow.Fields {
-		c.fields[o.Flow.Fields[i].Name] = i
+	g := o.Flow
+	c := &Checker{
+		Outline: o, Graph: routing.NewGraph(len(g.Nodes), len(g.Edges)),
+		fields: make(map[string]int, len(g.Fields)), NodeIndex: make(map[string]int, len(g.Nodes)+1),
+		dead: map[*routing.Route][]int{}, uncertain: map[*routing.Route]bool{}, conflicts: map[diag.Pos]bool{},
+	}
+	for i := range g.Fields {
+		c.fields[g.Fields[i].Name] = i
+	}
+	for i := range g.Nodes {
+		c.NodeIndex[g.Nodes[i].Name] = i
+	}
+	c.NodeIndex[engine.Start] = c.Start
+	c.link()
+	c.reachable = make([]bool, len(c.Successors))
+	c.Mark(c.reachable, []int{c.Start})
+	for _, intercept := range g.Intercepts {
+		c.Mark(c.reachable, c.indexes(intercept.To))
 	}
 	return c
+}
+
+// link adds the flow's edges and error handlers to the graph.
+func (c *Checker) link() {
+	for i, edge := range c.Flow.Edges {
+		r := c.AddRoute(edge.From, c.indexes(edge.From))
+		if len(r.Edges) > 0 && !c.lastEdge(r).has("when") && !c.lastEdge(r).Faulty {
+			c.dead[r] = append(c.dead[r], i)
+			continue
+		}
+		c.AddEdge(r, i, c.indexes(edge.To))
+		if c.Edges[i].Faulty && !c.Edges[i].has("when") {
+			c.uncertain[r] = true
+		}
+	}
+	for i := range c.Flow.Nodes {
+		name := c.Flow.Nodes[i].OnError
+		if handler, ok := c.NodeIndex[name]; ok && name != engine.Continue {
+			c.AddHandler(i, handler)
+		}
+	}
+}
+
+func (c *Checker) lastEdge(r *routing.Route) *Part { return &c.Edges[r.Edges[len(r.Edges)-1]] }
+
+// indexes resolves names, leaving out END.
+func (c *Checker) indexes(names []string) []int {
+	indexes := make([]int, 0, len(names))
+	for _, name := range names {
+		if i, ok := c.NodeIndex[name]; ok && name != engine.End {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+func (c *Checker) name(node int) string {
+	if node == c.Start {
+		return engine.Start
+	}
+	return c.Flow.Nodes[node].Name
 }
 
 // Errors returns what stops the flow from running. It is cheap enough for every run.
@@ -70,8 +132,7 @@ func (c *Checker) checkEdgeGroups() {
 		dropped[routing.Key(from)] = true
 	}
 	for _, r := range c.Routes {
-		from := c.fromText(r)
-		last := &c.Edges[r.Edges[len(r.Edges)-1]]
+		from, last := c.fromText(r), c.lastEdge(r)
 		if last.has("when") && !dropped[""] && !dropped[routing.Key(r.From)] && !c.uncertain[r] {
 			c.findings.Errorf(last.Written.Key("when").Pos, "no-fallback",
 				"the last edge from %s has a `when`; add one without, such as `to: END`, for when no condition holds", from)
@@ -117,7 +178,7 @@ func (c *Checker) checkReachable() {
 				continue
 			}
 			others := ""
-			if n := c.Mark(covered, []int{i}) - 1; n > 0 {
+			if c.Mark(covered, []int{i}) > 1 {
 				others = ", nor does what follows only it"
 			}
 			c.findings.Warnf(c.Nodes[i].Pos, "unreachable",

@@ -117,20 +117,20 @@ type choiceCounter struct {
 
 type choice struct{ value, limit int }
 
-func (o *choiceCounter) choose(n int) int {
+func (c *choiceCounter) choose(n int) int {
 	if n == 1 {
 		return 0
 	}
-	if o.at == len(o.choices) {
-		o.choices = append(o.choices, choice{0, n})
+	if c.at == len(c.choices) {
+		c.choices = append(c.choices, choice{0, n})
 	}
-	o.at++
-	return o.choices[o.at-1].value
+	c.at++
+	return c.choices[c.at-1].value
 }
 
-func (o *choiceCounter) advance() bool {
-	for o.at = 0; len(o.choices) > 0; o.choices = o.choices[:len(o.choices)-1] {
-		last := &o.choices[len(o.choices)-1]
+func (c *choiceCounter) advance() bool {
+	for c.at = 0; len(c.choices) > 0; c.choices = c.choices[:len(c.choices)-1] {
+		last := &c.choices[len(c.choices)-1]
 		if last.value++; last.value < last.limit {
 			return true
 		}
@@ -143,7 +143,7 @@ func (o *choiceCounter) advance() bool {
 func (e *exploration) plan(from *step, decisions *choiceCounter) (m transition) {
 	choose := func(r *routing.Route) (int, error) {
 		choices := len(r.Edges)
-		if e.Edges[r.Edges[choices-1]].has("when") {
+		if e.lastEdge(r).has("when") {
 			choices++ // no edge may match
 		}
 		i := decisions.choose(choices)
@@ -198,10 +198,10 @@ func (c *Checker) Stops() (nodes, joins []int) {
 // A budget bounds an analysis to work in proportion to the flow's size.
 type budget int
 
-func (s *shape) newBudget() budget {
+func (c *Checker) newBudget() budget {
 	const least, perLink = 100_000, 40
 	size := 0
-	for _, targets := range s.Successors {
+	for _, targets := range c.Successors {
 		size += 1 + len(targets)
 	}
 	return budget(least + perLink*size)

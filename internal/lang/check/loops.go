@@ -15,18 +15,12 @@ import (
 func (c *Checker) checkEndlessLoops() {
 	loop := components(c.Successors)
 	escaped := c.escapes(loop)
-	var waiting []int
+	leadsToPerson, backward := make([]bool, len(loop)), routing.Graph{Successors: reversed(c.Successors)}
 	for i := range c.Nodes {
 		if c.Nodes[i].Waits {
-			waiting = append(waiting, i)
+			backward.Mark(leadsToPerson, []int{i})
 		}
 	}
-	leadsToPerson := make([]bool, len(loop))
-	routing.Flood(reversed(c.Successors), waiting, func(v int) bool {
-		isNew := !leadsToPerson[v]
-		leadsToPerson[v] = true
-		return isNew
-	})
 	names, closing := map[int][]string{}, map[int]int{}
 	for v := range loop {
 		switch {
@@ -97,7 +91,7 @@ func (c *Checker) escapes(loop []int) []bool {
 
 // mayLackAnEdge reports whether an error may have cost a route one of its edges.
 func (c *Checker) mayLackAnEdge(r *routing.Route) bool {
-	return len(c.Dropped) > 0 || len(c.dead[r]) > 0 || c.uncertain[r] || c.Edges[r.Edges[len(r.Edges)-1]].has("when")
+	return len(c.Dropped) > 0 || len(c.dead[r]) > 0 || c.uncertain[r] || c.lastEdge(r).has("when")
 }
 
 // withoutLoops splits links into forward links, which form no cycle, and those that

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"math/big"
 	"slices"
 	"strings"
@@ -76,13 +77,12 @@ func union(a, b pathSet) pathSet { return new(big.Int).Or(a, b) }
 // for all paths.
 func intersect(known *pathSet, other pathSet) bool {
 	before := *known
-	if *known = other; before != nil && other != nil {
-		*known = new(big.Int).And(before, other)
-	} else if other == nil {
-		*known = before
-		return false
+	if before == nil || other == nil {
+		*known = cmp.Or(before, other)
+		return *known != before
 	}
-	return before == nil || before.Cmp(*known) != 0
+	*known = new(big.Int).And(before, other)
+	return before.Cmp(*known) != 0
 }
 
 func (f *nullAnalysis) gatherGuards() {

@@ -85,7 +85,7 @@ func editsInPlace(part *Part, read Use) bool {
 	return slices.ContainsFunc(part.Uses, func(use Use) bool { return use.Access != Read && use.Pos == read.Pos })
 }
 
-func (h *stepHistory) mayBeWritten(field string, steps []int, inclusive bool, work *budget) (written bool) {
+func (h *stepHistory) mayBeWritten(field string, steps []int, inclusive bool, work *budget) bool {
 	if !inclusive {
 		var earlier []int
 		for _, s := range steps {
@@ -98,14 +98,9 @@ func (h *stepHistory) mayBeWritten(field string, steps []int, inclusive bool, wo
 		return isWriter || node != h.Start && h.Nodes[node].Faulty
 	}
 	h.seen.Reset(len(h.steps))
-	routing.Flood(h.before, slices.Clone(steps), func(s int) bool {
-		if written || !h.seen.Add(s) {
-			return false
-		}
-		written = !work.spend(len(h.before[s])+len(h.steps[s].nodes)) || slices.ContainsFunc(h.steps[s].nodes, writes)
-		return !written
+	return h.seen.Search(h.before, steps, func(s int) bool {
+		return !work.spend(len(h.before[s])+len(h.steps[s].nodes)) || slices.ContainsFunc(h.steps[s].nodes, writes)
 	})
-	return written
 }
 
 func (h *stepHistory) whyUnwritten(field string) string {

@@ -75,15 +75,11 @@ func (t *twiceFinder) report(node int, s *step) bool {
 }
 
 // canStillReach reports whether a node of the step, other than those seen, leads to the route.
-func (t *twiceFinder) canStillReach(route int, s *step) (found bool) {
-	routing.Flood(t.before, []int{route}, func(v int) bool {
-		if found || !t.seen.Add(v) || !t.work.spend(1+len(t.before[v])) {
-			return false
-		}
-		_, found = slices.BinarySearch(s.nodes, v)
-		return !found
-	})
-	return found
+func (t *twiceFinder) canStillReach(route int, s *step) bool {
+	return t.seen.Search(t.before, []int{route}, func(v int) bool {
+		_, isInStep := slices.BinarySearch(s.nodes, v)
+		return !t.work.spend(1+len(t.before[v])) || isInStep
+	}) && t.work > 0
 }
 
 func (t *twiceFinder) members(routes []int) []string {
