@@ -11,25 +11,23 @@ import (
 )
 
 // A nodeBuilder is the nodes.Builder of one node, or of a group of its options.
-// The section reads plain values, and fieldResolver the options that name state
-// fields. The builder adds those that name tools, models and subflows.
-type nodeBuilder struct{ fieldResolver }
-
-func newBuilder(s *section) nodeBuilder { return nodeBuilder{fieldResolver{s}} }
+// The section reads plain values. The builder adds the options that name state
+// fields, tools, models and subflows, and records how the node uses each.
+type nodeBuilder struct{ *section }
 
 func (b nodeBuilder) With(name string, t value.Type) nodes.Builder {
-	return newBuilder(b.in(b.scope.With(name, t)))
+	return nodeBuilder{b.in(b.scope.With(name, t))}
 }
 
 func (b nodeBuilder) Group(option string) nodes.Builder {
 	if group := b.group(option); group != nil {
-		return newBuilder(group)
+		return nodeBuilder{group}
 	}
 	return nil
 }
 
 func (b nodeBuilder) Groups(option string) []nodes.Builder {
-	return lists.Map(b.groups(option), func(group *section) nodes.Builder { return newBuilder(group) })
+	return lists.Map(b.groups(option), func(group *section) nodes.Builder { return nodeBuilder{group} })
 }
 
 func (b nodeBuilder) Declarations(option string) []value.Field {
@@ -58,12 +56,11 @@ func (b nodeBuilder) Flow(option string) *engine.Graph {
 
 // mayRun records that the node may run child, which is nil for a tool that is not a flow.
 func (b nodeBuilder) mayRun(name string, child *compiler) {
-	callees := b.c.callees
-	if callees[b.owner.node] == nil {
-		callees[b.owner.node] = map[string]*compiler{}
+	if b.owner.callees == nil {
+		b.owner.callees = map[string]*compiler{}
 	}
 	if child != nil {
-		callees[b.owner.node][name] = child
+		b.owner.callees[name] = child
 		b.owner.Waits = b.owner.Waits || slices.ContainsFunc(child.outline.Nodes, func(part check.Part) bool { return part.Waits })
 	}
 }

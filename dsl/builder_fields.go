@@ -14,22 +14,18 @@ import (
 	"github.com/graphrun/graphrun/nodes"
 )
 
-// A fieldResolver reads the options that name state fields, and records how the
-// node uses each.
-type fieldResolver struct{ *section }
-
 // findField returns the state field that n names. It returns nil if there is none,
 // which it reports, or if the field's declaration had an error.
-func (r fieldResolver) findField(n *syntax.Node) *engine.Field {
-	c := r.c
+func (b nodeBuilder) findField(n *syntax.Node) *engine.Field {
+	c := b.c
 	i, ok := c.fields[n.Text]
 	if ok {
-		r.refer(inspect.Field, n.Text, n.Pos, c.declarationKey("state", n.Text))
+		b.refer(inspect.Field, n.Text, n.Pos)
 	}
 	if ok && !c.outline.Fields[i].Faulty {
 		return &c.graph.Fields[i]
 	}
-	r.owner.markFaulty()
+	b.owner.Faulty = true
 	if !ok && !c.unreadable["state"] {
 		c.Errorf(n.Pos, "unknown-field", "state has no field %q%s", n.Text, c.fieldHint(n.Text))
 	}
@@ -48,65 +44,65 @@ func (c *compiler) fieldHint(written string) string {
 	return cmp.Or(c.hint(bare, namesIn(c.fields), ""), "; declare it under `state`")
 }
 
-func (r fieldResolver) Field(option string) nodes.Field {
-	n := r.value(option)
-	if n == nil || !r.c.isScalar(n, "`"+option+"`") {
+func (b nodeBuilder) Field(option string) nodes.Field {
+	n := b.value(option)
+	if n == nil || !b.c.isScalar(n, "`"+option+"`") {
 		return nodes.Field{}
 	}
-	return r.field(option, n, false)
+	return b.field(option, n, false)
 }
 
-func (r fieldResolver) Fields(option string) (fields []nodes.Field, isList bool) {
-	n := r.value(option)
+func (b nodeBuilder) Fields(option string) (fields []nodes.Field, isList bool) {
+	n := b.value(option)
 	if isList = n != nil && n.Kind == syntax.List; isList && len(n.Items) == 0 {
-		r.Errorf(option, "invalid-value", "`%s` names no field", option)
+		b.Errorf(option, "invalid-value", "`%s` names no field", option)
 	}
-	for _, word := range r.distinct(option, "`"+option+"`") {
-		fields = append(fields, r.field(option, word, isList))
+	for _, word := range b.distinct(option, "`"+option+"`") {
+		fields = append(fields, b.field(option, word, isList))
 	}
 	return fields, isList
 }
 
 // field resolves one name. A node may leave some of a list of fields unwritten.
-func (r fieldResolver) field(option string, n *syntax.Node, inList bool) nodes.Field {
-	o := r.option(option)
-	if !r.Has(option) && !r.Has(o.SameAs) {
-		if n = r.defaultField(option, n); n == nil {
+func (b nodeBuilder) field(option string, n *syntax.Node, inList bool) nodes.Field {
+	o := b.option(option)
+	if !b.Has(option) && !b.Has(o.SameAs) {
+		if n = b.defaultField(option, n); n == nil {
 			return nodes.Field{}
 		}
 	}
-	f := r.findField(n)
+	f := b.findField(n)
 	if f == nil {
 		return nodes.Field{}
 	}
 	if len(o.Accepts) > 0 && !slices.Contains(o.Accepts, f.Type.Kind) {
-		r.c.Errorf(n.Pos, "type-mismatch", "`%s` needs a field of type %s, and state.%s is %s", option, anyOf(o.Accepts), f.Name, f.Type)
-		r.owner.markFaulty()
+		b.c.Errorf(n.Pos, "type-mismatch", "`%s` needs a field of type %s, and state.%s is %s", option, anyOf(o.Accepts), f.Name, f.Type)
+		b.owner.Faulty = true
 		return nodes.Field{}
 	}
 	if o.Kind == nodes.ReadField || o.Kind == nodes.EditField {
-		r.owner.use(o, f.Name, check.Read, n.Pos)
+		b.owner.use(o, f.Name, check.Read, n.Pos)
 	}
 	switch o.Kind {
 	case nodes.ResetField:
-		use := r.owner.use(o, f.Name, check.Overwrite, n.Pos)
+		use := b.owner.use(o, f.Name, check.Overwrite, n.Pos)
 		use.Clears, use.Sets = true, notNullIn("state."+f.Name, f.Type, constant{f.Start()})
 	case nodes.WriteField, nodes.EditField:
-		use := r.owner.use(o, f.Name, check.Write, n.Pos)
+		use := b.owner.use(o, f.Name, check.Write, n.Pos)
 		use.Optional = inList || o.Kind == nodes.EditField
 		if o.MayWriteNull || use.Optional {
 			use.Clears = !use.Optional
 		} else if f.Type.Nullable {
 			use.Sets = []string{"state." + f.Name}
 		}
-		return r.target(f)
+		return b.target(f)
 	}
 	return nodes.Field{Field: f.Field}
 }
 
 // defaultField returns the name of the field that an absent option stands for, or nil.
-func (r fieldResolver) defaultField(option string, n *syntax.Node) *syntax.Node {
-	c, declaration := r.c, n.Text+": string"
+func (b nodeBuilder) defaultField(option string, n *syntax.Node) *syntax.Node {
+	c, declaration := b.c, n.Text+": string"
 	if n.Text == "messages" {
 		if declaration = "messages: messages"; c.graph.Conversation != "" {
 			return literal(c.graph.Conversation, n.Pos)
@@ -115,21 +111,21 @@ func (r fieldResolver) defaultField(option string, n *syntax.Node) *syntax.Node 
 	if _, declared := c.fields[n.Text]; declared {
 		return n
 	}
-	alreadyReported := c.missed[n.Text] || c.unreadable["state"] || r.uncertain ||
+	alreadyReported := c.missed[n.Text] || c.unreadable["state"] || b.uncertain ||
 		slices.ContainsFunc(c.outline.Fields, func(f check.Field) bool { return f.Faulty })
 	if !alreadyReported {
-		r.Errorf(option, "unknown-field", "this node uses state.%s, which is not declared; add `%s` under `state`, or name another field with `%s`",
+		b.Errorf(option, "unknown-field", "this node uses state.%s, which is not declared; add `%s` under `state`, or name another field with `%s`",
 			n.Text, declaration, option)
 	}
 	c.missed[n.Text] = true
-	r.owner.markFaulty()
+	b.owner.Faulty = true
 	return nil
 }
 
 // target returns a field as a node writes it.
-func (r fieldResolver) target(f *engine.Field) nodes.Field {
+func (b nodeBuilder) target(f *engine.Field) nodes.Field {
 	target := nodes.Field{Field: f.Field}
-	if r.owner.hasForEach() && f.Type.Kind == value.List && accumulates(f) {
+	if b.owner.forEach && f.Type.Kind == value.List && (f.Reducer == engine.Append || f.Reducer == engine.Union) {
 		target.Type, target.Element = *f.Type.Elem, true
 	}
 	if target.Partial = f.Reducer == engine.Merge && f.Type.Kind == value.Object; target.Partial {
@@ -143,16 +139,12 @@ func noneRequired(fields []value.Field) []value.Field {
 	return lists.Map(fields, func(f value.Field) value.Field { f.Required = false; return f })
 }
 
-func accumulates(f *engine.Field) bool {
-	return f.Reducer == engine.Append || f.Reducer == engine.Union
-}
-
-func (r fieldResolver) Conversation() nodes.Field {
-	i, ok := r.c.fields[r.c.graph.Conversation]
+func (b nodeBuilder) Conversation() nodes.Field {
+	i, ok := b.c.fields[b.c.graph.Conversation]
 	if !ok {
 		return nodes.Field{}
 	}
-	r.refer(inspect.Field, r.c.graph.Conversation, r.at, r.c.declarationKey("state", r.c.graph.Conversation))
-	r.owner.use(nil, r.c.graph.Conversation, check.Write, r.at).Optional = true
-	return nodes.Field{Field: r.c.graph.Fields[i].Field}
+	b.refer(inspect.Field, b.c.graph.Conversation, b.at)
+	b.owner.use(nil, b.c.graph.Conversation, check.Write, b.at).Optional = true
+	return nodes.Field{Field: b.c.graph.Fields[i].Field}
 }

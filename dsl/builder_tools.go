@@ -57,7 +57,7 @@ func (b nodeBuilder) usedTool(n *syntax.Node) (nodes.Toolset, *toolEntry, string
 	if entry == nil {
 		return nil, nil, ""
 	}
-	b.refer(inspect.Tool, entry.tool.Name, n.Pos, b.c.declarationKey("tools", entry.tool.Name))
+	b.refer(inspect.Tool, entry.tool.Name, n.Pos)
 	for _, use := range entry.uses {
 		b.owner.use(nil, use.Field, use.Access, use.Pos)
 	}

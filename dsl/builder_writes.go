@@ -26,17 +26,17 @@ func writableTypes(f *engine.Field) []value.Type {
 	return append([]value.Type{t}, writableElements(t)...)
 }
 
-func (r fieldResolver) Assignments(option string) []nodes.Assignment {
+func (b nodeBuilder) Assignments(option string) []nodes.Assignment {
 	var assignments []nodes.Assignment
-	for _, pair := range r.c.entries(r.value(option), "`"+option+"`") {
-		values := valueCompiler{section: r.section, what: "state." + pair.Key.Text}
-		f := r.findField(pair.Key)
+	for _, pair := range b.c.entries(b.value(option), "`"+option+"`") {
+		values := valueCompiler{section: b.section, what: "state." + pair.Key.Text}
+		f := b.findField(pair.Key)
 		if f == nil {
 			values.compile(pair.Value, anyType)
 			continue
 		}
 		access, types, checkWrite := check.Write, writableTypes(f), f.CheckWrite
-		if r.option(option).Kind == nodes.Overwrites {
+		if b.option(option).Kind == nodes.Overwrites {
 			access, types = check.Overwrite, []value.Type{f.Type}
 			checkWrite = func(v any) error { _, err := f.Type.Coerce(v); return err }
 		}
@@ -44,89 +44,89 @@ func (r fieldResolver) Assignments(option string) []nodes.Assignment {
 		if _, isConstant := template.(constant); isConstant {
 			template = values.checked(template, pair.Value.Pos, func(v any) (any, error) { return v, checkWrite(v) })
 		}
-		if access == check.Write && !r.clears(f.Name) {
-			r.checkDoubling(f, template, pair.Value.Pos)
+		if access == check.Write && !b.clears(f.Name) {
+			b.checkDoubling(f, template, pair.Value.Pos)
 		}
-		use := r.owner.use(r.option(option), f.Name, access, pair.Key.Pos)
+		use := b.owner.use(b.option(option), f.Name, access, pair.Key.Pos)
 		use.Clears, use.Sets = access == check.Overwrite || f.Reducer != engine.Merge, notNullIn("state."+f.Name, f.Type, template)
 		assignments = append(assignments, nodes.Assignment{Field: f.Name, Value: template})
 	}
 	return assignments
 }
 
-func (r fieldResolver) Arguments(option string, fields []value.Field) nodes.Template {
-	n := r.value(option)
+func (b nodeBuilder) Arguments(option string, fields []value.Field) nodes.Template {
+	n := b.value(option)
 	if n == nil {
-		n = literal(map[string]any{}, r.at)
+		n = literal(map[string]any{}, b.at)
 	}
 	for _, pair := range n.Pairs {
-		r.referToSubflowField(pair.Key)
+		b.referToSubflowField(pair.Key)
 	}
 	t := objectOf(fields...)
 	if fields == nil {
 		t = value.MapOf(anyType)
 	}
-	return r.values(option).checked(r.values(option).compile(n, t), n.Pos, value.MapOf(anyType).Coerce)
+	return b.values(option).checked(b.values(option).compile(n, t), n.Pos, value.MapOf(anyType).Coerce)
 }
 
-func (r fieldResolver) Copies(option string, from []value.Field) []nodes.Copy {
+func (b nodeBuilder) Copies(option string, from []value.Field) []nodes.Copy {
 	var copies []nodes.Copy
 	source := objectOf(from...)
-	if n := r.value(option); n != nil && (n.Kind == syntax.List || n.Kind == syntax.String && n.MapHint() == "") {
-		r.c.Errorf(n.Pos, "type-mismatch", "`%s` must be a mapping here, as in `our_field: its_field`, not %s", option, n.Kind)
-		r.owner.markFaulty()
+	if n := b.value(option); n != nil && (n.Kind == syntax.List || n.Kind == syntax.String && n.MapHint() == "") {
+		b.c.Errorf(n.Pos, "type-mismatch", "`%s` must be a mapping here, as in `our_field: its_field`, not %s", option, n.Kind)
+		b.owner.Faulty = true
 		return nil
 	}
-	for _, pair := range r.c.entries(r.value(option), "`"+option+"`") {
-		f, name := r.findField(pair.Key), pair.Value.Text
-		if f == nil || !r.c.isScalar(pair.Value, "a field's name") {
+	for _, pair := range b.c.entries(b.value(option), "`"+option+"`") {
+		f, name := b.findField(pair.Key), pair.Value.Text
+		if f == nil || !b.c.isScalar(pair.Value, "a field's name") {
 			continue
 		}
-		r.referToSubflowField(pair.Value)
+		b.referToSubflowField(pair.Value)
 		theirs, ok := source.Field(name)
 		isAlike := theirs.Type.String() == f.Type.String() || theirs.Type.Kind == value.Any ||
 			theirs.Type.Kind == value.List && f.Type.Kind == value.List && theirs.Type.Elem.Kind == value.Any
-		copies = append(copies, nodes.Copy{To: r.target(f), From: name, Passed: isAlike && r.passes(f.Name, name)})
-		use := r.owner.use(r.option(option), f.Name, check.Write, pair.Key.Pos)
+		copies = append(copies, nodes.Copy{To: b.target(f), From: name, Passed: isAlike && b.passes(f.Name, name)})
+		use := b.owner.use(b.option(option), f.Name, check.Write, pair.Key.Pos)
 		if use.Clears = true; f.Type.Nullable && !theirs.Type.Nullable {
 			use.Sets = []string{"state." + f.Name}
 		}
 		switch {
 		case from == nil:
 		case !ok:
-			r.c.Errorf(pair.Value.Pos, "unknown-field", "that flow has no field %q%s", name, r.c.hint(name, func() []string { return fieldNames(from) }, "its fields are"))
+			b.c.Errorf(pair.Value.Pos, "unknown-field", "that flow has no field %q%s", name, b.c.hint(name, func() []string { return fieldNames(from) }, "its fields are"))
 		case !assignable(theirs.Type, writableTypes(f)):
-			r.c.Errorf(pair.Value.Pos, "type-mismatch", "that flow's %s is %s, which does not fit state.%s (%s)", name, theirs.Type, f.Name, f.Type)
+			b.c.Errorf(pair.Value.Pos, "type-mismatch", "that flow's %s is %s, which does not fit state.%s (%s)", name, theirs.Type, f.Name, f.Type)
 		}
 	}
 	return copies
 }
 
 // passes reports whether the node makes an argument from a field of the state.
-func (r fieldResolver) passes(field, argument string) bool {
-	return slices.ContainsFunc(r.options, func(o nodes.Option) bool {
-		n := r.node.Get(o.Name)
+func (b nodeBuilder) passes(field, argument string) bool {
+	return slices.ContainsFunc(b.options, func(o nodes.Option) bool {
+		n := b.node.Get(o.Name)
 		if n != nil && n.Kind == syntax.Map {
 			n = n.Get(argument)
 		}
 		return o.Kind == nodes.Arguments && n != nil &&
-			slices.ContainsFunc(readsUnder(r.scope, n), func(read exprs.Read) bool { return read.Root == "state" && cmp.Or(read.Field, field) == field })
+			slices.ContainsFunc(readsUnder(b.scope, n), func(read exprs.Read) bool { return read.Root == "state" && cmp.Or(read.Field, field) == field })
 	})
 }
 
 // clears reports whether an earlier option of the node has reset or replaced a field.
-func (r fieldResolver) clears(field string) bool {
-	return slices.ContainsFunc(r.owner.Uses, func(use check.Use) bool { return use.Field == field && use.Access == check.Overwrite })
+func (b nodeBuilder) clears(field string) bool {
+	return slices.ContainsFunc(b.owner.Uses, func(use check.Use) bool { return use.Field == field && use.Access == check.Overwrite })
 }
 
 // checkDoubling warns of a write that contains the field's own value, which the
 // reducer would then add to the field a second time.
-func (r fieldResolver) checkDoubling(f *engine.Field, template nodes.Template, pos diag.Pos) {
+func (b nodeBuilder) checkDoubling(f *engine.Field, template nodes.Template, pos diag.Pos) {
 	if e, ok := template.(converted); ok {
 		template = e.Template
 	}
 	if e, ok := template.(expression); ok && (f.Reducer == engine.Append || f.Reducer == engine.Add) && e.Includes("state", f.Name) {
-		r.c.Warnf(pos, "doubled-write", "this holds state.%s itself, and its reducer, %s, adds it to what the field has; write only what is new, or use `replace`",
+		b.c.Warnf(pos, "doubled-write", "this holds state.%s itself, and its reducer, %s, adds it to what the field has; write only what is new, or use `replace`",
 			f.Name, f.Reducer)
 	}
 }

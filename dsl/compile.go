@@ -60,16 +60,17 @@ type compiler struct {
 
 	graph       *engine.Graph
 	outline     check.Outline
+	unowned     component // stands in for the owner of settings, and is not checked
 	checker     *check.Checker
 	references  []inspect.Reference
-	notNull     check.NotNull // empty on the first pass
-	rechecks    []nullRecheck
-	expressions int // compiled so far
+	notNull     check.NotNull     // empty on the first pass
+	rechecks    map[int]diag.List // the findings of each unit that warned of a null
+	expressions int               // compiled so far
 
-	fields     map[string]int        // indexes in the graph
-	nodes      map[string]bool       // as written
-	decls      []nodeDecl            // as in the graph
-	expansions map[string]*expansion // by written node
+	fields     map[string]int      // indexes in the graph
+	nodes      map[string]nodeEnds // as written
+	decls      []nodeDecl          // as in the graph
+	innerEdges []innerEdge         // of the nodes that were expanded
 
 	vars        map[string]any
 	overrides   map[string]any
@@ -77,8 +78,7 @@ type compiler struct {
 	models      map[string]*modelEntry
 	knowledge   map[string]knowledgeEntry
 	tools       toolbox
-	subflows    map[string]*compiler            // by path
-	callees     map[string]map[string]*compiler // the flows that a node may run: by node, then by option or tool
+	subflows    map[string]*compiler // by path
 
 	constants *exprs.Scope // what is known before a run
 	settings  *exprs.Scope // that, and env
@@ -88,9 +88,11 @@ type compiler struct {
 func (b *build) compile(source Source, parent *compiler) *compiler {
 	b.files = append(b.files, source.Path)
 	file, findings := syntax.Parse(source.Path, source.Data)
-	c := &compiler{build: b, List: findings, parent: parent, source: source, file: file, root: file.Root, graph: &engine.Graph{}}
-	c.outline.Flow, c.unreadable, c.missed = c.graph, map[string]bool{}, map[string]bool{}
-	c.expansions, c.subflows, c.callees = map[string]*expansion{}, map[string]*compiler{}, map[string]map[string]*compiler{}
+	c := &compiler{
+		build: b, List: findings, parent: parent, source: source, file: file, root: file.Root, graph: &engine.Graph{},
+		unreadable: map[string]bool{}, missed: map[string]bool{}, rechecks: map[int]diag.List{}, subflows: map[string]*compiler{},
+	}
+	c.outline.Flow = c.graph
 	if c.top = c.header(); c.top != nil {
 		c.declareVars(c.declarations("vars"))
 		c.declareModels(c.declarations("models"))
@@ -102,7 +104,7 @@ func (b *build) compile(source Source, parent *compiler) *compiler {
 		for i := range len(c.decls) + 1 {
 			before := len(c.List)
 			if c.compileUnit(i); slices.ContainsFunc(c.List[before:], isNullableUse) {
-				c.rechecks = append(c.rechecks, nullRecheck{i, slices.Clone(c.List[before:])})
+				c.rechecks[i] = slices.Clone(c.List[before:])
 			}
 		}
 		c.checkToolUse()

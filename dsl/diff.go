@@ -12,7 +12,6 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/lang/check"
-	"github.com/graphrun/graphrun/internal/routing"
 )
 
 // A Change is the difference between two versions of a flow.
@@ -80,15 +79,11 @@ func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), f
 // are gone. A subflow is replayed from its start, so only its questions matter.
 func (c *Change) compareSteps(old, next *compiler, prefix string) {
 	c.files[old.source.Path], c.files[next.source.Path] = old, next
-	now := make(map[string]int, len(next.graph.Nodes))
-	for i := range next.graph.Nodes {
-		now[next.graph.Nodes[i].Name] = i
-	}
 	nodes, joins := old.checker.Stops()
 	for _, i := range nodes {
 		node, part := &old.graph.Nodes[i], &old.outline.Nodes[i]
 		name := prefix + node.Name
-		j, kept := now[node.Name]
+		j, kept := next.checker.NodeIndex[node.Name]
 		switch {
 		case !kept:
 			c.reportRemoved(name, part, prefix != "")
@@ -97,7 +92,7 @@ func (c *Change) compareSteps(old, next *compiler, prefix string) {
 			c.Findings.Errorf(next.outline.Nodes[j].Written.Key("type").Pos, "node-changed",
 				"node %s was of type %s and is now %s; a thread that waits on its question could no longer be answered", name, node.Type, next.graph.Nodes[j].Type)
 		case part.Waits:
-			was, is := old.callees[node.Name], next.callees[node.Name]
+			was, is := old.decls[i].callees, next.decls[j].callees
 			for _, callee := range sortedKeys(was) {
 				if is[callee] != nil {
 					c.compareSteps(was[callee], is[callee], name+"/")
@@ -123,12 +118,8 @@ func (c *Change) reportRemoved(name string, part *check.Part, inSubflow bool) {
 }
 
 func (c *Change) compareJoins(old, next *compiler, joins []int) {
-	kept := map[string]bool{}
-	for _, edge := range next.graph.Edges {
-		kept[routing.Key(edge.From)] = true
-	}
 	for _, i := range joins {
-		if from := old.graph.Edges[i].From; !kept[routing.Key(from)] {
+		if from := old.graph.Edges[i].From; next.checker.Route(from) == nil {
 			c.Findings.Errorf(old.outline.Edges[i].Pos, "join-removed",
 				"the join from [%s] is gone, or has other members; a thread that stopped when only some had finished could not go on", strings.Join(from, ", "))
 		}

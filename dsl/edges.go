@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -28,7 +29,7 @@ func (c *compiler) compileEdges() {
 	}
 	for _, s := range groups {
 		e := edgeCompiler{s}
-		if from, ok := e.nodeNames("from", engine.Start, c.exitOf); ok {
+		if from, ok := e.nodeNames("from", engine.Start); ok {
 			e.section = s.assuming(c.notNull.Edges, len(c.graph.Edges))
 			e.add(from, e.compile())
 		} else {
@@ -36,7 +37,7 @@ func (c *compiler) compileEdges() {
 			c.outline.Drop(e.guessFrom())
 		}
 	}
-	c.addInnerEdges()
+	c.compileInnerEdges()
 	starts := slices.ContainsFunc(c.graph.Edges, func(e engine.Edge) bool { return slices.Contains(e.From, engine.Start) })
 	if !starts && len(c.outline.Dropped) == 0 {
 		c.Errorf(c.top.pos("edges"), "no-start", "no edge leads from START, so nothing would run; add one with `from: START` and `to:` the first node")
@@ -60,11 +61,11 @@ type edgeCompiler struct{ *section }
 // compile reads everything but from, which an intercept does not have.
 func (e edgeCompiler) compile() engine.Edge {
 	e.startComponent()
-	to, ok := e.nodeNames("to", engine.End, e.c.entryOf)
+	to, ok := e.nodeNames("to", engine.End)
 	e.c.outline.Incomplete = e.c.outline.Incomplete || !ok
 	if n := e.node.Get("when"); n != nil && n.Kind == syntax.Null && !e.option("when").Required {
 		e.Errorf("when", "missing-key", "`when` has no value; give it a condition, or remove it")
-		e.owner.markFaulty()
+		e.owner.Faulty = true
 	}
 	return e.withCondition(to)
 }
@@ -82,10 +83,9 @@ func (e edgeCompiler) add(from []string, edge engine.Edge) {
 	e.c.graph.Edges, e.c.outline.Edges = append(e.c.graph.Edges, edge), append(e.c.outline.Edges, e.owner.Part)
 }
 
-// nodeNames returns the nodes that an option names, and whether all of them
-// exist. terminal is START or END, whichever is allowed. inGraph gives the node
-// that stands for a written one, which differs if that was expanded.
-func (e edgeCompiler) nodeNames(option, terminal string, inGraph func(string) string) (names []string, ok bool) {
+// nodeNames returns the graph's nodes that an option stands for, and whether all of
+// them exist. terminal is START or END, whichever is allowed.
+func (e edgeCompiler) nodeNames(option, terminal string) (names []string, ok bool) {
 	c, n := e.c, e.value(option)
 	if n != nil && n.Kind == syntax.List && len(n.Items) == 0 {
 		e.Errorf(option, "invalid-value", "`%s` names no node; write a node's name, or %s", option, terminal)
@@ -94,9 +94,13 @@ func (e edgeCompiler) nodeNames(option, terminal string, inGraph func(string) st
 		switch name := word.Text; {
 		case name == terminal:
 			names = append(names, name)
-		case c.nodes[name]:
-			names = append(names, inGraph(name))
-			e.refer(inspect.Node, name, word.Pos, c.declarationKey("nodes", name))
+		case c.isNode(name):
+			inGraph := c.nodes[name].entry
+			if option == "from" {
+				inGraph = c.nodes[name].exit
+			}
+			names = append(names, inGraph)
+			e.refer(inspect.Node, name, word.Pos)
 		case name == engine.Start:
 			c.Errorf(word.Pos, "unknown-node", "an edge cannot lead to START; to go round again, name the first node")
 		case name == engine.End:
@@ -126,13 +130,13 @@ func (e edgeCompiler) guessFrom() (names []string) {
 		return nil
 	}
 	for _, word := range e.value("from").OneOrMany() {
-		name, ok := word.Text, e.c.nodes[word.Text] || word.Text == engine.Start
+		name, ok := word.Text, e.c.isNode(word.Text) || word.Text == engine.Start
 		if !ok {
 			if name, ok = spell.Nearest(name, namesIn(e.c.nodes, engine.Start)()); !ok || !word.IsScalar() {
 				return nil
 			}
 		}
-		names = append(names, e.c.exitOf(name))
+		names = append(names, cmp.Or(e.c.nodes[name].exit, name))
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

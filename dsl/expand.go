@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -10,20 +11,15 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/nodes"
 )
 
-// An expansion is what remains to be done for a node whose type expands, once
-// its inner nodes are declared.
-type expansion struct {
-	entry, exit string // where the flow's edges arrive and leave
-	pos         diag.Pos
-	edges       []innerEdge
-}
-
+// An innerEdge is an edge of an expansion, between nodes of the graph.
 type innerEdge struct {
+	pos      diag.Pos // of the written node
 	from, to []string
 	when     *syntax.Node // nil always matches
 }
@@ -47,7 +43,7 @@ func (c *compiler) expand(written nodeDecl) []nodeDecl {
 
 	before = len(c.List)
 	x := expander{section: s, written: written}
-	plan := written.spec.Expand(written.name, newBuilder(s))
+	plan := written.spec.Expand(written.name, nodeBuilder{s})
 	if len(c.List) == before {
 		x.nameNodes(plan)
 	}
@@ -57,21 +53,30 @@ func (c *compiler) expand(written nodeDecl) []nodeDecl {
 	}
 
 	var decls []nodeDecl
-	e := &expansion{entry: written.name, exit: x.names[engine.End], pos: written.pos}
+	entry, exit := cmp.Or(x.names[engine.Start], written.name), x.names[engine.End]
+	c.nodes[written.name] = nodeEnds{entry, exit}
 	if s.Has("when") { // tested outside, since an inner loop may come back to the first node
-		e.entry = x.names[engine.Start]
-		decls = append(decls, x.emptyNode(e.entry))
-		e.edges = []innerEdge{{[]string{e.entry}, []string{written.name}, s.value("when")}, {[]string{e.entry}, []string{e.exit}, nil}}
+		decls = append(decls, x.emptyNode(entry))
+		x.addEdge([]string{engine.Start}, []string{plan.Nodes[0].Name}, s.value("when"))
+		x.addEdge([]string{engine.Start}, []string{engine.End}, nil)
+	}
+	for _, edge := range plan.Edges {
+		var when *syntax.Node
+		if edge.When != "" {
+			when = literal(edge.When, x.at)
+		}
+		x.addEdge(edge.From, edge.To, when)
 	}
 	for _, inner := range plan.Nodes {
 		decls = append(decls, x.innerNode(inner))
+		if !slices.ContainsFunc(plan.Edges, func(edge nodes.InnerEdge) bool { return slices.Contains(edge.From, inner.Name) }) {
+			x.addEdge([]string{inner.Name}, []string{engine.End}, nil)
+		}
 	}
-	e.edges = append(e.edges, x.innerEdges(plan)...)
-	c.expansions[written.name] = e
 	if !written.hasErrors {
-		s.reportUnused()
+		s.reportUnused("with this node's other options")
 	}
-	return append(decls, x.emptyNode(e.exit))
+	return append(decls, x.emptyNode(exit))
 }
 
 // nameNodes names the inner nodes, and reports what is wrong with the expansion itself.
@@ -109,8 +114,8 @@ func (x *expander) nameNodes(plan nodes.Expansion) {
 		x.names[engine.Start] = name + ".start"
 	}
 	for _, full := range x.names {
-		if full != name && x.c.nodes[full] {
-			x.c.Errorf(x.c.declarationKey("nodes", full).Pos, "invalid-name", "node %s has an inner node called %s; give this node another name", name, full)
+		if full != name && x.c.isNode(full) {
+			x.c.Errorf(x.c.declaredAt(inspect.Node, full), "invalid-name", "node %s has an inner node called %s; give this node another name", name, full)
 		}
 	}
 }
@@ -168,53 +173,21 @@ func (x *expander) emptyNode(name string) nodeDecl {
 	return nodeDecl{name: name, pos: x.at, spec: spec, options: literal(map[string]any{"type": spec.Type}, x.at)}
 }
 
-func (x *expander) innerEdges(plan nodes.Expansion) (edges []innerEdge) {
-	rename := func(inner ...string) []string {
-		return lists.Map(inner, func(name string) string { return x.names[name] })
-	}
-	for _, edge := range plan.Edges {
-		e := innerEdge{from: rename(edge.From...), to: rename(edge.To...)}
-		if edge.When != "" {
-			e.when = literal(edge.When, x.at)
-		}
-		edges = append(edges, e)
-	}
-	for _, inner := range plan.Nodes {
-		if !slices.ContainsFunc(plan.Edges, func(edge nodes.InnerEdge) bool { return slices.Contains(edge.From, inner.Name) }) {
-			edges = append(edges, innerEdge{from: rename(inner.Name), to: rename(engine.End)})
-		}
-	}
-	return edges
+// addEdge takes the names that the spec uses.
+func (x *expander) addEdge(from, to []string, when *syntax.Node) {
+	inGraph := func(name string) string { return x.names[name] }
+	x.c.innerEdges = append(x.c.innerEdges, innerEdge{x.at, lists.Map(from, inGraph), lists.Map(to, inGraph), when})
 }
 
-// entryOf returns the graph's node at which edges to a written node arrive.
-func (c *compiler) entryOf(node string) string {
-	if e := c.expansions[node]; e != nil {
-		return e.entry
-	}
-	return node
-}
-
-// exitOf returns the graph's node from which a written node's edges leave.
-func (c *compiler) exitOf(node string) string {
-	if e := c.expansions[node]; e != nil {
-		return e.exit
-	}
-	return node
-}
-
-func (c *compiler) addInnerEdges() {
-	for _, name := range sortedKeys(c.expansions) {
-		e := c.expansions[name]
-		for _, inner := range e.edges {
-			n := &syntax.Node{Kind: syntax.Map, Pos: e.pos}
-			if inner.when != nil {
-				n.Pairs = []syntax.Pair{{Key: literal("when", e.pos), Value: inner.when}}
-			}
-			s := c.section("an edge", n, e.pos, []nodes.Option{{Name: "when", Kind: nodes.Condition}}, c.running)
-			edge := edgeCompiler{s.assuming(c.notNull.Edges, len(c.graph.Edges))}
-			edge.startComponent()
-			edge.add(inner.from, edge.withCondition(inner.to))
+func (c *compiler) compileInnerEdges() {
+	for _, inner := range c.innerEdges {
+		n := &syntax.Node{Kind: syntax.Map, Pos: inner.pos}
+		if inner.when != nil {
+			n.Pairs = []syntax.Pair{{Key: literal("when", inner.pos), Value: inner.when}}
 		}
+		s := c.section("an edge", n, inner.pos, []nodes.Option{{Name: "when", Kind: nodes.Condition}}, c.running)
+		edge := edgeCompiler{s.assuming(c.notNull.Edges, len(c.graph.Edges))}
+		edge.startComponent()
+		edge.add(inner.from, edge.withCondition(inner.to))
 	}
 }

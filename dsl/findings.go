@@ -18,7 +18,7 @@ const maxFindings = 1000
 
 // findings returns the errors, and the warnings if asked, ready to print.
 func (c *compiler) findings(withWarnings bool) diag.List {
-	list := slices.DeleteFunc(slices.Clone(c.List), func(d Diagnostic) bool { return !withWarnings && !isError(d) })
+	list := slices.DeleteFunc(slices.Clone(c.List), func(d Diagnostic) bool { return !withWarnings && d.Severity != diag.Error })
 	if withWarnings {
 		if c.checker != nil {
 			list = append(c.withoutGuardedNulls(list), c.checker.Warnings()...)
@@ -38,15 +38,7 @@ func (c *compiler) findings(withWarnings bool) diag.List {
 	return list
 }
 
-func isError(d Diagnostic) bool { return d.Severity == diag.Error }
-
 func isNullableUse(d Diagnostic) bool { return d.Code == "nullable-use" }
-
-// A nullRecheck is a node, or all the edges, that warned of a possible null.
-type nullRecheck struct {
-	unit  int
-	found diag.List
-}
 
 // withoutGuardedNulls drops the warnings about nullable values that earlier nodes and
 // edges have set or tested. That is known only once the whole graph is compiled, so
@@ -62,9 +54,9 @@ func (c *compiler) withoutGuardedNulls(list diag.List) diag.List {
 	again.graph = &engine.Graph{Fields: c.graph.Fields, Conversation: c.graph.Conversation}
 	again.outline = check.Outline{Flow: again.graph, Fields: c.outline.Fields}
 	guarded := map[diag.Pos]bool{}
-	for _, recheck := range c.rechecks {
-		again.compileUnit(recheck.unit)
-		for _, d := range recheck.found {
+	for unit, found := range c.rechecks {
+		again.compileUnit(unit)
+		for _, d := range found {
 			guarded[d.Pos] = true
 		}
 	}
@@ -111,7 +103,7 @@ func (c *compiler) withFlowHints(text string, problems []exprs.Problem) []exprs.
 	name = name[:strings.IndexFunc(name+" ", func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' })]
 	_, isField := c.fields[name]
 	_, isVar := c.vars[name]
-	if !strings.Contains(name, "-") || !strings.HasSuffix(text[:first.Offset], ".") || !isField && !isVar && !c.nodes[name] {
+	if !strings.Contains(name, "-") || !strings.HasSuffix(text[:first.Offset], ".") || !isField && !isVar && !c.isNode(name) {
 		return problems
 	}
 	first.Length, first.Message = len(name), fmt.Sprintf("the - in %s is read as a minus; write [%[1]q] in place of .%[1]s", name)

@@ -56,7 +56,9 @@ func (s modelSection) configureModel(entry *modelEntry) {
 		if err := model.CheckName(config.Model); err != nil {
 			s.c.refuse(s.value("model"), "unknown-model", "PROVIDER/NAME with a known provider", err)
 		} else if _, err := model.New(*config); err != nil {
-			s.refuseModel(err)
+			whole := *s.node // any of its options may hold a secret
+			whole.Pos = s.pos("base_url")
+			s.c.refuse(&whole, "invalid-value", "a usable model: check its address, key and headers", err)
 		}
 	}
 	_, entry.unusable = s.c.environment(s.node)
@@ -91,13 +93,6 @@ func (s modelSection) linkFallback(entry *modelEntry) {
 		}
 	}
 	entry.fallback = fallback
-}
-
-// refuseModel reports an entry from which no client can be made.
-func (s modelSection) refuseModel(cause error) {
-	whole := *s.node
-	whole.Pos = s.pos("base_url")
-	s.c.refuse(&whole, "invalid-value", "a usable model: check its address, key and headers", cause)
 }
 
 // findModel prefers the caller's entry, since a subflow runs with its caller's models.

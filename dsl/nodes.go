@@ -18,22 +18,32 @@ import (
 	"github.com/graphrun/graphrun/nodes"
 )
 
-// A nodeDecl is a node of the graph before it is compiled: one that the flow
+// A nodeDecl declares a node of the graph: one that the flow
 // wrote, or one of those that it expands into.
 type nodeDecl struct {
 	name       string
 	pos        diag.Pos
 	spec       *nodes.Spec
-	options    *syntax.Node // nil if the node is not a mapping
-	hasErrors  bool         // found while it was declared
-	continueAt string       // where `on_error: continue` leads from an inner node
+	options    *syntax.Node         // nil if the node is not a mapping
+	hasErrors  bool                 // found while it was declared
+	continueAt string               // where `on_error: continue` leads from an inner node
+	callees    map[string]*compiler // see component; set once it is compiled
+}
+
+// nodeEnds are the graph's nodes at which the edges of a written node arrive and
+// leave. Both are that node, unless it was expanded.
+type nodeEnds struct{ entry, exit string }
+
+func (c *compiler) isNode(name string) bool {
+	_, ok := c.nodes[name]
+	return ok
 }
 
 // declareNodes finds the nodes' names and types. Expressions can name any node,
 // so this comes before anything is compiled.
 func (c *compiler) declareNodes(n *syntax.Node) {
 	pairs := c.entries(n, "`nodes`")
-	c.nodes, c.decls = make(map[string]bool, len(pairs)), make([]nodeDecl, 0, len(pairs))
+	c.nodes, c.decls = make(map[string]nodeEnds, len(pairs)), make([]nodeDecl, 0, len(pairs))
 	for _, pair := range pairs {
 		switch name := pair.Key.Text; {
 		case isNodeName(name):
@@ -43,7 +53,7 @@ func (c *compiler) declareNodes(n *syntax.Node) {
 			c.Errorf(pair.Key.Pos, "invalid-name", "%s is a word of the language; give the node another name", name)
 			c.outline.Incomplete = true
 		}
-		c.nodes[pair.Key.Text] = true
+		c.nodes[pair.Key.Text] = nodeEnds{pair.Key.Text, pair.Key.Text}
 	}
 	if n != nil && n.Kind == syntax.Map && len(pairs) == 0 {
 		c.Errorf(n.Pos, "invalid-value", "`nodes` is empty; a flow needs at least one")
@@ -83,15 +93,12 @@ func (c *compiler) addNode(i int) {
 		nodeCompiler{s, decl}.compile(&node)
 		owner.Faulty = owner.Faulty || decl.spec == &unknownType || hasInvalid(s.node)
 		if !owner.Faulty && !decl.hasErrors && !c.List[before:].HasErrors() {
-			s.reportUnused()
+			s.reportUnused("with this node's other options")
 		}
-		part = owner.Part
+		part, decl.callees = owner.Part, owner.callees
 	}
-	if callees := c.callees[decl.name]; callees != nil {
-		node.Subflows = []*engine.Graph{}
-		for _, name := range sortedKeys(callees) {
-			node.Subflows = append(node.Subflows, callees[name].graph)
-		}
+	if decl.callees != nil {
+		node.Subflows = lists.Map(sortedKeys(decl.callees), func(name string) *engine.Graph { return decl.callees[name].graph })
 	}
 	c.graph.Nodes = append(c.graph.Nodes, node)
 	c.outline.Nodes = append(c.outline.Nodes, part)
@@ -124,7 +131,7 @@ func (n nodeCompiler) compile(node *engine.Node) {
 	}
 	var guards []string
 	node.When, guards = n.condition()
-	node.Action = spec.Build(newBuilder(n.in(n.scope.Assuming(guards))))
+	node.Action = spec.Build(nodeBuilder{n.in(n.scope.Assuming(guards))})
 	// Memory changes at once, so with parallel items timing would decide the keys and the last write.
 	if memory := n.owner.Memory; n.owner.forEach && memory != nil && memory.Writes && !n.Has("concurrency") {
 		node.Concurrency = 1
@@ -137,9 +144,9 @@ func (n nodeCompiler) onError() string {
 	case !n.Has("on_error"):
 	case name == engine.Continue:
 		return cmp.Or(n.decl.continueAt, name)
-	case c.nodes[name]:
-		n.refer(inspect.Node, name, n.pos("on_error"), c.declarationKey("nodes", name))
-		return c.entryOf(name)
+	case c.isNode(name):
+		n.refer(inspect.Node, name, n.pos("on_error"))
+		return c.nodes[name].entry
 	default:
 		c.outline.Drop([]string{engine.End})
 		if n.value("on_error").IsScalar() {

@@ -12,70 +12,68 @@ import (
 	"github.com/graphrun/graphrun/nodes"
 )
 
-// refer adds a use of a name to the table of resolved names. declaration is nil
-// for a name that only the Options supply.
-func (s *section) refer(kind inspect.Kind, name string, use diag.Pos, declaration *syntax.Node) {
-	r := inspect.Reference{Kind: kind, Name: name, Use: use, Implicit: use == s.at}
-	if declaration != nil {
-		r.Declaration = declaration.Pos
+// declaredUnder is the top-level key for each kind of name.
+var declaredUnder = [...]string{
+	inspect.Field: "state", inspect.Var: "vars", inspect.Node: "nodes", inspect.Model: "models", inspect.Knowledge: "knowledge", inspect.Tool: "tools",
+}
+
+// declaredAt returns the place of a declaration, or the zero Pos if the files have none.
+func (c *compiler) declaredAt(kind inspect.Kind, name string) diag.Pos {
+	if kind == inspect.Subflow {
+		return fileStart(name)
 	}
-	if s.owner != nil {
-		r.Node = s.owner.node
+	if kind == inspect.Model && c.parent != nil && c.parent.findModel(name) != nil {
+		return c.parent.declaredAt(kind, name)
 	}
+	if key := c.root.Get(declaredUnder[kind]).Key(name); key != nil {
+		return key.Pos
+	}
+	return diag.Pos{}
+}
+
+// refer adds a use of one of the flow's names to the table of resolved names.
+func (s *section) refer(kind inspect.Kind, name string, use diag.Pos) {
+	s.addReference(kind, name, use, s.c.declaredAt(kind, name))
+}
+
+func (s *section) addReference(kind inspect.Kind, name string, use, declaration diag.Pos) {
 	if n := len(s.c.references); n == cap(s.c.references) {
 		s.c.references = slices.Grow(s.c.references, n+32) // append grows a long slice by only a quarter, and so copies far more
 	}
-	s.c.references = append(s.c.references, r)
-}
-
-// declarationKey returns the key that declares a name under a top-level key, or nil.
-func (c *compiler) declarationKey(under, name string) *syntax.Node {
-	return c.root.Get(under).Key(name)
-}
-
-// modelKey looks in the same order as findModel.
-func (c *compiler) modelKey(name string) *syntax.Node {
-	if c.parent != nil && c.parent.findModel(name) != nil {
-		return c.parent.modelKey(name)
-	}
-	return c.declarationKey("models", name)
+	s.c.references = append(s.c.references, inspect.Reference{Kind: kind, Name: name, Node: s.owner.node, Use: use, Implicit: use == s.at, Declaration: declaration})
 }
 
 // referToEntry records n, if its option names a model or a knowledge base that exists.
 func (s *section) referToEntry(option *nodes.Option, n *syntax.Node) {
-	switch option.Kind {
-	case nodes.ModelName:
-		if s.c.findModel(n.Text) != nil {
-			s.refer(inspect.Model, n.Text, n.Pos, s.c.modelKey(n.Text))
-		}
-	case nodes.KnowledgeName:
-		if _, ok := s.c.knowledge[n.Text]; ok {
-			s.refer(inspect.Knowledge, n.Text, n.Pos, s.c.declarationKey("knowledge", n.Text))
-		}
+	switch _, isKnowledge := s.c.knowledge[n.Text]; {
+	case option.Kind == nodes.ModelName && s.c.findModel(n.Text) != nil:
+		s.refer(inspect.Model, n.Text, n.Pos)
+	case option.Kind == nodes.KnowledgeName && isKnowledge:
+		s.refer(inspect.Knowledge, n.Text, n.Pos)
 	}
 }
 
 // referToRead records the field, var or node that an expression in n reads.
 func (s *section) referToRead(n *syntax.Node, read exprs.Read) {
-	kind, under, name, from := inspect.Field, "state", read.Field, read.Offset+len(read.Root)
+	kind, name, from := inspect.Field, read.Field, read.Offset+len(read.Root)
 	switch {
 	case read.Root == "vars":
-		kind, under = inspect.Var, "vars"
+		kind = inspect.Var
 	case read.Root == "run" && read.Field == "visits":
-		kind, under, name, from = inspect.Node, "nodes", read.Member, read.Offset+read.Length
+		kind, name, from = inspect.Node, read.Member, read.Offset+read.Length
 	case read.Root != "state":
 		return
 	}
-	if key := s.c.declarationKey(under, name); key != nil {
-		s.refer(kind, name, n.Span(from+max(strings.Index(n.Text[from:], name), 0), len(name)), key)
+	if at := s.c.declaredAt(kind, name); at.Line > 0 {
+		s.addReference(kind, name, n.Span(from+max(strings.Index(n.Text[from:], name), 0), len(name)), at)
 	}
 }
 
 // referToSubflowField records n, if it names a field of the component's subflow.
 func (s *section) referToSubflowField(n *syntax.Node) {
 	if child := s.owner.subflow; child != nil {
-		if key := child.declarationKey("state", n.Text); key != nil {
-			s.refer(inspect.Field, n.Text, n.Pos, key)
+		if at := child.declaredAt(inspect.Field, n.Text); at.Line > 0 {
+			s.addReference(inspect.Field, n.Text, n.Pos, at)
 		}
 	}
 }

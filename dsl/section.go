@@ -22,7 +22,7 @@ type section struct {
 	options []nodes.Option
 	read    []bool // by option: whether its value was asked for
 	scope   *exprs.Scope
-	owner   *component // nil for settings
+	owner   *component
 
 	uncertain bool // an unknown key or type hides what was meant, so follow-up errors are left out
 }
@@ -36,7 +36,7 @@ func (c *compiler) section(what string, n *syntax.Node, at diag.Pos, options []n
 	if !c.expect(n, syntax.Map, what) {
 		return nil
 	}
-	s := &section{c: c, node: n, at: at, options: options, read: make([]bool, len(options)), scope: scope}
+	s := &section{c: c, node: n, at: at, options: options, read: make([]bool, len(options)), scope: scope, owner: &c.unowned}
 	for _, pair := range n.Pairs {
 		if key := pair.Key.Text; s.option(key) == nil && !strings.HasPrefix(key, "x-") {
 			reportUnknownKey(s, what, pair)
@@ -191,20 +191,12 @@ func (s *section) assuming(notNull [][]string, i int) *section {
 	return s.in(s.scope.Assuming(notNull[i]))
 }
 
-// unread yields the keys that the flow gives and nothing has asked for.
-func (s *section) unread(yield func(*syntax.Node, *nodes.Option) bool) {
+// reportUnused reports the options that the flow gives and nothing has asked for.
+// reason ends the message, unless the option has its own.
+func (s *section) reportUnused(reason string) {
 	for i := range s.options {
-		if option := &s.options[i]; !s.read[i] && s.Has(option.Name) && !yield(s.node.Key(option.Name), option) {
-			return
-		}
-	}
-}
-
-// reportUnused reports the options that a node, as it is configured, would ignore.
-func (s *section) reportUnused() {
-	for key, option := range s.unread {
-		if option.Name != "type" {
-			s.c.Errorf(key.Pos, "unused-option", "`%s` has no effect %s", option.Name, cmp.Or(option.NoEffect, "with this node's other options"))
+		if o := &s.options[i]; !s.read[i] && s.Has(o.Name) && o.Name != "type" {
+			s.c.Errorf(s.node.Key(o.Name).Pos, "unused-option", "`%s` has no effect %s", o.Name, cmp.Or(o.NoEffect, reason))
 		}
 	}
 }

@@ -86,17 +86,13 @@ func (s *section) Duration(option string) time.Duration {
 // expression compiles an option that is a bare expression of type t.
 func (s *section) expression(option string, t value.Type) *exprs.Expr {
 	n, v := s.value(option), s.values(option)
-	if n == nil {
-		return nil
-	}
-	if n.Kind == syntax.List || n.Kind == syntax.Map {
-		s.c.Errorf(n.Pos, "needs-quotes", "%s takes an expression, which YAML reads here as %s; put it in quotes", v.what, n.Kind)
-		return nil
-	}
 	if !n.IsScalar() {
+		if n != nil && n.Kind != syntax.Invalid {
+			s.c.Errorf(n.Pos, "needs-quotes", "%s takes an expression, which YAML reads here as %s; put it in quotes", v.what, n.Kind)
+		}
 		return nil
 	}
-	e := v.parse(n, v.currentScope().Compile)
+	e := v.parse(n, (*exprs.Scope).Compile)
 	if e == nil || !v.fits(n, e, t) {
 		return nil
 	}
@@ -109,7 +105,7 @@ func (s *section) condition() (engine.Condition, []string) {
 	e := s.expression("when", boolType)
 	if e == nil {
 		if s.Has("when") {
-			s.owner.markFaulty()
+			s.owner.Faulty = true
 		}
 		return nil, nil
 	}

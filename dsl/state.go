@@ -109,13 +109,11 @@ var (
 	boolType   = value.Type{Kind: value.Bool}
 )
 
-var (
-	// foreignTypeNames are what other languages call our types.
-	foreignTypeNames = map[string]string{
-		"str": "string", "text": "string", "integer": "int", "float": "number", "double": "number", "boolean": "bool",
-		"list": "list<any>", "array": "list<any>", "map": "map<any>", "dict": "map<any>", "json": "any",
-	}
-)
+// foreignTypeNames are what other languages call our types.
+var foreignTypeNames = map[string]string{
+	"str": "string", "text": "string", "integer": "int", "float": "number", "double": "number", "boolean": "bool",
+	"list": "list<any>", "array": "list<any>", "map": "map<any>", "dict": "map<any>", "json": "any",
+}
 
 // declareMembers reads an option that holds typed fields.
 func declareMembers(s *section, option string) []value.Field {
@@ -151,18 +149,22 @@ func (c *compiler) declare(pair syntax.Pair, options []nodes.Option) (value.Fiel
 	f.Description, _ = d.Constant("description").(string)
 	f.Required, _ = d.Constant("required").(bool)
 	t.Nullable, _ = d.Constant("nullable").(bool)
-	innermost := &t
-	for innermost.Elem != nil {
-		innermost = innermost.Elem
-	}
-	d.declareObject(innermost)
-	d.declareEnum(innermost)
+	d.declareObject(innermost(&t))
+	d.declareEnum(innermost(&t))
 	f.Type = t
 	if n := d.node.Get("default"); n != nil {
 		values := d.values("default")
 		f.Default = c.evalNow(values.checked(values.compile(n, t), n.Pos, t.Coerce), n)
 	}
 	return f, d
+}
+
+// innermost returns what t holds beneath all its lists and maps.
+func innermost(t *value.Type) *value.Type {
+	for t.Elem != nil {
+		t = t.Elem
+	}
+	return t
 }
 
 func (d fieldCompiler) parseType(name string) (value.Type, bool) {
@@ -201,8 +203,7 @@ func (d fieldCompiler) declareObject(t *value.Type) {
 	case isObject && !d.Has("fields"):
 		d.Errorf("type", "missing-key", "an object needs `fields`; for keys that are not known in advance, use map<any>")
 		*t, d.uncertain = anyType, true
-	case isObject && d.value("fields").Kind != syntax.Map:
-		d.c.expect(d.value("fields"), syntax.Map, "`fields`")
+	case isObject && !d.c.expect(d.value("fields"), syntax.Map, "`fields`"):
 		*t, d.uncertain = anyType, true
 	case isObject:
 		t.Fields = declareMembers(d.section, "fields")

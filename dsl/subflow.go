@@ -32,7 +32,7 @@ func subflowAt(s *section, option string) *compiler {
 		}
 		s.c.subflows[path] = child
 	}
-	s.refer(inspect.Subflow, path, s.pos(option), &syntax.Node{Pos: fileStart(path)})
+	s.refer(inspect.Subflow, path, s.pos(option))
 	if child.top == nil || child.unreadable["state"] {
 		return nil
 	}

@@ -120,14 +120,12 @@ type toolCompiler struct {
 func (t toolCompiler) compile(errorsBefore int) {
 	e := t.entry
 	kinds := slices.DeleteFunc(slices.Clone(toolKinds), func(kind string) bool { return !t.Has(kind) })
-	switch {
-	case len(kinds) > 1:
+	if len(kinds) > 1 {
 		t.c.Errorf(t.node.Key(kinds[1]).Pos, "invalid-value", "a tool is of one kind, and this has both `%s` and `%s`", kinds[0], kinds[1])
-		return
-	case len(kinds) == 0 && len(t.c.List) == errorsBefore:
+	} else if len(kinds) == 0 && len(t.c.List) == errorsBefore {
 		t.Errorf("", "missing-key", "tool %s needs one of %s", e.tool.Name, strings.Join(toolKinds, ", "))
-		return
-	case len(kinds) == 0:
+	}
+	if len(kinds) != 1 {
 		return
 	}
 	t.startComponent()
@@ -137,11 +135,8 @@ func (t toolCompiler) compile(errorsBefore int) {
 	e.guard.MaxOutput, _ = t.static("max_output").(int)
 	t.compileKind(kinds[0])
 	e.uses = t.owner.Uses
-	if t.c.List[errorsBefore:].HasErrors() {
-		return
-	}
-	for key := range t.unread {
-		t.c.Errorf(key.Pos, "unused-option", "`%s` has no effect in a tool with `%s`; remove it", key.Text, kinds[0])
+	if !t.c.List[errorsBefore:].HasErrors() {
+		t.reportUnused("in a tool with `" + kinds[0] + "`; remove it")
 	}
 }
 
@@ -204,10 +199,6 @@ func requireByDefault(fields []value.Field, declarations *syntax.Node) {
 		if n.Get("required") == nil {
 			f.Required = !f.Type.Nullable && n.Get("default") == nil
 		}
-		innermost := f.Type
-		for innermost.Elem != nil {
-			innermost = *innermost.Elem
-		}
-		requireByDefault(innermost.Fields, n.Get("fields"))
+		requireByDefault(innermost(&f.Type).Fields, n.Get("fields"))
 	}
 }

@@ -28,7 +28,7 @@ func (w word) hasFreeText() bool {
 }
 
 func compileCommandTool(t toolCompiler) {
-	words, stdin, env := compileCommand(t), t.Template("stdin"), compileProgramEnv(t)
+	words, stdin, env := compileCommand(t), t.Template("stdin"), compileWithFixedNames(t, "env")
 	if words != nil {
 		checkScriptVariables(t, t.value("command").Items)
 	}
@@ -39,11 +39,6 @@ func compileCommandTool(t toolCompiler) {
 		}
 		return command.Run(ctx, call.keep)
 	})
-}
-
-func compileProgramEnv(t toolCompiler) nodes.Template {
-	requireFixedNames(t, "env")
-	return compileTextMap(t, "env")
 }
 
 func (c *compiler) program(call *toolCall, words []word, env nodes.Template) tool.Program {

@@ -63,10 +63,8 @@ func compileURL(t toolCompiler) []segment {
 		t.Errorf("url", "unsafe-argument", "`url`: %v", err)
 	case err != nil && len(placeholders) == 0:
 		t.Errorf("url", "invalid-value", "`url`: %v", err)
-	case t.entry.unusable == nil:
-		if err := checkOrigin(t, fixed, t.entry.env); err != nil {
-			t.entry.unusable = evalError{t.pos("url"), errors.New("with the environment's values, this is no http:// or https:// address")}
-		}
+	case t.entry.unusable == nil && checkOrigin(t, fixed, t.entry.env) != nil:
+		t.entry.unusable = evalError{t.pos("url"), errors.New("with the environment's values, this is no http:// or https:// address")}
 	}
 	return segments
 }
@@ -88,16 +86,15 @@ func compileHeaders(t toolCompiler) nodes.Template {
 			}
 		}
 	}
-	requireFixedNames(t, "headers")
-	return compileTextMap(t, "headers")
+	return compileWithFixedNames(t, "headers")
 }
 
-// requireFixedNames checks that a run can fill in only the values of a mapping, not
-// its keys.
-func requireFixedNames(t toolCompiler, option string) {
+// compileWithFixedNames is compileTextMap for a mapping of which a run may fill in
+// only the values, not the keys.
+func compileWithFixedNames(t toolCompiler, option string) nodes.Template {
 	n := t.value(option)
 	if n == nil {
-		return
+		return nil
 	}
 	if n.Kind == syntax.String && slices.ContainsFunc(readsUnder(t.scope, n), readsRun) {
 		t.Errorf(option, "unsafe-argument", "the names in `%s` must be fixed by the flow; write it as a mapping", option)
@@ -107,6 +104,7 @@ func requireFixedNames(t toolCompiler, option string) {
 			t.c.Errorf(pair.Key.Pos, "unsafe-argument", "the names in `%s` must be fixed by the flow", option)
 		}
 	}
+	return compileTextMap(t, option)
 }
 
 // compileTextMap compiles a mapping whose scalars are sent as they were written,

@@ -19,7 +19,7 @@ func compileExprTool(t toolCompiler) {
 }
 
 func compileKnowledgeTool(t toolCompiler) {
-	retriever, _ := newBuilder(t.section).Retriever("knowledge")
+	retriever, _ := t.Retriever("knowledge")
 	text, topK, minScore := t.Template("query"), t.Template("top_k"), t.Template("min_score")
 	t.entry.tool.Description = cmp.Or(t.entry.tool.Description, fmt.Sprintf("Searches the knowledge base %s.", t.value("knowledge").Text))
 	t.entry.setRun(func(ctx context.Context, call *toolCall) (any, error) {
@@ -49,7 +49,7 @@ func compileFlowTool(t toolCompiler) {
 	e.tool.Description = cmp.Or(e.tool.Description, child.Description)
 	run := flowRun{entry: e, graph: child}
 	if t.Has("with") {
-		run.with = newBuilder(t.section).Arguments("with", fields)
+		run.with = nodeBuilder{t.section}.Arguments("with", fields)
 	} else {
 		checkPassable(t, e.parameters, fields)
 	}

@@ -56,11 +56,9 @@ func compileMCPTool(t toolCompiler) {
 		config.Headers = call.evalMap(compileHeaders(group))
 	default:
 		transport = "command"
-		config.Program = t.c.program(&call, compileCommand(group), compileProgramEnv(holding("env")))
+		config.Program = t.c.program(&call, compileCommand(group), compileWithFixedNames(holding("env"), "env"))
 	}
-	for key := range group.unread {
-		t.c.Errorf(key.Pos, "unused-option", "`%s` has no effect on a server with `%s`; remove it", key.Text, transport)
-	}
+	group.reportUnused("on a server with `" + transport + "`; remove it")
 	if call.err != nil && e.unusable == nil {
 		e.unusable = fmt.Errorf("%s: a value under `mcp` cannot be computed", t.pos("mcp"))
 	}

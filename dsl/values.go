@@ -89,7 +89,7 @@ func (v valueCompiler) mismatchHint(n *syntax.Node, meant value.Type) string {
 }
 
 func (v valueCompiler) template(n *syntax.Node, types []value.Type) nodes.Template {
-	e := v.parse(n, v.currentScope().Template)
+	e := v.parse(n, (*exprs.Scope).Template)
 	if e == nil {
 		return nil
 	}
@@ -102,20 +102,16 @@ func (v valueCompiler) template(n *syntax.Node, types []value.Type) nodes.Templa
 	return expression{e, n.Pos}
 }
 
-// currentScope stops looking for near spellings once there are many findings.
-func (v valueCompiler) currentScope() *exprs.Scope {
-	if len(v.c.List) > maxHinted {
-		return v.scope.WithoutHints()
-	}
-	return v.scope
-}
-
 // parse compiles the text of n, reports its problems and records what it reads.
-func (v valueCompiler) parse(n *syntax.Node, compile func(string) (*exprs.Expr, []exprs.Problem)) *exprs.Expr {
+func (v valueCompiler) parse(n *syntax.Node, compile func(*exprs.Scope, string) (*exprs.Expr, []exprs.Problem)) *exprs.Expr {
+	scope := v.scope
+	if len(v.c.List) > maxHinted {
+		scope = scope.WithoutHints()
+	}
 	var e *exprs.Expr
 	if v.c.countExpressions(n) {
 		var problems []exprs.Problem
-		e, problems = compile(n.Text)
+		e, problems = compile(scope, n.Text)
 		v.report(n, "", v.c.withFlowHints(n.Text, problems))
 	}
 	if e == nil {
@@ -183,7 +179,7 @@ func (v valueCompiler) text(n *syntax.Node, notEmpty bool) nodes.Template {
 	if !strings.Contains(n.Text, "${") {
 		return constant{n.Text}
 	}
-	e := v.parse(n, v.currentScope().Template)
+	e := v.parse(n, (*exprs.Scope).Template)
 	if e == nil {
 		return nil
 	}

@@ -98,10 +98,10 @@ func mappingType(n *syntax.Node, types []value.Type) (chosen value.Type, ok bool
 func (v valueCompiler) entry(t value.Type, pair syntax.Pair) nodes.Template {
 	key := pair.Key.Text
 	entryType := anyType
-	if t.Kind == value.Map {
+	switch t.Kind {
+	case value.Map:
 		entryType = *t.Elem
-	}
-	if t.Kind == value.Object {
+	case value.Object:
 		f, ok := t.Field(key)
 		if !ok {
 			v.c.Errorf(pair.Key.Pos, "unknown-field", "%s has no field %q%s", v.what, key, v.c.hint(key, func() []string { return fieldNames(t.Fields) }, "its fields are"))

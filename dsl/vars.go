@@ -16,7 +16,7 @@ import (
 
 func (c *compiler) declareVars(n *syntax.Node) {
 	c.vars, c.overrides, c.graph.FixedVars = map[string]any{}, map[string]any{}, map[string]any{}
-	bare := &section{c: c, scope: bareScope()}
+	bare := &section{c: c, scope: bareScope(), owner: &c.unowned}
 	for _, pair := range c.entries(n, "`vars`") {
 		name := pair.Key.Text
 		values := valueCompiler{section: bare, what: "vars." + name}

@@ -98,10 +98,10 @@ func (kinds factKinds) changes(answer map[string]any, shown []value.Memory) []me
 	for key, text := range facts(answer["update"], "key") {
 		if old, allowed := untouched[key]; allowed {
 			delete(untouched, key)
-			changes = append(changes, memory.Change{Op: memory.Correct, Key: key, Kind: old.Kind, Text: text})
 			if memory.Gist(text) == memory.Gist(old.Text) {
-				changes[len(changes)-1] = touchChange(old)
+				changes = append(changes, touchChange(old))
 			} else {
+				changes = append(changes, memory.Change{Op: memory.Correct, Key: key, Kind: old.Kind, Text: text})
 				delete(byGist, memory.Gist(old.Text))
 			}
 		}

@@ -85,11 +85,8 @@ func (x *extractor) related(ctx context.Context, v *memoryAccess, said []value.M
 	if err != nil || len(newest) <= maxShown {
 		return newest, err
 	}
-	var query strings.Builder
-	for _, m := range said {
-		query.WriteString(m.Content + "\n")
-	}
-	found, err := v.search(ctx, Query{Text: query.String(), TopK: maxSearched}, filter, x.embedder)
+	query := strings.Join(lists.Map(said, func(m value.Message) string { return m.Content + "\n" }), "")
+	found, err := v.search(ctx, Query{Text: query, TopK: maxSearched}, filter, x.embedder)
 	shown := slices.Clone(found)
 	for _, m := range newest {
 		if len(shown) < maxShown && !slices.ContainsFunc(found, func(f value.Memory) bool { return f.Key == m.Key }) {

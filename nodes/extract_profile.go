@@ -21,9 +21,9 @@ type profile []value.Field
 // not invent what it was not told.
 func allOptional(declared []value.Field) []value.Field {
 	fields := slices.Clone(declared)
-	for i := range fields {
-		f := &fields[i]
-		f.Required, f.Default, f.Type.Nullable, f.Type.Fields = false, nil, true, allOptional(f.Type.Fields)
+	for i, f := range fields {
+		f.Type.Fields = allOptional(f.Type.Fields)
+		fields[i] = optional(f)
 	}
 	return fields
 }

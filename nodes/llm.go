@@ -8,6 +8,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 func llmSpec() Spec {
@@ -73,7 +74,8 @@ type llmNode struct {
 	conversation, cite                     Field
 	into                                   []Field
 	nullKeeps                              bool // into is a list, so a null leaves its field as it was
-	trimmer                                *trimmer
+	trim                                   trimRule
+	trimLimit                              Template // nil if the conversation is sent whole
 	tools                                  []Toolset
 }
 
@@ -85,7 +87,7 @@ func buildLLM(b Builder) engine.Action {
 	if b.Has("messages") || !b.Has("prompt") {
 		n.conversation = b.Field("messages")
 		if group := b.Group("trim"); group != nil {
-			n.trimmer = newTrimmer(group)
+			n.trim, n.trimLimit = buildTrimRule(group)
 		}
 	}
 	if n.into, n.nullKeeps = b.Fields("into"); len(n.into) == 0 {
@@ -118,8 +120,9 @@ func (n *llmNode) compose(task *engine.Task) (Prompt, error) {
 		p.Messages = append(p.Messages, value.Message{Role: value.RoleSystem, Content: system})
 	}
 	conversation := n.conversation.messages(task)
-	if n.trimmer != nil {
-		conversation = n.trimmer.rule(&e).shorten(conversation)
+	if rule := n.trim; n.trimLimit != nil {
+		rule.limit = eval[int](&e, n.trimLimit)
+		conversation = rule.shorten(conversation)
 	}
 	p.Messages = appendPaired(p.Messages, conversation)
 	if prompt := eval[string](&e, n.prompt); prompt != "" {
@@ -180,7 +183,7 @@ func (n *llmNode) writeStructured(ctx context.Context, task *engine.Task, prompt
 	for i, f := range n.into {
 		wanted[i] = value.Field{Name: f.Name, Type: withRequired(f.Type, mustBeGiven), Description: f.Description, Required: !n.nullKeeps}
 		if wanted[i].Type.Nullable = f.Type.Nullable || n.nullKeeps; f.Partial {
-			wanted[i].Type = withNullKeys(wanted[i].Type)
+			wanted[i].Type.Fields = lists.Map(wanted[i].Type.Fields, optional)
 		}
 	}
 	object, err := generateObject(ctx, task, n.model, prompt, wanted)

@@ -2,7 +2,6 @@ package nodes
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/graphrun/graphrun/engine/value"
 )
@@ -32,15 +31,11 @@ func entriesOf(v any) map[string]any {
 	return entries
 }
 
-// withNullKeys lets each key of an object be null, and be so if it is absent.
-// A provider's strict mode gives a model no other way to leave one out.
-func withNullKeys(t value.Type) value.Type {
-	t.Fields = slices.Clone(t.Fields)
-	for i := range t.Fields {
-		key := &t.Fields[i]
-		key.Type.Nullable, key.Required, key.Default = true, false, nil
-	}
-	return t
+// optional lets a field be null, and be so if it is absent. A provider's strict
+// mode gives a model no other way to leave one out.
+func optional(f value.Field) value.Field {
+	f.Type.Nullable, f.Required, f.Default = true, false, nil
+	return f
 }
 
 func withoutNullKeys(v any) map[string]any {

@@ -113,9 +113,9 @@ func keptVerbatim(messages []value.Message, keep int, preferred func(value.Messa
 		return stays
 	}
 	// The model still needs the question, and the tool calls that it is in the middle of.
-	for _, b := range messageGroups(messages) {
-		if b.start <= question && question < b.end || b.end == len(messages) {
-			b.mark(stays)
+	for _, g := range messageGroups(messages) {
+		if g.start <= question && question < g.end || g.end == len(messages) {
+			g.mark(stays)
 		}
 	}
 	return stays

@@ -76,11 +76,11 @@ func preference(b Builder) func(value.Message) bool {
 }
 
 func buildTrim(b Builder) engine.Action {
-	trimmer, conversation := newTrimmer(b), b.Field("messages")
+	rule, limit := buildTrimRule(b)
+	conversation := b.Field("messages")
 	return func(_ context.Context, task *engine.Task) error {
-		e := evaluator{env: task}
-		rule := trimmer.rule(&e)
-		if e.err != nil {
+		e, rule := evaluator{env: task}, rule
+		if rule.limit = eval[int](&e, limit); e.err != nil {
 			return e.err
 		}
 		messages := conversation.messages(task)
@@ -89,18 +89,13 @@ func buildTrim(b Builder) engine.Action {
 	}
 }
 
-// A trimmer is a trimRule whose limit is known only when the node runs.
-type trimmer struct {
-	fixed trimRule
-	limit Template
-}
-
-func newTrimmer(b Builder) *trimmer {
-	t := &trimmer{fixed: trimRule{
+// buildTrimRule returns the rule without its limit, which is known only when the node runs.
+func buildTrimRule(b Builder) (rule trimRule, limit Template) {
+	rule = trimRule{
 		fromStart: b.Constant("strategy") == "first", keepSystem: b.Constant("include_system") == true,
 		startOn: rolesOf(b.Constant("start_on")), endOn: rolesOf(b.Constant("end_on")), preferred: preference(b),
-	}}
-	if t.fixed.fromStart && b.Has("start_on") {
+	}
+	if rule.fromStart && b.Has("start_on") {
 		b.Errorf("start_on", "conflicting-options", "start_on needs strategy: last, since strategy: first always keeps the start")
 	}
 	for _, unit := range []struct {
@@ -110,15 +105,15 @@ func newTrimmer(b Builder) *trimmer {
 		if !b.Has(unit.option) {
 			continue
 		}
-		if t.fixed.cost != nil {
+		if rule.cost != nil {
 			b.Errorf(unit.option, "conflicting-options", "give only one of max_tokens, max_messages and max_chars")
 		}
-		t.limit, t.fixed.cost = b.Template(unit.option), unit.cost
+		limit, rule.cost = b.Template(unit.option), unit.cost
 	}
-	if t.fixed.cost == nil {
+	if rule.cost == nil {
 		b.Errorf("", "missing-option", "trim needs a limit: give one of max_tokens, max_messages and max_chars")
 	}
-	return t
+	return rule, limit
 }
 
 func countAsOne(value.Message) int { return 1 }
@@ -135,12 +130,6 @@ func rolesOf(names any) []string {
 		roles = append(roles, value.Text(name))
 	}
 	return roles
-}
-
-func (t *trimmer) rule(e *evaluator) trimRule {
-	rule := t.fixed
-	rule.limit = eval[int](e, t.limit)
-	return rule
 }
 
 func (f Field) remove(task *engine.Task, messages []value.Message) error {

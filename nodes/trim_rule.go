@@ -64,8 +64,8 @@ func (r trimRule) choose(messages []value.Message) []bool {
 	for len(kept) > 0 && !hasRole(messages[kept[len(kept)-1].end-1], r.endOn) {
 		kept = kept[:len(kept)-1]
 	}
-	for _, b := range kept {
-		b.mark(stays)
+	for _, g := range kept {
+		g.mark(stays)
 	}
 	return stays
 }
@@ -90,59 +90,51 @@ func (r trimRule) fitRange(messages []value.Message, from messageRange) messageR
 // they fit. If start_on or end_on asks for a role at the cut, a preferred group brings
 // the nearest such message along, since the cut would otherwise remove it.
 func (r trimRule) fitPreferred(messages []value.Message, groups []messageRange) []messageRange {
-	mayBeAtCut := func(b messageRange) bool { return hasRole(messages[b.end-1], r.endOn) }
+	mayBeAtCut := func(g messageRange) bool { return hasRole(messages[g.end-1], r.endOn) }
 	if !r.fromStart {
 		slices.Reverse(groups)
-		mayBeAtCut = func(b messageRange) bool { return hasRole(messages[b.start], r.startOn) }
+		mayBeAtCut = func(g messageRange) bool { return hasRole(messages[g.start], r.startOn) }
 	}
-	budget := keepBudget{room: r.limit, taken: make([]bool, len(groups)), cost: func(i int) (total int) {
-		for _, m := range groups[i].of(messages) {
-			total += r.cost(m)
+	room, taken := r.limit, make([]bool, len(groups))
+	cost := func(i int) (total int) {
+		if !taken[i] {
+			for _, m := range groups[i].of(messages) {
+				total += r.cost(m)
+			}
 		}
 		return total
-	}}
-	for i, b := range groups {
-		if !budget.take(i, i) || messages[b.start].Role == value.RoleUser {
+	}
+	take := func(a, b int) bool { // both groups, which may be the same one, or neither
+		left := room - cost(a)
+		if b != a {
+			left -= cost(b)
+		}
+		if left >= 0 {
+			room, taken[a], taken[b] = left, true, true
+		}
+		return left >= 0
+	}
+	for i, g := range groups {
+		if !take(i, i) || messages[g.start].Role == value.RoleUser {
 			break
 		}
 	}
-	for i, b := range groups {
-		if !slices.ContainsFunc(b.of(messages), r.preferred) {
+	for i, g := range groups {
+		if !slices.ContainsFunc(g.of(messages), r.preferred) {
 			continue
 		}
 		if further := slices.IndexFunc(groups[i:], mayBeAtCut); further >= 0 {
-			budget.take(i, i+further)
+			take(i, i+further)
 		}
 	}
-	for i := 0; i < len(groups) && budget.take(i, i); {
+	for i := 0; i < len(groups) && take(i, i); {
 		i++
 	}
-	kept, _ := partition(groups, budget.taken)
+	kept, _ := partition(groups, taken)
 	if !r.fromStart {
 		slices.Reverse(kept)
 	}
 	return kept
-}
-
-// A keepBudget charges for each group at most once.
-type keepBudget struct {
-	room  int
-	cost  func(group int) int
-	taken []bool
-}
-
-// take takes both groups, which may be the same one, or neither.
-func (p *keepBudget) take(a, b int) bool {
-	room := p.room
-	for _, i := range slices.Compact([]int{a, b}) {
-		if !p.taken[i] {
-			room -= p.cost(i)
-		}
-	}
-	if room >= 0 {
-		p.room, p.taken[a], p.taken[b] = room, true, true
-	}
-	return room >= 0
 }
 
 // shorten returns what to send to a model. That always includes the user's request and
@@ -180,16 +172,16 @@ func (r trimRule) chooseWithRequest(messages []value.Message, request []int) []b
 	return stays
 }
 
-func (b messageRange) of(messages []value.Message) []value.Message { return messages[b.start:b.end] }
+func (g messageRange) of(messages []value.Message) []value.Message { return messages[g.start:g.end] }
 
-func (b messageRange) mark(stays []bool) {
-	for i := b.start; i < b.end; i++ {
+func (g messageRange) mark(stays []bool) {
+	for i := g.start; i < g.end; i++ {
 		stays[i] = true
 	}
 }
 
 func within(groups []messageRange, span messageRange) []messageRange {
-	return slices.DeleteFunc(groups, func(b messageRange) bool { return b.start < span.start || b.end > span.end })
+	return slices.DeleteFunc(groups, func(g messageRange) bool { return g.start < span.start || g.end > span.end })
 }
 
 func hasRole(m value.Message, roles []string) bool {
