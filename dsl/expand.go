@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/lang/diag"
@@ -90,7 +91,8 @@ func (x *expander) nameNodes(plan nodes.Expansion) {
 	}
 	x.names = map[string]string{engine.End: name + ".end"}
 	for i, inner := range plan.Nodes {
-		if _, taken := x.names[inner.Name]; taken || inner.Name == "start" || inner.Name == "end" || !isNodeName(inner.Name) {
+		isReserved := inner.Name == "start" || inner.Name == "end" || strings.Contains(inner.Name, ".")
+		if _, taken := x.names[inner.Name]; taken || isReserved || !isNodeName(inner.Name) {
 			faulty("cannot have a node called %q", inner.Name)
 		} else if inner.Spec.Build == nil {
 			faulty("has no Build for its node %s", inner.Name)
@@ -140,7 +142,7 @@ func (x *expander) innerNode(inner nodes.InnerNode) nodeDecl {
 		decl.continueAt = x.names[engine.End]
 	}
 	for _, option := range inheritedOptions {
-		if accepted.option(option) != nil && x.Has(option) {
+		if accepted.option(option) != nil && x.option(option) != nil && x.Has(option) {
 			forward(option, option)
 		}
 	}

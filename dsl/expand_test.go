@@ -131,6 +131,7 @@ func TestFindingsInAnExpansionPointAtWhatWasWritten(t *testing.T) {
 		"an unused option":      bounded + "  a: {type: loop, tools: double, spare: x} ### unused-option «spare»",
 		"an inherited option":   bounded + "  a: {type: loop, tools: double, timeout: soon} ### invalid-value «soon»",
 		"for_each":              bounded + "  a: {type: loop, tools: double, for_each: 1..2} ### unknown-key «for_each»",
+		"a cache not offered":   bounded + "  a: {type: loop, tools: double, cache: 1h} ### unknown-key «cache»",
 		"an inner node's trait": "state: {messages: messages}\nnodes:\n  a: {type: loop, tools: double} ### untrimmed-messages «a»",
 		"a null":                bounded + "  a: {type: loop, tools: double, system: '${state.n + 1}'} ### nullable-use",
 		"a null under when":     bounded + "  a: {type: loop, tools: double, system: '${state.n + 1}', when: state.n != null}",
@@ -154,6 +155,7 @@ func TestAFaultyExpansionIsReportedAtItsNode(t *testing.T) {
 	for want, plan := range map[string]nodes.Expansion{
 		"has no nodes":      {},
 		`a node called "x"`: {Nodes: []nodes.InnerNode{idle, idle}},
+		`called "b.end"`:    {Nodes: []nodes.InnerNode{idle, {Name: "b.end", Spec: idle.Spec}}},
 		"has no Build":      {Nodes: []nodes.InnerNode{{Name: "x", Spec: nodes.Builtin("sett")}}},
 		"forwards `y`":      {Nodes: []nodes.InnerNode{{Name: "x", Spec: idle.Spec, Forward: map[string]string{"update": "y"}}}},
 		"from [x] to [y]":   {Nodes: []nodes.InnerNode{idle}, Edges: edge("x", "y")},

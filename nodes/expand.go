@@ -17,8 +17,8 @@ type Expansion struct {
 
 // An InnerNode is one node of an [Expansion].
 type InnerNode struct {
-	Name string
-	Spec Spec // it needs a Build, and need not be among the flow's node types
+	Name string // it has no dot, and is not start or end
+	Spec Spec   // it needs a Build, and need not be among the flow's node types
 	// Options are fixed by the expansion. They are given like an [Option]'s Default.
 	Options map[string]any
 	// Forward maps options of this node to the options of the written node that
