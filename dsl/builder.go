@@ -6,6 +6,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/check"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -36,10 +37,8 @@ func (b nodeBuilder) Declarations(option string) []value.Field {
 
 func (b nodeBuilder) Namespace(option string, use nodes.MemoryUse) nodes.Template {
 	if n := b.value(option); n != nil {
-		b.owner.Memory = &check.MemoryUse{MemoryUse: use}
-		for _, segment := range n.OneOrMany() {
-			b.owner.Memory.Namespace = append(b.owner.Memory.Namespace, segment.Text)
-		}
+		segments := lists.Map(n.OneOrMany(), func(segment *syntax.Node) string { return segment.Text })
+		b.owner.Memory = &check.MemoryUse{MemoryUse: use, Namespace: segments}
 	}
 	return b.Template(option)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -33,9 +34,7 @@ func newBuild(options Options) *build {
 	errorKind := stringType
 	if options.Nodes == nil {
 		options.Nodes = nodes.Catalogue()
-		for _, kind := range grammar.ErrorKinds {
-			errorKind.Enum = append(errorKind.Enum, kind)
-		}
+		errorKind.Enum = lists.Map(grammar.ErrorKinds, func(kind string) any { return kind })
 	}
 	if options.Getenv == nil {
 		options.Getenv = os.Getenv

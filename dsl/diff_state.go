@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
@@ -111,21 +112,15 @@ func convertible(was, is value.Type) bool {
 		was.Kind == value.Int && is.Kind == value.Number || was.Kind == value.Object && is.Kind == value.Map
 }
 
-// lostValues describes what the type was allowed and the enum of is does not.
+// lostValues describes the values that the old type allowed and the new enum does not.
 func lostValues(was, is value.Type) string {
-	if len(is.Enum) > 0 && len(was.Enum) == 0 {
+	lost := slices.DeleteFunc(slices.Clone(was.Enum), func(v any) bool { _, err := is.Coerce(v); return err == nil })
+	switch {
+	case len(is.Enum) > 0 && len(was.Enum) == 0:
 		return fmt.Sprintf("anything but %.80s", value.JSON(is.Enum))
-	}
-	var lost []any
-	for _, v := range was.Enum {
-		if _, err := is.Coerce(v); err != nil {
-			lost = append(lost, v)
-		}
-	}
-	switch len(lost) {
-	case 0:
+	case len(lost) == 0:
 		return ""
-	case 1:
+	case len(lost) == 1:
 		return value.JSON(lost[0])
 	default:
 		return fmt.Sprintf("one of %.200s", value.JSON(lost))

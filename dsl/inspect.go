@@ -11,7 +11,7 @@ import (
 	"github.com/graphrun/graphrun/nodes"
 )
 
-// The methods here, with References, implement inspect.Flow.
+// The exported methods of a compiler implement inspect.Flow.
 
 func (c *compiler) Files() []string { return c.files }
 

@@ -16,7 +16,8 @@ import (
 	"github.com/graphrun/graphrun/nodes"
 )
 
-// longTermMemory is what retrieve's from calls it, so no knowledge base may.
+// longTermMemory names long-term memory in a retrieve node's from, so no knowledge
+// base may have that name.
 const longTermMemory = "memory"
 
 // A knowledgeEntry is one entry of knowledge.

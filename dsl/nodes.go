@@ -186,11 +186,10 @@ func (c *compiler) findSpec(pair syntax.Pair) (*nodes.Spec, *syntax.Node) {
 			written = option.Value
 		}
 	}
-	find := func(name string) int {
-		return slices.IndexFunc(c.Nodes, func(spec nodes.Spec) bool { return spec.Type == name })
-	}
-	if written != nil && find(written.Text) >= 0 {
-		return &c.Nodes[find(written.Text)], pair.Value
+	for i := range c.Nodes {
+		if written != nil && c.Nodes[i].Type == written.Text {
+			return &c.Nodes[i], pair.Value
+		}
 	}
 	types := lists.Map(c.Nodes, func(spec nodes.Spec) string { return spec.Type })
 	if written == nil || written.Kind == syntax.Null {
@@ -198,7 +197,7 @@ func (c *compiler) findSpec(pair syntax.Pair) (*nodes.Spec, *syntax.Node) {
 	} else if c.isScalar(written, "`type`") {
 		c.Errorf(written.Pos, "unknown-type", "there is no node type %q%s", written.Text, cmp.Or(foreignTypeHint(written.Text), spell.HintOrList(written.Text, types, "the types are")))
 		if nearest, ok := spell.Nearest(written.Text, types); ok && len(written.Text) <= len(nearest)+2 {
-			return &c.Nodes[find(nearest)], pair.Value
+			return &c.Nodes[slices.Index(types, nearest)], pair.Value
 		}
 	}
 	return &unknownType, commonOptions(pair.Value, pair.Key.Pos)

@@ -78,8 +78,8 @@ func (s *section) referToSubflowField(n *syntax.Node) {
 	}
 }
 
-// References implements inspect.Flow. An option may be read more than once, and a
-// subflow is compiled once for each caller, so repeats are dropped.
+// References drops repeats, since an option may be read more than once, and a
+// subflow is compiled once for each caller.
 func (c *compiler) References() []inspect.Reference {
 	all := slices.Clone(c.references)
 	for _, path := range sortedKeys(c.subflows) {

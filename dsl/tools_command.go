@@ -64,9 +64,9 @@ func looksLikeOption(argument string) bool {
 
 // startsWithFreeText reports whether the start of the word comes from a run.
 func (c *toolCall) startsWithFreeText(w word) bool {
-	for _, p := range w.segments {
-		if value.Text(c.eval(p)) != "" {
-			return p.free
+	for _, s := range w.segments {
+		if value.Text(c.eval(s)) != "" {
+			return s.free
 		}
 	}
 	return false

@@ -46,7 +46,7 @@ func compileURL(t toolCompiler) []segment {
 	}
 	segments := segmentsOf(url)
 	fixed := segments
-	if i := slices.IndexFunc(segments, func(p segment) bool { return p.fromRun }); i >= 0 {
+	if i := slices.IndexFunc(segments, func(s segment) bool { return s.fromRun }); i >= 0 {
 		fixed = append(slices.Clone(segments[:i]), segment{Template: constant{""}, fromRun: true})
 	}
 	// Findings must not depend on the environment, so only Flow.Ready sees the real values.

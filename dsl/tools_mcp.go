@@ -114,12 +114,10 @@ func (m *mcpTools) list(ctx context.Context, task *engine.Task) ([]nodes.ToolSpe
 		return engine.Response{Value: listed}, err
 	})
 	listed, _ := answer.([]any)
-	specs := make([]nodes.ToolSpec, len(listed))
-	for i := range listed {
-		t, _ := listed[i].(map[string]any)
-		specs[i] = nodes.ToolSpec{Name: value.Text(t["name"]), Description: value.Text(t["description"]), Parameters: []byte(value.Text(t["parameters"]))}
-	}
-	return specs, err
+	return lists.Map(listed, func(entry any) nodes.ToolSpec {
+		t, _ := entry.(map[string]any)
+		return nodes.ToolSpec{Name: value.Text(t["name"]), Description: value.Text(t["description"]), Parameters: []byte(value.Text(t["parameters"]))}
+	}), err
 }
 
 func (m *mcpTools) tool(spec nodes.ToolSpec) *nodes.Tool {

@@ -90,13 +90,13 @@ func buildExtract(b Builder) engine.Action {
 }
 
 func (n *extractNode) run(ctx context.Context, task *engine.Task) error {
-	v, err := openMemory(task, n.namespace)
+	mem, err := openMemory(task, n.namespace)
 	if err != nil {
 		return err
 	}
 	spoken := n.runDialogue(task)
 	all := slices.DeleteFunc(slices.Clone(spoken), func(m value.Message) bool { return !isFromUser(m) })
-	said, err := v.notYetExtracted(ctx, all)
+	said, err := mem.notYetExtracted(ctx, all)
 	if err != nil {
 		return err
 	}
@@ -114,10 +114,10 @@ func (n *extractNode) run(ctx context.Context, task *engine.Task) error {
 	}
 	if n.extractor != nil && len(said) > 0 {
 		// These go first, so that the model sees them and its failure does not lose them.
-		if _, err = v.apply(ctx, n.ttl, changes...); err != nil {
+		if _, err = mem.apply(ctx, n.ttl, changes...); err != nil {
 			return err
 		}
-		if changes, err = n.extractor.extract(ctx, v, n.conversation.messages(task), said); err != nil {
+		if changes, err = n.extractor.extract(ctx, mem, n.conversation.messages(task), said); err != nil {
 			return err
 		}
 		for i := range changes {
@@ -130,7 +130,7 @@ func (n *extractNode) run(ctx context.Context, task *engine.Task) error {
 			changes = append(changes, memory.Change{Op: memory.Learnt, Message: m.ID})
 		}
 	}
-	_, err = v.apply(ctx, n.ttl, changes...)
+	_, err = mem.apply(ctx, n.ttl, changes...)
 	return err
 }
 

@@ -45,25 +45,25 @@ func buildExtractor(b Builder) *extractor {
 	return x
 }
 
-func (x *extractor) extract(ctx context.Context, v *memoryAccess, conversation, said []value.Message) ([]memory.Change, error) {
-	e := evaluator{env: v.task}
+func (x *extractor) extract(ctx context.Context, mem *memoryAccess, conversation, said []value.Message) ([]memory.Change, error) {
+	e := evaluator{env: mem.task}
 	recent, instructions := eval[int](&e, x.context), eval[string](&e, x.instructions)
 	if e.err != nil {
 		return nil, e.err
 	}
-	shown, err := x.related(ctx, v, said)
+	shown, err := x.related(ctx, mem, said)
 	if err != nil {
 		return nil, err
 	}
-	filled, err := x.profile.stored(ctx, v)
+	filled, err := x.profile.stored(ctx, mem)
 	if err != nil {
 		return nil, err
 	}
 	prompt := Prompt{Messages: []value.Message{
 		{Role: value.RoleSystem, Content: x.system(instructions)},
-		{Role: value.RoleUser, Content: x.userPrompt(sentAt(v.task, said[len(said)-1]), shown, filled, excerpt(v.task, conversation, said, recent))},
+		{Role: value.RoleUser, Content: x.userPrompt(sentAt(mem.task, said[len(said)-1]), shown, filled, excerpt(mem.task, conversation, said, recent))},
 	}}
-	answer, err := generateObject(ctx, v.task, x.model, prompt, append(x.kinds.fields(), x.profile...))
+	answer, err := generateObject(ctx, mem.task, x.model, prompt, append(x.kinds.fields(), x.profile...))
 	if err != nil {
 		return nil, err
 	}
@@ -73,20 +73,20 @@ func (x *extractor) extract(ctx context.Context, v *memoryAccess, conversation, 
 // related returns the records that the model may change: all of them while they
 // are few, else those that a search finds and the newest of each kind. The
 // latter matter because "I moved to York" shares no word with "Lives in Leeds".
-func (x *extractor) related(ctx context.Context, v *memoryAccess, said []value.Message) ([]value.Memory, error) {
+func (x *extractor) related(ctx context.Context, mem *memoryAccess, said []value.Message) ([]value.Memory, error) {
 	if len(x.kinds) == 0 {
 		return nil, nil
 	}
 	filter := memory.Filter{Kinds: x.kinds.names(), Exact: true}
-	newest, err := v.do(ctx, engine.ReadCall, map[string]any{"each_of": listOf(filter.Kinds)}, func(ctx context.Context, _ string) ([]memory.Record, error) {
-		records, err := v.client.List(ctx, v.ns, filter)
+	newest, err := mem.do(ctx, engine.ReadCall, map[string]any{"each_of": listOf(filter.Kinds)}, func(ctx context.Context, _ string) ([]memory.Record, error) {
+		records, err := mem.client.List(ctx, mem.ns, filter)
 		return roundRobin(records, maxShown+1), err
 	})
 	if err != nil || len(newest) <= maxShown {
 		return newest, err
 	}
 	query := strings.Join(lists.Map(said, func(m value.Message) string { return m.Content + "\n" }), "")
-	found, err := v.search(ctx, Query{Text: query, TopK: maxSearched}, filter, x.embedder)
+	found, err := mem.search(ctx, Query{Text: query, TopK: maxSearched}, filter, x.embedder)
 	shown := slices.Clone(found)
 	for _, m := range newest {
 		if len(shown) < maxShown && !slices.ContainsFunc(found, func(f value.Memory) bool { return f.Key == m.Key }) {

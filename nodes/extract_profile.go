@@ -29,15 +29,15 @@ func allOptional(declared []value.Field) []value.Field {
 }
 
 // stored returns the fields that have a record.
-func (p profile) stored(ctx context.Context, v *memoryAccess) ([]value.Memory, error) {
+func (p profile) stored(ctx context.Context, mem *memoryAccess) ([]value.Memory, error) {
 	if len(p) == 0 {
 		return nil, nil
 	}
 	keys := lists.Map(p, func(f value.Field) string { return f.Name })
-	return v.do(ctx, engine.ReadCall, map[string]any{"keys": listOf(keys)}, func(ctx context.Context, _ string) ([]memory.Record, error) {
+	return mem.do(ctx, engine.ReadCall, map[string]any{"keys": listOf(keys)}, func(ctx context.Context, _ string) ([]memory.Record, error) {
 		var records []memory.Record
 		for _, key := range keys {
-			if record, err := v.client.Get(ctx, v.ns, key); err == nil {
+			if record, err := mem.client.Get(ctx, mem.ns, key); err == nil {
 				records = append(records, record)
 			} else if !errors.Is(err, store.ErrNotFound) {
 				return nil, err

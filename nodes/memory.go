@@ -62,7 +62,7 @@ edges:
 const keyDescription = "The same key overwrites. By default a new one, `KIND-N`."
 
 // A memoryEdit changes a namespace and returns the records that it touched.
-type memoryEdit func(ctx context.Context, v *memoryAccess) ([]value.Memory, error)
+type memoryEdit func(ctx context.Context, mem *memoryAccess) ([]value.Memory, error)
 
 func buildMemory(b Builder) engine.Action {
 	word, _ := b.Constant("forget").(string)
@@ -77,11 +77,11 @@ func buildMemory(b Builder) engine.Action {
 		edit = buildPut(b)
 	}
 	return func(ctx context.Context, task *engine.Task) error {
-		v, err := openMemory(task, namespace)
+		mem, err := openMemory(task, namespace)
 		if err != nil {
 			return err
 		}
-		touched, err := edit(ctx, v)
+		touched, err := edit(ctx, mem)
 		if err != nil {
 			return err
 		}
@@ -98,8 +98,8 @@ func buildPut(b Builder) memoryEdit {
 		b.Errorf("put", "missing-option", "put needs a text or a value")
 	}
 	key, kind, text, held := put.Template("key"), put.Template("kind"), put.Template("text"), put.Template("value")
-	return func(ctx context.Context, v *memoryAccess) ([]value.Memory, error) {
-		e := evaluator{env: v.task}
+	return func(ctx context.Context, mem *memoryAccess) ([]value.Memory, error) {
+		e := evaluator{env: mem.task}
 		change := memory.Change{
 			Key: eval[string](&e, key), Kind: eval[string](&e, kind), Text: eval[string](&e, text), Value: eval[any](&e, held),
 		}
@@ -109,7 +109,7 @@ func buildPut(b Builder) memoryEdit {
 		if key != nil && change.Key == "" {
 			return nil, errors.New("the key to put is empty")
 		}
-		return v.apply(ctx, ttl, change)
+		return mem.apply(ctx, ttl, change)
 	}
 }
 
@@ -121,15 +121,15 @@ func buildForget(b Builder, word string) memoryEdit {
 			b.Errorf("forget", "invalid-value", "forget takes last, all, a key or a kind")
 		}
 	}
-	return func(ctx context.Context, v *memoryAccess) ([]value.Memory, error) {
-		e := evaluator{env: v.task}
+	return func(ctx context.Context, mem *memoryAccess) ([]value.Memory, error) {
+		e := evaluator{env: mem.task}
 		selection := memory.Selection{All: word == "all", Key: eval[string](&e, key), Kind: eval[string](&e, kind)}
 		if word == "last" {
-			_, selection.Run = v.task.Run()
+			_, selection.Run = mem.task.Run()
 		}
 		if e.err != nil || selection == (memory.Selection{}) {
 			return []value.Memory{}, e.err
 		}
-		return v.forget(ctx, selection)
+		return mem.forget(ctx, selection)
 	}
 }

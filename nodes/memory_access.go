@@ -45,11 +45,11 @@ func openMemory(task *engine.Task, namespace Template) (*memoryAccess, error) {
 }
 
 // do makes one call, which body describes, and returns the records that it gave.
-func (v *memoryAccess) do(ctx context.Context, kind engine.CallKind, body map[string]any, call func(ctx context.Context, key string) ([]memory.Record, error)) ([]value.Memory, error) {
-	body["namespace"] = listOf(v.ns)
+func (mem *memoryAccess) do(ctx context.Context, kind engine.CallKind, body map[string]any, call func(ctx context.Context, key string) ([]memory.Record, error)) ([]value.Memory, error) {
+	body["namespace"] = listOf(mem.ns)
 	request := engine.Request{Kind: kind, Name: memoryName, Body: body}
-	answer, err := v.task.Do(ctx, request, func(ctx context.Context, c engine.Call) (engine.Response, error) {
-		v.client.Node = fmt.Sprintln(c.Node, c.Index)
+	answer, err := mem.task.Do(ctx, request, func(ctx context.Context, c engine.Call) (engine.Response, error) {
+		mem.client.Node = fmt.Sprintln(c.Node, c.Index)
 		records, err := call(ctx, c.Key)
 		return engine.Response{Value: lists.Map(records, func(r memory.Record) value.Memory { return r.Memory() })}, err
 	})
@@ -57,23 +57,23 @@ func (v *memoryAccess) do(ctx context.Context, kind engine.CallKind, body map[st
 	return memories, err
 }
 
-func (v *memoryAccess) list(ctx context.Context, filter memory.Filter) ([]value.Memory, error) {
+func (mem *memoryAccess) list(ctx context.Context, filter memory.Filter) ([]value.Memory, error) {
 	body := map[string]any{"kinds": listOf(filter.Kinds), "top_k": filter.Limit}
-	return v.do(ctx, engine.ReadCall, body, func(ctx context.Context, _ string) ([]memory.Record, error) {
-		return v.client.List(ctx, v.ns, filter)
+	return mem.do(ctx, engine.ReadCall, body, func(ctx context.Context, _ string) ([]memory.Record, error) {
+		return mem.client.List(ctx, mem.ns, filter)
 	})
 }
 
 // notYetExtracted leaves out the messages that the node handled on an earlier visit in
 // this run. Extracting from them again would bring back facts that were forgotten or
 // replaced since.
-func (v *memoryAccess) notYetExtracted(ctx context.Context, said []value.Message) ([]value.Message, error) {
+func (mem *memoryAccess) notYetExtracted(ctx context.Context, said []value.Message) ([]value.Message, error) {
 	if len(said) < 2 {
 		return said, nil
 	}
 	ids := messageIDs(said)
-	learnt, err := v.do(ctx, engine.ReadCall, map[string]any{"learnt": listOf(ids)}, func(ctx context.Context, _ string) ([]memory.Record, error) {
-		ids, err := v.client.Learnt(ctx, v.ns, ids)
+	learnt, err := mem.do(ctx, engine.ReadCall, map[string]any{"learnt": listOf(ids)}, func(ctx context.Context, _ string) ([]memory.Record, error) {
+		ids, err := mem.client.Learnt(ctx, mem.ns, ids)
 		return lists.Map(ids, func(id string) memory.Record { return memory.Record{Key: id} }), err
 	})
 	isLearnt := make(map[string]bool, len(learnt))
@@ -83,46 +83,46 @@ func (v *memoryAccess) notYetExtracted(ctx context.Context, said []value.Message
 	return slices.DeleteFunc(slices.Clone(said), func(m value.Message) bool { return isLearnt[m.ID] }), err
 }
 
-// search goes by meaning too, unless embedder is nil.
-func (v *memoryAccess) search(ctx context.Context, query Query, filter memory.Filter, embedder Embedder) ([]value.Memory, error) {
-	client := *v.client
+// search uses keywords, and embeddings too unless embedder is nil.
+func (mem *memoryAccess) search(ctx context.Context, query Query, filter memory.Filter, embedder Embedder) ([]value.Memory, error) {
+	client := *mem.client
 	client.Embedder, filter.Limit = embedder, query.TopK
 	body := queryValue(query)
 	body["kinds"] = listOf(filter.Kinds)
-	return v.do(ctx, queryCallKind(query, embedder != nil), body, func(ctx context.Context, _ string) ([]memory.Record, error) {
-		return client.Search(ctx, v.ns, memory.Query{
+	return mem.do(ctx, queryCallKind(query, embedder != nil), body, func(ctx context.Context, _ string) ([]memory.Record, error) {
+		return client.Search(ctx, mem.ns, memory.Query{
 			Filter: filter, Text: query.Text, MinScore: query.MinScore, Expand: query.Expand, Reranker: query.Reranker,
 		})
 	})
 }
 
 // apply makes all the changes, or none. A ttl of 0 means for ever.
-func (v *memoryAccess) apply(ctx context.Context, ttl time.Duration, changes ...memory.Change) ([]value.Memory, error) {
+func (mem *memoryAccess) apply(ctx context.Context, ttl time.Duration, changes ...memory.Change) ([]value.Memory, error) {
 	if len(changes) == 0 {
 		return []value.Memory{}, nil
 	}
 	described := make([]any, len(changes))
 	for i := range changes {
 		c := &changes[i]
-		if c.Namespace = v.ns; ttl > 0 {
-			c.Expires = v.task.Now().Add(ttl)
+		if c.Namespace = mem.ns; ttl > 0 {
+			c.Expires = mem.task.Now().Add(ttl)
 		}
 		if err := c.Check(); err != nil {
 			return nil, err
 		}
 		described[i] = map[string]any{"op": int(c.Op), "key": c.Key, "kind": c.Kind, "text": c.Text, "value": c.Value}
 	}
-	return v.do(ctx, engine.MemoryWrite, map[string]any{"changes": described}, func(ctx context.Context, key string) ([]memory.Record, error) {
-		return v.client.Apply(ctx, key, changes...)
+	return mem.do(ctx, engine.MemoryWrite, map[string]any{"changes": described}, func(ctx context.Context, key string) ([]memory.Record, error) {
+		return mem.client.Apply(ctx, key, changes...)
 	})
 }
 
 // forget first journals the records that it will erase, since a replay could not find
 // them again.
-func (v *memoryAccess) forget(ctx context.Context, s memory.Selection) ([]value.Memory, error) {
+func (mem *memoryAccess) forget(ctx context.Context, s memory.Selection) ([]value.Memory, error) {
 	body := map[string]any{"forget": map[string]any{"all": s.All, "key": s.Key, "kind": s.Kind, "last": s.Run != ""}}
-	found, err := v.do(ctx, engine.ReadCall, body, func(ctx context.Context, _ string) ([]memory.Record, error) {
-		records, err := v.client.Preview(ctx, v.ns, s)
+	found, err := mem.do(ctx, engine.ReadCall, body, func(ctx context.Context, _ string) ([]memory.Record, error) {
+		records, err := mem.client.Preview(ctx, mem.ns, s)
 		for i := range records {
 			if records[i].Deleted { // only history is left: there is work to do, but nothing to show
 				records[i] = memory.Record{}
@@ -133,8 +133,8 @@ func (v *memoryAccess) forget(ctx context.Context, s memory.Selection) ([]value.
 	if err != nil || len(found) == 0 {
 		return found, err
 	}
-	_, err = v.do(ctx, engine.MemoryWrite, body, func(ctx context.Context, key string) ([]memory.Record, error) {
-		_, err := v.client.Forget(ctx, key, v.ns, s)
+	_, err = mem.do(ctx, engine.MemoryWrite, body, func(ctx context.Context, key string) ([]memory.Record, error) {
+		_, err := mem.client.Forget(ctx, key, mem.ns, s)
 		return nil, err
 	})
 	return slices.DeleteFunc(slices.Clone(found), func(m value.Memory) bool { return m.Key == "" }), err

@@ -151,15 +151,15 @@ func (n *retrieveNode) searchMemory(ctx context.Context, task *engine.Task) erro
 	if e.err != nil {
 		return e.err
 	}
-	v, err := openMemory(task, n.namespace)
+	mem, err := openMemory(task, n.namespace)
 	if err != nil {
 		return err
 	}
 	var found []value.Memory
 	if n.query == nil {
-		found, err = v.list(ctx, memory.Filter{Kinds: kinds, NoTurns: true, Limit: query.TopK})
+		found, err = mem.list(ctx, memory.Filter{Kinds: kinds, NoTurns: true, Limit: query.TopK})
 	} else {
-		found, err = v.search(ctx, query, memory.Filter{Kinds: kinds}, n.embedder)
+		found, err = mem.search(ctx, query, memory.Filter{Kinds: kinds}, n.embedder)
 	}
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/tokens"
 )
 
@@ -122,14 +123,12 @@ func countChars(m value.Message) int { return utf8.RuneCountInString(m.Content) 
 
 func rolesOf(names any) []string {
 	list, _ := names.([]any)
-	var roles []string
-	for _, name := range list {
+	return lists.Map(list, func(name any) string {
 		if m, err := value.ToMessage(map[string]any{"role": name, "content": ""}); err == nil {
-			name = m.Role // in place of an alias
+			return m.Role // in place of an alias
 		}
-		roles = append(roles, value.Text(name))
-	}
-	return roles
+		return value.Text(name)
+	})
 }
 
 func (f Field) remove(task *engine.Task, messages []value.Message) error {

@@ -94,7 +94,7 @@ func (e *exploration) expand(from *step, certainOnly bool) {
 			e.partial = true
 			return
 		}
-		m := e.plan(from, &decisions)
+		t := e.plan(from, &decisions)
 		if e.budget <= 0 { // the planner stopped early
 			e.partial = true
 			return
@@ -102,9 +102,9 @@ func (e *exploration) expand(from *step, certainOnly bool) {
 		if certainOnly && len(decisions.choices) > 0 {
 			return
 		}
-		m.to = e.add(slices.Clone(e.planner.Next), e.planner.Waiting)
-		from.transitions = append(from.transitions, m)
-		e.steps[m.to].certain = e.steps[m.to].certain || from.certain && len(decisions.choices) == 0
+		t.to = e.add(slices.Clone(e.planner.Next), e.planner.Waiting)
+		from.transitions = append(from.transitions, t)
+		e.steps[t.to].certain = e.steps[t.to].certain || from.certain && len(decisions.choices) == 0
 	}
 }
 
@@ -140,7 +140,7 @@ func (c *choiceCounter) advance() bool {
 
 // plan works out how a step ends, given the decisions. It leaves the next nodes
 // and the waiting joins in the planner.
-func (e *exploration) plan(from *step, decisions *choiceCounter) (m transition) {
+func (e *exploration) plan(from *step, decisions *choiceCounter) (t transition) {
 	choose := func(r *routing.Route) (int, error) {
 		choices := len(r.Edges)
 		if e.lastEdge(r).has("when") {
@@ -150,7 +150,7 @@ func (e *exploration) plan(from *step, decisions *choiceCounter) (m transition) 
 		if i == len(r.Edges) {
 			return routing.None, nil
 		}
-		m.taken = append(m.taken, r.Edges[i])
+		t.taken = append(t.taken, r.Edges[i])
 		return r.Edges[i], nil
 	}
 	waiting := slices.Clone(from.waiting)
@@ -163,14 +163,14 @@ func (e *exploration) plan(from *step, decisions *choiceCounter) (m transition) 
 	for _, node := range from.nodes {
 		if e.OnError[node] != routing.None && decisions.choose(2) == 1 {
 			p.Fail(node)
-			m.failed = append(m.failed, node)
+			t.failed = append(t.failed, node)
 		} else {
 			_ = p.Finish(node, choose) // choose never fails
 		}
 	}
 	_ = p.FireJoins(choose)
 	e.budget.spend(len(from.nodes) + p.Work)
-	return m
+	return t
 }
 
 // Stops returns where a stored thread can be: the nodes that can be next, and the

@@ -32,37 +32,37 @@ type nullAnalysis struct {
 // step if every transition that leads there has tested or written it. For a part
 // that no explored step reaches, every known path is assumed not to be null.
 func (c *Checker) NotNull() NotNull {
-	f := &nullAnalysis{exploration: c.exploreAll(), bits: map[string]int{}, byField: map[string][]int{}}
-	f.gatherGuards()
-	atStep, atEdge := f.solve()
+	a := &nullAnalysis{exploration: c.exploreAll(), bits: map[string]int{}, byField: map[string][]int{}}
+	a.gatherGuards()
+	atStep, atEdge := a.solve()
 	atNode := make([]pathSet, c.Start+1)
-	for i, s := range f.steps {
+	for i, s := range a.steps {
 		for _, node := range s.nodes {
 			intersect(&atNode[node], atStep[i])
 		}
 	}
 	var known NotNull
 	for i := range c.Nodes {
-		known.Nodes = append(known.Nodes, f.relevant(&c.Nodes[i], atNode[i]))
+		known.Nodes = append(known.Nodes, a.relevant(&c.Nodes[i], atNode[i]))
 	}
 	for i := range c.Edges {
-		known.Edges = append(known.Edges, f.relevant(&c.Edges[i], atEdge[i]))
+		known.Edges = append(known.Edges, a.relevant(&c.Edges[i], atEdge[i]))
 	}
 	return known
 }
 
-func (f *nullAnalysis) set(paths []string) pathSet {
+func (a *nullAnalysis) set(paths []string) pathSet {
 	set := new(big.Int)
 	for _, path := range paths {
 		rest, inState := strings.CutPrefix(path, "state.")
 		if !inState {
 			continue
 		}
-		bit, known := f.bits[path]
+		bit, known := a.bits[path]
 		if !known {
-			bit = len(f.paths)
+			bit = len(a.paths)
 			field := rest[:strings.IndexAny(rest+".", ".[")]
-			f.bits[path], f.paths, f.byField[field] = bit, append(f.paths, path), append(f.byField[field], bit)
+			a.bits[path], a.paths, a.byField[field] = bit, append(a.paths, path), append(a.byField[field], bit)
 		}
 		if bit < maxPaths {
 			set.SetBit(set, bit, 1)
@@ -85,42 +85,42 @@ func intersect(known *pathSet, other pathSet) bool {
 	return before.Cmp(*known) != 0
 }
 
-func (f *nullAnalysis) gatherGuards() {
-	f.guards, f.tried = make([]pathSet, len(f.Edges)), make([]pathSet, len(f.Edges))
-	for _, r := range f.Routes {
+func (a *nullAnalysis) gatherGuards() {
+	a.guards, a.tried = make([]pathSet, len(a.Edges)), make([]pathSet, len(a.Edges))
+	for _, r := range a.Routes {
 		tried := new(big.Int)
 		for _, edge := range r.Edges {
-			ifTrue, ifFalse := f.Edges[edge].When.Guards()
-			f.tried[edge], f.guards[edge] = tried, union(tried, f.set(ifTrue))
-			tried = union(tried, f.set(ifFalse))
+			ifTrue, ifFalse := a.Edges[edge].When.Guards()
+			a.tried[edge], a.guards[edge] = tried, union(tried, a.set(ifTrue))
+			tried = union(tried, a.set(ifFalse))
 		}
 	}
-	for i := range f.Nodes {
-		f.effect(i, new(big.Int), false) // so that the paths of unreached nodes get bits too
+	for i := range a.Nodes {
+		a.effect(i, new(big.Int), false) // so that the paths of unreached nodes get bits too
 	}
 }
 
-func (f *nullAnalysis) solve() (atStep, atEdge []pathSet) {
-	atStep, atEdge = make([]pathSet, len(f.steps)), make([]pathSet, len(f.Edges))
+func (a *nullAnalysis) solve() (atStep, atEdge []pathSet) {
+	atStep, atEdge = make([]pathSet, len(a.steps)), make([]pathSet, len(a.Edges))
 	atStep[0] = new(big.Int)
 	pending := []int{0}
-	for i, first := range f.intercepts {
-		ifTrue, _ := f.Intercepts[i].When.Guards()
-		intersect(&atStep[first], f.set(ifTrue))
+	for i, first := range a.intercepts {
+		ifTrue, _ := a.Intercepts[i].When.Guards()
+		intersect(&atStep[first], a.set(ifTrue))
 		pending = append(pending, first)
 	}
-	for work := f.newBudget() * 4; len(pending) > 0 && work > 0; pending = pending[1:] {
-		s, before := f.steps[pending[0]], atStep[pending[0]]
-		for _, m := range s.transitions {
-			work.spend(len(s.nodes) + len(m.taken))
-			written := f.afterWrites(s.nodes, m.failed, before)
+	for work := a.newBudget() * 4; len(pending) > 0 && work > 0; pending = pending[1:] {
+		s, before := a.steps[pending[0]], atStep[pending[0]]
+		for _, t := range s.transitions {
+			work.spend(len(s.nodes) + len(t.taken))
+			written := a.afterWrites(s.nodes, t.failed, before)
 			after := written
-			for _, edge := range m.taken {
-				intersect(&atEdge[edge], union(written, f.tried[edge]))
-				after = union(after, f.guards[edge])
+			for _, edge := range t.taken {
+				intersect(&atEdge[edge], union(written, a.tried[edge]))
+				after = union(after, a.guards[edge])
 			}
-			if intersect(&atStep[m.to], after) {
-				pending = append(pending, m.to)
+			if intersect(&atStep[t.to], after) {
+				pending = append(pending, t.to)
 			}
 		}
 	}
@@ -128,12 +128,12 @@ func (f *nullAnalysis) solve() (atStep, atEdge []pathSet) {
 }
 
 // afterWrites returns what is set once all the nodes have finished.
-func (f *nullAnalysis) afterWrites(nodes, failed []int, before pathSet) pathSet {
+func (a *nullAnalysis) afterWrites(nodes, failed []int, before pathSet) pathSet {
 	gained, lost := new(big.Int), new(big.Int)
 	for _, node := range nodes {
-		if node != f.Start {
+		if node != a.Start {
 			_, hasFailed := slices.BinarySearch(failed, node)
-			after := f.effect(node, before, hasFailed)
+			after := a.effect(node, before, hasFailed)
 			gained.Or(gained, after)
 			lost.Or(lost, new(big.Int).AndNot(before, after))
 		}
@@ -142,15 +142,15 @@ func (f *nullAnalysis) afterWrites(nodes, failed []int, before pathSet) pathSet 
 }
 
 // effect returns what is set after one node, whether it runs or is skipped.
-func (f *nullAnalysis) effect(node int, before pathSet, hasFailed bool) pathSet {
-	part := &f.Nodes[node]
+func (a *nullAnalysis) effect(node int, before pathSet, hasFailed bool) pathSet {
+	part := &a.Nodes[node]
 	ifTrue, ifFalse := part.When.Guards()
-	entered := union(before, f.set(ifTrue))
+	entered := union(before, a.set(ifTrue))
 	after := new(big.Int).Set(entered)
 	for _, use := range part.Uses {
-		sets := f.set(use.Sets)
+		sets := a.set(use.Sets)
 		if use.Clears {
-			for _, bit := range f.byField[use.Field] {
+			for _, bit := range a.byField[use.Field] {
 				after.SetBit(after, bit, 0)
 			}
 		}
@@ -161,17 +161,17 @@ func (f *nullAnalysis) effect(node int, before pathSet, hasFailed bool) pathSet 
 		return entered
 	case part.has("for_each"):
 		return after.And(after, before)
-	case f.Flow.Nodes[node].OnError != "" && f.OnError[node] == routing.None:
+	case a.Flow.Nodes[node].OnError != "" && a.OnError[node] == routing.None:
 		after.And(after, entered)
 	}
 	if part.has("when") {
-		after.And(after, union(before, f.set(ifFalse)))
+		after.And(after, union(before, a.set(ifFalse)))
 	}
 	return after
 }
 
 // relevant returns the paths of the set that concern the fields a part reads.
-func (f *nullAnalysis) relevant(part *Part, set pathSet) []string {
+func (a *nullAnalysis) relevant(part *Part, set pathSet) []string {
 	var paths []string
 	seen := map[string]bool{}
 	for _, use := range part.Uses {
@@ -179,9 +179,9 @@ func (f *nullAnalysis) relevant(part *Part, set pathSet) []string {
 			continue
 		}
 		seen[use.Field] = true
-		for _, bit := range f.byField[use.Field] {
+		for _, bit := range a.byField[use.Field] {
 			if set == nil || bit >= maxPaths || set.Bit(bit) == 1 {
-				paths = append(paths, f.paths[bit])
+				paths = append(paths, a.paths[bit])
 			}
 		}
 	}

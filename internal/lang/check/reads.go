@@ -56,9 +56,9 @@ func newHistory(e *exploration) *stepHistory {
 		for _, node := range s.nodes {
 			h.nodeSteps[node] = append(h.nodeSteps[node], i)
 		}
-		for _, m := range s.transitions {
-			h.before[m.to] = append(h.before[m.to], i)
-			for _, edge := range m.taken {
+		for _, t := range s.transitions {
+			h.before[t.to] = append(h.before[t.to], i)
+			for _, edge := range t.taken {
 				h.edgeSteps[edge] = append(h.edgeSteps[edge], i)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -48,10 +49,7 @@ func declarationsSchema(options []nodes.Option) schema {
 // typeSchema lists the usual types for completion. A pattern cannot count
 // brackets, so it lets through some that do not pair up.
 func typeSchema() schema {
-	var names []string
-	for _, kind := range SimpleKinds {
-		names = append(names, kind.String())
-	}
+	names := lists.Map(SimpleKinds, value.Kind.String)
 	pattern := `^\s*((list|map)<\s*)+(` + strings.Join(names, "|") + `)(\s*>)+\s*$`
 	usual := schema{"enum": append(names, "list<string>", "list<object>", "map<string>", "map<any>")}
 	return usual.or(types("string").with(schema{"pattern": pattern}))
