@@ -11,7 +11,10 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/check"
+	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
 )
 
 // A Change is the difference between two versions of a flow.
@@ -170,4 +173,138 @@ func (c *Change) whyBroken(ctx context.Context, runner *engine.Runner, threads e
 		}
 	}
 	return "", nil
+}
+
+// A declaration is where a field, at any depth, was written.
+type declaration syntax.Pair
+
+func (d declaration) field(name string) declaration {
+	fields := d.Value.Get("fields")
+	if fields.Get(name) == nil { // a record's fields are not written out
+		return d
+	}
+	return declaration{fields.Key(name), fields.Get(name)}
+}
+
+// at returns the place of an option, or else of the field.
+func (d declaration) at(option string) diag.Pos {
+	if key := d.Value.Key(option); key != nil {
+		return key.Pos
+	}
+	return d.Key.Pos
+}
+
+func (c *compiler) declarationOf(field string) declaration {
+	state := c.root.Get("state")
+	return declaration{state.Key(field), state.Get(field)}
+}
+
+func (c *Change) compareState(old, next *compiler) {
+	for i := range old.graph.Fields {
+		was := &old.graph.Fields[i]
+		if j, kept := next.fields[was.Name]; kept {
+			c.compareField(was, &next.graph.Fields[j], old.declarationOf(was.Name), next.declarationOf(was.Name))
+		} else {
+			c.Findings.Warnf(old.outline.Fields[i].Pos, "field-removed",
+				"state.%s is gone; threads go on, and what they stored in it is hidden, not erased", was.Name)
+		}
+	}
+	for _, f := range next.graph.Fields {
+		if _, existed := old.fields[f.Name]; !existed && f.Required {
+			c.Findings.Errorf(next.declarationOf(f.Name).at("required"), "field-required",
+				"state.%s is new and required; no stored thread has it, so each is refused until it is given; give it a `default` instead", f.Name)
+		}
+	}
+}
+
+func (c *Change) compareField(was, is *engine.Field, old, next declaration) {
+	path := "state." + is.Name
+	c.compareTypes(path, was.Type, is.Type, old, next)
+	switch {
+	case is.Required && is.PerRun && (!was.Required || !was.PerRun):
+		c.Findings.Errorf(next.at("required"), "field-required", "%s must now be given at every run; a thread's next run is refused without it", path)
+	case is.Required && !was.Required:
+		c.Findings.Warnf(next.at("required"), "field-required", "%s is now required; stored threads have a value, but each new one must be given it", path)
+	}
+	switch {
+	case is.PerRun && !was.PerRun:
+		c.Findings.Warnf(next.at("scope"), "field-shortened", "%s now has `scope: run`; a thread's next run starts without what it stored there", path)
+	case is.KeepLast > 0 && (was.KeepLast == 0 || is.KeepLast < was.KeepLast):
+		c.Findings.Warnf(next.at("keep_last"), "field-shortened", "%s now keeps its last %d elements; a thread's next step drops the older ones", path, is.KeepLast)
+	}
+}
+
+// compareTypes reports each way in which a stored value of type was could fail
+// to be read as type is. It mirrors value.Type.Coerce.
+func (c *Change) compareTypes(path string, was, is value.Type, old, next declaration) {
+	const refused = "a thread that holds %s there is refused"
+	if !convertible(was, is) {
+		c.Findings.Errorf(next.at("type"), "field-retyped", "%s was %s and is now %s; "+refused+"; use a new field for the new type", path, was, is, "such a value")
+		return
+	}
+	if was.Kind != is.Kind {
+		c.Findings.Warnf(next.at("type"), "field-widened", "%s was %s and is now %s; stored values still fit, but may not if you change it back", path, was, is)
+	}
+	if is.Kind == value.Any {
+		return
+	}
+	if was.Nullable && !is.Nullable {
+		c.Findings.Errorf(next.at("nullable"), "field-retyped", "%s is no longer nullable; "+refused, path, "null")
+	}
+	if lost := lostValues(was, is); lost != "" {
+		c.Findings.Errorf(next.at("enum"), "enum-narrowed", "%s allows fewer values than it did; "+refused, path, lost)
+	}
+	wasElement, _ := was.Element()
+	isElement, isList := is.Element()
+	switch {
+	case isList && (is.Kind == value.List || was.Kind != is.Kind):
+		c.compareTypes(path+"[]", wasElement, isElement, old, next)
+	case is.Kind == value.Map && was.Kind == value.Map:
+		c.compareTypes(path+"[]", *was.Elem, *is.Elem, old, next)
+	case is.Kind == value.Map:
+		for _, f := range was.Fields {
+			c.compareTypes(path+"."+f.Name, f.Type, *is.Elem, old, next)
+		}
+	case is.Kind == value.Object:
+		c.compareObjects(path, was, is, old, next)
+	}
+}
+
+// convertible looks at the outermost shapes only.
+func convertible(was, is value.Type) bool {
+	_, wasList := was.Element()
+	return was.Kind == is.Kind || is.Kind == value.Any || is.Kind == value.List && wasList ||
+		was.Kind == value.Int && is.Kind == value.Number || was.Kind == value.Object && is.Kind == value.Map
+}
+
+// lostValues describes the values that the old type allowed and the new enum does not.
+func lostValues(was, is value.Type) string {
+	lost := slices.DeleteFunc(slices.Clone(was.Enum), func(v any) bool { _, err := is.Coerce(v); return err == nil })
+	switch {
+	case len(is.Enum) > 0 && len(was.Enum) == 0:
+		return fmt.Sprintf("anything but %.80s", value.JSON(is.Enum))
+	case len(lost) == 0:
+		return ""
+	case len(lost) == 1:
+		return value.JSON(lost[0])
+	default:
+		return fmt.Sprintf("one of %.200s", value.JSON(lost))
+	}
+}
+
+func (c *Change) compareObjects(path string, was, is value.Type, old, next declaration) {
+	for _, f := range was.Fields {
+		if kept, ok := is.Field(f.Name); ok {
+			c.compareTypes(path+"."+f.Name, f.Type, kept.Type, old.field(f.Name), next.field(f.Name))
+		} else {
+			c.Findings.Errorf(old.field(f.Name).Key.Pos, "field-removed",
+				"%s.%s is gone; a stored object still has it, and its thread is refused; keep it declared", path, f.Name)
+		}
+	}
+	for _, f := range is.Fields {
+		if _, existed := was.Field(f.Name); !existed && f.Required {
+			c.Findings.Errorf(next.field(f.Name).at("required"), "field-required",
+				"%s.%s is new and required; a stored object lacks it, and its thread is refused; give it a `default` instead", path, f.Name)
+		}
+	}
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tmc/langchaingo/vectorstores"
+
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
@@ -157,4 +159,11 @@ type unusableRetriever struct{ cause error }
 
 func (r unusableRetriever) Retrieve(context.Context, nodes.Query) ([]value.Document, error) {
 	return nil, r.cause
+}
+
+// FromVectorStore makes an entry of [Options.Retrievers] of any langchaingo
+// vector store. A passage's id, source and title are the metadata of those
+// names. The store's scores must be similarities, and are cut to 0..1.
+func FromVectorStore(store vectorstores.VectorStore) nodes.Retriever {
+	return knowledge.FromVectorStore(store)
 }

@@ -1,10 +1,18 @@
 package dsl
 
 import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
+	"github.com/graphrun/graphrun/internal/text/spell"
+	"github.com/graphrun/graphrun/nodes"
 )
 
 // bareScope offers no names. It lists those of the language, so that using one in the
@@ -68,3 +76,78 @@ type fixedEnv struct {
 
 func (e fixedEnv) Lookup(name string) any { return e.names[name] }
 func (e fixedEnv) Now() time.Time         { return e.now }
+
+func (c *compiler) declareVars(n *syntax.Node) {
+	c.vars, c.overrides, c.graph.FixedVars = map[string]any{}, map[string]any{}, map[string]any{}
+	bare := &section{c: c, scope: bareScope(), owner: &c.unowned}
+	for _, pair := range c.entries(n, "`vars`") {
+		name := pair.Key.Text
+		values := valueCompiler{section: bare, what: "vars." + name}
+		v := c.evalNow(values.setting(pair.Value, &nodes.Option{}), pair.Value)
+		c.graph.Vars = append(c.graph.Vars, value.Field{Name: name, Type: typeOf(v), Default: v})
+		c.vars[name] = v
+	}
+	if c.parent == nil {
+		c.overrideErr = c.overrideVars()
+	}
+	c.constants = bare.scope.With("vars", c.namesType("vars", c.graph.Vars))
+	c.settings = c.constants.With("env", value.MapOf(stringType))
+}
+
+// fixVars records that the vars among reads are built into the graph, so that a run
+// cannot override them.
+func (c *compiler) fixVars(reads []exprs.Read) {
+	for _, read := range reads {
+		switch v, declared := c.vars[read.Field]; {
+		case read.Root != "vars":
+		case read.Field == "":
+			maps.Copy(c.graph.FixedVars, c.vars)
+		case declared:
+			c.graph.FixedVars[read.Field] = v
+		}
+	}
+}
+
+func (c *compiler) overrideVars() error {
+	declared := objectOf(c.graph.Vars...)
+	for _, name := range sortedKeys(c.Vars) {
+		f, ok := declared.Field(name)
+		if !ok {
+			return fmt.Errorf("%s has no var %q%s", c.source.Path, name, spell.HintOrList(name, fieldNames(c.graph.Vars), "its vars are"))
+		}
+		v, err := syntax.ParseAs(f.Type, c.Vars[name])
+		if err != nil {
+			return fmt.Errorf("vars.%s: %w", name, err)
+		}
+		c.vars[name], c.overrides[name] = v, v
+	}
+	return nil
+}
+
+// typeOf returns the type that a var takes from its value.
+func typeOf(v any) value.Type {
+	switch v := v.(type) {
+	case string:
+		return stringType
+	case int:
+		return intType
+	case float64:
+		return value.Type{Kind: value.Number}
+	case bool:
+		return boolType
+	case []any:
+		return value.ListOf(commonType(v))
+	case map[string]any:
+		return value.MapOf(commonType(slices.Collect(maps.Values(v))))
+	default:
+		return anyType
+	}
+}
+
+func commonType(values []any) value.Type {
+	types := slices.CompactFunc(lists.Map(values, typeOf), func(a, b value.Type) bool { return reflect.DeepEqual(a, b) })
+	if len(types) != 1 {
+		return anyType
+	}
+	return types[0]
+}

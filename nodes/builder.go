@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"maps"
 	"time"
 
 	"github.com/graphrun/graphrun/engine"
@@ -106,3 +107,93 @@ type Copy struct {
 	// Passed says that the node passed this same field in, so only the changes are written back.
 	Passed bool
 }
+
+// onlyGiven removes from v the keys that were filled in when given was read as an
+// object. In a field that merges, those would overwrite what the field holds.
+func (f Field) onlyGiven(v, given any) any {
+	entries, isObject := v.(map[string]any)
+	if !f.Partial || !isObject {
+		return v
+	}
+	keys := entriesOf(given)
+	entries = maps.Clone(entries)
+	maps.DeleteFunc(entries, func(key string, _ any) bool {
+		_, isGiven := keys[key]
+		return !isGiven
+	})
+	return entries
+}
+
+// entriesOf returns an object, which may be JSON text, or else nil.
+func entriesOf(v any) map[string]any {
+	if text, isText := v.(string); isText {
+		v, _ = value.ParseJSON(text)
+	}
+	entries, _ := v.(map[string]any)
+	return entries
+}
+
+// optional lets a field be null, and be so if it is absent. A provider's strict
+// mode gives a model no other way to leave one out.
+func optional(f value.Field) value.Field {
+	f.Type.Nullable, f.Required, f.Default = true, false, nil
+	return f
+}
+
+func withoutNullKeys(v any) map[string]any {
+	entries := maps.Collect(maps.All(entriesOf(v)))
+	maps.DeleteFunc(entries, func(_ string, entry any) bool { return entry == nil })
+	return entries
+}
+
+// A Template is an option whose value is computed when the node runs.
+type Template interface {
+	// Eval returns a value of the option's type. An error names the place in the flow.
+	Eval(env Env) (any, error)
+}
+
+// An Env supplies the names in an expression. A task is one.
+type Env interface {
+	Lookup(name string) any
+	Now() time.Time
+}
+
+// Bind returns env with one more name.
+func Bind(env Env, name string, v any) Env { return binding{env, name, v} }
+
+type binding struct {
+	Env
+	name  string
+	value any
+}
+
+func (b binding) Lookup(name string) any {
+	if name == b.name {
+		return b.value
+	}
+	return b.Env.Lookup(name)
+}
+
+// An evaluator keeps the first error of several templates, to be checked once.
+type evaluator struct {
+	env Env
+	err error
+}
+
+// eval returns the zero T for an absent option.
+func eval[T any](e *evaluator, template Template) T {
+	var v any
+	if template != nil && e.err == nil {
+		v, e.err = template.Eval(e.env)
+	}
+	typed, _ := v.(T)
+	return typed
+}
+
+// atTime is an Env in which now() is another time.
+type atTime struct {
+	Env
+	now time.Time
+}
+
+func (e atTime) Now() time.Time { return e.now }

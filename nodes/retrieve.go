@@ -7,6 +7,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/search/memory"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 )
 
 const (
@@ -189,3 +190,15 @@ func queryValue(q Query) map[string]any {
 	}
 	return body
 }
+
+// A Retriever finds passages in a knowledge base. Its one method is
+//
+//	Retrieve(ctx context.Context, query Query) ([]value.Document, error)
+//
+// which returns the best passages first. Scores lie in 0..1 and mean the same
+// from query to query.
+type Retriever = searchapi.Retriever
+
+// A Query is one search. Its fields are Text, TopK, MinScore, Expand (the
+// synonyms of a word or phrase) and an optional Reranker.
+type Query = searchapi.Query
