@@ -98,10 +98,7 @@ func (s knowledgeSection) filePatterns(dir string) (patterns []document.Pattern)
 	if files == nil {
 		return nil
 	}
-	entries := files.Items
-	if files.Kind == syntax.Map {
-		entries = []*syntax.Node{files}
-	} else if len(entries) == 0 {
+	if files.Kind != syntax.Map && len(files.Items) == 0 {
 		paths, known := s.static("files").([]any)
 		if known && len(paths) == 0 {
 			s.Errorf("files", "invalid-value", "`files` names no file")
@@ -109,9 +106,10 @@ func (s knowledgeSection) filePatterns(dir string) (patterns []document.Pattern)
 		for _, path := range paths {
 			add(files, path, textfile.UTF8)
 		}
+		return patterns
 	}
 	pathOption := &s.option("files").Options[0]
-	for _, n := range entries {
+	for _, n := range files.OneOrMany() {
 		if n.Kind != syntax.Map {
 			add(n, s.c.evalNow(s.values("files").setting(n, pathOption), n), textfile.UTF8)
 		} else if entry := s.nested("files", n, n.Pos, "an entry of `files`"); entry != nil {

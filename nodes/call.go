@@ -84,7 +84,7 @@ func (n *callNode) run(ctx context.Context, task *engine.Task) error {
 	if err != nil {
 		return err
 	}
-	result, err := tool.call(ctx, task, args, false)
+	result, err := tool.call(ctx, task, args, engine.Request{})
 	if errors.Is(err, engine.ErrWaiting) {
 		return err
 	}

@@ -27,8 +27,6 @@ type Tool struct {
 	Run func(ctx context.Context, env Env, args map[string]any, key string) (any, error)
 	// RunIn replaces Run in a tool that journals its own calls, as a flow does.
 	RunIn func(ctx context.Context, task *engine.Task, args map[string]any) (any, error)
-
-	uncertain bool // the call about to be made repeats one whose outcome is not known
 }
 
 // A Toolset is what one name in a flow stands for: a tool, or an MCP server's.
@@ -46,9 +44,9 @@ type ToolChoice struct {
 	Parameters []value.Field // nil if only a server knows them
 }
 
-// call runs the tool through the journal. With keepFailure, a call that has
-// failed is not made again when the step is.
-func (t *Tool) call(ctx context.Context, task *engine.Task, written map[string]any, keepFailure bool) (any, error) {
+// call runs the tool through the journal. The caller sets only the request's
+// KeepFailure and Uncertain.
+func (t *Tool) call(ctx context.Context, task *engine.Task, written map[string]any, request engine.Request) (any, error) {
 	if text, malformed := written[toolcall.MalformedArgs]; malformed {
 		return nil, toolFailure("type", "the arguments are not a JSON object: %.200s", value.Text(text))
 	}
@@ -59,9 +57,8 @@ func (t *Tool) call(ctx context.Context, task *engine.Task, written map[string]a
 	if err != nil {
 		return nil, toolFailure("type", "wrong arguments: %v", err)
 	}
-	request := engine.Request{
-		Kind: engine.ToolCall, Name: t.Name, Body: args, Target: t.Target(task), Approve: t.Approve, Uncertain: t.uncertain, KeepFailure: keepFailure,
-	}
+	request.Kind, request.Name, request.Body = engine.ToolCall, t.Name, args
+	request.Target, request.Approve = t.Target(task), t.Approve
 	result, err := task.Do(ctx, request, func(ctx context.Context, call engine.Call) (engine.Response, error) {
 		if t.RunIn != nil {
 			return engine.Response{Value: toolcall.FlowStart()}, nil
@@ -72,7 +69,7 @@ func (t *Tool) call(ctx context.Context, task *engine.Task, written map[string]a
 	if t.RunIn == nil || !toolcall.StartsFlow(result) {
 		return result, err
 	}
-	if !keepFailure {
+	if !request.KeepFailure {
 		return t.RunIn(ctx, task, args)
 	}
 	err = task.KeepFailure(ctx, func() (err error) {

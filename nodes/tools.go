@@ -70,11 +70,8 @@ func (n toolsNode) run(ctx context.Context, task *engine.Task) error {
 	errs := task.Parallel(ctx, branchNames(calls), func(ctx context.Context, i int, task *engine.Task) error {
 		tool, err := findTool(ctx, task, n.offered(), calls[i].Name)
 		if err == nil {
-			if tool.Approve && repeatsUnknownOutcome(n.conversation.messages(task), calls[i]) {
-				tool = new(*tool) // other calls share it
-				tool.uncertain = true
-			}
-			results[i], err = tool.call(ctx, task, calls[i].Args, true)
+			uncertain := tool.Approve && repeatsUnknownOutcome(n.conversation.messages(task), calls[i])
+			results[i], err = tool.call(ctx, task, calls[i].Args, engine.Request{KeepFailure: true, Uncertain: uncertain})
 		}
 		cutOff[i] = ctx.Err() != nil
 		return err
