@@ -39,11 +39,7 @@ func (s Selection) split(h history) erasure {
 
 // Preview returns what Forget would, and changes nothing.
 func (c *Client) Preview(ctx context.Context, ns store.Namespace, selection Selection) ([]Record, error) {
-	var erasures []erasure
-	err := c.Store.ReadItems(ctx, func(items store.Items) (err error) {
-		erasures, err = c.selected(items, ns, selection)
-		return err
-	})
+	erasures, err := read(ctx, c.Store, func(items store.Items) ([]erasure, error) { return c.selected(items, ns, selection) })
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +87,11 @@ func (c *Client) selected(items store.Items, ns store.Namespace, s Selection) ([
 		}
 		return splitAll([]history{h}, s.split), nil
 	}
-	histories, err := c.histories(items, ns, false)
+	spaces, err := namespaces(items, ns)
+	if err != nil {
+		return nil, err
+	}
+	histories, err := c.histories(items, ns, spaces...)
 	return splitAll(histories, s.split), err
 }
 
@@ -105,10 +105,10 @@ func splitAll(histories []history, split func(history) erasure) []erasure {
 	return erasures
 }
 
-// histories returns the versions of every key that a request for prefix reaches.
-func (c *Client) histories(items store.Items, prefix store.Namespace, exact bool) ([]history, error) {
+// histories returns the versions of every key in spaces that a request for prefix reaches.
+func (c *Client) histories(items store.Items, prefix store.Namespace, spaces ...store.Namespace) ([]history, error) {
 	var all []*version
-	err := c.scan(items, prefix, exact, []store.Table{tableHistory, tableFacts, tableTurns}, collect(&all))
+	err := c.scan(items, prefix, spaces, []store.Table{tableHistory, tableFacts, tableTurns}, collect(&all))
 	var histories []history
 	places := map[string]int{}
 	for _, v := range all {
@@ -162,11 +162,7 @@ const pruneBatch = 256
 // Prune erases, with their history, the records in and beneath prefix that have
 // expired or were last stated before a time, which may be zero. It returns how many.
 func (c *Client) Prune(ctx context.Context, prefix store.Namespace, before time.Time) (int, error) {
-	var spaces []store.Namespace
-	err := c.Store.ReadItems(ctx, func(items store.Items) (err error) {
-		spaces, err = namespaces(items, prefix)
-		return err
-	})
+	spaces, err := read(ctx, c.Store, func(items store.Items) ([]store.Namespace, error) { return namespaces(items, prefix) })
 	if err != nil {
 		return 0, err
 	}
@@ -176,7 +172,7 @@ func (c *Client) Prune(ctx context.Context, prefix store.Namespace, before time.
 		err := c.Store.UpdateItems(ctx, func(items store.ItemWriter) error {
 			pruned = 0
 			for _, ns := range batch {
-				n, err := c.prune(items, ns, before)
+				n, err := c.prune(items, prefix, ns, before)
 				if pruned += n; err != nil {
 					return err
 				}
@@ -191,7 +187,7 @@ func (c *Client) Prune(ctx context.Context, prefix store.Namespace, before time.
 	return total, nil
 }
 
-func (c *Client) prune(items store.ItemWriter, ns store.Namespace, before time.Time) (pruned int, err error) {
+func (c *Client) prune(items store.ItemWriter, prefix, ns store.Namespace, before time.Time) (pruned int, err error) {
 	receipts, err := c.staleReceipts(items, ns)
 	for _, key := range receipts {
 		err = cmp.Or(err, items.Drop(ns, store.Only(tableReceipts, key)))
@@ -199,7 +195,7 @@ func (c *Client) prune(items store.ItemWriter, ns store.Namespace, before time.T
 	if err != nil {
 		return 0, err
 	}
-	histories, err := c.histories(items, ns, true)
+	histories, err := c.histories(items, prefix, ns)
 	if err != nil {
 		return 0, err
 	}

@@ -61,3 +61,20 @@ func TestExpiryAndPruning(t *testing.T) {
 	must(c.Prune(t.Context(), ann, soon))
 	wantStored(t, c, "fact-3=new")
 }
+
+func TestAUserPrunesOnlyTheirOwnRecords(t *testing.T) {
+	c := newClient()
+	team := store.Namespace{"teams", "red"}
+	write(t, c, "", Change{Text: "Ann's"}, Change{Namespace: team, Text: "Ann's, for the team"})
+	bob := c.later("r1")
+	bob.User = "bob"
+	write(t, bob, "", Change{Namespace: UserNamespace("bob"), Text: "Bob's"}, Change{Namespace: team, Text: "Bob's, for the team"})
+
+	for _, prefix := range []store.Namespace{{"users"}, {"teams"}} {
+		if n := must(bob.Prune(t.Context(), prefix, start.AddDate(1, 0, 0))); n != 1 {
+			t.Errorf("pruned %d records beneath %s, want 1", n, prefix)
+		}
+	}
+	wantStored(t, c, "fact-1=Ann's")
+	wantRecords(t, must(c.List(t.Context(), team, Filter{})), "fact-1=Ann's, for the team")
+}

@@ -23,15 +23,9 @@ func ForgetOwnUser(ctx context.Context, s store.Store, user string) error {
 	if !IsOwnUser(user) {
 		return nil
 	}
-	own, used := UserNamespace(user), false
-	err := s.ReadItems(ctx, func(items store.Items) error {
-		for _, err := range items.Namespaces(own) {
-			used = true
-			return err
-		}
-		return nil
-	})
-	if err != nil || !used {
+	own := UserNamespace(user)
+	used, err := read(ctx, s, func(items store.Items) ([]store.Namespace, error) { return namespaces(items, own) })
+	if err != nil || len(used) == 0 {
 		return err
 	}
 	for _, err := range s.List(ctx, store.Filter{User: user}) {

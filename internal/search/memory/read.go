@@ -36,10 +36,23 @@ func limited[T any](list []T, limit int) []T {
 	return list
 }
 
+// read returns the result of one read transaction. A store may try it again
+// after a lost connection, so a try must build its result from nothing.
+func read[T any](ctx context.Context, s store.Memories, try func(store.Items) (T, error)) (result T, err error) {
+	err = s.ReadItems(ctx, func(items store.Items) (err error) {
+		result, err = try(items)
+		return err
+	})
+	return result, err
+}
+
 // List returns records, the newest first.
 func (c *Client) List(ctx context.Context, prefix store.Namespace, filter Filter) ([]Record, error) {
-	var found []*version
-	if err := c.each(ctx, prefix, filter, collect(&found)); err != nil {
+	found, err := read(ctx, c.Store, func(items store.Items) (found []*version, err error) {
+		err = c.each(items, prefix, filter, collect(&found))
+		return found, err
+	})
+	if err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(found, newestFirst)
@@ -49,13 +62,17 @@ func (c *Client) List(ctx context.Context, prefix store.Namespace, filter Filter
 func newestFirst(a, b *version) int { return cmp.Or(b.updated.Compare(a.updated), b.serial-a.serial) }
 
 // each visits the live records that pass the filter, whatever its limit.
-func (c *Client) each(ctx context.Context, prefix store.Namespace, filter Filter, visit visitor) error {
-	return c.Store.ReadItems(ctx, func(items store.Items) error {
-		return c.scan(items, prefix, filter.Exact, filter.tables(), func(v *version) {
-			if !v.expired(c.Now) && (len(filter.Kinds) == 0 || slices.Contains(filter.Kinds, v.kind)) {
-				visit(v)
-			}
-		})
+func (c *Client) each(items store.Items, prefix store.Namespace, filter Filter, visit visitor) (err error) {
+	spaces := []store.Namespace{prefix}
+	if !filter.Exact {
+		if spaces, err = namespaces(items, prefix); err != nil {
+			return err
+		}
+	}
+	return c.scan(items, prefix, spaces, filter.tables(), func(v *version) {
+		if !v.expired(c.Now) && (len(filter.Kinds) == 0 || slices.Contains(filter.Kinds, v.kind)) {
+			visit(v)
+		}
 	})
 }
 
@@ -66,14 +83,8 @@ func collect(list *[]*version) visitor {
 	return func(v *version) { *list = append(*list, v.clone()) }
 }
 
-// scan visits the versions in some tables that a request for prefix reaches.
-func (c *Client) scan(items store.Items, prefix store.Namespace, exact bool, tables []store.Table, visit visitor) (err error) {
-	spaces := []store.Namespace{prefix}
-	if !exact {
-		if spaces, err = namespaces(items, prefix); err != nil {
-			return err
-		}
-	}
+// scan visits the versions in some namespaces and tables that a request for prefix reaches.
+func (c *Client) scan(items store.Items, prefix store.Namespace, spaces []store.Namespace, tables []store.Table, visit visitor) error {
 	visible := func(v *version) {
 		if c.sees(prefix, v) {
 			visit(v)
@@ -116,21 +127,18 @@ func scanRange(items store.Items, ns store.Namespace, r store.Range, visit visit
 
 // Namespaces returns, in order, prefix and those beneath it if they hold a record.
 func (c *Client) Namespaces(ctx context.Context, prefix store.Namespace) ([]store.Namespace, error) {
-	held := []store.Namespace{}
-	err := c.Store.ReadItems(ctx, func(items store.Items) error {
-		for ns, err := range items.Namespaces(prefix) {
-			if err != nil {
-				return err
-			}
+	return read(ctx, c.Store, func(items store.Items) ([]store.Namespace, error) {
+		held := []store.Namespace{}
+		spaces, err := namespaces(items, prefix)
+		for _, ns := range spaces {
 			if holds, err := c.holdsRecord(items, prefix, ns); err != nil {
-				return err
+				return nil, err
 			} else if holds {
 				held = append(held, ns)
 			}
 		}
-		return nil
+		return held, err
 	})
-	return held, err
 }
 
 func (c *Client) holdsRecord(items store.Items, prefix, ns store.Namespace) (bool, error) {
@@ -150,10 +158,9 @@ func (c *Client) holdsRecord(items store.Items, prefix, ns store.Namespace) (boo
 
 // Get returns the record of a key, or store.ErrNotFound.
 func (c *Client) Get(ctx context.Context, ns store.Namespace, key string) (Record, error) {
-	var v *version
-	err := c.Store.ReadItems(ctx, func(items store.Items) (err error) {
-		v, _, err = current(items, ns, key)
-		return err
+	v, err := read(ctx, c.Store, func(items store.Items) (*version, error) {
+		v, _, err := current(items, ns, key)
+		return v, err
 	})
 	if err != nil {
 		return Record{}, err
@@ -166,11 +173,7 @@ func (c *Client) Get(ctx context.Context, ns store.Namespace, key string) (Recor
 
 // History returns the versions of a key, the newest first, or store.ErrNotFound.
 func (c *Client) History(ctx context.Context, ns store.Namespace, key string) ([]Record, error) {
-	var versions history
-	err := c.Store.ReadItems(ctx, func(items store.Items) (err error) {
-		versions, err = versionsOf(items, ns, key)
-		return err
-	})
+	versions, err := read(ctx, c.Store, func(items store.Items) (history, error) { return versionsOf(items, ns, key) })
 	if err != nil {
 		return nil, err
 	}

@@ -55,19 +55,17 @@ func (c *Client) putReceipt(items store.ItemWriter, ns store.Namespace, id strin
 func (c *Client) learntID(message string) string { return "learnt " + digest(c.Node) + message }
 
 // Learnt returns those of the messages that the client's node has dealt with in this run.
-func (c *Client) Learnt(ctx context.Context, ns store.Namespace, messages []string) (learnt []string, err error) {
-	err = c.Store.ReadItems(ctx, func(items store.Items) error {
-		learnt = nil
+func (c *Client) Learnt(ctx context.Context, ns store.Namespace, messages []string) ([]string, error) {
+	return read(ctx, c.Store, func(items store.Items) (learnt []string, err error) {
 		for _, message := range messages {
 			if _, made, err := c.receipt(items, ns, c.learntID(message)); err != nil {
-				return err
+				return nil, err
 			} else if made {
 				learnt = append(learnt, message)
 			}
 		}
-		return nil
+		return learnt, nil
 	})
-	return learnt, err
 }
 
 // recordWrite records a write, and drops the receipts of the thread's other runs.

@@ -28,11 +28,14 @@ const maxNeighbour = 400 // characters of a neighbouring turn in a hit's context
 
 // Search returns the best records in and beneath prefix first. Scores lie in 0..1.
 func (c *Client) Search(ctx context.Context, prefix store.Namespace, query Query) ([]Record, error) {
-	coll := c.newCollection(query)
-	err := c.each(ctx, prefix, query.Filter, coll.add)
-	if coll.finish(); err != nil || len(coll.all) == 0 || strings.TrimSpace(query.Text) == "" {
+	coll, err := read(ctx, c.Store, func(items store.Items) (*collection, error) {
+		coll := c.newCollection(query)
+		return coll, c.each(items, prefix, query.Filter, coll.add)
+	})
+	if err != nil || len(coll.threads) == 0 || strings.TrimSpace(query.Text) == "" {
 		return []Record{}, err
 	}
+	coll.finish()
 	var cosines []float32
 	if c.Embedder != nil {
 		if cosines, err = c.cosines(ctx, coll, query.Text); err != nil {
@@ -45,10 +48,8 @@ func (c *Client) Search(ctx context.Context, prefix store.Namespace, query Query
 	}
 	limit, floor := rank.Wanted(wanted)
 	scores := coll.scores(cosines)
-	var hits []Record
-	err = c.Store.ReadItems(ctx, func(items store.Items) (err error) {
-		hits, err = coll.hits(items, coll.best(scores, limit, floor), scores)
-		return err
+	hits, err := read(ctx, c.Store, func(items store.Items) ([]Record, error) {
+		return coll.hits(items, coll.best(scores, limit, floor), scores)
 	})
 	if err != nil {
 		return nil, err

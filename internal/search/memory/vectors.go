@@ -23,14 +23,18 @@ const (
 func (c *Client) Embed(ctx context.Context, spaces []store.Namespace, progress func(done, total int)) error {
 	var stale []*version
 	for _, ns := range spaces {
-		err := c.each(ctx, ns, Filter{Exact: true}, func(v *version) {
-			if v.model != c.Embedder.Name() {
-				stale = append(stale, v.clone())
-			}
+		found, err := read(ctx, c.Store, func(items store.Items) (found []*version, err error) {
+			err = c.each(items, ns, Filter{Exact: true}, func(v *version) {
+				if v.model != c.Embedder.Name() {
+					found = append(found, v.clone())
+				}
+			})
+			return found, err
 		})
 		if err != nil {
 			return err
 		}
+		stale = append(stale, found...)
 	}
 	for done := 0; done < len(stale); done += embedBatch {
 		progress(done, len(stale))
@@ -100,19 +104,18 @@ func (c *Client) cosines(ctx context.Context, coll *collection, text string) ([]
 
 // embedMissing embeds the entries that need it, and returns the vectors of queries.
 func (c *Client) embedMissing(ctx context.Context, coll *collection, queries ...string) ([][]float32, error) {
-	var stale []*version
-	err := c.Store.ReadItems(ctx, func(items store.Items) error {
+	stale, err := read(ctx, c.Store, func(items store.Items) (stale []*version, err error) {
 		for _, e := range coll.all {
 			if e.embedded {
 				continue
 			}
 			if v, err := coll.reread(items, e); err != nil {
-				return err
+				return nil, err
 			} else if v != nil {
 				stale = append(stale, v)
 			}
 		}
-		return nil
+		return stale, nil
 	})
 	if err != nil {
 		return nil, err
