@@ -17,24 +17,23 @@ type HistoryFilter struct {
 
 // History returns checkpoints, the newest first.
 func (t Threads) History(ctx context.Context, id string, filter HistoryFilter) ([]*Checkpoint, error) {
-	var history []*Checkpoint
-	collect := func(c *Checkpoint) bool {
-		if filter.Before == "" || c.ID < filter.Before {
-			history = append(history, c)
+	return readThread(ctx, t.store, id, func(v view) (history []*Checkpoint, err error) {
+		collect := func(c *Checkpoint) bool {
+			if filter.Before == "" || c.ID < filter.Before {
+				history = append(history, c)
+			}
+			return filter.Limit == 0 || len(history) < filter.Limit
 		}
-		return filter.Limit == 0 || len(history) < filter.Limit
-	}
-	err := viewThread(ctx, t.store, id, func(v view) error {
 		if filter.All {
-			return v.walkAll(filter.Before, collect)
+			err = v.walkAll(filter.Before, collect)
+			return history, err
 		}
 		from, err := v.resolve(filter.From)
 		if err == nil {
 			err = v.walkAncestors(from, collect)
 		}
-		return err
+		return history, err
 	})
-	return history, err
 }
 
 // walkAll visits the checkpoints of every branch that sort before before.

@@ -31,7 +31,8 @@ func viewThread(ctx context.Context, threads store.Threads, id string, read func
 	return err
 }
 
-// readThread is viewThread for a read that has a result.
+// readThread is viewThread for a read that has a result. The store may try a
+// read again, so each try must build its result from nothing.
 func readThread[T any](ctx context.Context, threads store.Threads, id string, read func(view) (T, error)) (result T, err error) {
 	err = viewThread(ctx, threads, id, func(v view) (err error) {
 		result, err = read(v)

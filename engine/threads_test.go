@@ -165,3 +165,18 @@ func TestAConversationTakesLittleDisk(t *testing.T) {
 		t.Errorf("1,000 turns take %d bytes", info.Size())
 	}
 }
+
+// A reconnecting store calls each read twice, as the PostgreSQL store may when it loses its connection.
+type reconnecting struct{ store.Store }
+
+func (s reconnecting) Read(ctx context.Context, id string, read func(store.Thread, store.Records) error) error {
+	return errors.Join(s.Store.Read(ctx, id, read), s.Store.Read(ctx, id, read))
+}
+
+func TestARepeatedReadListsEachCheckpointOnce(t *testing.T) {
+	r := echoRig(t)
+	r.send("1")
+	want := r.history(HistoryFilter{})
+	r.store = reconnecting{r.store}
+	same(t, "the history", r.history(HistoryFilter{}), want)
+}

@@ -3,11 +3,11 @@ package draw
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/routing"
 )
 
 // A Diagram is a flow as boxes and the links between them.
@@ -143,13 +143,12 @@ func (d *Diagram) target(name string) *box {
 }
 
 func (d *Diagram) addEdges(edges []engine.Edge) {
-	key := func(e engine.Edge) string { return strings.Join(slices.Sorted(slices.Values(e.From)), "\x00") }
 	groups := map[string][]int{}
 	for i, e := range edges {
-		groups[key(e)] = append(groups[key(e)], i)
+		groups[routing.Key(e.From)] = append(groups[routing.Key(e.From)], i)
 	}
 	for first, e := range edges {
-		group := groups[key(e)]
+		group := groups[routing.Key(e.From)]
 		if group[0] != first {
 			continue
 		}

@@ -2,10 +2,13 @@ package memory
 
 import (
 	"context"
+	"errors"
 	"math"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/graphrun/graphrun/engine/store"
 )
 
 func thread(id string, at time.Time, texts ...string) []Change {
@@ -151,4 +154,22 @@ func TestARerankerHasTheLastWord(t *testing.T) {
 	write(t, c, "", Change{Text: "tea"}, Change{Text: "green tea"}, Change{Text: "tea with lemon"})
 	hits := must(c.Search(t.Context(), ann, Query{Text: "tea", MinScore: 0.4, Reranker: byLength{}}))
 	wantRecords(t, hits, "fact-3=tea with lemon; fact-2=green tea")
+}
+
+// A reconnecting store calls each read twice, as the PostgreSQL store may when it loses its connection.
+type reconnecting struct{ store.Memories }
+
+func (s reconnecting) ReadItems(ctx context.Context, read func(store.Items) error) error {
+	return errors.Join(s.Memories.ReadItems(ctx, read), s.Memories.ReadItems(ctx, read))
+}
+
+func TestARepeatedReadFindsEachRecordOnce(t *testing.T) {
+	c := newClient()
+	write(t, c, "", Change{Text: "likes tea"})
+	c.Store = reconnecting{c.Store}
+	wantStored(t, c, "fact-1=likes tea")
+	wantRecords(t, must(c.Search(t.Context(), ann, Query{Text: "tea"})), "fact-1=likes tea")
+	if spaces := must(c.Namespaces(t.Context(), nil)); len(spaces) != 1 {
+		t.Errorf("the namespaces are %v", spaces)
+	}
 }
