@@ -42,6 +42,7 @@ linters:
             - {pkg: github.com/graphrun/graphrun/, desc: "imports point down, as docs/architecture.md shows"}
           allow:
             - github.com/graphrun/graphrun/internal/lang/
+            - github.com/graphrun/graphrun/internal/connect/modelapi
             - github.com/graphrun/graphrun/nodes
             - github.com/graphrun/graphrun/engine$
             - github.com/graphrun/graphrun/internal/routing
@@ -74,6 +75,7 @@ linters:
             - github.com/graphrun/graphrun/engine/value
             - github.com/graphrun/graphrun/internal/text/
             - github.com/graphrun/graphrun/internal/lists
+            - github.com/graphrun/graphrun/internal/timeout
         search:
           files: ["**/internal/search/**", "!$test"]
           list-mode: lax
@@ -100,6 +102,7 @@ linters:
             - github.com/graphrun/graphrun/engine/value
             - github.com/graphrun/graphrun/internal/text/
             - github.com/graphrun/graphrun/internal/lists
+            - github.com/graphrun/graphrun/internal/timeout
         storage:
           files: ["**/engine/store/**", "**/internal/storage/**", "!$test"]
           list-mode: lax
@@ -121,7 +124,7 @@ linters:
             - github.com/graphrun/graphrun/internal/text/
             - github.com/graphrun/graphrun/internal/lists
         leaves:
-          files: ["**/engine/value/**", "**/internal/routing/**", "!$test"]
+          files: ["**/engine/value/**", "**/internal/routing/**", "**/internal/timeout/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd

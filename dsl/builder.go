@@ -6,6 +6,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/lang/check"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
@@ -150,6 +151,25 @@ func (b nodeBuilder) Tools(option string) []nodes.Toolset {
 		box.offers = append(box.offers, b.pos(option))
 	}
 	return sets
+}
+
+// ToolChoice checks a constant now, unless only an MCP server knows its tools.
+func (b nodeBuilder) ToolChoice(option string, tools []nodes.Toolset) nodes.Template {
+	t := b.Template(option)
+	written, _ := t.(constant)
+	choice, isText := written.value.(string)
+	var specs []nodes.ToolSpec
+	for _, set := range tools {
+		entry, declared := set.(*toolEntry)
+		if !declared {
+			return t
+		}
+		specs = append(specs, entry.tool.ToolSpec)
+	}
+	if choices := modelapi.ToolChoices(specs); isText && specs != nil && !slices.Contains(choices, choice) {
+		b.Errorf(option, "unknown-tool", "`%s` is %q, which this node does not offer%s", option, choice, spell.HintOrList(choice, choices, "it may be"))
+	}
+	return t
 }
 
 func (b nodeBuilder) OfferedTools() func() []nodes.Toolset {

@@ -24,10 +24,11 @@ import (
 // A build holds what a flow shares with its subflows.
 type build struct {
 	Options
-	files     []string
-	readiness []func() error
-	closers   []io.Closer
-	secrets   []tool.Variable // the variables that models and tools read
+	files      []string
+	readiness  []func() error
+	usedModels []*modelEntry
+	closers    []io.Closer
+	secrets    []tool.Variable // the variables that models and tools read
 
 	errorKind value.Type // of run.errors[].kind: an enum, unless the program's own node types may add kinds
 }
@@ -94,6 +95,7 @@ func (b *build) compile(source Source, parent *compiler) *compiler {
 		unreadable: map[string]bool{}, missed: map[string]bool{}, rechecks: map[int]diag.List{}, subflows: map[string]*compiler{},
 	}
 	c.outline.Flow = c.graph
+	firstModel := len(b.usedModels)
 	if c.top = c.header(); c.top != nil {
 		c.declareVars(c.declarations("vars"))
 		c.declareModels(c.declarations("models"))
@@ -111,6 +113,7 @@ func (b *build) compile(source Source, parent *compiler) *compiler {
 		c.checkToolUse()
 		c.compileIntercepts()
 		c.graph.MaxSteps, _ = c.top.static("max_steps").(int)
+		c.compileBudget(firstModel)
 		c.checker = check.New(&c.outline)
 		c.List = append(c.List, c.checker.Errors()...)
 		c.graph.Hash = c.hash()

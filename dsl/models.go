@@ -42,10 +42,16 @@ func (c *compiler) declareModels(n *syntax.Node) {
 
 func (s modelSection) configureModel(entry *modelEntry) {
 	config := &entry.config
-	config.Getenv, config.Timeout = s.c.Getenv, s.Duration("timeout")
+	config.Getenv, config.Notify, config.Timeout = s.c.Getenv, s.c.Notify, s.Duration("timeout")
 	config.BaseURL, _ = s.static("base_url").(string)
 	config.APIKey, _ = s.static("api_key").(string)
 	config.Extra, _ = s.static("extra").(map[string]any)
+	config.API, _ = s.static("api").(string)
+	config.RPM, _ = s.static("rpm").(float64)
+	config.Concurrency, _ = s.static("concurrency").(int)
+	if price := s.group("price"); price != nil {
+		config.Price = readPrice(price)
+	}
 	if retries, given := s.static("retries").(int); given {
 		config.Retries = &retries
 	}
@@ -58,6 +64,8 @@ func (s modelSection) configureModel(entry *modelEntry) {
 	if config.Model, known = s.static("model").(string); known {
 		if err := model.CheckName(config.Model); err != nil {
 			s.c.refuse(s.value("model"), "unknown-model", "PROVIDER/NAME with a known provider", err)
+		} else if config.API != "" && !model.TakesAPI(config.Model) {
+			s.Errorf("api", "invalid-value", "`api` picks one of OpenAI's APIs, which this provider does not speak; leave it out")
 		} else if _, err := model.New(*config); err != nil {
 			whole := *s.node // any of its options may hold a secret
 			whole.Pos = s.pos("base_url")
@@ -67,19 +75,31 @@ func (s modelSection) configureModel(entry *modelEntry) {
 	_, entry.unusable = s.c.environment(s.node)
 }
 
+func readPrice(s *section) *model.Price {
+	var p model.Price
+	p.Input, _ = s.static("input").(float64)
+	p.Output, _ = s.static("output").(float64)
+	cached, given := s.static("cached").(float64)
+	if p.Cached = cached; !given {
+		p.Cached = p.Input
+	}
+	return &p
+}
+
 // overrideModels applies Options.Model, BaseURL and Models.
 func (c *compiler) overrideModels() {
 	entry := c.models[defaultModel]
 	if c.Model != "" && (entry == nil || entry.config.Model != c.Model) {
-		// Nothing of the flow's entry is kept: its key and address were for another model.
-		entry = &modelEntry{config: model.Config{Model: c.Model, Getenv: c.Getenv}}
+		// Nothing of the flow's entry is kept: its key, address and price were for another model.
+		entry = &modelEntry{config: model.Config{Model: c.Model, Getenv: c.Getenv, Notify: c.Notify}}
 		c.models[defaultModel] = entry
 	}
 	if entry != nil && c.BaseURL != "" {
 		entry.config.BaseURL, entry.config.TrustBaseURL = c.BaseURL, true
 	}
 	for name, plugged := range c.Models {
-		c.models[name] = &modelEntry{config: model.Config{Model: name}, plugged: model.FromLangChain(name, plugged)}
+		price := cmp.Or(c.models[name], &modelEntry{}).config.Price
+		c.models[name] = &modelEntry{config: model.Config{Model: name, Price: price}, plugged: model.FromLangChain(name, plugged, price)}
 	}
 }
 
@@ -137,7 +157,7 @@ func (s *section) usedModel(option string) *modelEntry {
 
 func (c *compiler) require(entry *modelEntry) *modelEntry {
 	if entry != nil {
-		c.readiness = append(c.readiness, entry.ready)
+		c.readiness, c.usedModels = append(c.readiness, entry.ready), append(c.usedModels, entry)
 	}
 	return entry
 }

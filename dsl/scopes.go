@@ -65,6 +65,14 @@ func (c *compiler) runScope() *exprs.Scope {
 		value.Field{Name: "step", Type: intType},
 		value.Field{Name: "visits", Type: c.namesType("nodes", visits)},
 		value.Field{Name: "errors", Type: value.ListOf(caught)},
+		value.Field{Name: "usage", Type: objectOf(
+			value.Field{Name: "calls", Type: intType},
+			value.Field{Name: "input_tokens", Type: intType},
+			value.Field{Name: "cached_tokens", Type: intType},
+			value.Field{Name: "output_tokens", Type: intType},
+			value.Field{Name: "total_tokens", Type: intType},
+			value.Field{Name: "cost", Type: value.Type{Kind: value.Number, Nullable: true}},
+		)},
 	))
 }
 

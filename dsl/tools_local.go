@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/text/spell"
+	"github.com/graphrun/graphrun/internal/timeout"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -112,11 +113,11 @@ func (r flowRun) call(ctx context.Context, task *engine.Task, args map[string]an
 }
 
 func (r flowRun) runWithTimeout(ctx context.Context, task *engine.Task, sub engine.Subflow) (engine.SubflowResult, error) {
-	timeout := r.entry.guard.Timeout
-	if timeout == 0 {
+	limit := r.entry.guard.Timeout
+	if limit == 0 {
 		return task.RunSubflow(ctx, sub)
 	}
-	limited, cancel := context.WithTimeoutCause(ctx, timeout, toolFailure("timeout", fmt.Errorf("timed out after %v", timeout)))
+	limited, cancel := timeout.With(ctx, limit, toolFailure("timeout", fmt.Errorf("timed out after %v", limit)))
 	defer cancel()
 	ended, err := task.RunSubflow(limited, sub)
 	if err != nil && !errors.Is(err, engine.ErrWaiting) && limited.Err() != nil {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/graphrun/graphrun/internal/timeout"
 )
 
 // An outcome is how one task ended, after all its attempts.
@@ -67,8 +69,7 @@ func (t *Task) attempt(ctx context.Context) error {
 	if t.node.Timeout == 0 {
 		return t.perform(ctx, t.node.Action)
 	}
-	timeout := failuref(kindTimeout, "timed out after %v", t.node.Timeout)
-	limited, cancel := context.WithTimeoutCause(ctx, t.node.Timeout, timeout)
+	limited, cancel := timeout.With(ctx, t.node.Timeout, failuref(kindTimeout, "timed out after %v", t.node.Timeout))
 	defer cancel()
 	err := t.perform(limited, t.node.Action)
 	if err != nil && !errors.Is(err, ErrWaiting) && limited.Err() != nil {
@@ -78,9 +79,9 @@ func (t *Task) attempt(ctx context.Context) error {
 }
 
 // isNodeFailure reports whether err is the node's own failure, which retry and on_error
-// deal with, and not a question, an interruption or the store's fault.
+// deal with, and not a question, an interruption, the store's fault or the end of a budget.
 func (w *graphRun) isNodeFailure(ctx context.Context, err error) bool {
-	return err != nil && !errors.Is(err, ErrWaiting) && ctx.Err() == nil && !w.inv.replayOnly && w.inv.failed() == nil
+	return err != nil && !errors.Is(err, ErrWaiting) && ctx.Err() == nil && !w.inv.replayOnly && w.inv.failed() == nil && w.inv.budgetError() == nil
 }
 
 func (w *graphRun) worthRetrying(ctx context.Context, err error) bool {

@@ -57,7 +57,7 @@ func (r *Request) identity() string {
 type Response struct {
 	Value any // a value, as package value defines it
 	Model string
-	Usage Usage
+	Usage Usage // counted unless the flow's own models were called, which report theirs
 }
 
 // A Call is a request that is about to be made.
@@ -155,7 +155,14 @@ func (t *Task) obtain(ctx context.Context, key, identity string, request Request
 }
 
 func (t *Task) call(ctx context.Context, key string, request Request, caller Caller) (*entry, error) {
-	inv := t.graph.inv
+	inv, meter := t.graph.inv, &Meter{run: t.graph}
+	if request.Kind == ModelCall {
+		// The commit before the call holds this, so a crash does not give the call back.
+		if err := t.graph.admit(1); err != nil {
+			return nil, err
+		}
+		meter.admitted = 1
+	}
 	if request.Kind != ReadCall {
 		inv.journal.pinClock()
 		if err := inv.save(ctx); err != nil {
@@ -168,15 +175,14 @@ func (t *Task) call(ctx context.Context, key string, request Request, caller Cal
 	}
 	t.effects.fresh = true
 	t.emit(Event{Kind: EventCall, Call: &call})
-	response, err := caller(ctx, call)
+	response, err := caller(context.WithValue(ctx, meterKey{}, meter), call)
+	response.Usage = meter.total(response.Usage)
 	t.emit(Event{Kind: EventReturn, Call: &call, Response: &response, Err: err})
-	if response.Usage != (Usage{}) {
-		inv.countUsage(response.Usage)
-	}
 
 	e := &entry{kind: request.Kind, at: inv.now(), response: response}
 	if err != nil {
-		if !request.KeepFailure || ctx.Err() != nil {
+		if !request.KeepFailure || ctx.Err() != nil || inv.budgetError() != nil {
+			t.effects.usage.Add(response.Usage)
 			t.trace(request, nil)
 			return nil, err
 		}

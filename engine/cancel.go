@@ -56,7 +56,7 @@ func (inv *invocation) salvage(ctx context.Context) *Checkpoint {
 	defer func() { inv.replayOnly = false }()
 
 	result := &w.latest
-	now := inv.journal.begin(inv.now())
+	now := inv.beginStep()
 	w.countVisitsFromZero()
 	_ = w.execute(context.WithoutCancel(ctx), active, now) // tasks without their results fail, and write nothing
 	// After an edit a node may say something new, which nobody has read.

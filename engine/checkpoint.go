@@ -76,20 +76,6 @@ type NodeRun struct {
 	CaughtInside []Failure
 }
 
-// Usage counts model calls and their tokens.
-type Usage struct {
-	Calls        int
-	InputTokens  int
-	OutputTokens int
-}
-
-// Add adds more to u.
-func (u *Usage) Add(more Usage) {
-	u.Calls += more.Calls
-	u.InputTokens += more.InputTokens
-	u.OutputTokens += more.OutputTokens
-}
-
 // An arrival records which members of a waiting join have finished.
 type arrival struct {
 	from    []string // sorted

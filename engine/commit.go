@@ -21,7 +21,7 @@ type commitBuffer struct {
 	run     *run
 	journal *journal
 
-	mu          sync.Mutex // guards the usage in body and run, and runChanged
+	mu          sync.Mutex // guards the spending in body and run, and runChanged
 	runChanged  bool
 	commitMu    sync.Mutex
 	pending     []store.Record
@@ -78,14 +78,6 @@ func (s *commitBuffer) switchRun(next *run) {
 		s.put(tableRuns, s.run.id, encodeRun(s.run))
 	}
 	s.run, s.runChanged = next, true
-}
-
-func (s *commitBuffer) addUsage(u Usage) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.body.usage.Add(u)
-	s.run.usage.Add(u)
-	s.runChanged = true
 }
 
 // commit makes everything gathered so far durable, even if ctx has ended.

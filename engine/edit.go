@@ -88,5 +88,5 @@ func (inv *invocation) continuingRun(b *branchPoint, now time.Time) *run {
 			return b.run
 		}
 	}
-	return &run{id: inv.newRunID(), previous: b.run.previous, flowHash: inv.graph.Hash, vars: b.run.vars, status: status, createdAt: now}
+	return &run{id: inv.newRunID(), previous: b.run.previous, flowHash: inv.graph.Hash, vars: b.run.vars, budget: b.run.budget, status: status, createdAt: now}
 }

@@ -28,6 +28,9 @@ var (
 	// ErrDenied matches the Failure of a call that a person did not approve.
 	ErrDenied = errors.New("the call was not approved")
 
+	// ErrBudget matches the Failure of a run that has reached its [Budget].
+	ErrBudget = errors.New("the budget is used up")
+
 	errNotRun = errors.New("no result: the run was cancelled")
 )
 
@@ -40,6 +43,7 @@ const (
 	kindConflict = "conflict"
 	kindMaxSteps = "max_steps"
 	kindStore    = "store"
+	kindBudget   = "budget"
 )
 
 // A Failure says why a node or a run failed. An error from an action or a call
@@ -69,10 +73,11 @@ func (f *Failure) Error() string {
 // ErrorKind returns f.Kind.
 func (f *Failure) ErrorKind() string { return f.Kind }
 
-// Is matches [ErrDenied] for a refused approval, and [store.ErrUnusable] if the
-// thread could not be saved. A nil Failure matches nothing.
+// Is matches [ErrDenied] for a refused approval, [ErrBudget], and [store.ErrUnusable]
+// if the thread could not be saved. A nil Failure matches nothing.
 func (f *Failure) Is(target error) bool {
-	return f != nil && (target == ErrDenied && f.Kind == kindDenied || target == store.ErrUnusable && f.Kind == kindStore)
+	return f != nil && (target == ErrDenied && f.Kind == kindDenied || target == ErrBudget && f.Kind == kindBudget ||
+		target == store.ErrUnusable && f.Kind == kindStore)
 }
 
 // A RequiredError is in the error for an input that lacks a required field.

@@ -41,7 +41,7 @@ func (w *graphRun) execute(ctx context.Context, active []string, now time.Time) 
 		result.effects.merge(&result.nodes[i].effects)
 		err = worseError(err, result.nodes[i].err)
 	}
-	return err
+	return cmp.Or(w.inv.budgetError(), err) // whatever the nodes made of that error
 }
 
 func (w *graphRun) runNodes(ctx context.Context, scope Scope, results []nodeResult) {

@@ -25,8 +25,7 @@ const (
 	tableFailures                       // by the checkpoint that they follow, and then in order
 )
 
-// The optional fields of a NodeRun. Those of a Usage would go before its first
-// part in the same way, and those of a whole record at its end; see [wire.Tag].
+// The optional fields of a NodeRun; see [wire.Tag].
 const nodeCaughtInside wire.Tag = 1
 
 func writeValue(w *wire.Writer, v any) {
@@ -169,16 +168,6 @@ func writeChange(w *wire.Writer, c Change) {
 
 func readChange(r *wire.Reader) Change {
 	return Change{Field: r.Text(), Op: Op(r.Byte()), Value: readValue(r)}
-}
-
-func writeUsage(w *wire.Writer, u Usage) {
-	w.Int(u.Calls)
-	w.Int(u.InputTokens)
-	w.Int(u.OutputTokens)
-}
-
-func readUsage(r *wire.Reader) Usage {
-	return Usage{Calls: r.Int(), InputTokens: r.Int(), OutputTokens: r.Int()}
 }
 
 func writeFailure(w *wire.Writer, f Failure) {

@@ -36,6 +36,8 @@ type Graph struct {
 	Edges        []Edge
 	Intercepts   []Intercept
 	MaxSteps     int
+	Budget       Budget
+	Unpriced     []string // the models that it may call and that have no price, so that it can take no budget for cost
 	// FixedVars holds the values of the vars that were built into the graph,
 	// as into a setting. A run that asks for another is refused.
 	FixedVars map[string]any

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -14,6 +15,9 @@ type graphRun struct {
 	inv   *invocation
 	state *threadState
 	vars  map[string]any
+
+	usage      Usage          // what run.usage shows
+	usageValue map[string]any // the same as a value, or nil if it is zero
 
 	// Of the current step, and reused for the next:
 	latest  stepResult
@@ -29,6 +33,7 @@ type graphRun struct {
 	namePrefix  string
 	quiet       bool              // what it says is returned, not shown
 	fingerprint replayFingerprint // with that of the subflows around it
+	budgeted    []*graphRun       // it and the subflows around it, if they have a budget
 }
 
 func (w *graphRun) isSubflow() bool { return w.parentPath != "" }
@@ -51,6 +56,12 @@ func (w *graphRun) step(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return err
 	}
+	// A subflow is replayed, so it goes by its own calls and not by those made beside it.
+	usage := w.usage
+	if usage.Add(result.effects.usage); !w.isSubflow() {
+		usage = w.inv.run.usage
+	}
+	w.setUsage(usage)
 	if err := w.plan(c, result.nodes, now); err != nil {
 		w.before.restore(c.Nodes)
 		return err
@@ -58,6 +69,14 @@ func (w *graphRun) step(ctx context.Context, now time.Time) error {
 	result.checkpoint = c
 	return nil
 }
+
+func (w *graphRun) setUsage(u Usage) {
+	if u != w.usage {
+		w.usage, w.usageValue = u, u.value()
+	}
+}
+
+var noUsage = sync.OnceValue(Usage{}.value)
 
 func (w *graphRun) scope(step int, now time.Time) Scope {
 	w.caught = caughtAsValues(w.state.caught) // once, not for each item that reads run

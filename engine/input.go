@@ -36,7 +36,7 @@ func (g *Graph) Check(input Input, options Options) error {
 	in, err := g.checkInput(input)
 	if err == nil {
 		_, err = g.linked.resolve(options.PauseBefore)
-		err = cmp.Or(err, g.checkFixed(in.vars))
+		err = cmp.Or(err, g.checkFixed(in.vars), g.checkBudget(options.Budget))
 	}
 	if err = cmp.Or(err, Target{User: input.User}.Check()); err != nil {
 		return refuse(err)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
@@ -28,6 +29,7 @@ type invocation struct {
 	path       []string
 	stepInPath int // where the current step begins in path
 	usage      Usage
+	overBudget atomic.Pointer[budgetError]
 	newlyAsked map[string]bool // by question id
 
 	// Events are held back until the request is sure not to be refused.
@@ -42,13 +44,6 @@ func (inv *invocation) save(ctx context.Context) error { return inv.commit(ctx, 
 // uniqueID returns the id of something in the current step, known there by name.
 func (inv *invocation) uniqueID(name string) string {
 	return hexDigest(inv.header.ID, inv.run.id, strconv.Itoa(inv.state.step), name)
-}
-
-func (inv *invocation) countUsage(u Usage) {
-	inv.addUsage(u)
-	inv.mu.Lock()
-	defer inv.mu.Unlock()
-	inv.usage.Add(u)
 }
 
 func (inv *invocation) record(c *Checkpoint) {
@@ -66,9 +61,11 @@ func (inv *invocation) record(c *Checkpoint) {
 func (inv *invocation) advance(ctx context.Context) {
 	// A resumed run must not stop again at the same pause, nor inside a step that has begun.
 	passPause := inv.run.status == Paused || inv.run.status == Failed || len(inv.journal.entries) > 0
+	inv.run.budget = inv.run.budget.replacedBy(inv.options.Budget)
 	inv.setStatus(Running, nil)
 	inv.accept()
 	status, err := inv.loop(ctx, passPause)
+	inv.overBudget.Store(nil)
 	var failure *Failure
 	switch {
 	case err == nil:
@@ -126,7 +123,7 @@ func (inv *invocation) mustPause() bool {
 func (inv *invocation) step(ctx context.Context) error {
 	result := &inv.graph.latest
 	resumed := inv.journal.stored
-	err := inv.graph.step(ctx, inv.journal.begin(inv.now()))
+	err := inv.graph.step(ctx, inv.beginStep())
 	inv.say(result.effects.said)
 	earlierTry := inv.path[inv.stepInPath:]
 	for i := range result.nodes {
@@ -154,6 +151,13 @@ func (inv *invocation) step(ctx context.Context) error {
 		inv.put(tableTraces, result.checkpoint.ID, encodeExchanges(result.effects.exchanges))
 	}
 	return nil
+}
+
+// beginStep returns the step's time. That and run.usage stay the same if the step runs again.
+func (inv *invocation) beginStep() time.Time {
+	now, usage := inv.journal.begin(inv.now(), inv.run.usage)
+	inv.graph.setUsage(usage)
+	return now
 }
 
 func (inv *invocation) ask(keys []string) {

@@ -10,12 +10,13 @@ import (
 // A journal holds the call results and answers that the current step has received
 // so far. Running that step again replays them. It is emptied when the step ends.
 type journal struct {
-	mu       sync.Mutex
-	entries  map[string]*entry // never changed in place
-	dirty    map[string]bool   // the keys put or forgotten since the last commit
-	stored   bool              // the store may hold entries
-	obsolete bool              // those entries are of a step that has ended
-	stepTime time.Time
+	mu        sync.Mutex
+	entries   map[string]*entry // never changed in place
+	dirty     map[string]bool   // the keys put or forgotten since the last commit
+	stored    bool              // the store may hold entries
+	obsolete  bool              // those entries are of a step that has ended
+	stepTime  time.Time
+	stepUsage Usage // of the run, before the step
 
 	// shown holds the keys of this step's output that the user has seen. It is stored only
 	// if the step stops cleanly, because after a crash a repeated reply is better than a lost one.
@@ -31,16 +32,17 @@ type entry struct {
 	question *storedQuestion
 }
 
-// clockKey is the entry that fixes now() for the step.
+// clockKey is the entry that fixes now() and run.usage for the step.
 const clockKey = "clock"
 
-// begin returns the step's time: that of its first try if the journal has it, and otherwise now.
-func (j *journal) begin(now time.Time) time.Time {
-	j.stepTime = now
+// begin returns the step's time and the run's usage before it: those of its
+// first try if the journal has them, and otherwise the present ones.
+func (j *journal) begin(now time.Time, usage Usage) (time.Time, Usage) {
+	j.stepTime, j.stepUsage = now, usage
 	if clock := j.entries[clockKey]; clock != nil {
-		j.stepTime = clock.at.In(now.Location())
+		j.stepTime, j.stepUsage = clock.at.In(now.Location()), clock.response.Usage
 	}
-	return j.stepTime
+	return j.stepTime, j.stepUsage
 }
 
 // end empties the journal. The next commit drops the stored copy.
@@ -78,7 +80,7 @@ func (j *journal) pinClock() {
 
 func (j *journal) setClock() {
 	if j.entries[clockKey] == nil {
-		j.set(clockKey, &entry{at: j.stepTime})
+		j.set(clockKey, &entry{at: j.stepTime, response: Response{Usage: j.stepUsage}})
 	}
 }
 

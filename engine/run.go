@@ -19,8 +19,9 @@ type run struct {
 	vars       map[string]any // only the overridden ones
 	status     Status
 	failure    *Failure
-	usage      Usage
+	budget     Budget // only the replaced entries
 	createdAt  time.Time
+	spending
 }
 
 // The optional fields of a run.
@@ -28,6 +29,8 @@ const (
 	runTurn wire.Tag = iota + 1
 	runRepliesTo
 	runCheckpoint
+	runBudget
+	runStarted
 )
 
 func encodeRun(run *run) []byte {
@@ -52,6 +55,14 @@ func encodeRun(run *run) []byte {
 		w.Tag(runCheckpoint)
 		w.Text(run.checkpoint)
 	}
+	if run.budget != (Budget{}) {
+		w.Tag(runBudget)
+		writeBudget(&w, run.budget)
+	}
+	if run.started > run.usage.Calls {
+		w.Tag(runStarted)
+		w.Int(run.started)
+	}
 	return w
 }
 
@@ -60,7 +71,7 @@ func decodeRun(id string, body []byte) (*run, error) {
 	previous, _ := r.Text(), r.Text()
 	run := &run{
 		id: id, previous: previous, flowHash: r.Text(), vars: readMap(r),
-		status: Status(r.Text()), failure: readOptionalFailure(r), usage: readUsage(r), createdAt: r.Time(),
+		status: Status(r.Text()), failure: readOptionalFailure(r), spending: spending{usage: readUsage(r)}, createdAt: r.Time(),
 	}
 	if r.Tag(runTurn) {
 		run.turn = r.Text()
@@ -70,6 +81,12 @@ func decodeRun(id string, body []byte) (*run, error) {
 	}
 	if r.Tag(runCheckpoint) {
 		run.checkpoint = r.Text()
+	}
+	if r.Tag(runBudget) {
+		run.budget = readBudget(r)
+	}
+	if r.Tag(runStarted) {
+		run.started = r.Int()
 	}
 	return run, r.Close()
 }

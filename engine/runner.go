@@ -44,7 +44,7 @@ func (r *Runner) handle(ctx context.Context, req request, options Options) (*Res
 		_, err = p.resolve(options.PauseBefore)
 	}
 	if err == nil {
-		err = Target{User: req.User}.Check()
+		err = cmp.Or(Target{User: req.User}.Check(), r.graph.checkBudget(options.Budget))
 	}
 	if err == nil && len(options.Key) > store.MaxKey {
 		err = fmt.Errorf("the request's key is longer than %d bytes", store.MaxKey)
@@ -110,6 +110,7 @@ func (r *Runner) serveLocked(ctx context.Context, inv *invocation, req request) 
 // Options adjust one call of a Runner. The zero Options are good.
 type Options struct {
 	MaxSteps    int      // in place of the graph's
+	Budget      Budget   // replaces entries of the graph's, for the rest of the run
 	PauseBefore []string // nodes
 	Trace       bool     // keep the requests and answers of calls
 

@@ -64,8 +64,12 @@ func (s *Scope) Lookup(name string) any {
 	case "index":
 		return s.index
 	case "run":
+		usage := s.graph.usageValue
+		if usage == nil {
+			usage = noUsage()
+		}
 		return map[string]any{
-			"thread": s.Thread(), "user": s.User(), "step": s.step,
+			"thread": s.Thread(), "user": s.User(), "step": s.step, "usage": usage,
 			"visits": s.graph.state.visits, "errors": s.graph.caught,
 		}
 	default:

@@ -121,6 +121,7 @@ func (inv *invocation) beginRun(in *incoming, to []string) (err error) {
 		id: inv.newRunID(), turn: in.turn, previous: cmp.Or(inv.state.run, in.previousTurn),
 		flowHash: inv.graph.Hash, vars: in.vars, status: Running, createdAt: now,
 	})
+	inv.graph.setUsage(Usage{})
 	if inv.graph.vars, err = inv.graph.bindVars(in.vars); err != nil {
 		return err
 	}

@@ -62,6 +62,10 @@ func (t *Task) enterSubflow(sub Subflow) (*graphRun, error) {
 	w := &graphRun{
 		program: p, inv: t.graph.inv, state: newThreadState(), parentPath: t.path(), parentIndex: t.nearestIndex(),
 		namePrefix: t.name() + "/", quiet: sub.Quiet || t.graph.quiet, fingerprint: t.graph.fingerprint,
+		usage: t.graph.usage, usageValue: t.graph.usageValue, budgeted: t.graph.budgeted,
+	}
+	if p.Budget != (Budget{}) {
+		w.budgeted = append(slices.Clip(w.budgeted), w)
 	}
 	if t.index != NoIndex {
 		w.fingerprint += replayFingerprint(fingerprintOf(t.item))

@@ -15,8 +15,8 @@ nodes:
     type: llm
     system: |
       You recommend food. Reply briefly, in the user's language, and suit what you know of them.
-      What they say now counts for more than these notes:
-      ${state.profile}
+      What they say now counts for more than the notes about them in the context.
+    context: ${state.profile}
   learn:
     type: extract-memory
     # Each field is one record under its own name, so a new value replaces the old.

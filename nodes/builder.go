@@ -57,6 +57,8 @@ type Builder interface {
 	Tool(option string) ToolChoice
 	// Tools returns tools for the node to offer to a model.
 	Tools(option string) []Toolset
+	// ToolChoice is Template for an option that says which of those tools a model must call.
+	ToolChoice(option string, tools []Toolset) Template
 	// OfferedTools returns, for the node to call when it runs, all that the flow's nodes offer.
 	OfferedTools() func() []Toolset
 }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/lists"
 )
 
@@ -24,6 +26,11 @@ func llmSpec() Spec {
 			"| a list of fields | the same in one call; a null leaves its field as it was |",
 		Options: []Option{
 			{Name: "system", Kind: Text, Description: "The instructions."},
+			{
+				Name: "context", Kind: Text,
+				Description: "Text that changes from turn to turn, such as passages. It is sent with the latest user message and is not stored, " +
+					"so the provider can cache all that comes before it.",
+			},
 			{Name: "prompt", Kind: Text, Description: "A last user message, which is not stored. With it, the conversation is sent only if `messages` is given."},
 			messagesOption(ReadField),
 			{
@@ -36,6 +43,10 @@ func llmSpec() Spec {
 			{
 				Name: "tools", Kind: ToolName, Many: true, NoEffect: onlyInConversation,
 				Description: "Entries of `tools` that the model may ask for. A `tools` node runs its calls.",
+			},
+			{
+				Name: "tool_choice", Kind: Text, NotEmpty: true, NoEffect: "without `tools`",
+				Description: "`auto` lets the model decide, as it does by default. `required` makes it call a tool, a tool's name makes it call that one, and `none` lets it call none.",
 			},
 			citeOption,
 			modelOption,
@@ -71,6 +82,7 @@ edges:
 type llmNode struct {
 	model                                  Model
 	system, prompt, temperature, maxTokens Template
+	context, toolChoice                    Template
 	conversation, cite                     Field
 	into                                   []Field
 	nullKeeps                              bool // into is a list, so a null leaves its field as it was
@@ -81,7 +93,7 @@ type llmNode struct {
 
 func buildLLM(b Builder) engine.Action {
 	n := &llmNode{
-		model: b.Model("model"), system: b.Template("system"), prompt: b.Template("prompt"),
+		model: b.Model("model"), system: b.Template("system"), context: b.Template("context"), prompt: b.Template("prompt"),
 		temperature: b.Template("temperature"), maxTokens: b.Template("max_tokens"),
 	}
 	if b.Has("messages") || !b.Has("prompt") {
@@ -98,6 +110,9 @@ func buildLLM(b Builder) engine.Action {
 	case n.nullKeeps:
 	case t.Kind == value.Messages:
 		send, n.cite, n.tools = n.writeMessage, b.Field("cite"), b.Tools("tools")
+		if b.Has("tools") {
+			n.toolChoice = b.ToolChoice("tool_choice", n.tools)
+		}
 	case t.Kind == value.String && !t.Nullable && len(t.Enum) == 0:
 		send = n.writeText
 	}
@@ -112,7 +127,7 @@ func buildLLM(b Builder) engine.Action {
 
 func (n *llmNode) compose(task *engine.Task) (Prompt, error) {
 	e := evaluator{env: task}
-	p := Prompt{MaxTokens: eval[int](&e, n.maxTokens)}
+	p := Prompt{MaxTokens: eval[int](&e, n.maxTokens), ToolChoice: eval[string](&e, n.toolChoice)}
 	if n.temperature != nil {
 		p.Temperature = new(eval[float64](&e, n.temperature))
 	}
@@ -124,9 +139,12 @@ func (n *llmNode) compose(task *engine.Task) (Prompt, error) {
 		rule.limit = eval[int](&e, n.trimLimit)
 		conversation = rule.shorten(conversation)
 	}
-	p.Messages = appendPaired(p.Messages, conversation)
+	p.Messages = append(p.Messages, conversation...)
 	if prompt := eval[string](&e, n.prompt); prompt != "" {
 		p.Messages = append(p.Messages, value.Message{Role: value.RoleUser, Content: prompt})
+	}
+	if text := strings.TrimSpace(eval[string](&e, n.context)); text != "" {
+		p.Messages = withContext(p.Messages, text)
 	}
 	if e.err == nil && len(p.Messages) == 0 {
 		return p, errors.New("there is nothing to send to the model: no message, system or prompt")
@@ -134,9 +152,24 @@ func (n *llmNode) compose(task *engine.Task) (Prompt, error) {
 	return p, e.err
 }
 
+// withContext puts text before the words of the latest user message. That loses
+// its id, since it is no longer the stored message.
+func withContext(messages []value.Message, text string) []value.Message {
+	text = "<context>\n" + text + "\n</context>"
+	at := lastOfRole(messages, value.RoleUser)
+	if at < 0 {
+		return append(messages, value.Message{Role: value.RoleUser, Content: text})
+	}
+	messages[at] = value.Message{Role: value.RoleUser, Content: text + "\n\n" + messages[at].Content}
+	return messages
+}
+
 func (n *llmNode) writeMessage(ctx context.Context, task *engine.Task, prompt Prompt) (err error) {
 	if prompt.Tools, err = describeTools(ctx, task, n.tools); err != nil {
 		return err
+	}
+	if choices := modelapi.ToolChoices(prompt.Tools); prompt.ToolChoice != "" && !slices.Contains(choices, prompt.ToolChoice) {
+		return toolFailure("tool", "tool_choice is %q, and must be one of %s", prompt.ToolChoice, strings.Join(choices, ", "))
 	}
 	id := task.NewMessageID()
 	var stream func(string)

@@ -12,6 +12,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
+	"github.com/graphrun/graphrun/internal/connect/toolcall"
 	"github.com/graphrun/graphrun/internal/lists"
 )
 
@@ -43,8 +44,7 @@ func generate(ctx context.Context, task *engine.Task, model Model, prompt Prompt
 			return engine.Response{}, err
 		}
 		reply.Message.ToolCalls = renamed(reply.Message.ToolCalls, func(wire string) string { return ownName(prompt.Tools, wire) })
-		usage := engine.Usage{Calls: 1, InputTokens: reply.InputTokens, OutputTokens: reply.OutputTokens}
-		return engine.Response{Value: []value.Message{reply.Message}, Model: reply.Model, Usage: usage}, nil
+		return engine.Response{Value: []value.Message{reply.Message}, Model: reply.Model}, nil
 	})
 	if err != nil {
 		return value.Message{}, err
@@ -60,13 +60,16 @@ func generate(ctx context.Context, task *engine.Task, model Model, prompt Prompt
 // find their calls by its hash, so a new member must be absent unless it is used.
 // Ids and times are left out, since the model never sees them.
 func requestBody(p Prompt) map[string]any {
-	body := map[string]any{"messages": lists.Map(p.Messages, func(m value.Message) value.Message {
+	body := map[string]any{"messages": lists.Map(toolcall.Paired(p.Messages), func(m value.Message) value.Message {
 		return value.Message{Role: m.Role, Content: m.Content, ToolCalls: m.ToolCalls, ToolCallID: m.ToolCallID}
 	})}
 	if len(p.Tools) > 0 {
 		body["tools"] = lists.Map(p.Tools, func(tool ToolSpec) any {
 			return map[string]any{"name": tool.Name, "description": tool.Description, "parameters": string(tool.Parameters)}
 		})
+	}
+	if p.ToolChoice != "" {
+		body["tool_choice"] = p.ToolChoice
 	}
 	if p.Schema != nil {
 		body["schema"] = string(p.Schema)
@@ -163,7 +166,7 @@ func wireName(name string) string {
 
 // withWireNames returns the prompt with every tool's name replaced by its wireName.
 func withWireNames(p Prompt) Prompt {
-	p.Tools = slices.Clone(p.Tools)
+	p.Tools, p.ToolChoice = slices.Clone(p.Tools), wireName(p.ToolChoice)
 	for i, tool := range p.Tools {
 		if name := wireName(tool.Name); name != tool.Name {
 			p.Tools[i].Name, p.Tools[i].Description = name, tool.Name+": "+tool.Description

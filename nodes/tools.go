@@ -11,6 +11,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/toolcall"
 )
 
 func toolsSpec() Spec {
@@ -105,10 +106,10 @@ const unknownOutcome = "may have taken effect"
 // repeatsUnknownOutcome reports whether a call repeats an earlier one that was sent
 // and never answered.
 func repeatsUnknownOutcome(conversation []value.Message, call value.ToolCall) bool {
-	results := resultsByCall(conversation)
+	results := toolcall.Results(conversation)
 	for i, m := range slices.Backward(conversation) {
 		for _, earlier := range m.ToolCalls {
-			at, answered := results[callAt{i, earlier.ID}]
+			at, answered := results[toolcall.At{Message: i, ID: earlier.ID}]
 			if !answered || earlier.Name != call.Name || value.JSON(earlier.Args) != value.JSON(call.Args) {
 				continue
 			}
@@ -136,10 +137,10 @@ func branchNames(calls []value.ToolCall) []string {
 // unansweredCalls leaves out those of earlier runs, which the user has moved on from.
 func unansweredCalls(conversation, added []value.Message) []value.ToolCall {
 	var calls []value.ToolCall
-	results := resultsByCall(conversation)
+	results := toolcall.Results(conversation)
 	for i, m := range conversation {
 		for _, call := range m.ToolCalls {
-			_, answered := results[callAt{i, call.ID}]
+			_, answered := results[toolcall.At{Message: i, ID: call.ID}]
 			if !answered && slices.ContainsFunc(added, func(own value.Message) bool { return own.ID == m.ID }) {
 				calls = append(calls, call)
 			}

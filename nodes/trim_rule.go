@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/toolcall"
 )
 
 // A trimRule decides which messages of a conversation stay.
@@ -23,8 +24,8 @@ type messageRange struct{ start, end int }
 // call through its last result, or else one message.
 func messageGroups(messages []value.Message) []messageRange {
 	lastResult := map[int]int{}
-	for call, at := range resultsByCall(messages) {
-		lastResult[call.message] = max(lastResult[call.message], at)
+	for call, at := range toolcall.Results(messages) {
+		lastResult[call.Message] = max(lastResult[call.Message], at)
 	}
 	groups := make([]messageRange, 0, len(messages))
 	for start, end := 0, 1; start < len(messages); start, end = end, end+1 {

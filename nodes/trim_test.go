@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/toolcall"
 )
 
 // sketch makes a conversation from ids whose first letter tells what they are:
@@ -155,12 +156,12 @@ func TestTrimAgreesWithLangChain(t *testing.T) {
 		if total > c.Max && !c.OverBudget {
 			t.Errorf("line %d: kept %d %s, over the limit of %d", i+1, total, c.Unit, c.Max)
 		}
-		if results != len(resultsByCall(kept)) {
+		if results != len(toolcall.Results(kept)) {
 			t.Errorf("line %d: %q has a result without its call", i+1, sketchOf(kept))
 		}
-		for call, result := range resultsByCall(c.Messages) {
-			if stays[call.message] != stays[result] {
-				t.Errorf("line %d: call %s is split from its result", i+1, call.id)
+		for call, result := range toolcall.Results(c.Messages) {
+			if stays[call.Message] != stays[result] {
+				t.Errorf("line %d: call %s is split from its result", i+1, call.ID)
 			}
 		}
 	}

@@ -85,11 +85,11 @@ func capture(ts *testscript.TestScript, _ bool, args []string) {
 var models sync.Map
 
 // model FILE starts a mock as the default model. Each line of the file is
-// {When, Text, Status, Cut, ToolCalls}; the first whose When is in the request's
-// body answers it.
+// a modeltest.Response with When and After. The first answers whose When is in the
+// request's body, and whose After, if it has one, is the last message's role.
 func startModel(ts *testscript.TestScript, _ bool, args []string) {
 	type rule struct {
-		When string
+		When, After string
 		modeltest.Response
 	}
 	var rules []rule
@@ -100,7 +100,7 @@ func startModel(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	server := modeltest.New(func(request modeltest.Request) modeltest.Response {
 		for _, r := range rules {
-			if strings.Contains(string(request.Body), r.When) {
+			if strings.Contains(string(request.Body), r.When) && (r.After == "" || r.After == request.Last().Role) {
 				return r.Response
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -18,6 +19,9 @@ import (
 
 // notify tells the user of something that stops nothing.
 func (a *app) notify(text string) {
+	if a.stderr.hasBar.Load() {
+		a.stderr.printf("\r\x1b[K") // the bar comes back on the next line
+	}
 	a.stderr.printf("%s\n", a.stderr.paint(dim, "note: "+a.stderr.safe(text)))
 }
 
@@ -74,6 +78,7 @@ type stream struct {
 	file     *os.File
 	terminal bool
 	colour   bool
+	hasBar   atomic.Bool // a progress bar is on its last line
 
 	mu  sync.Mutex
 	err error

@@ -39,11 +39,13 @@ func (p *progress) set(done, total int) {
 		)
 	}
 	_ = p.bar.Set(done)
+	p.out.hasBar.Store(!p.bar.IsFinished())
 }
 
 // clear wipes the bar off the screen until the next set. A nil progress has none.
 func (p *progress) clear() {
 	if p != nil && p.bar != nil {
 		_ = p.bar.Clear()
+		p.out.hasBar.Store(false)
 	}
 }

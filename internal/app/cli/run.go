@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/service"
 )
 
@@ -31,7 +32,7 @@ func (a *app) runCommand() *cobra.Command {
 		Long: "Run a flow once. It prints the replies as they come, or else the final state.\n" +
 			"On a thread that waits for an answer, the message is that answer.",
 		Example: `  graphrun run faq.yaml -m "How do I return an item?"
-  graphrun run chat.yaml -t mine -m "Hello" --model openai/gpt-4o-mini
+  graphrun run chat.yaml -t mine -m "Hello" --model ` + modelapi.ExampleModel + `
   graphrun run triage.yaml --batch tickets.jsonl`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd, args[0], &f) },
 	}

@@ -108,10 +108,18 @@ func (a *app) showThread(ctx context.Context, id, at string) error {
 }
 
 func describeUsage(u engine.Usage) string {
-	if u.Calls == 0 {
-		return ""
+	var parts []string
+	if u.Calls > 0 {
+		in := fmt.Sprintf("%d tokens in", u.InputTokens)
+		if u.CachedTokens > 0 {
+			in += fmt.Sprintf(" (%d cached)", u.CachedTokens)
+		}
+		parts = append(parts, count(u.Calls, "model call"), in, fmt.Sprintf("%d out", u.OutputTokens))
 	}
-	return fmt.Sprintf("%s, %d tokens in, %d out", count(u.Calls, "model call"), u.InputTokens, u.OutputTokens)
+	if cost := u.KnownCost(); cost != nil && (u.Calls > 0 || *cost > 0) {
+		parts = append(parts, "cost "+strconv.FormatFloat(*cost, 'f', -1, 64))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // describeValue returns what follows a field's name: records on lines of their

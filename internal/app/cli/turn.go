@@ -31,6 +31,7 @@ func (a *app) declareTurn(cmd *cobra.Command, f *turnFlags) {
 	flags.StringVarP(&f.target.Thread, "thread", "t", "", "the thread's `id`")
 	flags.StringSliceVar(&f.options.PauseBefore, "pause-before", nil, "pause before this `node` runs")
 	flags.IntVar(&f.options.MaxSteps, "max-steps", 0, "the most steps to take, in place of the flow's max_steps")
+	flags.Var(budgetFlag{&f.options.Budget}, "budget", "replace `entries` of the flow's budget, as in calls=100,tokens=200000,cost=2")
 	flags.BoolVar(&f.options.Trace, "trace", false, "keep the requests and replies, for threads trace")
 	a.completeFlowAndThread(cmd)
 }
@@ -127,6 +128,8 @@ func (a *app) nextStep(path string, r *engine.Result, newThread bool) string {
 		return fmt.Sprintf("paused before %s; to go on: %s", strings.Join(r.Next, ", "), command("resume"))
 	case errors.Is(r.Failure, store.ErrUnusable):
 		return "the end of this run was not saved; to see what was: graphrun threads show " + shellWord(r.Thread) + a.repeated
+	case errors.Is(r.Failure, engine.ErrBudget):
+		return "finished work is saved; to go on with a larger budget: " + command("resume") + " --budget NAME=AMOUNT"
 	case r.Status == engine.Failed:
 		return "finished work is saved; to try again: " + command("resume")
 	case r.Status == engine.Unfinished:

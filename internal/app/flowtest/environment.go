@@ -65,7 +65,11 @@ func (env *mockEnvironment) around(next engine.Caller) engine.Caller {
 		default:
 			made.result, made.err = env.replay(call)
 		}
-		return engine.Response{Value: made.result}, made.err
+		response := engine.Response{Value: made.result}
+		if call.Kind == engine.ModelCall && made.err == nil {
+			response.Usage = engine.Usage{Calls: 1, PricedCalls: 1} // a mock has no tokens, and so costs nothing
+		}
+		return response, made.err
 	}
 }
 

@@ -33,12 +33,14 @@ type Question struct {
 	Question string `json:"question"`
 }
 
-// Usage counts model calls and their tokens.
+// Usage counts model calls, their tokens and their cost.
 type Usage struct {
-	Calls        int `json:"calls"`
-	InputTokens  int `json:"input_tokens"`
-	OutputTokens int `json:"output_tokens"`
-	TotalTokens  int `json:"total_tokens"`
+	Calls        int      `json:"calls"`
+	InputTokens  int      `json:"input_tokens"`
+	CachedTokens int      `json:"cached_tokens"`
+	OutputTokens int      `json:"output_tokens"`
+	TotalTokens  int      `json:"total_tokens"`
+	Cost         *float64 `json:"cost"` // null unless every model that was used has a price
 }
 
 // A Thread is one line of threads list.
@@ -71,7 +73,7 @@ func OfQuestion(q engine.Question) Question { return Question{q.ID, q.Node, q.Te
 
 // OfUsage returns the JSON form of u.
 func OfUsage(u engine.Usage) Usage {
-	return Usage{u.Calls, u.InputTokens, u.OutputTokens, u.InputTokens + u.OutputTokens}
+	return Usage{u.Calls, u.InputTokens, u.CachedTokens, u.OutputTokens, u.InputTokens + u.OutputTokens, u.KnownCost()}
 }
 
 // OfThread returns the JSON form of t.

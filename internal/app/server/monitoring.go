@@ -120,7 +120,11 @@ func (m metrics) countRun(o queue.Outcome) {
 	calls := m.counter("graphrun_model_calls_total", flow)
 	input := m.counter("graphrun_tokens_total", flow, label("direction", "input"))
 	output := m.counter("graphrun_tokens_total", flow, label("direction", "output"))
+	cached := m.counter("graphrun_cached_tokens_total", flow)
+	cost := m.set.GetOrCreateFloatCounter("graphrun_cost_total{" + flow + "}")
 	if o.Result != nil {
+		cached.Add(o.Result.Usage.CachedTokens)
+		cost.Add(o.Result.Usage.Cost)
 		calls.Add(o.Result.Usage.Calls)
 		input.Add(o.Result.Usage.InputTokens)
 		output.Add(o.Result.Usage.OutputTokens)

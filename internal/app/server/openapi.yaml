@@ -391,7 +391,14 @@ components:
         metadata: {type: object, description: Has graph_id and assistant_id once the thread has a flow.}
         values: {$ref: "#/components/schemas/Values"}
         interrupts: {type: object, description: By task., additionalProperties: &interrupts {type: array, items: {$ref: "#/components/schemas/Interrupt"}}}
-        usage: &usage {properties: {calls: *count, input_tokens: *count, output_tokens: *count, total_tokens: *count}}
+        usage: &usage
+          properties:
+            calls: *count
+            input_tokens: *count
+            cached_tokens: *count
+            output_tokens: *count
+            total_tokens: *count
+            cost: {type: [number, "null"], description: Null unless every model that was used has a price.}
         created_at: *time
         updated_at: *time
     Checkpoint:

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/tmc/langchaingo/llms"
 
+	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
 )
@@ -15,8 +17,10 @@ import (
 // An adapter sends a Prompt to an llms.Model, and makes a Reply of its
 // response. Every chat request goes through one.
 type adapter struct {
-	name string
-	llm  llms.Model
+	name  string
+	llm   llms.Model
+	price *Price // nil if none is known
+	rules historyRules
 	// builtIn says that llm is one of this package's models. Only they accept a
 	// providerPart, and only they can be relied on to stream when tools are
 	// offered: langchaingo's own clients stream the calls' JSON as if it were text.
@@ -30,28 +34,45 @@ func (a adapter) generate(ctx context.Context, prompt modelapi.Prompt, text *rea
 	if a.describeSchema && prompt.Schema != nil {
 		messages = withSchema(messages, prompt.Schema)
 	}
-	response, err := a.llm.GenerateContent(ctx, a.contents(messages), a.callOptions(prompt, text)...)
-	if err != nil {
+	history, meter := a.rules.shape(messages), engine.MeterOf(ctx)
+	if err := meter.AdmitChat(ctx); err != nil {
 		return modelapi.Reply{}, err
 	}
-	return toReply(a.name, prompt, response, text)
+	response, err := a.llm.GenerateContent(ctx, a.contents(history.messages), a.callOptions(prompt, history.stable, text)...)
+	if response == nil && err != nil {
+		return modelapi.Reply{}, err
+	}
+	response = cmp.Or(response, &llms.ContentResponse{})
+	t := countTokens(prompt, response)
+	if meter.Add(a.price.chatUsage(t)); err != nil {
+		return modelapi.Reply{}, err
+	}
+	message, err := toReply(prompt, response, text)
+	return modelapi.Reply{Message: message, Model: a.name, InputTokens: t.input, OutputTokens: t.output}, err
 }
 
-func (a adapter) callOptions(prompt modelapi.Prompt, text *reasoningFilter) []llms.CallOption {
+func (a adapter) callOptions(prompt modelapi.Prompt, stable int, text *reasoningFilter) []llms.CallOption {
 	options := []llms.CallOption{llms.WithTools(toTools(prompt.Tools))}
+	if prompt.ToolChoice != "" && len(prompt.Tools) > 0 {
+		options = append(options, llms.WithToolChoice(toolChoiceOf(prompt)))
+	}
 	if prompt.Temperature != nil {
 		options = append(options, llms.WithTemperature(*prompt.Temperature))
 	}
 	if prompt.MaxTokens > 0 {
 		options = append(options, llms.WithMaxTokens(prompt.MaxTokens))
 	}
-	switch a.schemaMode {
-	case asSchema:
-		options = append(options, llms.WithMetadata(map[string]any{schemaKey: prompt.Schema}))
-	case asObject:
+	if a.builtIn {
+		metadata := map[string]any{stableKey: stable}
+		if options = append(options, llms.WithMetadata(metadata)); a.schemaMode == asSchema {
+			metadata[schemaKey] = prompt.Schema
+		}
+	}
+	if a.schemaMode == asObject {
 		options = append(options, llms.WithJSONMode())
 	}
-	if text.onText != nil && (a.builtIn || len(prompt.Tools) == 0) {
+	// A reply that must be a call is shown only once it is known to be one.
+	if text.onText != nil && (a.builtIn || len(prompt.Tools) == 0) && !forces(prompt) {
 		options = append(options, streamTo(text))
 	}
 	return options
@@ -76,15 +97,18 @@ func streamTo(text *reasoningFilter) llms.CallOption {
 func toTools(specs []modelapi.ToolSpec) []llms.Tool {
 	var tools []llms.Tool
 	for _, spec := range specs {
-		parameters := spec.Parameters
-		if !present(parameters) {
-			parameters = json.RawMessage(`{"type":"object","properties":{}}`)
-		}
 		tools = append(tools, llms.Tool{Type: "function", Function: &llms.FunctionDefinition{
-			Name: spec.Name, Description: spec.Description, Parameters: parameters,
+			Name: spec.Name, Description: spec.Description, Parameters: parametersOf(spec),
 		}})
 	}
 	return tools
+}
+
+func parametersOf(tool modelapi.ToolSpec) json.RawMessage {
+	if !present(tool.Parameters) {
+		return json.RawMessage(`{"type":"object","properties":{}}`)
+	}
+	return tool.Parameters
 }
 
 // contents returns one MessageContent for each message.
@@ -132,9 +156,9 @@ func arguments(call value.ToolCall) string {
 }
 
 // FromLangChain makes a Model of any llms.Model. Retries and timeouts are left
-// to that model, and a schema is written into the prompt.
-func FromLangChain(name string, llm llms.Model) modelapi.Model {
-	return plugged{adapter{name: name, llm: llm, schemaMode: inPrompt, describeSchema: true}}
+// to that model, and a schema is written into the prompt. price may be nil.
+func FromLangChain(name string, llm llms.Model, price *Price) modelapi.Model {
+	return plugged{adapter{name: name, llm: llm, price: price, schemaMode: inPrompt, describeSchema: true}}
 }
 
 type plugged struct{ adapter }

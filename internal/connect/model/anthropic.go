@@ -3,17 +3,20 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"hash/crc32"
+	"maps"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/tidwall/gjson"
-	"github.com/tmc/langchaingo/llms"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 )
 
-// The API requires max_tokens. This default is added to any thinking budget.
-const anthropicMaxTokens = 8192
+// The API requires max_tokens, which covers the model's thinking too.
+const anthropicMaxTokens = 32_000
 
 // The API rejects an enum beside a list of types, but takes the enum alone.
 // The schema is edited as text, which keeps the order of its properties.
@@ -21,23 +24,12 @@ var nullableEnum = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`"type":\["\w+","null"\],((?:"description":"(?:[^"\\]|\\.)*",)?"enum":)`)
 })
 
-// anthropicChat is the llms.Model for Anthropic's Messages API. Each call makes one request.
-type anthropicChat struct{ client *Client }
-
-func (m anthropicChat) Call(ctx context.Context, prompt string, options ...llms.CallOption) (string, error) {
-	return llms.GenerateFromSinglePrompt(ctx, m, prompt, options...)
-}
-
-func (m anthropicChat) GenerateContent(ctx context.Context, contents []llms.MessageContent, options ...llms.CallOption) (*llms.ContentResponse, error) {
-	system, turns, err := m.conversation(contents)
-	if err != nil {
-		return nil, err
-	}
-	reader := anthropicReader{request: m.client.newChatRequest(options)}
-	if err := m.client.post(ctx, "messages", m.body(reader.request, system, turns), reader.read); err != nil {
-		return nil, err
-	}
-	return reader.response(), nil
+// sendMessages speaks Anthropic's Messages API.
+func (s server) sendMessages(ctx context.Context, r *chatRequest) error {
+	reader := anthropicReader{request: r}
+	err := s.post(ctx, "messages", s.messagesBody(r), reader.read)
+	reader.finish()
+	return err
 }
 
 type anthropicTool struct {
@@ -46,104 +38,184 @@ type anthropicTool struct {
 	InputSchema any    `json:"input_schema"`
 }
 
-func (m anthropicChat) body(r *chatRequest, system []string, turns []anthropicTurn) members {
+func (s server) messagesBody(r *chatRequest) members {
 	tools := make([]anthropicTool, len(r.Tools))
 	for i, tool := range r.Tools {
 		tools[i] = anthropicTool{tool.Function.Name, tool.Function.Description, tool.Function.Parameters}
 	}
-	body := members{"messages": turns, "tools": tools}
-	if len(system) > 0 {
-		body["system"] = strings.Join(system, "\n\n")
+	c := newAnthropicConversation(encode(tools), r.messages)
+	if r.data.Request = c.sum; s.dialect.cacheMarks {
+		c.markForCache(r)
 	}
-	r.finishBody(body)
+	body := members{"messages": c.turns, "tools": tools}
+	if c.system != nil {
+		body["system"] = c.system
+	}
+	extra := s.extra
+	if s.dialect.noThinking {
+		extra = maps.Clone(extra)
+		delete(extra, "thinking")
+	}
+	r.finishBody(body, extra, anthropicChoice(r))
+	// A flow's max_tokens is for the reply, so a budget for thinking comes on top.
+	thinking := int(gjson.GetBytes(extra["thinking"], "budget_tokens").Int())
 	if r.MaxTokens > 0 {
-		body["max_tokens"] = r.MaxTokens
+		body["max_tokens"] = r.MaxTokens + thinking
 	} else if body["max_tokens"] == nil {
-		body["max_tokens"] = anthropicMaxTokens + gjson.GetBytes(m.client.extra["thinking"], "budget_tokens").Int()
+		body["max_tokens"] = s.dialect.maxTokens + thinking
 	}
 	if r.schema != nil {
-		output := object{}
-		if extra := m.client.extra["output_config"]; present(extra) {
-			_ = json.Unmarshal(extra, &output) // keeps an effort that it sets
-		}
 		schema := json.RawMessage(nullableEnum().ReplaceAll(r.schema, []byte("$1")))
-		output["format"] = encode(members{"type": "json_schema", "schema": schema})
-		body["output_config"] = output
+		body["output_config"] = withMember(extra["output_config"], "format", members{"type": "json_schema", "schema": schema})
 	}
 	return body
 }
 
+func anthropicChoice(r *chatRequest) any {
+	switch tool := r.chosenTool(); {
+	case tool != "":
+		return members{"type": "tool", "name": tool}
+	case r.ToolChoice == modelapi.ChooseRequired:
+		return members{"type": "any"}
+	case r.ToolChoice != nil:
+		return members{"type": r.ToolChoice}
+	default:
+		return nil
+	}
+}
+
 type anthropicTurn struct {
 	Role    string `json:"role"`
-	Content []any  `json:"content"`
+	Content []any  `json:"content"` // each an *anthropicPart, or thinking as it was stored
 }
 
-type anthropicText struct {
-	Type string `json:"type"`
-	Text string `json:"text"`
+type anthropicPart struct {
+	Type         string          `json:"type"`
+	Text         string          `json:"text,omitempty"`
+	ID           string          `json:"id,omitempty"`
+	Name         string          `json:"name,omitempty"`
+	Input        json.RawMessage `json:"input,omitempty"`
+	ToolUseID    string          `json:"tool_use_id,omitempty"`
+	Content      string          `json:"content,omitempty"`
+	CacheControl json.RawMessage `json:"cache_control,omitempty"`
 }
 
-// conversation follows the API's rules: system text stands apart, no text is
-// blank, the roles alternate, and the user speaks first and last.
-func (m anthropicChat) conversation(contents []llms.MessageContent) (system []string, turns []anthropicTurn, err error) {
-	var thinking []json.RawMessage // waits for the first block of its message
-	add := func(role string, block any) {
-		if len(turns) == 0 || turns[len(turns)-1].Role != role {
-			turns = append(turns, anthropicTurn{Role: role})
-		}
-		turn := &turns[len(turns)-1]
-		for _, earlier := range thinking {
-			turn.Content = append(turn.Content, earlier)
-		}
-		turn.Content, thinking = append(turn.Content, block), nil
-	}
-	for _, content := range contents {
-		role := "user"
-		if content.Role == llms.ChatMessageTypeAI {
-			role = "assistant"
-		}
-		for _, part := range content.Parts {
-			switch part := part.(type) {
-			case llms.TextContent:
-				switch {
-				case strings.TrimSpace(part.Text) == "":
-				case content.Role == llms.ChatMessageTypeSystem:
-					system = append(system, part.Text)
-				default:
-					add(role, anthropicText{"text", part.Text})
-				}
-			case llms.ToolCall:
-				add(role, members{
-					"type": "tool_use", "id": anthropicID(part.ID), "name": part.FunctionCall.Name,
-					"input": json.RawMessage(part.FunctionCall.Arguments),
-				})
-			case llms.ToolCallResponse:
-				add(role, members{"type": "tool_result", "tool_use_id": anthropicID(part.ToolCallID), "content": part.Content})
-			case providerPart:
-				if data := m.client.decodeProviderData(part); data != nil {
-					thinking = data.Blocks
-				}
-			default:
-				return nil, nil, unsupportedPart(part)
-			}
-		}
-		thinking = nil
-	}
-	if len(turns) == 0 || turns[0].Role != "user" {
-		turns = slices.Insert(turns, 0, anthropicTurn{"user", []any{anthropicText{"text", "Begin."}}})
-	}
-	if turns[len(turns)-1].Role != "user" {
-		add("user", anthropicText{"text", "Continue."})
-	}
-	return system, turns, nil
+// An anthropicConversation is the system text and the turns of a request.
+//
+// A thinking block is bound to all that came before it, and is refused if any of
+// that has changed. So each reply keeps the checksum of its request, and its thinking
+// is sent back only after the very same tools, system text and messages.
+type anthropicConversation struct {
+	system []*anthropicPart
+	turns  []anthropicTurn
+
+	sum    uint32           // of all so far
+	sums   []uint32         // after each message
+	ends   []*anthropicPart // each message's last part that can be marked
+	buffer []byte
 }
 
-// anthropicID adapts an id that another provider made, such as "functions.f:0".
-func anthropicID(id string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-			return r
+func newAnthropicConversation(tools json.RawMessage, messages []message) *anthropicConversation {
+	c := &anthropicConversation{sum: crc32.ChecksumIEEE(tools), sums: make([]uint32, len(messages)), ends: make([]*anthropicPart, len(messages))}
+	for i := range messages {
+		switch m := &messages[i]; m.role {
+		case value.RoleAssistant:
+			c.ends[i] = c.addReply(m)
+		case value.RoleTool:
+			c.ends[i] = c.add(value.RoleUser, &anthropicPart{Type: "tool_result", ToolUseID: m.result.ToolCallID, Content: m.text})
+		default:
+			c.ends[i] = c.add(m.role, &anthropicPart{Type: "text", Text: m.text})
 		}
-		return '_'
-	}, id)
+		c.sums[i] = c.sum
+	}
+	return c
+}
+
+func (c *anthropicConversation) addReply(m *message) (last *anthropicPart) {
+	unchanged := m.data.Request == c.sum
+	for _, p := range m.parts() {
+		switch {
+		case p.call != nil:
+			call := p.call.FunctionCall
+			last = c.add(m.role, &anthropicPart{Type: "tool_use", ID: p.call.ID, Name: call.Name, Input: json.RawMessage(call.Arguments)})
+		case p.reasoning == nil:
+			last = c.add(m.role, &anthropicPart{Type: "text", Text: p.text})
+		case unchanged:
+			c.sum = crc32.Update(c.sum, crc32.IEEETable, p.reasoning)
+			c.addToTurn(m.role, p.reasoning)
+		}
+	}
+	return last
+}
+
+func (c *anthropicConversation) add(role string, p *anthropicPart) *anthropicPart {
+	c.buffer = append(c.buffer[:0], p.Input...)
+	for _, field := range [...]string{role, p.Text, p.ID, p.Name, p.ToolUseID, p.Content} {
+		c.buffer = append(append(c.buffer, field...), 0)
+	}
+	if c.sum = crc32.Update(c.sum, crc32.IEEETable, c.buffer); role == value.RoleSystem {
+		c.system = append(c.system, p)
+	} else {
+		c.addToTurn(role, p)
+	}
+	return p
+}
+
+func (c *anthropicConversation) addToTurn(role string, block any) {
+	if len(c.turns) == 0 || c.turns[len(c.turns)-1].Role != role {
+		c.turns = append(c.turns, anthropicTurn{Role: role})
+	}
+	turn := &c.turns[len(c.turns)-1]
+	turn.Content = append(turn.Content, block)
+}
+
+// markForCache marks the ends of the prefixes that will be sent again. Writing
+// to the cache costs a quarter more, so it marks no others.
+func (c *anthropicConversation) markForCache(r *chatRequest) {
+	mark := func(messages int) {
+		if messages > 0 && c.ends[messages-1] != nil {
+			c.ends[messages-1].CacheControl = json.RawMessage(`{"type":"ephemeral"}`)
+		}
+	}
+	system := len(c.system)
+	if len(r.Tools) > 0 { // a round of tools repeats all
+		mark(len(c.ends))
+	}
+	if system > 0 && r.server.systems.mayRepeat(c.sums[system-1]) {
+		mark(system)
+	}
+	if r.stable <= system {
+		return
+	}
+	// A history that is trimmed on every turn, or that follows a changing system
+	// text, is never found again. One change, as by a summary, is no sign of that.
+	var before providerData
+	for i := range r.messages {
+		if r.messages[i].data.Stable != 0 {
+			before = r.messages[i].data
+		}
+	}
+	r.data.Stable, r.data.Shifted = c.sums[r.stable-1], before.Stable != 0 && !slices.Contains(c.sums, before.Stable)
+	if !r.data.Shifted || !before.Shifted {
+		mark(r.stable)
+	}
+}
+
+// systemTexts tells whether a system text is worth caching by itself.
+type systemTexts struct {
+	mu   sync.Mutex
+	seen map[uint32]bool
+}
+
+// mayRepeat expects a client's first few texts to come again, and after those only one that already has.
+func (s *systemTexts) mayRepeat(sum uint32) bool {
+	const trusted, remembered = 3, 1024
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	likely := s.seen[sum] || len(s.seen) < trusted
+	if s.seen == nil || len(s.seen) >= remembered {
+		s.seen = map[uint32]bool{}
+	}
+	s.seen[sum] = true
+	return likely
 }

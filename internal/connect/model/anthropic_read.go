@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-
-	"github.com/tmc/langchaingo/llms"
 )
 
 type anthropicMessage struct {
@@ -25,7 +23,7 @@ type anthropicBlock struct {
 	PartialJSON               string `json:"partial_json"`
 	StopReason                string `json:"stop_reason"`
 
-	streamed []byte // the thinking or the tool's input, joined from the deltas
+	streamed []byte // the text, the thinking or the tool's input, joined from the deltas
 }
 
 type anthropicUsage struct {
@@ -91,7 +89,7 @@ func (r *anthropicReader) readStream(ctx context.Context, body *responseBody) er
 			return false, r.request.streamText(ctx, event.Block.Text)
 		case "content_block_delta":
 			if block := blocks[event.Index]; block != nil {
-				block.streamed = append(block.streamed, event.Delta.Thinking+event.Delta.PartialJSON...)
+				block.streamed = append(block.streamed, event.Delta.Text+event.Delta.Thinking+event.Delta.PartialJSON...)
 				block.Signature += event.Delta.Signature
 			}
 			return false, r.request.streamText(ctx, event.Delta.Text)
@@ -107,22 +105,31 @@ func (r *anthropicReader) readStream(ctx context.Context, body *responseBody) er
 	return err
 }
 
-func (r *anthropicReader) response() *llms.ContentResponse {
-	var calls []llms.ToolCall
-	var data providerData
+// finish hands over the reply, or as much of it as has arrived.
+func (r *anthropicReader) finish() {
+	request, u := r.request, r.Usage
+	request.stopReason, request.tokens = r.StopReason, tokenCounts{u.Input + u.CacheWrite + u.CacheRead, u.CacheRead, u.CacheWrite, u.Output}
+	var layout []piece
 	for _, block := range r.Content {
 		switch {
+		case block == nil:
 		case block.Type == "thinking" && block.Signature != "":
-			data.Blocks = append(data.Blocks, encode(members{
-				"type": block.Type, "thinking": block.Thinking + string(block.streamed), "signature": block.Signature,
-			}))
+			thinking := members{"type": block.Type, "thinking": block.Thinking + string(block.streamed), "signature": block.Signature}
+			layout = append(layout, piece{Reasoning: encode(thinking)})
 		case block.Type == "redacted_thinking":
-			data.Blocks = append(data.Blocks, encode(members{"type": block.Type, "data": block.Data}))
+			layout = append(layout, piece{Reasoning: encode(members{"type": block.Type, "data": block.Data})})
 		case block.Type == "tool_use":
-			calls = append(calls, functionCall(block.ID, block.Name, cmp.Or(string(block.streamed), string(block.Input))))
+			call := functionCall(block.ID, block.Name, cmp.Or(string(block.streamed), string(block.Input)))
+			request.calls, layout = append(request.calls, call), append(layout, piece{})
+		case block.Type == "text" && len(block.Text)+len(block.streamed) > 0:
+			layout = append(layout, piece{Length: len(block.Text) + len(block.streamed)})
 		}
 	}
-	return r.request.response(r.StopReason, calls, r.Usage.Input+r.Usage.CacheWrite+r.Usage.CacheRead, r.Usage.Output, data)
+	if slices.ContainsFunc(layout, func(p piece) bool { return p.Reasoning != nil }) {
+		request.data.Layout, request.data.Text = layout, textSum(string(request.text))
+	} else {
+		request.data.Request = 0
+	}
 }
 
 // update takes the counts that later has. They are totals, not increments.

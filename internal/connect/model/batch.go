@@ -6,6 +6,8 @@ import (
 	"maps"
 	"net/http"
 	"strings"
+
+	"github.com/graphrun/graphrun/engine"
 )
 
 const (
@@ -69,15 +71,22 @@ func sendToFit[T any](ctx context.Context, c *Client, batch []string, send func(
 	return nil, err
 }
 
-// postBatch sends a request to embed or rerank, decodes its response into v, and
-// returns the response's headers.
-func (c *Client) postBatch(ctx context.Context, path string, inputs members, v any) (header http.Header, err error) {
+// postBatch sends a request to embed or rerank some texts, decodes its response
+// into v, and returns the response's headers.
+func (c *Client) postBatch(ctx context.Context, path string, inputs members, texts []string, v any) (header http.Header, err error) {
+	meter := engine.MeterOf(ctx)
+	if err := meter.AdmitSearch(); err != nil {
+		return nil, err
+	}
 	body := members{"model": c.model}
 	body.overlay(c.extra)
 	maps.Copy(body, inputs)
 	err = c.post(ctx, path, body, func(_ context.Context, response *responseBody) error {
 		header = response.header
-		_, err := response.decode(v)
+		data, err := response.decode(v)
+		if err == nil {
+			meter.Add(c.price.searchUsage(data, texts))
+		}
 		return err
 	})
 	return header, err

@@ -1,9 +1,9 @@
 // Package model holds the clients for chat, embedding and rerank models.
 //
-// Every chat model is a langchaingo llms.Model: openAIChat, anthropicChat, or one
-// that a Go program plugs in. One adapter turns a Prompt into its GenerateContent
-// call, and the response into a Reply. For the built-in ones, Client adds retries
-// and finds the dialect that the server accepts.
+// Every chat model is a langchaingo llms.Model: a builtIn, which speaks one of four
+// APIs, or one that a Go program plugs in. One adapter shapes a Prompt into its
+// GenerateContent call, and the response into a Reply. For the built-in ones, Client
+// adds retries and a rate limiter, and finds the dialect that the server accepts.
 package model
 
 import (
@@ -13,12 +13,13 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
 
 const (
-	defaultTimeout = 2 * time.Minute
+	defaultTimeout = 10 * time.Minute // a model may think for minutes before its first word
 	defaultRetries = 3
 )
 
@@ -34,7 +35,12 @@ type Config struct {
 	Extra        map[string]any      // more members of the request body; nil removes one
 	Timeout      time.Duration       // for a whole response, or for a stream's next piece; 0 is the default
 	Retries      *int                // nil is the default
+	API          string              // chat or responses; "" is what the address is known to want
+	Price        *Price              // nil if none is known
+	RPM          float64             // the most requests in a minute; 0 is as many as the server allows
+	Concurrency  int                 // the most requests at once; 0 is any number
 	Getenv       func(string) string // nil is os.Getenv
+	Notify       func(string)        // is told when calls are slowed or changed; may be nil
 }
 
 // A Client is a modelapi.Model, Embedder and Reranker for one built-in provider.
@@ -48,10 +54,16 @@ type Client struct {
 	timeout  time.Duration
 	retries  int
 	backoff  time.Duration // before the first retry
+	price    *Price
+	limits   limits
+	limiter  func() *limiter
+	notify   func(string)
 
 	// Learned from the server's responses.
 	dialect atomic.Pointer[dialect]
 	scale   atomic.Int32 // of rerank scores
+
+	systems systemTexts
 }
 
 // New checks config and returns its client. It does no I/O.
@@ -63,6 +75,7 @@ func New(config Config) (*Client, error) {
 	c := &Client{
 		name: config.Model, model: model, provider: provider,
 		timeout: cmp.Or(config.Timeout, defaultTimeout), retries: defaultRetries, backoff: firstBackoff,
+		price: config.Price, limits: limits{concurrency: config.Concurrency}, notify: config.Notify,
 	}
 	if err := c.configure(config); err != nil {
 		return nil, fmt.Errorf("model %s: %w", c.name, err)
@@ -80,11 +93,22 @@ func (c *Client) configure(config Config) (err error) {
 	if config.Getenv == nil {
 		config.Getenv = os.Getenv
 	}
+	if c.notify == nil {
+		c.notify = func(string) {}
+	}
+	if config.RPM > 0 {
+		const margin = 1.03 // requests do not arrive as evenly as they leave
+		c.limits.interval = scaled(time.Minute, margin/config.RPM)
+	}
 	if c.endpoint, err = newEndpoint(c.provider, config); err != nil {
 		return err
 	}
-	c.dialect.Store(c.firstDialect())
+	c.limiter = sync.OnceValue(func() *limiter {
+		shared, _ := limiters.LoadOrStore(fmt.Sprint(c.name, c.endpoint.base, c.endpoint.header), newLimiter())
+		return shared.(*limiter)
+	})
 	c.extra, err = encodeExtra(config.Extra)
+	c.dialect.Store(c.firstDialect(api(config.API)))
 	return err
 }
 

@@ -107,7 +107,7 @@ func TestTheAddressKeepsItsQuery(t *testing.T) {
 }
 
 func TestRedirectsStayOnTheServer(t *testing.T) {
-	onBothWires(t, func(t *testing.T, w wire) {
+	onEachWire(t, func(t *testing.T, w wire) {
 		t.Helper()
 		elsewhere := play(t, w.says("taken"))
 		c, _ := w.serve(t,

@@ -54,7 +54,7 @@ func (c *Client) embed(ctx context.Context, texts []string) ([][]float32, error)
 		Error json.RawMessage
 		Data  []embedding
 	}
-	if _, err := c.postBatch(ctx, "embeddings", members{"input": texts}, &response); err != nil {
+	if _, err := c.postBatch(ctx, "embeddings", members{"input": texts}, texts, &response); err != nil {
 		return nil, err
 	} else if present(response.Error) {
 		return nil, reportedFailure(response.Error)

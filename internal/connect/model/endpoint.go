@@ -103,7 +103,7 @@ func parseBase(p provider, address, source string) (*url.URL, error) {
 	if err != nil || base.Hostname() == "" || (base.Scheme != "http" && base.Scheme != "https") {
 		return nil, fmt.Errorf("%s must be an http or https address, such as http://localhost:8080/v1", source)
 	}
-	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/"+openAIPath)
+	base.Path = strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/"+openAIPath), "/responses")
 	base.Path = cmp.Or(base.Path, p.rootPath)
 	if p.name == providerAnthropic {
 		// Its SDKs take the address without /v1, and others take it with.

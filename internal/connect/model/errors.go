@@ -34,6 +34,11 @@ type failure struct {
 	transient bool          // the same request may succeed later
 	wait      time.Duration // from Retry-After
 	cause     error
+
+	tooLong       bool // the reply reached a limit on its length
+	ignoredChoice bool // the reply does not obey tool_choice
+	fromOllama    bool // the reply is from Ollama's OpenAI endpoint, which may have dropped messages
+	adapted       bool // the dialect has been changed to avoid it
 }
 
 func failf(format string, args ...any) *failure {
@@ -65,10 +70,13 @@ func (f *failure) Unwrap() error { return f.cause }
 // overflows reports whether the server found the input too long. Servers agree
 // on neither a status nor a code for that.
 func (f *failure) overflows() bool {
-	return f.status != http.StatusTooManyRequests && (f.status == http.StatusRequestEntityTooLarge || mentions(f.quote+f.report,
+	if f.status == http.StatusTooManyRequests {
+		return mentions(f.report, "request too large") // for the tokens that a minute allows, so no wait will help
+	}
+	return f.status == http.StatusRequestEntityTooLarge || mentions(f.quote+f.report,
 		"context length", "context_length", "context window", "context_window", "context size", "prompt is too long",
 		"input is too long", "too large to process", "maximum number of tokens", "range of input length",
-		"token limit", "maximum input length", "must have less than"))
+		"token limit", "maximum input length", "must have less than")
 }
 
 // ErrKeyRefused matches the error of a call whose key is wrong, or has no rights
@@ -82,7 +90,23 @@ func (f *failure) Is(target error) bool {
 	}
 	return f.status == http.StatusUnauthorized || f.status == http.StatusPaymentRequired ||
 		f.status == http.StatusForbidden && !mentions(f.report, "moderation", "flagged") ||
-		mentions(f.report, "insufficient_quota", "api_key_invalid", "api key not valid", "valid api key")
+		f.isOutOfCredit() || mentions(f.report, "api_key_invalid", "api key not valid", "valid api key")
+}
+
+// isOutOfCredit tells an empty account, or a quota for the day or month, from a rate limit. Most come as a 429 too.
+func (f *failure) isOutOfCredit() bool {
+	return mentions(f.report, "insufficient_quota", "credit balance", "credit_balance", "insufficient balance", "exceeded_current_quota",
+		"spend_limit", "usage limits", "余额不足", "perday")
+}
+
+// isRateLimit reports whether the request was refused only because it came too soon.
+func (f *failure) isRateLimit() bool { return f.transient && f.status == http.StatusTooManyRequests }
+
+func asFailureOrNil(err error) *failure {
+	if err == nil {
+		return nil
+	}
+	return asFailure(err)
 }
 
 func asFailure(err error) *failure {
@@ -140,11 +164,14 @@ func statusFailure(response *http.Response, body []byte) *failure {
 	status := response.StatusCode
 	f := &failure{
 		problem: strings.TrimSpace(fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))),
-		quote:   serverMessage(body), report: string(body), status: status, wait: retryAfter(response.Header),
+		quote:   serverMessage(body), report: string(body), status: status, wait: retryAfter(response.Header, body),
 	}
-	exhausted := mentions(f.report, "insufficient_quota")
-	f.transient = (status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented) &&
-		!exhausted && !f.overflows()
+	f.transient = slices.Contains([]int{http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}, status) ||
+		status >= 500 && status != http.StatusNotImplemented
+	if advice := response.Header.Get("X-Should-Retry"); advice != "" {
+		f.transient = advice == "true"
+	}
+	f.transient = f.transient && !f.isOutOfCredit() && !f.overflows()
 	switch {
 	case status == http.StatusNotFound:
 		f.hint = "check the model's name and the base URL, which usually ends in /v1"
@@ -159,9 +186,11 @@ func reportedFailure(report json.RawMessage) *failure {
 	var detail struct{ Code int }
 	_ = json.Unmarshal(report, &detail) // only some servers put a status there
 	f := &failure{problem: "the server reported an error", quote: serverMessage(report), report: string(report), status: detail.Code}
+	if f.status == 0 && mentions(f.report, "rate_limit") {
+		f.status = http.StatusTooManyRequests
+	}
 	clientError := f.status/100 == 4 && f.status != http.StatusTooManyRequests
-	f.transient = !clientError && !f.overflows() &&
-		!mentions(f.report, "invalid_", "authentication", "permission", "insufficient_quota")
+	f.transient = !clientError && !f.overflows() && !f.isOutOfCredit() && !mentions(f.report, "invalid_", "authentication", "permission", "_policy")
 	return f
 }
 

@@ -15,7 +15,7 @@ import (
 
 func TestAReplyHasItsTextAndUsage(t *testing.T) {
 	long := strings.Repeat("长", 100_000)
-	onBothWires(t, func(t *testing.T, w wire) {
+	onEachWire(t, func(t *testing.T, w wire) {
 		t.Helper()
 		for name, test := range map[string]struct {
 			answer step
@@ -55,7 +55,7 @@ func TestOneEndMarkIsEnough(t *testing.T) {
 }
 
 func TestAFaultNeverPassesAsAnAnswer(t *testing.T) {
-	onBothWires(t, func(t *testing.T, w wire) {
+	onEachWire(t, func(t *testing.T, w wire) {
 		t.Helper()
 		start := stream(w.text("Half"))
 		for name, test := range map[string]struct {
@@ -125,7 +125,7 @@ func TestAnEndlessAnswerIsBounded(t *testing.T) {
 
 // The server sends nothing more until the first token has arrived.
 func TestTheFirstTokenIsNotBuffered(t *testing.T) {
-	onBothWires(t, func(t *testing.T, w wire) {
+	onEachWire(t, func(t *testing.T, w wire) {
 		t.Helper()
 		received := make(chan string, 2)
 		c, _ := w.serve(t, sequence(stream(w.text("A")), func(_ http.ResponseWriter, r *http.Request) {
@@ -143,7 +143,7 @@ func TestTheFirstTokenIsNotBuffered(t *testing.T) {
 }
 
 func TestSilenceTimesOut(t *testing.T) {
-	onBothWires(t, func(t *testing.T, w wire) {
+	onEachWire(t, func(t *testing.T, w wire) {
 		t.Helper()
 		for _, answer := range []step{hang, sequence(stream(w.text("Half")), hang)} {
 			c, _ := w.serve(t, answer)
@@ -170,7 +170,7 @@ func TestAnActiveStreamOutlastsTheTimeout(t *testing.T) {
 }
 
 func TestEmptyEventsDoNotOutlastTheTimeout(t *testing.T) {
-	onBothWires(t, func(t *testing.T, w wire) {
+	onEachWire(t, func(t *testing.T, w wire) {
 		t.Helper()
 		c, _ := w.serve(t, sequence(func(out http.ResponseWriter, r *http.Request) {
 			for i := 0; i < 2000 && r.Context().Err() == nil; i++ {
@@ -186,7 +186,7 @@ func TestEmptyEventsDoNotOutlastTheTimeout(t *testing.T) {
 }
 
 func TestTheCallersContextEndsAStream(t *testing.T) {
-	onBothWires(t, func(t *testing.T, w wire) {
+	onEachWire(t, func(t *testing.T, w wire) {
 		t.Helper()
 		c, _ := w.serve(t, sequence(stream(w.text("Half")), hang))
 		ctx, cancel := context.WithCancel(t.Context())
@@ -205,6 +205,7 @@ func TestTheCallersContextEndsAStream(t *testing.T) {
 func TestOnlyTheOptionsThatWereSetAreSent(t *testing.T) {
 	const (
 		chat      = `{"model":"m","messages":[{"role":"user","content":"hi"}]`
+		responses = `{"model":"m","input":[{"type":"message","role":"user","content":"hi"}],"store":false,"include":["reasoning.encrypted_content"]`
 		anthropic = `{"model":"m","messages":[{"role":"user","content":[{"type":"text","text":"hi"}]}]`
 	)
 	tuned, withTool := ask("hi"), ask("hi")
@@ -224,21 +225,31 @@ func TestOnlyTheOptionsThatWereSetAreSent(t *testing.T) {
 			openAIWire, tuned, map[string]any{"temperature": 1, "max_completion_tokens": 9},
 			chat + `,"temperature":0,"max_completion_tokens":50}`,
 		},
-		"anthropic, none":  {anthropicWire, ask("hi"), nil, anthropic + `,"max_tokens":8192}`},
+		"responses, none":  {responsesWire, ask("hi"), nil, responses + `}`},
+		"responses, tuned": {responsesWire, tuned, nil, responses + `,"temperature":0,"max_output_tokens":50}`},
+		"responses, with extra for chat": {
+			responsesWire, ask("hi"), map[string]any{"reasoning_effort": "low", "verbosity": "low", "max_completion_tokens": 99},
+			responses + `,"reasoning":{"effort":"low"},"text":{"verbosity":"low"},"max_output_tokens":99}`,
+		},
+		"responses, a tool": {
+			responsesWire, withTool, nil,
+			responses + `,"tools":[{"type":"function","name":"f","strict":false,"parameters":{"type":"object","properties":{}}}]}`,
+		},
+		"anthropic, none":  {anthropicWire, ask("hi"), nil, anthropic + `,"max_tokens":32000}`},
 		"anthropic, tuned": {anthropicWire, tuned, nil, anthropic + `,"temperature":0,"max_tokens":50}`},
 		"anthropic, thinking": {
 			anthropicWire, ask("hi"), map[string]any{"thinking": map[string]any{"budget_tokens": 10000}},
-			anthropic + `,"thinking":{"budget_tokens":10000},"max_tokens":18192}`,
+			anthropic + `,"thinking":{"budget_tokens":10000},"max_tokens":42000}`,
 		},
 		"anthropic, tool choice": {
-			anthropicWire, withTool, map[string]any{"tool_choice": map[string]any{"type": "any"}},
-			anthropic + `,"max_tokens":8192,"tool_choice":{"type":"any"},
+			anthropicWire, withTool, map[string]any{"tool_choice": map[string]any{"type": "any"}, "cache_control": map[string]any{}},
+			anthropic + `,"max_tokens":32000,"cache_control":{},"tool_choice":{"type":"any"},
 				"tools":[{"name":"f","input_schema":{"type":"object","properties":{}}}]}`,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := play(t, test.wire.says("ok"))
-			generate(t, connect(t, s.URL, Config{Model: test.wire.model, Extra: test.extra}), test.prompt)
+			generate(t, connect(t, s.URL, Config{Model: test.wire.model, API: test.wire.api, Extra: test.extra}), test.prompt)
 			wantJSON(t, s.last().body.bytes(), test.want)
 		})
 	}
@@ -248,7 +259,7 @@ func TestAReasoningModelKeepsItsSystemMessage(t *testing.T) {
 	s := play(t, openAIWire.says("ok"))
 	prompt := modelapi.Prompt{Messages: []value.Message{{Role: value.RoleSystem, Content: "Be brief."}}}
 	generate(t, connect(t, s.URL, Config{Model: "openai/o3"}), prompt)
-	wantJSON(t, s.last().body.bytes(), `{"model":"o3","messages":[{"role":"system","content":"Be brief."}]}`)
+	wantJSON(t, s.last().body.bytes(), `{"model":"o3","messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"Begin."}]}`)
 }
 
 func TestRejectedMembersAreReplacedForGood(t *testing.T) {

@@ -8,26 +8,26 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-func live(t *testing.T, variable, model string) *Client {
+func live(t *testing.T, variable string, w wire) *Client {
 	t.Helper()
 	url := os.Getenv(variable)
 	if url == "" {
 		t.Skipf("%s is not set; scripts/model-server starts a server", variable)
 	}
-	return connect(t, url, Config{Model: model})
+	return connect(t, url, Config{Model: w.model, API: w.api})
 }
 
-// llama.cpp speaks both APIs.
-func onBothLiveAPIs(t *testing.T, test func(*testing.T, *Client)) {
+// llama.cpp speaks all three.
+func onEachLiveAPI(t *testing.T, test func(*testing.T, *Client)) {
 	t.Helper()
-	onBothWires(t, func(t *testing.T, w wire) {
+	onEachWire(t, func(t *testing.T, w wire) {
 		t.Helper()
-		test(t, live(t, "GRAPHRUN_TEST_CHAT_URL", w.model))
+		test(t, live(t, "GRAPHRUN_TEST_CHAT_URL", w))
 	})
 }
 
 func TestLiveChatStreamsTwoTurns(t *testing.T) {
-	onBothLiveAPIs(t, func(t *testing.T, c *Client) {
+	onEachLiveAPI(t, func(t *testing.T, c *Client) {
 		t.Helper()
 		prompt, tokens := ask("What is the capital of France?"), 0
 		prompt.Temperature, prompt.MaxTokens = new(0.0), 300
@@ -44,7 +44,7 @@ func TestLiveChatStreamsTwoTurns(t *testing.T) {
 }
 
 func TestLiveLimitsAreNamed(t *testing.T) {
-	onBothLiveAPIs(t, func(t *testing.T, c *Client) {
+	onEachLiveAPI(t, func(t *testing.T, c *Client) {
 		t.Helper()
 		prompt := ask("Tell a long story.")
 		prompt.Temperature, prompt.MaxTokens = new(0.0), 2
@@ -61,7 +61,7 @@ func TestLiveStructuredOutput(t *testing.T) {
 	}}
 	prompt := ask("I love this shop! What is my mood?")
 	prompt.Schema, prompt.Temperature, prompt.MaxTokens = wanted.Schema(), new(0.0), 100
-	text := generate(t, live(t, "GRAPHRUN_TEST_CHAT_URL", "openai/m"), prompt).Message.Content
+	text := generate(t, live(t, "GRAPHRUN_TEST_CHAT_URL", openAIWire), prompt).Message.Content
 	if _, err := wanted.Parse(text); err != nil {
 		t.Errorf("%s: %v", text, err)
 	}
@@ -74,7 +74,7 @@ func TestLiveEmbeddingsFindTheNearerText(t *testing.T) {
 	} {
 		t.Run(variable, func(t *testing.T) {
 			overlong := strings.Repeat("The moon orbits the earth. ", 150)
-			vectors, err := live(t, variable, "openai/m").Embed(t.Context(), []string{"How do I return an item?", near, overlong, ""})
+			vectors, err := live(t, variable, openAIWire).Embed(t.Context(), []string{"How do I return an item?", near, overlong, ""})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -90,7 +90,7 @@ func TestLiveEmbeddingsFindTheNearerText(t *testing.T) {
 }
 
 func TestLiveRerankPrefersTheAnswer(t *testing.T) {
-	scores, err := live(t, "GRAPHRUN_TEST_RERANK_URL", "openai/m").Rerank(t.Context(), "How many people live in Berlin?",
+	scores, err := live(t, "GRAPHRUN_TEST_RERANK_URL", openAIWire).Rerank(t.Context(), "How many people live in Berlin?",
 		[]string{"Berlin is known for its museums.", "About 3.7 million people live in Berlin.", strings.Repeat("Knead the dough. ", 200)})
 	if err != nil || scores[1] <= max(scores[0], scores[2]) || scores[1] > 1 || min(scores[0], scores[2]) < 0 {
 		t.Errorf("scores %v, error %v", scores, err)

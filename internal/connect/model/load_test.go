@@ -61,14 +61,14 @@ func BenchmarkGenerate(b *testing.B) {
 		role := []string{value.RoleUser, value.RoleAssistant}[i%2]
 		prompt.Messages = append(prompt.Messages, value.Message{Role: role, Content: strings.Repeat("word ", 40)})
 	}
-	for name, w := range map[string]wire{"openai": openAIWire, "anthropic": anthropicWire} {
+	for name, w := range wires {
 		run := func(mode, body string, onText func(string)) {
 			b.Run(name+"/"+mode, func(b *testing.B) {
 				server := httptest.NewServer(sequence(func(_ http.ResponseWriter, r *http.Request) {
 					_, _ = io.Copy(io.Discard, r.Body)
 				}, whole(body)))
 				defer server.Close()
-				c := connect(b, server.URL, Config{Model: w.model})
+				c := connect(b, server.URL, Config{Model: w.model, API: w.api})
 				b.ReportAllocs()
 				for b.Loop() {
 					if _, err := c.Generate(b.Context(), prompt, onText); err != nil {

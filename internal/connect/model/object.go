@@ -18,6 +18,22 @@ func (m members) overlay(extra object) {
 	}
 }
 
+// membersOf returns a member's own members, or none if it is no object.
+func membersOf(member json.RawMessage) object {
+	var o object
+	if json.Unmarshal(member, &o) != nil || o == nil {
+		return object{}
+	}
+	return o
+}
+
+// withMember returns an object from extra, which may be absent, with one more member.
+func withMember(extra json.RawMessage, name string, v any) json.RawMessage {
+	o := membersOf(extra)
+	o[name] = encode(v)
+	return encode(o)
+}
+
 // encode is for values that are known to have a JSON form.
 func encode(v any) json.RawMessage {
 	data, _ := json.Marshal(v)

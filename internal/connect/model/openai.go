@@ -5,61 +5,50 @@ import (
 	"encoding/json"
 
 	"github.com/tmc/langchaingo/llms"
+
+	"github.com/graphrun/graphrun/engine/value"
 )
 
 const openAIPath = "chat/completions"
 
-// openAIChat is the llms.Model for OpenAI's Chat Completions API, and for the
-// servers that imitate it. Each call makes one request.
-type openAIChat struct {
-	client  *Client
-	dialect dialect
+// sendChat speaks OpenAI's Chat Completions API, which many servers imitate.
+func (s server) sendChat(ctx context.Context, r *chatRequest) error {
+	reader := openAIReader{request: r}
+	if err := s.post(ctx, openAIPath, s.chatBody(r), reader.read); err != nil {
+		return err
+	}
+	return reader.finish()
 }
 
-func (m openAIChat) Call(ctx context.Context, prompt string, options ...llms.CallOption) (string, error) {
-	return llms.GenerateFromSinglePrompt(ctx, m, prompt, options...)
-}
-
-func (m openAIChat) GenerateContent(ctx context.Context, contents []llms.MessageContent, options ...llms.CallOption) (_ *llms.ContentResponse, err error) {
-	messages := make([]openAIMessage, len(contents))
-	for i, content := range contents {
-		if messages[i], err = m.message(content); err != nil {
-			return nil, err
-		}
+func (s server) chatBody(r *chatRequest) members {
+	messages := make([]openAIMessage, len(r.messages))
+	for i := range r.messages {
+		messages[i] = s.chatMessage(&r.messages[i], len(r.Tools) > 0)
 	}
-	reader := openAIReader{request: m.client.newChatRequest(options)}
-	if err := m.client.post(ctx, openAIPath, m.body(reader.request, messages), reader.read); err != nil {
-		return nil, err
-	}
-	return reader.response()
-}
-
-func (m openAIChat) body(r *chatRequest, messages []openAIMessage) members {
-	tools := make([]openAITool, len(r.Tools))
-	for i, tool := range r.Tools {
-		tools[i] = openAITool{tool.Type, openAIFunction(*tool.Function)}
-	}
-	body := members{"messages": messages, "tools": tools}
-	if !m.dialect.noStreamOptions {
+	body := members{"messages": messages, "tools": openAITools(r.Tools)}
+	if !s.dialect.noStreamOptions {
 		body["stream_options"] = json.RawMessage(`{"include_usage":true}`)
 	}
-	r.finishBody(body)
-	if r.StreamingFunc == nil {
+	r.finishBody(body, s.extra, r.ToolChoice)
+	if !r.streams() {
 		delete(body, "stream_options")
 	}
-	if r.MaxTokens > 0 && (m.dialect.completionTokens || body["max_completion_tokens"] != nil) {
+	if r.MaxTokens > 0 && (s.dialect.completionTokens || body["max_completion_tokens"] != nil) {
 		delete(body, "max_tokens")
 		body["max_completion_tokens"] = r.MaxTokens
 	} else if r.MaxTokens > 0 {
 		body["max_tokens"] = r.MaxTokens
 	}
 	if r.schema != nil {
-		format := members{"name": "reply", "schema": r.schema, "strict": parseSchema(r.schema).closed(true)}
-		body["response_format"] = members{"type": "json_schema", "json_schema": format}
+		body["response_format"] = members{"type": "json_schema", "json_schema": namedSchema(r.schema)}
 	} else if r.JSONMode {
 		body["response_format"] = members{"type": "json_object"}
 	}
 	return body
+}
+
+func namedSchema(schema json.RawMessage) members {
+	return members{"name": "reply", "schema": schema, "strict": parseSchema(schema).closed(true)}
 }
 
 // An openAITool keeps its members in order, since a chat template may copy its JSON into the prompt.
@@ -74,6 +63,14 @@ type openAIFunction struct {
 	Description string `json:"description,omitempty"`
 	Parameters  any    `json:"parameters"`
 	Strict      bool   `json:"strict,omitempty"`
+}
+
+func openAITools(tools []llms.Tool) []openAITool {
+	list := make([]openAITool, len(tools))
+	for i, tool := range tools {
+		list[i] = openAITool{tool.Type, openAIFunction(*tool.Function)}
+	}
+	return list
 }
 
 type openAIMessage struct {
@@ -91,41 +88,18 @@ type openAIToolCall struct {
 	openAIExtras
 }
 
-func (m openAIChat) message(content llms.MessageContent) (openAIMessage, error) {
-	message := openAIMessage{Role: "user"}
-	switch content.Role {
-	case llms.ChatMessageTypeSystem, llms.ChatMessageTypeTool:
-		message.Role = string(content.Role)
-	case llms.ChatMessageTypeAI:
-		message.Role = "assistant"
+func (s server) chatMessage(m *message, withTools bool) openAIMessage {
+	sent := openAIMessage{Role: m.role, Content: m.text, ToolCallID: m.result.ToolCallID, openAIExtras: m.data.Message}
+	for i, call := range m.calls {
+		sent.ToolCalls = append(sent.ToolCalls, openAIToolCall{call.ID, call.Type, call.FunctionCall, m.data.Calls[i]})
 	}
-	var data *providerData
-	for _, part := range content.Parts {
-		switch part := part.(type) {
-		case llms.TextContent:
-			message.Content += part.Text
-		case llms.ToolCall:
-			message.ToolCalls = append(message.ToolCalls, openAIToolCall{ID: part.ID, Type: part.Type, Function: part.FunctionCall})
-		case llms.ToolCallResponse:
-			message.Content, message.ToolCallID = part.Content, part.ToolCallID
-		case providerPart:
-			data = m.client.decodeProviderData(part)
-		default:
-			return message, unsupportedPart(part)
-		}
+	// Gemini and DeepSeek reject a message that has none of their data, such as one
+	// that a node or another model wrote. They accept these placeholders.
+	if s.provider.name == providerGemini && len(m.calls) > 0 && sent.ToolCalls[0].ExtraContent == nil {
+		sent.ToolCalls[0].ExtraContent = json.RawMessage(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
 	}
-	// Gemini and DeepSeek reject a tool call that has none of their data, such as
-	// one that another model made before a fallback. They accept these placeholders.
-	switch provider := m.client.provider.name; {
-	case data != nil:
-		message.openAIExtras = data.Message
-		for i := range message.ToolCalls {
-			message.ToolCalls[i].openAIExtras = data.Calls[i]
-		}
-	case len(message.ToolCalls) > 0 && provider == providerGemini:
-		message.ToolCalls[0].ExtraContent = json.RawMessage(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
-	case len(message.ToolCalls) > 0 && provider == providerDeepSeek:
-		message.ReasoningContent = new("")
+	if s.dialect.needsReasoning && m.role == value.RoleAssistant && (withTools || len(m.calls) > 0) && sent.ReasoningContent == nil {
+		sent.ReasoningContent = new("")
 	}
-	return message, nil
+	return sent
 }

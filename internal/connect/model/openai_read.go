@@ -6,20 +6,18 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-
-	"github.com/tmc/langchaingo/llms"
 )
 
 // An openAIReader assembles a message from a whole response or a stream.
 type openAIReader struct {
-	request      *chatRequest
-	finishReason string
-	refusal      []byte
-	reasoning    []byte // not nil once the server has sent the member, even if empty
-	details      []object
-	extra        json.RawMessage
-	calls        []*partialCall
-	usage        chatUsage
+	request   *chatRequest
+	refusal   []byte
+	reasoning []byte // not nil once the server has sent the member, even if empty
+	thinking  []byte // the same, from the servers that call it reasoning
+	details   []object
+	extra     json.RawMessage
+	calls     []*partialCall
+	trusted   bool // to have seen the whole request
 }
 
 // A partialCall is a tool call that may still be arriving.
@@ -54,7 +52,7 @@ func (r *openAIReader) read(ctx context.Context, body *responseBody) error {
 		chunkErr = r.add(ctx, chunk)
 		return false, chunkErr
 	})
-	if r.finishReason != "" && chunkErr == nil {
+	if r.request.stopReason != "" && chunkErr == nil {
 		return nil // the reply is complete; at most the usage was lost
 	}
 	return err
@@ -64,8 +62,14 @@ func (r *openAIReader) add(ctx context.Context, chunk chatChunk) error {
 	if report := chunk.report(); report != nil {
 		return reportedFailure(report)
 	}
-	if chunk.Usage != (chatUsage{}) {
-		r.usage = chunk.Usage
+	if chunk.Fingerprint == "fp_ollama" && !r.trusted {
+		if r.trusted = !r.request.server.mayLoseMessages(); !r.trusted {
+			return &failure{problem: "Ollama may have dropped messages", fromOllama: true}
+		}
+	}
+	if u := chunk.Usage; u != (chatUsage{}) {
+		// Gemini counts its thinking only in the total.
+		r.request.tokens = tokenCounts{u.Input, cmp.Or(u.Details.Cached, u.CacheHits), u.Details.Written, max(u.Output, u.Total-u.Input)}
 	}
 	for _, choice := range chunk.Choices {
 		if present(choice.Error) {
@@ -75,9 +79,9 @@ func (r *openAIReader) add(ctx context.Context, chunk chatChunk) error {
 			continue
 		}
 		if choice.FinishReason != "" && choice.FinishReason != "null" {
-			r.finishReason = choice.FinishReason
+			r.request.stopReason = choice.FinishReason
 			// A whole message is checked before its text is shown, so that a fallback may still answer.
-			if err := checkStop(r.finishReason); err != nil && choice.Delta == nil {
+			if err := checkStop(r.request.stopReason); err != nil && choice.Delta == nil {
 				return err
 			}
 		}
@@ -99,7 +103,7 @@ func (r *openAIReader) addDelta(delta *chatDelta, whole bool) {
 		}
 		r.reasoning = append(r.reasoning, *delta.ReasoningContent...)
 	}
-	r.details = append(r.details, delta.ReasoningDetails...)
+	r.thinking, r.details = append(r.thinking, delta.Reasoning...), append(r.details, delta.ReasoningDetails...)
 	if present(delta.ExtraContent) {
 		r.extra = delta.ExtraContent
 	}
@@ -152,29 +156,37 @@ func (c *partialCall) add(part callDelta) {
 	}
 }
 
-func (r *openAIReader) response() (*llms.ContentResponse, error) {
+func (r *openAIReader) finish() error {
+	request := r.request
 	if len(r.refusal) > 0 {
-		return nil, refused(string(r.refusal))
+		return refused(string(r.refusal))
 	}
 	if !slices.ContainsFunc(r.calls, func(call *partialCall) bool { return call.index == nil }) {
 		slices.SortStableFunc(r.calls, func(a, b *partialCall) int { return cmp.Compare(*a.index, *b.index) })
 	}
-	var calls []llms.ToolCall
-	data := providerData{Message: openAIExtras{ExtraContent: r.extra}, Calls: map[int]openAIExtras{}}
+	kept := &request.data.Message
+	kept.ExtraContent = r.extra
 	for i, call := range r.calls {
-		calls = append(calls, functionCall(call.id, call.name, string(call.arguments)))
-		if call.extra != nil {
-			data.Calls[i] = openAIExtras{ExtraContent: call.extra}
+		request.calls = append(request.calls, functionCall(call.id, call.name, string(call.arguments)))
+		if call.extra == nil {
+			continue
 		}
+		if request.data.Calls == nil {
+			request.data.Calls = map[int]openAIExtras{}
+		}
+		request.data.Calls[i] = openAIExtras{ExtraContent: call.extra}
 	}
 	// Without tools, servers ignore or reject earlier reasoning, and it is larger than the reply.
-	if len(r.request.Tools)+len(calls) > 0 {
-		data.Message.ReasoningDetails = joinDetails(r.details)
-		if r.reasoning != nil {
-			data.Message.ReasoningContent = new(string(r.reasoning))
-		}
+	if len(request.Tools)+len(r.calls) == 0 {
+		return nil
 	}
-	return r.request.response(r.finishReason, calls, r.usage.Input, r.usage.Output, data), nil
+	if r.reasoning != nil {
+		kept.ReasoningContent = new(string(r.reasoning))
+	}
+	if kept.ReasoningDetails = joinDetails(r.details); kept.ReasoningDetails == nil { // else they hold the same text
+		kept.Reasoning = lenientText(r.thinking)
+	}
+	return nil
 }
 
 // joinDetails rejoins reasoning that was streamed in pieces, since its
@@ -211,7 +223,8 @@ type chatChunk struct {
 		FinishReason   string `json:"finish_reason"`
 		Error          json.RawMessage
 	}
-	Usage chatUsage
+	Usage       chatUsage
+	Fingerprint lenientText `json:"system_fingerprint"`
 }
 
 // report returns the error that the chunk carries, or nil.
@@ -226,8 +239,11 @@ func (c chatChunk) report() json.RawMessage {
 }
 
 type chatUsage struct {
-	Input  int `json:"prompt_tokens"`
-	Output int `json:"completion_tokens"`
+	Input     int          `json:"prompt_tokens"`
+	Output    int          `json:"completion_tokens"`
+	Total     int          `json:"total_tokens"`
+	Details   cacheDetails `json:"prompt_tokens_details"`
+	CacheHits int          `json:"prompt_cache_hit_tokens"` // DeepSeek's
 }
 
 type chatDelta struct {
@@ -246,8 +262,8 @@ type callDelta struct {
 }
 
 type functionDelta struct {
-	Name      string
-	Arguments json.RawMessage // a string, but an object from some servers
+	Name      string          `json:"name"`
+	Arguments json.RawMessage `json:"arguments"` // a string, but an object from some servers
 }
 
 // chatText is a string, or the text in a list of typed parts.
@@ -265,6 +281,16 @@ func (t *chatText) UnmarshalJSON(data []byte) error {
 		}
 	}
 	return err
+}
+
+// lenientText is a string. Any other value reads as empty, since servers give one name to different things.
+type lenientText string
+
+func (t *lenientText) UnmarshalJSON(data []byte) error {
+	if data[0] != '"' {
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(t))
 }
 
 func (f functionDelta) text() string {

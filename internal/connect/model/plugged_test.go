@@ -19,7 +19,7 @@ func plugIn(t *testing.T, answer step) (modelapi.Model, *script) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return FromLangChain("mine/m", llm), s
+	return FromLangChain("mine/m", llm, nil), s
 }
 
 func TestAPluggedModelStreamsWithoutReasoning(t *testing.T) {
@@ -46,8 +46,8 @@ func TestAPluggedModelGetsOnlyLangchaingosOwnPartsAndOptions(t *testing.T) {
 	var got recordingModel
 	prompt := askFor(moodSchema)
 	prompt.Messages = append(prompt.Messages, value.Message{Role: value.RoleAssistant, Content: "Hm.", ProviderData: `{"origin":"x"}`})
-	generate(t, FromLangChain("mine/m", &got), prompt)
-	wantEqual(t, got.contents[len(got.contents)-1], llms.TextParts(llms.ChatMessageTypeAI, "Hm."))
+	generate(t, FromLangChain("mine/m", &got, nil), prompt)
+	wantEqual(t, got.contents[len(got.contents)-2], llms.TextParts(llms.ChatMessageTypeAI, "Hm."))
 	wantEqual(t, got.options, llms.CallOptions{})
 }
 
@@ -85,7 +85,7 @@ func TestAPluggedModelsFaultsAreErrors(t *testing.T) {
 func TestAPluggedModelMayStreamHalfACharacter(t *testing.T) {
 	var options llms.CallOptions
 	text := &reasoningFilter{onText: func(string) {}}
-	for _, option := range (adapter{}).callOptions(ask("hi"), text) {
+	for _, option := range (adapter{}).callOptions(ask("hi"), 0, text) {
 		option(&options)
 	}
 	for _, b := range []byte("你好") {

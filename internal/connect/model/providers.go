@@ -4,20 +4,21 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
 // A provider is a preset: where a service is, and how it differs from OpenAI's.
 type provider struct {
-	name       string
-	baseURL    string
-	urlVar     string   // the variable that replaces baseURL
-	keyVars    []string // the first that is set holds the key
-	keyHeader  string   // empty for a bearer token
-	rootPath   string   // completes an address that has no path
-	local      bool     // needs no key
-	schemaMode schemaMode
-	batchSize  int // texts in a request, if fewer than usual
+	name      string
+	baseURL   string
+	urlVar    string   // the variable that replaces baseURL
+	keyVars   []string // the first that is set holds the key
+	keyHeader string   // empty for a bearer token
+	rootPath  string   // completes an address that has no path
+	local     bool     // needs no key
+	dialect   dialect  // what is known of it before the first request
+	batchSize int      // texts in a request, if fewer than usual
 }
 
 const (
@@ -34,6 +35,7 @@ var presets = []provider{
 	{
 		name: providerAnthropic, baseURL: "https://api.anthropic.com", urlVar: "ANTHROPIC_BASE_URL",
 		keyVars: []string{"ANTHROPIC_API_KEY"}, keyHeader: "X-Api-Key",
+		dialect: dialect{api: messagesAPI, historyRules: historyRules{alternating, plainIDs}, maxTokens: anthropicMaxTokens},
 	},
 	{
 		name: providerAzure, urlVar: "AZURE_OPENAI_ENDPOINT", rootPath: "/openai/v1",
@@ -41,15 +43,15 @@ var presets = []provider{
 	},
 	{
 		name: providerDeepSeek, baseURL: "https://api.deepseek.com",
-		keyVars: []string{"DEEPSEEK_API_KEY"}, schemaMode: asObject,
+		keyVars: []string{"DEEPSEEK_API_KEY"}, dialect: dialect{schemaMode: asObject, needsReasoning: true},
 	},
 	{
 		name: providerGemini, baseURL: "https://generativelanguage.googleapis.com/v1beta/openai",
-		keyVars: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+		keyVars: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, dialect: dialect{historyRules: historyRules{turns: alternating}},
 	},
 	{
 		name: providerOllama, baseURL: "http://localhost:" + ollamaPort, urlVar: "OLLAMA_HOST", rootPath: "/v1",
-		keyVars: []string{"OLLAMA_API_KEY"}, local: true,
+		keyVars: []string{"OLLAMA_API_KEY"}, local: true, dialect: dialect{api: ollamaAPI},
 	},
 	{
 		name: providerOpenAI, baseURL: "https://api.openai.com/v1", urlVar: "OPENAI_BASE_URL",
@@ -61,7 +63,8 @@ var presets = []provider{
 	},
 	{
 		name: "qwen", baseURL: "https://dashscope.aliyuncs.com/compatible-mode/v1", urlVar: "DASHSCOPE_BASE_URL",
-		keyVars: []string{"DASHSCOPE_API_KEY"}, schemaMode: asObject, batchSize: 10,
+		keyVars: []string{"DASHSCOPE_API_KEY"}, batchSize: 10,
+		dialect: dialect{schemaMode: asObject, alwaysStream: true}, // its open models think, and then only stream
 	},
 }
 
@@ -80,10 +83,16 @@ func CheckName(model string) error {
 	return err
 }
 
+// TakesAPI reports whether Config.API applies to a PROVIDER/NAME.
+func TakesAPI(model string) bool {
+	p, _, _ := parseName(model)
+	return p.name != providerAnthropic
+}
+
 func parseName(model string) (provider, string, error) {
 	prefix, name, _ := strings.Cut(model, "/")
 	if prefix == "" || strings.TrimSpace(name) == "" {
-		return provider{}, "", fmt.Errorf("model %q must be written PROVIDER/NAME, such as openai/gpt-4o-mini", model)
+		return provider{}, "", fmt.Errorf("model %q must be written PROVIDER/NAME, such as %s", model, modelapi.ExampleModel)
 	}
 	var known []string
 	for _, p := range presets {

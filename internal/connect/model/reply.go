@@ -1,8 +1,8 @@
 package model
 
 import (
-	"cmp"
 	"crypto/rand"
+	"slices"
 	"strings"
 
 	"github.com/tmc/langchaingo/llms"
@@ -13,50 +13,36 @@ import (
 )
 
 // toReply checks a response and makes one message of all its choices, because
-// langchaingo's Anthropic client returns each block as a choice, with the usage repeated.
-func toReply(model string, prompt modelapi.Prompt, response *llms.ContentResponse, text *reasoningFilter) (modelapi.Reply, error) {
-	reply := modelapi.Reply{Model: model, Message: value.Message{Role: value.RoleAssistant}}
+// langchaingo's Anthropic client returns each block as a choice.
+func toReply(prompt modelapi.Prompt, response *llms.ContentResponse, text *reasoningFilter) (m value.Message, err error) {
+	m.Role = value.RoleAssistant
 	var calls []llms.ToolCall
 	var content strings.Builder
-	for _, choice := range cmp.Or(response, &llms.ContentResponse{}).Choices {
+	for _, choice := range response.Choices {
 		if err := checkStop(choice.StopReason); err != nil {
-			return modelapi.Reply{}, err
+			return m, err
 		}
 		content.WriteString(choice.Content)
 		calls = append(calls, choice.ToolCalls...)
-		info := choice.GenerationInfo
-		reply.Message.ProviderData, _ = info[providerDataKey].(string)
-		reply.InputTokens = max(reply.InputTokens, count(info, "PromptTokens", "InputTokens", "input_tokens"))
-		reply.OutputTokens = max(reply.OutputTokens, count(info, "CompletionTokens", "OutputTokens", "output_tokens"))
+		m.ProviderData, _ = choice.GenerationInfo[providerDataKey].(string)
+	}
+	if m.ToolCalls, err = toToolCalls(calls, prompt); err == nil {
+		m.ToolCalls, err = obeyChoice(prompt, m.ToolCalls)
+	}
+	if err != nil {
+		return m, err
 	}
 	if !text.written {
 		text.write(dropUnopenedReasoning(content.String()))
 	}
-	reply.Message.Content = text.finish()
-	var err error
-	if reply.Message.ToolCalls, err = toToolCalls(calls, prompt.Messages); err != nil {
-		return modelapi.Reply{}, err
+	switch m.Content = text.finish(); {
+	case len(m.ToolCalls) > 0:
+	case m.Content == "":
+		return m, failf("the reply is empty")
+	case prompt.Schema != nil:
+		m.Content = repairTypes(findJSON(m.Content, prompt.Schema), prompt.Schema)
 	}
-	if reply.Message.Content == "" && len(calls) == 0 {
-		return modelapi.Reply{}, failf("the reply is empty")
-	}
-	if prompt.Schema != nil && len(calls) == 0 {
-		reply.Message.Content = findJSON(reply.Message.Content, prompt.Schema)
-	}
-	return reply, nil
-}
-
-// count returns the first of keys that info has. Each client has its own name for a token count.
-func count(info map[string]any, keys ...string) int {
-	for _, key := range keys {
-		switch n := info[key].(type) {
-		case int:
-			return n
-		case int32:
-			return int(n)
-		}
-	}
-	return 0
+	return m, nil
 }
 
 // checkStop fails for a reply that did not end normally. It knows the stop reasons of
@@ -65,11 +51,14 @@ func checkStop(reason string) error {
 	switch {
 	case mentions(reason, "context_window", "model_length"):
 		return &failure{problem: "the reply was cut off at the end of the context window", quote: reason}
-	case mentions(reason, "length", "max_tokens", "maxtokens"):
-		return &failure{problem: "the reply was cut off by its length limit", hint: "raise max_tokens, or trim the prompt if it fills the context"}
+	case mentions(reason, "length", "max_tokens", "maxtokens", "max_output_tokens"):
+		return &failure{
+			problem: "the reply was cut off by its length limit", tooLong: true,
+			hint: "raise max_tokens, which covers a model's thinking too, or trim the prompt if it fills the context",
+		}
 	case mentions(reason, "content_filter", "refusal", "safety", "recitation", "prohibited", "blocklist", "sensitive"):
 		return refused(reason)
-	case mentions(reason, "error", "failed", "abort", "insufficient_system_resource", "malformed", "pause_turn"):
+	case mentions(reason, "error", "failed", "abort", "insufficient_system_resource", "malformed", "pause_turn", "incomplete", "cancelled", "in_progress", "queued"):
 		f := cutOff()
 		f.quote = reason
 		return f
@@ -82,12 +71,12 @@ func refused(why string) *failure {
 }
 
 // toToolCalls gives each call an id that no other in the conversation has.
-func toToolCalls(calls []llms.ToolCall, conversation []value.Message) ([]value.ToolCall, error) {
+func toToolCalls(calls []llms.ToolCall, prompt modelapi.Prompt) ([]value.ToolCall, error) {
 	if len(calls) == 0 {
 		return nil, nil
 	}
 	taken := map[string]bool{"": true}
-	for _, m := range conversation {
+	for _, m := range prompt.Messages {
 		for _, call := range m.ToolCalls {
 			taken[call.ID] = true
 		}
@@ -101,7 +90,11 @@ func toToolCalls(calls []llms.ToolCall, conversation []value.Message) ([]value.T
 			call.ID = "call_" + rand.Text()
 		}
 		taken[call.ID] = true
-		result[i] = value.ToolCall{ID: call.ID, Name: call.FunctionCall.Name, Args: parseArguments(call.FunctionCall.Arguments)}
+		name, arguments := call.FunctionCall.Name, call.FunctionCall.Arguments
+		if at := slices.IndexFunc(prompt.Tools, func(tool modelapi.ToolSpec) bool { return tool.Name == name }); at >= 0 {
+			arguments = repairTypes(arguments, parametersOf(prompt.Tools[at]))
+		}
+		result[i] = value.ToolCall{ID: call.ID, Name: name, Args: parseArguments(arguments)}
 	}
 	return result, nil
 }
@@ -111,9 +104,9 @@ func parseArguments(text string) map[string]any {
 	if text = strings.TrimSpace(text); text == "" || text == "null" {
 		return map[string]any{}
 	}
-	parsed, _ := value.ParseJSON(text) // what is not an object is malformed
+	parsed, _ := value.ParseJSON(repairSyntax(text)) // what is not an object is malformed
 	if twice, ok := parsed.(string); ok {
-		parsed, _ = value.ParseJSON(twice)
+		parsed, _ = value.ParseJSON(repairSyntax(twice))
 	}
 	if args, ok := parsed.(map[string]any); ok {
 		return args

@@ -76,7 +76,7 @@ func (c *Client) rawScores(ctx context.Context, query string, texts []string) ([
 
 func (c *Client) rerank(ctx context.Context, query string, texts []string) ([]float64, error) {
 	var response rankings
-	header, err := c.postBatch(ctx, "rerank", members{"query": query, "documents": texts}, &response)
+	header, err := c.postBatch(ctx, "rerank", members{"query": query, "documents": texts}, texts, &response)
 	if header.Get("Server") == "llama.cpp" {
 		c.scale.CompareAndSwap(scaleUnknown, scaleNeedsProbe)
 	}

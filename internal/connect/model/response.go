@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"iter"
 	"net/http"
 	"slices"
 	"strings"
@@ -72,27 +73,59 @@ func decodeJSON(data []byte, v any) error {
 	return unreadable(data)
 }
 
-// events passes each event's data to handle until it reports the last one.
-// A stream that ends before that is cut off. Only an event that adds to the
-// reply restarts the timeout.
+// events passes the data of each server-sent event to handle, until that reports the last one.
 func (b *responseBody) events(handle func(data string) (last bool, err error)) error {
-	// The added blank line completes a final event that lacks one.
-	stream := io.MultiReader(b.reader, strings.NewReader("\n\n"))
-	var waited time.Duration // since the reply last grew
-	for event, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: 2 * maxResponseSize}) {
-		if err != nil {
-			return readFailure(err)
+	return b.follow(handle, func(yield func(string, error) bool) {
+		// The added blank line completes a final event that lacks one.
+		stream := io.MultiReader(b.reader, strings.NewReader("\n\n"))
+		for event, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: 2 * maxResponseSize}) {
+			switch {
+			case err != nil:
+				err = readFailure(err)
+			case event.Type == "error":
+				err = reportedFailure(json.RawMessage(event.Data))
+			}
+			if !yield(event.Data, err) {
+				return
+			}
 		}
-		if event.Type == "error" {
-			return reportedFailure(json.RawMessage(event.Data))
-		} else if event.Data == "" {
+	})
+}
+
+// lines is events for a stream of JSON values.
+func (b *responseBody) lines(handle func(data string) (last bool, err error)) error {
+	return b.follow(handle, func(yield func(string, error) bool) {
+		for decoder := json.NewDecoder(b.reader); ; {
+			var line json.RawMessage
+			err := decoder.Decode(&line)
+			if _, notJSON := errors.AsType[*json.SyntaxError](err); notJSON {
+				rest, _ := io.ReadAll(decoder.Buffered())
+				err = unreadable(rest)
+			} else if err != nil {
+				err = readFailure(err)
+			}
+			if !yield(string(line), err) {
+				return
+			}
+		}
+	})
+}
+
+// follow reads a stream. One that ends before its last piece is cut off. Only
+// a piece that adds to the reply restarts the timeout.
+func (b *responseBody) follow(handle func(data string) (last bool, err error), pieces iter.Seq2[string, error]) error {
+	var waited time.Duration // since the reply last grew
+	for data, err := range pieces {
+		if err != nil {
+			return err
+		} else if data == "" {
 			continue
 		}
 		b.timer.Stop() // time spent in handle does not count against the server
-		if waited += time.Since(b.since); addsToReply(event.Data) {
+		if waited += time.Since(b.since); addsToReply(data) {
 			waited = 0
 		}
-		last, err := handle(event.Data)
+		last, err := handle(data)
 		if err != nil {
 			return err
 		}
@@ -110,10 +143,10 @@ func (b *responseBody) events(handle func(data string) (last bool, err error)) e
 	return cutOff()
 }
 
-// addsToReply reports whether an event of either API has a piece of text,
+// addsToReply reports whether an event of any API has a piece of text,
 // reasoning or a tool call, under whatever name its server gives that.
 func addsToReply(data string) bool {
-	return slices.ContainsFunc([]string{"choices.0.delta", "choices.0.message", "delta", "content_block"}, func(path string) bool {
+	return slices.ContainsFunc([]string{"choices.0.delta", "choices.0.message", "delta", "content_block", "message", "item"}, func(path string) bool {
 		return hasText(gjson.Get(data, path))
 	})
 }
@@ -124,7 +157,7 @@ func hasText(v gjson.Result) (found bool) {
 		return v.Str != ""
 	}
 	v.ForEach(func(key, member gjson.Result) bool {
-		found = !slices.Contains([]string{"role", "type", "id", "format"}, key.Str) && hasText(member)
+		found = !slices.Contains([]string{"role", "type", "id", "format", "model", "status"}, key.Str) && hasText(member)
 		return !found
 	})
 	return found

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -15,9 +16,9 @@ import (
 )
 
 func TestTransientFaultsShareOneBudget(t *testing.T) {
-	onBothWires(t, func(t *testing.T, w wire) {
+	onEachWire(t, func(t *testing.T, w wire) {
 		t.Helper()
-		faults := []step{rejection(429, "slow down"), drop, stream(w.text("<think>unseen")), rejection(529, "busy")}
+		faults := []step{rejection(408, "too slow"), drop, stream(w.text("<think>unseen")), rejection(529, "busy")}
 		c, _ := w.serve(t, append(faults[1:], w.streams("ok"))...)
 		if _, shown, err := generateStreamed(t, c, ask("hi")); err != nil || shown != "ok" {
 			t.Errorf("after three faults: showed %q, error %v", shown, err)
@@ -39,6 +40,8 @@ func TestPermanentFaultsAreNamedAtOnce(t *testing.T) {
 		"bad key":             {rejection(401, "No key."), "No key; set api_key"},
 		"unknown model":       {respond(404, `{"error":"model not found"}`), "model not found; check the model's name"},
 		"no credit":           {respond(429, `{"error":{"message":"Pay up","code":"insufficient_quota"}}`), "Pay up"},
+		"a day's quota":       {respond(429, `[{"error":{"message":"Quota","details":[{"quotaId":"RequestsPerDayPerProject"}]}}]`), "Quota"},
+		"over a minute's":     {rejection(429, "Request too large for m on tokens per min (TPM)"), trim},
 		"a long wait":         {respond(429, "later", "Retry-After", "3600"), "wait of 1h0m0s"},
 		"in a list":           {respond(400, `[{"error":{"code":400,"message":"Bad field"}}]`), "Request: Bad field"},
 		"a detail":            {respond(422, `{"detail":"No such\n\u001b thing"}`), "Entity: No such thing"},
@@ -48,7 +51,7 @@ func TestPermanentFaultsAreNamedAtOnce(t *testing.T) {
 		"overflow, as a 500":  {rejection(500, "the request exceeds the available context size"), trim},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onBothWires(t, func(t *testing.T, w wire) {
+			onEachWire(t, func(t *testing.T, w wire) {
 				t.Helper()
 				c, s := w.serve(t, test.answer)
 				_, err := c.Generate(t.Context(), ask("hi"), nil)
@@ -103,31 +106,36 @@ func TestWaitsGrowAndObeyRetryAfter(t *testing.T) {
 	const second = time.Second
 	for name, test := range map[string]struct {
 		header      http.Header
+		body        string
 		least, most time.Duration
 	}{
-		"backoff":      {nil, 1750 * time.Millisecond, 3500 * time.Millisecond},
-		"seconds":      {http.Header{"Retry-After": {"10"}}, 30 * second, 32 * second},
-		"milliseconds": {http.Header{"Retry-After": {"1"}, "Retry-After-Ms": {"20"}}, 60 * time.Millisecond, second / 8},
-		"a date":       {http.Header{"Retry-After": {"Sat, 01 Jan 2000 00:00:20 GMT"}}, 20 * second, 21 * second},
-		"nonsense":     {http.Header{"Retry-After": {"NaN"}}, second, 4 * second},
+		"backoff":      {nil, "", 1750 * time.Millisecond, 7 * second},
+		"seconds":      {http.Header{"Retry-After": {"10"}}, "", 30 * second, 32 * second},
+		"milliseconds": {http.Header{"Retry-After": {"1"}, "Retry-After-Ms": {"20"}}, "", 60 * time.Millisecond, second / 8},
+		"a date":       {http.Header{"Retry-After": {"Sat, 01 Jan 2000 00:00:20 GMT"}}, "", 20 * second, 21 * second},
+		"Gemini's":     {nil, `[{"error":{"details":[{"@type":"Help"},{"retryDelay":"17s"}]}}]`, 51 * second, 53 * second},
+		"nonsense":     {http.Header{"Retry-After": {"NaN"}}, "", second, 7 * second},
 	} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				c, start := &Client{retries: defaultRetries, backoff: firstBackoff}, time.Now()
-				err := c.retry(t.Context(), func() error {
-					return statusFailure(&http.Response{StatusCode: http.StatusTooManyRequests, Header: test.header}, nil)
+		for _, status := range []int{http.StatusTooManyRequests, http.StatusConflict} {
+			t.Run(fmt.Sprint(name, "/", status), func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					start := time.Now()
+					err := offline(t, Config{}).retry(t.Context(), func() error {
+						return statusFailure(&http.Response{StatusCode: status, Header: test.header}, []byte(test.body))
+					})
+					if waited := time.Since(start); err == nil || waited < test.least || waited > test.most {
+						t.Errorf("waited %s, error %v", waited, err)
+					}
 				})
-				if waited := time.Since(start); err == nil || waited < test.least || waited > test.most {
-					t.Errorf("waited %s, error %v", waited, err)
-				}
 			})
-		})
+		}
 	}
 }
 
 func TestCancellingEndsAWait(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	c := &Client{retries: 1, backoff: time.Hour}
+	c := offline(t, Config{})
+	c.backoff = time.Hour
 	if err := c.retry(ctx, func() error { cancel(); return cutOff() }); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}

@@ -9,22 +9,19 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-// withSchema adds the schema to the first system message, since many chat templates allow only one.
+// withSchema adds the schema to the system text.
 func withSchema(messages []value.Message, schema json.RawMessage) []value.Message {
-	instruction := "Answer with only JSON that fits this JSON Schema:\n" + string(schema)
-	if len(messages) > 0 && messages[0].Role == value.RoleSystem {
-		instruction, messages = messages[0].Content+"\n\n"+instruction, messages[1:]
-	}
-	return append([]value.Message{{Role: value.RoleSystem, Content: instruction}}, messages...)
+	return append(slices.Clip(messages), value.Message{Role: value.RoleSystem, Content: "Answer with only JSON that fits this JSON Schema:\n" + string(schema)})
 }
 
-// A schema is the part of a JSON Schema that decides whether a provider can enforce it.
+// A schema is the part of a JSON Schema that gives the types of values.
 type schema struct {
 	Type                 json.RawMessage
 	Items                *schema
 	Properties           map[string]schema
 	Required             []string
 	AdditionalProperties json.RawMessage
+	AnyOf, OneOf         []schema
 }
 
 func parseSchema(data json.RawMessage) schema {
@@ -56,8 +53,8 @@ func (s schema) closed(allRequired bool) bool {
 // as "[1]" or a draft, so it takes the last of those that fit the schema best.
 // It never looks inside a broken value, whose parts would pass for the answer.
 func findJSON(text string, schemaText json.RawMessage) string {
-	if trimmed := strings.TrimSpace(text); json.Valid([]byte(trimmed)) {
-		return trimmed
+	if whole := repairSyntax(text); whole != "" {
+		return whole
 	}
 	wanted := parseSchema(schemaText)
 	best, bestFit := text, 0
@@ -68,6 +65,9 @@ func findJSON(text string, schemaText json.RawMessage) string {
 		}
 		candidate := bracketed(rest[start:])
 		rest = rest[start+len(candidate):]
+		if candidate = repairSyntax(candidate); candidate == "" {
+			continue
+		}
 		if fit := wanted.fit(candidate); fit > 0 && fit >= bestFit {
 			best, bestFit = candidate, fit
 		}
@@ -108,7 +108,7 @@ func bracketed(text string) string {
 // number of the schema's keys that it has.
 func (s schema) fit(text string) int {
 	if text[0] == '[' {
-		if s.allows("object") || !json.Valid([]byte(text)) {
+		if s.allows("object") {
 			return 0
 		}
 		return 1

@@ -54,7 +54,7 @@ func TestEachCallSendsItsOwnSchema(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onBothWires(t, func(t *testing.T, w wire) {
+			onEachWire(t, func(t *testing.T, w wire) {
 				t.Helper()
 				c, s := w.serve(t, w.says("{}"))
 				generate(t, c, askFor(test.schema))
@@ -71,7 +71,7 @@ func TestEachCallSendsItsOwnSchema(t *testing.T) {
 }
 
 func TestANullableEnumIsSentAsEachAPITakesIt(t *testing.T) {
-	onBothWires(t, func(t *testing.T, w wire) {
+	onEachWire(t, func(t *testing.T, w wire) {
 		t.Helper()
 		c, s := w.serve(t, w.says("{}"))
 		generate(t, c, askFor(moodSchema))
@@ -134,7 +134,7 @@ func TestAStructuredReplyIsOnlyItsJSON(t *testing.T) {
 		c, _ := openAIWire.serve(t, openAIWire.says(text))
 		wantEqual(t, generate(t, c, askFor(moodSchema)).Message.Content, answer)
 	}
-	for _, text := range []string{"No idea.", `{"list":[{"why":"part"},`, `{"a":{"why":"part"},}`, "{"} {
+	for _, text := range []string{"No idea.", `{"list":[{"why":"part"},`, `{"a":{"why":"part"};}`, "{"} {
 		wantEqual(t, findJSON(text, moodSchema), text)
 	}
 }

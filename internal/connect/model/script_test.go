@@ -132,6 +132,7 @@ func drop(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 // A wire writes answers in one API's format.
 type wire struct {
 	model string
+	api   string
 	whole func(text, reason string) string
 	text  func(text string) string
 	end   func(reason string) string
@@ -167,6 +168,28 @@ var anthropicWire = wire{
 	},
 }
 
+var responsesWire = wire{
+	model: "openai/m", api: "responses", stop: "", length: "max_output_tokens", refusal: "content_filter",
+	whole: func(text, reason string) string { return response(reason, outputText(text)) },
+	text: func(text string) string {
+		return `{"type":"response.output_text.delta","output_index":0,"delta":` + string(encode(text)) + `}`
+	},
+	end: func(reason string) string { return `{"type":"response.completed","response":` + response(reason) + `}` },
+}
+
+// response is a whole one of the Responses API, which is incomplete if there is a reason.
+func response(reason string, output ...string) string {
+	status := `"status":"completed"`
+	if reason != "" {
+		status = fmt.Sprintf(`"status":"incomplete","incomplete_details":{"reason":%q}`, reason)
+	}
+	return fmt.Sprintf(`{%s,"error":null,"output":[%s],"usage":{"input_tokens":7,"output_tokens":3}}`, status, strings.Join(output, ","))
+}
+
+func outputText(text string) string {
+	return `{"type":"message","role":"assistant","content":[{"type":"output_text","text":` + string(encode(text)) + `}]}`
+}
+
 func delta(members string) string { return `{"choices":[{"delta":` + members + `}]}` }
 
 func blockStart(index int, block string) string {
@@ -190,12 +213,14 @@ func (w wire) streams(pieces ...string) step {
 func (w wire) serve(t *testing.T, steps ...step) (*Client, *script) {
 	t.Helper()
 	s := play(t, steps...)
-	return connect(t, s.URL, Config{Model: w.model}), s
+	return connect(t, s.URL, Config{Model: w.model, API: w.api}), s
 }
 
-func onBothWires(t *testing.T, test func(*testing.T, wire)) {
+var wires = map[string]wire{"chat": openAIWire, "responses": responsesWire, "messages": anthropicWire}
+
+func onEachWire(t *testing.T, test func(*testing.T, wire)) {
 	t.Helper()
-	for name, w := range map[string]wire{"openai": openAIWire, "anthropic": anthropicWire} {
+	for name, w := range wires {
 		t.Run(name, func(t *testing.T) { test(t, w) })
 	}
 }

@@ -107,15 +107,15 @@ func TestAnthropicGetsTheWholeConversation(t *testing.T) {
 		{Role: "user", Content: " "},
 		{Role: "assistant", Content: "Done."},
 	}})
-	wantJSON(t, s.last().body["system"], `"One.\n\nTwo."`)
+	wantJSON(t, s.last().body["system"], `[{"type":"text","text":"One.\n\nTwo.","cache_control":{"type":"ephemeral"}}]`)
 	wantJSON(t, s.last().body["messages"], `[
 		{"role":"user","content":[{"type":"text","text":"Begin."}]},
 		{"role":"assistant","content":[{"type":"text","text":"Looking."},
-			{"type":"tool_use","id":"functions_f_0","name":"f","input":{"n":9007199254740993}},
+			{"type":"tool_use","id":"d5f5fa73b","name":"f","input":{"n":9007199254740993}},
 			{"type":"tool_use","id":"b","name":"g","input":{}}]},
-		{"role":"user","content":[{"type":"tool_result","tool_use_id":"functions_f_0","content":"sun"},
+		{"role":"user","content":[{"type":"tool_result","tool_use_id":"d5f5fa73b","content":"sun"},
 			{"type":"tool_result","tool_use_id":"b","content":"rain"}]},
-		{"role":"assistant","content":[{"type":"text","text":"Done."}]},
+		{"role":"assistant","content":[{"type":"text","text":"Done.","cache_control":{"type":"ephemeral"}}]},
 		{"role":"user","content":[{"type":"text","text":"Continue."}]}]`)
 }
 
@@ -136,6 +136,10 @@ func TestReasoningGoesBackOnlyToItsServer(t *testing.T) {
 			openAIWire, stream(delta(`{"reasoning_content":"SIG"}`), delta(`{"reasoning_content":"NED"}`), called, "[DONE]"),
 			`"content":"","reasoning_content":"SIGNED","tool_calls":[` + call + `}]`,
 		},
+		"vLLM": {
+			openAIWire, stream(delta(`{"reasoning":"SIG"}`), delta(`{"reasoning":"NED"}`), called, "[DONE]"),
+			`"content":"","reasoning":"SIGNED","tool_calls":[` + call + `}]`,
+		},
 		"Gemini": {
 			openAIWire, stream(delta(`{"tool_calls":[`+call+`,`+signed+`}]}`), "[DONE]"),
 			`"content":"","tool_calls":[` + call + `,` + signed + `}]`,
@@ -149,6 +153,10 @@ func TestReasoningGoesBackOnlyToItsServer(t *testing.T) {
 		"Anthropic, whole": {
 			anthropicWire, whole(`{"content":[` + thinking + toolUse + `],"stop_reason":"tool_use"}`),
 			`"content":[` + thinking + toolUse + `]`,
+		},
+		"Anthropic, between its calls": {
+			anthropicWire, whole(`{"content":[` + toolUse + `,` + thinking + strings.Replace(toolUse, `"a"`, `"b"`, 1) + `],"stop_reason":"tool_use"}`),
+			`"content":[` + toolUse + `,` + thinking + strings.Replace(toolUse, `"a"`, `"b"`, 1) + `]`,
 		},
 		"Anthropic, streamed": {
 			anthropicWire, stream(blockStart(0, `{"type":"thinking","thinking":""}`), blockDelta(0, `{"thinking":"Hm, so"}`),
@@ -178,11 +186,12 @@ func TestReasoningGoesBackOnlyToItsServer(t *testing.T) {
 }
 
 func TestAnotherModelsCallGetsThePlaceholderThatAProviderRequires(t *testing.T) {
-	prompt := modelapi.Prompt{Messages: []value.Message{{Role: "assistant", ToolCalls: []value.ToolCall{{ID: "a", Name: "f"}}}}}
+	prompt := ask("hi")
+	prompt.Messages = append(prompt.Messages, value.Message{Role: "assistant", ToolCalls: []value.ToolCall{{ID: "a", Name: "f"}}})
 	for model, want := range map[string]string{"gemini/m": "skip_thought_signature_validator", "deepseek/m": `"reasoning_content":""`} {
 		s := play(t, openAIWire.says("ok"))
 		generate(t, connect(t, s.URL, Config{Model: model}), prompt)
-		if sent := string(sentMessage(t, s, 0)); !strings.Contains(sent, want) {
+		if sent := string(sentMessage(t, s, 1)); !strings.Contains(sent, want) {
 			t.Errorf("%s was sent %s", model, sent)
 		}
 	}
@@ -193,14 +202,15 @@ func TestProviderDataKeepsItsStoredForm(t *testing.T) {
 	const (
 		extras = `"extra_content":{"a":1},"reasoning_content":"Hm","reasoning_details":[{"type":"x"}]`
 		calls  = `"tool_calls":[{"id":"a","type":"function","function":{"name":"f","arguments":"{}"},"extra_content":{"b":2}}]`
-		blocks = `[{"signature":"S","thinking":"Hm","type":"thinking"},{"data":"x","type":"redacted_thinking"}`
+		signed = `{"signature":"S","thinking":"Hm","type":"thinking"}`
 	)
 	c, s := openAIWire.serve(t, whole(`{"choices":[{"message":{`+extras+`,`+calls+`}}]}`))
 	wantEqual(t, generate(t, c, ask("hi")).Message.ProviderData,
 		`{"origin":"openai@`+s.Listener.Addr().String()+`","message":{`+extras+`},"calls":{"0":{"extra_content":{"b":2}}}}`)
 
-	c, s = anthropicWire.serve(t, whole(`{"content":`+blocks+`,{"type":"text","text":"ok"}]}`))
-	wantEqual(t, generate(t, c, ask("hi")).Message.ProviderData, `{"origin":"anthropic@`+s.Listener.Addr().String()+`","blocks":`+blocks+`]}`)
+	c, s = anthropicWire.serve(t, whole(`{"content":[`+signed+`,{"type":"text","text":"ok"}]}`))
+	wantEqual(t, generate(t, c, ask("hi")).Message.ProviderData,
+		`{"origin":"anthropic@`+s.Listener.Addr().String()+`","layout":[{"reasoning":`+signed+`},{"length":2}],"text":2044517703,"request":1379820761}`)
 }
 
 func TestAToolWithoutADescriptionIsSentWithout(t *testing.T) {

@@ -20,10 +20,31 @@ type Model interface {
 	Generate(ctx context.Context, prompt Prompt, onText func(string)) (Reply, error)
 }
 
+// ExampleModel is the model that help and errors give as an example.
+const ExampleModel = "openai/gpt-6-luna"
+
+// The values of Prompt.ToolChoice that are not the name of a tool.
+const (
+	ChooseAuto     = "auto"
+	ChooseRequired = "required"
+	ChooseNone     = "none"
+)
+
+// ToolChoices returns the values that Prompt.ToolChoice may have with some tools.
+func ToolChoices(tools []ToolSpec) []string {
+	choices := []string{ChooseAuto, ChooseRequired, ChooseNone}
+	for _, tool := range tools {
+		choices = append(choices, tool.Name)
+	}
+	return choices
+}
+
 // A Prompt is one request to a Model.
 type Prompt struct {
+	// Messages may be any history. A user's message with no id is taken not to be sent again, so nothing from it on is cached.
 	Messages    []value.Message
 	Tools       []ToolSpec
+	ToolChoice  string          // auto, required, none or one of Tools; "" leaves it to the provider
 	Schema      json.RawMessage // if set, the reply is asked for as JSON of this schema
 	Temperature *float64        // nil leaves it to the provider
 	MaxTokens   int             // 0 leaves it to the provider

@@ -83,7 +83,11 @@ func (c *config) describeResponse(s *span, call *engine.Call, response *engine.R
 	s.set("gen_ai.response.model", model)
 	s.set("gen_ai.response.finish_reasons", []string{finishReason(replies[0])})
 	s.set("gen_ai.usage.input_tokens", response.Usage.InputTokens)
+	s.set("gen_ai.usage.cache_read.input_tokens", response.Usage.CachedTokens)
 	s.set("gen_ai.usage.output_tokens", response.Usage.OutputTokens)
+	if cost := response.Usage.KnownCost(); cost != nil {
+		s.set("graphrun.usage.cost", *cost)
+	}
 	if c.content {
 		s.set("gen_ai.output.messages", outputMessage(replies[0]))
 	}

@@ -76,7 +76,7 @@ func mockModel(next engine.Caller) engine.Caller {
 		}
 		calls := []value.ToolCall{{ID: "1", Name: "divide", Args: map[string]any{"word": "private word"}}, {ID: "2", Name: "helper"}}
 		reply := []value.Message{{Role: value.RoleAssistant, Content: "private answer", ToolCalls: calls}}
-		return engine.Response{Value: reply, Model: "openai/spare", Usage: engine.Usage{InputTokens: 300, OutputTokens: 7}}, nil
+		return engine.Response{Value: reply, Model: "openai/spare", Usage: engine.Usage{Calls: 1, InputTokens: 300, CachedTokens: 200, OutputTokens: 7, Cost: 0.5, PricedCalls: 1}}, nil
 	}
 }
 
@@ -187,6 +187,7 @@ func TestARunBecomesATreeOfSpans(t *testing.T) {
 			"gen_ai.request.model": "mock", "gen_ai.request.temperature": "double 0.5", "gen_ai.request.max_tokens": "int 99",
 			"gen_ai.response.model": "spare", "gen_ai.response.finish_reasons": "list tool_call",
 			"gen_ai.usage.input_tokens": "int 300", "gen_ai.usage.output_tokens": "int 7",
+			"gen_ai.usage.cache_read.input_tokens": "int 200", "graphrun.usage.cost": "double 0.5",
 		})
 		same(t, c.span("chat mock").Kind, otlp.Span_SPAN_KIND_CLIENT)
 		same(t, c.span("execute_tool divide").Status.GetCode(), otlp.Status_STATUS_CODE_ERROR)

@@ -6,6 +6,7 @@ package grammar
 import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -13,6 +14,7 @@ var (
 	anyType    = value.Type{}
 	stringType = value.Type{Kind: value.String}
 	intType    = value.Type{Kind: value.Int}
+	numberType = value.Type{Kind: value.Number}
 	boolType   = value.Type{Kind: value.Bool}
 	namesType  = value.ListOf(stringType)
 )
@@ -31,6 +33,11 @@ var Flow = []nodes.Option{
 	{Name: "edges", Kind: nodes.Group, Many: true, Options: edgeOptions, Required: true, Description: "What runs after what. Of the edges with the same `from`, the first that matches is taken."},
 	{Name: "intercept", Kind: nodes.Group, Many: true, Options: interceptOptions, Description: "Messages that cancel any open run and start a new one elsewhere, such as /reset."},
 	{Name: "max_steps", Kind: nodes.Setting, Type: intType, Min: new(1.0), Default: 100, Description: "The most steps in one invocation."},
+	{Name: "budget", Kind: nodes.Group, Description: "What one run may spend on models, with its subflows, retries and resumes. Reaching it fails the run.", Options: []nodes.Option{
+		{Name: "calls", Kind: nodes.Setting, Type: intType, Min: new(1.0), Description: "The most calls of chat models."},
+		{Name: "tokens", Kind: nodes.Setting, Type: intType, Min: new(1.0), Description: "The tokens, in and out, after which no call starts."},
+		{Name: "cost", Kind: nodes.Setting, Type: numberType, Min: new(0.0), Description: "The cost after which no call starts. Every model then needs a `price`."},
+	}},
 }
 
 var edgeOptions = []nodes.Option{
@@ -120,13 +127,24 @@ var Field = append([]nodes.Option{
 
 // Model is an entry of models.
 var Model = []nodes.Option{
-	{Name: "model", Kind: nodes.Text, Required: true, Description: "PROVIDER/NAME, such as openai/gpt-4o-mini."},
+	{Name: "model", Kind: nodes.Text, Required: true, Description: "PROVIDER/NAME, such as " + modelapi.ExampleModel + "."},
 	{Name: "base_url", Kind: nodes.Text, Description: "The server's address, in place of the provider's."},
 	{Name: "api_key", Kind: nodes.Text, Description: "Write `${env.NAME}`. By default the provider's usual variable, unless `base_url` is set."},
+	{
+		Name: "api", Kind: nodes.Setting, Type: value.Type{Kind: value.String, Enum: []any{"chat", "responses"}},
+		Description: "Which of OpenAI's APIs to speak. By default `responses` at OpenAI and Azure, and `chat` elsewhere.",
+	},
 	{Name: "headers", Kind: nodes.Setting, Type: value.MapOf(stringType), Description: "More HTTP headers."},
 	{Name: "extra", Kind: nodes.Setting, Type: value.MapOf(anyType), Description: "More members of the request's body, for what only this provider has."},
 	{Name: "timeout", Kind: nodes.Duration, Description: "The longest wait for an answer, or for the next piece of a stream."},
 	{Name: "retries", Kind: nodes.Setting, Type: intType, Min: new(0.0), Description: "How often a call is repeated after a temporary failure."},
+	{Name: "rpm", Kind: nodes.Setting, Type: numberType, Min: new(0.01), Description: "The most requests in a minute. By default, as many as the server lets through."},
+	{Name: "concurrency", Kind: nodes.Setting, Type: intType, Min: new(1.0), Description: "The most requests at once."},
+	{Name: "price", Kind: nodes.Group, Description: "What a million tokens cost.", Options: []nodes.Option{
+		{Name: "input", Kind: nodes.Setting, Type: numberType, Min: new(0.0), Required: true, Description: "Of input."},
+		{Name: "cached", Kind: nodes.Setting, Type: numberType, Min: new(0.0), Description: "Of input that is read from the provider's cache. By default the same as `input`."},
+		{Name: "output", Kind: nodes.Setting, Type: numberType, Min: new(0.0), Required: true, Description: "Of output, with thinking. Write 0 for an embedding model."},
+	}},
 	{Name: "fallback", Kind: nodes.ModelName, Description: "The entry of `models` to ask if this one fails."},
 }
 
@@ -197,7 +215,7 @@ var Tool = []nodes.Option{
 	{Name: "knowledge", Kind: nodes.KnowledgeName, Description: "An entry of `knowledge` to search. Without `parameters` the tool takes `query`."},
 	{Name: "query", Kind: nodes.Text, Default: "${args.query}", Description: "What to look for in `knowledge`."},
 	{Name: "top_k", Kind: nodes.Setting, Type: intType, Min: new(1.0), Default: 4, Description: "The most passages from `knowledge`."},
-	{Name: "min_score", Kind: nodes.Setting, Type: value.Type{Kind: value.Number}, Min: new(0.0), Max: new(1.0), Description: "The least score of a passage."},
+	{Name: "min_score", Kind: nodes.Setting, Type: numberType, Min: new(0.0), Max: new(1.0), Description: "The least score of a passage."},
 
 	{Name: "flow", Kind: nodes.FlowFile, Description: "A flow to run. Without `parameters` the tool takes its required fields."},
 	{Name: "with", Kind: nodes.Arguments, Description: "The first values of the flow's fields. By default each argument sets the field of its name."},

@@ -12,12 +12,25 @@ import (
 	"github.com/graphrun/graphrun/internal/testkit/modeltest"
 )
 
-func TestClientAndMockUnderstandEachOther(t *testing.T) {
+func TestClientAndStandInUnderstandEachOther(t *testing.T) {
+	for path, config := range map[string]model.Config{
+		"/v1/chat/completions": {Model: "openai/mock"},
+		"/v1/responses":        {Model: "openai/mock", API: "responses"},
+		"/api/chat":            {Model: "ollama/mock"},
+		"/v1/messages":         {Model: "anthropic/mock"},
+	} {
+		t.Run(path, func(t *testing.T) { converse(t, path, config) })
+	}
+}
+
+func converse(t *testing.T, path string, config model.Config) {
+	t.Helper()
 	calls := []modeltest.ToolCall{{ID: "b", Name: "weather", Args: `{"city":"北京"}`}}
 	server := modeltest.Start(t, func(r modeltest.Request) modeltest.Response {
 		return modeltest.Response{Text: "you said " + r.Last().Content, ToolCalls: calls}
 	})
-	client, err := model.New(model.Config{Model: "openai/mock", BaseURL: server.URL})
+	config.BaseURL = server.URL
+	client, err := model.New(config)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -25,11 +38,12 @@ func TestClientAndMockUnderstandEachOther(t *testing.T) {
 	prompt := modelapi.Prompt{
 		Tools: []modelapi.ToolSpec{{Name: "weather"}},
 		Messages: []value.Message{
+			{Role: "user", Content: "Weather?"},
 			{Role: "assistant", ToolCalls: []value.ToolCall{{ID: "a", Name: "weather", Args: args}}},
 			{Role: "tool", ToolCallID: "a", Content: "sun"},
 		},
 	}
-	want := modelapi.Reply{Model: "openai/mock", InputTokens: 1, OutputTokens: 4, Message: value.Message{
+	want := modelapi.Reply{Model: config.Model, InputTokens: 2, OutputTokens: 4, Message: value.Message{
 		Role: "assistant", Content: "you said sun", ToolCalls: []value.ToolCall{{ID: "b", Name: "weather", Args: args}},
 	}}
 	var shown []string
@@ -39,11 +53,12 @@ func TestClientAndMockUnderstandEachOther(t *testing.T) {
 			t.Errorf("error %v, reply (-want +got):\n%s", err, diff)
 		}
 	}
-	if got := strings.Join(shown, "|"); got != "you |said |sun" {
+	streams := path != "/api/chat"
+	if got := strings.Join(shown, ""); got != "you said sun" || streams && len(shown) != 3 {
 		t.Errorf("streamed %q", got)
 	}
 	sent := server.Requests()[1]
-	if !sent.Stream || sent.Model != "mock" || sent.Tools[0].Name != "weather" || sent.Messages[0].ToolCalls[0].Args != calls[0].Args {
+	if sent.Path != path || sent.Stream != streams || sent.Model != "mock" || sent.Tools[0].Name != "weather" || sent.Messages[1].ToolCalls[0].Args != calls[0].Args {
 		t.Errorf("recorded %+v", sent)
 	}
 }

@@ -116,7 +116,10 @@ func completionOf(run queue.Record, kind string, choices ...object) object {
 }
 
 func usageOf(u engine.Usage) object {
-	return object{"prompt_tokens": u.InputTokens, "completion_tokens": u.OutputTokens, "total_tokens": u.InputTokens + u.OutputTokens}
+	return object{
+		"prompt_tokens": u.InputTokens, "completion_tokens": u.OutputTokens, "total_tokens": u.InputTokens + u.OutputTokens,
+		"prompt_tokens_details": object{"cached_tokens": u.CachedTokens}, "cost": u.KnownCost(),
+	}
 }
 
 // failureOf returns why a run gave no reply, or nil.

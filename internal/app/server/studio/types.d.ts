@@ -87,8 +87,10 @@ export interface Question {
 export interface Usage {
   calls: number;
   input_tokens: number;
+  cached_tokens: number;
   output_tokens: number;
   total_tokens: number;
+  cost: number | null;
 }
 
 export interface Thread {

@@ -1,3 +1,4 @@
+/** @import { Usage } from "../../../types" */
 import { h } from "./dom.js";
 
 /**
@@ -5,6 +6,24 @@ import { h } from "./dom.js";
  * @param {string} noun
  */
 export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+
+/**
+ * Says what some calls cost in all, or nothing if that is unknown or zero.
+ * @param {Usage[]} usages
+ */
+export function cost(...usages) {
+  const total = usages.reduce((sum, usage) => sum + (usage.cost ?? NaN), 0);
+  return total > 0 ? `cost ${total.toLocaleString("en", total < 1 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 2 })}` : "";
+}
+
+/**
+ * Gives the tokens and the cost of some calls, or nothing if they had none.
+ * @param {Usage[]} usages
+ */
+export function spending(...usages) {
+  const tokens = usages.reduce((sum, usage) => sum + usage.total_tokens, 0);
+  return [tokens > 0 && count(tokens, "token"), cost(...usages)].filter(Boolean).join(" · ");
+}
 
 /** @param {number} ms */
 export function duration(ms) {

@@ -4,7 +4,7 @@
 import { call, path } from "../api.js";
 import { catalog, flowNamed } from "../catalog.js";
 import { fill, h } from "../lib/dom.js";
-import { count, shortID } from "../lib/format.js";
+import { shortID, spending } from "../lib/format.js";
 import { panes } from "../lib/panes.js";
 import { go, href, note, reopen } from "../lib/route.js";
 import { saved } from "../lib/saved.js";
@@ -96,8 +96,8 @@ function toolbar(session, flows) {
     const { id, thread, flow } = session;
     vars.classList.toggle("on", Object.keys(session.vars).length > 0);
     const status = session.busy ? "running" : thread && statusOf(thread);
-    const tokens = thread?.usage.total_tokens ?? 0;
-    const version = `${id} ${status} ${tokens} ${flow.loaded_at}`;
+    const spent = thread ? spending(thread.usage) : "";
+    const version = `${id} ${status} ${spent} ${flow.loaded_at}`;
     if (version === shown) return;
     shown = version;
     lastThread.set(id);
@@ -105,7 +105,7 @@ function toolbar(session, flows) {
     Object.assign(user, { readOnly: id !== "", title: id ? "A thread keeps its user" : "Whose memories the flow uses" });
     vars.hidden = flow.vars.length === 0;
     for (const action of ofThread) action.hidden = !id;
-    fill(about, id && [h("code", { title: id }, shortID(id)), status && badge(status), tokens > 0 && h("span", { class: "hint" }, count(tokens, "token"))]);
+    fill(about, id && [h("code", { title: id }, shortID(id)), status && badge(status), spent && h("span", { class: "hint" }, spent)]);
   });
   return h("div", { class: "toolbar" }, h("label", {}, h("span", {}, "Flow"), flows), h("label", {}, h("span", {}, "User"), user), about, h("div", { class: "row" }, vars, ofThread));
 }

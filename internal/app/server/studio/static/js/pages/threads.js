@@ -3,7 +3,7 @@
 import { call } from "../api.js";
 import { catalog, flowNamed } from "../catalog.js";
 import { h } from "../lib/dom.js";
-import { count, language, moment, shortID } from "../lib/format.js";
+import { language, moment, shortID, spending } from "../lib/format.js";
 import { href, note } from "../lib/route.js";
 import { badge, button, empty, loader, searchBox } from "../lib/widgets.js";
 import { deleteThread } from "../run/actions.js";
@@ -63,7 +63,7 @@ function threadView(thread, reload) {
   const messages = values[flowNamed(flow)?.conversation ?? ""] ?? [];
   const texts = (flowNamed(flow)?.fields.map((f) => values[f.name]) ?? Object.values(values)).filter((v) => v && typeof v === "string");
   const gist = messages.find((m) => m.type === "human")?.content ?? texts.join(" · ");
-  const facts = [flow, thread.user_id, thread.usage.total_tokens > 0 && count(thread.usage.total_tokens, "token")];
+  const facts = [flow, thread.user_id, spending(thread.usage)];
   return h("li", {},
     h("a", { class: "grow", href: href("run", { thread: id }) },
       h("span", { class: "title clip", lang: language(gist) }, gist.slice(0, 200) || shortID(id)),

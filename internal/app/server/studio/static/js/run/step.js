@@ -3,7 +3,7 @@
 /** @import { Session } from "./session.js" */
 import { catalog } from "../catalog.js";
 import { h } from "../lib/dom.js";
-import { count, duration, moment } from "../lib/format.js";
+import { cost, count, duration, moment } from "../lib/format.js";
 import { button, disclosure } from "../lib/widgets.js";
 import { editState, fork, rerun } from "./actions.js";
 import { valueView } from "./values.js";
@@ -37,9 +37,10 @@ function nodeView(session, step, run) {
   const { usage } = run;
   const calls = step.calls.filter((call) => call.node.split(/[/[]/)[0] === run.node);
   const several = step.runs.length > 1; // else the checkpoint's own line has the name and the time
+  const cached = usage.cached_tokens > 0 ? ` (${usage.cached_tokens.toLocaleString("en")} cached)` : "";
   const figures = [
     several && duration(run.duration_ms), run.attempts > 1 && count(run.attempts, "attempt"), run.model,
-    usage.total_tokens > 0 && `${count(usage.input_tokens, "token")} in, ${usage.output_tokens} out`,
+    usage.total_tokens > 0 && `${count(usage.input_tokens, "token")} in${cached}, ${usage.output_tokens} out`, cost(usage),
   ].filter(Boolean).join(" · ");
   return h("section", {},
     several ? h("h3", {}, h("code", {}, run.node), h("span", { class: "figures" }, figures)) : figures && h("p", { class: "figures" }, figures),

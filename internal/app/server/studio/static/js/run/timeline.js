@@ -2,7 +2,7 @@
 /** @import { Step } from "../../../types" */
 /** @import { Session } from "./session.js" */
 import { h, keyedList } from "../lib/dom.js";
-import { count, duration, moment } from "../lib/format.js";
+import { count, duration, moment, spending } from "../lib/format.js";
 import { button, empty } from "../lib/widgets.js";
 import { stepDetails } from "./step.js";
 
@@ -52,11 +52,11 @@ function stepView(session, step, current) {
     event.preventDefault();
     session.select(session.selected === step.checkpoint ? "" : step.checkpoint);
   };
-  const tokens = step.runs.reduce((sum, run) => sum + run.usage.total_tokens, 0);
+  const spent = spending(...step.runs.map((run) => run.usage));
   const took = step.nodes.length > 0 && duration(Math.max(...step.runs.map((run) => run.duration_ms)));
   const summary = h("summary", { onclick },
     h("span", { class: "title" }, titleOf(step)),
-    h("span", { class: "figures" }, step.source === "step" ? [tokens > 0 && count(tokens, "token"), took].filter(Boolean).join(" · ") : moment(step.created_at)),
+    h("span", { class: "figures" }, step.source === "step" ? [spent, took].filter(Boolean).join(" · ") : moment(step.created_at)),
     h("span", { class: "gist clip" }, gistOf(session, step)));
   const details = h("details", { class: "step", "data-checkpoint": step.checkpoint }, summary);
   details.addEventListener("toggle", () => details.append(stepDetails(session, step, current)), { once: true });
