@@ -38,3 +38,11 @@ func TestLiveFlowsOnASmallModel(t *testing.T) { runLive(t, "model", "GRAPHRUN_TE
 func TestLiveMemoryByMeaning(t *testing.T) { runLive(t, "meaning", "GRAPHRUN_TEST_EMBED_URL") }
 
 func TestLiveMCPFilesystemServer(t *testing.T) { runLive(t, "mcp", "GRAPHRUN_TEST_MCP_FILESYSTEM") }
+
+func TestLiveToolRounds(t *testing.T) {
+	runLive(t, "tools", "GRAPHRUN_TEST_CHAT_URL", "GRAPHRUN_TEST_OLLAMA_URL")
+}
+
+func TestLiveOllamaReadsALongConversation(t *testing.T) {
+	runLive(t, "ollama", "GRAPHRUN_TEST_OLLAMA_URL")
+}

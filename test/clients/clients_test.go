@@ -1,4 +1,5 @@
-// Package clients drives a real server with the official clients, unmodified.
+// Package clients drives a real server with the official clients, unmodified,
+// and has the providers' SDKs check our model client and its stand-in.
 package clients
 
 import (
@@ -22,11 +23,16 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){program: func() { os.Exit(cli.Main(nil)) }})
 }
 
-func TestPython(t *testing.T) {
+func findPython(t *testing.T) string {
 	python := os.Getenv("GRAPHRUN_TEST_PYTHON")
 	if python == "" {
 		t.Skip("GRAPHRUN_TEST_PYTHON names no interpreter with the packages of requirements.txt")
 	}
+	return python
+}
+
+func TestPython(t *testing.T) {
+	python := findPython(t)
 	for _, script := range []string{"langgraph_client.py", "openai_client.py"} {
 		t.Run(script, func(t *testing.T) { drive(t, t.TempDir(), python, script) })
 	}
@@ -42,20 +48,25 @@ func TestJavaScript(t *testing.T) {
 	drive(t, dir, "node", "langgraph_client.mjs")
 }
 
-// drive runs a copy of the script in dir. Its environment is its own, so that
-// no client finds a key, a proxy or a tracing service in ours.
+// drive runs a client's script against a server.
 func drive(t *testing.T, dir, interpreter, script string) {
 	const key = "a key for tests"
+	server := servertest.NewSite(t).Launch(program, "--api-key", key)
+	runScript(t, dir, interpreter, script, "SERVER_URL="+server.URL, "SERVER_KEY="+key, "LANGSMITH_TRACING=false")
+}
+
+// runScript runs a copy of the script in dir. Its environment is its own, so that
+// no client finds a key, a proxy or a tracing service in ours.
+func runScript(t *testing.T, dir, interpreter, script string, environment ...string) {
 	source, err := os.ReadFile(script)
 	servertest.Must(t, err)
 	script = filepath.Join(dir, script)
 	servertest.Must(t, os.WriteFile(script, source, 0o600))
-	server := servertest.NewSite(t).Launch(program, "--api-key", key)
 
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	client := exec.CommandContext(ctx, interpreter, script)
-	client.Env = []string{"SERVER_URL=" + server.URL, "SERVER_KEY=" + key, "LANGSMITH_TRACING=false", "HOME=" + dir}
+	client.Env = append(environment, "HOME="+dir) //nolint:gocritic // The caller is done with it.
 	if output, err := client.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
