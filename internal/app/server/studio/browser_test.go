@@ -51,7 +51,8 @@ func must(t *testing.T, err error) {
 }
 
 func serve(t *testing.T, config server.Config, model string, paths ...string) string {
-	settings := service.Config{DB: filepath.Join(t.TempDir(), "test.db"), Getenv: func(string) string { return "" }, Notify: func(string) {}}
+	settings := service.Config{DB: filepath.Join(t.TempDir(), "test.db"), Notify: func(string) {}}
+	settings.Getenv = func(name string) string { return map[string]string{"MODEL": model}[name] }
 	if model != "" {
 		settings.Model, settings.BaseURL = "openai/mock", model+"/v1"
 	}

@@ -13,6 +13,15 @@ async function editMessage(page, old, text) {
   await turn(page, () => press(page, "Save and rerun"));
 }
 
+scenario("a model that has a price shows its cost", async (page) => {
+  await page.goto("/#/run?flow=priced");
+  await say(page, "one");
+  await page.locator(".toolbar").getByText("4 tokens · cost 0.007").waitFor();
+  await page.locator("[data-node=answer]").click();
+  await page.locator(".step[open]").getByText("1 token in, 3 out · cost 0.007").waitFor();
+  await look(page, "cost");
+});
+
 scenario("a checkpoint shows writes, tokens and the prompt, and its state can be edited", async (page) => {
   const step = page.locator(".step[open]");
   await page.goto("/#/run?flow=weather");
