@@ -26,7 +26,12 @@ func (c *compiler) compileBudget(firstModel int) {
 	switch b.Cost = cost; {
 	case limitsCost && cost == 0:
 		s.Errorf("cost", "invalid-value", "`cost` must be above 0; for no limit, leave it out")
-	case limitsCost && c.graph.Unpriced != nil && !c.unreadable["models"]:
+	case !limitsCost || c.unreadable["models"]:
+	case c.Model != "" && slices.Contains(c.graph.Unpriced, c.Model):
+		s.Errorf("cost", "unpriced-model", "a budget for cost needs a price for every model, and none is given for %s, "+
+			"which replaces the default; name it in `models` instead, with its `price`", c.Model)
+	// A default that is not declared may come from the flow that runs this one.
+	case slices.ContainsFunc(c.graph.Unpriced, func(name string) bool { return name != defaultModel }):
 		s.Errorf("cost", "unpriced-model", "a budget for cost needs a price for every model, and none is given for %s; "+
 			"add `price: {input: …, output: …}` to its entry of `models`", strings.Join(c.graph.Unpriced, ", "))
 	}

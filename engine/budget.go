@@ -67,30 +67,35 @@ type spending struct {
 	started int
 }
 
-// start counts more chat calls. If b has no room it changes nothing, and says what has run out.
-func (s *spending) start(b Budget, calls int) (exhausted string) {
+// A demand is what a request needs from a budget.
+type demand uint8
+
+const (
+	forSearch  demand = iota // cost
+	forSending               // tokens too; its call has been counted
+	forCall                  // and one more call
+)
+
+// meet returns the entry of b that has run out, or else "" after counting the demand.
+func (s *spending) meet(b Budget, d demand) (exhausted string) {
 	started, tokens := max(s.started, s.usage.Calls), s.usage.InputTokens+s.usage.OutputTokens
 	switch cost := s.usage.KnownCost(); {
-	case b.Calls > 0 && calls > 0 && started+calls > b.Calls:
+	case b.Calls > 0 && d == forCall && started >= b.Calls:
 		return "calls=" + strconv.Itoa(b.Calls)
-	case b.Tokens > 0 && calls > 0 && tokens >= b.Tokens:
-		return fmt.Sprintf("tokens=%d, having used %d", b.Tokens, tokens)
+	case b.Tokens > 0 && d != forSearch && tokens >= b.Tokens:
+		return "tokens=" + strconv.Itoa(b.Tokens)
 	case b.Cost > 0 && cost == nil:
 		return "cost, which cannot be counted as it has called a model that has no price"
 	case b.Cost > 0 && *cost >= b.Cost:
-		return fmt.Sprintf("cost=%s, having spent %s", decimal(b.Cost), decimal(*cost))
-	}
-	if b.Calls > 0 {
-		s.started = started + calls
+		return "cost=" + strconv.FormatFloat(b.Cost, 'f', -1, 64)
+	case b.Calls > 0 && d == forCall:
+		s.started = started + 1
 	}
 	return ""
 }
 
-func decimal(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
-
-// admit takes chat calls from the run's budget, and from that of each subflow
-// around w. With 0 it checks only the cost. The first refusal ends the run.
-func (w *graphRun) admit(calls int) error {
+// admit puts a demand to the run's budget, and to that of each subflow around w. The first refusal ends the run.
+func (w *graphRun) admit(d demand) error {
 	inv := w.inv
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
@@ -99,13 +104,16 @@ func (w *graphRun) admit(calls int) error {
 		return inv.budgetError()
 	}
 	spent := inv.run.spending
-	if exhausted := spent.start(inv.graph.Budget.replacedBy(inv.run.budget), calls); exhausted != "" {
+	if exhausted := spent.meet(inv.graph.Budget.replacedBy(inv.run.budget), d); exhausted != "" {
+		if spent.meet(inv.run.budget, d) == exhausted {
+			exhausted += ", which was given for this run"
+		}
 		return refuse("the run", exhausted)
 	}
 	subflows := make([]spending, len(w.budgeted))
 	for i, sub := range w.budgeted {
 		subflows[i] = sub.spending()
-		if exhausted := subflows[i].start(sub.Budget.raisedTo(inv.run.budget), calls); exhausted != "" {
+		if exhausted := subflows[i].meet(sub.Budget.raisedTo(inv.run.budget), d); exhausted != "" {
 			return refuse("the subflow "+sub.Name, exhausted)
 		}
 	}
@@ -115,6 +123,19 @@ func (w *graphRun) admit(calls int) error {
 	inv.runChanged = inv.runChanged || spent != inv.run.spending
 	inv.run.spending = spent
 	return nil
+}
+
+// refund takes back a call that was admitted and never made.
+func (w *graphRun) refund() {
+	inv := w.inv
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	inv.run.started, inv.runChanged = max(inv.run.started-1, 0), true
+	for _, sub := range w.budgeted {
+		spent := sub.spending()
+		spent.started = max(spent.started-1, 0)
+		sub.setSpending(spent)
+	}
 }
 
 // budgetError returns nil unless a budget has refused a call.

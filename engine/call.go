@@ -158,10 +158,10 @@ func (t *Task) call(ctx context.Context, key string, request Request, caller Cal
 	inv, meter := t.graph.inv, &Meter{run: t.graph}
 	if request.Kind == ModelCall {
 		// The commit before the call holds this, so a crash does not give the call back.
-		if err := t.graph.admit(1); err != nil {
+		if err := t.graph.admit(forCall); err != nil {
 			return nil, err
 		}
-		meter.admitted = 1
+		meter.spare = true
 	}
 	if request.Kind != ReadCall {
 		inv.journal.pinClock()
@@ -177,6 +177,9 @@ func (t *Task) call(ctx context.Context, key string, request Request, caller Cal
 	t.emit(Event{Kind: EventCall, Call: &call})
 	response, err := caller(context.WithValue(ctx, meterKey{}, meter), call)
 	response.Usage = meter.total(response.Usage)
+	if err != nil && meter.spare && (meter.turnedAway || ctx.Err() != nil || inv.budgetError() != nil) {
+		t.graph.refund()
+	}
 	t.emit(Event{Kind: EventReturn, Call: &call, Response: &response, Err: err})
 
 	e := &entry{kind: request.Kind, at: inv.now(), response: response}

@@ -92,9 +92,10 @@ func readUsage(r *wire.Reader) (u Usage) {
 type Meter struct {
 	run *graphRun
 
-	mu       sync.Mutex
-	admitted int // chat calls that the budget has allowed
-	usage    Usage
+	mu         sync.Mutex
+	spare      bool // the budget has counted a call that has not been made
+	turnedAway bool // a server has refused one
+	usage      Usage
 }
 
 type meterKey struct{}
@@ -105,22 +106,34 @@ func MeterOf(ctx context.Context) *Meter {
 	return m
 }
 
-// AdmitChat asks the run's budget for a request to a chat model. One that
-// repeats a request which got no answer is the same call, and always passes.
+// AdmitChat asks the run's budget for a request to a chat model, just before it is sent.
 func (m *Meter) AdmitChat(ctx context.Context) error {
 	if m == nil {
 		return nil
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.usage.Calls < m.admitted {
-		return nil
-	}
-	if err := m.run.admit(1); err != nil {
+	if m.spare {
+		// Others may have used up the tokens while this one waited for its turn.
+		err := m.run.admit(forSending)
+		m.spare = err != nil
 		return err
 	}
-	m.admitted++
+	if err := m.run.admit(forCall); err != nil {
+		return err
+	}
 	return m.run.inv.save(ctx)
+}
+
+// TurnedAway says that the server refused the latest request for its rate or its form,
+// and did no work on it. The next request is then the same call.
+func (m *Meter) TurnedAway() {
+	if m == nil {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.spare, m.turnedAway = true, true
 }
 
 // AdmitSearch asks the run's budget for a request to embed or rerank.
@@ -128,7 +141,7 @@ func (m *Meter) AdmitSearch() error {
 	if m == nil {
 		return nil
 	}
-	return m.run.admit(0)
+	return m.run.admit(forSearch)
 }
 
 // Add counts what a request has used.

@@ -36,7 +36,7 @@ func (a adapter) generate(ctx context.Context, prompt modelapi.Prompt, text *rea
 	}
 	history, meter := a.rules.shape(messages), engine.MeterOf(ctx)
 	if err := meter.AdmitChat(ctx); err != nil {
-		return modelapi.Reply{}, err
+		return modelapi.Reply{}, &failure{problem: "the call was not made", quote: err.Error(), cause: err, unsent: true}
 	}
 	response, err := a.llm.GenerateContent(ctx, a.contents(history.messages), a.callOptions(prompt, history.stable, text)...)
 	if response == nil && err != nil {
@@ -44,11 +44,16 @@ func (a adapter) generate(ctx context.Context, prompt modelapi.Prompt, text *rea
 	}
 	response = cmp.Or(response, &llms.ContentResponse{})
 	t := countTokens(prompt, response)
-	if meter.Add(a.price.chatUsage(t)); err != nil {
-		return modelapi.Reply{}, err
+	reply := modelapi.Reply{Model: a.name, InputTokens: t.input, OutputTokens: t.output}
+	if meter.Add(a.price.chatUsage(t)); err == nil {
+		reply.Message, err = toReply(prompt, response, text)
 	}
-	message, err := toReply(prompt, response, text)
-	return modelapi.Reply{Message: message, Model: a.name, InputTokens: t.input, OutputTokens: t.output}, err
+	if err != nil {
+		f := asFailure(err)
+		f.answered = true
+		return modelapi.Reply{}, f
+	}
+	return reply, nil
 }
 
 func (a adapter) callOptions(prompt modelapi.Prompt, stable int, text *reasoningFilter) []llms.CallOption {

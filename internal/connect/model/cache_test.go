@@ -72,8 +72,9 @@ func TestCachedTokensAreCountedAndPriced(t *testing.T) {
 		answer string
 		cost   float64
 	}{
-		"chat":     {openAIWire, chat + `"prompt_tokens_details":{"cached_tokens":600}}}`, 400*2 + 600*0.5 + 10*10},
-		"DeepSeek": {openAIWire, chat + `"prompt_cache_hit_tokens":600}}`, 400*2 + 600*0.5 + 10*10},
+		"chat":        {openAIWire, chat + `"prompt_tokens_details":{"cached_tokens":600}}}`, 400*2 + 600*0.5 + 10*10},
+		"DeepSeek":    {openAIWire, chat + `"prompt_cache_hit_tokens":600}}`, 400*2 + 600*0.5 + 10*10},
+		"odd numbers": {openAIWire, chat + `"prompt_tokens_details":{"cached_tokens":600.0},"total_tokens":"1010"}}`, 400*2 + 600*0.5 + 10*10},
 		"responses": {responsesWire, `{"status":"completed","output":[` + outputText("ok") + `],"usage":{"input_tokens":1000,"output_tokens":10,
 			"input_tokens_details":{"cached_tokens":600,"cache_write_tokens":100}}}`, 300*2 + 100*2.5 + 600*0.5 + 10*10},
 		"messages": {anthropicWire, `{"content":[{"type":"text","text":"ok"}],"usage":{"input_tokens":300,"output_tokens":10,
@@ -95,5 +96,13 @@ func TestAReplyWithoutUsageIsNotFree(t *testing.T) {
 	c, _ := openAIWire.serve(t, whole(`{"choices":[{"message":{"content":"Paris is the capital."}}]}`))
 	if reply := generate(t, c, ask("What is the capital of France?")); reply.InputTokens < 6 || reply.OutputTokens < 4 {
 		t.Errorf("it counted %+v", reply)
+	}
+}
+
+func TestAReplyThatBreaksOffWhileThinkingIsNotFree(t *testing.T) {
+	for paid, answer := range map[bool]step{true: stream(delta(`{"reasoning_content":"Hm"}`)), false: stream(`{"error":{"message":"Busy"}}`)} {
+		c, _ := openAIWire.serve(t, answer)
+		response, err := builtInOf(c).GenerateContent(t.Context(), nil)
+		wantEqual(t, []bool{response != nil, err != nil}, []bool{paid, true})
 	}
 }

@@ -50,7 +50,7 @@ func (m builtIn) GenerateContent(ctx context.Context, contents []llms.MessageCon
 			return nil, err
 		}
 	}
-	if err = m.send(ctx, r); err != nil && len(r.text) == 0 && r.tokens == (tokenCounts{}) {
+	if err = m.send(ctx, r); err != nil && len(r.text) == 0 && r.tokens == (tokenCounts{}) && !asFailure(err).answered {
 		return nil, err
 	}
 	return &llms.ContentResponse{Choices: []*llms.ContentChoice{{

@@ -35,6 +35,8 @@ type failure struct {
 	wait      time.Duration // from Retry-After
 	cause     error
 
+	unsent        bool // the run's budget or store kept the request from being made
+	answered      bool // the server had begun to reply, so the request is paid for
 	tooLong       bool // the reply reached a limit on its length
 	ignoredChoice bool // the reply does not obey tool_choice
 	fromOllama    bool // the reply is from Ollama's OpenAI endpoint, which may have dropped messages

@@ -39,7 +39,7 @@ func toolChoiceOf(p modelapi.Prompt) any {
 func obeyChoice(p modelapi.Prompt, calls []value.ToolCall) ([]value.ToolCall, error) {
 	calls = slices.DeleteFunc(calls, func(call value.ToolCall) bool { return !allows(p, call.Name) })
 	if forces(p) && len(calls) == 0 {
-		return nil, &failure{problem: "the reply has no call of a tool that tool_choice allows", ignoredChoice: true}
+		return nil, &failure{problem: "the reply has no call of a tool that tool_choice allows", ignoredChoice: true, answered: true}
 	}
 	return calls, nil
 }

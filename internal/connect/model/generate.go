@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
 )
 
@@ -22,6 +23,7 @@ func (c *Client) Generate(ctx context.Context, prompt modelapi.Prompt, onText fu
 		g.fitContext()
 	}
 	var reply modelapi.Reply
+	var previous *failure
 	err := c.retry(ctx, func() (err error) {
 		text := &reasoningFilter{onText: onText}
 		if reply, err = g.send(ctx, text); err == nil {
@@ -29,6 +31,14 @@ func (c *Client) Generate(ctx context.Context, prompt modelapi.Prompt, onText fu
 		}
 		f := asFailure(err)
 		f.transient, f.adapted = f.transient && !text.shown, !text.shown && g.adapt(f)
+		switch {
+		case f.unsent && previous != nil: // the run's error will name only the budget
+			c.notify(c.publicError(previous).Error())
+		case !f.answered && (f.isRateLimit() || f.adapted):
+			engine.MeterOf(ctx).TurnedAway()
+		default:
+			previous = f
+		}
 		return f
 	})
 	if err != nil {

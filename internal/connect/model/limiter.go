@@ -121,11 +121,12 @@ func (l *limiter) start(waited bool) *round {
 		if l.futile++; r.passed > 0 {
 			l.lastRun, l.futile = r, 0
 		}
-		if l.round = (&round{start: now}); l.lastRun != nil {
-			l.round.pace = l.lastRun.nextPace(l.pausedUntil)
+		if l.round = (&round{}); l.lastRun != nil {
+			l.round = l.lastRun.next(l.pausedUntil)
 		}
+		l.round.start = now
 	case idle: // a quiet spell says nothing about the limit
-		l.round = &round{start: now, pace: r.pace}
+		l.round = &round{start: now, pace: r.pace, proven: r.proven}
 	}
 	l.lastStart, l.inFlight = now, l.inFlight+1
 	l.round.passed, l.round.paced = l.round.passed+1, waited && l.round.pace.interval > 0
@@ -147,7 +148,7 @@ func (l *limiter) endRefused(r *round, refusal *failure, backoff time.Duration) 
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.release(); r.end.IsZero() {
-		r.end = l.lastEnd
+		r.end, l.lastStart = l.lastEnd, time.Time{} // the pause stands for the interval
 	}
 	if r.passed--; r.passed <= 0 {
 		backoff <<= min(l.futile+1, maxDoublings)

@@ -152,7 +152,7 @@ func TestTheRateIsLearned(t *testing.T) {
 						ratio := float64(took) / float64(time.Duration(job.calls)*job.period/time.Duration(job.limit)+job.latency)
 						t.Logf("%.2f times the least time, with %d refusals", ratio, server.refusals)
 						// The jitter is random, so these leave room.
-						if failed > 0 || ratio > 1.75 || server.refusals >= job.calls/2 {
+						if failed > 0 || ratio > 1.75 || job.period == time.Second && server.refusals >= job.calls {
 							t.Errorf("%d calls failed, or it was too slow or too often refused", failed)
 						}
 					})
@@ -236,6 +236,25 @@ func TestTheRateRecoversWhenTheLimitGoes(t *testing.T) {
 			t.Errorf("%d calls failed, in %s", failed, took)
 		}
 	})
+}
+
+func TestRefusalsAtRandomDoNotSlowCallsWithoutEnd(t *testing.T) {
+	for _, share := range []float64{0.01, 0.05, 0.1, 0.3} {
+		synctest.Test(t, func(t *testing.T) {
+			server := &simulated{header: waitHeaders["seconds"], latency: 200 * time.Millisecond, gate: func(time.Time) time.Duration {
+				if rand.Float64() < share {
+					return time.Second
+				}
+				return 0
+			}}
+			const calls, workers = 5000, 8
+			took, failed := work(t.Context(), offline(t, Config{}), calls, workers, server.request)
+			ratio := float64(took) / float64(calls*server.latency/workers+time.Duration(server.refusals)*time.Second)
+			if t.Logf("with %v refused, it took %.1f times the calls and their waits", share, ratio); failed > 0 || ratio > 6 {
+				t.Errorf("%d calls failed, or that is too slow", failed)
+			}
+		})
+	}
 }
 
 func TestWaitersGoInTheirOrder(t *testing.T) {

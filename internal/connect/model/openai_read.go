@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // An openAIReader assembles a message from a whole response or a stream.
@@ -67,9 +69,8 @@ func (r *openAIReader) add(ctx context.Context, chunk chatChunk) error {
 			return &failure{problem: "Ollama may have dropped messages", fromOllama: true}
 		}
 	}
-	if u := chunk.Usage; u != (chatUsage{}) {
-		// Gemini counts its thinking only in the total.
-		r.request.tokens = tokenCounts{u.Input, cmp.Or(u.Details.Cached, u.CacheHits), u.Details.Written, max(u.Output, u.Total-u.Input)}
+	if present(chunk.Usage) {
+		r.readUsage(gjson.ParseBytes(chunk.Usage))
 	}
 	for _, choice := range chunk.Choices {
 		if present(choice.Error) {
@@ -93,6 +94,15 @@ func (r *openAIReader) add(ctx context.Context, chunk chatChunk) error {
 		}
 	}
 	return nil
+}
+
+// readUsage also takes counts that are written as 100.0 or "100".
+func (r *openAIReader) readUsage(usage gjson.Result) {
+	n := func(path string) int { return max(int(usage.Get(path).Int()), 0) }
+	t := tokenCounts{input: n("prompt_tokens"), cacheWrite: n("prompt_tokens_details.cache_write_tokens")}
+	t.cached = cmp.Or(n("prompt_tokens_details.cached_tokens"), n("prompt_cache_hit_tokens")) // the second is DeepSeek's
+	t.output = max(n("completion_tokens"), n("total_tokens")-t.input)                         // Gemini counts its thinking only in the total
+	r.request.tokens = cmp.Or(t, r.request.tokens)
 }
 
 func (r *openAIReader) addDelta(delta *chatDelta, whole bool) {
@@ -223,7 +233,7 @@ type chatChunk struct {
 		FinishReason   string `json:"finish_reason"`
 		Error          json.RawMessage
 	}
-	Usage       chatUsage
+	Usage       json.RawMessage
 	Fingerprint lenientText `json:"system_fingerprint"`
 }
 
@@ -236,14 +246,6 @@ func (c chatChunk) report() json.RawMessage {
 		return nil
 	}
 	return c.Error
-}
-
-type chatUsage struct {
-	Input     int          `json:"prompt_tokens"`
-	Output    int          `json:"completion_tokens"`
-	Total     int          `json:"total_tokens"`
-	Details   cacheDetails `json:"prompt_tokens_details"`
-	CacheHits int          `json:"prompt_cache_hit_tokens"` // DeepSeek's
 }
 
 type chatDelta struct {

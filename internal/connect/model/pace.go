@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 const (
 	// A pace doubles its rate in its ramp time, which grows with each refusal, since the limit is then known better.
@@ -8,6 +11,7 @@ const (
 	longestRamp = 60 // in seconds, or in intervals if those are longer
 	rampGrowth  = 4
 
+	leastProof = 5    // the requests that a round needs to show that a rate can be kept up
 	minSlowing = 1.04 // what a refusal multiplies the interval by, at least
 
 	// shortestWindow is the least time over which limits are counted, and what waits are rounded up to.
@@ -35,20 +39,32 @@ type round struct {
 	start, end time.Time // end is zero until then
 	passed     int
 	pace       pace
-	paced      bool // its latest request had to wait
+	paced      bool          // its latest request had to wait
+	proven     time.Duration // the shortest interval that earlier paced rounds have kept up, with their pauses; or 0
 }
 
-// nextPace returns the pace to go on with, after a pause that lasts until now.
-func (r *round) nextPace(now time.Time) pace {
-	busy, pause := r.end.Sub(r.start), now.Sub(r.end)
+// next returns the round to go on with, after a pause that lasts until resumed.
+func (r *round) next(resumed time.Time) *round {
+	busy, pause := r.end.Sub(r.start), resumed.Sub(r.end)
 	if !r.paced {
-		return pace{now, (busy + pause) / time.Duration(r.passed), firstRamp}
+		return &round{pace: pace{resumed, (busy + pause) / time.Duration(r.passed), firstRamp}}
 	}
 	// The pace of a window ago still passed, and the pause shows how far ahead of the limit the round had run.
 	passing := r.pace.at(r.end.Add(-shortestWindow))
 	ahead := float64(pause-min(pause, shortestWindow)/2) / float64(max(busy, passing))
 	interval := scaled(passing, max(1+ahead, minSlowing))
-	return pace{now, interval, min(r.pace.ramp*rampGrowth, longestRamp*max(interval, shortestWindow))}
+	ramp := min(r.pace.ramp*rampGrowth, longestRamp*max(interval, shortestWindow))
+
+	// No limit explains a refusal at a rate that has been kept up. An overloaded server
+	// refuses some requests at any rate, and slowing down for each would never end.
+	proven := r.proven
+	if kept := (busy + max(pause, shortestWindow, passing)) / time.Duration(r.passed); r.passed >= leastProof {
+		proven = min(kept, cmp.Or(proven, kept))
+	}
+	if proven > 0 && scaled(passing, minSlowing) >= proven {
+		ramp = max(r.pace.ramp/rampGrowth, firstRamp)
+	}
+	return &round{pace: pace{resumed, min(interval, cmp.Or(proven, interval)), ramp}, proven: proven}
 }
 
 func scaled(d time.Duration, factor float64) time.Duration { return time.Duration(float64(d) * factor) }

@@ -49,11 +49,27 @@ func repairTypes(text string, schemaText json.RawMessage) string {
 	if !ok {
 		return text
 	}
-	changed := false
-	if v = parseSchema(schemaText).retype(v, &changed); !changed {
+	wanted, changed := parseSchema(schemaText), false
+	if whole, ok := wanted.around(v); ok {
+		v, changed = whole, true
+	}
+	if v = wanted.retype(v, &changed); !changed {
 		return text
 	}
 	return string(encode(v))
+}
+
+// around returns the object that v must belong in, if that has only one key and the model left it out.
+func (s schema) around(v any) (_ map[string]any, ok bool) {
+	if _, quoted := s.meant(v); v == nil || len(s.Properties) != 1 || s.admits(v) || quoted {
+		return nil, false
+	}
+	for key, property := range s.Properties {
+		if _, quoted := property.meant(v); quoted || property.admits(v) {
+			return map[string]any{key: v}, true
+		}
+	}
+	return nil, false
 }
 
 func (s schema) retype(v any, changed *bool) any {

@@ -45,3 +45,11 @@ func TestJSONThatIsCutOffIsNotCompleted(t *testing.T) {
 		wantEqual(t, repairSyntax(text), "")
 	}
 }
+
+func TestALoneValueIsPutUnderTheOnlyKey(t *testing.T) {
+	ids := json.RawMessage(`{"type":"object","properties":{"ids":{"type":"array","items":{"type":"integer"}}}}`)
+	for sent, want := range map[string]string{`["1",2,]`: `{"ids":[1,2]}`, `"[1]"`: `{"ids":[1]}`, `7`: `7`, `null`: `null`} {
+		wantEqual(t, repairTypes(sent, ids), want)
+	}
+	wantEqual(t, repairTypes(`4`, orderSchema), `4`)
+}

@@ -27,6 +27,7 @@ type responseBody struct {
 	timer   *time.Timer // cancels the request
 	timeout time.Duration
 	since   time.Time // when the timer was last started
+	begun   bool      // a stream has had a piece of the reply
 }
 
 func readFailure(err error) *failure {
@@ -123,7 +124,7 @@ func (b *responseBody) follow(handle func(data string) (last bool, err error), p
 		}
 		b.timer.Stop() // time spent in handle does not count against the server
 		if waited += time.Since(b.since); addsToReply(data) {
-			waited = 0
+			waited, b.begun = 0, true
 		}
 		last, err := handle(data)
 		if err != nil {

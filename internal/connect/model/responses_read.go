@@ -15,9 +15,12 @@ type responsesResult struct {
 	Incomplete struct{ Reason string } `json:"incomplete_details"`
 	Output     []outputItem
 	Usage      struct {
-		Input   int          `json:"input_tokens"`
-		Output  int          `json:"output_tokens"`
-		Details cacheDetails `json:"input_tokens_details"`
+		Input   int `json:"input_tokens"`
+		Output  int `json:"output_tokens"`
+		Details struct {
+			Cached  int `json:"cached_tokens"`
+			Written int `json:"cache_write_tokens"`
+		} `json:"input_tokens_details"`
 	}
 }
 

@@ -54,11 +54,18 @@ func (c *Client) post(parent context.Context, path string, body members, read fu
 	defer cancel()
 	timer, began := time.AfterFunc(c.timeout, cancel), time.Now()
 	defer timer.Stop()
-	defer func() { // if a context has ended, that is the cause of any other error
-		if err != nil && parent.Err() != nil {
+	reply := &responseBody{timer: timer, timeout: c.timeout, since: began}
+	defer func() {
+		switch { // if a context has ended, that is the cause of any other error
+		case err == nil:
+			return
+		case parent.Err() != nil:
 			err = interrupted(parent)
-		} else if err != nil && ctx.Err() != nil {
+		case ctx.Err() != nil:
 			err = timedOut(c.timeout)
+		}
+		if f, ours := errors.AsType[*failure](err); ours {
+			f.answered = reply.begun
 		}
 	}()
 
@@ -76,8 +83,8 @@ func (c *Client) post(parent context.Context, path string, body members, read fu
 		report, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorSize)) // without it, the status still says enough
 		return statusFailure(response, report)
 	}
-	bounded := bufio.NewReaderSize(http.MaxBytesReader(nil, response.Body, maxResponseSize), 64)
-	return read(ctx, &responseBody{header: response.Header, reader: bounded, timer: timer, timeout: c.timeout, since: began})
+	reply.header, reply.reader = response.Header, bufio.NewReaderSize(http.MaxBytesReader(nil, response.Body, maxResponseSize), 64)
+	return read(ctx, reply)
 }
 
 // networkFailure retries a connection that broke, but not one that could not

@@ -20,12 +20,6 @@ const cacheWriteFactor = 1.25
 // tokenCounts are those of one request. cached and cacheWrite are parts of input.
 type tokenCounts struct{ input, cached, cacheWrite, output int }
 
-// cacheDetails are part of the usage in both of OpenAI's APIs.
-type cacheDetails struct {
-	Cached  int `json:"cached_tokens"`
-	Written int `json:"cache_write_tokens"`
-}
-
 func (p *Price) of(t tokenCounts) float64 {
 	const million = 1e6
 	uncached := float64(max(t.input-t.cached-t.cacheWrite, 0)) + cacheWriteFactor*float64(t.cacheWrite)
@@ -70,6 +64,7 @@ func countTokens(prompt modelapi.Prompt, response *llms.ContentResponse) (t toke
 	if t.output == 0 {
 		t.output = estimateOutput(response)
 	}
+	t.cached = min(t.cached, t.input)
 	return t
 }
 
