@@ -121,7 +121,8 @@ func (l *limiter) start(waited bool) *round {
 		if l.futile++; r.passed > 0 {
 			l.lastRun, l.futile = r, 0
 		}
-		if l.round = (&round{}); l.lastRun != nil {
+		// Refusals that arrive late may show that none of its requests passed after all.
+		if l.round = (&round{}); l.lastRun != nil && l.lastRun.passed > 0 {
 			l.round = l.lastRun.next(l.pausedUntil)
 		}
 		l.round.start = now

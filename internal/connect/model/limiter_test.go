@@ -281,3 +281,20 @@ func TestClientsOfOneModelShareALimiter(t *testing.T) {
 		[]bool{limiterOf(Config{Retries: new(1)}) == first, limiterOf(Config{Model: "openai/other"}) == first, limiterOf(Config{APIKey: "other"}) == first},
 		[]bool{true, false, false})
 }
+
+func TestARefusalMayArriveAfterItsRoundHasEnded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := offline(t, Config{})
+		refusedAfter := func(latency time.Duration) func() error {
+			return func() error {
+				time.Sleep(latency)
+				return statusFailure(&http.Response{StatusCode: http.StatusTooManyRequests, Header: waitHeaders["seconds"](time.Second)}, nil)
+			}
+		}
+		var group sync.WaitGroup
+		for _, latency := range []time.Duration{100 * time.Millisecond, 1500 * time.Millisecond} {
+			group.Go(func() { wantError(t, c.retry(t.Context(), refusedAfter(latency)), "429") })
+		}
+		group.Wait()
+	})
+}
