@@ -57,6 +57,7 @@ linters:
           allow:
             - github.com/graphrun/graphrun/internal/connect/modelapi
             - github.com/graphrun/graphrun/internal/connect/toolcall
+            - github.com/graphrun/graphrun/internal/search/classify
             - github.com/graphrun/graphrun/internal/search/memory
             - github.com/graphrun/graphrun/internal/search/searchapi
             - github.com/graphrun/graphrun/engine$

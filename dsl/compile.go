@@ -17,7 +17,6 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
-	"github.com/graphrun/graphrun/internal/text/textfile"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -25,6 +24,7 @@ import (
 type build struct {
 	Options
 	files      []string
+	flows      int // compiled so far
 	readiness  []func() error
 	usedModels []*modelEntry
 	closers    []io.Closer
@@ -50,11 +50,12 @@ func newBuild(options Options) *build {
 type compiler struct {
 	*build
 	diag.List
-	parent *compiler // of a subflow
-	source Source
-	file   *syntax.File
-	root   *syntax.Node
-	top    *section // nil if the file is too broken to go on with
+	parent   *compiler // of a subflow
+	source   Source
+	file     *syntax.File
+	root     *syntax.Node
+	included []inclusion
+	top      *section // nil if the file is too broken to go on with
 
 	// These keep one mistake from causing further findings.
 	unreadable map[string]bool // by top-level key: the names under it are not known
@@ -88,7 +89,9 @@ type compiler struct {
 }
 
 func (b *build) compile(source Source, parent *compiler) *compiler {
-	b.files = append(b.files, source.Path)
+	if b.flows++; parent == nil {
+		b.files = append(b.files, source.Path)
+	}
 	file, findings := syntax.Parse(source.Path, source.Data)
 	c := &compiler{
 		build: b, List: findings, parent: parent, source: source, file: file, root: file.Root, graph: &engine.Graph{},
@@ -168,14 +171,6 @@ func (c *compiler) header() *section {
 	return top
 }
 
-// path resolves a path that the flow gives.
-func (c *compiler) path(written string) string {
-	if filepath.IsAbs(written) {
-		return written
-	}
-	return filepath.Join(filepath.Dir(c.source.Path), filepath.FromSlash(written))
-}
-
 func fileStart(path string) diag.Pos { return diag.Pos{File: path, Line: 1, Column: 1} }
 
 // maxFlows bounds the flows that one flow runs, counted once for each caller.
@@ -188,7 +183,7 @@ func subflowAt(s *section, option string) *compiler {
 	if !given {
 		return nil
 	}
-	path := s.c.path(written)
+	path := pathFrom(s.at, written)
 	child := s.c.subflows[path]
 	if child == nil {
 		if child = s.c.compileSubflow(path, s.pos(option)); child == nil {
@@ -206,9 +201,8 @@ func subflowAt(s *section, option string) *compiler {
 
 // compileSubflow returns nil after reporting, at pos, why the file cannot be a subflow.
 func (c *compiler) compileSubflow(path string, pos diag.Pos) *compiler {
-	data, err := textfile.ReadFS(c.FS, path, syntax.MaxFileSize)
-	if err != nil {
-		c.Errorf(pos, "unknown-file", "%v", err)
+	data, ok := c.read(path, pos)
+	if !ok {
 		return nil
 	}
 	for caller := c; caller != nil; caller = caller.parent {
@@ -217,7 +211,7 @@ func (c *compiler) compileSubflow(path string, pos diag.Pos) *compiler {
 			return nil
 		}
 	}
-	if len(c.files) >= maxFlows {
+	if c.flows >= maxFlows {
 		c.Errorf(pos, "limit", "a flow may run %d flows at most, at all depths together", maxFlows)
 		return nil
 	}

@@ -25,7 +25,7 @@ func (c *compiler) findings(withWarnings bool) diag.List {
 		}
 		list = slices.Concat(list, check.Secrets(c.file), c.file.CheckIgnores())
 	}
-	list = c.file.Finish(list)
+	list = c.finish(list)
 	if len(list) > maxFindings {
 		rest := list[maxFindings:]
 		last := Diagnostic{Pos: rest[0].Pos, Severity: diag.Warning, Code: "limit", Message: "from here on, findings are left out; there are too many to be of use"}

@@ -36,7 +36,7 @@ func (c *compiler) section(what string, n *syntax.Node, at diag.Pos, options []n
 	if !c.expect(n, syntax.Map, what) {
 		return nil
 	}
-	s := &section{c: c, node: n, at: at, options: options, read: make([]bool, len(options)), scope: scope, owner: &c.unowned}
+	s := &section{c: c, node: c.withFiles(n, options), at: at, options: options, read: make([]bool, len(options)), scope: scope, owner: &c.unowned}
 	for _, pair := range n.Pairs {
 		if key := pair.Key.Text; s.option(key) == nil && !strings.HasPrefix(key, "x-") {
 			reportUnknownKey(s, what, pair)

@@ -215,7 +215,7 @@ func (t toolCompiler) external(kind string) toolCompiler {
 	e := t.entry
 	e.variables, e.unusable = t.c.variablesUnder(t.scope, "", t.node)
 	e.env, t.c.secrets = envOf(e.variables), append(t.c.secrets, e.variables...)
-	folder, _ := filepath.Abs(t.c.path(".")) // a command runs there
+	folder, _ := filepath.Abs(filepath.Dir(t.at.File)) // a command runs there
 	e.tool.Target = t.target(kind, folder+value.JSON(e.env))
 	return t
 }

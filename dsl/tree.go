@@ -51,11 +51,16 @@ func spelledOut(pair syntax.Pair, key string) *syntax.Node {
 	return &syntax.Node{Kind: syntax.Map, Pos: n.Pos, Pairs: []syntax.Pair{{Key: literal(key, pair.Key.Pos), Value: n}}}
 }
 
-// hash identifies the content of the flow and of its subflows. Comments and layout do
-// not count.
+// hash identifies the content of the flow, of the files that it includes and of its
+// subflows. Comments and layout do not count.
 func (c *compiler) hash() string {
 	sum := sha256.New()
 	hashNode(sum, c.root)
+	for _, f := range c.included {
+		if f.Root != nil {
+			hashNode(sum, f.Root)
+		}
+	}
 	for _, path := range sortedKeys(c.subflows) {
 		_, _ = io.WriteString(sum, c.subflows[path].graph.Hash)
 	}

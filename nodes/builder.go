@@ -25,6 +25,7 @@ type OptionReader interface {
 // Only the compiler implements it, and later releases may add methods.
 type Builder interface {
 	OptionReader
+	classifierBuilder
 	// With returns a Builder whose expressions also see name. Use Bind to supply it.
 	With(name string, t value.Type) Builder
 

@@ -95,6 +95,8 @@ const (
 	KnowledgeName                   // an entry of knowledge: Retriever, Constant
 	FlowFile                        // the path of a flow: Flow
 	ToolName                        // an entry of tools: Tool, or with Many, Tools
+	Examples                        // texts by label, or the path of a file of them: Classifier
+	AgentName                       // a list of the flow's agents: Handoffs
 )
 
 const onlyInConversation = "unless `into` is a messages field"

@@ -159,6 +159,8 @@ func formOf(option nodes.Option) schema {
 		return types("object").or(template())
 	case nodes.Copies:
 		return namedMap(scalar())
+	case nodes.Examples:
+		return scalar().or(types("object").with(schema{"additionalProperties": scalar().or(listOf(scalar()))}))
 	case nodes.Declarations:
 		return ref(declarationsDefinition)
 	case nodes.Group:

@@ -34,6 +34,11 @@ func (f *File) Finish(list diag.List) diag.List {
 	return finished.Sorted()
 }
 
+// Silences reports whether a comment silences a code on a line.
+func (f *File) Silences(line int, code string) bool {
+	return slices.Contains(f.ignoredCodes()[line], code)
+}
+
 // Lines yields each line of the decoded text, with its number.
 func (f *File) Lines() iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {

@@ -68,25 +68,44 @@ func Parse(name string, data []byte) (*File, diag.List) {
 	return file, file.Finish(p.found)
 }
 
+// ParseText reads a file that is not YAML, such as a prompt. Its Root is a String
+// with all of the text but the line breaks at its end. The File is never nil.
+func ParseText(name string, data []byte) (*File, diag.List) {
+	p := parser{source: newSource(name, "")}
+	file := &File{Name: name}
+	if text, ok := p.decode(data); ok {
+		p.source = newSource(name, text)
+		file.Root = &Node{Kind: String, Pos: p.pos(0, ""), Text: strings.TrimRight(text, "\n"), written: &written{source: text}}
+	}
+	file.source = p.source
+	return file, p.found
+}
+
 // A parser holds what the phases of Parse share.
 type parser struct {
 	*source
 	found diag.List
 }
 
-func (p *parser) load(data []byte) bool {
-	start := diag.Pos{File: p.name, Line: 1, Column: 1}
+func (p *parser) decode(data []byte) (text string, ok bool) {
 	if len(data) > MaxFileSize {
-		p.found.Errorf(start, codeLimit, "the file is larger than the limit of %d MiB", MaxFileSize>>20)
-		return false
+		p.found.Errorf(p.pos(0, ""), codeLimit, "the file is larger than the limit of %d MiB", MaxFileSize>>20)
+		return "", false
 	}
 	text, err := textfile.Decode(data)
 	if bad, ok := errors.AsType[*textfile.Error](err); ok {
 		p.found.Errorf(diag.Pos{File: p.name, Line: bad.Line, Column: bad.Column}, codeEncoding, "%s", bad.Msg)
+	}
+	return text, err == nil
+}
+
+func (p *parser) load(data []byte) bool {
+	text, ok := p.decode(data)
+	if !ok {
 		return false
 	}
 	if separators(text) > maxValues {
-		p.found.Errorf(start, codeLimit, "the file has more than %d lines and values; split it", maxValues)
+		p.found.Errorf(p.pos(0, ""), codeLimit, "the file has more than %d lines and values; split it", maxValues)
 		return false
 	}
 	p.source = newSource(p.name, text)
