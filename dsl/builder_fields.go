@@ -77,7 +77,11 @@ func (b nodeBuilder) field(option string, n *syntax.Node, inList bool) nodes.Fie
 	if f == nil {
 		return nodes.Field{}
 	}
-	if len(o.Accepts) > 0 && !slices.Contains(o.Accepts, f.Type.Kind) {
+	kind := f.Type.Kind
+	if b.owner.keyed && kind == value.Map && o.Kind == nodes.WriteField {
+		kind = f.Type.Elem.Kind
+	}
+	if len(o.Accepts) > 0 && !slices.Contains(o.Accepts, kind) {
 		b.c.Errorf(n.Pos, "type-mismatch", "`%s` needs a field of type %s, and state.%s is %s", option, anyOf(o.Accepts), f.Name, f.Type)
 		b.owner.Faulty = true
 		return nodes.Field{}
@@ -97,7 +101,7 @@ func (b nodeBuilder) field(option string, n *syntax.Node, inList bool) nodes.Fie
 		} else if f.Type.Nullable {
 			use.Sets = []string{"state." + f.Name}
 		}
-		return b.target(f)
+		return b.target(f, use)
 	}
 	return nodes.Field{Field: f.Field}
 }
@@ -124,15 +128,18 @@ func (b nodeBuilder) defaultField(option string, n *syntax.Node) *syntax.Node {
 	return nil
 }
 
-// target returns a field as a node writes it.
-func (b nodeBuilder) target(f *engine.Field) nodes.Field {
+// target returns a field as a node writes it, and notes that in the use.
+func (b nodeBuilder) target(f *engine.Field, use *check.Use) nodes.Field {
 	target := nodes.Field{Field: f.Field}
-	if b.owner.forEach && f.Type.Kind == value.List && (f.Reducer == engine.Append || f.Reducer == engine.Union) {
+	switch {
+	case b.owner.keyed && f.Type.Kind == value.Map:
+		target.Type, target.Keyed = *f.Type.Elem, true
+	case b.owner.forEach && f.Type.Kind == value.List && (f.Reducer == engine.Append || f.Reducer == engine.Union):
 		target.Type, target.Element = *f.Type.Elem, true
+	case f.Reducer == engine.Merge && f.Type.Kind == value.Object:
+		target.Type.Fields, target.Partial = noneRequired(f.Type.Fields), true
 	}
-	if target.Partial = f.Reducer == engine.Merge && f.Type.Kind == value.Object; target.Partial {
-		target.Type.Fields = noneRequired(f.Type.Fields)
-	}
+	use.Keyed, use.Element = target.Keyed, target.Element
 	return target
 }
 
@@ -204,6 +211,11 @@ func (b nodeBuilder) Arguments(option string, fields []value.Field) nodes.Templa
 	if fields == nil {
 		t = value.MapOf(anyType)
 	}
+	return b.arguments(option, n, t)
+}
+
+// arguments keeps only the keys that are given, where an object of type t would gain the rest.
+func (b nodeBuilder) arguments(option string, n *syntax.Node, t value.Type) nodes.Template {
 	return b.values(option).checked(b.values(option).compile(n, t), n.Pos, value.MapOf(anyType).Coerce)
 }
 
@@ -224,8 +236,12 @@ func (b nodeBuilder) Copies(option string, from []value.Field) []nodes.Copy {
 		theirs, ok := source.Field(name)
 		isAlike := theirs.Type.String() == f.Type.String() || theirs.Type.Kind == value.Any ||
 			theirs.Type.Kind == value.List && f.Type.Kind == value.List && theirs.Type.Elem.Kind == value.Any
-		copies = append(copies, nodes.Copy{To: b.target(f), From: name, Passed: isAlike && b.passes(f.Name, name)})
 		use := b.owner.use(b.option(option), f.Name, check.Write, pair.Key.Pos)
+		to, types := b.target(f, use), writableTypes(f)
+		if to.Keyed {
+			types, isAlike = []value.Type{to.Type}, false
+		}
+		copies = append(copies, nodes.Copy{To: to, From: name, Passed: isAlike && b.passes(f.Name, name)})
 		if use.Clears = true; f.Type.Nullable && !theirs.Type.Nullable {
 			use.Sets = []string{"state." + f.Name}
 		}
@@ -233,7 +249,7 @@ func (b nodeBuilder) Copies(option string, from []value.Field) []nodes.Copy {
 		case from == nil:
 		case !ok:
 			b.c.Errorf(pair.Value.Pos, "unknown-field", "that flow has no field %q%s", name, b.c.hint(name, func() []string { return fieldNames(from) }, "its fields are"))
-		case !assignable(theirs.Type, writableTypes(f)):
+		case !assignable(theirs.Type, types):
 			b.c.Errorf(pair.Value.Pos, "type-mismatch", "that flow's %s is %s, which does not fit state.%s (%s)", name, theirs.Type, f.Name, f.Type)
 		}
 	}
@@ -247,7 +263,7 @@ func (b nodeBuilder) passes(field, argument string) bool {
 		if n != nil && n.Kind == syntax.Map {
 			n = n.Get(argument)
 		}
-		return o.Kind == nodes.Arguments && n != nil &&
+		return o.Kind == nodes.Arguments && o.Name != "vars" && n != nil &&
 			slices.ContainsFunc(readsUnder(b.scope, n), func(read exprs.Read) bool { return read.Root == "state" && cmp.Or(read.Field, field) == field })
 	})
 }

@@ -57,6 +57,11 @@ type compiler struct {
 	included []inclusion
 	top      *section // nil if the file is too broken to go on with
 
+	declared map[string]*syntax.Node  // by top-level key, with the libraries' entries
+	shared   map[string][]syntax.Pair // those entries alone
+	// stateless says that a library is being checked apart from any flow, so nothing is known of state or nodes.
+	stateless bool
+
 	// These keep one mistake from causing further findings.
 	unreadable map[string]bool // by top-level key: the names under it are not known
 	missed     map[string]bool // the default fields that were reported as missing
@@ -75,13 +80,17 @@ type compiler struct {
 	decls      []nodeDecl          // as in the graph
 	innerEdges []innerEdge         // of the nodes that were expanded
 
+	types       typeTable
+	migrations  map[migration]*syntax.Node // their expressions
+	handoffs    []*syntax.Node             // the names under every node's handoffs
 	vars        map[string]any
+	passedVars  map[string]any // by the caller of a subflow, and known before any run
 	overrides   map[string]any
 	overrideErr error
 	models      map[string]*modelEntry
 	knowledge   map[string]knowledgeEntry
 	tools       toolbox
-	subflows    map[string]*compiler // by path
+	subflows    map[string]*compiler // by path, and any vars that are built into it
 
 	constants *exprs.Scope // what is known before a run
 	settings  *exprs.Scope // that, and env
@@ -89,6 +98,15 @@ type compiler struct {
 }
 
 func (b *build) compile(source Source, parent *compiler) *compiler {
+	c := b.newCompiler(source, parent)
+	c.compileFile()
+	if parent == nil {
+		inspect.Deliver(b.hook, c)
+	}
+	return c
+}
+
+func (b *build) newCompiler(source Source, parent *compiler) *compiler {
 	if b.flows++; parent == nil {
 		b.files = append(b.files, source.Path)
 	}
@@ -96,35 +114,47 @@ func (b *build) compile(source Source, parent *compiler) *compiler {
 	c := &compiler{
 		build: b, List: findings, parent: parent, source: source, file: file, root: file.Root, graph: &engine.Graph{},
 		unreadable: map[string]bool{}, missed: map[string]bool{}, rechecks: map[int]diag.List{}, subflows: map[string]*compiler{},
+		declared: map[string]*syntax.Node{}, stateless: isLibrary(file.Root),
 	}
 	c.outline.Flow = c.graph
-	firstModel := len(b.usedModels)
-	if c.top = c.header(); c.top != nil {
-		c.declareVars(c.declarations("vars"))
-		c.declareModels(c.declarations("models"))
-		c.declareKnowledge(c.declarations("knowledge"))
-		c.declareState(c.declarations("state"))
-		c.noteModelKeys(c.top.value("models"))
-		c.declareNodes(c.declarations("nodes"))
-		c.declareTools(c.declarations("tools"))
-		for i := range len(c.decls) + 1 {
-			before := len(c.List)
-			if c.compileUnit(i); slices.ContainsFunc(c.List[before:], isNullableUse) {
-				c.rechecks[i] = slices.Clone(c.List[before:])
-			}
-		}
-		c.checkToolUse()
-		c.compileIntercepts()
-		c.graph.MaxSteps, _ = c.top.static("max_steps").(int)
-		c.compileBudget(firstModel)
-		c.checker = check.New(&c.outline)
-		c.List = append(c.List, c.checker.Errors()...)
-		c.graph.Hash = c.hash()
-	}
-	if parent == nil {
-		inspect.Deliver(b.hook, c)
-	}
 	return c
+}
+
+func (c *compiler) compileFile() {
+	if c.top = c.header(); c.top == nil {
+		return
+	}
+	firstModel := len(c.usedModels)
+	c.useLibraries()
+	c.declareVars(c.declarations("vars"))
+	c.declareTypes(c.declarations("types"))
+	c.declareModels(c.declarations("models"))
+	c.noteModelKeys(c.declared["models"])
+	c.declareKnowledge(c.declarations("knowledge"))
+	if c.stateless {
+		c.forgetState()
+		c.declareTools(c.declarations("tools"))
+		c.checkUnusedEntries()
+		return
+	}
+	c.declareState(c.declarations("state"))
+	c.declareNodes(c.declarations("nodes"))
+	c.declareTools(c.declarations("tools"))
+	for i := range len(c.decls) + 1 {
+		before := len(c.List)
+		if c.compileUnit(i); slices.ContainsFunc(c.List[before:], isNullableUse) {
+			c.rechecks[i] = slices.Clone(c.List[before:])
+		}
+	}
+	c.checkToolUse()
+	c.checkHandoffs()
+	c.compileIntercepts()
+	c.graph.MaxSteps, _ = c.top.static("max_steps").(int)
+	c.compileBudget(firstModel)
+	c.checkUnusedEntries()
+	c.checker = check.New(&c.outline)
+	c.List = append(c.List, c.checker.Errors()...)
+	c.graph.Hash = c.hash()
 }
 
 // compileUnit compiles the i-th node or, after the last, all the edges. A unit
@@ -137,30 +167,22 @@ func (c *compiler) compileUnit(i int) {
 	}
 }
 
-// declarations returns a top-level mapping that declares names, and notes if it is unreadable.
+// declarations returns a top-level mapping that declares names, with the libraries'
+// entries, and notes if it is unreadable.
 func (c *compiler) declarations(key string) *syntax.Node {
 	n := c.top.value(key)
-	c.unreadable[key] = n != nil && n.Kind != syntax.Map || n == nil && c.top.option(key).Required
-	return n
+	c.unreadable[key] = c.unreadable[key] || n != nil && n.Kind != syntax.Map || n == nil && c.top.option(key).Required
+	c.declared[key] = c.withShared(key, n)
+	return c.declared[key]
 }
 
 // header checks the version and the top-level keys, and reads the flow's name. It
 // returns nil if the rest of the file cannot be read.
 func (c *compiler) header() *section {
-	switch {
-	case c.root == nil:
-		return nil
-	case c.root.Kind == syntax.Null:
-		c.Errorf(fileStart(c.source.Path), "missing-key", "the file is empty; a flow needs version, nodes and edges")
-		return nil
+	if c.stateless {
+		return c.topLevel(c.file, "a library", grammar.Library)
 	}
-	if version := c.root.Get("version"); version != nil && version.Kind != syntax.Invalid && version.Kind != syntax.Null && version.Value() != 1 {
-		c.Errorf(version.Pos, "version", "this graphrun reads version 1 of the flow language; write `version: 1`, with no quotes")
-		if newer, _ := version.Value().(int); newer > 1 {
-			return nil // its keys may mean anything
-		}
-	}
-	top := c.section("a flow", c.root, c.root.Pos, grammar.Flow, nil)
+	top := c.topLevel(c.file, "a flow", grammar.Flow)
 	if top == nil {
 		return nil
 	}
@@ -171,56 +193,27 @@ func (c *compiler) header() *section {
 	return top
 }
 
+func (c *compiler) topLevel(file *syntax.File, what string, options []nodes.Option) *section {
+	switch {
+	case file.Root == nil:
+		return nil
+	case file.Root.Kind == syntax.Null && file == c.file:
+		c.Errorf(fileStart(file.Name), "missing-key", "the file is empty; a flow needs version, nodes and edges")
+		return nil
+	case file.Root.Kind == syntax.Null:
+		c.Errorf(fileStart(file.Name), "missing-key", "the file is empty; %s needs `version: 1`", what)
+		return nil
+	}
+	if version := file.Root.Get("version"); version != nil && version.Kind != syntax.Invalid && version.Kind != syntax.Null && version.Value() != 1 {
+		c.Errorf(version.Pos, "version", "this graphrun reads version 1 of the flow language; write `version: 1`, with no quotes")
+		if newer, _ := version.Value().(int); newer > 1 {
+			return nil // its keys may mean anything
+		}
+	}
+	return c.section(what, file.Root, file.Root.Pos, options, nil)
+}
+
 func fileStart(path string) diag.Pos { return diag.Pos{File: path, Line: 1, Column: 1} }
-
-// maxFlows bounds the flows that one flow runs, counted once for each caller.
-const maxFlows = 1000
-
-// subflowAt returns the flow that an option names. It returns nil if the flow
-// cannot be read, or has errors that hide its fields.
-func subflowAt(s *section, option string) *compiler {
-	written, given := s.Constant(option).(string)
-	if !given {
-		return nil
-	}
-	path := pathFrom(s.at, written)
-	child := s.c.subflows[path]
-	if child == nil {
-		if child = s.c.compileSubflow(path, s.pos(option)); child == nil {
-			return nil
-		}
-		s.c.subflows[path] = child
-	}
-	s.refer(inspect.Subflow, path, s.pos(option))
-	if child.top == nil || child.unreadable["state"] {
-		return nil
-	}
-	s.owner.subflow = child
-	return child
-}
-
-// compileSubflow returns nil after reporting, at pos, why the file cannot be a subflow.
-func (c *compiler) compileSubflow(path string, pos diag.Pos) *compiler {
-	data, ok := c.read(path, pos)
-	if !ok {
-		return nil
-	}
-	for caller := c; caller != nil; caller = caller.parent {
-		if c.sameFile(caller.source.Path, path) {
-			c.Errorf(pos, "recursion", "%s would run itself; repeat work with a loop of edges, or with for_each", path)
-			return nil
-		}
-	}
-	if c.flows >= maxFlows {
-		c.Errorf(pos, "limit", "a flow may run %d flows at most, at all depths together", maxFlows)
-		return nil
-	}
-	child := c.compile(Source{Path: path, Data: data}, c)
-	if child.HasErrors() { // its warnings are reported only when it is checked itself
-		c.List = append(c.List, child.findings(false)...)
-	}
-	return child
-}
 
 // sameFile also sees through links, where the file system is backed by the OS.
 func (b *build) sameFile(x, y string) bool {

@@ -52,13 +52,13 @@ type Options struct {
 	// NoWarnings makes Compile faster by leaving out the checks that can only warn.
 	NoWarnings bool
 
-	// FS is where the files of subflows are read, such as an embed.FS; nil means the
-	// operating system's. It gets each path with slashes, joined to the folder of the
-	// flow that names it and cleaned. Documents and commands always use the real disk.
+	// FS is where subflows, libraries and prompts are read, such as an embed.FS; nil means
+	// the operating system's. It gets each path with slashes, joined to the folder of the
+	// file that names it and cleaned. Documents and commands always use the real disk.
 	FS fs.FS
 	// Getenv looks up the environment; nil means os.Getenv.
 	Getenv func(string) string
-	// IndexDir is where knowledge indexes are saved; "" keeps them in memory.
+	// IndexDir is where knowledge indexes and the vectors of examples are saved; "" keeps them in memory.
 	IndexDir string
 	// Store is the database that runs will use. If it is PostgreSQL it keeps the
 	// indexes of knowledge bases with store: postgres.
@@ -77,8 +77,8 @@ func Load(path string) (Source, error) {
 	return Source{Path: path, Data: data}, err
 }
 
-// Check returns the errors and warnings of a flow, and the errors of its subflows. It
-// calls no model or tool, and needs no keys.
+// Check returns the errors and warnings of a flow or a library, and the errors of
+// its subflows. It calls no model or tool, and needs no keys.
 func Check(source Source, options Options) Diagnostics {
 	return newBuild(options).compile(source, nil).findings(true)
 }
@@ -88,7 +88,7 @@ func Check(source Source, options Options) Diagnostics {
 func Compile(source Source, options Options) (*Flow, error) {
 	b := newBuild(options)
 	c := b.compile(source, nil)
-	if c.HasErrors() {
+	if c.requireFlow(); c.HasErrors() {
 		return nil, c.findings(!options.NoWarnings)
 	}
 	if c.overrideErr != nil {
@@ -100,12 +100,18 @@ func Compile(source Source, options Options) (*Flow, error) {
 	}, nil
 }
 
+func (c *compiler) requireFlow() {
+	if c.stateless {
+		c.Errorf(fileStart(c.source.Path), "missing-key", "a flow needs `nodes` and `edges`; this file has only what a library has, which a flow names under `use`")
+	}
+}
+
 // A Flow is a compiled flow.
 type Flow struct {
 	Graph    *engine.Graph
 	Vars     map[string]any // Options.Vars as values, for engine.Input
 	Warnings Diagnostics
-	Files    []string // the flow's own, then those of the flows that it runs
+	Files    []string // the flow's own, then those that it includes or runs
 
 	compiled *compiler
 	handle

@@ -26,7 +26,7 @@ func (c *compiler) evalNow(t nodes.Template, n *syntax.Node) any {
 	}
 	c.fixVars(readsOf(t))
 	env, unset := c.environment(n)
-	if unset != nil {
+	if unset != nil || c.unreadable["vars"] {
 		return nil
 	}
 	v, err := t.Eval(c.settingsEnv(env))

@@ -148,6 +148,7 @@ func (x *expander) innerNode(inner nodes.InnerNode) nodeDecl {
 	}
 	if decl.name == x.written.name {
 		forward("description", "description")
+		forward("was", "was")
 	}
 	return decl
 }

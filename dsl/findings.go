@@ -24,6 +24,10 @@ func (c *compiler) findings(withWarnings bool) diag.List {
 			list = append(c.withoutGuardedNulls(list), c.checker.Warnings()...)
 		}
 		list = slices.Concat(list, check.Secrets(c.file), c.file.CheckIgnores())
+		for _, f := range c.included {
+			list = append(list, check.Secrets(f.File)...)
+		}
+		list = c.withoutUnusedWarnings(list)
 	}
 	list = c.finish(list)
 	if len(list) > maxFindings {
@@ -47,12 +51,8 @@ func (c *compiler) withoutGuardedNulls(list diag.List) diag.List {
 	if len(c.rechecks) == 0 {
 		return list
 	}
-	again, shared := *c, *c.build
-	again.build = &shared // what the second pass opens or offers is thrown away
-	again.tools.offered = slices.Clone(c.tools.offered)
-	again.List, again.references, again.notNull, again.expressions = nil, nil, c.checker.NotNull(), 0
-	again.graph = &engine.Graph{Fields: c.graph.Fields, Conversation: c.graph.Conversation}
-	again.outline = check.Outline{Flow: again.graph, Fields: c.outline.Fields}
+	again := c.scratch()
+	again.notNull = c.checker.NotNull()
 	guarded := map[diag.Pos]bool{}
 	for unit, found := range c.rechecks {
 		again.compileUnit(unit)
@@ -64,6 +64,17 @@ func (c *compiler) withoutGuardedNulls(list diag.List) diag.List {
 		delete(guarded, d.Pos)
 	}
 	return slices.DeleteFunc(list, func(d Diagnostic) bool { return isNullableUse(d) && guarded[d.Pos] })
+}
+
+// scratch returns a copy for compiling a part again. What that reports, opens or offers is thrown away.
+func (c *compiler) scratch() *compiler {
+	again, shared := *c, *c.build
+	again.build = &shared
+	again.tools.offered = slices.Clone(c.tools.offered)
+	again.List, again.references, again.expressions = nil, nil, 0
+	again.graph = &engine.Graph{Fields: c.graph.Fields, Conversation: c.graph.Conversation, FixedVars: map[string]any{}}
+	again.outline = check.Outline{Flow: again.graph, Fields: c.outline.Fields}
+	return &again
 }
 
 // maxHinted is the number of findings after which no more spelling hints are given:

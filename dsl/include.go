@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/text/textfile"
 	"github.com/graphrun/graphrun/nodes"
@@ -74,7 +74,7 @@ func (c *compiler) withFiles(n *syntax.Node, options []nodes.Option) *syntax.Nod
 		case at < 0:
 		case options[at].Kind == nodes.Group:
 			v = c.withFiles(v, options[at].Options)
-		case takesText(&options[at]) && v.Get("file") != nil:
+		case grammar.TakesText(&options[at]) && v.Get("file") != nil:
 			if extra := slices.IndexFunc(v.Pairs, func(p syntax.Pair) bool { return p.Key.Text != "file" }); extra >= 0 {
 				c.Errorf(v.Pairs[extra].Key.Pos, "unknown-key", "{file: PATH} takes no other key; the file is a template, and sees the same names as text written here")
 			}
@@ -91,11 +91,6 @@ func (c *compiler) withFiles(n *syntax.Node, options []nodes.Option) *syntax.Nod
 		return n
 	}
 	return &syntax.Node{Kind: syntax.Map, Pos: n.Pos, Pairs: pairs}
-}
-
-func takesText(o *nodes.Option) bool {
-	isFreeText := o.Type.Kind == value.String && len(o.Type.Enum) == 0 && o.Name != "type"
-	return o.Kind == nodes.Text || (o.Kind == nodes.Constant || o.Kind == nodes.Setting) && isFreeText
 }
 
 // finish gives findings their source lines, and drops the warnings that comments

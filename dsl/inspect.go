@@ -23,7 +23,9 @@ func (c *compiler) Files() []string { return c.files }
 func (c *compiler) Knowledge() map[string]nodes.Retriever {
 	bases := map[string]nodes.Retriever{}
 	for name, base := range c.knowledge {
-		bases[name] = base.retriever
+		if base.unopened == nil {
+			bases[name] = base.retriever
+		}
 	}
 	return bases
 }
@@ -50,9 +52,7 @@ func (c *compiler) Query(knowledge string) nodes.Query {
 		return nodes.Query{}
 	}
 	decl := c.decls[slices.IndexFunc(c.decls, func(d nodeDecl) bool { return d.name == c.references[i].Node })]
-	scratch := *c // reading the options again must not add findings to the flow
-	scratch.List, scratch.references = nil, nil
-	s := scratch.section("", decl.options, decl.pos, grammar.Node(decl.spec), c.constants)
+	s := c.scratch().section("", decl.options, decl.pos, grammar.Node(decl.spec), c.constants)
 	query := nodes.Query{Expand: map[string][]string{}}
 	if model, given := s.Constant("rerank").(string); given {
 		query.Reranker = c.Reranker(model)
@@ -72,16 +72,16 @@ func (c *compiler) Layout() *inspect.Layout {
 		NodeLines: lists.Map(c.outline.Nodes, line), EdgeLines: lists.Map(c.outline.Edges, line), InterceptLines: lists.Map(c.outline.Intercepts, line),
 	}
 	for _, name := range sortedKeys(c.tools.entries) {
-		if server := c.tools.entries[name].server; server == nil {
+		if e := c.tools.entries[name]; e.server != nil {
+			l.Tools, l.MoreTools = append(l.Tools, e.server.only...), l.MoreTools || e.server.only == nil
+		} else if e.members == nil {
 			l.Tools = append(l.Tools, name)
-		} else {
-			l.Tools, l.MoreTools = append(l.Tools, server.only...), l.MoreTools || server.only == nil
 		}
 	}
 	byPath := map[string]*inspect.Layout{}
 	for _, path := range sortedKeys(c.subflows) {
 		child := c.subflows[path].Layout()
-		byPath[path], l.Subflows = child, append(l.Subflows, child)
+		byPath[child.Path], l.Subflows = child, append(l.Subflows, child)
 		l.Tools, l.MoreTools = append(l.Tools, child.Tools...), l.MoreTools || child.MoreTools
 	}
 	for _, r := range c.references {
@@ -95,6 +95,7 @@ func (c *compiler) Layout() *inspect.Layout {
 // declaredUnder is the top-level key for each kind of name.
 var declaredUnder = [...]string{
 	inspect.Field: "state", inspect.Var: "vars", inspect.Node: "nodes", inspect.Model: "models", inspect.Knowledge: "knowledge", inspect.Tool: "tools",
+	inspect.Type: "types",
 }
 
 // declaredAt returns the place of a declaration, or the zero Pos if the files have none.
@@ -102,10 +103,10 @@ func (c *compiler) declaredAt(kind inspect.Kind, name string) diag.Pos {
 	if kind == inspect.Subflow {
 		return fileStart(name)
 	}
-	if kind == inspect.Model && c.parent != nil && c.parent.findModel(name) != nil {
+	if kind == inspect.Model && c.parent != nil && c.findModel(name) != c.models[name] {
 		return c.parent.declaredAt(kind, name)
 	}
-	if key := c.root.Get(declaredUnder[kind]).Key(name); key != nil {
+	if key := c.declared[declaredUnder[kind]].Key(name); key != nil {
 		return key.Pos
 	}
 	return diag.Pos{}

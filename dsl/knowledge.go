@@ -26,6 +26,7 @@ const longTermMemory = "memory"
 type knowledgeEntry struct {
 	retriever nodes.Retriever
 	usesModel bool
+	unopened  *syntax.Pair // of a library, until the flow uses it
 }
 
 func (c *compiler) declareKnowledge(n *syntax.Node) {
@@ -35,10 +36,8 @@ func (c *compiler) declareKnowledge(n *syntax.Node) {
 		if name == longTermMemory {
 			c.Errorf(pair.Key.Pos, "invalid-name", "memory is the name of long-term memory; give the knowledge base another")
 		}
-		c.knowledge[name] = knowledgeEntry{}
-		s := c.section("knowledge base "+name, pair.Value, pair.Key.Pos, grammar.Knowledge, c.settings)
-		if s != nil && c.Retrievers[name] == nil {
-			c.knowledge[name] = knowledgeSection{s}.openKnowledge(name)
+		if c.knowledge[name] = (knowledgeEntry{unopened: &pair}); !c.isShared(pair) {
+			c.openedKnowledge(name)
 		}
 	}
 	for name, retriever := range c.Retrievers {
@@ -46,12 +45,23 @@ func (c *compiler) declareKnowledge(n *syntax.Node) {
 	}
 }
 
+func (c *compiler) openedKnowledge(name string) knowledgeEntry {
+	if pair := c.knowledge[name].unopened; pair != nil {
+		c.knowledge[name] = knowledgeEntry{}
+		s := c.section("knowledge base "+name, pair.Value, pair.Key.Pos, grammar.Knowledge, c.settings)
+		if s != nil && c.Retrievers[name] == nil {
+			c.knowledge[name] = knowledgeSection{s}.openKnowledge(name)
+		}
+	}
+	return c.knowledge[name]
+}
+
 // A knowledgeSection reads one entry of knowledge.
 type knowledgeSection struct{ *section }
 
 func (s knowledgeSection) openKnowledge(name string) knowledgeEntry {
 	c := s.c
-	config := knowledge.Config{Name: name, Dir: filepath.Dir(c.source.Path), IndexDir: c.IndexDir, Notify: c.Notify}
+	config := knowledge.Config{Name: name, Dir: filepath.Dir(s.at.File), IndexDir: c.IndexDir, Notify: c.Notify}
 	config.Files, config.Owner = s.filePatterns(config.Dir), c.graph.Name+"/"+name
 	if files := s.value("files"); files != nil && strings.Contains(value.JSON(files.Value()), "${") {
 		config.Owner += fmt.Sprintf("%q", config.Files) // several of its indexes may be in use at once
@@ -145,8 +155,8 @@ func chunking(s *section) (size, overlap int) {
 
 func (s *section) Retriever(option string) (retriever nodes.Retriever, usesModel bool) {
 	name, given := s.Constant(option).(string)
-	entry, known := s.c.knowledge[name]
-	if given && !known && !s.c.unreadable["knowledge"] {
+	entry := s.c.openedKnowledge(name)
+	if _, known := s.c.knowledge[name]; given && !known && !s.c.unreadable["knowledge"] {
 		s.Errorf(option, "unknown-knowledge", "`knowledge` has no entry %q%s", name,
 			s.c.hint(name, namesIn(s.c.knowledge, longTermMemory), "the choices are"))
 	}

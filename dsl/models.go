@@ -118,14 +118,14 @@ func (s modelSection) linkFallback(entry *modelEntry) {
 	entry.fallback = fallback
 }
 
-// findModel prefers the caller's entry, since a subflow runs with its caller's models.
+// findModel looks in the flow and then in its callers. Theirs wins for the default,
+// and for one that Options.Models supplies.
 func (c *compiler) findModel(name string) *modelEntry {
-	if c.parent != nil {
-		if entry := c.parent.findModel(name); entry != nil {
-			return entry
-		}
+	own := c.models[name]
+	if c.parent == nil || own != nil && name != defaultModel && c.Models[name] == nil {
+		return own
 	}
-	return c.models[name]
+	return cmp.Or(c.parent.findModel(name), own)
 }
 
 // namedModel returns nil after reporting an unknown name. The default model may

@@ -28,6 +28,7 @@ type nodeDecl struct {
 	hasErrors  bool                 // found while it was declared
 	continueAt string               // where `on_error: continue` leads from an inner node
 	callees    map[string]*compiler // see component; set once it is compiled
+	isAgent    bool                 // the same
 }
 
 // nodeEnds are the graph's nodes at which the edges of a written node arrive and
@@ -95,7 +96,7 @@ func (c *compiler) addNode(i int) {
 		if !owner.Faulty && !decl.hasErrors && !c.List[before:].HasErrors() {
 			s.reportUnused("with this node's other options")
 		}
-		part, decl.callees = owner.Part, owner.callees
+		part, decl.callees, decl.isAgent, node.Handoffs = owner.Part, owner.callees, owner.isAgent, owner.handoffs
 	}
 	if decl.callees != nil {
 		node.Subflows = lists.Map(sortedKeys(decl.callees), func(name string) *engine.Graph { return decl.callees[name].graph })
@@ -125,13 +126,16 @@ func (n nodeCompiler) compile(node *engine.Node) {
 		node.Attempts, _ = retry.static("attempts").(int)
 		node.Backoff = retry.Duration("backoff")
 	}
-	node.OnError = n.onError()
+	node.OnError, node.Was = n.onError(), n.formerNames()
 	if n.Has("for_each") && !spec.NoForEach {
 		n.forEach(node)
 	}
 	var guards []string
 	node.When, guards = n.condition()
 	node.Action = spec.Build(nodeBuilder{n.in(n.scope.Assuming(guards))})
+	if o := n.owner; o.keyed && !o.Faulty && !slices.ContainsFunc(o.Uses, func(use check.Use) bool { return use.Keyed }) {
+		n.Errorf("key", "type-mismatch", "`key` files each result in a map, and `into` names none; declare the field as map<…>")
+	}
 	// Memory changes at once, so with parallel items timing would decide the keys and the last write.
 	if memory := n.owner.Memory; n.owner.forEach && memory != nil && memory.Writes && !n.Has("concurrency") {
 		node.Concurrency = 1
@@ -171,6 +175,14 @@ func (n nodeCompiler) forEach(node *engine.Node) {
 	node.Concurrency, _ = n.static("concurrency").(int)
 	n.scope = n.scope.WithElement("item", e).With("index", intType)
 	n.owner.ForEach, n.owner.forEach = e, true
+	isSpecs := slices.ContainsFunc(n.decl.spec.Options, func(o nodes.Option) bool { return o.Name == "key" })
+	if n.owner.keyed = n.Has("key") && !isSpecs; n.owner.keyed {
+		key := n.Template("key")
+		node.Key = func(scope *engine.Scope) (string, error) {
+			text, err := key.Eval(scope)
+			return value.Text(text), err
+		}
+	}
 }
 
 // unknownType stands in for a type that was not recognised. Its traits are those
@@ -216,8 +228,10 @@ func foreignTypeHint(name string) string {
 	case "human", "input", "interrupt", "approval", "approve", "question":
 		return "; to wait for a person, use ask"
 	case "condition", "router", "branch", "switch", "if":
-		return "; to branch, give edges a `when`"
-	case "agent", "chat", "model", "prompt":
+		return "; to branch, give edges a `when`; to tell what a message is about, use classify"
+	case "react", "assistant", "supervisor":
+		return "; for a model that calls tools or hands on, use agent"
+	case "chat", "model", "prompt":
 		return "; to ask a model, use llm"
 	case "subflow", "subgraph", "workflow":
 		return "; to run another flow, use flow"
@@ -232,10 +246,13 @@ func foreignTypeHint(name string) string {
 // collects what the checks need to know.
 type component struct {
 	check.Part
-	node    string // the name, if it is a node
-	forEach bool
-	subflow *compiler            // the flow that one of its options names
-	callees map[string]*compiler // the flows that it may run, by option or tool; nil if it calls nothing
+	node     string // the name, if it is a node
+	forEach  bool
+	keyed    bool // its items have keys
+	isAgent  bool // it can hold the conversation
+	handoffs []string
+	subflow  *compiler            // the flow that one of its options names
+	callees  map[string]*compiler // the flows that it may run, by option or tool; nil if it calls nothing
 }
 
 // startComponent makes the section the top of a new component.

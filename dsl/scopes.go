@@ -28,6 +28,7 @@ func bareScope() *exprs.Scope {
 		Without("index", "index exists only inside a node with for_each").
 		Without("answer", "answer exists only in the check of an ask node").
 		Without("args", "args exists only inside a tool's definition").
+		Without("result", "result exists only in a tool's update").
 		Without("match", "match exists only inside a memory rule").
 		Without("env", "env exists only under models, knowledge and tools, so that secrets never reach the state")
 }
@@ -94,6 +95,11 @@ func (c *compiler) declareVars(n *syntax.Node) {
 		v := c.evalNow(values.setting(pair.Value, &nodes.Option{}), pair.Value)
 		c.graph.Vars = append(c.graph.Vars, value.Field{Name: name, Type: typeOf(v), Default: v})
 		c.vars[name] = v
+		if passed, isPassed := c.passedVars[name]; isPassed {
+			if fitted, err := typeOf(v).Coerce(passed); err == nil { // else the caller reports it
+				c.vars[name] = fitted
+			}
+		}
 	}
 	if c.parent == nil {
 		c.overrideErr = c.overrideVars()

@@ -40,7 +40,7 @@ func (s *section) Constant(option string) any {
 	}
 	before := len(s.c.List)
 	v := s.c.evalNow(s.fixedValues(option).setting(n, o), n)
-	if v == nil && n.Kind == syntax.String && !s.c.List[before:].HasErrors() {
+	if v == nil && n.Kind == syntax.String && !s.c.unreadable["vars"] && !s.c.List[before:].HasErrors() {
 		s.Errorf(option, "invalid-value", "`%s` comes out as null", option)
 	}
 	return v
@@ -85,10 +85,13 @@ func (s *section) Duration(option string) time.Duration {
 
 // expression compiles an option that is a bare expression of type t.
 func (s *section) expression(option string, t value.Type) *exprs.Expr {
-	n, v := s.value(option), s.values(option)
+	return s.values(option).expression(s.value(option), t)
+}
+
+func (v valueCompiler) expression(n *syntax.Node, t value.Type) *exprs.Expr {
 	if !n.IsScalar() {
 		if n != nil && n.Kind != syntax.Invalid {
-			s.c.Errorf(n.Pos, "needs-quotes", "%s takes an expression, which YAML reads here as %s; put it in quotes", v.what, n.Kind)
+			v.c.Errorf(n.Pos, "needs-quotes", "%s takes an expression, which YAML reads here as %s; put it in quotes", v.what, n.Kind)
 		}
 		return nil
 	}

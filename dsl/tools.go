@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/graphrun/graphrun/engine"
@@ -24,11 +25,14 @@ import (
 
 const defaultToolTimeout = time.Minute
 
-// A toolEntry is one entry of tools: a tool, or else a server of tools.
+// A toolEntry is one entry of tools: a tool, a server of tools, or a group of them.
 type toolEntry struct {
+	name       string // as declared, which for a member is its group's
 	tool       *nodes.Tool
 	parameters []value.Field // nil if they are not known
+	result     value.Type
 	server     *mcpTools
+	members    []*toolEntry
 	flow       *compiler // if it is a flow
 	asks       bool      // it needs approval, or is a flow that could not be read and so may ask
 
@@ -38,17 +42,6 @@ type toolEntry struct {
 	variables []tool.Variable // the same, each with the key under which it is read
 	unusable  error           // one of those is not set
 	uses      []check.Use
-}
-
-func (e *toolEntry) Known(name string) *nodes.Tool {
-	if e.tool.Name == name {
-		return e.tool
-	}
-	return nil
-}
-
-func (e *toolEntry) Tools(context.Context, *engine.Task) ([]*nodes.Tool, error) {
-	return []*nodes.Tool{e.tool}, nil
 }
 
 // guarded runs work within the entry's limits, and removes secrets from its result and
@@ -68,6 +61,8 @@ func (e *toolEntry) limits() tool.Guard {
 
 // A toolCall is one call of a declared tool.
 type toolCall struct {
+	task *engine.Task
+	args map[string]any
 	env  nodes.Env
 	key  string
 	keep int   // see tool.Work
@@ -88,30 +83,74 @@ func (c *toolCall) evalMap(t nodes.Template) map[string]any {
 
 // setRun makes work the tool's Run.
 func (e *toolEntry) setRun(work func(context.Context, *toolCall) (any, error)) {
-	e.tool.Run = func(ctx context.Context, env nodes.Env, args map[string]any, key string) (any, error) {
+	e.tool.Run = func(ctx context.Context, task *engine.Task, args map[string]any, key string) (any, error) {
 		return e.guarded(ctx, func(ctx context.Context, keep int) (any, error) {
-			return work(ctx, &toolCall{env: nodes.Bind(nodes.Bind(env, "env", e.env), "args", args), key: key, keep: keep})
+			return work(ctx, &toolCall{task: task, args: args, env: nodes.Bind(nodes.Bind(task, "env", e.env), "args", args), key: key, keep: keep})
 		})
 	}
 }
 
-// toolKinds are the keys of which a tool has exactly one.
-var toolKinds = []string{"http", "command", "mcp", "knowledge", "flow", "expr"}
+// toolKinds are the keys of which a tool has exactly one, unless it only has update.
+var toolKinds = []string{"http", "command", "mcp", "knowledge", "memory", "flow", "expr"}
 
+// declareTools leaves out the libraries' tools that no node names. They may need
+// fields and variables that this flow does not have.
 func (c *compiler) declareTools(n *syntax.Node) {
 	c.tools.entries = map[string]*toolEntry{}
+	named := sync.OnceValue(c.toolsNamed)
 	for _, pair := range c.entries(n, "`tools`") {
-		name := pair.Key.Text
-		if name == "" || strings.Contains(name, "/") {
-			c.Errorf(pair.Key.Pos, "invalid-name", "a tool's name cannot be empty, or hold /")
+		switch {
+		case !c.isShared(pair):
+			c.declareTool(pair)
+		case slices.ContainsFunc(namesOfTool(pair), func(name string) bool { return named()[name] }):
+			c.declareSharedTool(pair)
 		}
-		e := &toolEntry{tool: &nodes.Tool{ToolSpec: nodes.ToolSpec{Name: name}}}
-		e.secrets = c.secretsOf(e)
-		c.tools.entries[name] = e
-		errorsBefore := len(c.List)
-		if s := c.section("tool "+name, pair.Value, pair.Key.Pos, grammar.Tool, c.running); s != nil {
-			toolCompiler{s, e}.compile(errorsBefore)
+	}
+}
+
+// toolsNamed returns the entries and the tools that the nodes' options name.
+func (c *compiler) toolsNamed() map[string]bool {
+	named := map[string]bool{}
+	var visit func(n *syntax.Node, options []nodes.Option)
+	visit = func(n *syntax.Node, options []nodes.Option) {
+		for _, option := range options {
+			for _, item := range n.Get(option.Name).OneOrMany() {
+				if entry, _, _ := strings.Cut(item.Text, "/"); option.Kind == nodes.ToolName {
+					named[entry] = true
+				}
+				visit(item, option.Options)
+			}
 		}
+	}
+	for _, decl := range c.decls {
+		visit(decl.options, decl.spec.Options)
+	}
+	return named
+}
+
+// namesOfTool returns all the names by which a node may mean an entry.
+func namesOfTool(pair syntax.Pair) []string {
+	names := []string{pair.Key.Text}
+	for _, only := range append(pair.Value.Get("only").OneOrMany(), pair.Value.Get("mcp").Get("only").OneOrMany()...) {
+		names = append(names, only.Text)
+	}
+	for _, action := range pair.Value.Get("memory").OneOrMany() {
+		names = append(names, pair.Key.Text+"_"+action.Text)
+	}
+	return names
+}
+
+func (c *compiler) declareTool(pair syntax.Pair) {
+	name := pair.Key.Text
+	if name == "" || strings.Contains(name, "/") {
+		c.Errorf(pair.Key.Pos, "invalid-name", "a tool's name cannot be empty, or hold /")
+	}
+	e := &toolEntry{name: name, tool: &nodes.Tool{ToolSpec: nodes.ToolSpec{Name: name}}}
+	e.secrets = c.secretsOf(e)
+	c.tools.entries[name] = e
+	errorsBefore := len(c.List)
+	if s := c.section("tool "+name, pair.Value, pair.Key.Pos, grammar.Tool, c.running); s != nil {
+		toolCompiler{s, e}.compile(errorsBefore)
 	}
 }
 
@@ -124,21 +163,25 @@ type toolCompiler struct {
 func (t toolCompiler) compile(errorsBefore int) {
 	e := t.entry
 	kinds := slices.DeleteFunc(slices.Clone(toolKinds), func(kind string) bool { return !t.Has(kind) })
+	if len(kinds) == 0 && t.Has("update") {
+		kinds = []string{"update"}
+	}
 	if len(kinds) > 1 {
 		t.c.Errorf(t.node.Key(kinds[1]).Pos, "invalid-value", "a tool is of one kind, and this has both `%s` and `%s`", kinds[0], kinds[1])
 	} else if len(kinds) == 0 && len(t.c.List) == errorsBefore {
-		t.Errorf("", "missing-key", "tool %s needs one of %s", e.tool.Name, strings.Join(toolKinds, ", "))
+		t.Errorf("", "missing-key", "tool %s needs one of %s, or `update`", e.tool.Name, strings.Join(toolKinds, ", "))
 	}
 	if len(kinds) != 1 {
 		return
 	}
 	t.startComponent()
-	e.tool.Approve, _ = t.static("approve").(bool)
-	e.asks = t.Has("approve") && t.value("approve").Value() != false // a var may turn it on
 	e.guard.Timeout = t.Duration("timeout")
 	e.guard.MaxOutput, _ = t.static("max_output").(int)
 	t.compileKind(kinds[0])
+	t.compileApproval()
+	t.compileUpdates()
 	e.uses = t.owner.Uses
+	t.addMembers()
 	if !t.c.List[errorsBefore:].HasErrors() {
 		t.reportUnused("in a tool with `" + kinds[0] + "`; remove it")
 	}
@@ -159,8 +202,12 @@ func (t toolCompiler) compileKind(kind string) {
 	case "knowledge":
 		query := value.Field{Name: "query", Type: stringType, Required: true, Description: "What to look for."}
 		compileKnowledgeTool(t.withParameters(query).local())
+	case "memory":
+		compileMemoryTools(t.local())
 	case "flow":
 		compileFlowTool(t)
+	case "update":
+		t.withParameters().local()
 	default:
 		compileExprTool(t.withParameters().local())
 	}
@@ -176,9 +223,14 @@ func (t toolCompiler) withParameters(byDefault ...value.Field) toolCompiler {
 	e := t.entry
 	e.parameters = append([]value.Field{}, byDefault...)
 	if t.Has("parameters") {
-		e.parameters = append([]value.Field{}, declareMembers(t.section, "parameters")...)
-		requireByDefault(e.parameters, t.value("parameters"))
+		e.parameters = append([]value.Field{}, declareMembers(t.section, "parameters", true)...)
 	}
+	e.describeParameters()
+	return t.withScope(t.scope.With("args", objectOf(e.parameters...)))
+}
+
+// describeParameters sets the tool's schema, and its check of arguments.
+func (e *toolEntry) describeParameters() {
 	shape := objectOf(e.parameters...)
 	e.tool.Parameters = shape.Schema()
 	e.tool.Check = func(args map[string]any) (map[string]any, error) {
@@ -191,19 +243,6 @@ func (t toolCompiler) withParameters(byDefault ...value.Field) toolCompiler {
 		checked, err := shape.Coerce(given)
 		entries, _ := checked.(map[string]any)
 		return entries, err
-	}
-	return t.withScope(t.scope.With("args", shape))
-}
-
-// requireByDefault makes parameters required unless they say otherwise. State fields
-// are the other way round, but a missing argument is a mistake.
-func requireByDefault(fields []value.Field, declarations *syntax.Node) {
-	for i := range fields {
-		f, n := &fields[i], declarations.Get(fields[i].Name)
-		if n.Get("required") == nil {
-			f.Required = !f.Type.Nullable && n.Get("default") == nil
-		}
-		requireByDefault(innermost(&f.Type).Fields, n.Get("fields"))
 	}
 }
 

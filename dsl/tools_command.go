@@ -33,7 +33,7 @@ func compileCommandTool(t toolCompiler) {
 		checkScriptVariables(t, t.value("command").Items)
 	}
 	t.entry.setRun(func(ctx context.Context, call *toolCall) (any, error) {
-		command := tool.Command{Program: t.c.program(call, words, env), Stdin: value.Text(call.eval(stdin)), Key: call.key}
+		command := tool.Command{Program: t.program(call, words, env), Stdin: value.Text(call.eval(stdin)), Key: call.key}
 		if call.err != nil {
 			return nil, call.err
 		}
@@ -41,8 +41,8 @@ func compileCommandTool(t toolCompiler) {
 	})
 }
 
-func (c *compiler) program(call *toolCall, words []word, env nodes.Template) tool.Program {
-	p := tool.Program{Dir: filepath.Dir(c.source.Path), Env: call.evalMap(env)}
+func (t toolCompiler) program(call *toolCall, words []word, env nodes.Template) tool.Program {
+	p := tool.Program{Dir: filepath.Dir(t.at.File), Env: call.evalMap(env)}
 	optionsEnded := false
 	for _, w := range words {
 		for _, argument := range tool.Texts(call.eval(w.whole)) {

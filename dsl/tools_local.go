@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/graphrun/graphrun/engine"
@@ -21,6 +22,7 @@ func compileExprTool(t toolCompiler) {
 
 func compileKnowledgeTool(t toolCompiler) {
 	retriever, _ := t.Retriever("knowledge")
+	t.entry.result = value.Type{Kind: value.Documents}
 	text, topK, minScore := t.Template("query"), t.Template("top_k"), t.Template("min_score")
 	t.entry.tool.Description = cmp.Or(t.entry.tool.Description, fmt.Sprintf("Searches the knowledge base %s.", t.value("knowledge").Text))
 	t.entry.setRun(func(ctx context.Context, call *toolCall) (any, error) {
@@ -42,6 +44,9 @@ func compileFlowTool(t toolCompiler) {
 	e := t.entry
 	if e.flow = subflowAt(t.section, "flow"); e.flow == nil {
 		e.asks = true
+		for _, option := range []string{"parameters", "with", "result"} {
+			t.value(option) // so that they are not reported as unused
+		}
 		return
 	}
 	child := e.flow.graph
@@ -53,6 +58,7 @@ func compileFlowTool(t toolCompiler) {
 		run.with = nodeBuilder{t.section}.Arguments("with", fields)
 	} else {
 		checkPassable(t, e.parameters, fields)
+		e.tool.Check = takingFormerNames(e.tool.Check, child.Fields)
 	}
 	var given bool
 	if run.result, given = t.verbatim("result").(string); given {
@@ -62,6 +68,22 @@ func compileFlowTool(t toolCompiler) {
 		}
 	}
 	e.tool.RunIn = run.call
+}
+
+// takingFormerNames accepts the call of a run that was waiting when a field was renamed.
+func takingFormerNames(check func(map[string]any) (map[string]any, error), fields []engine.Field) func(map[string]any) (map[string]any, error) {
+	return func(args map[string]any) (map[string]any, error) {
+		args = maps.Clone(args)
+		for _, f := range fields {
+			for _, former := range f.Was {
+				if v, given := args[former.Name]; given && former.Convert == nil && args[f.Name] == nil {
+					args[f.Name] = v
+					delete(args, former.Name)
+				}
+			}
+		}
+		return check(args)
+	}
 }
 
 // checkPassable checks that the parameters can be the first values of a flow with

@@ -56,7 +56,7 @@ func compileMCPTool(t toolCompiler) {
 		config.Headers = call.evalMap(compileHeaders(group))
 	default:
 		transport = "command"
-		config.Program = t.c.program(&call, compileCommand(group), compileWithFixedNames(holding("env"), "env"))
+		config.Program = t.program(&call, compileCommand(group), compileWithFixedNames(holding("env"), "env"))
 	}
 	group.reportUnused("on a server with `" + transport + "`; remove it")
 	if call.err != nil && e.unusable == nil {
@@ -122,14 +122,14 @@ func (m *mcpTools) list(ctx context.Context, task *engine.Task) ([]nodes.ToolSpe
 
 func (m *mcpTools) tool(spec nodes.ToolSpec) *nodes.Tool {
 	return &nodes.Tool{
-		ToolSpec: spec, Approve: m.entry.tool.Approve, Target: m.entry.tool.Target,
+		ToolSpec: spec, Approval: m.entry.tool.Approval, Updates: m.entry.tool.Updates, Target: m.entry.tool.Target,
 		Check: func(args map[string]any) (map[string]any, error) {
 			if args == nil {
 				args = map[string]any{}
 			}
 			return args, tool.CheckSchema(spec.Parameters, args)
 		},
-		Run: func(ctx context.Context, _ nodes.Env, args map[string]any, key string) (any, error) {
+		Run: func(ctx context.Context, _ *engine.Task, args map[string]any, key string) (any, error) {
 			return m.entry.guarded(ctx, func(ctx context.Context, keep int) (any, error) {
 				return m.server.Call(ctx, keep, spec.Name, args, key)
 			})

@@ -48,7 +48,7 @@ func (v valueCompiler) compile(n *syntax.Node, types ...value.Type) nodes.Templa
 }
 
 func takesAnyText(t value.Type) bool {
-	return t.Kind == value.Any || t.Kind == value.String && len(t.Enum) == 0
+	return t.Kind == value.Any || t.Kind == value.String && len(t.Enum) == 0 && !t.Date
 }
 
 func (v valueCompiler) scalar(n *syntax.Node, written any, types []value.Type) nodes.Template {
@@ -75,6 +75,8 @@ func (v valueCompiler) scalar(n *syntax.Node, written any, types []value.Type) n
 
 func (v valueCompiler) mismatchHint(n *syntax.Node, meant value.Type) string {
 	switch {
+	case meant.Date:
+		return ""
 	case meant.Kind == value.String && n.Kind != syntax.Null:
 		return "; put it in quotes"
 	case n.Kind == syntax.Null:
@@ -122,10 +124,25 @@ func (v valueCompiler) parse(n *syntax.Node, compile func(*exprs.Scope, string) 
 	for _, read := range e.Reads() {
 		if v.referToRead(n, read); read.Root == "state" {
 			before, after := strings.TrimSpace(n.Text[:read.Offset]), strings.TrimSpace(n.Text[read.Offset+read.Length:])
-			v.owner.use(nil, read.Field, check.Read, n.Span(read.Offset, read.Length)).Whole = strings.HasSuffix(before, "${") && strings.HasPrefix(after, "}")
+			use := v.owner.use(nil, read.Field, check.Read, n.Span(read.Offset, read.Length))
+			use.Whole, use.Position = strings.HasSuffix(before, "${") && strings.HasPrefix(after, "}"), subscript(before, after)
 		}
 	}
 	return e
+}
+
+// subscript returns how the text around a list picks one element by position, or "".
+func subscript(before, after string) string {
+	var position string
+	if rest, ok := strings.CutPrefix(strings.TrimPrefix(after, "?."), "["); ok {
+		position, _, _ = strings.Cut(rest, "]")
+	} else if rest, ok := strings.CutPrefix(after, ","); ok && strings.HasSuffix(before, "get(") {
+		position, _, _ = strings.Cut(rest, ")")
+	}
+	if strings.Contains(position, ":") { // a slice
+		return ""
+	}
+	return strings.TrimSpace(position)
 }
 
 // countExpressions adds the expressions of n to the count, and reports whether that is

@@ -45,7 +45,7 @@ func (j *journal) publish(keys []string) (fresh []string) {
 func (j *journal) question(thread string, f *threadState, key string) Question {
 	q := j.entries[key].question
 	id := hexDigest(thread, f.run, strconv.Itoa(f.step), key)
-	return Question{ID: id, Node: q.node, Text: q.text, Tool: q.tool, Args: q.args, Uncertain: q.tool != "" && strings.HasPrefix(q.text, uncertainPreface)}
+	return Question{ID: id, Node: q.node, Text: q.text, Tool: q.tool, Args: q.args, By: q.by, Uncertain: q.tool != "" && strings.HasPrefix(q.text, uncertainPreface)}
 }
 
 func (j *journal) questions(thread string, f *threadState) []Question {

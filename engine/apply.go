@@ -40,6 +40,7 @@ func (w *graphRun) apply(now time.Time) (*Checkpoint, error) {
 		}
 		c.Nodes[i] = node.NodeRun
 	}
+	w.endHandoffsIfCleared(c)
 	for _, f := range w.bounded {
 		w.before.save(f.Name)
 		c.Changes = append(c.Changes, f.overflow(w.state.values[f.Name])...)

@@ -15,6 +15,7 @@ type outcome struct {
 	effects  *taskEffects
 	attempts int
 	skipped  bool
+	sequel   *sequel
 	caught   *Failure
 	err      error
 }
@@ -29,7 +30,7 @@ func (w *graphRun) runTask(ctx context.Context, node *Node, scope Scope, items i
 			return o
 		}
 	}
-	if matched, err := evalCondition(node.When, &t.Scope); err != nil {
+	if matched, err := t.begins(); err != nil {
 		return w.finishTask(ctx, t, outcome{}, err)
 	} else if !matched {
 		t.emit(Event{Kind: EventSkip, Items: items})
@@ -55,6 +56,18 @@ func (w *graphRun) runTask(ctx context.Context, node *Node, scope Scope, items i
 	o = w.finishTask(ctx, t, o, err)
 	t.emit(Event{Kind: EventNodeEnd, Items: items, Err: err})
 	return o
+}
+
+// begins tests the node's condition, unless that held in an earlier step, and the item's key.
+func (t *Task) begins() (bool, error) {
+	if t.graph.state.isContinuing(t.node.Name) {
+		return true, nil
+	}
+	matched, err := evalCondition(t.node.When, &t.Scope)
+	if matched && err == nil && t.node.Key != nil {
+		err = t.list.keys[t.index].err
+	}
+	return matched, err
 }
 
 func evalCondition(condition Condition, scope *Scope) (_ bool, err error) {
@@ -97,12 +110,14 @@ func (w *graphRun) finishTask(ctx context.Context, t *Task, o outcome, err error
 		o.effects = new(t.effects) // most tasks have none, and a large for_each should not pay for them
 	}
 	if err == nil {
-		o.writes = t.writes
+		o.writes, o.sequel = t.writes, t.sequel
 		w.fillCache(ctx, t, o.effects)
 		return o
 	}
 	if !w.isNodeFailure(ctx, err) {
-		o.err = err
+		if o.err = err; w.inv.replayOnly && t.node.Salvage {
+			o.writes = t.rewrite(messagesIn(t.writes))
+		}
 		return o
 	}
 	// Replies that the node itself rejected would only be rejected again.
@@ -134,7 +149,7 @@ func (w *graphRun) finishTask(ctx context.Context, t *Task, o outcome, err error
 	return o
 }
 
-func (t *Task) attemptsKey() string { return digest(t.path(), "attempts") }
+func (t *Task) attemptsKey() string { return t.journalKey("attempts") }
 
 // currentAttempt is 1, unless the task was waiting for an answer in a later one.
 func (t *Task) currentAttempt() int {

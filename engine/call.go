@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/storage/codec"
@@ -41,8 +42,10 @@ type Request struct {
 	Target string
 	// Approve makes the call wait until a person has said yes to its Body.
 	Approve bool
-	// Uncertain warns that person that an equal call may have taken effect.
-	Uncertain bool
+	// Approval says how that person is asked. If they edit the call, its Caller gets the new Body.
+	Approval Approval
+	// NoCache keeps the answer out of the node's cache.
+	NoCache bool
 	// KeepFailure journals an error as the call's outcome, so that it too is replayed.
 	KeepFailure bool
 }
@@ -87,18 +90,27 @@ func (t *Task) Do(ctx context.Context, request Request, caller Caller) (any, err
 	identity := request.identity()
 	key := t.key(identity)
 	e := t.graph.inv.journal.get(key)
-	if e == nil {
+	if t.edited = nil; e == nil {
 		var err error
 		if e, err = t.obtain(ctx, key, identity, request, caller); err != nil {
 			t.lastCallFailed = true
 			return nil, err
 		}
 	}
+	if t.edited = e.edited; e.edited != nil {
+		request.Body = e.edited
+	}
 	t.addEffects(key, request, e)
 	if t.lastCallFailed = e.failure != nil; t.lastCallFailed {
 		return nil, e.failure
 	}
 	return e.response.Value, nil
+}
+
+// HasAnswer reports whether [Task.Do] would find the request in the journal.
+func (t *Task) HasAnswer(request Request) bool {
+	identity := request.identity()
+	return t.graph.inv.journal.get(t.journalKey(identity, strconv.Itoa(t.repeats[identity]))) != nil
 }
 
 // addEffects counts a call towards the task's effects, whether it was made or replayed.
@@ -131,7 +143,7 @@ func (t *Task) obtain(ctx context.Context, key, identity string, request Request
 		return nil, context.Cause(ctx)
 	}
 	cacheKey := ""
-	if t.node.Cache > 0 && request.Kind.costly() {
+	if t.node.Cache > 0 && request.Kind.costly() && !request.NoCache {
 		cacheKey = hexDigest(t.User(), request.Target, identity)
 		if e, err := inv.cached(ctx, cacheKey, request.Kind); e != nil || err != nil {
 			if e != nil {
@@ -144,6 +156,9 @@ func (t *Task) obtain(ctx context.Context, key, identity string, request Request
 		if err := t.approve(key, request); err != nil {
 			return nil, err
 		}
+	}
+	if t.edited != nil {
+		request.Body, cacheKey = t.edited, ""
 	}
 	e, err := t.call(ctx, key, request, caller)
 	if err == nil && e.failure == nil && cacheKey != "" {
@@ -163,6 +178,9 @@ func (t *Task) call(ctx context.Context, key string, request Request, caller Cal
 		}
 		meter.spare = true
 	}
+	if t.graph.isSubflow() && (request.Kind == ToolCall || request.Kind == MemoryWrite) {
+		inv.journal.put(begunKey(key), &entry{})
+	}
 	if request.Kind != ReadCall {
 		inv.journal.pinClock()
 		if err := inv.save(ctx); err != nil {
@@ -170,6 +188,9 @@ func (t *Task) call(ctx context.Context, key string, request Request, caller Cal
 		}
 	}
 	call := Call{Request: request, Node: t.name(), Index: t.nearestIndex(), Key: inv.uniqueID(key)}
+	if t.edited != nil { // a receiver would take it for a repeat of the call as it was
+		call.Key = inv.uniqueID(digest(key, request.identity()))
+	}
 	if inv.options.Around != nil {
 		caller = inv.options.Around(caller)
 	}
@@ -182,7 +203,7 @@ func (t *Task) call(ctx context.Context, key string, request Request, caller Cal
 	}
 	t.emit(Event{Kind: EventReturn, Call: &call, Response: &response, Err: err})
 
-	e := &entry{kind: request.Kind, at: inv.now(), response: response}
+	e := &entry{kind: request.Kind, at: inv.now(), response: response, edited: t.edited}
 	if err != nil {
 		if !request.KeepFailure || ctx.Err() != nil || inv.budgetError() != nil {
 			t.effects.usage.Add(response.Usage)

@@ -27,7 +27,7 @@ func (inv *invocation) cancelRun(ctx context.Context) {
 }
 
 // spokeKey marks a node whose reply the user has seen, in a step that did not end.
-func spokeKey(node string) string { return digest("spoke", node) }
+func (inv *invocation) spokeKey(node string) string { return digest("spoke", inv.journalName(node)) }
 
 // salvage applies what the pending nodes can write from the journal, if they have
 // called a tool or spoken to the user, since that cannot be taken back. It runs
@@ -36,8 +36,10 @@ func (inv *invocation) salvage(ctx context.Context) *Checkpoint {
 	w := &inv.graph
 	var active []string
 	calledTools := inv.journal.holds(ToolCall)
-	for _, name := range w.state.next {
-		if i, ok := w.nodeIndex[name]; ok && (calledTools && w.Nodes[i].Salvage || inv.journal.get(spokeKey(name)) != nil) {
+	inv.journalNames = inv.journal.names()
+	for _, stored := range w.state.next {
+		name := w.presentName(stored)
+		if i, ok := w.nodeIndex[name]; ok && (calledTools && w.Nodes[i].Salvage || inv.journal.get(inv.spokeKey(stored)) != nil) {
 			active = append(active, name)
 		}
 	}
@@ -45,7 +47,7 @@ func (inv *invocation) salvage(ctx context.Context) *Checkpoint {
 		return nil
 	}
 	var err error
-	if w.vars, err = w.bindVars(inv.run.vars); err == nil && w.state.layout.hash != w.layout.hash {
+	if w.vars, err = w.bindVars(inv.run.vars); err == nil && w.isOutdated() {
 		err = inv.edit(ctx, nil, nil) // fits the state to the edited flow
 	}
 	if err != nil {

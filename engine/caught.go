@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/storage/codec"
 )
 
@@ -32,12 +33,12 @@ func (t *Task) KeepFailure(ctx context.Context, work func() error) error {
 	return failure
 }
 
-func (t *Task) caughtKey() string { return digest(t.path(), "caught") }
+func (t *Task) caughtKey() string { return t.journalKey("caught") }
 
 // journalCaught journals a failure with what later steps need of the task: part of
 // its effects, and the messages in writes.
 func (t *Task) journalCaught(key string, failure *Failure, l *taskEffects, writes []write) {
-	kept := map[string]any{"state": t.graph.digest.of(t.state), "course": int(l.fingerprint), "messages": messagesIn(writes)}
+	kept := map[string]any{"state": t.graph.digest.of(&t.Scope)[0], "course": int(l.fingerprint), "messages": messagesIn(writes)}
 	if l.answer != nil {
 		kept["answer"], kept["answered"] = l.answer.Text, int(l.answer.At.UnixMicro())
 	}
@@ -66,7 +67,7 @@ func messagesIn(writes []write) map[string]any {
 func (t *Task) rewrite(byField map[string]any) []write {
 	again := Task{Scope: t.Scope, node: t.node}
 	for _, field := range slices.Sorted(maps.Keys(byField)) {
-		_ = again.Write(field, byField[field]) // fails only if an edit of the flow took the field away
+		_ = again.Write(t.graph.presentField(field), byField[field]) // fails only if an edit of the flow took the field away
 	}
 	return again.writes
 }
@@ -77,7 +78,7 @@ func (t *Task) replayCaught(key string) (_ outcome, found bool) {
 		return outcome{}, false
 	}
 	kept, _ := e.response.Value.(map[string]any)
-	if kept["state"] != t.graph.digest.of(t.state) {
+	if sum, _ := kept["state"].(int); !slices.Contains(t.graph.digest.of(&t.Scope), sum) {
 		return outcome{}, false
 	}
 	sum, _ := kept["course"].(int)
@@ -93,24 +94,28 @@ func (t *Task) replayCaught(key string) (_ outcome, found bool) {
 // A stateDigest is worked out at most once a step, however many items fail.
 type stateDigest struct {
 	once sync.Once
-	sum  int
+	sums []int
 }
 
-// of leaves out the ids of messages, which in a subflow change with a fork,
+// of returns the state's hash, and then those that it had under former names of its
+// fields. It leaves out the ids of messages, which in a subflow change with a fork,
 // and their authors, which a run from format 1 was journalled without.
-func (d *stateDigest) of(state map[string]any) int {
+func (d *stateDigest) of(s *Scope) []int {
 	d.once.Do(func() {
-		state = maps.Clone(state)
-		for name, v := range state {
-			if messages, ok := v.([]value.Message); ok {
-				messages = slices.Clone(messages)
-				for i := range messages {
-					messages[i].ID, messages[i].Author = "", ""
-				}
-				state[name] = messages
+		names := slices.Sorted(maps.Keys(s.state))
+		values := lists.Map(names, func(name string) any {
+			if messages, ok := s.state[name].([]value.Message); ok {
+				return lists.Map(messages, func(m value.Message) value.Message { m.ID, m.Author = "", ""; return m })
 			}
+			return s.state[name]
+		})
+		for _, naming := range append([][]string{names}, s.FormerNames(names)...) {
+			state := make(map[string]any, len(naming))
+			for i, name := range naming {
+				state[name] = values[i]
+			}
+			d.sums = append(d.sums, fingerprint(codec.Encode(nil, state)))
 		}
-		d.sum = fingerprint(codec.Encode(nil, state))
 	})
-	return d.sum
+	return d.sums
 }

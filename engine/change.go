@@ -20,11 +20,12 @@ const (
 	OpReplace           // Value is messages that replace those with their ids
 	OpRemove            // Value is the ids of messages
 	OpDrop              // Value is how many of the oldest elements go
+	OpRename            // Value is the former name of the field, under which nothing stays
 )
 
 // String returns the operation's name.
 func (op Op) String() string {
-	names := [...]string{"set", "append", "put", "replace", "remove", "drop"}
+	names := [...]string{"set", "append", "put", "replace", "remove", "drop", "rename"}
 	if int(op) >= len(names) {
 		return fmt.Sprintf("op %d", uint8(op))
 	}

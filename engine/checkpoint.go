@@ -44,6 +44,10 @@ type Checkpoint struct {
 	run    string  // if the checkpoint begins or continues another run than its parent
 	input  *string // if the user said something new
 	layout *layout // if the state's declaration changed
+
+	renamed map[string]string // the nodes that the flow has renamed since the parent
+	holders map[string]string // if they changed; see threadState
+	chains  [][]string        // see threadState
 }
 
 // IsFirst reports whether c follows [Origin]. Pruning also leaves a checkpoint
@@ -74,6 +78,10 @@ type NodeRun struct {
 
 	// CaughtInside holds what on_error caught in the subflows that it ran, with nodes named parent/child.
 	CaughtInside []Failure
+
+	Continues bool   // it has not finished, and goes on in the next step
+	HandedTo  string // the node that goes on in its place
+	note      any    // for its next step
 }
 
 // An arrival records which members of a waiting join have finished.

@@ -67,10 +67,13 @@ func (inv *invocation) edit(ctx context.Context, branch *branchPoint, writes []w
 		inv.switchRun(inv.continuingRun(branch, now))
 		c.run = inv.run.id
 	}
-	c.Step, c.Next, c.joins = inv.state.step, inv.state.next, inv.state.joins
+	c.Step = inv.state.step
+	pending := inv.state.next
 	if err := inv.graph.prepare(c, writes, hexDigest(inv.header.ID, inv.header.Head), now); err != nil {
 		return refusef("thread %q: %w", inv.header.ID, err)
 	}
+	c.Next, c.joins, c.chains = inv.state.next, inv.state.joins, inv.state.chains
+	inv.journal.keepNames(c.renamed, pending)
 	inv.record(c)
 	if branch != nil && inv.run != branch.run {
 		inv.run.checkpoint = c.ID

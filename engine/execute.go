@@ -100,6 +100,9 @@ func (r *nodeResult) add(o *outcome) {
 	if o.effects != nil {
 		r.effects.merge(o.effects)
 	}
+	if s := o.sequel; s != nil {
+		r.Continues, r.HandedTo, r.note = s.handoff == "", s.handoff, s.note
+	}
 	if o.caught != nil {
 		r.Caught = append(r.Caught, *o.caught)
 	}
@@ -114,6 +117,9 @@ func (w *graphRun) runItems(ctx context.Context, node *Node, scope Scope, result
 		return
 	}
 	scope.list = newItemList(Task{Scope: scope, node: node}, items)
+	if node.Key != nil {
+		scope.list.keys = itemKeys(node, scope, items)
+	}
 	outcomes := make([]outcome, len(items))
 	var taken atomic.Int64
 	var group sync.WaitGroup
@@ -141,6 +147,9 @@ func (w *graphRun) runItems(ctx context.Context, node *Node, scope Scope, result
 	for i := range outcomes {
 		result.Skipped = result.Skipped && outcomes[i].skipped
 		result.add(&outcomes[i])
+	}
+	if node.Key != nil {
+		result.writes = gatherKeyed(result.writes)
 	}
 }
 

@@ -29,7 +29,19 @@ type Field struct {
 	Combine  func(old, written any, now time.Time) (any, error) // for Custom
 	KeepLast int                                                // 0 keeps all elements
 	PerRun   bool                                               // returns to its default at each new run
+
+	Was     []Former   // the first that a thread has stored gives the field its value, unless it has one
+	Migrate Conversion // for a stored value that no longer fits; may be nil
 }
+
+// A Former is a name that a field had in an earlier version of its flow.
+type Former struct {
+	Name    string
+	Convert Conversion // nil keeps the value
+}
+
+// A Conversion makes a field's value from one that an earlier version of the flow stored.
+type Conversion func(old any, now time.Time) (any, error)
 
 // CheckWrite reports whether v may be written to f through its reducer.
 func (f *Field) CheckWrite(v any) error {

@@ -26,7 +26,19 @@ const (
 )
 
 // The optional fields of a NodeRun; see [wire.Tag].
-const nodeCaughtInside wire.Tag = 1
+const (
+	nodeCaughtInside wire.Tag = iota + 1
+	nodeContinues
+	nodeHandedTo
+)
+
+// The optional fields of a checkpoint and of a snapshot.
+const (
+	stateHolders wire.Tag = iota + 1
+	stateChains
+	checkpointRenamed
+	snapshotNotes
+)
 
 func writeValue(w *wire.Writer, v any) {
 	// The length comes first but is known only after encoding, so it is inserted.
@@ -67,6 +79,50 @@ func writeCheckpoint(w *wire.Writer, c *Checkpoint) {
 	if w.Bool(c.layout != nil); c.layout != nil {
 		writeLayout(w, *c.layout)
 	}
+	writeHandoffs(w, c.holders, c.chains)
+	if c.renamed != nil {
+		w.Tag(checkpointRenamed)
+		writeNames(w, c.renamed)
+	}
+}
+
+func writeHandoffs(w *wire.Writer, holders map[string]string, chains [][]string) {
+	if holders != nil {
+		w.Tag(stateHolders)
+		writeNames(w, holders)
+	}
+	if len(chains) > 0 {
+		w.Tag(stateChains)
+		wire.WriteList(w, chains, (*wire.Writer).Texts)
+	}
+}
+
+func readHandoffs(r *wire.Reader) (holders map[string]string, chains [][]string) {
+	if r.Tag(stateHolders) {
+		holders = readNames(r)
+	}
+	if r.Tag(stateChains) {
+		if chains = wire.ReadList(r, (*wire.Reader).Texts); slices.ContainsFunc(chains, func(chain []string) bool { return len(chain) == 0 }) {
+			r.Fail()
+		}
+	}
+	return holders, chains
+}
+
+func writeNames(w *wire.Writer, names map[string]string) {
+	wire.WriteList(w, slices.Sorted(maps.Keys(names)), func(w *wire.Writer, key string) {
+		w.Text(key)
+		w.Text(names[key])
+	})
+}
+
+func readNames(r *wire.Reader) map[string]string {
+	names := map[string]string{}
+	for range r.Len() {
+		key := r.Text()
+		names[key] = r.Text()
+	}
+	return names
 }
 
 // decode makes c the checkpoint in record. It reuses the memory of c.Nodes.
@@ -80,6 +136,9 @@ func (c *Checkpoint) decode(record store.Record) error {
 	c.input = readInput(r, c)
 	if r.Bool() {
 		c.layout = new(readLayout(r))
+	}
+	if c.holders, c.chains = readHandoffs(r); r.Tag(checkpointRenamed) {
+		c.renamed = readNames(r)
 	}
 	return r.Close()
 }
@@ -138,6 +197,14 @@ func writeNodeRun(w *wire.Writer, n NodeRun) {
 		w.Tag(nodeCaughtInside)
 		wire.WriteList(w, n.CaughtInside, writeFailure)
 	}
+	if n.Continues {
+		w.Tag(nodeContinues)
+		writeValue(w, n.note)
+	}
+	if n.HandedTo != "" {
+		w.Tag(nodeHandedTo)
+		w.Text(n.HandedTo)
+	}
 	w.Text(n.Name)
 	w.Bool(n.Skipped)
 	wire.WriteList(w, n.Changes, writeChange)
@@ -148,16 +215,20 @@ func writeNodeRun(w *wire.Writer, n NodeRun) {
 	wire.WriteList(w, n.Caught, writeFailure)
 }
 
-func readNodeRun(r *wire.Reader) NodeRun {
-	var caughtInside []Failure
+func readNodeRun(r *wire.Reader) (n NodeRun) {
 	if r.Tag(nodeCaughtInside) {
-		caughtInside = wire.ReadList(r, readFailure)
+		n.CaughtInside = wire.ReadList(r, readFailure)
 	}
-	return NodeRun{
-		Name: r.Text(), Skipped: r.Bool(), Changes: wire.ReadList(r, readChange),
-		Duration: time.Duration(r.Int()) * time.Microsecond, Attempts: r.Int(),
-		Model: r.Text(), Usage: readUsage(r), Caught: wire.ReadList(r, readFailure), CaughtInside: caughtInside,
+	if n.Continues = r.Tag(nodeContinues); n.Continues {
+		n.note = readValue(r)
 	}
+	if r.Tag(nodeHandedTo) {
+		n.HandedTo = r.Text()
+	}
+	n.Name, n.Skipped, n.Changes = r.Text(), r.Bool(), wire.ReadList(r, readChange)
+	n.Duration, n.Attempts = time.Duration(r.Int())*time.Microsecond, r.Int()
+	n.Model, n.Usage, n.Caught = r.Text(), readUsage(r), wire.ReadList(r, readFailure)
+	return n
 }
 
 func writeChange(w *wire.Writer, c Change) {
@@ -210,6 +281,12 @@ func encodeSnapshot(f *threadState) []byte {
 	writeValue(&w, visited)
 	wire.WriteList(&w, f.caught, writeFailure)
 	writeValue(&w, f.added)
+	writeHandoffs(&w, f.holders, f.chains)
+	for _, node := range slices.Sorted(maps.Keys(f.notes)) {
+		w.Tag(snapshotNotes)
+		w.Text(node)
+		wire.WriteList(&w, f.notes[node], writeValue)
+	}
 	return w
 }
 
@@ -219,6 +296,9 @@ func decodeSnapshot(id string, body []byte) (*threadState, error) {
 		id: id, values: readMap(r), layout: readLayout(r), next: r.Texts(), joins: wire.ReadList(r, readArrival),
 		run: r.Text(), step: r.Int(), input: r.Text(), visits: readMap(r),
 		caught: wire.ReadList(r, readFailure), added: readMap(r), snapshotSize: len(body),
+	}
+	for f.holders, f.chains = readHandoffs(r); r.Tag(snapshotNotes); {
+		setKey(&f.notes, r.Text(), wire.ReadList(r, readValue))
 	}
 	return f, r.Close()
 }

@@ -2,12 +2,18 @@ package engine
 
 import "github.com/graphrun/graphrun/internal/storage/wire"
 
-// A stored journal entry begins with a tag that says what it holds. Optional fields would go at its end.
+// A stored journal entry begins with a tag that says what it holds. Optional fields go at its end.
 const (
 	entryCall     wire.Tag = iota + 1 // the outcome of a call
 	entryFailure                      // the same, followed by its failure
 	entryQuestion                     // a time and a question
 	entryNote                         // a time and a value that the engine keeps for itself; either may be zero
+)
+
+// The optional fields of an entry.
+const (
+	entryEdited wire.Tag = iota + 1
+	entryBy
 )
 
 func encodeEntry(e *entry) []byte {
@@ -29,6 +35,14 @@ func encodeEntry(e *entry) []byte {
 		w.Time(e.at)
 		writeValue(&w, e.response.Value)
 	}
+	if e.edited != nil {
+		w.Tag(entryEdited)
+		writeValue(&w, e.edited)
+	}
+	if e.question != nil && e.question.by != "" {
+		w.Tag(entryBy)
+		w.Text(e.question.by)
+	}
 	return w
 }
 
@@ -49,6 +63,12 @@ func decodeEntry(body []byte) (*entry, error) {
 		if e.failure = readOptionalFailure(r); r.Bool() {
 			e.question = readQuestion(r)
 		}
+	}
+	if r.Tag(entryEdited) {
+		e.edited = readValue(r)
+	}
+	if e.question != nil && r.Tag(entryBy) {
+		e.question.by = r.Text()
 	}
 	return e, r.Close()
 }

@@ -61,8 +61,9 @@ type Node struct {
 	Category    Category
 	Description string
 	Action      Action
-	When        Condition                   // nil always runs
-	ForEach     func(*Scope) ([]any, error) // nil runs once
+	When        Condition                    // nil always runs
+	ForEach     func(*Scope) ([]any, error)  // nil runs once
+	Key         func(*Scope) (string, error) // of an item, for [Task.WriteKeyed]; nil if items have none
 	Concurrency int
 	Attempts    int
 	Backoff     time.Duration // before the second attempt, doubling after that
@@ -70,6 +71,8 @@ type Node struct {
 	OnError     string        // "", Continue or the name of a node
 	Cache       time.Duration // how long the answers to its calls are reused
 	Subflows    []*Graph      // all the graphs that Action may run; nil if that is not known
+	Handoffs    []string      // the nodes that Action may pass to [Task.HandOff]
+	Was         []string      // its names in earlier versions of the flow
 
 	// Salvage makes a cancelled run keep what the node can write from the tool
 	// results that it already has. After a failure that OnError catches, the

@@ -28,12 +28,13 @@ type graphRun struct {
 	digest  stateDigest
 
 	// Of a subflow:
-	parentPath  string
-	parentIndex int
-	namePrefix  string
-	quiet       bool              // what it says is returned, not shown
-	fingerprint replayFingerprint // with that of the subflows around it
-	budgeted    []*graphRun       // it and the subflows around it, if they have a budget
+	parentPath    string
+	formerParents []string // see Task.formerPaths
+	parentIndex   int
+	namePrefix    string
+	quiet         bool              // what it says is returned, not shown
+	fingerprint   replayFingerprint // with that of the subflows around it
+	budgeted      []*graphRun       // it and the subflows around it, if they have a budget
 }
 
 func (w *graphRun) isSubflow() bool { return w.parentPath != "" }
@@ -100,6 +101,17 @@ func (w *graphRun) countVisitsFromZero() {
 			w.state.visits[name] = 0
 		}
 	}
+}
+
+// countStep counts the next step, unless it only continues nodes, and fails if that passes the limit.
+func (w *graphRun) countStep(steps *int, limit int) error {
+	if w.state.onlyContinues() {
+		return nil
+	}
+	if *steps++; *steps > limit {
+		return w.outOfSteps(limit)
+	}
+	return nil
 }
 
 // outOfSteps names the loop that kept the run from ending.

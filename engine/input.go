@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/text/spell"
@@ -87,7 +88,7 @@ func (g *Graph) checkInput(input Input) (*incoming, error) {
 		in.text, in.hasText = w.value.([]edit)[at].message.Content, true
 	}
 	if input.Thread == "" {
-		_, err = p.adjustments(newThreadState(), in.writes, true)
+		_, err = p.adjust(newThreadState(), in.writes, true, time.Time{})
 	}
 	return in, err
 }

@@ -25,6 +25,8 @@ type invocation struct {
 	replayOnly bool // calls that the journal lacks are not made
 	reusable   bool // the state is the committed head, fit for the next invocation
 
+	journalNames map[string]any // see journalName
+
 	said       []string
 	path       []string
 	stepInPath int // where the current step begins in path
@@ -95,14 +97,15 @@ func (inv *invocation) advance(ctx context.Context) {
 
 func (inv *invocation) loop(ctx context.Context, passPause bool) (Status, error) {
 	limit := cmp.Or(inv.options.MaxSteps, inv.graph.MaxSteps, defaultMaxSteps)
-	for steps := 0; len(inv.state.next) > 0; steps++ {
+	for steps := 0; len(inv.state.next) > 0; passPause = false {
 		switch {
 		case ctx.Err() != nil:
 			return "", context.Cause(ctx)
-		case (steps > 0 || !passPause) && inv.mustPause():
+		case !passPause && inv.mustPause():
 			return Paused, nil
-		case steps >= limit:
-			return "", inv.graph.outOfSteps(limit)
+		}
+		if err := inv.graph.countStep(&steps, limit); err != nil {
+			return "", err
 		}
 		if err := inv.step(ctx); err != nil {
 			return "", err
@@ -117,7 +120,9 @@ func (inv *invocation) loop(ctx context.Context, passPause bool) (Status, error)
 }
 
 func (inv *invocation) mustPause() bool {
-	return slices.ContainsFunc(inv.options.PauseBefore, func(node string) bool { return slices.Contains(inv.state.next, node) })
+	return slices.ContainsFunc(inv.options.PauseBefore, func(node string) bool {
+		return slices.Contains(inv.state.next, node) && !inv.state.isContinuing(node)
+	})
 }
 
 func (inv *invocation) step(ctx context.Context) error {
@@ -129,12 +134,13 @@ func (inv *invocation) step(ctx context.Context) error {
 	for i := range result.nodes {
 		node := &result.nodes[i]
 		// A node that finished in an earlier invocation was only replayed in this one.
-		replayed := (resumed || err != nil) && node.err == nil && !inv.journal.show(digest("ran", node.Name)) && !node.effects.fresh
-		if !node.Skipped && !replayed && !slices.Contains(earlierTry, node.Name) {
+		replayed := (resumed || err != nil) && node.err == nil && !inv.journal.show(digest("ran", inv.journalName(node.Name))) && !node.effects.fresh
+		listed := slices.Contains(earlierTry, node.Name) || inv.state.isContinuing(node.Name) && slices.Contains(inv.path, node.Name)
+		if !node.Skipped && !replayed && !listed {
 			inv.path = append(inv.path, node.Name)
 		}
 		if err != nil && node.effects.shownToUser {
-			inv.journal.put(spokeKey(node.Name), &entry{})
+			inv.journal.put(inv.spokeKey(node.Name), &entry{})
 		}
 	}
 	if err != nil {
@@ -157,6 +163,7 @@ func (inv *invocation) step(ctx context.Context) error {
 func (inv *invocation) beginStep() time.Time {
 	now, usage := inv.journal.begin(inv.now(), inv.run.usage)
 	inv.graph.setUsage(usage)
+	inv.journalNames = inv.journal.names()
 	return now
 }
 

@@ -30,6 +30,7 @@ type entry struct {
 	response Response
 	failure  *Failure
 	question *storedQuestion
+	edited   any // the body with which a call was made, if a person changed it
 }
 
 // clockKey is the entry that fixes now() and run.usage for the step.

@@ -257,15 +257,32 @@ func (w *write) setAuthors(author string, given any, answers []string, sent []va
 			m.Author = value.Edited
 		}
 	}
+	w.eachMessage(sign)
+}
+
+// signOwn makes author the author of the other messages that its task has made, which its ids show.
+func (w *write) signOwn(author, idPrefix string) {
+	if w.field.Type.Kind != value.Messages || idPrefix == "" {
+		return
+	}
+	w.eachMessage(func(m *value.Message) {
+		if m.Role != value.RoleUser && m.Author == "" && strings.HasPrefix(m.ID, idPrefix) {
+			m.Author = author
+		}
+	})
+}
+
+// eachMessage lets change alter the messages of a write.
+func (w *write) eachMessage(change func(*value.Message)) {
 	switch written := w.value.(type) {
 	case []edit:
 		for i := range written {
-			sign(&written[i].message)
+			change(&written[i].message)
 		}
 	case []value.Message:
 		messages := slices.Clone(written)
 		for i := range messages {
-			sign(&messages[i])
+			change(&messages[i])
 		}
 		w.value = messages
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,8 +13,9 @@ import (
 // and the planner evaluates the conditions.
 type planner struct {
 	routing.Planner
-	run   *graphRun
-	scope Scope
+	run     *graphRun
+	scope   Scope
+	goingOn []int // the next nodes that no edge chose: they continue, or were handed to
 }
 
 // plan sets c's next nodes and waiting joins, from the state as the step left it.
@@ -25,20 +27,55 @@ func (w *graphRun) plan(c *Checkpoint, finished []nodeResult, now time.Time) err
 	p := &w.planner
 	p.run, p.scope = w, w.scope(c.Step, now)
 	p.Begin(w.routes, waiting)
+	p.goingOn = p.goingOn[:0]
 	for i := range finished {
-		node := &finished[i]
-		if len(node.Caught) > 0 && w.Nodes[node.index].diverts() {
-			p.Fail(node.index)
-		} else if err := p.Finish(node.index, p.firstMatch); err != nil {
+		if err := p.leave(c, &finished[i]); err != nil {
 			return err
 		}
 	}
+	p.Next = append(p.Next, p.goingOn...)
 	if err := p.FireJoins(p.firstMatch); err != nil {
 		return err
+	}
+	if len(w.holdersAt(c)) > 0 {
+		for i, node := range p.Next {
+			if !slices.Contains(p.goingOn, node) {
+				p.Next[i] = w.redirect(c, node, &p.scope)
+			}
+		}
+		p.Next = slices.Compact(slices.Sorted(slices.Values(p.Next)))
 	}
 	c.Next, c.joins = w.names(p.Next), nil
 	for _, join := range p.Waiting {
 		c.joins = append(c.joins, arrival{from: join.From, arrived: w.names(join.Arrived)})
+	}
+	return nil
+}
+
+// leave works out what follows one node of the step.
+func (p *planner) leave(c *Checkpoint, node *nodeResult) error {
+	w := p.run
+	chains := w.state.chainsTo(node.Name)
+	switch {
+	case len(node.Caught) > 0 && w.Nodes[node.index].diverts():
+		p.Fail(node.index)
+	case node.Continues:
+		p.goingOn, c.chains = append(p.goingOn, node.index), append(c.chains, chains...)
+	case node.HandedTo != "":
+		p.goingOn = append(p.goingOn, w.nodeIndex[node.HandedTo])
+		w.handOn(c, node.Name, node.HandedTo)
+	case chains == nil:
+		return p.Finish(node.index, p.firstMatch)
+	default:
+		for _, chain := range chains {
+			entry, exists := w.nodeIndex[chain[0]]
+			if !exists {
+				entry = node.index
+			}
+			if err := p.Finish(w.routes.Exit(node.index, entry), p.firstMatch); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

@@ -22,6 +22,7 @@ type program struct {
 	bounded   []*Field // those with a KeepLast
 	nodeNames []string // by index
 	nodeIndex map[string]int
+	renamed   map[string]string // the nodes' present names, by their former ones
 	fields    map[string]*Field
 	layout    layout
 	routes    *routing.Graph
@@ -71,7 +72,9 @@ func (p *program) linkFields() error {
 func writeDeclaration(w *wire.Writer, f value.Field) {
 	w.Text(f.Name)
 	w.Byte(byte(f.Type.Kind))
-	w.Bool(f.Type.Nullable)
+	if w.Bool(f.Type.Nullable); f.Type.Date {
+		w.Text("date")
+	}
 	*w = codec.Encode(*w, f.Type.Enum)
 	if f.Type.Elem != nil {
 		writeDeclaration(w, value.Field{Type: *f.Type.Elem})
@@ -88,7 +91,7 @@ func (p *program) linkNodes() error {
 		p.nodeIndex[node.Name], p.nodeNames = i, append(p.nodeNames, node.Name)
 	}
 	p.nodeNames = append(p.nodeNames, Start)
-	return p.linkEdges()
+	return cmp.Or(p.linkFormerNames(), p.linkEdges(), p.linkHandoffs())
 }
 
 // resolve returns the indexes of the named nodes, leaving out END.

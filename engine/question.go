@@ -1,13 +1,9 @@
 package engine
 
 import (
-	"fmt"
 	"hash/fnv"
 	"strconv"
 	"time"
-
-	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/text/answer"
 )
 
 // A Question is something that a run waits for a person to answer.
@@ -17,12 +13,11 @@ type Question struct {
 	Text string
 	Tool string // for an approval: the tool, and the arguments it would get
 	Args any
+	By   string // whose approval it is, if the flow says so: "user" or "operator"
 
 	// Uncertain says that this very call was approved before, and may have taken effect.
 	Uncertain bool
 }
-
-const uncertainPreface = "An approved call did not finish, and may have taken effect. "
 
 // An Answer is a person's reply to a question.
 type Answer struct {
@@ -39,6 +34,7 @@ type storedQuestion struct {
 	text   string
 	tool   string
 	args   any
+	by     string
 	stage  stage
 	answer string
 }
@@ -80,68 +76,14 @@ func (t *Task) await(key string, question storedQuestion) (*entry, error) {
 		return e, nil
 	case inv.replayOnly:
 		return nil, errNotRun
-	case e == nil || e.question.text != question.text:
+	case e == nil || e.question.text != question.text || e.question.by != question.by:
 		question.node = t.name()
 		inv.journal.put(key, &entry{question: &question})
+	case e.question.node != t.name():
+		inv.journal.put(key, e.withQuestion(func(q *storedQuestion) { q.node = t.name() }))
 	}
 	t.effects.waitingOn = append(t.effects.waitingOn, key)
 	return nil, ErrWaiting
-}
-
-// approve returns nil once a person has said yes to this very call. A yes is
-// spent before the call starts, so a call caught in flight needs another.
-func (t *Task) approve(callKey string, request Request) error {
-	warning, preface := "", ""
-	if request.Uncertain {
-		warning = uncertainPreface
-	}
-	for round := 0; ; round++ {
-		key := approvalKey(callKey, round)
-		text := fmt.Sprintf("%sRun %s with %s? (yes/no)", warning+preface, request.Name, value.JSON(request.Body))
-		e, err := t.await(key, storedQuestion{text: text, tool: request.Name, args: request.Body})
-		if err != nil {
-			return err
-		}
-		yes, reason, err := answer.Approval(e.question.answer)
-		switch {
-		case e.question.stage == used:
-			warning, preface = uncertainPreface, ""
-		case e.question.stage == expired:
-			preface = ""
-		case err != nil:
-			preface = "Please answer yes or no. "
-		case yes:
-			t.graph.inv.journal.put(key, e.withQuestion(func(q *storedQuestion) { q.stage = used }))
-			return nil
-		default:
-			t.effects.denials = append(t.effects.denials, key)
-			if reason != "" {
-				reason = ": " + reason
-			}
-			return failuref(kindDenied, "the call to %s was not approved%s", request.Name, reason)
-		}
-	}
-}
-
-func approvalKey(callKey string, round int) string {
-	return digest(callKey, "approval", strconv.Itoa(round))
-}
-
-// hasDecision reports whether a person has answered for a call. Their no holds
-// even if the flow has since dropped the need for approval.
-func (j *journal) hasDecision(callKey string) bool {
-	if j.isEmpty() {
-		return false
-	}
-	e := j.get(approvalKey(callKey, 0))
-	return e != nil && e.question.stage != unanswered
-}
-
-// expireDenials uses up refusals, so that resuming asks again.
-func (j *journal) expireDenials(keys []string) {
-	for _, key := range keys {
-		j.put(key, j.get(key).withQuestion(func(q *storedQuestion) { q.stage = expired }))
-	}
 }
 
 func (e *entry) withQuestion(change func(*storedQuestion)) *entry {

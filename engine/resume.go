@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Resume goes on with a thread's open run, after a question, a pause, a failure
@@ -49,7 +50,7 @@ func (inv *invocation) resume(ctx context.Context, writes []write, answers map[s
 		return isEdits && len(edits) == 0
 	})
 	var err error
-	if len(writes) > 0 || inv.state.layout.hash != inv.graph.layout.hash {
+	if len(writes) > 0 || inv.graph.isOutdated() {
 		err = inv.edit(ctx, nil, writes)
 	}
 	if err == nil {
@@ -116,7 +117,7 @@ func (g *Graph) checkQuestionNode(name string) error {
 		return err
 	}
 	name, child, nested := strings.Cut(name, "/")
-	at, err := p.resolve([]string{name})
+	at, err := p.resolve([]string{p.presentName(name)})
 	if err != nil || !nested || p.Nodes[at[0]].Subflows == nil {
 		return err
 	}
@@ -148,7 +149,8 @@ func (r *Runner) Fits(ctx context.Context, thread string) error {
 			suppliedAnew = append(suppliedAnew, write{field: f, overwrite: true})
 		}
 	}
-	_, err = p.adjustments(s.state, suppliedAnew, false)
+	_, err = p.adjust(s.state, suppliedAnew, false, time.Now())
+	s.state.renameNodes(p.renamedIn(s.state))
 	if err = errors.Join(err, cmp.Or(p.checkPending(s.state), p.checkOpenQuestions(s.journal))); err != nil {
 		return refuse(fmt.Errorf("thread %q: %w", thread, err))
 	}

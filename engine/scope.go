@@ -27,6 +27,9 @@ func (s *Scope) Input() string { return s.graph.state.input }
 // Now returns the step's time, which stays the same if the step runs again.
 func (s *Scope) Now() time.Time { return s.now }
 
+// IsItem reports whether this is one item of a for_each.
+func (s *Scope) IsItem() bool { return s.index != NoIndex }
+
 // Thread returns the thread's id.
 func (s *Scope) Thread() string { return s.graph.inv.header.ID }
 

@@ -11,7 +11,8 @@ import (
 // when a failed item was removed. So no other item's call is made twice.
 type itemList struct {
 	items []any
-	slots []int // nil if each is its index
+	slots []int     // nil if each is its index
+	keys  []itemKey // if the node has Key
 	node  Task
 	kept  sync.Once
 }
@@ -45,7 +46,7 @@ func (l *itemList) journalSlots() {
 	}
 }
 
-func (l *itemList) key() string { return digest(l.node.path(), "items") }
+func (l *itemList) key() string { return l.node.journalKey("items") }
 
 func (l *itemList) put(holders []any) {
 	l.node.graph.inv.journal.put(l.key(), &entry{response: Response{Value: holders}})

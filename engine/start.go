@@ -87,13 +87,10 @@ func (inv *invocation) intercept(in *incoming, base *threadState) ([]string, err
 		return nil, nil
 	}
 	w := graphRun{program: inv.graph.program, inv: inv, state: new(*base)}
-	w.state.input, w.state.values, w.state.visits = in.text, maps.Clone(base.values), maps.Clone(base.visits)
+	w.state.input, w.state.values, w.state.visits = in.text, w.migratedValues(base, inv.now()), maps.Clone(base.visits)
+	w.state.notes = nil
+	w.state.renameNodes(w.renamedIn(base))
 	w.countVisitsFromZero()
-	for _, f := range w.Fields {
-		if _, stored := w.state.values[f.Name]; !stored {
-			w.state.values[f.Name] = f.Start()
-		}
-	}
 	var err error
 	if w.vars, err = w.bindVars(in.vars); err != nil {
 		return nil, err
@@ -131,6 +128,9 @@ func (inv *invocation) beginRun(in *incoming, to []string) (err error) {
 	}
 	if err := inv.graph.prepare(c, in.writes, hexDigest(inv.header.ID, inv.run.id), now); err != nil {
 		return err
+	}
+	if to != nil && len(inv.state.holders) > 0 {
+		c.holders = map[string]string{}
 	}
 	if err := inv.graph.planStart(c, to, now); err != nil {
 		return err

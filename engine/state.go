@@ -26,6 +26,10 @@ type threadState struct {
 	caught []Failure
 	added  map[string]any // the messages that this run added, by field
 
+	notes   map[string][]any  // by node: what it has passed to Task.Continue since it began
+	holders map[string]string // by node: the one that it has handed the conversation to, in this run or an earlier one
+	chains  [][]string        // for each next node that stands in for another: that one, and each that was handed to since
+
 	snapshotSize  int // of the latest snapshot on the way here
 	sinceSnapshot int // the bytes of the checkpoints after it
 }
@@ -37,8 +41,9 @@ func newThreadState() *threadState {
 // beginCheckpoint takes c's step, run, input and visits. Its changes are applied next.
 func (f *threadState) beginCheckpoint(c *Checkpoint) {
 	f.step = c.Step
+	f.renameNodes(c.renamed)
 	if c.Source == FromInput {
-		f.input, f.caught = "", nil
+		f.input, f.caught, f.notes = "", nil, nil
 		clear(f.visits)
 		clear(f.added)
 	}
@@ -59,13 +64,20 @@ func (f *threadState) beginCheckpoint(c *Checkpoint) {
 
 func (f *threadState) countVisits(nodes []NodeRun, more int) {
 	for i := range nodes {
-		visits, _ := f.visits[nodes[i].Name].(int)
-		f.visits[nodes[i].Name] = visits + more
+		if !nodes[i].Continues {
+			visits, _ := f.visits[nodes[i].Name].(int)
+			f.visits[nodes[i].Name] = visits + more
+		}
 	}
 }
 
 func (f *threadState) apply(changes []Change) error {
 	for _, c := range changes {
+		if former, isName := c.Value.(string); isName && c.Op == OpRename {
+			moveKey(f.values, former, c.Field)
+			moveKey(f.added, former, c.Field)
+			continue
+		}
 		changed, err := c.applyTo(f.values[c.Field])
 		if err != nil {
 			return fmt.Errorf("field %q: %w", c.Field, err)
@@ -81,7 +93,13 @@ func (f *threadState) apply(changes []Change) error {
 	return nil
 }
 
-func (f *threadState) endCheckpoint(c *Checkpoint) { f.id, f.next, f.joins = c.ID, c.Next, c.joins }
+func (f *threadState) endCheckpoint(c *Checkpoint) {
+	f.id, f.next, f.joins, f.chains = c.ID, c.Next, c.joins, c.chains
+	if c.holders != nil {
+		f.holders = c.holders
+	}
+	f.keepNotes(c)
+}
 
 // declared returns the fields that the flow declared when it last ran.
 func (f *threadState) declared() map[string]any {

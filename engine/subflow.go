@@ -17,6 +17,7 @@ import (
 type Subflow struct {
 	Graph *Graph
 	With  map[string]any // the first values of its fields
+	Vars  map[string]any // in place of its own
 	Quiet bool           // what it says is only returned, not shown to the user
 }
 
@@ -60,7 +61,7 @@ func (t *Task) enterSubflow(sub Subflow) (*graphRun, error) {
 	}
 	t.list.journalSlots()
 	w := &graphRun{
-		program: p, inv: t.graph.inv, state: newThreadState(), parentPath: t.path(), parentIndex: t.nearestIndex(),
+		program: p, inv: t.graph.inv, state: newThreadState(), parentPath: t.path(), formerParents: t.formerPaths(), parentIndex: t.nearestIndex(),
 		namePrefix: t.name() + "/", quiet: sub.Quiet || t.graph.quiet, fingerprint: t.graph.fingerprint,
 		usage: t.graph.usage, usageValue: t.graph.usageValue, budgeted: t.graph.budgeted,
 	}
@@ -73,9 +74,15 @@ func (t *Task) enterSubflow(sub Subflow) (*graphRun, error) {
 	earlier := t.repeats["subflow"]
 	if setKey(&t.repeats, "subflow", earlier+1); earlier > 0 {
 		w.parentPath += "+" + strconv.Itoa(earlier)
+		for i := range w.formerParents {
+			w.formerParents[i] += "+" + strconv.Itoa(earlier)
+		}
 	}
-	if w.vars, err = p.bindVars(nil); err != nil {
-		return nil, err
+	if w.vars, err = p.bindVars(sub.Vars); err == nil {
+		err = p.checkFixed(sub.Vars)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("flow %q: %w", p.Name, failuref(kindType, "%v", err))
 	}
 	c := &Checkpoint{Source: FromInput, input: new(t.Input())}
 	writes, err := p.checkEdits(Edits{Set: sub.With})
@@ -99,12 +106,12 @@ func (t *Task) enterSubflow(sub Subflow) (*graphRun, error) {
 func (w *graphRun) runToEnd(ctx context.Context, parent *Task, whole *taskEffects, passed map[string]any) error {
 	// A resumed subflow counts from its start, so only a higher limit lets it go on.
 	limit := max(cmp.Or(w.MaxSteps, defaultMaxSteps), w.inv.options.MaxSteps)
-	for len(w.state.next) > 0 {
+	for steps := 0; len(w.state.next) > 0; {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if w.state.step >= limit {
-			return w.outOfSteps(limit)
+		if err := w.countStep(&steps, limit); err != nil {
+			return err
 		}
 		// Time moves only with journalled events, so that a replay sees the same.
 		now := parent.now

@@ -5,6 +5,7 @@ import (
 	"context"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
@@ -24,6 +25,8 @@ type Task struct {
 	streamed       map[string]bool // by message
 	answers        []string        // that the person has given it
 	lastCallFailed bool
+	edited         any // see Edited
+	sequel         *sequel
 }
 
 // A write is a checked value on its way to a field.
@@ -31,6 +34,7 @@ type write struct {
 	field     *Field
 	value     any
 	overwrite bool
+	keyed     bool
 	index     int // of the item that made it
 }
 
@@ -48,6 +52,7 @@ func (t *Task) write(field string, v any, overwrite bool) error {
 	w.index = t.index
 	w.setAuthors(t.node.Name, v, t.answers, t.Added(t.graph.Conversation))
 	w.assignIDs(t.idSource, t.now)
+	w.signOwn(t.node.Name, t.ids.prefix)
 	t.writes = append(t.writes, w)
 	return nil
 }
@@ -99,15 +104,23 @@ func (t *Task) Say(messageID, text string) {
 // Memories returns long-term memory. Use it only inside Do.
 func (t *Task) Memories() store.Memories { return t.graph.inv.store }
 
-// Parallel runs work once for each name, all at once, and returns the errors.
-// Each gets a task of its own, told from the others by its name.
+// Parallel runs work once for each name, all at once, and returns the errors. Each gets a
+// task of its own, told from the others by its name. Their writes keep the order of the names.
 func (t *Task) Parallel(ctx context.Context, names []string, work func(ctx context.Context, i int, task *Task) error) []error {
+	return t.ParallelUpTo(ctx, len(names), names, work)
+}
+
+// ParallelUpTo is [Task.Parallel] with at most limit at a time, begun in order.
+func (t *Task) ParallelUpTo(ctx context.Context, limit int, names []string, work func(ctx context.Context, i int, task *Task) error) []error {
 	branches, errs := make([]Task, len(names)), make([]error, len(names))
+	var taken atomic.Int64
 	var group sync.WaitGroup
-	for i, name := range names {
-		branches[i] = Task{Scope: t.Scope, node: t.node, branch: t.branch + "#" + strconv.Quote(name)}
+	for range min(max(limit, 1), len(names)) {
 		t.graph.spawn(&group, func() {
-			errs[i] = branches[i].perform(ctx, func(ctx context.Context, task *Task) error { return work(ctx, i, task) })
+			for i := int(taken.Add(1)) - 1; i < len(names); i = int(taken.Add(1)) - 1 {
+				branches[i] = Task{Scope: t.Scope, node: t.node, branch: t.branch + "#" + strconv.Quote(names[i])}
+				errs[i] = branches[i].perform(ctx, func(ctx context.Context, task *Task) error { return work(ctx, i, task) })
+			}
 		})
 	}
 	group.Wait()
@@ -132,28 +145,6 @@ func recoverAsFailure(err *error) {
 
 // name is the node's name as users know it: parent/child inside a subflow.
 func (t *Task) name() string { return t.graph.namePrefix + t.node.Name }
-
-// path tells this task from every other of the step. In a subflow it counts the
-// node's visits, not steps, so that it stays the same on another way there.
-func (t *Task) path() string {
-	path := t.node.Name
-	if t.graph.isSubflow() {
-		visits, _ := t.graph.state.visits[path].(int)
-		path = t.graph.parentPath + "/" + strconv.Itoa(visits) + "/" + path
-	}
-	if t.index != NoIndex {
-		path += "[" + strconv.Itoa(t.list.slot(t.index)) + "]"
-	}
-	return path + t.branch
-}
-
-// key returns the journal key of the task's next request with this identity.
-func (t *Task) key(identity string) string {
-	t.list.journalSlots()
-	n := t.repeats[identity]
-	setKey(&t.repeats, identity, n+1)
-	return digest(t.path(), identity, strconv.Itoa(n))
-}
 
 func (t *Task) emit(e Event) {
 	if t.graph.inv.observed() {

@@ -14,7 +14,7 @@ func askSpec() Spec {
 		Type:    "ask",
 		Summary: "Waits for a person to answer a question.",
 		Description: "The run stops, with no process left behind, until the thread's next message or `resume --answer`. " +
-			"The answer is read as the type of `into`: yes, 是, `8,000`, 两万, a value of an enum, or JSON. " +
+			"The answer is read as the type of `into`: yes, 是, `8,000`, 两万, `3 May 2027`, a value of an enum, or JSON. " +
 			"Once one is accepted, the questions and answers are added to the conversation, if the state has one.",
 		Options: []Option{
 			{Name: "question", Kind: Text, Required: true, Description: "What to ask."},

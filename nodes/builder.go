@@ -54,10 +54,16 @@ type Builder interface {
 	// Retriever also reports whether searching calls a model.
 	Retriever(option string) (retriever Retriever, usesModel bool)
 	Flow(option string) *engine.Graph
+	// Vars is Arguments for the vars of the flow that Flow has returned.
+	Vars(option string) Template
 
 	Tool(option string) ToolChoice
 	// Tools returns tools for the node to offer to a model.
 	Tools(option string) []Toolset
+	// OwnTools is Tools for a node that also runs the calls.
+	OwnTools(option string) []Toolset
+	// Handoffs returns the agents that an option names, for the node to pass to Task.HandOff.
+	Handoffs(option string) []Agent
 	// ToolChoice is Template for an option that says which of those tools a model must call.
 	ToolChoice(option string, tools []Toolset) Template
 	// OfferedTools returns, for the node to call when it runs, all that the flow's nodes offer.
@@ -71,6 +77,9 @@ type Field struct {
 	// Element is set for a list that accumulates, written under for_each. Each
 	// item then gives one element, and Type is that of the element.
 	Element bool
+	// Keyed is set for a map, written under for_each with key. Each item then
+	// gives one entry, and Type is that of the entry.
+	Keyed bool
 	// Partial is set for an object that merges. A write should hold only the
 	// keys that were given, so none of Type's is required.
 	Partial bool
@@ -78,6 +87,9 @@ type Field struct {
 
 // Write sends v to the field. It does nothing for the zero Field.
 func (f Field) Write(task *engine.Task, v any) error {
+	if f.Keyed {
+		return task.WriteKeyed(f.Name, v)
+	}
 	if f.Name == "" || (f.Element && task.Write(f.Name, []any{v}) == nil) {
 		return nil
 	}

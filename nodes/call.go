@@ -84,14 +84,14 @@ func (n *callNode) run(ctx context.Context, task *engine.Task) error {
 	if err != nil {
 		return err
 	}
-	result, err := tool.call(ctx, task, args, engine.Request{})
+	outcome, err := tool.call(ctx, task, args, engine.Request{})
 	if errors.Is(err, engine.ErrWaiting) {
 		return err
 	}
 	if err != nil {
 		return fmt.Errorf("tool %s: %w", tool.Name, err)
 	}
-	if err := n.store(task, result); err != nil {
+	if err := n.store(task, outcome.result); err != nil {
 		return fmt.Errorf("tool %s: %w; the result is saved, and only a new run calls the tool again", tool.Name, err)
 	}
 	return nil
@@ -105,10 +105,10 @@ func (n *callNode) store(task *engine.Task, result any) error {
 		if elements, isList := f.elementsIn(result); isList {
 			return task.Write(f.Name, elements)
 		}
-		v, err := readResult(result, f.Type)
+		v, err := ReadResult(result, f.Type)
 		if element, isList := f.Type.Element(); err != nil && isList {
 			// A list that accumulates also takes one element. Any other list refuses this write.
-			if one, mismatch := readResult(result, element); mismatch == nil && f.Write(task, one) == nil {
+			if one, mismatch := ReadResult(result, element); mismatch == nil && f.Write(task, one) == nil {
 				return nil
 			}
 		}
@@ -133,7 +133,7 @@ func (n *callNode) storeEach(task *engine.Task, result any) error {
 		}
 		shape.Fields = append(shape.Fields, value.Field{Name: f.Name, Type: f.Type, Required: !f.Type.Nullable})
 	}
-	object, err := readResult(result, shape)
+	object, err := ReadResult(result, shape)
 	if err != nil {
 		return toolFailure("type", "the result does not fit the fields of `into`: %v", err)
 	}
@@ -156,12 +156,12 @@ func (f Field) elementsIn(result any) (elements any, isList bool) {
 	if _, nests := f.Type.Element(); !f.Element || nests || f.Type.Kind == value.Any {
 		return nil, false
 	}
-	elements, err := readResult(result, value.ListOf(f.Type))
+	elements, err := ReadResult(result, value.ListOf(f.Type))
 	return elements, err == nil
 }
 
-// readResult reads text as JSON, unless text is what t wants.
-func readResult(result any, t value.Type) (any, error) {
+// ReadResult reads a tool's result as a t: text as JSON, unless text is what t wants.
+func ReadResult(result any, t value.Type) (any, error) {
 	if t.Kind == value.String && result != nil {
 		return t.Coerce(value.Text(result))
 	}

@@ -14,6 +14,7 @@ package nodes
 func Catalogue() []Spec {
 	return []Spec{
 		llmSpec(),
+		agentSpec(),
 		retrieveSpec(),
 		extractSpec(),
 		memorySpec(),

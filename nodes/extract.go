@@ -165,7 +165,7 @@ func (n *extractNode) runDialogue(task *engine.Task) []value.Message {
 // dialogue returns the messages in which the person or the assistant says something.
 func dialogue(messages []value.Message) []value.Message {
 	return slices.DeleteFunc(slices.Clone(messages), func(m value.Message) bool {
-		return m.Author != "" || (!isFromUser(m) && m.Role != value.RoleAssistant) || strings.TrimSpace(m.Content) == ""
+		return (!isFromUser(m) || m.Author != "") && m.Role != value.RoleAssistant || strings.TrimSpace(m.Content) == ""
 	})
 }
 

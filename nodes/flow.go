@@ -12,13 +12,15 @@ func flowSpec() Spec {
 	return Spec{
 		Type:    "flow",
 		Summary: "Runs another flow as one node.",
-		Description: "The other flow has a fresh state of its own, and this run's user, `input` and models. " +
+		Description: "The other flow has a fresh state of its own, and this run's user and `input`. It also has this flow's models: `default`, and any that it does not declare itself. " +
 			"Its `messages` too start empty, unless `with` passes `messages: ${state.messages}`. " +
 			"If you pass a field in `with` and take it back in `into`, only what the other flow added or edited is written back. " +
 			"What it says reaches the user, and joins this flow's conversation if `into` takes its `messages`. Its questions reach the user, however deeply it is nested. A flow cannot run itself.",
 		Options: []Option{
 			{Name: "file", Kind: FlowFile, Required: true, Description: "The flow to run, relative to this file."},
 			{Name: "with", Kind: Arguments, Description: "The first values of its fields, as `its field: value`."},
+			{Name: "vars", Kind: Arguments, Description: "Values in place of its vars, as `its var: value`."},
+			{Name: "quiet", Kind: Constant, Type: boolType, Description: "Keeps what it says from the user. Its questions are still asked."},
 			{Name: "into", Kind: Copies, Description: "What to take from its final state, as `our field: its field`."},
 		},
 		Category: engine.CategorySubflow,
@@ -50,9 +52,10 @@ func buildFlow(b Builder) engine.Action {
 		fields = lists.Map(child.Fields, func(f engine.Field) value.Field { return f.Field })
 	}
 	with, copies := b.Arguments("with", fields), b.Copies("into", fields)
+	vars, quiet := b.Vars("vars"), b.Constant("quiet") == true
 	return func(ctx context.Context, task *engine.Task) error {
 		e := evaluator{env: task}
-		sub := engine.Subflow{Graph: child, With: eval[map[string]any](&e, with)}
+		sub := engine.Subflow{Graph: child, With: eval[map[string]any](&e, with), Vars: eval[map[string]any](&e, vars), Quiet: quiet}
 		if e.err != nil {
 			return e.err
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
-	"github.com/graphrun/graphrun/internal/lists"
 )
 
 func llmSpec() Spec {
@@ -24,35 +23,7 @@ func llmSpec() Spec {
 			"| any other type, an enum or a nullable field | JSON of that type; an invalid reply is sent back with the error, at most twice |\n" +
 			"| an object that has `reducer: merge` | the same; a key that is null or absent stays as it was |\n" +
 			"| a list of fields | the same in one call; a null leaves its field as it was |",
-		Options: []Option{
-			{Name: "system", Kind: Text, Description: "The instructions."},
-			{
-				Name: "context", Kind: Text,
-				Description: "Text that changes from turn to turn, such as passages. It is sent with the latest user message and is not stored, " +
-					"so the provider can cache all that comes before it.",
-			},
-			{Name: "prompt", Kind: Text, Description: "A last user message, which is not stored. With it, the conversation is sent only if `messages` is given."},
-			messagesOption(ReadField),
-			{
-				Name: "trim", Kind: Group, Options: trimOptions(),
-				NoEffect: "here, since with `prompt` the conversation is sent only if `messages` is given",
-				Description: "Shortens the conversation that is sent, as the `trim` node would, and leaves the state alone. " +
-					"The user's latest message and the latest round of tool calls are always sent; older rounds go first.",
-			},
-			{Name: "into", Kind: WriteField, Many: true, SameAs: "messages", MayWriteNull: true, Description: "Where the reply goes. By default, the conversation."},
-			{
-				Name: "tools", Kind: ToolName, Many: true, NoEffect: onlyInConversation,
-				Description: "Entries of `tools` that the model may ask for. A `tools` node runs its calls.",
-			},
-			{
-				Name: "tool_choice", Kind: Text, NotEmpty: true, NoEffect: "without `tools`",
-				Description: "`auto` lets the model decide, as it does by default. `required` makes it call a tool, a tool's name makes it call that one, and `none` lets it call none.",
-			},
-			citeOption,
-			modelOption,
-			{Name: "temperature", Kind: Setting, Type: numberType, Min: new(0.0), Max: new(2.0), Description: "By default the provider's."},
-			{Name: "max_tokens", Kind: Setting, Type: intType, Min: new(1.0), Description: "The longest reply allowed. Reaching it is an error."},
-		},
+		Options:       llmOptions(),
 		Cacheable:     true,
 		Category:      engine.CategoryModel,
 		SendsMessages: true,
@@ -79,19 +50,72 @@ edges:
 	}
 }
 
+func llmOptions() []Option {
+	return []Option{
+		{Name: "system", Kind: Text, Description: "The instructions."},
+		{
+			Name: "context", Kind: Text,
+			Description: "Text that changes from turn to turn, such as passages. It is sent with the latest user message and is not stored, " +
+				"so the provider can cache all that comes before it.",
+		},
+		{Name: "prompt", Kind: Text, Description: "A last user message, which is not stored. With it, the conversation is sent only if `messages` is given."},
+		messagesOption(ReadField),
+		{
+			Name: "trim", Kind: Group, Options: trimOptions(),
+			NoEffect: "here, since with `prompt` the conversation is sent only if `messages` is given",
+			Description: "Shortens the conversation that is sent, as the `trim` node would, and leaves the state alone. " +
+				"The user's latest message and the latest round of tool calls are always sent; older rounds go first.",
+		},
+		{Name: "into", Kind: WriteField, Many: true, SameAs: "messages", MayWriteNull: true, Description: "Where the reply goes. By default, the conversation."},
+		{
+			Name: "tools", Kind: ToolName, Many: true, NoEffect: onlyInConversation,
+			Description: "Entries of `tools` that the model may ask for. A `tools` node runs its calls.",
+		},
+		{
+			Name: "tool_choice", Kind: Text, NotEmpty: true, NoEffect: "without `tools`",
+			Description: "`auto` lets the model decide, as it does by default. `required` makes it call a tool, a tool's name makes it call that one, and `none` lets it call none.",
+		},
+		{Name: "quiet", Kind: Constant, Type: boolType, NoEffect: onlyInConversation, Description: "Adds the reply to the conversation without showing it to the user."},
+		citeOption,
+		modelOption,
+		{Name: "temperature", Kind: Setting, Type: numberType, Min: new(0.0), Max: new(2.0), Description: "By default the provider's."},
+		{Name: "max_tokens", Kind: Setting, Type: intType, Min: new(1.0), Description: "The longest reply allowed. Reaching it is an error."},
+	}
+}
+
 type llmNode struct {
 	model                                  Model
 	system, prompt, temperature, maxTokens Template
 	context, toolChoice                    Template
 	conversation, cite                     Field
 	into                                   []Field
+	form                                   replyForm
 	nullKeeps                              bool // into is a list, so a null leaves its field as it was
+	quiet                                  bool
 	trim                                   trimRule
 	trimLimit                              Template // nil if the conversation is sent whole
 	tools                                  []Toolset
 }
 
+// A replyForm is what into makes of a model's reply.
+type replyForm uint8
+
+const (
+	asObject replyForm = iota
+	asText
+	asMessage
+)
+
 func buildLLM(b Builder) engine.Action {
+	n := readLLM(b)
+	if n.form == asMessage {
+		n.offer(b, b.Tools("tools"))
+	}
+	return n.run
+}
+
+// readLLM reads all the options but those about tools.
+func readLLM(b Builder) *llmNode {
 	n := &llmNode{
 		model: b.Model("model"), system: b.Template("system"), context: b.Template("context"), prompt: b.Template("prompt"),
 		temperature: b.Template("temperature"), maxTokens: b.Template("max_tokens"),
@@ -102,30 +126,41 @@ func buildLLM(b Builder) engine.Action {
 			n.trim, n.trimLimit = buildTrimRule(group)
 		}
 	}
-	if n.into, n.nullKeeps = b.Fields("into"); len(n.into) == 0 {
-		return nil
+	if n.into, n.nullKeeps = b.Fields("into"); len(n.into) == 0 || n.nullKeeps {
+		return n
 	}
-	send := n.writeStructured
 	switch t := n.into[0].Type; {
-	case n.nullKeeps:
 	case t.Kind == value.Messages:
-		send, n.cite, n.tools = n.writeMessage, b.Field("cite"), b.Tools("tools")
-		if b.Has("tools") {
-			n.toolChoice = b.ToolChoice("tool_choice", n.tools)
-		}
-	case t.Kind == value.String && !t.Nullable && len(t.Enum) == 0:
-		send = n.writeText
+		n.form, n.cite, n.quiet = asMessage, b.Field("cite"), b.Constant("quiet") == true
+	case t.Kind == value.String && !t.Nullable && len(t.Enum) == 0 && !t.Date:
+		n.form = asText
 	}
-	return func(ctx context.Context, task *engine.Task) error {
-		prompt, err := n.compose(task)
-		if err != nil {
-			return err
-		}
-		return send(ctx, task, prompt)
+	return n
+}
+
+func (n *llmNode) offer(b Builder, tools []Toolset) {
+	if n.tools = tools; b.Has("tools") || len(tools) > 0 {
+		n.toolChoice = b.ToolChoice("tool_choice", tools)
 	}
 }
 
-func (n *llmNode) compose(task *engine.Task) (Prompt, error) {
+func (n *llmNode) run(ctx context.Context, task *engine.Task) error {
+	prompt, err := n.compose(ctx, task, n.conversation.messages(task), nil)
+	if err != nil {
+		return err
+	}
+	if n.form == asObject {
+		return n.askForFields(ctx, task, prompt)
+	}
+	reply, err := n.ask(ctx, task, prompt)
+	if err != nil {
+		return err
+	}
+	return n.writeReply(task, reply)
+}
+
+// compose returns the request. The messages in after follow the prompt.
+func (n *llmNode) compose(ctx context.Context, task *engine.Task, conversation, after []value.Message) (_ Prompt, err error) {
 	e := evaluator{env: task}
 	p := Prompt{MaxTokens: eval[int](&e, n.maxTokens), ToolChoice: eval[string](&e, n.toolChoice)}
 	if n.temperature != nil {
@@ -134,7 +169,6 @@ func (n *llmNode) compose(task *engine.Task) (Prompt, error) {
 	if system := eval[string](&e, n.system); strings.TrimSpace(system) != "" {
 		p.Messages = append(p.Messages, value.Message{Role: value.RoleSystem, Content: system})
 	}
-	conversation := n.conversation.messages(task)
 	if rule := n.trim; n.trimLimit != nil {
 		rule.limit = eval[int](&e, n.trimLimit)
 		conversation = rule.shorten(conversation)
@@ -146,10 +180,19 @@ func (n *llmNode) compose(task *engine.Task) (Prompt, error) {
 	if text := strings.TrimSpace(eval[string](&e, n.context)); text != "" {
 		p.Messages = withContext(p.Messages, text)
 	}
-	if e.err == nil && len(p.Messages) == 0 {
+	switch p.Messages = append(p.Messages, after...); {
+	case e.err != nil:
+		return p, e.err
+	case len(p.Messages) == 0:
 		return p, errors.New("there is nothing to send to the model: no message, system or prompt")
 	}
-	return p, e.err
+	if p.Tools, err = describeTools(ctx, task, n.tools); err != nil {
+		return p, err
+	}
+	if choices := modelapi.ToolChoices(p.Tools); p.ToolChoice != "" && !slices.Contains(choices, p.ToolChoice) {
+		return p, toolFailure("tool", "tool_choice is %q, and must be one of %s", p.ToolChoice, strings.Join(choices, ", "))
+	}
+	return p, nil
 }
 
 // withContext puts text before the words of the latest user message. That loses
@@ -164,42 +207,39 @@ func withContext(messages []value.Message, text string) []value.Message {
 	return messages
 }
 
-func (n *llmNode) writeMessage(ctx context.Context, task *engine.Task, prompt Prompt) (err error) {
-	if prompt.Tools, err = describeTools(ctx, task, n.tools); err != nil {
-		return err
-	}
-	if choices := modelapi.ToolChoices(prompt.Tools); prompt.ToolChoice != "" && !slices.Contains(choices, prompt.ToolChoice) {
-		return toolFailure("tool", "tool_choice is %q, and must be one of %s", prompt.ToolChoice, strings.Join(choices, ", "))
-	}
-	id := task.NewMessageID()
+// ask returns the model's reply. One for the conversation is shown to the user as it arrives.
+func (n *llmNode) ask(ctx context.Context, task *engine.Task, prompt Prompt) (value.Message, error) {
+	id, conversation := task.NewMessageID(), task.Conversation()
 	var stream func(string)
-	if conversation := task.Conversation(); conversation == "" || conversation == n.into[0].Name { // messages in any other field are not for the user
+	if n.form == asMessage && !n.quiet && (conversation == "" || conversation == n.into[0].Name) {
 		stream = func(text string) { task.Stream(id, text) }
 	}
 	reply, err := generate(ctx, task, n.model, prompt, stream)
 	if err != nil {
-		return err
+		return reply, err
 	}
-	if len(reply.ToolCalls) == 0 && strings.TrimSpace(reply.Content) == "" {
-		return n.emptyReplyError(reply)
+	if len(reply.ToolCalls) == 0 && hasNoText(reply) {
+		return reply, n.emptyReplyError(reply)
 	}
 	reply.ID, reply.Role, reply.Sources = id, value.RoleAssistant, n.cite.sources(task)
 	reply.ToolCalls = markUnoffered(reply.ToolCalls, n.tools, prompt.Tools)
 	if stream != nil {
 		task.Say(id, reply.Content)
 	}
-	return n.into[0].Write(task, []value.Message{reply})
+	return reply, nil
 }
 
-func (n *llmNode) writeText(ctx context.Context, task *engine.Task, prompt Prompt) error {
-	reply, err := generate(ctx, task, n.model, prompt, nil)
-	if err != nil {
-		return err
-	}
-	if strings.TrimSpace(reply.Content) == "" {
+func hasNoText(m value.Message) bool { return strings.TrimSpace(m.Content) == "" }
+
+func (n *llmNode) writeReply(task *engine.Task, reply value.Message) error {
+	switch {
+	case n.form == asMessage:
+		return n.into[0].Write(task, []value.Message{reply})
+	case hasNoText(reply):
 		return n.emptyReplyError(reply)
+	default:
+		return n.into[0].Write(task, reply.Content)
 	}
-	return n.into[0].Write(task, reply.Content)
 }
 
 // emptyReplyError fails a reply that has no text. Providers do that too, but a mock
@@ -210,34 +250,3 @@ func (n *llmNode) emptyReplyError(reply value.Message) error {
 	}
 	return modelError{fmt.Errorf("model %s gave no text, only a call to the tool %s, which it was not offered", n.model.Name(), reply.ToolCalls[0].Name)}
 }
-
-func (n *llmNode) writeStructured(ctx context.Context, task *engine.Task, prompt Prompt) error {
-	wanted := make([]value.Field, len(n.into))
-	for i, f := range n.into {
-		wanted[i] = value.Field{Name: f.Name, Type: withRequired(f.Type, mustBeGiven), Description: f.Description, Required: !n.nullKeeps}
-		if wanted[i].Type.Nullable = f.Type.Nullable || n.nullKeeps; f.Partial {
-			wanted[i].Type.Fields = lists.Map(wanted[i].Type.Fields, optional)
-		}
-	}
-	object, err := generateObject(ctx, task, n.model, prompt, wanted)
-	if err != nil {
-		return err
-	}
-	for _, f := range n.into {
-		v := object[f.Name]
-		if v == nil && (n.nullKeeps || f.Partial) {
-			continue
-		}
-		if f.Partial {
-			v = withoutNullKeys(v)
-		}
-		if err := f.Write(task, v); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// mustBeGiven reports whether a model must give an object's field. If it could leave
-// it out, a zero or an enum's first value would look like its answer.
-func mustBeGiven(f value.Field) bool { return f.Default == nil && !f.Type.Nullable }

@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -34,11 +35,7 @@ type (
 
 // generate asks a model through the task's journal. onText may be nil.
 func generate(ctx context.Context, task *engine.Task, model Model, prompt Prompt, onText func(string)) (value.Message, error) {
-	request := engine.Request{Kind: engine.ModelCall, Name: model.Name(), Body: requestBody(prompt)}
-	if addressed, ok := model.(interface{ Address() string }); ok {
-		request.Target = addressed.Address()
-	}
-	answer, err := task.Do(ctx, request, func(ctx context.Context, _ engine.Call) (engine.Response, error) {
+	answer, err := task.Do(ctx, modelRequest(model, prompt), func(ctx context.Context, _ engine.Call) (engine.Response, error) {
 		reply, err := model.Generate(ctx, withWireNames(prompt), onText)
 		if err != nil {
 			return engine.Response{}, err
@@ -54,6 +51,14 @@ func generate(ctx context.Context, task *engine.Task, model Model, prompt Prompt
 		return value.Message{}, modelError{errors.New("the model's answer is not one message")}
 	}
 	return messages[0], nil
+}
+
+func modelRequest(model Model, prompt Prompt) engine.Request {
+	request := engine.Request{Kind: engine.ModelCall, Name: model.Name(), Body: requestBody(prompt)}
+	if addressed, ok := model.(interface{ Address() string }); ok {
+		request.Target = addressed.Address()
+	}
+	return request
 }
 
 // requestBody returns the prompt as the journal and the cache see it. Stored runs
@@ -93,9 +98,12 @@ const maxCorrections = 2
 // generateObject asks for a JSON object with the given fields, and sends an
 // invalid reply back with the reason. Keys beyond the fields are dropped.
 func generateObject(ctx context.Context, task *engine.Task, model Model, prompt Prompt, fields []value.Field) (map[string]any, error) {
-	shape := value.Type{Kind: value.Object, Fields: fields}
-	// Providers' strict modes demand that every field be asked for.
-	prompt.Schema = withRequired(shape, func(value.Field) bool { return true }).Schema()
+	asked := namesAsAsked(task, fields, func(fields []value.Field) engine.Request {
+		prompt.Schema = strictSchema(fields)
+		return modelRequest(model, prompt)
+	})
+	shape := value.Type{Kind: value.Object, Fields: asked}
+	prompt.Schema = strictSchema(asked)
 	for corrections := 0; ; corrections++ {
 		reply, err := generate(ctx, task, model, prompt, nil)
 		if err != nil {
@@ -103,7 +111,7 @@ func generateObject(ctx context.Context, task *engine.Task, model Model, prompt 
 		}
 		object, invalid := readObject(reply.Content, shape)
 		if invalid == nil {
-			return object, nil
+			return withNames(object, asked, fields), nil
 		}
 		if corrections == maxCorrections {
 			return nil, modelError{fmt.Errorf("model %s gave no valid reply in %d tries: %w", model.Name(), corrections+1, invalid)}
@@ -113,6 +121,34 @@ func generateObject(ctx context.Context, task *engine.Task, model Model, prompt 
 			Content: fmt.Sprintf("That reply is not valid: %v. Reply again, with only a JSON object of this schema:\n%s", invalid, prompt.Schema),
 		})
 	}
+}
+
+// strictSchema asks for every field, as providers' strict modes demand.
+func strictSchema(fields []value.Field) json.RawMessage {
+	return withRequired(value.Type{Kind: value.Object, Fields: fields}, func(value.Field) bool { return true }).Schema()
+}
+
+// namesAsAsked returns fields under their former names if the step has already asked
+// for those, so that renaming a field does not repeat a call.
+func namesAsAsked(task *engine.Task, fields []value.Field, request func([]value.Field) engine.Request) []value.Field {
+	for _, names := range task.FormerNames(lists.Map(fields, func(f value.Field) string { return f.Name })) {
+		former := slices.Clone(fields)
+		for i := range former {
+			former[i].Name = names[i]
+		}
+		if task.HasAnswer(request(former)) {
+			return former
+		}
+	}
+	return fields
+}
+
+func withNames(object map[string]any, from, to []value.Field) map[string]any {
+	named := make(map[string]any, len(object))
+	for i := range from {
+		named[to[i].Name] = object[from[i].Name]
+	}
+	return named
 }
 
 func readObject(text string, shape value.Type) (map[string]any, error) {

@@ -31,6 +31,8 @@ type Spec struct {
 	// ShortensMessages says that it removes messages from the messages field that
 	// it writes. Any other field that it writes is taken to hold their summary.
 	ShortensMessages bool
+	// Continues says that it calls Task.Continue, and so may take any number of steps.
+	Continues bool
 	// OnlyShows says that it shows what it reads to a model or to the user, and
 	// saves no copy of it in another field or outside.
 	OnlyShows bool

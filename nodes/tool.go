@@ -10,12 +10,14 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/toolcall"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // A Tool is something that a model or a call node can call.
 type Tool struct {
 	ToolSpec
-	Approve bool
+	Approval *Approval    // nil if it needs none
+	Updates  []Assignment // made after each call that succeeds; they see args and result
 
 	// Check returns the arguments as the tool will get them, or what is wrong with them.
 	Check func(args map[string]any) (map[string]any, error)
@@ -24,9 +26,16 @@ type Tool struct {
 	Target func(env Env) string
 
 	// Run makes the call. The key is for idempotency.
-	Run func(ctx context.Context, env Env, args map[string]any, key string) (any, error)
+	Run func(ctx context.Context, task *engine.Task, args map[string]any, key string) (any, error)
 	// RunIn replaces Run in a tool that journals its own calls, as a flow does.
+	// A tool with neither only makes its Updates.
 	RunIn func(ctx context.Context, task *engine.Task, args map[string]any) (any, error)
+}
+
+// An Approval says when and how a person is asked before a tool is called. Its templates see args.
+type Approval struct {
+	When, Question Template // nil always asks, and shows the arguments
+	By             string
 }
 
 // A Toolset is what one name in a flow stands for: a tool, or an MCP server's.
@@ -44,39 +53,121 @@ type ToolChoice struct {
 	Parameters []value.Field // nil if only a server knows them
 }
 
-// call runs the tool through the journal. The caller sets only the request's
-// KeepFailure and Uncertain.
-func (t *Tool) call(ctx context.Context, task *engine.Task, written map[string]any, request engine.Request) (any, error) {
+// A toolOutcome is what came of a call.
+type toolOutcome struct {
+	result any
+	edited map[string]any // the arguments, if a person changed them
+}
+
+// call runs the tool through the journal, and makes its updates. The request says
+// only how to deal with failures, refusals and the cache.
+func (t *Tool) call(ctx context.Context, task *engine.Task, written map[string]any, request engine.Request) (o toolOutcome, err error) {
 	if text, malformed := written[toolcall.MalformedArgs]; malformed {
-		return nil, toolFailure("type", "the arguments are not a JSON object: %.200s", value.Text(text))
+		return o, toolFailure("type", "the arguments are not a JSON object: %.200s", value.Text(text))
 	}
 	if written[toolcall.Unoffered] != nil {
-		return nil, toolFailure("tool", "the tool %s was not offered", t.Name)
+		return o, toolFailure("tool", "the tool %s was not offered", t.Name)
 	}
 	args, err := t.Check(written)
 	if err != nil {
-		return nil, toolFailure("type", "wrong arguments: %v", err)
+		return o, toolFailure("type", "wrong arguments: %v", err)
 	}
-	request.Kind, request.Name, request.Body = engine.ToolCall, t.Name, args
-	request.Target, request.Approve = t.Target(task), t.Approve
-	result, err := task.Do(ctx, request, func(ctx context.Context, call engine.Call) (engine.Response, error) {
+	request.Kind, request.Name, request.Body, request.Target = engine.ToolCall, t.Name, args, t.Target(task)
+	if err := t.requireApproval(task, args, &request); err != nil {
+		return o, err
+	}
+	o.result, err = task.Do(ctx, request, func(ctx context.Context, call engine.Call) (_ engine.Response, err error) {
+		var result any = "done"
 		if t.RunIn != nil {
-			return engine.Response{Value: toolcall.FlowStart()}, nil
+			result = toolcall.FlowStart()
+		} else if t.Run != nil {
+			result, err = t.Run(ctx, task, entriesOf(call.Body), call.Key)
 		}
-		result, err := t.Run(ctx, task, args, call.Key)
 		return engine.Response{Value: result}, err
 	})
-	if t.RunIn == nil || !toolcall.StartsFlow(result) {
-		return result, err
+	if edited, isEdited := task.Edited().(map[string]any); isEdited {
+		o.edited, args = edited, edited
 	}
-	if !request.KeepFailure {
-		return t.RunIn(ctx, task, args)
+	if t.RunIn != nil && toolcall.StartsFlow(o.result) {
+		run := func() (err error) {
+			o.result, err = t.RunIn(ctx, task, args)
+			return err
+		}
+		if request.KeepFailure {
+			err = task.KeepFailure(ctx, run)
+		} else {
+			err = run()
+		}
 	}
-	err = task.KeepFailure(ctx, func() (err error) {
-		result, err = t.RunIn(ctx, task, args)
-		return err
-	})
-	return result, err
+	if err != nil {
+		return o, err
+	}
+	return o, t.update(task, args, o.result)
+}
+
+func (t *Tool) requireApproval(task *engine.Task, args map[string]any, request *engine.Request) error {
+	request.Approval.Edit = func(body any, changes map[string]any) (any, error) {
+		isWhole := changes[toolcall.WholeArgs] == true
+		delete(changes, toolcall.WholeArgs)
+		if whole, err := t.Check(changes); isWhole && err == nil {
+			return whole, nil
+		}
+		edited := maps.Collect(maps.All(entriesOf(body)))
+		maps.Copy(edited, changes)
+		return t.Check(edited)
+	}
+	if t.Approval == nil {
+		return nil
+	}
+	request.Approval.By = t.Approval.By
+	request.Approval.Question = func(body any) (string, error) {
+		e := evaluator{env: Bind(task, "args", body)}
+		question := eval[string](&e, t.Approval.Question)
+		return question, asFlowFault(e.err)
+	}
+	e := evaluator{env: Bind(task, "args", args)}
+	request.Approve = t.Approval.When == nil || eval[bool](&e, t.Approval.When)
+	return asFlowFault(e.err)
+}
+
+// update writes all the tool's updates, or none.
+func (t *Tool) update(task *engine.Task, args map[string]any, result any) error {
+	if len(t.Updates) == 0 {
+		return nil
+	}
+	if text, isText := result.(string); isText {
+		switch parsed, _ := value.ParseJSON(text); parsed.(type) {
+		case map[string]any, []any:
+			result = parsed
+		}
+	}
+	e := evaluator{env: Bind(Bind(task, "args", args), "result", result)}
+	values := lists.Map(t.Updates, func(a Assignment) any { return eval[any](&e, a.Value) })
+	switch {
+	case e.err != nil && t.Run == nil && t.RunIn == nil: // nothing has happened, so a model may try again
+		return toolFailure("type", "%v", e.err)
+	case e.err != nil:
+		return asFlowFault(fmt.Errorf("the call was made, but its `update` failed: %w", e.err))
+	}
+	for i, a := range t.Updates {
+		if err := task.Write(a.Field, values[i]); err != nil {
+			return asFlowFault(err)
+		}
+	}
+	return nil
+}
+
+// A flowFault is a mistake in a tool's definition. It fails the node, since a model
+// that read it as the call's result could only repeat the call.
+type flowFault struct{ error }
+
+func (f flowFault) Unwrap() error { return f.error }
+
+func asFlowFault(err error) error {
+	if err == nil {
+		return nil
+	}
+	return flowFault{err}
 }
 
 func toolFailure(kind, format string, args ...any) error {

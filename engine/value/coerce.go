@@ -21,7 +21,14 @@ const exactFloats = 1 << 53
 // Coerce checks v against t and returns it in canonical form: a whole float
 // becomes an int, an object gains its missing fields, a map becomes a message.
 // No fraction is cut off, and no number is turned into text.
-func (t Type) Coerce(v any) (any, error) { return t.coerce(v, 0) }
+func (t Type) Coerce(v any) (any, error) { return Field{Type: t}.coerce(v, 0) }
+
+func (f Field) coerce(v any, depth int) (any, error) {
+	if v == "" && f.Type.Date && !f.Type.Nullable && !f.Required {
+		return v, nil
+	}
+	return f.Type.coerce(v, depth)
+}
 
 func (t Type) coerce(v any, depth int) (any, error) {
 	if depth > maxDepth {
@@ -52,7 +59,13 @@ func (t Type) coerce(v any, depth int) (any, error) {
 }
 
 func (t Type) coerceScalar(v any) (any, error) {
+	if instant, isTime := v.(time.Time); isTime && t.Date {
+		v = instant.Format(time.DateOnly)
+	}
 	scalar, err := toScalar(v)
+	if text, isText := scalar.(string); isText && t.Date && err == nil {
+		scalar, err = parseDate(text)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -143,11 +156,11 @@ func (t Type) coerceMap(v any, depth int) (any, error) {
 	}
 	result := make(map[string]any, len(entries))
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		entryType, err := t.entryType(key)
+		entry, err := t.entry(key)
 		if err != nil {
 			return nil, err
 		}
-		if result[key], err = entryType.coerce(entries[key], depth+1); err != nil {
+		if result[key], err = entry.coerce(entries[key], depth+1); err != nil {
 			return nil, within("."+key, err)
 		}
 	}
@@ -163,18 +176,18 @@ func (t Type) coerceMap(v any, depth int) (any, error) {
 	return result, nil
 }
 
-func (t Type) entryType(key string) (Type, error) {
+func (t Type) entry(key string) (Field, error) {
 	if t.Kind == Map {
-		return *t.Elem, checkText(key)
+		return Field{Type: *t.Elem, Required: true}, checkText(key)
 	}
 	if f, ok := t.Field(key); ok {
-		return f.Type, nil
+		return f, nil
 	}
 	names := make([]string, len(t.Fields))
 	for i, f := range t.Fields {
 		names[i] = f.Name
 	}
-	return Type{}, fmt.Errorf("unknown field %q; the fields are %s", key, strings.Join(names, ", "))
+	return Field{}, fmt.Errorf("unknown field %q; the fields are %s", key, strings.Join(names, ", "))
 }
 
 func coerceAny(v any, depth int) (any, error) {

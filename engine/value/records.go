@@ -27,9 +27,9 @@ type Message struct {
 	Sources    []string   `json:"sources" expr:"sources"`
 	CreatedAt  time.Time  `json:"created_at" expr:"created_at"`
 
-	// Author is set on a user message that a node wrote, and is that node's
-	// name. It is empty if the person sent the message.
-	Author string `json:"-" expr:"-"`
+	// Author is the node that wrote the message. It is empty if the message came
+	// from outside, as the person's own do.
+	Author string `json:"author,omitempty" expr:"author"`
 
 	// ProviderData is what the model's provider needs back on the next turn,
 	// such as signed reasoning. It is stored, but never shown.
@@ -119,6 +119,7 @@ var (
 		{Name: "tool_call_id", Type: optionalText},
 		{Name: "sources", Type: ListOf(textType)},
 		{Name: "created_at", Type: optionalText},
+		{Name: "author", Type: optionalText},
 	}}
 	documentShape = Type{Kind: Object, Fields: []Field{
 		{Name: "id", Type: textType},
@@ -194,7 +195,7 @@ func ToMessage(v any) (Message, error) {
 	}
 	m := Message{
 		ID: field[string](f, "id"), Role: field[string](f, "role"),
-		Content: field[string](f, "content"), ToolCallID: field[string](f, "tool_call_id"),
+		Content: field[string](f, "content"), ToolCallID: field[string](f, "tool_call_id"), Author: field[string](f, "author"),
 	}
 	for _, element := range field[[]any](f, "tool_calls") {
 		call, _ := element.(map[string]any)

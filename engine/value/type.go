@@ -47,6 +47,10 @@ type Type struct {
 	Fields   []Field // of an Object
 	Enum     []any   // if not empty, the only scalars allowed
 	Nullable bool
+
+	// Date makes a String a real day, held as YYYY-MM-DD. A field that is neither
+	// nullable nor required is empty until it is given one.
+	Date bool
 }
 
 // A Field is a named part of an object or of the state.
@@ -68,6 +72,9 @@ func MapOf(elem Type) Type { return Type{Kind: Map, Elem: &elem} }
 func (t Type) String() string {
 	if t.Elem != nil {
 		return t.Kind.String() + "<" + t.Elem.String() + ">"
+	}
+	if t.Date {
+		return "date"
 	}
 	return t.Kind.String()
 }
@@ -144,6 +151,10 @@ func (f Field) schema() string {
 		add("type", JSON([]string{schemaTypes[t.Kind], "null"}))
 	default:
 		add("type", JSON(schemaTypes[t.Kind]))
+	}
+	if t.Date { // many servers ignore the format, so the description says it too
+		add("format", `"date"`)
+		f.Description = strings.TrimSpace(f.Description + " (YYYY-MM-DD)")
 	}
 	if f.Description != "" {
 		add("description", JSON(f.Description))

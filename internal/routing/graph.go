@@ -16,7 +16,8 @@ type Graph struct {
 	RoutesFrom [][]*Route // by node
 	Targets    [][]int    // by edge: the nodes that it starts
 	OnError    []int      // by node: the node that handles its failure, or None
-	Successors [][]int    // by vertex; for a node, its routes and then its handler
+	Successors [][]int    // by vertex; for a node, its routes, then its handler, then what follows from handoffs
+	Handoffs   [][]int    // by node: those to which it may hand on; nil if no node has any
 
 	byKey map[string]*Route
 }
@@ -87,6 +88,47 @@ func (g *Graph) AddEdge(r *Route, edge int, targets []int) {
 // AddHandler sends a node's failure to another node. Call it after adding all routes.
 func (g *Graph) AddHandler(node, handler int) {
 	g.OnError[node], g.Successors[node] = handler, append(g.Successors[node], handler)
+}
+
+// AddHandoffs links each node to those that it may hand on to. Call it last.
+func (g *Graph) AddHandoffs(byNode [][]int) {
+	g.Handoffs = byNode
+	for node, targets := range byNode {
+		g.Successors[node] = append(g.Successors[node], targets...)
+		if len(targets) == 0 || len(g.RoutesFrom[node]) == 0 {
+			continue
+		}
+		for _, standIn := range g.StandIns(node) {
+			if g.Exit(standIn, node) == node {
+				g.Successors[standIn] = append(g.Successors[standIn], g.Successors[node][:len(g.RoutesFrom[node])]...)
+			}
+		}
+	}
+}
+
+// StandIns returns the other nodes that a node can hand on to, directly or through others.
+func (g *Graph) StandIns(node int) []int {
+	if g.Handoffs == nil {
+		return nil
+	}
+	found, seen := []int{node}, map[int]bool{node: true}
+	for i := 0; i < len(found); i++ {
+		for _, target := range g.Handoffs[found[i]] {
+			if !seen[target] {
+				found, seen[target] = append(found, target), true
+			}
+		}
+	}
+	return found[1:]
+}
+
+// Exit returns the node whose edges are followed after one that stood in for
+// entry: its own, or if it has none the entry's.
+func (g *Graph) Exit(standIn, entry int) int {
+	if len(g.RoutesFrom[standIn]) > 0 {
+		return standIn
+	}
+	return entry
 }
 
 // Mark marks the vertices in from and all that can follow them, whatever the

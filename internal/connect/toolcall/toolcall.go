@@ -10,6 +10,10 @@ const MalformedArgs = "$malformed"
 // offered. Another node may offer that tool, but this call must not run it.
 const Unoffered = "$unoffered"
 
+// WholeArgs is a key in an edit of a call which says that the edit lists all the
+// arguments, so that an optional one that it lacks is dropped.
+const WholeArgs = "$whole"
+
 const flowMarker = "$flow"
 
 // FlowStart returns the placeholder result that is journalled for a tool that runs

@@ -15,6 +15,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/routing"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -69,6 +70,9 @@ type Use struct {
 	Pos    diag.Pos
 
 	Whole    bool     // a read that puts the whole field into text
+	Position string   // the subscript with which a read picks one element of a list
+	Element  bool     // a write in which each item of a for_each adds one element
+	Keyed    bool     // one in which each gives one entry of a map
 	Optional bool     // a write that the node may leave out
 	Clears   bool     // a write that may put null anywhere but at Sets
 	Sets     []string // the nullable paths, such as state.user.name, that it leaves not null
@@ -94,6 +98,8 @@ type Checker struct {
 	reachable []bool                   // by vertex, from START or an intercept
 	dead      map[*routing.Route][]int // the edges after one that has no condition
 	uncertain map[*routing.Route]bool  // an error may have hidden an edge's condition
+
+	entries map[int][]int // see exitsOf
 
 	findings  diag.List
 	conflicts map[diag.Pos]bool // the writes already reported
@@ -143,6 +149,9 @@ func (c *Checker) link() {
 			c.AddHandler(i, handler)
 		}
 	}
+	if slices.ContainsFunc(c.Flow.Nodes, func(n engine.Node) bool { return len(n.Handoffs) > 0 }) {
+		c.AddHandoffs(lists.Map(c.Flow.Nodes, func(n engine.Node) []int { return c.indexes(n.Handoffs) }))
+	}
 }
 
 func (c *Checker) lastEdge(r *routing.Route) *Part { return &c.Edges[r.Edges[len(r.Edges)-1]] }
@@ -187,7 +196,20 @@ func (c *Checker) Warnings() diag.List {
 	c.checkEarlyReads()
 	c.checkUnread()
 	c.checkUntrimmed()
+	c.checkGaps()
 	return c.findings
+}
+
+// continues reports whether a node may take several steps.
+func (c *Checker) continues(node int) bool {
+	return node != c.Start && c.Nodes[node].Spec.Continues && !c.Nodes[node].has("for_each")
+}
+
+func (c *Checker) handoffs(node int) []int {
+	if c.Handoffs == nil || node == c.Start {
+		return nil
+	}
+	return c.Handoffs[node]
 }
 
 // field returns a field that was declared without errors, or nil.

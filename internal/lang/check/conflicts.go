@@ -50,7 +50,7 @@ func (c *Checker) replacements(node int) []replacement {
 // isCertain reports whether the write happens whenever the run goes past its node.
 func (c *Checker) isCertain(r replacement) bool {
 	part := &c.Nodes[r.node]
-	return !r.Optional && !part.Faulty && !part.has("when") && !part.has("on_error") && (!part.has("for_each") || part.ForEach.HasSeveralElements())
+	return !r.Optional && !c.continues(r.node) && !part.Faulty && !part.has("when") && !part.has("on_error") && (!part.has("for_each") || part.ForEach.HasSeveralElements())
 }
 
 func (c *Checker) checkCertainConflicts() {
@@ -100,7 +100,7 @@ func (c *Checker) followCertainly(nodes []int, work *budget) {
 		arrivals := map[*routing.Route]int{}
 		for _, node := range nodes {
 			for _, r := range c.RoutesFrom[node] {
-				if c.OnError[node] == routing.None && len(r.Edges) == 1 && !c.mayLackAnEdge(r) {
+				if c.OnError[node] == routing.None && !c.continues(node) && len(r.Edges) == 1 && !c.mayLackAnEdge(r) {
 					arrivals[r]++
 				}
 				if work.spend(1); arrivals[r] == len(r.Members) {
@@ -153,7 +153,9 @@ func (c *Checker) checkTogether(nodes []int, certain bool, work *budget) {
 }
 
 func (c *Checker) reportItems(r replacement, certain bool) {
-	c.reportConflict(r, certain, "two items of "+c.name(r.node)+"'s for_each", "collect them in a list with `reducer: append`")
+	if !r.Keyed {
+		c.reportConflict(r, certain, "two items of "+c.name(r.node)+"'s for_each", "collect them in a list with `reducer: append`")
+	}
 }
 
 func (c *Checker) reportConflict(r replacement, certain bool, who, fix string) {

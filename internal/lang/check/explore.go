@@ -18,9 +18,9 @@ type step struct {
 
 // A transition is one way in which a step can end.
 type transition struct {
-	to     int
-	taken  []int // the edges
-	failed []int // the nodes that went to their on_error
+	to         int
+	taken      []int // the edges
+	unfinished []int // the nodes that went to their on_error, continued or handed on
 }
 
 // An exploration holds the steps that any run can reach, for every outcome of the
@@ -161,16 +161,40 @@ func (e *exploration) plan(from *step, decisions *choiceCounter) (t transition) 
 	p.Begin(e.Graph, waiting)
 	p.MaxWork = int(e.budget)
 	for _, node := range from.nodes {
-		if e.OnError[node] != routing.None && decisions.choose(2) == 1 {
+		handoffs := e.handoffs(node)
+		switch {
+		case e.OnError[node] != routing.None && decisions.choose(2) == 1:
 			p.Fail(node)
-			t.failed = append(t.failed, node)
-		} else {
-			_ = p.Finish(node, choose) // choose never fails
+		case e.continues(node) && decisions.choose(2) == 1:
+			p.Next = append(p.Next, node)
+		case len(handoffs) > 0 && decisions.choose(2) == 1:
+			p.Next = append(p.Next, handoffs[decisions.choose(len(handoffs))])
+		default:
+			exits := e.exitsOf(node)
+			_ = p.Finish(exits[decisions.choose(len(exits))], choose) // choose never fails
+			continue
 		}
+		t.unfinished = append(t.unfinished, node)
 	}
 	_ = p.FireJoins(choose)
 	e.budget.spend(len(from.nodes) + p.Work)
 	return t
+}
+
+// exitsOf returns the nodes whose edges may be followed after a node: its own, and
+// if it has none, those of each node for which it may stand in.
+func (c *Checker) exitsOf(node int) []int {
+	if c.entries == nil && c.Handoffs != nil {
+		c.entries = map[int][]int{}
+		for entry := range c.Nodes {
+			for _, standIn := range c.StandIns(entry) {
+				if c.Exit(standIn, entry) == entry && len(c.RoutesFrom[entry]) > 0 {
+					c.entries[standIn] = append(c.entries[standIn], entry)
+				}
+			}
+		}
+	}
+	return append([]int{node}, c.entries[node]...)
 }
 
 // Stops returns where a stored thread can be: the nodes that can be next, and the

@@ -72,6 +72,9 @@ func (c *Checker) escapes(loop []int) []bool {
 		if to != routing.None {
 			depend(node, []int{to})
 		}
+		for _, to := range c.handoffs(node) {
+			depend(node, []int{to})
+		}
 	}
 	escaped := make([]bool, len(loop))
 	for len(free) > 0 {

@@ -113,7 +113,7 @@ func (a *nullAnalysis) solve() (atStep, atEdge []pathSet) {
 		s, before := a.steps[pending[0]], atStep[pending[0]]
 		for _, t := range s.transitions {
 			work.spend(len(s.nodes) + len(t.taken))
-			written := a.afterWrites(s.nodes, t.failed, before)
+			written := a.afterWrites(s.nodes, t.unfinished, before)
 			after := written
 			for _, edge := range t.taken {
 				intersect(&atEdge[edge], union(written, a.tried[edge]))
@@ -128,12 +128,12 @@ func (a *nullAnalysis) solve() (atStep, atEdge []pathSet) {
 }
 
 // afterWrites returns what is set once all the nodes have finished.
-func (a *nullAnalysis) afterWrites(nodes, failed []int, before pathSet) pathSet {
+func (a *nullAnalysis) afterWrites(nodes, unfinished []int, before pathSet) pathSet {
 	gained, lost := new(big.Int), new(big.Int)
 	for _, node := range nodes {
 		if node != a.Start {
-			_, hasFailed := slices.BinarySearch(failed, node)
-			after := a.effect(node, before, hasFailed)
+			_, isUnfinished := slices.BinarySearch(unfinished, node)
+			after := a.effect(node, before, isUnfinished)
 			gained.Or(gained, after)
 			lost.Or(lost, new(big.Int).AndNot(before, after))
 		}
@@ -142,7 +142,7 @@ func (a *nullAnalysis) afterWrites(nodes, failed []int, before pathSet) pathSet 
 }
 
 // effect returns what is set after one node, whether it runs or is skipped.
-func (a *nullAnalysis) effect(node int, before pathSet, hasFailed bool) pathSet {
+func (a *nullAnalysis) effect(node int, before pathSet, isUnfinished bool) pathSet {
 	part := &a.Nodes[node]
 	ifTrue, ifFalse := part.When.Guards()
 	entered := union(before, a.set(ifTrue))
@@ -157,7 +157,9 @@ func (a *nullAnalysis) effect(node int, before pathSet, hasFailed bool) pathSet 
 		after.Or(after, sets)
 	}
 	switch {
-	case hasFailed && !part.has("for_each"):
+	case isUnfinished && a.continues(node): // its tools may have written
+		return after.And(after, entered)
+	case isUnfinished && !part.has("for_each"):
 		return entered
 	case part.has("for_each"):
 		return after.And(after, before)

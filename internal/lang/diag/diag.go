@@ -97,6 +97,7 @@ func WarningCodes() []string {
 		"yaml-comment", "punctuation", "unknown-code", "nullable-use", "unreachable", "possible-conflict", "runs-twice",
 		"read-before-write", "unread-result", "untrimmed-messages", "secret", "tools-not-run", "tools-not-offered",
 		"literal-placeholder", "memory-race", "lost-write", "never-null", "doubled-write", "uninherited-variable",
+		"approval-dropped", "gapped-list", "not-compared",
 		"field-removed", "field-widened", "field-required", "field-shortened", "node-removed",
 	}
 }

@@ -1,4 +1,4 @@
-// Package discover finds the flows and flow tests among files and folders.
+// Package discover finds the flows, libraries and flow tests among files and folders.
 package discover
 
 import (
@@ -10,14 +10,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/text/textfile"
+	"github.com/graphrun/graphrun/nodes"
 )
 
 // Files are what was found, each list in the order of the paths given.
 type Files struct {
-	Flows []string
-	Tests []string
+	Flows     []string
+	Libraries []string
+	Tests     []string
 }
 
 // Find takes each file as it is named, and searches each folder. There it
@@ -31,6 +34,8 @@ func Find(paths []string) (Files, error) {
 		}
 		if seen[path] = true; IsTest(path) {
 			found.Tests = append(found.Tests, path)
+		} else if looksLikeLibrary(path) {
+			found.Libraries = append(found.Libraries, path)
 		} else {
 			found.Flows = append(found.Flows, path)
 		}
@@ -65,7 +70,7 @@ func walk(root string, add func(path string)) error {
 		case hidden && entry.IsDir():
 			return filepath.SkipDir
 		case hidden || entry.IsDir() || !isYAML(name):
-		case IsTest(name) && (topKeys(path)["tests"] || exists(FlowOf(path))), !IsTest(name) && looksLikeFlow(path):
+		case IsTest(name) && (topKeys(path)["tests"] || exists(FlowOf(path))), !IsTest(name) && (looksLikeFlow(path) || looksLikeLibrary(path)):
 			add(path)
 		}
 		return nil
@@ -112,6 +117,25 @@ func exists(path string) bool {
 func looksLikeFlow(path string) bool {
 	keys := topKeys(path)
 	return keys["nodes"] && keys["edges"] || (keys["nodes"] || keys["edges"]) && (keys["version"] || keys["state"])
+}
+
+// looksLikeLibrary asks for version 1 and only a library's keys, since other tools' files have some of them.
+func looksLikeLibrary(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // a pipe gives its text once
+		return false
+	}
+	keys := topKeys(path)
+	for key := range keys {
+		if !strings.HasPrefix(key, "x-") && !slices.ContainsFunc(grammar.Library, func(o nodes.Option) bool { return o.Name == key }) {
+			return false
+		}
+	}
+	if !keys["use"] && !slices.ContainsFunc(grammar.Shared, func(key string) bool { return keys[key] }) {
+		return false
+	}
+	data, _ := textfile.ReadBytes(path, syntax.MaxFileSize)
+	file, _ := syntax.Parse(path, data)
+	return file.Root.Get("version").Value() == 1
 }
 
 // topKeys reads the text, not the YAML, because a broken flow is still a flow.

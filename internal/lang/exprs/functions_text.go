@@ -33,7 +33,7 @@ func textFunctions() map[string]function {
 		"join":        {params: takes(kindList, kindText), optional: 1, result: text, run: join, cost: costDeep},
 		"type":        {params: takes(kindAny), result: text, run: typeName},
 		"toJSON":      {params: takes(kindAny), result: text, run: toJSON, cost: costDeep},
-		"fromJSON":    {params: one, result: gives(anyType), run: fromJSON, work: parseWork},
+		"fromJSON":    {params: takes(kindText | kindList | kindMap), result: gives(anyType), run: fromJSON, work: parseWork},
 		"string": {params: takes(kindAny), result: text, cost: costDeep, readsAsText: true,
 			run: func(args []any) any { return value.Text(args[0]) }},
 	}
@@ -53,10 +53,21 @@ func trim(args []any) any {
 
 func splitWork(args []any) int { return 2 * strings.Count(as[string](args[0]), as[string](args[1])) }
 
-func fromJSON(args []any) any { return must(value.ParseJSON(as[string](args[0]))) }
+// fromJSON lets through what is parsed already, as a tool's result may be.
+func fromJSON(args []any) any {
+	switch args[0].(type) {
+	case map[string]any, []any:
+		return args[0]
+	default:
+		return must(value.ParseJSON(as[string](args[0])))
+	}
+}
 
 // parseWork charges for the many values that dense JSON can hold.
-func parseWork(args []any) int { return len(as[string](args[0])) }
+func parseWork(args []any) int {
+	text, _ := args[0].(string)
+	return len(text)
+}
 
 func repeat(args []any) any {
 	text, times := as[string](args[0]), as[int](args[1])

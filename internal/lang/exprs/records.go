@@ -28,6 +28,7 @@ var (
 		{"tool_call_id", textType, func(r any) any { return r.(value.Message).ToolCallID }},
 		{"sources", listOf(textType), func(r any) any { return boxed(r.(value.Message).Sources) }},
 		{"created_at", timeType, func(r any) any { return r.(value.Message).CreatedAt }},
+		{"author", textType, func(r any) any { return r.(value.Message).Author }},
 	}
 	toolCallFields = []recordField{
 		{"id", textType, func(r any) any { return r.(value.ToolCall).ID }},

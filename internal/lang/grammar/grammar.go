@@ -4,6 +4,8 @@
 package grammar
 
 import (
+	"slices"
+
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
@@ -24,7 +26,9 @@ var Flow = []nodes.Option{
 	{Name: "version", Kind: nodes.Constant, Type: value.Type{Kind: value.Int, Enum: []any{1}}, Required: true, Description: "The version of the flow language."},
 	{Name: "name", Kind: nodes.Constant, Type: stringType, Description: "Threads belong to a flow by this name. By default, the file's name without its extension."},
 	{Name: "description", Kind: nodes.Constant, Type: stringType, Description: "What the flow is for."},
+	{Name: "use", Kind: nodes.Constant, Type: namesType, Description: "Libraries, whose vars, types, models, knowledge and tools it may use as its own."},
 	{Name: "vars", Description: "Constants, read as `vars.NAME`. `--var` overrides them."},
+	{Name: "types", Description: "Types by name, each declared as a field is."},
 	{Name: "models", Description: "Models by name, each `PROVIDER/NAME` or a mapping. Nodes use `default` unless they name another."},
 	{Name: "knowledge", Description: "Collections of documents to search, by name."},
 	{Name: "tools", Description: "The tools that models and `call` nodes can call, by name."},
@@ -39,6 +43,14 @@ var Flow = []nodes.Option{
 		{Name: "cost", Kind: nodes.Setting, Type: numberType, Min: new(0.0), Description: "The cost after which no call starts. Every model then needs a `price`."},
 	}},
 }
+
+// Shared are the top-level keys whose entries a library passes on.
+var Shared = []string{"vars", "types", "models", "knowledge", "tools"}
+
+// Library is the top level of a file that flows use.
+var Library = slices.DeleteFunc(slices.Clone(Flow), func(o nodes.Option) bool {
+	return o.Name != "version" && o.Name != "description" && o.Name != "use" && !slices.Contains(Shared, o.Name)
+})
 
 var edgeOptions = []nodes.Option{
 	{Name: "from", Kind: nodes.Constant, Type: namesType, Required: true, Description: "A node or START. Several make a join, which waits for the branches that can still come."},
@@ -58,6 +70,7 @@ var (
 			Name: "concurrency", Kind: nodes.Setting, Type: intType, Min: new(1.0), Default: 8, NoEffect: "without `for_each`",
 			Description: "How many items run at a time. Items that write long-term memory run one after another, unless you set this.",
 		},
+		{Name: "key", Kind: nodes.Text, NotEmpty: true, NoEffect: "without `for_each`", Description: "Files each item's result under this key of `into`, which is then a map."},
 	}
 	cacheOption = nodes.Option{
 		Name: "cache", Kind: nodes.Duration, Description: "For how long the answer is reused when the same user makes the same request.",
@@ -72,6 +85,7 @@ var (
 		}},
 		{Name: "timeout", Kind: nodes.Duration, Description: "The longest that one attempt may take."},
 		{Name: "on_error", Kind: nodes.Constant, Type: stringType, Description: "What to do after the last attempt fails. `continue` follows the edges as usual, without the failed writes. A node's name goes to that node instead."},
+		{Name: "was", Kind: nodes.Constant, Type: namesType, Description: "Its former names, so that threads which stopped at it go on."},
 	}
 )
 
@@ -81,7 +95,11 @@ func Node(spec *nodes.Spec) []nodes.Option {
 	options := make([]nodes.Option, 0, len(spec.Options)+len(nodeOptions)+len(forEachOptions)+1)
 	options = append(append(options, spec.Options...), nodeOptions...)
 	if !spec.NoForEach && spec.Expand == nil {
-		options = append(options, forEachOptions...)
+		for _, option := range forEachOptions {
+			if !slices.ContainsFunc(spec.Options, func(own nodes.Option) bool { return own.Name == option.Name }) {
+				options = append(options, option)
+			}
+		}
 	}
 	if spec.Cacheable {
 		options = append(options, cacheOption)
@@ -89,14 +107,27 @@ func Node(spec *nodes.Spec) []nodes.Option {
 	return options
 }
 
-// SimpleKinds are the types that are written as one word.
-var SimpleKinds = []value.Kind{
-	value.String, value.Int, value.Number, value.Bool, value.Object, value.Any, value.Messages, value.Documents, value.Memories,
+// TakesText reports whether an option may be given as {file: PATH}.
+func TakesText(o *nodes.Option) bool {
+	isFreeText := o.Type.Kind == value.String && len(o.Type.Enum) == 0 && o.Name != "type"
+	return o.Kind == nodes.Text || (o.Kind == nodes.Constant || o.Kind == nodes.Setting) && isFreeText
+}
+
+// SimpleTypes are the types that are written as one word.
+var SimpleTypes = []value.Type{
+	stringType, intType, numberType, boolType, {Kind: value.String, Date: true}, {Kind: value.Object}, anyType,
+	{Kind: value.Messages}, {Kind: value.Documents}, {Kind: value.Memories},
+}
+
+// ForeignTypes are what other languages call our types. No entry of types may have such a name.
+var ForeignTypes = map[string]string{
+	"str": "string", "text": "string", "integer": "int", "float": "number", "double": "number", "boolean": "bool",
+	"list": "list<any>", "array": "list<any>", "map": "map<any>", "dict": "map<any>", "json": "any",
 }
 
 // Member declares a field of an object, a profile or a tool's parameters.
 var Member = []nodes.Option{
-	{Name: "type", Kind: nodes.Constant, Type: stringType, Required: true, Description: "string, int, number, bool, list<T>, map<T>, object, any, messages, documents or memories."},
+	{Name: "type", Kind: nodes.Constant, Type: stringType, Required: true, Description: "string, int, number, bool, date, list<T>, map<T>, object, any, messages, documents, memories, or an entry of `types`."},
 	{Name: "description", Kind: nodes.Constant, Type: stringType, Description: "What the field holds. A model that fills it reads this."},
 	{Name: "default", Kind: nodes.Setting, Description: "The first value."},
 	{Name: "enum", Kind: nodes.Constant, Type: value.ListOf(anyType), Description: "The only values allowed. The first is the default."},
@@ -123,6 +154,8 @@ var Field = append([]nodes.Option{
 		Name: "scope", Kind: nodes.Constant, Type: value.Type{Kind: value.String, Enum: []any{"thread", "run"}}, Default: "thread",
 		Description: "With `run`, the field returns to its default at each new run.",
 	},
+	{Name: "was", Kind: nodes.Constant, Description: "Its former name, or a list of them, whose stored value it takes over. `{NAME: EXPRESSION}` converts that value, `old`. `[]` says that the field is new."},
+	{Name: "migrate", Kind: nodes.Condition, Description: "Converts a stored value, `old`, that no longer fits the type."},
 }, Member...)
 
 // Model is an entry of models.
@@ -184,7 +217,15 @@ var (
 var Tool = []nodes.Option{
 	{Name: "description", Kind: nodes.Text, Description: "What the tool does. The model chooses by this."},
 	{Name: "parameters", Kind: nodes.Declarations, Description: "Typed like state fields, and read as `args.NAME`. Each is required unless it is nullable or has a default."},
-	{Name: "approve", Kind: nodes.Setting, Type: boolType, Description: "Shows the arguments and waits for a yes before each call."},
+	{Name: "approve", Kind: nodes.Setting, Type: boolType, Description: "Waits for a person's yes before each call.", Options: []nodes.Option{
+		{Name: "when", Kind: nodes.Condition, Description: "Which calls need approval. It sees `args`. By default, all."},
+		{Name: "question", Kind: nodes.Text, Description: "What to ask. By default it shows the tool and its arguments."},
+		{
+			Name: "by", Kind: nodes.Constant, Type: value.Type{Kind: value.String, Enum: []any{"operator", "user"}},
+			Description: "Whose approval it is. The question carries this, for whatever shows it.",
+		},
+	}},
+	{Name: "update", Kind: nodes.Updates, Description: "Values that go through the fields' reducers after each call. They see `args` and `result`. It may be all that a tool does."},
 	{Name: "timeout", Kind: nodes.Duration, Description: "The longest that a call may take. By default 60s, and no limit for a flow."},
 	{Name: "max_output", Kind: nodes.Setting, Type: intType, Min: new(1.0), Max: new(float64(1 << 30)), Default: 100_000, Description: "The bytes of a result after which it is cut."},
 
@@ -199,7 +240,7 @@ var Tool = []nodes.Option{
 		{Name: "json", Kind: nodes.Setting, Description: "The body, sent as JSON."},
 	}},
 
-	{Name: "command", Kind: nodes.Setting, Type: value.ListOf(anyType), Description: "A program and its arguments, run in the flow's folder with no shell. The result is its output."},
+	{Name: "command", Kind: nodes.Setting, Type: value.ListOf(anyType), Description: "A program and its arguments, run with no shell in the folder of this file. The result is its output."},
 	{Name: "stdin", Kind: nodes.Setting, Description: "The standard input of `command`: text, or a list or mapping as JSON."},
 	toolEnvOption,
 
@@ -220,6 +261,12 @@ var Tool = []nodes.Option{
 	{Name: "flow", Kind: nodes.FlowFile, Description: "A flow to run. Without `parameters` the tool takes its required fields."},
 	{Name: "with", Kind: nodes.Arguments, Description: "The first values of the flow's fields. By default each argument sets the field of its name."},
 	{Name: "result", Kind: nodes.Constant, Type: stringType, Description: "The flow's field that is the result. By default what it says, or else its whole state."},
+
+	{
+		Name: "memory", Kind: nodes.Constant, Type: value.ListOf(value.Type{Kind: value.String, Enum: []any{"search", "put", "forget"}}),
+		Description: "What a model may do with long-term memory. Each is offered as a tool, such as `ENTRY_search`.",
+	},
+	{Name: "namespace", Kind: nodes.Setting, Type: namesType, Default: []any{"users", "${run.user}"}, Description: "The only memory that those tools reach."},
 
 	{Name: "expr", Kind: nodes.Condition, Description: "An expression whose value is the result."},
 }

@@ -27,14 +27,23 @@ func FlowSchema(specs []nodes.Spec) []byte {
 		cases = append(cases, schema{"if": nodeOfType(schema{"const": spec.Type}), "then": ref(name)})
 	}
 	node := nodeOfType(schema{"description": "The node type.", "anyOf": typeNames}).with(schema{"allOf": cases})
-	return document("graphrun flow", object(Flow, map[string]schema{
+	file := object(Flow, map[string]schema{
 		"vars":      types("object"),
+		"types":     declarationsSchema(Member),
 		"models":    namedMap(object(Model, nil).or(types("string"))),
 		"knowledge": namedMap(object(Knowledge, nil)),
 		"tools":     namedMap(object(Tool, nil)),
 		"state":     declarationsSchema(Field),
 		"nodes":     namedMap(node),
-	}), definitions)
+	})
+	// A file with none of a flow's own keys is a library.
+	needed := schema{}
+	for _, option := range Flow {
+		if !slices.ContainsFunc(Library, func(o nodes.Option) bool { return o.Name == option.Name }) {
+			needed[option.Name] = []string{"nodes", "edges"}
+		}
+	}
+	return document("graphrun flow", file.with(schema{"required": []string{"version"}, "dependencies": needed}), definitions)
 }
 
 func nodeOfType(t schema) schema {
@@ -46,13 +55,13 @@ func declarationsSchema(options []nodes.Option) schema {
 	return namedMap(t.or(object(options, map[string]schema{"type": t})))
 }
 
-// typeSchema lists the usual types for completion. A pattern cannot count
-// brackets, so it lets through some that do not pair up.
+// typeSchema lists the usual types for completion. A pattern cannot count brackets
+// or know the entries of types, so it lets through some that are wrong.
 func typeSchema() schema {
-	names := lists.Map(SimpleKinds, value.Kind.String)
-	pattern := `^\s*((list|map)<\s*)+(` + strings.Join(names, "|") + `)(\s*>)+\s*$`
-	usual := schema{"enum": append(names, "list<string>", "list<object>", "map<string>", "map<any>")}
-	return usual.or(types("string").with(schema{"pattern": pattern}))
+	usual := schema{"enum": append(lists.Map(SimpleTypes, value.Type.String), "list<string>", "list<object>", "map<string>", "map<any>")}
+	holding := func(name string) string { return `^\s*((list|map)<\s*)*(` + name + `)(\s*>)*\s*$` }
+	foreign := schema{"pattern": holding(strings.Join(slices.Sorted(maps.Keys(ForeignTypes)), "|"))}
+	return usual.or(types("string").with(schema{"pattern": holding(`[^<>\[\]\s]+`), "not": foreign}))
 }
 
 // OptionsSchema returns the JSON Schema of a file whose top level has these options.
@@ -125,7 +134,9 @@ func object(options []nodes.Option, special map[string]schema) schema {
 	for _, option := range options {
 		form, isSpecial := special[option.Name]
 		if !isSpecial {
-			form = formOf(option)
+			if form = formOf(option); TakesText(&option) {
+				form = form.or(fileSchema())
+			}
 		}
 		if option.Required {
 			required = append(required, option.Name)
@@ -143,6 +154,11 @@ func object(options []nodes.Option, special map[string]schema) schema {
 		mapping["required"] = required
 	}
 	return mapping
+}
+
+func fileSchema() schema {
+	path := scalar().with(schema{"description": "The file that holds the text, relative to this one."})
+	return types("object").with(schema{"properties": schema{"file": path}, "required": []string{"file"}, "additionalProperties": false})
 }
 
 func listOf(item schema) schema { return types("array").with(schema{"items": item}) }
@@ -193,6 +209,8 @@ func valueOf(option nodes.Option) schema {
 			form["items"] = element
 		}
 		form = schema{"anyOf": []schema{element, form}}
+	} else if option.Options != nil {
+		form = form.or(object(option.Options, nil))
 	}
 	if option.Min != nil {
 		form["minimum"] = *option.Min

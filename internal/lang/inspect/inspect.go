@@ -10,7 +10,8 @@ import (
 
 // A Flow is what the compiler knows about a flow besides its graph.
 type Flow interface {
-	// Files returns the flow's own path, then those of its subflows at any depth.
+	// Files returns the flow's own path, then those of the files that it includes or
+	// runs, at any depth. They may be missing.
 	Files() []string
 	// References returns the resolved names of all those files, ordered by Use.
 	References() []Reference
@@ -66,6 +67,7 @@ const (
 	Knowledge
 	Tool
 	Subflow
+	Type
 )
 
 // A Reference is one use of a name that the compiler resolved.

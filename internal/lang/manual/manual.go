@@ -99,6 +99,8 @@ func takes(o nodes.Option) string {
 			return series(append(enumNames(o.Type), "a mapping"), "or")
 		}
 		return "mapping"
+	case nodes.Examples:
+		return "mapping, or path"
 	case nodes.FlowFile:
 		return "path"
 	default:

@@ -1,6 +1,8 @@
 package syntax
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -40,6 +42,12 @@ func (p *parser) valueAt(at int) string {
 func (p *parser) reportTag(at int) {
 	at += max(strings.IndexByte(p.rest(at), '!'), 0)
 	value := p.valueAt(at)
+	if tag, path, _ := strings.Cut(value, " "); slices.Contains([]string{"!include", "!import", "!inc", "!file"}, strings.ToLower(tag)) {
+		path = cmp.Or(strings.TrimRight(strings.TrimSpace(strings.Split(path, ",")[0]), "]} "), "PATH")
+		p.found.Errorf(p.pos(at, tag), codeTag,
+			"there is no %s; for text from a file, write {file: %s}; for shared vars, types, models, knowledge or tools, write `use: [%[2]s]` at the top", tag, path)
+		return
+	}
 	p.found.Errorf(p.pos(at, value), codeTag,
 		`YAML reads a leading "!" as a tag, not as negation or text; write "not" in its place, or %s`, quoteIt(value))
 }

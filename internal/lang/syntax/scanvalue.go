@@ -239,6 +239,8 @@ func (s *scanner) explainInFlow(at int, value string, i int) {
 		s.found.Errorf(s.pos(at+i, template), codeQuotes, "inside [ ] or { }, a value with ${…} needs quotes; %s", flowFix)
 	case rest[0] == '?' && !endsInWord(s.text[:at+i]):
 		s.found.Errorf(s.pos(at+i, ""), codeQuotes, `inside [ ] or { }, a value with "?" needs quotes; %s`, flowFix)
+	case strings.HasPrefix(rest, "!include "):
+		s.reportTag(at + i)
 	case rest[0] == '!' && strings.ContainsAny(value[i-1:i], " [{,") && !strings.HasPrefix(rest, "!="):
 		s.found.Errorf(s.pos(at+i, ""), codeTag, `YAML reads a leading "!" as a tag, not as negation; write "not" in its place, or %s`, flowFix)
 	case rest[0] == '#' && isBlank(rune(value[i-1])) && continuesInComment(value[:i], s.rest(at+i)):

@@ -3,6 +3,7 @@
 package answer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,6 +24,9 @@ func Parse(t value.Type, text string) (any, error) {
 	}
 	if t.Nullable && trimmed == "null" && !slices.Contains(t.Enum, any(trimmed)) {
 		return nil, nil
+	}
+	if t.Date {
+		return t.Coerce(trimmed)
 	}
 	if t.Kind == value.String && len(t.Enum) == 0 {
 		return t.Coerce(text)
@@ -81,4 +85,20 @@ func withoutEnding(s string) string { return strings.TrimRight(fold(s), " .,;!~�
 func bare(s string) string {
 	s = strings.Trim(fold(s), " .,;!?~。、…\"'“”‘’「」")
 	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return r == '_' || unicode.IsSpace(r) }), " ")
+}
+
+// Edit reads "edit: {JSON}", with which a person approves a call and changes some of its arguments.
+func Edit(text string) (changes map[string]any, isEdit bool, err error) {
+	word, rest := strings.TrimSpace(text), ""
+	if at := strings.IndexAny(word, ":：{"); at >= 0 {
+		word, rest = word[:at], strings.TrimLeft(word[at:], ":：")
+	}
+	if fold(word) != "edit" {
+		return nil, false, nil
+	}
+	parsed, err := value.ParseJSON(rest)
+	if changes, _ = parsed.(map[string]any); changes == nil {
+		return nil, true, cmp.Or(err, errors.New("expected a JSON object"))
+	}
+	return changes, true, nil
 }

@@ -1,0 +1,175 @@
+package nodes
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/toolcall"
+)
+
+var roundOptions = []Option{
+	{
+		Name: "concurrency", Kind: Setting, Type: intType, Min: new(1.0), Default: 8,
+		Description: "How many calls run at a time. With 1 they run in the model's order, and none passes one that waits for approval.",
+	},
+	{Name: "max_calls", Kind: Setting, Type: intType, Min: new(1.0), Description: "The most calls in one round. Each further one gets an error as its result."},
+}
+
+// A toolRound runs the calls that a model has asked for.
+type toolRound struct {
+	concurrency, maxCalls Template
+	name                  string // tells it from other rounds of the same task
+}
+
+func buildRound(b Builder) toolRound {
+	return toolRound{concurrency: b.Template("concurrency"), maxCalls: b.Template("max_calls")}
+}
+
+// A pendingCall is a call that has no result yet.
+type pendingCall struct {
+	value.ToolCall
+	message  int    // the position of the one that holds it
+	answered string // its result, if it is known without a call
+}
+
+// unansweredCalls returns the calls of those messages that are among own. It is given
+// only this run's, since the user has moved on from earlier ones.
+func unansweredCalls(history, own []value.Message) (calls []pendingCall) {
+	results := toolcall.Results(history)
+	for i, m := range history {
+		for _, call := range m.ToolCalls {
+			_, answered := results[toolcall.At{Message: i, ID: call.ID}]
+			if !answered && slices.ContainsFunc(own, func(other value.Message) bool { return other.ID == m.ID }) {
+				calls = append(calls, pendingCall{ToolCall: call, message: i})
+			}
+		}
+	}
+	return calls
+}
+
+// run returns a tool message for each call, after any messages of history whose calls a
+// person has edited. It may return some with an error, as when time ran out.
+func (r toolRound) run(ctx context.Context, task *engine.Task, sets []Toolset, history []value.Message, calls []pendingCall) ([]value.Message, error) {
+	e := evaluator{env: task}
+	concurrency, maxCalls := eval[int](&e, r.concurrency), eval[int](&e, r.maxCalls)
+	if e.err != nil {
+		return nil, e.err
+	}
+	refuseExcess(calls, maxCalls)
+	outcomes, cutOff, inLine := make([]toolOutcome, len(calls)), make([]bool, len(calls)), false
+	errs := task.ParallelUpTo(ctx, concurrency, r.branchNames(calls), func(ctx context.Context, i int, task *engine.Task) (err error) {
+		switch {
+		case calls[i].answered != "":
+			outcomes[i].result = calls[i].answered
+		case inLine:
+			err = engine.ErrWaiting
+		default:
+			outcomes[i], err = runCall(ctx, task, sets, history, calls[i].ToolCall)
+			if cutOff[i] = ctx.Err() != nil; concurrency == 1 {
+				inLine = errors.Is(err, engine.ErrWaiting)
+			}
+		}
+		return err
+	})
+	var answers []value.Message
+	var stopped error
+	for i, err := range errs {
+		answer := value.Message{Role: value.RoleTool, ToolCallID: calls[i].ID, Content: value.Text(outcomes[i].result)}
+		_, isFlowFault := errors.AsType[flowFault](err)
+		switch _, failed := errors.AsType[*engine.Failure](err); {
+		case err == nil:
+		case errors.Is(err, engine.ErrWaiting):
+			return nil, err
+		case isFlowFault:
+			if stopped = fmt.Errorf("tool %s: %w", calls[i].Name, err); outcomes[i].result == nil {
+				continue
+			}
+		case cutOff[i]: // the answers are kept if this is a timeout that on_error catches
+			answer.Content, stopped = "error: the call did not finish, and "+unknownOutcome, err
+		case failed:
+			answer.Content = "error: " + err.Error()
+		default:
+			continue // the run is over, and this call has no result to keep
+		}
+		answers = append(answers, answer)
+	}
+	return append(editedMessages(history, calls, outcomes), answers...), stopped
+}
+
+func refuseExcess(calls []pendingCall, maxCalls int) {
+	made := 0
+	for i := range calls {
+		if calls[i].answered != "" {
+			continue
+		}
+		if made++; maxCalls > 0 && made > maxCalls {
+			calls[i].answered = fmt.Sprintf("error: the call was not made, since a round may have at most %d (max_calls)", maxCalls)
+		}
+	}
+}
+
+func runCall(ctx context.Context, task *engine.Task, sets []Toolset, history []value.Message, call value.ToolCall) (toolOutcome, error) {
+	tool, err := findTool(ctx, task, sets, call.Name)
+	if err != nil {
+		return toolOutcome{}, err
+	}
+	approval := engine.Approval{TextRefuses: true, Uncertain: tool.Approval != nil && repeatsUnknownOutcome(history, call)}
+	return tool.call(ctx, task, call.Args, engine.Request{KeepFailure: true, NoCache: true, Approval: approval})
+}
+
+// editedMessages returns the messages with an edited call, showing it as it was made.
+func editedMessages(history []value.Message, calls []pendingCall, outcomes []toolOutcome) (edited []value.Message) {
+	for i, call := range calls {
+		if outcomes[i].edited == nil {
+			continue
+		}
+		m := history[call.message]
+		if len(edited) == 0 || edited[len(edited)-1].ID != m.ID {
+			m.ToolCalls = slices.Clone(m.ToolCalls)
+			edited = append(edited, m)
+		}
+		made := edited[len(edited)-1].ToolCalls
+		made[slices.IndexFunc(made, func(c value.ToolCall) bool { return c.ID == call.ID })].Args = outcomes[i].edited
+	}
+	return edited
+}
+
+// unknownOutcome is in the result of a call that was sent and got no answer.
+const unknownOutcome = "may have taken effect"
+
+// repeatsUnknownOutcome reports whether a call repeats an earlier one that was sent
+// and never answered.
+func repeatsUnknownOutcome(conversation []value.Message, call value.ToolCall) bool {
+	results := toolcall.Results(conversation)
+	for i, m := range slices.Backward(conversation) {
+		for _, earlier := range m.ToolCalls {
+			at, answered := results[toolcall.At{Message: i, ID: earlier.ID}]
+			if !answered || earlier.Name != call.Name || value.JSON(earlier.Args) != value.JSON(call.Args) {
+				continue
+			}
+			if text := conversation[at].Content; !strings.HasPrefix(text, "error:") || strings.Contains(text, unknownOutcome) {
+				return strings.HasPrefix(text, "error:")
+			}
+		}
+	}
+	return false
+}
+
+// branchNames names calls, for the journal, by their tool and arguments. Ids would
+// change when a retry asks the model again, and positions when a call is edited out of
+// its message.
+func (r toolRound) branchNames(calls []pendingCall) []string {
+	names, seen := make([]string, len(calls)), map[[sha256.Size]byte]int{}
+	for i, call := range calls {
+		sum := sha256.Sum256([]byte(call.Name + value.JSON(call.Args)))
+		names[i] = fmt.Sprintf("%s%x-%d", r.name, sum[:8], seen[sum])
+		seen[sum]++
+	}
+	return names
+}
