@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"regexp"
@@ -18,9 +16,6 @@ import (
 
 func readDotenv(path string) (map[string]string, error) {
 	const maxSize = 1 << 20
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || (err == nil && info.IsDir()) {
-		return nil, nil // a folder of that name is a Python environment
-	}
 	text, err := textfile.Read(path, maxSize)
 	if err != nil {
 		return nil, err

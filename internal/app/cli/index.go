@@ -46,7 +46,7 @@ func (a *app) indexCommand() *cobra.Command {
 }
 
 func (a *app) compileWithKnowledge(path string, varArgs []string) (*dsl.Flow, error) {
-	vars, err := pairs("var", varArgs)
+	vars, err := readVars(varArgs)
 	if err != nil {
 		return nil, err
 	}

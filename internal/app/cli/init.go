@@ -6,14 +6,16 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/flows"
-	"github.com/graphrun/graphrun/internal/lang/discover"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
 )
@@ -43,7 +45,8 @@ func (a *app) initCommand() *cobra.Command {
 
 func templateNames() []string {
 	files, _ := fs.Glob(flows.Files, "*.yaml")
-	return lists.Map(slices.DeleteFunc(files, discover.IsTest), func(file string) string { return strings.TrimSuffix(file, ".yaml") })
+	isNoFlow := func(file string) bool { return parseTemplate(file).Get("nodes") == nil }
+	return lists.Map(slices.DeleteFunc(files, isNoFlow), func(file string) string { return strings.TrimSuffix(file, ".yaml") })
 }
 
 func describeTemplate(name string) string {
@@ -65,25 +68,34 @@ func (a *app) listTemplates() {
 	}
 }
 
-// templateFiles returns a flow, its test, its documents, and the same for the flows that it runs.
-func templateFiles(flow string) []string {
-	files := []string{flow, strings.TrimSuffix(flow, ".yaml") + ".test.yaml"}
-	root := parseTemplate(flow)
-	if bases := root.Get("knowledge"); bases != nil {
-		for _, base := range bases.Pairs {
-			for _, folder := range base.Value.Get("files").Items {
-				_ = fs.WalkDir(flows.Files, folder.Text, func(path string, entry fs.DirEntry, err error) error {
-					if err == nil && !entry.IsDir() {
-						files = append(files, path)
-					}
-					return err
-				})
+// templateFiles returns all the files that a flow includes or runs, the tests of those, and their documents.
+func templateFiles(flow string) (files []string) {
+	data, _ := flows.Files.ReadFile(flow)
+	var checked inspect.Flow
+	options := checkOptions()
+	options.FS = flows.Files
+	inspect.Capture(&options, &checked)
+	dsl.Check(dsl.Source{Path: flow, Data: data}, options)
+	add := func(root string) {
+		_ = fs.WalkDir(flows.Files, root, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() && !slices.Contains(files, path) {
+				files = append(files, path)
 			}
-		}
+			return err
+		})
 	}
-	for _, node := range root.Get("nodes").Pairs {
-		if subflow := node.Value.Get("file"); subflow != nil {
-			files = append(files, templateFiles(subflow.Text)...)
+	for _, file := range checked.Files() {
+		file = filepath.ToSlash(file)
+		add(file)
+		if name, isYAML := strings.CutSuffix(file, ".yaml"); isYAML {
+			add(name + ".test.yaml")
+			if bases := parseTemplate(file).Get("knowledge"); bases != nil {
+				for _, base := range bases.Pairs {
+					for _, folder := range base.Value.Get("files").Items {
+						add(path.Join(path.Dir(file), folder.Text))
+					}
+				}
+			}
 		}
 	}
 	return files

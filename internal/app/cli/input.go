@@ -52,14 +52,29 @@ func parseField(graph *engine.Graph, name, text string) (_ any, err error) {
 	if !ok {
 		return nil, noSuchField(graph, name)
 	}
-	if path, fromFile := strings.CutPrefix(text, "@"); fromFile && strings.HasPrefix(path, "@") {
-		text = path
-	} else if fromFile {
-		if text, err = textfile.ReadVerbatim(path, maxInput); err != nil {
-			return nil, err
-		}
+	if text, err = valueOrFile(text); err != nil {
+		return nil, err
 	}
 	return syntax.ParseAs(field.Type, text)
+}
+
+// valueOrFile reads the file that @PATH names. @@ stands for a literal @.
+func valueOrFile(text string) (string, error) {
+	path, fromFile := strings.CutPrefix(text, "@")
+	if !fromFile || strings.HasPrefix(path, "@") {
+		return path, nil
+	}
+	return textfile.ReadVerbatim(path, maxInput)
+}
+
+func readVars(args []string) (map[string]string, error) {
+	vars, err := pairs("var", args)
+	for name, text := range vars {
+		if vars[name], err = valueOrFile(text); err != nil {
+			return nil, fmt.Errorf("--var %s: %w; for a value that begins with @, write @@", name, err)
+		}
+	}
+	return vars, err
 }
 
 func noSuchField(graph *engine.Graph, name string) error {

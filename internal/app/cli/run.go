@@ -21,7 +21,7 @@ type runFlags struct {
 }
 
 func varFlag(cmd *cobra.Command, vars *[]string) {
-	cmd.Flags().StringArrayVar(vars, "var", nil, "override a var, as `NAME=VALUE`")
+	cmd.Flags().StringArrayVar(vars, "var", nil, "override a var, as `NAME=VALUE`; @FILE reads a file, and @@ is a literal @")
 }
 
 func (a *app) runCommand() *cobra.Command {

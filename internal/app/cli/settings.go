@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 
@@ -18,6 +19,7 @@ const dotenv = ".env"
 type settings struct {
 	config   service.Config
 	user     string
+	envFile  string
 	dotenv   map[string]string
 	repeated string // the flags that a hint at the next command must have too
 }
@@ -35,6 +37,7 @@ func (s *settings) declareSettings(flags *pflag.FlagSet) {
 	flags.StringVar(&s.user, "user", "", "act as the user with this `name`; a new thread's is otherwise \"default\"")
 	flags.StringVar(&s.config.Model, "model", "", "the default model, as `PROVIDER/NAME`")
 	flags.StringVar(&s.config.BaseURL, "base-url", "", "the `address` of the default model's server")
+	flags.StringVar(&s.envFile, "env-file", "", "read variables from this `file`, in place of "+dotenv)
 	for _, name := range []string{"db", "user", "model", "base-url"} {
 		fromEnvironment(flags, name)
 	}
@@ -42,7 +45,12 @@ func (s *settings) declareSettings(flags *pflag.FlagSet) {
 
 // loadSettings fills the flags that were not given from the environment, then from .env.
 func (s *settings) loadSettings(flags *pflag.FlagSet) (err error) {
-	if s.dotenv, err = readDotenv(dotenv); err != nil {
+	if flags.Changed("env-file") {
+		s.dotenv, err = readDotenv(s.envFile)
+	} else if info, missing := os.Stat(dotenv); !errors.Is(missing, fs.ErrNotExist) && (missing != nil || !info.IsDir()) { // a folder of that name is a Python environment
+		s.dotenv, err = readDotenv(dotenv)
+	}
+	if err != nil {
 		return err
 	}
 	flags.VisitAll(func(flag *pflag.Flag) {
@@ -68,7 +76,7 @@ func (s *settings) loadSettings(flags *pflag.FlagSet) (err error) {
 	if !service.IsDatabaseURL(s.config.DB) && os.IsPathSeparator(s.config.DB[len(s.config.DB)-1]) {
 		return fmt.Errorf("--db names a file, not a folder: write %sgraphrun.db", s.config.DB)
 	}
-	s.repeated = asGiven(flags, "db", "model", "base-url")
+	s.repeated = asGiven(flags, "db", "model", "base-url", "env-file")
 	return err
 }
 

@@ -123,6 +123,11 @@ func describeNodeRun(node engine.NodeRun) string {
 	if node.Attempts > 1 {
 		facts[1] = count(node.Attempts, "attempt")
 	}
+	if node.Continues {
+		facts = append(facts, "goes on")
+	} else if node.HandedTo != "" {
+		facts = append(facts, "hands on to "+node.HandedTo)
+	}
 	return strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), ", ")
 }
 

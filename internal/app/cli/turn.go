@@ -60,7 +60,7 @@ func (f *turnFlags) check(cmd *cobra.Command) error {
 
 // prepareFlow compiles a flow, and checks that a run would lack nothing.
 func (a *app) prepareFlow(cmd *cobra.Command, path string, varArgs []string, f *turnFlags, continuing ...engine.Status) (*dsl.Flow, error) {
-	vars, err := pairs("var", varArgs)
+	vars, err := readVars(varArgs)
 	if err = errors.Join(err, f.check(cmd)); err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func (a *app) validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate PATH…",
 		Short: "Check flows and their tests without running them",
-		Long:  "Check flows and their tests, in files and folders. It needs no key and no network.",
+		Long:  "Check flows, libraries and tests, in files and folders. It needs no key and no network.",
 	}
 	format, strict := a.findingsFormat(cmd), cmd.Flags().Bool("strict", false, "fail on warnings too")
 	cmd.RunE = func(_ *cobra.Command, paths []string) error { return a.validate(paths, *format, *strict) }
@@ -62,11 +62,11 @@ func (a *app) validate(paths []string, format string, strict bool) error {
 	if err != nil {
 		return err
 	}
-	all := slices.Concat(files.Flows, files.Tests)
+	all := slices.Concat(files.Flows, files.Libraries, files.Tests)
 	if len(all) == 0 {
 		return fmt.Errorf("found no flow to check in %s", strings.Join(paths, ", "))
 	}
-	byFile, checked := make([]diag.List, len(all)), make([]inspect.Flow, len(files.Flows))
+	byFile, checked := make([]diag.List, len(all)), make([]inspect.Flow, len(files.Flows)+len(files.Libraries))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, path := range all {
@@ -87,7 +87,8 @@ func (a *app) validate(paths []string, format string, strict bool) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	dropStandaloneFindings(checked, byFile)
+	dropStandaloneFindings(checked[:len(files.Flows)], byFile)
+	dropRepeatedFindings(byFile)
 	findings := slices.Concat(byFile...).Sorted()
 	summary := count(len(all), "file") + " checked: " + tally(findings)
 	return a.reportFindings(findings, format, summary, findings.HasErrors() || strict && len(findings) > 0)
@@ -113,6 +114,25 @@ func dropStandaloneFindings(flows []inspect.Flow, byFile []diag.List) {
 		if isRun[flow.Files()[0]] {
 			byFile[i] = slices.DeleteFunc(byFile[i], aloneOnly)
 		}
+	}
+}
+
+// dropRepeatedFindings leaves one report of a mistake in a file that several flows share, though each may word it differently.
+func dropRepeatedFindings(byFile []diag.List) {
+	type mistake struct {
+		diag.Pos
+		code string
+	}
+	reporter := map[mistake]int{}
+	for i := range byFile {
+		byFile[i] = slices.DeleteFunc(byFile[i], func(d diag.Diagnostic) bool {
+			m := mistake{d.Pos, d.Code}
+			m.File, _ = filepath.Abs(d.File)
+			if _, reported := reporter[m]; !reported {
+				reporter[m] = i
+			}
+			return reporter[m] != i
+		})
 	}
 }
 

@@ -3,6 +3,7 @@ package draw
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine"
@@ -36,8 +37,9 @@ type box struct {
 	node  engine.Node // of a shapeNode
 	notes []string
 
-	routes  []*route // those whose from names it
-	onError *link
+	routes   []*route // those whose from names it
+	onError  *link
+	handoffs map[string]*link
 
 	progress progress
 	visits   int
@@ -50,6 +52,7 @@ const (
 	linkCondition linkKind = "condition"
 	linkIntercept linkKind = "intercept"
 	linkError     linkKind = "error"
+	linkHandoff   linkKind = "handoff"
 )
 
 // noIndex is the index of a link that stands for no entry in the flow.
@@ -90,8 +93,14 @@ func New(g *engine.Graph, source []byte) *Diagram {
 	}
 	d.addEdges(g.Edges)
 	d.addIntercepts(g.Intercepts)
+	standIns := map[string]bool{}
 	for _, node := range g.Nodes {
-		d.addExits(d.named[node.Name])
+		for _, to := range node.Handoffs {
+			standIns[to] = true
+		}
+	}
+	for _, node := range g.Nodes {
+		d.addExits(d.named[node.Name], standIns[node.Name] && !d.isEdgeTarget(node.Name))
 	}
 	return d
 }
@@ -218,10 +227,19 @@ func (d *Diagram) addIntercepts(intercepts []engine.Intercept) {
 	}
 }
 
-// addExits adds the ways out of a node that are not among the flow's edges.
-func (d *Diagram) addExits(b *box) {
-	if len(b.routes) == 0 {
+func (d *Diagram) isEdgeTarget(name string) bool {
+	return slices.ContainsFunc(d.links, func(l *link) bool { return l.to == d.named[name] && l.kind != linkHandoff })
+}
+
+// addExits adds the ways out of a node that are not among the flow's edges. One
+// that only stands in for others leaves by their edges, so it gets none to END.
+func (d *Diagram) addExits(b *box, onlyStandsIn bool) {
+	if len(b.routes) == 0 && !onlyStandsIn {
 		d.addChoice(d.addRoute([]string{b.title}, noIndex), link{kind: linkPlain, index: noIndex}, []string{engine.End})
+	}
+	b.handoffs = map[string]*link{}
+	for _, to := range b.node.Handoffs {
+		b.handoffs[to] = d.addLink(link{from: b, to: d.target(to), kind: linkHandoff, label: "handoff", index: noIndex})
 	}
 	if to := b.node.OnError; to != "" && to != engine.Continue {
 		b.onError = d.addLink(link{from: b, to: d.target(to), kind: linkError, label: "on error", index: noIndex})

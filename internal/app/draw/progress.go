@@ -1,6 +1,7 @@
 package draw
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -27,14 +28,15 @@ func (d *Diagram) Mark(history []*engine.Checkpoint, now *engine.Result) {
 	if i := slices.IndexFunc(history, func(c *engine.Checkpoint) bool { return c.Source == engine.FromInput }); i >= 0 {
 		history = history[:i+1]
 	}
-	arrived := map[*route]int{}
+	arrived, entries := map[*route]int{}, map[string]string{}
 	for _, c := range slices.Backward(history) {
 		switch c.Source {
 		case engine.FromInput:
-			d.markStart(c.Next)
+			d.markStart(chosen(c))
 		case engine.FromStep:
-			d.markStep(c, arrived)
+			d.markStep(c, entries, arrived)
 		}
+		entries = c.Entries()
 	}
 	for _, l := range d.links {
 		if l.taken && l.from.shape != shapeNode {
@@ -55,9 +57,15 @@ func (d *Diagram) markStart(started []string) {
 	take(choices, started, true)
 }
 
-// markStep marks a step's nodes and the links out of them. Arrived counts the
-// finished members of each join that has not fired.
-func (d *Diagram) markStep(c *engine.Checkpoint, arrived map[*route]int) {
+// chosen returns the nodes that a checkpoint's edges led to, also where another stands in.
+func chosen(c *engine.Checkpoint) []string {
+	return slices.AppendSeq(slices.Clone(c.Next), maps.Values(c.Entries()))
+}
+
+// markStep marks a step's nodes and the links out of them. Entries are those of the checkpoint
+// before it, and arrived counts the finished members of each join that has not fired.
+func (d *Diagram) markStep(c *engine.Checkpoint, entries map[string]string, arrived map[*route]int) {
+	started := chosen(c)
 	for _, run := range c.Nodes {
 		b := d.named[run.Name]
 		if b == nil {
@@ -68,9 +76,18 @@ func (d *Diagram) markStep(c *engine.Checkpoint, arrived map[*route]int) {
 			b.onError.taken = true
 			continue
 		}
+		if handoff := b.handoffs[run.HandedTo]; handoff != nil {
+			handoff.taken = true
+		}
+		if run.Continues || run.HandedTo != "" {
+			continue
+		}
+		if entry := d.named[entries[run.Name]]; entry != nil && len(b.routes) == 0 {
+			b = entry
+		}
 		for _, r := range b.routes {
 			if r.arrivals == nil {
-				take(r.choices, c.Next, true)
+				take(r.choices, started, true)
 			} else {
 				r.arrivals[b].taken = true
 				arrived[r]++
@@ -78,7 +95,7 @@ func (d *Diagram) markStep(c *engine.Checkpoint, arrived map[*route]int) {
 		}
 	}
 	for r, members := range arrived {
-		if take(r.choices, c.Next, members >= len(r.arrivals) || len(c.Next) == 0) {
+		if take(r.choices, started, members >= len(r.arrivals) || len(c.Next) == 0) {
 			delete(arrived, r)
 		}
 	}
@@ -93,7 +110,7 @@ func (b *box) record(run engine.NodeRun) {
 	case b.progress == "":
 		b.progress = skipped
 	}
-	if !run.Skipped {
+	if !run.Skipped && !run.Continues {
 		b.visits++
 	}
 }

@@ -11,6 +11,7 @@ const (
 	green = "#15803d"
 	amber = "#b45309"
 	red   = "#c62828"
+	blue  = "#2563eb"
 	plum  = "#7e3fc2"
 )
 
@@ -72,6 +73,8 @@ func (d *Diagram) linkPen(l *link) pen {
 		p.stroke = pale
 	case l.kind == linkError:
 		p.stroke = red
+	case l.kind == linkHandoff:
+		p.stroke = blue
 	case l.kind == linkIntercept:
 		p.stroke = plum
 	}

@@ -80,7 +80,7 @@ func (env *mockEnvironment) receive(call engine.Call) (made *observedCall, mocke
 	made = &observedCall{Call: call}
 	env.calls = append(env.calls, made)
 	i := slices.IndexFunc(env.mocks, func(m *mock) bool { return m.key == call.Node })
-	if i < 0 && call.Kind == engine.ToolCall {
+	if call.Kind == engine.ToolCall && (i < 0 || env.mocks[i].isModel) {
 		i = slices.IndexFunc(env.mocks, func(m *mock) bool { return m.key == toolPrefix+call.Name })
 	}
 	if i < 0 {

@@ -21,6 +21,7 @@ type mock struct {
 	key     string
 	pos     diag.Pos
 	answers *syntax.Node
+	isModel bool // of a node that calls a model, so it does not stand for that node's tools
 }
 
 func (r *reader) mocks(n *syntax.Node) (mocks []*mock) {
@@ -32,11 +33,23 @@ func (r *reader) mocks(n *syntax.Node) (mocks []*mock) {
 			r.Errorf(m.pos, "unknown-node", "a tool's mock is written `tool:NAME: ANSWER`, with no space after the first colon")
 		} else {
 			r.checkNode(pair.Key)
+			m.isModel = r.flow != nil && callsModel(r.flow.Graph, m.key)
 		}
 		r.checkAnswers(m.answers)
 		mocks = append(mocks, m)
 	}
 	return mocks
+}
+
+// callsModel takes a node's name, which may reach into subflows.
+func callsModel(g *engine.Graph, path string) bool {
+	name, below, nested := strings.Cut(path, "/")
+	return slices.ContainsFunc(g.Nodes, func(n engine.Node) bool {
+		if nested {
+			return n.Name == name && slices.ContainsFunc(n.Subflows, func(sub *engine.Graph) bool { return callsModel(sub, below) })
+		}
+		return n.Name == name && n.Category == engine.CategoryModel
+	})
 }
 
 // toolName takes SERVER/NAME too, since that is how a flow may name an MCP tool.

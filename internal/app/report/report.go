@@ -31,6 +31,7 @@ type Question struct {
 	ID       string `json:"id"`
 	Node     string `json:"node"`
 	Question string `json:"question"`
+	By       string `json:"by,omitempty"`
 }
 
 // Usage counts model calls, their tokens and their cost.
@@ -69,7 +70,7 @@ func OfResult(r *engine.Result) Result {
 }
 
 // OfQuestion returns the JSON form of q.
-func OfQuestion(q engine.Question) Question { return Question{q.ID, q.Node, q.Text} }
+func OfQuestion(q engine.Question) Question { return Question{q.ID, q.Node, q.Text, q.By} }
 
 // OfUsage returns the JSON form of u.
 func OfUsage(u engine.Usage) Usage {
@@ -118,6 +119,8 @@ type NodeRun struct {
 	Usage        Usage     `json:"usage"`
 	Writes       []Change  `json:"writes"`
 	Errors       []Failure `json:"errors"`
+	Continues    bool      `json:"continues,omitempty"`
+	HandedTo     string    `json:"handed_to,omitempty"`
 }
 
 // A Change is what a reducer did to a field.
@@ -167,7 +170,7 @@ func ofChange(c engine.Change) Change { return Change{c.Field, c.Op.String(), c.
 func ofNodeRun(n engine.NodeRun) NodeRun {
 	return NodeRun{
 		Node: n.Name, Skipped: n.Skipped, Milliseconds: float64(n.Duration.Microseconds()) / 1000, Attempts: n.Attempts,
-		Model: n.Model, Usage: OfUsage(n.Usage), Writes: lists.Map(n.Changes, ofChange),
+		Model: n.Model, Usage: OfUsage(n.Usage), Writes: lists.Map(n.Changes, ofChange), Continues: n.Continues, HandedTo: n.HandedTo,
 		Errors: lists.Map(slices.Concat(n.CaughtInside, n.Caught), func(f engine.Failure) Failure {
 			if f.Node == n.Name {
 				f.Node = ""

@@ -378,6 +378,7 @@ components:
       properties:
         id: *text
         node: *text
+        by: {type: string, enum: [operator, user], description: "Whose approval it is, if the tool says so."}
         uncertain: {type: boolean, description: "The same call was approved before, and may have taken effect."}
         value:
           type: [string, object]
@@ -444,7 +445,7 @@ components:
         command:
           description: Wins over input.
           properties:
-            resume: {description: "An answer; {decisions: [{type: approve | reject}]}; or either by question id."}
+            resume: {description: "An answer; {decisions: [{type: approve | edit | reject}]}, where an edit has edited_action: {name, args}; or either by question id."}
             update: *object
         config: {properties: {configurable: {type: object, description: "As context, but other keys are passed over."}, recursion_limit: *count}}
         context: {type: object, description: "user_id, and the flow's vars by name."}

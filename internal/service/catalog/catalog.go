@@ -17,6 +17,7 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/discover"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service/runner"
 	"github.com/graphrun/graphrun/internal/text/spell"
@@ -220,14 +221,15 @@ func stampOf(paths []string) string {
 // compile returns the file's new state, which keeps the old flow if the new one has mistakes.
 func (c *Catalog) compile(file File, all []File) File {
 	own := stampOf([]string{file.Path}) // before reading, so that a save meanwhile is seen
-	flow, err := c.build(file.Path, all)
+	var checked inspect.Flow
+	flow, err := c.build(file.Path, all, &checked)
 	if err == nil {
 		file.Flow, file.Diagnostics, file.sources = flow, flow.Warnings, flow.Files
 	} else {
 		file.Diagnostics = asDiagnostics(file.Path, err)
 		file.sources = append([]string{file.Path}, file.sources...)
-		for _, d := range file.Diagnostics {
-			file.sources = append(file.sources, d.File)
+		if checked != nil {
+			file.sources = append(file.sources, checked.Files()...)
 		}
 		c.config.Log.Error("a flow has mistakes", "file", file.Path, "diagnostics", file.Diagnostics.Error())
 	}
@@ -236,12 +238,15 @@ func (c *Catalog) compile(file File, all []File) File {
 	return file
 }
 
-func (c *Catalog) build(path string, all []File) (*Flow, error) {
+// build also gives what the compiler learnt of a flow that has mistakes.
+func (c *Catalog) build(path string, all []File, checked *inspect.Flow) (*Flow, error) {
 	source, err := dsl.Load(path)
 	if err != nil {
 		return nil, err
 	}
-	compiled, err := dsl.Compile(source, c.config.Options)
+	options := c.config.Options
+	inspect.Capture(&options, checked)
+	compiled, err := dsl.Compile(source, options)
 	if err != nil {
 		return nil, err
 	}

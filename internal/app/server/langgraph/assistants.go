@@ -100,6 +100,9 @@ func graphOf(flow *catalog.Flow) object {
 		if node.OnError != "" && node.OnError != engine.Continue {
 			connect([]string{node.Name}, []string{node.OnError}, true, "on_error")
 		}
+		if len(node.Handoffs) > 0 {
+			connect([]string{node.Name}, node.Handoffs, true, "handoff")
+		}
 		if !left[node.Name] {
 			connect([]string{node.Name}, nil, false, "")
 		}

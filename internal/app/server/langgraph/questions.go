@@ -2,6 +2,8 @@ package langgraph
 
 import (
 	"encoding/hex"
+	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -10,6 +12,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/server/web"
+	"github.com/graphrun/graphrun/internal/connect/toolcall"
 	"github.com/graphrun/graphrun/internal/lists"
 )
 
@@ -21,10 +24,13 @@ func interruptOf(q engine.Question) object {
 	if q.Uncertain {
 		interrupt["uncertain"] = true
 	}
+	if q.By != "" {
+		interrupt["by"] = q.By
+	}
 	if q.Tool != "" {
 		interrupt["value"] = object{
 			"action_requests": []object{{"name": q.Tool, "args": q.Args, "description": q.Text}},
-			"review_configs":  []object{{"action_name": q.Tool, "allowed_decisions": []string{"approve", "reject"}}},
+			"review_configs":  []object{{"action_name": q.Tool, "allowed_decisions": []string{"approve", "edit", "reject"}}},
 		}
 	}
 	return interrupt
@@ -99,7 +105,7 @@ func notQuestionID(key string) bool {
 }
 
 func answersInOrder(given any, open []engine.Question) (map[string]string, error) {
-	texts, err := answerTexts(given)
+	texts, err := answerTexts(given, open)
 	switch {
 	case err != nil:
 		return nil, err
@@ -116,7 +122,7 @@ func answersInOrder(given any, open []engine.Question) (map[string]string, error
 	return answers, nil
 }
 
-func answerTexts(given any) ([]string, error) {
+func answerTexts(given any, open []engine.Question) ([]string, error) {
 	entries, _ := given.(object)
 	decisions, isReview := entries["decisions"].([]any)
 	if !isReview {
@@ -132,9 +138,32 @@ func answerTexts(given any) ([]string, error) {
 			if reason := value.Text(decision["message"]); reason != "" {
 				texts[i] += ": " + reason
 			}
+		case "edit":
+			var err error
+			if texts[i], err = editText(decision, open[min(i, len(open)):]); err != nil {
+				return nil, web.Invalidf("command.resume.decisions[%d]: %v", i, err)
+			}
 		default:
-			return nil, web.Invalidf("command.resume.decisions[%d].type is approve or reject, not %s", i, value.JSON(decision["type"]))
+			return nil, web.Invalidf("command.resume.decisions[%d].type is approve, edit or reject, not %s", i, value.JSON(decision["type"]))
 		}
 	}
 	return texts, nil
+}
+
+// editText turns a decision into the answer to the first of the questions, if that is known.
+func editText(decision object, open []engine.Question) (string, error) {
+	action, _ := decision["edited_action"].(object)
+	args, given := action["args"].(object)
+	switch name := value.Text(action["name"]); {
+	case !given:
+		return "", errors.New("an edit needs edited_action: {name, args}")
+	case len(open) == 0 || open[0].ID == "":
+	case open[0].Tool == "":
+		return "", errors.New("the question is not an approval, so there is no call to edit")
+	case name != "" && name != open[0].Tool:
+		return "", fmt.Errorf("an edit can change the arguments of %s, but cannot call %s in its place", open[0].Tool, name)
+	}
+	args = maps.Clone(args)
+	args[toolcall.WholeArgs] = true
+	return "edit: " + value.JSON(args), nil
 }

@@ -75,6 +75,9 @@ func readMessage(given any) (any, error) {
 			out[key] = m[key]
 		}
 	}
+	if author, isText := m["author"].(string); isText { // a client may send back what it was given
+		out["author"] = author
+	}
 	return out, cmp.Or(contentErr, callsErr)
 }
 

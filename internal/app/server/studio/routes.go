@@ -45,12 +45,24 @@ func fileOf(file catalog.File) object {
 	maps.Copy(out, object{
 		"name": graph.Name, "description": graph.Description, "loaded_at": file.Flow.LoadedAt, "unready": nil,
 		"conversation": web.OrNull(graph.Conversation), "fields": lists.Map(langgraph.StateType(graph).Fields, fieldOf), "vars": lists.Map(graph.Vars, fieldOf),
+		"agents":  agentsOf(graph),
 		"per_run": lists.Map(slices.DeleteFunc(slices.Clone(graph.Fields), func(f engine.Field) bool { return !f.PerRun }), func(f engine.Field) string { return f.Name }),
 	})
 	if file.Flow.Unready != nil {
 		out["unready"] = file.Flow.Unready.Error()
 	}
 	return out
+}
+
+// agentsOf returns the nodes that take part in handoffs, whose messages show who speaks.
+func agentsOf(graph *engine.Graph) []string {
+	var agents []string
+	for _, node := range graph.Nodes {
+		if len(node.Handoffs) > 0 {
+			agents = append(append(agents, node.Name), node.Handoffs...)
+		}
+	}
+	return web.OrEmpty(slices.Compact(slices.Sorted(slices.Values(agents))))
 }
 
 func fieldOf(f value.Field) object {

@@ -3,6 +3,7 @@
 export interface Schema {
   type?: string | string[];
   title?: string;
+  format?: string;
   description?: string;
   default?: unknown;
   enum?: unknown[];
@@ -49,6 +50,7 @@ export interface Flow {
   conversation: string | null;
   fields: Field[];
   per_run: string[];
+  agents: string[];
   vars: Field[];
 }
 
@@ -68,6 +70,7 @@ export interface Message {
   tool_calls?: ToolCall[];
   tool_call_id?: string;
   sources?: string[];
+  author?: string;
 }
 
 export interface Passage {
@@ -80,7 +83,7 @@ export interface Passage {
 export interface Question {
   id: string;
   node: string;
-  value: string | { action_requests: ToolCall[] };
+  value: string | { action_requests: { name: string; args: Values; description: string }[] };
   uncertain?: boolean;
 }
 
@@ -113,7 +116,7 @@ export interface State {
 
 export interface Write {
   field: string;
-  op: "set" | "append" | "put" | "replace" | "remove" | "drop";
+  op: "set" | "append" | "put" | "replace" | "remove" | "drop" | "rename";
   value: any;
 }
 
@@ -122,6 +125,7 @@ export interface NodeRun {
   skipped: boolean;
   duration_ms: number;
   attempts: number;
+  handed_to?: string;
   model: string;
   usage: Usage;
   writes: Write[];

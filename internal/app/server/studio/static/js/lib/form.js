@@ -79,7 +79,7 @@ const nullable = (schema) => Array.isArray(schema.type);
  */
 function typeName(schema) {
   const kind = kindOf(schema) ?? "any";
-  let name = { integer: "int", boolean: "bool" }[kind] ?? kind;
+  let name = schema.format ?? { integer: "int", boolean: "bool" }[kind] ?? kind;
   if (schema.items) name = `list<${typeName(schema.items)}>`;
   if (typeof schema.additionalProperties === "object") name = `map<${typeName(schema.additionalProperties)}>`;
   return nullable(schema) ? `${name} or null` : name;

@@ -42,7 +42,7 @@ function conversation(session) {
   // A question is said as well as asked.
   const asked = new Set(session.state.interrupts.map((q) => q.value));
   return [
-    ...messages.map((m) => /** @type {Entry} */ ([`stored ${m.id} ${m.content}`, () => messageView(session, m, true)])),
+    ...messages.map((m) => /** @type {Entry} */ ([`stored ${m.id} ${m.content} ${stringify(m.tool_calls ?? [])}`, () => messageView(session, m, true)])),
     ...live.messages.filter((m) => !m.node || !asked.has(m.content))
       .map((m) => /** @type {Entry} */ ([`live ${m.id} ${m.content.length}`, () => messageView(session, m, false)])),
     ...live.notices.map((text) => notice("", text)),

@@ -1,6 +1,7 @@
 /** @import { Message, Passage, Question, ToolCall } from "../../../types" */
 /** @import { Session } from "./session.js" */
 import { h } from "../lib/dom.js";
+import { form } from "../lib/form.js";
 import { language } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { readable, stringify } from "../lib/json.js";
@@ -22,6 +23,7 @@ export function messageView(session, message, stored) {
     button("Edit this message", () => editMessage(session, message), { icon: "edit", kind: "bare" }),
     type === "ai" && button("Answer again", () => answerAgain(session, message), { icon: "back", kind: "bare" }));
   return h("article", { class: `message ${type}`, "aria-label": speakers[type] },
+    type === "ai" && message.author && session.flow.agents.includes(message.author) && h("p", { class: "author" }, message.author),
     content && h("div", { class: "body", lang: language(content) }, bodyOf(message)),
     calls.map(callView),
     sources.length > 0 && h("div", { class: "sources", role: "group", "aria-label": "Sources" },
@@ -65,15 +67,18 @@ async function showSource(session, message, source) {
 export function questionView(session, { id, node, value, uncertain }, alone) {
   const answer = (/** @type {string} */ text, said = text) => session.resume({ command: { resume: { [id]: text } } }, said);
   if (typeof value !== "string") {
-    const [{ name, args }] = value.action_requests;
+    const [{ name, args, description }] = value.action_requests;
+    const isWorded = !description.endsWith("? (yes/no)") || description.includes("edit cannot be used");
     const decide = (/** @type {string} */ text, /** @type {string} */ verb) => () => answer(text, session.flow.conversation ? "" : `${verb} ${name}`);
     return h("section", { class: "question", "aria-label": "Approval" },
       h("header", {}, h("code", {}, node), " needs your approval"),
       uncertain && h("p", { class: "notice warn", role: "alert" }, "This call was approved before and did not finish. It may have taken effect, so check before you approve it again."),
+      isWorded && h("p", { class: "plain", dir: "auto" }, description),
       h("p", {}, "Call ", h("code", {}, name), " with these arguments?"),
       h("pre", {}, readable(args)),
       h("div", { class: "row" },
         deliberate(button("Approve", decide("yes", "Approved"), { icon: "check", kind: "primary" })),
+        deliberate(button("Edit", () => editCall(name, args, (text) => decide(text, "Edited")()), { icon: "edit" })),
         deliberate(button("Reject", decide("no", "Rejected"), { icon: "close" }))));
   }
   const input = h("input", { required: true, "aria-label": `Answer to ${node}`, dir: "auto" });
@@ -86,6 +91,18 @@ export function questionView(session, { id, node, value, uncertain }, alone) {
     h("header", {}, h("code", {}, node), " asks"),
     h("div", { lang: language(value) }, markdown(value)),
     !alone && h("form", { class: "row", onsubmit }, input, h("button", { class: "primary" }, icon("send"), "Answer")));
+}
+
+/**
+ * @param {string} name
+ * @param {Record<string, unknown>} args
+ * @param {(text: string) => unknown} answer
+ */
+function editCall(name, args, answer) {
+  const kinds = { string: "string", number: "number", boolean: "boolean" };
+  const schemaOf = (/** @type {unknown} */ v) => ({ type: kinds[/** @type {keyof typeof kinds} */ (typeof v)] });
+  const fields = form({ properties: Object.fromEntries(Object.entries(args).map(([key, v]) => [key, schemaOf(v)])) }, args);
+  return dialog(`Edit the call to ${name}`, fields.elements, { label: "Approve with these", run: () => void answer(`edit: ${stringify(fields.changes())}`) });
 }
 
 const glance = 700; // ms

@@ -8,7 +8,7 @@ import { button, disclosure } from "../lib/widgets.js";
 import { editState, fork, rerun } from "./actions.js";
 import { valueView } from "./values.js";
 
-const verbs = { set: "set", append: "added to", put: "merged into", replace: "replaced in", remove: "removed from", drop: "dropped the oldest of" };
+const verbs = { set: "set", append: "added to", put: "merged into", replace: "replaced in", remove: "removed from", drop: "dropped the oldest of", rename: "renamed to" };
 
 /**
  * @param {Session} session
@@ -41,6 +41,7 @@ function nodeView(session, step, run) {
   const figures = [
     several && duration(run.duration_ms), run.attempts > 1 && count(run.attempts, "attempt"), run.model,
     usage.total_tokens > 0 && `${count(usage.input_tokens, "token")} in${cached}, ${usage.output_tokens} out`, cost(usage),
+    run.handed_to && `hands on to ${run.handed_to}`,
   ].filter(Boolean).join(" · ");
   return h("section", {},
     several ? h("h3", {}, h("code", {}, run.node), h("span", { class: "figures" }, figures)) : figures && h("p", { class: "figures" }, figures),
