@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/graphrun/graphrun/internal/search/index"
 	"github.com/graphrun/graphrun/internal/search/searchapi"
 )
 
@@ -144,7 +145,7 @@ func TestAnInterruptedIndexResumes(t *testing.T) {
 		t.Fatal(err)
 	}
 	log := indexFiles(t, config, "*.embedded")[0]
-	must(t, os.Truncate(log, int64(2*embedBatch*recordSize(model.dimensions)-5))) // as a kill may leave it
+	must(t, os.Truncate(log, int64(2*embedBatch*index.RecordSize(model.dimensions)-5))) // as a kill may leave it
 
 	model.failAfter = 0
 	var last [2]int

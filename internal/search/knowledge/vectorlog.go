@@ -1,20 +1,14 @@
 package knowledge
 
 import (
-	"bufio"
-	"encoding/binary"
-	"hash/crc32"
-	"io"
 	"slices"
 
 	"github.com/graphrun/graphrun/internal/search/index"
 	"github.com/graphrun/graphrun/internal/search/rowfile"
-	"github.com/graphrun/graphrun/internal/storage/vector"
 )
 
 // A vectorLog holds the vectors that were paid for and are not in the index yet,
-// so that a killed build resumes. A record is the number of dimensions, a key,
-// a vector and a checksum. All have one size; what follows a bad one is dropped.
+// so that a killed build resumes. It is a file of [index.Record]; what follows a bad one is dropped.
 type vectorLog struct {
 	folder     folder
 	name       string
@@ -22,18 +16,6 @@ type vectorLog struct {
 	offsets    map[index.Key]int64
 	size       int64
 	source     rowfile.Source // open once vectors are read back
-}
-
-const (
-	numberSize = 4 // bytes in a dimension, their number, and a checksum
-	vectorAt   = numberSize + index.KeySize
-)
-
-func recordSize(dimensions int) int { return vectorAt + (dimensions+1)*numberSize }
-
-func isIntact(record []byte) bool {
-	end := len(record) - numberSize
-	return binary.LittleEndian.Uint32(record[end:]) == crc32.ChecksumIEEE(record[:end])
 }
 
 // readVectorLog finds the records of that many dimensions, or of any if it is 0.
@@ -44,28 +26,16 @@ func readVectorLog(f folder, name string, dimensions int) *vectorLog {
 		return l
 	}
 	defer func() { _ = source.Close() }()
-	in := bufio.NewReader(io.NewSectionReader(source, 0, source.Size()))
-	head, err := in.Peek(numberSize)
-	if err != nil {
-		return l
+	for record := range index.Records(source, source.Size(), dimensions) {
+		l.note(record)
 	}
-	found := int(binary.LittleEndian.Uint32(head))
-	if dimensions != 0 && found != dimensions || found <= 0 || int64(found) > source.Size() {
-		return l
-	}
-	record := make([]byte, recordSize(found))
-	for {
-		if _, err := io.ReadFull(in, record); err != nil || !isIntact(record) {
-			return l
-		}
-		l.note(record, found)
-	}
+	return l
 }
 
-func (l *vectorLog) note(record []byte, dimensions int) {
-	l.offsets[index.Key(record[numberSize:])] = l.size
+func (l *vectorLog) note(record index.Record) {
+	l.offsets[record.Key()] = l.size
 	l.size += int64(len(record))
-	l.dimensions = dimensions
+	l.dimensions = record.Dimensions()
 }
 
 func (l *vectorLog) has(key index.Key) bool {
@@ -82,11 +52,9 @@ func (l *vectorLog) add(texts []string, vectors [][]float32) error {
 	offset := l.size
 	var records []byte
 	for i, v := range vectors {
-		start, key := len(records), index.KeyOf(texts[i])
-		records = binary.LittleEndian.AppendUint32(records, uint32(len(v)))
-		records = vector.AppendBytes(append(records, key[:]...), v)
-		records = binary.LittleEndian.AppendUint32(records, crc32.ChecksumIEEE(records[start:]))
-		l.note(records[start:], len(v))
+		start := len(records)
+		records = index.AppendRecord(records, index.KeyOf(texts[i]), v)
+		l.note(records[start:])
 	}
 	return l.folder.extend(l.name, offset, records)
 }
@@ -98,13 +66,13 @@ func (l *vectorLog) appendVector(dst []byte, key index.Key) (_ []byte, err error
 			return nil, errNotSaved
 		}
 	}
-	size := recordSize(l.dimensions)
+	size := index.RecordSize(l.dimensions)
 	dst = slices.Grow(dst, size)
-	record := dst[len(dst):][:size]
-	if _, err := l.source.ReadAt(record, l.offsets[key]); err != nil || !isIntact(record) {
+	record := index.Record(dst[len(dst):][:size])
+	if _, err := l.source.ReadAt(record, l.offsets[key]); err != nil || !record.Intact() {
 		return nil, errNotSaved
 	}
-	return append(dst, record[vectorAt:size-numberSize]...), nil
+	return append(dst, record.Vector()...), nil
 }
 
 func (l *vectorLog) close() {
