@@ -15,6 +15,7 @@ func Catalogue() []Spec {
 	return []Spec{
 		llmSpec(),
 		retrieveSpec(),
+		classifySpec(),
 		extractSpec(),
 		memorySpec(),
 		summarizeSpec(),

@@ -16,7 +16,7 @@ const minSplit = 4
 // isJoiner reports hyphens, and the caret that stands for a superscript in m^2.
 func isJoiner(r rune) bool { return r == '-' || r == '‐' || r == '‑' || r == '^' }
 
-func isSpacedLetter(r rune) bool { return unicode.IsLetter(r) && !isUnspaced(r) }
+func isSpacedLetter(r rune) bool { return unicode.IsLetter(r) && !IsUnspaced(r) }
 
 // joinerAt returns the size of the joiner at text[i], if it links two words, or else 0.
 // Two numbers are not linked, since 10-15 is not 1015.

@@ -38,7 +38,7 @@ func (a *Analyzer) scan(text string, emit func(token)) {
 			continue
 		}
 		switch r, size := utf8.DecodeRuneInString(text[i:]); {
-		case isUnspaced(r):
+		case IsUnspaced(r):
 			i = scanCharacters(text, i, emit)
 		case unicode.IsLetter(r) || unicode.IsNumber(r):
 			i = a.scanWord(text, i, emit)
@@ -84,7 +84,7 @@ func wordEnd(text string, i int) int {
 			if !isAlphanumeric(byte(r)) && !joinsDigits(text, i) {
 				break
 			}
-		} else if isUnspaced(r) || !isInvisible(r) && !unicode.In(r, unicode.L, unicode.N, unicode.M) {
+		} else if IsUnspaced(r) || !isInvisible(r) && !unicode.In(r, unicode.L, unicode.N, unicode.M) {
 			break
 		}
 		i += size
@@ -136,7 +136,7 @@ func scanCharacters(text string, i int, emit func(token)) int {
 	for i < len(text) {
 		r, size := utf8.DecodeRuneInString(text[i:])
 		if !isCommonHan(r) {
-			if !isUnspaced(r) {
+			if !IsUnspaced(r) {
 				break
 			}
 			// Half-width kana, and the radicals that PDFs give for Han characters.
@@ -157,9 +157,9 @@ func isDigit(c byte) bool        { return c-'0' < 10 }
 func isAlphanumeric(c byte) bool { return (c|0x20)-'a' < 26 || isDigit(c) }
 func isCommonHan(r rune) bool    { return r >= 0x4E00 && r <= 0x9FFF }
 
-// isUnspaced reports the scripts whose words spaces do not set apart. Korean
+// IsUnspaced reports the scripts whose words spaces do not set apart. Korean
 // has spaces, but joins particles to its words.
-func isUnspaced(r rune) bool {
+func IsUnspaced(r rune) bool {
 	if r < 0xE00 || r >= 0x2000 && r < 0x2E80 {
 		return false
 	}
