@@ -76,6 +76,9 @@ func (r *exampleReader) readMapping(n *syntax.Node) {
 		return
 	}
 	for _, pair := range n.Pairs {
+		if r.isOver() {
+			return
+		}
 		label, texts := pair.Key.Text, pair.Value.OneOrMany()
 		if r.checkLabel(label, pair.Key.Pos); pair.Value.Kind == syntax.Null || len(texts) == 0 {
 			r.c.Errorf(pair.Key.Pos, "invalid-value", "the label %q has no examples", label)

@@ -142,6 +142,20 @@ func TestLongTexts(t *testing.T) {
 	})
 }
 
+func TestNumberingGrows(t *testing.T) {
+	n := newNumbering(0)
+	for range 2 {
+		for i := range int32(1000) {
+			if got := n.add(feature(i) << 40); got != i {
+				t.Fatalf("feature %d has the number %d", i, got)
+			}
+		}
+	}
+	if _, known := n.find(1); known {
+		t.Error("a feature that was never added is known")
+	}
+}
+
 func TestRidgeSolvesItsEquations(t *testing.T) {
 	matrix, right := [][]float64{{1, 0.5, 1}, {0.5, 1, 0.5}, {1, 0.5, 1}}, []float64{0.9, 0.1, 0.7}
 	among := newTriangle(3)

@@ -3,7 +3,7 @@ package classify
 // A counter numbers and counts the features of the examples. That is most of a cold
 // start, so it takes each distinct word apart only once, and allocates little.
 type counter struct {
-	numbers map[feature]int32
+	numbers *numbering
 	tallies []tally             // by number
 	inWord  map[feature][]int32 // the numbers of a word's features
 	parts   []int32             // holds those
@@ -11,7 +11,6 @@ type counter struct {
 }
 
 type tally struct {
-	feature  feature
 	examples int32 // that have it
 	latest   int32 // its place in entries
 }
@@ -20,16 +19,15 @@ type tally struct {
 // a byte, and most of them recur.
 func newCounter(size int) *counter {
 	return &counter{
-		numbers: make(map[feature]int32, size/4), tallies: make([]tally, 0, size/4),
-		inWord: map[feature][]int32{}, entries: make([]entry, 0, 2*size),
+		numbers: newNumbering(size / 3), tallies: make([]tally, 0, size/3),
+		inWord: map[feature][]int32{}, parts: make([]int32, 0, size/3), entries: make([]entry, 0, 2*size),
 	}
 }
 
 func (c *counter) number(f feature) int32 {
-	number, known := c.numbers[f]
-	if !known {
-		number = int32(len(c.tallies))
-		c.numbers[f], c.tallies = number, append(c.tallies, tally{feature: f, latest: -1})
+	number := c.numbers.add(f)
+	if int(number) == len(c.tallies) {
+		c.tallies = append(c.tallies, tally{latest: -1})
 	}
 	return number
 }

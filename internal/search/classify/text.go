@@ -39,7 +39,13 @@ func isASCII(text string) bool {
 // Key is the same for texts that differ only in case, width, spacing and end
 // punctuation. It is "" for a blank text.
 func Key(text string) string {
-	key := strings.Join(strings.Fields(fold(text)), "")
+	kept := make([]byte, 0, 256) // on the stack, for all but long texts
+	for _, r := range fold(text) {
+		if !unicode.IsSpace(r) {
+			kept = utf8.AppendRune(kept, r)
+		}
+	}
+	key := string(kept)
 	if trimmed := strings.TrimRightFunc(key, endsSentence); trimmed != "" {
 		return trimmed
 	}

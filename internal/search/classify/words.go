@@ -8,7 +8,7 @@ import (
 
 // A wordIndex holds each example as a unit vector of tf-idf weights.
 type wordIndex struct {
-	numbers map[feature]int32
+	numbers *numbering
 	rarity  []float32 // by a feature's number
 	vectors [][]entry // by example
 }
@@ -25,7 +25,10 @@ func newWordIndex(examples []Example) *wordIndex {
 	}
 	c := newCounter(size)
 	x := &wordIndex{numbers: c.numbers, vectors: lists.Map(examples, func(e Example) []entry { return c.count(e.Text) })}
-	x.rarity = lists.Map(c.tallies, func(t tally) float32 { return x.rarityOf(t.feature, t.examples) })
+	x.rarity = make([]float32, len(c.tallies))
+	for number, t := range c.tallies {
+		x.rarity[number] = x.rarityOf(c.numbers.features[number], t.examples)
+	}
 	for _, v := range x.vectors {
 		x.weigh(v, 0)
 	}
@@ -79,7 +82,7 @@ func (x *wordIndex) vectorOf(text string) []entry {
 	var v []entry
 	var unknown float64
 	for _, f := range inOrder {
-		if number, known := x.numbers[f]; known {
+		if number, known := x.numbers.find(f); known {
 			v = append(v, entry{number, counts[f]})
 		} else {
 			weight := float64(damped(counts[f]) * x.rarityOf(f, 0))
