@@ -16,6 +16,7 @@ func Catalogue() []Spec {
 		llmSpec(),
 		agentSpec(),
 		retrieveSpec(),
+		classifySpec(),
 		extractSpec(),
 		memorySpec(),
 		summarizeSpec(),
