@@ -32,7 +32,7 @@ func TestDiffSaysWhichFieldChangesBreakThreads(t *testing.T) {
 	const object = "{type: object, fields: {a: int, b: string}}"
 	for _, c := range []struct{ before, stored, after, want string }{
 		{"f: int", `1`, "f: int, g: string", ""},
-		{"f: int", `1`, "g: int", "old:1 warning field-removed"},
+		{"f: int", `1`, "g: string", "old:1 warning field-removed"},
 		{"f: int", `1`, "f: string", "new:1 error field-retyped"},
 		{"f: int", `1`, "f: number", "new:1 warning field-widened"},
 		{"f: number", `1.5`, "f: int", "new:1 error field-retyped"},

@@ -3,7 +3,7 @@ package flows
 
 import "embed"
 
-// Files holds each flow, its test and the documents that it reads.
+// Files holds each flow, its test and the files that it reads.
 //
-//go:embed *.yaml knowledge
+//go:embed *.yaml examples knowledge prompts shared
 var Files embed.FS

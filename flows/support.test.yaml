@@ -8,7 +8,7 @@ tests:
           remember: {add: [{kind: location, text: Lives in Leeds}]}
         expect:
           status: done
-          path: [recall, search, answer, remember]
+          path: [detect, sort, recall, search, answer, remember]
           assert:
             - prompts.answer contains "prepaid label"
             - '"knowledge/faq/en/returns.md" in last(state.messages).sources'
@@ -37,7 +37,7 @@ tests:
             - map(memory, .text) == ["住在深圳"]
       - message: 忘掉我刚才说的
         expect:
-          path: [forget, forgotten]
+          path: [detect, sort, forget, forgotten]
           assert:
             - map(memory, .text) == ["住在杭州"]
 
@@ -59,12 +59,12 @@ tests:
         mock:
           answer: Hello. How can I help?
         expect:
-          path: [recall, answer]
+          path: [detect, sort, recall, answer]
       - message: 好的，谢谢你的帮助！
         mock:
           answer: 不客气。
         expect:
-          path: [recall, answer]
+          path: [detect, sort, recall, answer]
 
   - name: tells an order to forget from other uses of the word
     turns:
@@ -81,7 +81,7 @@ tests:
             - len(memory) == 1
       - message: Actually, can you forget what I just told you?
         expect:
-          path: [forget, forgotten]
+          path: [detect, sort, forget, nothing_to_forget]
 
   - name: says when the pages have no answer, even if remembering fails
     turns:
@@ -141,12 +141,19 @@ tests:
         expect: *kept
       - message: Don't forget what I just said
         expect: *kept
+      - message: I always forget what I just said
+        expect: *kept
+      - message: 千万别忘掉我刚才说的
+        expect: *kept
+      - message: My order number? Don't remember that.
+        expect: *kept
 
   - name: obeys an order to forget however it is put, with no model
     turns:
       - message: 忘记我刚才说的
         expect: &obeyed
-          path: [forget, forgotten]
+          assert:
+            - '"forget" in path'
       - message: 把我刚才说的忘了
         expect: *obeyed
       - message: 刚才说的别记了

@@ -38,7 +38,7 @@ tests:
     turns:
       - message: 五一想去成都玩五天，预算两万
         mock:
-          understand: {destination: 成都, dates: 2027-05-01 to 2027-05-05, budget: 20000}
+          understand: {destination: 成都, dates: [2027-05-01, 2027-05-05], budget: 20000}
         expect:
           reply: {contains: 示例数据}
       - message: 不
@@ -97,20 +97,24 @@ tests:
         expect: *refused
       - message: 8 May until 1 May
         mock:
-          understand: {destination: null, dates: 2027-05-08 to 2027-05-01, budget: null}
+          understand: {destination: null, dates: [2027-05-08, 2027-05-01], budget: null}
         expect: *refused
       - message: In spring
         mock:
-          understand: {destination: null, dates: spring, budget: null}
+          understand: {destination: null, dates: null, budget: null}
         expect: *refused
       - message: 2020-02-29 to 2020-02-29
         expect:
           reply: {contains: budget}
 
-  - name: takes dates that the model gives in other words
+  - name: reads dates in words by rule, and asks again if the day and the month could be swapped
     turns:
-      - message: 5月1日到8日去成都
+      - message: Paris
+      - message: 03/05/2027 to 08/05/2027
         mock:
-          understand: {destination: 成都, dates: 5月1日到5月8日, budget: null}
+          understand: {destination: null, dates: null, budget: null}
         expect:
-          reply: {contains: 预算}
+          reply: From when to when?
+      - message: from May 3, 2027 to 2027年5月8日
+        expect:
+          state: {dates: [2027-05-03, 2027-05-08]}

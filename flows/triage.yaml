@@ -34,8 +34,7 @@ nodes:
   hand_over:
     type: set
     update:
-      outcome: >-
-        sent to the ${state.urgent ? "urgent" : state.category} queue
+      outcome: 'sent to the ${state.urgent ? "urgent" : state.category} queue'
   report:
     type: reply
     text: "${state.category}: ${state.outcome}"

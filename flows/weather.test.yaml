@@ -8,7 +8,7 @@ tests:
             - It is sunny and 21°C in Paris.
           tool:weather: "Paris: Sunny, +21°C"
         expect:
-          path: [agent, count, act, agent, count]
+          path: [agent, count]
           reply: {equals: It is sunny and 21°C in Paris.}
           assert:
             - state.llm_calls == 2
@@ -44,15 +44,18 @@ tests:
           assert:
             - state.messages[2].content contains "city"
 
-  - name: gives up when the service keeps failing
+  - name: answers without the tool after three rounds
     turns:
       - message: What is the weather in Oslo?
         mock:
           agent:
-            tool_calls: [{name: weather, args: {city: Oslo}}]
+            - &again {tool_calls: [{name: weather, args: {city: Oslo}}]}
+            - *again
+            - *again
+            - I could not get the weather.
           tool:weather: {error: the server answered 503}
         expect:
           status: done
-          reply: {contains: could not get the weather}
+          reply: I could not get the weather.
           assert:
-            - state.llm_calls == 4
+            - len(calls) == 3 && state.llm_calls == 4

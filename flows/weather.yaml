@@ -25,34 +25,20 @@ state:
 
 nodes:
   agent:
-    type: llm
+    type: agent
     system: |
       You tell people about the weather, briefly and in their language.
       Use the weather tool for current conditions, and never make them up.
       If they ask about something you looked up earlier, answer from the conversation.
     tools: [weather]
+    max_rounds: ${vars.max_rounds}
   count:
     type: set
     update:
-      llm_calls: 1
-  act:
-    type: tools
-  give_up:
-    type: reply
-    text: I could not get the weather this time. Please try again later.
+      llm_calls: ${run.usage.calls}
 
 edges:
   - from: START
     to: agent
   - from: agent
     to: count
-  - from: count
-    to: END
-    when: not has_tool_calls(state.messages)
-  - from: count
-    to: act
-    when: run.visits.act < vars.max_rounds
-  - from: count
-    to: give_up
-  - from: act
-    to: agent

@@ -9,6 +9,8 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/text/answer"
+	"github.com/graphrun/graphrun/internal/text/clause"
 	"github.com/graphrun/graphrun/internal/text/tokens"
 )
 
@@ -19,7 +21,20 @@ func flowFunctions() map[string]function {
 		"has_tool_calls": {params: takes(kindList), result: gives(boolType), run: hasToolCalls},
 		"contains_any": {params: takes(kindText|kindNull, kindList|kindText), result: gives(boolType),
 			run: containsAny, cost: costDeep, work: searchWork},
+		"clauses":     {params: takes(kindText), result: gives(listOf(textType)), work: readingWork, run: func(args []any) any { return boxed(clause.Split(as[string](args[0]))) }},
+		"is_question": {params: takes(kindText), result: gives(boolType), work: readingWork, run: func(args []any) any { return clause.Asks(as[string](args[0])) }},
+		"dates":       {params: takes(kindText), result: gives(listOf(textType)), work: readingWork, run: dates},
 	}
+}
+
+func readingWork(args []any) int { return len(as[string](args[0])) / 4 }
+
+func dates(args []any) any {
+	days, err := answer.Dates(as[string](args[0]))
+	if err != nil {
+		return []any{}
+	}
+	return days
 }
 
 // countTokens counts messages as a request carries them, and all else as text.

@@ -20,7 +20,10 @@ func list(t value.Type, text string) (any, error) {
 	if strings.HasPrefix(text, "[") || !isNumeric && elem.Kind != value.String && elem.Kind != value.Bool {
 		return t.Parse(text)
 	}
-	if len(elem.Enum) > 0 || elem.Date {
+	if elem.Date {
+		return Dates(text)
+	}
+	if len(elem.Enum) > 0 {
 		if only, err := Parse(elem, text); err == nil && !isNumeric {
 			return []any{only}, nil // its name may hold a comma
 		}
