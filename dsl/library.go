@@ -20,13 +20,14 @@ func isLibrary(root *syntax.Node) bool {
 	if root == nil || root.Get("nodes") != nil {
 		return false
 	}
-	shares, ours := false, optionNames(grammar.Library)
+	shares, all := false, append(optionNames(grammar.Flow), "steps")
 	for _, pair := range root.Pairs {
 		key := pair.Key.Text
-		if !slices.Contains(ours, key) {
-			if key, _ = spell.Nearest(key, append(optionNames(grammar.Flow), "steps")); key != "" && !slices.Contains(ours, key) {
-				return false
-			}
+		if !slices.Contains(all, key) {
+			key, _ = spell.Nearest(key, all)
+		}
+		if key != "" && !slices.Contains(optionNames(grammar.Library), key) {
+			return false
 		}
 		shares = shares || key == "use" || slices.Contains(grammar.Shared, key)
 	}

@@ -43,7 +43,7 @@ type Request struct {
 	// Approve makes the call wait until a person has said yes to its Body.
 	Approve bool
 	// Approval says how that person is asked. If they edit the call, its Caller gets the new Body.
-	Approval Approval
+	Approval Approval `json:"-"`
 	// NoCache keeps the answer out of the node's cache.
 	NoCache bool
 	// KeepFailure journals an error as the call's outcome, so that it too is replayed.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -97,8 +98,8 @@ type stateDigest struct {
 	sums []int
 }
 
-// of returns the state's hash, and then those that it had under former names of its
-// fields. It leaves out the ids of messages, which in a subflow change with a fork,
+// of returns the state's hash, and then those that it had before the flow was
+// edited. It leaves out the ids of messages, which in a subflow change with a fork,
 // and their authors, which a run from format 1 was journalled without.
 func (d *stateDigest) of(s *Scope) []int {
 	d.once.Do(func() {
@@ -116,6 +117,24 @@ func (d *stateDigest) of(s *Scope) []int {
 			}
 			d.sums = append(d.sums, fingerprint(codec.Encode(nil, state)))
 		}
+		if e := s.graph.inv.journal.get(migratedKey(d.sums[0])); e != nil {
+			earlier, _ := e.response.Value.([]any)
+			d.sums = append(d.sums, lists.Map(earlier, func(v any) int { sum, _ := v.(int); return sum })...)
+		}
 	})
 	return d.sums
+}
+
+func (w *graphRun) stateSums() []int {
+	return new(stateDigest).of(&Scope{graph: w, state: w.state.values})
+}
+
+func migratedKey(sum int) string { return digest("migrated", strconv.Itoa(sum)) }
+
+// keepCaught notes that the state has only been fitted to an edited flow, which
+// is no reason to try failed work again. before holds its hashes until then.
+func (inv *invocation) keepCaught(before []int) {
+	if now := inv.graph.stateSums()[0]; now != before[0] {
+		inv.journal.put(migratedKey(now), &entry{response: Response{Value: lists.Map(before, func(sum int) any { return sum })}})
+	}
 }

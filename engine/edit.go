@@ -69,6 +69,9 @@ func (inv *invocation) edit(ctx context.Context, branch *branchPoint, writes []w
 	}
 	c.Step = inv.state.step
 	pending := inv.state.next
+	if len(writes) == 0 && !inv.journal.isEmpty() {
+		defer inv.keepCaught(inv.graph.stateSums())
+	}
 	if err := inv.graph.prepare(c, writes, hexDigest(inv.header.ID, inv.header.Head), now); err != nil {
 		return refusef("thread %q: %w", inv.header.ID, err)
 	}

@@ -32,7 +32,7 @@ tests:
         thread: second
         expect:
           assert:
-            - reply contains "I prefer express shipping" && reply contains "我喜欢顺丰"
+            - reply contains "Prefers express shipping" && reply contains "喜欢顺丰"
       - message: 我喜欢什么？
         thread: third
         user: bo
@@ -56,7 +56,7 @@ tests:
         expect:
           reply: Noted, I will remember that.
           assert:
-            - map(memory, .text) == ["I prefer email", "I prefer express shipping", "I'd prefer PayPal", "I prefer standard delivery"]
+            - map(memory, .text) == ["Prefers email", "Prefers express shipping", "I'd prefer PayPal", "Prefers standard delivery"]
 
   - name: finds no preference inside a question
     turns:

@@ -2,8 +2,7 @@ version: 1
 name: faq
 description: Answers from a shop's help pages in English and Chinese, with no model.
 
-knowledge:
-  faq: {files: [knowledge/faq]}
+knowledge: {faq: {files: [knowledge/faq]}}
 
 vars:
   preference: (?i)^(I('d| would)? prefer |我[更最]?喜欢[^的])
@@ -22,7 +21,10 @@ nodes:
     update:
       chinese: ${input matches `\p{Han}`}
       stated: ${clauses(input) | filter(# matches vars.preference && not is_question(#))}
-  remember: {type: memory, for_each: state.stated, put: {kind: preference, text: "${item}"}}
+  remember:
+    type: memory
+    for_each: state.stated
+    put: {kind: preference, text: '${item | replace("I prefer", "Prefers") | trimPrefix("我")}'}
   recall: {type: retrieve, from: memory, into: facts}
   search:
     type: retrieve
@@ -48,10 +50,8 @@ nodes:
     text: '${state.chinese ? "抱歉，我在帮助页面里没有找到答案。" : "Sorry, I could not find that in our help pages."}'
   preferences:
     type: reply
-    text: "${state.chinese ? '你告诉过我：' : 'You told me:'}\n${state.facts}"
-  none_yet:
-    type: reply
-    text: '${state.chinese ? "你还没有告诉我你的喜好。" : "You have not told me what you prefer."}'
+    text: "${state.chinese ? '我记得：' : 'I remember:'}\n${state.facts}"
+  none_yet: {type: reply, text: '${state.chinese ? "你还没有告诉我你的喜好。" : "You have not told me what you prefer."}'}
 
 edges:
   - {from: START, to: detect}

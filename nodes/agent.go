@@ -3,6 +3,7 @@ package nodes
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -229,7 +230,7 @@ func (n *agentNode) askForAnswer(ctx context.Context, task *engine.Task, prompt 
 		prompt.ToolChoice = modelapi.ChooseNone // the tools stay, so that the provider's cache still holds
 	}
 	reply, err := n.ask(ctx, task, prompt)
-	if err == nil && hasNoText(reply) { // some servers ignore tool_choice
+	if len(prompt.Tools) > 0 && (errors.Is(err, modelapi.ErrEmptyReply) || err == nil && hasNoText(reply)) { // some servers ignore tool_choice
 		toolless.Messages = append(toolless.Messages, value.Message{Role: value.RoleUser, Content: "You can call no more tools. Answer with what you have."})
 		reply, err = n.ask(ctx, task, toolless)
 	}

@@ -14,8 +14,8 @@ import (
 // An Agent is a node to which another may hand the conversation.
 type Agent struct{ Name, Description string }
 
-// HandoffPrefix begins the name of the tool that hands on to a node.
-const HandoffPrefix = "transfer_to_"
+// handoffPrefix begins the name of the tool that hands on to a node.
+const handoffPrefix = "transfer_to_"
 
 // handoffs are offered to a model as tools, but are answered without a call.
 type handoffs []*Tool
@@ -23,7 +23,7 @@ type handoffs []*Tool
 func handoffsTo(agents []Agent) handoffs {
 	return lists.Map(agents, func(a Agent) *Tool {
 		return &Tool{ToolSpec: ToolSpec{
-			Name: HandoffPrefix + a.Name, Description: cmp.Or(a.Description, "Passes the conversation to "+a.Name+"."),
+			Name: handoffPrefix + a.Name, Description: cmp.Or(a.Description, "Passes the conversation to "+a.Name+"."),
 			Parameters: json.RawMessage(`{"type":"object","properties":{},"required":[],"additionalProperties":false}`),
 		}}
 	})
@@ -47,7 +47,7 @@ func (h handoffs) answer(task *engine.Task, calls []pendingCall) (handsOff bool,
 		case to != "":
 			calls[i].answered = "error: the conversation has already gone to " + to
 		default:
-			to = strings.TrimPrefix(calls[i].Name, HandoffPrefix)
+			to = strings.TrimPrefix(calls[i].Name, handoffPrefix)
 			calls[i].answered = "Transferred. You are now " + to + ", and go on with the user's request."
 		}
 	}

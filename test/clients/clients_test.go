@@ -12,6 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/graphrun/graphrun/flows"
 	"github.com/graphrun/graphrun/internal/app/cli"
 	"github.com/graphrun/graphrun/internal/testkit/servertest"
 )
@@ -36,6 +37,13 @@ func TestPython(t *testing.T) {
 	for _, script := range []string{"langgraph_client.py", "openai_client.py"} {
 		t.Run(script, func(t *testing.T) { drive(t, t.TempDir(), python, script) })
 	}
+}
+
+func TestPythonOnTheShippedFlows(t *testing.T) {
+	python, site := findPython(t), servertest.NewSite(t)
+	site.Flows = t.TempDir()
+	servertest.Must(t, os.CopyFS(site.Flows, flows.Files))
+	runScript(t, t.TempDir(), python, "shipped_flows.py", "SERVER_URL="+site.Launch(program).URL)
 }
 
 func TestJavaScript(t *testing.T) {

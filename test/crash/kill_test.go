@@ -22,7 +22,7 @@ import (
 func TestKilledRunsEndAsUndisturbedOnesDo(t *testing.T) { onEachStore(t, testKills) }
 
 func testKills(t *testing.T, deploy deploymentMaker) {
-	flows := []string{"essay.yaml", "interview.yaml"}
+	flows := []string{"essay.yaml", "interview.yaml", "agents.yaml"}
 	want := map[string]outcome{}
 	for _, flow := range flows {
 		want[flow] = newTrial(deploy(t, digest), flow, nil).play()
@@ -63,7 +63,13 @@ type outcome struct {
 // digest answers with a hash of the request, so that any change to a prompt reaches the state.
 func digest(r modeltest.Request) modeltest.Response {
 	sum := sha256.Sum256(r.Body)
-	return modeltest.Response{Text: fmt.Sprintf("%x %x", sum[:3], sum[3:6]), Delay: time.Duration(sum[6]) * 10 * time.Microsecond}
+	response := modeltest.Response{Text: fmt.Sprintf("%x %x", sum[:3], sum[3:6]), Delay: time.Duration(sum[6]) * 10 * time.Microsecond}
+	for i, tool := range r.Tools { // an agent calls each in every round, but hands on only in its second
+		if !strings.HasPrefix(tool.Name, "transfer") || r.Last().Role == "tool" {
+			response.ToolCalls = append(response.ToolCalls, modeltest.ToolCall{ID: fmt.Sprintf("%x%d", sum[:4], i), Name: tool.Name, Args: fmt.Sprintf(`{"word": "%x"}`, sum[:2])})
+		}
+	}
+	return response
 }
 
 func newTrial(s *deployment, flow string, random *rand.Rand) *trial {
@@ -82,7 +88,11 @@ func (t *trial) play() outcome {
 			t.attempt("run", "-m", fmt.Sprint("turn ", turns))
 		case "waiting":
 			q := now.Questions[0]
-			t.attempt("resume", "--answer", q.ID+"="+strconv.Itoa(10*len(q.Question)))
+			answer := strconv.Itoa(10 * len(q.Question))
+			if strings.HasSuffix(q.Question, "(yes/no)") {
+				answer = "yes"
+			}
+			t.attempt("resume", "--answer", q.ID+"="+answer)
 		default:
 			t.attempt("resume")
 		}

@@ -38,7 +38,7 @@ func toReply(prompt modelapi.Prompt, response *llms.ContentResponse, text *reaso
 	switch m.Content = text.finish(); {
 	case len(m.ToolCalls) > 0:
 	case m.Content == "":
-		return m, failf("the reply is empty")
+		return m, &failure{problem: modelapi.ErrEmptyReply.Error(), cause: modelapi.ErrEmptyReply}
 	case prompt.Schema != nil:
 		m.Content = repairTypes(findJSON(m.Content, prompt.Schema), prompt.Schema)
 	}

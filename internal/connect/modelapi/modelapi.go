@@ -5,6 +5,7 @@ package modelapi
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/graphrun/graphrun/engine/value"
 )
@@ -19,6 +20,9 @@ type Model interface {
 	// content as it arrives, without reasoning.
 	Generate(ctx context.Context, prompt Prompt, onText func(string)) (Reply, error)
 }
+
+// ErrEmptyReply is in the error for a reply with no text, and no call that the prompt allows.
+var ErrEmptyReply = errors.New("the reply is empty")
 
 // ExampleModel is the model that help and errors give as an example.
 const ExampleModel = "openai/gpt-6-luna"

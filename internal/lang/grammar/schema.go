@@ -22,17 +22,17 @@ func FlowSchema(specs []nodes.Spec) []byte {
 	var typeNames, cases []schema
 	for i, spec := range specs {
 		name := "node." + spec.Type
-		definitions[name] = object(Node(&specs[i]), nil).with(schema{"description": spec.Summary})
+		definitions[name] = flowDialect.object(Node(&specs[i]), nil).with(schema{"description": spec.Summary})
 		typeNames = append(typeNames, schema{"const": spec.Type, "description": spec.Summary})
 		cases = append(cases, schema{"if": nodeOfType(schema{"const": spec.Type}), "then": ref(name)})
 	}
 	node := nodeOfType(schema{"description": "The node type.", "anyOf": typeNames}).with(schema{"allOf": cases})
-	file := object(Flow, map[string]schema{
+	file := flowDialect.object(Flow, map[string]schema{
 		"vars":      types("object"),
 		"types":     declarationsSchema(Member),
-		"models":    namedMap(object(Model, nil).or(types("string"))),
-		"knowledge": namedMap(object(Knowledge, nil)),
-		"tools":     namedMap(object(Tool, nil)),
+		"models":    namedMap(flowDialect.object(Model, nil).or(types("string"))),
+		"knowledge": namedMap(flowDialect.object(Knowledge, nil)),
+		"tools":     namedMap(flowDialect.object(Tool, nil)),
 		"state":     declarationsSchema(Field),
 		"nodes":     namedMap(node),
 	})
@@ -52,7 +52,7 @@ func nodeOfType(t schema) schema {
 
 func declarationsSchema(options []nodes.Option) schema {
 	t := ref("type")
-	return namedMap(t.or(object(options, map[string]schema{"type": t})))
+	return namedMap(t.or(flowDialect.object(options, map[string]schema{"type": t})))
 }
 
 // typeSchema lists the usual types for completion. A pattern cannot count brackets
@@ -66,7 +66,7 @@ func typeSchema() schema {
 
 // OptionsSchema returns the JSON Schema of a file whose top level has these options.
 func OptionsSchema(title string, options []nodes.Option) []byte {
-	return document(title, object(options, nil), nil)
+	return document(title, dialect{}.object(options, nil), nil)
 }
 
 // A schema holds the keywords of a JSON Schema. It is of draft 7, which editors
@@ -128,13 +128,18 @@ func namedMap(each schema) schema {
 	return types("object").with(schema{"additionalProperties": each, "patternProperties": schema{"^x-": schema{}}})
 }
 
+// A dialect says what a kind of file allows besides its options' own forms.
+type dialect struct{ files bool } // {file: PATH} for text
+
+var flowDialect = dialect{files: true}
+
 // object is a mapping of options. special replaces the forms of some, by name.
-func object(options []nodes.Option, special map[string]schema) schema {
+func (d dialect) object(options []nodes.Option, special map[string]schema) schema {
 	properties, required := schema{}, []string{}
 	for _, option := range options {
 		form, isSpecial := special[option.Name]
 		if !isSpecial {
-			if form = formOf(option); TakesText(&option) {
+			if form = d.formOf(option); d.files && TakesText(&option) {
 				form = form.or(fileSchema())
 			}
 		}
@@ -163,10 +168,10 @@ func fileSchema() schema {
 
 func listOf(item schema) schema { return types("array").with(schema{"items": item}) }
 
-func formOf(option nodes.Option) schema {
+func (d dialect) formOf(option nodes.Option) schema {
 	switch option.Kind {
 	case nodes.Setting, nodes.Constant:
-		return valueOf(option)
+		return d.valueOf(option)
 	case nodes.Duration:
 		return scalar().with(schema{"pattern": `^[0-9.+][0-9.a-zµμ]*$|\$\{`})
 	case nodes.Updates, nodes.Overwrites:
@@ -180,7 +185,7 @@ func formOf(option nodes.Option) schema {
 	case nodes.Declarations:
 		return ref(declarationsDefinition)
 	case nodes.Group:
-		return groupOf(option)
+		return d.groupOf(option)
 	}
 	if option.Many {
 		return scalar().or(listOf(scalar()))
@@ -188,8 +193,8 @@ func formOf(option nodes.Option) schema {
 	return scalar()
 }
 
-func groupOf(option nodes.Option) schema {
-	group := object(option.Options, nil)
+func (d dialect) groupOf(option nodes.Option) schema {
+	group := d.object(option.Options, nil)
 	if option.Type.Kind != value.Any {
 		group = group.or(ofType(option.Type, false))
 	}
@@ -199,18 +204,18 @@ func groupOf(option nodes.Option) schema {
 	return group
 }
 
-func valueOf(option nodes.Option) schema {
+func (d dialect) valueOf(option nodes.Option) schema {
 	templated := option.Kind == nodes.Setting
 	form := ofType(option.Type, templated)
 	if option.Type.Kind == value.List {
 		element := ofType(*option.Type.Elem, templated)
 		if option.Options != nil {
-			element = element.or(object(option.Options, nil))
+			element = element.or(d.object(option.Options, nil))
 			form["items"] = element
 		}
 		form = schema{"anyOf": []schema{element, form}}
 	} else if option.Options != nil {
-		form = form.or(object(option.Options, nil))
+		form = form.or(d.object(option.Options, nil))
 	}
 	if option.Min != nil {
 		form["minimum"] = *option.Min

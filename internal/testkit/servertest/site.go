@@ -56,6 +56,9 @@ func NewSite(tb testing.TB) *Site {
 }
 
 func (s *Site) answer(r modeltest.Request) modeltest.Response {
+	if response, isShipped := modeltest.Shipped(r); isShipped {
+		return response
+	}
 	text := r.Last().Content
 	switch {
 	case text == "fail":

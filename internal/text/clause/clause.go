@@ -22,7 +22,7 @@ func Split(text string) []string {
 		switch next, _ := utf8.DecodeRuneInString(text[min(max(after, i+1), len(text)):]); {
 		case r == '?' || r == '？':
 			add(after)
-		case r == '.' && next < utf8.RuneSelf && !unicode.IsSpace(next) && next != '.', r == ',' && unicode.IsDigit(next):
+		case r == '.' && next < utf8.RuneSelf && !unicode.IsSpace(next) && next != '.' && i > start, r == ',' && unicode.IsDigit(next):
 			continue
 		case strings.ContainsRune(",.;!\n，。；！…", r):
 			add(i)

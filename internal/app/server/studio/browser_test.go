@@ -105,6 +105,9 @@ func startModel(t *testing.T) string {
 }
 
 func answer(r modeltest.Request) modeltest.Response {
+	if response, isShipped := modeltest.Shipped(r); isShipped {
+		return response
+	}
 	switch text := r.Last().Content; {
 	case bytes.Contains(r.Schema, []byte("category")):
 		return modeltest.Response{Text: `{"category": "refund", "urgent": false, "order": "1042"}`}

@@ -5,3 +5,4 @@ import "./threads.js";
 import "./memory.js";
 import "./frame.js";
 import "./approvals.js";
+import "./agents.js";
