@@ -113,6 +113,7 @@ func neighbours(t testing.TB) string {
 		"child.yaml": "version: 1\nstate:\n  topic: {type: string, required: true}\n  draft: string\n" +
 			"nodes:\n  write: {type: set, update: {draft: 'On ${state.topic}'}}\nedges: [{from: START, to: write}]\n",
 		"asks.yaml": "version: 1\nnodes:\n  q: {type: ask, question: More?}\nedges: [{from: START, to: q}]\n",
+		"shop.yaml": "version: 1\ntools: {refund: {expr: '1', approve: true}}\n",
 		"flow.yaml": "",
 	})
 }

@@ -71,7 +71,9 @@ func (e entry) run(t *testing.T) (dsl.Diagnostics, map[string]string) {
 }
 
 func TestManualExamplesGiveTheirCodeAlone(t *testing.T) {
-	for _, e := range manualEntries(t) {
+	entries := manualEntries(t)
+	t.Chdir(neighbours(t))
+	for _, e := range entries {
 		t.Run(e.code, func(t *testing.T) {
 			found, texts := e.run(t)
 			if len(found) != 1 || found[0].Code != e.code {

@@ -42,6 +42,21 @@ func TestWatchFollowsEditsAndKeepsTheLastGoodVersion(t *testing.T) {
 	equal(t, "the withdrawn flow's run", ending(s, underWay), "success")
 }
 
+func TestWatchFollowsLibrariesAndPrompts(t *testing.T) {
+	t.Parallel()
+	site, s := launch(t, "--watch")
+	reply := func() string { return s.Try("POST /runs/wait", turn("new", "hi")).Get("messages.1.content") }
+	site.Write("new.yaml", replying("{file: text.md}")+"use: lib.yaml\n")
+	eventually(t, "the diagnostics", func() bool { return strings.Contains(s.Do("GET /flows", "").Body, "text.md: file does not exist") })
+	site.Write("lib.yaml", "version: 1\nvars: {word: first}\n")
+	site.Write("text.md", "${vars.word}")
+	eventually(t, "the missing files", func() bool { return reply() == "first" })
+	site.Write("lib.yaml", "version: 1\nvars: {word: second}\n")
+	eventually(t, "the library's edit", func() bool { return reply() == "second" })
+	site.Write("text.md", "${vars.word}!")
+	eventually(t, "the prompt's edit", func() bool { return reply() == "second!" })
+}
+
 func TestWithoutWatchAMistakeStopsTheStart(t *testing.T) {
 	t.Parallel()
 	site := servertest.NewSite(t)

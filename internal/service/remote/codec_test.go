@@ -20,7 +20,7 @@ var awkward = map[string]any{"large": math.MaxInt, "whole": 2.0, "text": "a\x00<
 
 func same[T any](t *testing.T, got, want T, err error) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(request{}, outcome{}, engine.Checkpoint{})); diff != "" || err != nil {
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(request{}, outcome{}, engine.Checkpoint{}, engine.NodeRun{})); diff != "" || err != nil {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
 }
