@@ -97,12 +97,11 @@ type compiler struct {
 	running   *exprs.Scope // what nodes and edges see
 }
 
-func (b *build) compile(source Source, parent *compiler) *compiler {
-	c := b.newCompiler(source, parent)
+// compile compiles the outermost flow.
+func (b *build) compile(source Source) *compiler {
+	c := b.newCompiler(source, nil)
 	c.compileFile()
-	if parent == nil {
-		inspect.Deliver(b.hook, c)
-	}
+	inspect.Deliver(b.hook, c)
 	return c
 }
 

@@ -36,7 +36,7 @@ type Change struct {
 // files that it names: only `name` tells that a flow was renamed, and a subflow
 // is compared if both versions of it are there.
 func Diff(before, after Source, options Options) (*Change, error) {
-	old, next := newBuild(options).compile(before, nil), newBuild(options).compile(after, nil)
+	old, next := newBuild(options).compile(before), newBuild(options).compile(after)
 	old.requireFlow()
 	next.requireFlow()
 	mistakes := slices.DeleteFunc(slices.Concat(old.findings(false), next.findings(false)), func(d Diagnostic) bool { return d.Code == "unknown-file" })

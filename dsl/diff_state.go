@@ -185,16 +185,20 @@ func lostValues(was, is value.Type) string {
 }
 
 func (c *Change) compareObjects(path string, was, is value.Type, old, next declaration) {
+	carried := map[string]bool{}
 	for _, f := range was.Fields {
-		if kept, ok := is.Field(f.Name); ok {
-			c.compareTypes(path+"."+f.Name, f.Type, kept.Type, old.field(f.Name), next.field(f.Name))
-		} else {
+		i := slices.IndexFunc(is.Fields, func(kept value.Field) bool { return kept.Name == f.Name || slices.Contains(kept.Formerly, f.Name) })
+		if i < 0 {
 			c.Findings.Errorf(old.field(f.Name).Key.Pos, "field-removed",
-				"%s.%s is gone; a stored object still has it, and its thread is refused; keep it declared, or drop it with `migrate`", path, f.Name)
+				"%s.%s is gone; a stored object still has it, and its thread is refused; if it was renamed, add `was: %[2]s`; if not, drop it with `migrate`", path, f.Name)
+			continue
 		}
+		kept := is.Fields[i]
+		carried[kept.Name] = true
+		c.compareTypes(path+"."+kept.Name, f.Type, kept.Type, old.field(f.Name), next.field(kept.Name))
 	}
 	for _, f := range is.Fields {
-		if _, existed := was.Field(f.Name); !existed && f.Required {
+		if !carried[f.Name] && f.Required {
 			c.Findings.Errorf(next.field(f.Name).at("required"), "field-required",
 				"%s.%s is new and required; a stored object lacks it, and its thread is refused; give it a `default` instead", path, f.Name)
 		}

@@ -80,14 +80,14 @@ func Load(path string) (Source, error) {
 // Check returns the errors and warnings of a flow or a library, and the errors of
 // its subflows. It calls no model or tool, and needs no keys.
 func Check(source Source, options Options) Diagnostics {
-	return newBuild(options).compile(source, nil).findings(true)
+	return newBuild(options).compile(source).findings(true)
 }
 
 // Compile returns a flow ready to run. If the flow has mistakes, the error is
 // Diagnostics. Models, tools and indexes are opened on first use.
 func Compile(source Source, options Options) (*Flow, error) {
 	b := newBuild(options)
-	c := b.compile(source, nil)
+	c := b.compile(source)
 	if c.requireFlow(); c.HasErrors() {
 		return nil, c.findings(!options.NoWarnings)
 	}

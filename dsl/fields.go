@@ -31,7 +31,10 @@ func declareMembers(s *section, option string, areParameters bool) []value.Field
 			s.c.Errorf(pair.Key.Pos, "limit", "`%s` may hold %d fields at most", option, maxMembers)
 			break
 		}
-		field, _ := s.c.declare(pair, grammar.Member, areParameters)
+		field, d := s.c.declare(pair, grammar.Member, areParameters)
+		if d.section != nil {
+			field.Formerly = d.formerMembers(option, s.value(option), fields)
+		}
 		fields = append(fields, field)
 	}
 	return fields

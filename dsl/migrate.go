@@ -60,6 +60,20 @@ func (c *compiler) compileMigration(n *syntax.Node, old value.Type, f *engine.Fi
 	return values.expression(n, f.Type)
 }
 
+// formerMembers reads the was of a field that stands under an option, after its earlier siblings.
+func (d fieldCompiler) formerMembers(option string, siblings *syntax.Node, earlier []value.Field) (names []string) {
+	if option != "fields" && d.Has("was") {
+		d.Errorf("was", "unused-option", "`was` has no effect under `%s`, which a thread does not store", option)
+	}
+	for _, word := range d.distinct("was", "a former name") {
+		if siblings.Get(word.Text) != nil || slices.ContainsFunc(earlier, func(f value.Field) bool { return slices.Contains(f.Formerly, word.Text) }) {
+			d.c.Errorf(word.Pos, "invalid-name", "`was` names a field that is gone, and %s still exists or is another's former name", word.Text)
+		}
+		names = append(names, word.Text)
+	}
+	return names
+}
+
 // formerNames reads a node's was.
 func (n nodeCompiler) formerNames() (names []string) {
 	for _, word := range n.distinct("was", "a former name") {

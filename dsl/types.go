@@ -53,7 +53,7 @@ func (c *compiler) declareTypes(n *syntax.Node) {
 func (c *compiler) readType(t *namedType, isParameter bool) (value.Field, bool) {
 	table, before, unknownBefore := &c.types, len(c.List), c.types.unknown
 	table.within = append(table.within, t.Key.Text)
-	f, _ := c.declare(t.Pair, grammar.Member, isParameter)
+	f, _ := c.declare(t.Pair, grammar.Type, isParameter)
 	table.within = table.within[:len(table.within)-1]
 	if t.faulty = c.List[before:].HasErrors() || table.unknown > unknownBefore || hasInvalid(t.Value); t.faulty {
 		table.unknown++

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // An adjustment fits a stored state to the graph's fields.
@@ -72,7 +73,7 @@ func (f *Field) migrate(from Former, stored any, now time.Time) (_ any, err erro
 	defer recoverAsFailure(&err)
 	convert := from.Convert
 	if convert == nil {
-		fitted, misfit := refit(f.Type, stored)
+		fitted, misfit := refit(f.Type, withPresentKeys(f.Type, stored))
 		switch {
 		case misfit == nil:
 			return fitted, nil
@@ -96,6 +97,35 @@ func refit(t value.Type, stored any) (any, error) {
 		return stored, nil
 	}
 	return t.Coerce(stored)
+}
+
+// withPresentKeys renames the fields of the objects in a stored value, at any depth.
+func withPresentKeys(t value.Type, stored any) any {
+	switch v := stored.(type) {
+	case []any:
+		if t.Kind == value.List {
+			return lists.Map(v, func(element any) any { return withPresentKeys(*t.Elem, element) })
+		}
+	case map[string]any:
+		entries := maps.Clone(v)
+		for _, f := range t.Fields {
+			for _, former := range f.Formerly {
+				if _, has := entries[f.Name]; !has {
+					moveKey(entries, former, f.Name)
+				}
+				delete(entries, former)
+			}
+		}
+		for key, entry := range entries {
+			if f, isField := t.Field(key); isField {
+				entries[key] = withPresentKeys(f.Type, entry)
+			} else if t.Kind == value.Map {
+				entries[key] = withPresentKeys(*t.Elem, entry)
+			}
+		}
+		return entries
+	}
+	return stored
 }
 
 // migratedValues returns the values as the graph would see them. One that cannot be

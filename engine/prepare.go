@@ -50,7 +50,10 @@ func (w *graphRun) prepare(c *Checkpoint, writes []write, unique string, now tim
 		return err
 	}
 	changes, err := w.reduce(writes, now)
-	c.Changes = append(adjusted.renames, changes...)
+	c.Changes = changes
+	if adjusted.renames != nil {
+		c.Changes = slices.Concat(adjusted.renames, changes)
+	}
 	w.endHandoffsIfCleared(c)
 	return err
 }

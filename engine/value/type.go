@@ -60,6 +60,7 @@ type Field struct {
 	Description string
 	Default     any // nil means the type's empty value
 	Required    bool
+	Formerly    []string // of an object's field: the names under which stored objects may have it
 }
 
 // ListOf returns list<elem>.

@@ -126,7 +126,12 @@ var ForeignTypes = map[string]string{
 }
 
 // Member declares a field of an object, a profile or a tool's parameters.
-var Member = []nodes.Option{
+var Member = append(slices.Clip(Type), nodes.Option{
+	Name: "was", Kind: nodes.Constant, Type: namesType, Description: "In an object: its former names, whose stored values it takes over.",
+})
+
+// Type is an entry of types.
+var Type = []nodes.Option{
 	{Name: "type", Kind: nodes.Constant, Type: stringType, Required: true, Description: "string, int, number, bool, date, list<T>, map<T>, object, any, messages, documents, memories, or an entry of `types`."},
 	{Name: "description", Kind: nodes.Constant, Type: stringType, Description: "What the field holds. A model that fills it reads this."},
 	{Name: "default", Kind: nodes.Setting, Description: "The first value."},
@@ -156,7 +161,7 @@ var Field = append([]nodes.Option{
 	},
 	{Name: "was", Kind: nodes.Constant, Description: "Its former name, or a list of them, whose stored value it takes over. `{NAME: EXPRESSION}` converts that value, `old`. `[]` says that the field is new."},
 	{Name: "migrate", Kind: nodes.Condition, Description: "Converts a stored value, `old`, that no longer fits the type."},
-}, Member...)
+}, Type...)
 
 // Model is an entry of models.
 var Model = []nodes.Option{

@@ -29,7 +29,7 @@ func FlowSchema(specs []nodes.Spec) []byte {
 	node := nodeOfType(schema{"description": "The node type.", "anyOf": typeNames}).with(schema{"allOf": cases})
 	file := flowDialect.object(Flow, map[string]schema{
 		"vars":      types("object"),
-		"types":     declarationsSchema(Member),
+		"types":     declarationsSchema(Type),
 		"models":    namedMap(flowDialect.object(Model, nil).or(types("string"))),
 		"knowledge": namedMap(flowDialect.object(Knowledge, nil)),
 		"tools":     namedMap(flowDialect.object(Tool, nil)),
