@@ -27,6 +27,7 @@ func parseDate(text string) (string, error) {
 	var numbers []int
 	year, month, yearFirst, weekday := 0, 0, false, ""
 	understood := len(text) <= longest
+	previous := ""
 	for _, part := range dateParts().FindAllString(strings.Map(foldDigit, text[:min(len(text), longest)]), -1) {
 		switch n, digits := dateNumber(part); {
 		case digits == 4 && year == 0:
@@ -37,9 +38,11 @@ func parseDate(text string) (string, error) {
 			month = monthNamed(part)
 		case weekdayNamed(part) != "" && weekday == "":
 			weekday = weekdayNamed(part)
+			understood = understood && (month > 0 || !isOrdinal(previous)) // the 2nd Sunday is not the 2nd
 		default:
 			understood = understood && slices.Contains([]string{"on", "the", "of"}, part)
 		}
+		previous = part
 	}
 	if month > 0 {
 		numbers = append([]int{month}, numbers...)
@@ -48,8 +51,9 @@ func parseDate(text string) (string, error) {
 		return "", fmt.Errorf("expected a date such as 2027-05-03, got %s", describe(text))
 	}
 	m, d := numbers[0], numbers[1]
+	monthMark := strings.Index(text, "月")
 	switch {
-	case month > 0 || yearFirst || m == d || d > 12:
+	case month > 0 || yearFirst || m == d || d > 12 || 0 < monthMark && monthMark < strings.LastIndexAny(text, "日号號"):
 	case m > 12:
 		m, d = d, m
 	default:
@@ -89,6 +93,11 @@ func dateNumber(part string) (n, digits int) {
 		return 0, 0
 	}
 	return n, len(part)
+}
+
+func isOrdinal(part string) bool {
+	_, digits := dateNumber(part)
+	return digits > 0 && strings.ContainsAny(part, "stndrh")
 }
 
 func monthNamed(word string) int {
