@@ -117,6 +117,7 @@ func TestQuestionsApprovalsAndBranches(t *testing.T) {
 	equal(t, "the branch", branch.Get("messages|@reverse|0.content"), "Booked 北京")
 
 	s.Do("POST /threads/a/runs/wait", turn("agent", "refund"))
+	refused(t, s.Try("POST /threads/a/runs/wait", `{"assistant_id": "agent", "command": {"resume": [{"type": "accept"}]}}`), http.StatusUnprocessableEntity, "decisions")
 	approved := s.Do("POST /threads/a/runs/wait", `{"assistant_id": "agent", "command": {"resume": {"decisions": [{"type": "approve"}]}}}`)
 	contains(t, approved.Body, "You said refunded 7")
 
