@@ -118,7 +118,18 @@ func (b nodeBuilder) OwnTools(option string) (sets []nodes.Toolset) {
 			b.mayCall(entry.name, entry)
 		}
 	}
+	b.owner.runs = func() []nodes.Toolset { return sets }
 	return sets
+}
+
+// mayHaveTool asks no MCP server, and so takes one without `only` to have every tool.
+func mayHaveTool(sets []nodes.Toolset, name string) bool {
+	return slices.ContainsFunc(sets, func(set nodes.Toolset) bool {
+		if server, isServer := set.(*mcpTools); isServer {
+			return server.only == nil || slices.Contains(server.only, name)
+		}
+		return set.Known(name) != nil
+	})
 }
 
 func (b nodeBuilder) Tools(option string) []nodes.Toolset {
@@ -169,7 +180,8 @@ func (b nodeBuilder) OfferedTools() func() []nodes.Toolset {
 	for _, name := range sortedKeys(box.entries) {
 		b.mayCall(name, box.entries[name])
 	}
-	return func() []nodes.Toolset { return box.offered }
+	b.owner.runs = func() []nodes.Toolset { return box.offered }
+	return b.owner.runs
 }
 
 func (b nodeBuilder) Tool(option string) nodes.ToolChoice {

@@ -100,6 +100,7 @@ func (c *Change) compareSteps(old, next *compiler, prefix string) {
 			c.Findings.Errorf(next.outline.Nodes[j].Written.Key("type").Pos, "node-changed",
 				"node %s was of type %s and is now %s; a thread that waits on its question could no longer be answered", name, node.Type, next.graph.Nodes[j].Type)
 		case part.Waits:
+			c.compareTools(name, node, old, next, j)
 			was, is := old.decls[i].callees, next.decls[j].callees
 			for _, callee := range sortedKeys(was) {
 				if is[callee] != nil {
@@ -110,6 +111,26 @@ func (c *Change) compareSteps(old, next *compiler, prefix string) {
 	}
 	if prefix == "" {
 		c.compareJoins(old, next, joins)
+	}
+}
+
+// compareTools finds the tools that may wait for a person, and that the node can no longer run.
+func (c *Change) compareTools(name string, was *engine.Node, old, next *compiler, index int) {
+	is := &next.graph.Nodes[index]
+	if was.HasTool == nil || is.HasTool == nil || next.outline.Nodes[index].Faulty {
+		return
+	}
+	for _, entry := range sortedKeys(old.tools.entries) {
+		e, tools := old.tools.entries[entry], []string{entry}
+		if e.server != nil && e.server.only != nil {
+			tools = e.server.only
+		}
+		for _, tool := range tools {
+			if e.asks && was.HasTool(tool) && !is.HasTool(tool) {
+				c.Findings.Errorf(next.outline.Nodes[index].Pos, "tool-removed",
+					"node %s no longer has the tool %s; a thread that waits on a call to it could not make that call", name, tool)
+			}
+		}
 	}
 }
 
@@ -133,13 +154,16 @@ func (c *Change) compareFormerNodes(was *engine.Node, next *compiler, index int)
 
 // renameHint suggests was, if a node of the same type is new.
 func renameHint(gone *engine.Node, old, next *compiler) string {
-	i := slices.IndexFunc(next.graph.Nodes, func(n engine.Node) bool {
-		return n.Type == gone.Type && !old.isNode(n.Name) && !slices.ContainsFunc(n.Was, old.isNode)
-	})
-	if i < 0 {
+	var added []string
+	for i := range next.graph.Nodes {
+		if n := &next.graph.Nodes[i]; n.Type == gone.Type && !old.isNode(n.Name) && !slices.ContainsFunc(n.Was, old.isNode) {
+			added = append(added, n.Name)
+		}
+	}
+	if added == nil {
 		return ""
 	}
-	return fmt.Sprintf("; if it is now called %s, give that `was: %s`", next.graph.Nodes[i].Name, gone.Name)
+	return fmt.Sprintf("; if it is now called %s, give that `was: %s`", strings.Join(added, " or "), gone.Name)
 }
 
 func (c *Change) reportRemoved(name string, part *check.Part, inSubflow bool, hint string) {

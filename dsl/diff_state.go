@@ -67,6 +67,14 @@ func (c *Change) compareState(old, next *compiler) {
 
 // reportGone takes a field for renamed if another of its type is new, since threads would then go on with that one empty.
 func (c *Change) reportGone(was *engine.Field, at diag.Pos, added []*engine.Field, next *compiler) {
+	for _, f := range added {
+		if slices.ContainsFunc(was.Was, func(former engine.Former) bool { return former.Name == f.Name }) {
+			c.vanished = append(c.vanished, was)
+			c.Findings.Errorf(next.declarationOf(f.Name).Key.Pos, "field-renamed",
+				"this undoes the renaming of state.%s to state.%s, so threads that have run since would go on without that value; add `was: %[2]s`", f.Name, was.Name)
+			return
+		}
+	}
 	alike := slices.DeleteFunc(slices.Clone(added), func(f *engine.Field) bool { return f.Type.String() != was.Type.String() })
 	if len(alike) == 0 {
 		c.Findings.Warnf(at, "field-removed", "state.%s is gone; threads go on, and what they stored in it is hidden, not erased", was.Name)

@@ -3,6 +3,8 @@ package dsl
 import (
 	"path/filepath"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
@@ -59,6 +61,11 @@ func (c *compiler) includeText(n *syntax.Node) *syntax.Node {
 		return invalid
 	}
 	return file.Root
+}
+
+func looksLikePromptFile(text string) bool {
+	return !strings.ContainsFunc(text, unicode.IsSpace) && !strings.Contains(text, "${") &&
+		slices.Contains([]string{".md", ".txt", ".prompt"}, strings.ToLower(filepath.Ext(text)))
 }
 
 // withFiles returns a mapping of options in which each {file: PATH} that stands

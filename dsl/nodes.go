@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/check"
 	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
@@ -97,6 +98,9 @@ func (c *compiler) addNode(i int) {
 			s.reportUnused("with this node's other options")
 		}
 		part, decl.callees, decl.isAgent, node.Handoffs = owner.Part, owner.callees, owner.isAgent, owner.handoffs
+		if owner.runs != nil {
+			node.HasTool = func(name string) bool { return mayHaveTool(owner.runs(), name) }
+		}
 	}
 	if decl.callees != nil {
 		node.Subflows = lists.Map(sortedKeys(decl.callees), func(name string) *engine.Graph { return decl.callees[name].graph })
@@ -131,9 +135,16 @@ func (n nodeCompiler) compile(node *engine.Node) {
 		n.forEach(node)
 	}
 	var guards []string
-	node.When, guards = n.condition()
+	if node.When, guards = n.condition(); n.owner.When != nil {
+		node.WhenPerItem = slices.ContainsFunc(n.owner.When.Reads(), func(r exprs.Read) bool { return r.Root == "item" || r.Root == "index" })
+	}
 	node.Action = spec.Build(nodeBuilder{n.in(n.scope.Assuming(guards))})
-	if o := n.owner; o.keyed && !o.Faulty && !slices.ContainsFunc(o.Uses, func(use check.Use) bool { return use.Keyed }) {
+	for _, use := range n.owner.Uses {
+		if use.Keyed {
+			node.Keyed = append(node.Keyed, use.Field)
+		}
+	}
+	if n.owner.keyed && !n.owner.Faulty && node.Keyed == nil {
 		n.Errorf("key", "type-mismatch", "`key` files each result in a map, and `into` names none; declare the field as map<…>")
 	}
 	// Memory changes at once, so with parallel items timing would decide the keys and the last write.
@@ -251,8 +262,9 @@ type component struct {
 	keyed    bool // its items have keys
 	isAgent  bool // it can hold the conversation
 	handoffs []string
-	subflow  *compiler            // the flow that one of its options names
-	callees  map[string]*compiler // the flows that it may run, by option or tool; nil if it calls nothing
+	runs     func() []nodes.Toolset // the tools with which it answers a model's calls, once all nodes are compiled
+	subflow  *compiler              // the flow that one of its options names
+	callees  map[string]*compiler   // the flows that it may run, by option or tool; nil if it calls nothing
 }
 
 // startComponent makes the section the top of a new component.

@@ -209,6 +209,7 @@ var foreignKeys = [...][]string{
 	{"into", "output", "outputs", "result", "save_as", "to"},
 	{"type", "kind"},
 	{"nodes", "steps"},
+	{"use", "import", "imports", "include", "includes", "extends"},
 	{"retry", "retries"},
 	{"attempts", "max_attempts", "times", "count"},
 	{"system", "system_prompt", "instructions"},

@@ -26,6 +26,9 @@ func (s *section) Template(option string) nodes.Template {
 	case nodes.Setting:
 		return s.values(option).setting(n, o)
 	default:
+		if (option == "system" || option == "prompt") && looksLikePromptFile(n.Text) {
+			s.c.Warnf(n.Pos, "literal-path", "the model would be sent this path, and not the file's text; write `%s: {file: %s}`", option, n.Text)
+		}
 		return s.values(option).text(n, o.NotEmpty)
 	}
 }

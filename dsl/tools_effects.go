@@ -22,6 +22,10 @@ func (t toolCompiler) seeingArgs() toolCompiler {
 func (t toolCompiler) compileApproval() {
 	e, n := t.entry, t.value("approve")
 	e.asks = e.asks || n != nil && n.Value() != false // a var may turn it on
+	if n != nil && n.Kind == syntax.List {
+		t.Errorf("approve", "invalid-value", "`approve` is true, or a mapping of when, question and by; every approval may be accepted, edited or refused")
+		return
+	}
 	if n == nil || n.Kind != syntax.Map {
 		if t.static("approve") == true {
 			e.tool.Approval = &nodes.Approval{}

@@ -56,28 +56,34 @@ func (j *journal) questions(thread string, f *threadState) []Question {
 	return questions
 }
 
-// answer fills open questions. An answer is keyed by its question's id, or a
-// prefix of it that fits no other; the empty prefix suits a lone question.
-func (inv *invocation) answer(answers map[string]string) error {
+// matchAnswers returns answers by the journal keys of their questions. They come keyed by
+// a question's id, or a prefix of it that fits no other; the empty prefix suits a lone question.
+func (inv *invocation) matchAnswers(answers map[string]string) (map[string]string, error) {
 	keys, questions := inv.journal.openKeys(), inv.journal.questions(inv.header.ID, inv.state)
-	filled := map[string]bool{}
+	matched := map[string]string{}
 	for _, prefix := range slices.Sorted(maps.Keys(answers)) {
 		i, err := findQuestion(inv.header.ID, questions, prefix)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if filled[keys[i]] {
-			return refusef("question %s is given two answers", questions[i].ID)
+		if _, taken := matched[keys[i]]; taken {
+			return nil, refusef("question %s is given two answers", questions[i].ID)
 		}
 		if _, err := (value.Type{Kind: value.String}).Coerce(answers[prefix]); err != nil {
-			return refusef("the answer: %w", err)
+			return nil, refusef("the answer: %w", err)
 		}
-		filled[keys[i]] = true
-		e := inv.journal.entries[keys[i]].withQuestion(func(q *storedQuestion) { q.stage, q.answer = answered, answers[prefix] })
-		e.at = inv.now()
-		inv.journal.put(keys[i], e)
+		matched[keys[i]] = answers[prefix]
 	}
-	return nil
+	return matched, nil
+}
+
+// answer fills the questions that matchAnswers has found.
+func (inv *invocation) answer(matched map[string]string) {
+	for key, text := range matched {
+		e := inv.journal.entries[key].withQuestion(func(q *storedQuestion) { q.stage, q.answer = answered, text })
+		e.at = inv.now()
+		inv.journal.put(key, e)
+	}
 }
 
 func findQuestion(thread string, questions []Question, prefix string) (int, error) {

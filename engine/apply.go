@@ -43,7 +43,7 @@ func (w *graphRun) apply(now time.Time) (*Checkpoint, error) {
 	w.endHandoffsIfCleared(c)
 	for _, f := range w.bounded {
 		w.before.save(f.Name)
-		c.Changes = append(c.Changes, f.overflow(w.state.values[f.Name])...)
+		c.Changes = append(c.Changes, f.overflow(w.state.values[f.Name], c.Nodes)...)
 	}
 	if a := result.effects.answer; a != nil {
 		c.input = &a.Text

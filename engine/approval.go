@@ -102,6 +102,11 @@ func (a *Approval) edit(body any, said string) (any, error) {
 	return edited, nil
 }
 
+func isRefusal(said string) bool {
+	yes, _, unclear := answer.Approval(strings.TrimSpace(said))
+	return !yes && unclear == nil
+}
+
 func approvalKey(callKey string, round int) string {
 	return digest(callKey, "approval", strconv.Itoa(round))
 }

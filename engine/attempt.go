@@ -42,9 +42,8 @@ func (w *graphRun) runTask(ctx context.Context, node *Node, scope Scope, items i
 	err := t.attempt(ctx)
 	for pause := node.Backoff; o.attempts < node.Attempts && w.worthRetrying(ctx, err); pause = min(2*pause, max(maxBackoff, pause)) {
 		t.emit(Event{Kind: EventRetry, Err: err})
-		w.inv.journal.forget(t.effects.dropOnRetry)
+		t.effects.beforeRetry(w.inv.journal)
 		t = &Task{Scope: scope, node: node, effects: t.effects}
-		t.effects.dropOnRetry, t.effects.cacheable, t.effects.waitingOn, t.effects.fingerprint = nil, nil, nil, 0
 		o.attempts++
 		if err = w.inv.clock.Sleep(ctx, pause); err == nil {
 			err = t.attempt(ctx)
@@ -116,7 +115,7 @@ func (w *graphRun) finishTask(ctx context.Context, t *Task, o outcome, err error
 	}
 	if !w.isNodeFailure(ctx, err) {
 		if o.err = err; w.inv.replayOnly && t.node.Salvage {
-			o.writes = t.rewrite(messagesIn(t.writes))
+			o.writes = t.rewrite(keptOf(t.writes))
 		}
 		return o
 	}
@@ -141,7 +140,7 @@ func (w *graphRun) finishTask(ctx context.Context, t *Task, o outcome, err error
 		o.effects = &taskEffects{}
 	}
 	if t.node.Salvage {
-		o.writes = t.rewrite(messagesIn(t.writes))
+		o.writes = t.rewrite(keptOf(t.writes))
 	}
 	if t.journalCaught(t.caughtKey(), failure, o.effects, o.writes); t.effects.fresh {
 		o.err = w.inv.save(ctx)

@@ -89,6 +89,9 @@ type Exchange struct {
 func (t *Task) Do(ctx context.Context, request Request, caller Caller) (any, error) {
 	identity := request.identity()
 	key := t.key(identity)
+	if request.Kind == ModelCall && t.settledKey != "" {
+		key, t.settledKey = t.settledKey, ""
+	}
 	e := t.graph.inv.journal.get(key)
 	if t.edited = nil; e == nil {
 		var err error

@@ -37,9 +37,10 @@ func (t *Task) KeepFailure(ctx context.Context, work func() error) error {
 func (t *Task) caughtKey() string { return t.journalKey("caught") }
 
 // journalCaught journals a failure with what later steps need of the task: part of
-// its effects, and the messages in writes.
+// its effects, and writes.
 func (t *Task) journalCaught(key string, failure *Failure, l *taskEffects, writes []write) {
-	kept := map[string]any{"state": t.graph.digest.of(&t.Scope)[0], "course": int(l.fingerprint), "messages": messagesIn(writes)}
+	kept := keptOf(writes)
+	kept["state"], kept["course"] = t.graph.digest.of(&t.Scope)[0], int(l.fingerprint)
 	if l.answer != nil {
 		kept["answer"], kept["answered"] = l.answer.Text, int(l.answer.At.UnixMicro())
 	}
@@ -50,25 +51,36 @@ func (t *Task) journalCaught(key string, failure *Failure, l *taskEffects, write
 	l.noteTime(e.at)
 }
 
-// messagesIn returns the messages that writes add, by field.
-func messagesIn(writes []write) map[string]any {
-	byField := map[string]any{}
+// keptOf returns writes as the journal holds them: the messages that they add, by
+// field, and the others as pairs of a field and a value.
+func keptOf(writes []write) map[string]any {
+	byField, others := map[string]any{}, []any{}
 	for _, w := range writes {
-		edits, _ := w.value.([]edit)
+		edits, isEdits := w.value.([]edit)
+		if !isEdits && !w.overwrite && !w.keyed {
+			others = append(others, []any{w.field.Name, w.value})
+		}
 		for _, e := range edits {
 			if messages, _ := byField[w.field.Name].([]value.Message); !e.remove && !e.removeAll {
 				byField[w.field.Name] = append(messages, e.message)
 			}
 		}
 	}
-	return byField
+	return map[string]any{"messages": byField, "writes": others}
 }
 
-// rewrite returns the writes that add messages to their fields.
-func (t *Task) rewrite(byField map[string]any) []write {
+// rewrite undoes keptOf. A write fails only if an edit of the flow took its field away.
+func (t *Task) rewrite(kept map[string]any) []write {
 	again := Task{Scope: t.Scope, node: t.node}
+	others, _ := kept["writes"].([]any)
+	for _, other := range others {
+		if pair, _ := other.([]any); len(pair) == 2 {
+			_ = again.Write(t.graph.presentField(value.Text(pair[0])), pair[1])
+		}
+	}
+	byField, _ := kept["messages"].(map[string]any)
 	for _, field := range slices.Sorted(maps.Keys(byField)) {
-		_ = again.Write(t.graph.presentField(field), byField[field]) // fails only if an edit of the flow took the field away
+		_ = again.Write(t.graph.presentField(field), byField[field])
 	}
 	return again.writes
 }
@@ -88,8 +100,7 @@ func (t *Task) replayCaught(key string) (_ outcome, found bool) {
 		at, _ := kept["answered"].(int)
 		l.answer = &Answer{Text: text, At: time.UnixMicro(int64(at))}
 	}
-	messages, _ := kept["messages"].(map[string]any)
-	return outcome{caught: e.failure, attempts: max(t.node.Attempts, 1), effects: l, writes: t.rewrite(messages)}, true
+	return outcome{caught: e.failure, attempts: max(t.node.Attempts, 1), effects: l, writes: t.rewrite(kept)}, true
 }
 
 // A stateDigest is worked out at most once a step, however many items fail.

@@ -17,14 +17,14 @@ func thenAsks(t *testing.T, first Node) *rig {
 	return newRig(t, flow("START>sub", node("sub", runs(child))))
 }
 
-func TestACaughtFailureKeepsItsMessagesAndIsNotTriedAgain(t *testing.T) {
+func TestACaughtFailureKeepsItsWritesAndIsNotTriedAgain(t *testing.T) {
 	o := outside{respond: func(context.Context, string) error { return errBoom }}
-	r := thenAsks(t, Node{OnError: Continue, Salvage: true, Action: inTurn(writes("messages", "kept"), writes("log", "lost"), o.tool("slow"))})
+	r := thenAsks(t, Node{OnError: Continue, Salvage: true, Action: inTurn(writes("messages", "kept"), writes("log", "noted"), o.tool("slow"))})
 	r.send("")
 	r.send("1")
 	must(t, r.threads().Fork(r.ctx, "t", "", "copy"))
 	r.target.Thread = "copy"
-	r.expect(r.send("2"), Done, "x=1 y=2 hello kept")
+	r.expect(r.send("2"), Done, "noted x=1 y=2 hello kept")
 	same(t, "the calls", o.tally(), "slow")
 }
 

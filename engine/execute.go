@@ -148,8 +148,8 @@ func (w *graphRun) runItems(ctx context.Context, node *Node, scope Scope, result
 		result.Skipped = result.Skipped && outcomes[i].skipped
 		result.add(&outcomes[i])
 	}
-	if node.Key != nil {
-		result.writes = gatherKeyed(result.writes)
+	if node.Key != nil && (len(result.writes) > 0 || node.WhenPerItem || !w.wouldSkip(result.index, new(scope))) {
+		result.writes = w.gatherKeyed(node, result.writes)
 	}
 }
 

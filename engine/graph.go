@@ -62,21 +62,24 @@ type Node struct {
 	Description string
 	Action      Action
 	When        Condition                    // nil always runs
+	WhenPerItem bool                         // When picks among the items, rather than deciding for the whole node
 	ForEach     func(*Scope) ([]any, error)  // nil runs once
 	Key         func(*Scope) (string, error) // of an item, for [Task.WriteKeyed]; nil if items have none
 	Concurrency int
 	Attempts    int
-	Backoff     time.Duration // before the second attempt, doubling after that
-	Timeout     time.Duration // for each attempt
-	OnError     string        // "", Continue or the name of a node
-	Cache       time.Duration // how long the answers to its calls are reused
-	Subflows    []*Graph      // all the graphs that Action may run; nil if that is not known
-	Handoffs    []string      // the nodes that Action may pass to [Task.HandOff]
-	Was         []string      // its names in earlier versions of the flow
+	Backoff     time.Duration          // before the second attempt, doubling after that
+	Timeout     time.Duration          // for each attempt
+	OnError     string                 // "", Continue or the name of a node
+	Cache       time.Duration          // how long the answers to its calls are reused
+	Subflows    []*Graph               // all the graphs that Action may run; nil if that is not known
+	HasTool     func(name string) bool // whether it can run a model's call to a tool; nil if it runs none
+	Keyed       []string               // the fields that Action passes to [Task.WriteKeyed]
+	Handoffs    []string               // the nodes that Action may pass to [Task.HandOff]
+	Was         []string               // its names in earlier versions of the flow
 
 	// Salvage makes a cancelled run keep what the node can write from the tool
-	// results that it already has. After a failure that OnError catches, the
-	// messages that it has written are kept.
+	// results that it already has. After a failure that OnError catches, what
+	// it has sent through reducers is kept.
 	Salvage bool
 }
 

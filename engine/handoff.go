@@ -35,6 +35,21 @@ func (t *Task) HandOff(to string) error {
 	return nil
 }
 
+// HandoffTarget returns the present name of one of the node's Handoffs, or "" for any other
+// name. That node is not available while its condition is false.
+func (t *Task) HandoffTarget(name string) (node string, available bool) {
+	if node = t.graph.presentName(name); !slices.Contains(t.node.Handoffs, node) {
+		return "", false
+	}
+	return node, !t.graph.wouldSkip(t.graph.nodeIndex[node], &t.Scope)
+}
+
+// wouldSkip is false if the condition fails, so that its node runs and reports that.
+func (w *graphRun) wouldSkip(node int, scope *Scope) bool {
+	runs, err := evalCondition(w.Nodes[node].When, scope)
+	return !runs && err == nil
+}
+
 // Entries returns, for each of the next nodes that stands in for another, that other.
 func (c *Checkpoint) Entries() map[string]string {
 	entries := map[string]string{}
@@ -115,6 +130,10 @@ func (w *graphRun) redirect(c *Checkpoint, entry int, scope *Scope) int {
 	}
 	if runs, err := evalCondition(w.Nodes[entry].When, scope); !runs || err != nil {
 		return entry // which is then skipped, or fails
+	}
+	if w.wouldSkip(standIn, scope) { // or nobody would answer
+		delete(w.changeHolders(c), name)
+		return entry
 	}
 	c.chains = append(c.chains, []string{name, holder})
 	return standIn

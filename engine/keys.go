@@ -52,10 +52,11 @@ func (t *Task) WriteKeyed(field string, v any) error {
 	return err
 }
 
-// gatherKeyed joins the keyed writes to each field into one.
-func gatherKeyed(writes []write) []write {
+// gatherKeyed joins the keyed writes to each field into one. If no item has a result, a
+// field that the results would replace is emptied, so that it does not keep earlier ones.
+func (w *graphRun) gatherKeyed(node *Node, writes []write) []write {
 	gathered := map[*Field]map[string]any{}
-	return slices.DeleteFunc(writes, func(w write) bool {
+	writes = slices.DeleteFunc(writes, func(w write) bool {
 		entries, _ := w.value.(map[string]any)
 		if first := gathered[w.field]; w.keyed && first != nil {
 			maps.Copy(first, entries)
@@ -65,4 +66,10 @@ func gatherKeyed(writes []write) []write {
 		}
 		return false
 	})
+	for _, name := range node.Keyed {
+		if f := w.fields[name]; f != nil && gathered[f] == nil && f.Reducer == Replace && !w.inv.replayOnly {
+			writes = append(writes, write{field: f, value: map[string]any{}, index: NoIndex})
+		}
+	}
+	return writes
 }

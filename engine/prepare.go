@@ -61,7 +61,7 @@ func (w *graphRun) prepare(c *Checkpoint, writes []write, unique string, now tim
 // checkPending reports a node or join that the state waits for and the graph lacks.
 func (p *program) checkPending(f *threadState) error {
 	if _, err := p.resolve(f.next); err != nil {
-		return err
+		return withRenameHint(err)
 	}
 	_, err := p.resolveJoins(f.joins)
 	return err

@@ -130,8 +130,8 @@ func newElements[T any](old any, written []T, identity func(T) any) []T {
 	return slices.DeleteFunc(slices.Clone(written), isRepeat)
 }
 
-// overflow returns the changes that bring a list down to KeepLast elements.
-func (f *Field) overflow(list any) []Change {
+// overflow returns the changes that bring a list down to KeepLast elements, after a step of nodes.
+func (f *Field) overflow(list any, nodes []NodeRun) []Change {
 	excess := length(list) - f.KeepLast
 	if excess <= 0 {
 		return nil
@@ -140,7 +140,7 @@ func (f *Field) overflow(list any) []Change {
 	if !ok {
 		return f.change(OpDrop, excess)
 	}
-	cut, spared := cutOf(messages, excess)
+	cut, spared := cutOf(messages, excess, unreadCall(messages, nodes))
 	dropped := cut
 	var removed []any
 	if len(spared) > 0 {
@@ -163,8 +163,7 @@ func (f *Field) overflow(list any) []Change {
 
 // cutOf returns where the messages that stay begin, and the positions before it
 // of the current request, which stays too: later rounds go in its place.
-func cutOf(messages []value.Message, excess int) (cut int, spared []int) {
-	unread := unreadCall(messages)
+func cutOf(messages []value.Message, excess, unread int) (cut int, spared []int) {
 	cut = min(excess, unread)
 	for _, at := range value.CurrentRequest(messages) {
 		// Only a turn that is still calling tools may go past the limit for it.
@@ -175,17 +174,26 @@ func cutOf(messages []value.Message, excess int) (cut int, spared []int) {
 	return cut, spared
 }
 
-// unreadCall returns the position of the call whose results end the messages,
-// or else their length. Dropping it would take results that no model has read.
-func unreadCall(messages []value.Message) int {
-	at := len(messages) - 1
-	for at > 0 && messages[at].Role == value.RoleTool {
-		at--
+// unreadCall returns the position of the first call whose results no model has read,
+// or else the messages' length. That is the call whose results end the messages, or
+// the latest of an agent that is still at work beside others.
+func unreadCall(messages []value.Message, nodes []NodeRun) int {
+	first := len(messages) - 1
+	for first > 0 && messages[first].Role == value.RoleTool {
+		first--
 	}
-	if len(messages[at].ToolCalls) == 0 {
-		return len(messages)
+	if len(messages[first].ToolCalls) == 0 {
+		first = len(messages)
 	}
-	return at
+	for i := range nodes {
+		for at := len(messages) - 1; nodes[i].Continues && at >= 0; at-- {
+			if m := &messages[at]; m.Author == nodes[i].Name && len(m.ToolCalls) > 0 {
+				first = min(first, at)
+				break
+			}
+		}
+	}
+	return first
 }
 
 func resultsWithoutCalls(messages []value.Message) (ids []any) {

@@ -31,6 +31,10 @@ func (p *program) linkFormerNames() error {
 	return nil
 }
 
+func withRenameHint(noNode error) error {
+	return fmt.Errorf("%w (a renamed node needs `was`)", noNode)
+}
+
 func (p *program) presentName(node string) string { return cmp.Or(p.renamed[node], node) }
 
 // isOutdated reports whether the state must be fitted to the graph before a step.

@@ -39,17 +39,18 @@ func (inv *invocation) resume(ctx context.Context, writes []write, answers map[s
 	if inv.run.status == Paused && len(answers) > 0 {
 		return refusef("thread %q is paused, not waiting for an answer; resume it without one first", inv.header.ID)
 	}
-	if err := inv.graph.checkOpenQuestions(inv.journal); err != nil {
-		return refusef("thread %q cannot go on: %w", inv.header.ID, err)
-	}
-	if err := inv.answer(answers); err != nil {
+	answers, err := inv.matchAnswers(answers)
+	if err != nil {
 		return err
 	}
+	if err := inv.graph.checkOpenQuestions(inv.journal, answers); err != nil {
+		return refusef("thread %q cannot go on: %w", inv.header.ID, err)
+	}
+	inv.answer(answers)
 	writes = slices.DeleteFunc(writes, func(w write) bool {
 		edits, isEdits := w.value.([]edit)
 		return isEdits && len(edits) == 0
 	})
-	var err error
 	if len(writes) > 0 || inv.graph.isOutdated() {
 		err = inv.edit(ctx, nil, writes)
 	}
@@ -78,9 +79,10 @@ func (inv *invocation) rerun(ctx context.Context, answers map[string]string) err
 	if len(answers) == 0 {
 		return nil
 	}
-	if err := inv.answer(answers); err != nil {
+	if answers, err := inv.matchAnswers(answers); err != nil {
 		inv.emit(Event{Kind: EventNotice, Text: "the answer was not used: " + err.Error()})
 	} else {
+		inv.answer(answers)
 		inv.advance(ctx)
 	}
 	return nil
@@ -98,33 +100,43 @@ func (inv *invocation) makeReady() (err error) {
 	return nil
 }
 
-// checkOpenQuestions reports an open question whose node is gone from its subflow.
-// The subflow would be replayed without it, and the answer lost.
-func (g *Graph) checkOpenQuestions(j *journal) error {
+// checkOpenQuestions reports an open question whose node is gone from its subflow, or whose
+// tool is gone from its node. The step would be replayed without it, and the answer lost.
+// A refusal does no harm in the second case, and is the way to go on without the tool.
+func (g *Graph) checkOpenQuestions(j *journal, answers map[string]string) error {
 	for _, key := range j.openKeys() {
-		node := j.entries[key].question.node
-		if err := g.checkQuestionNode(node); err != nil {
-			return fmt.Errorf("it waits on the question of %s, but %w", node, err)
+		q := j.entries[key].question
+		tool := q.tool
+		if said, isAnswered := answers[key]; isAnswered && isRefusal(said) {
+			tool = ""
+		}
+		if err := g.checkQuestion(q.node, tool); err != nil {
+			return fmt.Errorf("it waits on the question of %s, but %w", q.node, err)
 		}
 	}
 	return nil
 }
 
-// checkQuestionNode checks that a name such as parent/child still leads to a node.
-func (g *Graph) checkQuestionNode(name string) error {
+// checkQuestion checks that a name such as parent/child still leads to a node, which has the tool if one is named.
+func (g *Graph) checkQuestion(name, tool string) error {
 	p, err := g.link()
 	if err != nil {
 		return err
 	}
 	name, child, nested := strings.Cut(name, "/")
 	at, err := p.resolve([]string{p.presentName(name)})
-	if err != nil || !nested || p.Nodes[at[0]].Subflows == nil {
-		return err
+	if err != nil {
+		return withRenameHint(err)
 	}
-	err = fmt.Errorf("node %q no longer runs the flow that has %q", name, child)
-	for _, subflow := range p.Nodes[at[0]].Subflows {
-		if err = subflow.checkQuestionNode(child); err == nil {
-			break
+	switch node := &p.Nodes[at[0]]; {
+	case !nested && tool != "" && node.HasTool != nil && !node.HasTool(tool):
+		return fmt.Errorf("that no longer has the tool %s; put the tool back, or answer no", tool)
+	case nested && node.Subflows != nil:
+		err = fmt.Errorf("node %q no longer runs the flow that has %q", name, child)
+		for _, subflow := range node.Subflows {
+			if err = subflow.checkQuestion(child, tool); err == nil {
+				break
+			}
 		}
 	}
 	return err
@@ -151,7 +163,7 @@ func (r *Runner) Fits(ctx context.Context, thread string) error {
 	}
 	_, err = p.adjust(s.state, suppliedAnew, false, time.Now())
 	s.state.renameNodes(p.renamedIn(s.state))
-	if err = errors.Join(err, cmp.Or(p.checkPending(s.state), p.checkOpenQuestions(s.journal))); err != nil {
+	if err = errors.Join(err, cmp.Or(p.checkPending(s.state), p.checkOpenQuestions(s.journal, nil))); err != nil {
 		return refuse(fmt.Errorf("thread %q: %w", thread, err))
 	}
 	return nil

@@ -119,6 +119,9 @@ func (w *graphRun) runToEnd(ctx context.Context, parent *Task, whole *taskEffect
 			now = whole.latest.In(now.Location())
 		}
 		err := w.step(ctx, now)
+		if len(w.latest.effects.settled) > 0 { // so are the replies that led to it
+			whole.settle(0)
+		}
 		whole.merge(&w.latest.effects)
 		for i := range w.latest.nodes {
 			for _, failure := range w.latest.nodes[i].Caught {

@@ -25,7 +25,8 @@ type Task struct {
 	streamed       map[string]bool // by message
 	answers        []string        // that the person has given it
 	lastCallFailed bool
-	edited         any // see Edited
+	edited         any    // see Edited
+	settledKey     string // of the reply that the next model call gets; see Settle
 	sequel         *sequel
 }
 
@@ -168,6 +169,7 @@ type taskEffects struct {
 	waitingOn    []string // journal keys
 	denials      []string // the journal keys of refusals that no node has dealt with
 	dropOnRetry  []string // the journal keys of model replies and caught failures
+	settled      []string // the same, of those that a retry keeps
 	cacheable    []store.Entry
 	exchanges    []Exchange
 	caughtInside []Failure // in subflows
@@ -187,6 +189,7 @@ func (l *taskEffects) merge(other *taskEffects) {
 	l.waitingOn = append(l.waitingOn, other.waitingOn...)
 	l.denials = append(l.denials, other.denials...)
 	l.dropOnRetry = append(l.dropOnRetry, other.dropOnRetry...)
+	l.settled = append(l.settled, other.settled...)
 	l.cacheable = append(l.cacheable, other.cacheable...)
 	l.exchanges = append(l.exchanges, other.exchanges...)
 	l.caughtInside = append(l.caughtInside, other.caughtInside...)

@@ -32,6 +32,10 @@ func (u *Usage) Add(more Usage) {
 	u.UnpricedSearches += more.UnpricedSearches
 }
 
+func (u *Usage) subtract(less Usage) {
+	u.Add(Usage{-less.Calls, -less.InputTokens, -less.CachedTokens, -less.OutputTokens, -less.Cost, -less.PricedCalls, -less.UnpricedSearches})
+}
+
 // KnownCost returns the cost, or nil unless every model that was used has a price.
 func (u Usage) KnownCost() *float64 {
 	if u.PricedCalls < u.Calls || u.UnpricedSearches > 0 {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
@@ -68,7 +69,6 @@ type agentNode struct {
 	*llmNode
 	round     toolRound
 	maxRounds Template
-	handoffs  handoffs
 	// inPlace says that the conversation it reads is the one it adds to, so the rounds
 	// are found there. Otherwise the node keeps them in its notes.
 	inPlace bool
@@ -79,45 +79,23 @@ func buildAgent(b Builder) engine.Action {
 	tools := b.OwnTools("tools")
 	if n.form == asMessage && !b.Has("for_each") {
 		n.inPlace = !b.Has("prompt") && n.conversation.Name == n.into[0].Name
-		if n.handoffs = handoffsTo(b.Handoffs("handoffs")); len(n.handoffs) > 0 {
-			tools = append(tools, n.handoffs)
+		if agents := b.Handoffs("handoffs"); len(agents) > 0 {
+			tools = append(tools, handoffsTo(agents))
 		}
 	}
 	n.offer(b, tools)
 	return n.run
 }
 
-// A turn is what an agent has done since it began. Its steps ask the model and
-// run the tools by turns, and each leaves a note: the messages that it made or, if
-// the conversation holds those, the id of the one with the calls.
-type turn struct {
-	steps    int
-	messages []value.Message
-	calling  string // the id of the model's latest message
-}
-
-func (t *turn) add(note any) {
-	t.steps++
-	if id, isID := note.(string); isID {
-		t.calling = id
-	}
-	made, _ := note.([]value.Message)
-	for _, m := range made {
-		switch last := len(t.messages) - 1; {
-		case m.Role != value.RoleAssistant:
-			t.messages = append(t.messages, m)
-		case last >= 0 && t.messages[last].ID == m.ID: // its calls were edited
-			t.messages[last] = m
-		default:
-			t.messages, t.calling = append(t.messages, m), m.ID
-		}
-	}
-}
-
 func (n *agentNode) run(ctx context.Context, task *engine.Task) error {
 	var t turn
 	for _, note := range task.Notes() {
 		t.add(note)
+	}
+	if e := (evaluator{env: task}); t.steps == 0 {
+		if t.prompt, t.inPlace = eval[string](&e, n.prompt), n.inPlace; e.err != nil {
+			return e.err
+		}
 	}
 	for {
 		step := n.askModel
@@ -136,11 +114,7 @@ func (n *agentNode) run(ctx context.Context, task *engine.Task) error {
 }
 
 func (n *agentNode) askModel(ctx context.Context, task *engine.Task, t *turn) (note any, done bool, err error) {
-	conversation := n.conversation.messages(task)
-	if len(t.messages) > 0 && n.form == asMessage && n.conversation.Name == n.into[0].Name {
-		conversation = withoutTurn(conversation, t.messages)
-	}
-	prompt, err := n.compose(ctx, task, conversation, t.messages)
+	prompt, err := n.compose(ctx, task, t.without(n.conversationOf(task, t)), t.prompt, t.messages)
 	e := evaluator{env: task, err: err}
 	isLast := t.steps/2 >= eval[int](&e, n.maxRounds) || len(prompt.Tools) == 0
 	if t.steps > 0 {
@@ -152,12 +126,18 @@ func (n *agentNode) askModel(ctx context.Context, task *engine.Task, t *turn) (n
 	case isLast:
 		return nil, true, n.askForAnswer(ctx, task, prompt)
 	}
-	reply, fields, err := n.askWithTools(ctx, task, prompt)
+	var reply value.Message
+	var fields map[string]any
+	task.Settle(strconv.Itoa(t.steps), func() bool {
+		reply, fields, err = n.askWithTools(ctx, task, prompt)
+		return err == nil && len(reply.ToolCalls) > 0
+	})
 	switch {
 	case err != nil:
 		return nil, false, err
 	case len(reply.ToolCalls) > 0:
-		note, err = n.keep(task, []value.Message{reply}, reply.ID)
+		t.calling = reply.ID
+		note, err = n.keep(task, t, []value.Message{reply})
 		return note, false, err
 	case n.form != asObject:
 		return nil, true, n.writeReply(task, reply)
@@ -168,15 +148,12 @@ func (n *agentNode) askModel(ctx context.Context, task *engine.Task, t *turn) (n
 	return nil, true, n.askForAnswer(ctx, task, prompt)
 }
 
-// withoutTurn leaves out of a conversation the messages of a turn, which are sent after the prompt.
-func withoutTurn(conversation, turn []value.Message) []value.Message {
-	inTurn := false
-	return slices.DeleteFunc(slices.Clone(conversation), func(m value.Message) bool {
-		if m.Role != value.RoleTool {
-			inTurn = slices.ContainsFunc(turn, func(own value.Message) bool { return own.ID == m.ID })
-		}
-		return inTurn
-	})
+// conversationOf holds to the way in which the turn began, should the flow have been edited since.
+func (n *agentNode) conversationOf(task *engine.Task, t *turn) []value.Message {
+	if t.inPlace && n.form == asMessage {
+		return n.into[0].messages(task)
+	}
+	return n.conversation.messages(task)
 }
 
 // askWithTools also returns the fields of into, if the reply is a valid answer. Their schema
@@ -249,28 +226,27 @@ func (n *agentNode) askForAnswer(ctx context.Context, task *engine.Task, prompt 
 func (n *agentNode) runTools(ctx context.Context, task *engine.Task, t *turn) (note any, done bool, err error) {
 	history, round := t.messages, n.round
 	if len(history) == 0 { // the conversation may have been edited since, and what it holds now counts
-		history = n.conversation.messages(task)
+		history = n.conversationOf(task, t)
 	}
 	if task.IsItem() {
 		round.name = fmt.Sprint(t.steps, "-")
 	}
 	calls := unansweredCalls(history, []value.Message{{ID: t.calling}})
-	handsOff, err := n.handoffs.answer(task, calls)
+	handsOff, err := answerHandoffs(task, calls)
 	if err != nil {
 		return nil, false, err
 	}
 	answers, err := round.run(ctx, task, n.tools, history, calls)
-	note, writeErr := n.keep(task, answers, t.calling)
+	note, writeErr := n.keep(task, t, answers)
 	return note, handsOff, cmp.Or(writeErr, err)
 }
 
 // keep adds the messages of a step to the conversation, if they belong there, and returns the step's note.
-func (n *agentNode) keep(task *engine.Task, messages []value.Message, calling string) (note any, err error) {
-	if n.form == asMessage && !task.IsItem() && len(messages) > 0 {
+func (n *agentNode) keep(task *engine.Task, t *turn, messages []value.Message) (note any, err error) {
+	if n.form != asMessage || task.IsItem() {
+		t.inPlace = false
+	} else if len(messages) > 0 {
 		err = n.into[0].Write(task, messages)
 	}
-	if n.inPlace {
-		return calling, err
-	}
-	return messages, err
+	return t.note(messages), err
 }

@@ -56,5 +56,8 @@ func (n *classifyNode) choices(nearest []classify.Candidate) []string {
 	for _, label := range n.classifier.Labels() {
 		add(label)
 	}
+	for _, label := range n.into.Type.Enum {
+		add(value.Text(label))
+	}
 	return labels
 }

@@ -36,19 +36,30 @@ func (h handoffs) Known(name string) *Tool {
 	return nil
 }
 
-func (h handoffs) Tools(context.Context, *engine.Task) ([]*Tool, error) { return h, nil }
+// Tools leaves out the agents that would not run. Without a task it returns all.
+func (h handoffs) Tools(_ context.Context, task *engine.Task) ([]*Tool, error) {
+	if task == nil {
+		return h, nil
+	}
+	return slices.DeleteFunc(slices.Clone(h), func(t *Tool) bool {
+		_, available := task.HandoffTarget(strings.TrimPrefix(t.Name, handoffPrefix))
+		return !available
+	}), nil
+}
 
-// answer gives the handoffs among calls their results. The first is made, once the step ends.
-func (h handoffs) answer(task *engine.Task, calls []pendingCall) (handsOff bool, err error) {
+// answerHandoffs gives the handoffs among calls their results. The first is made, once the step ends.
+func answerHandoffs(task *engine.Task, calls []pendingCall) (handsOff bool, err error) {
 	to := ""
 	for i := range calls {
-		switch {
-		case h.Known(calls[i].Name) == nil:
+		name, hasPrefix := strings.CutPrefix(calls[i].Name, handoffPrefix)
+		switch node, available := task.HandoffTarget(name); {
+		case !hasPrefix || node == "":
 		case to != "":
-			calls[i].answered = "error: the conversation has already gone to " + to
+			calls[i].result = "error: the conversation has already gone to " + to
+		case !available:
+			calls[i].result = "error: " + node + " cannot take the conversation now"
 		default:
-			to = strings.TrimPrefix(calls[i].Name, handoffPrefix)
-			calls[i].answered = "Transferred. You are now " + to + ", and go on with the user's request."
+			to, calls[i].result = node, "Transferred. You are now "+node+", and go on with the user's request."
 		}
 	}
 	if to == "" {

@@ -145,7 +145,12 @@ func (n *llmNode) offer(b Builder, tools []Toolset) {
 }
 
 func (n *llmNode) run(ctx context.Context, task *engine.Task) error {
-	prompt, err := n.compose(ctx, task, n.conversation.messages(task), nil)
+	e := evaluator{env: task}
+	text := eval[string](&e, n.prompt)
+	if e.err != nil {
+		return e.err
+	}
+	prompt, err := n.compose(ctx, task, n.conversation.messages(task), text, nil)
 	if err != nil {
 		return err
 	}
@@ -160,7 +165,7 @@ func (n *llmNode) run(ctx context.Context, task *engine.Task) error {
 }
 
 // compose returns the request. The messages in after follow the prompt.
-func (n *llmNode) compose(ctx context.Context, task *engine.Task, conversation, after []value.Message) (_ Prompt, err error) {
+func (n *llmNode) compose(ctx context.Context, task *engine.Task, conversation []value.Message, prompt string, after []value.Message) (_ Prompt, err error) {
 	e := evaluator{env: task}
 	p := Prompt{MaxTokens: eval[int](&e, n.maxTokens), ToolChoice: eval[string](&e, n.toolChoice)}
 	if n.temperature != nil {
@@ -171,10 +176,10 @@ func (n *llmNode) compose(ctx context.Context, task *engine.Task, conversation, 
 	}
 	if rule := n.trim; n.trimLimit != nil {
 		rule.limit = eval[int](&e, n.trimLimit)
-		conversation = rule.shorten(conversation)
+		conversation, after = rule.shortenBoth(conversation, after)
 	}
 	p.Messages = append(p.Messages, conversation...)
-	if prompt := eval[string](&e, n.prompt); prompt != "" {
+	if prompt != "" {
 		p.Messages = append(p.Messages, value.Message{Role: value.RoleUser, Content: prompt})
 	}
 	if text := strings.TrimSpace(eval[string](&e, n.context)); text != "" {

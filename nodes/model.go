@@ -200,7 +200,7 @@ func wireName(name string) string {
 	return fmt.Sprintf("tool_%.*s_%08x", maxKept, kept, crc32.ChecksumIEEE([]byte(name)))
 }
 
-// withWireNames returns the prompt with every tool's name replaced by its wireName.
+// withWireNames returns the prompt with every tool's name replaced by its wireName, and its calls unmarked.
 func withWireNames(p Prompt) Prompt {
 	p.Tools, p.ToolChoice = slices.Clone(p.Tools), wireName(p.ToolChoice)
 	for i, tool := range p.Tools {
@@ -216,7 +216,7 @@ func withWireNames(p Prompt) Prompt {
 		if shared {
 			p.Messages, shared = slices.Clone(p.Messages), false
 		}
-		p.Messages[i].ToolCalls = renamed(m.ToolCalls, wireName)
+		p.Messages[i].ToolCalls = lists.Map(renamed(m.ToolCalls, wireName), unmarked)
 	}
 	return p
 }

@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -34,8 +35,9 @@ func buildRound(b Builder) toolRound {
 // A pendingCall is a call that has no result yet.
 type pendingCall struct {
 	value.ToolCall
-	message  int    // the position of the one that holds it
-	answered string // its result, if it is known without a call
+	toolOutcome     // a call whose result is set beforehand is not made
+	message     int // the position of the one that holds it
+	cutOff      bool
 }
 
 // unansweredCalls returns the calls of those messages that are among own. It is given
@@ -45,7 +47,7 @@ func unansweredCalls(history, own []value.Message) (calls []pendingCall) {
 	for i, m := range history {
 		for _, call := range m.ToolCalls {
 			_, answered := results[toolcall.At{Message: i, ID: call.ID}]
-			if !answered && slices.ContainsFunc(own, func(other value.Message) bool { return other.ID == m.ID }) {
+			if !answered && holdsMessage(own, m.ID) {
 				calls = append(calls, pendingCall{ToolCall: call, message: i})
 			}
 		}
@@ -62,54 +64,59 @@ func (r toolRound) run(ctx context.Context, task *engine.Task, sets []Toolset, h
 		return nil, e.err
 	}
 	refuseExcess(calls, maxCalls)
-	outcomes, cutOff, inLine := make([]toolOutcome, len(calls)), make([]bool, len(calls)), false
+	inLine := false // behind a call that waits
 	errs := task.ParallelUpTo(ctx, concurrency, r.branchNames(calls), func(ctx context.Context, i int, task *engine.Task) (err error) {
-		switch {
-		case calls[i].answered != "":
-			outcomes[i].result = calls[i].answered
+		switch call := &calls[i]; {
+		case call.result != nil:
 		case inLine:
 			err = engine.ErrWaiting
 		default:
-			outcomes[i], err = runCall(ctx, task, sets, history, calls[i].ToolCall)
-			if cutOff[i] = ctx.Err() != nil; concurrency == 1 {
+			call.toolOutcome, err = runCall(ctx, task, sets, history, call.ToolCall)
+			if call.cutOff = ctx.Err() != nil; concurrency == 1 {
 				inLine = errors.Is(err, engine.ErrWaiting)
 			}
 		}
 		return err
 	})
-	var answers []value.Message
-	var stopped error
-	for i, err := range errs {
-		answer := value.Message{Role: value.RoleTool, ToolCallID: calls[i].ID, Content: value.Text(outcomes[i].result)}
-		_, isFlowFault := errors.AsType[flowFault](err)
-		switch _, failed := errors.AsType[*engine.Failure](err); {
-		case err == nil:
-		case errors.Is(err, engine.ErrWaiting):
-			return nil, err
-		case isFlowFault:
-			if stopped = fmt.Errorf("tool %s: %w", calls[i].Name, err); outcomes[i].result == nil {
-				continue
-			}
-		case cutOff[i]: // the answers are kept if this is a timeout that on_error catches
-			answer.Content, stopped = "error: the call did not finish, and "+unknownOutcome, err
-		case failed:
-			answer.Content = "error: " + err.Error()
-		default:
-			continue // the run is over, and this call has no result to keep
-		}
-		answers = append(answers, answer)
+	if i := slices.IndexFunc(errs, func(err error) bool { return errors.Is(err, engine.ErrWaiting) }); i >= 0 {
+		return nil, errs[i]
 	}
-	return append(editedMessages(history, calls, outcomes), answers...), stopped
+	messages := editedMessages(history, calls)
+	var stopped error
+	for i := range calls {
+		text, hasText, fatal := calls[i].answer(errs[i])
+		if stopped = cmp.Or(fatal, stopped); hasText {
+			messages = append(messages, value.Message{Role: value.RoleTool, ToolCallID: calls[i].ID, Content: text})
+		}
+	}
+	return messages, stopped
+}
+
+// answer returns what the model is told of a call that ended in err, and the error if that fails the node.
+func (c *pendingCall) answer(err error) (text string, hasText bool, fatal error) {
+	_, isFlowFault := errors.AsType[flowFault](err)
+	switch _, failed := errors.AsType[*engine.Failure](err); {
+	case err == nil:
+		return value.Text(c.result), true, nil
+	case isFlowFault:
+		return value.Text(c.result), c.result != nil, fmt.Errorf("tool %s: %w", c.Name, err)
+	case c.cutOff: // the answers are kept if this is a timeout that on_error catches
+		return "error: the call did not finish, and " + unknownOutcome, true, err
+	case failed:
+		return "error: " + err.Error(), true, nil
+	default:
+		return "", false, nil // the run is over, and this call has no result to keep
+	}
 }
 
 func refuseExcess(calls []pendingCall, maxCalls int) {
 	made := 0
 	for i := range calls {
-		if calls[i].answered != "" {
+		if calls[i].result != nil {
 			continue
 		}
 		if made++; maxCalls > 0 && made > maxCalls {
-			calls[i].answered = fmt.Sprintf("error: the call was not made, since a round may have at most %d (max_calls)", maxCalls)
+			calls[i].result = fmt.Sprintf("error: the call was not made, since a round may have at most %d (max_calls)", maxCalls)
 		}
 	}
 }
@@ -124,9 +131,9 @@ func runCall(ctx context.Context, task *engine.Task, sets []Toolset, history []v
 }
 
 // editedMessages returns the messages with an edited call, showing it as it was made.
-func editedMessages(history []value.Message, calls []pendingCall, outcomes []toolOutcome) (edited []value.Message) {
-	for i, call := range calls {
-		if outcomes[i].edited == nil {
+func editedMessages(history []value.Message, calls []pendingCall) (edited []value.Message) {
+	for _, call := range calls {
+		if call.edited == nil {
 			continue
 		}
 		m := history[call.message]
@@ -135,7 +142,7 @@ func editedMessages(history []value.Message, calls []pendingCall, outcomes []too
 			edited = append(edited, m)
 		}
 		made := edited[len(edited)-1].ToolCalls
-		made[slices.IndexFunc(made, func(c value.ToolCall) bool { return c.ID == call.ID })].Args = outcomes[i].edited
+		made[slices.IndexFunc(made, func(c value.ToolCall) bool { return c.ID == call.ID })].Args = call.edited
 	}
 	return edited
 }

@@ -213,6 +213,14 @@ func markUnoffered(calls []value.ToolCall, sets []Toolset, offered []ToolSpec) [
 	return calls
 }
 
+func unmarked(call value.ToolCall) value.ToolCall {
+	if call.Args[toolcall.Unoffered] != nil {
+		call.Args = maps.Clone(call.Args)
+		delete(call.Args, toolcall.Unoffered)
+	}
+	return call
+}
+
 // describeTools returns what a model is told of the tools.
 func describeTools(ctx context.Context, task *engine.Task, sets []Toolset) ([]ToolSpec, error) {
 	var specs []ToolSpec

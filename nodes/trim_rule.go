@@ -153,6 +153,15 @@ func (r trimRule) shorten(messages []value.Message) []value.Message {
 	return kept
 }
 
+// shortenBoth shortens a conversation and the rounds of tools that follow it, as one.
+func (r trimRule) shortenBoth(conversation, rounds []value.Message) (_, _ []value.Message) {
+	kept := r.shorten(append(slices.Clip(conversation), rounds...))
+	if at := slices.IndexFunc(kept, func(m value.Message) bool { return holdsMessage(rounds, m.ID) }); at >= 0 {
+		return kept[:at], kept[at:]
+	}
+	return kept, nil
+}
+
 // chooseWithRequest keeps the request, and chooses among the rest with the room that is left.
 func (r trimRule) chooseWithRequest(messages []value.Message, request []int) []bool {
 	cost := r.cost

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/expr-lang/expr"
@@ -86,10 +87,11 @@ var models sync.Map
 
 // model FILE starts a mock as the default model. Each line of the file is
 // a modeltest.Response with When and After. The first answers whose When is in the
-// request's body, and whose After, if it has one, is the last message's role.
+// request's body, and whose After, if it has one, is the last message's role. One with Once answers only once.
 func startModel(ts *testscript.TestScript, _ bool, args []string) {
 	type rule struct {
 		When, After string
+		Once        bool
 		modeltest.Response
 	}
 	var rules []rule
@@ -98,9 +100,10 @@ func startModel(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(json.Unmarshal([]byte(line), &r))
 		rules = append(rules, r)
 	}
+	used := make([]atomic.Bool, len(rules))
 	server := modeltest.New(func(request modeltest.Request) modeltest.Response {
-		for _, r := range rules {
-			if strings.Contains(string(request.Body), r.When) && (r.After == "" || r.After == request.Last().Role) {
+		for i, r := range rules {
+			if strings.Contains(string(request.Body), r.When) && (r.After == "" || r.After == request.Last().Role) && (!r.Once || !used[i].Swap(true)) {
 				return r.Response
 			}
 		}

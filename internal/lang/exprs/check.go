@@ -209,6 +209,8 @@ func (c *checker) nameHint(name string) string {
 		return "; write true"
 	case "false", "no":
 		return "; write false"
+	case "config", "configurable", "context", "runtime":
+		return "; what a run is given is declared under `vars`, and read as vars.NAME; its thread and user are run.thread and run.user"
 	}
 	names := c.scope.names()
 	for _, root := range slices.Backward(names) {

@@ -3,7 +3,6 @@
 package answer
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -96,9 +95,9 @@ func Edit(text string) (changes map[string]any, isEdit bool, err error) {
 	if fold(word) != "edit" {
 		return nil, false, nil
 	}
-	parsed, err := value.ParseJSON(rest)
+	parsed, _ := value.ParseJSON(rest)
 	if changes, _ = parsed.(map[string]any); changes == nil {
-		return nil, true, cmp.Or(err, errors.New("expected a JSON object"))
+		return nil, true, errors.New(`expected a JSON object of the arguments to change, as in edit: {"amount": 50}`)
 	}
 	return changes, true, nil
 }
