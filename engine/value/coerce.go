@@ -21,14 +21,22 @@ const exactFloats = 1 << 53
 // Coerce checks v against t and returns it in canonical form: a whole float
 // becomes an int, an object gains its missing fields, a map becomes a message.
 // No fraction is cut off, and no number is turned into text.
-func (t Type) Coerce(v any) (any, error) { return Field{Type: t}.coerce(v, 0) }
+func (t Type) Coerce(v any) (any, error) {
+	if t.isUnsetDate(v) {
+		return v, nil
+	}
+	return t.coerce(v, 0)
+}
 
 func (f Field) coerce(v any, depth int) (any, error) {
-	if v == "" && f.Type.Date && !f.Type.Nullable && !f.Required {
+	if !f.Required && f.Type.isUnsetDate(v) {
 		return v, nil
 	}
 	return f.Type.coerce(v, depth)
 }
+
+// isUnsetDate reports whether v is what a date that cannot be null starts as.
+func (t Type) isUnsetDate(v any) bool { return t.Date && !t.Nullable && v == "" }
 
 func (t Type) coerce(v any, depth int) (any, error) {
 	if depth > maxDepth {
