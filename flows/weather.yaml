@@ -35,7 +35,8 @@ nodes:
   count:
     type: set
     update:
-      llm_calls: ${run.usage.calls}
+      # The model's replies since the user's latest message.
+      llm_calls: ${count(state.messages[findLastIndex(state.messages, .role == "user") ?? 0:], .role == "assistant")}
 
 edges:
   - from: START
