@@ -51,7 +51,8 @@ checksum:
   name_template: checksums.txt
 
 snapshot:
-  version_template: "{{ .Version }}-snapshot.g{{ .ShortCommit }}"
+  # goreleaser finds no commit in a checkout without a remote, so scripts/archives passes it.
+  version_template: '{{ .Version }}-snapshot.g{{ envOrDefault "GRAPHRUN_COMMIT" .ShortCommit }}'
 
 changelog:
   disable: true
