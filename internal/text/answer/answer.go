@@ -3,6 +3,7 @@
 package answer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -95,9 +96,9 @@ func Edit(text string) (changes map[string]any, isEdit bool, err error) {
 	if fold(word) != "edit" {
 		return nil, false, nil
 	}
-	parsed, _ := value.ParseJSON(rest)
+	parsed, err := value.ParseJSON(rest)
 	if changes, _ = parsed.(map[string]any); changes == nil {
-		return nil, true, errors.New(`expected a JSON object of the arguments to change, as in edit: {"amount": 50}`)
+		return nil, true, fmt.Errorf(`%w; give the arguments to change, as in edit: {"amount": 50}`, cmp.Or(err, errors.New("expected a JSON object")))
 	}
 	return changes, true, nil
 }
