@@ -42,7 +42,7 @@ func (c *compiler) findTool(n *syntax.Node) (entry *toolEntry, name string) {
 	if c.unreadable["tools"] {
 		return nil, ""
 	}
-	if entry != nil && entry.server != nil && name != "" && (entry.server.only == nil || slices.Contains(entry.server.only, name)) {
+	if entry != nil && entry.server != nil && name != "" && entry.server.allows(name) {
 		return entry, name
 	}
 	known, advice := sortedKeys(entries), ""
@@ -126,7 +126,7 @@ func (b nodeBuilder) OwnTools(option string) (sets []nodes.Toolset) {
 func mayHaveTool(sets []nodes.Toolset, name string) bool {
 	return slices.ContainsFunc(sets, func(set nodes.Toolset) bool {
 		if server, isServer := set.(*mcpTools); isServer {
-			return server.only == nil || slices.Contains(server.only, name)
+			return server.allows(name)
 		}
 		return set.Known(name) != nil
 	})

@@ -69,11 +69,13 @@ func compileMCPTool(t toolCompiler) {
 // Known accepts any allowed name when offline, without asking the server, so that a
 // test can mock the tool.
 func (m *mcpTools) Known(name string) *nodes.Tool {
-	if !m.offline || (m.only != nil && !slices.Contains(m.only, name)) {
+	if !m.offline || !m.allows(name) {
 		return nil
 	}
 	return m.tool(nodes.ToolSpec{Name: name, Parameters: json.RawMessage(`{"type":"object"}`)})
 }
+
+func (m *mcpTools) allows(name string) bool { return m.only == nil || slices.Contains(m.only, name) }
 
 func (m *mcpTools) Tools(ctx context.Context, task *engine.Task) ([]*nodes.Tool, error) {
 	if m.offline {
@@ -86,7 +88,7 @@ func (m *mcpTools) Tools(ctx context.Context, task *engine.Task) ([]*nodes.Tool,
 	var tools []*nodes.Tool
 	names := make([]string, len(specs))
 	for i, spec := range specs {
-		if names[i] = spec.Name; m.only == nil || slices.Contains(m.only, spec.Name) {
+		if names[i] = spec.Name; m.allows(spec.Name) {
 			tools = append(tools, m.tool(spec))
 		}
 	}

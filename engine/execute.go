@@ -148,7 +148,7 @@ func (w *graphRun) runItems(ctx context.Context, node *Node, scope Scope, result
 		result.Skipped = result.Skipped && outcomes[i].skipped
 		result.add(&outcomes[i])
 	}
-	if node.Key != nil && (len(result.writes) > 0 || node.WhenPerItem || !w.wouldSkip(result.index, new(scope))) {
+	if node.Key != nil && (len(result.writes) > 0 || node.WhenPerItem || !w.wouldSkip(result.index, &scope)) {
 		result.writes = w.gatherKeyed(node, result.writes)
 	}
 }

@@ -56,13 +56,13 @@ func (t *Task) WriteKeyed(field string, v any) error {
 // field that the results would replace is emptied, so that it does not keep earlier ones.
 func (w *graphRun) gatherKeyed(node *Node, writes []write) []write {
 	gathered := map[*Field]map[string]any{}
-	writes = slices.DeleteFunc(writes, func(w write) bool {
-		entries, _ := w.value.(map[string]any)
-		if first := gathered[w.field]; w.keyed && first != nil {
+	writes = slices.DeleteFunc(writes, func(one write) bool {
+		entries, _ := one.value.(map[string]any)
+		if first := gathered[one.field]; one.keyed && first != nil {
 			maps.Copy(first, entries)
 			return true
-		} else if w.keyed {
-			gathered[w.field] = entries
+		} else if one.keyed {
+			gathered[one.field] = entries
 		}
 		return false
 	})

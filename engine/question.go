@@ -101,6 +101,14 @@ func (e *entry) withQuestion(change func(*storedQuestion)) *entry {
 // The thread's own steps are never replayed, and do not use it.
 type replayFingerprint int
 
+// startFingerprint covers what has led to the task, and its item if it has one.
+func (t *Task) startFingerprint() replayFingerprint {
+	if t.index == NoIndex {
+		return t.graph.fingerprint
+	}
+	return t.graph.fingerprint + replayFingerprint(fingerprintOf(t.item))
+}
+
 func fingerprint(data []byte) int {
 	hash := fnv.New64a()
 	_, _ = hash.Write(data) // never fails

@@ -11,11 +11,7 @@ func (t *Task) Settle(name string, ask func() (acts bool)) {
 		ask()
 		return
 	}
-	course := t.graph.fingerprint
-	if t.index != NoIndex {
-		course += replayFingerprint(fingerprintOf(t.item))
-	}
-	journal, slot := t.graph.inv.journal, t.journalKey("settled", name, strconv.Itoa(int(course)))
+	journal, slot := t.graph.inv.journal, t.journalKey("settled", name, strconv.Itoa(int(t.startFingerprint())))
 	e := journal.get(slot)
 	if e != nil {
 		t.settledKey, _ = e.response.Value.(string)

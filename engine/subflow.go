@@ -62,14 +62,11 @@ func (t *Task) enterSubflow(sub Subflow) (*graphRun, error) {
 	t.list.journalSlots()
 	w := &graphRun{
 		program: p, inv: t.graph.inv, state: newThreadState(), parentPath: t.path(), formerParents: t.formerPaths(), parentIndex: t.nearestIndex(),
-		namePrefix: t.name() + "/", quiet: sub.Quiet || t.graph.quiet, fingerprint: t.graph.fingerprint,
+		namePrefix: t.name() + "/", quiet: sub.Quiet || t.graph.quiet, fingerprint: t.startFingerprint(),
 		usage: t.graph.usage, usageValue: t.graph.usageValue, budgeted: t.graph.budgeted,
 	}
 	if p.Budget != (Budget{}) {
 		w.budgeted = append(slices.Clip(w.budgeted), w)
-	}
-	if t.index != NoIndex {
-		w.fingerprint += replayFingerprint(fingerprintOf(t.item))
 	}
 	earlier := t.repeats["subflow"]
 	if setKey(&t.repeats, "subflow", earlier+1); earlier > 0 {

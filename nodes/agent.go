@@ -92,10 +92,12 @@ func (n *agentNode) run(ctx context.Context, task *engine.Task) error {
 	for _, note := range task.Notes() {
 		t.add(note)
 	}
-	if e := (evaluator{env: task}); t.steps == 0 {
-		if t.prompt, t.inPlace = eval[string](&e, n.prompt), n.inPlace; e.err != nil {
-			return e.err
+	if t.steps == 0 {
+		prompt, err := n.promptText(task)
+		if err != nil {
+			return err
 		}
+		t.prompt, t.inPlace = prompt, n.inPlace
 	}
 	for {
 		step := n.askModel

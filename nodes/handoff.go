@@ -52,8 +52,11 @@ func answerHandoffs(task *engine.Task, calls []pendingCall) (handsOff bool, err 
 	to := ""
 	for i := range calls {
 		name, hasPrefix := strings.CutPrefix(calls[i].Name, handoffPrefix)
+		if !hasPrefix {
+			continue
+		}
 		switch node, available := task.HandoffTarget(name); {
-		case !hasPrefix || node == "":
+		case node == "":
 		case to != "":
 			calls[i].result = "error: the conversation has already gone to " + to
 		case !available:

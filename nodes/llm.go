@@ -145,10 +145,9 @@ func (n *llmNode) offer(b Builder, tools []Toolset) {
 }
 
 func (n *llmNode) run(ctx context.Context, task *engine.Task) error {
-	e := evaluator{env: task}
-	text := eval[string](&e, n.prompt)
-	if e.err != nil {
-		return e.err
+	text, err := n.promptText(task)
+	if err != nil {
+		return err
 	}
 	prompt, err := n.compose(ctx, task, n.conversation.messages(task), text, nil)
 	if err != nil {
@@ -162,6 +161,12 @@ func (n *llmNode) run(ctx context.Context, task *engine.Task) error {
 		return err
 	}
 	return n.writeReply(task, reply)
+}
+
+func (n *llmNode) promptText(task *engine.Task) (string, error) {
+	e := evaluator{env: task}
+	text := eval[string](&e, n.prompt)
+	return text, e.err
 }
 
 // compose returns the request. The messages in after follow the prompt.

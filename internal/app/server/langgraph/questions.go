@@ -14,7 +14,6 @@ import (
 	"github.com/graphrun/graphrun/internal/app/server/web"
 	"github.com/graphrun/graphrun/internal/connect/toolcall"
 	"github.com/graphrun/graphrun/internal/lists"
-	"github.com/graphrun/graphrun/internal/text/answer"
 )
 
 const interruptKey = "__interrupt__"
@@ -71,11 +70,11 @@ func answersOf(resume any, open []engine.Question, earlier bool) (map[string]str
 		if at < 0 {
 			return nil, web.Errorf(http.StatusConflict, "command.resume: question %s is not open", id)
 		}
-		one, err := answersInOrder(given, open[at:at+1])
+		answer, err := answersInOrder(given, open[at:at+1])
 		if err != nil {
 			return nil, err
 		}
-		answers[id] = one[id]
+		answers[id] = answer[id]
 	}
 	return answers, nil
 }
@@ -126,12 +125,10 @@ func answersInOrder(given any, open []engine.Question) (map[string]string, error
 func answerTexts(given any, open []engine.Question) ([]string, error) {
 	entries, _ := given.(object)
 	decisions, isReview := entries["decisions"].([]any)
-	if _, isList := given.([]any); !isReview && (isList || entries != nil) && len(open) == 1 && open[0].Tool != "" {
-		if _, _, unclear := answer.Approval(value.Text(given)); unclear != nil { // as text it would refuse the call
+	if !isReview {
+		if _, isList := given.([]any); (isList || entries != nil) && len(open) == 1 && open[0].Tool != "" { // as text it would refuse the call
 			return nil, web.Invalidf(`command.resume: answer an approval with text, or with {"decisions": [{"type": "approve"}]}; the other types are edit and reject`)
 		}
-	}
-	if !isReview {
 		return []string{value.Text(given)}, nil
 	}
 	texts := make([]string, len(decisions))
