@@ -16,6 +16,7 @@ type Input struct {
 	Target // with no Thread, a new one is made
 	Edits
 	Message string
+	Attach  []value.File   // the files of Message, from [Edits.AddFile]
 	Vars    map[string]any // in place of the graph's, for a new run
 
 	// Turn and PreviousTurn are for a client that keeps the conversation itself,

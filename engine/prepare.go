@@ -10,6 +10,8 @@ import (
 type Edits struct {
 	Set    map[string]any // replaces fields
 	Writes map[string]any // go through the reducers, after Set
+
+	uploads map[string][]byte // by id; see AddFile
 }
 
 func (p *program) checkEdits(e Edits) ([]write, error) {

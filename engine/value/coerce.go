@@ -232,7 +232,7 @@ func toEntries(v any) (map[string]any, bool) {
 	switch v := v.(type) {
 	case map[string]any:
 		return v, true
-	case Message, ToolCall, Document, Memory:
+	case Message, ToolCall, Document, Memory, File:
 		parsed, err := ParseJSON(JSON(v))
 		entries, ok := parsed.(map[string]any)
 		return entries, ok && err == nil

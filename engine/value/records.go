@@ -26,6 +26,7 @@ type Message struct {
 	ToolCallID string     `json:"tool_call_id" expr:"tool_call_id"`
 	Sources    []string   `json:"sources" expr:"sources"`
 	CreatedAt  time.Time  `json:"created_at" expr:"created_at"`
+	Files      []File     `json:"files,omitempty" expr:"files"`
 
 	// Author is the node that wrote the message. It is empty if the message came
 	// from outside, as the person's own do.

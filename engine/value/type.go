@@ -51,6 +51,8 @@ type Type struct {
 	// Date makes a String a real day, held as YYYY-MM-DD. A field that is neither
 	// nullable nor required is empty until it is given one.
 	Date bool
+	// File makes an Object the name of a stored file. See [FileType].
+	File bool
 }
 
 // A Field is a named part of an object or of the state.
@@ -76,6 +78,9 @@ func (t Type) String() string {
 	}
 	if t.Date {
 		return "date"
+	}
+	if t.File {
+		return "file"
 	}
 	return t.Kind.String()
 }

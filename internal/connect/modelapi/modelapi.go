@@ -52,6 +52,15 @@ type Prompt struct {
 	Schema      json.RawMessage // if set, the reply is asked for as JSON of this schema
 	Temperature *float64        // nil leaves it to the provider
 	MaxTokens   int             // 0 leaves it to the provider
+	Files       Files           // opens the files of Messages; nil if they have none
+}
+
+// Files opens the files that a prompt's messages name.
+type Files interface {
+	// Bytes returns a file as it is stored.
+	Bytes(ctx context.Context, file value.File) ([]byte, error)
+	// Unpack returns a document's text and, as PNG pictures, the pages of a PDF that are scans.
+	Unpack(ctx context.Context, file value.File) (text string, scans [][]byte, err error)
 }
 
 // A ToolSpec describes a tool to a model.

@@ -2,6 +2,7 @@
 package document
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,17 +31,44 @@ type Chunk struct {
 	Text   string
 }
 
-// Chunks cuts a file into chunks of at most size characters. Within a section, a chunk begins with up to overlap
+// An OCR returns the text that a picture shows, or "" if it shows none. It may be called from several goroutines.
+type OCR func(ctx context.Context, mediaType string, picture []byte) (string, error)
+
+// An OCRError is the failure of an OCR. Unlike a fault in a file, it may be gone at the next try.
+type OCRError struct{ error }
+
+func (e OCRError) Unwrap() error { return e.error }
+
+// Options say how a file is read and cut.
+type Options struct {
+	Size, Overlap int
+	OCR           OCR // reads pictures and scanned pages; without it they are reported as unread
+}
+
+// Text returns a whole file as Markdown. Beside an error, it returns the text that could be read.
+func Text(ctx context.Context, f File, ocr OCR) (string, error) {
+	var parts []string
+	var faults []error
+	for chunk, err := range Chunks(ctx, f, Options{Size: maxTextBytes, OCR: ocr}) {
+		if faults = append(faults, err); err == nil {
+			parts = append(parts, strings.TrimSpace(chunk.Title+"\n\n"+chunk.Text))
+		}
+	}
+	return strings.Join(parts, "\n\n"), errors.Join(faults...)
+}
+
+// Chunks cuts a file into chunks of at most Size characters. Within a section, a chunk begins with up to Overlap
 // characters of the one before, but never more than half its size. Chunks may follow an error: one bad record or page
 // does not spoil the rest.
-func Chunks(f File, size, overlap int) iter.Seq2[Chunk, error] {
+func Chunks(ctx context.Context, f File, o Options) iter.Seq2[Chunk, error] {
+	size, overlap := o.Size, o.Overlap
 	return func(yield func(Chunk, error) bool) {
 		out := &output{source: f.Source, yield: yield}
 		if size < 1 || overlap < 0 {
 			out.fail(fmt.Errorf("cannot cut chunks of size %d with overlap %d", size, overlap))
 			return
 		}
-		if err := read(f, limits{size, min(overlap, size/2)}, out); err != nil {
+		if err := read(ctx, f, o.OCR, limits{size, min(overlap, size/2)}, out); err != nil {
 			out.fail(err)
 		}
 	}
@@ -50,7 +78,7 @@ func Chunks(f File, size, overlap int) iter.Seq2[Chunk, error] {
 // error, they return the blocks that could be read. JSON lines are streamed, and have neither.
 type format struct {
 	fromText  func(text string) ([]block, error)
-	fromBytes func(data []byte) ([]block, error)
+	fromBytes func(ctx context.Context, data []byte, ocr OCR) ([]block, error)
 	anchor    string // stands between the source and a block's place in an id
 	isHTML    bool
 }
@@ -75,9 +103,9 @@ func formatOf(path string) (format, bool) {
 	return format{}, false
 }
 
-func (f format) parse(data []byte, encoding textfile.Encoding) ([]block, error) {
+func (f format) parse(ctx context.Context, data []byte, encoding textfile.Encoding, ocr OCR) ([]block, error) {
 	if f.fromBytes != nil {
-		return f.fromBytes(data)
+		return f.fromBytes(ctx, data, ocr)
 	}
 	if f.isHTML && encoding == textfile.UTF8 {
 		encoding = htmlEncoding(data)
@@ -89,7 +117,7 @@ func (f format) parse(data []byte, encoding textfile.Encoding) ([]block, error) 
 	return f.fromText(text)
 }
 
-func read(f File, lim limits, out *output) error {
+func read(ctx context.Context, f File, ocr OCR, lim limits, out *output) error {
 	form, ok := formatOf(f.Path)
 	if !ok {
 		return errors.New("not a format that can be read; save it as .md, .txt, .html, .pdf, .docx, .csv or .jsonl")
@@ -97,6 +125,11 @@ func read(f File, lim limits, out *output) error {
 	maxBytes := int64(maxTextBytes)
 	if form.fromBytes != nil {
 		maxBytes = maxPackedBytes
+	}
+	if f.Data != nil {
+		blocks, err := form.parse(ctx, f.Data, f.Encoding, ocr)
+		cutSections(blocks, form.anchor, lim, out)
+		return err
 	}
 	info, err := os.Stat(f.Path)
 	switch {
@@ -113,7 +146,7 @@ func read(f File, lim limits, out *output) error {
 	if err != nil {
 		return err
 	}
-	blocks, err := form.parse(data, f.Encoding)
+	blocks, err := form.parse(ctx, data, f.Encoding, ocr)
 	cutSections(blocks, form.anchor, lim, out)
 	return err
 }

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,7 +21,7 @@ func writeFile(t testing.TB, name, content string) File {
 }
 
 func collect(f File, size, overlap int) (chunks []Chunk, faults []string) {
-	for c, err := range Chunks(f, size, overlap) {
+	for c, err := range Chunks(context.Background(), f, Options{Size: size, Overlap: overlap}) {
 		if err != nil {
 			faults = append(faults, err.Error())
 		} else {
@@ -94,7 +95,7 @@ func TestLoopMayStopEarly(t *testing.T) {
 	long := strings.Repeat("Some words. ", 50)
 	for name, content := range map[string]string{"a.md": long, "a.jsonl": strings.Repeat(`{"text":"`+long+`"}`+"\nbad\n", 2)} {
 		count := 0
-		for range Chunks(writeFile(t, name, content), 30, 5) {
+		for range Chunks(t.Context(), writeFile(t, name, content), Options{Size: 30, Overlap: 5}) {
 			count++
 			break
 		}

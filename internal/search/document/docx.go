@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ const (
 
 var errTooLarge = errors.New("unpacks to more than the limit of 64 MiB or 2 million elements of XML; split it")
 
-func docxBlocks(data []byte) ([]block, error) {
+func docxBlocks(_ context.Context, data []byte, _ OCR) ([]block, error) {
 	if bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) {
 		return nil, errors.New("encrypted, or in Word's old format; save it as .docx without a password")
 	}

@@ -25,6 +25,8 @@ type File struct {
 	ModTime time.Time
 
 	Encoding textfile.Encoding // from its Pattern
+
+	Data []byte // the content of a file that is not on disk; Path then only tells its format
 }
 
 // A Pattern is one entry of a knowledge base's files.

@@ -1,9 +1,13 @@
 package document
 
-import "github.com/graphrun/graphrun/internal/search/document/pdf"
+import (
+	"context"
+
+	"github.com/graphrun/graphrun/internal/search/document/pdf"
+)
 
 // pdfBlocks starts a chunk on each page, so that a citation names the right one.
-func pdfBlocks(data []byte) ([]block, error) {
+func pdfBlocks(_ context.Context, data []byte, _ OCR) ([]block, error) {
 	paragraphs, err := pdf.Read(data)
 	blocks := make([]block, len(paragraphs))
 	for i, p := range paragraphs {

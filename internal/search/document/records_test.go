@@ -57,7 +57,7 @@ func BenchmarkJSONLines(b *testing.B) {
 	f := writeFile(b, "a.jsonl", text.String())
 	b.SetBytes(int64(text.Len()))
 	for b.Loop() {
-		for _, err := range Chunks(f, 1000, 150) {
+		for _, err := range Chunks(b.Context(), f, Options{Size: 1000, Overlap: 150}) {
 			if err != nil {
 				b.Fatal(err)
 			}

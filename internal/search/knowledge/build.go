@@ -123,7 +123,7 @@ func eachChunk(ctx context.Context, from *index.Keywords, first, count int, visi
 // read adds the chunks of a file, and returns what was wrong with it.
 func (b *build) read(ctx context.Context, file document.File, w *index.Writer) (problems []string, err error) {
 	unlisted := 0
-	for chunk, problem := range document.Chunks(file, b.config.ChunkSize, b.config.ChunkOverlap) {
+	for chunk, problem := range document.Chunks(ctx, file, document.Options{Size: b.config.ChunkSize, Overlap: b.config.ChunkOverlap}) {
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
