@@ -50,6 +50,29 @@ func paragraphs(text string) []block {
 	return blocks
 }
 
+// asMarkdown writes blocks out whole.
+func asMarkdown(blocks []block) string {
+	var out strings.Builder
+	var last block
+	for _, b := range blocks {
+		text := b.head + b.text + b.foot
+		switch {
+		case isBlank(text), b.kind == heading && last.kind == heading && last.level == 0 && strings.EqualFold(b.text, last.text):
+			continue
+		case b.item && last.item:
+			out.WriteByte('\n')
+		case out.Len() > 0:
+			out.WriteString(blockGap)
+		}
+		if b.kind == heading {
+			out.WriteString(strings.Repeat("#", min(max(b.level, 1), 6)) + " ")
+		}
+		out.WriteString(text)
+		last = b
+	}
+	return out.String()
+}
+
 func isBlank(s string) bool { return strings.TrimSpace(s) == "" }
 
 // oneLine turns each run of white space into one space.

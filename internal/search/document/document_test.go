@@ -71,13 +71,14 @@ func TestUnreadableFilesAreNamedWithTheirCause(t *testing.T) {
 		t.Fatal(err)
 	}
 	for want, f := range map[string]File{
-		"huge.txt: larger than the limit of 64 MiB":  huge,
-		"a.xls: not a format that can be read":       writeFile(t, "a.xls", "x"),
-		"gone.md: ":                                  {Path: filepath.Join(t.TempDir(), "gone.md"), Source: "gone.md"},
-		"a.txt:3: a zero byte: this is binary data":  writeFile(t, "a.txt", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x01"),
-		"a.pdf: not a PDF":                           writeFile(t, "a.pdf", "<html>Sign in</html>"),
-		"b.txt: holds a PDF, so name it .pdf":        writeFile(t, "b.txt", "%PDF-1.4\n1 0 obj"),
-		"c.txt: holds rich text, so save it as text": writeFile(t, "c.txt", `{\rtf1\ansi Hello}`),
+		"huge.txt: larger than the limit of 64 MiB":     huge,
+		"a.xls: an old Office format; save it as .xlsx": writeFile(t, "a.xls", "x"),
+		"a.log: not a format that can be read":          writeFile(t, "a.log", "x"),
+		"gone.md: ":                                     {Path: filepath.Join(t.TempDir(), "gone.md"), Source: "gone.md"},
+		"a.txt:3: a zero byte: this is binary data":     writeFile(t, "a.txt", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x01"),
+		"a.pdf: not a PDF":                              writeFile(t, "a.pdf", "<html>Sign in</html>"),
+		"b.txt: holds a PDF, so name it .pdf":           writeFile(t, "b.txt", "%PDF-1.4\n1 0 obj"),
+		"c.txt: holds rich text, so save it as text":    writeFile(t, "c.txt", `{\rtf1\ansi Hello}`),
 	} {
 		if chunks, faults := collect(f, 100, 0); len(chunks) > 0 || len(faults) != 1 || !strings.HasPrefix(faults[0], want) {
 			t.Errorf("got %v and %q, want %q", chunks, faults, want)
@@ -101,6 +102,39 @@ func TestLoopMayStopEarly(t *testing.T) {
 		}
 		if count != 1 {
 			t.Errorf("%s: %d chunks before the break", name, count)
+		}
+	}
+}
+
+func inMemory(name, content string) File {
+	return File{Path: name, Source: name, Data: []byte(content)}
+}
+
+func TestText(t *testing.T) {
+	const markdown = "---\nauthor: Ann\n---\n# A\n\n<!-- b -->\n\n---\n\n\n    c\n"
+	rows := strings.Repeat("\n| 1 | 2 |", 500)
+	for _, c := range []struct{ name, content, want, fault string }{
+		{"a.md", markdown, markdown, ""},
+		{"a.jsonl", `{"any": 1}`, `{"any": 1}`, ""},
+		{"main.go", "\tif a {\r\n\r\n\r\n}", "\tif a {\n\n\n}", ""},
+		{"a.html", "<title>Shop</title><h1>Shop</h1><h2>Tea</h2><ul><li>green<li>black</ul>Hot", "# Shop\n\n## Tea\n\n- green\n- black\n\nHot", ""},
+		{"a.csv", "a,b" + strings.Repeat("\n1,2", 500) + "\n\"3\n4", "| a | b |\n|---|---|" + rows, "a.csv:502: a quotation mark"},
+		{"a.bin", "\x00\x01\xff", "", "a.bin: not a format that can be read"},
+		{"a.txt", strings.Repeat("x", maxTextBytes+1), "", "a.txt: larger than the limit"},
+	} {
+		got, err := Text(t.Context(), inMemory(c.name, c.content), nil)
+		if got != c.want || (err == nil) != (c.fault == "") || err != nil && !strings.HasPrefix(err.Error(), c.fault) {
+			t.Errorf("%s: got %q and %v, want %q and %q", c.name, got, err, c.want, c.fault)
+		}
+	}
+}
+
+func TestFilesInMemoryAreCutLikeThoseOnDisk(t *testing.T) {
+	for name, content := range map[string]string{"a.jsonl": `{"id": "a", "text": "b"}` + "\nbad", "a.md": "# A\n\nb"} {
+		want, wantFaults := collect(writeFile(t, name, content), 100, 0)
+		got, faults := collect(inMemory(name, content), 100, 0)
+		if len(got) == 0 || !cmp.Equal(got, want) || !cmp.Equal(faults, wantFaults) {
+			t.Errorf("got %v and %q, want %v and %q", got, faults, want, wantFaults)
 		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/graphrun/graphrun/internal/text/textfile"
 )
 
-// A File is a document on disk.
+// A File is a document on disk or in memory.
 type File struct {
 	Path    string // to open
 	Source  string // to cite: a slash path relative to the folder of the search, or absolute if its pattern was
@@ -156,12 +156,12 @@ func (w *walker) walk(folder location, parts []string) {
 }
 
 func (w *walker) enter(at location, isDir bool, parts []string) {
-	switch _, known := formatOf(at.path); {
+	switch form, known := formatOf(at.path); {
 	case isDir && parts[0] == "**":
 		w.walk(at, parts)
 	case isDir:
 		w.walk(at, parts[1:])
-	case len(parts) == 1 && known:
+	case len(parts) == 1 && known && !form.isPicture:
 		info, err := os.Stat(at.path)
 		if w.fail(at, err); err == nil && info.Mode().IsRegular() {
 			w.add(at, info)

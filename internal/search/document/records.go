@@ -1,11 +1,11 @@
 package document
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
 	"hash/maphash"
-	"os"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -23,18 +23,18 @@ type record struct{ id, title, text string }
 
 // readRecords streams JSON lines. All it keeps of a record is a hash of its id.
 func readRecords(f File, lim limits, out *output) error {
-	file, err := os.Open(f.Path)
+	file, _, err := f.open()
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	var start [8]byte
-	_, _ = file.ReadAt(start[:], 0) // a failure comes again with the first line
-	if err := misnamed(start[:]); err != nil {
+	in := bufio.NewReader(file)
+	start, _ := in.Peek(8) // a failure comes again with the first line
+	if err := misnamed(start); err != nil {
 		return err
 	}
 	r := recordReader{limits: lim, out: out, seed: maphash.MakeSeed(), seen: map[uint64]int{}}
-	for line, err := range f.Encoding.Lines(file, maxRecordBytes) {
+	for line, err := range f.Encoding.Lines(in, maxRecordBytes) {
 		if err != nil {
 			r.fail(withLine(err))
 		} else {

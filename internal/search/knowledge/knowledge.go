@@ -29,6 +29,8 @@ type Config struct {
 	ChunkSize    int                // 0 for the default size and overlap
 	ChunkOverlap int
 	Embedder     modelapi.Embedder // optional
+	OCR          document.OCR      // optional; reads pictures and scanned pages
+	OCRName      string            // of its model, under which the text is kept
 	IndexDir     string            // where the index is saved; "" keeps it in memory
 	Notify       func(string)      // optional; gets the problems that do not stop a search
 }
