@@ -26,6 +26,8 @@ type block struct {
 	verbatim  bool  // each line break in the block is one in the file, so place advances with it
 	rowPlaces []int // of each line of the text, for a table that is not verbatim
 
+	anchor string // of the ids from this heading on, in place of the format's: each sheet counts its own rows
+
 	newPage bool // so it starts a new chunk
 	item    bool // of a list, so no blank line separates it from the item before
 }

@@ -75,8 +75,9 @@ func (r *wordReader) readParagraph(p *element) {
 	switch {
 	case b.text == "":
 	case level >= 0:
-		b.kind, b.level, b.text = heading, level, oneLine(marker+b.text)
+		r.blocks = append(r.blocks, headingBlocks(oneLine(marker+b.text), level, b.place)...)
 		r.titled = r.titled || level == 0
+		return
 	case marker != "":
 		b.text, b.item = marker+b.text, true
 	}
@@ -147,15 +148,19 @@ func (r *wordReader) write(text *wordText, e *element, format runFormat) {
 			r.pending = append(r.pending, note)
 			delete(r.notes, key)
 		}
+	case "fldChar", "instrText":
+		text.followField(e)
 	case "txbxContent":
 		r.pending = append(r.pending, &element{children: e.children})
 	case "pPr", "del", "moveFrom", "Fallback", "rt":
 	case "f", "rad", "sup", "nary", "d":
 		text.add(r.formula(e), format.level)
 	default:
+		start := text.Len()
 		for _, child := range e.children {
 			r.write(text, child, format)
 		}
+		text.link(start, wordLink(e))
 		if e.name == "p" {
 			r.paragraph++
 			text.WriteByte('\n')
@@ -196,23 +201,6 @@ func (e *element) unwrapped(name string) []*element {
 		}
 	}
 	return found
-}
-
-// A wordText collects runs of text, and marks where they leave the baseline.
-type wordText struct {
-	strings.Builder
-	level script.Level // of the last run
-}
-
-func (t *wordText) add(run string, level script.Level) {
-	if run == "" {
-		return
-	}
-	if level != t.level {
-		t.WriteString(script.Separator(t.String(), run, level))
-	}
-	t.WriteString(run)
-	t.level = level
 }
 
 // A runFormat is the formatting that changes what a run of text means.

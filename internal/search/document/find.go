@@ -43,27 +43,51 @@ func (p Pattern) String() string {
 	return p.Path + " in " + string(p.Encoding)
 }
 
-// Find lists the files that the patterns name, sorted by Source, without opening any. Paths are relative to dir.
-// A file that is named outright is listed whatever its format, so that Chunks can say why it cannot be read. It takes
-// the encoding of the last pattern that declares one. Beside an error, Find returns the files that it did find.
+// A Listing is what patterns match.
+type Listing struct {
+	Files   []File         // sorted by Source
+	Skipped map[string]int // how many other files there are of each extension, which is in lower case or ""
+}
+
+// Find is List for a caller that may have an OCR, and wants only the files.
 func Find(dir string, patterns []Pattern) ([]File, error) {
-	found := map[string]File{}
+	found, err := List(dir, patterns, true)
+	return found.Files, err
+}
+
+// List finds the files that the patterns name, without opening any. Paths are relative to dir. A file that is named
+// outright is listed whatever its format, so that Chunks can say why it cannot be read. JSON and YAML must be named,
+// at least by their extension, and so must pictures unless there is an OCR. A file takes the encoding of the last
+// pattern that declares one. Beside an error, List returns the files that it did find.
+func List(dir string, patterns []Pattern, hasOCR bool) (Listing, error) {
+	found, skipped := map[string]File{}, map[string]string{}
 	var faults []error
 	for _, pattern := range patterns {
-		w := walker{found: found, encoding: pattern.Encoding, visited: map[visit]bool{}}
+		w := walker{found: found, skipped: map[string]string{}, hasOCR: hasOCR, encoding: pattern.Encoding, visited: map[visit]bool{}}
 		w.start(dir, filepath.ToSlash(pattern.Path))
 		if !w.matched && len(w.faults) == 0 {
-			w.faults = []error{fmt.Errorf("%q matches no document in %s", pattern.Path, dir)}
+			w.faults = []error{w.noMatch(pattern, dir)}
 		}
 		faults = append(faults, w.faults...)
+		maps.Copy(skipped, w.skipped)
 	}
+	maps.DeleteFunc(skipped, func(real, _ string) bool { return found[real].Path != "" })
 	bySource := func(a, b File) int { return strings.Compare(a.Source, b.Source) }
-	return slices.SortedFunc(maps.Values(found), bySource), errors.Join(faults...)
+	return Listing{slices.SortedFunc(maps.Values(found), bySource), countExtensions(skipped)}, errors.Join(faults...)
+}
+
+func (w *walker) noMatch(pattern Pattern, dir string) error {
+	if len(w.skipped) > 0 {
+		return fmt.Errorf("%q matches no document in %s; %s", pattern.Path, dir, DescribeSkipped(countExtensions(w.skipped)))
+	}
+	return fmt.Errorf("%q matches no document in %s", pattern.Path, dir)
 }
 
 // A walker follows one pattern.
 type walker struct {
-	found    map[string]File // by real path, so that a file with several names is listed once
+	found    map[string]File   // by real path, so that a file with several names is listed once
+	skipped  map[string]string // the extension of each file that is passed over, by its real path
+	hasOCR   bool
 	encoding textfile.Encoding
 	visited  map[visit]bool
 	links    []func() // followed last, so that a file is known by its own name rather than a link's
@@ -156,17 +180,29 @@ func (w *walker) walk(folder location, parts []string) {
 }
 
 func (w *walker) enter(at location, isDir bool, parts []string) {
-	switch form, known := formatOf(at.path); {
+	switch {
 	case isDir && parts[0] == "**":
 		w.walk(at, parts)
 	case isDir:
 		w.walk(at, parts[1:])
-	case len(parts) == 1 && known && !form.isPicture:
+	case len(parts) > 1:
+	case !w.wants(parts[0], filepath.Base(at.path)):
+		w.skipped[at.real] = extensionOf(at.path)
+	default:
 		info, err := os.Stat(at.path)
 		if w.fail(at, err); err == nil && info.Mode().IsRegular() {
 			w.add(at, info)
 		}
 	}
+}
+
+// wants reports whether a file that matches the last part of the pattern is to be read.
+func (w *walker) wants(part, name string) bool {
+	form, known := formatOf(name)
+	if form.isData || form.isPicture && !w.hasOCR { // the part names an extension if it would not match another
+		return !matches(part, strings.TrimSuffix(name, filepath.Ext(name))+"."+strings.Repeat("_", len(filepath.Ext(name))-1))
+	}
+	return known
 }
 
 // matches passes over Office's lock files, and over hidden names unless the pattern spells out the dot.

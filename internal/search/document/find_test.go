@@ -52,7 +52,7 @@ func TestFind(t *testing.T) {
 	for _, c := range []struct{ patterns, want, fault string }{
 		{"d", "d/A.PDF d/b.md d/s/n.txt d/s/t/c.md", ""},
 		{"./d/s/ d/**/*.md d/s/../b.md", "d/b.md d/s/n.txt d/s/t/c.md", ""},
-		{"d/*.{pdf,png}", "d/A.PDF", ""},
+		{"d/*.{pdf,png}", "d/A.PDF d/x.png", ""},
 		{"*/s", "d/s/n.txt d/s/t/c.md", ""},
 		{"d/.git d/.*.md", "d/.git/c.md d/.h.md", ""},
 		{"d/x.png e[1].md", "d/x.png e[1].md", ""},
@@ -66,7 +66,8 @@ func TestFind(t *testing.T) {
 		if c.patterns == absolute {
 			patterns = []string{absolute}
 		}
-		files, err := Find(dir, paths(patterns...))
+		found, err := List(dir, paths(patterns...), false)
+		files := found.Files
 		if got := sources(files); got != c.want || (err == nil) != (c.fault == "") || !strings.Contains(fmt.Sprint(err), c.fault) {
 			t.Errorf("%s: got %q and %v, want %q and %q", c.patterns, got, err, c.want, c.fault)
 		}

@@ -17,6 +17,7 @@ import (
 
 const (
 	maxTextBytes   = 64 << 20
+	maxDataBytes   = 16 << 20  // of JSON or YAML, which grows most when it is parsed
 	maxPackedBytes = 256 << 20 // of a PDF or Office file, which is mostly pictures
 )
 
@@ -31,6 +32,7 @@ type format struct {
 	isHTML    bool
 	isRecords bool // JSON lines, which are streamed and have neither function
 	isPicture bool
+	isData    bool // may hold credentials, so it is read only where it is asked for
 }
 
 func extensionOf(path string) string { return strings.ToLower(filepath.Ext(path)) }
@@ -49,6 +51,14 @@ func formatOf(path string) (format, bool) {
 		return format{fromBytes: pdfBlocks, anchor: "#page="}, true
 	case ".docx":
 		return format{fromBytes: docxBlocks, anchor: "#p"}, true
+	case ".xlsx", ".xlsm":
+		return format{fromBytes: xlsxBlocks}, true
+	case ".pptx":
+		return format{fromBytes: pptxBlocks, anchor: "#slide="}, true
+	case ".json":
+		return format{fromText: jsonBlocks, anchor: "#L", asWritten: true, isData: true}, true
+	case ".yaml", ".yml":
+		return format{fromText: yamlBlocks, anchor: "#L", asWritten: true, isData: true}, true
 	case ".jsonl", ".ndjson":
 		return format{isRecords: true, asWritten: true}, true
 	}
@@ -65,7 +75,7 @@ func (f File) format() (format, error) {
 	switch extension := extensionOf(f.Path); {
 	case f.Data != nil && utf8.Valid(f.Data) && bytes.IndexByte(f.Data, 0) < 0: // someone chose this file, so code and logs are wanted
 		return File{Path: ".txt"}.format()
-	case extension == ".doc", extension == ".xls", extension == ".ppt":
+	case isOldOffice(extension):
 		return format{}, fmt.Errorf("an old Office format; save it as %sx", extension)
 	case strings.HasPrefix(media.ByName(f.Path), "image/"):
 		return format{}, errors.New("not a kind of picture that models take; save it as .png, .jpg or .pdf")
@@ -94,9 +104,12 @@ func (form format) load(f File) ([]byte, error) {
 	}
 	defer func() { _ = content.Close() }()
 	limit := int64(maxTextBytes)
-	if form.isPicture {
+	switch {
+	case form.isData:
+		limit = maxDataBytes
+	case form.isPicture:
 		limit = media.MaxSize
-	} else if form.fromBytes != nil {
+	case form.fromBytes != nil:
 		limit = maxPackedBytes
 	}
 	if size > limit {

@@ -21,6 +21,7 @@ func htmlBlocks(text string) ([]block, error) {
 		return nil, fmt.Errorf("damaged HTML: %w", err)
 	}
 	new(styleFlattener).rewrite(root, script.Baseline)
+	new(linkWriter).rewrite(root)
 	r := htmlReader{line: 1}
 	r.read(root)
 	r.endParagraph()

@@ -45,7 +45,7 @@ func (r *htmlReader) read(n *html.Node) {
 	}
 	switch {
 	case headingLevel(n) > 0, n.DataAtom == atom.Title && len(r.blocks) == 0:
-		r.blocks = append(r.blocks, block{kind: heading, level: headingLevel(n), text: flatText(n), place: r.line})
+		r.blocks = append(r.blocks, headingBlocks(flatText(n), headingLevel(n), r.line)...)
 	case n.DataAtom == atom.Pre:
 		if text := rawText(n, "\n"); !isBlank(text) {
 			r.blocks = append(r.blocks, codeBlock(text, r.line))

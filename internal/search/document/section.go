@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -12,23 +13,20 @@ const maxHeading = 300
 // An outline follows the headings of a document, and names the chunks that are packed under them.
 type outline struct {
 	packer
-	path  []block
-	empty bool // nothing has followed the last heading yet
+	path   []block
+	anchor string
+	empty  bool // nothing has followed the last heading yet
 }
 
 func cutSections(blocks []block, anchor string, lim limits, out *output) {
-	o := &outline{}
-	lastPlace, repeats := 0, 0
+	o := &outline{anchor: anchor}
+	repeats := map[string]int{}
 	o.packer = packer{limits: lim, emit: func(text string, place int) {
-		place = max(place, lastPlace)
-		id := out.source + anchor + strconv.Itoa(place)
-		if place != lastPlace {
-			lastPlace, repeats = place, 0
+		id := o.anchor + strconv.Itoa(place)
+		if repeats[id]++; repeats[id] > 1 {
+			id += "~" + strconv.Itoa(repeats[id])
 		}
-		if repeats++; repeats > 1 {
-			id += "~" + strconv.Itoa(repeats)
-		}
-		out.send(id, o.title(), text)
+		out.send(out.source+id, o.title(), text)
 	}}
 	for _, b := range blocks {
 		if o.read(b); out.stopped {
@@ -46,7 +44,7 @@ func (o *outline) read(b block) {
 	case isBlank(b.text) && b.head == "":
 	case b.kind == heading:
 		o.leave(b.level)
-		o.path, o.empty = append(o.path, b), true
+		o.path, o.empty, o.anchor = append(o.path, b), true, cmp.Or(b.anchor, o.anchor)
 	default:
 		o.empty = false
 		o.add(b)

@@ -3,6 +3,8 @@ package document
 import (
 	"slices"
 	"strings"
+
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // A row is the cells of one line of a table, and where it is.
@@ -10,6 +12,9 @@ type row struct {
 	cells   []string
 	place   int
 	covered []int // the empty cells that the one before them spans
+
+	afterGap bool // an empty row is above it
+	bold     bool // so it may be a header, whatever it holds
 }
 
 // add appends a cell that spans some columns.
@@ -18,6 +23,23 @@ func (r *row) add(text string, span int) {
 	for i := 1; i < min(span, maxSpan); i++ {
 		r.covered, r.cells = append(r.covered, len(r.cells)), append(r.cells, "")
 	}
+}
+
+func (r row) cell(i int) string {
+	if i >= len(r.cells) {
+		return ""
+	}
+	return strings.TrimSpace(r.cells[i])
+}
+
+func (r row) isCovered(i int) bool {
+	_, found := slices.BinarySearch(r.covered, i)
+	return found
+}
+
+func (r row) padded(width int) row {
+	r.cells = append(r.cells, make([]string, max(width-len(r.cells), 0))...)
+	return r
 }
 
 func (r row) filled() int {
@@ -42,26 +64,72 @@ func (r row) String() string {
 // about as wide as the rest; titles and notes above it become paragraphs, and so does a table of one column.
 func tableBlocks(rows []row) []block {
 	rows = slices.DeleteFunc(rows, func(r row) bool { return r.filled() == 0 })
-	var blocks []block
 	header := headerIndex(rows)
-	for _, r := range rows[:header] {
-		blocks = append(blocks, block{text: oneLine(strings.Join(r.cells, " ")), place: r.place})
+	if 0 < header && header < len(rows) && groupsColumns(rows[header-1], rows[header]) {
+		header--
 	}
-	repeatWideCells(rows[header:])
-	if rows = dropEmptyColumns(rows[header:]); len(rows) == 0 {
-		return blocks
+	return append(titleBlocks(rows[:header]), writeTable(rows[header:], true)...)
+}
+
+func titleBlocks(rows []row) []block {
+	return lists.Map(rows, func(r row) block { return block{text: oneLine(strings.Join(r.cells, " ")), place: r.place} })
+}
+
+// writeTable leaves the header empty if the first row is none, since each chunk would repeat that row above the others.
+func writeTable(rows []row, hasHeader bool) []block {
+	if len(rows) == 0 {
+		return nil
 	}
+	twoTiers := hasHeader && len(rows) > 2 && groupsColumns(rows[0], rows[1])
+	repeatWideCells(rows)
+	if twoTiers {
+		rows[1], rows = joinHeaders(rows[0], rows[1]), rows[1:]
+	} else if !hasHeader {
+		rows = slices.Insert(rows, 0, row{place: rows[0].place})
+	}
+	rows = dropEmptyColumns(rows)
+	width := len(slices.MaxFunc(rows, func(a, b row) int { return len(a.cells) - len(b.cells) }).cells)
 	table := block{kind: preformatted, place: rows[0].place}
-	table.head = rows[0].String() + "\n|" + strings.Repeat("---|", len(rows[0].cells))
+	table.head = rows[0].padded(width).String() + "\n|" + strings.Repeat("---|", width)
 	var text strings.Builder
 	for _, r := range rows[1:] {
-		text.WriteString("\n" + r.String())
+		text.WriteString("\n" + r.padded(min(width, maxSpan)).String()) // one very long row must not lengthen all
 		table.rowPlaces = append(table.rowPlaces, r.place)
 	}
 	if text.Len() > 0 {
 		table.head, table.text = table.head+"\n", text.String()[1:]
 	}
-	return append(blocks, table)
+	return []block{table}
+}
+
+// groupsColumns reports whether a header's merged cells name groups of the columns that the next row names. The next
+// row then has nothing of its own under the other cells.
+func groupsColumns(upper, lower row) bool {
+	plain := 0
+	if upper.filled() == 1 && upper.cell(0) != "" { // a title
+		return false
+	}
+	for i := range max(len(upper.cells), len(lower.cells)) {
+		switch {
+		case upper.isCovered(i) || upper.isCovered(i+1), upper.cell(i) == "" && i > 0:
+		case lower.cell(i) == "" || lower.cell(i) == upper.cell(i):
+			plain++
+		default:
+			return false
+		}
+	}
+	return plain > 0 && slices.ContainsFunc(upper.covered, func(i int) bool { return lower.cell(i) != "" })
+}
+
+func joinHeaders(upper, lower row) row {
+	lower = lower.padded(len(upper.cells))
+	for i := range lower.cells {
+		if lower.cell(i) != upper.cell(i) {
+			lower.cells[i] = upper.cell(i) + " " + lower.cell(i)
+		}
+	}
+	lower.place = upper.place
+	return lower
 }
 
 func headerIndex(rows []row) int {
@@ -80,7 +148,7 @@ func headerIndex(rows []row) int {
 func repeatWideCells(rows []row) {
 	used := usedColumns(rows)
 	for _, r := range rows {
-		if r.filled() < 2 {
+		if r.filled() < 2 && r.cell(0) != "" {
 			continue
 		}
 		var text string

@@ -24,7 +24,8 @@ type listing struct {
 
 func listFiles(dir string, patterns []document.Pattern) (listing, error) {
 	now := time.Now()
-	files, err := document.Find(dir, patterns)
+	found, err := document.List(dir, patterns, false)
+	files := found.Files
 	if len(files) == 0 && err == nil {
 		err = errors.New("it names no files")
 	}
