@@ -100,6 +100,7 @@ linters:
             - github.com/graphrun/graphrun/engine/store$
             - github.com/graphrun/graphrun/internal/routing
             - github.com/graphrun/graphrun/internal/storage/codec
+            - github.com/graphrun/graphrun/internal/storage/filestore
             - github.com/graphrun/graphrun/internal/storage/wire
             - github.com/graphrun/graphrun/engine/value
             - github.com/graphrun/graphrun/internal/text/

@@ -129,6 +129,8 @@ func (d fieldCompiler) parseType(name string) (value.Field, bool) {
 
 func (d fieldCompiler) declareObject(t *value.Type) {
 	switch isObject := t.Kind == value.Object && t.Fields == nil; {
+	case t.File && d.Has("fields"):
+		d.Errorf("fields", "unused-option", "a file has its fields already: name, media_type, size and id")
 	case t.Fields != nil && d.Has("fields"):
 		d.Errorf("fields", "unused-option", "this type has its fields already, under `types`")
 	case isObject && !d.Has("fields"):

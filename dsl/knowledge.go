@@ -10,6 +10,7 @@ import (
 	"github.com/tmc/langchaingo/vectorstores"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/search/document"
@@ -72,13 +73,17 @@ func (s knowledgeSection) openKnowledge(name string) knowledgeEntry {
 	if entry := s.usedModel("embedding"); entry != nil && !c.Offline {
 		config.Embedder = entry
 	}
+	if entry := s.usedModel("ocr"); entry != nil && !c.Offline {
+		config.OCR, config.OCRName = ocrWith(entry), entry.Name()
+	}
+	usesModel := config.Embedder != nil || config.OCR != nil
 	if _, unset := c.environment(s.node); unset != nil {
 		c.readiness = append(c.readiness, func() error { return unset })
 		return knowledgeEntry{retriever: unusableRetriever{unset}}
 	}
 	if s.Constant("store") == "postgres" {
 		if library, ok := c.Store.(knowledge.Library); ok {
-			return knowledgeEntry{retriever: knowledge.NewShared(config, library), usesModel: config.Embedder != nil}
+			return knowledgeEntry{retriever: knowledge.NewShared(config, library), usesModel: usesModel}
 		}
 		// The same flow must run on a laptop, so this is no error.
 		c.readiness = append(c.readiness, sync.OnceValue(func() error {
@@ -90,7 +95,18 @@ func (s knowledgeSection) openKnowledge(name string) knowledgeEntry {
 	}
 	base := knowledge.New(config)
 	c.closers = append(c.closers, base)
-	return knowledgeEntry{retriever: base, usesModel: config.Embedder != nil}
+	return knowledgeEntry{retriever: base, usesModel: usesModel}
+}
+
+func ocrWith(model nodes.Model) document.OCR {
+	return func(ctx context.Context, mediaType string, picture []byte) (string, error) {
+		prompt, err := modelapi.OCRPrompt(mediaType, picture)
+		if err != nil {
+			return "", err
+		}
+		reply, err := model.Generate(ctx, prompt, nil)
+		return modelapi.OCRText(reply.Message), err
+	}
 }
 
 // filePatterns reads `files`: a list of paths and mappings, one of them, or a template that gives a list.

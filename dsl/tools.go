@@ -16,6 +16,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/tool"
+	"github.com/graphrun/graphrun/internal/connect/toolcall"
 	"github.com/graphrun/graphrun/internal/lang/check"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
@@ -53,6 +54,22 @@ func (e *toolEntry) guarded(ctx context.Context, work tool.Work) (any, error) {
 	return e.limits().Run(ctx, work)
 }
 
+// call is guarded, and stores the files that work gives.
+func (e *toolEntry) call(ctx context.Context, task *engine.Task, work tool.Work) (any, error) {
+	result, err := e.guarded(ctx, work)
+	output, hasFiles := result.(tool.Output)
+	if !hasFiles {
+		return result, err
+	}
+	files := make([]value.File, len(output.Files))
+	for i, f := range output.Files {
+		if files[i], err = task.StoreFile(context.WithoutCancel(ctx), f.Name, f.MediaType, f.Data); err != nil {
+			return nil, toolFailure("tool", fmt.Errorf("the tool ran, but its file cannot be kept: %w", err))
+		}
+	}
+	return toolcall.WithFiles(output.Text, files), nil
+}
+
 func (e *toolEntry) limits() tool.Guard {
 	guard := e.guard
 	guard.Timeout, guard.Secrets = cmp.Or(guard.Timeout, defaultToolTimeout), e.secrets()
@@ -84,7 +101,7 @@ func (c *toolCall) evalMap(t nodes.Template) map[string]any {
 // setRun makes work the tool's Run.
 func (e *toolEntry) setRun(work func(context.Context, *toolCall) (any, error)) {
 	e.tool.Run = func(ctx context.Context, task *engine.Task, args map[string]any, key string) (any, error) {
-		return e.guarded(ctx, func(ctx context.Context, keep int) (any, error) {
+		return e.call(ctx, task, func(ctx context.Context, keep int) (any, error) {
 			return work(ctx, &toolCall{task: task, args: args, env: nodes.Bind(nodes.Bind(task, "env", e.env), "args", args), key: key, keep: keep})
 		})
 	}

@@ -131,8 +131,8 @@ func (m *mcpTools) tool(spec nodes.ToolSpec) *nodes.Tool {
 			}
 			return args, tool.CheckSchema(spec.Parameters, args)
 		},
-		Run: func(ctx context.Context, _ *engine.Task, args map[string]any, key string) (any, error) {
-			return m.entry.guarded(ctx, func(ctx context.Context, keep int) (any, error) {
+		Run: func(ctx context.Context, task *engine.Task, args map[string]any, key string) (any, error) {
+			return m.entry.call(ctx, task, func(ctx context.Context, keep int) (any, error) {
 				return m.server.Call(ctx, keep, spec.Name, args, key)
 			})
 		},

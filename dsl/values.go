@@ -77,6 +77,8 @@ func (v valueCompiler) mismatchHint(n *syntax.Node, meant value.Type) string {
 	switch {
 	case meant.Date:
 		return ""
+	case meant.File:
+		return "; a flow cannot name a path: give it a file field, such as ${state.scan}, and fill that with --set scan=@PATH"
 	case meant.Kind == value.String && n.Kind != syntax.Null:
 		return "; put it in quotes"
 	case n.Kind == syntax.Null:

@@ -164,7 +164,8 @@ func (t *Task) obtain(ctx context.Context, key, identity string, request Request
 		request.Body, cacheKey = t.edited, ""
 	}
 	e, err := t.call(ctx, key, request, caller)
-	if err == nil && e.failure == nil && cacheKey != "" {
+	// A file goes with its threads, so a cached answer would outlast it.
+	if err == nil && e.failure == nil && cacheKey != "" && !t.storedFile {
 		t.effects.cacheable = append(t.effects.cacheable, store.Entry{
 			Key: cacheKey, Owner: t.User(), Body: codec.Encode(nil, e.response.Value), ExpiresAt: e.at.Add(t.node.Cache),
 		})

@@ -21,14 +21,15 @@ type commitBuffer struct {
 	run     *run
 	journal *journal
 
-	mu          sync.Mutex // guards the spending in body and run, and runChanged
-	runChanged  bool
-	commitMu    sync.Mutex
-	pending     []store.Record
-	buffer      wire.Writer // holds the pending checkpoints, to spare an allocation each
-	unsaved     []*Checkpoint
-	onCommitted func(*Checkpoint)
-	commitErr   error // after a failed commit nothing more is written
+	mu           sync.Mutex // guards the spending in body and run, and runChanged
+	runChanged   bool
+	commitMu     sync.Mutex
+	pending      []store.Record
+	buffer       wire.Writer // holds the pending checkpoints, to spare an allocation each
+	unsaved      []*Checkpoint
+	onCommitted  func(*Checkpoint)
+	beforeCommit func(context.Context) error // stores what the first commit names
+	commitErr    error                       // after a failed commit nothing more is written
 }
 
 // The bounds on what steps without effects may pile up.
@@ -92,7 +93,14 @@ func (s *commitBuffer) commit(ctx context.Context, now time.Time) error {
 	if len(c.Put) == 0 && len(c.Drop) == 0 {
 		return nil
 	}
-	if err := s.writer.Commit(context.WithoutCancel(ctx), c); err != nil {
+	var err error
+	if s.beforeCommit != nil {
+		err, s.beforeCommit = s.beforeCommit(context.WithoutCancel(ctx)), nil
+	}
+	if err == nil {
+		err = s.writer.Commit(context.WithoutCancel(ctx), c)
+	}
+	if err != nil {
 		s.commitErr = fmt.Errorf("saving thread %q: %w", s.header.ID, err)
 		return s.commitErr
 	}

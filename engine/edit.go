@@ -16,7 +16,7 @@ func (r *Runner) Update(ctx context.Context, target Target, edits Edits, options
 	if err != nil {
 		return nil, refuse(err)
 	}
-	return r.handle(ctx, request{Target: target, serve: func(inv *invocation, branch *branchPoint) error {
+	return r.handle(ctx, request{Target: target, files: inputFilesOf(edits.Uploads, writes), serve: func(inv *invocation, branch *branchPoint) error {
 		if err := inv.edit(ctx, branch, writes); err != nil {
 			return err
 		}

@@ -15,7 +15,7 @@ func (t Threads) Fork(ctx context.Context, id, at, newID string) error {
 		return err
 	}
 	c.Thread.ID = newID
-	return t.insert(ctx, c)
+	return t.insert(ctx, c, id)
 }
 
 func (v view) copyUpTo(at string) (store.Commit, error) {

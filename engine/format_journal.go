@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/graphrun/graphrun/internal/storage/wire"
+import (
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/storage/wire"
+)
 
 // A stored journal entry begins with a tag that says what it holds. Optional fields go at its end.
 const (
@@ -14,6 +17,7 @@ const (
 const (
 	entryEdited wire.Tag = iota + 1
 	entryBy
+	entryFiles
 )
 
 func encodeEntry(e *entry) []byte {
@@ -43,6 +47,10 @@ func encodeEntry(e *entry) []byte {
 		w.Tag(entryBy)
 		w.Text(e.question.by)
 	}
+	if e.question != nil && len(e.question.files) > 0 {
+		w.Tag(entryFiles)
+		writeValue(&w, value.FileList(e.question.files))
+	}
 	return w
 }
 
@@ -69,6 +77,9 @@ func decodeEntry(body []byte) (*entry, error) {
 	}
 	if e.question != nil && r.Tag(entryBy) {
 		e.question.by = r.Text()
+	}
+	if e.question != nil && r.Tag(entryFiles) {
+		e.question.files = value.ListOf(value.FileType()).Files(readValue(r))
 	}
 	return e, r.Close()
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,7 +17,7 @@ type Input struct {
 	Target // with no Thread, a new one is made
 	Edits
 	Message string
-	Attach  []value.File   // the files of Message, from [Edits.AddFile]
+	Attach  []value.File   // the files of Message, from [Uploads.AddFile]
 	Vars    map[string]any // in place of the graph's, for a new run
 
 	// Turn and PreviousTurn are for a client that keeps the conversation itself,
@@ -48,10 +49,12 @@ func (g *Graph) Check(input Input, options Options) error {
 
 // An incoming is a checked Input.
 type incoming struct {
-	writes  []write
-	text    string // of the user's latest message, if hasText
-	hasText bool
-	vars    map[string]any
+	writes    []write
+	text      string // of the user's latest message, if hasText
+	hasText   bool
+	files     []value.File // of that message
+	fileField *Field       // takes them, by the last of writes, in a flow with no conversation
+	vars      map[string]any
 
 	turn, previousTurn string
 
@@ -66,7 +69,7 @@ func (g *Graph) checkInput(input Input) (*incoming, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &incoming{text: input.Message, hasText: input.Message != "", wasBusy: input.Queued, turn: input.Turn, previousTurn: input.PreviousTurn}
+	in := &incoming{text: input.Message, files: input.Attach, hasText: input.Message != "" || len(input.Attach) > 0, wasBusy: input.Queued, turn: input.Turn, previousTurn: input.PreviousTurn}
 	if in.vars, err = p.checkVars(input.Vars); err != nil {
 		return nil, err
 	}
@@ -74,24 +77,59 @@ func (g *Graph) checkInput(input Input) (*incoming, error) {
 		return nil, err
 	}
 	if in.hasText {
-		message, err := value.ToMessage(input.Message)
-		if err != nil {
-			return nil, fmt.Errorf("the message: %w", err)
-		}
-		if p.Conversation != "" {
-			w, err := p.checkWrite(p.Conversation, []value.Message{message}, false)
-			if err != nil {
-				return nil, err
-			}
-			in.writes = append(in.writes, w)
+		if err := p.addMessage(in); err != nil {
+			return nil, err
 		}
 	} else if w, at := lastUserMessage(in.writes, p.Conversation); w != nil {
-		in.text, in.hasText = w.value.([]edit)[at].message.Content, true
+		message := w.value.([]edit)[at].message
+		in.text, in.files, in.hasText = message.Content, message.Files, true
 	}
 	if input.Thread == "" {
 		_, err = p.adjust(newThreadState(), in.writes, true, time.Time{})
 	}
 	return in, err
+}
+
+// addMessage adds the write of the input's message. In a flow with no
+// conversation, its files go to the only field that can take them.
+func (p *program) addMessage(in *incoming) error {
+	message, err := value.ToMessage(value.Message{Role: value.RoleUser, Content: in.text, Files: in.files})
+	if err != nil {
+		return fmt.Errorf("the message: %w", err)
+	}
+	name, v := p.Conversation, any([]value.Message{message})
+	if name == "" && len(in.files) == 0 {
+		return nil
+	}
+	if name == "" {
+		if in.fileField, err = p.onlyFileField(); err != nil {
+			return err
+		}
+		if name, v = in.fileField.Name, value.FileList(in.files); in.fileField.Type.File {
+			if v = in.files[0]; len(in.files) > 1 {
+				return fmt.Errorf("the message has %d files, and state.%s takes one", len(in.files), name)
+			}
+		}
+	}
+	w, err := p.checkWrite(name, v, false)
+	in.writes = append(in.writes, w)
+	return err
+}
+
+func (p *program) onlyFileField() (only *Field, err error) {
+	for i := range p.Fields {
+		switch f := &p.Fields[i]; {
+		case !f.Type.IsFiles():
+		case only != nil:
+			return nil, fmt.Errorf("the message has files, and they could be for state.%s or state.%s; set the field instead", only.Name, f.Name)
+		default:
+			only = f
+		}
+	}
+	if only == nil {
+		return nil, errors.New("the message has files, and the flow has neither a messages field nor a file field to take them")
+	}
+	return only, nil
 }
 
 func (p *program) checkVars(overrides map[string]any) (map[string]any, error) {

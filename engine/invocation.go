@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
 )
 
 // An invocation is one call of the Runner: a locked thread, and the steps taken on it.
@@ -25,6 +26,8 @@ type invocation struct {
 	replayOnly bool // calls that the journal lacks are not made
 	reusable   bool // the state is the committed head, fit for the next invocation
 
+	uploads      []upload       // the files of the request
+	answerFiles  []value.File   // those of its message, if that is an answer
 	journalNames map[string]any // see journalName
 
 	said       []string

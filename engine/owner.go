@@ -36,7 +36,7 @@ func checkOwner(header store.Thread, flow, user string) error {
 
 // As returns the threads as one user may see them. Its List has only that
 // user's, and its other methods refuse the rest with [ErrNotOwner].
-func (t Threads) As(user string) Threads { return Threads{userThreads{t.store, user}, user} }
+func (t Threads) As(user string) Threads { return Threads{userThreads{t.store, user}, t.items, user} }
 
 // userThreads checks the owner in the transaction that reads the thread.
 type userThreads struct {

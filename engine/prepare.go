@@ -8,10 +8,9 @@ import (
 
 // Edits are changes to the state from outside a run.
 type Edits struct {
-	Set    map[string]any // replaces fields
-	Writes map[string]any // go through the reducers, after Set
-
-	uploads map[string][]byte // by id; see AddFile
+	Set     map[string]any // replaces fields
+	Writes  map[string]any // go through the reducers, after Set
+	Uploads                // the bytes of the files that they name, unless those are stored
 }
 
 func (p *program) checkEdits(e Edits) ([]write, error) {

@@ -10,7 +10,7 @@ import (
 )
 
 // Prune removes all but a thread's newest keep checkpoints, and counts them.
-// Those that remain read as they did before.
+// Those that remain read as they did before. Files that none of them names go too.
 func (t Threads) Prune(ctx context.Context, id string, keep int) (removed int, err error) {
 	if keep < 1 {
 		return 0, refusef("a thread must keep at least its head")
@@ -20,10 +20,13 @@ func (t Threads) Prune(ctx context.Context, id string, keep int) (removed int, e
 			c, removed, err = v.pruneCommit(keep)
 			return c, err
 		})
-		if err != nil || removed == 0 {
+		if err == nil && removed > 0 {
+			err = writer.Commit(ctx, c)
+		}
+		if err != nil {
 			return err
 		}
-		return writer.Commit(ctx, c)
+		return t.releaseUnnamed(ctx, id)
 	})
 	return removed, err
 }

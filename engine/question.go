@@ -4,6 +4,8 @@ import (
 	"hash/fnv"
 	"strconv"
 	"time"
+
+	"github.com/graphrun/graphrun/engine/value"
 )
 
 // A Question is something that a run waits for a person to answer.
@@ -24,6 +26,7 @@ type Answer struct {
 	Question string // as it was asked
 	AskedAt  time.Time
 	Text     string
+	Files    []value.File // sent with it
 	At       time.Time
 }
 
@@ -37,6 +40,7 @@ type storedQuestion struct {
 	by     string
 	stage  stage
 	answer string
+	files  []value.File // of the answer
 }
 
 type stage uint8
@@ -57,7 +61,7 @@ func (t *Task) Ask(question string) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	a := Answer{Question: e.question.text, AskedAt: t.now, Text: e.question.answer, At: e.at.In(t.now.Location())}
+	a := Answer{Question: e.question.text, AskedAt: t.now, Text: e.question.answer, Files: e.question.files, At: e.at.In(t.now.Location())}
 	if earlier := t.effects.answer; earlier != nil {
 		a.AskedAt = earlier.At
 	}

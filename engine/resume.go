@@ -14,14 +14,14 @@ import (
 // or a crash. An answer is keyed by its question's id, or by a prefix that fits
 // no other, so "" suits a lone question. A run that has ended stays as it is.
 func (r *Runner) Resume(ctx context.Context, target Target, answers map[string]string, options Options) (*Result, error) {
-	return r.resume(ctx, target, nil, answers, options)
+	return r.resume(ctx, request{Target: target}, nil, answers, options)
 }
 
-func (r *Runner) resume(ctx context.Context, target Target, writes []write, answers map[string]string, options Options) (*Result, error) {
-	if target.At == Origin {
+func (r *Runner) resume(ctx context.Context, req request, writes []write, answers map[string]string, options Options) (*Result, error) {
+	if req.At == Origin {
 		return nil, refusef("no run has begun at checkpoint %s; start one there with a message or input", Origin)
 	}
-	return r.handle(ctx, request{Target: target, serve: func(inv *invocation, branch *branchPoint) error {
+	req.serve = func(inv *invocation, branch *branchPoint) error {
 		if branch == nil {
 			return inv.resume(ctx, writes, answers)
 		}
@@ -29,7 +29,8 @@ func (r *Runner) resume(ctx context.Context, target Target, writes []write, answ
 			return err
 		}
 		return inv.rerun(ctx, answers)
-	}}, options)
+	}
+	return r.handle(ctx, req, options)
 }
 
 func (inv *invocation) resume(ctx context.Context, writes []write, answers map[string]string) error {

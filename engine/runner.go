@@ -34,6 +34,7 @@ type Target struct {
 type request struct {
 	Target
 	create bool
+	files  inputFiles
 	onBusy func()
 	serve  func(inv *invocation, branch *branchPoint) error
 }
@@ -96,6 +97,9 @@ func (r *Runner) serveLocked(ctx context.Context, inv *invocation, req request) 
 	}
 	if loaded.servedBy != nil {
 		return inv.repeat(ctx, loaded.servedBy)
+	}
+	if err := inv.receiveFiles(ctx, req.files); err != nil {
+		return nil, err
 	}
 	if err := req.serve(inv, loaded.branch); err != nil {
 		return nil, err

@@ -17,14 +17,15 @@ func (r *Runner) Start(ctx context.Context, input Input, options Options) (*Resu
 	if err != nil {
 		return nil, refuse(err)
 	}
+	files := inputFilesOf(input.Uploads, in.writes)
 	if input.Continue {
-		return r.resume(ctx, input.Target, in.writes, input.Answers, options)
+		return r.resume(ctx, request{Target: input.Target, files: files}, in.writes, input.Answers, options)
 	}
 	if input.Thread == "" {
 		input.Thread = NewThreadID()
 	}
 	return r.handle(ctx, request{
-		Target: input.Target, create: true,
+		Target: input.Target, create: true, files: files,
 		onBusy: func() {
 			in.wasBusy = true
 			if before, err := NewThreads(r.store).Show(ctx, input.Thread, ""); err == nil {
@@ -48,6 +49,9 @@ func (inv *invocation) receive(ctx context.Context, in *incoming, branch *branch
 		if w, at := lastUserMessage(in.writes, inv.graph.Conversation); w != nil {
 			edits := w.value.([]edit)
 			w.value = slices.Delete(edits, at, at+1) // the node that asked adds it
+		}
+		if inv.answerFiles = in.files; in.fileField != nil && !in.fileField.replaces() {
+			in.writes = in.writes[:len(in.writes)-1] // likewise
 		}
 		inv.noteUnusedVars(in.vars)
 		return inv.resume(ctx, in.writes, map[string]string{"": in.text})

@@ -25,6 +25,7 @@ type Task struct {
 	streamed       map[string]bool // by message
 	answers        []string        // that the person has given it
 	lastCallFailed bool
+	storedFile     bool   // see StoreFile
 	edited         any    // see Edited
 	settledKey     string // of the reply that the next model call gets; see Settle
 	sequel         *sequel
@@ -100,6 +101,13 @@ func (t *Task) Say(messageID, text string) {
 		t.Stream(messageID, text)
 	}
 	t.emit(Event{Kind: EventMessage, Message: messageID, Text: text})
+}
+
+// Notify tells the user of something that does not stop the run.
+func (t *Task) Notify(text string) {
+	if !t.graph.inv.replayOnly {
+		t.emit(Event{Kind: EventNotice, Text: text})
+	}
 }
 
 // Memories returns long-term memory. Use it only inside Do.

@@ -18,11 +18,12 @@ import (
 // checkpoint says what changed, not why.
 type Threads struct {
 	store store.Threads
-	user  string // see As
+	items store.Memories // hold the threads' files
+	user  string         // see As
 }
 
 // NewThreads returns the threads of s.
-func NewThreads(s store.Threads) Threads { return Threads{store: s} }
+func NewThreads(s store.Store) Threads { return Threads{store: s, items: s} }
 
 // A Filter selects threads. An empty field matches all.
 type Filter struct {
@@ -128,7 +129,7 @@ func (t Threads) Create(ctx context.Context, id, user string, metadata map[strin
 		return err
 	}
 	body := encodeThreadBody(threadBody{metadata: checked})
-	return t.insert(ctx, store.Commit{Thread: store.Thread{ID: id, User: user, Status: string(Done), Body: body}})
+	return t.insert(ctx, store.Commit{Thread: store.Thread{ID: id, User: user, Status: string(Done), Body: body}}, "")
 }
 
 func checkMetadata(metadata map[string]any) (map[string]any, error) {
@@ -139,7 +140,8 @@ func checkMetadata(metadata map[string]any) (map[string]any, error) {
 	return checked.(map[string]any), nil
 }
 
-func (t Threads) insert(ctx context.Context, c store.Commit) error {
+// insert makes a thread, which may be a copy of an original.
+func (t Threads) insert(ctx context.Context, c store.Commit, original string) error {
 	if c.Thread.ID == "" {
 		return refusef("the thread has no id")
 	}
@@ -151,10 +153,19 @@ func (t Threads) insert(ctx context.Context, c store.Commit) error {
 		return err
 	}
 	defer writer.Unlock()
+	exists := refuse(taggedError{fmt.Errorf("there is already a thread %q", c.Thread.ID), ErrExists})
+	if original != "" {
+		if err := viewThread(ctx, t.store, c.Thread.ID, func(view) error { return nil }); !errors.Is(err, store.ErrNotFound) {
+			return exists
+		}
+		if err := t.shareFiles(ctx, original, c); err != nil {
+			return err
+		}
+	}
 	c.Thread.CreatedAt = time.Now().UTC().Truncate(time.Microsecond)
 	c.Thread.UpdatedAt = c.Thread.CreatedAt
 	if err = writer.Commit(ctx, c); errors.Is(err, store.ErrConflict) {
-		return refuse(taggedError{fmt.Errorf("there is already a thread %q", c.Thread.ID), ErrExists})
+		return exists
 	}
 	return err
 }
@@ -195,7 +206,16 @@ func (t Threads) Annotate(ctx context.Context, id string, metadata map[string]an
 	})
 }
 
-// Delete removes a thread, once any run on it has stopped.
+// Delete removes a thread and the files that no other holds, once any run on it has stopped.
 func (t Threads) Delete(ctx context.Context, id string) error {
-	return t.change(ctx, id, func(writer store.Writer) error { return writer.Delete(ctx) })
+	return t.change(ctx, id, func(writer store.Writer) error {
+		// The files go first, so that after a crash the thread is still there to be deleted.
+		// If its header is damaged, PruneFiles finds them later.
+		if files, damage := t.filesOf(ctx, id); damage == nil {
+			if err := files.ReleaseAll(ctx, id); err != nil {
+				return err
+			}
+		}
+		return writer.Delete(ctx)
+	})
 }

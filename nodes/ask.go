@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine"
@@ -14,7 +15,7 @@ func askSpec() Spec {
 		Type:    "ask",
 		Summary: "Waits for a person to answer a question.",
 		Description: "The run stops, with no process left behind, until the thread's next message or `resume --answer`. " +
-			"The answer is read as the type of `into`: yes, 是, `8,000`, 两万, `3 May 2027`, a value of an enum, or JSON. " +
+			"The answer is read as the type of `into`: yes, 是, `8,000`, 两万, `3 May 2027`, a value of an enum, or JSON. A `file` or `list<file>` takes what is attached to it. " +
 			"Once one is accepted, the questions and answers are added to the conversation, if the state has one.",
 		Options: []Option{
 			{Name: "question", Kind: Text, Required: true, Description: "What to ask."},
@@ -81,10 +82,10 @@ func (n *askNode) run(_ context.Context, task *engine.Task) error {
 		}
 		exchange = append(exchange,
 			value.Message{Role: value.RoleAssistant, Content: reply.Question, CreatedAt: reply.AskedAt.UTC()},
-			value.Message{Role: value.RoleUser, Content: reply.Text, CreatedAt: reply.At.UTC()})
+			value.Message{Role: value.RoleUser, Content: reply.Text, Files: reply.Files, CreatedAt: reply.At.UTC()})
 
 		e.env = atTime{Bind(task, "input", reply.Text), reply.At} // the answer may come months later
-		if v, accepted := n.read(e.env, reply.Text); accepted {
+		if v, accepted := n.read(e.env, reply); accepted {
 			if err := n.into.Write(task, n.into.onlyGiven(v, strings.TrimSpace(reply.Text))); err != nil {
 				return err
 			}
@@ -96,11 +97,24 @@ func (n *askNode) run(_ context.Context, task *engine.Task) error {
 // read parses an answer and applies the check. If the check cannot be evaluated, as
 // for a date that does not exist, the answer is refused. Failing the run instead would
 // replay the same answer for ever.
-func (n *askNode) read(env Env, text string) (v any, accepted bool) {
-	v, err := answer.Parse(n.answerType, text)
+func (n *askNode) read(env Env, reply engine.Answer) (v any, accepted bool) {
+	v, err := n.parse(reply)
 	if err != nil || n.check == nil {
 		return v, err == nil
 	}
 	passed, err := n.check.Eval(Bind(env, "answer", v))
 	return v, err == nil && passed == true
+}
+
+func (n *askNode) parse(reply engine.Answer) (any, error) {
+	switch files := value.FileList(reply.Files); {
+	case !n.answerType.IsFiles():
+		return answer.Parse(n.answerType, reply.Text)
+	case len(files) == 0 || n.answerType.File && len(files) > 1:
+		return nil, fmt.Errorf("the answer has %d files", len(files))
+	case n.answerType.File:
+		return files[0], nil
+	default:
+		return files, nil
+	}
 }

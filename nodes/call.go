@@ -18,7 +18,7 @@ func callSpec() Spec {
 		Summary: "Calls one tool, with no model.",
 		Description: "The result is read as the type of `into`: a `string` takes it as it is, and any other type reads it as JSON, " +
 			"dropping the keys that it does not declare. A list of fields takes each from the key of its name. " +
-			"Under `for_each`, a result that is a list adds all its elements to a list that appends. " +
+			"A `file` or `list<file>` takes the files that the tool gave. Under `for_each`, a result that is a list adds all its elements to a list that appends. " +
 			"A refused approval is an error of kind `denied`.",
 		Options: []Option{
 			{Name: "tool", Kind: ToolName, Required: true, Description: "An entry of `tools`, or `ENTRY/NAME` for a tool of an MCP server."},
@@ -91,17 +91,23 @@ func (n *callNode) run(ctx context.Context, task *engine.Task) error {
 	if err != nil {
 		return fmt.Errorf("tool %s: %w", tool.Name, err)
 	}
-	if err := n.store(task, outcome.result); err != nil {
+	if err := n.store(task, outcome); err != nil {
 		return fmt.Errorf("tool %s: %w; the result is saved, and only a new run calls the tool again", tool.Name, err)
 	}
 	return nil
 }
 
-func (n *callNode) store(task *engine.Task, result any) error {
+func (n *callNode) store(task *engine.Task, outcome toolOutcome) error {
+	result := outcome.result
 	if n.spread {
 		return n.storeEach(task, result)
 	}
 	for _, f := range n.into {
+		if outcome.files != nil && f.Type.IsFiles() {
+			if result = value.FileList(outcome.files); f.Type.File && len(outcome.files) == 1 {
+				result = outcome.files[0]
+			}
+		}
 		if elements, isList := f.elementsIn(result); isList {
 			return task.Write(f.Name, elements)
 		}

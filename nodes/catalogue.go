@@ -16,6 +16,7 @@ func Catalogue() []Spec {
 		llmSpec(),
 		agentSpec(),
 		retrieveSpec(),
+		readSpec(),
 		classifySpec(),
 		extractSpec(),
 		memorySpec(),

@@ -59,6 +59,10 @@ func llmOptions() []Option {
 				"so the provider can cache all that comes before it.",
 		},
 		{Name: "prompt", Kind: Text, Description: "A last user message, which is not stored. With it, the conversation is sent only if `messages` is given."},
+		{
+			Name: "attach", Kind: Setting, Type: value.Type{Kind: value.List, Elem: &optionalFile, Nullable: true},
+			Description: "Files to send with `prompt`, or else with the latest user message. They are not added to the conversation. A null is left out.",
+		},
 		messagesOption(ReadField),
 		{
 			Name: "trim", Kind: Group, Options: trimOptions(),
@@ -86,7 +90,7 @@ func llmOptions() []Option {
 type llmNode struct {
 	model                                  Model
 	system, prompt, temperature, maxTokens Template
-	context, toolChoice                    Template
+	context, attach, toolChoice            Template
 	conversation, cite                     Field
 	into                                   []Field
 	form                                   replyForm
@@ -118,7 +122,7 @@ func buildLLM(b Builder) engine.Action {
 func readLLM(b Builder) *llmNode {
 	n := &llmNode{
 		model: b.Model("model"), system: b.Template("system"), context: b.Template("context"), prompt: b.Template("prompt"),
-		temperature: b.Template("temperature"), maxTokens: b.Template("max_tokens"),
+		temperature: b.Template("temperature"), maxTokens: b.Template("max_tokens"), attach: b.Template("attach"),
 	}
 	if b.Has("messages") || !b.Has("prompt") {
 		n.conversation = b.Field("messages")
@@ -126,7 +130,11 @@ func readLLM(b Builder) *llmNode {
 			n.trim, n.trimLimit = buildTrimRule(group)
 		}
 	}
-	if n.into, n.nullKeeps = b.Fields("into"); len(n.into) == 0 || n.nullKeeps {
+	n.into, n.nullKeeps = b.Fields("into")
+	if i := slices.IndexFunc(n.into, func(f Field) bool { return f.Type.HoldsFiles() }); i >= 0 {
+		b.Errorf("into", "type-mismatch", "a model cannot write state.%s, since it cannot make a file", n.into[i].Name)
+	}
+	if len(n.into) == 0 || n.nullKeeps {
 		return n
 	}
 	switch t := n.into[0].Type; {
@@ -187,6 +195,9 @@ func (n *llmNode) compose(ctx context.Context, task *engine.Task, conversation [
 	if prompt != "" {
 		p.Messages = append(p.Messages, value.Message{Role: value.RoleUser, Content: prompt})
 	}
+	if files := attached(&e, n.attach); len(files) > 0 {
+		p.Messages = withFiles(p.Messages, files)
+	}
 	if text := strings.TrimSpace(eval[string](&e, n.context)); text != "" {
 		p.Messages = withContext(p.Messages, text)
 	}
@@ -213,7 +224,7 @@ func withContext(messages []value.Message, text string) []value.Message {
 	if at < 0 {
 		return append(messages, value.Message{Role: value.RoleUser, Content: text})
 	}
-	messages[at] = value.Message{Role: value.RoleUser, Content: text + "\n\n" + messages[at].Content}
+	messages[at] = value.Message{Role: value.RoleUser, Content: text + "\n\n" + messages[at].Content, Files: messages[at].Files}
 	return messages
 }
 

@@ -23,6 +23,8 @@ type (
 	Model = modelapi.Model
 	// A Prompt is one request to a Model: messages, tools and options.
 	Prompt = modelapi.Prompt
+	// Files opens the files that the messages of a Prompt name. See [TaskFiles].
+	Files = modelapi.Files
 	// A ToolSpec describes a tool to a model by its Name, Description and Parameters.
 	ToolSpec = modelapi.ToolSpec
 	// A Reply is a Model's answer, with its token counts.
@@ -35,6 +37,9 @@ type (
 
 // generate asks a model through the task's journal. onText may be nil.
 func generate(ctx context.Context, task *engine.Task, model Model, prompt Prompt, onText func(string)) (value.Message, error) {
+	if prompt.Files == nil {
+		prompt.Files = TaskFiles(task)
+	}
 	answer, err := task.Do(ctx, modelRequest(model, prompt), func(ctx context.Context, _ engine.Call) (engine.Response, error) {
 		reply, err := model.Generate(ctx, withWireNames(prompt), onText)
 		if err != nil {
@@ -66,7 +71,7 @@ func modelRequest(model Model, prompt Prompt) engine.Request {
 // Ids and times are left out, since the model never sees them.
 func requestBody(p Prompt) map[string]any {
 	body := map[string]any{"messages": lists.Map(toolcall.Paired(p.Messages), func(m value.Message) value.Message {
-		return value.Message{Role: m.Role, Content: m.Content, ToolCalls: m.ToolCalls, ToolCallID: m.ToolCallID}
+		return value.Message{Role: m.Role, Content: m.Content, ToolCalls: m.ToolCalls, ToolCallID: m.ToolCallID, Files: m.Files}
 	})}
 	if len(p.Tools) > 0 {
 		body["tools"] = lists.Map(p.Tools, func(tool ToolSpec) any {

@@ -86,7 +86,7 @@ func (r toolRound) run(ctx context.Context, task *engine.Task, sets []Toolset, h
 	for i := range calls {
 		text, hasText, fatal := calls[i].answer(errs[i])
 		if stopped = cmp.Or(fatal, stopped); hasText {
-			messages = append(messages, value.Message{Role: value.RoleTool, ToolCallID: calls[i].ID, Content: text})
+			messages = append(messages, value.Message{Role: value.RoleTool, ToolCallID: calls[i].ID, Content: text, Files: calls[i].files})
 		}
 	}
 	return messages, stopped

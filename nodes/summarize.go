@@ -140,6 +140,9 @@ func summaryInstructions(conversation []value.Message, extra string) string {
 	if userWritesChinese(conversation) { // small models otherwise follow the language of the instructions
 		system += "\n用户使用中文，请用中文写摘要。"
 	}
+	if slices.ContainsFunc(conversation, func(m value.Message) bool { return len(m.Files) > 0 }) {
+		system += "\nA message may name a [file], which you cannot see. Keep its name, and what was said about its contents."
+	}
 	if extra = strings.TrimSpace(extra); extra != "" {
 		system += "\n\nThese instructions come before the ones above:\n" + extra
 	}

@@ -56,6 +56,7 @@ type ToolChoice struct {
 // A toolOutcome is what came of a call.
 type toolOutcome struct {
 	result any
+	files  []value.File   // that the tool gave
 	edited map[string]any // the arguments, if a person changed them
 }
 
@@ -102,6 +103,7 @@ func (t *Tool) call(ctx context.Context, task *engine.Task, written map[string]a
 	if err != nil {
 		return o, err
 	}
+	o.result, o.files = toolcall.SplitFiles(o.result)
 	return o, t.update(task, args, o.result)
 }
 

@@ -119,7 +119,14 @@ func buildTrimRule(b Builder) (rule trimRule, limit Template) {
 
 func countAsOne(value.Message) int { return 1 }
 
-func countChars(m value.Message) int { return utf8.RuneCountInString(m.Content) }
+func countChars(m value.Message) int {
+	const charsPerToken = 4
+	chars := utf8.RuneCountInString(m.Content)
+	for _, file := range m.Files {
+		chars += charsPerToken * tokens.OfFile(file)
+	}
+	return chars
+}
 
 func rolesOf(names any) []string {
 	list, _ := names.([]any)

@@ -232,7 +232,9 @@ func toEntries(v any) (map[string]any, bool) {
 	switch v := v.(type) {
 	case map[string]any:
 		return v, true
-	case Message, ToolCall, Document, Memory, File:
+	case File:
+		return v.object(), true
+	case Message, ToolCall, Document, Memory:
 		parsed, err := ParseJSON(JSON(v))
 		entries, ok := parsed.(map[string]any)
 		return entries, ok && err == nil

@@ -121,6 +121,7 @@ var (
 		{Name: "sources", Type: ListOf(textType)},
 		{Name: "created_at", Type: optionalText},
 		{Name: "author", Type: optionalText},
+		{Name: "files", Type: Type{Kind: List, Elem: &fileShape, Nullable: true}},
 	}}
 	documentShape = Type{Kind: Object, Fields: []Field{
 		{Name: "id", Type: textType},
@@ -207,6 +208,7 @@ func ToMessage(v any) (Message, error) {
 	for _, source := range field[[]any](f, "sources") {
 		m.Sources = append(m.Sources, Text(source))
 	}
+	m.Files = ListOf(fileShape).Files(f["files"])
 	if m.CreatedAt, err = f.time("created_at"); err != nil {
 		return Message{}, err
 	}
@@ -226,6 +228,9 @@ func checkMessage(m Message) (Message, error) {
 	m.CreatedAt = storedTime(m.CreatedAt)
 	if len(m.Sources) == 0 {
 		m.Sources = nil
+	}
+	if len(m.Files) == 0 {
+		m.Files = nil
 	}
 	var err error
 	m.ToolCalls, err = checkCalls(m.ToolCalls)

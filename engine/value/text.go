@@ -74,6 +74,9 @@ func messageText(_ int, m Message) string {
 	if m.Content != "" {
 		parts = append(parts, m.Content)
 	}
+	for _, file := range m.Files {
+		parts = append(parts, fmt.Sprintf("[file %s]", JSON(file.Name)))
+	}
 	for _, call := range m.ToolCalls {
 		parts = append(parts, fmt.Sprintf("[calls %s %s]", call.Name, JSON(call.Args)))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/search/memory"
 	"github.com/graphrun/graphrun/internal/service/queue"
+	"github.com/graphrun/graphrun/internal/storage/filestore"
 )
 
 // Threads are the threads that a client may see.
@@ -67,7 +68,11 @@ func (t Threads) checkOwner(thread, owner string) error {
 
 // remove is the one way in which a thread goes. It is safe to repeat.
 func (t Threads) remove(ctx context.Context, id, owner string) error {
-	if err := t.Threads.Delete(ctx, id); err != nil && !errors.Is(err, store.ErrNotFound) {
+	err := t.Threads.Delete(ctx, id)
+	if errors.Is(err, store.ErrNotFound) { // a queued run may have brought files all the same
+		err = filestore.Of(t.service.store, owner).ReleaseAll(ctx, id)
+	}
+	if err != nil {
 		return err
 	}
 	if err := memory.ForgetOwnUser(ctx, t.service.store, owner); err != nil {
@@ -105,7 +110,7 @@ func (t Threads) PruneAll(ctx context.Context, idleSince time.Time, keep int) (p
 			damage = err
 		}
 	}
-	return pruned, damage
+	return pruned, cmp.Or(damage, t.PruneFiles(ctx))
 }
 
 // deleteIfIdle looks again, as a long prune gives a thread time to come back into use.

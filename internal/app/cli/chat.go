@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/report"
 	"github.com/graphrun/graphrun/internal/search/memory"
 	"github.com/graphrun/graphrun/internal/service"
@@ -22,6 +24,7 @@ const chatHelp = `/state    the thread's state
 /history  its checkpoints
 /undo     take back the last run; tool calls and long-term memory stay
 /memory   what is remembered about you
+/attach   PATH: send that file with your next message
 /help     this list
 Other words that start with / go to the flow. Ctrl-D ends the chat.
 `
@@ -31,14 +34,15 @@ type chat struct {
 	*app
 	turnFlags
 	flow      *dsl.Flow
-	edits     engine.Edits // for the first turn
+	edits     engine.Edits // for the next turn
+	attached  []value.File // likewise
 	status    engine.Status
 	recompile func() (*dsl.Flow, error) // without the vars of the run that was waiting
 }
 
 func (a *app) chatCommand() *cobra.Command {
 	c := &chat{app: a}
-	var vars []string
+	var vars, attach []string
 	var edits editFlags
 	cmd := &cobra.Command{
 		Use:   "chat FLOW",
@@ -52,12 +56,16 @@ func (a *app) chatCommand() *cobra.Command {
 			if c.edits, err = a.readEdits(edits, c.flow.Graph); err != nil {
 				return err
 			}
+			if c.attached, err = addFiles(&c.edits, attach); err != nil {
+				return err
+			}
 			return c.converse(cmd.Context(), args[0])
 		},
 	}
 	a.declareTurn(cmd, &c.turnFlags)
 	edits.declare(cmd)
 	varFlag(cmd, &vars)
+	cmd.Flags().StringArrayVar(&attach, "attach", nil, "send a `file` with the first message")
 	cmd.Flags().BoolVar(&c.json, "json", false, "print each turn's result as a line of JSON")
 	return cmd
 }
@@ -131,6 +139,9 @@ func (c *chat) handle(ctx context.Context, runner runner.Runner, line string) er
 		c.notify("nothing has been said yet")
 		return nil
 	}
+	if word, path, _ := strings.Cut(command, " "); word == "/attach" {
+		return c.attach(path)
+	}
 	switch command {
 	case "/help":
 		c.prose().printf("%s", chatHelp)
@@ -157,15 +168,32 @@ func (c *chat) handle(ctx context.Context, runner runner.Runner, line string) er
 	}
 }
 
+// attach takes a path as a terminal writes it when a file is dropped there.
+func (c *chat) attach(path string) error {
+	path = strings.TrimSpace(path)
+	if _, err := os.Stat(path); err != nil {
+		path = strings.ReplaceAll(strings.Trim(path, `'"`), `\ `, " ")
+	}
+	if path == "" {
+		return errors.New("/attach needs the path of a file")
+	}
+	file, err := addFile(&c.edits, path)
+	if err == nil {
+		c.attached = append(c.attached, file)
+		c.notify(file.Name + " goes with your next message")
+	}
+	return err
+}
+
 func (c *chat) say(ctx context.Context, runner runner.Runner, message string) error {
-	input := engine.Input{Target: c.target, Edits: c.edits, Message: message, Vars: c.flow.Vars}
-	if answers := service.AnswerIn(message, c.status); answers != nil {
+	input := engine.Input{Target: c.target, Edits: c.edits, Message: message, Attach: c.attached, Vars: c.flow.Vars}
+	if answers := service.AnswerIn(message, c.status); answers != nil && c.attached == nil {
 		input = engine.Input{Target: c.target, Continue: true, Answers: answers}
 	}
 	w := c.newWatcher(&c.turnFlags)
 	defer w.stopBusy()
 	result, err := runner.Start(ctx, input, w.options)
-	if err != nil {
+	if c.attached = nil; err != nil { // they may be why it was refused
 		return err
 	}
 	c.target.Thread, c.target.User, c.edits, c.status = result.Thread, result.User, engine.Edits{}, result.Status

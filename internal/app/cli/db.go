@@ -97,7 +97,7 @@ func (a *app) dbExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Print everything, or one user's data, as JSON lines for db import",
-		Long: "Print everything as JSON lines, or with --user that user's threads, memory and cached answers.\n" +
+		Long: "Print everything as JSON lines, or with --user that user's threads, files, memory and cached answers.\n" +
 			"From a damaged database it saves what is whole, names the rest and exits 1.",
 	}
 	whose := a.allUsersFlag(cmd)
@@ -123,7 +123,11 @@ func (a *app) dbExportCommand() *cobra.Command {
 }
 
 func describeCounts(c service.Counts) string {
-	return fmt.Sprintf("%s, %s and %s", count(c.Threads, "thread"), count(c.Items, "memory item"), count(c.Entries, "cached answer"))
+	threads := count(c.Threads, "thread")
+	if c.Files > 0 {
+		threads += " with " + count(c.Files, "file")
+	}
+	return fmt.Sprintf("%s, %s and %s", threads, count(c.Items, "memory item"), count(c.Entries, "cached answer"))
 }
 
 func (a *app) importDB(cmd *cobra.Command, args []string) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/spell"
@@ -37,7 +38,7 @@ func (a *app) readEdits(f editFlags, graph *engine.Graph) (edits engine.Edits, e
 	}
 	edits.Set = make(map[string]any, len(texts))
 	for name, text := range texts {
-		if edits.Set[name], err = parseField(graph, name, text); err != nil {
+		if edits.Set[name], err = parseField(&edits, graph, name, text); err != nil {
 			return edits, fmt.Errorf("--set %s: %w", name, err)
 		}
 	}
@@ -47,10 +48,13 @@ func (a *app) readEdits(f editFlags, graph *engine.Graph) (edits engine.Edits, e
 	return edits, err
 }
 
-func parseField(graph *engine.Graph, name, text string) (_ any, err error) {
+func parseField(edits *engine.Edits, graph *engine.Graph, name, text string) (_ any, err error) {
 	field, ok := graph.Field(name)
 	if !ok {
 		return nil, noSuchField(graph, name)
+	}
+	if _, notJSON := value.ParseJSON(text); field.Type.IsFiles() && notJSON != nil {
+		return parseFiles(edits, field.Type, text)
 	}
 	if text, err = valueOrFile(text); err != nil {
 		return nil, err

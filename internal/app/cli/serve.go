@@ -34,7 +34,8 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringSliceVar(&f.Origins, "cors", nil, "let the web pages of this `origin` call the server")
 	flags.BoolVar(&f.Watch, "watch", false, "reload flows when they are edited")
 	flags.BoolVar(&f.Trace, "trace", false, "keep the requests and replies of calls, for the studio and threads trace")
-	flags.Int64Var(&f.MaxBody, "max-body", limits.MaxBody, "the most `bytes` in a request")
+	flags.Int64Var(&f.MaxBody, "max-body", limits.MaxBody, "the most `bytes` in a request, apart from its files")
+	flags.Int64Var(&f.MaxUpload, "max-upload", limits.MaxUpload, "the most `bytes` that files, as base64, may add to that")
 	flags.IntVar(&f.MaxRuns, "max-runs", limits.MaxRuns, "the most runs at once")
 	flags.IntVar(&f.MaxQueue, "max-queue", limits.MaxQueue, "the most runs that may wait")
 	flags.DurationVar(&f.Drain, "drain", limits.Drain, "how long runs may go on after SIGTERM or Ctrl-C")
@@ -57,8 +58,8 @@ func (f *serveFlags) check() error {
 		return errors.New("--api-key begins or ends with white space, which no client can send")
 	case f.MaxBody < 1, f.MaxRuns < 1:
 		return errors.New("--max-body and --max-runs must be at least 1")
-	case f.MaxQueue < 0, f.Drain < 0:
-		return errors.New("--max-queue and --drain cannot be negative")
+	case f.MaxUpload < 0, f.MaxQueue < 0, f.Drain < 0:
+		return errors.New("--max-upload, --max-queue and --drain cannot be negative")
 	}
 	for i, origin := range f.Origins {
 		f.Origins[i] = strings.ToLower(strings.TrimSuffix(origin, "/"))

@@ -85,6 +85,9 @@ func (a *app) takeTurn(ctx context.Context, path string, flow *dsl.Flow, input e
 	defer w.stopBusy()
 	result, err := a.client().Runner(flow).Start(ctx, input, w.options)
 	if required, ok := errors.AsType[engine.RequiredError](err); ok && !input.Continue {
+		if field, _ := flow.Graph.Field(required.Field); field.Type.IsFiles() {
+			return fmt.Errorf("%w; pass --set %s=@PATH", err, required.Field)
+		}
 		return fmt.Errorf("%w; pass --set %s=VALUE", err, required.Field)
 	}
 	if err != nil {

@@ -93,7 +93,9 @@ func (env *mockEnvironment) receive(call engine.Call) (made *observedCall, mocke
 		env.failures = append(env.failures, failuref(m.pos, "the mock for %s cannot answer %s: %v%s", m.key, describe(call), err, lastMessageNote(call)))
 		return made, true
 	}
-	made.result, made.err = respond(answer, call, env.newID(call))
+	if made.result, made.err = respond(answer, call, env.newID(call)); call.Kind == engine.ToolCall && m.withFiles[answer] != nil {
+		made.result = m.withFiles[answer]
+	}
 	return made, true
 }
 

@@ -27,7 +27,8 @@ type test struct {
 	name string
 	pos  diag.Pos
 	settings
-	turns []*turn
+	turns   []*turn
+	uploads engine.Uploads // of all its turns and mocks
 }
 
 // settings are what a test gives all its turns, or a turn gives itself.
@@ -42,6 +43,7 @@ type turn struct {
 	pos diag.Pos
 	settings
 	message     string
+	attach      []value.File
 	edits       engine.Edits
 	answers     []answers
 	pauseBefore []string
@@ -102,6 +104,7 @@ func (r *reader) tests(path string, root *syntax.Node) (tests []*test) {
 		if !r.mapping(n, "a test", testOptions()) {
 			continue
 		}
+		r.uploads = engine.Uploads{}
 		t := &test{name: r.text(n, "name"), pos: n.Pos, settings: r.settings(n)}
 		if line := lines[t.name]; line > 0 && t.name != "" {
 			r.Errorf(n.Get("name").Pos, "invalid-name", "the test on line %d has this name too", line)
@@ -112,7 +115,7 @@ func (r *reader) tests(path string, root *syntax.Node) (tests []*test) {
 				t.turns = append(t.turns, r.turn(item))
 			}
 		}
-		tests = append(tests, t)
+		t.uploads, tests = r.uploads, append(tests, t)
 	}
 	return tests
 }
@@ -165,7 +168,7 @@ func (r *reader) eachField(parent *syntax.Node, key, owner string, use func(decl
 		if i := slices.Index(names, pair.Key.Text); i < 0 {
 			r.reportUnknown(pair.Key, "unknown-field", owner+" has no field", names)
 		} else if pair.Value.Kind != syntax.Invalid {
-			if err := use(fields[i], valueAs(fields[i].Type, pair.Value)); err != nil {
+			if err := use(fields[i], r.valueOf(fields[i].Type, pair.Value)); err != nil {
 				r.Errorf(pair.Value.Pos, "type-mismatch", "%s.%s: %v", owner, names[i], err)
 			}
 		}
@@ -191,7 +194,7 @@ func checkValue(field *engine.Field, v any) error {
 
 func (r *reader) turn(n *syntax.Node) *turn {
 	t := &turn{
-		pos: n.Pos, settings: r.settings(n), message: r.text(n, "message"), expect: r.expectation(n.Given("expect")),
+		pos: n.Pos, settings: r.settings(n), message: r.text(n, "message"), attach: r.files(n.Given("attach")), expect: r.expectation(n.Given("expect")),
 		edits:       engine.Edits{Set: r.fields(n, "set", checkValue), Writes: r.fields(n, "input", (*engine.Field).CheckWrite)},
 		pauseBefore: r.nodeNames(n.Given("pause_before"), "a node's name"),
 	}
@@ -206,5 +209,5 @@ func (r *reader) turn(n *syntax.Node) *turn {
 }
 
 func (t *turn) hasInput() bool {
-	return strings.TrimSpace(t.message) != "" || len(t.edits.Set)+len(t.edits.Writes) > 0
+	return strings.TrimSpace(t.message) != "" || len(t.attach)+len(t.edits.Set)+len(t.edits.Writes) > 0
 }

@@ -60,7 +60,8 @@ func settingOptions() []nodes.Option {
 func turnOptions() []nodes.Option {
 	return slices.Concat([]nodes.Option{
 		key("message", stringType, "What the user says. On a waiting thread it is the answer."),
-		key("set", value.MapOf(anyType), "Fields to replace first."),
+		key("attach", textsType, "Files to send with the message, relative to the test file."),
+		key("set", value.MapOf(anyType), "Fields to replace first. A file is given by its path."),
 		key("input", value.MapOf(anyType), "Writes that go through the reducers."),
 		key("answers", value.MapOf(anyType), "Answers to open questions, by the node that asks. A list answers a node's questions in order."),
 		key("pause_before", textsType, "Nodes before which the run pauses."),

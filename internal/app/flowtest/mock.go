@@ -18,10 +18,11 @@ const toolPrefix = "tool:"
 
 // A mock is what a test says that a node's model, or a tool, answers.
 type mock struct {
-	key     string
-	pos     diag.Pos
-	answers *syntax.Node
-	isModel bool // of a node that calls a model, so it does not stand for that node's tools
+	key       string
+	pos       diag.Pos
+	answers   *syntax.Node
+	isModel   bool                 // of a node that calls a model, so it does not stand for that node's tools
+	withFiles map[*syntax.Node]any // the results of those answers that give files
 }
 
 func (r *reader) mocks(n *syntax.Node) (mocks []*mock) {
@@ -35,7 +36,9 @@ func (r *reader) mocks(n *syntax.Node) (mocks []*mock) {
 			r.checkNode(pair.Key)
 			m.isModel = r.flow != nil && callsModel(r.flow.Graph, m.key)
 		}
-		r.checkAnswers(m.answers)
+		if r.checkAnswers(m.answers); !m.isModel {
+			r.attachments(m, m.answers)
+		}
 		mocks = append(mocks, m)
 	}
 	return mocks

@@ -18,8 +18,9 @@ import (
 // that one pass reports everything.
 type reader struct {
 	diag.List
-	flow  *inspect.Layout // nil if it does not compile; then only the file's shape is checked
-	scope *exprs.Scope    // of assertions
+	flow    *inspect.Layout // nil if it does not compile; then only the file's shape is checked
+	scope   *exprs.Scope    // of assertions
+	uploads engine.Uploads  // of the test that is being read
 }
 
 // mapping reports whether n is a mapping, and checks its keys against options.

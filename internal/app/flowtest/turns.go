@@ -117,10 +117,11 @@ func (r *testRun) runTurn(ctx context.Context, number int, t *turn) ([]Failure, 
 		return failures, nil
 	}
 
-	input := engine.Input{Target: target, Edits: t.edits, Message: t.message, Vars: flow.Vars}
+	input := engine.Input{Target: target, Edits: t.edits, Message: t.message, Attach: t.attach, Vars: flow.Vars}
 	if before.isOpen() && !t.hasInput() {
 		input = engine.Input{Target: target, Continue: true, Answers: answers}
 	}
+	input.Uploads = r.uploads
 	env := &mockEnvironment{run: r, turn: number, pos: t.pos, mocks: slices.Concat(t.mocks, r.mocks), idCounts: map[string]int{}}
 	options := engine.Options{PauseBefore: t.pauseBefore, Observe: env.observe, Around: env.around, Clock: r.clock, Serial: true}
 	result, refusal := r.backend.Runner(flow.Graph).Start(ctx, input, options)

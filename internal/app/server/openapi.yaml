@@ -165,6 +165,12 @@ paths:
       summary: Forks a thread at a checkpoint, by default its head.
       requestBody: {content: {application/json: {schema: {properties: {checkpoint_id: *at, thread_id: *text}}}}}
       responses: *aThread
+  /threads/{thread}/files/{file}:
+    parameters: [*thread, {name: file, in: path, required: true, schema: *text}]
+    get:
+      tags: [threads]
+      summary: The bytes of a file that the thread holds, by the file's id.
+      responses: {"200": {description: The bytes., content: {application/octet-stream: {}}}, default: *error}
   /threads/{thread}/state:
     parameters: [*thread]
     get: {tags: [threads], summary: The state at the head., responses: *aState}
@@ -368,6 +374,7 @@ components:
         tool_calls: {type: array, items: {properties: {id: *text, name: *text, args: *object}}}
         tool_call_id: *text
         sources: {<<: *texts, description: What the message cites.}
+        files: {type: array, items: {properties: {name: *text, media_type: *text, size: *count, id: *text}}}
         created_at: *time
     Values:
       type: object

@@ -66,7 +66,7 @@ func (s *server) answer(e web.Endpoint) http.Handler {
 	return http.HandlerFunc(func(raw http.ResponseWriter, request *http.Request) {
 		w, began := &response{ResponseWriter: raw}, time.Now()
 		// Whoever may call this server at all is its operator.
-		r := &web.Request{Request: request, Client: s.Service.Operator().Client, Writer: w, Log: s.Log, WriteError: web.WriteError}
+		r := &web.Request{Request: request, Client: s.Service.Operator().Client, Writer: w, Limits: s.BodyLimits, Log: s.Log, WriteError: web.WriteError}
 		if strings.HasPrefix(r.URL.Path, "/v1/") {
 			r.WriteError = openai.WriteError
 		}
@@ -121,9 +121,10 @@ func (s *server) limited(w http.ResponseWriter, r *http.Request) io.ReadCloser {
 	if r.Body == http.NoBody {
 		return r.Body
 	}
-	body := limitedBody{ReadCloser: http.MaxBytesReader(w, r.Body, s.MaxBody), control: http.NewResponseController(w)}
-	if r.ContentLength > s.MaxBody {
-		body.tooLarge = &http.MaxBytesError{Limit: s.MaxBody}
+	limit := max(s.MaxBody, s.MaxBody+s.MaxUpload) // the sum may overflow
+	body := limitedBody{ReadCloser: http.MaxBytesReader(w, r.Body, limit), control: http.NewResponseController(w)}
+	if r.ContentLength > limit {
+		body.tooLarge = &http.MaxBytesError{Limit: limit}
 	}
 	_ = body.control.SetReadDeadline(time.Now().Add(clientTimeout))
 	return body

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/graphrun/graphrun/internal/app/server/web"
 	"github.com/graphrun/graphrun/internal/service"
 	"github.com/graphrun/graphrun/internal/service/queue"
 )
@@ -30,7 +31,7 @@ type Config struct {
 
 // Limits bound what clients can make a server do.
 type Limits struct {
-	MaxBody  int64 // bytes
+	web.BodyLimits
 	MaxRuns  int
 	MaxQueue int
 	Drain    time.Duration // how long runs may go on once the server must stop
@@ -38,7 +39,7 @@ type Limits struct {
 
 // DefaultLimits are those that apply unless flags say otherwise.
 func DefaultLimits() Limits {
-	return Limits{MaxBody: 4 << 20, MaxRuns: 1024, MaxQueue: 1024, Drain: 25 * time.Second}
+	return Limits{BodyLimits: web.BodyLimits{MaxBody: 4 << 20, MaxUpload: 48 << 20}, MaxRuns: 1024, MaxQueue: 1024, Drain: 25 * time.Second}
 }
 
 type object = map[string]any

@@ -52,7 +52,7 @@ type Prompt struct {
 	Schema      json.RawMessage // if set, the reply is asked for as JSON of this schema
 	Temperature *float64        // nil leaves it to the provider
 	MaxTokens   int             // 0 leaves it to the provider
-	Files       Files           // opens the files of Messages; nil if they have none
+	Files       Files           // opens the files of Messages
 }
 
 // Files opens the files that a prompt's messages name.

@@ -50,7 +50,9 @@ func (g Guard) Run(ctx context.Context, work Work) (any, error) {
 	if _, uncertain := errors.AsType[uncertainError](err); uncertain {
 		warning = "; the call may have taken effect"
 	}
-	switch {
+	switch output, hasFiles := result.(Output); {
+	case err == nil && hasFiles:
+		return g.output(output)
 	case err == nil:
 		return g.Result(result), nil
 	case ctx.Err() != nil:

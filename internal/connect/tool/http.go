@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -49,7 +50,7 @@ var transport = sync.OnceValue(func() *http.Transport {
 	return t
 })
 
-// Send returns the body of a successful response, as text.
+// Send returns the body of a successful response, as text or as an [Output].
 func (r Request) Send(ctx context.Context, keep int) (any, error) {
 	var sent atomic.Bool
 	request, err := r.build(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }}))
@@ -70,15 +71,29 @@ func (r Request) Send(ctx context.Context, keep int) (any, error) {
 		return nil, markUncertain(fmt.Errorf("no answer came: %w", withoutURL(err)))
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(utf8Body(response), int64(keep)+1))
+	result, err := readBody(response, keep)
 	switch {
 	case response.StatusCode >= http.StatusMultipleChoices:
-		return nil, outputError{"the server answered " + response.Status, string(body)}
+		return nil, outputError{"the server answered " + response.Status, value.Text(result)}
 	case err != nil:
 		return nil, markUncertain(fmt.Errorf("the answer broke off: %w", err))
 	default:
-		return string(body), nil
+		return result, nil
 	}
+}
+
+// readBody returns text, or the Output of a successful response that is a file.
+func readBody(response *http.Response, keep int) (any, error) {
+	head, err := io.ReadAll(io.LimitReader(response.Body, sniffSize))
+	if err != nil {
+		return string(head), err
+	}
+	body := io.MultiReader(bytes.NewReader(head), response.Body)
+	if response.StatusCode < http.StatusMultipleChoices && isFile(response, head) {
+		return readFile(response, body)
+	}
+	text, err := io.ReadAll(io.LimitReader(utf8Body(response, body), int64(keep)+1))
+	return string(text), err
 }
 
 func (r Request) build(ctx context.Context) (*http.Request, error) {
@@ -164,10 +179,10 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 }
 
 // utf8Body returns the body as UTF-8, if the server names another encoding.
-func utf8Body(response *http.Response) io.Reader {
+func utf8Body(response *http.Response, body io.Reader) io.Reader {
 	_, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	if encoding, name := charset.Lookup(parameters["charset"]); encoding != nil && name != "utf-8" {
-		return encoding.NewDecoder().Reader(response.Body)
+		return encoding.NewDecoder().Reader(body)
 	}
-	return response.Body
+	return body
 }

@@ -46,7 +46,7 @@ func (s *Server) List(ctx context.Context, keep int, secrets *Secrets) ([]any, e
 	return listed, nil
 }
 
-// Call returns the result of one of the server's tools, as text.
+// Call returns the result of one of the server's tools, as text or as an [Output].
 func (s *Server) Call(ctx context.Context, keep int, name string, args map[string]any, key string) (any, error) {
 	c, err := s.connect(ctx, keep)
 	if err != nil {
@@ -60,10 +60,15 @@ func (s *Server) Call(ctx context.Context, keep int, name string, args map[strin
 		}
 		return nil, uncertainError{c.wrapError("the MCP server gave no result", err)}
 	}
-	if result.IsError {
-		return nil, outputError{"the MCP server reports an error", resultText(result)}
+	output := outputOf(result)
+	switch {
+	case result.IsError:
+		return nil, outputError{"the MCP server reports an error", output.Text}
+	case output.Files != nil:
+		return output, nil
+	default:
+		return output.Text, nil
 	}
-	return resultText(result), nil
 }
 
 // isRefusal reports whether the server rejected a call without running the tool.
@@ -72,36 +77,39 @@ func isRefusal(err error) bool {
 	return ok && (answer.Code == jsonrpc.CodeInvalidParams || answer.Code == jsonrpc.CodeMethodNotFound)
 }
 
-func resultText(result *mcp.CallToolResult) string {
+func outputOf(result *mcp.CallToolResult) (o Output) {
 	if len(result.Content) == 0 {
-		return value.Text(result.StructuredContent)
+		return Output{Text: value.Text(result.StructuredContent)}
 	}
-	texts := make([]string, len(result.Content))
-	for i, content := range result.Content {
-		texts[i] = contentText(content)
-	}
-	return strings.Join(texts, "\n")
-}
-
-// contentText describes content that is not text, since a message can hold only text.
-func contentText(content mcp.Content) string {
-	switch c := content.(type) {
-	case *mcp.TextContent:
-		return c.Text
-	case *mcp.ImageContent:
-		return fmt.Sprintf("[%s, %d bytes]", c.MIMEType, len(c.Data))
-	case *mcp.AudioContent:
-		return fmt.Sprintf("[%s, %d bytes]", c.MIMEType, len(c.Data))
-	case *mcp.ResourceLink:
-		return fmt.Sprintf("[%s](%s)", c.Name, c.URI)
-	case *mcp.EmbeddedResource:
-		if c.Resource != nil && len(c.Resource.Blob) > 0 {
-			return fmt.Sprintf("[%s, %d bytes]", c.Resource.URI, len(c.Resource.Blob))
-		} else if c.Resource != nil {
-			return c.Resource.Text
+	var texts []string
+	for _, content := range result.Content {
+		if text, file := partOf(content); len(file.Data) > 0 {
+			o.Files = append(o.Files, file)
+		} else {
+			texts = append(texts, text)
 		}
 	}
-	return "[content that is not text]"
+	o.Text = strings.Join(texts, "\n")
+	return o
+}
+
+// partOf returns content as text, or as a file.
+func partOf(content mcp.Content) (string, File) {
+	switch c := content.(type) {
+	case *mcp.TextContent:
+		return c.Text, File{}
+	case *mcp.ImageContent:
+		return "", File{MediaType: c.MIMEType, Data: c.Data}
+	case *mcp.AudioContent:
+		return "", File{MediaType: c.MIMEType, Data: c.Data}
+	case *mcp.ResourceLink:
+		return fmt.Sprintf("[%s](%s)", c.Name, c.URI), File{}
+	case *mcp.EmbeddedResource:
+		if r := c.Resource; r != nil {
+			return r.Text, File{nameIn(r.URI), r.MIMEType, r.Blob}
+		}
+	}
+	return "[content that is not text]", File{}
 }
 
 // CheckSchema reports how args break a JSON Schema. A schema that cannot be

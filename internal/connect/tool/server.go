@@ -97,7 +97,7 @@ func (s *Server) transport(c *connection) (mcp.Transport, error) {
 		return nil, err
 	}
 	client := &http.Client{Transport: headerTransport(header), CheckRedirect: checkRedirect}
-	return &mcp.StreamableClientTransport{Endpoint: s.config.URL, HTTPClient: client, DisableStandaloneSSE: true}, nil
+	return &mcp.StreamableClientTransport{Endpoint: s.config.URL, HTTPClient: client, DisableStandaloneSSE: true, MaxEventSize: maxMessage}, nil
 }
 
 // start does what the SDK's CommandTransport would, but in a process group.
@@ -128,7 +128,7 @@ func (c *connection) start(p Program) (mcp.Transport, error) {
 		group.release()
 		close(c.exited)
 	}()
-	return &mcp.IOTransport{Reader: stdout, Writer: stdin}, nil
+	return &mcp.IOTransport{Reader: stdout, Writer: stdin, MaxLineLength: maxMessage}, nil
 }
 
 // wrapError notes whether the connection is lost, and if so adds the program's standard error.

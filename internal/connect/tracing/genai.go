@@ -120,6 +120,10 @@ func parts(m value.Message) []object {
 	} else if m.Content != "" {
 		list = append(list, object{"type": "text", "content": m.Content})
 	}
+	for _, file := range m.Files {
+		modality, _, _ := strings.Cut(file.MediaType, "/")
+		list = append(list, object{"type": "file", "modality": modality, "mime_type": file.MediaType, "file_id": file.ID, "name": file.Name})
+	}
 	for _, call := range m.ToolCalls {
 		list = append(list, object{"type": "tool_call", "id": call.ID, "name": call.Name, "arguments": call.Args})
 	}

@@ -148,7 +148,7 @@ func (ev *evaluation) chargeAll(v any, depth int) {
 	case []value.Message, []value.Document, []value.Memory:
 		ev.chargeAll(elements(v), depth)
 	case value.Message:
-		ev.spend(len(v.Content)/bytesPerUnit + len(v.Sources))
+		ev.spend(len(v.Content)/bytesPerUnit + len(v.Sources) + len(v.Files))
 		for _, call := range v.ToolCalls {
 			ev.chargeAll(call.Args, depth+1)
 		}

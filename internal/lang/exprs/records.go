@@ -19,6 +19,7 @@ type recordField struct {
 var (
 	roleType     = &typ{kind: kindText, enum: []any{value.RoleSystem, value.RoleUser, value.RoleAssistant, value.RoleTool}}
 	toolCallType = recordType("tool call", value.Any, toolCallFields)
+	fileType     = &typ{kind: kindObject, shape: &shape{declared: new(value.FileType()), fields: fileFields}}
 
 	messageFields = []recordField{
 		{"id", textType, func(r any) any { return r.(value.Message).ID }},
@@ -29,6 +30,7 @@ var (
 		{"sources", listOf(textType), func(r any) any { return boxed(r.(value.Message).Sources) }},
 		{"created_at", timeType, func(r any) any { return r.(value.Message).CreatedAt }},
 		{"author", textType, func(r any) any { return r.(value.Message).Author }},
+		{"files", listOf(fileType), func(r any) any { return value.FileList(r.(value.Message).Files) }},
 	}
 	toolCallFields = []recordField{
 		{"id", textType, func(r any) any { return r.(value.ToolCall).ID }},
@@ -51,6 +53,13 @@ var (
 		{"updated_at", timeType, func(r any) any { return r.(value.Memory).UpdatedAt }},
 	}
 )
+
+func fileFields() (fields fieldSet) {
+	for _, f := range value.FileType().Fields {
+		fields.set(f.Name, &typ{kind: flowKinds[f.Type.Kind].read})
+	}
+	return fields
+}
 
 // recordTypes holds the element type of each list of records.
 var recordTypes = sync.OnceValue(func() map[value.Kind]*typ {

@@ -115,7 +115,7 @@ func TakesText(o *nodes.Option) bool {
 
 // SimpleTypes are the types that are written as one word.
 var SimpleTypes = []value.Type{
-	stringType, intType, numberType, boolType, {Kind: value.String, Date: true}, {Kind: value.Object}, anyType,
+	stringType, intType, numberType, boolType, {Kind: value.String, Date: true}, value.FileType(), {Kind: value.Object}, anyType,
 	{Kind: value.Messages}, {Kind: value.Documents}, {Kind: value.Memories},
 }
 
@@ -200,6 +200,7 @@ var Knowledge = []nodes.Option{
 		{Name: "size", Kind: nodes.Setting, Type: intType, Min: new(1.0), Default: 1000, Description: "The most characters in a passage."},
 		{Name: "overlap", Kind: nodes.Setting, Type: intType, Min: new(0.0), Description: "The characters that a passage may share with the one before. By default 15% of `size`."},
 	}},
+	{Name: "ocr", Kind: nodes.ModelName, Description: "The entry of `models` that reads pictures and scanned pages."},
 	{Name: "embedding", Kind: nodes.ModelName, Description: "The entry of `models` that lets searches go by meaning too."},
 	{
 		Name: "store", Kind: nodes.Constant, Type: value.Type{Kind: value.String, Enum: []any{"files", "postgres"}}, Default: "files",

@@ -117,7 +117,12 @@ func (q *Queue) Submit(ctx context.Context, r Record, watched bool) (*Run, error
 		return nil, err
 	}
 	// A write that the client's leaving cut short could have happened or not.
-	if err := q.records.accept(context.WithoutCancel(ctx), &run.Record); err != nil {
+	ctx = context.WithoutCancel(ctx)
+	err = q.threads.Stage(ctx, run.Thread, run.User, run.Request.Uploads)
+	if run.Request.Uploads = (engine.Uploads{}); err == nil {
+		err = q.records.accept(ctx, &run.Record)
+	}
+	if err != nil {
 		q.finish(run, Outcome{Record: run.Record})
 		return nil, err
 	}

@@ -111,6 +111,7 @@ const (
 type Request struct {
 	At           string            `json:"at,omitzero"`
 	Message      string            `json:"message,omitzero"`
+	Attach       []value.File      `json:"attach,omitempty"`
 	Writes       Object            `json:"writes,omitempty"`
 	Set          Object            `json:"set,omitempty"`
 	Vars         Object            `json:"vars,omitempty"`
@@ -124,6 +125,8 @@ type Request struct {
 	NewThread    bool              `json:"new_thread,omitzero"` // the run creates its thread
 	Temporary    bool              `json:"temporary,omitzero"`  // and deletes it
 
+	// Uploads are stored as files when the request is accepted, and then dropped.
+	Uploads engine.Uploads `json:"-"`
 	// Modes are for streams that join and name none. Like the events, they stay with the server that accepted the run.
 	Modes []string `json:"-"`
 }

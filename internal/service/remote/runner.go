@@ -44,6 +44,9 @@ func (r *Runner) Start(ctx context.Context, input engine.Input, options engine.O
 		return nil, err
 	}
 	c.owner = cmp.Or(thread.User, input.User, engine.DefaultUser)
+	if err := r.Threads.Stage(ctx, input.Thread, c.owner, input.Uploads); err != nil {
+		return nil, err
+	}
 	for {
 		result, err := c.try(ctx)
 		if !errors.Is(err, errTaken) {

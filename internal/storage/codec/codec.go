@@ -27,7 +27,10 @@ const (
 
 // The optional fields of a Message. Those of a value.Document or a value.Memory would go
 // before its first part in the same way; see [wire.Tag].
-const messageAuthor wire.Tag = 1
+const (
+	messageAuthor wire.Tag = iota + 1
+	messageFiles
+)
 
 // maxDepth keeps damaged bytes from exhausting the stack. It is twice what package
 // value accepts, because records wrap values in a few levels of their own.
@@ -151,6 +154,15 @@ func encodeMessage(w *wire.Writer, m value.Message) {
 		w.Tag(messageAuthor)
 		w.Text(m.Author)
 	}
+	if len(m.Files) > 0 {
+		w.Tag(messageFiles)
+		wire.WriteList(w, m.Files, func(w *wire.Writer, f value.File) {
+			w.Text(f.Name)
+			w.Text(f.MediaType)
+			w.Int(f.Size)
+			w.Text(f.ID)
+		})
+	}
 	w.Text(m.ID)
 	w.Text(m.Role)
 	w.Text(m.Content)
@@ -168,6 +180,11 @@ func encodeMessage(w *wire.Writer, m value.Message) {
 func decodeMessage(r *wire.Reader, depth int) (m value.Message) {
 	if r.Tag(messageAuthor) {
 		m.Author = r.Text()
+	}
+	if r.Tag(messageFiles) {
+		m.Files = wire.ReadList(r, func(r *wire.Reader) value.File {
+			return value.File{Name: r.Text(), MediaType: r.Text(), Size: r.Int(), ID: r.Text()}
+		})
 	}
 	m.ID, m.Role, m.Content = r.Text(), r.Text(), r.Text()
 	m.ToolCalls = wire.ReadList(r, func(r *wire.Reader) value.ToolCall {

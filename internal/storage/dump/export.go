@@ -174,8 +174,8 @@ func (e *exporter) namespace(ctx context.Context, ns store.Namespace) {
 	if read && wanted {
 		for _, item := range lines {
 			e.write(line{Item: item})
+			e.addItem(item.Table, string(item.Key))
 		}
-		e.Items += len(lines)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/lists"
+	"github.com/graphrun/graphrun/internal/storage/filestore"
 	"github.com/graphrun/graphrun/internal/storage/vector"
 )
 
@@ -28,6 +29,16 @@ type Counts struct {
 	Threads int `json:"threads"`
 	Items   int `json:"items"`
 	Entries int `json:"cache"`
+	Files   int `json:"files,omitzero"`
+}
+
+func (c *Counts) addItem(table store.Table, key string) {
+	switch ofFiles, isFile := filestore.Counts(table, key); {
+	case isFile:
+		c.Files++
+	case !ofFiles:
+		c.Items++
+	}
 }
 
 // A Fault is damage that kept something out of a dump.

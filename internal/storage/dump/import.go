@@ -93,7 +93,7 @@ func (c *checker) item(ns store.Namespace, dumped store.Item) error {
 		stored, err := items.Get(ns, dumped.Table, dumped.Key)
 		switch {
 		case errors.Is(err, store.ErrNotFound):
-			c.Items++
+			c.addItem(dumped.Table, dumped.Key)
 			return nil
 		case err != nil:
 			return err
@@ -127,6 +127,7 @@ func sameItem(a, b *store.Item) bool {
 const (
 	concurrentWriters = 64 // they share commits
 	batchSize         = 256
+	batchBytes        = 1 << 20 // files are items too
 )
 
 // A loader writes a dump that has been checked.
@@ -136,6 +137,7 @@ type loader struct {
 	present map[string]bool
 	writers *errgroup.Group
 	items   []placedItem
+	size    int // of their bodies
 	entries []store.Entry
 }
 
@@ -164,10 +166,10 @@ func (l *loader) thread(c store.Commit) error {
 
 func (l *loader) item(ns store.Namespace, item store.Item) error {
 	// A batch ends between namespaces, so that each arrives whole.
-	if n := len(l.items); n >= batchSize && !slices.Equal(l.items[n-1].ns, ns) {
+	if n := len(l.items); (n >= batchSize || l.size >= batchBytes) && !slices.Equal(l.items[n-1].ns, ns) {
 		l.flush()
 	}
-	l.items = append(l.items, placedItem{ns, item})
+	l.items, l.size = append(l.items, placedItem{ns, item}), l.size+len(item.Body)
 	return l.ctx.Err()
 }
 
@@ -180,7 +182,7 @@ func (l *loader) entry(e store.Entry) error {
 
 func (l *loader) flush() {
 	items, entries := l.items, l.entries
-	l.items, l.entries = nil, nil
+	l.items, l.entries, l.size = nil, nil, 0
 	if entries != nil {
 		l.writers.Go(func() error { return l.store.PutCached(l.ctx, entries...) })
 	}

@@ -214,7 +214,7 @@ func (p *parser) item(l *itemLine, to sink) {
 		p.failf("a vector must have four bytes a dimension")
 	}
 	if ns, item := l.item(); p.check(rules.CheckItem(ns, item.Key, item.Owner)) {
-		p.counts.Items++
+		p.counts.addItem(item.Table, item.Key)
 		p.err = to.item(ns, item)
 	}
 }
@@ -230,7 +230,7 @@ func (p *parser) entry(l *cacheLine, to sink) {
 func (p *parser) end(want Counts) {
 	if got := p.counts; got != want {
 		p.failf("it should hold %d threads, %d items and %d cache entries, but holds %d, %d and %d",
-			want.Threads, want.Items, want.Entries, got.Threads, got.Items, got.Entries)
+			want.Threads, want.Items+want.Files, want.Entries, got.Threads, got.Items+got.Files, got.Entries)
 	}
 	if p.read() != "" {
 		p.failf("it follows the end of the dump")

@@ -34,6 +34,9 @@ func Message(m value.Message) int {
 	for _, call := range m.ToolCalls {
 		total += callOverhead + Count(call.Name) + Count(value.JSON(call.Args))
 	}
+	for _, file := range m.Files {
+		total += OfFile(file)
+	}
 	return total
 }
 

@@ -21,6 +21,7 @@ func Routes() map[string]web.Endpoint {
 		"PATCH /threads/{thread}":                  annotateThread,
 		"DELETE /threads/{thread}":                 deleteThread,
 		"POST /threads/{thread}/copy":              copyThread,
+		"GET /threads/{thread}/files/{file}":       getFile,
 		"GET /threads/{thread}/state":              getState,
 		"GET /threads/{thread}/state/{checkpoint}": getState,
 		"POST /threads/{thread}/state/checkpoint":  getStateAt,

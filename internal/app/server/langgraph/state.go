@@ -149,12 +149,13 @@ func updateState(r *web.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	writes, writesErr := writesOf(graph, "values", values)
-	set, setErr := writesOf(graph, "replace", replace)
+	var uploads engine.Uploads
+	writes, writesErr := writesOf(graph, "values", values, &uploads)
+	set, setErr := writesOf(graph, "replace", replace, &uploads)
 	if err := cmp.Or(writesErr, setErr, r.Runs.RequireIdle(r.Context(), thread.ID)); err != nil {
 		return nil, err
 	}
-	result, err := r.Threads.Update(r.Context(), graph, thread.ID, string(at), engine.Edits{Set: set, Writes: writes}, engine.Options{})
+	result, err := r.Threads.Update(r.Context(), graph, thread.ID, string(at), engine.Edits{Set: set, Writes: writes, Uploads: uploads}, engine.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -127,7 +127,7 @@ func requestOf(r *web.Request, b *runBody, graph *engine.Graph, thread engine.Th
 		place, writes = "command.update", b.update
 	}
 	if _, declared := graph.Field(messagesKey); !declared && place == "input" {
-		if request.Message, err = takeMessage(writes); err != nil {
+		if err = takeMessage(request, writes); err != nil {
 			return nil, err
 		}
 	}
@@ -138,7 +138,7 @@ func requestOf(r *web.Request, b *runBody, graph *engine.Graph, thread engine.Th
 	case request.Continue && cmp.Or(request.At, thread.Head) == thread.Head && writes == nil && thread.Status == engine.Cancelled && !r.Runs.Pending(thread.ID):
 		return nil, web.Errorf(http.StatusConflict, "the run of thread %q was cancelled, and cannot go on; send input, or name an earlier checkpoint", thread.ID)
 	}
-	if request.Writes, err = writesOf(graph, place, writes); err != nil || (!resumes && request.At == "") {
+	if request.Writes, err = writesOf(graph, place, writes, &request.Uploads); err != nil || (!resumes && request.At == "") {
 		return request, err
 	}
 	if thread.CreatedAt.IsZero() {
@@ -157,18 +157,22 @@ func requestOf(r *web.Request, b *runBody, graph *engine.Graph, thread engine.Th
 }
 
 // writesOf turns what a client gave for the state into what the engine takes.
-func writesOf(graph *engine.Graph, place string, given object) (object, error) {
+func writesOf(graph *engine.Graph, place string, given object, uploads *engine.Uploads) (_ object, err error) {
 	writes := maps.Clone(given)
 	for name, v := range given {
 		switch field, declared := graph.Field(name); {
 		case !declared && name == "context": // Agent Chat UI adds it
 			delete(writes, name)
 		case field.Type.Kind == value.Messages:
-			list, err := messages.Read(v)
+			list, err := messages.Read(v, uploads)
 			if err != nil {
 				return nil, web.Invalidf("%s.%s%v", place, name, err)
 			}
 			writes[name] = list
+		default:
+			if writes[name], err = messages.ReadFiles(field.Type, v, uploads); err != nil {
+				return nil, web.Invalidf("%s.%s: %v", place, name, err)
+			}
 		}
 	}
 	return writes, nil
@@ -178,19 +182,20 @@ const messagesKey = "messages"
 
 // takeMessage moves a run's message out of its input. Clients can only send it
 // as messages, even to a flow that has no such field.
-func takeMessage(input object) (string, error) {
-	list, err := messages.Read(input[messagesKey])
+func takeMessage(request *queue.Request, input object) error {
+	list, err := messages.Read(input[messagesKey], &request.Uploads)
 	if err != nil {
-		return "", web.Invalidf("input.messages%v", err)
+		return web.Invalidf("input.messages%v", err)
 	}
 	if delete(input, messagesKey); len(list) == 0 {
-		return "", nil
+		return nil
 	}
 	m, err := value.ToMessage(list[0])
 	if err != nil || len(list) > 1 || m.Role != value.RoleUser {
-		return "", web.Invalidf("input.messages: the flow has no such field, so it takes only one message, from the user")
+		return web.Invalidf("input.messages: the flow has no such field, so it takes only one message, from the user")
 	}
-	return m.Content, nil
+	request.Message, request.Attach = m.Content, m.Files
+	return nil
 }
 
 // A checkpointRef is a checkpoint's id, or an object or config that holds it.

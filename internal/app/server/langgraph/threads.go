@@ -16,6 +16,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service"
 	"github.com/graphrun/graphrun/internal/service/queue"
+	"github.com/graphrun/graphrun/internal/text/media"
 )
 
 func threadStatus(status engine.Status, busy bool) string {
@@ -251,4 +252,15 @@ func sortThreads(found []match, by, order string) {
 	if order == "asc" {
 		slices.Reverse(found)
 	}
+}
+
+// getFile sends bytes that no browser will run or show, since a client chose them.
+func getFile(r *web.Request) (any, error) {
+	data, err := r.Threads.File(r.Context(), r.PathValue("thread"), r.PathValue("file"))
+	if err == nil {
+		r.Writer.Header().Set("Content-Disposition", "attachment")
+		r.Writer.Header().Set("X-Content-Type-Options", "nosniff")
+		r.WriteDocument(media.Unknown, data)
+	}
+	return nil, err
 }

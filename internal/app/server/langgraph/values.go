@@ -20,12 +20,13 @@ type message struct {
 	ToolCalls  []value.ToolCall `json:"tool_calls,omitzero"`
 	ToolCallID string           `json:"tool_call_id,omitzero"`
 	Sources    []string         `json:"sources,omitempty"`
+	Files      []value.File     `json:"files,omitempty"`
 	CreatedAt  time.Time        `json:"created_at,omitzero"`
 	Author     string           `json:"author,omitzero"`
 }
 
 func messageOf(m value.Message) message {
-	out := message{Type: m.Role, ID: m.ID, Content: m.Content, ToolCallID: m.ToolCallID, Sources: m.Sources, CreatedAt: m.CreatedAt, Author: m.Author}
+	out := message{Type: m.Role, ID: m.ID, Content: m.Content, ToolCallID: m.ToolCallID, Sources: m.Sources, Files: m.Files, CreatedAt: m.CreatedAt, Author: m.Author}
 	switch m.Role {
 	case value.RoleUser:
 		out.Type = "human"

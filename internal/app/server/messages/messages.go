@@ -20,15 +20,15 @@ import (
 
 type object = map[string]any
 
-// Read returns a message, or a list of them, as the engine takes it.
-func Read(given any) ([]any, error) {
+// Read returns a message, or a list of them, as the engine takes it. The bytes of their files go to uploads.
+func Read(given any, uploads *engine.Uploads) ([]any, error) {
 	list, isList := given.([]any)
 	if !isList && given != nil {
 		list = []any{given}
 	}
 	messages := make([]any, 0, len(list))
 	for i, element := range list {
-		m, err := readMessage(element)
+		m, err := readMessage(element, uploads)
 		if err != nil {
 			return nil, fmt.Errorf("[%d]: %w", i, err)
 		}
@@ -40,7 +40,7 @@ func Read(given any) ([]any, error) {
 }
 
 // readMessage returns nil for a message that is to be left out.
-func readMessage(given any) (any, error) {
+func readMessage(given any, uploads *engine.Uploads) (any, error) {
 	if pair, ok := given.([]any); ok && len(pair) == 2 {
 		given = object{"role": pair[0], "content": pair[1]}
 	}
@@ -67,7 +67,8 @@ func readMessage(given any) (any, error) {
 	case role == "" && m["content"] == nil:
 		return nil, errors.New("a message needs a role and content")
 	}
-	content, contentErr := readContent(m["content"])
+	content, files, contentErr := readContent(m["content"], uploads)
+	named, filesErr := ReadFiles(value.ListOf(value.FileType()), m["files"], uploads)
 	calls, callsErr := readToolCalls(m["tool_calls"])
 	out := object{"role": cmp.Or(role, value.RoleUser), "content": content, "tool_calls": calls}
 	for _, key := range []string{"id", "tool_call_id", "sources", "created_at"} {
@@ -75,10 +76,15 @@ func readMessage(given any) (any, error) {
 			out[key] = m[key]
 		}
 	}
+	if list, isList := named.([]any); isList || files != nil {
+		out["files"] = append(list, files...)
+	} else if named != nil {
+		out["files"] = named // for the engine to refuse
+	}
 	if author, isText := m["author"].(string); isText { // a client may send back what it was given
 		out["author"] = author
 	}
-	return out, cmp.Or(contentErr, callsErr)
+	return out, cmp.Or(contentErr, filesErr, callsErr)
 }
 
 // unwrapMessage reads what JSON.stringify makes of an instance of one of LangChain's classes.
@@ -92,28 +98,6 @@ func unwrapMessage(serialized object) object {
 		m["type"] = strings.ToLower(class)
 	}
 	return m
-}
-
-func readContent(given any) (string, error) {
-	parts, isList := given.([]any)
-	if !isList && given != nil {
-		parts = []any{given}
-	}
-	texts := make([]string, len(parts))
-	for i, part := range parts {
-		if block, ok := part.(object); ok {
-			if block["type"] != "text" {
-				return "", fmt.Errorf("content of the type %s is not supported, only text", value.JSON(block["type"]))
-			}
-			part = block["text"]
-		}
-		text, isText := part.(string)
-		if !isText {
-			return "", fmt.Errorf("content: expected text, got %.60s", value.JSON(part))
-		}
-		texts[i] = text
-	}
-	return strings.Join(texts, "\n"), nil
 }
 
 func readToolCalls(given any) (any, error) {
@@ -176,7 +160,7 @@ func (h History) Seed(request *queue.Request, graph *engine.Graph, user string) 
 		if request.Writes == nil {
 			request.Writes = object{}
 		}
-		request.Message, request.Writes[field.Name] = "", h.given[at:]
+		request.Message, request.Attach, request.Writes[field.Name] = "", nil, h.given[at:]
 		if start, _ := value.Elements(field.Start()); at > 0 {
 			request.Set = object{field.Name: slices.Concat(start, h.given[:at])}
 		}
@@ -203,14 +187,17 @@ func turnID(flow, user string, messages []value.Message) string {
 	for _, m := range messages[max(lastTurnStart(messages)-1, 0):] {
 		if m.Role != value.RoleSystem {
 			parts = append(parts, strings.TrimSpace(m.Content))
+			for _, file := range m.Files {
+				parts = append(parts, file.ID)
+			}
 		}
 	}
 	sum := sha256.Sum256([]byte(value.JSON(parts)))
 	return hex.EncodeToString(sum[:16])
 }
 
-// LastText returns what the last message says.
-func (h History) LastText() string { return h.messages[len(h.messages)-1].Content }
+// Last returns the last message.
+func (h History) Last() value.Message { return h.messages[len(h.messages)-1] }
 
 // EndsWithUser reports whether the user spoke last.
 func (h History) EndsWithUser() bool {

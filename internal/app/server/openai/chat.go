@@ -24,6 +24,7 @@ const threadHeader = "X-Thread-Id"
 type chatBody struct {
 	model, user       string
 	messages          []any
+	uploads           engine.Uploads
 	stream, withUsage bool
 }
 
@@ -52,7 +53,7 @@ func readChatBody(r *web.Request) (*chatBody, error) {
 		return nil, web.Invalidf("tools is not supported, nor is functions; a flow declares its own")
 	}
 	b.user = cmp.Or(b.user, identifier)
-	if b.messages, err = messages.Read(list); err != nil {
+	if b.messages, err = messages.Read(list, &b.uploads); err != nil {
 		return nil, web.Invalidf("messages%v", err)
 	}
 	return b, nil
@@ -64,10 +65,10 @@ func (b *chatBody) request(graph *engine.Graph, temporary, newThread bool) (*que
 	if err != nil {
 		return nil, err
 	}
-	if !h.EndsWithUser() || h.LastText() == "" {
+	if !h.EndsWithUser() || h.Last().Content == "" && h.Last().Files == nil {
 		return nil, web.Invalidf("messages must end with one from the user that is not empty")
 	}
-	request := &queue.Request{Message: h.LastText(), Temporary: temporary}
+	request := &queue.Request{Message: h.Last().Content, Attach: h.Last().Files, Uploads: b.uploads, Temporary: temporary}
 	if newThread {
 		h.Seed(request, graph, b.user)
 	}
@@ -92,7 +93,7 @@ func completeChat(r *web.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if answers := service.AnswerIn(request.Message, thread.Status); answers != nil {
+	if answers := service.AnswerIn(request.Message, thread.Status); answers != nil && request.Attach == nil {
 		request = &queue.Request{Continue: true, Answers: answers}
 	}
 	run, err := r.Runs.Submit(r.Context(), flow, thread, queue.Record{User: b.user, Request: request}, b.stream)

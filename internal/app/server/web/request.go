@@ -30,6 +30,7 @@ type Request struct {
 	*http.Request
 	service.Client
 	Writer     http.ResponseWriter
+	Limits     BodyLimits
 	Log        *slog.Logger
 	WriteError func(w http.ResponseWriter, status int, text string) // in the form of the request's protocol
 }
@@ -67,8 +68,8 @@ const OtherKeys = "*"
 // ReadBody reads a JSON object, which may be absent.
 func (r *Request) ReadBody(into Fields) error {
 	data, err := io.ReadAll(r.Body)
-	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return Errorf(http.StatusRequestEntityTooLarge, "the body is larger than %d bytes, the server's --max-body", tooLarge.Limit)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge || !r.Limits.allows(data) {
+		return r.Limits.tooLarge()
 	}
 	switch text, textErr := textfile.Verbatim(data); {
 	case err != nil:
