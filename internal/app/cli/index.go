@@ -11,6 +11,7 @@ import (
 
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
+	"github.com/graphrun/graphrun/internal/search/document"
 	"github.com/graphrun/graphrun/internal/search/knowledge"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -30,7 +31,7 @@ func (a *app) indexCommand() *cobra.Command {
 		Use:   "index FLOW",
 		Short: "Build or refresh a flow's knowledge indexes",
 		Long: "Build or refresh a flow's knowledge indexes. A run does that by itself; this command shows progress,\n" +
-			"and exits 1 if a file could not be read. The rest are indexed all the same.",
+			"counts the files that it passed over, and exits 1 if a file could not be read.\nThe rest are indexed all the same.",
 	}
 	a.jsonFlag(cmd)
 	var vars []string
@@ -71,14 +72,25 @@ func (a *app) index(ctx context.Context, bases map[string]nodes.Retriever) error
 		}
 		r.Problems = append([]string{}, r.Problems...)
 		if reports = append(reports, indexReport{name, r}); !a.json {
-			a.stdout.printf("%s: %s in %s (%d added, %d changed, %d removed); %d embedded\n",
-				name, count(r.Chunks, "passage"), count(r.Files, "file"), r.Added, r.Changed, r.Removed, r.Embedded)
+			a.printIndexReport(name, r)
 		}
 	}
 	if a.json {
 		a.stdout.printJSON(reports)
 	}
 	return exit(code)
+}
+
+func (a *app) printIndexReport(name string, r knowledge.Report) {
+	var pictures string
+	if r.Pictures > 0 {
+		pictures = "; " + count(r.Pictures, "picture") + " read"
+	}
+	a.stdout.printf("%s: %s in %s (%d added, %d changed, %d removed); %d embedded%s\n",
+		name, count(r.Chunks, "passage"), count(r.Files, "file"), r.Added, r.Changed, r.Removed, r.Embedded, pictures)
+	if len(r.Skipped) > 0 {
+		a.stdout.printf("%s: %s\n", name, document.DescribeSkipped(r.Skipped))
+	}
 }
 
 func (a *app) indexOne(ctx context.Context, name string, retriever nodes.Retriever) (knowledge.Report, error) {

@@ -35,9 +35,11 @@ func withoutEmptyRows(rows []row) []row {
 func stacked(rows []row) [][]row {
 	const maxTitles = 4
 	var tables [][]row
-	start, wide := 0, 0
+	start, wide, widest := 0, 0, row{}
 	for i, r := range rows {
-		if r.afterGap && wide > 1 {
+		if wide > 1 && r.filled() > 1 && i+1 < len(rows) && sharesNoColumn(rows[i:i+2], widest, rows[i-1]) && r.holdsNames() {
+			tables, start, wide = append(tables, rows[start:i]), i, 0
+		} else if r.afterGap && wide > 1 {
 			next := rows[i:min(i+maxTitles, len(rows))]
 			if titles := slices.IndexFunc(next, func(r row) bool { return r.filled() > 1 }); titles >= 0 &&
 				startsTable(rows[max(start+1, i-sampleRows):i], rows[i+titles:]) {
@@ -45,10 +47,24 @@ func stacked(rows []row) [][]row {
 			}
 		}
 		if r.filled() > 1 {
-			wide++
+			if wide++; wide == 1 || r.filled() > widest.filled() {
+				widest = r
+			}
 		}
 	}
 	return append(tables, rows[start:])
+}
+
+// sharesNoColumn finds a table that touches the one before it only at a corner.
+func sharesNoColumn(rows []row, others ...row) bool {
+	for _, r := range rows {
+		for i := range r.cells {
+			if r.cell(i) != "" && slices.ContainsFunc(others, func(other row) bool { return other.cell(i) != "" }) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // startsTable reports whether the first of some rows is a header, rather than one more row like those above.

@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
@@ -42,6 +40,11 @@ func xlsxBlocks(ctx context.Context, data []byte, ocr OCR) (blocks []block, err 
 		return nil, fmt.Errorf("damaged Excel file: %w", err)
 	}
 	defer func() { _ = book.Close() }()
+	if formats := book.Styles.NumFmts; formats != nil {
+		for _, f := range formats.NumFmt {
+			f.FormatCode = plainFormat(f.FormatCode)
+		}
+	}
 	r := sheetReader{book: book, canCalculate: canCalculate(sheets), bold: map[int]bool{}}
 	for _, sheet := range sheets {
 		if sheet.hidden {
@@ -66,6 +69,19 @@ func xlsxBlocks(ctx context.Context, data []byte, ocr OCR) (blocks []block, err 
 		r.fault = errors.Join(r.fault, fmt.Errorf("no result is saved for %d of its formulas, the first in %s; open it in Excel and save it again", len(r.unknown), r.unknown[0]))
 	}
 	return blocks, r.fault
+}
+
+// plainFormat mends the number formats that would give another number as text: those that show a negative one only by
+// its colour, and those that group digits with a space, which the library puts in the wrong place.
+func plainFormat(code string) string {
+	sections := strings.Split(strings.NewReplacer(`#\ ###\ ##`, "#,##", "# ### ##", "#,##", `#\ ##`, "#,##", "# ##", "#,##").Replace(code), ";")
+	if len(sections) > 1 && strings.HasPrefix(sections[1], "[") {
+		colour, rest, _ := strings.Cut(sections[1], "]")
+		if !strings.ContainsAny(rest, "-(−▲△") && strings.ContainsAny(rest, "0#") && !strings.ContainsAny(colour, "$<=>") {
+			sections[1] = colour + "]-" + rest
+		}
+	}
+	return strings.Join(sections, ";")
 }
 
 // A sheetReader gets the text of cells as Excel shows it.
@@ -120,81 +136,4 @@ func (r *sheetReader) isBold(style int) bool {
 		r.bold[style] = err == nil && s.Font != nil && s.Font.Bold
 	}
 	return r.bold[style]
-}
-
-// arrange writes links into their cells, and repeats merged cells in the rows that they cover.
-func (s *sheetLayout) arrange(rows []row) error {
-	work := 0
-	within := func(a area) []row {
-		byPlace := func(r row, place int) int { return r.place - place }
-		from, _ := slices.BinarySearchFunc(rows, a.top, byPlace)
-		to, _ := slices.BinarySearchFunc(rows, a.bottom+1, byPlace)
-		if work += (to - from) * a.right; work > 4*maxCells {
-			return nil
-		}
-		return rows[from:to]
-	}
-	for _, l := range s.links {
-		for _, r := range within(l.area) {
-			for i := l.left - 1; i < min(l.right, len(r.cells)); i++ {
-				if r.cells[i] = link(r.cells[i], l.address); r.cell(i) != "" {
-					work += len(l.address)
-				}
-			}
-		}
-	}
-	for _, a := range s.merged {
-		a.right = min(a.right, a.left+maxSpan-1)
-		covered := within(a)
-		text := ""
-		for i := range covered {
-			r := &covered[i]
-			if *r = r.padded(a.right); r.place == a.top {
-				text = r.cells[a.left-1]
-			}
-			clear(r.cells[a.left-1 : a.right])
-			if r.cells[a.left-1] = text; r.place > a.top {
-				r.cells[a.left-1] = repeatable(text)
-			}
-			for column := a.left; column < a.right; column++ {
-				r.covered = append(r.covered, column)
-			}
-		}
-	}
-	if work > 4*maxCells {
-		return errTooManyCells
-	}
-	return nil
-}
-
-// visible removes what is hidden. It leaves one empty column of each run, as a value may be thousands away from the rest.
-func (s *sheetLayout) visible(rows []row) []row {
-	var columns []int
-	for _, i := range slices.Sorted(maps.Keys(usedColumns(rows))) {
-		if s.hiddenColumns[i+1] {
-			continue
-		}
-		if last := len(columns) - 1; last >= 0 && columns[last] < i-1 && !s.hiddenColumns[i] {
-			columns = append(columns, i-1)
-		}
-		columns = append(columns, i)
-	}
-	kept, next := rows[:0], 0
-	for _, r := range rows {
-		own := row{place: r.place, bold: r.bold, afterGap: r.place > next}
-		if next = r.place + 1; s.isHidden(r.place) {
-			continue
-		}
-		slices.Sort(r.covered)
-		for _, i := range columns {
-			if i >= len(r.cells) {
-				break
-			} else if r.isCovered(i) && len(own.cells) > 0 {
-				own.covered = append(own.covered, len(own.cells))
-			}
-			own.cells = append(own.cells, strings.TrimSpace(r.cells[i]))
-		}
-		kept = append(kept, own)
-	}
-	return kept
 }

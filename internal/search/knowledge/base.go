@@ -119,16 +119,18 @@ func (b *Base) rebuild(ctx context.Context, o refreshOptions) (Report, error) {
 	}
 	defer unlock()
 	// While this process waited, another may have done the work, or files changed again.
-	files, err := listFiles(b.config.Dir, b.config.Files)
+	files, err := listFiles(b.config)
 	if err != nil || !o.verify && b.useFresh(files) {
 		return Report{}, err
 	}
-	work := &build{refreshOptions: o, config: b.config, folder: b.folder, names: b.names, files: files}
+	texts := folderTexts{b.folder, b.config.absoluteDir() + " " + b.config.Owner}
+	work := &build{refreshOptions: o, config: b.config, folder: b.folder, texts: texts, names: b.names, files: files}
 	old := openSnapshot(b.folder, b.names)
 	err = work.keywords(ctx, old)
 	if old.close(); err != nil {
 		return work.report, err
 	}
+	texts.removeUnused(work.digests)
 	if b.config.Embedder != nil {
 		if err := work.vectors(ctx); err != nil {
 			return work.report, err

@@ -1,9 +1,12 @@
 package knowledge
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/search/document"
@@ -18,9 +21,14 @@ type build struct {
 	refreshOptions
 	config Config
 	folder folder
+	texts  textStore
 	names  fileNames
 	files  listing
 	report Report
+
+	digests     []string        // of the files
+	retried     map[string]bool // the sources that the last build could not finish
+	ocrFailures int             // of files, in a row
 }
 
 // errNotSaved means that a file which was just written cannot be opened.
@@ -49,6 +57,9 @@ func (b *build) keywords(ctx context.Context, old *snapshot) error {
 	b.report.Files, b.report.Chunks = len(entries), last.firstPlace+last.chunks
 	b.report.Problems = append(problemsOf(entries), b.files.problems...)
 	b.notifyOf(b.files.problems)
+	if before == nil && len(b.files.skipped) > 0 {
+		b.notifyOf([]string{b.config.named(errors.New(document.DescribeSkipped(b.files.skipped))).Error()})
+	}
 	return b.folder.replace(b.names.manifest, func(out io.Writer) error { return writeManifest(out, b.config, id, entries) })
 }
 
@@ -56,8 +67,11 @@ func (b *build) keywords(ctx context.Context, old *snapshot) error {
 // what the old index holds.
 func (b *build) compare(ctx context.Context, before []entry) (entries []entry, kept []bool, err error) {
 	known := make(map[string]entry, len(before))
+	b.retried = map[string]bool{}
 	for _, e := range before {
-		known[e.source] = e
+		if known[e.source] = e; e.digest == "" {
+			b.retried[e.source] = true
+		}
 	}
 	for i, file := range b.files.files {
 		if err := ctx.Err(); err != nil {
@@ -80,7 +94,7 @@ func (b *build) compare(ctx context.Context, before []entry) (entries []entry, k
 		}
 		kept = append(kept, found && digest == e.digest)
 		e.source, e.stamp, e.digest = file.Source, stamp, digest
-		entries = append(entries, e)
+		entries, b.digests = append(entries, e), append(b.digests, digest)
 	}
 	b.report.Removed = len(known)
 	return entries, kept, nil
@@ -95,7 +109,7 @@ func (b *build) writeChunks(ctx context.Context, w *index.Writer, entries []entr
 		if kept[i] {
 			err = eachChunk(ctx, old, e.firstPlace, e.chunks, w.Add)
 		} else {
-			e.problems, err = b.read(ctx, b.files.files[i], w)
+			err = b.read(ctx, b.files.files[i], e, w)
 		}
 		if err != nil {
 			return "", err
@@ -120,13 +134,16 @@ func eachChunk(ctx context.Context, from *index.Keywords, first, count int, visi
 	return nil
 }
 
-// read adds the chunks of a file, and returns what was wrong with it.
-func (b *build) read(ctx context.Context, file document.File, w *index.Writer) (problems []string, err error) {
+// read adds the chunks of a file, and notes in its entry what was wrong with it.
+func (b *build) read(ctx context.Context, file document.File, e *entry, w *index.Writer) error {
+	path, _ := filepath.Abs(file.Path) // it has been listed, so the working folder is known
+	pictures := &pictureReader{config: b.config, texts: b.texts, file: pictureText{Document: e.digest, Path: path}}
+	var problems []string
 	unlisted := 0
-	for chunk, problem := range document.Chunks(ctx, file, document.Options{Size: b.config.ChunkSize, Overlap: b.config.ChunkOverlap}) {
+	for chunk, problem := range document.Chunks(ctx, file, document.Options{Size: b.config.ChunkSize, Overlap: b.config.ChunkOverlap, OCR: pictures.ocr()}) {
 		switch {
 		case ctx.Err() != nil:
-			return nil, ctx.Err()
+			return ctx.Err()
 		case problem == nil:
 			w.Add(value.Document{ID: chunk.ID, Source: chunk.Source, Title: chunk.Title, Text: chunk.Text})
 		case len(problems) < maxProblems:
@@ -138,8 +155,30 @@ func (b *build) read(ctx context.Context, file document.File, w *index.Writer) (
 	if unlisted > 0 {
 		problems = append(problems, fmt.Sprintf("%s: and %d more", file.Source, unlisted))
 	}
+	if err := cmp.Or(ctx.Err(), b.account(pictures, e)); err != nil {
+		return err
+	}
+	e.problems = problems
 	b.notifyOf(problems)
-	return problems, nil
+	return nil
+}
+
+// account leaves a file that the model failed on without a version, so that the next refresh reads it again.
+func (b *build) account(pictures *pictureReader, e *entry) error {
+	if b.report.Pictures += pictures.read; pictures.read > 0 {
+		b.ocrFailures = 0
+	}
+	if pictures.failed == nil || pictures.broken != nil {
+		return pictures.broken
+	}
+	e.stamp, e.digest, b.report.isPartial = "", "", true
+	if !b.retried[e.source] {
+		b.ocrFailures++
+	}
+	if b.ocrFailures >= maxOCRFailures {
+		return fmt.Errorf("reading pictures failed for %d files in a row, the last being %s: %w", b.ocrFailures, e.source, pictures.failed)
+	}
+	return nil
 }
 
 func (b *build) notifyOf(problems []string) {

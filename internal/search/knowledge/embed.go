@@ -28,6 +28,10 @@ func (b *build) vectors(ctx context.Context) error {
 	if s.hasVectors() && (b.dimensions == 0 || b.dimensions == s.Vectors.Dimensions) && s.Vectors.Verify() == nil {
 		return nil
 	}
+	if plain := b.config; s.Vectors == nil && plain.OCRName != "" { // most passages are the same as before it had one
+		plain.OCRName = ""
+		s.Vectors = openPart(b.folder, namesOf(plain).vectors, index.OpenVectors)
+	}
 	keys := make([]index.Key, 0, s.Keywords.Len)
 	if err := eachChunk(ctx, s.Keywords, 0, s.Keywords.Len, func(chunk value.Document) {
 		keys = append(keys, index.KeyOf(rank.ModelText(chunk)))

@@ -1,7 +1,8 @@
 // Package knowledge keeps an index of a flow's documents up to date and searches it.
 //
 // The index is a cache. What is missing, stale or damaged in it is rebuilt from
-// the documents. Vectors cost money, so they are reused wherever possible.
+// the documents. Vectors and the text of pictures cost money, so they are reused
+// wherever possible.
 package knowledge
 
 import (
@@ -61,13 +62,17 @@ func (c Config) named(err error) error {
 
 // A Report says what Index did.
 type Report struct {
-	Files    int      `json:"files"`
-	Chunks   int      `json:"chunks"`
-	Added    int      `json:"added"`    // files
-	Changed  int      `json:"changed"`  // files
-	Removed  int      `json:"removed"`  // files
-	Embedded int      `json:"embedded"` // chunks sent to the model
-	Problems []string `json:"problems"` // what could not be read, now or when it last changed
+	Files    int            `json:"files"`
+	Chunks   int            `json:"chunks"`
+	Added    int            `json:"added"`    // files
+	Changed  int            `json:"changed"`  // files
+	Removed  int            `json:"removed"`  // files
+	Embedded int            `json:"embedded"` // chunks sent to the model
+	Pictures int            `json:"pictures"` // and scanned pages, sent to the model
+	Skipped  map[string]int `json:"skipped"`  // the files that were passed over, by extension
+	Problems []string       `json:"problems"` // what could not be read, now or when it last changed
+
+	isPartial bool // the model failed to read a picture, so its file will be tried again
 }
 
 // Matches returns the byte ranges of text that the query's words match, in

@@ -18,6 +18,12 @@ type Library interface {
 	DropIndexes(ctx context.Context, unused func(manifest []byte) bool) error
 	IndexBlock(ctx context.Context, serial int64, number int) ([]byte, error)
 
+	// PictureText returns what a model read in a picture, and the digest of the document that holds it; else store.ErrNotFound.
+	PictureText(ctx context.Context, key string) (text, document string, err error)
+	PutPictureText(ctx context.Context, key, owner, document, text string) error
+	// DropPictureTexts removes an owner's texts but for those of some documents.
+	DropPictureTexts(ctx context.Context, owner string, documents []string) error
+
 	// Unembedded returns the position of one chunk for each key that has no vector from model.
 	Unembedded(ctx context.Context, serial int64, model string) ([]int, error)
 	PutEmbeddings(ctx context.Context, model string, keys [][]byte, vectors [][]float32) error

@@ -19,12 +19,13 @@ type listing struct {
 	files    []document.File
 	stamps   []string // of each file; "" if it is too new to be trusted
 	sum      string   // of all names and stamps; "" if any stamp is
+	skipped  map[string]int
 	problems []string // folders that could not be listed
 }
 
-func listFiles(dir string, patterns []document.Pattern) (listing, error) {
+func listFiles(c Config) (listing, error) {
 	now := time.Now()
-	found, err := document.List(dir, patterns, false)
+	found, err := document.List(c.Dir, c.Files, c.OCR != nil)
 	files := found.Files
 	if len(files) == 0 && err == nil {
 		err = errors.New("it names no files")
@@ -32,7 +33,7 @@ func listFiles(dir string, patterns []document.Pattern) (listing, error) {
 	if err != nil && (len(files) == 0 || !onlyDenied(err)) {
 		return listing{}, err
 	}
-	s := listing{files: files, stamps: make([]string, len(files))}
+	s := listing{files: files, skipped: found.Skipped, stamps: make([]string, len(files))}
 	if err != nil {
 		s.problems = strings.Split(err.Error(), "\n")
 	}

@@ -41,7 +41,7 @@ func indexed(t *testing.T, config Config) Report {
 // settle waits until the documents are old enough to have stamps.
 func settle(t testing.TB, config Config) {
 	for {
-		files, err := listFiles(config.Dir, config.Files)
+		files, err := listFiles(config)
 		if must(t, err); files.sum != "" {
 			return
 		}

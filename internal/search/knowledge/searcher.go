@@ -133,12 +133,15 @@ func (s *searcher) repair(ctx context.Context, dimensions int) error {
 // refresh brings the index up to date. The caller holds s.refreshing.
 func (s *searcher) refresh(ctx context.Context, o refreshOptions) (Report, error) {
 	start := time.Now()
-	files, err := listFiles(s.config.Dir, s.config.Files)
+	files, err := listFiles(s.config)
 	if err != nil {
 		return Report{}, err
 	}
 	next := start.Add(listingPause * time.Since(start))
 	report, err := s.backend.update(ctx, files, o)
+	if report.Skipped = files.skipped; report.isPartial {
+		next = time.Now().Add(ocrPause)
+	}
 	if err == nil {
 		s.nextListing = next
 	}

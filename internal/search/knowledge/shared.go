@@ -10,6 +10,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/index"
 	"github.com/graphrun/graphrun/internal/search/rank"
 	"github.com/graphrun/graphrun/internal/search/rowfile"
@@ -30,7 +31,7 @@ type Shared struct {
 func NewShared(config Config, library Library) *Shared {
 	s := &Shared{library: library}
 	s.searcher = newSearcher(config, s)
-	s.family = shortDigest(fmt.Sprintf("%q %d %d %s %d", config.Files, s.config.ChunkSize, s.config.ChunkOverlap, analysisVersion(), index.Version))
+	s.family = shortDigest(fmt.Sprintf("%q %d %d %s %d", config.Files, s.config.ChunkSize, s.config.ChunkOverlap, analysisVersion(), index.Version) + config.OCRName)
 	return s
 }
 
@@ -122,7 +123,8 @@ func (s *Shared) update(ctx context.Context, files listing, o refreshOptions) (r
 		return Report{}, nil
 	}
 	// Times differ from machine to machine, so only content can name an index.
-	id := hashFiles(s.family, len(files.files), func(i int) (string, string) { return files.files[i].Source, digestOf(files.files[i]) })
+	digests := lists.Map(files.files, digestOf)
+	id := hashFiles(s.family, len(digests), func(i int) (string, string) { return files.files[i].Source, digests[i] })
 	x, err := s.open(ctx, id, o)
 	isNew := errors.Is(err, store.ErrNotFound)
 	if isNew {
@@ -133,14 +135,16 @@ func (s *Shared) update(ctx context.Context, files listing, o refreshOptions) (r
 	}
 	entries, err := x.manifest.entries()
 	if err == nil && (isNew || o.verify) {
-		err = s.removeUnused(ctx, entries)
+		err = errors.Join(s.removeUnused(ctx, entries), s.library.DropPictureTexts(ctx, s.config.Owner, digests))
 	}
 	if err != nil {
 		return report, err
 	}
 	report.Files, report.Chunks, report.Problems = len(entries), x.Keywords.Len, append(problemsOf(entries), files.problems...)
 	s.current.Store(x)
-	s.listed = files.sum
+	if s.listed = files.sum; report.isPartial {
+		s.listed = ""
+	}
 	return report, nil
 }
 
@@ -179,7 +183,7 @@ func (s *Shared) build(ctx context.Context, id string, files listing, o refreshO
 		old = &newest.snapshot
 	}
 	temp := memoryOver(nil)
-	work := &build{refreshOptions: o, config: s.config, folder: temp, names: namesOf(s.config), files: files}
+	work := &build{refreshOptions: o, config: s.config, folder: temp, texts: libraryTexts{s.library, s.config.Owner}, names: namesOf(s.config), files: files}
 	work.names.vectors = ""
 	if err := work.keywords(ctx, old); err != nil {
 		return nil, work.report, err

@@ -15,11 +15,11 @@ import (
 )
 
 // fileNames are those of one configuration's index. Configurations that differ
-// only in their model share all but the last two.
+// only in their embedding model share all but the last two.
 type fileNames struct{ lock, manifest, keywords, vectors, log string }
 
 func namesOf(c Config) fileNames {
-	stem := shortDigest(fmt.Sprintf("%q %q %d %d", c.absoluteDir(), c.Files, c.ChunkSize, c.ChunkOverlap))
+	stem := shortDigest(fmt.Sprintf("%q %q %d %d", c.absoluteDir(), c.Files, c.ChunkSize, c.ChunkOverlap) + c.OCRName)
 	names := namesAt(stem)
 	if c.Embedder != nil {
 		stem += "-" + shortDigest(c.Embedder.Name())

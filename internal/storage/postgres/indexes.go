@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // The methods in this file keep knowledge indexes. They implement knowledge.Library.
@@ -86,6 +88,27 @@ func copyNumbered(ctx context.Context, tx pgx.Tx, table string, columns []string
 // IndexBlock returns one of the blocks that PutIndex was given.
 func (db *DB) IndexBlock(ctx context.Context, serial int64, number int) ([]byte, error) {
 	return first(query(ctx, db, pgx.RowTo[[]byte], "select body from index_blocks where serial = $1 and number = $2", serial, number))
+}
+
+// PictureText returns what a model read in a picture, and the document that holds it.
+func (db *DB) PictureText(ctx context.Context, key string) (text, document string, err error) {
+	var body, digest []byte
+	_, err = first(query(ctx, db, into(&body, &digest), "select body, document from picture_texts where key = $1", []byte(key)))
+	return string(body), string(digest), err
+}
+
+// PutPictureText stores a text, or gives it to another owner or document.
+func (db *DB) PutPictureText(ctx context.Context, key, owner, document, text string) error {
+	return db.exec(ctx, `
+		insert into picture_texts values ($1, $2, $3, $4)
+		on conflict (key) do update set owner = excluded.owner, document = excluded.document`,
+		[]byte(key), []byte(owner), []byte(document), []byte(text))
+}
+
+// DropPictureTexts removes an owner's texts but for those of some documents.
+func (db *DB) DropPictureTexts(ctx context.Context, owner string, documents []string) error {
+	return db.exec(ctx, "delete from picture_texts where owner = $1 and document not in (select unnest($2::bytea[]))",
+		[]byte(owner), lists.Map(documents, func(digest string) []byte { return []byte(digest) }))
 }
 
 // embeddings creates the table embeddings if need be, and returns the schema of pgvector.
