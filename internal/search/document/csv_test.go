@@ -1,6 +1,31 @@
 package document
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/japanese"
+	"golang.org/x/text/encoding/korean"
+
+	"github.com/graphrun/graphrun/internal/text/textfile"
+)
+
+func TestCSVInACodePageIsReadOnlyOnceThatIsNamed(t *testing.T) {
+	for _, c := range []struct {
+		name, word string
+		page       encoding.Encoding
+	}{{"cp949", "똠방", korean.EUCKR}, {"CP932", "①緑茶", japanese.ShiftJIS}} {
+		f := inMemory("a.csv", encode(t, c.page, "a,b\n"+c.word+",1"))
+		if text, err := Text(t.Context(), f, nil); text != "" || err == nil || !strings.Contains(err.Error(), "declare its encoding") {
+			t.Errorf("%s, undeclared: got %q and %v", c.name, text, err)
+		}
+		f.Encoding, _ = textfile.ParseEncoding(c.name)
+		if text, err := Text(t.Context(), f, nil); err != nil || !strings.HasSuffix(text, "| "+c.word+" | 1 |") {
+			t.Errorf("%s: got %q and %v", c.name, text, err)
+		}
+	}
+}
 
 func TestCSV(t *testing.T) {
 	const table = "| item | price |\n|---|---|\n| Tea, green | 1,50 |\n| 5\" pot | 9 |"

@@ -58,7 +58,7 @@ type dataWriter struct {
 
 func (w *dataWriter) expand(n *yaml.Node, path string, line, depth int) datum {
 	n = cmp.Or(n.Alias, n)
-	d := datum{path: path, value: strings.TrimSpace(n.Value), line: line, isItem: path == "" || strings.HasSuffix(path, "]")}
+	d := datum{path: path, value: strings.TrimSpace(strings.ReplaceAll(n.Value, "\x00", "")), line: line, isItem: path == "" || strings.HasSuffix(path, "]")}
 	if w.values++; depth > maxXMLDepth {
 		w.values += maxElements
 	}

@@ -105,3 +105,25 @@ func BenchmarkFind(b *testing.B) {
 		}
 	}
 }
+
+func TestDataAndPicturesAreReadOnlyOnRequest(t *testing.T) {
+	dir := folder(t, "d/a.md", "d/key.JSON", "d/b.yaml", "d/c.png", "d/e.xls")
+	for _, c := range []struct {
+		patterns      string
+		hasOCR        bool
+		want, skipped string
+	}{
+		{"d d/* d/** d/*.* d/[ak]*", false, "d/a.md", "map[.json:1 .png:1 .xls:1 .yaml:1]"},
+		{"d", true, "d/a.md d/c.png", "map[.json:1 .xls:1 .yaml:1]"},
+		{"d **/*.json", false, "d/a.md d/key.JSON", "map[.png:1 .xls:1 .yaml:1]"},
+		{"d/*.{md,yaml} d/key.JSON", false, "d/a.md d/b.yaml d/key.JSON", "map[]"},
+	} {
+		found, err := List(dir, paths(strings.Fields(c.patterns)...), c.hasOCR)
+		if err != nil || sources(found.Files) != c.want || fmt.Sprint(found.Skipped) != c.skipped {
+			t.Errorf("%s: got %q, %v and %v", c.patterns, sources(found.Files), found.Skipped, err)
+		}
+	}
+	if _, err := Find(dir, paths("d/k*")); err == nil || !strings.Contains(err.Error(), "1 .json; to read JSON or YAML") {
+		t.Errorf("with nothing else to read: %v", err)
+	}
+}

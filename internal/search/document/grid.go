@@ -5,6 +5,8 @@ import (
 	"slices"
 )
 
+const nearRows = 10 // on each side of a gap, which tell whether a table ends there
+
 // gridBlocks reads a sheet or a CSV file. Unlike a table in a document, it may hold several tables, or one with no header.
 func gridBlocks(rows []row) []block {
 	var blocks []block
@@ -42,7 +44,7 @@ func stacked(rows []row) [][]row {
 		} else if r.afterGap && wide > 1 {
 			next := rows[i:min(i+maxTitles, len(rows))]
 			if titles := slices.IndexFunc(next, func(r row) bool { return r.filled() > 1 }); titles >= 0 &&
-				startsTable(rows[max(start+1, i-sampleRows):i], rows[i+titles:]) {
+				startsTable(rows[max(start+1, i-nearRows):i], rows[i+titles:]) {
 				tables, start, wide = append(tables, rows[start:i]), i, 0
 			}
 		}
@@ -69,13 +71,13 @@ func sharesNoColumn(rows []row, others ...row) bool {
 
 // startsTable reports whether the first of some rows is a header, rather than one more row like those above.
 func startsTable(above, rows []row) bool {
-	if len(rows) < 2 || !rows[0].holdsNames() {
+	if len(rows) < 2 || rows[1].afterGap || !rows[0].holdsNames() {
 		return false
 	}
 	above = slices.DeleteFunc(slices.Clone(above), func(r row) bool { return r.filled() < 2 })
 	before, own := usedColumns(above), usedColumns(rows[:1])
 	hasNewColumn := slices.ContainsFunc(slices.Collect(maps.Keys(own)), func(i int) bool { return !before[i] })
-	below := rows[1:min(len(rows), sampleRows)]
+	below := rows[1:min(len(rows), nearRows)]
 	if end := slices.IndexFunc(below, func(r row) bool { return r.afterGap }); end > 0 {
 		below = below[:end]
 	}
@@ -124,7 +126,7 @@ func standApart(rows []row, from, at int) bool {
 	header := rows[right[0]]
 	isSolid := last-right[0] == len(right)-1 && shapeOf(rows[last].cell(at)) != number
 	return header.slice(at, len(header.cells)).holdsNames() && (right[0] != left[0] || last > left[len(left)-1] ||
-		isSolid && last < left[len(left)-1] || header.cell(at) != "" && slices.Contains(header.slice(from, at).cells, header.cell(at)))
+		isSolid && last < left[len(left)-1]-1 || header.cell(at) != "" && slices.Contains(header.slice(from, at).cells, header.cell(at)))
 }
 
 func columnsOf(rows []row, from, to int) []row {

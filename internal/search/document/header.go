@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +27,8 @@ func findHeader(rows []row) (first int, isHeader bool) {
 			continue
 		}
 		names, _ := evidence(i)
-		if rows[i].holdsNames() && rows[i].filled() > rows[first].filled() && (names > 0 || rows[i].bold || rows[i].afterGap && !rows[first].holdsNames()) {
+		isNote := rows[first].filled() == 1 || rows[i].afterGap && !rows[first].holdsNames()
+		if rows[i].holdsNames() && rows[i].filled() > rows[first].filled() && (names > 0 || rows[i].bold || isNote) {
 			first = i
 		}
 		break
@@ -34,13 +36,17 @@ func findHeader(rows []row) (first int, isHeader bool) {
 	names, values := evidence(first)
 	if first > 0 {
 		above := rows[first-1]
+		if above.filled() > 1 && !rows[first].afterGap && rows[first].holdsNames() && rows[first].repeatsNames() && above.covered == nil {
+			rows[first-1], rows[first] = row{}, joinHeaders(above.spread(len(rows[first].cells)), rows[first])
+			return first, true
+		}
 		halfEmpty := names == 0 && !rows[first].bold && above.holdsNames() && (above.filled() > 1 || above.cell(0) == "" && values > 0) &&
 			(values > 0 || !rows[first].afterGap)
 		if halfEmpty || groupsColumns(above, rows[first]) {
 			return first - 1, true
 		}
 	}
-	return first, names > 0 || values == 0 || rows[first].bold && !rows[first+1].bold
+	return first, names >= values || rows[first].bold && !rows[first+1].bold
 }
 
 // compareShapes counts the columns of the others that hold one kind of value, by whether r has something else there,
@@ -49,18 +55,22 @@ func compareShapes(r row, others []row) (names, values int) {
 	isSeries := r.isSeries() && (len(others) == 0 || !others[0].isSeries())
 	for i := range min(len(r.cells), maxSpan) {
 		own := r.cell(i)
-		counts, total, repeated := map[shape]int{}, 0, false
+		counts, total, repeated := map[shape]int{}, 0, 0
+		sameUnit := false
 		for _, other := range others {
-			if cell := other.cell(i); cell != "" && !slices.Equal(other.cells, r.cells) { // joined files repeat their header
+			if cell := other.cell(i); !isPlaceholder(cell) && !slices.Equal(other.cells, r.cells) { // joined files repeat their header
 				counts[shapeOf(cell)]++
-				total, repeated = total+1, repeated || cell == own
+				total, sameUnit = total+1, sameUnit || unitOf(cell) == unitOf(own)
+				if cell == own {
+					repeated++
+				}
 			}
 		}
 		switch ownShape := shapeOf(own); {
-		case own == "" || total == 0:
-		case ownShape == number && isSeries:
+		case isPlaceholder(own) || total == 0:
+		case ownShape == number && (isSeries || !sameUnit):
 			names++
-		case repeated, ownShape != words && counts[ownShape]*2 >= total:
+		case repeated > 1, ownShape != words && counts[ownShape]*2 >= total:
 			values++
 		case (counts[number]+counts[date]+counts[address])*2 > total && ownShape != number:
 			names++
@@ -75,8 +85,32 @@ func (r row) holdsNames() bool {
 	return !slices.ContainsFunc(r.cells, func(cell string) bool {
 		cell = strings.TrimSpace(cell)
 		s := shapeOf(cell)
-		return s == number && !isSeries || s == date || s == address || strings.HasSuffix(cell, ":")
+		return s == number && !isSeries || s == date || s == address || strings.HasSuffix(cell, ":") || cell != "" && isPlaceholder(cell)
 	})
+}
+
+// repeatsNames reports whether a header tells its columns apart only with the row above, as in Q1, Q2, Q1, Q2.
+func (r row) repeatsNames() bool {
+	names := slices.DeleteFunc(slices.Sorted(slices.Values(r.cells)), isBlank)
+	return len(names) > len(slices.Compact(names))+1
+}
+
+// spread gives each cell's text to the empty ones after it. A CSV file does not say that they were merged.
+func (r row) spread(width int) row {
+	r = r.padded(width)
+	for i := 1; i < len(r.cells); i++ {
+		r.cells[i] = cmp.Or(r.cell(i), repeatable(r.cells[i-1]))
+	}
+	return r
+}
+
+// isPlaceholder reports whether a cell stands for no value.
+func isPlaceholder(cell string) bool {
+	return len(cell) < 5 && slices.Contains([]string{"", "-", "–", "—", "?", "n/a", "na", "nan", "null", "none", "tbd", "#n/a"}, strings.ToLower(cell))
+}
+
+func unitOf(cell string) string {
+	return strings.TrimFunc(cell, func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
 // isSeries reports whether the numbers in a row are years, or rise in equal steps, as those that name columns do.

@@ -67,7 +67,7 @@ func (w *linkWriter) rewrite(parent *html.Node) {
 		switch {
 		case isSkipped(n), n.DataAtom == atom.Pre:
 		case n.DataAtom == atom.Base && w.base == nil:
-			if base, err := url.Parse(attribute(n, "href")); err == nil && base.IsAbs() {
+			if base, err := url.Parse(attribute(n, "href")); err == nil && base.IsAbs() && len(base.String()) <= maxHeading {
 				w.base = base
 			}
 		case n.DataAtom == atom.A && destination(attribute(n, "href")) != "":

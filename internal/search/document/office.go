@@ -112,21 +112,23 @@ func (o *officeFile) targets(name string) map[string]string {
 // part is like xml, and gives a target to each element that refers to something.
 func (o *officeFile) part(name string) *element {
 	root := o.xml(name)
-	if root != nil {
-		root.resolve(o.targets(name))
+	if root != nil && root.resolve(o.targets(name)) > maxPartBytes { // any number of links may share one long address
+		o.err = errTooLarge
+		return nil
 	}
 	return root
 }
 
-func (e *element) resolve(targets map[string]string) {
+func (e *element) resolve(targets map[string]string) (size int) {
 	for _, a := range e.attrs {
 		if name := a.Name.Local; a.Name.Space != "" && (name == "id" || name == "embed" || name == "dm") {
 			e.target = cmp.Or(targets[a.Value], e.target)
 		}
 	}
 	for _, child := range e.children {
-		child.resolve(targets)
+		size += child.resolve(targets)
 	}
+	return size + len(e.target)
 }
 
 // pictures returns the parts that an element shows and models take.

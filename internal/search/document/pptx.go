@@ -10,6 +10,8 @@ import (
 	"strings"
 )
 
+const maxPlaceholders = 200 // that are searched for each shape of a slide
+
 // pptxBlocks makes a section of each slide that is shown. Slides keep the numbers that PowerPoint gives them.
 func pptxBlocks(ctx context.Context, data []byte, ocr OCR) ([]block, error) {
 	file, err := openOffice(data, "PowerPoint", ".pptx")
@@ -59,7 +61,8 @@ func (o *officeFile) placeholders(slide string, known map[string][]*element) []*
 	layout := o.related(slide, "slideLayout")
 	if _, ok := known[layout]; !ok && layout != "" {
 		shapes := func(name string) []*element { return o.xml(name).find("spTree").all("sp") }
-		known[layout] = append(shapes(layout), shapes(o.related(layout, "slideMaster"))...)
+		all := append(shapes(layout), shapes(o.related(layout, "slideMaster"))...)
+		known[layout] = all[:min(len(all), maxPlaceholders)]
 	}
 	return known[layout]
 }

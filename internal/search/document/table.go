@@ -112,7 +112,7 @@ func groupsColumns(upper, lower row) bool {
 	for i := range max(len(upper.cells), len(lower.cells)) {
 		switch {
 		case upper.isCovered(i) || upper.isCovered(i+1), upper.cell(i) == "" && i > 0:
-		case lower.cell(i) == "" || lower.cell(i) == upper.cell(i):
+		case upper.cell(i) == "" && lower.holdsNames(), lower.cell(i) == "" || lower.cell(i) == upper.cell(i):
 			plain++
 		default:
 			return false

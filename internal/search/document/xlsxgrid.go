@@ -1,6 +1,7 @@
 package document
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -8,19 +9,20 @@ import (
 
 // arrange writes links into their cells, and repeats merged cells in the rows that they cover.
 func (s *sheetLayout) arrange(rows []row) error {
+	const maxWork = maxTextBytes // cells that are visited, and bytes that are repeated
 	work := 0
 	within := func(a area) []row {
 		byPlace := func(r row, place int) int { return r.place - place }
 		from, _ := slices.BinarySearchFunc(rows, a.top, byPlace)
 		to, _ := slices.BinarySearchFunc(rows, a.bottom+1, byPlace)
-		if work += (to - from) * a.right; work > 4*maxCells {
+		if work += (to - from) * a.right; work > maxWork {
 			return nil
 		}
 		return rows[from:to]
 	}
 	for _, l := range s.links {
 		for _, r := range within(l.area) {
-			for i := l.left - 1; i < min(l.right, len(r.cells)); i++ {
+			for i := l.left - 1; i < min(l.right, len(r.cells)) && work <= maxWork; i++ {
 				if r.cells[i] = link(r.cells[i], l.address); r.cell(i) != "" {
 					work += len(l.address)
 				}
@@ -40,13 +42,14 @@ func (s *sheetLayout) arrange(rows []row) error {
 			if r.cells[a.left-1] = text; r.place > a.top {
 				r.cells[a.left-1] = repeatable(text)
 			}
+			work += len(repeatable(text)) * (a.right - a.left + 1)
 			for column := a.left; column < a.right; column++ {
 				r.covered = append(r.covered, column)
 			}
 		}
 	}
-	if work > 4*maxCells {
-		return errTooManyCells
+	if work > maxWork {
+		return errors.New("its merged cells and links come to more than the limit of 64 MiB of text; split it")
 	}
 	return nil
 }

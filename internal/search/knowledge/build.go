@@ -171,7 +171,7 @@ func (b *build) account(pictures *pictureReader, e *entry) error {
 	if pictures.failed == nil || pictures.broken != nil {
 		return pictures.broken
 	}
-	e.stamp, e.digest, b.report.isPartial = "", "", true
+	e.stamp, e.digest, b.report.Partial = "", "", true
 	if !b.retried[e.source] {
 		b.ocrFailures++
 	}

@@ -72,7 +72,7 @@ type Report struct {
 	Skipped  map[string]int `json:"skipped"`  // the files that were passed over, by extension
 	Problems []string       `json:"problems"` // what could not be read, now or when it last changed
 
-	isPartial bool // the model failed to read a picture, so its file will be tried again
+	Partial bool `json:"-"` // the model failed to read a picture, so its file will be tried again
 }
 
 // Matches returns the byte ranges of text that the query's words match, in

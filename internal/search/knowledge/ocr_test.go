@@ -64,9 +64,9 @@ func indexWith(t *testing.T, s *searcher) Report {
 
 func finds(t *testing.T, s *searcher, text string) bool {
 	t.Helper()
-	hits, err := s.Retrieve(t.Context(), searchapi.Query{Text: text, MinScore: 0.9})
+	hits, err := s.Retrieve(t.Context(), searchapi.Query{Text: text, MinScore: 0.4})
 	must(t, err)
-	return len(hits) > 0
+	return len(hits) > 0 && strings.EqualFold(hits[0].Text, text)
 }
 
 func TestFilesThatArePassedOverAreCounted(t *testing.T) {

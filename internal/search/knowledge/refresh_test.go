@@ -125,7 +125,7 @@ func TestIndexEmbedsOnlyWhatChanged(t *testing.T) {
 		{"other size", func() { config.ChunkSize = 500 }, Report{Files: 3, Chunks: 3, Added: 3, Embedded: 3}},
 	} {
 		step.do()
-		step.want.Problems = []string{}
+		step.want.Problems, step.want.Skipped = []string{}, map[string]int{}
 		if diff := cmp.Diff(step.want, indexed(t, config)); diff != "" {
 			t.Errorf("%s: %s", step.name, diff)
 		}

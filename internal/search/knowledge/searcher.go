@@ -139,7 +139,7 @@ func (s *searcher) refresh(ctx context.Context, o refreshOptions) (Report, error
 	}
 	next := start.Add(listingPause * time.Since(start))
 	report, err := s.backend.update(ctx, files, o)
-	if report.Skipped = files.skipped; report.isPartial {
+	if report.Skipped = files.skipped; report.Partial {
 		next = time.Now().Add(ocrPause)
 	}
 	if err == nil {

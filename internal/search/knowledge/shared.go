@@ -142,7 +142,7 @@ func (s *Shared) update(ctx context.Context, files listing, o refreshOptions) (r
 	}
 	report.Files, report.Chunks, report.Problems = len(entries), x.Keywords.Len, append(problemsOf(entries), files.problems...)
 	s.current.Store(x)
-	if s.listed = files.sum; report.isPartial {
+	if s.listed = files.sum; report.Partial {
 		s.listed = ""
 	}
 	return report, nil

@@ -5,6 +5,7 @@
 package textfile
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -33,9 +34,10 @@ type Encoding string
 // UTF8 is the encoding of text that declares none.
 const UTF8 Encoding = ""
 
-// ParseEncoding takes any name that the WHATWG Encoding Standard lists.
+// ParseEncoding takes any name that the WHATWG Encoding Standard lists, and the numbers of Windows' code pages.
 func ParseEncoding(name string) (Encoding, error) {
-	found, err := htmlindex.Get(name)
+	codePages := map[string]string{"cp874": "windows-874", "cp932": "shift_jis", "cp936": "gbk", "cp949": "euc-kr", "cp950": "big5"}
+	found, err := htmlindex.Get(cmp.Or(codePages[strings.ToLower(name)], name))
 	if err != nil || found == encoding.Replacement {
 		return UTF8, fmt.Errorf("unknown encoding %q; the usual ones are utf-8, utf-16le, windows-1250 to windows-1258, "+
 			"iso-8859-1, iso-8859-2, koi8-r, gb18030, big5, shift_jis and euc-kr", name)
