@@ -162,6 +162,9 @@ func (f Field) schema() string {
 		add("format", `"date"`)
 		f.Description = strings.TrimSpace(f.Description + " (YYYY-MM-DD)")
 	}
+	if t.File {
+		add("title", `"file"`)
+	}
 	if f.Description != "" {
 		add("description", JSON(f.Description))
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
 )
 
 // awkward is what plain JSON would change.
@@ -20,7 +21,7 @@ var awkward = map[string]any{"large": math.MaxInt, "whole": 2.0, "text": "a\x00<
 
 func same[T any](t *testing.T, got, want T, err error) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(request{}, outcome{}, engine.Checkpoint{}, engine.NodeRun{})); diff != "" || err != nil {
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(request{}, outcome{}, engine.Checkpoint{}, engine.NodeRun{}, engine.Uploads{})); diff != "" || err != nil {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
 }
@@ -31,6 +32,7 @@ func TestARequestArrivesWhole(t *testing.T) {
 		options: engine.Options{Key: "key", Restartable: true, Trace: true, MaxSteps: 7, PauseBefore: []string{"pay"}},
 		input: engine.Input{
 			Target: engine.Target{Thread: "t", User: "小明", At: "c1"}, Edits: engine.Edits{Set: awkward, Writes: awkward},
+			Attach:  []value.File{{Name: "a.png", MediaType: "image/png", Size: 3, ID: "ab"}},
 			Message: "hi", Turn: "b", PreviousTurn: "a", Vars: awkward, Queued: true, Continue: true, Answers: map[string]string{"q": "yes"},
 		},
 	}

@@ -71,6 +71,14 @@ export interface Message {
   tool_call_id?: string;
   sources?: string[];
   author?: string;
+  files?: StoredFile[];
+}
+
+export interface StoredFile {
+  name: string;
+  media_type: string;
+  size: number;
+  id: string;
 }
 
 export interface Passage {

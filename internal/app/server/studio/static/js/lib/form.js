@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 import { reason } from "./format.js";
 import { parse, stringify } from "./json.js";
+import { upload } from "./upload.js";
 
 /** @typedef {{input: HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement, read: () => unknown}} Control */
 /** @typedef {{element: HTMLElement, read: () => any, changed: () => boolean}} Field */
@@ -40,7 +41,7 @@ export function field(name, schema, value, required = false) {
   const id = `field-${++fieldsMade}`;
   const caption = [h("span", { class: "name" }, name), h("span", { class: "type" }, schema.title ?? typeName(schema), required && ", required")];
   const help = schema.description && h("p", { class: "hint", id: `${id}-help` }, schema.description);
-  if (schema.properties && !nullable(schema)) {
+  if (schema.properties && !nullable(schema) && !isFile(schema)) {
     const inner = form({ ...schema, required: [] }, value ?? {});
     return { element: h("fieldset", {}, h("legend", {}, caption), help, inner.elements), read: inner.values, changed: inner.changed };
   }
@@ -68,6 +69,9 @@ export function field(name, schema, value, required = false) {
 
 /** @param {Schema} schema */
 const kindOf = (schema) => [schema.type].flat()[0];
+
+/** @param {Schema | undefined} schema */
+const isFile = (schema) => schema?.title === "file";
 
 /** @param {Schema} schema */
 const nullable = (schema) => Array.isArray(schema.type);
@@ -99,6 +103,7 @@ function startOf(schema) {
  */
 function control(schema, value) {
   const kind = kindOf(schema);
+  if (isFile(schema) || isFile(schema.items)) return filePicker(kind === "array");
   if (schema.enum) return choice(schema.enum, value);
   if (kind === "boolean") return nullable(schema) ? choice([true, false, null], value) : checkbox(value);
   const placeholder = nullable(schema) && "null";
@@ -121,6 +126,25 @@ function control(schema, value) {
 function choice(options, value) {
   const input = h("select", {}, options.map((option) => h("option", { selected: option === value }, String(option))));
   return { input, read: () => options[input.selectedIndex] };
+}
+
+/**
+ * @param {boolean} multiple
+ * @returns {Control}
+ */
+function filePicker(multiple) {
+  /** @type {unknown[] | Error} */
+  let chosen = [];
+  const input = h("input", { type: "file", multiple, onchange });
+  async function onchange() {
+    chosen = new Error("the file is still being read; try again");
+    chosen = await Promise.all([...(input.files ?? [])].map(upload)).catch((error) => error);
+  }
+  const read = () => {
+    if (chosen instanceof Error) throw chosen;
+    return multiple ? chosen : chosen[0];
+  };
+  return { input, read };
 }
 
 /**

@@ -78,7 +78,7 @@ function outcome(session) {
   if (session.thread?.status === "busy") return [notice("", "Another run holds this thread.")];
   if (state.next.length > 0) return [notice("warn", `Paused before ${state.next.join(", ")}.`, goOn("Continue"))];
   if (flow.conversation || !session.head || flow.fields.length === 0) return [];
-  return [[`result ${stringify(state.values)}`, () => h("section", { class: "result" }, h("h3", {}, "Result"), valuesView(flow, state.values))]];
+  return [[`result ${stringify(state.values)}`, () => h("section", { class: "result" }, h("h3", {}, "Result"), valuesView(session, state.values))]];
 }
 
 /**

@@ -5,6 +5,7 @@ import { form } from "../lib/form.js";
 import { reason } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { button } from "../lib/widgets.js";
+import { attachments } from "./files.js";
 
 /**
  * The message box, under a form of the state's other fields. What the server refuses stays in them.
@@ -19,7 +20,10 @@ export function composer(session, sent) {
   const problem = h("p", { class: "problem", role: "alert" });
   const inputs = h("div", { class: "fields" });
   const drawer = h("details", { class: "inputs" }, h("summary", {}, "Values for the state"), inputs);
-  const element = h("form", { class: "composer", novalidate: true, onsubmit, onkeydown }, drawer, problem, h("div", { class: "box" }, text, submit, stop));
+  const files = attachments();
+  const box = h("div", { class: "box" }, files.pick, files.picker, text, submit, stop);
+  const element = h("form", { class: "composer", novalidate: true, onsubmit, onkeydown }, drawer, problem, files.list, box);
+  if (chats) text.addEventListener("paste", onpaste);
   let fields = form({}, {});
   let made = "";
 
@@ -30,6 +34,11 @@ export function composer(session, sent) {
     fill(inputs, fields.elements);
     drawer.hidden = own.length === 0;
     drawer.open = !session.id && (!chats || Boolean(schema.required?.length));
+  }
+
+  /** @param {ClipboardEvent} event Office programs put a picture of copied text beside it */
+  function onpaste({ clipboardData: pasted }) {
+    if (pasted && !pasted.getData("text/plain")) files.add([...pasted.files]);
   }
 
   /** @param {KeyboardEvent} event */
@@ -44,10 +53,12 @@ export function composer(session, sent) {
   async function onsubmit(event) {
     event.preventDefault();
     const typed = text.value;
-    if (session.busy || (chats && !typed.trim() && !fields.changed())) return;
+    const attached = files.chosen();
+    if (session.busy || (chats && !typed.trim() && attached.length === 0 && !fields.changed())) return;
     try {
-      for (const input of inputs.querySelectorAll("textarea")) if (!input.reportValidity()) return;
-      await session.start(typed.trim(), fields.changes());
+      for (const input of inputs.querySelectorAll(/** @type {"input"} */ ("textarea, [type=file]"))) if (!input.reportValidity()) return;
+      await session.start(typed.trim(), fields.changes(), attached);
+      files.remove(attached);
       if (text.value.startsWith(typed)) text.value = text.value.slice(typed.length);
       problem.textContent = "";
       sent();
@@ -66,6 +77,7 @@ export function composer(session, sent) {
     submit.hidden = stoppable;
     const [question, ...others] = session.state.interrupts;
     const asks = typeof question?.value === "string" && others.length === 0;
+    files.pick.hidden = !chats && !asks; // otherwise files go in the form
     text.placeholder = asks ? "Type your answer" : chats ? `Message ${session.flow.name}` : "Message, read as input";
   });
   return element;

@@ -9,6 +9,7 @@ import { markdown } from "../lib/markdown.js";
 import { dialog } from "../lib/dialog.js";
 import { attempt, button, disclosure } from "../lib/widgets.js";
 import { answerAgain, editMessage, originOf } from "./actions.js";
+import { filesView } from "./files.js";
 
 const speakers = { human: "You", ai: "Assistant", system: "System", tool: "Tool" };
 
@@ -18,12 +19,13 @@ const speakers = { human: "You", ai: "Assistant", system: "System", tool: "Tool"
  * @param {boolean} stored
  */
 export function messageView(session, message, stored) {
-  const { type, content, sources = [], tool_calls: calls = [] } = message;
+  const { type, content, sources = [], files = [], tool_calls: calls = [] } = message;
   const actions = stored && content && h("div", { class: "tools" },
     button("Edit this message", () => editMessage(session, message), { icon: "edit", kind: "bare" }),
     type === "ai" && button("Answer again", () => answerAgain(session, message), { icon: "back", kind: "bare" }));
   return h("article", { class: `message ${type}`, "aria-label": speakers[type] },
     type === "ai" && message.author && session.flow.agents.includes(message.author) && h("p", { class: "author" }, message.author),
+    files.length > 0 && filesView(session.id, files),
     content && h("div", { class: "body", lang: language(content) }, bodyOf(message)),
     calls.map(callView),
     sources.length > 0 && h("div", { class: "sources", role: "group", "aria-label": "Sources" },

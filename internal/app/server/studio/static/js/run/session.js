@@ -1,5 +1,6 @@
 // One thread as the server has it, and the run that is under way on it.
 /** @import { Flow, Message, State, Step, Thread, Values } from "../../../types" */
+/** @import { Upload } from "../lib/upload.js" */
 import { Refusal, call, events, path, send } from "../api.js";
 import { reason } from "../lib/format.js";
 import { Live } from "./live.js";
@@ -143,9 +144,11 @@ export class Session {
    * Sends a message, values for the state, or both.
    * @param {string} message
    * @param {Values} values
+   * @param {Upload[]} files of the message
    */
-  start(message, values) {
-    const input = message ? { ...values, [this.flow.conversation ?? "messages"]: [message] } : values;
+  start(message, values, files) {
+    const whole = files.length > 0 ? { role: "user", content: [message, ...files] } : message;
+    const input = whole ? { ...values, [this.flow.conversation ?? "messages"]: [whole] } : values;
     const shown = this.state.interrupts.map((q) => q.id); // the message must answer no other
     if (this.id) return this.#request(path`POST threads/${this.id}/runs/stream`, { input, context: this.vars, interrupt_ids: shown }, message);
     return this.#request("POST runs/stream", { input, context: { ...this.vars, user_id: this.user }, on_completion: "keep" }, message);

@@ -11,7 +11,7 @@ import { valuesView } from "./values.js";
 export function statePane(session) {
   const element = h("div", { class: "scroll state" });
   const load = loader(element, async () => {
-    const { flow, selected, head } = session;
+    const { selected, head } = session;
     if (!head) return empty("No state yet", h("p", {}, "The first run gives each field its value."));
     const { values } = selected ? await session.stateAt(selected) : session.state;
     return [
@@ -19,7 +19,7 @@ export function statePane(session) {
         h("span", { class: "hint grow" }, selected ? "At the selected checkpoint" : "Now"),
         selected && button("Show the latest", () => session.select("")),
         button("Edit state", () => editState(session, selected || session.head), { icon: "edit" })),
-      valuesView(flow, values),
+      valuesView(session, values),
     ];
   });
   /** @type {unknown[]} */

@@ -1,27 +1,34 @@
 // State values, each shown as suits its type.
-/** @import { Flow, Values } from "../../../types" */
+/** @import { Values } from "../../../types" */
+/** @import { Session } from "./session.js" */
 import { h } from "../lib/dom.js";
 import { count, language } from "../lib/format.js";
 import { readable, stringify } from "../lib/json.js";
 import { disclosure } from "../lib/widgets.js";
+import { filesView } from "./files.js";
 
 const shownAtOnce = 6;
 const longestInline = 26;
 
 /**
- * @param {Flow} flow
+ * @param {Session} session
  * @param {Values} values
  */
-export function valuesView(flow, values) {
+export function valuesView({ id, flow }, values) {
+  const view = (/** @type {any} */ value, /** @type {string} */ type) => {
+    if (type !== "file" && type !== "list<file>") return valueView(value, type);
+    const files = [value].flat().filter((file) => file?.id);
+    return files.length > 0 ? filesView(id, files) : valueView("");
+  };
   return h("dl", { class: "values" }, flow.fields.filter((f) => f.name in values).map((f) =>
-    h("div", {}, h("dt", { title: f.description }, h("span", { class: "name" }, f.name), h("span", { class: "type" }, f.type)), h("dd", {}, valueView(values[f.name], f.type)))));
+    h("div", {}, h("dt", { title: f.description }, h("span", { class: "name" }, f.name), h("span", { class: "type" }, f.type)), h("dd", {}, view(values[f.name], f.type)))));
 }
 
 /** @type {Record<string, (record: Values) => [label: string, text: string]>} */
 const records = {
   messages: (m) => [
     { human: "user", ai: "assistant" }[String(m.type)] ?? m.type ?? m.role,
-    [m.content, ...(m.tool_calls ?? []).map((/** @type {Values} */ call) => `${call.name} ${stringify(call.args)}`)].filter(Boolean).join("\n"),
+    [m.content, ...(m.files ?? []).map((/** @type {Values} */ file) => `[${file.name}]`), ...(m.tool_calls ?? []).map((/** @type {Values} */ call) => `${call.name} ${stringify(call.args)}`)].filter(Boolean).join("\n"),
   ],
   documents: (d) => [`${d.source} · ${Number(d.score).toFixed(2)}`, d.text],
   memories: (m) => [m.key, m.text || stringify(m.value)],
