@@ -21,6 +21,7 @@ type adapter struct {
 	llm   llms.Model
 	price *Price // nil if none is known
 	rules historyRules
+	files attachments // of the prompt, already open
 	// builtIn says that llm is one of this package's models. Only they accept a
 	// providerPart, and only they can be relied on to stream when tools are
 	// offered: langchaingo's own clients stream the calls' JSON as if it were text.
@@ -34,7 +35,7 @@ func (a adapter) generate(ctx context.Context, prompt modelapi.Prompt, text *rea
 	if a.describeSchema && prompt.Schema != nil {
 		messages = withSchema(messages, prompt.Schema)
 	}
-	history, meter := a.rules.shape(messages), engine.MeterOf(ctx)
+	history, meter := a.rules.shape(messages, a.files), engine.MeterOf(ctx)
 	if err := meter.AdmitChat(ctx); err != nil {
 		return modelapi.Reply{}, &failure{problem: "the call was not made", quote: err.Error(), cause: err, unsent: true}
 	}
@@ -43,7 +44,7 @@ func (a adapter) generate(ctx context.Context, prompt modelapi.Prompt, text *rea
 		return modelapi.Reply{}, err
 	}
 	response = cmp.Or(response, &llms.ContentResponse{})
-	t := countTokens(prompt, response)
+	t := countTokens(prompt, a.files, response)
 	reply := modelapi.Reply{Model: a.name, InputTokens: t.input, OutputTokens: t.output}
 	if meter.Add(a.price.chatUsage(t)); err == nil {
 		reply.Message, err = toReply(prompt, response, text)
@@ -138,14 +139,34 @@ func (a adapter) contents(messages []value.Message) []llms.MessageContent {
 			}
 			contents[i] = llms.MessageContent{Role: llms.ChatMessageTypeAI, Parts: parts}
 		case value.RoleTool:
-			contents[i] = llms.MessageContent{Role: llms.ChatMessageTypeTool, Parts: []llms.ContentPart{
-				llms.ToolCallResponse{ToolCallID: m.ToolCallID, Name: toolNames[m.ToolCallID], Content: m.Content},
-			}}
+			contents[i] = llms.MessageContent{Role: llms.ChatMessageTypeTool, Parts: a.resultParts(m, toolNames[m.ToolCallID])}
 		default:
-			contents[i] = llms.TextParts(llms.ChatMessageTypeHuman, m.Content)
+			contents[i] = llms.MessageContent{Role: llms.ChatMessageTypeHuman, Parts: a.userParts(m)}
 		}
 	}
 	return contents
+}
+
+func (a adapter) userParts(m value.Message) []llms.ContentPart {
+	switch {
+	case len(m.Files) == 0:
+		return []llms.ContentPart{llms.TextPart(m.Content)}
+	case a.builtIn:
+		return a.files.parts(m)
+	default:
+		return pluggedParts(a.llm, a.files.parts(m))
+	}
+}
+
+// resultParts ends with the result as text. If it has pictures or PDFs, all its parts come before that.
+func (a adapter) resultParts(m value.Message, tool string) (parts []llms.ContentPart) {
+	if len(m.Files) > 0 {
+		parts = a.files.parts(m)
+		if m.Content = textOf(parts); len(parts) == 1 {
+			parts = nil
+		}
+	}
+	return append(parts, llms.ToolCallResponse{ToolCallID: m.ToolCallID, Name: tool, Content: m.Content})
 }
 
 func functionCall(id, name, arguments string) llms.ToolCall {
@@ -178,10 +199,16 @@ func (p plugged) Generate(ctx context.Context, prompt modelapi.Prompt, onText fu
 			err = interrupted(ctx)
 		}
 		if err != nil {
-			f := suggestTrim(asFailure(err))
+			f := asFailure(err)
+			p.files.explain(f, p.name, prompt.Messages)
+			f = suggestTrim(f)
 			f.model, f.quote = p.name, excerpt(f.quote)
 			reply, err = modelapi.Reply{}, f
 		}
 	}()
+	// Nothing tells whether its client takes a PDF. p is a copy, so its files are this call's.
+	if err := p.files.open(ctx, prompt, pdfAsText); err != nil {
+		return reply, err
+	}
 	return p.generate(ctx, prompt, &reasoningFilter{onText: onText})
 }

@@ -90,14 +90,31 @@ type anthropicTurn struct {
 }
 
 type anthropicPart struct {
-	Type         string          `json:"type"`
-	Text         string          `json:"text,omitempty"`
-	ID           string          `json:"id,omitempty"`
-	Name         string          `json:"name,omitempty"`
-	Input        json.RawMessage `json:"input,omitempty"`
-	ToolUseID    string          `json:"tool_use_id,omitempty"`
-	Content      string          `json:"content,omitempty"`
-	CacheControl json.RawMessage `json:"cache_control,omitempty"`
+	Type         string           `json:"type"`
+	Text         string           `json:"text,omitempty"`
+	ID           string           `json:"id,omitempty"`
+	Name         string           `json:"name,omitempty"`
+	Input        json.RawMessage  `json:"input,omitempty"`
+	ToolUseID    string           `json:"tool_use_id,omitempty"`
+	Content      any              `json:"content,omitempty"` // of a tool's result: a *string, or its parts
+	Source       *anthropicSource `json:"source,omitempty"`
+	CacheControl json.RawMessage  `json:"cache_control,omitempty"`
+}
+
+type anthropicSource struct {
+	Type      string `json:"type"`
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
+func anthropicText(text string) *anthropicPart { return &anthropicPart{Type: "text", Text: text} }
+
+func anthropicFile(f filePart) *anthropicPart {
+	p := &anthropicPart{Type: "image", Source: &anthropicSource{"base64", f.MIMEType, f.Data}}
+	if f.isPDF() {
+		p.Type = "document"
+	}
+	return p
 }
 
 // An anthropicConversation is the system text and the turns of a request.
@@ -122,13 +139,33 @@ func newAnthropicConversation(tools json.RawMessage, messages []message) *anthro
 		case value.RoleAssistant:
 			c.ends[i] = c.addReply(m)
 		case value.RoleTool:
-			c.ends[i] = c.add(value.RoleUser, &anthropicPart{Type: "tool_result", ToolUseID: m.result.ToolCallID, Content: m.text})
+			c.ends[i] = c.addResult(m)
 		default:
-			c.ends[i] = c.add(m.role, &anthropicPart{Type: "text", Text: m.text})
+			c.ends[i] = c.addMessage(m)
 		}
 		c.sums[i] = c.sum
 	}
 	return c
+}
+
+func (c *anthropicConversation) addMessage(m *message) (last *anthropicPart) {
+	if m.content == nil {
+		return c.add(m.role, anthropicText(m.text))
+	}
+	for _, p := range mapParts(m.content, anthropicText, anthropicFile) {
+		last = c.add(m.role, p)
+	}
+	return last
+}
+
+func (c *anthropicConversation) addResult(m *message) *anthropicPart {
+	p := &anthropicPart{Type: "tool_result", ToolUseID: m.result.ToolCallID}
+	if m.content != nil {
+		p.Content = mapParts(m.content, anthropicText, anthropicFile)
+	} else if m.text != "" {
+		p.Content = &m.text
+	}
+	return c.add(value.RoleUser, p)
 }
 
 func (c *anthropicConversation) addReply(m *message) (last *anthropicPart) {
@@ -139,7 +176,7 @@ func (c *anthropicConversation) addReply(m *message) (last *anthropicPart) {
 			call := p.call.FunctionCall
 			last = c.add(m.role, &anthropicPart{Type: "tool_use", ID: p.call.ID, Name: call.Name, Input: json.RawMessage(call.Arguments)})
 		case p.reasoning == nil:
-			last = c.add(m.role, &anthropicPart{Type: "text", Text: p.text})
+			last = c.add(m.role, anthropicText(p.text))
 		case unchanged:
 			c.sum = crc32.Update(c.sum, crc32.IEEETable, p.reasoning)
 			c.addToTurn(m.role, p.reasoning)
@@ -149,16 +186,31 @@ func (c *anthropicConversation) addReply(m *message) (last *anthropicPart) {
 }
 
 func (c *anthropicConversation) add(role string, p *anthropicPart) *anthropicPart {
-	c.buffer = append(c.buffer[:0], p.Input...)
-	for _, field := range [...]string{role, p.Text, p.ID, p.Name, p.ToolUseID, p.Content} {
-		c.buffer = append(append(c.buffer, field...), 0)
-	}
-	if c.sum = crc32.Update(c.sum, crc32.IEEETable, c.buffer); role == value.RoleSystem {
+	if c.addToSum(role, p); role == value.RoleSystem {
 		c.system = append(c.system, p)
 	} else {
 		c.addToTurn(role, p)
 	}
 	return p
+}
+
+func (c *anthropicConversation) addToSum(role string, p *anthropicPart) {
+	var result string
+	switch content := p.Content.(type) {
+	case *string:
+		result = *content
+	case []*anthropicPart:
+		for _, inner := range content {
+			c.addToSum(role, inner)
+		}
+	}
+	c.buffer = append(c.buffer[:0], p.Input...)
+	for _, field := range [...]string{role, p.Text, p.ID, p.Name, p.ToolUseID, result} {
+		c.buffer = append(append(c.buffer, field...), 0)
+	}
+	if c.sum = crc32.Update(c.sum, crc32.IEEETable, c.buffer); p.Source != nil {
+		c.sum = crc32.Update(c.sum, crc32.IEEETable, p.Source.Data)
+	}
 }
 
 func (c *anthropicConversation) addToTurn(role string, block any) {

@@ -86,7 +86,7 @@ func TestCachedTokensAreCountedAndPriced(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			u := (&Price{Input: 2, Cached: 0.5, Output: 10}).chatUsage(countTokens(ask("hi"), response))
+			u := (&Price{Input: 2, Cached: 0.5, Output: 10}).chatUsage(countTokens(ask("hi"), nil, response))
 			wantEqual(t, []any{u.InputTokens, u.CachedTokens, u.OutputTokens, math.Round(u.Cost * 1e6)}, []any{1000, 600, 10, test.cost})
 		})
 	}

@@ -82,6 +82,7 @@ type chatRequest struct {
 // A message is an llms.MessageContent, with its parts sorted out.
 type message struct {
 	role, text string
+	content    []llms.ContentPart // its texts and files, if it has files
 	calls      []llms.ToolCall
 	result     llms.ToolCallResponse // in a tool's message
 	data       providerData
@@ -101,6 +102,8 @@ func (s server) messageOf(content llms.MessageContent) (message, error) {
 		switch part := part.(type) {
 		case llms.TextContent:
 			m.text += part.Text
+		case filePart:
+			m.content = content.Parts
 		case llms.ToolCall:
 			m.calls = append(m.calls, part)
 		case llms.ToolCallResponse:

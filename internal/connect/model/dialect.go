@@ -24,6 +24,7 @@ type dialect struct {
 	apiFixed bool // by the flow, or because it has been changed once
 	historyRules
 	schemaMode       schemaMode
+	pdfs             pdfForm
 	ignoresSchema    bool // takes a schema, then answers in prose
 	noForcing        bool // cannot be made to call a tool; see forced.go
 	alwaysStream     bool
@@ -36,6 +37,7 @@ type dialect struct {
 	noReasoning      bool // is sent no earlier reasoning
 	noThinking       bool // is not sent extra.thinking
 	maxTokens        int  // for Anthropic, unless the flow sets it
+	seesPictures     bool // for Ollama, once it has said so
 	contextSize      int  // for Ollama; 0 leaves it to the server
 }
 
@@ -60,6 +62,11 @@ func (c *Client) firstDialect(chosen api) *dialect {
 	}
 	d.completionTokens, d.noForcing = openAIs, d.api == ollamaAPI
 	d.cacheMarks = d.api == messagesAPI && !c.hasExtra("cache_control") || d.api == responsesAPI && openAIs
+	// llama.cpp and Ollama speak Anthropic's API too, and drop without a word a PDF, and a picture in a tool's result.
+	claude := d.api == messagesAPI && (e.hosted || mentions(c.model, "claude"))
+	if d.filesInResults = claude || d.api == responsesAPI && openAIs; d.api == messagesAPI && !claude {
+		d.pdfs = pdfAsFileAndText
+	}
 	// Anthropic closes a connection that is silent for minutes, as it is while a model thinks.
 	d.alwaysStream = d.alwaysStream || d.api == messagesAPI && e.hosted
 	return &d
@@ -74,7 +81,7 @@ func (c *Client) hasExtra(member string) bool { return present(c.extra[member]) 
 // adapt changes the dialect to avoid a failure, and reports whether it did. No
 // change is ever undone, so the tries end.
 func (g *generation) adapt(f *failure) bool {
-	rejected := f.status == http.StatusBadRequest || f.status == http.StatusUnprocessableEntity
+	rejected, aboutFiles := f.rejected(), g.files != nil && f.isAboutFiles(g.client.model)
 	serverError := f.status == http.StatusInternalServerError || f.status == http.StatusNotImplemented
 	switch d := &g.dialect; {
 	case d.api == ollamaAPI && (f.overflows() || f.tooLong && g.prompt.MaxTokens == 0 && !g.client.hasOllamaOption("num_predict")):
@@ -84,9 +91,11 @@ func (g *generation) adapt(f *failure) bool {
 	// llama.cpp lets a model talk before a call that it must make, and a small one never stops.
 	case f.ignoredChoice, f.tooLong && forces(g.prompt) && !g.client.endpoint.hosted:
 		return set(&d.noForcing)
-	case d.api == ollamaAPI && !d.apiFixed && f.status/100 == 4: // it is behind a proxy that has only OpenAI's API
+	case d.api == ollamaAPI && !d.apiFixed && f.status/100 == 4 && !aboutFiles: // it is behind a proxy that has only OpenAI's API
 		d.api, d.apiFixed = chatAPI, true
 		return true
+	case aboutFiles && !f.overflows(): // other options may be at fault too, since some servers echo the request
+		return g.sendPDFsAsText(f) || rejected && (g.adaptOptions(f) || g.adaptHistory(f))
 	case !rejected && !serverError && f.status != http.StatusNotFound:
 		return false
 	case g.switchAPI(f), rejected && g.lowerMaxTokens(f):
@@ -94,7 +103,7 @@ func (g *generation) adapt(f *failure) bool {
 	case f.overflows(), f.status == http.StatusNotFound && !mentions(f.report, "rs_"): // the id of a reasoning item
 		return false
 	default:
-		return g.adaptOptions(f) || g.adaptHistory(f) || g.adaptSchema(f, rejected)
+		return g.adaptOptions(f) || g.adaptHistory(f) || g.adaptSchema(f, rejected) || rejected && g.sendPDFsAsText(f)
 	}
 }
 
@@ -117,7 +126,7 @@ func (g *generation) switchAPI(f *failure) bool {
 	default:
 		return false
 	}
-	g.dialect.apiFixed, g.dialect.cacheMarks = true, false
+	g.dialect.apiFixed, g.dialect.cacheMarks, g.dialect.filesInResults = true, false, false
 	return true
 }
 

@@ -36,6 +36,7 @@ type failure struct {
 	cause     error
 
 	unsent        bool // the run's budget or store kept the request from being made
+	unopened      bool // a file of the request could not be read
 	answered      bool // the server had begun to reply, so the request is paid for
 	tooLong       bool // the reply reached a limit on its length
 	ignoredChoice bool // the reply does not obey tool_choice
@@ -129,9 +130,9 @@ func (c *Client) publicError(err error) error {
 	return f
 }
 
-// excerpt makes one short line of text that is safe for a terminal.
+// excerpt makes one short line of text that is safe for a terminal, and holds no file.
 func excerpt(text string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	words := strings.FieldsFunc(withoutBase64(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	runes := []rune(strings.Join(words, " "))
 	if len(runes) > maxQuote {
 		return string(runes[:maxQuote]) + "…"

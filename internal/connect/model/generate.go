@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
@@ -19,8 +20,8 @@ func (c *Client) Generate(ctx context.Context, prompt modelapi.Prompt, onText fu
 	}
 	known := c.dialect.Load()
 	g := generation{client: c, prompt: prompt, stream: onText != nil, dialect: *known}
-	if g.dialect.api == ollamaAPI {
-		g.fitContext()
+	if err := g.prepare(ctx); err != nil {
+		return modelapi.Reply{}, c.publicError(err)
 	}
 	var reply modelapi.Reply
 	var previous *failure
@@ -31,6 +32,9 @@ func (c *Client) Generate(ctx context.Context, prompt modelapi.Prompt, onText fu
 		}
 		f := asFailure(err)
 		f.transient, f.adapted = f.transient && !text.shown, !text.shown && g.adapt(f)
+		if !f.adapted {
+			g.files.explain(f, c.model, prompt.Messages)
+		}
 		switch {
 		case f.unsent && previous != nil: // the run's error will name only the budget
 			c.notify(c.publicError(previous).Error())
@@ -47,6 +51,9 @@ func (c *Client) Generate(ctx context.Context, prompt modelapi.Prompt, onText fu
 	if g.schemaMode() == asSchema && len(reply.Message.ToolCalls) == 0 && !json.Valid([]byte(reply.Message.Content)) {
 		g.dialect.ignoresSchema = true
 	}
+	if g.dialect.pdfs != known.pdfs && g.oneOff {
+		c.notify(fmt.Sprintf("model %s refused a PDF, so it was sent as its text", c.name))
+	}
 	if g.dialect != *known && !g.oneOff && c.dialect.CompareAndSwap(known, new(g.dialect)) && g.dialect.noTemperature && !known.noTemperature {
 		c.notify(fmt.Sprintf("model %s takes no temperature, so that is left out", c.name))
 	}
@@ -55,14 +62,37 @@ func (c *Client) Generate(ctx context.Context, prompt modelapi.Prompt, onText fu
 
 // A generation is one call of Generate, which may take several requests.
 type generation struct {
-	client  *Client
-	prompt  modelapi.Prompt
-	stream  bool
-	dialect dialect
-	oneOff  bool // the dialect suits only this call, so the client does not keep it
+	client   *Client
+	prompt   modelapi.Prompt
+	files    attachments
+	stream   bool
+	dialect  dialect
+	prepared bool
+	oneOff   bool // the dialect suits only this call, so the client does not keep it
+}
+
+// prepare does what the dialect needs before a request. It runs again if the API or the form of PDFs has changed.
+func (g *generation) prepare(ctx context.Context) error {
+	g.prepared = true
+	form := g.dialect.pdfs
+	if g.dialect.api == ollamaAPI {
+		form = pdfAsText
+	}
+	if err := g.files.open(ctx, g.prompt, form); err != nil {
+		return err
+	}
+	if g.dialect.api == ollamaAPI {
+		g.fitContext()
+	}
+	return g.checkOllamaSees(ctx)
 }
 
 func (g *generation) send(ctx context.Context, text *reasoningFilter) (modelapi.Reply, error) {
+	if !g.prepared {
+		if err := g.prepare(ctx); err != nil {
+			return modelapi.Reply{}, err
+		}
+	}
 	if g.choosesInJSON() {
 		return g.adapter().chooseInJSON(ctx, g.prompt)
 	}
@@ -74,7 +104,7 @@ func (g *generation) choosesInJSON() bool { return g.dialect.noForcing && forces
 // adapter returns the provider's llms.Model, set up for the current dialect.
 func (g *generation) adapter() adapter {
 	a := adapter{
-		name: g.client.name, price: g.client.price, builtIn: true, rules: g.dialect.historyRules,
+		name: g.client.name, price: g.client.price, builtIn: true, rules: g.dialect.historyRules, files: g.files,
 		schemaMode: g.schemaMode(), describeSchema: g.describesSchema(),
 	}
 	switch server := (server{g.client, g.dialect, g.mayLoseMessages}); g.dialect.api {
@@ -91,7 +121,7 @@ func (g *generation) adapter() adapter {
 }
 
 func suggestTrim(f *failure) *failure {
-	if f.overflows() {
+	if f.overflows() && !strings.HasSuffix(f.hint, sendLessHint) {
 		f.hint = "the prompt does not fit the model's context: shorten it with trim on this node, or a trim or summarize node"
 	}
 	return f

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math/bits"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
@@ -26,7 +27,7 @@ func (g *generation) neededContext() int {
 		reply = usualReply
 	}
 	// The model's own tokenizer may cut finer than the estimate.
-	return 1 << bits.Len(uint(estimateInput(g.prompt)*5/4+reply-1))
+	return 1 << bits.Len(uint(estimateInput(g.prompt, g.files)*5/4+reply-1))
 }
 
 func (g *generation) fitContext() {
@@ -37,13 +38,41 @@ func (g *generation) fitContext() {
 
 // mayLoseMessages reports whether the server, should it turn out to be Ollama, must be asked through its own API.
 func (g *generation) mayLoseMessages() bool {
-	return g.dialect.api == chatAPI && !g.dialect.apiFixed && g.neededContext() > ollamaContext
+	return g.dialect.api == chatAPI && !g.dialect.apiFixed && (g.hasPictures() || g.neededContext() > ollamaContext)
 }
 
 func (g *generation) switchToOllama() bool {
-	g.dialect.api, g.dialect.noForcing = ollamaAPI, true
-	g.fitContext()
+	g.dialect.api, g.dialect.noForcing, g.prepared = ollamaAPI, true, false
 	return true
+}
+
+func (g *generation) hasPictures() bool {
+	return g.files.list(g.prompt.Messages, g.files.isPicture) != nil
+}
+
+// checkOllamaSees asks whether the model takes pictures. If it does not, Ollama answers as if it had been sent none.
+func (g *generation) checkOllamaSees(ctx context.Context) error {
+	c := g.client
+	if g.dialect.api != ollamaAPI && c.provider.name != providerOllama || g.dialect.seesPictures || !g.hasPictures() {
+		return nil
+	}
+	var shown struct{ Capabilities []string }
+	// If it cannot say, as behind a proxy, the request is made all the same.
+	_ = c.post(ctx, c.ollamaPath("api/show"), members{"model": c.model}, func(_ context.Context, body *responseBody) error {
+		_, err := body.decode(&shown)
+		return err
+	})
+	if g.dialect.seesPictures = slices.Contains(shown.Capabilities, "vision"); g.dialect.seesPictures || len(shown.Capabilities) == 0 {
+		return nil
+	}
+	return &failure{problem: "cannot take " + g.files.describe(g.files.list(g.prompt.Messages, g.files.isPicture)), hint: noPicturesHint}
+}
+
+func (c *Client) ollamaPath(path string) string {
+	if strings.HasSuffix(c.endpoint.base.Path, "/v1") {
+		return "../" + path
+	}
+	return path
 }
 
 // enlargeContext doubles a context that was too small, up to four times the estimate.
@@ -61,11 +90,7 @@ func (c *Client) hasOllamaOption(name string) bool {
 }
 
 func (s server) sendOllama(ctx context.Context, r *chatRequest) error {
-	path := "api/chat"
-	if strings.HasSuffix(s.endpoint.base.Path, "/v1") {
-		path = "../" + path
-	}
-	err := s.post(ctx, path, s.ollamaBody(r), ollamaReader{r}.read)
+	err := s.post(ctx, s.ollamaPath("api/chat"), s.ollamaBody(r), ollamaReader{r}.read)
 	if f := asFailureOrNil(err); f != nil && f.status == http.StatusNotFound {
 		f.hint = "check the model's name with `ollama list`, and that the address is Ollama's own and serves /api/chat"
 	}
@@ -75,6 +100,7 @@ func (s server) sendOllama(ctx context.Context, r *chatRequest) error {
 type ollamaMessage struct {
 	Role       string       `json:"role"`
 	Content    string       `json:"content"`
+	Images     [][]byte     `json:"images,omitempty"`
 	Thinking   string       `json:"thinking,omitempty"`
 	ToolCalls  []ollamaCall `json:"tool_calls,omitempty"`
 	ToolName   string       `json:"tool_name,omitempty"`
@@ -91,6 +117,14 @@ func (s server) ollamaBody(r *chatRequest) members {
 	for i := range r.messages {
 		m := &r.messages[i]
 		messages[i] = ollamaMessage{Role: m.role, Content: m.text, Thinking: string(m.data.Message.Reasoning), ToolName: m.result.Name, ToolCallID: m.result.ToolCallID}
+		for _, part := range m.content {
+			if picture, ok := part.(filePart); ok {
+				messages[i].Images = append(messages[i].Images, picture.Data)
+			}
+		}
+		if m.content != nil {
+			messages[i].Content = textOf(m.content)
+		}
 		for _, call := range m.calls {
 			messages[i].ToolCalls = append(messages[i].ToolCalls, ollamaCall{call.ID, functionDelta{call.FunctionCall.Name, json.RawMessage(call.FunctionCall.Arguments)}})
 		}

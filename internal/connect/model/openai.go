@@ -75,7 +75,7 @@ func openAITools(tools []llms.Tool) []openAITool {
 
 type openAIMessage struct {
 	Role       string           `json:"role"`
-	Content    string           `json:"content"`
+	Content    any              `json:"content"` // text, or a list of parts
 	ToolCalls  []openAIToolCall `json:"tool_calls,omitempty"`
 	ToolCallID string           `json:"tool_call_id,omitempty"`
 	openAIExtras
@@ -88,8 +88,18 @@ type openAIToolCall struct {
 	openAIExtras
 }
 
+func (s server) chatFile(f filePart) members {
+	if f.isPDF() && s.dialect.pdfs != pdfAsImage {
+		return members{"type": "file", "file": members{"filename": f.pdfName(), "file_data": f.String()}}
+	}
+	return members{"type": "image_url", "image_url": members{"url": f.String()}}
+}
+
 func (s server) chatMessage(m *message, withTools bool) openAIMessage {
-	sent := openAIMessage{Role: m.role, Content: m.text, ToolCallID: m.result.ToolCallID, openAIExtras: m.data.Message}
+	sent := openAIMessage{Role: m.role, Content: &m.text, ToolCallID: m.result.ToolCallID, openAIExtras: m.data.Message}
+	if m.content != nil {
+		sent.Content = mapParts(m.content, func(text string) members { return members{"type": "text", "text": text} }, s.chatFile)
+	}
 	for i, call := range m.calls {
 		sent.ToolCalls = append(sent.ToolCalls, openAIToolCall{call.ID, call.Type, call.FunctionCall, m.data.Calls[i]})
 	}

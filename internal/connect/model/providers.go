@@ -35,7 +35,7 @@ var presets = []provider{
 	{
 		name: providerAnthropic, baseURL: "https://api.anthropic.com", urlVar: "ANTHROPIC_BASE_URL",
 		keyVars: []string{"ANTHROPIC_API_KEY"}, keyHeader: "X-Api-Key",
-		dialect: dialect{api: messagesAPI, historyRules: historyRules{alternating, plainIDs}, maxTokens: anthropicMaxTokens},
+		dialect: dialect{api: messagesAPI, historyRules: historyRules{turns: alternating, ids: plainIDs}, maxTokens: anthropicMaxTokens},
 	},
 	{
 		name: providerAzure, urlVar: "AZURE_OPENAI_ENDPOINT", rootPath: "/openai/v1",
@@ -43,15 +43,15 @@ var presets = []provider{
 	},
 	{
 		name: providerDeepSeek, baseURL: "https://api.deepseek.com",
-		keyVars: []string{"DEEPSEEK_API_KEY"}, dialect: dialect{schemaMode: asObject, needsReasoning: true},
+		keyVars: []string{"DEEPSEEK_API_KEY"}, dialect: dialect{schemaMode: asObject, needsReasoning: true, pdfs: pdfAsText},
 	},
 	{
 		name: providerGemini, baseURL: "https://generativelanguage.googleapis.com/v1beta/openai",
-		keyVars: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, dialect: dialect{historyRules: historyRules{turns: alternating}},
+		keyVars: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, dialect: dialect{historyRules: historyRules{turns: alternating}, pdfs: pdfAsImage},
 	},
 	{
 		name: providerOllama, baseURL: "http://localhost:" + ollamaPort, urlVar: "OLLAMA_HOST", rootPath: "/v1",
-		keyVars: []string{"OLLAMA_API_KEY"}, local: true, dialect: dialect{api: ollamaAPI},
+		keyVars: []string{"OLLAMA_API_KEY"}, local: true, dialect: dialect{api: ollamaAPI, pdfs: pdfAsText},
 	},
 	{
 		name: providerOpenAI, baseURL: "https://api.openai.com/v1", urlVar: "OPENAI_BASE_URL",
@@ -64,7 +64,7 @@ var presets = []provider{
 	{
 		name: "qwen", baseURL: "https://dashscope.aliyuncs.com/compatible-mode/v1", urlVar: "DASHSCOPE_BASE_URL",
 		keyVars: []string{"DASHSCOPE_API_KEY"}, batchSize: 10,
-		dialect: dialect{schemaMode: asObject, alwaysStream: true}, // its open models think, and then only stream
+		dialect: dialect{schemaMode: asObject, pdfs: pdfAsText, alwaysStream: true}, // its open models think, and then only stream
 	},
 }
 

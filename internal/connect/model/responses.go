@@ -93,14 +93,14 @@ func responsesExtra(extra object) object {
 
 // A responsesItem is a message, a tool call or a call's result.
 type responsesItem struct {
-	Type      string  `json:"type"`
-	Role      string  `json:"role,omitempty"`
-	Content   any     `json:"content,omitempty"`
-	Phase     string  `json:"phase,omitempty"`
-	CallID    string  `json:"call_id,omitempty"`
-	Name      string  `json:"name,omitempty"`
-	Arguments string  `json:"arguments,omitempty"`
-	Output    *string `json:"output,omitempty"`
+	Type      string `json:"type"`
+	Role      string `json:"role,omitempty"`
+	Content   any    `json:"content,omitempty"`
+	Phase     string `json:"phase,omitempty"`
+	CallID    string `json:"call_id,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Arguments string `json:"arguments,omitempty"`
+	Output    any    `json:"output,omitempty"`
 }
 
 // responsesInput gives messages and calls no item ids. With one, an item is
@@ -111,17 +111,38 @@ func (s server) responsesInput(r *chatRequest) []any {
 	for i := range r.messages {
 		switch m := &r.messages[i]; {
 		case m.role == value.RoleTool:
-			items = append(items, responsesItem{Type: "function_call_output", CallID: m.result.ToolCallID, Output: &m.text})
+			items = append(items, responsesItem{Type: "function_call_output", CallID: m.result.ToolCallID, Output: responsesContent(m, false)})
 		case m.role == value.RoleAssistant:
 			items = appendReply(items, m)
-		case slices.Contains(breakpoints, i):
-			marked := members{"type": "input_text", "text": m.text, "prompt_cache_breakpoint": json.RawMessage(`{"mode":"explicit"}`)}
-			items = append(items, responsesItem{Type: "message", Role: m.role, Content: []members{marked}})
 		default:
-			items = append(items, responsesItem{Type: "message", Role: m.role, Content: m.text})
+			items = append(items, responsesItem{Type: "message", Role: m.role, Content: responsesContent(m, slices.Contains(breakpoints, i))})
 		}
 	}
 	return items
+}
+
+// responsesContent returns a message's text, or its parts if it has files or is marked for the cache.
+func responsesContent(m *message, marked bool) any {
+	if m.content == nil && !marked {
+		return &m.text
+	}
+	parts := mapParts(m.content, responsesText, responsesFile)
+	if parts == nil {
+		parts = []members{responsesText(m.text)}
+	}
+	if marked {
+		parts[len(parts)-1]["prompt_cache_breakpoint"] = json.RawMessage(`{"mode":"explicit"}`)
+	}
+	return parts
+}
+
+func responsesText(text string) members { return members{"type": "input_text", "text": text} }
+
+func responsesFile(f filePart) members {
+	if f.isPDF() {
+		return members{"type": "input_file", "filename": f.pdfName(), "file_data": f.String()}
+	}
+	return members{"type": "input_image", "image_url": f.String(), "detail": "auto"}
 }
 
 // breakpoints returns the messages to mark for the cache. OpenAI's newer models

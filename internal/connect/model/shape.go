@@ -16,8 +16,9 @@ import (
 
 // historyRules are what a server demands of a history, beyond what all do.
 type historyRules struct {
-	turns turnRule
-	ids   idRule
+	turns          turnRule
+	ids            idRule
+	filesInResults bool // a tool's result may hold pictures and PDFs
 }
 
 type turnRule uint8
@@ -46,6 +47,7 @@ const (
 	beginText    = "Begin."
 	continueText = "Continue."
 	noReplyText  = "(no reply)"
+	movedText    = "(These files belong to what came before.)"
 )
 
 // A history is the messages of a request.
@@ -61,22 +63,23 @@ type history struct {
 //   - there is at most one system message, and it comes first;
 //   - no other message is blank, and the assistant's is not the last;
 //   - a user speaks at least once;
-//   - each tool call has an id of its own, and its result right after it.
+//   - each tool call has an id of its own, and its result right after it;
+//   - only a user's message has files, and a tool's where they can be sent in it.
 //
-// It keeps all text, and its result for a history begins with that for the history's start.
-func (r historyRules) shape(messages []value.Message) history {
+// It keeps all text and files, and its result for a history begins with that for the history's start.
+func (r historyRules) shape(messages []value.Message, files attachments) history {
 	var system []string
 	h := history{messages: make([]value.Message, 0, len(messages)+2), stable: -1}
 	var awaited []value.ToolCall
 	taken := map[string]bool{}
-	for _, m := range toolcall.Paired(messages) {
+	for _, m := range r.moveFiles(toolcall.Paired(messages), files) {
 		switch {
 		case m.Role == value.RoleTool:
 			m.ToolCallID, awaited = awaited[0].ID, awaited[1:]
 		case len(m.ToolCalls) > 0:
 			m.ToolCalls = r.withOwnIDs(m.ToolCalls, taken)
 			awaited = m.ToolCalls
-		case isBlank(m.Content):
+		case isBlank(m.Content) && len(m.Files) == 0:
 			continue
 		case m.Role == value.RoleSystem:
 			system = append(system, m.Content)
@@ -102,6 +105,36 @@ func (r historyRules) shape(messages []value.Message) history {
 	return h
 }
 
+// moveFiles puts the files that a message cannot hold into a user's message after it, or after its round of tools.
+func (r historyRules) moveFiles(paired []value.Message, files attachments) []value.Message {
+	if files == nil {
+		return paired
+	}
+	var result []value.Message
+	var moved []value.File
+	for i, m := range paired {
+		var kept []value.File
+		for _, file := range m.Files {
+			switch {
+			case m.Role == value.RoleUser, m.Role == value.RoleTool && (r.filesInResults || files.isText(file)):
+				kept = append(kept, file)
+			case m.Role == value.RoleTool:
+				m.Content = strings.TrimLeft(fmt.Sprintf("%s\n(The file %q follows.)", m.Content, file.Name), "\n")
+				fallthrough
+			default:
+				moved = append(moved, file)
+			}
+		}
+		m.Files = kept
+		result = append(result, m)
+		if moved != nil && (i == len(paired)-1 || paired[i+1].Role != value.RoleTool) {
+			// It has an id because it will be sent again.
+			result, moved = append(result, value.Message{ID: "files", Role: value.RoleUser, Content: movedText, Files: moved}), nil
+		}
+	}
+	return result
+}
+
 func (h *history) add(m value.Message, turns turnRule) {
 	switch last := h.lastRole(); {
 	case turns == anyTurns, m.Role == value.RoleTool:
@@ -116,6 +149,7 @@ func (h *history) add(m value.Message, turns turnRule) {
 	default:
 		before := &h.messages[len(h.messages)-1]
 		before.Content, before.ToolCalls = strings.TrimSuffix(before.Content+"\n\n"+m.Content, "\n\n"), m.ToolCalls
+		before.Files = slices.Concat(before.Files, m.Files)
 		return
 	}
 	h.messages = append(h.messages, m)

@@ -25,7 +25,9 @@ var strictProviders = []struct {
 }{
 	{config: Config{Model: "openai/chat"}, rules: []rule{idsMatch(`^.{1,40}$`, "the id is too long")}},
 	{config: Config{Model: "openai/responses", API: "responses"}},
+	{config: Config{Model: "azure/m"}},
 	{config: Config{Model: "anthropic/m"}},
+	{config: Config{Model: "anthropic/claude"}},
 	{config: Config{Model: "gemini/m"}, rules: []rule{endsWithTheUser, callsFollowTheUser}},
 	{config: Config{Model: "qwen/m"}, rules: []rule{oneSystemMessage, hasAUser, onlyStreams}},
 	{config: Config{Model: "deepseek/m"}, rules: []rule{hasAllReasoning}},
@@ -111,7 +113,7 @@ func (f *randomFlow) edit() {
 	messages := slices.Clone(f.prompt.Messages)
 	at := f.IntN(len(messages) + 1)
 	role := []string{value.RoleUser, value.RoleAssistant, value.RoleSystem}[f.IntN(3)]
-	switch f.IntN(12) {
+	switch f.IntN(13) {
 	case 0:
 		messages = messages[at:]
 	case 1:
@@ -133,6 +135,11 @@ func (f *randomFlow) edit() {
 		f.prompt.Tools = []modelapi.ToolSpec{{Name: "f"}, {Name: "g"}}[:f.IntN(3)]
 	case 8:
 		messages = append(messages, value.Message{Role: role, Content: f.text()})
+	case 9:
+		if at < len(messages) {
+			name := []string{"photo.png", "bill.pdf", "scanned.pdf", "notes.txt"}[f.IntN(4)]
+			messages[at].Files = slices.Concat(messages[at].Files, newFolder().files(name))
+		}
 	default: // as in a plain conversation
 		if len(messages) > 0 {
 			for _, call := range messages[len(messages)-1].ToolCalls {
@@ -171,7 +178,7 @@ func TestEveryProviderAcceptsAnyHistory(t *testing.T) {
 		clients[i] = connect(t, servers[i].URL, p.config)
 	}
 	for seed := range uint64(250) {
-		flow := randomFlow{Rand: rand.New(rand.NewPCG(seed, 0)), prompt: modelapi.Prompt{Tools: []modelapi.ToolSpec{{Name: "f"}}}}
+		flow := randomFlow{Rand: rand.New(rand.NewPCG(seed, 0)), prompt: modelapi.Prompt{Tools: []modelapi.ToolSpec{{Name: "f"}}, Files: newFolder()}}
 		at := flow.IntN(len(clients))
 		for range 10 {
 			for range flow.IntN(4) {
@@ -206,9 +213,15 @@ func TestEveryProviderAcceptsAnyHistory(t *testing.T) {
 // lostText ignores tools' results, since one without a call cannot be sent.
 func lostText(history []value.Message, sent modeltest.Request) string {
 	for _, m := range history {
-		if m.Role != value.RoleTool && !isBlank(m.Content) &&
-			!slices.ContainsFunc(sent.Messages, func(s modeltest.Message) bool { return strings.Contains(s.Content, m.Content) }) {
-			return m.Content
+		texts := []string{m.Content}
+		for _, file := range m.Files {
+			texts = append(texts, file.Name)
+		}
+		for _, text := range texts {
+			if m.Role != value.RoleTool && !isBlank(text) &&
+				!slices.ContainsFunc(sent.Messages, func(s modeltest.Message) bool { return strings.Contains(s.Content, text) }) {
+				return text
+			}
 		}
 	}
 	return ""
@@ -223,8 +236,8 @@ func TestAValidHistoryIsSentAsItIs(t *testing.T) {
 		{Role: "assistant", Content: "Sunny."},
 		{ID: "2", Role: "user", Content: "Thanks."},
 	}
-	for _, rules := range []historyRules{{}, {alternating, plainIDs}, {strictlyAlternating, shortIDs}} {
-		wantEqual(t, rules.shape(history).messages, history)
+	for _, rules := range []historyRules{{}, {turns: alternating, ids: plainIDs}, {turns: strictlyAlternating, ids: shortIDs}} {
+		wantEqual(t, rules.shape(history, nil).messages, history)
 	}
 }
 

@@ -51,7 +51,7 @@ func (p *Price) searchUsage(response []byte, texts []string) engine.Usage {
 // countTokens takes the largest counts of a response's choices, because
 // langchaingo's Anthropic client repeats them in each. If the server gave none
 // they are estimated, so that no call is free.
-func countTokens(prompt modelapi.Prompt, response *llms.ContentResponse) (t tokenCounts) {
+func countTokens(prompt modelapi.Prompt, files attachments, response *llms.ContentResponse) (t tokenCounts) {
 	for _, choice := range response.Choices {
 		info := choice.GenerationInfo
 		t.input = max(t.input, count(info, "PromptTokens", "InputTokens", "input_tokens"))
@@ -59,7 +59,7 @@ func countTokens(prompt modelapi.Prompt, response *llms.ContentResponse) (t toke
 		t.cached, t.cacheWrite = max(t.cached, count(info, "PromptCachedTokens")), max(t.cacheWrite, count(info, cacheWriteKey))
 	}
 	if t.input == 0 {
-		t.input = estimateInput(prompt)
+		t.input = estimateInput(prompt, files)
 	}
 	if t.output == 0 {
 		t.output = estimateOutput(response)
@@ -81,9 +81,13 @@ func count(info map[string]any, keys ...string) int {
 	return 0
 }
 
-func estimateInput(p modelapi.Prompt) int {
+func estimateInput(p modelapi.Prompt, files attachments) int {
 	total := tokens.Count(string(p.Schema))
 	for _, m := range p.Messages {
+		for _, file := range m.Files {
+			total += files.tokens(file)
+		}
+		m.Files = nil
 		total += tokens.Message(m)
 	}
 	for _, tool := range p.Tools {

@@ -1,28 +1,47 @@
 package modeltest
 
 import (
+	"fmt"
 	"maps"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/graphrun/graphrun/internal/text/media"
 )
 
 // chatAPI is OpenAI's Chat Completions, with reasoning as DeepSeek and llama.cpp send it.
 type chatAPI struct{}
 
-func (chatAPI) parse(body gjson.Result, request *Request) error {
+func (c chatAPI) parse(body gjson.Result, request *Request) error {
 	request.Schema = rawOf(body.Get("response_format.json_schema.schema"))
 	for _, tool := range body.Get("tools").Array() {
 		request.Tools = append(request.Tools, toolOf(tool.Get("function"), "parameters"))
 	}
-	for _, sent := range body.Get("messages").Array() {
+	for i, sent := range body.Get("messages").Array() {
 		fields := sent.Map()
-		m := Message{Role: fields["role"].Str, Content: textOf(fields["content"]), Reasoning: fields["reasoning_content"].Str, ToolCallID: fields["tool_call_id"].Str}
+		m := Message{Role: fields["role"].Str, Reasoning: fields["reasoning_content"].Str, ToolCallID: fields["tool_call_id"].Str}
+		if err := request.addContent(&m, fields["content"], "text", c.readPart); err != nil {
+			return fmt.Errorf("messages[%d]: %w", i, err)
+		} else if m.Files != nil && m.Role != "user" {
+			return fmt.Errorf("messages[%d]: images and files are only allowed in messages of the user", i)
+		}
 		for _, call := range fields["tool_calls"].Array() {
 			m.ToolCalls = append(m.ToolCalls, ToolCall{call.Get("id").Str, call.Get("function.name").Str, call.Get("function.arguments").String()})
 		}
 		request.Messages = append(request.Messages, m)
 	}
 	return nil
+}
+
+func (chatAPI) readPart(part gjson.Result) (File, gjson.Result, error) {
+	switch part.Get("type").Str {
+	case "image_url": // in which Gemini takes a PDF
+		return readDataURL(part.Get("image_url.url"), func(mediaType string) bool { return media.IsPicture(mediaType) || isPDF(mediaType) })
+	case "file":
+		return readNamedPDF(part.Get("file"))
+	default:
+		return unknownPart(part)
+	}
 }
 
 func (c chatAPI) whole(r Response, request Request) members {

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/graphrun/graphrun/internal/text/media"
 )
 
 // messagesAPI is Anthropic's. Its thinking is bound to all that came before it.
@@ -24,7 +26,10 @@ func (a messagesAPI) parse(body gjson.Result, request *Request) error {
 		request.Tools = append(request.Tools, toolOf(tool, "input_schema"))
 	}
 	if system := body.Get("system"); system.Exists() {
-		request.Messages = []Message{{Role: "system", Content: textOf(system), CacheMark: system.Get("0.cache_control").Exists()}}
+		request.Messages = []Message{{Role: "system", CacheMark: system.Get("0.cache_control").Exists()}}
+		if err := request.addContent(&request.Messages[0], system, "text", unknownPart); err != nil {
+			return fmt.Errorf("system: %w", err)
+		}
 	}
 	turns := body.Get("messages").Array()
 	for i, turn := range turns {
@@ -47,14 +52,15 @@ func (a messagesAPI) parse(body gjson.Result, request *Request) error {
 	return nil
 }
 
-func (messagesAPI) addBlock(request *Request, role string, block gjson.Result, first bool) error {
-	before := *request
-	if first || role == "user" {
+// addBlock makes a message of each tool's result in a turn, and one of all its other blocks.
+func (a messagesAPI) addBlock(request *Request, role string, block gjson.Result, first bool) error {
+	before, kind := *request, block.Get("type").Str
+	if first || kind == "tool_result" || request.Last().Role == "tool" {
 		request.Messages = append(request.Messages, Message{Role: role})
 	}
 	m := &request.Messages[len(request.Messages)-1]
 	m.CacheMark = block.Get("cache_control").Exists()
-	switch block.Get("type").Str {
+	switch kind {
 	case "thinking":
 		if m.Reasoning = block.Get("thinking").Str; !first || block.Get("signature").Str != signature(before, m.Reasoning) {
 			return errors.New("invalid `signature` in `thinking` block")
@@ -65,13 +71,30 @@ func (messagesAPI) addBlock(request *Request, role string, block gjson.Result, f
 		}
 		m.ToolCalls = append(m.ToolCalls, ToolCall{block.Get("id").Str, block.Get("name").Str, block.Get("input").Raw})
 	case "tool_result":
-		m.Role, m.ToolCallID, m.Content = "tool", block.Get("tool_use_id").Str, textOf(block.Get("content"))
-	default:
-		if m.Content += block.Str + block.Get("text").Str; strings.TrimSpace(m.Content) == "" {
+		m.Role, m.ToolCallID = "tool", block.Get("tool_use_id").Str
+		return request.addContent(m, block.Get("content"), "text", a.readBlock)
+	case "text", "":
+		text := block.Str + block.Get("text").Str
+		if m.Content += text; strings.TrimSpace(text) == "" {
 			return errors.New("text content blocks must contain non-whitespace text")
 		}
+	default:
+		if role != "user" {
+			return fmt.Errorf("%s blocks are not permitted within assistant turns", kind)
+		}
+		return request.addFile(m, block, a.readBlock)
 	}
 	return nil
+}
+
+func (messagesAPI) readBlock(block gjson.Result) (File, gjson.Result, error) {
+	allowed := map[string]func(string) bool{"image": media.IsPicture, "document": isPDF}[block.Get("type").Str]
+	source := block.Get("source")
+	if allowed == nil || source.Get("type").Str != "base64" || source.Get("media_type").Str == "" {
+		return unknownPart(block)
+	}
+	file, err := decodeFile(source.Get("media_type").Str, source.Get("data").Str, allowed)
+	return file, source.Get("data"), err
 }
 
 func signature(before Request, thinking string) string {
@@ -79,6 +102,9 @@ func signature(before Request, thinking string) string {
 	fmt.Fprintf(sum, "%q %q", before.Tools, thinking)
 	for _, m := range before.Messages {
 		fmt.Fprintf(sum, "%q %q %q %q %q", m.Role, m.Reasoning, m.Content, m.ToolCalls, m.ToolCallID)
+		for _, file := range m.Files {
+			sum.Write(file.Data)
+		}
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }

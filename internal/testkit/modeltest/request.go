@@ -21,7 +21,8 @@ type Request struct {
 	Texts    []string // to embed or rerank
 	Query    string   // to rerank for
 	Header   http.Header
-	Body     []byte
+	Body     []byte // with each file as its String, such as [image/png 1234 bytes]
+	Raw      []byte // the body as it was sent
 }
 
 // Last returns the request's last message, or an empty one.
@@ -35,7 +36,8 @@ func (r Request) Last() Message {
 // A Message is one entry of a Request's conversation.
 type Message struct {
 	Role       string
-	Content    string
+	Content    string // with each file as its String
+	Files      []File
 	Reasoning  string // what the model had thought, if that was sent back
 	ToolCalls  []ToolCall
 	ToolCallID string
@@ -61,7 +63,7 @@ func parseRequest(r *http.Request, data []byte, api api) (Request, error) {
 		return Request{}, errors.New("the body is not JSON")
 	}
 	body := gjson.ParseBytes(data)
-	request := Request{Path: r.URL.Path, Model: body.Get("model").Str, Stream: body.Get("stream").Bool(), Header: r.Header, Body: data}
+	request := Request{Path: r.URL.Path, Model: body.Get("model").Str, Stream: body.Get("stream").Bool(), Header: r.Header, Body: data, Raw: data}
 	if api == nil {
 		request.Query = body.Get("query").Str
 		for _, text := range slices.Concat(body.Get("input").Array(), body.Get("documents").Array()) {
@@ -107,12 +109,4 @@ func rawOf(member gjson.Result) json.RawMessage {
 		return nil
 	}
 	return json.RawMessage(member.Raw)
-}
-
-// textOf reads content that is either text or a list of parts.
-func textOf(content gjson.Result) (text string) {
-	for _, part := range content.Array() {
-		text += part.Str + part.Get("text").Str
-	}
-	return text
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/graphrun/graphrun/internal/text/media"
 )
 
 // responsesAPI is OpenAI's Responses. It stores nothing.
@@ -16,7 +18,7 @@ type responsesAPI struct{}
 // sealed begins what passes for encrypted reasoning.
 const sealed = "sealed:"
 
-func (responsesAPI) parse(body gjson.Result, request *Request) error {
+func (a responsesAPI) parse(body gjson.Result, request *Request) error {
 	request.Schema = rawOf(body.Get("text.format.schema"))
 	for _, tool := range body.Get("tools").Array() {
 		request.Tools = append(request.Tools, toolOf(tool, "parameters"))
@@ -29,6 +31,7 @@ func (responsesAPI) parse(body gjson.Result, request *Request) error {
 	}
 	items := body.Get("input").Array()
 	for i, item := range items {
+		var err error
 		switch kind, role := item.Get("type").Str, item.Get("role").Str; {
 		case kind == "reasoning":
 			thought, ours := strings.CutPrefix(item.Get("encrypted_content").Str, sealed)
@@ -44,15 +47,39 @@ func (responsesAPI) parse(body gjson.Result, request *Request) error {
 			m := reply()
 			m.ToolCalls = append(m.ToolCalls, ToolCall{item.Get("call_id").Str, item.Get("name").Str, item.Get("arguments").Str})
 		case kind == "function_call_output":
-			request.Messages = append(request.Messages, Message{Role: "tool", ToolCallID: item.Get("call_id").Str, Content: item.Get("output").Str})
+			err = a.addInput(request, Message{Role: "tool", ToolCallID: item.Get("call_id").Str}, item.Get("output"))
 		case role == "assistant":
-			reply().Content += textOf(item.Get("content"))
+			err = request.addContent(reply(), item.Get("content"), "output_text", unknownPart)
 		default:
-			marked := item.Get("content.0.prompt_cache_breakpoint").Exists()
-			request.Messages = append(request.Messages, Message{Role: role, Content: textOf(item.Get("content")), CacheMark: marked})
+			err = a.addInput(request, Message{Role: role}, item.Get("content"))
+		}
+		if err != nil {
+			return fmt.Errorf("item %d: %w", i, err)
 		}
 	}
 	return nil
+}
+
+func (a responsesAPI) addInput(request *Request, m Message, content gjson.Result) error {
+	read := a.readPart
+	if m.Role == "system" {
+		read = unknownPart
+	}
+	m.CacheMark = content.Get("@reverse.0.prompt_cache_breakpoint").Exists()
+	err := request.addContent(&m, content, "input_text", read)
+	request.Messages = append(request.Messages, m)
+	return err
+}
+
+func (responsesAPI) readPart(part gjson.Result) (File, gjson.Result, error) {
+	switch part.Get("type").Str {
+	case "input_image":
+		return readDataURL(part.Get("image_url"), media.IsPicture)
+	case "input_file":
+		return readNamedPDF(part)
+	default:
+		return unknownPart(part)
+	}
 }
 
 func (responsesAPI) output(r Response, request Request) []members {

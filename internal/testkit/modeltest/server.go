@@ -87,6 +87,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
+	if r.URL.Path == "/api/show" { // Ollama's description of a model
+		writeJSON(w, http.StatusOK, members{"capabilities": []string{"completion", "tools", "vision"}})
+		return
+	}
 	api := apis[r.URL.Path]
 	request, err := parseRequest(r, body, api)
 	s.mu.Lock()
