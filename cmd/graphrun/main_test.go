@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -16,6 +17,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/testkit/filetest"
 	"github.com/graphrun/graphrun/internal/testkit/modeltest"
 )
 
@@ -35,7 +37,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "holds": holds, "capture": capture, "model": startModel, "requests": printRequests,
+			"exits": exits, "holds": holds, "capture": capture, "model": startModel, "requests": printRequests, "picture": writePicture,
 		},
 	})
 }
@@ -80,6 +82,13 @@ func holds(ts *testscript.TestScript, _ bool, args []string) {
 // capture NAME EXPRESSION sets a variable from the last command's output.
 func capture(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Setenv(args[0], value.Text(evalOnStdout(ts, args[1])))
+}
+
+// picture FILE SIZE writes a PNG of that many bytes.
+func writePicture(ts *testscript.TestScript, _ bool, args []string) {
+	size, err := strconv.Atoi(args[1])
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), filetest.Picture(size), 0o600))
 }
 
 // models holds each script's mock, by its address.

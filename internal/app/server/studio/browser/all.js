@@ -6,3 +6,4 @@ import "./memory.js";
 import "./frame.js";
 import "./approvals.js";
 import "./agents.js";
+import "./files.js";
