@@ -36,6 +36,7 @@ func (p *progress) set(done, total int) {
 			progressbar.OptionSetSpinnerChangeInterval(0),
 			progressbar.OptionThrottle(50*time.Millisecond),
 			progressbar.OptionClearOnFinish(),
+			progressbar.OptionSetRenderBlankState(done == 0),
 		)
 	}
 	_ = p.bar.Set(done)

@@ -28,12 +28,13 @@ func (a *app) runCommand() *cobra.Command {
 	var f runFlags
 	cmd := &cobra.Command{
 		Use:   "run FLOW",
-		Short: "Run a flow once, or once for each line of a batch",
+		Short: "Run a flow once, or once for each line or file of a batch",
 		Long: "Run a flow once. It prints the replies as they come, or else the final state.\n" +
 			"On a thread that waits for an answer, the message is that answer.",
 		Example: `  graphrun run faq.yaml -m "How do I return an item?"
   graphrun run chat.yaml -t mine -m "Hello" --model ` + modelapi.ExampleModel + `
-  graphrun run triage.yaml --batch tickets.jsonl`,
+  graphrun run triage.yaml --batch tickets.csv --output sorted.csv --fields category,urgent
+  graphrun run invoices.yaml --each 'scans/*.{pdf,png}' --output invoices.csv`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd, args[0], &f) },
 	}
 	cmd.Flags().StringVarP(&f.message, "message", "m", "", "the user's message; - is standard input")
@@ -45,13 +46,9 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 func (a *app) run(cmd *cobra.Command, path string, f *runFlags) error {
-	for _, single := range []string{"message", "thread", "at", "events"} {
-		if cmd.Flags().Changed("batch") && cmd.Flags().Changed(single) {
-			return usageError(cmd, fmt.Errorf("--%s is for a single run, and does not go with --batch", single))
-		}
-	}
-	if f.restart && !cmd.Flags().Changed("batch") {
-		return usageError(cmd, errors.New("--restart needs --batch"))
+	isBatch, err := checkBatchFlags(cmd)
+	if err != nil {
+		return usageError(cmd, err)
 	}
 	if f.input == "-" && (f.message == "-" || f.batch == "-") {
 		return errors.New("only one flag can read standard input")
@@ -73,8 +70,8 @@ func (a *app) run(cmd *cobra.Command, path string, f *runFlags) error {
 			return err
 		}
 	}
-	if cmd.Flags().Changed("batch") {
-		return a.runBatch(cmd.Context(), flow, input, f)
+	if isBatch {
+		return a.runBatch(cmd, flow, input, f)
 	}
 	return a.takeTurn(cmd.Context(), path, flow, input, &f.turnFlags)
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"github.com/graphrun/graphrun/internal/text/textfile"
 )
 
 // load finds out where an earlier attempt stopped.
@@ -31,7 +29,7 @@ func (b *batch) load(ctx context.Context) (err error) {
 	switch {
 	case b.Restart:
 		return b.restart(ctx)
-	case b.Copy == nil:
+	case b.Source.piped:
 		return nil // only its lines will tell whether it is the same input
 	}
 	for _, r := range b.saved {
@@ -41,8 +39,11 @@ func (b *batch) load(ctx context.Context) (err error) {
 	}
 	b.inFile = map[string]bool{}
 	ranks := lineCounts{}
-	for text, err := range textfile.Lines(b.Copy, MaxLine) {
-		if l, parseErr := parseLine(text.Text); err == nil && parseErr == nil {
+	for l := range b.Source.lines {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if l.err == nil && b.identify(&l) == nil {
 			b.inFile[ranks.id(l)] = true
 		}
 	}
@@ -58,7 +59,7 @@ func (b *batch) checkSettings(r *record) error {
 		return nil
 	}
 	return fmt.Errorf("the unfinished batch of %s on %s %w; give the same to go on, or --restart to run every line afresh",
-		b.graph.Name, b.Name, ErrOtherSettings)
+		b.graph.Name, b.Source.Name, ErrOtherSettings)
 }
 
 // restart cancels the open runs, or a line would be taken as the answer to its own question.

@@ -1,4 +1,4 @@
-// Package batch runs a flow once for each line of a file, and goes on where it
+// Package batch runs a flow once for each JSON line, CSV row or file, and goes on where it
 // stopped when the same command is given again.
 //
 // Before a line starts, a record gives it a thread and a request key. Starting
@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 	"time"
 
@@ -26,18 +25,17 @@ const Pending engine.Status = "pending"
 
 // A Config describes a batch.
 type Config struct {
-	Path  string    // identifies the batch, together with the flow's name
-	Name  string    // of the input, for errors
-	Lines io.Reader // the input
-	Copy  io.Reader // a second reader of the input, or nil for a pipe
-
+	Source      *Source
 	Shared      engine.Input // what the flags give every line
 	Options     engine.Options
 	Concurrency int
 	WithState   bool
 	Restart     bool
 
-	Print  func(*engine.Result) error
+	// Print gets each line's place and result, in order.
+	Print func(source string, result *engine.Result) error
+	// Save, if set, is called once every line is printed. The batch is not finished unless it succeeds.
+	Save   func(Summary) error
 	Notify func(text string)
 }
 
@@ -60,8 +58,9 @@ type batch struct {
 	id       string
 	attempt  string // the prefix of this process's item keys
 	settings string
-	saved    map[string]*record // by line; those of earlier attempts
-	inFile   map[string]bool    // the lines of a file, if there are saved ones
+	saved    map[string]*record  // by line; those of earlier attempts
+	inFile   map[string]bool     // the lines of a file, if there are saved ones
+	contents map[lineFile]string // of the files that have been identified
 	stop     context.CancelCauseFunc
 	stopped  context.Context // ends when no more lines may start
 
@@ -77,8 +76,8 @@ func Run(ctx context.Context, s store.Store, graph *engine.Graph, r runner.Runne
 	b := &batch{
 		store: s, threadStore: engine.NewThreads(s), graph: graph, runner: r,
 		Config: config, settings: digest(config.Shared.User, config.Shared.Vars, config.Shared.Set, config.Shared.Writes),
-		id: digest(graph.Name, config.Path), attempt: fmt.Sprintf("%016x", time.Now().UnixNano()),
-		counts: lineCounts{}, threads: map[string]*thread{}, noticed: map[string]bool{},
+		id: digest(graph.Name, config.Source.path), attempt: fmt.Sprintf("%016x", time.Now().UnixNano()),
+		counts: lineCounts{}, threads: map[string]*thread{}, noticed: map[string]bool{}, contents: map[lineFile]string{},
 	}
 	b.stopped, b.stop = context.WithCancelCause(ctx)
 	defer b.stop(nil)
@@ -94,9 +93,12 @@ func Run(ctx context.Context, s store.Store, graph *engine.Graph, r runner.Runne
 		return Summary{}, err
 	}
 	summary, finished := b.print(ctx, b.schedule(ctx))
+	if summary.Stopped == nil && b.Save != nil {
+		summary.Stopped = b.Save(summary)
+	}
 	switch {
 	case summary.Stopped != nil:
-	case b.Copy == nil:
+	case b.Source.piped:
 		err = b.finishPipe(ctx, finished)
 	case finished:
 		err = b.records.dropAll()
@@ -107,7 +109,7 @@ func Run(ctx context.Context, s store.Store, graph *engine.Graph, r runner.Runne
 // lock refuses to wait for another process that runs the batch: once that had
 // finished, this one would run every line again.
 func (b *batch) lock(ctx context.Context) (store.Writer, error) {
-	errRunning := fmt.Errorf("the batch of %s on %s is running already, in another process", b.graph.Name, b.Name)
+	errRunning := fmt.Errorf("the batch of %s on %s is running already, in another process", b.graph.Name, b.Source.Name)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	lock, err := b.store.Lock(ctx, "\xffbatch "+b.id, func() { cancel(errRunning) }) // no thread's id holds that byte
@@ -146,7 +148,7 @@ func (b *batch) print(ctx context.Context, jobs <-chan *job) (s Summary, finishe
 		if printing = printing && j.result != nil; !printing {
 			continue
 		}
-		printed = b.Print(j.result) == nil && printed
+		printed = b.Print(j.source, j.result) == nil && printed
 		s.Lines++
 		switch {
 		case j.result.Status == engine.Failed:

@@ -14,13 +14,18 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 )
 
-// MaxLine is the most bytes in a line.
-const MaxLine = 64 << 20
+// maxLine is the most bytes in a JSON line.
+const maxLine = 64 << 20
 
-// A line is what one line of the input says.
+// A line is what one JSON line, CSV row or file says.
 type line struct {
+	number int
+	source string // where it is, for people
+	err    error  // why it cannot be run
+
 	thread, user, message string
 	writes                map[string]any
+	files                 []lineFile
 }
 
 func parseLine(text string) (line, error) {

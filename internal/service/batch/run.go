@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/graphrun/graphrun/engine"
@@ -31,12 +32,13 @@ func (b *batch) runJob(ctx context.Context, j *job, t *thread) {
 		b.stop(err)
 	}
 	if err != nil && b.stopped.Err() == nil {
-		b.fail(j, err)
+		j.fail(err)
 	}
 }
 
-func (b *batch) fail(j *job, err error) {
-	j.endWithoutRun(engine.Failed, fmt.Sprintf("%s:%d: %v", b.Name, j.number, err))
+func (j *job) fail(err error) {
+	place := j.source + ": "
+	j.endWithoutRun(engine.Failed, place+strings.TrimPrefix(err.Error(), place)) // a file's error names it already
 }
 
 // endWithoutRun gives the job a result that no run made.
@@ -168,7 +170,7 @@ func (b *batch) settleOpenRun(ctx context.Context, j *job, t *thread) error {
 	// It is gone, so this line is its correction or else its answer. A pipe
 	// usually brings answers; in a file only a yes or no is surely one.
 	_, _, notApproval := answer.Approval(j.input.Message)
-	j.input.Queued = notApproval != nil && (b.Copy != nil || head.Questions[0].Tool != "")
+	j.input.Queued = notApproval != nil && (!b.Source.piped || head.Questions[0].Tool != "")
 	t.blocked = blocksThread(head)
 	return nil
 }
@@ -177,6 +179,10 @@ func (b *batch) settleOpenRun(ctx context.Context, j *job, t *thread) error {
 func (b *batch) run(ctx context.Context, j *job, t *thread, r *record) error {
 	input, options := j.input, b.Options
 	input.Thread, input.User, options.Key = r.Thread, r.user, r.Key
+	if err := loadFiles(&input, j.files); err != nil {
+		t.blocked = true
+		return err
+	}
 	var result *engine.Result
 	path, err := b.pathSoFar(ctx, r.Result)
 	if err == nil {

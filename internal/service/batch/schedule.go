@@ -8,14 +8,14 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/search/memory"
-	"github.com/graphrun/graphrun/internal/text/textfile"
 )
 
 // A job is one line, from when it is read until it is printed.
 type job struct {
 	number       int
-	id           string
-	input        engine.Input
+	id, source   string
+	input        engine.Input // without its files
+	files        []lineFile
 	saved        *record // nil for a new line
 	record       *record // the saved one, or a new one
 	recordCommit *commit // that adds a new one
@@ -73,9 +73,9 @@ func (b *batch) schedule(ctx context.Context) <-chan *job {
 // read keeps ahead of the runs, so that most lines need not wait for their records.
 func (b *batch) read(to chan<- *job, counts string) {
 	defer close(to)
-	announced, input := b.Copy != nil, b.attempt
-	for text, err := range textfile.Lines(b.Lines, MaxLine) {
-		j := b.jobOf(text, err)
+	announced, input := !b.Source.piped, b.attempt
+	for l := range b.Source.lines {
+		j := b.jobOf(l)
 		if j.saved != nil && !announced {
 			if err := b.checkSettings(j.saved); err != nil {
 				b.stop(err)
@@ -110,15 +110,15 @@ func (b *batch) newRecord(j *job, input string) {
 	}
 }
 
-func (b *batch) jobOf(text textfile.Line, err error) *job {
-	var l line
+func (b *batch) jobOf(l line) *job {
+	err := l.err
 	if err == nil {
-		l, err = parseLine(text.Text)
+		err = b.identify(&l)
 	}
-	j := &job{number: text.Number, input: l.input(b.Shared), done: make(chan struct{})}
+	j := &job{number: l.number, source: l.source, files: l.files, input: l.input(b.Shared), done: make(chan struct{})}
 	// A name that is too long to store would stop the whole batch, so it is checked before the run.
 	if err = cmp.Or(err, j.input.Check()); err != nil {
-		b.fail(j, err)
+		j.fail(err)
 		return j
 	}
 	j.id = b.counts.id(l)
