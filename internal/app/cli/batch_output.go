@@ -68,6 +68,12 @@ func (a *app) printTableRows(config *batch.Config, table *batch.Table) {
 		rows = nil
 		return err
 	}
+	config.Save = func(batch.Summary) error {
+		if rows == nil {
+			return nil
+		}
+		return csv.NewWriter(a.stdout).WriteAll(rows)
+	}
 }
 
 func (a *app) isSameFile(input, output string) bool {

@@ -1,8 +1,11 @@
 package batch
 
 import (
+	"cmp"
 	"errors"
+	"math"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -12,13 +15,66 @@ import (
 	"github.com/graphrun/graphrun/internal/text/csvfile"
 )
 
-// readCell reads a CSV cell that is not blank. A file's path stays text.
-func readCell(t value.Type, text string, mark decimalMark) (any, error) {
-	switch {
-	case t.File, t.Kind == value.String && !t.Date && len(t.Enum) == 0:
+// A convention is how a column writes what can be read in two ways, such as 1,234 and 03/04/2027.
+// It is learnt from the cells that can be read in only one.
+type convention uint8
+
+const (
+	american convention = 1 << iota // a decimal point, or the month first
+	european                        // a decimal comma, or the day first
+	// assumed is for numbers that show neither, in a file that has no semicolons.
+	// Spreadsheets write those where the comma is the decimal mark.
+	assumed
+)
+
+// learnConventions lets a column of numbers that shows none follow the other columns of numbers.
+func learnConventions(columns []column, rows []csvfile.Row, hasSemicolons bool) {
+	var ofNumbers convention
+	for i := range columns {
+		c := &columns[i]
+		if !c.isNumeric() && (c.field == nil || !c.field.Type.Date) {
+			continue
+		}
+		for _, row := range rows {
+			switch us, eu := c.readings(cellAt(row, i)); {
+			case us != "" && eu == "":
+				c.convention |= american
+			case us == "" && eu != "":
+				c.convention |= european
+			}
+		}
+		if c.isNumeric() {
+			ofNumbers |= c.convention
+		}
+	}
+	if ofNumbers == 0 && !hasSemicolons {
+		ofNumbers = assumed
+	}
+	for i, c := range columns {
+		if c.isNumeric() {
+			columns[i].convention = cmp.Or(c.convention, ofNumbers)
+		}
+	}
+}
+
+func cellAt(row csvfile.Row, i int) string {
+	if i >= len(row.Cells) {
+		return ""
+	}
+	return strings.TrimSpace(row.Cells[i])
+}
+
+func (c column) isNumeric() bool {
+	return c.field != nil && (c.field.Type.Kind == value.Int || c.field.Type.Kind == value.Number)
+}
+
+// read returns the value of a cell that is not blank. A file's path stays text.
+func (c column) read(text string) (any, error) {
+	switch t := c.field.Type; {
+	case c.isNumeric(), t.Date:
+		return c.readByConvention(text)
+	case t.File, t.Kind == value.String && len(t.Enum) == 0:
 		return text, nil
-	case isNumeric(t):
-		return readNumber(t, text, mark)
 	case t.Kind == value.Map, t.Kind == value.Object, t.Kind == value.List && text[0] == '[':
 		return syntax.ParseAs(t, text)
 	default:
@@ -26,78 +82,91 @@ func readCell(t value.Type, text string, mark decimalMark) (any, error) {
 	}
 }
 
-func isNumeric(t value.Type) bool { return t.Kind == value.Int || t.Kind == value.Number }
+func (c column) readByConvention(text string) (any, error) {
+	t := c.field.Type
+	switch us, eu := c.readings(text); {
+	case us == "" || eu == "" || us == eu:
+		text = cmp.Or(us, eu, text)
+	case c.convention == american:
+		text = us
+	case c.convention == european:
+		text = eu
+	case c.convention == assumed && strings.Contains(text, ",") == (t.Kind == value.Int):
+		text = us // 1,234 as a whole number, and 1.234 as a fraction
+	case !t.Date: // a date's own error says it
+		return nil, errors.New("the mark could group thousands or begin a fraction; write the number without it, or with another number of decimals")
+	}
+	return answer.Parse(t, text)
+}
 
-// A decimalMark is what a column shows of how its numbers are written. It decides 1,234 and 1.234.
-type decimalMark uint8
-
-const (
-	unknownMark decimalMark = iota
-	likelyPoint             // nothing shows it, but the file is not of the kind that has decimal commas
-	decimalPoint
-	decimalComma
-)
-
-// numberPatterns match a number's digits within a cell, and those digits under each decimal mark.
-var numberPatterns = sync.OnceValue(func() (p struct{ digits, point, comma *regexp.Regexp }) {
-	const gap = `'’ \x{A0}\x{202F}` // groups thousands under either mark
+var patterns = sync.OnceValue(func() (p struct{ date, digits, point, comma *regexp.Regexp }) {
+	const gap = `'’ \x{A0}\x{202F}` // groups thousands under either convention
+	p.date = regexp.MustCompile(`^([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?([0-9]{4})$`)
 	p.digits = regexp.MustCompile(`[.,]?[0-9]+(?:[.,` + gap + `][0-9]+)*`)
 	p.point = regexp.MustCompile(`^([0-9]*|[1-9][0-9]{0,2}(?:[,` + gap + `][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})(\.[0-9]+)?$`) // the last is India's
 	p.comma = regexp.MustCompile(`^([0-9]+|[1-9][0-9]{0,2}(?:[.` + gap + `][0-9]{3})+)(,[0-9]+)?$`)
 	return p
 })
 
-// readings returns digits in plain form, as read with a decimal point and with a decimal comma. One that does not fit is "".
-func readings(digits string) (point, comma string) {
-	plain := func(pattern *regexp.Regexp) string {
-		match := pattern.FindStringSubmatch(digits)
-		if match == nil {
-			return ""
-		}
-		whole := strings.Join(strings.FieldsFunc(match[1], func(r rune) bool { return r < '0' || r > '9' }), "")
-		if match[2] == "" {
-			return whole
-		}
-		return whole + "." + match[2][1:] + "000" // answer.Parse would doubt a fraction of three digits
+// readings returns a cell in plain form under each convention, or "" where it does not fit one.
+func (c column) readings(text string) (us, eu string) {
+	if !c.field.Type.Date {
+		return plainNumber(text, patterns().point), plainNumber(text, patterns().comma)
 	}
-	return plain(numberPatterns().point), plain(numberPatterns().comma)
+	if parts := patterns().date.FindStringSubmatch(text); parts != nil {
+		return c.plainDate(parts[3], parts[1], parts[2]), c.plainDate(parts[3], parts[2], parts[1])
+	}
+	return "", ""
 }
 
-// findDecimalMark goes by the cells that can be read in only one way. Spreadsheets
-// write semicolons between cells where the comma is the decimal mark.
-func findDecimalMark(rows []csvfile.Row, column int, hasSemicolons bool) decimalMark {
-	var points, commas bool
-	for _, row := range rows {
-		if column < len(row.Cells) {
-			point, comma := readings(numberPatterns().digits.FindString(row.Cells[column]))
-			points, commas = points || point != "" && comma == "", commas || comma != "" && point == ""
-		}
+func (c column) plainDate(year, month, day string) string {
+	date, err := c.field.Type.Coerce(year + "-" + month + "-" + day)
+	if err != nil {
+		return ""
 	}
-	switch {
-	case points && !commas:
-		return decimalPoint
-	case commas && !points:
-		return decimalComma
-	case points || hasSemicolons:
-		return unknownMark
-	default:
-		return likelyPoint
-	}
+	return value.Text(date)
 }
 
-func readNumber(t value.Type, text string, mark decimalMark) (any, error) {
-	digits := numberPatterns().digits.FindString(text)
-	point, comma := readings(digits)
-	plain := point
-	switch hasComma := strings.Contains(digits, ","); {
-	case point == "" && comma == "":
-		plain = digits
-	case point == comma, comma == "", mark == decimalPoint && point != "":
-	case point == "", mark == decimalComma:
-		plain = comma
-	case mark == likelyPoint && hasComma == (t.Kind == value.Int): // 1,234 as a whole number, and 1.234 as a fraction
-	default:
-		return nil, errors.New("the mark could group thousands or begin a fraction; write the number without it, or with another number of decimals")
+// plainNumber rewrites the digits, and keeps what stands around them, such as a currency.
+func plainNumber(text string, pattern *regexp.Regexp) string {
+	if strings.HasPrefix(text, "(") && strings.HasSuffix(text, ")") { // an accountant's minus
+		text = "-" + text[1:len(text)-1]
 	}
-	return answer.Parse(t, strings.Replace(text, digits, plain, 1))
+	digits := patterns().digits.FindString(text)
+	parts := pattern.FindStringSubmatch(digits)
+	if digits == "" || parts == nil {
+		return ""
+	}
+	plain := strings.Join(strings.FieldsFunc(parts[1], func(r rune) bool { return r < '0' || r > '9' }), "")
+	if parts[2] != "" {
+		plain += "." + parts[2][1:] + "000" // answer.Parse would doubt a fraction of three digits
+	}
+	return strings.Replace(text, digits, plain, 1)
+}
+
+// endsInTotals reports a last row that is labelled as a total, and holds the sum of a column.
+func endsInTotals(rows []csvfile.Row, columns []column) bool {
+	labels := []string{"total", "totals", "grandtotal", "sum", "summe", "gesamt", "totale", "合计", "总计", "合計", "總計"}
+	if len(rows) < 2 || !slices.ContainsFunc(rows[len(rows)-1].Cells, func(cell string) bool {
+		_, isLabel := findName(strings.TrimRight(cell, ":： "), labels)
+		return isLabel
+	}) {
+		return false
+	}
+	for i, c := range columns {
+		if !c.isNumeric() {
+			continue
+		}
+		var sum, last float64
+		for _, row := range rows {
+			sum += last
+			v, _ := c.read(cellAt(row, i))
+			v, _ = value.Type{Kind: value.Number}.Coerce(v)
+			last, _ = v.(float64)
+		}
+		if last != 0 && math.Abs(sum-last) < 0.01 {
+			return true
+		}
+	}
+	return false
 }

@@ -7,26 +7,20 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/width"
-
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/csvfile"
-	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/internal/text/textfile"
 )
 
-const (
-	maxCSV       = 64 << 20
-	maxTitleRows = 50 // how far down a header is looked for
-)
+// maxCSV is the most bytes in a CSV batch, which is read whole.
+const maxCSV = 64 << 20
 
 // A column is one of a CSV batch. Its name is "" if its heading is blank.
 type column struct {
-	name    string
-	field   *value.Field // nil unless the state has one of that name
-	decimal decimalMark
+	name       string
+	field      *value.Field // nil unless the state has one of that name
+	convention convention
 }
 
 func (s *Source) readCSV(r io.Reader, graph *engine.Graph) error {
@@ -53,11 +47,10 @@ func (s *Source) readCSV(r io.Reader, graph *engine.Graph) error {
 		rows = slices.DeleteFunc(rows[at+1:], func(row csvfile.Row) bool {
 			return len(columns) > 1 && slices.EqualFunc(row.Cells, header.Cells, sameName)
 		})
-		headerText := lineOf(text, header.Line)
-		for i := range columns {
-			if f := columns[i].field; f != nil && isNumeric(f.Type) {
-				columns[i].decimal = findDecimalMark(rows, i, strings.Contains(headerText, ";"))
-			}
+		learnConventions(columns, rows, strings.Contains(lineOf(text, header.Line), ";"))
+		if last := len(rows) - 1; endsInTotals(rows, columns) {
+			s.Notes = append(s.Notes, s.place(rows[last].Line)+" adds up the rows above it, so it is not run")
+			rows = rows[:last]
 		}
 	}
 	s.count = func() int { return len(rows) }
@@ -105,7 +98,11 @@ func splitRows(text string, graph *engine.Graph) (rows []csvfile.Row, header int
 	return rows, findHeader(rows, graph), err
 }
 
-func isBlank(row csvfile.Row) bool { return countFilled(row) == 0 }
+// isBlank is also true of the fence around a table that was copied from a chat.
+func isBlank(row csvfile.Row) bool {
+	fence := cellAt(row, 0)
+	return countFilled(row) == 0 || countFilled(row) == 1 && (fence == "```" || fence == "```csv")
+}
 
 func countFilled(row csvfile.Row) (n int) {
 	for _, cell := range row.Cells {
@@ -123,81 +120,6 @@ func lineOf(text string, number int) string {
 		}
 	}
 	return ""
-}
-
-// findHeader returns the first row that names the most columns. If none names any, it returns the first of the fullest.
-func findHeader(rows []csvfile.Row, graph *engine.Graph) int {
-	rows = rows[:min(len(rows), maxTitleRows)]
-	scores := lists.Map(rows, func(row csvfile.Row) int { return countColumns(row, graph) })
-	if len(rows) == 0 {
-		return 0
-	} else if slices.Max(scores) == 0 {
-		scores = lists.Map(rows, countFilled)
-	}
-	return slices.Index(scores, slices.Max(scores))
-}
-
-func countColumns(row csvfile.Row, graph *engine.Graph) int {
-	names, found := columnNames(graph), map[string]bool{}
-	for _, cell := range row.Cells {
-		if name, ok := findName(cell, names); ok {
-			found[name] = true
-		}
-	}
-	return len(found)
-}
-
-func columnNames(graph *engine.Graph) []string {
-	return append([]string{"thread", "user", "message"}, fieldNames(graph)...)
-}
-
-func fieldNames(graph *engine.Graph) []string {
-	return lists.Map(graph.Fields, func(f engine.Field) string { return f.Name })
-}
-
-// findName prefers the exact spelling, since two fields may differ only in case.
-func findName(heading string, names []string) (string, bool) {
-	if exact := strings.TrimSpace(heading); slices.Contains(names, exact) {
-		return exact, true
-	}
-	if at := slices.IndexFunc(names, func(name string) bool { return sameName(heading, name) }); at >= 0 {
-		return names[at], true
-	}
-	return "", false
-}
-
-// sameName takes "Due date" for due_date.
-func sameName(a, b string) bool {
-	bare := func(s string) string {
-		return strings.Join(strings.FieldsFunc(width.Fold.String(s), func(r rune) bool { return strings.ContainsRune("_- \t\n\u00A0\uFEFF", r) }), "")
-	}
-	return strings.EqualFold(bare(a), bare(b))
-}
-
-func readHeader(header csvfile.Row, graph *engine.Graph) ([]column, error) {
-	names, columns := columnNames(graph), make([]column, len(header.Cells))
-	var faults []string
-	for i, heading := range header.Cells {
-		name, known := findName(heading, names)
-		heading = strings.TrimSpace(heading)
-		switch {
-		case heading == "":
-		case !known:
-			faults = append(faults, fmt.Sprintf("unknown column %.60q%s", heading, spell.Hint(heading, names)))
-		case slices.ContainsFunc(columns, func(c column) bool { return c.name == name }):
-			return nil, fmt.Errorf("two columns are named %q", name)
-		}
-		columns[i].name = name
-		if field, ok := graph.Field(name); ok {
-			columns[i].field = &field.Field
-		}
-	}
-	if faults != nil {
-		const mostShown = 10
-		return nil, fmt.Errorf("%s\nthe header may name %s; rename or remove the other columns",
-			strings.Join(faults[:min(len(faults), mostShown)], "\n  "), strings.Join(names, ", "))
-	}
-	return columns, nil
 }
 
 // fill reads every cell that it can, so that a row that fails still shows its thread.
@@ -223,7 +145,7 @@ func (l *line) fill(row csvfile.Row, columns []column) error {
 			continue
 		}
 		var err error
-		if l.writes[c.name], err = readCell(c.field.Type, cell, c.decimal); err != nil {
+		if l.writes[c.name], err = c.read(cell); err != nil {
 			faults = append(faults, fmt.Sprintf("column %s has %.40q: %v", c.name, cell, err))
 		}
 	}
