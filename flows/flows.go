@@ -3,7 +3,9 @@ package flows
 
 import "embed"
 
-// Files holds each flow, its test and the files that it reads.
+//go:generate go run make_samples.go
+
+// Files holds each flow, its test, the files that it reads, and any inputs to try it on in samples/NAME.
 //
-//go:embed *.yaml examples knowledge prompts shared
+//go:embed *.yaml examples knowledge prompts samples shared
 var Files embed.FS

@@ -68,7 +68,7 @@ func (a *app) listTemplates() {
 	}
 }
 
-// templateFiles returns all the files that a flow includes or runs, the tests of those, and their documents.
+// templateFiles returns all the files that a flow includes or runs, the tests of those, their documents and their samples.
 func templateFiles(flow string) (files []string) {
 	data, _ := flows.Files.ReadFile(flow)
 	var checked inspect.Flow
@@ -89,6 +89,7 @@ func templateFiles(flow string) (files []string) {
 		add(file)
 		if name, isYAML := strings.CutSuffix(file, ".yaml"); isYAML {
 			add(name + ".test.yaml")
+			add(samplesOf(name))
 			if bases := parseTemplate(file).Get("knowledge"); bases != nil {
 				for _, base := range bases.Pairs {
 					for _, folder := range base.Value.Get("files").Items {
@@ -100,6 +101,8 @@ func templateFiles(flow string) (files []string) {
 	}
 	return files
 }
+
+func samplesOf(template string) string { return path.Join("samples", template) }
 
 func (a *app) initFlow(template, dir string) error {
 	if err := oneOfThese("the template", template, templateNames()); err != nil {
@@ -126,7 +129,11 @@ func (a *app) initFlow(template, dir string) error {
 		}
 	}
 	a.printOutcome(written, "%s", strings.Join(written, "\n"))
-	a.notify(fmt.Sprintf("next: graphrun test %s, then graphrun chat %[1]s", shellWord(flow)))
+	try := "chat " + shellWord(flow)
+	if _, err := fs.Stat(flows.Files, samplesOf(template)); err == nil {
+		try = fmt.Sprintf("run %s --each %s --output %s.csv", shellWord(flow), shellWord(filepath.Join(dir, samplesOf(template))), template)
+	}
+	a.notify(fmt.Sprintf("next: graphrun test %s, then graphrun %s", shellWord(flow), try))
 	return nil
 }
 

@@ -16,8 +16,8 @@ type runFlags struct {
 	turnFlags
 	editFlags
 	batchFlags
-	message string
-	vars    []string
+	message      string
+	vars, attach []string
 }
 
 func varFlag(cmd *cobra.Command, vars *[]string) {
@@ -38,6 +38,7 @@ func (a *app) runCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd, args[0], &f) },
 	}
 	cmd.Flags().StringVarP(&f.message, "message", "m", "", "the user's message; - is standard input")
+	cmd.Flags().StringArrayVar(&f.attach, "attach", nil, "send a `file` with the message, or in place of one")
 	varFlag(cmd, &f.vars)
 	a.declareSingleTurn(cmd, &f.turnFlags)
 	f.editFlags.declare(cmd)
@@ -54,7 +55,7 @@ func (a *app) run(cmd *cobra.Command, path string, f *runFlags) error {
 		return errors.New("only one flag can read standard input")
 	}
 	var answering []engine.Status
-	if f.target.At == "" && (cmd.Flags().Changed("message") || f.input != "") {
+	if f.target.At == "" && (cmd.Flags().Changed("message") || f.attach != nil || f.input != "") {
 		answering = append(answering, engine.Waiting)
 	}
 	flow, err := a.prepareFlow(cmd, path, f.vars, &f.turnFlags, answering...)
@@ -69,6 +70,9 @@ func (a *app) run(cmd *cobra.Command, path string, f *runFlags) error {
 		if input.Message, err = a.readMessage(f.message); err != nil {
 			return err
 		}
+	}
+	if input.Attach, err = addFiles(&input.Edits, f.attach); err != nil {
+		return fmt.Errorf("--attach: %w", err)
 	}
 	if isBatch {
 		return a.runBatch(cmd, flow, input, f)

@@ -25,7 +25,7 @@ type Table struct {
 }
 
 // NewTable checks fields, which are paths such as a.b, against the state. With none, it takes every field that
-// is neither a conversation, passages nor memories, with a column for each part of an object, and then the reply.
+// holds no files, messages, documents or memories, with a column for each part of an object, and then the reply.
 func NewTable(graph *engine.Graph, fields []string) (*Table, error) {
 	t, state := &Table{}, value.Type{Kind: value.Object, Fields: lists.Map(graph.Fields, func(f engine.Field) value.Field { return f.Field })}
 	if len(fields) == 0 {
@@ -56,7 +56,7 @@ func NewTable(graph *engine.Graph, fields []string) (*Table, error) {
 
 func (t *Table) addParts(path []string, of value.Type) {
 	switch {
-	case of.Kind == value.Messages, of.Kind == value.Documents, of.Kind == value.Memories, of.File: // source names the file
+	case of.Kind == value.Messages, of.Kind == value.Documents, of.Kind == value.Memories, of.IsFiles():
 	case of.Kind == value.Object:
 		for _, f := range of.Fields {
 			t.addParts(append(slices.Clip(path), f.Name), f.Type)
