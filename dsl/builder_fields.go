@@ -78,7 +78,7 @@ func (b nodeBuilder) field(option string, n *syntax.Node, inList bool) nodes.Fie
 		return nodes.Field{}
 	}
 	kind := f.Type.Kind
-	if b.owner.keyed && kind == value.Map && o.Kind == nodes.WriteField {
+	if o.Kind == nodes.WriteField && (b.owner.keyed && kind == value.Map || b.gathers(f) && !slices.Contains(o.Accepts, kind)) {
 		kind = f.Type.Elem.Kind
 	}
 	if len(o.Accepts) > 0 && !slices.Contains(o.Accepts, kind) {
@@ -134,7 +134,7 @@ func (b nodeBuilder) target(f *engine.Field, use *check.Use) nodes.Field {
 	switch {
 	case b.owner.keyed && f.Type.Kind == value.Map:
 		target.Type, target.Keyed = *f.Type.Elem, true
-	case b.owner.forEach && f.Type.Kind == value.List && (f.Reducer == engine.Append || f.Reducer == engine.Union):
+	case b.gathers(f):
 		target.Type, target.Element = *f.Type.Elem, true
 	case f.Reducer == engine.Merge && f.Type.Kind == value.Object:
 		target.Type.Fields, target.Partial = noneRequired(f.Type.Fields), true
@@ -143,10 +143,17 @@ func (b nodeBuilder) target(f *engine.Field, use *check.Use) nodes.Field {
 	return target
 }
 
+// gathers reports whether each item of the node gives one element of the field.
+func (b nodeBuilder) gathers(f *engine.Field) bool {
+	return b.owner.forEach && f.Type.Kind == value.List && (f.Reducer == engine.Append || f.Reducer == engine.Union)
+}
+
 // noneRequired returns an object's fields as a merge takes them: any may be left out.
 func noneRequired(fields []value.Field) []value.Field {
 	return lists.Map(fields, func(f value.Field) value.Field { f.Required = false; return f })
 }
+
+func (b nodeBuilder) HasConversation() bool { return b.c.graph.Conversation != "" }
 
 func (b nodeBuilder) Conversation() nodes.Field {
 	i, ok := b.c.fields[b.c.graph.Conversation]

@@ -39,6 +39,7 @@ type Builder interface {
 	Fields(option string) (fields []Field, isList bool)
 	// Conversation returns the field of the user's messages, for the node to add to.
 	Conversation() Field
+	HasConversation() bool
 	Assignments(option string) []Assignment
 	// Arguments returns a template of a map that holds some of the given fields,
 	// and all the required ones. With nil fields, any names are allowed.

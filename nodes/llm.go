@@ -124,7 +124,7 @@ func readLLM(b Builder) *llmNode {
 		model: b.Model("model"), system: b.Template("system"), context: b.Template("context"), prompt: b.Template("prompt"),
 		temperature: b.Template("temperature"), maxTokens: b.Template("max_tokens"), attach: b.Template("attach"),
 	}
-	if b.Has("messages") || !b.Has("prompt") {
+	if b.Has("messages") || !b.Has("prompt") && (!b.Has("attach") || b.HasConversation()) {
 		n.conversation = b.Field("messages")
 		if group := b.Group("trim"); group != nil {
 			n.trim, n.trimLimit = buildTrimRule(group)
