@@ -80,7 +80,7 @@ func TestTableCells(t *testing.T) {
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	for cell, want := range map[string]string{"-1.5e3": "", "+7": "", "a=b": "", "-": "'-", "-1+1": "'-1+1", " =A1": "' =A1", "\t1": "'\t1", "@a": "'@a"} {
+	for cell, want := range map[string]string{"-1.5e3": "", "+7": "", "a=b": "", "-": "'-", "-1+1": "'-1+1", "\n=A1": "'\n=A1", "\t1": "'\t1", "@a": "'@a"} {
 		if got := keepAsText(cell); got != cmp.Or(want, cell) {
 			t.Errorf("%q becomes %q", cell, got)
 		}

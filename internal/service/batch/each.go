@@ -107,7 +107,7 @@ func (s *Source) findFiles(pattern string) (paths []string, err error) {
 	passedOver := map[string]int{}
 	for _, name := range slices.Compact(names) {
 		switch {
-		case isSystemFile(name), isDotted(path.Base(name)) && !isDotted(path.Base(glob)): // WithNoHidden lets those through after **
+		case isSystemFile(name):
 		case isFolder && !isDocument(name):
 			passedOver[cmp.Or(strings.ToLower(path.Ext(name)), "without an extension")]++
 		default:
