@@ -24,8 +24,7 @@ var fileShape = Type{Kind: Object, File: true, Fields: []Field{
 // field that cannot be null has an empty id until it is given a file.
 func FileType() Type { return fileShape }
 
-// ToFile reads a file from a File or an object.
-func ToFile(v any) (File, error) {
+func toFile(v any) (File, error) {
 	f, err := checkFields(fileShape, v)
 	return File{
 		Name: field[string](f, "name"), MediaType: field[string](f, "media_type"), Size: field[int](f, "size"), ID: field[string](f, "id"),
@@ -63,7 +62,7 @@ func (t Type) Files(v any) (files []File) {
 		return files
 	}
 	if t.File {
-		if f, err := ToFile(v); err == nil && f.ID != "" {
+		if f, err := toFile(v); err == nil && f.ID != "" {
 			files = append(files, f)
 		}
 		return files

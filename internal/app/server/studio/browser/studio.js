@@ -32,7 +32,7 @@ export function scenario(name, body, baseURL = setting("URL")) {
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.stack ?? error.message));
     page.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
-    page.on("request", (request) => request.url().startsWith(`${baseURL}/`) || faults.push(`requested ${request.url()}`));
+    page.on("request", (request) => request.url().replace(/^blob:/, "").startsWith(`${baseURL}/`) || faults.push(`requested ${request.url()}`));
     try {
       await body(page);
     } catch (error) {
