@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/interp"
 
@@ -65,7 +66,10 @@ func (r *pageRunner) runBlock(b block) {
 func (r *pageRunner) write(name, text string) {
 	path := filepath.Join(r.dir, name)
 	must(r.t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(r.t, os.WriteFile(path, []byte(r.redirect(text)), 0o700))
+	if utf8.ValidString(text) { // a picture has no addresses
+		text = r.redirect(text)
+	}
+	must(r.t, os.WriteFile(path, []byte(text), 0o700))
 }
 
 func (r *pageRunner) edit(diff string) {
