@@ -71,7 +71,7 @@ func List(dir string, patterns []Pattern, hasOCR bool) (Listing, error) {
 		faults = append(faults, w.faults...)
 		maps.Copy(skipped, w.skipped)
 	}
-	maps.DeleteFunc(skipped, func(real, _ string) bool { return found[real].Path != "" })
+	maps.DeleteFunc(skipped, func(path, _ string) bool { return found[path].Path != "" })
 	bySource := func(a, b File) int { return strings.Compare(a.Source, b.Source) }
 	return Listing{slices.SortedFunc(maps.Values(found), bySource), countExtensions(skipped)}, errors.Join(faults...)
 }

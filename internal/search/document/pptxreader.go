@@ -138,7 +138,8 @@ func (r *slideReader) readChart(chart *element) {
 				if n, err := strconv.ParseFloat(value, 64); err == nil { // 4.4 is stored as 4.4000000000000004
 					value = strconv.FormatFloat(n, 'f', -1, 64)
 				}
-				rows[at[key]].cells = append(rows[at[key]].padded(len(header.cells)).cells, value)
+				rows[at[key]] = rows[at[key]].padded(len(header.cells))
+				rows[at[key]].add(value, 1)
 			}
 			header.cells = append(header.cells, series.child("tx").find("v").content())
 		}

@@ -1,11 +1,13 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/lists"
 )
 
@@ -90,25 +92,47 @@ func (db *DB) IndexBlock(ctx context.Context, serial int64, number int) ([]byte,
 	return first(query(ctx, db, pgx.RowTo[[]byte], "select body from index_blocks where serial = $1 and number = $2", serial, number))
 }
 
+// hasTexts reports whether the table index_texts is there. It is made on first use, since indexing migrates no schema.
+func (db *DB) hasTexts(ctx context.Context) (bool, error) {
+	tables, err := query(ctx, db, into(), "select from pg_tables where schemaname = $1 and tablename = 'index_texts'", db.schema)
+	return len(tables) > 0, err
+}
+
 // PictureText returns what a model read in a picture, and the document that holds it.
 func (db *DB) PictureText(ctx context.Context, key string) (text, document string, err error) {
+	if has, err := db.hasTexts(ctx); !has {
+		return "", "", cmp.Or(err, store.ErrNotFound)
+	}
 	var body, digest []byte
-	_, err = first(query(ctx, db, into(&body, &digest), "select body, document from picture_texts where key = $1", []byte(key)))
+	_, err = first(query(ctx, db, into(&body, &digest), "select body, document from index_texts where key = $1", []byte(key)))
 	return string(body), string(digest), err
 }
 
 // PutPictureText stores a text, or gives it to another owner or document.
 func (db *DB) PutPictureText(ctx context.Context, key, owner, document, text string) error {
-	return db.exec(ctx, `
-		insert into picture_texts values ($1, $2, $3, $4)
-		on conflict (key) do update set owner = excluded.owner, document = excluded.document`,
-		[]byte(key), []byte(owner), []byte(document), []byte(text))
+	return db.atomically(ctx, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, fmt.Sprintf(`
+			select pg_advisory_xact_lock(%d, 0);
+			create table if not exists index_texts (
+				key bytea primary key, owner bytea not null, document bytea not null, body bytea not null)`, migrationLocks))
+		if err == nil {
+			_, err = tx.Exec(ctx, `
+				insert into index_texts values ($1, $2, $3, $4)
+				on conflict (key) do update set owner = excluded.owner, document = excluded.document`,
+				[]byte(key), []byte(owner), []byte(document), []byte(text))
+		}
+		return err
+	})
 }
 
 // DropPictureTexts removes an owner's texts but for those of some documents.
 func (db *DB) DropPictureTexts(ctx context.Context, owner string, documents []string) error {
-	return db.exec(ctx, "delete from picture_texts where owner = $1 and document not in (select unnest($2::bytea[]))",
-		[]byte(owner), lists.Map(documents, func(digest string) []byte { return []byte(digest) }))
+	has, err := db.hasTexts(ctx)
+	if has {
+		_, err = query(ctx, db, into(), "delete from index_texts where owner = $1 and document not in (select unnest($2::bytea[]))",
+			[]byte(owner), lists.Map(documents, func(digest string) []byte { return []byte(digest) }))
+	}
+	return err
 }
 
 // embeddings creates the table embeddings if need be, and returns the schema of pgvector.

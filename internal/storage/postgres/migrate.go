@@ -12,12 +12,8 @@ import (
 //go:embed format1.sql
 var format1 string
 
-// format2 keeps what models have read in the pictures of knowledge bases. All else that it adds is within records.
-const format2 = `
-	create table picture_texts (key bytea primary key, owner bytea not null, document bytea not null, body bytea not null)`
-
 // migrations[n] takes a schema from format n to n+1.
-var migrations = []string{format1, format2}
+var migrations = []string{format1, "-- format 2 adds to records, and needs the same tables"}
 
 // A querier is the pool, a connection or a transaction.
 type querier interface {
