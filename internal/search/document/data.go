@@ -11,7 +11,12 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
+const maxYAMLBytes = 4 << 20 // parsing takes a hundred times that, before any value can be counted
+
 func yamlBlocks(text string) ([]block, error) {
+	if len(text) > maxYAMLBytes {
+		return nil, fmt.Errorf("larger than the limit of %d MiB for this format; split it", maxYAMLBytes>>20)
+	}
 	d := yaml.NewDecoder(strings.NewReader(text))
 	return dataBlocks(func() (*yaml.Node, error) {
 		var document yaml.Node

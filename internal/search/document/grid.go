@@ -37,7 +37,9 @@ func withoutEmptyRows(rows []row) []row {
 func stacked(rows []row) [][]row {
 	const maxTitles = 4
 	var tables [][]row
-	start, wide, widest := 0, 0, row{}
+	start, wide := 0, 0
+	var widest row // of the open table
+	var width int
 	for i, r := range rows {
 		if wide > 1 && r.filled() > 1 && i+1 < len(rows) && sharesNoColumn(rows[i:i+2], widest, rows[i-1]) && r.holdsNames() {
 			tables, start, wide = append(tables, rows[start:i]), i, 0
@@ -49,8 +51,8 @@ func stacked(rows []row) [][]row {
 			}
 		}
 		if r.filled() > 1 {
-			if wide++; wide == 1 || r.filled() > widest.filled() {
-				widest = r
+			if wide++; wide == 1 || r.filled() > width {
+				widest, width = r, r.filled()
 			}
 		}
 	}
