@@ -2,7 +2,8 @@
 
 usage: model_to_gguf.py MODEL CACHE OUTPUT
 
-It knows BERT embedders and cross-encoders, and SmolLM2. Unlike llama.cpp's own
+It knows BERT embedders and cross-encoders, SmolLM2 and SmolVLM, whose encoder of
+pictures is written beside OUTPUT with the suffix .mmproj. Unlike llama.cpp's own
 converter it needs no PyTorch, and it keeps a cross-encoder's pooling layer.
 """
 
@@ -24,6 +25,7 @@ Tensor = NDArray[np.float32]
 Tensors = Iterator[tuple[str, Tensor]]
 
 QUERY_ENDS = (8, 20)  # between these tokens
+VISION_PARTS = ("model.vision_model.", "model.connector.")
 FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
 
 
@@ -143,7 +145,9 @@ def convert_bert(out: gguf.GGUFWriter, folder: Path, config: Json) -> Tensors:
 def convert_llama(out: gguf.GGUFWriter, folder: Path, config: Json) -> Tensors:
     """Write a decoder's settings and yield its weights."""
     tokenizer = read_json(folder / "tokenizer.json")
-    ids = tokenizer["model"]["vocab"]
+    settings = read_json(folder / "tokenizer_config.json")
+    added = {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
+    ids = tokenizer["model"]["vocab"] | added
     head_size = config["hidden_size"] // config["num_attention_heads"]
     out.add_head_count_kv(config["num_key_value_heads"])
     out.add_layer_norm_rms_eps(config["rms_norm_eps"])
@@ -156,14 +160,16 @@ def convert_llama(out: gguf.GGUFWriter, folder: Path, config: Json) -> Tensors:
     out.add_token_merges(
         [pair if isinstance(pair, str) else " ".join(pair) for pair in merges]
     )
-    out.add_bos_token_id(config["bos_token_id"])
-    out.add_eos_token_id(config["eos_token_id"])
+    out.add_bos_token_id(ids[settings["bos_token"]])
+    out.add_eos_token_id(ids[settings["eos_token"]])
     out.add_add_bos_token(value=False)
-    out.add_chat_template(read_json(folder / "tokenizer_config.json")["chat_template"])
+    out.add_chat_template(settings["chat_template"])
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for source, tensor in read_tensors(folder):
-        layer, kind = source.rsplit(".", 1)
+        if source.startswith(VISION_PARTS):
+            continue
+        layer, kind = source.replace(".text_model.", ".").rsplit(".", 1)
         if layer.endswith(("q_proj", "k_proj")):
             # Transformers rotates the halves of a head, and llama.cpp its neighbouring rows.
             halves = tensor.reshape(-1, 2, head_size // 2, tensor.shape[1])
@@ -172,12 +178,53 @@ def convert_llama(out: gguf.GGUFWriter, folder: Path, config: Json) -> Tensors:
             yield f"{names[layer]}.{kind}", tensor
 
 
+def convert_vision(out: gguf.GGUFWriter, folder: Path, config: Json) -> Tensors:
+    """Write the settings of SmolVLM's encoder of pictures and yield its weights."""
+    vision = config["vision_config"]
+    out.add_clip_has_vision_encoder(value=True)
+    out.add_clip_projector_type(gguf.VisionProjectorType.IDEFICS3)
+    out.add_vision_projector_scale_factor(config["scale_factor"])
+    out.add_vision_projection_dim(config["text_config"]["hidden_size"])
+    out.add_vision_block_count(vision["num_hidden_layers"])
+    out.add_vision_embedding_length(vision["hidden_size"])
+    out.add_vision_feed_forward_length(vision["intermediate_size"])
+    out.add_vision_head_count(vision["num_attention_heads"])
+    out.add_vision_attention_layernorm_eps(vision["layer_norm_eps"])
+    out.add_vision_use_gelu(value=True)
+    out.add_vision_patch_size(vision["patch_size"])
+    out.add_vision_image_size(vision["image_size"])
+    # The original cuts a picture into up to 16 tiles, each of which takes seconds.
+    out.add_vision_preproc_image_size(vision["image_size"])
+    out.add_vision_image_mean([0.5] * 3)  # SigLIP scales colours to -1..1
+    out.add_vision_image_std([0.5] * 3)
+
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.MMPROJ, vision["num_hidden_layers"])
+    for source, tensor in read_tensors(folder):
+        if source.startswith(VISION_PARTS):
+            layer, kind = source.rsplit(".", 1)
+            yield f"{names[layer]}.{kind}", tensor
+
+
+def finish(out: gguf.GGUFWriter, tensors: Tensors) -> None:
+    """Add the weights and write the file."""
+    for name, tensor in tensors:
+        out.add_tensor(name, tensor)  # as float16, a portable llama.cpp takes four times as long
+    out.write_header_to_file()
+    out.write_kv_data_to_file()
+    out.write_tensors_to_file()
+    out.close()
+
+
 def main(model: str, cache: str, output: str) -> None:
     """Convert one model."""
     # By name, since a mirror may serve a model's files and not their listing.
     paths = [hf_hub_download(model, name, cache_dir=cache) for name in FILES]
     folder = Path(paths[0]).parent
     config = read_json(folder / "config.json")
+    if "vision_config" in config:
+        encoder = gguf.GGUFWriter(Path(output).with_suffix(".mmproj"), "clip")
+        finish(encoder, convert_vision(encoder, folder, config))
+        config = config["text_config"]
     out = gguf.GGUFWriter(output, config["model_type"])
     out.add_name(model)
     out.add_block_count(config["num_hidden_layers"])
@@ -186,12 +233,7 @@ def main(model: str, cache: str, output: str) -> None:
     out.add_feed_forward_length(config["intermediate_size"])
     out.add_head_count(config["num_attention_heads"])
     convert = {"bert": convert_bert, "llama": convert_llama}[config["model_type"]]
-    for name, tensor in convert(out, folder, config):
-        out.add_tensor(name, tensor)  # as float16, a portable llama.cpp takes four times as long
-    out.write_header_to_file()
-    out.write_kv_data_to_file()
-    out.write_tensors_to_file()
-    out.close()
+    finish(out, convert(out, folder, config))
 
 
 if __name__ == "__main__":
