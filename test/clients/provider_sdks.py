@@ -25,6 +25,11 @@ PARAMS: dict[str, Any] = {
     "/v1/responses": ResponseCreateParams,
     "/v1/messages": MessageCreateParams,
 }
+FILE_PARTS = {
+    "/v1/chat/completions": ["image_url", "file"],
+    "/v1/responses": ["input_image", "input_file"],
+    "/v1/messages": ["image", "document"],
+}
 CALLS = [("a", {"city": "北京"}), ("b", {"city": "Rome"})]
 QUESTION: Any = [{"role": "user", "content": "Weather?"}]
 
@@ -62,6 +67,11 @@ class Requests(unittest.TestCase):
         for path in PARAMS:
             with self.subTest(path):
                 self.check(path, SENT[path])
+
+    def test_files_were_among_them(self) -> None:
+        for path, kinds in FILE_PARTS.items():
+            for kind in kinds:
+                self.assertIn(f'"type": "{kind}"', json.dumps(SENT[path]))
 
     def test_a_mistake_would_be_found(self) -> None:
         mistakes: list[dict[str, Any]] = [

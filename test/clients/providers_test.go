@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/testkit/modeltest"
 	"github.com/graphrun/graphrun/internal/testkit/servertest"
+	"github.com/graphrun/graphrun/internal/text/media"
 )
 
 // weatherModel answers as provider_sdks.py expects. It reasons where the API has a place for that.
@@ -29,6 +31,17 @@ func weatherModel(r modeltest.Request) modeltest.Response {
 		response.Reasoning = "Hm."
 	}
 	return response
+}
+
+// sampleFiles holds, of each type, just enough to tell it by.
+type sampleFiles struct{}
+
+func (sampleFiles) Bytes(_ context.Context, file value.File) ([]byte, error) {
+	return []byte(map[string]string{media.PNG: "\x89PNG\r\n\x1a\n", media.PDF: "%PDF-1.7"}[file.MediaType]), nil
+}
+
+func (sampleFiles) Unpack(context.Context, value.File) (text string, scans [][]byte, err error) {
+	return "Rain is likely.", nil, nil
 }
 
 // sendAllKinds makes a request of each kind that a flow can cause.
@@ -51,6 +64,16 @@ func sendAllKinds(t *testing.T, client *model.Client, onText func(string)) {
 	prompt.Messages = append(prompt.Messages, send(prompt), value.Message{Role: "user", Content: "And tomorrow?"})
 	send(prompt)
 
+	prompt.Files = sampleFiles{}
+	files := []value.File{{Name: "a.png", MediaType: media.PNG}, {Name: "b.pdf", MediaType: media.PDF}, {Name: "c.txt", MediaType: "text/plain"}}
+	for _, last := range []int{1, 2, 3} { // each kind ends a message that is marked for the cache
+		prompt.Messages[1].Content = ""
+		for i := range prompt.Messages {
+			prompt.Messages[i].Files = files[:last]
+		}
+		send(prompt)
+	}
+
 	mood := value.Type{Kind: value.Object, Fields: []value.Field{{Name: "mood", Type: value.Type{Kind: value.String, Enum: []any{"calm"}, Nullable: true}}}}
 	prompt.Tools, prompt.Schema, prompt.MaxTokens, prompt.Temperature = nil, mood.Schema(), 100, new(0.5)
 	send(prompt)
@@ -63,7 +86,7 @@ func TestTheProvidersSDKsAgreeWithBothSides(t *testing.T) {
 		{Model: "openai/m"},
 		{Model: "azure/m", API: "chat"},
 		{Model: "azure/m", Extra: map[string]any{"reasoning_effort": "low", "verbosity": "low"}},
-		{Model: "anthropic/m"},
+		{Model: "anthropic/claude"},
 	} {
 		config.BaseURL, config.APIKey = server.URL, "a key for tests"
 		client, err := model.New(config)
@@ -73,7 +96,7 @@ func TestTheProvidersSDKsAgreeWithBothSides(t *testing.T) {
 	}
 	sent := map[string][]json.RawMessage{}
 	for _, request := range server.Requests() {
-		sent[request.Path] = append(sent[request.Path], request.Body)
+		sent[request.Path] = append(sent[request.Path], request.Raw)
 	}
 	data, err := json.Marshal(sent)
 	servertest.Must(t, err)

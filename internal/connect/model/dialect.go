@@ -94,8 +94,8 @@ func (g *generation) adapt(f *failure) bool {
 	case d.api == ollamaAPI && !d.apiFixed && f.status/100 == 4 && !aboutFiles: // it is behind a proxy that has only OpenAI's API
 		d.api, d.apiFixed = chatAPI, true
 		return true
-	case aboutFiles && !f.overflows(): // other options may be at fault too, since some servers echo the request
-		return g.sendPDFsAsText(f) || rejected && (g.adaptOptions(f) || g.adaptHistory(f))
+	case aboutFiles && !f.overflows(): // it may speak of JSON or a format too, and not mean the schema
+		return rejected && (g.adaptOptions(f) || g.adaptHistory(f)) || g.sendPDFsAsText(f)
 	case !rejected && !serverError && f.status != http.StatusNotFound:
 		return false
 	case g.switchAPI(f), rejected && g.lowerMaxTokens(f):

@@ -37,6 +37,7 @@ type failure struct {
 
 	unsent        bool // the run's budget or store kept the request from being made
 	unopened      bool // a file of the request could not be read
+	explained     bool // the error names the files that caused it
 	answered      bool // the server had begun to reply, so the request is paid for
 	tooLong       bool // the reply reached a limit on its length
 	ignoredChoice bool // the reply does not obey tool_choice

@@ -16,6 +16,7 @@ import (
 const (
 	sendLessHint   = "send smaller or fewer files, or leave out earlier ones with trim on this node"
 	noPicturesHint = "use a model that takes pictures, here or as this one's fallback, or turn the file into text with a read node that has ocr"
+	earlierHint    = ". It is in an earlier message, so a new thread or trim would leave it out"
 )
 
 // fileWords matches how servers speak of a file, or of the list of parts that holds one.
@@ -77,9 +78,8 @@ func (a attachments) explain(f *failure, model string, messages []value.Message)
 		f.problem, f.hint = "the request is too large with "+a.describe(all), sendLessHint
 	case all != nil && f.overflows():
 		f.hint = "the prompt, with " + a.describe(all) + ", does not fit the model's context: " + sendLessHint
-		return
 	case binary != nil && f.isAboutFiles(model):
-		f.problem, f.hint = "cannot take "+a.describe(binary), noPicturesHint
+		f.problem, f.hint = "cannot take "+a.describe(binary), refusalHint(binary[0], messages)
 		if mentions(f.quote, "format", "decod", "failed to load", "could not process", "mime", "valid image", "invalid image") {
 			f.hint = "check that the file opens, and save a picture as PNG or JPEG"
 		}
@@ -89,7 +89,19 @@ func (a attachments) explain(f *failure, model string, messages []value.Message)
 	default:
 		return
 	}
-	f.transient = false
+	f.transient, f.explained = false, true
+}
+
+// refusalHint says what to do about a model that takes no pictures. file is the latest that it was sent.
+func refusalHint(file value.File, messages []value.Message) string {
+	for _, m := range slices.Backward(messages) {
+		if slices.Contains(m.Files, file) {
+			break
+		} else if m.Role == value.RoleUser {
+			return noPicturesHint + earlierHint
+		}
+	}
+	return noPicturesHint
 }
 
 // describe names the first few of some files.

@@ -58,7 +58,7 @@ func TestOneRefusedPDFDoesNotChangeTheFormOfOthers(t *testing.T) {
 		c := connect(t, server.URL, Config{Notify: func(notice string) { notices = append(notices, notice) }})
 		generate(t, c, newFolder().ask("What?", "bill.pdf"))
 		wantEqual(t, c.dialect.Load().pdfs, pdfAsFile)
-		wantEqual(t, notices, []string{"model openai/m refused a PDF, so it was sent as its text"})
+		wantEqual(t, notices, []string{"model openai/m refused a PDF, and is sent its text instead"})
 	}
 }
 
@@ -106,6 +106,16 @@ func TestAScanIsNamedWhenAModelTakesOnlyText(t *testing.T) {
 	_, err := connect(t, server.URL, Config{}).Generate(t.Context(), newFolder().ask("What?", "bill.pdf", "scanned.pdf"), nil)
 	wantError(t, err, `cannot take the scanned pages of "scanned.pdf" (1 kB): `)
 	wantEqual(t, len(server.Requests()), 2)
+}
+
+func TestAPictureFromAnEarlierTurnIsCalledThat(t *testing.T) {
+	c := connect(t, picky(t, "image/png", complaint{400, "This model does not support image input"}).URL, Config{})
+	prompt := newFolder().ask("What?", "photo.png")
+	_, err := c.Generate(t.Context(), prompt, nil)
+	wantEqual(t, strings.Contains(fmt.Sprint(err), earlierHint), false)
+	prompt.Messages = append(prompt.Messages, ask("Never mind.").Messages...)
+	_, err = c.Generate(t.Context(), prompt, nil)
+	wantError(t, err, `"photo.png"`, earlierHint)
 }
 
 func TestAPDFThatIsTooLargeIsAnError(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
@@ -51,13 +50,20 @@ func (c *Client) Generate(ctx context.Context, prompt modelapi.Prompt, onText fu
 	if g.schemaMode() == asSchema && len(reply.Message.ToolCalls) == 0 && !json.Valid([]byte(reply.Message.Content)) {
 		g.dialect.ignoresSchema = true
 	}
-	if g.dialect.pdfs != known.pdfs && g.oneOff {
-		c.notify(fmt.Sprintf("model %s refused a PDF, so it was sent as its text", c.name))
-	}
-	if g.dialect != *known && !g.oneOff && c.dialect.CompareAndSwap(known, new(g.dialect)) && g.dialect.noTemperature && !known.noTemperature {
+	g.keepDialect(known)
+	return reply, nil
+}
+
+// keepDialect has the client remember what this call has learned, and tells the user of a change that can affect replies.
+func (g *generation) keepDialect(known *dialect) {
+	c := g.client
+	kept := g.dialect != *known && !g.oneOff && c.dialect.CompareAndSwap(known, new(g.dialect))
+	if kept && g.dialect.noTemperature && !known.noTemperature {
 		c.notify(fmt.Sprintf("model %s takes no temperature, so that is left out", c.name))
 	}
-	return reply, nil
+	if (kept || g.oneOff) && g.dialect.pdfs != known.pdfs {
+		c.notify(fmt.Sprintf("model %s refused a PDF, and is sent its text instead", c.name))
+	}
 }
 
 // A generation is one call of Generate, which may take several requests.
@@ -121,7 +127,7 @@ func (g *generation) adapter() adapter {
 }
 
 func suggestTrim(f *failure) *failure {
-	if f.overflows() && !strings.HasSuffix(f.hint, sendLessHint) {
+	if f.overflows() && !f.explained {
 		f.hint = "the prompt does not fit the model's context: shorten it with trim on this node, or a trim or summarize node"
 	}
 	return f

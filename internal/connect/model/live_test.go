@@ -1,11 +1,13 @@
 package model
 
 import (
+	"image/color"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 )
 
 func live(t *testing.T, variable string, w wire) *Client {
@@ -64,6 +66,53 @@ func TestLiveStructuredOutput(t *testing.T) {
 	text := generate(t, live(t, "GRAPHRUN_TEST_CHAT_URL", openAIWire), prompt).Message.Content
 	if _, err := wanted.Parse(text); err != nil {
 		t.Errorf("%s: %v", text, err)
+	}
+}
+
+// Each API is sent another colour, since a picture takes many seconds.
+func TestLiveVisionTellsPicturesApart(t *testing.T) {
+	for api, test := range map[string]struct {
+		name string
+		fill color.RGBA
+	}{
+		"chat":      {"red", color.RGBA{R: 255, A: 255}},
+		"responses": {"green", color.RGBA{G: 160, A: 255}},
+		"messages":  {"blue", color.RGBA{B: 255, A: 255}},
+	} {
+		t.Run(api, func(t *testing.T) {
+			f := newFolder()
+			f.data["photo.png"] = square(test.fill, 256)
+			prompt := f.ask("What color is this image? Answer in one word.", "photo.png")
+			prompt.Temperature, prompt.MaxTokens = new(0.0), 50
+			if text := generate(t, live(t, "GRAPHRUN_TEST_VISION_URL", wires[api]), prompt).Message.Content; !mentions(text, test.name) {
+				t.Errorf("a %s picture was called %q", test.name, text)
+			}
+		})
+	}
+}
+
+// Neither server takes a PDF, and both drop some parts without an error.
+func TestLiveTextModelsRefusePicturesAndGetPDFsAsText(t *testing.T) {
+	check := func(t *testing.T, c *Client) {
+		t.Helper()
+		f := newFolder()
+		for _, prompt := range []modelapi.Prompt{f.ask("What is this?", "photo.png"), f.afterTools("photo.png")} {
+			prompt.MaxTokens = 2
+			_, err := c.Generate(t.Context(), prompt, nil)
+			wantError(t, err, `cannot take the picture "photo.png"`, noPicturesHint)
+		}
+		const words = 200
+		f.data["bill.pdf"] = []byte("%PDF-1.7 " + strings.Repeat("The sky is blue. ", words/4))
+		prompt := f.ask("Read this.", "bill.pdf")
+		prompt.Messages = append(prompt.Messages, value.Message{Role: value.RoleAssistant, Content: "Done."}, ask("What is the capital of France?").Messages[0])
+		prompt.Temperature, prompt.MaxTokens = new(0.0), 300
+		if read := generate(t, c, prompt).InputTokens; read < words {
+			t.Errorf("the server read only %d tokens", read)
+		}
+	}
+	onEachLiveAPI(t, check)
+	for _, model := range []string{"ollama/small", "openai/small"} {
+		t.Run(model, func(t *testing.T) { check(t, live(t, "GRAPHRUN_TEST_OLLAMA_URL", wire{model: model})) })
 	}
 }
 

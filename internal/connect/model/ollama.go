@@ -53,7 +53,8 @@ func (g *generation) hasPictures() bool {
 // checkOllamaSees asks whether the model takes pictures. If it does not, Ollama answers as if it had been sent none.
 func (g *generation) checkOllamaSees(ctx context.Context) error {
 	c := g.client
-	if g.dialect.api != ollamaAPI && c.provider.name != providerOllama || g.dialect.seesPictures || !g.hasPictures() {
+	if g.dialect.seesPictures || !g.hasPictures() ||
+		g.dialect.api != ollamaAPI && c.provider.name != providerOllama && c.endpoint.base.Port() != ollamaPort {
 		return nil
 	}
 	var shown struct{ Capabilities []string }
@@ -65,7 +66,8 @@ func (g *generation) checkOllamaSees(ctx context.Context) error {
 	if g.dialect.seesPictures = slices.Contains(shown.Capabilities, "vision"); g.dialect.seesPictures || len(shown.Capabilities) == 0 {
 		return nil
 	}
-	return &failure{problem: "cannot take " + g.files.describe(g.files.list(g.prompt.Messages, g.files.isPicture)), hint: noPicturesHint}
+	pictures := g.files.list(g.prompt.Messages, g.files.isPicture)
+	return &failure{problem: "cannot take " + g.files.describe(pictures), hint: refusalHint(pictures[0], g.prompt.Messages)}
 }
 
 func (c *Client) ollamaPath(path string) string {

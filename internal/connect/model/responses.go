@@ -109,10 +109,10 @@ func (s server) responsesInput(r *chatRequest) []any {
 	items := make([]any, 0, len(r.messages))
 	breakpoints := s.breakpoints(r)
 	for i := range r.messages {
-		switch m := &r.messages[i]; {
-		case m.role == value.RoleTool:
+		switch m := &r.messages[i]; m.role {
+		case value.RoleTool:
 			items = append(items, responsesItem{Type: "function_call_output", CallID: m.result.ToolCallID, Output: responsesContent(m, false)})
-		case m.role == value.RoleAssistant:
+		case value.RoleAssistant:
 			items = appendReply(items, m)
 		default:
 			items = append(items, responsesItem{Type: "message", Role: m.role, Content: responsesContent(m, slices.Contains(breakpoints, i))})
