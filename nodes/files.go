@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/search/document"
 	"github.com/graphrun/graphrun/internal/text/media"
 )
@@ -77,6 +80,43 @@ func tolerate(ctx context.Context, task *engine.Task, problem error, partRead bo
 	}
 	task.Notify("not read: " + problem.Error())
 	return nil
+}
+
+// generateDespiteFiles asks again without the files that the model refuses, unless they
+// are what it is asked about. Otherwise one such file would fail every later turn of its thread.
+func generateDespiteFiles(ctx context.Context, task *engine.Task, model Model, prompt Prompt, onText func(string)) (Reply, error) {
+	for {
+		reply, err := model.Generate(ctx, prompt, onText)
+		refusal, isAboutFiles := errors.AsType[modelapi.FileError](err)
+		if !isAboutFiles {
+			return reply, err
+		}
+		var names []string
+		if prompt.Messages, names = withoutFiles(task, prompt.Messages, refusal.RefusedFiles()); names == nil {
+			return reply, err
+		}
+		task.Notify(fmt.Sprintf("asking again without %s, after: %v", strings.Join(names, ", "), err))
+	}
+}
+
+// withoutFiles puts a note in place of each refused file that came from a tool or in an earlier run, and names those.
+func withoutFiles(task *engine.Task, messages []value.Message, refused []value.File) (_ []value.Message, names []string) {
+	messages, current, added := slices.Clone(messages), value.CurrentRequest(messages), task.Added(task.Conversation())
+	for i := range messages {
+		m := &messages[i]
+		if m.Role == value.RoleUser && (m.ID == "" || slices.Contains(current, i) || holdsMessage(added, m.ID)) {
+			continue
+		}
+		m.Files = slices.DeleteFunc(slices.Clone(m.Files), func(f value.File) bool {
+			if !slices.Contains(refused, f) {
+				return false
+			}
+			names = append(names, strconv.Quote(f.Name))
+			m.Content += fmt.Sprintf("\n[The file %q was here, but it cannot be shown to you.]", f.Name)
+			return true
+		})
+	}
+	return messages, names
 }
 
 // attached returns the files that the option attach gives. A null is no file,

@@ -41,7 +41,7 @@ func generate(ctx context.Context, task *engine.Task, model Model, prompt Prompt
 		prompt.Files = TaskFiles(task)
 	}
 	answer, err := task.Do(ctx, modelRequest(model, prompt), func(ctx context.Context, _ engine.Call) (engine.Response, error) {
-		reply, err := model.Generate(ctx, withWireNames(prompt), onText)
+		reply, err := generateDespiteFiles(ctx, task, model, withWireNames(prompt), onText)
 		if err != nil {
 			return engine.Response{}, err
 		}

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/interp"
 
@@ -66,10 +65,7 @@ func (r *pageRunner) runBlock(b block) {
 func (r *pageRunner) write(name, text string) {
 	path := filepath.Join(r.dir, name)
 	must(r.t, os.MkdirAll(filepath.Dir(path), 0o700))
-	if utf8.ValidString(text) { // a picture has no addresses
-		text = r.redirect(text)
-	}
-	must(r.t, os.WriteFile(path, []byte(text), 0o700))
+	must(r.t, os.WriteFile(path, []byte(r.redirect(text)), 0o700))
 }
 
 func (r *pageRunner) edit(diff string) {
@@ -108,7 +104,9 @@ func (r *pageRunner) ensureFlow(word string) {
 func (r *pageRunner) copyMissing(from, to string) {
 	must(r.t, fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !exists(filepath.Join(r.dir, to, name)) {
-			r.write(filepath.Join(to, name), read(r.t, filepath.Join(from, name)))
+			data, err := os.ReadFile(filepath.Join(from, name)) // read would change the line ends in a picture
+			must(r.t, err)
+			r.write(filepath.Join(to, name), string(data))
 		}
 		return err
 	}))

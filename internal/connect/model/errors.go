@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/graphrun/graphrun/engine/value"
 )
 
 const (
@@ -34,10 +36,10 @@ type failure struct {
 	transient bool          // the same request may succeed later
 	wait      time.Duration // from Retry-After
 	cause     error
+	files     []value.File // that caused it, and that it names
 
 	unsent        bool // the run's budget or store kept the request from being made
 	unopened      bool // a file of the request could not be read
-	explained     bool // the error names the files that caused it
 	answered      bool // the server had begun to reply, so the request is paid for
 	tooLong       bool // the reply reached a limit on its length
 	ignoredChoice bool // the reply does not obey tool_choice

@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
 )
@@ -33,7 +34,7 @@ func (p withFallback) Generate(ctx context.Context, prompt modelapi.Prompt, onTe
 	if second != nil {
 		return reply, &failure{
 			problem: fmt.Sprintf("%v; then its fallback, %v", first, second),
-			kind:    asFailure(second).kind, cause: second,
+			kind:    asFailure(second).kind, cause: second, files: slices.Concat(asFailure(first).files, asFailure(second).files),
 		}
 	}
 	return reply, nil

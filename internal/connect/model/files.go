@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -54,10 +55,11 @@ func (a *attachments) open(ctx context.Context, prompt modelapi.Prompt, form pdf
 				if ctx.Err() != nil {
 					return interrupted(ctx)
 				}
-				return &failure{problem: fmt.Sprintf("cannot be sent %q", file.Name), quote: err.Error(), cause: err, unopened: true}
+				return &failure{problem: fmt.Sprintf("cannot be sent %q", file.Name), quote: err.Error(), cause: err, unopened: true, files: []value.File{file}}
 			}
 			if (*a)[file], total = opened, total+opened.size(); total > maxAttached {
-				return &failure{problem: fmt.Sprintf("with %q, the files of the request come to more than %d MiB", file.Name, maxAttached>>20), hint: sendLessHint}
+				problem := fmt.Sprintf("with %q, the files of the request come to more than %d MiB", file.Name, maxAttached>>20)
+				return &failure{problem: problem, hint: sendLessHint, files: slices.Collect(maps.Keys(*a))}
 			}
 		}
 	}

@@ -14,9 +14,8 @@ import (
 )
 
 const (
-	sendLessHint   = "send smaller or fewer files, or leave out earlier ones with trim on this node"
+	sendLessHint   = "send smaller or fewer files"
 	noPicturesHint = "use a model that takes pictures, here or as this one's fallback, or turn the file into text with a read node that has ocr"
-	earlierHint    = ". It is in an earlier message, so a new thread or trim would leave it out"
 )
 
 // fileWords matches how servers speak of a file, or of the list of parts that holds one.
@@ -75,11 +74,11 @@ func (a attachments) explain(f *failure, model string, messages []value.Message)
 	switch {
 	case all != nil && f.filesAreTooLarge(model):
 		slices.SortStableFunc(all, func(x, y value.File) int { return cmp.Compare(y.Size, x.Size) })
-		f.problem, f.hint = "the request is too large with "+a.describe(all), sendLessHint
+		f.files, f.problem, f.hint = all, "the request is too large with "+a.describe(all), sendLessHint
 	case all != nil && f.overflows():
-		f.hint = "the prompt, with " + a.describe(all) + ", does not fit the model's context: " + sendLessHint
+		f.files, f.hint = all, "the prompt, with "+a.describe(all)+", does not fit the model's context: "+sendLessHint
 	case binary != nil && f.isAboutFiles(model):
-		f.problem, f.hint = "cannot take "+a.describe(binary), refusalHint(binary[0], messages)
+		f.files, f.problem, f.hint = binary, "cannot take "+a.describe(binary), noPicturesHint
 		if mentions(f.quote, "format", "decod", "failed to load", "could not process", "mime", "valid image", "invalid image") {
 			f.hint = "check that the file opens, and save a picture as PNG or JPEG"
 		}
@@ -89,19 +88,7 @@ func (a attachments) explain(f *failure, model string, messages []value.Message)
 	default:
 		return
 	}
-	f.transient, f.explained = false, true
-}
-
-// refusalHint says what to do about a model that takes no pictures. file is the latest that it was sent.
-func refusalHint(file value.File, messages []value.Message) string {
-	for _, m := range slices.Backward(messages) {
-		if slices.Contains(m.Files, file) {
-			break
-		} else if m.Role == value.RoleUser {
-			return noPicturesHint + earlierHint
-		}
-	}
-	return noPicturesHint
+	f.transient = false
 }
 
 // describe names the first few of some files.
@@ -122,3 +109,6 @@ func (a attachments) describe(files []value.File) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// RefusedFiles implements modelapi.FileError.
+func (f *failure) RefusedFiles() []value.File { return f.files }

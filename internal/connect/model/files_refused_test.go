@@ -108,16 +108,6 @@ func TestAScanIsNamedWhenAModelTakesOnlyText(t *testing.T) {
 	wantEqual(t, len(server.Requests()), 2)
 }
 
-func TestAPictureFromAnEarlierTurnIsCalledThat(t *testing.T) {
-	c := connect(t, picky(t, "image/png", complaint{400, "This model does not support image input"}).URL, Config{})
-	prompt := newFolder().ask("What?", "photo.png")
-	_, err := c.Generate(t.Context(), prompt, nil)
-	wantEqual(t, strings.Contains(fmt.Sprint(err), earlierHint), false)
-	prompt.Messages = append(prompt.Messages, ask("Never mind.").Messages...)
-	_, err = c.Generate(t.Context(), prompt, nil)
-	wantError(t, err, `"photo.png"`, earlierHint)
-}
-
 func TestAPDFThatIsTooLargeIsAnError(t *testing.T) {
 	server := picky(t, "application/pdf", complaint{400, "A maximum of 100 PDF pages may be provided."})
 	_, err := connect(t, server.URL, Config{Model: "anthropic/claude"}).Generate(t.Context(), newFolder().ask("What?", "bill.pdf"), nil)

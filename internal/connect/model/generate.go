@@ -127,7 +127,7 @@ func (g *generation) adapter() adapter {
 }
 
 func suggestTrim(f *failure) *failure {
-	if f.overflows() && !f.explained {
+	if f.overflows() && f.files == nil {
 		f.hint = "the prompt does not fit the model's context: shorten it with trim on this node, or a trim or summarize node"
 	}
 	return f

@@ -67,7 +67,7 @@ func (g *generation) checkOllamaSees(ctx context.Context) error {
 		return nil
 	}
 	pictures := g.files.list(g.prompt.Messages, g.files.isPicture)
-	return &failure{problem: "cannot take " + g.files.describe(pictures), hint: refusalHint(pictures[0], g.prompt.Messages)}
+	return &failure{problem: "cannot take " + g.files.describe(pictures), hint: noPicturesHint, files: pictures}
 }
 
 func (c *Client) ollamaPath(path string) string {

@@ -24,6 +24,13 @@ type Model interface {
 // ErrEmptyReply is in the error for a reply with no text, and no call that the prompt allows.
 var ErrEmptyReply = errors.New("the reply is empty")
 
+// A FileError is a failure that may be due to some of a prompt's files.
+type FileError interface {
+	error
+	// RefusedFiles returns those that could not be opened or that the model did not take, if any.
+	RefusedFiles() []value.File
+}
+
 // ExampleModel is the model that help and errors give as an example.
 const ExampleModel = "openai/gpt-6-luna"
 
