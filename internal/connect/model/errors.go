@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/graphrun/graphrun/engine/value"
 )
 
 const (
@@ -34,6 +36,7 @@ type failure struct {
 	transient bool          // the same request may succeed later
 	wait      time.Duration // from Retry-After
 	cause     error
+	files     []value.File // that caused it, and that it names
 
 	unsent        bool // the run's budget or store kept the request from being made
 	unopened      bool // a file of the request could not be read

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	sendLessHint   = "send smaller or fewer files, or leave out earlier ones with trim on this node"
+	sendLessHint   = "send smaller or fewer files"
 	noPicturesHint = "use a model that takes pictures, here or as this one's fallback, or turn the file into text with a read node that has ocr"
 )
 
@@ -74,12 +74,11 @@ func (a attachments) explain(f *failure, model string, messages []value.Message)
 	switch {
 	case all != nil && f.filesAreTooLarge(model):
 		slices.SortStableFunc(all, func(x, y value.File) int { return cmp.Compare(y.Size, x.Size) })
-		f.problem, f.hint = "the request is too large with "+a.describe(all), sendLessHint
+		f.files, f.problem, f.hint = all, "the request is too large with "+a.describe(all), sendLessHint
 	case all != nil && f.overflows():
-		f.hint = "the prompt, with " + a.describe(all) + ", does not fit the model's context: " + sendLessHint
-		return
+		f.files, f.hint = all, "the prompt, with "+a.describe(all)+", does not fit the model's context: "+sendLessHint
 	case binary != nil && f.isAboutFiles(model):
-		f.problem, f.hint = "cannot take "+a.describe(binary), noPicturesHint
+		f.files, f.problem, f.hint = binary, "cannot take "+a.describe(binary), noPicturesHint
 		if mentions(f.quote, "format", "decod", "failed to load", "could not process", "mime", "valid image", "invalid image") {
 			f.hint = "check that the file opens, and save a picture as PNG or JPEG"
 		}
@@ -110,3 +109,6 @@ func (a attachments) describe(files []value.File) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// RefusedFiles implements modelapi.FileError.
+func (f *failure) RefusedFiles() []value.File { return f.files }

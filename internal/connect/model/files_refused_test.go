@@ -58,7 +58,7 @@ func TestOneRefusedPDFDoesNotChangeTheFormOfOthers(t *testing.T) {
 		c := connect(t, server.URL, Config{Notify: func(notice string) { notices = append(notices, notice) }})
 		generate(t, c, newFolder().ask("What?", "bill.pdf"))
 		wantEqual(t, c.dialect.Load().pdfs, pdfAsFile)
-		wantEqual(t, notices, []string{"model openai/m refused a PDF, so it was sent as its text"})
+		wantEqual(t, notices, []string{"model openai/m refused a PDF, and is sent its text instead"})
 	}
 }
 
