@@ -13,20 +13,22 @@ func vocabularyOf(pages [][]line) vocabulary {
 	v := vocabulary{}
 	for _, lines := range pages {
 		for i, l := range lines {
-			words := wordsOf(l.text)
-			if i > 0 && len(words) > 0 && breaksWord(lines[i-1].text, l.text) {
-				words = words[1:]
-			}
-			for _, word := range words {
-				v[word] = true
+			broken := i > 0 && breaksWord(lines[i-1].text, l.text)
+			for word := range strings.FieldsFuncSeq(strings.ToLower(l.text), partsWords) {
+				if !broken && !v[word] {
+					v[word] = true
+				}
+				broken = false
 			}
 		}
 	}
 	return v
 }
 
+func partsWords(r rune) bool { return (r < 'a' || r > 'z') && r != '-' && !alphabetic(r) }
+
 func wordsOf(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r != '-' && !alphabetic(r) })
+	return strings.FieldsFunc(strings.ToLower(text), partsWords)
 }
 
 func alphabetic(r rune) bool { return r < 0x2000 && (unicode.IsLetter(r) || unicode.IsDigit(r)) }

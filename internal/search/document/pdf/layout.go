@@ -2,6 +2,7 @@ package pdf
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"math"
 	"regexp"
@@ -15,37 +16,56 @@ import (
 )
 
 const (
-	leader       = " … " // stands for a row of dots
-	headingScale = 1.15  // how much larger than the body a heading is, at least
-	wrappedLine  = 40    // bytes that a line in the middle of a paragraph has, at least
+	headingScale = 1.15 // how much larger than the body a heading is, at least
+	wrappedLine  = 40   // bytes that a line in the middle of a paragraph has, at least
 )
 
-var (
-	dotLeader  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` ?(?:[.·] ?){5,}`) })
-	listMarker = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:[•◦▪●■]|[-–*] |\d{1,2}(?:[.)] |、))`)
-	})
-)
+var listMarker = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:[•◦▪●■☐☑☒]|[-–*] |\d{1,2}(?:[.)] |、))`)
+})
 
 // A style is what the whole document says about how to read any one page.
 type style struct {
 	bodySize float64
 	spacing  float64 // the usual distance between lines, in ems
+	fixed    bool    // most text is in a typewriter's font, which then does not mean code
 	words    vocabulary
 }
 
-func layout(pages [][]line) []Paragraph {
-	s := styleOf(pages)
-	dropMargins(pages, s.bodySize)
+func layout(ctx context.Context, pages []page) []Paragraph {
+	texts := make([][]line, len(pages))
+	for i, p := range pages {
+		if p.sheets != nil {
+			texts[i] = p.sheets[0].lines
+		}
+	}
+	s := styleOf(texts)
+	dropMargins(texts, s.bodySize)
+	tables := tableFinder{style: s}
+	for i := 0; i < len(pages) && ctx.Err() == nil; i++ {
+		var ordered []line
+		if pages[i].sheets == nil {
+			tables.last = nil
+		}
+		for n, sheet := range pages[i].sheets {
+			finder := &tableFinder{style: s}
+			if n == 0 {
+				sheet.lines, finder = texts[i], &tables
+			}
+			finder.rules = sheet.rules
+			for _, region := range sheet.regions(sheet.lines, 0) {
+				ordered = append(ordered, finder.read(region)...)
+			}
+		}
+		texts[i], pages[i].sheets = ordered, nil
+	}
+	s.spacing, s.words = spacingOf(texts), vocabularyOf(texts)
 	var paragraphs []Paragraph
 	var sizes []float64 // of each paragraph that is a heading, or 0
-	for i, lines := range pages {
+	for i, lines := range texts {
 		for len(lines) > 0 {
-			n, size := s.paragraphLength(lines)
-			p := Paragraph{Text: s.join(lines[:n]), Page: i + 1}
-			if size > 0 {
-				p.Text = strings.ReplaceAll(p.Text, "\n", " ")
-			}
+			p, n, size := s.paragraph(lines)
+			p.Page = i + 1
 			paragraphs, sizes, lines = append(paragraphs, p), append(sizes, size), lines[n:]
 		}
 	}
@@ -69,8 +89,11 @@ func dropContents(paragraphs []Paragraph) []Paragraph {
 		if p.Level > 0 {
 			within = slices.Contains(headings, strings.ToLower(strings.ReplaceAll(p.Text, " ", "")))
 		}
-		last, _ := utf8.DecodeLastRuneInString(p.Text)
-		if entry := strings.Contains(p.Text, leader) || unicode.IsDigit(last) && len(p.Text) < 2*wrappedLine; !within || !entry {
+		text := p.Text
+		if within && p.Table != nil {
+			text = strings.Join(p.Table[len(p.Table)-1], "")
+		}
+		if entry := strings.Contains(text, leader) || endsWithAny(text, "0123456789") && len(text) < 2*wrappedLine; !within || !entry {
 			kept = append(kept, p)
 		}
 	}
@@ -78,26 +101,31 @@ func dropContents(paragraphs []Paragraph) []Paragraph {
 }
 
 func styleOf(pages [][]line) style {
-	sizes, steps := map[float64]int{}, map[float64]int{}
+	sizes, fixed := map[float64]int{}, 0
 	for _, lines := range pages {
-		for i := range lines {
-			l := &lines[i]
-			if strings.Contains(l.text, "....") || strings.Contains(l.text, ". . .") || strings.Contains(l.text, "····") {
-				if short := dotLeader().ReplaceAllString(l.text, leader); short != l.text { // a line of the contents
-					l.text, l.rigid = strings.TrimSpace(short), true
-				}
-			}
-			if l.size = math.Round(l.size*2) / 2; l.rigid {
+		for _, l := range lines {
+			if fixed += (2*count(l.fixed) - 1) * len(l.text); l.fixed {
 				sizes[l.size]++
-			} else {
-				sizes[l.size] += len(l.text)
+				continue
 			}
-			if step := lines[max(i-1, 0)].base - l.base; step > 0.9*l.size && step < 2.5*l.size && len(lines[i-1].text) > wrappedLine {
+			for _, s := range l.spans {
+				sizes[math.Round(s.size*2)/2] += max(1, len(s.text)*count(len(l.spans) == 1 || len(s.text) > wrappedLine/2))
+			}
+		}
+	}
+	return style{bodySize: commonest(sizes), fixed: fixed > 0}
+}
+
+func spacingOf(pages [][]line) float64 {
+	steps := map[float64]int{}
+	for _, lines := range pages {
+		for i, l := range lines {
+			if step := lines[max(i-1, 0)].base - l.base; step > 0.9*l.size && step < 2.5*l.size && len(lines[i-1].text) > wrappedLine*3/4 {
 				steps[math.Round(step/l.size*20)/20] += len(lines[i-1].text)
 			}
 		}
 	}
-	return style{commonest(sizes), max(commonest(steps), 1.2), vocabularyOf(pages)}
+	return max(commonest(steps), 1.2)
 }
 
 func commonest(counts map[float64]int) (best float64) {
@@ -114,10 +142,33 @@ func (s style) isHeading(l line) bool {
 		utf8.RuneCountInString(l.text) > 1 && !strings.Contains(l.text, leader)
 }
 
+// paragraph returns the first paragraph of some lines, how many it takes, and its size if it is a heading.
+func (s style) paragraph(lines []line) (p Paragraph, n int, headingSize float64) {
+	if t := lines[0].table; t != nil {
+		rows := t.text(s)
+		if p.Text = labelled(rows); p.Text == "" {
+			p.Table = rows
+		}
+		return p, 1, 0
+	}
+	n, headingSize = s.paragraphLength(lines)
+	if p.Text = s.join(lines[:n]); headingSize > 0 {
+		p.Text = strings.ReplaceAll(p.Text, "\n", " ")
+		return p, n, headingSize
+	}
+	// A sentence goes on at the top of the next column.
+	if last := lines[n-1]; n < len(lines) && lines[n].base > last.base && lines[n].left > last.right && lines[n].size == last.size &&
+		!last.rigid && len(last.text) > wrappedLine/2 && !endsWithAny(last.text, sentences) && startsLower(lines[n].text) {
+		rest, more, _ := s.paragraph(lines[n:])
+		p.Text, n = s.runOn(p.Text, rest.Text)+rest.Text, n+more
+	}
+	return p, n, 0
+}
+
 // paragraphLength returns how many lines make the first paragraph, and their size if it is a heading.
 func (s style) paragraphLength(lines []line) (n int, headingSize float64) {
 	heading := s.isHeading(lines[0])
-	for n = 1; n < len(lines) && s.isHeading(lines[n]) == heading; n++ {
+	for n = 1; n < len(lines) && lines[n].table == nil && s.isHeading(lines[n]) == heading; n++ {
 		last, next := lines[n-1], lines[n]
 		step := (last.base - next.base) / max(last.size, next.size)
 		switch {
@@ -139,19 +190,32 @@ func (s style) join(lines []line) string {
 		next := lines[i+1]
 		full := last.right+next.firstWord+2*last.size > edge && last.right-last.left > 10*last.size
 		switch {
-		case listMarker().MatchString(next.text):
+		case !startsLower(next.text) && listMarker().MatchString(next.text), (!full || last.rigid || next.rigid) && !breaksWord(last.text, next.text):
 			text.WriteString(last.text + "\n")
-		case breaksWord(last.text, next.text):
-			text.WriteString(s.words.dehyphenate(last.text, next.text))
-		case !full || last.rigid || next.rigid:
-			text.WriteString(last.text + "\n")
-		case script.Unspaced(last.text, next.text), breaksAddress(last.text):
-			text.WriteString(last.text)
 		default:
-			text.WriteString(last.text + " ")
+			text.WriteString(s.runOn(last.text, next.text))
 		}
 	}
 	return text.String() + lines[len(lines)-1].text
+}
+
+// runOn returns a wrapped line as it stands before the next, once they are joined.
+func (s style) runOn(last, next string) string {
+	switch {
+	case breaksWord(last, next):
+		return s.words.dehyphenate(last, next)
+	case script.Unspaced(last, next), breaksAddress(last):
+		return last
+	}
+	return last + " "
+}
+
+func (s style) joinCell(cell []span) string {
+	var text strings.Builder
+	for i, last := range cell[:len(cell)-1] {
+		text.WriteString(s.runOn(last.text, cell[i+1].text))
+	}
+	return text.String() + cell[len(cell)-1].text
 }
 
 // demoteCover leaves a cover page one heading, so that an author's name does not stand above every section.

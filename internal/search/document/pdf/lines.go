@@ -2,196 +2,138 @@ package pdf
 
 import (
 	"cmp"
-	"errors"
+	"iter"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
-
-	"github.com/graphrun/graphrun/internal/search/document/script"
 )
 
-// Distances, in ems.
-const (
-	wordGap      = 0.14 // wider than kerning, and narrower than a squeezed space
-	columnGap    = 1.5
-	hanColumnGap = 1.1  // wider than the blank character in a spread-out name
-	overlapGap   = 0.8  // by which a cell may run into the next
-	levelStep    = 0.12 // the least by which a superscript or subscript leaves the baseline
-)
+const leader = " … " // stands for a row of dots
 
-const maxLineGlyphs = 4096
-
-// A glyph is a character on the page: left and right run along its direction of writing, and base across it.
-type glyph struct {
-	text                    string
-	left, right, base, size float64
-	dx, dy                  float64
-	unknown, fixed          bool
-}
-
-type line struct {
-	text                    string
-	left, right, base, size float64
-	firstWord               float64 // its width
-	rigid                   bool    // code or a table's row, which does not flow into its neighbours
-	elevation               float64 // from 0 at the foot of the page to 1 at its head
-}
-
-// A lineBuilder groups glyphs into lines in the order in which they are drawn, which is the order of reading in nearly
-// every PDF, columns included.
-type lineBuilder struct {
-	open          []glyph
-	base, size    float64 // of the open line's largest glyph
-	lines         []line
-	seen, unknown int
-	dropped       bool // words were lost, not only a symbol here and there
-}
-
-func (b *lineBuilder) add(g glyph) {
-	if len(b.open) > 0 {
-		last, em := b.open[len(b.open)-1], max(g.size, b.size)
-		switch {
-		case g.left < last.left+em/20 && b.overprints(g):
-			return
-		case math.Abs(g.base-b.base) > em*0.6, g.left < last.left-2*em, g.dx*last.dx+g.dy*last.dy < 0.9, len(b.open) == maxLineGlyphs:
-			b.endLine()
-		case g.left < (last.left+last.right)/2 && g.right > last.left && b.accent(g):
-			return
-		}
-	}
-	if len(b.open) == 0 || g.size > b.size {
-		b.base, b.size = g.base, g.size
-	}
-	b.open = append(b.open, g)
-}
-
-// overprints reports whether the glyph is drawn again nearly in place, which is how bold is faked.
-func (b *lineBuilder) overprints(g glyph) bool {
-	near := min(g.size/10, (g.right-g.left)/3)
-	return slices.ContainsFunc(b.open[max(0, len(b.open)-200):], func(old glyph) bool {
-		return math.Abs(old.left-g.left) < near && math.Abs(old.base-g.base) < g.size/10 && old.text == g.text
+var (
+	dotLeader  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` ?(?:[.·] ?){5,}`) })
+	itemMarker = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:[•◦▪●■○►▶‣·]|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,4})[.)]|\[\w{1,6}\])$`)
 	})
+)
+
+// A line is the spans at one height, read as one. Or it stands for a whole table.
+type line struct {
+	span
+	spans     []span
+	rigid     bool    // code or a row of cells, which does not flow into its neighbours
+	elevation float64 // from 0 at the foot of the page to 1 at its head
+	table     *table
 }
 
-// accent joins a letter with an accent that was drawn above it just before, as TeX does.
-func (b *lineBuilder) accent(g glyph) bool {
-	last := &b.open[len(b.open)-1]
-	mark, _ := utf8.DecodeRuneInString(last.text)
-	i := slices.Index([]rune(spacingAccent), mark)
-	if i >= 0 {
-		g.text = norm.NFC.String(strings.ReplaceAll(g.text, "ı", "i") + string([]rune(accentMarks)[i]))
-		*last = g
-	}
-	return i >= 0
-}
-
-func (b *lineBuilder) endLine() {
-	glyphs := b.open
-	b.open = b.open[:0]
-	var visible, unknown, fixed int
-	for _, g := range glyphs {
-		visible, unknown, fixed = visible+count(g.text != " "), unknown+count(g.unknown), fixed+count(g.fixed && g.text != " ")
-	}
-	b.seen, b.unknown = b.seen+visible, b.unknown+unknown
-	if unknown*3 > visible { // what is left of such a line would mislead
-		b.dropped = b.dropped || unknown >= 8
-		return
-	}
-	if l := lineOf(glyphs); l.text != "" {
-		l.rigid = l.rigid || fixed == visible
-		b.lines = append(b.lines, l)
-	}
-}
-
-func count(yes bool) int {
-	if yes {
-		return 1
-	}
-	return 0
-}
-
-// lineOf writes out a line, with a space wherever there is one or a gap as wide. Han characters are often spread out to
-// fill a line, so between them only a gap as wide as a table's counts.
-func lineOf(glyphs []glyph) line {
-	var l line
-	var text strings.Builder
-	var last glyph
-	var cellLength, narrowColumns int
-	spaced, tracking := false, letterSpacing(glyphs)
-	for _, g := range glyphs {
-		if g.text == " " || g.unknown {
-			spaced = true
-			continue
-		}
-		if text.Len() == 0 {
-			l.left = g.left
-		} else if gap := (g.left - last.right) / max(g.size, last.size); g.text != "" {
-			solid := script.Unspaced(last.text, g.text)
-			// Single characters are a spread-out heading, and one such gap follows a clause's number.
-			narrowColumn := solid && gap > hanColumnGap && cellLength > 1
-			if gap > hanColumnGap {
-				cellLength, narrowColumns = 0, narrowColumns+count(narrowColumn)
+// rowsOf sorts things from the top down, and yields those that share a baseline. The heaviest sets that baseline.
+func rowsOf[T any](things []T, measure func(T) (base, size float64, weight int)) iter.Seq[[]T] {
+	slices.SortStableFunc(things, func(a, b T) int {
+		first, _, _ := measure(a)
+		second, _, _ := measure(b)
+		return cmp.Compare(second, first)
+	})
+	return func(yield func([]T) bool) {
+		for len(things) > 0 {
+			base, size, heaviest := measure(things[0])
+			top, n := base, 1
+			for ; n < len(things); n++ {
+				b, s, weight := measure(things[n])
+				if base-b > min(0.5*max(s, size), 0.7*min(s, size)) || top-b > 0.9*max(s, size) {
+					break
+				}
+				if weight > heaviest {
+					base, size, heaviest = b, s, weight
+				}
 			}
-			spaced = spaced && (gap > wordGap/2 || last.left == last.right) // Ghostscript kerns with squeezed spaces
-			if spaced || gap > columnGap || narrowColumn || (gap > wordGap+tracking || gap < -overlapGap) && !solid {
-				text.WriteByte(' ')
-			} else {
-				text.WriteString(levelSeparator(last, g))
+			if !yield(things[:n:n]) {
+				return
 			}
-			if l.firstWord == 0 && (spaced || solid || gap > wordGap) {
-				l.firstWord = last.right - l.left
-			}
-			l.rigid = l.rigid || narrowColumns > 1 || gap > columnGap && text.Len() > 5 // a narrow first column is a list's marker
+			things = things[n:]
 		}
-		text.WriteString(g.text)
-		if cellLength++; g.text == "" { // the rest of a run that ActualText stood for
-			g.text = last.text
+	}
+}
+
+func linesOf(spans []span) (lines []line) {
+	for row := range rowsOf(spans, func(s span) (float64, float64, int) { return s.base, s.size, len(s.text) }) {
+		slices.SortStableFunc(row, func(a, b span) int { return cmp.Compare(a.left, b.left) })
+		lines = append(lines, lineOf(joinMarkers(row)))
+	}
+	return lines
+}
+
+func lineOf(spans []span) line {
+	l := line{span: spans[0], spans: spans}
+	longest := len(l.text)
+	for _, s := range spans[1:] {
+		l.rigid = l.rigid || s.left-l.right > columnGap*s.size && len(l.text) > 5 && !s.field // a narrow first column is a clause's number
+		if len(s.text) > longest {
+			l.base, l.size, longest = s.base, s.size, len(s.text)
 		}
-		l.right, last, spaced = g.right, g, false
+		l.span = l.join(s)
 	}
-	if l.firstWord == 0 {
-		l.firstWord = l.right - l.left
+	if strings.Contains(l.text, "....") || strings.Contains(l.text, ". . .") || strings.Contains(l.text, "····") {
+		if short := dotLeader().ReplaceAllString(l.text, leader); short != l.text {
+			l.text, l.rigid = strings.TrimSpace(short), true
+		}
 	}
-	if l.text = strings.TrimSpace(text.String()); l.text != "" {
-		slices.SortFunc(glyphs, func(a, b glyph) int { return cmp.Compare(a.size, b.size) })
-		middle := glyphs[len(glyphs)/2]
-		l.base, l.size = middle.base, middle.size
-	}
+	l.size, l.rigid = math.Round(l.size*2)/2, l.rigid || l.fixed
 	return l
 }
 
-// levelSeparator returns the mark that goes between two glyphs that stand at different heights.
-func levelSeparator(last, g glyph) string {
-	switch step := (g.base - last.base) / max(g.size, last.size); {
-	case math.Abs(step) < levelStep:
-		return ""
-	case g.size > last.size:
-		return script.Separator(last.text, g.text, script.Baseline)
-	case step > 0:
-		return script.Separator(last.text, g.text, script.Raised)
+// join adds the span on its right.
+func (s span) join(next span) span {
+	s.gaps = append(slices.Clip(s.gaps), gap{len(s.text), s.right, next.left})
+	for _, g := range next.gaps {
+		s.gaps = append(s.gaps, gap{len(s.text) + 1 + g.offset, g.left, g.right})
 	}
-	return script.Separator(last.text, g.text, script.Lowered)
+	s.text, s.right = s.text+" "+next.text, max(s.right, next.right)
+	s.bold, s.fixed = s.bold && next.bold, s.fixed && next.fixed
+	return s
 }
 
-// letterSpacing returns the gap that every letter of a spaced-out line has, in ems.
-func letterSpacing(glyphs []glyph) float64 {
-	least := math.Inf(1)
-	for i := 1; i < len(glyphs); i++ {
-		least = min(least, (glyphs[i].left-glyphs[i-1].right)/glyphs[i].size)
+// joinMarkers joins bullets, check boxes and currency signs to what they stand before, which is not another cell.
+func joinMarkers(spans []span) []span {
+	joined := spans[:1]
+	for _, s := range spans[1:] {
+		last := &joined[len(joined)-1]
+		mark, width := utf8.DecodeRuneInString(last.text)
+		start, _ := utf8.DecodeRuneInString(s.text)
+		single, distance := width == len(last.text), (s.left-last.right)/s.size
+		switch {
+		case single && unicode.Is(unicode.Sc, mark) && isNumber(s.text):
+		case single && (mark == '☐' || mark == '☑' || mark == '☒') && distance < columnGap && !s.field:
+		case len(last.text) <= 8 && distance < 2.5 && !unicode.IsDigit(start) && len(s.text) > len(last.text) &&
+			(itemMarker().MatchString(last.text) || single && len(joined) == 1 && len(spans) == 2 && strings.ContainsRune("-–—*o", mark)):
+		default:
+			joined = append(joined, s)
+			continue
+		}
+		last.base, last.size, last.fixed = s.base, s.size, s.fixed
+		*last = last.join(s)
 	}
-	if len(glyphs) < 5 || least < 0 || least > 0.3 {
-		return 0
-	}
-	return least
+	return joined
 }
 
-func (b *lineBuilder) finish() ([]line, error) {
-	b.endLine()
-	if b.dropped || b.unknown*10 > b.seen {
-		return b.lines, errors.New("text is left out, because its font does not say which characters it draws; run OCR on it first")
+// isNumber reports whether text is an amount, a date or the like: it has more digits than letters.
+func isNumber(text string) bool {
+	balance := 0
+	for _, r := range text {
+		balance += count(unicode.IsDigit(r)) - count(unicode.IsLetter(r))
 	}
-	return b.lines, nil
+	return balance > 0
+}
+
+func startsLower(text string) bool {
+	first, _ := utf8.DecodeRuneInString(text)
+	return unicode.IsLower(first)
+}
+
+func endsWithAny(text, runes string) bool {
+	last, _ := utf8.DecodeLastRuneInString(text)
+	return strings.ContainsRune(runes, last)
 }

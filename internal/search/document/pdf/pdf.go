@@ -1,135 +1,215 @@
-// Package pdf reads the paragraphs and headings of a PDF. pdfcpu parses, repairs and decrypts the file; this package
-// follows the pages' drawing instructions and puts their glyphs back together as text.
+// Package pdf reads the paragraphs, headings and tables of a PDF. PDFium says which characters are drawn where. This
+// package joins them into spans and lines, finds the columns and tables, and puts the text in the order of reading.
 package pdf
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
+	"image"
+	"image/png"
+	"runtime"
+	"slices"
+	"sync"
 	"time"
 
-	"github.com/pdfcpu/pdfcpu/pkg/filter"
-	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu"
-	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/model"
+	"github.com/graphrun/graphrun/internal/search/document/pdf/pdfium"
 )
 
 const (
-	maxStreamBytes = 64 << 20  // of one stream, unpacked
-	maxWork        = 512 << 20 // bytes of instructions in a file, counting each use of a form
-	maxDepth       = 32        // of forms within forms
-	parseTimeout   = time.Minute
+	maxPages    = 10_000
+	maxChars    = 50_000_000
+	maxCrashes  = 3    // in one share of the pages, after which the rest of it is given up
+	scanPixels  = 2000 // on the longer side of a rendered page
+	sharePages  = 50   // that are worth a second instance of PDFium
+	sharedBytes = 32 << 20
+	timeLimit   = 2 * time.Minute
 )
 
-var errTooLarge = errors.New("its contents unpack to more than the limit")
+var (
+	errTooSlow = errors.New("not read within the limit of 2 minutes; split the file")
+	errTooLong = errors.New("the file has more than the limit of 50 million characters; split it")
+	errDamaged = errors.New("damaged: nothing on it can be read")
+	errScan    = errors.New("a picture with no text, so it was not read; name a model that can read it with `ocr`")
+	errNoText  = errors.New("text is left out, because its font does not say which characters it draws; name a model that can read it with `ocr`")
+)
 
-// A Paragraph has a line break only where the author seems to have made one.
+// A Paragraph has a line break only where the author seems to have made one. It has one of Text, Table and Markdown.
 type Paragraph struct {
-	Text  string
-	Page  int // from 1
-	Level int // of a heading, from 1; otherwise 0
+	Text     string
+	Page     int        // from 1
+	Level    int        // of a heading, from 1; otherwise 0
+	Table    [][]string // the header, and then the other rows
+	Markdown string     // a whole page, from the OCR
 }
 
-// Read returns the paragraphs of the pages that can be read, and an error for those that cannot.
-func Read(data []byte) (paragraphs []Paragraph, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			paragraphs, err = nil, fmt.Errorf("damaged PDF: %v", cause)
-		}
-	}()
-	doc, err := open(data)
-	if err != nil {
-		return nil, err
-	}
-	var pages [][]line
-	var faults pageFaults
-	for leaf := range doc.pages() {
-		lines, err := doc.readPage(leaf)
-		pages = append(pages, lines)
-		faults.add(len(pages), err)
-		if doc.work > maxWork {
-			return nil, errTooLarge
-		}
-	}
-	paragraphs = layout(pages)
-	switch {
-	case len(pages) == 0:
-		return nil, errors.New("damaged PDF: it has no pages")
-	case len(paragraphs) == 0 && len(faults) == 0:
-		return nil, errors.New("no text; if it is a scan, run OCR on it first")
-	}
-	return paragraphs, faults.err()
-}
+// An OCR returns the text in a PNG picture of a page.
+type OCR func(page int, picture []byte) (string, error)
 
-func open(data []byte) (*file, error) {
+// Read returns the paragraphs of the pages that can be read, and an error for those that cannot. Pages that have no
+// readable text go to ocr, if there is one. Its failure, or the end of ctx, is returned alone.
+func Read(ctx context.Context, data []byte, ocr OCR) ([]Paragraph, error) {
 	if !bytes.Contains(data[:min(len(data), 1024)], []byte("%PDF-")) {
 		return nil, errors.New("not a PDF: it does not start with %PDF")
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), parseTimeout)
-	defer cancel()
-	conf := model.NewStatelessConfiguration()
-	conf.Limits.MaxDecodeBytes = maxStreamBytes
-	parsed, err := pdfcpu.Read(ctx, bytes.NewReader(data), conf)
+	pages, damage, err := readPages(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	var faults pageFaults
+	var scans []Paragraph
+	for i := range pages {
+		p := &pages[i]
+		if ocr != nil && (errors.Is(p.fault, errScan) || errors.Is(p.fault, errNoText)) {
+			text, err := p.recognize(ctx, data, i, ocr)
+			if err != nil {
+				return nil, err
+			}
+			if text != "" {
+				scans = append(scans, Paragraph{Markdown: text, Page: i + 1})
+			}
+		}
+		faults.add(i+1, p.fault)
+	}
+	paragraphs := append(layout(ctx, pages), scans...)
+	slices.SortStableFunc(paragraphs, func(a, b Paragraph) int { return cmp.Compare(a.Page, b.Page) })
 	switch {
-	case errors.Is(err, pdfcpu.ErrWrongPassword), errors.Is(err, pdfcpu.ErrUnsupportedEncryptionFeature):
-		return nil, errors.New("encrypted PDF; save a copy that opens without a password")
-	case errors.Is(err, filter.ErrDecodeLimitExceeded):
-		return nil, errTooLarge
-	case err != nil:
-		return nil, fmt.Errorf("damaged PDF: %.120s", strings.Join(strings.Fields(strings.ToValidUTF8(err.Error(), "")), " "))
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case len(paragraphs) == 0 && len(faults) == 0 && damage == nil:
+		return nil, errors.New("no text: every page is blank")
+	case damage != nil && len(faults) > 0:
+		return paragraphs, fmt.Errorf("%w; %w", damage, faults.err())
 	}
-	return &file{table: parsed.XRefTable, fonts: map[int]*font{}}, nil
+	return paragraphs, cmp.Or(damage, faults.err())
 }
 
-// pageFaults gathers the pages that share a cause, so that a long scan makes one message.
-type pageFaults []pageFault
-
-type pageFault struct {
-	cause string
-	pages []int
+// withDocument opens the file for a limited time, which does not include the wait for PDFium.
+func withDocument(ctx context.Context, data []byte, use func(context.Context, *pdfium.Document) error) error {
+	doc, err := pdfium.Start(ctx)
+	if err != nil {
+		return err
+	}
+	defer doc.Close()
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errTooSlow)
+	defer cancel()
+	if err := doc.Load(ctx, data); err != nil {
+		return err
+	}
+	return use(ctx, doc)
 }
 
-func (f *pageFaults) add(page int, err error) {
-	if err == nil {
-		return
+// readPages also returns a fault that belongs to no known page.
+func readPages(ctx context.Context, data []byte) (pages []page, damage, err error) {
+	var helpers sync.WaitGroup
+	var unread []page
+	var repaired, broken bool
+	err = withDocument(ctx, data, func(limited context.Context, doc *pdfium.Document) error {
+		switch {
+		case doc.Pages == 0:
+			return errors.New("damaged PDF: it has no pages")
+		case doc.Pages > maxPages:
+			return fmt.Errorf("%d pages are more than the limit of %d; split it", doc.Pages, maxPages)
+		case doc.XFA:
+			damage = errors.New("an XFA form, whose fields may be left out; print it to a new PDF first")
+		}
+		pages, repaired = make([]page, doc.Pages), doc.Repaired
+		for i := range pages {
+			pages[i].index = i
+		}
+		if !doc.Encrypted {
+			helpers.Go(func() { broken = hasBrokenStream(ctx, data) })
+		}
+		own := pages
+		if half := len(pages) / 2; half >= sharePages && len(data) <= sharedBytes && runtime.GOMAXPROCS(0) > 1 {
+			own = pages[:half]
+			helpers.Go(func() { finishShare(ctx, data, pages[half:]) })
+		}
+		unread = readShare(limited, doc, own)
+		return nil
+	})
+	finishShare(ctx, data, unread)
+	helpers.Wait()
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		return nil, nil, err
 	}
-	for i, known := range *f {
-		if known.cause == err.Error() {
-			(*f)[i].pages = append((*f)[i].pages, page)
+	for i, p := range pages {
+		if p.empty && (repaired || broken) {
+			pages[i].fault = errDamaged
+		}
+	}
+	if broken {
+		damage = errors.New("damaged PDF: some of its contents cannot be unpacked, so text may be missing")
+	}
+	return pages, damage, nil
+}
+
+// readShare returns the pages that are left if PDFium crashes. They are marked as unread until they are tried again.
+func readShare(ctx context.Context, doc *pdfium.Document, pages []page) (unread []page) {
+	chars := 0
+	var buffer []glyph
+	for i := range pages {
+		drawn, err := doc.Page(pages[i].index)
+		if chars += len(drawn.Chars); chars > maxChars {
+			giveUp(pages[i:], errTooLong)
+			break
+		}
+		if doc.Broken() {
+			if giveUp(pages[i:], err); ctx.Err() == nil {
+				return pages[i+1:]
+			}
+			break
+		}
+		if pages[i].fault = err; err == nil {
+			buffer = pages[i].read(drawn, buffer[:0])
+		}
+	}
+	return nil
+}
+
+// finishShare reads pages with an instance of its own, and with a new one after each crash.
+func finishShare(ctx context.Context, data []byte, pages []page) {
+	for crashes := 0; len(pages) > 0 && crashes < maxCrashes; crashes++ {
+		err := withDocument(ctx, data, func(ctx context.Context, doc *pdfium.Document) error {
+			pages = readShare(ctx, doc, pages)
+			return nil
+		})
+		if err != nil {
+			giveUp(pages, err)
 			return
 		}
 	}
-	*f = append(*f, pageFault{err.Error(), []int{page}})
 }
 
-func (f pageFaults) err() error {
-	var parts []string
-	for _, fault := range f {
-		parts = append(parts, pageRanges(fault.pages)+": "+fault.cause)
+func giveUp(pages []page, cause error) {
+	for i := range pages {
+		pages[i].fault = cause
 	}
-	if parts == nil {
-		return nil
-	}
-	return errors.New(strings.Join(parts, "; "))
 }
 
-func pageRanges(pages []int) string {
-	if len(pages) == 1 {
-		return "page " + strconv.Itoa(pages[0])
+// recognize returns the text that takes the page's place. PDFium is free for other files while the model works.
+func (p *page) recognize(ctx context.Context, data []byte, index int, ocr OCR) (string, error) {
+	var picture *image.Gray
+	err := withDocument(ctx, data, func(_ context.Context, doc *pdfium.Document) (err error) {
+		picture, err = doc.Render(index, scanPixels)
+		return err
+	})
+	var file bytes.Buffer
+	if err == nil {
+		err = png.Encode(&file, picture)
 	}
-	var ranges []string
-	for i := 0; i < len(pages); i++ {
-		first := i
-		for i+1 < len(pages) && pages[i+1] == pages[i]+1 {
-			i++
-		}
-		text := strconv.Itoa(pages[first])
-		if i > first {
-			text += "-" + strconv.Itoa(pages[i])
-		}
-		ranges = append(ranges, text)
+	if err != nil {
+		p.fault = err
+		return "", context.Cause(ctx)
 	}
-	return "pages " + strings.Join(ranges, ", ")
+	text, err := ocr(index+1, file.Bytes())
+	if text != "" {
+		p.sheets = nil
+	}
+	if text != "" || errors.Is(p.fault, errScan) { // a photograph has no text to miss
+		p.fault = nil
+	}
+	return text, err
 }

@@ -1,0 +1,276 @@
+package pdf
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	minGutter  = 0.7 // ems
+	bandGap    = 2.0 // ems between baselines, which leave a blank line
+	proseWidth = 9   // ems
+	maxNesting = 8   // of columns within columns
+	sentences  = ".!?:。！？：؟"
+)
+
+// A gutter is a blank strip down some lines.
+type gutter struct {
+	left, right float64
+	first, end  int
+}
+
+// regions cuts lines into the parts that are read one after another: what is above columns, each column, and what is below.
+func (s sheet) regions(lines []line, depth int) [][]line {
+	var found []gutter
+	if depth < maxNesting {
+		found = s.columnGutters(lines)
+	}
+	var parts [][]line
+	done := 0
+	for _, g := range found {
+		left, right := g.sides(lines[g.first:g.end])
+		parts = slices.Concat(parts, [][]line{lines[done:g.first]}, s.regions(linesOf(left), depth+1), s.regions(linesOf(right), depth+1))
+		done = g.end
+	}
+	return append(parts, lines[done:])
+}
+
+// columnGutters returns the gutters between columns of text, from the top down. Of those that share lines, the tallest wins.
+func (s sheet) columnGutters(lines []line) (chosen []gutter) {
+	var found []gutter
+	for _, g := range guttersOf(lines) {
+		found = append(found, s.columnsAlong(g, lines)...)
+	}
+	slices.SortStableFunc(found, func(a, b gutter) int { return cmp.Compare(b.end-b.first, a.end-a.first) })
+	for _, g := range found {
+		if !slices.ContainsFunc(chosen, func(c gutter) bool { return c.first < g.end && g.first < c.end }) {
+			chosen = append(chosen, g)
+		}
+	}
+	slices.SortFunc(chosen, func(a, b gutter) int { return cmp.Compare(a.first, b.first) })
+	return chosen
+}
+
+// guttersOf follows each gap up and down as far as it stays open. It looks at two lines at a time, because those of
+// neighbouring columns need not share a baseline.
+func guttersOf(lines []line) (all []gutter) {
+	var open []gutter
+	var pair []span
+	for i := 0; i+1 < len(lines); i++ {
+		pair = append(append(pair[:0], lines[i].spans...), lines[i+1].spans...)
+		slices.SortFunc(pair, func(a, b span) int { return cmp.Compare(a.left, b.left) })
+		open = slices.DeleteFunc(open, func(g gutter) bool { return g.end <= i+1 })
+		edge, least := pair[0].right, minGutter*min(lines[i].size, lines[i+1].size)
+		for _, next := range pair[1:] {
+			g := gutter{edge, next.left, i, i + 2}
+			edge = max(edge, next.right)
+			if g.right-g.left < least || slices.ContainsFunc(open, func(o gutter) bool { return o.left < g.right && g.left < o.right }) {
+				continue
+			}
+			for g.end < len(lines) && g.narrow(lines[g.end], least) {
+				g.end++
+			}
+			for g.first > 0 && g.narrow(lines[g.first-1], least) {
+				g.first--
+			}
+			open, all = append(open, g), append(all, g)
+		}
+	}
+	return all
+}
+
+// narrow makes room for a line, and reports whether enough is left. Of two parts it keeps the right one, since a
+// column's left edge is the straight one.
+func (g *gutter) narrow(l line, least float64) bool {
+	left, right := g.left, g.right
+	for _, s := range slices.Backward(l.spans) {
+		switch {
+		case s.left >= right || s.right <= left:
+		case right-s.right >= least:
+			left = s.right
+		default:
+			right = s.left
+		}
+	}
+	if right-left >= least {
+		g.left, g.right = left, right
+	}
+	return right-left >= least
+}
+
+func (g gutter) sides(lines []line) (left, right []span) {
+	for _, l := range lines {
+		n := g.split(l)
+		left, right = append(left, l.spans[:n]...), append(right, l.spans[n:]...)
+	}
+	return left, right
+}
+
+// split returns how many of a line's spans are on the left.
+func (g gutter) split(l line) int {
+	n, _ := slices.BinarySearchFunc(l.spans, (g.left+g.right)/2, func(s span, x float64) int { return cmp.Compare(s.left, x) })
+	return n
+}
+
+// columnsAlong returns the parts of a gutter that run between columns of text, and not between the cells of a table.
+func (s sheet) columnsAlong(g gutter, lines []line) (found []gutter) {
+	var bands []gutter // parted by blank lines
+	for i := g.first; i < g.end; i++ {
+		if i == g.first || lines[i-1].base-lines[i].base > bandGap*min(lines[i].size, lines[i-1].size) {
+			bands = append(bands, gutter{g.left, g.right, i, i})
+		}
+		bands[len(bands)-1].end++
+	}
+	// A title or table above or below the columns may have a gap in the same place.
+	for rest := bands; len(rest) > 1; {
+		first, last := rest[0], rest[len(rest)-1]
+		if first.standsApart(lines, lines[first.end:g.end]) {
+			g.first, rest = first.end, rest[1:]
+		} else if last.standsApart(lines, lines[g.first:last.first]) {
+			g.end, rest = last.first, rest[:len(rest)-1]
+		} else {
+			break
+		}
+	}
+	if s.partsColumns(g, lines[g.first:g.end]) {
+		return []gutter{g}
+	}
+	for _, band := range bands {
+		if len(bands) > 1 && s.partsColumns(band, lines[band.first:band.end]) {
+			found = append(found, band)
+		}
+	}
+	return found
+}
+
+// standsApart reports whether a band holds no prose, and was drawn wholly before or after the other lines.
+func (g gutter) standsApart(lines, others []line) bool {
+	own := lines[g.first:g.end]
+	first, last := orders(own)
+	for _, l := range others {
+		if low, high := orders([]line{l}); high > first && low < last {
+			return false
+		}
+	}
+	low, high := orders(others)
+	left, right := g.edges(own)
+	return (last < low || first > high) && !isProse(left) && !isProse(right)
+}
+
+func orders(lines []line) (first, last int) {
+	first = math.MaxInt
+	for _, l := range lines {
+		for _, s := range l.spans {
+			first, last = min(first, s.order), max(last, s.order)
+		}
+	}
+	return first, last
+}
+
+// edges returns the spans next to the gutter.
+func (g gutter) edges(lines []line) (left, right []span) {
+	for _, l := range lines {
+		n := g.split(l)
+		left, right = append(left, l.spans[max(n-1, 0):n]...), append(right, l.spans[n:min(n+1, len(l.spans))]...)
+	}
+	return left, right
+}
+
+func (s sheet) partsColumns(g gutter, lines []line) bool {
+	left, right := g.edges(lines)
+	if len(left) == 0 || len(right) == 0 || len(lines) < 2 {
+		return false
+	}
+	top, bottom := lines[0], lines[len(lines)-1]
+	middle := (g.left + g.right) / 2
+	crossing := s.rules.crossing(bottom.base, top.base, g.left-top.size, g.right+top.size)
+	boxed := s.rules.walls(g.left, g.right, top.base, top.size) != nil && s.rules.crossing(top.base, top.base+2*top.size, g.left, g.right) > 0
+	separate := drawnSeparately(left, right)
+	if (crossing > 1 || boxed) && !separate || boxed && crossing > 0 {
+		return false
+	}
+	level, single := 0, 0 // lines with text on both sides at one height, and with no other gap
+	for _, l := range lines {
+		if n := g.split(l); 0 < n && n < len(l.spans) {
+			level += count(math.Abs(l.spans[n-1].base-l.spans[n].base) < l.size/4)
+		}
+		single += count(len(l.spans) <= 2)
+	}
+	few, many := min(len(left), len(right)), max(len(left), len(right))
+	inRows := level*5 >= few*4
+	switch leftProse, rightProse := isProse(left), isProse(right); {
+	case leftProse && rightProse:
+		return separate || !inRows || hasSentence(left) && hasSentence(right) && !startTogether(left, right)
+	case !separate:
+		return false
+	case leftProse || rightProse: // unless the other side labels its paragraphs
+		return !inRows || few*2 > many || leftProse && len(left) == few || rightProse && len(right) == few
+	case !inRows:
+		return few > 1 && level*2 < few
+	}
+	// An index or a list of names, set in the halves of the page.
+	return few >= 8 && single == len(lines) && math.Abs(g.right-(s.box.Left+s.box.Right)/2) < 3*top.size && middle > left[0].left &&
+		!slices.ContainsFunc(slices.Concat(left, right), func(t span) bool {
+			return isNumber(t.text) && t.left < g.right+1 && len(t.text) > 4 || endsWithAny(t.text, ":：")
+		})
+}
+
+// drawnSeparately reports whether the writer finished one side before it began the other. Tables are mostly drawn row by row.
+func drawnSeparately(left, right []span) bool {
+	type mark struct{ order, side int }
+	var marks []mark
+	for side, spans := range [][]span{left, right} {
+		for _, s := range spans {
+			marks = append(marks, mark{s.order, side})
+		}
+	}
+	slices.SortFunc(marks, func(a, b mark) int { return cmp.Or(a.order-b.order, a.side-b.side) })
+	switches := 0
+	for i := 1; i < len(marks); i++ {
+		switches += count(marks[i].side != marks[i-1].side)
+	}
+	return switches <= max(1, min(len(left), len(right))/5)
+}
+
+// isProse reports whether many of the spans fill their column and run on into the next.
+func isProse(spans []span) bool {
+	if len(spans) < 2 {
+		return false
+	}
+	widths := make([]float64, len(spans))
+	for i, s := range spans {
+		widths[i] = s.right - s.left
+	}
+	slices.Sort(widths)
+	full, flowing := widths[len(widths)*4/5], 0
+	for i, next := range spans[1:] {
+		s := spans[i]
+		first, _ := utf8.DecodeRuneInString(next.text)
+		width, caseless := s.right-s.left, unicode.Is(unicode.Lo, first)
+		flowing += count(width > proseWidth*s.size && s.base-next.base < bandGap*s.size && !endsWithAny(s.text, sentences) &&
+			(unicode.IsLower(first) && width > 0.7*full && strings.Count(s.text, " ") > 1 || caseless && width > 0.9*full))
+	}
+	return flowing*4 >= len(spans)
+}
+
+func hasSentence(spans []span) bool {
+	return slices.ContainsFunc(spans, func(s span) bool { return strings.ContainsAny(s.text, ".,!?。，、،") })
+}
+
+// startTogether reports whether the two sides have several paragraphs, which all begin at the same heights, as the cells of rows do.
+func startTogether(left, right []span) bool {
+	starts := func(spans []span) (heights []float64) {
+		for i, s := range spans[1:] {
+			if spans[i].base-s.base > 1.6*s.size && !startsLower(s.text) {
+				heights = append(heights, s.base)
+			}
+		}
+		return heights
+	}
+	a := starts(left)
+	return len(a) > 1 && slices.EqualFunc(a, starts(right), func(x, y float64) bool { return math.Abs(x-y) < 1 })
+}

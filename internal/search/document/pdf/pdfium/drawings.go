@@ -1,0 +1,91 @@
+package pdfium
+
+import "math"
+
+// Values of PDFium's C API.
+const (
+	objectPath, objectImage, objectForm = 2, 3, 5
+	segmentLine, segmentMove            = 0, 2
+)
+
+const (
+	ruleWidth   = 3    // points, at most
+	maxSegments = 5000 // of a path that may be the grid of a table
+)
+
+// A matrix is a b c d e f, as the PDF specification names them.
+type matrix [6]float64
+
+func (m matrix) times(n matrix) matrix {
+	x, y := n.apply(m[4], m[5])
+	return matrix{m[0]*n[0] + m[1]*n[2], m[0]*n[1] + m[1]*n[3], m[2]*n[0] + m[3]*n[2], m[2]*n[1] + m[3]*n[3], x, y}
+}
+
+func (m matrix) apply(x, y float64) (float64, float64) {
+	return x*m[0] + y*m[2] + m[4], x*m[1] + y*m[3] + m[5]
+}
+
+func (r Rect) including(x, y float64) Rect {
+	return Rect{min(r.Left, x), min(r.Bottom, y), max(r.Right, x), max(r.Top, y)}
+}
+
+func (r Rect) isRule() bool {
+	width, height := r.Right-r.Left, r.Top-r.Bottom
+	return min(width, height) <= ruleWidth && max(width, height) > ruleWidth
+}
+
+// readObject notes a picture or a drawing. PDFium bounds how deeply forms are nested.
+func (d *Document) readObject(p *Page, object uint64, outer matrix) {
+	kind := d.call("FPDFPageObj_GetType", object)
+	if kind != objectPath && kind != objectImage && kind != objectForm {
+		return
+	}
+	d.call("FPDFPageObj_GetMatrix", object, d.scratch)
+	m := matrix(d.floats()).times(outer)
+	switch kind {
+	case objectImage:
+		p.Pictures += math.Abs(m[0]*m[3]-m[1]*m[2]) / max(p.Box.Area(), 1)
+	case objectPath:
+		d.readPath(p, object, m)
+	case objectForm:
+		for i := range d.count("FPDFFormObj_CountObjects", object) {
+			d.readObject(p, d.call("FPDFFormObj_GetObject", object, i), m)
+		}
+	}
+}
+
+// readPath finds the rules in a path, which are either stroked lines or thin filled shapes.
+func (d *Document) readPath(p *Page, path uint64, m matrix) {
+	segments := d.count("FPDFPath_CountSegments", path)
+	if segments > maxSegments {
+		p.Curves += int(segments)
+		return
+	}
+	d.call("FPDFPath_GetDrawMode", path, d.scratch, d.scratch+4)
+	stroked := d.bytes(d.scratch+4, 1)[0] != 0
+	var shape, last Rect
+	straight := true
+	endShape := func() {
+		if !stroked && straight && shape.isRule() {
+			p.Rules = append(p.Rules, shape)
+		}
+	}
+	for i := range segments {
+		segment := d.call("FPDFPath_GetPathSegment", path, i)
+		kind := d.call("FPDFPathSegment_GetType", segment)
+		d.call("FPDFPathSegment_GetPoint", segment, d.scratch, d.scratch+4)
+		v := d.floats()
+		x, y := m.apply(v[0], v[1])
+		switch edge := last.including(x, y); {
+		case kind == segmentMove:
+			endShape()
+			shape, straight = Rect{x, y, x, y}, true
+		case kind != segmentLine:
+			p.Curves, straight = p.Curves+1, false
+		case stroked && edge.isRule():
+			p.Rules = append(p.Rules, edge)
+		}
+		shape, last = shape.including(x, y), Rect{x, y, x, y}
+	}
+	endShape()
+}

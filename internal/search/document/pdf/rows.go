@@ -1,0 +1,178 @@
+package pdf
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+func (r tableRow) filled() (n int) {
+	for _, cell := range r.cells {
+		n += count(cell != nil)
+	}
+	return n
+}
+
+func (r *tableRow) absorb(next tableRow) {
+	for i, cell := range next.cells {
+		r.cells[i], r.wide[i] = append(r.cells[i], cell...), r.wide[i] || next.wide[i]
+	}
+	r.bottom = next.bottom
+}
+
+// A rowJoiner decides which lines of a table are the wrapped cells of the row above. In doubt it leaves a line a row of
+// its own, since two rows taken for one would put values beside the wrong name.
+type rowJoiner struct {
+	rules       rules
+	left, right []float64 // of each column's text
+	walls       []float64 // on the right of each column, or where its text ends
+	ruled       bool      // the rows have rules between them
+	wideStep    float64   // between the baselines of rows, where that is more than within them
+}
+
+// fill puts the lines in the table's rows.
+func (t *table) fill(lines []line, r rules) {
+	n := len(t.cuts) + 1
+	j := rowJoiner{rules: r, left: slices.Repeat([]float64{math.Inf(1)}, n), right: slices.Repeat([]float64{math.Inf(-1)}, n)}
+	rows := make([]tableRow, len(lines))
+	for i, l := range lines {
+		rows[i] = t.rowOf(l, r)
+		for column, cell := range rows[i].cells {
+			if cell != nil && (column+1 == n || !rows[i].wide[column+1]) {
+				j.left[column], j.right[column] = min(j.left[column], cell[0].left), max(j.right[column], cell[0].right)
+			}
+		}
+	}
+	j.walls = slices.Clone(j.right)
+	for i, c := range t.cuts {
+		if c.ruled {
+			j.walls[i] = max(j.right[i], c.at-lines[0].size/2)
+		}
+	}
+	borders, steps := 0, []float64{}
+	for i, l := range lines[1:] {
+		if j.borders(lines[i], l) != nil {
+			borders++
+		} else {
+			steps = append(steps, lines[i].base-l.base)
+		}
+	}
+	j.ruled = borders > 1 && borders*8 > len(lines)
+	if slices.Sort(steps); len(steps) > 1 {
+		j.wideStep = steps[len(steps)*4/5]
+	}
+	for i, row := range rows {
+		if i > 0 {
+			above := &t.rows[len(t.rows)-1]
+			borders := j.borders(above.bottom, row.top)
+			if borders == nil && j.continues(*above, row, len(t.rows) == 1 && t.header == nil, borders == nil && j.ruledBelow(lines[i:])) {
+				above.absorb(row)
+				continue
+			}
+			for column, border := range borders {
+				row.tall[column] = !border && slices.ContainsFunc(t.cuts, func(c cut) bool { return c.ruled })
+			}
+		}
+		t.rows = append(t.rows, row)
+	}
+	t.raiseTallCells()
+}
+
+// borders says in which columns a rule runs between two lines, or returns nil if it does in too few to part rows.
+func (j rowJoiner) borders(above, below line) []bool {
+	if len(between(j.rules.across, below.base+below.size/3, above.base)) == 0 {
+		return nil
+	}
+	borders, n := make([]bool, len(j.left)), 0
+	for i := range borders {
+		// It reaches beyond the text, which an underline does not.
+		borders[i] = j.left[i] < j.right[i] && j.rules.crossing(below.base+below.size/3, above.base, j.left[i]+1, j.right[i]-1) > 0
+		n += count(borders[i] && j.rules.crossing(below.base+below.size/3, above.base-above.size/6, j.left[i]+1, j.right[i]-1) > 0)
+	}
+	if n < 2 && n*2 < len(borders) || n == 0 {
+		return nil
+	}
+	return borders
+}
+
+// ruledBelow reports whether a rule follows within a few lines, as it does under a header.
+func (j rowJoiner) ruledBelow(lines []line) bool {
+	for i := 1; i < min(len(lines), 3); i++ {
+		if j.borders(lines[i-1], lines[i]) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (j rowJoiner) continues(above, next tableRow, header, ruledBelow bool) bool {
+	step, size := above.bottom.base-next.top.base, next.top.size
+	stacked, wrapped, lower := 0, 0, 0 // the next line's cells under text, under a full line, and beginning in lower case
+	firstWraps := true
+	for i, cell := range next.cells {
+		if cell == nil || above.cells[i] == nil {
+			continue
+		}
+		last, s := above.cells[i][len(above.cells[i])-1], cell[0]
+		if isNumber(last.text) && isNumber(s.text) && !endsWithAny(last.text, "-–/") && (next.filled() > 1 || !j.ruled) || last.field || s.field || endsWithAny(last.text, ":：") && i == 0 {
+			return false
+		}
+		wraps := last.right-last.left+s.firstWord+size/2 > j.walls[i]-j.left[i] &&
+			(j.walls[i] > j.right[i] || j.ruled || strings.Contains(last.text, " ") || utf8.RuneCountInString(last.text)*2 < len(last.text))
+		stacked, wrapped, lower = stacked+1, wrapped+count(wraps), lower+count(startsLower(s.text) && !startsLower(above.cells[i][0].text) || strings.HasPrefix(s.text, "("))
+		firstWraps = firstWraps && (i > 0 || wraps)
+	}
+	sparse := next.filled() < above.filled()
+	switch {
+	case step < 0.9*size: // a cell that is centred beside taller ones
+		return true
+	case header && step < 1.5*size && !next.hasNumbers() && (ruledBelow || above.top.bold && next.top.bold || lower == stacked && stacked > 0):
+		return true
+	case j.ruled:
+		return next.filled() == 1 || next.cells[0] == nil || firstWraps && (sparse || lower > 0 || step < 1.3*size && !next.hasNumbers())
+	case step > 1.7*size || header && (above.top.bold || !above.hasNumbers() && next.hasNumbers()):
+		return false
+	case step < 0.85*j.wideStep && (sparse || lower > 0 || stacked == 0):
+		return firstWraps || next.filled() == 1 && !next.top.bold
+	}
+	return stacked == next.filled() && wrapped == stacked && (lower == stacked || sparse && next.cells[0] == nil && !next.hasNumbers())
+}
+
+// raiseTallCells moves the text of a cell that covers several rows to the first of them.
+func (t *table) raiseTallCells() {
+	for i := len(t.rows) - 1; i > 0; i-- {
+		above, row := t.rows[i-1], t.rows[i]
+		for column, cell := range row.cells {
+			if row.tall[column] && cell != nil && above.cells[column] != nil && isNumber(cell[0].text) {
+				row.tall[column] = false
+			} else if row.tall[column] {
+				above.cells[column], row.cells[column] = append(above.cells[column], cell...), nil
+			}
+		}
+	}
+	// A tall cell's text may have stood on a line of its own.
+	t.rows = slices.DeleteFunc(t.rows, func(r tableRow) bool { return r.filled() == 0 })
+}
+
+// joinHeader makes one row of a header that has groups above the names of its columns.
+func (t *table) joinHeader() {
+	if len(t.rows) < 3 {
+		return
+	}
+	groups, names := t.rows[0], t.rows[1]
+	grouped := false
+	for i := 1; i < len(groups.cells); i++ {
+		grouped = grouped || groups.wide[i] && groups.cells[i] == nil && names.cells[i] != nil && names.cells[i-1] != nil
+	}
+	if !grouped || names.hasNumbers() || groups.filled() == 1 && groups.cells[0] != nil {
+		return
+	}
+	for i := range groups.cells {
+		if groups.wide[i] && groups.cells[i] == nil {
+			groups.cells[i] = slices.Clone(groups.cells[i-1])
+		}
+	}
+	groups.absorb(names)
+	t.rows = slices.Replace(t.rows, 0, 2, groups)
+}

@@ -1,0 +1,99 @@
+package pdf
+
+import (
+	"math"
+	"strings"
+
+	"github.com/graphrun/graphrun/internal/search/document/script"
+)
+
+// spanOf writes out glyphs that are in order from left to right. backward is the direction of the page's writing.
+func spanOf(glyphs []glyph, backward bool) span {
+	s := span{left: glyphs[0].left, order: glyphs[0].order, bold: true, fixed: true}
+	var text strings.Builder
+	text.Grow(len(glyphs) * 5 / 4)
+	var pieces []glyph // only of text that has to be reordered
+	reorder, tracking, votes := hasRightToLeft(glyphs), letterSpacing(glyphs), 0
+	for i := range glyphs {
+		g := &glyphs[i]
+		if i > 0 {
+			last, width := &glyphs[i-1], gapBefore(glyphs, i)
+			between := separator(last, g, width, tracking)
+			if s.firstWord == 0 && (between == " " || g.first >= 0x2e80) {
+				s.firstWord = last.right - s.left
+			}
+			if between == " " && width > tightCellGap && !reorder {
+				s.gaps = append(s.gaps, gap{text.Len(), last.right, g.left})
+			}
+			if text.WriteString(between); reorder && between == " " {
+				pieces = append(pieces, glyph{text: " ", first: ' '})
+			}
+		}
+		if g.write(&text); reorder {
+			pieces = append(pieces, *g)
+		}
+		if votes == 0 { // the size that most glyphs have
+			s.size, s.base = g.size, g.base
+		}
+		votes += 2*count(g.size == s.size) - 1
+		s.bold, s.fixed = s.bold && g.run.Font.Bold, s.fixed && g.run.Font.Fixed
+	}
+	if s.right = glyphs[len(glyphs)-1].right; s.firstWord == 0 {
+		s.firstWord = s.right - s.left
+	}
+	if reorder {
+		logicalOrder(pieces, backward || mostlyRightToLeft(glyphs))
+		faceBrackets(pieces)
+		text.Reset()
+		for i := range pieces {
+			pieces[i].write(&text)
+		}
+	}
+	s.text = text.String()
+	return s
+}
+
+func (g *glyph) write(text *strings.Builder) {
+	if g.opens {
+		text.WriteByte('[')
+	}
+	text.WriteString(g.text)
+	if g.address != "" {
+		text.WriteString(linkEnd(g.address))
+	}
+}
+
+// separator returns a space wherever there is one or a gap as wide. Han characters are often spread out to fill a line,
+// so between them only a space that was drawn counts.
+func separator(last, g *glyph, gap, tracking float64) string {
+	spaced := g.order == last.order+1 && g.spaced || last.order == g.order+1 && last.spaced
+	if g.first >= 0x2000 || last.first >= 0x2000 {
+		if script.Unspaced(last.text, g.text) {
+			spaced, gap = spaced && gap > wordGap && gap < 0.6 && g.drawnSpace, 0
+		}
+	}
+	step := (g.base - last.base) / max(g.size, last.size)
+	switch {
+	case gap > wordGap+tracking, spaced && (g.drawnSpace || tracking == 0 && math.Abs(step) < levelStep):
+		return " "
+	case math.Abs(step) < levelStep:
+		return ""
+	case g.size > last.size:
+		return script.Separator(last.text, g.text, script.Baseline)
+	case step > 0:
+		return script.Separator(last.text, g.text, script.Raised)
+	}
+	return script.Separator(last.text, g.text, script.Lowered)
+}
+
+// letterSpacing returns the gap that every letter of a spaced-out line has, in ems.
+func letterSpacing(glyphs []glyph) float64 {
+	least := math.Inf(1)
+	for i := 1; i < len(glyphs) && least > wordGap/3; i++ {
+		least = min(least, gapBefore(glyphs, i))
+	}
+	if len(glyphs) < 5 || least <= wordGap/3 || least > 0.3 {
+		return 0
+	}
+	return least
+}

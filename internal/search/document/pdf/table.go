@@ -1,0 +1,203 @@
+package pdf
+
+import (
+	"math"
+	"slices"
+	"strings"
+)
+
+const maxColumns = 100
+
+// A table has the text of each cell, as the lines that it is wrapped into.
+type table struct {
+	cuts   cuts
+	rows   []tableRow
+	header []tableRow // from an earlier page, if the table goes on without one
+}
+
+type tableRow struct {
+	cells       [][]span
+	wide        []bool // the cell before it reaches into this column
+	tall        []bool // the cell above it reaches into this row
+	top, bottom line
+}
+
+// newTable returns nil if the lines are not a table after all. earlier is one that they may continue.
+func newTable(lines []line, r rules, earlier *table) *table {
+	rows := 0
+	for _, l := range lines {
+		if rows += count(len(l.spans) > 1); len(l.spans) > maxColumns {
+			return nil
+		}
+	}
+	if earlier != nil && rows > 0 && earlier.continuesIn(lines) {
+		t := &table{cuts: earlier.cuts, header: earlier.header}
+		if t.header == nil {
+			t.header = earlier.rows[:1]
+		}
+		t.fill(lines, r)
+		return t
+	}
+	if rows < 2 {
+		return nil
+	}
+	t := &table{cuts: cutsOf(lines, r)}
+	if t.fill(lines, r); len(t.cuts) == 0 || len(t.rows) < 2 || !t.isAligned() {
+		return nil
+	}
+	t.joinHeader()
+	return t
+}
+
+// continuesIn reports whether lines have the table's columns, and no header of their own.
+func (t *table) continuesIn(lines []line) bool {
+	header, last := t.rows[0], t.rows[len(t.rows)-1]
+	if t.header != nil {
+		header = t.header[0]
+	}
+	misfits, spans := 0, 0
+	for _, l := range lines {
+		previous := -1
+		for _, s := range l.spans {
+			first, end := t.cuts.columns(s)
+			misfits, spans, previous = misfits+count(first != end || first == previous), spans+1, end
+		}
+	}
+	repeated, aligned := 0, 0
+	for _, s := range lines[0].spans {
+		column, _ := t.cuts.columns(s)
+		repeated += count(len(header.cells[column]) > 0 && header.cells[column][0].text == s.text)
+		aligned += count(slices.ContainsFunc(t.rows, func(r tableRow) bool { return len(r.cells[column]) > 0 && r.cells[column][0].alignedWith(s) }))
+	}
+	ownHeader := repeated*2 > len(lines[0].spans) || headsTable(lines[0], []line{last.top})
+	return misfits*10 <= spans && aligned*3 >= len(lines[0].spans)*2 && !ownHeader && !header.hasNumbers() && lines[0].base > last.bottom.base
+}
+
+func (s span) alignedWith(o span) bool {
+	return min(math.Abs(s.left-o.left), math.Abs(s.right-o.right), math.Abs(s.left+s.right-o.left-o.right)/2) < s.size/5
+}
+
+// hasNumbers reports whether a row has numbers other than years, as a header seldom does.
+func (r tableRow) hasNumbers() bool {
+	return slices.ContainsFunc(r.cells, func(cell []span) bool {
+		return len(cell) == 1 && isNumber(cell[0].text) && (len(cell[0].text) != 4 || !strings.HasPrefix(cell[0].text, "20") && !strings.HasPrefix(cell[0].text, "19"))
+	})
+}
+
+// isAligned tells a table from a formula or the labels of a figure, whose parts do not line up.
+func (t *table) isAligned() bool {
+	if slices.ContainsFunc(t.cuts, func(c cut) bool { return c.ruled }) {
+		return true
+	}
+	aligned, pairs := 0, 0
+	above := make([][]span, len(t.cuts)+1)
+	for _, r := range t.rows {
+		for i, cell := range r.cells {
+			if len(cell) > 0 {
+				pairs += count(above[i] != nil)
+				aligned += count(slices.ContainsFunc(above[i][max(0, len(above[i])-recentRows):], cell[0].alignedWith))
+				above[i] = append(above[i], cell[0])
+			}
+		}
+	}
+	return pairs > 1 && (aligned*2 >= pairs || pairs == len(above) && aligned > 0)
+}
+
+// rowOf puts the spans of a line in their columns.
+func (t *table) rowOf(l line, r rules) tableRow {
+	n := len(t.cuts) + 1
+	row := tableRow{cells: make([][]span, n), wide: make([]bool, n), tall: make([]bool, n), top: l, bottom: l}
+	open := func(i int) bool { // a ruled border is missing on this line
+		return t.cuts[i].ruled && r.walls(t.cuts[i].at-ruleSlack, t.cuts[i].at+ruleSlack, l.base, l.size) == nil
+	}
+	spans, boxed := t.cuts.splitAtGaps(l.spans), len(r.wallsOf(l)) > 1
+	for i, s := range spans {
+		first, last := t.cuts.columns(s)
+		for boxed && first > 0 && open(first-1) && row.cells[first-1] == nil && !row.wide[first-1] && !isNumber(s.text) {
+			first--
+		}
+		for boxed && last+1 < n && open(last) && (i+1 == len(spans) || t.cuts.column(spans[i+1].left) > last+1) {
+			last++
+		}
+		if cell := row.cells[first]; cell != nil {
+			cell[0] = cell[0].join(s)
+		} else {
+			row.cells[first] = []span{s}
+		}
+		for column := first + 1; column <= last; column++ {
+			row.wide[column] = true
+		}
+	}
+	return row
+}
+
+// splitAtGaps parts cells that nearly touch.
+func (c cuts) splitAtGaps(spans []span) (parts []span) {
+	for _, s := range spans {
+		offset, rest := 0, s
+		for _, g := range s.gaps {
+			before := rest
+			before.text, before.right, before.gaps = s.text[offset:g.offset], g.left, nil
+			// The gap must be the one nearest to the cut.
+			if column := c.column(rest.left); column < len(c) && len(spans) > 1 && math.Abs(c[column].at-(g.left+g.right)/2) < (g.right-g.left)/2+s.size && c.column(s.right) > column {
+				parts, offset = append(parts, before), g.offset+1
+				rest.text, rest.left, rest.gaps = s.text[offset:], max(g.right, c[column].at+0.1), nil
+			}
+		}
+		parts = append(parts, rest)
+	}
+	return parts
+}
+
+// text returns the cells, with a merged one in each row and column that it covers.
+func (t *table) text(s style) [][]string {
+	var rows [][]string
+	for _, r := range slices.Concat(t.header, t.rows) {
+		cells := make([]string, len(r.cells))
+		for i, cell := range r.cells {
+			switch {
+			case cell != nil:
+				cells[i] = s.joinCell(cell)
+			case r.tall[i] && len(rows) > 0:
+				cells[i] = rows[len(rows)-1][i]
+			case r.wide[i] && len(rows) == 0 && r.filled() > 1:
+				cells[i] = cells[i-1]
+			}
+		}
+		rows = append(rows, cells)
+	}
+	return rows
+}
+
+// labelled returns a table of labels and their values as lines, one pair after another, or "" for any other table.
+func labelled(rows [][]string) string {
+	isLabel := func(cell string) bool { return endsWithAny(cell, ":：") }
+	var starts []int // the columns of labels
+	for column := range len(rows[0]) - 1 {
+		labels, filled := 0, 0
+		for _, row := range rows {
+			filled += count(row[column] != "")
+			labels += count(isLabel(row[column]) && !isLabel(row[column+1]))
+		}
+		if labels*2 > filled {
+			starts = append(starts, column)
+		}
+	}
+	if len(starts) == 0 {
+		return ""
+	}
+	var lines []string
+	bounds := slices.Compact(slices.Concat([]int{0}, starts, []int{len(rows[0])}))
+	for i, end := range bounds[1:] {
+		for _, row := range rows {
+			cells := slices.DeleteFunc(slices.Clone(row[bounds[i]:end]), func(cell string) bool { return cell == "" })
+			if len(cells) > 2 { // several values, which need their header
+				return ""
+			}
+			if len(cells) > 0 {
+				lines = append(lines, strings.Join(cells, " "))
+			}
+		}
+	}
+	return strings.Join(lines, "\n")
+}
