@@ -2,8 +2,6 @@ package document
 
 import (
 	"os"
-	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
 )
@@ -49,46 +47,16 @@ func TestManualsHaveTheirPassagesUnderTheirHeadings(t *testing.T) {
 	}
 }
 
-// Terms are words and pairs of Han characters, so that a stray or missing space shows.
 func TestManualsAgreeWithPdftotext(t *testing.T) {
-	files := manuals(t, "**/*.pdf")
-	if _, err := exec.LookPath("pdftotext"); err != nil {
-		t.Skip("pdftotext is not installed")
-	}
-	term := regexp.MustCompile(`[A-Za-z]+|\p{Han}+`)
-	terms := func(text string) map[string]bool {
-		set := map[string]bool{}
-		for _, word := range term.FindAllString(text, -1) {
-			if word[0] < 0x80 {
-				set[word] = true
-				continue
-			}
-			for runes := []rune(word); len(runes) > 1; runes = runes[1:] {
-				set[string(runes[:2])] = true
-			}
-		}
-		return set
-	}
-	for _, f := range files {
-		reference, err := exec.CommandContext(t.Context(), "pdftotext", f.Path, "-").Output()
-		if err != nil {
-			t.Fatal(err)
-		}
-		var text strings.Builder
-		chunks, _ := collect(f, 1000, 150)
-		for _, c := range chunks {
-			text.WriteString(c.Title + "\n" + c.Text + "\n")
-		}
-		got, want, shared := terms(text.String()), terms(string(reference)), 0.0
-		for word := range want {
-			if got[word] {
-				shared++
-			}
-		}
-		recall, precision := shared/float64(len(want)), shared/float64(len(got))
+	for _, f := range manuals(t, "**/*.pdf") {
+		reference := pdftotext(t, f.Path)
+		text, _ := Text(t.Context(), f, nil)
+		missing, theirs := missingTerms(reference, text)
+		extra, ours := missingTerms(text, reference)
+		recall, precision := 1-float64(len(missing))/float64(theirs), 1-float64(len(extra))/float64(ours)
 		t.Logf("%s: %.1f%% of pdftotext's terms found, %.1f%% of ours confirmed", f.Source, 100*recall, 100*precision)
 		if recall < 0.98 || precision < 0.97 {
-			t.Errorf("%s differs too much", f.Source)
+			t.Errorf("%s lacks %q and adds %q", f.Source, missing, extra)
 		}
 	}
 }

@@ -39,7 +39,7 @@ func paragraphBlocks(p pdf.Paragraph) []block {
 		for i, cells := range p.Table {
 			rows[i].cells = cells
 		}
-		return tableBlocks(rows)
+		return writeTable(rows, p.HasHeader)
 	case p.Markdown != "":
 		if blocks, err := markdownBlocks(p.Markdown); err == nil {
 			return blocks

@@ -66,34 +66,52 @@ func linkEnd(address string) string {
 	return "](" + strings.NewReplacer("(", "%28", ")", "%29", "\x00", "").Replace(address) + ")"
 }
 
-// withFields adds each field's value as text in its place, on the line of the label beside it. A field with no text
-// nearby is labelled with its own name.
+// withFields adds each field's value as text: on the line of the label beside it, or after the label above it. A field
+// with no text nearby is labelled with its own name.
 func withFields(spans []span, fields []pdfium.Field, d direction) []span {
-	labels := spans
+	printed := len(spans)
 	for _, f := range fields {
 		box := d.turn(f.Box)
-		value := span{text: strings.Join(strings.Fields(f.Value), " "), left: box.Left, size: min(max(box.Top-box.Bottom, 4), 10), field: true}
+		value := span{text: oneLine(f.Value), left: box.Left, size: min(max(box.Top-box.Bottom, 4), 10), field: true}
 		value.base = max((box.Bottom+box.Top)/2-value.size/3, box.Top-2*value.size)
-		nearest := math.Inf(1)
-		for _, label := range labels {
-			middle := label.base + label.size/3
-			distance := max(box.Left-label.right, label.left-box.Right, 0) + (box.Top-middle)/2
-			if box.Bottom-label.size/4 < middle && middle < box.Top+label.size/4 && distance < nearest {
-				nearest, value.base, value.size, value.order = distance, label.base, label.size, label.order
-			}
-		}
-		if math.IsInf(nearest, 1) {
-			above := slices.IndexFunc(labels, func(l span) bool {
-				return l.left < box.Right && box.Left < l.right && box.Top-l.size < l.base && l.base < box.Top+2*l.size
-			})
-			if above >= 0 {
-				value.order, value.size = labels[above].order, labels[above].size
-			} else if f.Name != "" {
-				value.text = strings.TrimSuffix(strings.Join(strings.Fields(f.Name), " "), ":") + ": " + value.text
-			}
+		beside, above := labelsOf(box, spans[:printed])
+		inGrid := slices.ContainsFunc(fields, func(other pdfium.Field) bool { // so the text above is a column's header
+			b := d.turn(other.Box)
+			return b.Left < box.Right && box.Left < b.Right && math.Abs(box.Bottom-b.Top) < value.size*0.8
+		})
+		checkBox := box.Right-box.Left < 2*(box.Top-box.Bottom)
+		switch {
+		case above != nil && !inGrid && (beside == nil || beside.left > box.Left && !checkBox):
+			above.text, above.field = strings.TrimRight(above.text, ":：")+": "+value.text, true
+			continue
+		case beside != nil:
+			value.base, value.size, value.order = beside.base, beside.size, beside.order
+		case above != nil:
+			value.size, value.order = above.size, above.order
+		case f.Name != "" && !slices.ContainsFunc(spans[printed:], func(s span) bool { return s.left == box.Left && s.base-value.base < 3*s.size }):
+			value.text = strings.TrimRight(oneLine(f.Name), ":：") + ": " + value.text
 		}
 		value.right = min(box.Right, box.Left+float64(utf8.RuneCountInString(value.text))*value.size/2)
 		spans = append(spans, value)
 	}
 	return spans
 }
+
+// labelsOf returns the nearest text at a field's height, preferring the left, and the text just above it.
+func labelsOf(box pdfium.Rect, spans []span) (beside, above *span) {
+	nearest := math.Inf(1)
+	for i := range spans {
+		s := &spans[i]
+		middle := s.base + s.size/3
+		distance := max(box.Left-s.right, 2*(s.left-box.Right), 0) + (box.Top-middle)/2
+		switch over := s.left < box.Right && box.Left < s.right && box.Left-s.left < 3*s.size; {
+		case over && box.Top-s.size/2 < s.base && s.base < box.Top+1.5*s.size && (above == nil || s.base < above.base):
+			above = s
+		case box.Bottom-s.size/4 < middle && middle < box.Top+s.size/4 && distance < nearest:
+			nearest, beside = distance, s
+		}
+	}
+	return beside, above
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

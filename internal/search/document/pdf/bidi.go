@@ -69,7 +69,7 @@ func logicalOrder(pieces []glyph, backward bool) {
 func reverseForward(pieces []glyph) {
 	is := func(i int, set string) bool { return i < len(pieces) && strings.ContainsRune(set, pieces[i].first) }
 	digit := func(i int) bool { return i < len(pieces) && unicode.IsDigit(pieces[i].first) }
-	const separators, units = ".,:/-+٫٬", "%$€£₪#°"
+	const separators, units = ".,:/-+٫٬", "%$€£₪#°" // the first follows its number, on whichever side it stands
 	for i := 0; i < len(pieces); i++ {
 		if !leftToRight(pieces[i].first) && !digit(i) && (!is(i, units) || !digit(i+1)) {
 			continue
@@ -80,7 +80,7 @@ func reverseForward(pieces []glyph) {
 				end = j
 			}
 		}
-		for digit(end+1) || digit(end) && (is(end+1, units) || is(end+1, separators) && digit(end+2)) {
+		for digit(end+1) || digit(end) && (is(end+1, units[1:]) || is(end+1, separators) && digit(end+2)) {
 			end++
 		}
 		slices.Reverse(pieces[i : end+1])

@@ -39,6 +39,20 @@ func (s sheet) regions(lines []line, depth int) [][]line {
 	return append(parts, lines[done:])
 }
 
+// setMargin tells the lines of a region how far they could have run.
+func (s sheet) setMargin(region []line) {
+	margin := math.Inf(-1)
+	if len(region) == len(s.lines) { // on a page of short lines, none shows the margin
+		margin = s.box.Left + 0.75*(s.box.Right-s.box.Left)
+	}
+	for _, l := range region {
+		margin = max(margin, l.right)
+	}
+	for i := range region {
+		region[i].margin = margin
+	}
+}
+
 // columnGutters returns the gutters between columns of text, from the top down. Of those that share lines, the tallest wins.
 func (s sheet) columnGutters(lines []line) (chosen []gutter) {
 	var found []gutter
@@ -186,7 +200,6 @@ func (s sheet) partsColumns(g gutter, lines []line) bool {
 		return false
 	}
 	top, bottom := lines[0], lines[len(lines)-1]
-	middle := (g.left + g.right) / 2
 	crossing := s.rules.crossing(bottom.base, top.base, g.left-top.size, g.right+top.size)
 	boxed := s.rules.walls(g.left, g.right, top.base, top.size) != nil && s.rules.crossing(top.base, top.base+2*top.size, g.left, g.right) > 0
 	separate := drawnSeparately(left, right)
@@ -213,10 +226,11 @@ func (s sheet) partsColumns(g gutter, lines []line) bool {
 		return few > 1 && level*2 < few
 	}
 	// An index or a list of names, set in the halves of the page.
-	return few >= 8 && single == len(lines) && math.Abs(g.right-(s.box.Left+s.box.Right)/2) < 3*top.size && middle > left[0].left &&
-		!slices.ContainsFunc(slices.Concat(left, right), func(t span) bool {
-			return isNumber(t.text) && t.left < g.right+1 && len(t.text) > 4 || endsWithAny(t.text, ":：")
-		})
+	values := 0
+	for i, t := range right {
+		values += count(isNumber(t.text) || i < len(left) && endsWithAny(left[i].text, ":："))
+	}
+	return few >= 8 && single*5 >= len(lines)*4 && values*4 < few && math.Abs(g.right-(s.box.Left+s.box.Right)/2) < 4*top.size
 }
 
 // drawnSeparately reports whether the writer finished one side before it began the other. Tables are mostly drawn row by row.

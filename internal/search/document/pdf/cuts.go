@@ -115,6 +115,8 @@ func (c cuts) prune(lines []line, grid bool) cuts {
 		for i, border := range c {
 			a, b := use[i], use[i+1]
 			switch {
+			case a.header+a.body == 0, b.header+b.body == 0:
+				weak = append(weak, i)
 			case border.ruled:
 			case grid && a.shared*2 < max(a.body, b.body, 1) && a.header+b.header < 2,
 				a.shared == 0 && (border.crossed || a.body == 0 && b.header == 0 || b.body == 0 && a.header == 0),

@@ -12,6 +12,8 @@ import (
 )
 
 const (
+	tatweel = 'ـ' // only stretches an Arabic word
+
 	ascii = " !\"#$%&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[\\]^_`abcdefghijklmnopqrstuvwxyz{|}~"
 
 	// Fonts draw these radicals and the characters below them with one glyph, and PDF writers often name the radical.
@@ -26,48 +28,8 @@ const (
 
 // A decoder says what the characters of one page mean.
 type decoder struct {
-	codesAreText bool // the codes of unmapped characters are ASCII, as in TeX's bitmap fonts
-	scrambled    map[*pdfium.Font]bool
-}
-
-// newDecoder judges fonts by what they spell. Text in Latin letters is mostly lower case, and a third of that is
-// vowels. A font that numbers its glyphs as they are first used, and claims to be ASCII, spells mostly !"#$%&.
-func newDecoder(chars []pdfium.Char) decoder {
-	type tally struct {
-		all, marks int
-		seen       uint
-	}
-	var unmapped, lower, vowels int
-	var font *pdfium.Font
-	var current *tally
-	tallies := map[*pdfium.Font]*tally{}
-	for i := range chars {
-		c := &chars[i]
-		switch {
-		case c.Run == nil:
-		case c.Unmapped:
-			unmapped, lower, vowels = unmapped+1, lower+count('a' <= c.Rune && c.Rune <= 'z'), vowels+count(strings.ContainsRune("aeiou", c.Rune))
-		default:
-			if c.Run.Font != font {
-				font = c.Run.Font
-				current = cmp.Or(tallies[font], &tally{})
-				tallies[font] = current
-			}
-			if current.all++; '!' <= c.Rune && c.Rune <= '\'' {
-				current.marks, current.seen = current.marks+1, current.seen|1<<(c.Rune-'!')
-			}
-		}
-	}
-	d := decoder{codesAreText: unmapped >= 20 && lower*2 > unmapped && vowels*10 > lower*3}
-	for font, t := range tallies {
-		if t.seen == 1<<7-1 && t.marks*6 > t.all && !font.Fixed {
-			if d.scrambled == nil {
-				d.scrambled = map[*pdfium.Font]bool{}
-			}
-			d.scrambled[font] = true
-		}
-	}
-	return d
+	ascii     map[*pdfium.Font]bool // the codes of their unmapped characters are ASCII
+	scrambled map[*pdfium.Font]bool // they name the wrong characters
 }
 
 // text returns a character as a reader would type it: a space for any blank, and nothing for what is invisible.
@@ -76,9 +38,9 @@ func (d decoder) text(c *pdfium.Char) string {
 	switch {
 	case c.Run == nil:
 		return " "
-	case d.scrambled != nil && d.scrambled[c.Run.Font]:
+	case len(d.scrambled) > 0 && d.scrambled[c.Run.Font]:
 		return unknown
-	case c.Unmapped || 0xf020 <= r && r <= 0xf0ff:
+	case c.Unmapped, 0xf020 <= r && r <= 0xf0ff, c.Run.Font.Dingbats && r <= 0xff:
 		return d.byCode(c)
 	case ' ' <= r && r <= '~':
 		return ascii[r-' ' : r-' '+1]
@@ -95,17 +57,17 @@ func (d decoder) byCode(c *pdfium.Char) string {
 		return cmp.Or(script.LookUp(texSymbols, 0, code), " ")
 	case strings.Contains(name, "CMEX"), strings.Contains(name, "MathExtension"):
 		return cmp.Or(script.LookUp(texLarge, 0, code), " ")
-	case strings.Contains(name, "dings"), strings.Contains(name, "Dingbats"):
+	case c.Run.Font.Dingbats:
 		return script.Dingbat(name, code)
 	case !c.Unmapped && strings.Contains(name, "Symbol"):
 		return cmp.Or(script.Symbol(code), "•")
 	case !c.Unmapped && strings.ContainsRune("\uf0b7\uf0a7\uf06c\uf06e\uf075\uf0d8\uf0fc", c.Rune): // Word's bullets
 		return "•"
-	case !c.Unmapped || !d.codesAreText:
+	case !c.Unmapped || !d.ascii[c.Run.Font]:
 	case ' ' <= code && code <= '~':
 		return string(c.Rune)
-	case 11 <= code&0xef && code&0xef <= 15: // TeX's ligatures, in its old and new encodings
-		return []string{"ff", "fi", "fl", "ffi", "ffl"}[code&0xef-11]
+	default:
+		return cmp.Or(texLigature(c.Rune), unknown)
 	}
 	return unknown
 }
@@ -121,7 +83,7 @@ func readable(r rune) string {
 		return "-"
 	case unicode.IsSpace(r):
 		return " "
-	case unicode.IsGraphic(r), r == '\u200c', r == '\u200d':
+	case r != unicode.ReplacementChar && unicode.IsGraphic(r), r == '\u200c', r == '\u200d':
 		return string(r)
 	case unicode.Is(unicode.Cf, r):
 		return ""

@@ -54,6 +54,7 @@ func layout(ctx context.Context, pages []page) []Paragraph {
 			}
 			finder.rules = sheet.rules
 			for _, region := range sheet.regions(sheet.lines, 0) {
+				sheet.setMargin(region)
 				ordered = append(ordered, finder.read(region)...)
 			}
 		}
@@ -147,7 +148,7 @@ func (s style) paragraph(lines []line) (p Paragraph, n int, headingSize float64)
 	if t := lines[0].table; t != nil {
 		rows := t.text(s)
 		if p.Text = labelled(rows); p.Text == "" {
-			p.Table = rows
+			p.Table, p.HasHeader = rows, !t.headless
 		}
 		return p, 1, 0
 	}
@@ -189,6 +190,9 @@ func (s style) join(lines []line) string {
 	for i, last := range lines[:len(lines)-1] {
 		next := lines[i+1]
 		full := last.right+next.firstWord+2*last.size > edge && last.right-last.left > 10*last.size
+		if first, _ := utf8.DecodeRuneInString(next.text); unicode.IsUpper(first) || unicode.IsDigit(first) { // as in an address
+			full = full && last.right+next.firstWord+8*last.size > last.margin && (!isLabelled(last.text) || !isLabelled(next.text))
+		}
 		switch {
 		case !startsLower(next.text) && listMarker().MatchString(next.text), (!full || last.rigid || next.rigid) && !breaksWord(last.text, next.text):
 			text.WriteString(last.text + "\n")
@@ -197,6 +201,12 @@ func (s style) join(lines []line) string {
 		}
 	}
 	return text.String() + lines[len(lines)-1].text
+}
+
+// isLabelled reports whether text begins with a few words and a colon.
+func isLabelled(text string) bool {
+	label, _, found := strings.Cut(text, ": ")
+	return found && strings.Count(label, " ") < 3
 }
 
 // runOn returns a wrapped line as it stands before the next, once they are joined.

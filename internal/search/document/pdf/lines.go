@@ -17,7 +17,7 @@ const leader = " … " // stands for a row of dots
 var (
 	dotLeader  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` ?(?:[.·] ?){5,}`) })
 	itemMarker = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:[•◦▪●■○►▶‣·]|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,4})[.)]|\[\w{1,6}\])$`)
+		return regexp.MustCompile(`^(?:\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,4})[.)]|\[\w{1,6}\])$`)
 	})
 )
 
@@ -27,6 +27,7 @@ type line struct {
 	spans     []span
 	rigid     bool    // code or a row of cells, which does not flow into its neighbours
 	elevation float64 // from 0 at the foot of the page to 1 at its head
+	margin    float64 // the right edge of its column
 	table     *table
 }
 
@@ -105,8 +106,11 @@ func joinMarkers(spans []span) []span {
 		start, _ := utf8.DecodeRuneInString(s.text)
 		single, distance := width == len(last.text), (s.left-last.right)/s.size
 		switch {
+		case len(joined) == 1 && strings.Trim(last.text, unknown) == "" && distance < 3 && unicode.IsLetter(start):
+			last.text, last.gaps = "•", nil
 		case single && unicode.Is(unicode.Sc, mark) && isNumber(s.text):
 		case single && (mark == '☐' || mark == '☑' || mark == '☒') && distance < columnGap && !s.field:
+		case single && strings.ContainsRune("•◦▪●■○►▶‣·", mark) && distance < 3 && !strings.HasPrefix(last.text, s.text):
 		case len(last.text) <= 8 && distance < 2.5 && !unicode.IsDigit(start) && len(s.text) > len(last.text) &&
 			(itemMarker().MatchString(last.text) || single && len(joined) == 1 && len(spans) == 2 && strings.ContainsRune("-–—*o", mark)):
 		default:

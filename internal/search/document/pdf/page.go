@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/graphrun/graphrun/internal/search/document/pdf/pdfium"
 )
@@ -19,9 +20,12 @@ type page struct {
 // A sheet is text that runs in one direction, turned so that it runs to the right. One that is written from right to
 // left is also mirrored, so that its first column is on the left too.
 type sheet struct {
-	lines []line
-	rules rules
-	box   pdfium.Rect
+	direction direction
+	backward  bool
+	spans     []span
+	lines     []line // of those spans
+	rules     rules
+	box       pdfium.Rect
 }
 
 // A direction is that of a baseline, of length 1.
@@ -51,29 +55,24 @@ func (p *page) read(drawn pdfium.Page, buffer []glyph) []glyph {
 		p.fault = errScan
 	}
 	var lost losses
-	fields := drawn.Fields
+	fields := slices.Concat(drawn.Fields, drawnCheckBoxes(drawn, glyphs))
 	for _, group := range byDirection(glyphs) {
-		d := direction{1, 0}
-		if len(group) > 0 {
-			d = meanDirection(group)
-		}
-		s := sheet{rules: rulesOf(drawn.Rules, d), box: d.turn(drawn.Box)}
+		s := sheet{direction: meanDirection(group), backward: mostlyRightToLeft(group)}
+		s.rules, s.box = rulesOf(drawn.Rules, s.direction), s.direction.turn(drawn.Box)
 		for i := range group {
-			group[i].place(d)
+			group[i].place(s.direction)
 		}
-		backward := mostlyRightToLeft(group)
-		spans := withFields(spansOf(group, s.rules, backward, &lost), fields, d)
-		spans = slices.DeleteFunc(spans, func(t span) bool { // nobody sees what is off the page
-			return t.right < s.box.Left || t.left > s.box.Right || t.base+t.size < s.box.Bottom || t.base > s.box.Top
+		s.spans = slices.DeleteFunc(withFields(spansOf(group, s.rules, s.backward, &lost), fields, s.direction), func(t span) bool {
+			offPage := t.right < s.box.Left || t.left > s.box.Right || t.base+t.size < s.box.Bottom || t.base > s.box.Top
+			return offPage || lost.words && strings.Trim(t.text, unknown+" ") == ""
 		})
-		if backward {
-			s.mirror(spans)
+		if len(p.sheets) > 0 {
+			p.sheets[0].takeHeaders(&s)
 		}
-		s.lines, fields = linesOf(spans), nil
-		for i, l := range s.lines {
-			s.lines[i].elevation = (l.base - s.box.Bottom) / max(s.box.Top-s.box.Bottom, 1)
-		}
-		p.sheets = append(p.sheets, s)
+		p.sheets, fields = append(p.sheets, s), nil
+	}
+	for i := range p.sheets {
+		p.sheets[i].makeLines()
 	}
 	if lost.words || lost.glyphs*10 > len(glyphs) {
 		p.fault = errNoText
@@ -104,16 +103,48 @@ func meanDirection(glyphs []glyph) direction {
 	for i := range glyphs {
 		sum.x, sum.y = sum.x+glyphs[i].direction.x, sum.y+glyphs[i].direction.y
 	}
-	length := math.Hypot(sum.x, sum.y)
-	return direction{sum.x / length, sum.y / length}
+	if length := math.Hypot(sum.x, sum.y); length > 0 {
+		return direction{sum.x / length, sum.y / length}
+	}
+	return direction{1, 0}
 }
 
-func (s *sheet) mirror(spans []span) {
-	s.box.Left, s.box.Right = -s.box.Right, -s.box.Left
-	for i, t := range spans {
-		spans[i].left, spans[i].right, spans[i].gaps = -t.right, -t.left, nil
+// takeHeaders moves in the text that stands on end in a narrow cell, as the names of a table's columns may.
+func (s *sheet) takeHeaders(turned *sheet) {
+	up := s.direction.x*turned.direction.y - s.direction.y*turned.direction.x // 1 if it reads upwards, and -1 if downwards
+	if math.Abs(up) < 0.99 {
+		return
 	}
-	s.rules.mirror()
+	middle := func(t span) float64 { return -up * (t.base + t.size/3) }
+	walled := func(t span) bool {
+		x, y := middle(t), up*(t.left+t.right)/2
+		return s.rules.walls(x-4*t.size, x, y, 0) != nil && s.rules.walls(x, x+4*t.size, y, 0) != nil
+	}
+	if len(turned.spans) > len(s.spans)/2 { // a whole table that is turned
+		return
+	}
+	turned.spans = slices.DeleteFunc(turned.spans, func(t span) bool {
+		if !walled(t) {
+			return false
+		}
+		t.left, t.right, t.base, t.gaps = middle(t)-t.size/3, middle(t)+t.size/3, min(up*t.left, up*t.right), nil
+		s.spans = append(s.spans, t)
+		return true
+	})
+}
+
+func (s *sheet) makeLines() {
+	if s.backward {
+		s.box.Left, s.box.Right = -s.box.Right, -s.box.Left
+		for i, t := range s.spans {
+			s.spans[i].left, s.spans[i].right, s.spans[i].gaps = -t.right, -t.left, nil
+		}
+		s.rules.mirror()
+	}
+	s.lines = linesOf(s.spans)
+	for i, l := range s.lines {
+		s.lines[i].elevation = (l.base - s.box.Bottom) / max(s.box.Top-s.box.Bottom, 1)
+	}
 }
 
 // isScan reports whether the page is a picture with no text of its own, other than a stamp and what is in its margins.

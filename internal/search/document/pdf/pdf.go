@@ -38,11 +38,12 @@ var (
 
 // A Paragraph has a line break only where the author seems to have made one. It has one of Text, Table and Markdown.
 type Paragraph struct {
-	Text     string
-	Page     int        // from 1
-	Level    int        // of a heading, from 1; otherwise 0
-	Table    [][]string // the header, and then the other rows
-	Markdown string     // a whole page, from the OCR
+	Text      string
+	Page      int // from 1
+	Level     int // of a heading, from 1; otherwise 0
+	Table     [][]string
+	HasHeader bool   // in the table's first row
+	Markdown  string // a whole page, from the OCR
 }
 
 // An OCR returns the text in a PNG picture of a page.

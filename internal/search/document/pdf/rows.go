@@ -18,7 +18,7 @@ func (r *tableRow) absorb(next tableRow) {
 	for i, cell := range next.cells {
 		r.cells[i], r.wide[i] = append(r.cells[i], cell...), r.wide[i] || next.wide[i]
 	}
-	r.bottom = next.bottom
+	r.bottom, r.merged = next.bottom, r.merged || next.merged
 }
 
 // A rowJoiner decides which lines of a table are the wrapped cells of the row above. In doubt it leaves a line a row of
@@ -27,7 +27,6 @@ type rowJoiner struct {
 	rules       rules
 	left, right []float64 // of each column's text
 	walls       []float64 // on the right of each column, or where its text ends
-	ruled       bool      // the rows have rules between them
 	wideStep    float64   // between the baselines of rows, where that is more than within them
 }
 
@@ -50,31 +49,36 @@ func (t *table) fill(lines []line, r rules) {
 			j.walls[i] = max(j.right[i], c.at-lines[0].size/2)
 		}
 	}
-	borders, steps := 0, []float64{}
-	for i, l := range lines[1:] {
-		if j.borders(lines[i], l) != nil {
-			borders++
+	var bands [][]tableRow // between rules
+	var steps []float64
+	for i, row := range rows {
+		if i == 0 || j.borders(lines[i-1], lines[i]) != nil {
+			bands = append(bands, nil)
 		} else {
-			steps = append(steps, lines[i].base-l.base)
+			steps = append(steps, lines[i-1].base-lines[i].base)
 		}
+		bands[len(bands)-1] = append(bands[len(bands)-1], row)
 	}
-	j.ruled = borders > 1 && borders*8 > len(lines)
 	if slices.Sort(steps); len(steps) > 1 {
 		j.wideStep = steps[len(steps)*4/5]
 	}
-	for i, row := range rows {
-		if i > 0 {
-			above := &t.rows[len(t.rows)-1]
-			borders := j.borders(above.bottom, row.top)
-			if borders == nil && j.continues(*above, row, len(t.rows) == 1 && t.header == nil, borders == nil && j.ruledBelow(lines[i:])) {
-				above.absorb(row)
-				continue
-			}
-			for column, border := range borders {
-				row.tall[column] = !border && slices.ContainsFunc(t.cuts, func(c cut) bool { return c.ruled })
+	walled := slices.ContainsFunc(t.cuts, func(c cut) bool { return c.ruled })
+	grid := walled && len(bands) > 2 && !slices.ContainsFunc(bands, holdsRows)
+	for i, band := range bands {
+		if i > 0 && grid {
+			for column, border := range j.borders(t.rows[len(t.rows)-1].bottom, band[0].top) {
+				band[0].tall[column] = !border
 			}
 		}
-		t.rows = append(t.rows, row)
+		t.rows = append(t.rows, band[0])
+		oneRow := len(band) > 1 && !holdsRows(band) && (len(bands) > 2 || len(bands) == 2 && (i == 0 && len(band) < 4 || walled && len(band) < 3))
+		for _, row := range band[1:] {
+			if above := &t.rows[len(t.rows)-1]; j.continues(*above, row, len(t.rows) == 1 && t.header == nil, oneRow) {
+				above.absorb(row)
+			} else {
+				t.rows = append(t.rows, row)
+			}
+		}
 	}
 	t.raiseTallCells()
 }
@@ -96,17 +100,22 @@ func (j rowJoiner) borders(above, below line) []bool {
 	return borders
 }
 
-// ruledBelow reports whether a rule follows within a few lines, as it does under a header.
-func (j rowJoiner) ruledBelow(lines []line) bool {
-	for i := 1; i < min(len(lines), 3); i++ {
-		if j.borders(lines[i-1], lines[i]) != nil {
+// holdsRows reports whether the lines between two rules are several rows: a column has a number on more than one of them.
+func holdsRows(band []tableRow) bool {
+	for column := range band[0].cells {
+		numbers := 0
+		for _, row := range band {
+			numbers += count(row.cells[column] != nil && row.filled() > 1 && isNumber(row.cells[column][0].text))
+		}
+		if numbers > 1 {
 			return true
 		}
 	}
 	return false
 }
 
-func (j rowJoiner) continues(above, next tableRow, header, ruledBelow bool) bool {
+// continues judges the next line. ruled means that rules enclose it with the row above, and seem to mark one row.
+func (j rowJoiner) continues(above, next tableRow, header, ruled bool) bool {
 	step, size := above.bottom.base-next.top.base, next.top.size
 	stacked, wrapped, lower := 0, 0, 0 // the next line's cells under text, under a full line, and beginning in lower case
 	firstWraps := true
@@ -115,22 +124,24 @@ func (j rowJoiner) continues(above, next tableRow, header, ruledBelow bool) bool
 			continue
 		}
 		last, s := above.cells[i][len(above.cells[i])-1], cell[0]
-		if isNumber(last.text) && isNumber(s.text) && !endsWithAny(last.text, "-–/") && (next.filled() > 1 || !j.ruled) || last.field || s.field || endsWithAny(last.text, ":：") && i == 0 {
+		if isNumber(last.text) && isNumber(s.text) && !endsWithAny(last.text, "-–/") && (next.filled() > 1 || !ruled) || last.field || s.field || endsWithAny(last.text, ":：") && i == 0 && !ruled {
 			return false
 		}
 		wraps := last.right-last.left+s.firstWord+size/2 > j.walls[i]-j.left[i] &&
-			(j.walls[i] > j.right[i] || j.ruled || strings.Contains(last.text, " ") || utf8.RuneCountInString(last.text)*2 < len(last.text))
-		stacked, wrapped, lower = stacked+1, wrapped+count(wraps), lower+count(startsLower(s.text) && !startsLower(above.cells[i][0].text) || strings.HasPrefix(s.text, "("))
+			(j.walls[i] > j.right[i] || ruled || strings.Contains(last.text, " ") || utf8.RuneCountInString(last.text)*2 < len(last.text))
+		stacked, wrapped, lower = stacked+1, wrapped+count(wraps), lower+count(startsLower(s.text) && !startsLower(above.cells[i][0].text) || strings.HasPrefix(s.text, "(") || ruled && listMarker().MatchString(s.text))
 		firstWraps = firstWraps && (i > 0 || wraps)
 	}
 	sparse := next.filled() < above.filled()
 	switch {
 	case step < 0.9*size: // a cell that is centred beside taller ones
 		return true
-	case header && step < 1.5*size && !next.hasNumbers() && (ruledBelow || above.top.bold && next.top.bold || lower == stacked && stacked > 0):
+	case header && step < 1.5*size && !next.hasNumbers() && !above.hasGroups(next) && (ruled && (sparse || firstWraps) || above.top.bold && next.top.bold || lower == stacked && stacked > 0):
 		return true
-	case j.ruled:
-		return next.filled() == 1 || next.cells[0] == nil || firstWraps && (sparse || lower > 0 || step < 1.3*size && !next.hasNumbers())
+	case header && above.hasGroups(next), next.cells[0] != nil && next.wide[1] && !above.wide[1] && lower == 0:
+		return false
+	case ruled:
+		return next.filled() == 1 || next.cells[0] == nil || lower > 0 || firstWraps && (sparse || step < 1.3*size && !next.hasNumbers())
 	case step > 1.7*size || header && (above.top.bold || !above.hasNumbers() && next.hasNumbers()):
 		return false
 	case step < 0.85*j.wideStep && (sparse || lower > 0 || stacked == 0):
@@ -144,7 +155,7 @@ func (t *table) raiseTallCells() {
 	for i := len(t.rows) - 1; i > 0; i-- {
 		above, row := t.rows[i-1], t.rows[i]
 		for column, cell := range row.cells {
-			if row.tall[column] && cell != nil && above.cells[column] != nil && isNumber(cell[0].text) {
+			if row.tall[column] && cell != nil && above.cells[column] != nil && (isNumber(cell[0].text) || i == 1 && !startsLower(cell[0].text)) {
 				row.tall[column] = false
 			} else if row.tall[column] {
 				above.cells[column], row.cells[column] = append(above.cells[column], cell...), nil
@@ -155,17 +166,23 @@ func (t *table) raiseTallCells() {
 	t.rows = slices.DeleteFunc(t.rows, func(r tableRow) bool { return r.filled() == 0 })
 }
 
+// hasGroups reports whether a cell of the row stands over several of the next.
+func (r tableRow) hasGroups(next tableRow) bool {
+	for i := 1; i < len(r.cells); i++ {
+		if r.wide[i] && r.cells[i] == nil && next.cells[i] != nil && next.cells[i-1] != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // joinHeader makes one row of a header that has groups above the names of its columns.
 func (t *table) joinHeader() {
 	if len(t.rows) < 3 {
 		return
 	}
 	groups, names := t.rows[0], t.rows[1]
-	grouped := false
-	for i := 1; i < len(groups.cells); i++ {
-		grouped = grouped || groups.wide[i] && groups.cells[i] == nil && names.cells[i] != nil && names.cells[i-1] != nil
-	}
-	if !grouped || names.hasNumbers() || groups.filled() == 1 && groups.cells[0] != nil {
+	if !groups.hasGroups(names) || names.hasNumbers() || groups.filled() == 1 && groups.cells[0] != nil {
 		return
 	}
 	for i := range groups.cells {

@@ -114,6 +114,8 @@ func spanLength(row []glyph, r rules) int {
 		case gap < wordGap:
 		case len(r.down) > 0 && r.walls(last.right-g.size/10, g.left+g.size/10, g.base, g.size) != nil:
 			return i
+		case gap > tightCellGap && g.order != last.order+1 && !rightToLeft(g.first) && !rightToLeft(last.first): // drawn apart, as columns are
+			return i
 		case gap < cellGap:
 		case gap > columnGap:
 			return i
@@ -143,6 +145,9 @@ func justified(row []glyph, at int) bool {
 				if gap < width*0.6 {
 					break
 				}
+				if row[i].run == row[i-1].run && row[at].run != row[at-1].run && math.Abs(gap-width) > wordGap/3 {
+					break // the line was drawn in one piece, which ends at the gap
+				}
 				alike += count(unicode.IsLower(row[i].first))
 			}
 		}
@@ -157,6 +162,7 @@ func (l *losses) keep(glyphs []glyph) bool {
 		n += count(glyphs[i].first == unicode.ReplacementChar)
 	}
 	l.glyphs += n
-	l.words = l.words || n >= 8
-	return n*3 <= len(glyphs) || n < 3 && n < len(glyphs)
+	garbled := n*3 > len(glyphs) && n >= 4
+	l.words = l.words || garbled || n >= 8
+	return !garbled
 }

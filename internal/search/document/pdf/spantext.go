@@ -3,6 +3,7 @@ package pdf
 import (
 	"math"
 	"strings"
+	"unicode"
 
 	"github.com/graphrun/graphrun/internal/search/document/script"
 )
@@ -46,7 +47,9 @@ func spanOf(glyphs []glyph, backward bool) span {
 		faceBrackets(pieces)
 		text.Reset()
 		for i := range pieces {
-			pieces[i].write(&text)
+			if pieces[i].first != tatweel {
+				pieces[i].write(&text)
+			}
 		}
 	}
 	s.text = text.String()
@@ -74,7 +77,8 @@ func separator(last, g *glyph, gap, tracking float64) string {
 	}
 	step := (g.base - last.base) / max(g.size, last.size)
 	switch {
-	case gap > wordGap+tracking, spaced && (g.drawnSpace || tracking == 0 && math.Abs(step) < levelStep):
+	case rightToLeft(last.first) && unicode.IsLetter(last.first) && leftToRight(g.first), // an editor puts this space on the other side
+		gap > wordGap+tracking, spaced && (g.drawnSpace || tracking == 0 && math.Abs(step) < levelStep):
 		return " "
 	case math.Abs(step) < levelStep:
 		return ""

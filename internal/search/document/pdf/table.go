@@ -2,22 +2,28 @@ package pdf
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const maxColumns = 100
 
+var yearPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\pL\w* ?)?20\d\d(?:[/-]\d\d)?$`) })
+
 // A table has the text of each cell, as the lines that it is wrapped into.
 type table struct {
-	cuts   cuts
-	rows   []tableRow
-	header []tableRow // from an earlier page, if the table goes on without one
+	cuts     cuts
+	rows     []tableRow
+	header   []tableRow // from an earlier page, if the table goes on without one
+	headless bool
 }
 
 type tableRow struct {
 	cells       [][]span
 	wide        []bool // the cell before it reaches into this column
+	merged      bool   // rules show that its wide cells cover their columns, and do not only overflow
 	tall        []bool // the cell above it reaches into this row
 	top, bottom line
 }
@@ -38,7 +44,7 @@ func newTable(lines []line, r rules, earlier *table) *table {
 		t.fill(lines, r)
 		return t
 	}
-	if rows < 2 {
+	if rows < 2 || isLooseProse(lines) || isFormula(lines) || slices.ContainsFunc(lines[0].spans, func(s span) bool { return s.field }) {
 		return nil
 	}
 	t := &table{cuts: cutsOf(lines, r)}
@@ -46,7 +52,41 @@ func newTable(lines []line, r rules, earlier *table) *table {
 		return nil
 	}
 	t.joinHeader()
+	t.headless = t.lacksHeader(r)
 	return t
+}
+
+// isLooseProse reports whether the lines are justified text, whose stretched spaces happen to line up.
+func isLooseProse(lines []line) bool {
+	whole := make([]span, len(lines))
+	for i, l := range lines {
+		if whole[i] = l.span; slices.ContainsFunc(l.gaps, func(g gap) bool { return g.right-g.left > 2*l.size }) {
+			return false
+		}
+	}
+	return isProse(whole)
+}
+
+// isFormula reports whether the lines are the levels of fractions, sums or matrices, which are closer than rows.
+func isFormula(lines []line) bool {
+	tight, signs := 0, false
+	for i, l := range lines {
+		tight += count(i > 0 && lines[i-1].base-l.base < 0.9*max(l.size, lines[i-1].size))
+		signs = signs || strings.ContainsAny(l.text, "=∑∫∂")
+	}
+	return signs && tight*3 >= len(lines)
+}
+
+// lacksHeader reports whether the first row is like the others: it is not set off, and has numbers or a label in bold.
+func (t *table) lacksHeader(r rules) bool {
+	first, second := t.rows[0], t.rows[1]
+	ruled := func(row tableRow) bool {
+		return r.crossing(row.bottom.base-row.bottom.size, row.bottom.base, t.cuts[0].at-1, t.cuts[0].at+1) > 0
+	}
+	if first.cells[0] == nil || first.top.bold && !second.top.bold || ruled(first) && !ruled(second) {
+		return false
+	}
+	return first.hasNumbers() || first.cells[0][0].bold && !first.top.bold && len(t.cuts) == 1
 }
 
 // continuesIn reports whether lines have the table's columns, and no header of their own.
@@ -70,18 +110,22 @@ func (t *table) continuesIn(lines []line) bool {
 		aligned += count(slices.ContainsFunc(t.rows, func(r tableRow) bool { return len(r.cells[column]) > 0 && r.cells[column][0].alignedWith(s) }))
 	}
 	ownHeader := repeated*2 > len(lines[0].spans) || headsTable(lines[0], []line{last.top})
-	return misfits*10 <= spans && aligned*3 >= len(lines[0].spans)*2 && !ownHeader && !header.hasNumbers() && lines[0].base > last.bottom.base
+	return misfits*10 <= spans && aligned*3 >= len(lines[0].spans)*2 && !ownHeader && !t.headless && lines[0].base > last.bottom.base
 }
 
 func (s span) alignedWith(o span) bool {
 	return min(math.Abs(s.left-o.left), math.Abs(s.right-o.right), math.Abs(s.left+s.right-o.left-o.right)/2) < s.size/5
 }
 
-// hasNumbers reports whether a row has numbers other than years, as a header seldom does.
+// hasNumbers reports whether a row has numbers other than a series of years, as a header seldom does.
 func (r tableRow) hasNumbers() bool {
-	return slices.ContainsFunc(r.cells, func(cell []span) bool {
-		return len(cell) == 1 && isNumber(cell[0].text) && (len(cell[0].text) != 4 || !strings.HasPrefix(cell[0].text, "20") && !strings.HasPrefix(cell[0].text, "19"))
-	})
+	numbers, years := 0, 0
+	for _, cell := range r.cells {
+		if len(cell) == 1 && isNumber(cell[0].text) {
+			numbers, years = numbers+1, years+count(strings.Contains(cell[0].text, "20") && yearPattern().MatchString(cell[0].text))
+		}
+	}
+	return numbers > years || years == 1 && r.filled() > 2
 }
 
 // isAligned tells a table from a formula or the labels of a figure, whose parts do not line up.
@@ -107,17 +151,17 @@ func (t *table) isAligned() bool {
 func (t *table) rowOf(l line, r rules) tableRow {
 	n := len(t.cuts) + 1
 	row := tableRow{cells: make([][]span, n), wide: make([]bool, n), tall: make([]bool, n), top: l, bottom: l}
-	open := func(i int) bool { // a ruled border is missing on this line
-		return t.cuts[i].ruled && r.walls(t.cuts[i].at-ruleSlack, t.cuts[i].at+ruleSlack, l.base, l.size) == nil
-	}
-	spans, boxed := t.cuts.splitAtGaps(l.spans), len(r.wallsOf(l)) > 1
+	spans, walls := t.cuts.splitAtGaps(l.spans), r.wallsOf(l)
 	for i, s := range spans {
 		first, last := t.cuts.columns(s)
-		for boxed && first > 0 && open(first-1) && row.cells[first-1] == nil && !row.wide[first-1] && !isNumber(s.text) {
-			first--
-		}
-		for boxed && last+1 < n && open(last) && (i+1 == len(spans) || t.cuts.column(spans[i+1].left) > last+1) {
-			last++
+		// Text that is alone between two walls covers the ruled columns between them, if it is centred or stands at the left.
+		if at, _ := slices.BinarySearch(walls, (s.left+s.right)/2); 0 < at && at < len(walls) &&
+			(i == 0 || spans[i-1].right < walls[at-1]+ruleSlack) && (i+1 == len(spans) || spans[i+1].left > walls[at]-ruleSlack) {
+			from, to := t.cuts.column(walls[at-1]+ruleSlack), t.cuts.column(walls[at]-ruleSlack)
+			centred := math.Abs(s.left+s.right-walls[at-1]-walls[at]) < s.size
+			if from < to && (centred || from == first && !isNumber(s.text)) && !slices.ContainsFunc(t.cuts[from:to], func(c cut) bool { return !c.ruled }) {
+				first, last, row.merged = from, to, true
+			}
 		}
 		if cell := row.cells[first]; cell != nil {
 			cell[0] = cell[0].join(s)
@@ -139,7 +183,7 @@ func (c cuts) splitAtGaps(spans []span) (parts []span) {
 			before := rest
 			before.text, before.right, before.gaps = s.text[offset:g.offset], g.left, nil
 			// The gap must be the one nearest to the cut.
-			if column := c.column(rest.left); column < len(c) && len(spans) > 1 && math.Abs(c[column].at-(g.left+g.right)/2) < (g.right-g.left)/2+s.size && c.column(s.right) > column {
+			if column := c.column(rest.left); column < len(c) && (len(spans) > 1 || g.right-g.left > cellGap*s.size) && math.Abs(c[column].at-(g.left+g.right)/2) < (g.right-g.left)/2+s.size && c.column(s.right) > column {
 				parts, offset = append(parts, before), g.offset+1
 				rest.text, rest.left, rest.gaps = s.text[offset:], max(g.right, c[column].at+0.1), nil
 			}
@@ -160,7 +204,7 @@ func (t *table) text(s style) [][]string {
 				cells[i] = s.joinCell(cell)
 			case r.tall[i] && len(rows) > 0:
 				cells[i] = rows[len(rows)-1][i]
-			case r.wide[i] && len(rows) == 0 && r.filled() > 1:
+			case r.wide[i] && (r.merged || len(rows) == 0) && (r.filled() > 1 || r.cells[0] == nil):
 				cells[i] = cells[i-1]
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 const (
@@ -72,10 +73,12 @@ func (f *tableFinder) tableLength(lines []line) int {
 		ruled := f.rules.crossing(l.base, last.base, rows[0].spans[0].right, rows[0].spans[len(rows[0].spans)-1].left) > 0
 		apart := step > bandGap*l.size && pitch > 0 && step > 1.4*pitch
 		switch {
+		case len(rows) == 1 && len(l.spans) != len(last.spans) && f.enclosed(l) && !f.enclosed(last): // a caption
+			return end
 		case step > max(rowGap*l.size, 1.2*pitch) && (!ruled || step > 2*rowGap*l.size), strings.Contains(l.text, leader):
 			return end
 		case len(l.spans) == 1:
-			if f.style.isHeading(l) || clashes > 0 && (i > end || apart) || i-end > 12 {
+			if numbered := l.bold && strings.HasPrefix(strings.TrimLeft(l.text, "0123456789."), " "); f.style.isHeading(l) || numbered && step > bandGap*l.size || clashes > 0 && (i > end || apart) || i-end > 12 || i-end > 2 && len(rows) == 1 {
 				return end
 			}
 			// The last row's cells may wrap. Anything else is in the table only if a row follows.
@@ -98,6 +101,9 @@ func hasCells(l line) bool {
 	if len(l.spans) == 2 && strings.Trim(l.spans[0].text, "0123456789.") == "" && !isNumber(l.spans[1].text) &&
 		l.spans[1].left-l.spans[0].right < 2.5*l.size {
 		return false
+	}
+	if len(l.spans) == 2 && !strings.ContainsFunc(l.spans[1].text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) && !l.spans[1].field {
+		return false // the sign that ends a proof
 	}
 	return len(l.spans) > 1 && !strings.Contains(l.text, leader)
 }

@@ -31,8 +31,8 @@ type Run struct {
 
 // A Font is the same pointer throughout a page.
 type Font struct {
-	Name        string // empty for a Type 3 font, whose Size may be in units of its own
-	Bold, Fixed bool
+	Name                  string // empty for a Type 3 font, whose Size may be in units of its own
+	Bold, Fixed, Dingbats bool
 }
 
 func (d *Document) readChars(page uint64) []Char {
@@ -95,7 +95,7 @@ func (d *Document) readFont(handle uint64) *Font {
 	name := d.text("FPDFFont_GetBaseFontName", handle)
 	lower := strings.ToLower(name)
 	return &Font{
-		Name: name,
+		Name: name, Dingbats: strings.Contains(lower, "dings") || strings.Contains(lower, "dingbats"),
 		Bold: strings.Contains(lower, "bold") || strings.Contains(lower, "cmbx"),
 		Fixed: d.count("FPDFFont_GetFlags", handle)&fixedPitch != 0 || strings.Contains(lower, "mono") ||
 			strings.Contains(lower, "courier") || strings.Contains(lower, "consolas") || strings.Contains(lower, "cmtt"),

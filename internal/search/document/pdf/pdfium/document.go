@@ -84,6 +84,7 @@ type Page struct {
 	Rules    []Rect  // horizontal and vertical lines
 	Pictures float64 // the share of the page that they cover
 	Curves   int     // the segments of all other drawings, such as text that was turned into outlines
+	Marks    []Mark
 	Objects  int
 	Links    []Link
 	Fields   []Field

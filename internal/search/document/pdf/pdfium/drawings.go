@@ -10,8 +10,15 @@ const (
 
 const (
 	ruleWidth   = 3    // points, at most
+	markSize    = 18   // points, at most
 	maxSegments = 5000 // of a path that may be the grid of a table
 )
+
+// A Mark is a small drawing, such as a check box or a tick.
+type Mark struct {
+	Box           Rect
+	Square, Solid bool
+}
 
 // A matrix is a b c d e f, as the PDF specification names them.
 type matrix [6]float64
@@ -62,9 +69,9 @@ func (d *Document) readPath(p *Page, path uint64, m matrix) {
 		return
 	}
 	d.call("FPDFPath_GetDrawMode", path, d.scratch, d.scratch+4)
-	stroked := d.bytes(d.scratch+4, 1)[0] != 0
-	var shape, last Rect
-	straight := true
+	filled, stroked := d.bytes(d.scratch, 1)[0] != 0, d.bytes(d.scratch+4, 1)[0] != 0
+	var whole, shape, last Rect
+	straight, upright, shapes := true, true, 0
 	endShape := func() {
 		if !stroked && straight && shape.isRule() {
 			p.Rules = append(p.Rules, shape)
@@ -76,16 +83,36 @@ func (d *Document) readPath(p *Page, path uint64, m matrix) {
 		d.call("FPDFPathSegment_GetPoint", segment, d.scratch, d.scratch+4)
 		v := d.floats()
 		x, y := m.apply(v[0], v[1])
-		switch edge := last.including(x, y); {
+		if i == 0 {
+			whole = Rect{x, y, x, y}
+		}
+		edge := last.including(x, y)
+		upright = upright && (kind == segmentMove || kind == segmentLine && min(edge.Right-edge.Left, edge.Top-edge.Bottom) < 0.1)
+		switch {
 		case kind == segmentMove:
 			endShape()
-			shape, straight = Rect{x, y, x, y}, true
+			shape, straight, shapes = Rect{x, y, x, y}, true, shapes+1
 		case kind != segmentLine:
 			p.Curves, straight = p.Curves+1, false
 		case stroked && edge.isRule():
 			p.Rules = append(p.Rules, edge)
 		}
-		shape, last = shape.including(x, y), Rect{x, y, x, y}
+		whole, shape, last = whole.including(x, y), shape.including(x, y), Rect{x, y, x, y}
 	}
 	endShape()
+	width, height := whole.Right-whole.Left, whole.Top-whole.Bottom
+	if max(width, height) > markSize || min(width, height) <= ruleWidth {
+		return
+	}
+	mark := Mark{Box: whole, Square: upright && segments >= 4 && width > markSize/3 && math.Abs(width-height) < width/5}
+	mark.Solid = filled && (shapes == 1 || !mark.Square) && d.isDark(path) // two filled squares are an outline
+	if stroked || mark.Solid || shapes > 1 {
+		p.Marks = append(p.Marks, mark)
+	}
+}
+
+func (d *Document) isDark(object uint64) bool {
+	d.call("FPDFPageObj_GetFillColor", object, d.scratch, d.scratch+4, d.scratch+8, d.scratch+12)
+	rgba := d.bytes(d.scratch, 16)
+	return int(rgba[0])+int(rgba[4])+int(rgba[8]) < 3*160 && rgba[12] > 0
 }
