@@ -201,9 +201,8 @@ func (s sheet) partsColumns(g gutter, lines []line) bool {
 	}
 	top, bottom := lines[0], lines[len(lines)-1]
 	crossing := s.rules.crossing(bottom.base, top.base, g.left-top.size, g.right+top.size)
-	boxed := s.rules.walls(g.left, g.right, top.base, top.size) != nil && s.rules.crossing(top.base, top.base+2*top.size, g.left, g.right) > 0
 	separate := drawnSeparately(left, right)
-	if (crossing > 1 || boxed) && !separate || boxed && crossing > 0 {
+	if crossing > 1 && !separate || s.rules.inGrid(g.left, g.right, (top.base+bottom.base)/2) {
 		return false
 	}
 	level, single := 0, 0 // lines with text on both sides at one height, and with no other gap
@@ -217,7 +216,7 @@ func (s sheet) partsColumns(g gutter, lines []line) bool {
 	inRows := level*5 >= few*4
 	switch leftProse, rightProse := isProse(left), isProse(right); {
 	case leftProse && rightProse:
-		return separate || !inRows || hasSentence(left) && hasSentence(right) && !startTogether(left, right)
+		return separate || !inRows || (hasSentence(left) || hasSentence(right)) && !startTogether(left, right)
 	case !separate:
 		return false
 	case leftProse || rightProse: // unless the other side labels its paragraphs

@@ -41,14 +41,14 @@ func layout(ctx context.Context, pages []page) []Paragraph {
 	}
 	s := styleOf(texts)
 	dropMargins(texts, s.bodySize)
-	tables := tableFinder{style: s}
+	tables := tableFinder{style: s, headings: map[string]bool{}}
 	for i := 0; i < len(pages) && ctx.Err() == nil; i++ {
 		var ordered []line
 		if pages[i].sheets == nil {
 			tables.last = nil
 		}
 		for n, sheet := range pages[i].sheets {
-			finder := &tableFinder{style: s}
+			finder := &tableFinder{style: s, headings: map[string]bool{}}
 			if n == 0 {
 				sheet.lines, finder = texts[i], &tables
 			}
@@ -147,7 +147,9 @@ func (s style) isHeading(l line) bool {
 func (s style) paragraph(lines []line) (p Paragraph, n int, headingSize float64) {
 	if t := lines[0].table; t != nil {
 		rows := t.text(s)
-		if p.Text = labelled(rows); p.Text == "" {
+		if len(rows) == 1 { // blocks of text, side by side
+			p.Text = strings.Join(slices.DeleteFunc(rows[0], func(cell string) bool { return cell == "" }), "\n")
+		} else if p.Text = labelled(rows); p.Text == "" {
 			p.Table, p.HasHeader = rows, !t.headless
 		}
 		return p, 1, 0

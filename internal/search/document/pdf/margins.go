@@ -83,7 +83,7 @@ func outerLines(lines []line, bodySize float64) func(line) bool {
 	}
 	head, foot := apart(top), apart(bottom)
 	return func(l line) bool {
-		return math.Abs(l.elevation-0.5) > 0.25 && l.size < bodySize*headingScale && (head && top-l.base <= 2 || foot && l.base-bottom <= 2)
+		return math.Abs(l.elevation-0.5) > 0.25 && (l.size < bodySize*headingScale || l.elevation < 0.1) && (head && top-l.base <= 2 || foot && l.base-bottom <= 2)
 	}
 }
 

@@ -32,6 +32,7 @@ var (
 	errTooSlow = errors.New("not read within the limit of 2 minutes; split the file")
 	errTooLong = errors.New("the file has more than the limit of 50 million characters; split it")
 	errDamaged = errors.New("damaged: nothing on it can be read")
+	errLayout  = errors.New("the layout cannot be followed")
 	errScan    = errors.New("a picture with no text, so it was not read; name a model that can read it with `ocr`")
 	errNoText  = errors.New("text is left out, because its font does not say which characters it draws; name a model that can read it with `ocr`")
 )
@@ -74,7 +75,10 @@ func Read(ctx context.Context, data []byte, ocr OCR) ([]Paragraph, error) {
 		}
 		faults.add(i+1, p.fault)
 	}
-	paragraphs := append(layout(ctx, pages), scans...)
+	var paragraphs []Paragraph
+	if err := guarded(func() { paragraphs = append(layout(ctx, pages), scans...) }); err != nil {
+		return nil, err
+	}
 	slices.SortStableFunc(paragraphs, func(a, b Paragraph) int { return cmp.Compare(a.Page, b.Page) })
 	switch {
 	case ctx.Err() != nil:
@@ -85,6 +89,17 @@ func Read(ctx context.Context, data []byte, ocr OCR) ([]Paragraph, error) {
 		return paragraphs, fmt.Errorf("%w; %w", damage, faults.err())
 	}
 	return paragraphs, cmp.Or(damage, faults.err())
+}
+
+// guarded keeps one file with absurd geometry from ending the process.
+func guarded(work func()) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", errLayout, cause)
+		}
+	}()
+	work()
+	return nil
 }
 
 // withDocument opens the file for a limited time, which does not include the wait for PDFium.
@@ -164,7 +179,9 @@ func readShare(ctx context.Context, doc *pdfium.Document, pages []page) (unread 
 			break
 		}
 		if pages[i].fault = err; err == nil {
-			buffer = pages[i].read(drawn, buffer[:0])
+			if err := guarded(func() { buffer = pages[i].read(drawn, buffer[:0]) }); err != nil {
+				pages[i].sheets, pages[i].fault = nil, err
+			}
 		}
 	}
 	return nil

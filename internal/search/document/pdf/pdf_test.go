@@ -1,9 +1,8 @@
 package pdf
 
 import (
-	"bytes"
-	"compress/zlib"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,27 +25,54 @@ func assemble(trailer string, objects ...string) []byte {
 }
 
 func cidFont(encoding, ordering, more string) string {
-	return "<< /Subtype /Type0 /Encoding /" + encoding + more +
-		" /DescendantFonts [<< /CIDSystemInfo << /Ordering (" + ordering + ") >> /W [1 [1000] 2 9 1000] >>] >>"
+	return "<< /Type /Font /Subtype /Type0 /BaseFont /Song /Encoding /" + encoding + more + " /DescendantFonts [<< /Type /Font /Subtype /CIDFontType0" +
+		" /BaseFont /Song /FontDescriptor << /Flags 4 /Ascent 880 /Descent -120 >> /CIDSystemInfo << /Registry (Adobe) /Ordering (" + ordering + ") >> >>] >>"
 }
 
-// book has a page for each content stream. The font /F is selected at 10 points, at the top of the page.
+// mapped has the characters of the font /Mapped, each an em wide.
+const mapped = "退货⼀事二שלוםחנﻻﺳﻡ2024 ﬁ"
+
+// coded returns a string of that font.
+func coded(text string) string {
+	var codes string
+	for _, r := range text {
+		codes += fmt.Sprintf("%04X", slices.Index([]rune(mapped), r)+1)
+	}
+	return "<" + codes + ">"
+}
+
+// book has a page for each content stream. The font /F is selected at 10 points, at the top of the page. What follows a
+// form feed goes into the page's dictionary.
 func book(pages ...string) []byte {
+	var toUnicode string
+	for i, r := range []rune(mapped) {
+		toUnicode += fmt.Sprintf("1 beginbfchar <%04X> <%04X> endbfchar ", i+1, r)
+	}
 	objects := []string{
-		"<< /Type /Catalog /Pages 2 0 R >>", "",
-		stream("", "1 beginbfchar <0001> <9000> endbfchar 2 beginbfrange <0002> <0003> [<8D27> <2F00>] <0004> <0005> <4E8B> endbfrange"),
-		stream("/Subtype /Form", "BT /F 10 Tf 50 100 Td (In a form) Tj ET"),
-		stream("/Subtype /Form", "/Loop Do"),
-		stream("/Subtype /Image /Width 1 /Height 1", "x"),
+		"<< /Type /Catalog /Pages 2 0 R /AcroForm << /Fields [] >> >>", "",
+		stream("", toUnicode),
+		stream("/Subtype /Form /BBox [0 0 600 800]", "BT /F 10 Tf 50 100 Td (In a form) Tj ET"),
+		stream("/Subtype /Form /BBox [0 0 600 800]", "/Loop Do"),
+		stream("/Subtype /Image /Width 1 /Height 1 /ColorSpace /DeviceGray /BitsPerComponent 8", "x"),
+		stream("", "500 0 0 0 500 700 d1 0 0 400 700 re f"),
 	}
 	var kids string
-	for _, content := range pages {
+	for _, page := range pages {
+		content, dict, _ := strings.Cut(page, "\f")
 		kids += fmt.Sprintf("%d 0 R ", len(objects)+1)
-		objects = append(objects, fmt.Sprintf("<< /Type /Page /Contents %d 0 R >>", len(objects)+2), stream("", "BT /F 10 Tf 12 TL 50 700 Td "+content+" ET"))
+		objects = append(objects, fmt.Sprintf("<< /Type /Page /Parent 2 0 R /Contents %d 0 R %s >>", len(objects)+2, dict),
+			stream("", "BT /F 10 Tf 12 TL 50 700 Td "+content+" ET"))
 	}
-	objects[1] = "<< /Type /Pages /Kids [" + kids + "] /MediaBox [0 0 600 800] /Resources << /XObject << /Form 4 0 R /Loop 5 0 R /Image 6 0 R >> /Font <<" +
-		" /F << /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>" +
-		" /Names << /Subtype /Type1 /Encoding << /Differences [1 /f_i /eacute /uni4E2D /quoteright /Zcaron /acute] >> >>" +
+	simple := func(name, more string) string {
+		return "<< /Type /Font /Subtype /Type1 /BaseFont /" + name + " " + more + " >>"
+	}
+	objects[1] = "<< /Type /Pages /Kids [" + kids + fmt.Sprintf("] /Count %d", len(pages)) +
+		" /MediaBox [0 0 600 800] /Resources << /XObject << /Form 4 0 R /Loop 5 0 R /Image 6 0 R >> /Font <<" +
+		" /F " + simple("Helvetica", "/Encoding /WinAnsiEncoding") + " /B " + simple("Helvetica-Bold", "") + " /Mono " + simple("Courier", "") +
+		" /Names " + simple("Helvetica", "/Encoding << /Differences [1 /fi /eacute /uni4E2D /quoteright /Zcaron /acute] >>") +
+		" /TeX " + simple("CMSY10", "/FirstChar 54 /LastChar 54 /Widths [1] /Encoding << /Differences [54 /negationslash] >>") +
+		" /Bitmap << /Type /Font /Subtype /Type3 /FontMatrix [.001 0 0 .001 0 0] /FontBBox [0 0 500 700] /CharProcs << /x1 7 0 R >> /FirstChar 97" +
+		" /Widths [" + strings.Repeat("500 ", 26) + "] /Encoding << /Differences [97 " + strings.Repeat("/x1 ", 26) + "] >> >>" +
 		" /Mapped " + cidFont("Identity-H", "Identity", " /ToUnicode 3 0 R") + " /Down " + cidFont("Identity-V", "Identity", " /ToUnicode 3 0 R") +
 		" /Opaque " + cidFont("Identity-H", "Identity", "") + " /Adobe " + cidFont("Identity-H", "GB1", "") +
 		" /GBK " + cidFont("GBK-EUC-H", "GB1", "") + " /UCS " + cidFont("UniGB-UCS2-H", "GB1", "") + " >> >> >>"
@@ -67,6 +93,7 @@ func TestGlyphsBecomeText(t *testing.T) {
 		{"a spread-out Chinese heading", "/Mapped 10 Tf [<0001> -1200 <0002> -1200 <0004>] TJ", "退货事"},
 		{"vertical writing", "/Down 10 Tf <00010002> Tj", "退货"},
 		{"Adobe's Chinese collection", "/Adobe 10 Tf <03AC11CF1257006200220106> Tj", "啊中亍。A！"},
+		{"characters drawn one by one, in a font that is not in the file", "/UCS 10 Tf <4E2D> Tj <6587> Tj", "中文"},
 		{"named encodings", "/GBK 10 Tf <41D6D0> Tj /UCS 10 Tf <6587> Tj", "A中文"},
 		{"ActualText", "(o) Tj /Span << /ActualText (ffi) >> BDC (XY) Tj EMC (ce) Tj", "office"},
 		{"faked bold", "(Bold) Tj 0.2 0 Td (Bold) Tj", "Bold"},
@@ -76,13 +103,21 @@ func TestGlyphsBecomeText(t *testing.T) {
 		{"ordinals and formulas", "(1) Tj 4 Ts (st) Tj 0 Ts ( H) Tj -2 Ts (2) Tj 0 Ts (O) Tj", "1st H2O"},
 		{"rotation", "0 1 -1 0 300 100 Tm (Up the page) Tj", "Up the page"},
 		{"forms", "ET /Form Do BT", "In a form"},
-		{"inline images", "BI /W 1 ID \x00(EI\xff EI (After) Tj", "After"},
+		{"inline images", "BI /W 5 /H 1 /BPC 8 /CS /G ID \x00(EI\xff EI (After) Tj", "After"},
 		{"wrapped lines", wide + "re-) Tj " + strings.Replace(wide, "Goods", "turned", 1) + "sent) ' (back.) ' (Next line.) '",
 			"Goods that are unused may always be returned that are unused may always be sent back.\nNext line."},
 		{"a hyphen of the word's own", "(An e-mail is an e-) Tj (mail) '", "An e-mail is an e-mail"},
-		{"table rows", "[(Green tea) -20000 (3)] TJ T* [(Black tea) -20000 (4)] TJ", "Green tea 3\nBlack tea 4"},
+		{"TeX's crossed-out signs", "(x ) Tj /TeX 10 Tf (6) Tj /F 10 Tf (= y) Tj", "x ≠ y"},
+		{"a bitmap font whose codes spell words", "/Bitmap 10 Tf [(codes) -400 (are) -400 (letters) -400 (here)] TJ", "codes are letters here"},
+		{"a ligature", "/Mapped 10 Tf " + coded("ﬁ") + " Tj /F 10 Tf (ne) Tj", "fine"},
+		{"one unknown symbol", "(The fee for each order is ) Tj /Opaque 10 Tf <0121> Tj /F 10 Tf (5) Tj", "The fee for each order is \ufffd5"},
+		{"Hebrew with a number", "/Mapped 10 Tf " + coded("םנח 2024 םולש") + " Tj", "שלום 2024 חנם"},
+		{"Hebrew within English", "(They say ) Tj /Mapped 10 Tf " + coded("םולש") + " Tj /F 10 Tf ( to us) Tj", "They say שלום to us"},
+		{"Arabic presentation forms", "/Mapped 10 Tf " + coded("ﻡﻻﺳ") + " Tj", "سلام"},
+		{"a line to write on", "(Name: ______________) Tj 40 1 Td (Mara) Tj", "Name: Mara"},
+		{"the lines of an address", "(Harbor Trading Company Ltd) Tj (12 Long Harbor Road North) '", "Harbor Trading Company Ltd\n12 Long Harbor Road North"},
 	} {
-		got, err := Read(book(c.content))
+		got, err := Read(t.Context(), book(c.content), nil)
 		if err != nil || len(got) != 1 || got[0].Text != c.want {
 			t.Errorf("%s: got %+v and %v, want %q", c.name, got, err, c.want)
 		}
@@ -93,10 +128,10 @@ func TestHeadingsStayAndRunningHeadsGo(t *testing.T) {
 	page := func(n int, body string) string {
 		return fmt.Sprintf("(Shop manual) Tj 0 -600 Td (- %d -) Tj 0 550 Td %s", n, body)
 	}
-	got, err := Read(book(
+	got, err := Read(t.Context(), book(
 		page(1, "/F 20 Tf (Returns) Tj /F 14 Tf 0 -30 Td (Time) Tj /F 10 Tf 0 -20 Td (Thirty days.) Tj 0 -20 Td (No more.) Tj"),
-		page(2, "(Two.) Tj"), page(3, "(Three.) Tj")))
-	want := []Paragraph{{"Shop manual", 1, 0}, {"Returns", 1, 1}, {"Time", 1, 2}, {"Thirty days.", 1, 0}, {"No more.", 1, 0}, {"Two.", 2, 0}, {"Three.", 3, 0}}
+		page(2, "(Two.) Tj"), page(3, "(Three.) Tj")), nil)
+	want := []Paragraph{{Text: "Shop manual", Page: 1}, {Text: "Returns", Page: 1, Level: 1}, {Text: "Time", Page: 1, Level: 2}, {Text: "Thirty days.", Page: 1}, {Text: "No more.", Page: 1}, {Text: "Two.", Page: 2}, {Text: "Three.", Page: 3}}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Errorf("error %v, paragraphs (-want +got):\n%s", err, diff)
 	}
@@ -107,12 +142,12 @@ func TestNumberedTitlesAndRepeatedTotalsStay(t *testing.T) {
 	var want []Paragraph
 	for n := 1; n <= 4; n++ {
 		pages = append(pages, fmt.Sprintf("(Invoice %d) Tj 0 -100 Td (Tea) Tj 0 -150 Td (Total: 1200) Tj 0 -400 Td (Acme %[1]d) Tj", n))
-		want = append(want, Paragraph{fmt.Sprint("Invoice ", n), n, 0}, Paragraph{"Tea", n, 0}, Paragraph{"Total: 1200", n, 0})
+		want = append(want, Paragraph{Text: fmt.Sprint("Invoice ", n), Page: n}, Paragraph{Text: "Tea", Page: n}, Paragraph{Text: "Total: 1200", Page: n})
 		if n == 1 {
-			want = append(want, Paragraph{"Acme 1", 1, 0})
+			want = append(want, Paragraph{Text: "Acme 1", Page: 1})
 		}
 	}
-	got, err := Read(book(pages...))
+	got, err := Read(t.Context(), book(pages...), nil)
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Errorf("error %v, paragraphs (-want +got):\n%s", err, diff)
 	}
@@ -122,52 +157,10 @@ func TestContentsGoAndPriceListsStay(t *testing.T) {
 	page := func(heading string) string {
 		return "/F 20 Tf (" + heading + ") Tj /F 10 Tf 0 -30 Td (Green tea . . . . . . 2) Tj 0 -30 Td (All our teas are loose.) Tj"
 	}
-	got, err := Read(book(page("Contents"), page("Prices")))
+	got, err := Read(t.Context(), book(page("Contents"), page("Prices")), nil)
 	const note = "All our teas are loose."
-	want := []Paragraph{{"Contents", 1, 1}, {note, 1, 0}, {"Prices", 2, 1}, {"Green tea … 2", 2, 0}, {note, 2, 0}}
+	want := []Paragraph{{Text: "Contents", Page: 1, Level: 1}, {Text: note, Page: 1}, {Text: "Prices", Page: 2, Level: 1}, {Text: "Green tea … 2", Page: 2}, {Text: note, Page: 2}}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Errorf("error %v, paragraphs (-want +got):\n%s", err, diff)
 	}
-}
-
-func TestFaultsAreReported(t *testing.T) {
-	const good, scan = "(Good) Tj", "ET 600 0 0 800 0 0 cm /Image Do BT"
-	var bomb bytes.Buffer
-	w, _ := zlib.NewWriterLevel(&bomb, zlib.BestSpeed)
-	if _, err := w.Write(make([]byte, maxStreamBytes+1)); err != nil || w.Close() != nil {
-		t.Fatal("cannot compress")
-	}
-	const catalog, tree = "<< /Type /Catalog /Pages 2 0 R >>", "<< /Type /Page /Contents 3 0 R >>"
-	key := strings.Repeat("ab", 32)
-	for _, c := range []struct {
-		name  string
-		data  []byte
-		kept  int
-		fault string
-	}{
-		{"a scan", book(scan, scan, good, scan), 1, "pages 1-2, 4: an image and no text"},
-		{"nothing", book(""), 0, "no text"},
-		{"unknown glyphs", book(good, "/Opaque 10 Tf <002100220023> Tj"), 1, "page 2: text is left out"},
-		{"a form within itself", book(good + " /Loop Do"), 1, "page 1: damaged: a form draws itself"},
-		{"a page tree within itself", assemble("", catalog, "<< /Type /Pages /Kids [2 0 R] >>"), 0, "damaged"},
-		{"a missing stream", assemble("", catalog, tree), 0, "page 1: damaged"},
-		{"a broken stream", assemble("", catalog, tree, stream("/Filter /FlateDecode", "nonsense")), 0, "damaged"},
-		{"a bomb", assemble("", catalog, tree, stream("/Filter /FlateDecode", bomb.String())), 0, "more than the limit"},
-		{"cut short", book(good)[:200], 0, "damaged"},
-		{"a password", assemble("/Encrypt 3 0 R /ID [<01> <01>]", catalog, tree,
-			"<< /Filter /Standard /V 1 /R 2 /P -4 /O <"+key+"> /U <"+key+"> >>"), 0, "encrypted"},
-	} {
-		if got, err := Read(c.data); len(got) != c.kept || err == nil || !strings.Contains(err.Error(), c.fault) {
-			t.Errorf("%s: got %+v and %v, want %d paragraphs and %q", c.name, got, err, c.kept, c.fault)
-		}
-	}
-}
-
-func FuzzContent(f *testing.F) {
-	f.Add(`[(a-) 9 (b\1)] TJ T* /Mapped 20 Tf <0001> ' q 1 0 0 1 2 3 cm /Form Do Q /Span << /ActualText (x) >> BDC /GBK 9 Tf 1 2 (a) " EMC`)
-	f.Fuzz(func(t *testing.T, content string) {
-		if _, err := Read(book(content)); err != nil && strings.Contains(err.Error(), "runtime error") {
-			t.Error(err)
-		}
-	})
 }

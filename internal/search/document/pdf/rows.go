@@ -132,7 +132,7 @@ func (j rowJoiner) continues(above, next tableRow, header, ruled bool) bool {
 		stacked, wrapped, lower = stacked+1, wrapped+count(wraps), lower+count(startsLower(s.text) && !startsLower(above.cells[i][0].text) || strings.HasPrefix(s.text, "(") || ruled && listMarker().MatchString(s.text))
 		firstWraps = firstWraps && (i > 0 || wraps)
 	}
-	sparse := next.filled() < above.filled()
+	sparse := next.filled() < above.filled() || !header && above.filled()*2 <= next.filled() && !above.hasNumbers() // or set at the foot of its cells
 	switch {
 	case step < 0.9*size: // a cell that is centred beside taller ones
 		return true

@@ -80,6 +80,13 @@ func (r rules) walls(left, right, base, size float64) (at []float64) {
 	return at
 }
 
+// inGrid reports whether a rule runs down between left and right at a height, and another goes through it.
+func (r rules) inGrid(left, right, height float64) bool {
+	return slices.ContainsFunc(between(r.down, left, right), func(w rule) bool {
+		return w.from < height && height < w.to && r.crossing(w.from+2*ruleSlack, w.to-2*ruleSlack, left, right) > 0
+	})
+}
+
 // crossing counts the rules between two heights that reach from left to right.
 func (r rules) crossing(low, high, left, right float64) (n int) {
 	for _, a := range between(r.across, low, high) {

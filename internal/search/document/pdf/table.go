@@ -48,11 +48,11 @@ func newTable(lines []line, r rules, earlier *table) *table {
 		return nil
 	}
 	t := &table{cuts: cutsOf(lines, r)}
-	if t.fill(lines, r); len(t.cuts) == 0 || len(t.rows) < 2 || !t.isAligned() {
+	if t.fill(lines, r); len(t.cuts) == 0 || len(t.rows) > 1 && !t.isAligned() {
 		return nil
 	}
 	t.joinHeader()
-	t.headless = t.lacksHeader(r)
+	t.headless = len(t.rows) == 1 || t.lacksHeader(r)
 	return t
 }
 

@@ -14,10 +14,11 @@ const (
 
 // A tableFinder replaces the lines of tables, region by region, in the order of reading.
 type tableFinder struct {
-	style style
-	rules rules
-	last  *table // that may go on in the next column or on the next page
-	since int    // lines read after it
+	style    style
+	rules    rules
+	last     *table          // that may go on in the next column or on the next page
+	since    int             // lines read after it
+	headings map[string]bool // that were read
 }
 
 func (f *tableFinder) read(lines []line) (out []line) {
@@ -33,7 +34,7 @@ func (f *tableFinder) read(lines []line) (out []line) {
 			t = newTable(lines[:n], f.rules, earlier)
 		}
 		if t == nil || f.isCode(t, lines[:n]) {
-			if f.since++; f.style.isHeading(lines[0]) && !strings.Contains(strings.ToLower(lines[0].text), "continued") {
+			if f.since++; f.startsSection(lines[0]) {
 				f.last = nil
 			}
 			out, lines = append(out, lines[:max(n, 1)]...), lines[max(n, 1):]
@@ -43,6 +44,17 @@ func (f *tableFinder) read(lines []line) (out []line) {
 		out, lines, f.last, f.since, atTop = append(out, stand), lines[n:], t, 0, runningLines
 	}
 	return out
+}
+
+// startsSection reports whether a line is a heading, and not one that is repeated at the top of each page.
+func (f *tableFinder) startsSection(l line) bool {
+	if !f.style.isHeading(l) {
+		return false
+	}
+	words := strings.TrimRight(strings.ToLower(l.text), "0123456789 ")
+	again := f.headings[words] || strings.Contains(words, "continued")
+	f.headings[words] = true
+	return !again
 }
 
 // isCode tells a listing with aligned comments from a table.
@@ -81,8 +93,9 @@ func (f *tableFinder) tableLength(lines []line) int {
 			if numbered := l.bold && strings.HasPrefix(strings.TrimLeft(l.text, "0123456789."), " "); f.style.isHeading(l) || numbered && step > bandGap*l.size || clashes > 0 && (i > end || apart) || i-end > 12 || i-end > 2 && len(rows) == 1 {
 				return end
 			}
-			// The last row's cells may wrap. Anything else is in the table only if a row follows.
-			if i == end && clashes == 0 && matches > 0 && step < 1.5*l.size && (l.left > rows[0].spans[0].right || startsLower(l.text) || step < 0.9*pitch) {
+			// The last row's cells may wrap, and a total may follow. Anything else is in the table only if a row follows.
+			wrapped := step < 1.5*l.size && (l.left > rows[0].spans[0].right || startsLower(l.text) || step < 0.9*pitch)
+			if total := isNumber(l.text) && step < 1.2*pitch; i == end && clashes == 0 && matches > 0 && (wrapped || total) {
 				end++
 			}
 			continue

@@ -96,11 +96,11 @@ func (d *Document) Page(index int) (Page, error) {
 	err := d.withPage(index, func(page uint64) {
 		d.call("FPDF_GetPageBoundingBox", page, d.scratch)
 		p.Box = d.rect()
-		p.Chars = d.readChars(page)
 		p.Objects = int(d.count("FPDFPage_CountObjects", page))
 		for i := range uint64(p.Objects) {
 			d.readObject(&p, d.call("FPDFPage_GetObject", page, i), matrix{1, 0, 0, 1, 0, 0})
 		}
+		p.Chars = d.readChars(page)
 		d.readAnnotations(&p, page)
 	})
 	return p, err

@@ -4,8 +4,9 @@ import "math"
 
 // Values of PDFium's C API.
 const (
-	objectPath, objectImage, objectForm = 2, 3, 5
-	segmentLine, segmentMove            = 0, 2
+	objectText, objectPath, objectImage, objectForm = 1, 2, 3, 5
+	renderStroke                                    = 1
+	segmentLine, segmentMove                        = 0, 2
 )
 
 const (
@@ -44,7 +45,8 @@ func (r Rect) isRule() bool {
 // readObject notes a picture or a drawing. PDFium bounds how deeply forms are nested.
 func (d *Document) readObject(p *Page, object uint64, outer matrix) {
 	kind := d.call("FPDFPageObj_GetType", object)
-	if kind != objectPath && kind != objectImage && kind != objectForm {
+	if kind == objectText {
+		d.keepInkless(object)
 		return
 	}
 	d.call("FPDFPageObj_GetMatrix", object, d.scratch)
@@ -59,6 +61,19 @@ func (d *Document) readObject(p *Page, object uint64, outer matrix) {
 			d.readObject(p, d.call("FPDFFormObj_GetObject", object, i), m)
 		}
 	}
+}
+
+// keepInkless gives an outline to text that has no width because its font is not in the file, as is common in Chinese.
+// PDFium would leave it out of the page's characters.
+func (d *Document) keepInkless(text uint64) {
+	d.call("FPDFPageObj_GetBounds", text, d.scratch, d.scratch+4, d.scratch+8, d.scratch+12)
+	if box := d.rect(); box.Right-box.Left >= 0.01 {
+		return
+	}
+	one := math.Float64bits(1)
+	d.call("FPDFTextObj_SetTextRenderMode", text, renderStroke)
+	d.call("FPDFPageObj_SetStrokeWidth", text, uint64(math.Float32bits(0.1)))
+	d.call("FPDFPageObj_Transform", text, one, 0, 0, one, 0, 0) // which only measures it again
 }
 
 // readPath finds the rules in a path, which are either stroked lines or thin filled shapes.
