@@ -1,6 +1,7 @@
 package pdf
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -62,8 +63,16 @@ func bareAddress(address string) string {
 
 // linkEnd escapes what would end the address early in Markdown.
 func linkEnd(address string) string {
-	address = strings.Join(strings.Fields(strings.ToValidUTF8(address, "")), "%20")
-	return "](" + strings.NewReplacer("(", "%28", ")", "%29", "\x00", "").Replace(address) + ")"
+	var end strings.Builder
+	end.WriteString("](")
+	for _, b := range []byte(strings.ToValidUTF8(strings.TrimSpace(address), "")) {
+		if b <= ' ' || b == '(' || b == ')' {
+			fmt.Fprintf(&end, "%%%02X", b)
+		} else {
+			end.WriteByte(b)
+		}
+	}
+	return end.String() + ")"
 }
 
 // withFields adds each field's value as text: on the line of the label beside it, or after the label above it. A field

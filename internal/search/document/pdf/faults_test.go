@@ -54,6 +54,7 @@ func TestFaultsAreReported(t *testing.T) {
 		{"a scan", book(scan, scan, good, scan), 1, "pages 1-2, 4: a picture with no text, so it was not read; name a model that can read it with `ocr`"},
 		{"a scan with a stamp", book(scan + at(50, 20, "Scanned with a telephone on the third of May") + at(200, 400, "PAID")), 2, "page 1: a picture"},
 		{"a scan with a text layer", book(scan + "3 Tr " + at(50, 400, "Goods that are unused may always be returned.")), 1, ""},
+		{"a cover", book(scan+at(200, 400, "Manual"), good, good), 3, ""},
 		{"a blank page", book(good, ""), 1, ""},
 		{"nothing", book(""), 0, "no text"},
 		{"unknown glyphs", book(good, opaque), 1, "page 2: text is left out"},

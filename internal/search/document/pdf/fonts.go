@@ -1,7 +1,6 @@
 package pdf
 
 import (
-	"cmp"
 	"math"
 	"strings"
 	"unicode"
@@ -71,8 +70,10 @@ func newDecoder(chars []pdfium.Char) decoder {
 			continue
 		}
 		if run.Font != font {
-			font, current = run.Font, cmp.Or(spellings[run.Font], &spelling{})
-			spellings[font] = current
+			if font = run.Font; spellings[font] == nil {
+				spellings[font] = &spelling{}
+			}
+			current = spellings[font]
 		}
 		current.add(chars, i)
 	}

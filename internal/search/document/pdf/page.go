@@ -11,10 +11,11 @@ import (
 
 // A page has a sheet for each direction in which text runs on it, the one with most text first.
 type page struct {
-	index  int
-	sheets []sheet
-	empty  bool // nothing at all is drawn
-	fault  error
+	index      int
+	sheets     []sheet
+	empty      bool // nothing at all is drawn
+	mayBeCover bool // its picture has a title on it, or is too small for a scan
+	fault      error
 }
 
 // A sheet is text that runs in one direction, turned so that it runs to the right. One that is written from right to
@@ -51,9 +52,7 @@ func (p *page) read(drawn pdfium.Page, buffer []glyph) []glyph {
 	glyphs := glyphsOf(drawn, buffer)
 	markLinks(glyphs, drawn.Links)
 	p.empty = drawn.Objects == 0 && len(drawn.Fields) == 0
-	if isScan(drawn, glyphs) {
-		p.fault = errScan
-	}
+	p.findScan(drawn, glyphs)
 	var lost losses
 	fields := slices.Concat(drawn.Fields, drawnCheckBoxes(drawn, glyphs))
 	for _, group := range byDirection(glyphs) {
@@ -147,8 +146,8 @@ func (s *sheet) makeLines() {
 	}
 }
 
-// isScan reports whether the page is a picture with no text of its own, other than a stamp and what is in its margins.
-func isScan(drawn pdfium.Page, glyphs []glyph) bool {
+// findScan sets the fault of a page that is a picture with no text of its own, other than a stamp and what is in its margins.
+func (p *page) findScan(drawn pdfium.Page, glyphs []glyph) {
 	const (
 		margin        = 0.12 // of the page, on each side
 		stamp         = 30   // characters
@@ -156,7 +155,7 @@ func isScan(drawn pdfium.Page, glyphs []glyph) bool {
 		outlineCurves = 300  // about a line of text
 	)
 	if len(glyphs) > marginalText {
-		return false
+		return
 	}
 	box := drawn.Box
 	dx, dy := (box.Right-box.Left)*margin/2, (box.Top-box.Bottom)*margin
@@ -164,13 +163,16 @@ func isScan(drawn pdfium.Page, glyphs []glyph) bool {
 	for _, g := range glyphs {
 		inner += count(body.Contains(g.box.Left, g.box.Bottom))
 	}
+	scan := inner <= stamp && drawn.Pictures > 0.5
 	switch {
 	case len(glyphs) == 0:
-		return drawn.Pictures > 0.01 || drawn.Curves > outlineCurves
+		scan = drawn.Pictures > 0.01 || drawn.Curves > outlineCurves
 	case inner == 0:
-		return drawn.Pictures > 0.25 || drawn.Curves > 10*outlineCurves
+		scan = drawn.Pictures > 0.25 || drawn.Curves > 10*outlineCurves
 	}
-	return inner <= stamp && drawn.Pictures > 0.5
+	if scan {
+		p.fault, p.mayBeCover = errScan, inner > 0 || drawn.Pictures < 0.5
+	}
 }
 
 func count(yes bool) int {

@@ -156,6 +156,9 @@ func readPages(ctx context.Context, data []byte) (pages []page, damage, err erro
 			pages[i].fault = errDamaged
 		}
 	}
+	if len(pages) > 2 && errors.Is(pages[0].fault, errScan) && pages[0].mayBeCover && pages[1].fault == nil {
+		pages[0].fault = nil
+	}
 	if broken {
 		damage = errors.New("damaged PDF: some of its contents cannot be unpacked, so text may be missing")
 	}

@@ -46,9 +46,9 @@ func (f *tableFinder) read(lines []line) (out []line) {
 	return out
 }
 
-// startsSection reports whether a line is a heading, and not one that is repeated at the top of each page.
+// startsSection reports whether a line is a heading, and not one that is repeated on each page.
 func (f *tableFinder) startsSection(l line) bool {
-	if !f.style.isHeading(l) {
+	if foot := 0 < l.elevation && l.elevation < 0.1; foot || !f.style.isHeading(l) {
 		return false
 	}
 	words := strings.TrimRight(strings.ToLower(l.text), "0123456789 ")
