@@ -5,6 +5,8 @@ import (
 	"slices"
 )
 
+const nearRows = 10 // on each side of a gap, which tell whether a table ends there
+
 // gridBlocks reads a sheet or a CSV file. Unlike a table in a document, it may hold several tables, or one with no header.
 func gridBlocks(rows []row) []block {
 	var blocks []block
@@ -35,31 +37,47 @@ func withoutEmptyRows(rows []row) []row {
 func stacked(rows []row) [][]row {
 	const maxTitles = 4
 	var tables [][]row
-	start, wide := 0, 0
+	start, wide, widest := 0, 0, row{}
 	for i, r := range rows {
-		if r.afterGap && wide > 1 {
+		if wide > 1 && r.filled() > 1 && i+1 < len(rows) && sharesNoColumn(rows[i:i+2], widest, rows[i-1]) && r.holdsNames() {
+			tables, start, wide = append(tables, rows[start:i]), i, 0
+		} else if r.afterGap && wide > 1 {
 			next := rows[i:min(i+maxTitles, len(rows))]
 			if titles := slices.IndexFunc(next, func(r row) bool { return r.filled() > 1 }); titles >= 0 &&
-				startsTable(rows[max(start+1, i-sampleRows):i], rows[i+titles:]) {
+				startsTable(rows[max(start+1, i-nearRows):i], rows[i+titles:]) {
 				tables, start, wide = append(tables, rows[start:i]), i, 0
 			}
 		}
 		if r.filled() > 1 {
-			wide++
+			if wide++; wide == 1 || r.filled() > widest.filled() {
+				widest = r
+			}
 		}
 	}
 	return append(tables, rows[start:])
 }
 
+// sharesNoColumn finds a table that touches the one before it only at a corner.
+func sharesNoColumn(rows []row, others ...row) bool {
+	for _, r := range rows {
+		for i := range r.cells {
+			if r.cell(i) != "" && slices.ContainsFunc(others, func(other row) bool { return other.cell(i) != "" }) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // startsTable reports whether the first of some rows is a header, rather than one more row like those above.
 func startsTable(above, rows []row) bool {
-	if len(rows) < 2 || !rows[0].holdsNames() {
+	if len(rows) < 2 || rows[1].afterGap || !rows[0].holdsNames() {
 		return false
 	}
 	above = slices.DeleteFunc(slices.Clone(above), func(r row) bool { return r.filled() < 2 })
 	before, own := usedColumns(above), usedColumns(rows[:1])
 	hasNewColumn := slices.ContainsFunc(slices.Collect(maps.Keys(own)), func(i int) bool { return !before[i] })
-	below := rows[1:min(len(rows), sampleRows)]
+	below := rows[1:min(len(rows), nearRows)]
 	if end := slices.IndexFunc(below, func(r row) bool { return r.afterGap }); end > 0 {
 		below = below[:end]
 	}
@@ -108,7 +126,7 @@ func standApart(rows []row, from, at int) bool {
 	header := rows[right[0]]
 	isSolid := last-right[0] == len(right)-1 && shapeOf(rows[last].cell(at)) != number
 	return header.slice(at, len(header.cells)).holdsNames() && (right[0] != left[0] || last > left[len(left)-1] ||
-		isSolid && last < left[len(left)-1] || header.cell(at) != "" && slices.Contains(header.slice(from, at).cells, header.cell(at)))
+		isSolid && last < left[len(left)-1]-1 || header.cell(at) != "" && slices.Contains(header.slice(from, at).cells, header.cell(at)))
 }
 
 func columnsOf(rows []row, from, to int) []row {

@@ -41,7 +41,7 @@ func indexed(t *testing.T, config Config) Report {
 // settle waits until the documents are old enough to have stamps.
 func settle(t testing.TB, config Config) {
 	for {
-		files, err := listFiles(config.Dir, config.Files)
+		files, err := listFiles(config)
 		if must(t, err); files.sum != "" {
 			return
 		}
@@ -125,7 +125,7 @@ func TestIndexEmbedsOnlyWhatChanged(t *testing.T) {
 		{"other size", func() { config.ChunkSize = 500 }, Report{Files: 3, Chunks: 3, Added: 3, Embedded: 3}},
 	} {
 		step.do()
-		step.want.Problems = []string{}
+		step.want.Problems, step.want.Skipped = []string{}, map[string]int{}
 		if diff := cmp.Diff(step.want, indexed(t, config)); diff != "" {
 			t.Errorf("%s: %s", step.name, diff)
 		}
