@@ -45,6 +45,7 @@ func (g *glyph) place(d direction) {
 
 func glyphsOf(drawn pdfium.Page, glyphs []glyph) []glyph {
 	decoder := newDecoder(drawn.Chars)
+	glyphs = slices.Grow(glyphs, len(drawn.Chars))
 	var space *pdfium.Char
 	for i := range drawn.Chars {
 		c := &drawn.Chars[i]

@@ -48,7 +48,10 @@ func newTable(lines []line, r rules, earlier *table) *table {
 		return nil
 	}
 	t := &table{cuts: cutsOf(lines, r)}
-	if t.fill(lines, r); len(t.cuts) == 0 || len(t.rows) > 1 && !t.isAligned() {
+	if len(t.cuts) == 0 || len(t.cuts) >= maxColumns {
+		return nil
+	}
+	if t.fill(lines, r); len(t.rows) > 1 && !t.isAligned() {
 		return nil
 	}
 	t.joinHeader()

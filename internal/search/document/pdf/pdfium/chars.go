@@ -2,11 +2,16 @@ package pdfium
 
 import (
 	"encoding/binary"
+	"errors"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf16"
 )
 
+const maxPageChars = 1_000_000
+
+// Values of PDFium's C API.
 const (
 	lineEndHyphen = 2 // what PDFium makes of a hyphen that it takes for the end of a line
 	fixedPitch    = 1 // a flag of a font
@@ -35,19 +40,23 @@ type Font struct {
 	Bold, Fixed, Dingbats bool
 }
 
-func (d *Document) readChars(page uint64) []Char {
+func (d *Document) readChars(page uint64) ([]Char, error) {
 	text := d.call("FPDFText_LoadPage", page)
 	defer d.call("FPDFText_ClosePage", text)
 	getRune, getMapError := d.function("FPDFText_GetUnicode"), d.function("FPDFText_HasUnicodeMapError")
 	getBox, getObject := d.function("FPDFText_GetLooseCharBox"), d.function("FPDFText_GetTextObject")
-	chars, fonts := d.chars[:0], map[uint64]*Font{}
+	n := d.count("FPDFText_CountChars", text)
+	if n > maxPageChars {
+		return nil, errors.New("more than the limit of a million characters on a page")
+	}
+	chars, fonts := slices.Grow(d.chars[:0], int(n)), map[uint64]*Font{}
 	var run *Run
 	var lastObject uint64
-	for i := range d.count("FPDFText_CountChars", text) {
+	for i := range n {
 		c := Char{Rune: rune(d.run(getRune, text, i)), Unmapped: d.run(getMapError, text, i) == 1}
 		switch last := len(chars) - 1; {
 		case d.err != nil:
-			return nil
+			return nil, d.err
 		case c.Unmapped:
 		case c.Rune == '\r', c.Rune == '\n':
 			continue
@@ -67,7 +76,7 @@ func (d *Document) readChars(page uint64) []Char {
 		chars = append(chars, c)
 	}
 	d.chars = chars
-	return chars
+	return chars, nil
 }
 
 func (d *Document) readRun(text, index, object uint64, fonts map[uint64]*Font) *Run {

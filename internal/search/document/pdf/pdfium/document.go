@@ -93,6 +93,7 @@ type Page struct {
 // Page reads the page of an index, from 0.
 func (d *Document) Page(index int) (Page, error) {
 	var p Page
+	var tooLong error
 	err := d.withPage(index, func(page uint64) {
 		d.call("FPDF_GetPageBoundingBox", page, d.scratch)
 		p.Box = d.rect()
@@ -100,10 +101,10 @@ func (d *Document) Page(index int) (Page, error) {
 		for i := range uint64(p.Objects) {
 			d.readObject(&p, d.call("FPDFPage_GetObject", page, i), matrix{1, 0, 0, 1, 0, 0})
 		}
-		p.Chars = d.readChars(page)
+		p.Chars, tooLong = d.readChars(page)
 		d.readAnnotations(&p, page)
 	})
-	return p, err
+	return p, cmp.Or(err, tooLong)
 }
 
 // Render draws the page of an index upright, with so many pixels on its longer side.

@@ -47,7 +47,7 @@ func newPool() (binding.Pool, error) {
 		WithMemoryLimitPages(MaxMemory / wasmPage).WithDebugInfoEnabled(false)
 	start := func(config wazy.RuntimeConfig) (binding.Pool, error) {
 		return backend.Init(backend.Config{
-			Context:  api.WithCompilationWorkers(context.Background(), min(runtime.GOMAXPROCS(0), maxInstances)),
+			Context:  api.WithCompilationWorkers(withMappedMemory(context.Background()), min(runtime.GOMAXPROCS(0), maxInstances)),
 			MaxTotal: maxInstances, RuntimeConfig: config,
 			FSConfig: wazy.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard, // the default mounts every file
 		})
