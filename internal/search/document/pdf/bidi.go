@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/graphrun/graphrun/internal/search/document/pdf/pdfium"
 )
 
 // rightToLeft reports whether r is of a script such as Hebrew or Arabic, and not one of its digits.
@@ -88,21 +90,20 @@ func reverseForward(pieces []glyph) {
 	}
 }
 
-// faceBrackets turns each bracket towards the word that it touches. Fonts differ in whether a mirrored bracket is
+// faceBrackets turns each bracket towards the word that it touches, or else to pair with the last. Fonts differ in whether a mirrored bracket is
 // named by its shape or its meaning.
 func faceBrackets(pieces []glyph) {
 	const brackets = "()[]{}"
 	word := func(i int) bool {
 		return 0 <= i && i < len(pieces) && (unicode.IsLetter(pieces[i].first) || unicode.IsDigit(pieces[i].first))
 	}
+	open := false
 	for i, p := range pieces {
-		at := strings.Index(brackets, p.text)
-		switch {
-		case at < 0 || len(p.text) != 1:
-		case word(i+1) && !word(i-1):
-			pieces[i].text = brackets[at&^1:][:1]
-		case word(i-1) && !word(i+1):
-			pieces[i].text = brackets[at|1:][:1]
+		if at := strings.Index(brackets, p.text); at >= 0 && len(p.text) == 1 {
+			if open = !open; word(i-1) != word(i+1) {
+				open = word(i + 1)
+			}
+			pieces[i].text = brackets[(at|1)-count(open):][:1]
 		}
 	}
 }
@@ -132,4 +133,22 @@ func attachMarks(row []glyph) []glyph {
 		letters[len(letters)-1].text += pending[i].text
 	}
 	return letters
+}
+
+// placeSpaces marks the spaces of a row that is sorted by position from where they are drawn, since PDFium lists those
+// of right-to-left text out of order.
+func placeSpaces(row []glyph, spaces []pdfium.Rect) {
+	var middles []float64
+	for _, box := range spaces {
+		if base := row[len(row)/2].base; box.Bottom <= base+0.1 && base < box.Top && box.Top-base < 1.3*row[0].size {
+			middles = append(middles, (box.Left+box.Right)/2)
+		}
+	}
+	slices.Sort(middles)
+	for i := 1; i < len(row); i++ {
+		last, g := row[i-1], &row[i]
+		next, _ := slices.BinarySearch(middles, (last.left+last.right)/2)
+		g.drawnSpace = next < len(middles) && middles[next] < (g.left+g.right)/2
+		g.spaced = g.drawnSpace
+	}
 }

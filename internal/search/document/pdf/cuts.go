@@ -90,6 +90,10 @@ func blankStrips(lines []line) (strips []strip) {
 
 // prune removes the cuts that only part a header from its values, or differently aligned cells of one column.
 func (c cuts) prune(lines []line, grid bool) cuts {
+	header := 1 // lines
+	if len(lines) > 2 && len(lines[0].spans) < len(lines[1].spans) && !slices.ContainsFunc(lines[1].spans, isAmount) && lines[1].bold {
+		header++
+	}
 	for {
 		type usage struct {
 			header, body, shared int // shared counts the lines that also fill the next column
@@ -107,7 +111,7 @@ func (c cuts) prune(lines []line, grid bool) cuts {
 					use[previous].shared++
 				}
 				u := &use[first]
-				u.header, u.body, u.left, u.right = u.header+count(i == 0), u.body+count(i > 0), min(u.left, s.left), max(u.right, s.right)
+				u.header, u.body, u.left, u.right = u.header+count(i < header), u.body+count(i >= header), min(u.left, s.left), max(u.right, s.right)
 				previous = first
 			}
 		}
@@ -120,6 +124,7 @@ func (c cuts) prune(lines []line, grid bool) cuts {
 			case border.ruled:
 			case grid && a.shared*2 < max(a.body, b.body, 1) && a.header+b.header < 2,
 				a.shared == 0 && (border.crossed || a.body == 0 && b.header == 0 || b.body == 0 && a.header == 0),
+				a.header == 0 && b.header > 0 && b.body <= a.shared && b.body*4 <= a.body,    // but for a stray line
 				a.shared == 0 && i == 0 && b.header == 0 && b.left-a.right < 2*lines[0].size: // an indent
 				weak = append(weak, i)
 			}

@@ -161,7 +161,7 @@ func (s style) paragraph(lines []line) (p Paragraph, n int, headingSize float64)
 	}
 	// A sentence goes on at the top of the next column.
 	if last := lines[n-1]; n < len(lines) && lines[n].base > last.base && lines[n].left > last.right && lines[n].size == last.size &&
-		!last.rigid && len(last.text) > wrappedLine/2 && !endsWithAny(last.text, sentences) && startsLower(lines[n].text) {
+		!last.rigid && len(last.text) > wrappedLine/2 && !endsWithAny(last.text, sentences) && (startsLower(lines[n].text) || script.Unspaced(last.text, lines[n].text)) {
 		rest, more, _ := s.paragraph(lines[n:])
 		p.Text, n = s.runOn(p.Text, rest.Text)+rest.Text, n+more
 	}
@@ -203,12 +203,6 @@ func (s style) join(lines []line) string {
 		}
 	}
 	return text.String() + lines[len(lines)-1].text
-}
-
-// isLabelled reports whether text begins with a few words and a colon.
-func isLabelled(text string) bool {
-	label, _, found := strings.Cut(text, ": ")
-	return found && strings.Count(label, " ") < 3
 }
 
 // runOn returns a wrapped line as it stands before the next, once they are joined.

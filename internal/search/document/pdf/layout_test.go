@@ -96,6 +96,15 @@ func TestPagesAreReadAsTheyAreLaidOut(t *testing.T) {
 		{"rules only around the body", []string{grid([]float64{45, 115, 295, 375, 450}, []float64{712, 696, 600}) + rowsAt(four, 700, 16, statement...)}, []string{strings.Join(statement, "; ")}},
 		{"groups above the header", []string{at(305, 714, "Amount in euros, with tax") + at(50, 714, "Date") + rowsAt(four, 700, 14, "||Paid out|Paid in", "3 May||250.00|1.00", "4 May||2.00|900.00")},
 			[]string{"Date|Amount in euros, with tax Paid out|Amount in euros, with tax Paid in; 3 May|250.00|1.00; 4 May|2.00|900.00"}},
+		{"groups centred between their columns", []string{at(335, 714, "2026") + rowsAt(four, 700, 14, "Shop|Town|H1|H2", "Acme|York|1|2")},
+			[]string{"Shop|Town|2026 H1|2026 H2; Acme|York|1|2"}},
+		{"labels centred beside long cells", []string{rowsAt(two[1:], 700, 12, "Monday to Friday, from nine until five,", "except on holidays.") + at(50, 694, "Hours") +
+			rowsAt(two[1:], 668, 12, "Goods that are unused may be returned", "within thirty days.") + at(50, 662, "Returns")},
+			[]string{"Hours|Monday to Friday, from nine until five, except on holidays.; Returns|Goods that are unused may be returned within thirty days."}},
+		{"a header that stands on end", []string{grid([]float64{45, 145, 170, 195}, []float64{750, 696, 680, 664}) + rowsAt([]float64{50, 155, 180}, 700, 16, "Action", "Read|X|X", "Write||X") +
+			"0 1 -1 0 160 700 Tm (Guest) Tj 0 1 -1 0 185 700 Tm (Owner) Tj"}, []string{"Action|Guest|Owner; Read|X|X; Write||X"}},
+		{"a table that runs from right to left", []string{"/Mapped 10 Tf 1 0 0 1 300 700 Tm " + coded("םולש") + " Tj -200 0 Td " + coded("םנח") + " Tj /F 10 Tf " + rowsAt([]float64{100, 300}, 686, 14, "2|1", "4|3")},
+			[]string{"שלום|חנם; 1|2; 3|4"}},
 		{"a table that goes on over pages", []string{rowsAt(four, 100, 16, statement...), rowsAt(four, 700, 16, "5 May|Oak Co||7.00"), rowsAt(four, 700, 16, "Code|Name|Kind|Size", "1|Tea|Leaf|2")},
 			[]string{strings.Join(statement, "; "), statement[0] + "; 5 May|Oak Co||7.00", "Code|Name|Kind|Size; 1|Tea|Leaf|2"}},
 		{"labels beside an address", []string{rowsAt([]float64{50, 300, 400}, 700, 14, "Acme Ltd|Invoice:|INV-7", "Leeds|Date:|3 May")}, []string{"Acme Ltd\nLeeds\nInvoice: INV-7\nDate: 3 May"}},

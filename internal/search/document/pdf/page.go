@@ -61,7 +61,7 @@ func (p *page) read(drawn pdfium.Page, buffer []glyph) []glyph {
 		for i := range group {
 			group[i].place(s.direction)
 		}
-		s.spans = slices.DeleteFunc(withFields(spansOf(group, s.rules, s.backward, &lost), fields, s.direction), func(t span) bool {
+		s.spans = slices.DeleteFunc(withFields(s.spansOf(group, drawn.Chars, &lost), fields, s.direction), func(t span) bool {
 			offPage := t.right < s.box.Left || t.left > s.box.Right || t.base+t.size < s.box.Bottom || t.base > s.box.Top
 			return offPage || lost.words && strings.Trim(t.text, unknown+" ") == ""
 		})

@@ -27,7 +27,8 @@ type rowJoiner struct {
 	rules       rules
 	left, right []float64 // of each column's text
 	walls       []float64 // on the right of each column, or where its text ends
-	wideStep    float64   // between the baselines of rows, where that is more than within them
+	widestStep  float64
+	wideStep    float64 // between the baselines of rows, where that is more than within them
 }
 
 // fill puts the lines in the table's rows.
@@ -60,7 +61,7 @@ func (t *table) fill(lines []line, r rules) {
 		bands[len(bands)-1] = append(bands[len(bands)-1], row)
 	}
 	if slices.Sort(steps); len(steps) > 1 {
-		j.wideStep = steps[len(steps)*4/5]
+		j.wideStep, j.widestStep = steps[len(steps)*4/5], steps[len(steps)-1]
 	}
 	walled := slices.ContainsFunc(t.cuts, func(c cut) bool { return c.ruled })
 	grid := walled && len(bands) > 2 && !slices.ContainsFunc(bands, holdsRows)
@@ -118,7 +119,7 @@ func holdsRows(band []tableRow) bool {
 func (j rowJoiner) continues(above, next tableRow, header, ruled bool) bool {
 	step, size := above.bottom.base-next.top.base, next.top.size
 	stacked, wrapped, lower := 0, 0, 0 // the next line's cells under text, under a full line, and beginning in lower case
-	firstWraps := true
+	firstWraps, flowing := true, 0
 	for i, cell := range next.cells {
 		if cell == nil || above.cells[i] == nil {
 			continue
@@ -130,6 +131,7 @@ func (j rowJoiner) continues(above, next tableRow, header, ruled bool) bool {
 		wraps := last.right-last.left+s.firstWord+size/2 > j.walls[i]-j.left[i] &&
 			(j.walls[i] > j.right[i] || ruled || strings.Contains(last.text, " ") || utf8.RuneCountInString(last.text)*2 < len(last.text))
 		stacked, wrapped, lower = stacked+1, wrapped+count(wraps), lower+count(startsLower(s.text) && !startsLower(above.cells[i][0].text) || strings.HasPrefix(s.text, "(") || ruled && listMarker().MatchString(s.text))
+		flowing += count(wraps && len(last.text) > wrappedLine*3/4 && !endsWithAny(last.text, sentences))
 		firstWraps = firstWraps && (i > 0 || wraps)
 	}
 	sparse := next.filled() < above.filled() || !header && above.filled()*2 <= next.filled() && !above.hasNumbers() // or set at the foot of its cells
@@ -141,11 +143,14 @@ func (j rowJoiner) continues(above, next tableRow, header, ruled bool) bool {
 	case header && above.hasGroups(next), next.cells[0] != nil && next.wide[1] && !above.wide[1] && lower == 0:
 		return false
 	case ruled:
-		return next.filled() == 1 || next.cells[0] == nil || lower > 0 || firstWraps && (sparse || step < 1.3*size && !next.hasNumbers())
+		return next.filled() == 1 || next.cells[0] == nil || lower > 0 || flowing*2 > stacked || firstWraps && (sparse || step < 1.3*size && !next.hasNumbers())
 	case step > 1.7*size || header && (above.top.bold || !above.hasNumbers() && next.hasNumbers()):
 		return false
 	case step < 0.85*j.wideStep && (sparse || lower > 0 || stacked == 0):
 		return firstWraps || next.filled() == 1 && !next.top.bold
+	}
+	if step < 0.8*j.widestStep && step < 1.5*size && wrapped == stacked && lower > 0 && !next.hasNumbers() && next.filled() > stacked {
+		return true // a label that is centred beside a long cell
 	}
 	return stacked == next.filled() && wrapped == stacked && (lower == stacked || sparse && next.cells[0] == nil && !next.hasNumbers())
 }
@@ -164,32 +169,4 @@ func (t *table) raiseTallCells() {
 	}
 	// A tall cell's text may have stood on a line of its own.
 	t.rows = slices.DeleteFunc(t.rows, func(r tableRow) bool { return r.filled() == 0 })
-}
-
-// hasGroups reports whether a cell of the row stands over several of the next.
-func (r tableRow) hasGroups(next tableRow) bool {
-	for i := 1; i < len(r.cells); i++ {
-		if r.wide[i] && r.cells[i] == nil && next.cells[i] != nil && next.cells[i-1] != nil {
-			return true
-		}
-	}
-	return false
-}
-
-// joinHeader makes one row of a header that has groups above the names of its columns.
-func (t *table) joinHeader() {
-	if len(t.rows) < 3 {
-		return
-	}
-	groups, names := t.rows[0], t.rows[1]
-	if !groups.hasGroups(names) || names.hasNumbers() || groups.filled() == 1 && groups.cells[0] != nil {
-		return
-	}
-	for i := range groups.cells {
-		if groups.wide[i] && groups.cells[i] == nil {
-			groups.cells[i] = slices.Clone(groups.cells[i-1])
-		}
-	}
-	groups.absorb(names)
-	t.rows = slices.Replace(t.rows, 0, 2, groups)
 }

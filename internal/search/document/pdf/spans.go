@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unicode"
 
+	"github.com/graphrun/graphrun/internal/search/document/pdf/pdfium"
 	"github.com/graphrun/graphrun/internal/search/document/script"
 )
 
@@ -48,24 +49,33 @@ type stretch struct {
 	base, size float64
 }
 
-func spansOf(glyphs []glyph, r rules, backward bool, lost *losses) (spans []span) {
+func (s *sheet) spansOf(glyphs []glyph, chars []pdfium.Char, lost *losses) (spans []span) {
+	var spaces []pdfium.Rect
+	if hasRightToLeft(glyphs) {
+		for _, c := range chars {
+			if c.Run == nil && c.Box.Area() > 0 {
+				spaces = append(spaces, s.direction.turn(c.Box))
+			}
+		}
+	}
 	var row []glyph
 	for stretches := range rowsOf(stretchesOf(glyphs), func(s stretch) (float64, float64, int) { return s.base, s.size, len(s.glyphs) }) {
 		slices.SortStableFunc(stretches, func(a, b stretch) int { return cmp.Compare(a.glyphs[0].left, b.glyphs[0].left) })
 		row = row[:0]
-		for i, s := range stretches {
-			if i == 0 || !s.overprints(stretches[i-1]) {
-				row = append(row, s.glyphs...)
+		for i, next := range stretches {
+			if i == 0 || !next.overprints(stretches[i-1]) {
+				row = append(row, next.glyphs...)
 			}
 		}
 		if hasRightToLeft(row) {
 			slices.SortStableFunc(row, func(a, b glyph) int { return cmp.Compare(a.left+a.right, b.left+b.right) })
 			row = attachMarks(row)
+			placeSpaces(row, spaces)
 		}
 		for rest := row; len(rest) > 0; {
-			n := spanLength(rest, r)
+			n := spanLength(rest, s.rules)
 			if lost.keep(rest[:n]) {
-				spans = append(spans, spanOf(rest[:n], backward))
+				spans = append(spans, spanOf(rest[:n], s.backward))
 			}
 			rest = rest[n:]
 		}

@@ -2,6 +2,7 @@ package pdf
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -15,11 +16,15 @@ func spanOf(glyphs []glyph, backward bool) span {
 	text.Grow(len(glyphs) * 5 / 4)
 	var pieces []glyph // only of text that has to be reordered
 	reorder, tracking, votes := hasRightToLeft(glyphs), letterSpacing(glyphs), 0
+	spacesDrawn := slices.ContainsFunc(glyphs, func(g glyph) bool { return g.drawnSpace })
 	for i := range glyphs {
 		g := &glyphs[i]
 		if i > 0 {
 			last, width := &glyphs[i-1], gapBefore(glyphs, i)
-			between := separator(last, g, width, tracking)
+			if !reorder && g.order != last.order+1 { // its space belongs to another neighbour
+				g.spaced, g.drawnSpace = false, false
+			}
+			between := separator(last, g, width, tracking, spacesDrawn)
 			if s.firstWord == 0 && (between == " " || g.first >= 0x2e80) {
 				s.firstWord = last.right - s.left
 			}
@@ -67,18 +72,19 @@ func (g *glyph) write(text *strings.Builder) {
 }
 
 // separator returns a space wherever there is one or a gap as wide. Han characters are often spread out to fill a line,
-// so between them only a space that was drawn counts.
-func separator(last, g *glyph, gap, tracking float64) string {
-	spaced := g.order == last.order+1 && g.spaced || last.order == g.order+1 && last.spaced
-	if g.first >= 0x2000 || last.first >= 0x2000 {
-		if script.Unspaced(last.text, g.text) {
-			spaced, gap = spaced && gap > wordGap && gap < 0.6 && g.drawnSpace, 0
-		}
+// and the boxes of joined scripts say little, so there only a space that was drawn counts, if the line has any.
+func separator(last, g *glyph, gap, tracking float64, spacesDrawn bool) string {
+	spaced, drawn := g.spaced, g.drawnSpace
+	switch highest := max(g.first, last.first); {
+	case highest >= 0x2000 && script.Unspaced(last.text, g.text):
+		spaced, gap = drawn && gap > wordGap && gap < 0.6, 0
+	case 0x600 <= highest && highest < 0x1d00 && spacesDrawn && gap < cellGap:
+		spaced, gap = drawn, 0
 	}
 	step := (g.base - last.base) / max(g.size, last.size)
 	switch {
 	case rightToLeft(last.first) && unicode.IsLetter(last.first) && leftToRight(g.first), // an editor puts this space on the other side
-		gap > wordGap+tracking, spaced && (g.drawnSpace || tracking == 0 && math.Abs(step) < levelStep):
+		gap > wordGap+tracking, spaced && (drawn || tracking == 0 && math.Abs(step) < levelStep):
 		return " "
 	case math.Abs(step) < levelStep:
 		return ""

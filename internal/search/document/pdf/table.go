@@ -2,15 +2,14 @@ package pdf
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
-const maxColumns = 100
-
-var yearPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\pL\w* ?)?20\d\d(?:[/-]\d\d)?$`) })
+const (
+	maxColumns = 100
+	mathSigns  = "=∑∫∂"
+)
 
 // A table has the text of each cell, as the lines that it is wrapped into.
 type table struct {
@@ -62,12 +61,19 @@ func newTable(lines []line, r rules, earlier *table) *table {
 // isLooseProse reports whether the lines are justified text, whose stretched spaces happen to line up.
 func isLooseProse(lines []line) bool {
 	whole := make([]span, len(lines))
+	narrow, flush, lower, words := true, true, 0, 0
 	for i, l := range lines {
-		if whole[i] = l.span; slices.ContainsFunc(l.gaps, func(g gap) bool { return g.right-g.left > 2*l.size }) {
-			return false
+		whole[i] = l.span
+		flush = flush && math.Abs(l.left-lines[0].left)+math.Abs(l.right-lines[0].right) < l.size/4 && !strings.ContainsAny(l.text, "0123456789")
+		for _, g := range l.gaps {
+			narrow = narrow && g.right-g.left < 2*l.size
+			flush = flush && math.Abs(g.right-g.left-l.gaps[0].right+l.gaps[0].left) < l.size/4
+		}
+		for _, s := range l.spans {
+			lower, words = lower+count(startsLower(s.text)), words+1
 		}
 	}
-	return isProse(whole)
+	return narrow && isProse(whole) || flush && lower*2 > words
 }
 
 // isFormula reports whether the lines are the levels of fractions, sums or matrices, which are closer than rows.
@@ -75,21 +81,9 @@ func isFormula(lines []line) bool {
 	tight, signs := 0, false
 	for i, l := range lines {
 		tight += count(i > 0 && lines[i-1].base-l.base < 0.9*max(l.size, lines[i-1].size))
-		signs = signs || strings.ContainsAny(l.text, "=∑∫∂")
+		signs = signs || strings.ContainsAny(l.text, mathSigns)
 	}
 	return signs && tight*3 >= len(lines)
-}
-
-// lacksHeader reports whether the first row is like the others: it is not set off, and has numbers or a label in bold.
-func (t *table) lacksHeader(r rules) bool {
-	first, second := t.rows[0], t.rows[1]
-	ruled := func(row tableRow) bool {
-		return r.crossing(row.bottom.base-row.bottom.size, row.bottom.base, t.cuts[0].at-1, t.cuts[0].at+1) > 0
-	}
-	if first.cells[0] == nil || first.top.bold && !second.top.bold || ruled(first) && !ruled(second) {
-		return false
-	}
-	return first.hasNumbers() || first.cells[0][0].bold && !first.top.bold && len(t.cuts) == 1
 }
 
 // continuesIn reports whether lines have the table's columns, and no header of their own.
@@ -118,17 +112,6 @@ func (t *table) continuesIn(lines []line) bool {
 
 func (s span) alignedWith(o span) bool {
 	return min(math.Abs(s.left-o.left), math.Abs(s.right-o.right), math.Abs(s.left+s.right-o.left-o.right)/2) < s.size/5
-}
-
-// hasNumbers reports whether a row has numbers other than a series of years, as a header seldom does.
-func (r tableRow) hasNumbers() bool {
-	numbers, years := 0, 0
-	for _, cell := range r.cells {
-		if len(cell) == 1 && isNumber(cell[0].text) {
-			numbers, years = numbers+1, years+count(strings.Contains(cell[0].text, "20") && yearPattern().MatchString(cell[0].text))
-		}
-	}
-	return numbers > years || years == 1 && r.filled() > 2
 }
 
 // isAligned tells a table from a formula or the labels of a figure, whose parts do not line up.
@@ -214,37 +197,4 @@ func (t *table) text(s style) [][]string {
 		rows = append(rows, cells)
 	}
 	return rows
-}
-
-// labelled returns a table of labels and their values as lines, one pair after another, or "" for any other table.
-func labelled(rows [][]string) string {
-	isLabel := func(cell string) bool { return endsWithAny(cell, ":：") }
-	var starts []int // the columns of labels
-	for column := range len(rows[0]) - 1 {
-		labels, filled := 0, 0
-		for _, row := range rows {
-			filled += count(row[column] != "")
-			labels += count(isLabel(row[column]) && !isLabel(row[column+1]))
-		}
-		if labels*2 > filled {
-			starts = append(starts, column)
-		}
-	}
-	if len(starts) == 0 {
-		return ""
-	}
-	var lines []string
-	bounds := slices.Compact(slices.Concat([]int{0}, starts, []int{len(rows[0])}))
-	for i, end := range bounds[1:] {
-		for _, row := range rows {
-			cells := slices.DeleteFunc(slices.Clone(row[bounds[i]:end]), func(cell string) bool { return cell == "" })
-			if len(cells) > 2 { // several values, which need their header
-				return ""
-			}
-			if len(cells) > 0 {
-				lines = append(lines, strings.Join(cells, " "))
-			}
-		}
-	}
-	return strings.Join(lines, "\n")
 }

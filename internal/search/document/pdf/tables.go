@@ -23,6 +23,7 @@ type tableFinder struct {
 
 func (f *tableFinder) read(lines []line) (out []line) {
 	const runningLines = 4 // at the foot of one page and the head of the next
+	lines = joinStaggered(lines)
 	for atTop := 0; len(lines) > 0; atTop++ {
 		var earlier *table
 		if f.since <= runningLines && atTop <= runningLines && (len(out) == 0 || out[len(out)-1].table != f.last) {
@@ -64,12 +65,16 @@ func (f *tableFinder) isCode(t *table, lines []line) bool {
 
 // tableLength returns how many lines may be a table that starts with the first.
 func (f *tableFinder) tableLength(lines []line) int {
-	if !hasCells(lines[0]) && !f.enclosed(lines[0]) {
+	start := firstRow(lines)
+	if len(lines) > 2 && !f.enclosed(lines[0]) && !slices.ContainsFunc(lines[1].spans, isAmount) && widenGroups(lines[0], lines[1], f.rules) {
+		start = 1
+	}
+	if !hasCells(lines[start]) && !f.enclosed(lines[0]) {
 		return 0
 	}
-	rows := []line{lines[0]} // those with several cells
-	end, pitch := 1, 0.0
-	for i := 1; i < len(lines); i++ {
+	rows := []line{lines[start]} // those with several cells
+	end, pitch := start+1, 0.0
+	for i := end; i < len(lines); i++ {
 		last, l := lines[i-1], lines[i]
 		step := last.base - l.base
 		if shared, ended := f.sharedWalls(last, l); shared {
@@ -107,6 +112,34 @@ func (f *tableFinder) tableLength(lines []line) int {
 		rows, end, pitch = append(rows, l), i+1, max(pitch, step)
 	}
 	return end
+}
+
+// firstRow passes over the upper lines of a wrapped cell, whose neighbours are set lower.
+func firstRow(lines []line) int {
+	for i := 1; i < min(len(lines), recentRows) && len(lines[i-1].spans) == 1 && lines[i-1].base-lines[i].base < 1.5*lines[i].size; i++ {
+		at := slices.IndexFunc(lines[i].spans, func(s span) bool { return math.Abs(s.left-lines[0].left) < 0.5 })
+		if at > 0 {
+			return i
+		}
+		if at < 0 {
+			break
+		}
+	}
+	return 0
+}
+
+// joinStaggered puts a label on the line above it, if it is centred beside two lines and so on neither.
+func joinStaggered(lines []line) (joined []line) {
+	for _, l := range lines {
+		if last := len(joined) - 1; last >= 0 && len(l.spans) == 1 && l.size == joined[last].size && joined[last].base-l.base < 0.9*l.size &&
+			l.right < joined[last].left-cellGap*l.size && !strings.ContainsAny(l.text+joined[last].text, mathSigns) {
+			l.spans[0].base = joined[last].base
+			joined[last] = lineOf(slices.Concat(l.spans, joined[last].spans))
+			continue
+		}
+		joined = append(joined, l)
+	}
+	return joined
 }
 
 // hasCells tells a row from a numbered heading or clause, and from a line of the contents.
@@ -181,11 +214,4 @@ func (s span) hasGapWithin(others []span) bool {
 	return !s.fixed && slices.ContainsFunc(s.gaps, func(g gap) bool {
 		return slices.ContainsFunc(others, func(o span) bool { return math.Abs(o.left-g.right) < 0.5 || math.Abs(o.right-g.left) < 0.5 })
 	})
-}
-
-// headsTable reports whether a line is the header of another table: it has only words, where the rows above have numbers.
-func headsTable(l line, rows []line) bool {
-	number := func(s span) bool { return isNumber(s.text) }
-	last := rows[len(rows)-1]
-	return !slices.ContainsFunc(l.spans, number) && (l.bold && !last.bold || len(l.spans) > 2 && slices.ContainsFunc(last.spans, number))
 }

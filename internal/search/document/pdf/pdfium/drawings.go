@@ -86,7 +86,7 @@ func (d *Document) readPath(p *Page, path uint64, m matrix) {
 	d.call("FPDFPath_GetDrawMode", path, d.scratch, d.scratch+4)
 	filled, stroked := d.bytes(d.scratch, 1)[0] != 0, d.bytes(d.scratch+4, 1)[0] != 0
 	var whole, shape, last Rect
-	straight, upright, shapes := true, true, 0
+	straight, upright, shapes, sides := true, true, 0, 0
 	endShape := func() {
 		if !stroked && straight && shape.isRule() {
 			p.Rules = append(p.Rules, shape)
@@ -102,7 +102,9 @@ func (d *Document) readPath(p *Page, path uint64, m matrix) {
 			whole = Rect{x, y, x, y}
 		}
 		edge := last.including(x, y)
-		upright = upright && (kind == segmentMove || kind == segmentLine && min(edge.Right-edge.Left, edge.Top-edge.Bottom) < 0.1)
+		if kind == segmentLine {
+			upright, sides = upright && min(edge.Right-edge.Left, edge.Top-edge.Bottom) < 0.1, sides+1
+		}
 		switch {
 		case kind == segmentMove:
 			endShape()
@@ -119,7 +121,7 @@ func (d *Document) readPath(p *Page, path uint64, m matrix) {
 	if max(width, height) > markSize || min(width, height) <= ruleWidth {
 		return
 	}
-	mark := Mark{Box: whole, Square: upright && segments >= 4 && width > markSize/3 && math.Abs(width-height) < width/5}
+	mark := Mark{Box: whole, Square: upright && sides >= 3 && width > markSize/3 && math.Abs(width-height) < width/5}
 	mark.Solid = filled && (shapes == 1 || !mark.Square) && d.isDark(path) // two filled squares are an outline
 	if stroked || mark.Solid || shapes > 1 {
 		p.Marks = append(p.Marks, mark)
