@@ -38,7 +38,7 @@ func mostlyRightToLeft(glyphs []glyph) bool {
 // ligatureOrder adds the next character that PDFium lists of a right-to-left ligature. It reverses those that the font
 // spells out, but not those that it spells out itself, of which lam with alef is the common one.
 func ligatureOrder(text, next string) string {
-	if text == "ل" && strings.Contains("اأإآ", next) {
+	if text == "ل" && strings.ContainsAny(next, "اأإآ") {
 		return text + next
 	}
 	return next + text

@@ -10,18 +10,11 @@ import (
 )
 
 const (
-	minGutter  = 0.7 // ems
 	bandGap    = 2.0 // ems between baselines, which leave a blank line
 	proseWidth = 9   // ems
 	maxNesting = 8   // of columns within columns
 	sentences  = ".!?:。！？：؟"
 )
-
-// A gutter is a blank strip down some lines.
-type gutter struct {
-	left, right float64
-	first, end  int
-}
 
 // regions cuts lines into the parts that are read one after another: what is above columns, each column, and what is below.
 func (s sheet) regions(lines []line, depth int) [][]line {
@@ -69,67 +62,6 @@ func (s sheet) columnGutters(lines []line) (chosen []gutter) {
 	return chosen
 }
 
-// guttersOf follows each gap up and down as far as it stays open. It looks at two lines at a time, because those of
-// neighbouring columns need not share a baseline.
-func guttersOf(lines []line) (all []gutter) {
-	var open []gutter
-	var pair []span
-	for i := 0; i+1 < len(lines); i++ {
-		pair = append(append(pair[:0], lines[i].spans...), lines[i+1].spans...)
-		slices.SortFunc(pair, func(a, b span) int { return cmp.Compare(a.left, b.left) })
-		open = slices.DeleteFunc(open, func(g gutter) bool { return g.end <= i+1 })
-		edge, least := pair[0].right, minGutter*min(lines[i].size, lines[i+1].size)
-		for _, next := range pair[1:] {
-			g := gutter{edge, next.left, i, i + 2}
-			edge = max(edge, next.right)
-			if g.right-g.left < least || slices.ContainsFunc(open, func(o gutter) bool { return o.left < g.right && g.left < o.right }) {
-				continue
-			}
-			for g.end < len(lines) && g.narrow(lines[g.end], least) {
-				g.end++
-			}
-			for g.first > 0 && g.narrow(lines[g.first-1], least) {
-				g.first--
-			}
-			open, all = append(open, g), append(all, g)
-		}
-	}
-	return all
-}
-
-// narrow makes room for a line, and reports whether enough is left. Of two parts it keeps the right one, since a
-// column's left edge is the straight one.
-func (g *gutter) narrow(l line, least float64) bool {
-	left, right := g.left, g.right
-	for _, s := range slices.Backward(l.spans) {
-		switch {
-		case s.left >= right || s.right <= left:
-		case right-s.right >= least:
-			left = s.right
-		default:
-			right = s.left
-		}
-	}
-	if right-left >= least {
-		g.left, g.right = left, right
-	}
-	return right-left >= least
-}
-
-func (g gutter) sides(lines []line) (left, right []span) {
-	for _, l := range lines {
-		n := g.split(l)
-		left, right = append(left, l.spans[:n]...), append(right, l.spans[n:]...)
-	}
-	return left, right
-}
-
-// split returns how many of a line's spans are on the left.
-func (g gutter) split(l line) int {
-	n, _ := slices.BinarySearchFunc(l.spans, (g.left+g.right)/2, func(s span, x float64) int { return cmp.Compare(s.left, x) })
-	return n
-}
-
 // columnsAlong returns the parts of a gutter that run between columns of text, and not between the cells of a table.
 func (s sheet) columnsAlong(g gutter, lines []line) (found []gutter) {
 	var bands []gutter // parted by blank lines
@@ -140,15 +72,12 @@ func (s sheet) columnsAlong(g gutter, lines []line) (found []gutter) {
 		bands[len(bands)-1].end++
 	}
 	// A title or table above or below the columns may have a gap in the same place.
-	for rest := bands; len(rest) > 1; {
-		first, last := rest[0], rest[len(rest)-1]
-		if first.standsApart(lines, lines[first.end:g.end]) {
-			g.first, rest = first.end, rest[1:]
-		} else if last.standsApart(lines, lines[g.first:last.first]) {
-			g.end, rest = last.first, rest[:len(rest)-1]
-		} else {
-			break
-		}
+	rest := bands
+	for len(rest) > 1 && rest[0].standsApart(lines, lines[rest[0].end:g.end]) {
+		g.first, rest = rest[0].end, rest[1:]
+	}
+	for n := len(rest) - 1; n > 0 && rest[n].standsApart(lines, lines[g.first:rest[n].first]); n-- {
+		g.end = rest[n].first
 	}
 	if s.partsColumns(g, lines[g.first:g.end]) {
 		return []gutter{g}
@@ -185,15 +114,7 @@ func orders(lines []line) (first, last int) {
 	return first, last
 }
 
-// edges returns the spans next to the gutter.
-func (g gutter) edges(lines []line) (left, right []span) {
-	for _, l := range lines {
-		n := g.split(l)
-		left, right = append(left, l.spans[max(n-1, 0):n]...), append(right, l.spans[n:min(n+1, len(l.spans))]...)
-	}
-	return left, right
-}
-
+// partsColumns reports whether the two sides are read one after the other. They are not if they make rows.
 func (s sheet) partsColumns(g gutter, lines []line) bool {
 	left, right := g.edges(lines)
 	if len(left) == 0 || len(right) == 0 || len(lines) < 2 {

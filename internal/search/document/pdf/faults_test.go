@@ -150,7 +150,8 @@ func TestAnEndlessPageIsInterruptedAndSpoilsNoOther(t *testing.T) {
 	stopped := errors.New("stopped")
 	ctx, cancel := context.WithCancelCause(t.Context())
 	defer cancel(nil)
-	err := withDocument(ctx, assemble("", objects...), func(_ context.Context, doc *pdfium.Document) error {
+	endless := file{data: assemble("", objects...)}
+	err := endless.withDocument(ctx, func(_ context.Context, doc *pdfium.Document) error {
 		defer time.AfterFunc(time.Millisecond, func() { cancel(stopped) }).Stop()
 		for {
 			if _, err := doc.Page(0); err != nil {

@@ -2,6 +2,7 @@ package pdf
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -107,6 +108,8 @@ func TestPagesAreReadAsTheyAreLaidOut(t *testing.T) {
 			[]string{"שלום|חנם; 1|2; 3|4"}},
 		{"a table that goes on over pages", []string{rowsAt(four, 100, 16, statement...), rowsAt(four, 700, 16, "5 May|Oak Co||7.00"), rowsAt(four, 700, 16, "Code|Name|Kind|Size", "1|Tea|Leaf|2")},
 			[]string{strings.Join(statement, "; "), statement[0] + "; 5 May|Oak Co||7.00", "Code|Name|Kind|Size; 1|Tea|Leaf|2"}},
+		{"a header that each page repeats, in widely spaced rows", slices.Repeat([]string{rowsAt(four, 760, 25, statement...) + at(50, 400, "End")}, 3),
+			slices.Repeat([]string{strings.Join(statement, "; "), "End"}, 3)},
 		{"labels beside an address", []string{rowsAt([]float64{50, 300, 400}, 700, 14, "Acme Ltd|Invoice:|INV-7", "Leeds|Date:|3 May")}, []string{"Acme Ltd\nLeeds\nInvoice: INV-7\nDate: 3 May"}},
 		{"a list", []string{rowsAt([]float64{50, 70}, 700, 12, "1.|Pack the box", "2.|Send it")}, []string{"1. Pack the box\n2. Send it"}},
 		{"a filled form", []string{rowsAt(two, 700, 30, "Name:", "Smoker", "Plan", "Code") + at(50, 560, "City") + "\f/Annots [" +

@@ -81,10 +81,17 @@ func outerLines(lines []line, bodySize float64) func(line) bool {
 			return distance > 2 && distance < 1.8*bodySize
 		})
 	}
-	head, foot := apart(top), apart(bottom)
+	n := len(lines)
+	head, foot := apart(top) && (n < 2 || !sameTable(lines[0], lines[1])), apart(bottom) && (n < 2 || !sameTable(lines[n-1], lines[n-2]))
 	return func(l line) bool {
 		return math.Abs(l.elevation-0.5) > 0.25 && (l.size < bodySize*headingScale || l.elevation < 0.1) && (head && top-l.base <= 2 || foot && l.base-bottom <= 2)
 	}
+}
+
+// sameTable tells the first or last row of a widely spaced table from a running head or foot.
+func sameTable(outer, inner line) bool {
+	clashes, matches := compare(inner, []line{outer})
+	return len(outer.spans) > 2 && matches > 2 && clashes == 0 && math.Abs(outer.base-inner.base) < rowGap*inner.size
 }
 
 var pageMark = sync.OnceValue(func() *regexp.Regexp {

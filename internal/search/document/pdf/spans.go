@@ -121,6 +121,8 @@ func spanLength(row []glyph, r rules) int {
 		switch {
 		case gap < -overlapGap && g.left < last.left && !rightToLeft(g.first):
 			return i
+		case g.run != last.run && len(r.down) > 0 && r.walls(g.left-g.size*cellGap, g.left, g.base, g.size) != nil && row[0].left < g.left-g.size:
+			return i // a cell has overflowed into the next
 		case gap < wordGap:
 		case len(r.down) > 0 && r.walls(last.right-g.size/10, g.left+g.size/10, g.base, g.size) != nil:
 			return i

@@ -39,9 +39,6 @@ func Start(ctx context.Context) (*Document, error) {
 	return &Document{instance: in}, nil
 }
 
-// Close frees the instance.
-func (d *Document) Close() { d.close() }
-
 // Load opens the file. The end of ctx interrupts this and every later call.
 func (d *Document) Load(ctx context.Context, data []byte) error {
 	d.ctx = ctx

@@ -1,9 +1,9 @@
 package pdfium
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -20,8 +20,8 @@ import (
 	"github.com/samyfodil/wazy/api"
 )
 
-// MaxMemory bounds an instance of PDFium, which holds a copy of the file.
-const MaxMemory = 768 << 20
+// maxMemory bounds an instance of PDFium, which holds a copy of the file.
+const maxMemory = 768 << 20
 
 const (
 	maxInstances = 4
@@ -29,8 +29,8 @@ const (
 	scratchBytes = 64
 )
 
-// ErrCrashed means that PDFium gave up, which it does when its memory is full. The Document is then of no more use.
-var ErrCrashed = fmt.Errorf("damaged, or needs more than the limit of %d MiB of memory", MaxMemory>>20)
+// errCrashed means that PDFium gave up, which it does when its memory is full. The Document is then of no more use.
+var errCrashed = fmt.Errorf("damaged, or needs more than the limit of %d MiB of memory", maxMemory>>20)
 
 var (
 	slots    = make(chan struct{}, maxInstances)
@@ -44,7 +44,7 @@ var (
 // because wazero runs PDFium eight times slower once its calls can be interrupted.
 func newPool() (binding.Pool, error) {
 	config := wazy.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2 | api.CoreFeatureExceptionHandling).
-		WithMemoryLimitPages(MaxMemory / wasmPage).WithDebugInfoEnabled(false)
+		WithMemoryLimitPages(maxMemory / wasmPage).WithDebugInfoEnabled(false)
 	start := func(config wazy.RuntimeConfig) (binding.Pool, error) {
 		return backend.Init(backend.Config{
 			Context:  api.WithCompilationWorkers(withMappedMemory(context.Background()), min(runtime.GOMAXPROCS(0), maxInstances)),
@@ -119,7 +119,8 @@ func newInstance(ctx context.Context) (*instance, error) {
 	return in, nil
 }
 
-func (in *instance) close() {
+// Close frees the instance for another file.
+func (in *instance) Close() {
 	_ = in.worker.Close() // it fails only if it is closed already
 	<-slots
 }
@@ -140,7 +141,7 @@ func (in *instance) run(f function, args ...uint64) uint64 {
 	copy(in.stack[:], args)
 	if err := f.CallWithStack(in.ctx, in.stack[:]); err != nil {
 		if in.err = context.Cause(in.ctx); in.err == nil {
-			in.err = ErrCrashed
+			in.err = errCrashed
 		}
 		return 0
 	}
@@ -160,7 +161,7 @@ func (in *instance) count(name string, args ...uint64) uint64 {
 func (in *instance) allocate(size uint64) uint64 {
 	address := in.call("calloc", size, 1)
 	if address == 0 && in.err == nil {
-		in.err = ErrCrashed
+		in.err = errCrashed
 	}
 	return address
 }
@@ -169,7 +170,7 @@ func (in *instance) allocate(size uint64) uint64 {
 func (in *instance) bytes(address, size uint64) []byte {
 	view, ok := in.memory.Read(uint32(address), uint32(size))
 	if !ok {
-		in.err = errors.Join(in.err, ErrCrashed)
+		in.err = cmp.Or(in.err, errCrashed)
 		return make([]byte, min(size, scratchBytes))
 	}
 	return view
