@@ -1,135 +1,121 @@
-// Package pdf reads the paragraphs and headings of a PDF. pdfcpu parses, repairs and decrypts the file; this package
-// follows the pages' drawing instructions and puts their glyphs back together as text.
+// Package pdf reads the paragraphs, headings and tables of a PDF. PDFium says which characters are drawn where. This
+// package joins them into spans and lines, finds the columns and tables, and puts the text in the order of reading.
 package pdf
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
+	"image"
+	"image/png"
+	"slices"
 	"strings"
-	"time"
 
-	"github.com/pdfcpu/pdfcpu/pkg/filter"
-	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu"
-	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/model"
+	"github.com/graphrun/graphrun/internal/search/document/pdf/pdfium"
 )
 
-const (
-	maxStreamBytes = 64 << 20  // of one stream, unpacked
-	maxWork        = 512 << 20 // bytes of instructions in a file, counting each use of a form
-	maxDepth       = 32        // of forms within forms
-	parseTimeout   = time.Minute
+const scanPixels = 2000 // on the longer side of a rendered page
+
+var (
+	errTooSlow = errors.New("not read within the limit of 2 minutes; split the file")
+	errTooLong = errors.New("the file has more than the limit of 50 million characters; split it")
+	errDamaged = errors.New("damaged: nothing on it can be read")
+	errLayout  = errors.New("the layout cannot be followed")
+	errScan    = errors.New("a picture with no text, so it was not read; name a model that can read it with `ocr`")
+	errNoText  = errors.New("text is left out, because its font does not say which characters it draws; name a model that can read it with `ocr`")
 )
 
-var errTooLarge = errors.New("its contents unpack to more than the limit")
-
-// A Paragraph has a line break only where the author seems to have made one.
+// A Paragraph has a line break only where the author seems to have made one. It has one of Text, Table and Markdown.
 type Paragraph struct {
-	Text  string
-	Page  int // from 1
-	Level int // of a heading, from 1; otherwise 0
+	Text      string
+	Page      int // from 1
+	Level     int // of a heading, from 1; otherwise 0
+	Table     [][]string
+	HasHeader bool   // in the table's first row
+	Markdown  string // a whole page, from the OCR
 }
 
-// Read returns the paragraphs of the pages that can be read, and an error for those that cannot.
-func Read(data []byte) (paragraphs []Paragraph, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			paragraphs, err = nil, fmt.Errorf("damaged PDF: %v", cause)
-		}
-	}()
-	doc, err := open(data)
-	if err != nil {
-		return nil, err
-	}
-	var pages [][]line
-	var faults pageFaults
-	for leaf := range doc.pages() {
-		lines, err := doc.readPage(leaf)
-		pages = append(pages, lines)
-		faults.add(len(pages), err)
-		if doc.work > maxWork {
-			return nil, errTooLarge
-		}
-	}
-	paragraphs = layout(pages)
-	switch {
-	case len(pages) == 0:
-		return nil, errors.New("damaged PDF: it has no pages")
-	case len(paragraphs) == 0 && len(faults) == 0:
-		return nil, errors.New("no text; if it is a scan, run OCR on it first")
-	}
-	return paragraphs, faults.err()
-}
+// An OCR returns the text in a PNG picture of a page.
+type OCR func(page int, picture []byte) (string, error)
 
-func open(data []byte) (*file, error) {
+// Read returns the paragraphs of the pages that can be read, and an error for those that cannot. Pages that have no
+// readable text go to ocr, if there is one. Its failure, or the end of ctx, is returned alone.
+func Read(ctx context.Context, data []byte, ocr OCR) ([]Paragraph, error) {
 	if !bytes.Contains(data[:min(len(data), 1024)], []byte("%PDF-")) {
 		return nil, errors.New("not a PDF: it does not start with %PDF")
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), parseTimeout)
+	f := &file{data: data}
+	pages, damage, err := f.readPages(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var faults pageFaults
+	var scans []Paragraph
+	for i := range pages {
+		p := &pages[i]
+		if ocr != nil && (errors.Is(p.fault, errScan) || errors.Is(p.fault, errNoText)) {
+			text, err := f.recognize(ctx, p, ocr)
+			if err != nil {
+				return nil, err
+			}
+			if text != "" {
+				scans = append(scans, Paragraph{Markdown: text, Page: i + 1})
+			}
+		}
+		faults.add(i+1, p.fault)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errTooSlow)
 	defer cancel()
-	conf := model.NewStatelessConfiguration()
-	conf.Limits.MaxDecodeBytes = maxStreamBytes
-	parsed, err := pdfcpu.Read(ctx, bytes.NewReader(data), conf)
+	var paragraphs []Paragraph
+	if err := guarded(func() { paragraphs = append(layout(ctx, pages), scans...) }); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(paragraphs, func(a, b Paragraph) int { return cmp.Compare(a.Page, b.Page) })
 	switch {
-	case errors.Is(err, pdfcpu.ErrWrongPassword), errors.Is(err, pdfcpu.ErrUnsupportedEncryptionFeature):
-		return nil, errors.New("encrypted PDF; save a copy that opens without a password")
-	case errors.Is(err, filter.ErrDecodeLimitExceeded):
-		return nil, errTooLarge
-	case err != nil:
-		return nil, fmt.Errorf("damaged PDF: %.120s", strings.Join(strings.Fields(strings.ToValidUTF8(err.Error(), "")), " "))
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case len(paragraphs) == 0 && len(faults) == 0 && damage == nil:
+		return nil, errors.New("no text: every page is blank")
+	case damage != nil && len(faults) > 0:
+		return paragraphs, fmt.Errorf("%w; %w", damage, faults.err())
 	}
-	return &file{table: parsed.XRefTable, fonts: map[int]*font{}}, nil
+	return paragraphs, cmp.Or(damage, faults.err())
 }
 
-// pageFaults gathers the pages that share a cause, so that a long scan makes one message.
-type pageFaults []pageFault
-
-type pageFault struct {
-	cause string
-	pages []int
+// guarded keeps one file with absurd geometry from ending the process.
+func guarded(work func()) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", errLayout, cause)
+		}
+	}()
+	work()
+	return nil
 }
 
-func (f *pageFaults) add(page int, err error) {
+// recognize returns the text that takes the page's place. PDFium is free for other files while the model works.
+func (f *file) recognize(ctx context.Context, p *page, ocr OCR) (string, error) {
+	var picture *image.Gray
+	err := f.withDocument(ctx, func(_ context.Context, doc *pdfium.Document) (err error) {
+		picture, err = doc.Render(p.index, scanPixels)
+		return err
+	})
+	var encoded bytes.Buffer
 	if err == nil {
-		return
+		err = png.Encode(&encoded, picture)
 	}
-	for i, known := range *f {
-		if known.cause == err.Error() {
-			(*f)[i].pages = append((*f)[i].pages, page)
-			return
-		}
+	if err != nil {
+		p.fault = err
+		return "", context.Cause(ctx)
 	}
-	*f = append(*f, pageFault{err.Error(), []int{page}})
-}
-
-func (f pageFaults) err() error {
-	var parts []string
-	for _, fault := range f {
-		parts = append(parts, pageRanges(fault.pages)+": "+fault.cause)
+	text, err := ocr(p.index+1, encoded.Bytes())
+	if text = strings.TrimSpace(text); text != "" {
+		p.sheets = nil
 	}
-	if parts == nil {
-		return nil
+	if text != "" || errors.Is(p.fault, errScan) { // a photograph has no text to miss
+		p.fault = nil
 	}
-	return errors.New(strings.Join(parts, "; "))
-}
-
-func pageRanges(pages []int) string {
-	if len(pages) == 1 {
-		return "page " + strconv.Itoa(pages[0])
-	}
-	var ranges []string
-	for i := 0; i < len(pages); i++ {
-		first := i
-		for i+1 < len(pages) && pages[i+1] == pages[i]+1 {
-			i++
-		}
-		text := strconv.Itoa(pages[first])
-		if i > first {
-			text += "-" + strconv.Itoa(pages[i])
-		}
-		ranges = append(ranges, text)
-	}
-	return "pages " + strings.Join(ranges, ", ")
+	return text, err
 }
