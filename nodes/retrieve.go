@@ -38,6 +38,7 @@ func retrieveSpec() Spec {
 				Name: "expand", Kind: Setting, Type: value.MapOf(value.ListOf(stringType)),
 				Description: "Synonyms: a word or phrase of the query, and what else may stand for it.",
 			},
+			whereOption,
 			{Name: "rerank", Kind: ModelName, Description: "An entry of `models` that orders and scores the best results."},
 			{Name: "kinds", Kind: Setting, Type: value.ListOf(stringType), Description: "From `memory`: only records of these kinds."},
 			namespaceOption,
@@ -74,6 +75,7 @@ type retrieveNode struct {
 	from      string
 	retriever Retriever
 	usesModel bool
+	where     filter
 
 	namespace, kinds Template
 	embedder         Embedder
@@ -89,6 +91,7 @@ func buildRetrieve(b Builder) engine.Action {
 		if n.retriever, n.usesModel = b.Retriever("from"); n.retriever != nil {
 			checkRecordField(b, n.into, value.Documents)
 		}
+		n.where = buildFilter(b)
 		return n.searchKnowledge
 	}
 	checkRecordField(b, n.into, value.Memories)
@@ -127,6 +130,9 @@ func (n *retrieveNode) compose(task *engine.Task, topK int) (Query, error) {
 
 func (n *retrieveNode) searchKnowledge(ctx context.Context, task *engine.Task) error {
 	query, err := n.compose(task, defaultPassages)
+	if err == nil {
+		query.Where, err = n.where.eval(task)
+	}
 	if err != nil {
 		return err
 	}
@@ -184,6 +190,9 @@ func queryValue(q Query) map[string]any {
 			expand[phrase] = listOf(others)
 		}
 		body["expand"] = expand
+	}
+	if len(q.Where) > 0 {
+		body["where"] = whereValue(q.Where)
 	}
 	if q.Reranker != nil {
 		body["rerank"] = q.Reranker.Name()

@@ -18,6 +18,7 @@ type Keywords struct {
 	ID  string // differs from build to build
 	Len int    // of chunks
 
+	language         terms.Language
 	perAverageLength float64
 	lengths          func() ([]byte, error)
 	segments         []segment

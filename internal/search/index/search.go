@@ -1,80 +1,15 @@
 package index
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"slices"
 	"sort"
 
-	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/search/rank"
 	"github.com/graphrun/graphrun/internal/search/rowfile"
-	"github.com/graphrun/graphrun/internal/search/searchapi"
 	"github.com/graphrun/graphrun/internal/search/terms"
 	"github.com/graphrun/graphrun/internal/storage/vector"
 )
-
-// minCandidates is how many of the best chunks by BM25, and of the nearest, are scored at least.
-const minCandidates = 50
-
-// Shortlist returns the hits for rank.Finish to choose from, best first. cosines
-// holds the query's cosine with each chunk, or is nil.
-func (k *Keywords) Shortlist(ctx context.Context, query searchapi.Query, cosines []float32) ([]value.Document, error) {
-	size, floor := rank.Wanted(query)
-	best, err := k.candidates(ctx, terms.NewQuery(query.Text, query.Expand), cosines, max(size, minCandidates))
-	if err != nil {
-		return nil, err
-	}
-	best = slices.DeleteFunc(best, func(c candidate) bool { return !(c.score > 0 && c.score >= floor) })
-	slices.SortStableFunc(best, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
-	hits := make([]value.Document, min(size, len(best)))
-	for i := range hits {
-		if hits[i], err = k.Chunk(best[i].place); err != nil {
-			return nil, err
-		}
-		hits[i].Score = best[i].score
-	}
-	return hits, nil
-}
-
-type candidate struct {
-	place int
-	score float64
-}
-
-// candidates scores the limit best chunks by BM25 and the limit nearest, in order of place.
-func (k *Keywords) candidates(ctx context.Context, query *terms.Query, cosines []float32, limit int) ([]candidate, error) {
-	limit = min(limit, k.Len)
-	s, err := k.search(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	places, err := s.best(limit)
-	if err != nil {
-		return nil, err
-	}
-
-	var scale rank.Scale
-	if cosines != nil {
-		nearest := vector.NewRanking[int](limit)
-		addScores(nearest, cosines, 0)
-		places = append(places, nearest.Sorted()...)
-		scale = rank.NewScale(cosines, rank.RelatedChunks).WithFamiliarity(query.Familiarity(s.holding))
-	}
-	slices.Sort(places)
-	places = slices.Compact(places)
-
-	candidates := make([]candidate, len(places))
-	for i, place := range places {
-		score := s.score(place)
-		if cosines != nil {
-			score = rank.Fuse(score, scale.Meaning(cosines[place]), rank.FusePower)
-		}
-		candidates[i] = candidate{place, rank.Round(score)}
-	}
-	return candidates, nil
-}
 
 // A search is one keyword query under way.
 type search struct {
@@ -87,7 +22,7 @@ type search struct {
 }
 
 // search reads the postings of the query's terms.
-func (k *Keywords) search(ctx context.Context, query *terms.Query) (*search, error) {
+func (k *Keywords) search(ctx context.Context, query *terms.Query, _ []int) (*search, error) {
 	lengths, err := k.lengths()
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/search/index"
 	"github.com/graphrun/graphrun/internal/search/searchapi"
 )
 
@@ -65,7 +66,7 @@ func (b *Base) shortlist(ctx context.Context, query searchapi.Query, near []floa
 	case s.Keywords.Len == 0:
 		return []value.Document{}, s.unreadable()
 	case near == nil:
-		return s.Keywords.Shortlist(ctx, query, nil)
+		return s.Keywords.Shortlist(ctx, query, index.Scope{})
 	case len(near) != s.Vectors.Dimensions:
 		return nil, errOtherModel
 	default:
@@ -73,7 +74,7 @@ func (b *Base) shortlist(ctx context.Context, query searchapi.Query, near []floa
 		if err != nil {
 			return nil, err
 		}
-		return s.Keywords.Shortlist(ctx, query, cosines)
+		return s.Keywords.Shortlist(ctx, query, index.Scope{Cosines: cosines, Headings: cosines})
 	}
 }
 

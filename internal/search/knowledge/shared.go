@@ -43,7 +43,7 @@ func (s *Shared) shortlist(ctx context.Context, query searchapi.Query, near []fl
 		return []value.Document{}, x.unreadable()
 	}
 	if near == nil {
-		return x.Keywords.Shortlist(ctx, query, nil)
+		return x.Keywords.Shortlist(ctx, query, index.Scope{})
 	}
 	cosines, err := s.library.Cosines(ctx, x.serial, s.model(len(near)), near)
 	if err == nil && len(cosines) != x.Keywords.Len { // some chunks have no vector yet
@@ -57,7 +57,7 @@ func (s *Shared) shortlist(ctx context.Context, query searchapi.Query, near []fl
 	if len(cosines) != x.Keywords.Len {
 		return nil, fmt.Errorf("%w: vectors are missing", rowfile.ErrDamaged)
 	}
-	return x.Keywords.Shortlist(ctx, query, cosines)
+	return x.Keywords.Shortlist(ctx, query, index.Scope{Cosines: cosines, Headings: cosines})
 }
 
 func (s *Shared) complete(ctx context.Context, report *Report, o refreshOptions) error {

@@ -22,5 +22,6 @@ type Query struct {
 	TopK     int
 	MinScore float64
 	Expand   map[string][]string // a word or phrase, and its synonyms
+	Where    map[string][]string // the values of which a passage's meta must have one, by key
 	Reranker modelapi.Reranker   // optional
 }

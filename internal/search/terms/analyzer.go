@@ -46,6 +46,8 @@ func pairOf(first, second Term) Term { return first<<runeBits | second }
 // so use one for many texts. The zero value is ready; it is not safe for
 // concurrent use.
 type Analyzer struct {
+	Language Language
+
 	words map[Term]analysedWord // by the hash of their spelling
 }
 
