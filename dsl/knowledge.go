@@ -13,8 +13,10 @@ import (
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/document"
 	"github.com/graphrun/graphrun/internal/search/knowledge"
+	"github.com/graphrun/graphrun/internal/search/terms"
 	"github.com/graphrun/graphrun/internal/text/textfile"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -67,6 +69,7 @@ func (s knowledgeSection) openKnowledge(name string) knowledgeEntry {
 	if files := s.value("files"); files != nil && strings.Contains(value.JSON(files.Value()), "${") {
 		config.Owner += fmt.Sprintf("%q", config.Files) // several of its indexes may be in use at once
 	}
+	config.Language = s.language()
 	if chunk := s.group("chunk"); chunk != nil {
 		config.ChunkSize, config.ChunkOverlap = chunking(chunk)
 	}
@@ -155,6 +158,18 @@ func declaredEncoding(entry *section) textfile.Encoding {
 		entry.c.refuse(entry.value("encoding"), "invalid-value", "the name of an encoding", err)
 	}
 	return encoding
+}
+
+func (s knowledgeSection) language() terms.Language {
+	names, given := s.static("language").([]any)
+	if given && len(names) == 0 {
+		s.Errorf("language", "invalid-value", "`language` names no language")
+	}
+	language, err := terms.ParseLanguage(lists.Map(names, value.Text)...)
+	if err != nil {
+		s.c.refuse(s.value("language"), "invalid-value", "a known language", err)
+	}
+	return language
 }
 
 func chunking(s *section) (size, overlap int) {

@@ -13,12 +13,14 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/search/document"
 	"github.com/graphrun/graphrun/internal/search/knowledge"
+	"github.com/graphrun/graphrun/internal/search/terms"
 	"github.com/graphrun/graphrun/nodes"
 )
 
 // An indexer is a knowledge base that keeps an index of its own.
 type indexer interface {
 	Index(ctx context.Context, progress func(done, total int)) (knowledge.Report, error)
+	Matches(query nodes.Query, text string) []terms.Span
 }
 
 type indexReport struct {
@@ -82,14 +84,20 @@ func (a *app) index(ctx context.Context, bases map[string]nodes.Retriever) error
 }
 
 func (a *app) printIndexReport(name string, r knowledge.Report) {
-	var pictures string
+	var more string
+	if r.Headings > 0 {
+		more = "; " + count(r.Headings, "heading") + " embedded"
+	}
 	if r.Pictures > 0 {
-		pictures = "; " + count(r.Pictures, "picture") + " read"
+		more += "; " + count(r.Pictures, "picture") + " read"
 	}
 	a.stdout.printf("%s: %s in %s (%d added, %d changed, %d removed); %d embedded%s\n",
-		name, count(r.Chunks, "passage"), count(r.Files, "file"), r.Added, r.Changed, r.Removed, r.Embedded, pictures)
+		name, count(r.Chunks, "passage"), count(r.Files, "file"), r.Added, r.Changed, r.Removed, r.Embedded, more)
 	if len(r.Skipped) > 0 {
 		a.stdout.printf("%s: %s\n", name, document.DescribeSkipped(r.Skipped))
+	}
+	if r.Advice != "" {
+		a.stdout.printf("%s: %s\n", name, r.Advice)
 	}
 }
 

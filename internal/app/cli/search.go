@@ -106,18 +106,22 @@ func (a *app) search(ctx context.Context, base nodes.Retriever, query nodes.Quer
 		if i > 0 {
 			a.stdout.printf("\n")
 		}
-		a.stdout.printf("%.2f  %s  %s\n", hit.Score, a.markMatches(query, hit.Title), a.stdout.paint(dim, a.stdout.safe(hit.ID)))
-		a.stdout.printf("      %s\n", strings.ReplaceAll(a.markMatches(query, hit.Text), "\n", "\n      "))
+		a.stdout.printf("%.2f  %s  %s\n", hit.Score, a.markMatches(base, query, hit.Title), a.stdout.paint(dim, a.stdout.safe(hit.ID)))
+		a.stdout.printf("      %s\n", strings.ReplaceAll(a.markMatches(base, query, hit.Text), "\n", "\n      "))
 	}
 	return nil
 }
 
 // markMatches sets the query's words apart: by colour, or else in brackets.
-func (a *app) markMatches(query nodes.Query, text string) string {
+func (a *app) markMatches(base nodes.Retriever, query nodes.Query, text string) string {
 	text = a.stdout.safe(text)
+	indexed, ok := base.(indexer)
+	if !ok {
+		return text
+	}
 	var marked strings.Builder
 	done := 0
-	for _, span := range knowledge.Matches(query, text) {
+	for _, span := range indexed.Matches(query, text) {
 		word := "[" + text[span.Start:span.End] + "]"
 		if a.stdout.colour {
 			word = a.stdout.paint(highlight, text[span.Start:span.End])

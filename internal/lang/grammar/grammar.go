@@ -200,6 +200,10 @@ var Knowledge = []nodes.Option{
 		{Name: "size", Kind: nodes.Setting, Type: intType, Min: new(1.0), Default: 1000, Description: "The most characters in a passage."},
 		{Name: "overlap", Kind: nodes.Setting, Type: intType, Min: new(0.0), Description: "The characters that a passage may share with the one before. By default 15% of `size`."},
 	}},
+	{
+		Name: "language", Kind: nodes.Setting, Type: namesType,
+		Description: "The language of the documents, such as de or russian, or a list of them. It brings that language's stems and stop words.",
+	},
 	{Name: "ocr", Kind: nodes.ModelName, Description: "The entry of `models` that reads pictures and scanned pages."},
 	{Name: "embedding", Kind: nodes.ModelName, Description: "The entry of `models` that lets searches go by meaning too."},
 	{

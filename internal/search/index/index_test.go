@@ -29,7 +29,7 @@ func chunkAt(place int) value.Document {
 
 func build(t *testing.T, chunks, budget int) (*Keywords, *countingSource) {
 	var file bytes.Buffer
-	w := NewWriter(&file)
+	w := NewWriter(&file, terms.Language{})
 	w.budget = budget
 	for place := range chunks {
 		w.Add(chunkAt(place))

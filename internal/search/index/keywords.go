@@ -15,48 +15,59 @@ import (
 // Keywords reads what a Writer wrote. It is safe for concurrent use.
 type Keywords struct {
 	*rowfile.Reader
-	ID  string // differs from build to build
-	Len int    // of chunks
+	ID    string // differs from build to build
+	Len   int    // of chunks
+	Slots int    // of vectors: one for each chunk, and one for each distinct heading
 
 	language         terms.Language
 	perAverageLength float64
 	lengths          func() ([]byte, error)
+	headings         func() ([]byte, error) // the two lists of a headingList, so a number for each slot
 	segments         []segment
 	sums             sync.Pool // of *[]float32, to add up scores in
 }
 
 // OpenKeywords reads the root of a file. It takes over source, even if it fails.
 func OpenKeywords(source rowfile.Source) (*Keywords, error) {
-	rows, root, err := openRoot(source)
+	rows, root, err := openRoot(source, Version)
 	if err != nil {
 		return nil, err
 	}
 	k := &Keywords{Reader: rows, ID: root.Text(), Len: root.Int()}
 	k.perAverageLength = float64(k.Len) / float64(max(root.Int(), 1))
-	lengthsRow := root.Int()
+	k.lengths = lazyRow(rows, root.Int(), lengthsSize*k.Len)
+	k.Slots = root.Int()
+	k.headings = lazyRow(rows, root.Int(), rowNumberSize*k.Slots)
+	if k.language, err = terms.ParseLanguage(root.Texts()...); err != nil {
+		root.Fail()
+	}
 	k.segments = wire.ReadList(root, func(r *wire.Reader) segment { return segment{r.Int(), r.Int(), r.Int(), r.Int()} })
 	if err := closeRoot(rows, root); err != nil {
 		return nil, err
 	}
-	k.lengths = sync.OnceValues(func() ([]byte, error) {
-		lengths, err := rows.Row(nil, lengthsRow)
-		if err == nil && len(lengths) != lengthsSize*k.Len {
-			err = rowfile.ErrDamaged
-		}
-		return lengths, err
-	})
 	k.sums.New = func() any { return new([]float32) }
 	return k, nil
 }
 
-// openRoot opens a file and starts to read its root, which must be of this Version.
-func openRoot(source rowfile.Source) (*rowfile.Reader, *wire.Reader, error) {
+// lazyRow reads a row of a known size when it is first needed.
+func lazyRow(rows *rowfile.Reader, row, size int) func() ([]byte, error) {
+	return sync.OnceValues(func() ([]byte, error) {
+		data, err := rows.Row(nil, row)
+		if err == nil && len(data) != size {
+			err = rowfile.ErrDamaged
+		}
+		return data, err
+	})
+}
+
+// openRoot opens a file and starts to read its root, which must be of that version.
+func openRoot(source rowfile.Source, version int) (*rowfile.Reader, *wire.Reader, error) {
 	rows, err := rowfile.Open(source)
 	if err != nil {
 		return nil, nil, err
 	}
 	root := wire.NewReader(rows.Root)
-	if root.Int() != Version {
+	if root.Int() != version {
 		root.Fail()
 	}
 	return rows, root, nil

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"io"
@@ -13,9 +14,12 @@ import (
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
-// The file of vectors has two rows for each block of chunks: their keys, then
+// The file of vectors has two rows for each block of slots: their keys, then
 // their vectors. A block fits the processor's cache.
 const blockSize = 64
+
+// vectorsVersion is apart from Version, since vectors were paid for and must outlast a new index.
+const vectorsVersion = 5
 
 // KeySize is the number of bytes in a Key.
 const KeySize = 16
@@ -30,7 +34,7 @@ func KeyOf(text string) Key {
 }
 
 // WriteVectors writes the file of vectors for the Keywords with that id. Keys
-// has one for each place, and appendVector appends a key's vector as bytes.
+// has one for each slot, and appendVector appends a key's vector as bytes.
 func WriteVectors(out io.Writer, id string, dimensions int, keys []Key, appendVector func([]byte, Key) ([]byte, error)) (err error) {
 	rows := rowfile.NewWriter(out)
 	var names, vectors []byte
@@ -46,7 +50,7 @@ func WriteVectors(out io.Writer, id string, dimensions int, keys []Key, appendVe
 		rows.Add(vectors)
 	}
 	var root wire.Writer
-	root.Int(Version)
+	root.Int(vectorsVersion)
 	root.Text(id)
 	root.Int(len(keys))
 	root.Int(dimensions)
@@ -66,7 +70,7 @@ type Vectors struct {
 
 // OpenVectors reads the root of a file. It takes over source, even if it fails.
 func OpenVectors(source rowfile.Source) (*Vectors, error) {
-	rows, root, err := openRoot(source)
+	rows, root, err := openRoot(source, vectorsVersion)
 	if err != nil {
 		return nil, err
 	}
@@ -86,38 +90,45 @@ func (v *Vectors) readBlock(buffer []byte, block int) ([]byte, error) {
 	return data, err
 }
 
-// Cosines compares near with every chunk. The first call streams the file
-// through one buffer, which is fastest for a process that asks once. The second
-// keeps what it reads, for a process that will ask many times.
-func (v *Vectors) Cosines(ctx context.Context, near []float32) (cosines []float32, err error) {
-	keep := v.scanned.Swap(true)
-	cosines = make([]float32, 0, v.len)
-	var data []byte
+// Cosines compares near with the vectors in some slots, which are in order, or in
+// all for nil. The first call streams the file through one buffer, which is fastest
+// for a process that asks once. The second keeps what it reads, for a process
+// that will ask many times.
+func (v *Vectors) Cosines(ctx context.Context, near []float32, slots []int) (cosines []float32, err error) {
+	keep, all := v.scanned.Swap(true), slots == nil
+	cosines = make([]float32, 0, cmp.Or(len(slots), v.len))
+	var buffer []byte
 	for block := range v.blocks {
-		if cached := v.blocks[block].Load(); cached != nil {
-			cosines = appendCosines(cosines, near, *cached)
+		wanted := 0
+		for wanted < len(slots) && slots[wanted] < (block+1)*blockSize {
+			wanted++
+		}
+		if !all && wanted == 0 {
 			continue
 		}
-		if err := ctx.Err(); err != nil {
+		var data []byte
+		if cached := v.blocks[block].Load(); cached != nil {
+			data = *cached
+		} else if err := ctx.Err(); err != nil {
 			return nil, err
-		}
-		if data, err = v.readBlock(data, block); err != nil {
+		} else if data, err = v.readBlock(buffer, block); err != nil {
 			return nil, err
-		}
-		cosines = appendCosines(cosines, near, data)
-		if keep {
+		} else if buffer = data; keep {
 			v.blocks[block].Store(new(data))
-			data = nil
+			buffer = nil
 		}
+		vectors := vector.FromBytes(data)
+		if all {
+			for one := range slices.Chunk(vectors, len(near)) {
+				cosines = append(cosines, vector.Dot(near, one))
+			}
+		}
+		for _, slot := range slots[:wanted] {
+			cosines = append(cosines, vector.Dot(near, vectors[slot%blockSize*len(near):]))
+		}
+		slots = slots[wanted:]
 	}
 	return cosines, nil
-}
-
-func appendCosines(cosines, near []float32, block []byte) []float32 {
-	for v := range slices.Chunk(vector.FromBytes(block), len(near)) {
-		cosines = append(cosines, vector.Dot(near, v))
-	}
-	return cosines
 }
 
 // Intact yields the key and place of each vector that is not damaged.

@@ -22,8 +22,8 @@ import (
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
-// Version changes with the layout of the files.
-const Version = 5
+// Version changes with the layout of the file of chunks and terms.
+const Version = 6
 
 const (
 	segmentSize = 8 << 20 // occurrences of terms
@@ -44,6 +44,7 @@ type Writer struct {
 	segments []segment
 	lengths  []byte // of each chunk and of its last heading, in terms
 	total    int    // of the lengths
+	headings headingList
 
 	open     segment
 	inverter inverter
@@ -54,8 +55,8 @@ type Writer struct {
 }
 
 // NewWriter starts a file.
-func NewWriter(out io.Writer) *Writer {
-	return &Writer{rows: rowfile.NewWriter(out), budget: segmentSize}
+func NewWriter(out io.Writer, language terms.Language) *Writer {
+	return &Writer{rows: rowfile.NewWriter(out), analyzer: terms.Analyzer{Language: language}, headings: headingList{numbers: map[Key]int{}}, budget: segmentSize}
 }
 
 // Len returns the number of chunks so far.
@@ -71,10 +72,9 @@ func (w *Writer) Add(chunk value.Document) {
 
 	// The headings above a chunk's own are shared with others, so they count as text.
 	// Without any, the file's name is what tells its subject.
-	above, heading := "", chunk.Title
-	if i := strings.LastIndex(heading, " > "); i >= 0 {
-		above, heading = heading[:i], heading[i:]
-	} else if heading == "" && strings.HasPrefix(chunk.ID, chunk.Source+"#") { // a JSON line is unrelated to its file's name
+	above, heading := splitTitle(chunk.Title)
+	w.headings.add(heading, w.Len())
+	if chunk.Title == "" && strings.HasPrefix(chunk.ID, chunk.Source+"#") { // a JSON line is unrelated to its file's name
 		above = strings.TrimSuffix(path.Base(chunk.Source), path.Ext(chunk.Source))
 	}
 	length := min(w.addTerms(heading, inTitle)+w.addTerms(above, 0)+w.addTerms(chunk.Text, 0), math.MaxUint16)
@@ -111,6 +111,9 @@ func (w *Writer) Finish() (id string, err error) {
 	root.Int(w.Len())
 	root.Int(w.total)
 	root.Int(w.rows.Add(w.lengths))
+	root.Int(w.Len() + len(w.headings.numbers))
+	root.Int(w.rows.Add(append(w.headings.ofChunk, w.headings.firsts...)))
+	root.Texts(w.analyzer.Language.Codes())
 	wire.WriteList(&root, w.segments, func(w *wire.Writer, s segment) {
 		for _, n := range [...]int{s.firstPlace, s.firstChunk, s.firstBucket, s.buckets} {
 			w.Int(n)

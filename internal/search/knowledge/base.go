@@ -70,15 +70,16 @@ func (b *Base) shortlist(ctx context.Context, query searchapi.Query, near []floa
 	case len(near) != s.Vectors.Dimensions:
 		return nil, errOtherModel
 	default:
-		cosines, err := s.Vectors.Cosines(ctx, near)
+		scope, err := s.Keywords.Compare(nil, func(slots []int) ([]float32, error) { return s.Vectors.Cosines(ctx, near, slots) })
 		if err != nil {
 			return nil, err
 		}
-		return s.Keywords.Shortlist(ctx, query, index.Scope{Cosines: cosines, Headings: cosines})
+		return s.Keywords.Shortlist(ctx, query, scope)
 	}
 }
 
-func (b *Base) complete(context.Context, *Report, refreshOptions) error {
+func (b *Base) complete(_ context.Context, report *Report, _ refreshOptions) error {
+	report.Advice = languageAdvice(b.config, b.current.Keywords)
 	return b.current.unreadable()
 }
 

@@ -3,7 +3,6 @@ package knowledge
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -48,7 +47,7 @@ func (b *build) keywords(ctx context.Context, old *snapshot) error {
 	if b.report.Added+b.report.Changed+b.report.Removed == 0 {
 		id = old.Keywords.ID
 	} else if err := b.folder.replace(b.names.keywords, func(out io.Writer) (err error) {
-		id, err = b.writeChunks(ctx, index.NewWriter(out), entries, kept, old.Keywords)
+		id, err = b.writeChunks(ctx, index.NewWriter(out, b.config.Language), entries, kept, old.Keywords)
 		return err
 	}); err != nil {
 		return err
@@ -57,10 +56,23 @@ func (b *build) keywords(ctx context.Context, old *snapshot) error {
 	b.report.Files, b.report.Chunks = len(entries), last.firstPlace+last.chunks
 	b.report.Problems = append(problemsOf(entries), b.files.problems...)
 	b.notifyOf(b.files.problems)
-	if before == nil && len(b.files.skipped) > 0 {
-		b.notifyOf([]string{b.config.named(errors.New(document.DescribeSkipped(b.files.skipped))).Error()})
+	if before == nil && b.notify {
+		b.advise()
 	}
 	return b.folder.replace(b.names.manifest, func(out io.Writer) error { return writeManifest(out, b.config, id, entries) })
+}
+
+// advise tells the run that first builds an index what Index would report.
+func (b *build) advise() {
+	if len(b.files.skipped) > 0 {
+		b.config.notice(document.DescribeSkipped(b.files.skipped))
+	}
+	if chunks := openPart(b.folder, b.names.keywords, index.OpenKeywords); chunks != nil {
+		if advice := languageAdvice(b.config, chunks); advice != "" {
+			b.config.notice(advice)
+		}
+		_ = chunks.Close() // it was only read
+	}
 }
 
 // compare returns an entry for each present file, and whether its content is

@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/search/index"
 	"github.com/graphrun/graphrun/internal/search/rank"
@@ -32,13 +31,11 @@ func (b *build) vectors(ctx context.Context) error {
 		plain.OCRName = ""
 		s.Vectors = openPart(b.folder, namesOf(plain).vectors, index.OpenVectors)
 	}
-	keys := make([]index.Key, 0, s.Keywords.Len)
-	if err := eachChunk(ctx, s.Keywords, 0, s.Keywords.Len, func(chunk value.Document) {
-		keys = append(keys, index.KeyOf(rank.ModelText(chunk)))
-	}); err != nil {
+	keys, err := s.Keywords.Keys(ctx)
+	if err != nil {
 		return err
 	}
-	err := b.writeVectors(ctx, s, keys)
+	err = b.writeVectors(ctx, s, keys)
 	if errors.Is(err, errOtherModel) {
 		err = b.writeVectors(ctx, s, keys) // b.dimensions now rules the old vectors out
 	}
@@ -67,10 +64,9 @@ func (b *build) writeVectors(ctx context.Context, s *snapshot, keys []index.Key)
 			missing = append(missing, place)
 		}
 	}
-	if err := embedChunks(ctx, b.config.Embedder, s.Keywords, missing, b.refreshOptions, func(texts []string, vectors [][]float32) error {
+	if err := embedSlots(ctx, b.config.Embedder, s.Keywords, missing, b.refreshOptions, &b.report, func(texts []string, vectors [][]float32) error {
 		expected := b.dimensions
 		b.dimensions = len(vectors[0])
-		b.report.Embedded += len(texts)
 		if err := log.add(texts, vectors); err != nil || expected == 0 || expected == b.dimensions {
 			return err
 		}
@@ -93,32 +89,33 @@ func (b *build) writeVectors(ctx context.Context, s *snapshot, keys []index.Key)
 	return err
 }
 
-// embedChunks embeds the chunks at places, and passes each batch to keep.
-func embedChunks(ctx context.Context, model modelapi.Embedder, chunks *index.Keywords, places []int, o refreshOptions,
+// embedSlots embeds the texts of some slots, passes each batch to keep, and counts it in the report.
+func embedSlots(ctx context.Context, model modelapi.Embedder, chunks *index.Keywords, slots []int, o refreshOptions, report *Report,
 	keep func(texts []string, vectors [][]float32) error,
-) error {
+) (err error) {
 	done := 0
-	for batch := range slices.Chunk(places, embedBatch) {
+	for batch := range slices.Chunk(slots, embedBatch) {
 		if done == 0 {
-			o.advance(0, len(places))
+			o.advance(0, len(slots))
 		}
 		texts := make([]string, len(batch))
-		for i, place := range batch {
-			chunk, err := chunks.Chunk(place)
-			if err != nil {
+		for i, slot := range batch {
+			if texts[i], err = chunks.SlotText(slot); err != nil {
 				return err
 			}
-			texts[i] = rank.ModelText(chunk)
 		}
 		vectors, err := rank.Embed(ctx, model, texts)
-		if err == nil {
-			err = keep(texts, vectors)
-		}
 		if err != nil {
 			return err
 		}
+		passages, _ := slices.BinarySearch(batch, chunks.Len)
+		report.Embedded += passages
+		report.Headings += len(batch) - passages
+		if err := keep(texts, vectors); err != nil {
+			return err
+		}
 		done += len(batch)
-		o.advance(done, len(places))
+		o.advance(done, len(slots))
 	}
 	return nil
 }

@@ -8,10 +8,10 @@ package knowledge
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/search/document"
-	"github.com/graphrun/graphrun/internal/search/searchapi"
 	"github.com/graphrun/graphrun/internal/search/terms"
 )
 
@@ -29,6 +29,7 @@ type Config struct {
 	Files        []document.Pattern // relative to Dir
 	ChunkSize    int                // 0 for the default size and overlap
 	ChunkOverlap int
+	Language     terms.Language
 	Embedder     modelapi.Embedder // optional
 	OCR          document.OCR      // optional; reads pictures and scanned pages
 	OCRName      string            // of its model, under which the text is kept
@@ -53,6 +54,11 @@ func (c Config) absoluteDir() string {
 	return c.Dir
 }
 
+// analysis returns the settings, besides files and sizes, on which chunks and terms depend. It is "" by default.
+func (c Config) analysis() string {
+	return c.OCRName + strings.Join(c.Language.Codes(), ",")
+}
+
 func (c Config) named(err error) error {
 	if err == nil {
 		return nil
@@ -60,23 +66,21 @@ func (c Config) named(err error) error {
 	return fmt.Errorf("knowledge %q: %w", c.Name, err)
 }
 
+func (c Config) notice(text string) { c.Notify(fmt.Sprintf("knowledge %q: %s", c.Name, text)) }
+
 // A Report says what Index did.
 type Report struct {
 	Files    int            `json:"files"`
 	Chunks   int            `json:"chunks"`
-	Added    int            `json:"added"`    // files
-	Changed  int            `json:"changed"`  // files
-	Removed  int            `json:"removed"`  // files
-	Embedded int            `json:"embedded"` // chunks sent to the model
-	Pictures int            `json:"pictures"` // and scanned pages, sent to the model
-	Skipped  map[string]int `json:"skipped"`  // the files that were passed over, by extension
-	Problems []string       `json:"problems"` // what could not be read, now or when it last changed
+	Added    int            `json:"added"`            // files
+	Changed  int            `json:"changed"`          // files
+	Removed  int            `json:"removed"`          // files
+	Embedded int            `json:"embedded"`         // chunks sent to the model
+	Headings int            `json:"headings"`         // sent to the model alone
+	Pictures int            `json:"pictures"`         // and scanned pages, sent to the model
+	Skipped  map[string]int `json:"skipped"`          // the files that were passed over, by extension
+	Problems []string       `json:"problems"`         // what could not be read, now or when it last changed
+	Advice   string         `json:"advice,omitempty"` // on the language of the documents
 
 	Partial bool `json:"-"` // the model failed to read a picture, so its file will be tried again
-}
-
-// Matches returns the byte ranges of text that the query's words match, in
-// order and apart, for marking.
-func Matches(query searchapi.Query, text string) []terms.Span {
-	return terms.NewQuery(query.Text, query.Expand).Spans(text)
 }

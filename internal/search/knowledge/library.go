@@ -12,7 +12,7 @@ type Library interface {
 	LockIndexes(ctx context.Context, family string) (unlock func(), err error)
 	// FindIndex returns the index with an id or, for "", the family's newest; else store.ErrNotFound.
 	FindIndex(ctx context.Context, family, id string) (serial, size int64, manifest []byte, err error)
-	// PutIndex stores a file of keywords in blocks, and the index.Key of each chunk.
+	// PutIndex stores a file of keywords in blocks, and the index.Key of each slot.
 	PutIndex(ctx context.Context, family, id string, manifest []byte, blocks, keys [][]byte) error
 	// DropIndexes removes the indexes, of any family, for whose manifests unused returns true.
 	DropIndexes(ctx context.Context, unused func(manifest []byte) bool) error
@@ -24,11 +24,11 @@ type Library interface {
 	// DropPictureTexts removes an owner's texts but for those of some documents.
 	DropPictureTexts(ctx context.Context, owner string, documents []string) error
 
-	// Unembedded returns the position of one chunk for each key that has no vector from model.
+	// Unembedded returns one slot for each key that has no vector from model.
 	Unembedded(ctx context.Context, serial int64, model string) ([]int, error)
 	PutEmbeddings(ctx context.Context, model string, keys [][]byte, vectors [][]float32) error
-	// Cosines compares near with each chunk that has a vector, in order.
-	Cosines(ctx context.Context, serial int64, model string, near []float32) ([]float32, error)
+	// Cosines compares near with each of some slots, or of all for nil, that has a vector, in order.
+	Cosines(ctx context.Context, serial int64, model string, near []float32, slots []int) ([]float32, error)
 }
 
 const (

@@ -81,7 +81,7 @@ func TestMatchesMarksTheWordsOfTheQuery(t *testing.T) {
 	query := searchapi.Query{Text: "How do I return shoes? 怎么退货", Expand: map[string][]string{"shoe": {"boots"}}}
 	text := "Returned ＢＯＯＴＳ, and how: 发货后可退货。"
 	var got []string
-	for _, span := range Matches(query, text) {
+	for _, span := range New(Config{}).Matches(query, text) {
 		got = append(got, text[span.Start:span.End])
 	}
 	if diff := cmp.Diff([]string{"Returned", "ＢＯＯＴＳ", "退货"}, got); diff != "" {

@@ -2,6 +2,7 @@ package knowledge
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +32,7 @@ type Shared struct {
 func NewShared(config Config, library Library) *Shared {
 	s := &Shared{library: library}
 	s.searcher = newSearcher(config, s)
-	s.family = shortDigest(fmt.Sprintf("%q %d %d %s %d", config.Files, s.config.ChunkSize, s.config.ChunkOverlap, analysisVersion(), index.Version) + config.OCRName)
+	s.family = shortDigest(fmt.Sprintf("%q %d %d %s %d", config.Files, s.config.ChunkSize, s.config.ChunkOverlap, analysisVersion(), index.Version) + config.analysis())
 	return s
 }
 
@@ -45,26 +46,19 @@ func (s *Shared) shortlist(ctx context.Context, query searchapi.Query, near []fl
 	if near == nil {
 		return x.Keywords.Shortlist(ctx, query, index.Scope{})
 	}
-	cosines, err := s.library.Cosines(ctx, x.serial, s.model(len(near)), near)
-	if err == nil && len(cosines) != x.Keywords.Len { // some chunks have no vector yet
-		if _, err = x.embed(ctx, refreshOptions{dimensions: len(near)}); err == nil {
-			cosines, err = s.library.Cosines(ctx, x.serial, s.model(len(near)), near)
-		}
-	}
+	scope, err := x.Keywords.Compare(nil, func(slots []int) ([]float32, error) { return x.cosines(ctx, near, slots) })
 	if err != nil {
 		return nil, err
 	}
-	if len(cosines) != x.Keywords.Len {
-		return nil, fmt.Errorf("%w: vectors are missing", rowfile.ErrDamaged)
-	}
-	return x.Keywords.Shortlist(ctx, query, index.Scope{Cosines: cosines, Headings: cosines})
+	return x.Keywords.Shortlist(ctx, query, scope)
 }
 
 func (s *Shared) complete(ctx context.Context, report *Report, o refreshOptions) error {
 	x := s.current.Load()
+	report.Advice = languageAdvice(s.config, x.Keywords)
 	err := x.unreadable()
 	if err == nil && s.config.Embedder != nil {
-		report.Embedded, err = x.embed(ctx, o)
+		err = x.embed(ctx, o, report)
 	}
 	return err
 }
@@ -81,41 +75,49 @@ func (s *Shared) model(dimensions int) string {
 	return fmt.Sprint(s.config.Embedder.Name(), "/", dimensions)
 }
 
-// embed stores the vectors that the library lacks, and counts them.
-func (x *sharedIndex) embed(ctx context.Context, o refreshOptions) (done int, err error) {
+// cosines compares near with the vectors in some slots, or in all for nil.
+func (x *sharedIndex) cosines(ctx context.Context, near []float32, slots []int) ([]float32, error) {
+	wanted := cmp.Or(len(slots), x.Keywords.Slots)
+	cosines, err := x.library.Cosines(ctx, x.serial, x.model(len(near)), near, slots)
+	if err == nil && len(cosines) != wanted { // some have no vector yet
+		if err = x.embed(ctx, refreshOptions{dimensions: len(near)}, &Report{}); err == nil {
+			cosines, err = x.library.Cosines(ctx, x.serial, x.model(len(near)), near, slots)
+		}
+	}
+	if err == nil && len(cosines) != wanted {
+		err = fmt.Errorf("%w: vectors are missing", rowfile.ErrDamaged)
+	}
+	return cosines, err
+}
+
+// embed stores the vectors that the library lacks.
+func (x *sharedIndex) embed(ctx context.Context, o refreshOptions, report *Report) error {
 	if o.dimensions == 0 {
 		probe, err := rank.Embed(ctx, x.config.Embedder, []string{"size"})
 		if err != nil {
-			return 0, err
+			return err
 		}
 		o.dimensions = len(probe[0])
 	}
 	unlock, err := x.library.LockIndexes(ctx, x.family)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer unlock()
 	missing, err := x.library.Unembedded(ctx, x.serial, x.model(o.dimensions))
 	if err != nil {
-		return 0, err
+		return err
 	}
-	err = embedChunks(ctx, x.config.Embedder, x.Keywords, missing, o, func(texts []string, vectors [][]float32) error {
+	return embedSlots(ctx, x.config.Embedder, x.Keywords, missing, o, report, func(texts []string, vectors [][]float32) error {
 		if len(vectors[0]) != o.dimensions {
 			return errOtherModel
 		}
-		keys := make([][]byte, len(texts))
-		for i, text := range texts {
-			keys[i] = keyBytes(text)
-		}
-		done += len(texts)
-		return x.library.PutEmbeddings(ctx, x.model(o.dimensions), keys, vectors)
+		return x.library.PutEmbeddings(ctx, x.model(o.dimensions), keyBytes(lists.Map(texts, index.KeyOf)), vectors)
 	})
-	return done, err
 }
 
-func keyBytes(text string) []byte {
-	key := index.KeyOf(text)
-	return key[:]
+func keyBytes(keys []index.Key) [][]byte {
+	return lists.Map(keys, func(key index.Key) []byte { return key[:] })
 }
 
 func (s *Shared) update(ctx context.Context, files listing, o refreshOptions) (report Report, err error) {
@@ -209,13 +211,11 @@ func (s *Shared) publish(ctx context.Context, temp memoryFolder, names fileNames
 	if err != nil {
 		return "", err
 	}
-	var keys [][]byte
-	if err := eachChunk(ctx, built.Keywords, 0, built.Keywords.Len, func(chunk value.Document) {
-		keys = append(keys, keyBytes(rank.ModelText(chunk)))
-	}); err != nil {
+	keys, err := built.Keywords.Keys(ctx)
+	if err != nil {
 		return "", err
 	}
 	id = hashFiles(s.family, len(entries), func(i int) (string, string) { return entries[i].source, entries[i].digest })
 	blocks := slices.Collect(slices.Chunk(temp.files[names.keywords], libraryBlock))
-	return id, s.library.PutIndex(ctx, s.family, id, temp.files[names.manifest], blocks, keys)
+	return id, s.library.PutIndex(ctx, s.family, id, temp.files[names.manifest], blocks, keyBytes(keys))
 }

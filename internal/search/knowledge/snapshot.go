@@ -19,7 +19,7 @@ import (
 type fileNames struct{ lock, manifest, keywords, vectors, log string }
 
 func namesOf(c Config) fileNames {
-	stem := shortDigest(fmt.Sprintf("%q %q %d %d", c.absoluteDir(), c.Files, c.ChunkSize, c.ChunkOverlap) + c.OCRName)
+	stem := shortDigest(fmt.Sprintf("%q %q %d %d", c.absoluteDir(), c.Files, c.ChunkSize, c.ChunkOverlap) + c.analysis())
 	names := namesAt(stem)
 	if c.Embedder != nil {
 		stem += "-" + shortDigest(c.Embedder.Name())

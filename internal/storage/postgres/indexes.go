@@ -183,15 +183,18 @@ func (db *DB) PutEmbeddings(ctx context.Context, model string, keys [][]byte, ve
 	})
 }
 
-// Cosines compares near with each chunk that has a vector, in order. The scan is
-// exact, so that the scores are those of an index in files.
-func (db *DB) Cosines(ctx context.Context, serial int64, model string, near []float32) ([]float32, error) {
+// Cosines compares near with each of some places, or of all for nil, that has a vector, in
+// order. The scan is exact, so that the scores are those of an index in files.
+func (db *DB) Cosines(ctx context.Context, serial int64, model string, near []float32, places []int) ([]float32, error) {
 	schema, err := db.embeddings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return first(query(ctx, db, pgx.RowTo[[]float32], fmt.Sprintf(`
+	sql, args := fmt.Sprintf(`
 		select array_agg(%[1]s.inner_product(vector, (select $3::real[]::%[1]s.vector))::real order by place)
-		from index_chunks c join embeddings e on e.model = $2 and e.key = c.key where serial = $1`, schema),
-		serial, []byte(model), near))
+		from index_chunks c join embeddings e on e.model = $2 and e.key = c.key where serial = $1`, schema), []any{serial, []byte(model), near}
+	if places != nil {
+		sql, args = sql+" and place = any($4::integer[])", append(args, places)
+	}
+	return first(query(ctx, db, pgx.RowTo[[]float32], sql, args...))
 }
