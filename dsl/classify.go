@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
@@ -22,7 +23,7 @@ func (b nodeBuilder) Classifier(option, embedding string, into nodes.Field, fall
 	c := b.c
 	config := classify.Config{IndexDir: c.IndexDir, Notify: c.Notify}
 	if entry := b.usedModel(embedding); entry != nil && !c.Offline {
-		config.Embedder = entry
+		config.Embedder, _ = modelapi.ForQueries(entry.embedder()) // examples are texts of the same kind as the input
 	}
 	r := exampleReader{c: c, field: into.Name, enum: lists.Map(into.Type.Enum, value.Text), before: len(c.List), seen: map[string]placedExample{}, labels: map[string]bool{}}
 	switch n := b.value(option); {

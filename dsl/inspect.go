@@ -32,7 +32,7 @@ func (c *compiler) Knowledge() map[string]nodes.Retriever {
 
 func (c *compiler) Embedder(model string) nodes.Embedder {
 	if entry := c.findModel(model); entry != nil {
-		return entry
+		return entry.embedder()
 	}
 	return nil
 }

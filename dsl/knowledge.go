@@ -16,6 +16,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/document"
 	"github.com/graphrun/graphrun/internal/search/knowledge"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 	"github.com/graphrun/graphrun/internal/search/terms"
 	"github.com/graphrun/graphrun/internal/text/textfile"
 	"github.com/graphrun/graphrun/nodes"
@@ -44,7 +45,7 @@ func (c *compiler) declareKnowledge(n *syntax.Node) {
 		}
 	}
 	for name, retriever := range c.Retrievers {
-		c.knowledge[name] = knowledgeEntry{retriever: retriever, usesModel: true}
+		c.knowledge[name] = knowledgeEntry{retriever: knowledge.Guarded(name, retriever), usesModel: true}
 	}
 }
 
@@ -74,7 +75,7 @@ func (s knowledgeSection) openKnowledge(name string) knowledgeEntry {
 		config.ChunkSize, config.ChunkOverlap = chunking(chunk)
 	}
 	if entry := s.usedModel("embedding"); entry != nil && !c.Offline {
-		config.Embedder = entry
+		config.Embedder = entry.embedder()
 	}
 	if entry := s.usedModel("ocr"); entry != nil && !c.Offline {
 		config.OCR, config.OCRName = ocrWith(entry), entry.Name()
@@ -114,11 +115,12 @@ func ocrWith(model nodes.Model) document.OCR {
 
 // filePatterns reads `files`: a list of paths and mappings, one of them, or a template that gives a list.
 func (s knowledgeSection) filePatterns(dir string) (patterns []document.Pattern) {
-	add := func(n *syntax.Node, path any, encoding textfile.Encoding) {
+	add := func(n *syntax.Node, path any, pattern document.Pattern) {
 		if path == nil { // faulty, or it reads a variable that is not set
 			return
 		}
-		patterns = append(patterns, document.Pattern{Path: value.Text(path), Encoding: encoding})
+		pattern.Path = value.Text(path)
+		patterns = append(patterns, pattern)
 		if _, err := document.Find(dir, patterns[len(patterns)-1:]); err != nil {
 			s.c.refuse(n, "unknown-file", "the path of any file", err)
 		}
@@ -133,16 +135,16 @@ func (s knowledgeSection) filePatterns(dir string) (patterns []document.Pattern)
 			s.Errorf("files", "invalid-value", "`files` names no file")
 		}
 		for _, path := range paths {
-			add(files, path, textfile.UTF8)
+			add(files, path, document.Pattern{})
 		}
 		return patterns
 	}
 	pathOption := &s.option("files").Options[0]
 	for _, n := range files.OneOrMany() {
 		if n.Kind != syntax.Map {
-			add(n, s.c.evalNow(s.values("files").setting(n, pathOption), n), textfile.UTF8)
+			add(n, s.c.evalNow(s.values("files").setting(n, pathOption), n), document.Pattern{})
 		} else if entry := s.nested("files", n, n.Pos, "an entry of `files`"); entry != nil {
-			add(entry.value("path"), entry.static("path"), declaredEncoding(entry))
+			add(entry.value("path"), entry.static("path"), document.Pattern{Encoding: declaredEncoding(entry), Meta: declaredMeta(entry)})
 		}
 	}
 	return patterns
@@ -158,6 +160,20 @@ func declaredEncoding(entry *section) textfile.Encoding {
 		entry.c.refuse(entry.value("encoding"), "invalid-value", "the name of an encoding", err)
 	}
 	return encoding
+}
+
+// declaredMeta may read vars but not env, since meta reaches the state.
+func declaredMeta(entry *section) map[string]any {
+	n := entry.value("meta")
+	if n == nil {
+		return nil
+	}
+	template := entry.in(entry.c.constants).values("meta").setting(asWritten(n), entry.option("meta"))
+	meta, _ := entry.c.evalNow(template, n).(map[string]any)
+	if _, given := meta[searchapi.FolderKey]; given {
+		entry.Errorf("meta", "invalid-name", "in `where`, folder means the path of a passage's file; give this key another name")
+	}
+	return meta
 }
 
 func (s knowledgeSection) language() terms.Language {
@@ -203,6 +219,7 @@ func (r unusableRetriever) Retrieve(context.Context, nodes.Query) ([]value.Docum
 // FromVectorStore makes an entry of [Options.Retrievers] of any langchaingo
 // vector store. A passage's id, source and title are the metadata of those
 // names. The store's scores must be similarities, and are cut to 0..1.
+// A search with where fails, since each store has a filter of its own form.
 func FromVectorStore(store vectorstores.VectorStore) nodes.Retriever {
 	return knowledge.FromVectorStore(store)
 }

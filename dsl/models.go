@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/graphrun/graphrun/internal/connect/model"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/nodes"
@@ -49,6 +50,9 @@ func (s modelSection) configureModel(entry *modelEntry) {
 	config.API, _ = s.static("api").(string)
 	config.RPM, _ = s.static("rpm").(float64)
 	config.Concurrency, _ = s.static("concurrency").(int)
+	written := s.in(s.c.constants) // a prefix is stored with its vectors, so it may not read env
+	entry.queryPrefix, _ = written.static("query_prefix").(string)
+	entry.passagePrefix, _ = written.static("passage_prefix").(string)
 	if price := s.group("price"); price != nil {
 		config.Price = readPrice(price)
 	}
@@ -178,7 +182,7 @@ func (b nodeBuilder) Reranker(option string) nodes.Reranker {
 
 func (b nodeBuilder) Embedder(name string) nodes.Embedder {
 	if entry := b.c.require(b.c.findModel(name)); entry != nil && !b.c.Offline {
-		return entry
+		return entry.embedder()
 	}
 	return nil
 }
@@ -189,6 +193,8 @@ type modelEntry struct {
 	unusable error       // why no client can be made, such as a variable that is not set
 	plugged  nodes.Model // from Options.Models, in place of a client
 	fallback *modelEntry
+
+	queryPrefix, passagePrefix string
 
 	once   sync.Once
 	client *model.Client
@@ -235,6 +241,10 @@ func (e *modelEntry) Generate(ctx context.Context, prompt nodes.Prompt, onText f
 		chat = model.WithFallback(chat, e.fallback)
 	}
 	return chat.Generate(ctx, prompt, onText)
+}
+
+func (e *modelEntry) embedder() nodes.Embedder {
+	return modelapi.WithPrefixes(e, e.queryPrefix, e.passagePrefix)
 }
 
 func (e *modelEntry) Embed(ctx context.Context, texts []string) ([][]float32, error) {

@@ -24,11 +24,13 @@ func compileKnowledgeTool(t toolCompiler) {
 	retriever, _ := t.Retriever("knowledge")
 	t.entry.result = value.Type{Kind: value.Documents}
 	text, topK, minScore := t.Template("query"), t.Template("top_k"), t.Template("min_score")
+	where := t.withScope(t.scope.Without("args", "a model must not choose whose documents it searches")).Filter("where")
 	t.entry.tool.Description = cmp.Or(t.entry.tool.Description, fmt.Sprintf("Searches the knowledge base %s.", t.value("knowledge").Text))
 	t.entry.setRun(func(ctx context.Context, call *toolCall) (any, error) {
 		query := nodes.Query{Text: value.Text(call.eval(text))}
 		query.TopK, _ = call.eval(topK).(int)
 		query.MinScore, _ = call.eval(minScore).(float64)
+		query.Where, _ = call.eval(where).(map[string][]string)
 		if call.err != nil {
 			return nil, call.err
 		}

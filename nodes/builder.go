@@ -26,6 +26,7 @@ type OptionReader interface {
 type Builder interface {
 	OptionReader
 	classifierBuilder
+	filterBuilder
 	// With returns a Builder whose expressions also see name. Use Bind to supply it.
 	With(name string, t value.Type) Builder
 

@@ -91,7 +91,7 @@ func passagesOf(ctx context.Context, task *engine.Task, file value.File, ocr doc
 	var problems []error
 	for c, err := range document.Chunks(ctx, doc, document.Options{Size: document.DefaultSize, Overlap: document.DefaultOverlap, OCR: ocr}) {
 		if err == nil {
-			passages = append(passages, value.Document{ID: c.ID, Source: c.Source, Title: c.Title, Text: c.Text})
+			passages = append(passages, value.Document{ID: c.ID, Source: c.Source, Title: c.Title, Text: c.Text, Meta: c.Meta})
 		} else if len(problems) < mostProblems {
 			problems = append(problems, err)
 		}

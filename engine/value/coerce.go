@@ -158,6 +158,12 @@ func coerceList[T any](t Type, v any, convert func(any) (T, error)) (any, error)
 }
 
 func (t Type) coerceMap(v any, depth int) (any, error) {
+	if d, isDocument := v.(Document); isDocument && t.Kind == Object {
+		if _, declared := t.Field("meta"); !declared {
+			d.Meta = nil // or a passage would fit only if its file has no front matter
+			v = d
+		}
+	}
 	entries, ok := toEntries(v)
 	if !ok {
 		return nil, t.mismatch(v)

@@ -83,6 +83,9 @@ type Document struct {
 	Title  string  `json:"title" expr:"title"`
 	Text   string  `json:"text" expr:"text"`
 	Score  float64 `json:"score" expr:"score"`
+
+	// Meta is what its file, or the entry that names the file, says about it. It is nil if there is none.
+	Meta map[string]any `json:"meta,omitempty" expr:"meta"`
 }
 
 // A Memory is a record of long-term memory.
@@ -106,6 +109,7 @@ func orEmpty[T any](list []T) []T {
 var (
 	textType     = Type{Kind: String}
 	optionalText = Type{Kind: String, Nullable: true}
+	metaType     = Type{Kind: Map, Elem: &Type{}, Nullable: true}
 
 	toolCallShape = Type{Kind: Object, Fields: []Field{
 		{Name: "id", Type: textType, Required: true},
@@ -129,6 +133,7 @@ var (
 		{Name: "title", Type: textType},
 		{Name: "text", Type: textType},
 		{Name: "score", Type: Type{Kind: Number}},
+		{Name: "meta", Type: metaType},
 	}}
 	memoryShape = Type{Kind: Object, Fields: []Field{
 		{Name: "key", Type: textType},
@@ -254,14 +259,25 @@ func checkCalls(calls []ToolCall) ([]ToolCall, error) {
 func storedTime(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
 
 func toDocument(v any) (Document, error) {
-	if d, ok := v.(Document); ok {
-		return d, cmp.Or(checkText(d.Title), checkText(d.Text), checkFinite(d.Score))
+	d, isDocument := v.(Document)
+	if !isDocument {
+		f, err := checkFields(documentShape, v)
+		if err != nil {
+			return d, err
+		}
+		d = Document{
+			ID: field[string](f, "id"), Source: field[string](f, "source"), Title: field[string](f, "title"),
+			Text: field[string](f, "text"), Score: field[float64](f, "score"), Meta: field[map[string]any](f, "meta"),
+		}
 	}
-	f, err := checkFields(documentShape, v)
-	return Document{
-		ID: field[string](f, "id"), Source: field[string](f, "source"), Title: field[string](f, "title"),
-		Text: field[string](f, "text"), Score: field[float64](f, "score"),
-	}, err
+	if len(d.Meta) == 0 {
+		d.Meta = nil
+	} else if meta, err := metaType.Coerce(d.Meta); err != nil {
+		return d, within(".meta", err)
+	} else {
+		d.Meta = meta.(map[string]any)
+	}
+	return d, cmp.Or(checkText(d.Title), checkText(d.Text), checkFinite(d.Score))
 }
 
 func toMemory(v any) (Memory, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,14 +15,15 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/search/knowledge"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 	"github.com/graphrun/graphrun/nodes"
 )
 
 type searchFlags struct {
-	from, rerank string
-	topK         int
-	minScore     float64
-	eval, vars   []string
+	from, rerank      string
+	topK              int
+	minScore          float64
+	eval, vars, where []string
 }
 
 func (a *app) searchCommand() *cobra.Command {
@@ -39,6 +41,7 @@ func (a *app) searchCommand() *cobra.Command {
 	flags.StringVar(&f.from, "from", "", "the knowledge base's `name`, if the flow has several")
 	flags.IntVar(&f.topK, "top-k", 4, "the most passages")
 	flags.Float64Var(&f.minScore, "min-score", 0, "the least score, from 0 to 1")
+	flags.StringArrayVar(&f.where, "where", nil, "only passages whose meta has `KEY=VALUE`, or with folder=PATH that lie there; repeat a key for any of several values")
 	flags.StringVar(&f.rerank, "rerank", "", "rerank with this entry of the flow's `models`")
 	flags.StringArrayVar(&f.eval, "eval", nil, "a `file` of JSON lines {text, relevant}; no relevant ids means unanswerable")
 	varFlag(cmd, &f.vars)
@@ -82,6 +85,17 @@ func (f *searchFlags) choose(flow *dsl.Flow) (nodes.Retriever, nodes.Query, erro
 	}
 	query := inspect.Of(flow).Query(f.from)
 	query.TopK, query.MinScore = f.topK, f.minScore
+	query.Where = map[string][]string{}
+	for _, pair := range f.where {
+		key, text, _ := strings.Cut(pair, "=")
+		if key, text = strings.TrimSpace(key), strings.TrimSpace(text); key == "" || text == "" {
+			return nil, query, fmt.Errorf("--where takes KEY=VALUE, of which neither is empty, and not %q", pair)
+		}
+		if key == searchapi.FolderKey {
+			text = filepath.ToSlash(filepath.Clean(text))
+		}
+		query.Where[key] = append(query.Where[key], text)
+	}
 	if f.rerank != "" {
 		if query.Reranker = inspect.Of(flow).Reranker(f.rerank); query.Reranker == nil {
 			return nil, query, fmt.Errorf("--rerank: the flow's models have no entry %q", f.rerank)
@@ -107,6 +121,9 @@ func (a *app) search(ctx context.Context, base nodes.Retriever, query nodes.Quer
 			a.stdout.printf("\n")
 		}
 		a.stdout.printf("%.2f  %s  %s\n", hit.Score, a.markMatches(base, query, hit.Title), a.stdout.paint(dim, a.stdout.safe(hit.ID)))
+		if len(hit.Meta) > 0 {
+			a.stdout.printf("      %s\n", a.stdout.paint(dim, a.stdout.safe(value.JSON(hit.Meta))))
+		}
 		a.stdout.printf("      %s\n", strings.ReplaceAll(a.markMatches(base, query, hit.Text), "\n", "\n      "))
 	}
 	return nil

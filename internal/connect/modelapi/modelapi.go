@@ -87,7 +87,7 @@ type Reply struct {
 
 // An Embedder turns texts into vectors. It connects on first use.
 type Embedder interface {
-	// Name returns PROVIDER/NAME.
+	// Name returns PROVIDER/NAME, and any prefix. Vectors are stored under it.
 	Name() string
 	// Embed returns a unit vector for each text, in order.
 	Embed(ctx context.Context, texts []string) ([][]float32, error)

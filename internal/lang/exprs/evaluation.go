@@ -156,6 +156,7 @@ func (ev *evaluation) chargeAll(v any, depth int) {
 		ev.chargeAll(v.Args, depth+1)
 	case value.Document:
 		ev.spend((len(v.Title) + len(v.Text)) / bytesPerUnit)
+		ev.chargeAll(v.Meta, depth+1)
 	case value.Memory:
 		ev.spend(len(v.Text) / bytesPerUnit)
 		ev.chargeAll(v.Value, depth+1)

@@ -43,6 +43,7 @@ var (
 		{"title", textType, func(r any) any { return r.(value.Document).Title }},
 		{"text", textType, func(r any) any { return r.(value.Document).Text }},
 		{"score", numberType, func(r any) any { return r.(value.Document).Score }},
+		{"meta", mapOf(anyType), func(r any) any { return nonNil(r.(value.Document).Meta) }},
 	}
 	memoryFields = []recordField{
 		{"key", textType, func(r any) any { return r.(value.Memory).Key }},

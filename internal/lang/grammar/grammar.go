@@ -183,6 +183,8 @@ var Model = []nodes.Option{
 		{Name: "cached", Kind: nodes.Setting, Type: numberType, Min: new(0.0), Description: "Of input that is read from the provider's cache. By default the same as `input`."},
 		{Name: "output", Kind: nodes.Setting, Type: numberType, Min: new(0.0), Required: true, Description: "Of output, with thinking. Write 0 for an embedding model."},
 	}},
+	{Name: "query_prefix", Kind: nodes.Text, Description: "What an embedding model wants before each text that is searched for or classified, such as `\"query: \"`."},
+	{Name: "passage_prefix", Kind: nodes.Text, Description: "What an embedding model wants before each passage and memory, such as `\"passage: \"`."},
 	{Name: "fallback", Kind: nodes.ModelName, Description: "The entry of `models` to ask if this one fails."},
 }
 
@@ -194,6 +196,7 @@ var Knowledge = []nodes.Option{
 		Options: []nodes.Option{
 			{Name: "path", Kind: nodes.Setting, Type: stringType, Required: true, Description: "A folder, file or glob."},
 			{Name: "encoding", Kind: nodes.Setting, Type: stringType, Description: "The encoding of its text files, such as gb18030 or windows-1252. By default UTF-8."},
+			{Name: "meta", Kind: nodes.Setting, Type: value.MapOf(anyType), Description: "Values for `where` to match. They win over those in the files."},
 		},
 	},
 	{Name: "chunk", Kind: nodes.Group, Description: "How documents are cut into passages.", Options: []nodes.Option{
@@ -267,6 +270,7 @@ var Tool = []nodes.Option{
 	{Name: "query", Kind: nodes.Text, Default: "${args.query}", Description: "What to look for in `knowledge`."},
 	{Name: "top_k", Kind: nodes.Setting, Type: intType, Min: new(1.0), Default: 4, Description: "The most passages from `knowledge`."},
 	{Name: "min_score", Kind: nodes.Setting, Type: numberType, Min: new(0.0), Max: new(1.0), Description: "The least score of a passage."},
+	{Name: "where", Kind: nodes.Setting, Type: looseMapType, Description: "Only the passages whose `meta` has these values, or that lie in this `folder`. It cannot read `args`."},
 
 	{Name: "flow", Kind: nodes.FlowFile, Description: "A flow to run. Without `parameters` the tool takes its required fields."},
 	{Name: "with", Kind: nodes.Arguments, Description: "The first values of the flow's fields. By default each argument sets the field of its name."},

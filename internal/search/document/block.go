@@ -28,6 +28,9 @@ type block struct {
 
 	anchor string // of the ids from this heading on, in place of the format's: each sheet counts its own rows
 
+	entries [][]block      // of a table of questions and answers: what is cut into chunks in its place
+	meta    map[string]any // of the whole document, on its first block
+
 	newPage bool // so it starts a new chunk
 	item    bool // of a list, so no blank line separates it from the item before
 }

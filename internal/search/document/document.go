@@ -11,7 +11,7 @@ import (
 )
 
 // Version changes whenever the same file would give other chunks, so that indexes are rebuilt.
-const Version = 8
+const Version = 9
 
 // A Chunk is a passage of one file.
 type Chunk struct {
@@ -19,6 +19,7 @@ type Chunk struct {
 	Source string // File.Source
 	Title  string // the headings above the passage, joined by " > "
 	Text   string
+	Meta   map[string]any // shared with other chunks, so it must not be changed
 }
 
 // An OCR returns the text that a picture shows, or "" if it shows none. It may be called from several goroutines.
@@ -57,7 +58,7 @@ func Text(ctx context.Context, f File, ocr OCR) (string, error) {
 // does not spoil the rest.
 func Chunks(ctx context.Context, f File, o Options) iter.Seq2[Chunk, error] {
 	return func(yield func(Chunk, error) bool) {
-		out := &output{source: f.Source, yield: yield}
+		out := &output{source: f.Source, meta: f.Meta, yield: yield}
 		lim := limits{o.Size, min(o.Overlap, o.Size/2)}
 		form, err := f.format()
 		switch {
@@ -69,6 +70,9 @@ func Chunks(ctx context.Context, f File, o Options) iter.Seq2[Chunk, error] {
 		default:
 			var blocks []block
 			blocks, err = form.read(ctx, f, o.OCR)
+			if len(blocks) > 0 {
+				out.meta = overlaid(blocks[0].meta, f.Meta)
+			}
 			cutSections(blocks, form.anchor, lim, out)
 		}
 		if err != nil {
@@ -80,12 +84,13 @@ func Chunks(ctx context.Context, f File, o Options) iter.Seq2[Chunk, error] {
 // output hands chunks and errors to the caller's loop until that ends.
 type output struct {
 	source  string
+	meta    map[string]any
 	yield   func(Chunk, error) bool
 	stopped bool
 }
 
 func (o *output) send(id, title, text string) {
-	o.stopped = o.stopped || !o.yield(Chunk{ID: id, Source: o.source, Title: title, Text: text}, nil)
+	o.stopped = o.stopped || !o.yield(Chunk{ID: id, Source: o.source, Title: title, Text: text, Meta: o.meta}, nil)
 }
 
 func (o *output) fail(err error) {

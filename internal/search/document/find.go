@@ -14,6 +14,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/text/textfile"
 )
 
@@ -25,6 +26,8 @@ type File struct {
 	ModTime time.Time
 
 	Encoding textfile.Encoding // from its Pattern
+	Meta     map[string]any    // from its Pattern; it wins over what the file says
+	links    int               // 0 for a file's own name, and more the less direct Source is
 
 	Data []byte // the content of a file that is not on disk; Path then only tells its format
 }
@@ -33,14 +36,19 @@ type File struct {
 type Pattern struct {
 	Path     string            // a file, a folder or a glob
 	Encoding textfile.Encoding // of its text files
+	Meta     map[string]any    // of its passages
 }
 
 // String is part of an index's name, so a changed pattern gets a new index.
 func (p Pattern) String() string {
-	if p.Encoding == textfile.UTF8 {
-		return p.Path
+	name := p.Path
+	if p.Encoding != textfile.UTF8 {
+		name += " in " + string(p.Encoding)
 	}
-	return p.Path + " in " + string(p.Encoding)
+	if len(p.Meta) > 0 {
+		name += " with " + value.JSON(p.Meta)
+	}
+	return name
 }
 
 // A Listing is what patterns match.
@@ -58,12 +66,13 @@ func Find(dir string, patterns []Pattern) ([]File, error) {
 // List finds the files that the patterns name, without opening any. Paths are relative to dir. A file that is named
 // outright is listed whatever its format, so that Chunks can say why it cannot be read. JSON and YAML must be named,
 // at least by their extension, and so must pictures unless there is an OCR. A file takes the encoding of the last
-// pattern that declares one. Beside an error, List returns the files that it did find.
+// pattern that declares one, and so for each key of meta. Beside an error, List returns the files that it did find.
 func List(dir string, patterns []Pattern, hasOCR bool) (Listing, error) {
 	found, skipped := map[string]File{}, map[string]string{}
 	var faults []error
+	root, _ := locate(dir, ".") // if it fails, so do the patterns
 	for _, pattern := range patterns {
-		w := walker{found: found, skipped: map[string]string{}, hasOCR: hasOCR, encoding: pattern.Encoding, visited: map[visit]bool{}}
+		w := walker{found: found, skipped: map[string]string{}, hasOCR: hasOCR, pattern: pattern, root: root.real, visited: map[visit]bool{}}
 		w.start(dir, filepath.ToSlash(pattern.Path))
 		if !w.matched && len(w.faults) == 0 {
 			w.faults = []error{w.noMatch(pattern, dir)}
@@ -88,9 +97,11 @@ type walker struct {
 	found    map[string]File   // by real path, so that a file with several names is listed once
 	skipped  map[string]string // the extension of each file that is passed over, by its real path
 	hasOCR   bool
-	encoding textfile.Encoding
+	pattern  Pattern
+	root     string // the real path of the folder that sources are relative to
 	visited  map[visit]bool
 	links    []func() // followed last, so that a file is known by its own name rather than a link's
+	followed bool     // the links
 	matched  bool
 	faults   []error
 }
@@ -140,6 +151,7 @@ func (w *walker) start(dir, pattern string) {
 		return
 	}
 	w.walk(at, strings.Split(glob, "/"))
+	w.followed = true
 	for i := 0; i < len(w.links); i++ {
 		w.links[i]()
 	}
@@ -215,13 +227,26 @@ func matches(part, name string) bool {
 		doublestar.MatchUnvalidated(part, strings.TrimSuffix(name, ext)+strings.ToLower(ext))
 }
 
+// add lists a file under its most direct name, whatever the order of the patterns. Only the patterns that reach it
+// by that name give it meta, so a link in one customer's folder cannot claim another's document.
 func (w *walker) add(at location, info fs.FileInfo) {
 	w.matched = true
-	file, ok := w.found[at.real]
-	if !ok {
-		file = File{Path: at.path, Source: filepath.ToSlash(at.source), Size: info.Size(), ModTime: info.ModTime()}
+	named := File{Path: at.path, Source: filepath.ToSlash(at.source), Size: info.Size(), ModTime: info.ModTime()}
+	if w.followed {
+		named.links++
 	}
-	file.Encoding = cmp.Or(w.encoding, file.Encoding)
+	if at.real != at.source && at.real != filepath.Join(w.root, at.source) {
+		named.links++
+	}
+	file, ok := w.found[at.real]
+	if !ok || named.links < file.links {
+		named.Encoding = file.Encoding
+		file = named
+	}
+	if named.Source == file.Source || named.links == 0 {
+		file.Meta = overlaid(file.Meta, w.pattern.Meta)
+	}
+	file.Encoding = cmp.Or(w.pattern.Encoding, file.Encoding)
 	w.found[at.real] = file
 }
 

@@ -40,7 +40,7 @@ func paths(names ...string) (patterns []Pattern) {
 
 func TestAFileTakesTheLastDeclaredEncoding(t *testing.T) {
 	dir := folder(t, "d/a.md", "d/old/b.csv", "d/old/c.txt")
-	files, err := Find(dir, []Pattern{{"d/old", "big5"}, {"d/old/*.csv", "gbk"}, {Path: "d"}})
+	files, err := Find(dir, []Pattern{{Path: "d/old", Encoding: "big5"}, {Path: "d/old/*.csv", Encoding: "gbk"}, {Path: "d"}})
 	if err != nil || len(files) != 3 || files[0].Encoding != "" || files[1].Encoding != "gbk" || files[2].Encoding != "big5" {
 		t.Errorf("got %+v and %v", files, err)
 	}

@@ -13,8 +13,8 @@ type headerField struct {
 	line int
 }
 
-// frontMatter returns the title and description of a YAML or TOML header, and the text after it. What does not parse
-// as fields is no header, and stays in the text.
+// frontMatter returns the title, description and meta of a YAML or TOML header, and the text after it. What does not
+// parse as fields is no header, and stays in the text.
 func frontMatter(text string) (blocks []block, body string) {
 	first, rest, _ := strings.Cut(strings.TrimLeft(text, "\n"), "\n")
 	fence, parse := strings.TrimSpace(first), yamlFields
@@ -27,13 +27,14 @@ func frontMatter(text string) (blocks []block, body string) {
 	length := 0
 	for line := range strings.Lines(rest) {
 		if mark := strings.TrimRight(line, " \t\n"); mark == fence || mark == "..." {
-			fields := parse([]byte(rest[:length]))
+			var meta metaReader
+			fields := parse([]byte(rest[:length]), &meta)
 			if len(fields) == 0 {
 				break
 			}
 			title, about := fields["title"], fields["description"]
 			return []block{
-				{kind: heading, text: oneLine(title.text), place: above + title.line},
+				{kind: heading, text: oneLine(title.text), place: above + title.line, meta: meta.result()},
 				{text: strings.TrimSpace(about.text), place: above + about.line},
 			}, rest[length+len(line):]
 		}
@@ -42,7 +43,7 @@ func frontMatter(text string) (blocks []block, body string) {
 	return nil, text
 }
 
-func yamlFields(header []byte) map[string]headerField {
+func yamlFields(header []byte, meta *metaReader) map[string]headerField {
 	var nodes map[string]yaml.Node
 	if yaml.Unmarshal(header, &nodes) != nil {
 		return nil
@@ -50,17 +51,20 @@ func yamlFields(header []byte) map[string]headerField {
 	fields := map[string]headerField{}
 	for key, node := range nodes {
 		fields[key] = headerField{node.Value, node.Line}
+		meta.add(key, func() any { return meta.fromYAML(&node, 0) })
 	}
 	return fields
 }
 
 // tomlFields stops at the first table, whose keys are not the page's, or at a syntax error.
-func tomlFields(header []byte) map[string]headerField {
+func tomlFields(header []byte, meta *metaReader) map[string]headerField {
 	fields := map[string]headerField{}
 	var p toml.Parser
 	for p.Reset(header); p.NextExpression() && p.Expression().Kind == toml.KeyValue; {
 		if key := p.Expression().Key(); key.Next() && key.IsLast() {
-			fields[string(key.Node().Data)] = headerField{string(p.Expression().Value().Data), p.Shape(key.Node().Raw).Start.Line}
+			name, v := string(key.Node().Data), p.Expression().Value()
+			fields[name] = headerField{string(v.Data), p.Shape(key.Node().Raw).Start.Line}
+			meta.add(name, func() any { return meta.fromTOML(v, 0) })
 		}
 	}
 	return fields

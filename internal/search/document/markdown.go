@@ -14,11 +14,11 @@ import (
 // markdownBlocks keeps the source as it is written. The parser only says where each top-level block starts, and a
 // block runs up to the next, so nothing can fall between them.
 func markdownBlocks(text string) ([]block, error) {
-	if nestsTooDeep(text) {
-		return paragraphs(text), nil
-	}
 	blocks, body := frontMatter(text)
 	line := 1 + strings.Count(text[:len(text)-len(body)], "\n")
+	if nestsTooDeep(body) {
+		return append(blocks, paragraphs(strings.Repeat("\n", line-1)+body)...), nil
+	}
 	source := []byte(body)
 	root := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).Parse(gmtext.NewReader(source))
 	start := 0

@@ -53,7 +53,7 @@ func TestAScannedPDFPageIsReadByTheOCR(t *testing.T) {
 	for chunk, err := range Chunks(t.Context(), f, Options{Size: 100, OCR: ocr}) {
 		got = append(got, fmt.Sprint(chunk, err))
 	}
-	if want := "[{a.pdf#page=1 a.pdf  Typed} <nil> {a.pdf#page=2 a.pdf Note From image/png} <nil>]"; fmt.Sprint(got) != want {
+	if want := "[{a.pdf#page=1 a.pdf  Typed map[]} <nil> {a.pdf#page=2 a.pdf Note From image/png map[]} <nil>]"; fmt.Sprint(got) != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	_, err := Text(t.Context(), f, func(context.Context, string, []byte) (string, error) { return "", errors.New("busy") })

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"image"
 	"image/jpeg"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -22,7 +23,7 @@ func TestPicture(t *testing.T) {
 	for chunk := range Chunks(t.Context(), f, Options{Size: 100, OCR: echo}) {
 		got = append(got, chunk)
 	}
-	if want := (Chunk{"a.PNG#page=1", "a.PNG", "Sign", "image/jpeg"}); len(got) != 1 || got[0] != want {
+	if want := (Chunk{ID: "a.PNG#page=1", Source: "a.PNG", Title: "Sign", Text: "image/jpeg"}); len(got) != 1 || !reflect.DeepEqual(got[0], want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	if _, err := Text(t.Context(), f, nil); err == nil || !strings.Contains(err.Error(), "`ocr`") {

@@ -19,7 +19,10 @@ const (
 	maxReported    = 20        // bad lines of one file; the rest are counted
 )
 
-type record struct{ id, title, text string }
+type record struct {
+	id, title, text string
+	meta            map[string]any
+}
 
 // readRecords streams JSON lines. All it keeps of a record is a hash of its id.
 func readRecords(f File, lim limits, out *output) error {
@@ -33,7 +36,7 @@ func readRecords(f File, lim limits, out *output) error {
 	if err := misnamed(start); err != nil {
 		return err
 	}
-	r := recordReader{limits: lim, out: out, seed: maphash.MakeSeed(), seen: map[uint64]int{}}
+	r := recordReader{limits: lim, out: out, meta: f.Meta, seed: maphash.MakeSeed(), seen: map[uint64]int{}}
 	for line, err := range f.Encoding.Lines(in, maxRecordBytes) {
 		if err != nil {
 			r.fail(withLine(err))
@@ -53,6 +56,7 @@ func readRecords(f File, lim limits, out *output) error {
 type recordReader struct {
 	limits
 	out    *output
+	meta   map[string]any // of the file
 	seed   maphash.Seed
 	seen   map[uint64]int // the line of each id
 	faults int
@@ -80,6 +84,7 @@ func (r *recordReader) read(line string, number int) {
 	if rec.id == "" {
 		rec.id = r.out.source + "#L" + strconv.Itoa(number)
 	}
+	r.out.meta = overlaid(rec.meta, r.meta)
 	rec.send(r.limits, r.out)
 }
 
@@ -95,6 +100,7 @@ func parseRecord(line string) (record, error) {
 		return record{}, errors.New("invalid JSON; check its quotes, backslashes, commas and brackets, and that the record is on one line")
 	}
 	var id, title, text gjson.Result
+	var meta metaReader
 	for key, value := range gjson.Parse(line).ForEach {
 		switch strings.ToLower(key.Str) {
 		case "id":
@@ -103,6 +109,8 @@ func parseRecord(line string) (record, error) {
 			title = value
 		case "text":
 			text = value
+		default:
+			meta.add(key.Str, func() any { return meta.fromJSON(value, 0) })
 		}
 	}
 	switch {
@@ -115,7 +123,7 @@ func parseRecord(line string) (record, error) {
 	case id.Type == gjson.Number:
 		id.Str = id.Raw
 	}
-	return record{id.Str, strings.TrimSpace(title.String()), text.Str}, nil
+	return record{id.Str, strings.TrimSpace(title.String()), text.Str, meta.result()}, nil
 }
 
 func (r record) send(lim limits, out *output) {

@@ -41,6 +41,14 @@ func (o *outline) read(b block) {
 		b.kind = prose
 	}
 	switch {
+	case b.entries != nil:
+		for _, entry := range b.entries {
+			for _, part := range entry {
+				o.read(part)
+			}
+			o.leave(faqLevel)
+			o.empty = false
+		}
 	case isBlank(b.text) && b.head == "":
 	case b.kind == heading:
 		o.leave(b.level)

@@ -91,6 +91,7 @@ func writeTable(rows []row, hasHeader bool) []block {
 	width := len(slices.MaxFunc(rows, func(a, b row) int { return len(a.cells) - len(b.cells) }).cells)
 	table := block{kind: preformatted, place: rows[0].place}
 	table.head = rows[0].padded(width).String() + "\n|" + strings.Repeat("---|", width)
+	table.entries = faqEntries(rows[0], rows[1:])
 	var text strings.Builder
 	for _, r := range rows[1:] {
 		text.WriteString("\n" + r.padded(min(width, maxSpan)).String()) // one very long row must not lengthen all

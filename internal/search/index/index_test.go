@@ -3,6 +3,7 @@ package index
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -59,7 +60,7 @@ func TestSegmentsChangeNoResult(t *testing.T) {
 		}
 	}
 	for place := range 2000 {
-		if got, err := many.Chunk(place); err != nil || got != chunkAt(place) {
+		if got, err := many.Chunk(place); err != nil || !reflect.DeepEqual(got, chunkAt(place)) {
 			t.Fatal(place, got, err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/search/rowfile"
 	"github.com/graphrun/graphrun/internal/search/terms"
+	"github.com/graphrun/graphrun/internal/storage/codec"
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
@@ -19,12 +20,12 @@ type Keywords struct {
 	Len   int    // of chunks
 	Slots int    // of vectors: one for each chunk, and one for each distinct heading
 
-	language         terms.Language
-	perAverageLength float64
-	lengths          func() ([]byte, error)
-	headings         func() ([]byte, error) // the two lists of a headingList, so a number for each slot
-	segments         []segment
-	sums             sync.Pool // of *[]float32, to add up scores in
+	language terms.Language
+	length   int // of all chunks, in terms
+	lengths  func() ([]byte, error)
+	headings func() ([]byte, error) // the two lists of a headingList, so a number for each slot
+	segments []segment
+	sums     sync.Pool // of *[]float32, to add up scores in
 }
 
 // OpenKeywords reads the root of a file. It takes over source, even if it fails.
@@ -33,8 +34,7 @@ func OpenKeywords(source rowfile.Source) (*Keywords, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := &Keywords{Reader: rows, ID: root.Text(), Len: root.Int()}
-	k.perAverageLength = float64(k.Len) / float64(max(root.Int(), 1))
+	k := &Keywords{Reader: rows, ID: root.Text(), Len: root.Int(), length: root.Int()}
 	k.lengths = lazyRow(rows, root.Int(), lengthsSize*k.Len)
 	k.Slots = root.Int()
 	k.headings = lazyRow(rows, root.Int(), rowNumberSize*k.Slots)
@@ -97,7 +97,12 @@ func (k *Keywords) Chunk(place int) (value.Document, error) {
 	}
 	r := wire.NewReader(string(row))
 	chunk := value.Document{ID: r.Text(), Source: r.Text(), Title: r.Text(), Text: r.Text()}
-	if r.Close() != nil {
+	if encoded := r.Text(); encoded != "" {
+		var meta any
+		meta, err = codec.Decode(encoded)
+		chunk.Meta, _ = meta.(map[string]any)
+	}
+	if r.Close() != nil || err != nil {
 		return value.Document{}, rowfile.ErrDamaged
 	}
 	return chunk, nil

@@ -11,40 +11,77 @@ import (
 	"github.com/graphrun/graphrun/internal/storage/vector"
 )
 
-// A search is one keyword query under way.
+// A search is one keyword query under way. It weighs terms and lengths by the
+// chunks that it may return, so their scores do not depend on the others.
 type search struct {
 	*Keywords
-	lengths []byte
-	holding []int // by term
-	scorer  *terms.Scorer
-	lists   [][]postings // by segment and term
-	matches []terms.Match
+	places           []int // nil for all
+	lengths          []byte
+	perAverageLength float64
+	holding          []int // by term
+	scorer           *terms.Scorer
+	lists            [][]postings // by segment and term
+	matches          []terms.Match
 }
 
-// search reads the postings of the query's terms.
-func (k *Keywords) search(ctx context.Context, query *terms.Query, _ []int) (*search, error) {
-	lengths, err := k.lengths()
-	if err != nil {
+// search reads the postings of the query's terms, among some places or all for nil.
+func (k *Keywords) search(ctx context.Context, query *terms.Query, places []int) (s *search, err error) {
+	s = &search{Keywords: k, places: places, holding: make([]int, len(query.Terms())), matches: make([]terms.Match, len(query.Terms()))}
+	if s.lengths, err = k.lengths(); err != nil {
 		return nil, err
 	}
-	holding, lists := make([]int, len(query.Terms())), make([][]postings, len(k.segments))
+	s.lists = make([][]postings, len(k.segments))
 	for at, segment := range k.segments {
-		lists[at] = make([]postings, len(holding))
+		s.lists[at] = make([]postings, len(s.holding))
+		within := s.placesIn(at)
+		if places != nil && len(within) == 0 {
+			continue
+		}
 		for i, term := range query.Terms() {
-			if lists[at][i], err = k.lookUp(segment, term); err != nil {
+			list, err := k.lookUp(segment, term)
+			if err != nil {
 				return nil, err
 			}
-			holding[i] += lists[at][i].len()
+			if places != nil {
+				list = list.among(within, segment.firstPlace)
+			}
+			s.lists[at][i] = list
+			s.holding[i] += list.len()
 		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 	}
-	return &search{k, lengths, holding, query.Scorer(k.Len, holding), lists, make([]terms.Match, len(holding))}, nil
+	chunks, length := k.Len, k.length
+	if places != nil {
+		chunks, length = len(places), 0
+		for _, place := range places {
+			length += s.lengthOf(place)
+		}
+	}
+	s.perAverageLength, s.scorer = float64(chunks)/float64(max(length, 1)), query.Scorer(chunks, s.holding)
+	return s, nil
+}
+
+// end returns the place after a segment's last.
+func (k *Keywords) end(segment int) int {
+	if segment+1 < len(k.segments) {
+		return k.segments[segment+1].firstPlace
+	}
+	return k.Len
+}
+
+// placesIn returns those of s.places that are in a segment.
+func (s *search) placesIn(segment int) []int {
+	return s.places[sort.SearchInts(s.places, s.segments[segment].firstPlace):sort.SearchInts(s.places, s.end(segment))]
+}
+
+func (s *search) lengthOf(place int) int {
+	return int(binary.LittleEndian.Uint16(s.lengths[lengthsSize*place:]))
 }
 
 func (s *search) relativeLength(place int) float64 {
-	return float64(binary.LittleEndian.Uint16(s.lengths[lengthsSize*place:])) * s.perAverageLength
+	return float64(s.lengthOf(place)) * s.perAverageLength
 }
 
 // best returns the places with the highest BM25 scores, the earliest of equals.
@@ -53,13 +90,15 @@ func (s *search) best(limit int) ([]int, error) {
 	buffer := s.sums.Get().(*[]float32)
 	defer s.sums.Put(buffer)
 	for at, segment := range s.segments {
-		size := s.Len - segment.firstPlace
-		if at+1 < len(s.segments) {
-			size = s.segments[at+1].firstPlace - segment.firstPlace
-		}
+		size, within := s.end(at)-segment.firstPlace, s.placesIn(at)
 		sums := slices.Grow((*buffer)[:0], size)[:size]
 		*buffer = sums
-		clear(sums)
+		if s.places == nil {
+			clear(sums)
+		}
+		for _, place := range within {
+			sums[place-segment.firstPlace] = 0
+		}
 		for term, list := range s.lists[at] {
 			weight := s.scorer.Weight(term)
 			for i := range list.len() {
@@ -70,7 +109,12 @@ func (s *search) best(limit int) ([]int, error) {
 				sums[place] += float32(weight * terms.Saturation(list.count(i), s.relativeLength(segment.firstPlace+place)))
 			}
 		}
-		addScores(ranking, sums, segment.firstPlace)
+		if s.places == nil {
+			addScores(ranking, sums, segment.firstPlace)
+		}
+		for _, place := range within {
+			addScores(ranking, sums[place-segment.firstPlace:][:1], place)
+		}
 	}
 	return ranking.Sorted(), nil
 }

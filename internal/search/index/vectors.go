@@ -131,7 +131,20 @@ func (v *Vectors) Cosines(ctx context.Context, near []float32, slots []int) (cos
 	return cosines, nil
 }
 
-// Intact yields the key and place of each vector that is not damaged.
+// HasAny reports whether any key is wanted. It reads no vector.
+func (v *Vectors) HasAny(isWanted func(Key) bool) bool {
+	for block := range v.blocks {
+		keys, _ := v.Row(nil, 2*block) // a damaged row has none
+		for ; len(keys) >= KeySize; keys = keys[KeySize:] {
+			if isWanted(Key(keys)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Intact yields the key and slot of each vector that is not damaged.
 func (v *Vectors) Intact() iter.Seq2[Key, int] {
 	return func(yield func(Key, int) bool) {
 		var data []byte
@@ -149,8 +162,8 @@ func (v *Vectors) Intact() iter.Seq2[Key, int] {
 	}
 }
 
-// Copier returns a function that appends the vector at a place as bytes. It
-// is fastest for places in order, and not safe for concurrent use.
+// Copier returns a function that appends the vector in a slot as bytes. It
+// is fastest for slots in order, and not safe for concurrent use.
 func (v *Vectors) Copier() func(dst []byte, place int) ([]byte, error) {
 	var data []byte
 	current, size := -1, v.Dimensions*4

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/search/index"
 	"github.com/graphrun/graphrun/internal/search/searchapi"
 )
 
@@ -66,15 +65,11 @@ func (b *Base) shortlist(ctx context.Context, query searchapi.Query, near []floa
 	case s.Keywords.Len == 0:
 		return []value.Document{}, s.unreadable()
 	case near == nil:
-		return s.Keywords.Shortlist(ctx, query, index.Scope{})
+		return b.shortlistOf(ctx, s.Keywords, query, nil)
 	case len(near) != s.Vectors.Dimensions:
 		return nil, errOtherModel
 	default:
-		scope, err := s.Keywords.Compare(nil, func(slots []int) ([]float32, error) { return s.Vectors.Cosines(ctx, near, slots) })
-		if err != nil {
-			return nil, err
-		}
-		return s.Keywords.Shortlist(ctx, query, scope)
+		return b.shortlistOf(ctx, s.Keywords, query, func(slots []int) ([]float32, error) { return s.Vectors.Cosines(ctx, near, slots) })
 	}
 }
 
@@ -132,7 +127,7 @@ func (b *Base) rebuild(ctx context.Context, o refreshOptions) (Report, error) {
 	if old.close(); err != nil {
 		return work.report, err
 	}
-	texts.removeUnused(work.digests)
+	texts.removeUnused(ctx, work.digests)
 	if b.config.Embedder != nil {
 		if err := work.vectors(ctx); err != nil {
 			return work.report, err

@@ -157,7 +157,7 @@ func (b *build) read(ctx context.Context, file document.File, e *entry, w *index
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case problem == nil:
-			w.Add(value.Document{ID: chunk.ID, Source: chunk.Source, Title: chunk.Title, Text: chunk.Text})
+			w.Add(value.Document{ID: chunk.ID, Source: chunk.Source, Title: chunk.Title, Text: chunk.Text, Meta: chunk.Meta})
 		case len(problems) < maxProblems:
 			problems = append(problems, problem.Error())
 		default:

@@ -16,15 +16,15 @@ import (
 // An index that no flow opens any more is never refreshed, so it would keep the
 // text of deleted documents for good. So every build removes the unused ones.
 
-// removeUnused keeps the vectors, which were paid for and hold no text.
+// removeUnused sets aside the vectors, which were paid for and hold no text.
 func (b *Base) removeUnused(ctx context.Context) {
 	disk, onDisk := b.folder.(diskFolder)
 	if !onDisk {
 		return
 	}
-	files, _ := os.ReadDir(string(disk)) // what cannot be listed could not be built either
-	for _, file := range files {
-		stem, isLock := strings.CutSuffix(file.Name(), ".lock")
+	defer disk.removeOldSpares()
+	for _, file := range disk.list() {
+		stem, isLock := strings.CutSuffix(file, ".lock")
 		names := namesAt(stem)
 		if !isLock || names.lock == b.names.lock || !b.isUnused(names) {
 			continue
@@ -36,6 +36,7 @@ func (b *Base) removeUnused(ctx context.Context) {
 				disk.remove(names.keywords)
 				disk.remove(tempNameOf(names.keywords))
 				disk.remove(names.manifest)
+				disk.retire(stem)
 			}
 			unlock()
 		}

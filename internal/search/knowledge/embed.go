@@ -27,10 +27,6 @@ func (b *build) vectors(ctx context.Context) error {
 	if s.hasVectors() && (b.dimensions == 0 || b.dimensions == s.Vectors.Dimensions) && s.Vectors.Verify() == nil {
 		return nil
 	}
-	if plain := b.config; s.Vectors == nil && plain.OCRName != "" { // most passages are the same as before it had one
-		plain.OCRName = ""
-		s.Vectors = openPart(b.folder, namesOf(plain).vectors, index.OpenVectors)
-	}
 	keys, err := s.Keywords.Keys(ctx)
 	if err != nil {
 		return err
@@ -42,26 +38,21 @@ func (b *build) vectors(ctx context.Context) error {
 	return err
 }
 
-// writeVectors takes each vector from the old file, else from the log, else from the model.
+// writeVectors takes each vector from a file that has it, else from the log, else from the model.
 func (b *build) writeVectors(ctx context.Context, s *snapshot, keys []index.Key) error {
 	log := readVectorLog(b.folder, b.names.log, b.dimensions)
 	if log.dimensions != 0 {
 		b.dimensions = log.dimensions
 	}
-	old := map[index.Key]int{}
-	var copyOld func([]byte, int) ([]byte, error)
-	if s.Vectors != nil && (b.dimensions == 0 || b.dimensions == s.Vectors.Dimensions) {
-		b.dimensions, copyOld = s.Vectors.Dimensions, s.Vectors.Copier()
-		for key, place := range s.Vectors.Intact() {
-			old[key] = place
-		}
-	}
+	pool := openPool(b.folder, b.names, b.dimensions, keys)
+	defer pool.close()
+	b.dimensions = pool.dimensions
 	var missing []int
-	wanted := map[index.Key]bool{}
-	for place, key := range keys {
-		if _, ok := old[key]; !ok && !log.has(key) && !wanted[key] {
-			wanted[key] = true
-			missing = append(missing, place)
+	asked := map[index.Key]bool{}
+	for slot, key := range keys {
+		if !pool.has(key) && !log.has(key) && !asked[key] {
+			asked[key] = true
+			missing = append(missing, slot)
 		}
 	}
 	if err := embedSlots(ctx, b.config.Embedder, s.Keywords, missing, b.refreshOptions, &b.report, func(texts []string, vectors [][]float32) error {
@@ -77,14 +68,15 @@ func (b *build) writeVectors(ctx context.Context, s *snapshot, keys []index.Key)
 	defer log.close()
 	err := b.folder.replace(b.names.vectors, func(out io.Writer) error {
 		return index.WriteVectors(out, s.Keywords.ID, b.dimensions, keys, func(dst []byte, key index.Key) ([]byte, error) {
-			if place, ok := old[key]; ok {
-				return copyOld(dst, place)
+			if pool.has(key) {
+				return pool.appendVector(dst, key)
 			}
 			return log.appendVector(dst, key)
 		})
 	})
 	if err == nil {
 		b.folder.remove(b.names.log)
+		pool.setAside()
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/rowfile"
 	"github.com/graphrun/graphrun/internal/storage/filelock"
 )
@@ -25,6 +26,8 @@ type folder interface {
 	// extend writes data at offset and drops what followed.
 	extend(name string, offset int64, data []byte) error
 	remove(name string)
+	// list returns the names of the files on disk, in order.
+	list() []string
 }
 
 // errUnwritable marks the failures after which the index is kept in memory.
@@ -99,6 +102,11 @@ func (d diskFolder) extend(name string, offset int64, data []byte) error {
 
 func (d diskFolder) remove(name string) { _ = os.Remove(filepath.Join(string(d), name)) }
 
+func (d diskFolder) list() []string {
+	files, _ := os.ReadDir(string(d)) // what cannot be listed could not be built either
+	return lists.Map(files, fs.DirEntry.Name)
+}
+
 type diskFile struct {
 	*os.File
 	size int64
@@ -158,6 +166,13 @@ func (m memoryFolder) extend(name string, offset int64, data []byte) error {
 }
 
 func (m memoryFolder) remove(name string) { m.files[name] = nil }
+
+func (m memoryFolder) list() []string {
+	if m.under == nil {
+		return nil
+	}
+	return m.under.list()
+}
 
 type memoryFile struct{ *bytes.Reader }
 

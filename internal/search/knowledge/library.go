@@ -21,7 +21,7 @@ type Library interface {
 	// PictureText returns what a model read in a picture, and the digest of the document that holds it; else store.ErrNotFound.
 	PictureText(ctx context.Context, key string) (text, document string, err error)
 	PutPictureText(ctx context.Context, key, owner, document, text string) error
-	// DropPictureTexts removes an owner's texts but for those of some documents.
+	// DropPictureTexts removes, after a while, an owner's texts but for those of some documents.
 	DropPictureTexts(ctx context.Context, owner string, documents []string) error
 
 	// Unembedded returns one slot for each key that has no vector from model.

@@ -2,6 +2,8 @@ package knowledge
 
 import (
 	"context"
+	"crypto/aes"
+	"crypto/cipher"
 	"crypto/sha256"
 	"errors"
 	"sync"
@@ -19,10 +21,11 @@ const (
 	ocrPause = time.Minute
 )
 
-// A pictureText is what a model read in a picture. It is kept as long as its document is in the index.
+// A pictureText is what a model read in a picture. It outlasts its document for a while, in case that
+// comes back. So it is encrypted by the picture's hash: without the picture, nobody can read it.
 type pictureText struct {
-	Text     string
-	Document string // the digest of the file that holds the picture
+	Sealed   string
+	Document string // the digest of the file that holds the picture; "" once that has left
 	Path     string // of that file
 }
 
@@ -36,7 +39,7 @@ type textStore interface {
 type pictureReader struct {
 	config Config
 	texts  textStore
-	file   pictureText // without Text
+	file   pictureText // without Sealed
 
 	mu       sync.Mutex // the pages of a PDF are read at once
 	read     int        // pictures that the model has read
@@ -55,18 +58,24 @@ func (r *pictureReader) ocr() document.OCR {
 
 func (r *pictureReader) textOf(ctx context.Context, mediaType string, picture []byte) (string, error) {
 	pictureSum := sha256.Sum256(picture)
-	sum := sha256.Sum256(append(pictureSum[:], r.config.OCRName...))
+	sum := sha256.Sum256(append([]byte(r.config.OCRName), pictureSum[:]...))
 	key := string(sum[:])
+	block, _ := aes.NewCipher(pictureSum[:]) // these fail only for another size of key, or another cipher
+	seal, _ := cipher.NewGCMWithRandomNonce(block)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.broken != nil {
 		return "", r.broken
 	}
 	kept, err := r.texts.get(ctx, key)
-	if errors.Is(err, store.ErrNotFound) {
-		if kept.Text, err = r.ask(ctx, mediaType, picture); err != nil {
+	text, unreadable := seal.Open(nil, nil, []byte(kept.Sealed), nil)
+	if errors.Is(err, store.ErrNotFound) || err == nil && unreadable != nil {
+		var answer string
+		if answer, err = r.ask(ctx, mediaType, picture); err != nil {
 			return "", err
 		}
+		text = []byte(answer)
+		kept = pictureText{Sealed: string(seal.Seal(nil, nil, text, nil))}
 	}
 	if err == nil && (kept.Document != r.file.Document || kept.Path != r.file.Path) { // it is new, or has moved
 		kept.Document, kept.Path = r.file.Document, r.file.Path
@@ -75,7 +84,7 @@ func (r *pictureReader) textOf(ctx context.Context, mediaType string, picture []
 	if err != nil && ctx.Err() == nil {
 		r.broken = err
 	}
-	return kept.Text, err
+	return string(text), err
 }
 
 // ask gives up r.mu while the model works.

@@ -108,9 +108,14 @@ func TestAPictureIsReadOnce(t *testing.T) {
 
 		must(t, os.Remove(filepath.Join(config.Dir, "moved.png")))
 		indexWith(t, start(config))
+		for _, name := range indexFiles(t, config, "*") {
+			if data, _ := os.ReadFile(name); strings.Contains(strings.ToLower(string(data)), "sign1") {
+				t.Errorf("%s holds the text of a deleted picture", name)
+			}
+		}
 		write(t, config, "back.png", sign(t, 1))
-		if got := indexWith(t, start(config)); got.Pictures != 1 {
-			t.Errorf("the text of a deleted picture was kept: %+v", got)
+		if got := indexWith(t, start(config)); got.Pictures != 0 || !finds(t, start(config), "sign1") {
+			t.Errorf("a picture that came back was read again: %+v", got)
 		}
 		config.OCRName = "test/other"
 		if got := indexWith(t, start(config)); got.Pictures != 2 {

@@ -7,8 +7,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/search/rowfile"
@@ -42,38 +44,45 @@ func (f folderTexts) open(name string) (text pictureText, owner string, ok bool)
 }
 
 func (f folderTexts) put(ctx context.Context, key string, text pictureText) error {
+	return f.write(ctx, hex.EncodeToString([]byte(key))+textSuffix, text)
+}
+
+func (f folderTexts) write(ctx context.Context, name string, text pictureText) error {
 	unlock, err := f.folder.lock(ctx, "ocr.busy") // a build of another index may have the same picture
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	return f.folder.replace(hex.EncodeToString([]byte(key))+textSuffix, func(out io.Writer) error {
+	return f.folder.replace(name, func(out io.Writer) error {
 		var root wire.Writer
-		for _, field := range []string{text.Text, text.Document, text.Path, f.owner} {
+		for _, field := range []string{text.Sealed, text.Document, text.Path, f.owner} {
 			root.Text(field)
 		}
 		return rowfile.NewWriter(out).Finish(root)
 	})
 }
 
-// removeUnused drops the texts of documents that have left this entry, or have been deleted.
-func (f folderTexts) removeUnused(digests []string) {
+// removeUnused takes its document from each text whose document has left this entry, or has been
+// deleted. It removes the texts that have been without one for as long as spare vectors are kept.
+func (f folderTexts) removeUnused(ctx context.Context, digests []string) {
 	disk, onDisk := f.folder.(diskFolder)
 	if !onDisk {
 		return
 	}
 	digests = slices.Sorted(slices.Values(digests))
-	files, _ := os.ReadDir(string(disk)) // what cannot be listed could not be built either
-	for _, file := range files {
-		if !strings.HasSuffix(file.Name(), textSuffix) && !strings.HasSuffix(file.Name(), tempNameOf(textSuffix)) {
+	for _, name := range disk.list() {
+		if !strings.HasSuffix(name, textSuffix) && !strings.HasSuffix(name, tempNameOf(textSuffix)) {
 			continue
 		}
-		text, owner, ok := f.open(file.Name())
-		if _, inUse := slices.BinarySearch(digests, text.Document); inUse || !ok && !strings.HasSuffix(file.Name(), textSuffix) {
-			continue // the last is being written
-		}
-		if _, err := os.Stat(text.Path); owner == f.owner || errors.Is(err, fs.ErrNotExist) {
-			disk.remove(file.Name())
+		text, owner, _ := f.open(name)
+		if text.Document == "" || !strings.HasSuffix(name, textSuffix) {
+			if info, err := os.Stat(filepath.Join(string(disk), name)); err == nil && time.Since(info.ModTime()) > spareLife {
+				disk.remove(name)
+			}
+		} else if _, inUse := slices.BinarySearch(digests, text.Document); !inUse {
+			if _, err := os.Stat(text.Path); owner == f.owner || errors.Is(err, fs.ErrNotExist) {
+				_ = f.write(ctx, name, pictureText{Sealed: text.Sealed}) // or the next build does
+			}
 		}
 	}
 }
@@ -85,10 +94,10 @@ type libraryTexts struct {
 }
 
 func (l libraryTexts) get(ctx context.Context, key string) (text pictureText, err error) {
-	text.Text, text.Document, err = l.library.PictureText(ctx, key)
+	text.Sealed, text.Document, err = l.library.PictureText(ctx, key)
 	return text, err
 }
 
 func (l libraryTexts) put(ctx context.Context, key string, text pictureText) error {
-	return l.library.PutPictureText(ctx, key, l.owner, text.Document, text.Text)
+	return l.library.PutPictureText(ctx, key, l.owner, text.Document, text.Sealed)
 }

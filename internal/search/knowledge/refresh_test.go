@@ -122,7 +122,7 @@ func TestIndexEmbedsOnlyWhatChanged(t *testing.T) {
 			must(t, os.Rename(filepath.Join(config.Dir, "owl.md"), filepath.Join(config.Dir, "bird.md")))
 		}, Report{Files: 3, Chunks: 3, Added: 1, Removed: 1}},
 		{"other model", func() { config.Embedder = &wordModel{name: "test/other", dimensions: 256} }, Report{Files: 3, Chunks: 3, Embedded: 3}},
-		{"other size", func() { config.ChunkSize = 500 }, Report{Files: 3, Chunks: 3, Added: 3, Embedded: 3}},
+		{"other size", func() { config.ChunkSize = 500 }, Report{Files: 3, Chunks: 3, Added: 3}},
 	} {
 		step.do()
 		step.want.Problems, step.want.Skipped = []string{}, map[string]int{}

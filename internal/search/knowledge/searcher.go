@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/search/rank"
 	"github.com/graphrun/graphrun/internal/search/rowfile"
 	"github.com/graphrun/graphrun/internal/search/searchapi"
@@ -37,6 +39,8 @@ type searcher struct {
 
 	refreshing  *semaphore.Weighted // a mutex whose wait a context can end
 	nextListing time.Time
+
+	unknownKey atomic.Pointer[string] // the last of which there was a notice
 }
 
 func newSearcher(config Config, b backend) searcher {
@@ -67,7 +71,8 @@ func (s *searcher) Retrieve(ctx context.Context, query searchapi.Query) (hits []
 	}
 	var near []float32
 	if s.config.Embedder != nil {
-		vectors, err := rank.Embed(ctx, s.config.Embedder, []string{query.Text})
+		model, _ := modelapi.ForQueries(s.config.Embedder)
+		vectors, err := rank.Embed(ctx, model, []string{query.Text})
 		if err != nil {
 			return nil, err
 		}

@@ -44,13 +44,9 @@ func (s *Shared) shortlist(ctx context.Context, query searchapi.Query, near []fl
 		return []value.Document{}, x.unreadable()
 	}
 	if near == nil {
-		return x.Keywords.Shortlist(ctx, query, index.Scope{})
+		return s.shortlistOf(ctx, x.Keywords, query, nil)
 	}
-	scope, err := x.Keywords.Compare(nil, func(slots []int) ([]float32, error) { return x.cosines(ctx, near, slots) })
-	if err != nil {
-		return nil, err
-	}
-	return x.Keywords.Shortlist(ctx, query, scope)
+	return s.shortlistOf(ctx, x.Keywords, query, func(slots []int) ([]float32, error) { return x.cosines(ctx, near, slots) })
 }
 
 func (s *Shared) complete(ctx context.Context, report *Report, o refreshOptions) error {

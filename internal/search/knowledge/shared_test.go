@@ -88,7 +88,7 @@ func TestSharedIsEmbeddedOnceForAll(t *testing.T) {
 	if all.Wait(); t.Failed() {
 		return
 	}
-	chunks := machines[0].current.Load().Keywords.Len
+	chunks := machines[0].current.Load().Keywords.Slots
 	if model.texts != chunks+len(machines) {
 		t.Errorf("embedded %d texts for %d chunks and %d queries", model.texts, chunks, len(machines))
 	}

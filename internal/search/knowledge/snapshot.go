@@ -23,7 +23,7 @@ func namesOf(c Config) fileNames {
 	names := namesAt(stem)
 	if c.Embedder != nil {
 		stem += "-" + shortDigest(c.Embedder.Name())
-		names.vectors, names.log = stem+".vectors", stem+".embedded"
+		names.vectors, names.log = stem+vectorsSuffix, stem+logSuffix
 	}
 	return names
 }

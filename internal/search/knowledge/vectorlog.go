@@ -59,12 +59,18 @@ func (l *vectorLog) add(texts []string, vectors [][]float32) error {
 	return l.folder.extend(l.name, offset, records)
 }
 
-// appendVector appends the bytes of a key's vector. Nothing may be added afterwards.
-func (l *vectorLog) appendVector(dst []byte, key index.Key) (_ []byte, err error) {
+// open readies the log for appendVector, which then works even if the file is removed.
+func (l *vectorLog) open() (err error) {
 	if l.source == nil {
-		if l.source, err = l.folder.open(l.name); err != nil {
-			return nil, errNotSaved
-		}
+		l.source, err = l.folder.open(l.name)
+	}
+	return err
+}
+
+// appendVector appends the bytes of a key's vector. Nothing may be added afterwards.
+func (l *vectorLog) appendVector(dst []byte, key index.Key) ([]byte, error) {
+	if l.open() != nil {
+		return nil, errNotSaved
 	}
 	size := index.RecordSize(l.dimensions)
 	dst = slices.Grow(dst, size)

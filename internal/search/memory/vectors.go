@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/search/rank"
 )
 
@@ -47,6 +48,12 @@ func (c *Client) Embed(ctx context.Context, spaces []store.Namespace, progress f
 
 // embed stores the vectors of versions, and returns those of queries.
 func (c *Client) embed(ctx context.Context, versions []*version, queries ...string) (queryVectors [][]float32, err error) {
+	if model, differs := modelapi.ForQueries(c.Embedder); differs && len(queries) > 0 {
+		if queryVectors, err = rank.Embed(ctx, model, queries); err != nil {
+			return nil, err
+		}
+		queries = nil
+	}
 	for len(versions)+len(queries) > 0 {
 		batch := limited(versions, embedBatch)
 		texts := slices.Clone(queries)

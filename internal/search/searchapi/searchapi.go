@@ -22,6 +22,6 @@ type Query struct {
 	TopK     int
 	MinScore float64
 	Expand   map[string][]string // a word or phrase, and its synonyms
-	Where    map[string][]string // the values of which a passage's meta must have one, by key
+	Where    map[string][]string // by key, the values of which a passage must have one; see Admits
 	Reranker modelapi.Reranker   // optional
 }

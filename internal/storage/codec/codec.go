@@ -25,12 +25,15 @@ const (
 	typeMemories
 )
 
-// The optional fields of a Message. Those of a value.Document or a value.Memory would go
+// The optional fields of a Message. Those of a value.Memory would go
 // before its first part in the same way; see [wire.Tag].
 const (
 	messageAuthor wire.Tag = iota + 1
 	messageFiles
 )
+
+// The optional field of a Document.
+const documentMeta wire.Tag = 1
 
 // maxDepth keeps damaged bytes from exhausting the stack. It is twice what package
 // value accepts, because records wrap values in a few levels of their own.
@@ -114,7 +117,7 @@ func decode(r *wire.Reader, depth int) any {
 	case typeMessages:
 		return decodeList(r, func(r *wire.Reader) value.Message { return decodeMessage(r, depth) })
 	case typeDocuments:
-		return decodeList(r, decodeDocument)
+		return decodeList(r, func(r *wire.Reader) value.Document { return decodeDocument(r, depth) })
 	case typeMemories:
 		return decodeList(r, func(r *wire.Reader) value.Memory { return decodeMemory(r, depth) })
 	default:
@@ -195,6 +198,10 @@ func decodeMessage(r *wire.Reader, depth int) (m value.Message) {
 }
 
 func encodeDocument(w *wire.Writer, d value.Document) {
+	if len(d.Meta) > 0 {
+		w.Tag(documentMeta)
+		encodeMap(w, d.Meta)
+	}
 	w.Text(d.ID)
 	w.Text(d.Source)
 	w.Text(d.Title)
@@ -202,8 +209,12 @@ func encodeDocument(w *wire.Writer, d value.Document) {
 	w.Float(d.Score)
 }
 
-func decodeDocument(r *wire.Reader) value.Document {
-	return value.Document{ID: r.Text(), Source: r.Text(), Title: r.Text(), Text: r.Text(), Score: r.Float()}
+func decodeDocument(r *wire.Reader, depth int) (d value.Document) {
+	if r.Tag(documentMeta) {
+		d.Meta = decodeMap(r, depth)
+	}
+	d.ID, d.Source, d.Title, d.Text, d.Score = r.Text(), r.Text(), r.Text(), r.Text(), r.Float()
+	return d
 }
 
 func encodeMemory(w *wire.Writer, m value.Memory) {

@@ -16,6 +16,9 @@ import (
 // indexLife is how long an index is kept after its last use, once there is a newer one.
 const indexLife = "7 days"
 
+// spareLife is how long a vector or a picture's text is kept once no index has it, in case its document comes back.
+const spareLife = "30 days"
+
 // LockIndexes waits until no other process builds an index of this family.
 func (db *DB) LockIndexes(ctx context.Context, family string) (unlock func(), err error) {
 	held, err := db.Lock(ctx, "\xff"+family, nil) // not UTF-8, so it cannot be a thread's id
@@ -54,15 +57,20 @@ func (db *DB) PutIndex(ctx context.Context, family, id string, manifest []byte, 
 			err = copyNumbered(ctx, tx, "index_chunks", []string{"serial", "place", "key"}, serial, keys)
 		}
 		if err == nil {
-			_, err = tx.Exec(ctx, `do $$ begin
-				delete from embeddings e where not exists (select from index_chunks c where c.key = e.key);
-			exception when undefined_table then end $$`)
+			_, err = tx.Exec(ctx, fmt.Sprintf(`do $$ begin
+				lock table spare_embeddings in exclusive mode;
+				delete from spare_embeddings s where exists (select from index_chunks c where c.key = s.key);
+				insert into spare_embeddings select distinct key, now() from embeddings e
+				where not exists (select from index_chunks c where c.key = e.key) on conflict do nothing;
+				with old as (delete from spare_embeddings where since < now() - interval '%s' returning key)
+				delete from embeddings where key in (select key from old);
+			exception when undefined_table then end $$`, spareLife))
 		}
 		return err
 	})
 }
 
-// DropIndexes removes the indexes that abandoned picks. Their vectors go with the next PutIndex.
+// DropIndexes removes the indexes that abandoned picks. Their vectors become spare with the next PutIndex.
 func (db *DB) DropIndexes(ctx context.Context, abandoned func(manifest []byte) bool) error {
 	var serials []int64
 	_, err := query(ctx, db, func(row pgx.CollectableRow) (struct{}, error) {
@@ -114,28 +122,33 @@ func (db *DB) PutPictureText(ctx context.Context, key, owner, document, text str
 		_, err := tx.Exec(ctx, fmt.Sprintf(`
 			select pg_advisory_xact_lock(%d, 0);
 			create table if not exists index_texts (
-				key bytea primary key, owner bytea not null, document bytea not null, body bytea not null)`, migrationLocks))
+				key bytea primary key, owner bytea not null, document bytea not null, body bytea not null, spare_since timestamptz)`, migrationLocks))
 		if err == nil {
 			_, err = tx.Exec(ctx, `
 				insert into index_texts values ($1, $2, $3, $4)
-				on conflict (key) do update set owner = excluded.owner, document = excluded.document`,
+				on conflict (key) do update set owner = excluded.owner, document = excluded.document, body = excluded.body, spare_since = null`,
 				[]byte(key), []byte(owner), []byte(document), []byte(text))
 		}
 		return err
 	})
 }
 
-// DropPictureTexts removes an owner's texts but for those of some documents.
+// DropPictureTexts makes an owner's texts spare but for those of some documents, and removes old spare ones.
 func (db *DB) DropPictureTexts(ctx context.Context, owner string, documents []string) error {
 	has, err := db.hasTexts(ctx)
 	if has {
-		_, err = query(ctx, db, into(), "delete from index_texts where owner = $1 and document not in (select unnest($2::bytea[]))",
+		_, err = query(ctx, db, into(), `
+			update index_texts set spare_since = case when spare_since is null then now() end
+			where owner = $1 and (spare_since is null) <> (document in (select unnest($2::bytea[])))`,
 			[]byte(owner), lists.Map(documents, func(digest string) []byte { return []byte(digest) }))
+	}
+	if has && err == nil {
+		_, err = query(ctx, db, into(), "delete from index_texts where spare_since < now() - $1::interval", spareLife)
 	}
 	return err
 }
 
-// embeddings creates the table embeddings if need be, and returns the schema of pgvector.
+// embeddings creates the tables of vectors if need be, and returns the schema of pgvector.
 func (db *DB) embeddings(ctx context.Context) (schema string, err error) {
 	if known := db.pgvector.Load(); known != nil {
 		return *known, nil
@@ -147,7 +160,8 @@ func (db *DB) embeddings(ctx context.Context) (schema string, err error) {
 		_, err := tx.Exec(ctx, fmt.Sprintf(`
 			select pg_advisory_xact_lock(%d, 0);
 			create table if not exists embeddings (
-				model bytea not null, key bytea not null, vector %s.vector not null, primary key (model, key))`, migrationLocks, schema))
+				model bytea not null, key bytea not null, vector %s.vector not null, primary key (model, key));
+			create table if not exists spare_embeddings (key bytea primary key, since timestamptz not null)`, migrationLocks, schema))
 		return err
 	})
 	if err == nil {
