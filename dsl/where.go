@@ -78,7 +78,7 @@ func (v valueCompiler) filterValue(key string, n *syntax.Node) nodes.Template {
 	})
 }
 
-var errEmptyFilter = errors.New("the value is null or empty, which cannot stand for any passage")
+var errEmptyFilter = errors.New("the value is null or empty; a filter needs one, and never falls back to all passages")
 
 // filterTexts returns the texts that a scalar or a list matches.
 func filterTexts(v any, isSegment bool) ([]string, error) {

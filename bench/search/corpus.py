@@ -10,6 +10,7 @@ STOP_WORDS = ["the", "of", "and", "to", "a", "in", "is", "for", "that", "with"]
 VOCABULARY = 100_000
 CHUNKS_PER_FILE = 1000
 QUERIES = 100
+TENANTS = 100
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ def generate(folder: Path, language: Language, chunks: int) -> list[str]:
                 words = rng.choices(
                     language.words, cum_weights=weights, k=language.words_per_chunk
                 )
-                record = {"id": str(n), "text": language.space.join(words)}
+                text = language.space.join(words)
+                record = {"id": str(n), "text": text, "tenant": n % TENANTS}
                 print(json.dumps(record, ensure_ascii=False), file=out)
                 if n % max(chunks // QUERIES, 1) == 0:
                     content = [word for word in words if word not in STOP_WORDS]

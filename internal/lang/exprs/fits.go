@@ -219,6 +219,9 @@ func objectMismatch(have *typ, want value.Type) string {
 		if want.Kind == value.Map {
 			field, known = *want.Elem, true
 		}
+		if !known && have.shape.records == value.Documents && name == "meta" {
+			continue // Coerce leaves it out
+		}
 		if !known {
 			return unknownField(want, name)
 		}

@@ -25,7 +25,7 @@ func (s *countingSource) ReadAt(p []byte, offset int64) (int, error) {
 func (*countingSource) Close() error { return nil }
 
 func chunkAt(place int) value.Document {
-	return value.Document{ID: fmt.Sprint(place), Source: "s", Title: fmt.Sprint("topic", place%7), Text: fmt.Sprintf("common 退货 word%d group%d", place, place%300)}
+	return value.Document{ID: fmt.Sprint(place), Source: "s", Title: fmt.Sprint("topic", place%7), Text: fmt.Sprintf("common 退货 word%d group%d", place, place%300), Meta: map[string]any{"n": place % 13, "even": place%2 == 0}}
 }
 
 func build(t *testing.T, chunks, budget int) (*Keywords, *countingSource) {

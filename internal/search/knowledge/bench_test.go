@@ -54,12 +54,18 @@ func BenchmarkColdQuery(b *testing.B) {
 	}
 }
 
-func BenchmarkQuery(b *testing.B) {
+// onePercent keeps every hundredth chunk of the corpus, which is the worst spread.
+var onePercent = map[string][]string{"tenant": {"0"}}
+
+func BenchmarkQuery(b *testing.B)         { benchmarkQuery(b, nil) }
+func BenchmarkFilteredQuery(b *testing.B) { benchmarkQuery(b, onePercent) }
+
+func benchmarkQuery(b *testing.B, where map[string][]string) {
 	config, queries := generated(b)
 	base := open(b, config)
 	search(b, base, searchapi.Query{})
 	for i := 0; b.Loop(); i++ {
-		search(b, base, searchapi.Query{Text: queries[i%len(queries)]})
+		search(b, base, searchapi.Query{Text: queries[i%len(queries)], Where: where})
 	}
 }
 
@@ -79,7 +85,7 @@ func (instantModel) Embed(_ context.Context, texts []string) (vectors [][]float3
 	return vectors, nil
 }
 
-// The query of the last two has no terms, so that only vectors are searched.
+// The query of those below has no terms, so that only vectors are searched.
 
 func BenchmarkColdVectorScan(b *testing.B) {
 	config, _ := generated(b)
@@ -90,14 +96,17 @@ func BenchmarkColdVectorScan(b *testing.B) {
 	}
 }
 
-func BenchmarkVectorScan(b *testing.B) {
+func BenchmarkVectorScan(b *testing.B)         { benchmarkVectorScan(b, nil) }
+func BenchmarkFilteredVectorScan(b *testing.B) { benchmarkVectorScan(b, onePercent) }
+
+func benchmarkVectorScan(b *testing.B, where map[string][]string) {
 	config, _ := generated(b)
 	config.Embedder = instantModel{}
 	base := open(b, config)
 	for range 2 {
-		search(b, base, searchapi.Query{Text: "the"})
+		search(b, base, searchapi.Query{Text: "the", Where: where})
 	}
 	for b.Loop() {
-		search(b, base, searchapi.Query{Text: "the"})
+		search(b, base, searchapi.Query{Text: "the", Where: where})
 	}
 }

@@ -32,7 +32,7 @@ func samples() []any {
 			{Role: value.RoleTool, Content: "ok", ToolCallID: "c", CreatedAt: at},
 		},
 		[]value.Message{{ID: "1", Role: value.RoleUser, Author: "draft"}, {ID: "2", Role: value.RoleUser}, {Author: value.Edited}},
-		[]value.Document{{ID: "d", Source: "s", Title: "t", Text: "x", Score: 0.1}},
+		[]value.Document{{ID: "d", Source: "s", Title: "t", Text: "x", Score: 0.1}, {Meta: object{"tags": []any{"a", 1}}}, {ID: "e"}},
 		[]value.Memory{{Key: "k", Kind: "goal", Text: "x", Value: []any{1}, Score: 1, UpdatedAt: at}},
 	}
 }
