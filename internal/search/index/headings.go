@@ -46,14 +46,14 @@ func numberAt(row []byte, i int) int { return int(binary.LittleEndian.Uint32(row
 // SlotText returns the text of which a slot holds the vector.
 func (k *Keywords) SlotText(slot int) (string, error) {
 	if slot < k.Len {
-		chunk, err := k.Chunk(slot)
+		chunk, _, err := k.read(slot)
 		return rank.ModelText(chunk), err
 	}
 	headings, err := k.headings()
 	if err != nil || slot >= k.Slots {
 		return "", rowfile.ErrDamaged
 	}
-	chunk, err := k.Chunk(numberAt(headings, slot))
+	chunk, _, err := k.read(numberAt(headings, slot))
 	_, heading := splitTitle(chunk.Title)
 	return heading, err
 }

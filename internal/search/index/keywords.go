@@ -87,25 +87,33 @@ func (k *Keywords) segmentOf(place int) int {
 
 // Chunk returns the chunk at a place.
 func (k *Keywords) Chunk(place int) (value.Document, error) {
-	i := k.segmentOf(place)
-	if i < 0 || place >= k.Len {
-		return value.Document{}, rowfile.ErrDamaged
+	chunk, encoded, err := k.read(place)
+	if err != nil || encoded == "" {
+		return chunk, err
 	}
-	row, err := k.Row(nil, k.segments[i].firstChunk+place-k.segments[i].firstPlace)
-	if err != nil {
-		return value.Document{}, err
-	}
-	r := wire.NewReader(string(row))
-	chunk := value.Document{ID: r.Text(), Source: r.Text(), Title: r.Text(), Text: r.Text()}
-	if encoded := r.Text(); encoded != "" {
-		var meta any
-		meta, err = codec.Decode(encoded)
-		chunk.Meta, _ = meta.(map[string]any)
-	}
-	if r.Close() != nil || err != nil {
+	meta, err := codec.Decode(encoded)
+	if chunk.Meta, _ = meta.(map[string]any); err != nil {
 		return value.Document{}, rowfile.ErrDamaged
 	}
 	return chunk, nil
+}
+
+// read leaves a chunk's meta encoded.
+func (k *Keywords) read(place int) (chunk value.Document, meta string, err error) {
+	i := k.segmentOf(place)
+	if i < 0 || place >= k.Len {
+		return chunk, "", rowfile.ErrDamaged
+	}
+	row, err := k.Row(nil, k.segments[i].firstChunk+place-k.segments[i].firstPlace)
+	if err != nil {
+		return chunk, "", err
+	}
+	r := wire.NewReader(string(row))
+	chunk, meta = value.Document{ID: r.Text(), Source: r.Text(), Title: r.Text(), Text: r.Text()}, r.Text()
+	if r.Close() != nil {
+		return value.Document{}, "", rowfile.ErrDamaged
+	}
+	return chunk, meta, nil
 }
 
 // postings are those of one term in one segment, by place.

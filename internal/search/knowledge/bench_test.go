@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/graphrun/graphrun/internal/search/searchapi"
+	"github.com/graphrun/graphrun/internal/storage/postgres"
+	"github.com/graphrun/graphrun/internal/testkit/pgtest"
 )
 
 func searchCold(b *testing.B, config Config, text string) {
@@ -108,5 +110,23 @@ func benchmarkVectorScan(b *testing.B, where map[string][]string) {
 	}
 	for b.Loop() {
 		search(b, base, searchapi.Query{Text: "the", Where: where})
+	}
+}
+
+func BenchmarkSharedVectorScan(b *testing.B) {
+	config, _ := generated(b)
+	config.Embedder = instantModel{}
+	db := postgres.Open(pgtest.URL(b))
+	defer func() { must(b, db.Close()) }()
+	shared := NewShared(config, db)
+	_, err := shared.Index(b.Context(), nil)
+	must(b, err)
+	for name, where := range map[string]map[string][]string{"all": nil, "filtered": onePercent} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				_, err := shared.Retrieve(b.Context(), searchapi.Query{Text: "the", Where: where})
+				must(b, err)
+			}
+		})
 	}
 }
