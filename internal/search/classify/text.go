@@ -11,7 +11,7 @@ import (
 	"github.com/graphrun/graphrun/internal/search/terms"
 )
 
-// fold removes the differences of case, width and apostrophe, and invisible characters.
+// fold removes the differences of case, width, apostrophe and Chinese script, and invisible characters.
 func fold(text string) string {
 	if isASCII(text) {
 		return strings.ToLower(text)
@@ -23,7 +23,7 @@ func fold(text string) string {
 		case r >= utf8.RuneSelf && unicode.In(r, unicode.Cf, unicode.Variation_Selector):
 			return -1
 		}
-		return unicode.ToLower(unicode.ToUpper(r)) // Greek has two small sigmas
+		return terms.FoldHan(unicode.ToLower(unicode.ToUpper(r))) // Greek has two small sigmas
 	}, norm.NFKC.String(text))
 }
 
@@ -36,8 +36,8 @@ func isASCII(text string) bool {
 	return true
 }
 
-// Key is the same for texts that differ only in case, width, spacing and end
-// punctuation. It is "" for a blank text.
+// Key is the same for texts that differ only in case, width, Chinese script, spacing and
+// end punctuation. It is "" for a blank text.
 func Key(text string) string {
 	kept := make([]byte, 0, 256) // on the stack, for all but long texts
 	for _, r := range fold(text) {

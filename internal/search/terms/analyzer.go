@@ -1,22 +1,21 @@
 // Package terms turns text into search terms and scores texts against a query.
 //
-// Words are folded (case, width, accents) and stemmed as English. Scripts that
+// Words are folded (case, width, accents) and stemmed in their [Language]. Scripts that
 // are written without spaces, Chinese above all, give a term for each character
 // and one for each pair of neighbours, which needs no dictionary.
 package terms
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/blevesearch/snowballstem"
-	"github.com/blevesearch/snowballstem/english"
 	"golang.org/x/text/unicode/norm"
 )
 
 // Version changes whenever a text gives other terms than before.
-const Version = 2
+const Version = 3
 
 // A Term is the 64-bit hash of a stem, or the code points of a character or a
 // pair. It is the same in every process, so it may be stored.
@@ -29,7 +28,6 @@ const (
 	fnvPrime  = 1099511628211
 
 	maxCachedWords = 1 << 18 // words; bounds an Analyzer's memory
-	maxStemmed     = 40      // bytes; anything longer is no English word
 )
 
 func hash(s string) Term {
@@ -46,18 +44,22 @@ func pairOf(first, second Term) Term { return first<<runeBits | second }
 // so use one for many texts. The zero value is ready; it is not safe for
 // concurrent use.
 type Analyzer struct {
-	Language Language
+	Language Language // set before the first use
 
-	words map[Term]analysedWord // by the hash of their spelling
+	spoken *grammar              // the one language of several that a query is plainly in
+	words  map[Term]analysedWord // by the hash of their spelling
+	others []Term                // the further stems of words
 }
 
 type analysedWord struct {
-	term Term
-	role role
+	term        Term
+	role        role
+	others      uint8 // how many further stems it has
+	firstOthers int32 // where they are
 }
 
-// Append appends the terms of text to list, in order and with repeats.
-// English stop words are left out. A hyphenated word gives its closed form, then its parts.
+// Append appends the terms of text to list, in order and with repeats. Stop words are left out. A hyphenated word
+// or an identifier gives its closed form, then its parts. A word gives each stem that it may have.
 func (a *Analyzer) Append(list []Term, text string) []Term {
 	a.scan(text, func(t token) {
 		if t.role.searched() {
@@ -74,43 +76,78 @@ func (a *Analyzer) analyse(spelling Term, word string) analysedWord {
 		return m
 	}
 	if a.words == nil || len(a.words) >= maxCachedWords {
-		a.words = map[Term]analysedWord{}
+		a.words, a.others = map[Term]analysedWord{}, nil
 	}
-	folded := fold(word)
-	entry := englishWords()[folded]
-	if entry.base != "" {
-		folded = entry.base
-	}
-	m = analysedWord{hash(stem(folded)), entry.role}
+	stems, role := a.stems(make([]Term, 0, 8), word)
+	m = analysedWord{stems[0], role, uint8(len(stems) - 1), int32(len(a.others))}
+	a.others = append(a.others, stems[1:]...)
 	a.words[spelling] = m
 	return m
 }
 
-func stem(word string) string {
-	if len(word) < 3 || len(word) > maxStemmed || word[len(word)-1] < 'a' || word[len(word)-1] > 'z' {
-		return word
+func (a *Analyzer) otherStems(m analysedWord) []Term { return a.others[m.firstOthers:][:m.others] }
+
+// stems appends the distinct stems of a word, the likeliest first. Nothing tells which language a word is in, or
+// whether its writer types accents, so it has a stem for each case. If only some languages stop it, it is light.
+func (a *Analyzer) stems(list []Term, written string) ([]Term, role) {
+	small := lower(written)
+	first, _ := utf8.DecodeRuneInString(small)
+	candidates := a.Language.appendGrammars(make([]*grammar, 0, 4), first)
+	spoken := slices.Index(candidates, a.spoken)
+	if spoken > 0 {
+		candidates[0], candidates[spoken] = candidates[spoken], candidates[0]
 	}
-	env := snowballstem.NewEnv(word)
-	english.Stem(env)
-	return env.Current()
+	least, most := personal, content
+	for i, g := range candidates {
+		word := g.baseForm(written, small)
+		if i == 0 || spoken < 0 {
+			r := g.roleOf(word)
+			least, most = min(least, r), max(most, r)
+		}
+		list = g.appendStems(list, word)
+	}
+	return list, max(least, min(most, light))
 }
 
-// fold removes the differences of case, width, ligatures, hyphens and optional accents.
-func fold(word string) string {
-	if !strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf || r == ',' || isJoiner(r) }) {
+// lower removes the differences of case, width, ligatures and hyphens, and marks that no letter needs.
+func lower(word string) string {
+	if !strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf || isSeparator(r) }) {
 		return strings.ToLower(word)
 	}
-	var folded strings.Builder
-	for _, r := range norm.NFKD.String(word) {
-		r = unicode.ToLower(unicode.ToUpper(r))
-		switch {
+	var small strings.Builder
+	for _, r := range norm.NFKC.String(word) {
+		switch r = unicode.ToLower(unicode.ToUpper(r)); {
 		case r == 'ß':
-			folded.WriteString("ss")
-		case r != ',' && !isJoiner(r) && !isAccent(r) && !isInvisible(r):
-			folded.WriteRune(r)
+			small.WriteString("ss")
+		case r == 'ё':
+			small.WriteRune('е')
+		case !isSeparator(r) && !isAccent(r) && !isInvisible(r):
+			small.WriteRune(r)
 		}
 	}
-	return folded.String()
+	return small.String()
+}
+
+func isSeparator(r rune) bool { return r == ',' || r == '_' || isJoiner(r) }
+
+// unaccented takes a word in small letters.
+func unaccented(word string) string {
+	if isASCII(word) {
+		return word
+	}
+	return strings.Map(func(r rune) rune {
+		switch {
+		case isAccent(r):
+			return -1
+		case r == 'ı':
+			return 'i'
+		}
+		return r
+	}, norm.NFD.String(word))
+}
+
+func isASCII(word string) bool {
+	return !strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
 // isAccent reports marks that writers often leave out: European accents and

@@ -25,7 +25,7 @@ func TestSpellingsOfOneThingGiveTheSameTerms(t *testing.T) {
 		{"⽤⼾", "用戶"},
 		{"ｶﾞｲﾄﾞ", "ガイド"},
 		{"用iPhone付", "用 iphone 付"},
-		{"snake_case\xffword", "snake case word"},
+		{"snake\xffword _case_", "snake word case"},
 		{"WHO SHIPS IT", "ship"},
 	} {
 		if got := termsOf(c[0]); len(got) == 0 || !slices.Equal(got, termsOf(c[1])) {

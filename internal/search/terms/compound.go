@@ -13,6 +13,10 @@ import (
 // minSplit is the length of the shortest word that is searched for in two parts. Those of B2 or mp3 would be found anywhere.
 const minSplit = 4
 
+// maxJoinedQuery is the number of terms up to which a query's neighbours are also searched for as one word, so
+// that "user service" finds UserService. A longer query has other words to go by.
+const maxJoinedQuery = 4
+
 // isJoiner reports hyphens, and the caret that stands for a superscript in m^2.
 func isJoiner(r rune) bool { return r == '-' || r == '‐' || r == '‑' || r == '^' }
 
@@ -45,8 +49,7 @@ func (a *Analyzer) scanCompound(text string, start, end int, emit func(token)) {
 	for size := joinerAt(text, end); size > 0; size = joinerAt(text, end) {
 		end = wordEnd(text, end+size)
 	}
-	whole := a.wordOf(text[start:end])
-	emit(token{whole.term, start, end, compound, whole.role})
+	a.emitVariant(text, start, end, emit)
 }
 
 // wordOf takes all of spelling for one word.
@@ -73,15 +76,28 @@ func (q *Query) addSpellings(a *Analyzer, text string, own []token) {
 			continue
 		}
 		written := text[t.start:t.end]
+		q.addStems(a, own[i:i+1], written)
+		q.addIdentifier(a, text, t)
+		q.addNouns(a, t, written)
 		if head, tail, ok := splitAtNumber(written); ok {
 			q.addSynonym(own[i:i+1], a.wordOf(head), a.wordOf(tail))
 		}
 		if i+1 < len(own) && own[i+1].role.searched() && text[t.end:own[i+1].start] == " " {
 			next := text[own[i+1].start:own[i+1].end]
 			before, _ := utf8.DecodeLastRuneInString(written)
-			if after, _ := utf8.DecodeRuneInString(next); lettersMeetDigits(before, after) {
+			after, _ := utf8.DecodeRuneInString(next)
+			if lettersMeetDigits(before, after) || len(q.own) <= maxJoinedQuery && isSpacedLetter(before) && isSpacedLetter(after) {
 				q.addSynonym(own[i:i+2], a.wordOf(written+next))
 			}
+		}
+	}
+}
+
+// addStems lets the further stems of a word stand for its first.
+func (q *Query) addStems(a *Analyzer, own []token, written string) {
+	if m := a.analyse(hash(written), written); m.term == own[0].term {
+		for _, term := range a.otherStems(m) {
+			q.addSynonym(own, token{term: term, role: own[0].role})
 		}
 	}
 }
@@ -98,13 +114,16 @@ func splitAtNumber(w string) (head, tail string, ok bool) {
 }
 
 // addSynonym lets other stand for own, unless a part of it is a stop word, which is not indexed.
-func (q *Query) addSynonym(own []token, other ...token) {
+func (q *Query) addSynonym(own []token, other ...token) { q.addNearSynonym(own, 0, other...) }
+
+// addNearSynonym is addSynonym for what is worth less than own, by the share loss.
+func (q *Query) addNearSynonym(own []token, loss float64, other ...token) {
 	for _, t := range other {
 		if !t.role.searched() {
 			return
 		}
 	}
 	if replaces := q.add(own); len(replaces) > 0 {
-		q.synonyms = append(q.synonyms, synonym{q.add(other), replaces})
+		q.synonyms = append(q.synonyms, synonym{q.add(other), replaces, loss})
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 // A Query is an analysed search text. It is immutable.
 type Query struct {
+	language  Language
 	terms     []Term
 	places    map[Term]int // in terms
 	parts     []part       // parts[i] describes terms[i]
@@ -25,13 +26,21 @@ type part struct {
 }
 
 // A synonym lets a text that holds all of its terms count as holding what they replace.
-type synonym struct{ terms, replaces []int }
+type synonym struct {
+	terms, replaces []int
+	loss            float64 // if it is not 0, they count as held only by the share 1-loss
+}
+
+// NewQuery is [Language.NewQuery] in English and Chinese.
+func NewQuery(text string, expand map[string][]string) *Query {
+	return Language{}.NewQuery(text, expand)
+}
 
 // NewQuery analyses text. Expand maps a word or phrase to others that may
 // stand for it, and may be nil.
-func NewQuery(text string, expand map[string][]string) *Query {
-	var a Analyzer
-	q := &Query{places: map[Term]int{}}
+func (l Language) NewQuery(text string, expand map[string][]string) *Query {
+	a := Analyzer{Language: l, spoken: l.spokenIn(text)}
+	q := &Query{language: l, places: map[Term]int{}}
 	clauses := a.clauses(text)
 	var own []token
 	for _, c := range clauses {
@@ -118,7 +127,7 @@ func (q *Query) expand(a *Analyzer, own []token, phrase string, others []string)
 		q.own = slices.Compact(slices.Sorted(slices.Values(append(q.own, replaces...))))
 		for _, other := range others {
 			if terms := q.add(a.queryTokens(other)); len(terms) > 0 {
-				q.synonyms = append(q.synonyms, synonym{terms, replaces})
+				q.synonyms = append(q.synonyms, synonym{terms: terms, replaces: replaces})
 			}
 		}
 		return
@@ -142,7 +151,8 @@ type Span struct{ Start, End int }
 // A character counts alone only where the query has it in no pair.
 func (q *Query) Spans(text string) []Span {
 	var spans []Span
-	new(Analyzer).scan(text, func(t token) {
+	a := Analyzer{Language: q.language}
+	a.scan(text, func(t token) {
 		if i, ok := q.places[t.term]; !ok || !t.role.searched() || q.parts[i].inPair {
 			return
 		}
@@ -210,45 +220,4 @@ func stopIn(gap string) rune {
 // Count returns how many terms text would have as a query, with repeats.
 func (a *Analyzer) Count(text string) int {
 	return len(slices.DeleteFunc(a.queryTokens(text), func(t token) bool { return !t.role.searched() }))
-}
-
-// queryTokens is scan with roles for Chinese too. Texts are indexed without
-// them, since only a dictionary could tell the 的 of 目的 from the particle.
-// It leaves out compounds, which would count their parts twice.
-func (a *Analyzer) queryTokens(text string) []token {
-	var tokens []token
-	a.scan(text, func(t token) {
-		if t.kind != compound {
-			tokens = append(tokens, t)
-		}
-	})
-	for i := 0; i < len(tokens); i++ {
-		if tokens[i].kind == character {
-			i = markPhrase(text, tokens, i)
-		}
-	}
-	for i, t := range tokens {
-		if t.kind == pair {
-			tokens[i].role = max(tokens[i-1].role, tokens[i+1].role)
-		}
-	}
-	return tokens
-}
-
-// markPhrase gives its role to the longest listed phrase that starts with the
-// character tokens[first], and returns the place of the phrase's last token.
-func markPhrase(text string, tokens []token, first int) int {
-	last := first
-	for n := 1; n < longestChinesePhrase && last+1 < len(tokens) && tokens[last+1].kind == pair; n++ {
-		last += 2
-	}
-	for ; last >= first; last -= 2 {
-		if r, ok := chinesePhrases()[text[tokens[first].start:tokens[last].end]]; ok {
-			for i := first; i <= last; i++ {
-				tokens[i].role = r
-			}
-			return last
-		}
-	}
-	return first
 }

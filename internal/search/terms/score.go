@@ -120,6 +120,9 @@ func (s *Scorer) applySynonyms(matches []Match) {
 		for _, i := range syn.terms {
 			count, title = min(count, matches[i].Count), title+matches[i].Title/float64(len(syn.replaces))
 		}
+		if syn.loss > 0 {
+			count, title = min(count, 1-syn.loss), 0
+		}
 		for _, i := range syn.replaces {
 			if count > 0 {
 				s.matches[i] = Match{max(s.matches[i].Count, count), max(s.matches[i].Title, title)}
