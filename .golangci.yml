@@ -59,6 +59,7 @@ linters:
             - github.com/graphrun/graphrun/internal/connect/toolcall
             - github.com/graphrun/graphrun/internal/search/classify
             - github.com/graphrun/graphrun/internal/search/document$
+            - github.com/graphrun/graphrun/internal/search/followup
             - github.com/graphrun/graphrun/internal/search/memory
             - github.com/graphrun/graphrun/internal/search/searchapi
             - github.com/graphrun/graphrun/engine$

@@ -92,3 +92,38 @@ tests:
       - message: How much is shipping?
         expect:
           reply: {contains: costs £4}
+
+  - name: understands follow-ups, and lets the subject change
+    turns:
+      - message: How do I return an item?
+      - message: How long does that take?
+        expect: &returns
+          reply: {contains: "Source: knowledge/faq/en/returns.md"}
+      - message: Thanks
+      - message: Is it free?
+        expect: *returns
+      - message: Is it raining?
+        expect:
+          reply: {contains: could not find}
+      - message: Shipping cost?
+        expect:
+          reply: {contains: costs £4}
+      - message: How long does it take?
+        expect:
+          reply: {contains: 3 to 5 business days}
+      - message: And to China?
+        expect:
+          reply: {contains: 7 to 12 business days}
+
+  - name: understands follow-ups in Chinese
+    turns:
+      - message: 可以寄到国外吗？
+      - message: 要多久？
+        expect:
+          reply: {contains: 7 到 12 个工作日}
+      - message: 你几岁
+        expect:
+          reply: {contains: 没有找到}
+      - message: 那发票呢？
+        expect:
+          reply: {contains: 来源：knowledge/faq/zh/invoices.md}

@@ -26,16 +26,20 @@ nodes:
     for_each: state.stated
     put: {kind: preference, text: '${item | replace("I prefer", "Prefers") | trimPrefix("我")}'}
   recall: {type: retrieve, from: memory, into: facts}
-  search:
+  search: &search # With no query, it also understands follow-ups.
     type: retrieve
+    when: len(state.stated) == 0
     from: faq
-    query: ${clauses(input) | filter(# not in state.stated) | join(", ")}
     expand: # The customer's words, and what the pages call that.
       {ship to: [ship abroad], deliver to: [ship abroad], overseas: [abroad], human: [customer service],
        能寄到: [可以寄到国外], 发到: [寄到国外], 海外: [国外], 邮费: [运费], 退钱: [退款]}
     min_score: 0.4
     top_k: 3
     into: docs
+  search_rest:
+    <<: *search
+    when: len(state.stated) > 0
+    query: ${clauses(input) | filter(# not in state.stated) | join(", ")}
   noted:
     type: reply
     when: len(state.stated) > 0
@@ -56,8 +60,8 @@ nodes:
 edges:
   - {from: START, to: detect}
   - {from: detect, to: recall, when: "len(state.stated) == 0 && contains_any(input, vars.recall)"}
-  - {from: detect, to: [search, remember]}
-  - {from: [search, remember], to: noted}
+  - {from: detect, to: [search, search_rest, remember]}
+  - {from: [search, search_rest, remember], to: noted}
   - {from: noted, to: answer, when: len(state.docs) > 0}
   - {from: noted, to: sorry}
   - {from: recall, to: preferences, when: len(state.facts) > 0}

@@ -184,3 +184,23 @@ tests:
           reply: {contains: 没有删除}
           assert:
             - len(memory) == 1
+
+  - name: finds the passages for a follow-up, past small talk
+    mock:
+      answer: Certainly.
+      remember: {}
+    turns:
+      - message: How do I return an item?
+      - message: Thank you
+      - message: How long does that take?
+        expect:
+          assert:
+            - prompts.answer contains "within 30 days" && not (prompts.answer contains "Standard delivery")
+      - message: 商品有保修吗？
+      - message: 多长时间？
+        expect:
+          assert:
+            - last(state.messages).sources == ["knowledge/faq/zh/orders.md"]
+      - message: Is it raining?
+        expect:
+          reply: {contains: could not find}

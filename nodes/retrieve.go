@@ -20,6 +20,7 @@ func retrieveSpec() Spec {
 		Type:    "retrieve",
 		Summary: "Searches a knowledge base or long-term memory.",
 		Description: "Scores lie in 0..1 and mean the same from query to query, so `min_score` can stand for \"I don't know\".\n\n" +
+			"From knowledge with no `query`, a follow-up such as \"How long does that take?\" is searched for with the subject of the conversation.\n\n" +
 			"From `memory` there is no default query: without one the node loads the newest facts, and leaves turns out. " +
 			"A search finds facts and turns, and a turn comes with the one before and the one after it.",
 		Options: []Option{
@@ -28,7 +29,8 @@ func retrieveSpec() Spec {
 				Name: "into", Kind: WriteField, Required: true, MustBeRead: true, Accepts: []value.Kind{value.Documents, value.Memories, value.List},
 				Description: "A `documents` field, or from `memory` a `memories` field.",
 			},
-			{Name: "query", Kind: Text, Description: "What to look for. In knowledge, by default `${input}`."},
+			{Name: "query", Kind: Text, Description: "What to look for. In knowledge, by default the user's message, as a part of its conversation."},
+			rewriteOption,
 			{
 				Name: "top_k", Kind: Setting, Type: intType, Min: new(1.0),
 				Description: "The most results: by default 4 from knowledge, 10 from a search of memory, and 50 facts without a query.",
@@ -76,6 +78,7 @@ type retrieveNode struct {
 	retriever Retriever
 	usesModel bool
 	where     filter
+	rewriter  Model
 
 	namespace, kinds Template
 	embedder         Embedder
@@ -90,6 +93,9 @@ func buildRetrieve(b Builder) engine.Action {
 	if n.from != memoryName {
 		if n.retriever, n.usesModel = b.Retriever("from"); n.retriever != nil {
 			checkRecordField(b, n.into, value.Documents)
+		}
+		if !b.Has("query") && b.HasConversation() {
+			n.rewriter = b.Model("rewrite")
 		}
 		n.where = buildFilter(b)
 		return n.searchKnowledge
@@ -136,15 +142,26 @@ func (n *retrieveNode) searchKnowledge(ctx context.Context, task *engine.Task) e
 	if err != nil {
 		return err
 	}
-	request := engine.Request{Kind: queryCallKind(query, n.usesModel), Name: n.from, Body: queryValue(query)}
-	found, err := task.Do(ctx, request, func(ctx context.Context, _ engine.Call) (engine.Response, error) {
-		documents, err := n.retriever.Retrieve(ctx, query)
-		return engine.Response{Value: documents}, err
-	})
+	search := n.searchAlone
+	if n.query == nil {
+		search = n.searchInConversation
+	}
+	found, err := search(ctx, task, query)
 	if err != nil {
 		return err
 	}
 	return n.into.Write(task, found)
+}
+
+func (n *retrieveNode) searchAlone(ctx context.Context, task *engine.Task, query Query) (any, error) {
+	return task.Do(ctx, n.request(query, queryValue(query)), func(ctx context.Context, _ engine.Call) (engine.Response, error) {
+		documents, err := n.retriever.Retrieve(ctx, query)
+		return engine.Response{Value: documents}, err
+	})
+}
+
+func (n *retrieveNode) request(query Query, body map[string]any) engine.Request {
+	return engine.Request{Kind: queryCallKind(query, n.usesModel), Name: n.from, Body: body}
 }
 
 func (n *retrieveNode) searchMemory(ctx context.Context, task *engine.Task) error {

@@ -50,6 +50,11 @@ func asks(clause string) bool {
 	if strings.ContainsRune("?？呢么不没", last) || slices.ContainsFunc(chineseMarks, func(mark string) bool { return strings.Contains(clause, mark) }) {
 		return true
 	}
+	for runes := []rune(clause); len(runes) > 2; runes = runes[1:] {
+		if (runes[1] == '不' || runes[1] == '没') && runes[0] == runes[2] && runes[0] != runes[1] { // 贵不贵
+			return true
+		}
+	}
 	words := strings.Fields(strings.ToLower(strings.ReplaceAll(clause, "’", "'")))
 	for i, word := range words {
 		isLast := i == len(words)-1

@@ -26,7 +26,7 @@ func TestSplit(t *testing.T) {
 func TestAsks(t *testing.T) {
 	for text, want := range map[string]bool{
 		"Express?": true, "how do I pay": true, "Thanks, do you sell bikes": true, "I prefer email how do I pay": true,
-		"is the shop open": true, "可以退货吗": true, "能退货不": true, "在哪退货": true,
+		"is the shop open": true, "可以退货吗": true, "能退货不": true, "在哪退货": true, "贵不贵": true, "不不不对": false,
 		"I prefer what you sent": false, "I live in Leeds": false, "The box that I have is the wrong one": false,
 		"我住在杭州": false, "不要重新开始": false, "": false,
 	} {

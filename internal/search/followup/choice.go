@@ -1,0 +1,200 @@
+package followup
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/search/rank"
+)
+
+const (
+	// minRelated is the least relatedness of a passage that is on the subject. That of its own passage is 1.
+	minRelated = 0.4
+	// minHeld is the share of a message's own words that a passage needs, to be scored by them.
+	minHeld = 0.5
+	// nearTie is the share of the best score within which the subject decides, for a message that does not point back.
+	nearTie = 0.8
+
+	// A passage that speaks of the aspect that is asked counts this many times as much. In its text, that
+	// outweighs being on a nearby subject. In its heading it counts for more, but too little to outweigh it again.
+	aspectInText    = 1.5
+	aspectInHeading = 1.7
+)
+
+// A choice picks the passages for one message.
+type choice struct {
+	message
+	threshold float64
+	alone     []value.Document // the hits for the message by itself; none for a bare one
+}
+
+// best returns the passage that answers the message by itself, or nil.
+func (c choice) best() *value.Document {
+	if len(c.alone) == 0 || c.alone[0].Score < c.threshold {
+		return nil
+	}
+	return &c.alone[0]
+}
+
+// isSettled reports that no subject could change the best passage, so that none need be looked for.
+func (c choice) isSettled() bool {
+	best := c.best()
+	switch {
+	case !c.mayFollow():
+		return true
+	case best == nil:
+		return !c.asks
+	}
+	return !c.pointsBack() && !slices.ContainsFunc(c.alone[1:], func(d value.Document) bool { return c.rivals(d, *best, true) })
+}
+
+// rivals reports whether d matches the message as well as best does. This keeps a new subject from being dragged back.
+func (c choice) rivals(d, best value.Document, byTitle bool) bool {
+	asWell := func(part func(value.Document) string) bool { return c.own.heldBy(part(d)) >= c.own.heldBy(part(best)) }
+	switch {
+	case !c.pointsBack() && d.Score < nearTie*best.Score, !asWell(rank.ModelText):
+		return false
+	case !byTitle:
+		return true
+	}
+	// "What about the gym?" may name a chapter, and the subject then picks its section.
+	return asWell(func(d value.Document) string { return d.Title }) && (c.fragment || asWell(heading))
+}
+
+// heading returns the last of the headings in a passage's title.
+func heading(d value.Document) string {
+	const separator = " > "
+	if at := strings.LastIndex(d.Title, separator); at >= 0 {
+		return d.Title[at+len(separator):]
+	}
+	return d.Title
+}
+
+// A candidate is a passage on the subject. Its score is that for the message alone, until it is chosen.
+type candidate struct {
+	value.Document
+	related float64
+	order   float64
+}
+
+// choose returns the passages on the subject that answer the message, then its other hits.
+// It returns nil if there are none of the first kind. near has the hits for the subject.
+func (c choice) choose(on *subject, near []value.Document) []value.Document {
+	candidates, confidence := c.candidates(on, near)
+	if best := c.best(); best != nil {
+		// After a pronoun, a heading on another subject is no reason to leave this one.
+		byTitle := c.classes&pronoun == 0 || slices.ContainsFunc(candidates, func(d candidate) bool { return same(d.Document, *best) })
+		candidates = slices.DeleteFunc(candidates, func(d candidate) bool {
+			return !c.rivals(d.Document, *best, byTitle) || !c.pointsBack() && c.asksLessFor(d.Document, *best, on)
+		})
+	}
+	for i := range candidates {
+		d := &candidates[i]
+		d.Score = c.score(d.Document, confidence)
+		d.order = d.Score * (1 + d.related) * c.aspectFactor(d.Document, on)
+	}
+	candidates = slices.DeleteFunc(candidates, func(d candidate) bool { return d.Score < c.threshold })
+	if len(candidates) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.order, a.order) })
+
+	var hits []value.Document
+	first := candidates[0]
+	for _, d := range candidates {
+		d.Score = rank.Round(first.Score * d.order / first.order)
+		hits = append(hits, d.Document)
+	}
+	for _, d := range c.alone {
+		if find(hits, d) < 0 {
+			d.Score = rank.Round(min(d.Score, first.Score/2)) // as if its relatedness were 0
+			hits = append(hits, d)
+		}
+	}
+	slices.SortStableFunc(hits, func(a, b value.Document) int { return cmp.Compare(b.Score, a.Score) })
+	return hits
+}
+
+// candidates returns the passages on the subject, and the score with which the subject finds its best.
+func (c choice) candidates(on *subject, near []value.Document) (list []candidate, confidence float64) {
+	confidence = on.passage.Score
+	list = []candidate{{Document: on.passage, related: 1}}
+	for _, d := range near {
+		if d.Score <= 0 {
+			break
+		}
+		confidence = max(confidence, d.Score)
+		related := d.Score / near[0].Score
+		if d.Source == on.passage.Source {
+			related = math.Sqrt(related) // in one file, a little in common is enough
+		}
+		if related >= minRelated && !same(d, on.passage) {
+			list = append(list, candidate{Document: d, related: related})
+		}
+	}
+	for i := range list {
+		list[i].Score = 0
+		if at := find(c.alone, list[i].Document); at >= 0 {
+			list[i].Score = c.alone[at].Score
+		}
+	}
+	return list, confidence
+}
+
+// score returns how well a passage on the subject answers. A question that leaves out its subject
+// has few words to match, so it gets a part of the subject's score, but only as far as those are matched.
+func (c choice) score(d value.Document, confidence float64) float64 {
+	if !c.asks || c.best() != nil && !c.pointsBack() {
+		return d.Score
+	}
+	score := max(d.Score, 2*d.Score*confidence/(d.Score+confidence)) // the harmonic mean stays near the lower of the two
+	if held := c.own.heldBy(rank.ModelText(d)); held >= minHeld {
+		score = max(score, confidence*held)
+	}
+	return score
+}
+
+// asksLessFor reports whether the message says less of d's heading than of best's. The
+// subject may supply the rest of a heading, but not of its own, which it would always complete.
+func (c choice) asksLessFor(d, best value.Document, on *subject) bool {
+	said := c.text
+	if !same(d, on.passage) {
+		said += "\n" + on.text()
+	}
+	share := func(d value.Document) float64 {
+		own, _ := splitWords(heading(d))
+		return own.heldBy(said) * min(own.weight(), 1)
+	}
+	return share(d) < share(best)
+}
+
+// aspectFactor favours a passage that speaks of what is asked. A message that names nothing
+// moves to another section only for its heading, since a price in its text is that of something else.
+func (c choice) aspectFactor(d value.Document, on *subject) float64 {
+	aspect := c.classes & aspects
+	if c.fragment {
+		aspect = cmp.Or(aspect, on.aspect)
+	}
+	switch signs := signsOf()[aspect]; {
+	case signs == nil:
+		return 1
+	case signs.MatchString(heading(d)):
+		return aspectInHeading
+	case signs.MatchString(d.Text) && (len(c.own) > 0 || d.Title == on.passage.Title):
+		return aspectInText
+	}
+	return 1
+}
+
+// same compares more than ids, which a plugged-in retriever may leave empty.
+func same(a, b value.Document) bool {
+	a.Score = b.Score
+	return a == b
+}
+
+func find(hits []value.Document, d value.Document) int {
+	return slices.IndexFunc(hits, func(hit value.Document) bool { return same(hit, d) })
+}

@@ -1,0 +1,151 @@
+package followup
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/graphrun/graphrun/internal/search/terms"
+	"github.com/graphrun/graphrun/internal/text/clause"
+)
+
+// A message with more than this stands on its own, whatever its pronouns.
+const (
+	maxOwnWords = 5
+	maxLength   = 200 // characters
+)
+
+// A message is what the user wrote, as far as its form shows what it leaves out.
+type message struct {
+	text     string
+	own      words // those that could name a subject
+	classes  class // of its other words
+	asks     bool
+	fragment bool
+	long     bool
+}
+
+func read(text string) message {
+	m := message{text: text, long: utf8.RuneCountInString(text) > maxLength}
+	if m.long {
+		return m
+	}
+	for _, c := range clause.Split(text) {
+		own, classes := splitWords(emptyPronoun().ReplaceAllString(c, "${rest}${noun}${verb}"))
+		if len(m.own) > 0 {
+			classes &^= pronoun // it points to the clause before
+		}
+		m.own, m.classes = append(m.own, own...), m.classes|classes
+	}
+	m.fragment, m.long = fragment().MatchString(text), m.own.weight() > maxOwnWords
+	m.asks = m.fragment && len(m.own) > 0 || clause.Asks(text) || m.isRequest()
+	return m
+}
+
+// isRequest reports "tell me more" and "price", which ask without being questions.
+func (m message) isRequest() bool {
+	isAspect := m.classes&^aspects == 0 && len(strings.Fields(m.text)) == 1
+	return len(m.own) == 0 && (m.classes&^pronoun == detail || isAspect)
+}
+
+// pointsBack reports whether the message says that something came before it.
+func (m message) pointsBack() bool { return m.fragment || m.classes&pronoun != 0 }
+
+// isBare reports a question such as "How long does that take?", which is about a subject and names none.
+// "How are you?" names none either, but is about the assistant.
+func (m message) isBare() bool {
+	aboutAssistant := m.classes&(addressee|pronoun) == addressee
+	return len(m.own) == 0 && m.asks && (m.classes&aspects != 0 || m.classes&detail != 0 && !aboutAssistant)
+}
+
+// mayFollow reports whether the conversation could change what the message finds.
+func (m message) mayFollow() bool { return !m.long && (len(m.own) > 0 || m.isBare()) }
+
+// A word is an English word, or two neighbouring Chinese characters, or one that stands alone.
+type word struct {
+	terms  []terms.Term
+	weight float64
+}
+
+type words []word
+
+func (w words) weight() (sum float64) {
+	for _, word := range w {
+		sum += word.weight
+	}
+	return sum
+}
+
+// heldBy returns the share of the words that text has.
+func (w words) heldBy(text string) float64 {
+	if len(w) == 0 {
+		return 1
+	}
+	has := map[terms.Term]bool{}
+	for _, term := range new(terms.Analyzer).Append(nil, text) {
+		has[term] = true
+	}
+	var held float64
+	for _, word := range w {
+		all := true
+		for _, term := range word.terms {
+			all = all && has[term]
+		}
+		if all {
+			held += word.weight
+		}
+	}
+	return held / w.weight()
+}
+
+// splitWords returns the words of text that are neither in the vocabulary nor stop words, and the classes of the rest.
+func splitWords(text string) (own words, classes class) {
+	var a terms.Analyzer
+	inVocabulary := func(s string) bool {
+		c, ok := vocabulary()[strings.ToLower(s)]
+		classes |= c
+		return ok
+	}
+	isStopWord := func(s string) bool { return a.Count(s) == 0 }
+
+	for _, s := range strings.FieldsFunc(text, func(r rune) bool { return terms.IsUnspaced(r) || !isInWord(r) }) {
+		if base := strings.FieldsFunc(s, isApostrophe); len(base) > 0 && !inVocabulary(base[0]) && !isStopWord(s) {
+			own = append(own, word{a.Append(nil, s), 1})
+		}
+	}
+	for _, run := range strings.FieldsFunc(text, func(r rune) bool { return !terms.IsUnspaced(r) }) {
+		for _, unlisted := range without([]rune(run), inVocabulary) {
+			for _, characters := range without(unlisted, isStopWord) {
+				if len(characters) == 1 { // more often a part of a word than a whole one
+					own = append(own, word{a.Append(nil, string(characters)), 0.5})
+				}
+				for i := range len(characters) - 1 {
+					own = append(own, word{a.Append(nil, string(characters[i:i+2])), float64(len(characters)) / 2 / float64(len(characters)-1)})
+				}
+			}
+		}
+	}
+	return own, classes
+}
+
+// without returns the pieces that are left of characters once the phrases that match are cut out, the longest first.
+func without(characters []rune, matches func(string) bool) (pieces [][]rune) {
+	start := 0
+	for i := 0; i < len(characters); {
+		n := min(longestPhrase, len(characters)-i)
+		for n > 0 && !matches(string(characters[i:i+n])) {
+			n--
+		}
+		if n == 0 {
+			i++
+			continue
+		}
+		pieces = append(pieces, characters[start:i])
+		i += n
+		start = i
+	}
+	return append(pieces, characters[start:])
+}
+
+func isApostrophe(r rune) bool { return r == '\'' || r == '’' }
+func isInWord(r rune) bool     { return isApostrophe(r) || unicode.In(r, unicode.L, unicode.N, unicode.M) }
