@@ -18,22 +18,22 @@ const (
 	// nearTie is the share of the best score within which the subject decides, for a message that does not point back.
 	nearTie = 0.8
 
-	// A passage that speaks of the aspect that is asked counts this many times as much. In its text, that
-	// outweighs being on a nearby subject. In its heading it counts for more, but too little to outweigh it again.
-	aspectInText    = 1.5
-	aspectInHeading = 1.7
+	// A passage counts this many times as much if it is about the aspect that is asked, or only states
+	// it. Either is enough for one of the least relatedness to pass the subject's own passage.
+	aboutAspect  = 1.7
+	statesAspect = 1.5
 )
 
 // A choice picks the passages for one message.
 type choice struct {
 	message
 	threshold float64
-	alone     []value.Document // the hits for the message by itself; none for a bare one
+	alone     []value.Document // the hits for the message by itself
 }
 
-// best returns the passage that answers the message by itself, or nil.
+// best returns the passage that answers the message by itself, or nil. A bare message has none, whatever it finds.
 func (c choice) best() *value.Document {
-	if len(c.alone) == 0 || c.alone[0].Score < c.threshold {
+	if c.isBare() || len(c.alone) == 0 || c.alone[0].Score < c.threshold {
 		return nil
 	}
 	return &c.alone[0]
@@ -46,7 +46,7 @@ func (c choice) isSettled() bool {
 	case !c.mayFollow():
 		return true
 	case best == nil:
-		return !c.asks
+		return !c.isBare() && !c.isPartial()
 	}
 	return !c.pointsBack() && !slices.ContainsFunc(c.alone[1:], func(d value.Document) bool { return c.rivals(d, *best, true) })
 }
@@ -109,7 +109,7 @@ func (c choice) choose(on *subject, near []value.Document) []value.Document {
 		hits = append(hits, d.Document)
 	}
 	for _, d := range c.alone {
-		if find(hits, d) < 0 {
+		if !c.isBare() && find(hits, d) < 0 {
 			d.Score = rank.Round(min(d.Score, first.Score/2)) // as if its relatedness were 0
 			hits = append(hits, d)
 		}
@@ -135,6 +135,11 @@ func (c choice) candidates(on *subject, near []value.Document) (list []candidate
 			list = append(list, candidate{Document: d, related: related})
 		}
 	}
+	for _, d := range c.alone {
+		if c.isHeadingOf(d, on) && !slices.ContainsFunc(list, func(other candidate) bool { return same(d, other.Document) }) {
+			list = append(list, candidate{Document: d, related: minRelated})
+		}
+	}
 	for i := range list {
 		list[i].Score = 0
 		if at := find(c.alone, list[i].Document); at >= 0 {
@@ -144,10 +149,24 @@ func (c choice) candidates(on *subject, near []value.Document) (list []candidate
 	return list, confidence
 }
 
+// isHeadingOf reports a bare message that is whole after all, as "How much does it cost?" is in the
+// pages of one product: a passage has it for its heading, and its title names no other subject.
+func (c choice) isHeadingOf(d value.Document, on *subject) bool {
+	if !c.isBare() || d.Score < c.threshold {
+		return false
+	}
+	h := read(heading(d))
+	own, _ := splitWords(d.Title)
+	return h.isBare() && h.classes&aspects == c.classes&aspects && own.heldBy(on.text()) == 1
+}
+
 // score returns how well a passage on the subject answers. A question that leaves out its subject
 // has few words to match, so it gets a part of the subject's score, but only as far as those are matched.
 func (c choice) score(d value.Document, confidence float64) float64 {
-	if !c.asks || c.best() != nil && !c.pointsBack() {
+	if c.isBare() {
+		return confidence
+	}
+	if !c.isPartial() || c.best() != nil && !c.pointsBack() {
 		return d.Score
 	}
 	score := max(d.Score, 2*d.Score*confidence/(d.Score+confidence)) // the harmonic mean stays near the lower of the two
@@ -178,13 +197,13 @@ func (c choice) aspectFactor(d value.Document, on *subject) float64 {
 	if c.fragment {
 		aspect = cmp.Or(aspect, on.aspect)
 	}
-	switch signs := signsOf()[aspect]; {
-	case signs == nil:
-		return 1
-	case signs.MatchString(heading(d)):
-		return aspectInHeading
-	case signs.MatchString(d.Text) && (len(c.own) > 0 || d.Title == on.passage.Title):
-		return aspectInText
+	signs, isAsked := signsOf()[aspect]
+	inText := isAsked && signs.inText.MatchString(d.Text)
+	switch {
+	case c.isHeadingOf(d, on), isAsked && signs.inHeading.MatchString(heading(d)), inText && d.Title == on.passage.Title:
+		return aboutAspect
+	case inText && len(c.own) > 0:
+		return statesAspect
 	}
 	return 1
 }

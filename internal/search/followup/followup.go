@@ -73,10 +73,8 @@ func (s *searcher) answers(hits []value.Document) bool {
 // answer returns the passages for a message, best first, and the subject if that chose them.
 func (s *searcher) answer(ctx context.Context, m message, earlier []Turn) (hits []value.Document, on *subject, err error) {
 	c := choice{message: m, threshold: s.threshold}
-	if !m.isBare() {
-		if c.alone, err = s.search(ctx, m.text); err != nil || c.isSettled() {
-			return c.alone, nil, err
-		}
+	if c.alone, err = s.search(ctx, m.text); err != nil || c.isSettled() {
+		return c.alone, nil, err
 	}
 	if on, err = s.subjectOf(ctx, earlier); err != nil {
 		return nil, nil, err
@@ -93,6 +91,5 @@ func (s *searcher) answer(ctx context.Context, m message, earlier []Turn) (hits 
 	if on != nil && m.isBare() {
 		return nil, nil, nil // it asks more about what the documents do not cover
 	}
-	hits, err = s.search(ctx, m.text)
-	return hits, nil, err
+	return c.alone, nil, nil
 }

@@ -1,6 +1,7 @@
 package followup
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -9,10 +10,12 @@ import (
 	"github.com/graphrun/graphrun/internal/text/clause"
 )
 
-// A message with more than this stands on its own, whatever its pronouns.
 const (
+	// A message with more than these stands on its own, whatever its pronouns.
 	maxOwnWords = 5
 	maxLength   = 200 // characters
+
+	shortQuestion = 1.5 // own words; a Chinese character counts as half
 )
 
 // A message is what the user wrote, as far as its form shows what it leaves out.
@@ -54,8 +57,14 @@ func (m message) pointsBack() bool { return m.fragment || m.classes&pronoun != 0
 // isBare reports a question such as "How long does that take?", which is about a subject and names none.
 // "How are you?" names none either, but is about the assistant.
 func (m message) isBare() bool {
-	aboutAssistant := m.classes&(addressee|pronoun) == addressee
-	return len(m.own) == 0 && m.asks && (m.classes&aspects != 0 || m.classes&detail != 0 && !aboutAssistant)
+	return len(m.own) == 0 && m.asks && (m.classes&aspects != 0 || m.classes&detail != 0 && !m.isPersonal())
+}
+
+func (m message) isPersonal() bool { return m.classes&(addressee|pronoun) == addressee }
+
+// isPartial reports a question that points back, or is so short that it has likely dropped its subject.
+func (m message) isPartial() bool {
+	return m.asks && (m.pointsBack() || m.own.weight() <= shortQuestion && !m.isPersonal())
 }
 
 // mayFollow reports whether the conversation could change what the message finds.
@@ -101,20 +110,26 @@ func (w words) heldBy(text string) float64 {
 // splitWords returns the words of text that are neither in the vocabulary nor stop words, and the classes of the rest.
 func splitWords(text string) (own words, classes class) {
 	var a terms.Analyzer
-	inVocabulary := func(s string) bool {
-		c, ok := vocabulary()[strings.ToLower(s)]
+	inVocabulary := func(phrase string) bool {
+		c, ok := vocabulary()[phrase]
 		classes |= c
 		return ok
 	}
-	isStopWord := func(s string) bool { return a.Count(s) == 0 }
+	isListedEnglish := func(words []string) bool {
+		phrase, _, _ := strings.Cut(strings.ReplaceAll(strings.Join(words, "_"), "’", "'"), "'")
+		return strings.Count(phrase, "_") == len(words)-1 && inVocabulary(strings.ToLower(phrase))
+	}
+	isListedChinese := func(characters []rune) bool { return inVocabulary(string(characters)) }
+	isStopWord := func(characters []rune) bool { return a.Count(string(characters)) == 0 }
 
-	for _, s := range strings.FieldsFunc(text, func(r rune) bool { return terms.IsUnspaced(r) || !isInWord(r) }) {
-		if base := strings.FieldsFunc(s, isApostrophe); len(base) > 0 && !inVocabulary(base[0]) && !isStopWord(s) {
+	spaced := strings.FieldsFunc(text, func(r rune) bool { return terms.IsUnspaced(r) || !isInWord(r) })
+	for _, s := range slices.Concat(without(spaced, isListedEnglish)...) {
+		if a.Count(s) > 0 {
 			own = append(own, word{a.Append(nil, s), 1})
 		}
 	}
 	for _, run := range strings.FieldsFunc(text, func(r rune) bool { return !terms.IsUnspaced(r) }) {
-		for _, unlisted := range without([]rune(run), inVocabulary) {
+		for _, unlisted := range without([]rune(run), isListedChinese) {
 			for _, characters := range without(unlisted, isStopWord) {
 				if len(characters) == 1 { // more often a part of a word than a whole one
 					own = append(own, word{a.Append(nil, string(characters)), 0.5})
@@ -128,24 +143,25 @@ func splitWords(text string) (own words, classes class) {
 	return own, classes
 }
 
-// without returns the pieces that are left of characters once the phrases that match are cut out, the longest first.
-func without(characters []rune, matches func(string) bool) (pieces [][]rune) {
+// without returns the pieces that are left of a list once the phrases that match are cut out, the longest first.
+func without[T any](list []T, matches func([]T) bool) (pieces [][]T) {
 	start := 0
-	for i := 0; i < len(characters); {
-		n := min(longestPhrase, len(characters)-i)
-		for n > 0 && !matches(string(characters[i:i+n])) {
+	for i := 0; i < len(list); {
+		n := min(longestPhrase, len(list)-i)
+		for n > 0 && !matches(list[i:i+n]) {
 			n--
 		}
 		if n == 0 {
 			i++
 			continue
 		}
-		pieces = append(pieces, characters[start:i])
+		pieces = append(pieces, list[start:i])
 		i += n
 		start = i
 	}
-	return append(pieces, characters[start:])
+	return append(pieces, list[start:])
 }
 
-func isApostrophe(r rune) bool { return r == '\'' || r == '’' }
-func isInWord(r rune) bool     { return isApostrophe(r) || unicode.In(r, unicode.L, unicode.N, unicode.M) }
+func isInWord(r rune) bool {
+	return r == '\'' || r == '’' || unicode.In(r, unicode.L, unicode.N, unicode.M)
+}

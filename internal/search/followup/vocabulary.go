@@ -12,7 +12,7 @@ type class uint8
 const (
 	generic   class = 1 << iota // says nothing: take, thanks
 	pronoun                     // points back: it, 这个
-	addressee                   // makes a message about the assistant: you
+	addressee                   // makes a message about those who speak: you
 	detail                      // asks for more on a subject: where, 怎么
 	price                       // asks what it costs
 	timing                      // asks when, or for how long
@@ -21,25 +21,25 @@ const (
 	aspects = price | timing
 )
 
-// longestPhrase is that of the Chinese entries, in characters.
+// longestPhrase is that of the entries below, in words or in Chinese characters. An underscore joins words.
 const longestPhrase = 4
 
 var vocabulary = sync.OnceValue(func() map[string]class {
 	words := map[string]class{}
 	for c, list := range map[class]string{
 		generic: `actually ah alright anyway approximately available awesome cheers come comes cool exactly excellent extra fine get
-			gets good got great happen happens hmm know last lasts like nice no normally not oh ok okay perfect possible right roughly see sorry
+			gets go goes good got great happen happens hmm know last lasts like nice no normally not oh ok okay perfect possible process right roughly see sorry
 			still sure take takes thank thanks typically understood usually wait want well wonder wondering work works yeah yep yes
-			好 好的 行 嗯 哦 明白 知道 了解 收到了 谢谢 謝謝 多谢 感谢 谢谢你 你好 您好 你们 你們 请 請 想 帮 等 到 去 做 弄 办 辦 办理 申请 申請 操作 处理 處理
-			才 得 花 一般 通常 大概 大约 大約 大致 总共 一共 最 最多 额外 另外 然后 然後 那么 那麼 的话 的話 不 没 沒 怎么了 怎么样 怎麼了 怎麼樣`,
+			好 好的 行 嗯 哦 明白 知道 了解 收到了 谢谢 謝謝 多谢 感谢 谢谢你 你好 您好 你们 你們 请 請 想 帮 等 去 做 弄 办 辦 办理 申请 申請 操作 处理 處理
+			才 得 花 一般 通常 大概 大约 大約 大致 总共 一共 最 最多 额外 另外 然后 然後 那么 那麼 的话 的話 不 没 沒 几点了 怎么了 怎么样 怎麼了 怎麼樣`,
 		pronoun:   `it its that this they them their these those one ones 它 它们 它們 他们 他們 这 這 这个 這個 这些 這些 这样 這樣 那个 那個 那些 那样 那樣`,
-		addressee: `you your yourself 你 您`,
+		addressee: `you your yourself am_i 你 您 我在哪`,
 		detail: `how where why need needed required more details explain elaborate steps next
 			怎么 怎麼 怎样 怎樣 如何 哪 哪里 哪裡 哪儿 哪兒 为什么 為什麼 需要 条件 條件 要求 步骤 步驟 流程 详细 詳細 具体 具體`,
-		price: `much cost costs price prices fee fees free charge charges charged expensive cheap
+		price: `much cost costs price prices pricing fee fees free charge charges charged expensive cheap have_to_pay need_to_pay who_pays
 			多少钱 多少錢 要钱 要錢 收钱 收錢 花钱 花錢 付钱 付錢 收费 收費 付费 付費 免费 免費 费用 費用 价格 價格 价钱 價錢 贵 貴 便宜`,
-		timing: `long when soon fast quick quickly deadline days hours weeks
-			多久 多长时间 多長時間 多少时间 多少天 几天 幾天 几个小时 多快 什么时候 什麼時候 啥时候 何时 何時 期限 时限 時限`,
+		timing: `long when soon fast quick quickly deadline time_limit much_time expire expires days hours weeks
+			多久 多久时间 多长时间 多長時間 多少时间 多少天 几天 幾天 几个小时 几个月 几年 几点 多快 什么时候 什麼時候 啥时候 何时 何時 期限 时限 時限`,
 	} {
 		for word := range strings.FieldsSeq(list) {
 			words[word] = c
@@ -48,11 +48,20 @@ var vocabulary = sync.OnceValue(func() map[string]class {
 	return words
 })
 
-// signsOf has, for each aspect, what a text that speaks of it is likely to hold.
-var signsOf = sync.OnceValue(func() map[class]*regexp.Regexp {
-	return map[class]*regexp.Regexp{
-		price:  regexp.MustCompile(`(?i)\b(much|free|(cost|price|fee|charge)s?)\b|[\p{Sc}费費元价價]|多少[钱錢]|包[邮郵]`),
-		timing: regexp.MustCompile(`(?i)\b(long|when|until|soon|(time|minute|hour|day|week|month|year)s?)\b|[天日周月年时時]|分[钟鐘]|多久`),
+// signs show that a passage is about an aspect, and that it states one: an amount of money or of time.
+type signs struct{ inHeading, inText *regexp.Regexp }
+
+var signsOf = sync.OnceValue(func() map[class]signs {
+	return map[class]signs{
+		price: {
+			regexp.MustCompile(`(?i)\b(how much|free|pricing|(cost|price|fee|charge)s?)\b|[费費价價]|多少[钱錢]`),
+			regexp.MustCompile(`(?i)\b(free|(cost|price|fee|charge)s?)\b|[\p{Sc}费費]|\d ?[元块塊]|包[邮郵]`),
+		},
+		timing: {
+			regexp.MustCompile(`(?i)\b(how long|when|times?|hours)\b|多久|[时時][间間候效]|期限`),
+			regexp.MustCompile(`(?i)(\d|\b(one|two|three|four|five|six|ten|next|few))[ -](\w+ )?(minute|hour|day|week|month|year)|\d ?[ap]m\b|\d:\d\d|` +
+				`[\d一两兩二三四五六七八九十半] ?[个個]?(工作日|[天日周月年点點]|小[时時]|分[钟鐘])`),
+		},
 	}
 })
 
