@@ -3,6 +3,7 @@ package index
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -29,7 +30,7 @@ func chunkAt(place int) value.Document {
 
 func build(t *testing.T, chunks, budget int) (*Keywords, *countingSource) {
 	var file bytes.Buffer
-	w := NewWriter(&file)
+	w := NewWriter(&file, terms.Language{})
 	w.budget = budget
 	for place := range chunks {
 		w.Add(chunkAt(place))
@@ -59,7 +60,7 @@ func TestSegmentsChangeNoResult(t *testing.T) {
 		}
 	}
 	for place := range 2000 {
-		if got, err := many.Chunk(place); err != nil || got != chunkAt(place) {
+		if got, err := many.Chunk(place); err != nil || !reflect.DeepEqual(got, chunkAt(place)) {
 			t.Fatal(place, got, err)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/search/index"
 	"github.com/graphrun/graphrun/internal/search/searchapi"
 )
 
@@ -66,19 +65,16 @@ func (b *Base) shortlist(ctx context.Context, query searchapi.Query, near []floa
 	case s.Keywords.Len == 0:
 		return []value.Document{}, s.unreadable()
 	case near == nil:
-		return s.Keywords.Shortlist(ctx, query, index.Scope{})
+		return b.shortlistOf(ctx, s.Keywords, query, nil)
 	case len(near) != s.Vectors.Dimensions:
 		return nil, errOtherModel
 	default:
-		cosines, err := s.Vectors.Cosines(ctx, near)
-		if err != nil {
-			return nil, err
-		}
-		return s.Keywords.Shortlist(ctx, query, index.Scope{Cosines: cosines, Headings: cosines})
+		return b.shortlistOf(ctx, s.Keywords, query, func(slots []int) ([]float32, error) { return s.Vectors.Cosines(ctx, near, slots) })
 	}
 }
 
-func (b *Base) complete(context.Context, *Report, refreshOptions) error {
+func (b *Base) complete(_ context.Context, report *Report, _ refreshOptions) error {
+	report.Advice = languageAdvice(b.config, b.current.Keywords)
 	return b.current.unreadable()
 }
 
@@ -131,7 +127,7 @@ func (b *Base) rebuild(ctx context.Context, o refreshOptions) (Report, error) {
 	if old.close(); err != nil {
 		return work.report, err
 	}
-	texts.removeUnused(work.digests)
+	texts.removeUnused(ctx, work.digests)
 	if b.config.Embedder != nil {
 		if err := work.vectors(ctx); err != nil {
 			return work.report, err

@@ -19,11 +19,11 @@ import (
 type fileNames struct{ lock, manifest, keywords, vectors, log string }
 
 func namesOf(c Config) fileNames {
-	stem := shortDigest(fmt.Sprintf("%q %q %d %d", c.absoluteDir(), c.Files, c.ChunkSize, c.ChunkOverlap) + c.OCRName)
+	stem := shortDigest(fmt.Sprintf("%q %q %d %d", c.absoluteDir(), c.Files, c.ChunkSize, c.ChunkOverlap) + c.analysis())
 	names := namesAt(stem)
 	if c.Embedder != nil {
 		stem += "-" + shortDigest(c.Embedder.Name())
-		names.vectors, names.log = stem+".vectors", stem+".embedded"
+		names.vectors, names.log = stem+vectorsSuffix, stem+logSuffix
 	}
 	return names
 }
