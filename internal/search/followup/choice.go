@@ -210,8 +210,7 @@ func (c choice) aspectFactor(d value.Document, on *subject) float64 {
 
 // same compares more than ids, which a plugged-in retriever may leave empty.
 func same(a, b value.Document) bool {
-	a.Score = b.Score
-	return a == b
+	return a.ID == b.ID && a.Source == b.Source && a.Title == b.Title && a.Text == b.Text
 }
 
 func find(hits []value.Document, d value.Document) int {

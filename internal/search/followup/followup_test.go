@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -65,7 +66,7 @@ func TestAWholeMessageTakesOneSearch(t *testing.T) {
 	must(t, err)
 	alone, err := shop.Retrieve(t.Context(), query)
 	must(t, err)
-	if searches != 1 || !slices.Equal(hits, alone) {
+	if searches != 1 || !reflect.DeepEqual(hits, alone) {
 		t.Errorf("%d searches found %v, want %v", searches, hits, alone)
 	}
 }
@@ -77,7 +78,7 @@ func TestTopKAndMinScoreHold(t *testing.T) {
 		t.Fatalf("found %v", all)
 	}
 	for _, like := range []searchapi.Query{{TopK: 1}, {TopK: 10, MinScore: all[0].Score}} {
-		if hits := play(t, shop, like, returning, "Can I exchange it for another order?"); !slices.Equal(hits, all[:1]) {
+		if hits := play(t, shop, like, returning, "Can I exchange it for another order?"); !reflect.DeepEqual(hits, all[:1]) {
 			t.Errorf("%+v finds %v", like, hits)
 		}
 	}
@@ -145,7 +146,7 @@ func TestARetrieverWithBarePassages(t *testing.T) {
 			hits[i] = value.Document{Text: d.Text, Score: d.Score}
 		}
 		if before, ok := kept[q.Text]; ok {
-			if !slices.Equal(before, hits) {
+			if !reflect.DeepEqual(before, hits) {
 				t.Errorf("the hits for %q were changed", q.Text)
 			}
 			return before, err
@@ -181,8 +182,8 @@ func TestEarlier(t *testing.T) {
 	}
 	messages := []value.Message{
 		reply("Welcome"), user("now"), reply("Cited", "a.md"), reply("Anything else?"),
-		user("b"), {Role: value.RoleUser, Content: "a node's prompt", Author: "ask"}, reply("Wait"), {Role: value.RoleTool, Content: "42"}, reply("Done"),
-		user("now"), reply("One moment"),
+		user("b"), reply("Wait"), {Role: value.RoleTool, Content: "42"}, reply("Done"),
+		user("now"), reply("One moment"), user("a prompt that a node added"),
 	}
 	if got := fmt.Sprint(Earlier(messages, "now")); got != "[{now Cited [a.md]} {b Done []}]" {
 		t.Errorf("the turns are %s", got)

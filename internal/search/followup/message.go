@@ -33,8 +33,8 @@ func read(text string) message {
 	if m.long {
 		return m
 	}
-	for _, c := range clause.Split(text) {
-		own, classes := splitWords(emptyPronoun().ReplaceAllString(c, "${rest}${noun}${verb}"))
+	for _, c := range clause.Split(conjunction().ReplaceAllString(emptyPronoun().ReplaceAllString(text, "${rest}${noun}${verb}"), ", $0")) {
+		own, classes := splitWords(c)
 		if len(m.own) > 0 {
 			classes &^= pronoun // it points to the clause before
 		}

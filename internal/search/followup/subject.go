@@ -23,18 +23,21 @@ type Turn struct {
 
 // Earlier returns the last few turns before the message input, oldest first.
 func Earlier(messages []value.Message, input string) []Turn {
+	for i := range slices.Backward(messages) {
+		if messages[i].Role == value.RoleUser && messages[i].Content == input {
+			messages = messages[:i]
+			break
+		}
+	}
 	var turns []Turn
 	var turn Turn
-	current := true
 	for i := len(messages) - 1; i >= 0 && len(turns) < maxTurns; i-- {
 		switch m := &messages[i]; {
 		case m.Role == value.RoleAssistant && turn.Sources == nil && (turn.Reply == "" || len(m.Sources) > 0):
 			turn.Reply, turn.Sources = clip(m.Content), m.Sources
-		case m.Role == value.RoleUser && (m.Author == "" || m.Author == value.Edited):
-			if turn.Message = clip(m.Content); !current || m.Content != input {
-				turns = append(turns, turn)
-			}
-			turn, current = Turn{}, false
+		case m.Role == value.RoleUser: // whatever its Author, which a subflow sets on the messages that it is passed
+			turn.Message = clip(m.Content)
+			turns, turn = append(turns, turn), Turn{}
 		}
 	}
 	slices.Reverse(turns)

@@ -74,3 +74,8 @@ var fragment = sync.OnceValue(func() *regexp.Regexp {
 var emptyPronoun = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)\bit(['’]s)?(?P<rest>( \w+){1,2} (to|if|that) )|(?P<noun>\w )that(?P<verb> (is|are|was|were|has|have|i|you|we) )`)
 })
+
+// conjunction matches a word that begins a clause with no comma: "Can I return a book if it is used?".
+var conjunction = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i) (if|when|while|once|after|before|because|and|but) `)
+})
