@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
@@ -86,15 +85,17 @@ func filterTexts(v any, isSegment bool) ([]string, error) {
 	if !isList {
 		list = []any{v}
 	}
-	texts := searchapi.MetaTexts(list)
-	switch {
-	case len(list) == 0 || slices.Contains(list, nil) || slices.ContainsFunc(texts, func(text string) bool { return strings.TrimSpace(text) == "" }):
+	if len(list) == 0 {
 		return nil, errEmptyFilter
-	case len(texts) < len(list):
-		return nil, errors.New("expected a text, a number, a bool or a list of those")
 	}
-	for _, text := range texts {
-		if isSegment && (text == "." || text == ".." || strings.ContainsAny(text, `/\`)) {
+	texts := lists.Map(list, value.Text)
+	for i, text := range texts {
+		switch _, nested := value.Elements(list[i]); {
+		case strings.TrimSpace(text) == "":
+			return nil, errEmptyFilter
+		case nested || searchapi.MetaTexts(list[i]) == nil:
+			return nil, errors.New("expected a text, a number, a bool or a list of those")
+		case isSegment && (text == "." || text == ".." || strings.ContainsAny(text, `/\`)):
 			return nil, fmt.Errorf("each ${…} must give the name of one folder, and not %.60q", text)
 		}
 	}

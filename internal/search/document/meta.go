@@ -2,7 +2,6 @@ package document
 
 import (
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,12 +66,13 @@ func (m *metaReader) result() map[string]any {
 
 func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
-// metaNumber leaves as text what would read differently as a number, such as 1.10 or 007.
+// metaNumber leaves as text what would read differently as a number, such as 1.10 or 007. 2.0 is a float.
 func metaNumber(written string) any {
 	if n, err := strconv.Atoi(written); err == nil && strconv.Itoa(n) == written {
 		return n
 	}
-	if f, err := strconv.ParseFloat(written, 64); err == nil && f != math.Trunc(f) && !math.IsNaN(f) && value.Text(f) == written {
+	f, err := strconv.ParseFloat(written, 64)
+	if err == nil && strings.Contains(written, ".") && value.Text(f) == strings.TrimSuffix(written, ".0") {
 		return f
 	}
 	return written

@@ -66,14 +66,14 @@ func (b *Base) isUnused(names fileNames) bool {
 	})
 }
 
-// removeUnused drops this entry's other indexes that hold a file which the
+// removeUnused drops this entry's other indexes that are idle, or hold a file which the
 // present one lacks. The rest stay for machines that have not been updated yet.
 func (s *Shared) removeUnused(ctx context.Context, present []entry) error {
 	digests := make(map[string]string, len(present))
 	for _, e := range present {
 		digests[e.source] = e.digest
 	}
-	return s.library.DropIndexes(ctx, func(manifest []byte) bool {
+	return s.library.DropIndexes(ctx, func(manifest []byte, idle bool) bool {
 		m, err := openManifest(memoryFile{bytes.NewReader(manifest)})
 		if err != nil {
 			return false
@@ -83,9 +83,9 @@ func (s *Shared) removeUnused(ctx context.Context, present []entry) error {
 		if m.owner == "" { // format 1 names none
 			own = slices.ContainsFunc(entries, func(e entry) bool { return e.digest != "" && digests[e.source] == e.digest })
 		}
-		return own && slices.ContainsFunc(entries, func(e entry) bool {
+		return own && (idle || slices.ContainsFunc(entries, func(e entry) bool {
 			_, kept := digests[e.source]
 			return !kept
-		})
+		}))
 	})
 }

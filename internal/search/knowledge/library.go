@@ -14,8 +14,8 @@ type Library interface {
 	FindIndex(ctx context.Context, family, id string) (serial, size int64, manifest []byte, err error)
 	// PutIndex stores a file of keywords in blocks, and the index.Key of each slot.
 	PutIndex(ctx context.Context, family, id string, manifest []byte, blocks, keys [][]byte) error
-	// DropIndexes removes the indexes, of any family, for whose manifests unused returns true.
-	DropIndexes(ctx context.Context, unused func(manifest []byte) bool) error
+	// DropIndexes removes the indexes, of any family, for whose manifests unused returns true. An idle one has not been opened for days.
+	DropIndexes(ctx context.Context, unused func(manifest []byte, idle bool) bool) error
 	IndexBlock(ctx context.Context, serial int64, number int) ([]byte, error)
 
 	// PictureText returns what a model read in a picture, and the digest of the document that holds it; else store.ErrNotFound.

@@ -99,3 +99,19 @@ func TestSharedRemovesSpareVectorsAndTextsInTime(t *testing.T) {
 		t.Errorf("a month later: %+v", got)
 	}
 }
+
+func TestSharedRemovesAnIdleIndexOfOtherSettings(t *testing.T) {
+	database := pgtest.URL(t)
+	address, err := url.Parse(database)
+	must(t, err)
+	old := machine(t, database, shelf, nil)
+	config := old.config
+	config.ChunkSize = 300
+	indexWith(t, &old.searcher)
+	for _, want := range []int{2, 1} {
+		indexWith(t, &NewShared(config, old.library).searcher)
+		if n := pgtest.Exec(t, "update "+address.Query().Get("schema")+".indexes set used_at = now() - interval '8 days'"); int(n) != want {
+			t.Errorf("%d indexes, want %d", n, want)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package searchapi
 
 import (
+	"math"
 	"path"
 	"slices"
 
@@ -34,6 +35,9 @@ func MetaTexts(v any) (texts []string) {
 		switch element.(type) {
 		case string, int, float64, bool:
 			texts = append(texts, value.Text(element))
+		}
+		if f, isFloat := element.(float64); isFloat && f == math.Trunc(f) { // data frames export 2 as 2.0
+			texts = append(texts, value.Text(f)+".0")
 		}
 	}
 	return texts

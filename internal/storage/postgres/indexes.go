@@ -71,17 +71,18 @@ func (db *DB) PutIndex(ctx context.Context, family, id string, manifest []byte, 
 }
 
 // DropIndexes removes the indexes that abandoned picks. Their vectors become spare with the next PutIndex.
-func (db *DB) DropIndexes(ctx context.Context, abandoned func(manifest []byte) bool) error {
+func (db *DB) DropIndexes(ctx context.Context, abandoned func(manifest []byte, idle bool) bool) error {
 	var serials []int64
 	_, err := query(ctx, db, func(row pgx.CollectableRow) (struct{}, error) {
 		var serial int64
 		var manifest []byte
-		err := row.Scan(&serial, &manifest)
-		if err == nil && abandoned(manifest) {
+		var idle bool
+		err := row.Scan(&serial, &manifest, &idle)
+		if err == nil && abandoned(manifest, idle) {
 			serials = append(serials, serial)
 		}
 		return struct{}{}, err
-	}, "select serial, manifest from indexes")
+	}, "select serial, manifest, used_at < now() - $1::interval from indexes", indexLife)
 	if err != nil || serials == nil {
 		return err
 	}
