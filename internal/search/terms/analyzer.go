@@ -48,14 +48,15 @@ type Analyzer struct {
 
 	spoken *grammar              // the one language of several that a query is plainly in
 	words  map[Term]analysedWord // by the hash of their spelling
-	others []Term                // the further stems of words
+	others []Term                // the variants of words
 }
 
 type analysedWord struct {
-	term        Term
-	role        role
-	others      uint8 // how many further stems it has
-	firstOthers int32 // where they are
+	term  Term
+	role  role
+	stems uint8 // how many of its variants are further stems; the rest are pieces
+	count uint8 // of its variants
+	first int32 // their place in Analyzer.others
 }
 
 // Append appends the terms of text to list, in order and with repeats. Stop words are left out. A hyphenated word
@@ -79,13 +80,17 @@ func (a *Analyzer) analyse(spelling Term, word string) analysedWord {
 		a.words, a.others = map[Term]analysedWord{}, nil
 	}
 	stems, role := a.stems(make([]Term, 0, 8), word)
-	m = analysedWord{stems[0], role, uint8(len(stems) - 1), int32(len(a.others))}
+	first := len(a.others)
 	a.others = append(a.others, stems[1:]...)
+	if role == content {
+		a.others = a.Language.appendPieces(a.others, word)
+	}
+	m = analysedWord{stems[0], role, uint8(len(stems) - 1), uint8(len(a.others) - first), int32(first)}
 	a.words[spelling] = m
 	return m
 }
 
-func (a *Analyzer) otherStems(m analysedWord) []Term { return a.others[m.firstOthers:][:m.others] }
+func (a *Analyzer) variants(m analysedWord) []Term { return a.others[m.first:][:m.count] }
 
 // stems appends the distinct stems of a word, the likeliest first. Nothing tells which language a word is in, or
 // whether its writer types accents, so it has a stem for each case. If only some languages stop it, it is light.

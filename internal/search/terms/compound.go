@@ -78,7 +78,7 @@ func (q *Query) addSpellings(a *Analyzer, text string, own []token) {
 		written := text[t.start:t.end]
 		q.addStems(a, own[i:i+1], written)
 		q.addIdentifier(a, text, t)
-		q.addNouns(a, t, written)
+		q.addRelatives(a, t, written)
 		if head, tail, ok := splitAtNumber(written); ok {
 			q.addSynonym(own[i:i+1], a.wordOf(head), a.wordOf(tail))
 		}
@@ -96,7 +96,7 @@ func (q *Query) addSpellings(a *Analyzer, text string, own []token) {
 // addStems lets the further stems of a word stand for its first.
 func (q *Query) addStems(a *Analyzer, own []token, written string) {
 	if m := a.analyse(hash(written), written); m.term == own[0].term {
-		for _, term := range a.otherStems(m) {
+		for _, term := range a.variants(m)[:m.stems] {
 			q.addSynonym(own, token{term: term, role: own[0].role})
 		}
 	}

@@ -69,7 +69,7 @@ var grammars = [...]*grammar{
 	{code: "pt", name: "Portuguese", stemmer: portuguese.Stem, own: &portugueseWords},
 	{code: "ro", name: "Romanian", stemmer: romanian.Stem, own: &romanianWords, respell: withCedillas},
 	{code: "ru", name: "Russian", script: cyrillicScript, stemmer: russian.Stem, isStopWord: russianwords.IsStopWord, own: &russianWords},
-	{code: "sv", name: "Swedish", stemmer: swedish.Stem, isStopWord: swedishwords.IsStopWord, own: &swedishWords, compounds: true},
+	{code: "sv", name: "Swedish", stemmer: swedish.Stem, isStopWord: swedishwords.IsStopWord, own: &swedishWords, respell: withoutArticle, compounds: true},
 	{code: "ta", name: "Tamil", script: tamilScript, stemmer: tamil.Stem, own: &tamilWords},
 	&turkishGrammar,
 	&chineseGrammar,
@@ -152,14 +152,21 @@ func (g *grammar) appendStems(list []Term, word string) []Term {
 		spellings[0], spellings[1] = spellings[1], spellings[0]
 	}
 	for i, spelling := range spellings {
-		if slices.Contains(spellings[:i], spelling) {
-			continue
-		}
-		if term := hash(g.stem(spelling)); !slices.Contains(list, term) {
-			list = append(list, term)
+		if !slices.Contains(spellings[:i], spelling) {
+			list = appendNew(list, hash(g.stem(spelling)))
 		}
 	}
+	if g == &turkishGrammar { // its stemmer takes endings off bare words too: iadeler gives iade, but iade gives ia
+		list = appendNew(list, hash(unaccented(word)))
+	}
 	return list
+}
+
+func appendNew(list []Term, term Term) []Term {
+	if slices.Contains(list, term) {
+		return list
+	}
+	return append(list, term)
 }
 
 // maxStemmed is the length in letters beyond which a word is taken for a code.
@@ -187,6 +194,17 @@ func eAsUmlauts(word string) string {
 }
 
 func withoutLigatures(word string) string { return replaceAll(word, "œ", "oe", "æ", "ae") }
+
+// withoutArticle removes those of Swedish's definite endings that its stemmer leaves: fakturan, paketet, kontot.
+func withoutArticle(word string) string {
+	switch {
+	case len(word) < 6:
+		return word
+	case strings.HasSuffix(word, "an"), strings.HasSuffix(word, "ot"):
+		return word[:len(word)-1]
+	}
+	return strings.TrimSuffix(word, "et")
+}
 
 // withCedillas gives the older spelling, which the Romanian stemmer expects.
 func withCedillas(word string) string { return replaceAll(word, "ș", "ş", "ț", "ţ") }

@@ -1,6 +1,7 @@
 package terms
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -12,7 +13,7 @@ const (
 	sampleSize = 400 // bytes
 
 	minStopWords    = 3    // distinct ones, before a language is named
-	minStopShare    = 0.15 // of the words in its samples
+	minStopShare    = 0.15 // of the words in its samples, each counted once a sample
 	minLanguageSize = 0.25 // the share of all words that its samples must have
 )
 
@@ -49,7 +50,7 @@ func (g *Guesser) Other(l Language) (code, name string) {
 		words := plainWords(sample)
 		total += len(words) + countFunc(sample, IsUnspaced)/2
 		best, stops := Language{1<<len(grammars) - 1}.likeliest(words)
-		if best == nil || strings.ContainsAny(sample, neighbourLetters) {
+		if best == nil || !isProse(words) || strings.ContainsAny(sample, neighbourLetters) {
 			continue
 		}
 		if found[best] == nil {
@@ -78,6 +79,17 @@ func (g *Guesser) Other(l Language) (code, name string) {
 // Ukrainian, Belarusian, Serbian, Persian, Polish, Czech, Croatian and Vietnamese.
 const neighbourLetters = "іїєўјљњћپچگیłżęąřěůčđơư"
 
+// isProse tells sentences from code and tables, whose short names may look like stop words.
+func isProse(words []string) bool {
+	long := 0
+	for _, w := range words {
+		if len(w) > 3 {
+			long++
+		}
+	}
+	return 4*long >= len(words)
+}
+
 func countFunc(text string, test func(rune) bool) (n int) {
 	for _, r := range text {
 		if test(r) {
@@ -99,7 +111,7 @@ func plainWords(text string) []string {
 	return words
 }
 
-// likeliest returns the language that stops more of the words than any other, if there is one, and those words.
+// likeliest returns the language that stops more distinct words than any other, if there is one, and those words.
 func (l Language) likeliest(words []string) (best *grammar, stops []string) {
 	for g := range l.grammars() {
 		if g.script == unspacedScript {
@@ -107,7 +119,7 @@ func (l Language) likeliest(words []string) (best *grammar, stops []string) {
 		}
 		var stopped []string
 		for _, w := range words {
-			if len(w) > 1 && !g.roleOf(w).searched() {
+			if len(w) > 1 && !g.roleOf(w).searched() && !slices.Contains(stopped, w) {
 				stopped = append(stopped, w)
 			}
 		}

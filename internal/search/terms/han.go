@@ -65,3 +65,29 @@ func FoldHan(r rune) rune {
 	}
 	return loadHanForms().fold(r)
 }
+
+// regionalWords has, folded, the words that the mainland and Taiwan use for one thing: 软件 and 軟體.
+var regionalWords = sync.OnceValue(func() (pairs [][2]string) {
+	readOpenCC("TWPhrases", func(mainland, taiwan string) {
+		taiwan, _, _ = strings.Cut(taiwan, " ")
+		if utf8.RuneCountInString(mainland) > 1 && taiwan != mainland {
+			pairs = append(pairs, [2]string{strings.Map(FoldHan, mainland), strings.Map(FoldHan, taiwan)})
+		}
+	})
+	return pairs
+})
+
+// addRegionalWords lets each of such a pair stand for the other.
+func (q *Query) addRegionalWords(a *Analyzer, text string, own []token) {
+	if !strings.ContainsFunc(text, isFoldable) || a.isJapanese(own) {
+		return
+	}
+	text = strings.Map(FoldHan, text)
+	for _, words := range regionalWords() {
+		for i, word := range words {
+			if strings.Contains(text, word) {
+				q.expand(a, own, word, []string{words[1-i]})
+			}
+		}
+	}
+}

@@ -81,7 +81,7 @@ func markPhrase(phrases map[string]role, tokens []token, first int) int {
 }
 
 // markInflections makes fillers of the hiragana that no list has, where they
-// are one alone, or two after a kanji. More are a word, as りんご is.
+// stand alone or follow a kanji or an ending. Elsewhere they are a word, as りんご is.
 func markInflections(tokens []token) {
 	unlisted := func(i int) bool {
 		t := tokens[i]
@@ -95,9 +95,9 @@ func markInflections(tokens []token) {
 		for last+2 < len(tokens) && tokens[last+1].kind == pair && unlisted(last+2) {
 			last += 2
 		}
-		afterKanji := first >= 2 && tokens[first-1].kind == pair && isFoldable(rune(tokens[first-2].term))
-		if last == first || last == first+2 && afterKanji {
-			tokens[first].role, tokens[last].role = filler, filler
+		inflects := first >= 2 && tokens[first-1].kind == pair && (isFoldable(rune(tokens[first-2].term)) || tokens[first-2].role == ending)
+		for i := first; i <= last && (inflects || first == last); i++ {
+			tokens[i].role = filler
 		}
 		first = last
 	}

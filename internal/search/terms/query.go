@@ -49,6 +49,7 @@ func (l Language) NewQuery(text string, expand map[string][]string) *Query {
 	q.own = q.add(own)
 	q.findQuestions(clauses)
 	q.addSpellings(&a, text, own)
+	q.addRegionalWords(&a, text, own)
 	for _, phrase := range slices.Sorted(maps.Keys(expand)) {
 		q.expand(&a, own, phrase, expand[phrase])
 	}

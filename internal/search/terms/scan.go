@@ -81,14 +81,11 @@ func (a *Analyzer) scanWord(text string, start int, emit func(token)) int {
 		m.role = content
 	}
 	emit(token{m.term, start, end, word, m.role})
-	for _, term := range a.otherStems(m) {
+	for _, term := range a.variants(m) {
 		emit(token{term, start, end, variant, m.role})
 	}
 	if mayHaveParts {
 		a.scanIdentifier(text, start, end, emit)
-	}
-	if end-start >= minCompound && a.Language.has(&germanGrammar) {
-		a.scanGermanParts(text, start, end, emit)
 	}
 	return end + len(suffix)
 }
@@ -97,7 +94,7 @@ func (a *Analyzer) scanWord(text string, start int, emit func(token)) int {
 func (a *Analyzer) emitVariant(text string, start, end int, emit func(token)) {
 	m := a.analyse(hash(text[start:end]), text[start:end])
 	emit(token{m.term, start, end, variant, m.role})
-	for _, term := range a.otherStems(m) {
+	for _, term := range a.variants(m) {
 		emit(token{term, start, end, variant, m.role})
 	}
 }

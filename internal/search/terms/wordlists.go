@@ -57,7 +57,8 @@ var germanWords = wordLists{
 	personal: `ich mein meine meinem meinen meiner meines wir unser unsere hallo danke`,
 	light: `art bedeutet bekomme bekommen bekommt benötige benutzen bieten bietet brauche brauchen dauert eigentlich erfahren erhalte erhalten
 		erklären finde finden frage funktioniert geben genannt genau gerne hilfe info informationen mache möglichkeit nennt nutzen passiert
-		sagen verwenden verwendet`,
+		sagen verwenden verwendet befinden befindet befand befanden bezeichnet gelten gilt handelt heissen hiess hiessen lauten lautet lautete
+		liegt liegen fand fanden findet`,
 }
 
 var hungarianWords = wordLists{
@@ -116,7 +117,7 @@ var russianWords = wordLists{
 		кому кто куда откуда почему сколько чего чей чем чему что чьи чья пожалуйста подскажите расскажите скажите`,
 	personal: `я мой моя мое мои моего моей мою мы наш здравствуйте привет спасибо`,
 	light: `вопрос возможно время делать долго именно информация использовать называется называют найти образом означает получить помогите
-		помощь работает сделать способ узнать хотел хотела хочу`,
+		помощь работает сделать способ узнать хотел хотела хочу должны звали зовут называлась называлось назывался называются находится находятся рода тип вид`,
 }
 
 var spanishWords = wordLists{
