@@ -152,7 +152,12 @@ func unaccented(word string) string {
 }
 
 func isASCII(word string) bool {
-	return !strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf })
+	for i := range len(word) {
+		if word[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 // isAccent reports marks that writers often leave out: European accents and

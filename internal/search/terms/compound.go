@@ -49,7 +49,7 @@ func (a *Analyzer) scanCompound(text string, start, end int, emit func(token)) {
 	for size := joinerAt(text, end); size > 0; size = joinerAt(text, end) {
 		end = wordEnd(text, end+size)
 	}
-	a.emitVariant(text, start, end, emit)
+	a.scanVariant(text, start, end, emit)
 }
 
 // wordOf takes all of spelling for one word.

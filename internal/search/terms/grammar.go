@@ -141,6 +141,9 @@ func turkishLower(word string) string {
 
 // appendStems appends those stems of a word's spellings that list lacks.
 func (g *grammar) appendStems(list []Term, word string) []Term {
+	if g == &englishGrammar && isASCII(word) {
+		return appendNew(list, hash(g.stem(word)))
+	}
 	spellings := [3]string{word, word, word}
 	if g.respell != nil {
 		spellings[1] = g.respell(word)

@@ -56,9 +56,7 @@ func isName(text string, parts []Span) bool {
 	if len(parts) > 2 || parts[0].End < parts[1].Start || strings.HasPrefix(text[end:], "(") || strings.HasPrefix(text[end:], "`") {
 		return false
 	}
-	next := text[parts[1].Start:end]
-	isSystem := next == "OS" // macOS
-	return text[start]-'a' >= 26 || parts[0].End-start == 1 || isSystem
+	return text[start]-'a' >= 26 || parts[0].End-start == 1
 }
 
 // scanIdentifier emits the parts and links of the word text[start:end], if it is an identifier.
@@ -71,7 +69,7 @@ func (a *Analyzer) scanIdentifier(text string, start, end int, emit func(token))
 		if i+1 < len(parts) {
 			emit(token{a.link(text, p, parts[i+1]), p.Start, parts[i+1].End, variant, content})
 		}
-		a.emitVariant(text, p.Start, p.End, emit)
+		a.scanVariant(text, p.Start, p.End, emit)
 	}
 }
 

@@ -54,7 +54,7 @@ func (a *Analyzer) scanWord(text string, start int, emit func(token)) int {
 	capitals := 0
 	for end < len(text) && isAlphanumeric(text[end]) {
 		spelling = (spelling ^ Term(text[end]|0x20)) * fnvPrime
-		capitals += int(^text[end] >> 5 & 1)
+		capitals += int(^text[end] >> 5 & 1) // small letters and digits have that bit
 		end++
 	}
 	mayHaveParts := capitals > 1 || capitals == 1 && !isCapital(text[start])
@@ -67,22 +67,27 @@ func (a *Analyzer) scanWord(text string, start int, emit func(token)) int {
 		suffix = a.suffix(text[end:])
 		a.scanCompound(text, start, end, emit)
 	}
-	if name, from, to := symbolName(text, start, end); name != "" {
-		emit(token{hash(name), from, to, word, content})
-		return to
+	if end-start <= len("net") {
+		if name, from, to := symbolName(text, start, end); name != "" {
+			emit(token{hash(name), from, to, word, content})
+			return to
+		}
 	}
-	m := a.analyse(spelling, text[start:end])
+	m, ok := a.words[spelling] // analyse does this too, but is not inlined
+	if !ok {
+		m = a.analyse(spelling, text[start:end])
+	}
 	switch {
-	case suffix == "" && a.Language.set != 0 && a.isElided(text, start, end):
+	case a.Language.set != 0 && suffix == "" && a.isElided(text, start, end):
 		m.role = filler
 	case suffix != "" && suffix[len(suffix)-1]|0x20 == 't' && !a.Language.has(&turkishGrammar): // don't, won't
 		m.role = filler
-	case !m.role.searched() && a.isAcronym(text, start, end):
+	case capitals > 1 && !m.role.searched() && a.isAcronym(text, start, end):
 		m.role = content
 	}
 	emit(token{m.term, start, end, word, m.role})
-	for _, term := range a.variants(m) {
-		emit(token{term, start, end, variant, m.role})
+	if m.count > 0 {
+		a.emitVariants(m, start, end, emit)
 	}
 	if mayHaveParts {
 		a.scanIdentifier(text, start, end, emit)
@@ -90,10 +95,14 @@ func (a *Analyzer) scanWord(text string, start int, emit func(token)) int {
 	return end + len(suffix)
 }
 
-// emitVariant emits each stem of text[start:end].
-func (a *Analyzer) emitVariant(text string, start, end int, emit func(token)) {
+// scanVariant emits all the terms of the word text[start:end] as variants.
+func (a *Analyzer) scanVariant(text string, start, end int, emit func(token)) {
 	m := a.analyse(hash(text[start:end]), text[start:end])
 	emit(token{m.term, start, end, variant, m.role})
+	a.emitVariants(m, start, end, emit)
+}
+
+func (a *Analyzer) emitVariants(m analysedWord, start, end int, emit func(token)) {
 	for _, term := range a.variants(m) {
 		emit(token{term, start, end, variant, m.role})
 	}
@@ -174,7 +183,7 @@ func (a *Analyzer) isAcronym(text string, start, end int) bool {
 
 // isForeignAcronym reports such as MIT in German, and EU in Portuguese.
 func isForeignAcronym(w string) bool {
-	return len(w) > 1 && len(w) < 4 && isASCII(w) && w == strings.ToUpper(w) && englishGrammar.roleOf(strings.ToLower(w)).searched()
+	return len(w) < 4 && isASCII(w) && w == strings.ToUpper(w) && englishGrammar.roleOf(strings.ToLower(w)).searched()
 }
 
 // scanCharacters emits a run of unspaced script and returns where it ends.
