@@ -3,6 +3,7 @@ package index
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -24,12 +25,12 @@ func (s *countingSource) ReadAt(p []byte, offset int64) (int, error) {
 func (*countingSource) Close() error { return nil }
 
 func chunkAt(place int) value.Document {
-	return value.Document{ID: fmt.Sprint(place), Source: "s", Title: fmt.Sprint("topic", place%7), Text: fmt.Sprintf("common 退货 word%d group%d", place, place%300)}
+	return value.Document{ID: fmt.Sprint(place), Source: "s", Title: fmt.Sprint("topic", place%7), Text: fmt.Sprintf("common 退货 word%d group%d", place, place%300), Meta: map[string]any{"n": place % 13, "even": place%2 == 0}}
 }
 
 func build(t *testing.T, chunks, budget int) (*Keywords, *countingSource) {
 	var file bytes.Buffer
-	w := NewWriter(&file)
+	w := NewWriter(&file, terms.Language{})
 	w.budget = budget
 	for place := range chunks {
 		w.Add(chunkAt(place))
@@ -59,7 +60,7 @@ func TestSegmentsChangeNoResult(t *testing.T) {
 		}
 	}
 	for place := range 2000 {
-		if got, err := many.Chunk(place); err != nil || got != chunkAt(place) {
+		if got, err := many.Chunk(place); err != nil || !reflect.DeepEqual(got, chunkAt(place)) {
 			t.Fatal(place, got, err)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/search/index"
 	"github.com/graphrun/graphrun/internal/search/rank"
@@ -28,49 +27,37 @@ func (b *build) vectors(ctx context.Context) error {
 	if s.hasVectors() && (b.dimensions == 0 || b.dimensions == s.Vectors.Dimensions) && s.Vectors.Verify() == nil {
 		return nil
 	}
-	if plain := b.config; s.Vectors == nil && plain.OCRName != "" { // most passages are the same as before it had one
-		plain.OCRName = ""
-		s.Vectors = openPart(b.folder, namesOf(plain).vectors, index.OpenVectors)
-	}
-	keys := make([]index.Key, 0, s.Keywords.Len)
-	if err := eachChunk(ctx, s.Keywords, 0, s.Keywords.Len, func(chunk value.Document) {
-		keys = append(keys, index.KeyOf(rank.ModelText(chunk)))
-	}); err != nil {
+	keys, err := s.Keywords.Keys(ctx)
+	if err != nil {
 		return err
 	}
-	err := b.writeVectors(ctx, s, keys)
+	err = b.writeVectors(ctx, s, keys)
 	if errors.Is(err, errOtherModel) {
 		err = b.writeVectors(ctx, s, keys) // b.dimensions now rules the old vectors out
 	}
 	return err
 }
 
-// writeVectors takes each vector from the old file, else from the log, else from the model.
+// writeVectors takes each vector from a file that has it, else from the log, else from the model.
 func (b *build) writeVectors(ctx context.Context, s *snapshot, keys []index.Key) error {
 	log := readVectorLog(b.folder, b.names.log, b.dimensions)
 	if log.dimensions != 0 {
 		b.dimensions = log.dimensions
 	}
-	old := map[index.Key]int{}
-	var copyOld func([]byte, int) ([]byte, error)
-	if s.Vectors != nil && (b.dimensions == 0 || b.dimensions == s.Vectors.Dimensions) {
-		b.dimensions, copyOld = s.Vectors.Dimensions, s.Vectors.Copier()
-		for key, place := range s.Vectors.Intact() {
-			old[key] = place
-		}
-	}
+	pool := openPool(b.folder, b.names, b.dimensions, keys)
+	defer pool.close()
+	b.dimensions = pool.dimensions
 	var missing []int
-	wanted := map[index.Key]bool{}
-	for place, key := range keys {
-		if _, ok := old[key]; !ok && !log.has(key) && !wanted[key] {
-			wanted[key] = true
-			missing = append(missing, place)
+	asked := map[index.Key]bool{}
+	for slot, key := range keys {
+		if !pool.has(key) && !log.has(key) && !asked[key] {
+			asked[key] = true
+			missing = append(missing, slot)
 		}
 	}
-	if err := embedChunks(ctx, b.config.Embedder, s.Keywords, missing, b.refreshOptions, func(texts []string, vectors [][]float32) error {
+	if err := embedSlots(ctx, b.config.Embedder, s.Keywords, missing, b.refreshOptions, &b.report, func(texts []string, vectors [][]float32) error {
 		expected := b.dimensions
 		b.dimensions = len(vectors[0])
-		b.report.Embedded += len(texts)
 		if err := log.add(texts, vectors); err != nil || expected == 0 || expected == b.dimensions {
 			return err
 		}
@@ -81,44 +68,46 @@ func (b *build) writeVectors(ctx context.Context, s *snapshot, keys []index.Key)
 	defer log.close()
 	err := b.folder.replace(b.names.vectors, func(out io.Writer) error {
 		return index.WriteVectors(out, s.Keywords.ID, b.dimensions, keys, func(dst []byte, key index.Key) ([]byte, error) {
-			if place, ok := old[key]; ok {
-				return copyOld(dst, place)
+			if pool.has(key) {
+				return pool.appendVector(dst, key)
 			}
 			return log.appendVector(dst, key)
 		})
 	})
 	if err == nil {
 		b.folder.remove(b.names.log)
+		pool.setAside()
 	}
 	return err
 }
 
-// embedChunks embeds the chunks at places, and passes each batch to keep.
-func embedChunks(ctx context.Context, model modelapi.Embedder, chunks *index.Keywords, places []int, o refreshOptions,
+// embedSlots embeds the texts of some slots, passes each batch to keep, and counts it in the report.
+func embedSlots(ctx context.Context, model modelapi.Embedder, chunks *index.Keywords, slots []int, o refreshOptions, report *Report,
 	keep func(texts []string, vectors [][]float32) error,
-) error {
+) (err error) {
 	done := 0
-	for batch := range slices.Chunk(places, embedBatch) {
+	for batch := range slices.Chunk(slots, embedBatch) {
 		if done == 0 {
-			o.advance(0, len(places))
+			o.advance(0, len(slots))
 		}
 		texts := make([]string, len(batch))
-		for i, place := range batch {
-			chunk, err := chunks.Chunk(place)
-			if err != nil {
+		for i, slot := range batch {
+			if texts[i], err = chunks.SlotText(slot); err != nil {
 				return err
 			}
-			texts[i] = rank.ModelText(chunk)
 		}
 		vectors, err := rank.Embed(ctx, model, texts)
-		if err == nil {
-			err = keep(texts, vectors)
-		}
 		if err != nil {
 			return err
 		}
+		passages, _ := slices.BinarySearch(batch, chunks.Len)
+		report.Embedded += passages
+		report.Headings += len(batch) - passages
+		if err := keep(texts, vectors); err != nil {
+			return err
+		}
 		done += len(batch)
-		o.advance(done, len(places))
+		o.advance(done, len(slots))
 	}
 	return nil
 }
