@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -22,20 +23,21 @@ const (
 
 // A metaReader converts the values of one header or record, and keeps those that fit.
 type metaReader struct {
-	meta  map[string]any
-	sizes map[string]int
-	size  int // of the value that is being read
+	values []metaValue
+	size   int // of the value that is being read
+}
+
+type metaValue struct {
+	key   string
+	value any
+	size  int
 }
 
 // add calls convert, which may stop early once the value is too large.
 func (m *metaReader) add(key string, convert func() any) {
-	if m.meta == nil {
-		m.meta, m.sizes = map[string]any{}, map[string]int{}
-	}
 	m.size = len(key)
-	key = validText(key)
-	m.meta[key] = convert()
-	m.sizes[key] = m.size
+	v := convert()
+	m.values = append(m.values, metaValue{validText(key), v, m.size})
 }
 
 // spend counts a part of a value, and reports whether to go on with it.
@@ -48,20 +50,25 @@ func (m *metaReader) spend(text string, depth int) bool {
 
 // result leaves out the largest values until the rest fit.
 func (m *metaReader) result() map[string]any {
+	if len(m.values) == 0 {
+		return nil
+	}
 	total := 0
-	for _, size := range m.sizes {
-		total += size
+	for _, v := range m.values {
+		total += v.size
 	}
-	if total <= maxMeta {
-		return m.meta
+	if total > maxMeta {
+		slices.SortFunc(m.values, func(a, b metaValue) int { return cmp.Or(b.size-a.size, strings.Compare(a.key, b.key)) })
 	}
-	keys := slices.Sorted(maps.Keys(m.sizes))
-	slices.SortStableFunc(keys, func(a, b string) int { return m.sizes[b] - m.sizes[a] })
-	for ; total > maxMeta; keys = keys[1:] {
-		total -= m.sizes[keys[0]]
-		delete(m.meta, keys[0])
+	meta := map[string]any{}
+	for _, v := range m.values {
+		if total > maxMeta {
+			total -= v.size
+		} else {
+			meta[v.key] = v.value
+		}
 	}
-	return m.meta
+	return meta
 }
 
 func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

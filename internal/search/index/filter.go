@@ -1,6 +1,7 @@
 package index
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
@@ -9,7 +10,7 @@ import (
 	"github.com/graphrun/graphrun/internal/search/rowfile"
 	"github.com/graphrun/graphrun/internal/search/searchapi"
 	"github.com/graphrun/graphrun/internal/search/terms"
-	"github.com/graphrun/graphrun/internal/storage/wire"
+	"github.com/graphrun/graphrun/internal/storage/codec"
 )
 
 // Meta is indexed as terms that no text yields: one for each key, and one for
@@ -17,26 +18,46 @@ import (
 
 // metaTerm uses a strong hash, so that nobody can write a value that passes for another.
 func metaTerm(keyAndValue ...string) terms.Term {
-	var all wire.Writer
-	all.Texts(keyAndValue)
+	all := make([]byte, 0, 128)
+	for _, text := range keyAndValue {
+		all = append(binary.AppendUvarint(all, uint64(len(text))), text...)
+	}
 	sum := sha256.Sum256(all)
 	return terms.Term(binary.LittleEndian.Uint64(sum[:]))
 }
 
-func appendMetaTerms(list []terms.Term, source string, meta map[string]any) []terms.Term {
-	for _, folder := range searchapi.Folders(source) {
-		list = append(list, metaTerm(searchapi.FolderKey, folder))
+// A metaEncoder keeps its last results, since the chunks of a file share their folders, and mostly their meta.
+type metaEncoder struct {
+	source        string
+	encoded, next []byte
+	terms         []terms.Term // of the folders, and then of the meta
+	folders       int
+}
+
+// take sets encoded and terms for a chunk.
+func (m *metaEncoder) take(source string, meta map[string]any) {
+	if m.next = m.next[:0]; len(meta) > 0 {
+		m.next = codec.Encode(m.next, meta)
 	}
+	if source != m.source {
+		m.source, m.terms = source, m.terms[:0]
+		for _, folder := range searchapi.Folders(source) {
+			m.terms = append(m.terms, metaTerm(searchapi.FolderKey, folder))
+		}
+		m.folders = len(m.terms)
+	} else if bytes.Equal(m.next, m.encoded) {
+		return
+	}
+	m.encoded, m.next, m.terms = m.next, m.encoded, m.terms[:m.folders]
 	for key, v := range meta {
 		if key == searchapi.FolderKey { // a document cannot claim to be elsewhere
 			continue
 		}
-		list = append(list, metaTerm(key))
+		m.terms = append(m.terms, metaTerm(key))
 		for _, text := range searchapi.MetaTexts(v) {
-			list = append(list, metaTerm(key, text))
+			m.terms = append(m.terms, metaTerm(key, text))
 		}
 	}
-	return list
 }
 
 // HasKey reports whether the meta of any chunk has a key.

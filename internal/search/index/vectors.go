@@ -118,10 +118,8 @@ func (v *Vectors) Cosines(ctx context.Context, near []float32, slots []int) (cos
 			buffer = nil
 		}
 		vectors := vector.FromBytes(data)
-		if all {
-			for one := range slices.Chunk(vectors, len(near)) {
-				cosines = append(cosines, vector.Dot(near, one))
-			}
+		for at := 0; all && at < len(vectors); at += len(near) {
+			cosines = append(cosines, vector.Dot(near, vectors[at:]))
 		}
 		for _, slot := range slots[:wanted] {
 			cosines = append(cosines, vector.Dot(near, vectors[slot%blockSize*len(near):]))
@@ -164,17 +162,17 @@ func (v *Vectors) Intact() iter.Seq2[Key, int] {
 
 // Copier returns a function that appends the vector in a slot as bytes. It
 // is fastest for slots in order, and not safe for concurrent use.
-func (v *Vectors) Copier() func(dst []byte, place int) ([]byte, error) {
+func (v *Vectors) Copier() func(dst []byte, slot int) ([]byte, error) {
 	var data []byte
 	current, size := -1, v.Dimensions*4
-	return func(dst []byte, place int) (_ []byte, err error) {
-		if block := place / blockSize; block != current {
+	return func(dst []byte, slot int) (_ []byte, err error) {
+		if block := slot / blockSize; block != current {
 			current = -1
 			if data, err = v.readBlock(data, block); err != nil {
 				return nil, err
 			}
 			current = block
 		}
-		return append(dst, data[place%blockSize*size:][:size]...), nil
+		return append(dst, data[slot%blockSize*size:][:size]...), nil
 	}
 }

@@ -19,12 +19,11 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/search/rowfile"
 	"github.com/graphrun/graphrun/internal/search/terms"
-	"github.com/graphrun/graphrun/internal/storage/codec"
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
 // Version changes with the layout of the file of chunks and terms.
-const Version = 7
+const Version = 8
 
 const (
 	segmentSize = 8 << 20 // occurrences of terms
@@ -53,10 +52,7 @@ type Writer struct {
 
 	record wire.Writer
 	terms  []terms.Term
-
-	// The chunks of a file mostly have one meta, whose terms are then made once.
-	lastSource, lastMeta string
-	metaTerms            []terms.Term
+	meta   metaEncoder
 }
 
 // NewWriter starts a file.
@@ -73,16 +69,10 @@ func (w *Writer) Add(chunk value.Document) {
 	for _, field := range [...]string{chunk.ID, chunk.Source, chunk.Title, chunk.Text} {
 		w.record.Text(field)
 	}
-	var meta []byte
-	if len(chunk.Meta) > 0 {
-		meta = codec.Encode(nil, chunk.Meta)
-	}
-	w.record.Text(string(meta))
+	w.meta.take(chunk.Source, chunk.Meta)
+	w.record.Text(string(w.meta.encoded))
 	w.rows.Add(w.record)
-	if chunk.Source != w.lastSource || string(meta) != w.lastMeta {
-		w.lastSource, w.lastMeta, w.metaTerms = chunk.Source, string(meta), appendMetaTerms(w.metaTerms[:0], chunk.Source, chunk.Meta)
-	}
-	w.inverter.add(w.metaTerms, uint32(w.Len()-w.open.firstPlace)*2)
+	w.inverter.add(w.meta.terms, uint32(w.Len()-w.open.firstPlace)*2)
 
 	// The headings above a chunk's own are shared with others, so they count as text.
 	// Without any, the file's name is what tells its subject.
