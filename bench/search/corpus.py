@@ -10,7 +10,7 @@ STOP_WORDS = ["the", "of", "and", "to", "a", "in", "is", "for", "that", "with"]
 VOCABULARY = 100_000
 CHUNKS_PER_FILE = 1000
 QUERIES = 100
-TENANTS = 100
+FILTER_KEEPS_ONE_IN = 100
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,9 @@ def generate(folder: Path, language: Language, chunks: int) -> list[str]:
                 words = rng.choices(
                     language.words, cum_weights=weights, k=language.words_per_chunk
                 )
-                text = language.space.join(words)
-                record = {"id": str(n), "text": text, "tenant": n % TENANTS}
+                record = {"id": str(n), "text": language.space.join(words)}
+                if n % FILTER_KEEPS_ONE_IN == 0:
+                    record["tenant"] = "acme"
                 print(json.dumps(record, ensure_ascii=False), file=out)
                 if n % max(chunks // QUERIES, 1) == 0:
                     content = [word for word in words if word not in STOP_WORDS]

@@ -57,7 +57,7 @@ func BenchmarkColdQuery(b *testing.B) {
 }
 
 // onePercent keeps every hundredth chunk of the corpus, which is the worst spread.
-var onePercent = map[string][]string{"tenant": {"0"}}
+var onePercent = map[string][]string{"tenant": {"acme"}}
 
 func BenchmarkQuery(b *testing.B)         { benchmarkQuery(b, nil) }
 func BenchmarkFilteredQuery(b *testing.B) { benchmarkQuery(b, onePercent) }
