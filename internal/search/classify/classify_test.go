@@ -52,7 +52,7 @@ func checkLabels(t *testing.T, c *Classifier, cases map[string]string) {
 
 func TestAFewExamples(t *testing.T) {
 	checkLabels(t, New(Config{Examples: shop}), map[string]string{
-		"hello there": "small_talk", "thanks!": "small_talk", "谢谢你": "small_talk", "helloo": "small_talk", "👍👍": "small_talk",
+		"hello there": "small_talk", "thanks!": "small_talk", "谢谢你": "small_talk", "謝謝你": "small_talk", "helloo": "small_talk", "👍👍": "small_talk",
 		"I'd like my money back": "refund", "我想退款": "refund", "我要退款 iPhone": "refund",
 		"How do I return an item?": "", "What does shipping cost?": "", "今天天气怎么样": "", "我要买东西": "",
 		"hi, how do I return an item?": "", "Hello, how do I return an item?": "", "I want to return an item": "",
@@ -116,7 +116,7 @@ func TestCandidatesAreTheNearest(t *testing.T) {
 func TestLookup(t *testing.T) {
 	c := New(Config{Examples: examplesOf("a: Thanks a lot | 谢谢 | I'm done | ? | C", "b: ! | C#")})
 	for text, want := range map[string]string{
-		" THANKS  a\tlot!! ": "a", "Ｔｈａｎｋｓ a lot…": "a", "谢 谢。": "a", "I’m done\u200b": "a", "？": "a", "!": "b", "c#": "b", "c.": "a",
+		" THANKS  a\tlot!! ": "a", "Ｔｈａｎｋｓ a lot…": "a", "谢 谢。": "a", "謝謝": "a", "I’m done\u200b": "a", "？": "a", "!": "b", "c#": "b", "c.": "a",
 		"thanks": "", "": "",
 	} {
 		if got, found := c.Lookup(text); got != want || found != (want != "") {

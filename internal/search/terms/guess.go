@@ -65,7 +65,7 @@ func (g *Guesser) Other(l Language) (code, name string) {
 	most := 0
 	for _, other := range grammars {
 		e := found[other]
-		if e == nil || other == &englishGrammar || l.has(other) || e.words <= most {
+		if e == nil || l.reads(other) || e.words <= most {
 			continue
 		}
 		if len(e.distinct) >= minStopWords && float64(e.stops) >= minStopShare*float64(e.words) && float64(e.words) >= minLanguageSize*float64(total) {
@@ -74,6 +74,9 @@ func (g *Guesser) Other(l Language) (code, name string) {
 	}
 	return code, name
 }
+
+// reads is has, and true for English too unless another language has taken its letters.
+func (l Language) reads(g *grammar) bool { return slices.Contains(l.appendGrammars(nil, 'a'), g) || l.has(g) }
 
 // neighbourLetters mark languages that have no stemmer here, and share stop words with one that has:
 // Ukrainian, Belarusian, Serbian, Persian, Polish, Czech, Croatian and Vietnamese.

@@ -13,6 +13,8 @@ func TestGuesser(t *testing.T) {
 	}{
 		{"", "de", []string{german}},
 		{"de", "", []string{german}},
+		{"de", "en", []string{english, german}},
+		{"ru", "", []string{english}},
 		{"en", "de", []string{english, german}},
 		{"", "de", slices.Concat(slices.Repeat([]string{english}, 1000), slices.Repeat([]string{german}, 1000))},
 		{"", "", append(slices.Repeat([]string{english}, 20), german)},

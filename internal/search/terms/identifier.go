@@ -95,7 +95,7 @@ func (q *Query) addIdentifier(a *Analyzer, text string, whole token) {
 	q.addNearSynonym(own, linksLoss, links...)
 	if !isName(text, spans) {
 		parts = slices.DeleteFunc(parts, func(t token) bool { return !t.role.searched() })
-		q.own = slices.Compact(slices.Sorted(slices.Values(append(q.own, q.add(parts)...))))
+		q.own = append(q.own, q.add(parts)...)
 		q.addSynonym(parts, whole)
 	}
 	if len(parts) > 1 {

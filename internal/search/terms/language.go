@@ -49,7 +49,7 @@ func unknownLanguage(name string) error {
 		known = append(known, g.code+" ("+g.name+")")
 	}
 	slices.Sort(known)
-	return fmt.Errorf("there are no stems for the language %q: leave it out to match whole words, or write one of %s, and several as a list",
+	return fmt.Errorf("there are no stems for the language %q: leave it out, or write one of %s, and several as a list",
 		name, strings.Join(known, ", "))
 }
 

@@ -53,6 +53,8 @@ func (l Language) NewQuery(text string, expand map[string][]string) *Query {
 	for _, phrase := range slices.Sorted(maps.Keys(expand)) {
 		q.expand(&a, own, phrase, expand[phrase])
 	}
+	slices.Sort(q.own)
+	q.own = slices.Compact(q.own)
 	q.linkPairs()
 	return q
 }
@@ -125,7 +127,7 @@ func (q *Query) expand(a *Analyzer, own []token, phrase string, others []string)
 			continue
 		}
 		replaces := q.add(asContent(tokens))
-		q.own = slices.Compact(slices.Sorted(slices.Values(append(q.own, replaces...))))
+		q.own = append(q.own, replaces...)
 		for _, other := range others {
 			if terms := q.add(a.queryTokens(other)); len(terms) > 0 {
 				q.synonyms = append(q.synonyms, synonym{terms: terms, replaces: replaces})
