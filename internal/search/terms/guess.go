@@ -76,7 +76,9 @@ func (g *Guesser) Other(l Language) (code, name string) {
 }
 
 // reads is has, and true for English too unless another language has taken its letters.
-func (l Language) reads(g *grammar) bool { return slices.Contains(l.appendGrammars(nil, 'a'), g) || l.has(g) }
+func (l Language) reads(g *grammar) bool {
+	return slices.Contains(l.appendGrammars(nil, 'a'), g) || l.has(g)
+}
 
 // neighbourLetters mark languages that have no stemmer here, and share stop words with one that has:
 // Ukrainian, Belarusian, Serbian, Persian, Polish, Czech, Croatian and Vietnamese.

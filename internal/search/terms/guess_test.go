@@ -22,7 +22,7 @@ func TestGuesser(t *testing.T) {
 		{"", "fr", []string{"Le colis est envoyé le lundi et il arrive chez vous dans la semaine."}},
 		{"", "it", []string{"Il pacco viene spedito il lunedì e arriva nella settimana con un corriere."}},
 		{"", "pt", []string{"O pacote é enviado na segunda e chega em dois dias com uma nota da loja."}},
-		{"", "nl", []string{"Het pakket wordt op maandag met de post naar uw adres gestuurd."}},
+		{"", "nl", []string{"Het pakket wordt op maandag met de post naar uw huis gestuurd."}},
 		{"", "sv", []string{"Paketet skickas på måndag och det är inte dyrt att få det till dörren."}},
 		{"de", "ru", []string{"Посылку можно забрать в пункте выдачи или получить на дом, если вы не против."}},
 		{"", "", nil},

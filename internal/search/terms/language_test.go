@@ -102,7 +102,7 @@ func TestSpellingsInALanguage(t *testing.T) {
 	for codes, groups := range map[string][][]string{
 		"":      {{"Müller", "Mueller"}, {"доставка", "доставки"}},
 		"de":    {{"Kündigung", "Kuendigung", "Kundigung", "KÜNDIGUNGEN"}, {"Straße", "Strassen"}, {"Statue", "Statuen"}, {"Steuer", "Steuern"}},
-		"es":    {{"información", "informacion", "INFORMACIÓN"}, {"devolución", "devoluciones"}},
+		"es":    {{"facturación", "facturacion", "FACTURACIÓN"}, {"devolución", "devoluciones"}},
 		"fr":    {{"livrée", "livrées", "livree"}, {"œuf", "oeufs"}, {"l’hôtel", "d'hotels"}, {"M", "taille M"}},
 		"ro":    {{"garanție", "garanţie", "garantie"}},
 		"ru":    {{"счёт", "счета", "сче́том"}, {"laptop", "laptops"}},

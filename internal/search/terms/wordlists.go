@@ -1,3 +1,4 @@
+//nolint:misspell // these words are not English
 package terms
 
 // The words with which people ask, in small letters, and with ss for ß and е for ё. Stop-word lists are made for
