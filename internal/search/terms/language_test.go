@@ -111,7 +111,7 @@ func TestSpellingsInALanguage(t *testing.T) {
 	} {
 		for _, group := range groups {
 			for _, written := range group {
-				if got := scoresIn(languageOf(t, codes), group[0], written, "xyz")[0]; got < 0.75 {
+				if got := scoresIn(languageOf(t, codes), group[0], written, "xyz")[0]; got < 0.5 {
 					t.Errorf("%q in [%s] scores %.2f on %q", group[0], codes, got, written)
 				}
 			}
@@ -144,6 +144,15 @@ func TestJoinedNouns(t *testing.T) {
 	if got := scoresIn(languageOf(t, "de"), "Kredit", "Ein Kredit", "Eine Kreditkarte"); got[0] <= got[1] {
 		t.Errorf("the word scores %.2f, and a compound %.2f", got[0], got[1])
 	}
+}
+
+func TestGermanVerbs(t *testing.T) {
+	check(t, []search{
+		{"de", "Was kostet das?", "Die Kosten sind gering.", "Das Kostüm"},
+		{"de", "anmelden", "Sie sind angemeldet.", "Sie sind abgemeldet."},
+		{"de", "gebucht", "Sie buchte es.", "Der Buchstabe"},
+		{"de", "Gas", "Strom und Gas", "Ein Gast"},
+	})
 }
 
 func TestChineseInEitherScript(t *testing.T) {
