@@ -52,7 +52,7 @@ func (n *retrieveNode) searchRewritten(ctx context.Context, task *engine.Task, q
 	if err != nil {
 		return nil, false, err
 	}
-	if query.Text = followup.ReadRewrite(reply.Content); query.Text == "" {
+	if query.Text = followup.ReadRewrite(reply.Content, message, earlier); query.Text == "" {
 		return nil, false, nil
 	}
 	found, err = n.searchAlone(ctx, task, query)

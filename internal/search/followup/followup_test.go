@@ -198,12 +198,16 @@ func TestEarlier(t *testing.T) {
 }
 
 func TestReadRewrite(t *testing.T) {
+	earlier := []Turn{{Message: returning}}
 	for reply, want := range map[string]string{
 		` "How long does a return take?" `: "How long does a return take?", "Here is the question:\n\n**退货要多久？**": "退货要多久？",
 		"": "", "How long does that take?": "", "Well.\nReturns are free.": "", strings.Repeat("return ", 100): "",
 	} {
-		if got := ReadRewrite(reply); got != want {
+		if got := ReadRewrite(reply, "How long does that take?", earlier); got != want {
 			t.Errorf("%q gives %q, want %q", reply, got, want)
 		}
+	}
+	if got := ReadRewrite("Returns", "Shipping cost?", earlier); got != "" {
+		t.Errorf("a change of subject is rewritten as %q", got)
 	}
 }

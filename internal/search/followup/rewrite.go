@@ -24,13 +24,17 @@ func RewritePrompt(message string, earlier []Turn) []value.Message {
 	return []value.Message{{Role: value.RoleSystem, Content: rewriteInstructions}, {Role: value.RoleUser, Content: s.String()}}
 }
 
-// ReadRewrite returns the question in a model's reply, or "" if the reply is not one short line, or still names nothing.
-func ReadRewrite(reply string) string {
+// ReadRewrite returns the question in a model's reply. It returns "" if that is not one short
+// line, still names nothing, or only puts the old subject in place of a message that had its own.
+func ReadRewrite(reply, message string, earlier []Turn) string {
 	reply = strings.TrimSpace(reply)
 	if first, rest, ok := strings.Cut(reply, "\n"); ok && (strings.HasSuffix(first, ":") || strings.HasSuffix(first, "：")) {
 		reply = rest // the first line only announces it
 	}
-	if reply = strings.Trim(reply, " \t\r\n\"“”`*"); strings.Contains(reply, "\n") || !Fits(reply) || read(reply).isBare() {
+	reply = strings.Trim(reply, " \t\r\n\"“”`*")
+	m, question := read(message), read(reply)
+	dragsBack := !m.pointsBack() && m.own.heldBy(reply) == 0 && question.own.heldBy(said(earlier)) == 1
+	if strings.Contains(reply, "\n") || !Fits(reply) || question.isBare() || dragsBack {
 		return ""
 	}
 	return reply
@@ -38,12 +42,16 @@ func ReadRewrite(reply string) string {
 
 // IsRewriteOf reports whether a question is made mostly of what was said. An apology or a refusal is not.
 func IsRewriteOf(question, message string, earlier []Turn) bool {
-	said := message
-	for _, turn := range earlier {
-		said += "\n" + turn.Message + "\n" + turn.Reply
-	}
 	own, _ := splitWords(question)
-	return len(own) > 0 && own.heldBy(said) >= minHeld
+	return question == message || len(own) > 0 && own.heldBy(said(earlier)+message) >= minHeld
+}
+
+func said(turns []Turn) string {
+	var s strings.Builder
+	for _, turn := range turns {
+		s.WriteString(turn.Message + "\n" + turn.Reply + "\n")
+	}
+	return s.String()
 }
 
 // Answers reports whether a hit is good enough to be taken for an answer.
