@@ -81,7 +81,7 @@ type candidate struct {
 }
 
 // choose returns the passages on the subject that answer the message, then its other hits.
-// It returns nil if there are none of the first kind. near has the hits for the subject.
+// It returns nil if the message is best searched for alone. near has the hits for the subject.
 func (c choice) choose(on *subject, near []value.Document) []value.Document {
 	candidates, confidence := c.candidates(on, near)
 	if best := c.best(); best != nil {
@@ -101,15 +101,22 @@ func (c choice) choose(on *subject, near []value.Document) []value.Document {
 		return nil
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.order, a.order) })
+	if best := c.best(); best != nil && !c.pointsBack() && same(candidates[0].Document, *best) &&
+		!slices.ContainsFunc(c.alone[1:], func(d value.Document) bool { return heading(d) == heading(*best) && d.Title != best.Title }) {
+		return nil // the subject has decided nothing
+	}
+	return c.merge(candidates)
+}
 
-	var hits []value.Document
+// merge scores the candidates by their order, and adds the other hits for the message.
+func (c choice) merge(candidates []candidate) (hits []value.Document) {
 	first := candidates[0]
 	for _, d := range candidates {
 		d.Score = rank.Round(first.Score * d.order / first.order)
 		hits = append(hits, d.Document)
 	}
 	for _, d := range c.alone {
-		if !c.isBare() && find(hits, d) < 0 {
+		if !c.isBare() && find(hits[:len(candidates)], d) < 0 {
 			d.Score = rank.Round(min(d.Score, first.Score/2)) // as if its relatedness were 0
 			hits = append(hits, d)
 		}

@@ -211,3 +211,17 @@ func TestReadRewrite(t *testing.T) {
 		t.Errorf("a change of subject is rewritten as %q", got)
 	}
 }
+
+func BenchmarkSearch(b *testing.B) {
+	shop, earlier := open(b, "shop", nil), []Turn{{Message: returning}}
+	for name, text := range map[string]string{"whole": "How do I reset my password?", "follow-up": "How long does that take?"} {
+		b.Run(name, func(b *testing.B) {
+			query := usual
+			query.Text = text
+			for b.Loop() {
+				_, err := Search(b.Context(), shop, query, earlier)
+				must(b, err)
+			}
+		})
+	}
+}

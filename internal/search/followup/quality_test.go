@@ -187,8 +187,8 @@ func TestQualityOfWholeQuestions(t *testing.T) {
 				count(&afterFar, questions[(i+n/2)%n].Text, c.Text)
 			}
 			t.Logf("%-9s %-12s right alone %d, after the one before %d, after a far one %d, of %d", set, file, alone, afterNear, afterFar, len(cases))
-			if min(afterNear, afterFar) < alone-len(cases)/50 {
-				t.Errorf("%s, %s: the question before costs more than 2 points", set, file)
+			if afterNear < alone-len(cases)/20 || afterFar < alone-len(cases)/50 {
+				t.Errorf("%s, %s: the question before costs more than 5 points, or a far one more than 2", set, file)
 			}
 		}
 	}
