@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/search/searchapi"
 	"github.com/graphrun/graphrun/internal/search/terms"
 )
 
@@ -53,8 +54,8 @@ func TestSegmentsChangeNoResult(t *testing.T) {
 		t.Fatalf("only %d segments", n)
 	}
 	for _, text := range []string{"common", "word1999 退货", "group5 topic3"} {
-		want, _ := one.candidates(t.Context(), terms.NewQuery(text, nil), Scope{}, 20)
-		got, err := many.candidates(t.Context(), terms.NewQuery(text, nil), Scope{}, 20)
+		want, _ := one.candidates(t.Context(), searchapi.Query{Text: text}, Scope{}, 20)
+		got, err := many.candidates(t.Context(), searchapi.Query{Text: text}, Scope{}, 20)
 		if err != nil || len(got) != 20 || !slices.Equal(got, want) {
 			t.Errorf("%q: got %v, %v, want %v", text, got, err, want)
 		}
@@ -68,7 +69,7 @@ func TestSegmentsChangeNoResult(t *testing.T) {
 
 func TestASearchReadsLittleOfTheFile(t *testing.T) {
 	x, source := build(t, 20_000, segmentSize)
-	found, err := x.candidates(t.Context(), terms.NewQuery("word12345", nil), Scope{}, 10)
+	found, err := x.candidates(t.Context(), searchapi.Query{Text: "word12345"}, Scope{}, 10)
 	if err != nil || len(found) != 1 || found[0].place != 12345 {
 		t.Fatal(found, err)
 	}

@@ -119,20 +119,17 @@ func (s *search) best(limit int) ([]int, error) {
 	return ranking.Sorted(), nil
 }
 
-// score returns the keyword score of a place.
+// score returns the strength of a place by its terms, and leaves them in s.matches.
 func (s *search) score(place int) float64 {
 	at := s.segmentOf(place)
 	within := place - s.segments[at].firstPlace
 	for term, list := range s.lists[at] {
 		s.matches[term] = terms.Match{}
 		if i, found := sort.Find(list.len(), func(i int) int { return within - list.place(i) }); found {
-			s.matches[term].Count = list.count(i)
-			if list.inTitle(i) {
-				s.matches[term].Title = 1 / float64(s.lengths[lengthsSize*place+2])
-			}
+			s.matches[term] = terms.Match{Count: list.count(i), Heading: list.inTitle(i)}
 		}
 	}
-	return s.scorer.Score(s.matches, s.relativeLength(place))
+	return s.scorer.Strength(s.matches, s.relativeLength(place))
 }
 
 // addScores ranks the places from first on by their scores, leaving out zeros.

@@ -13,7 +13,7 @@ import (
 )
 
 // minCandidates is how many of the best chunks by BM25, and of the nearest, are scored at least.
-const minCandidates = 50
+const minCandidates = 100
 
 // A Scope is the chunks that one search may return, and how near each is to its query.
 type Scope struct {
@@ -43,7 +43,7 @@ func (s Scope) index(place int) int {
 // Shortlist returns the hits for rank.Finish to choose from, best first.
 func (k *Keywords) Shortlist(ctx context.Context, query searchapi.Query, scope Scope) ([]value.Document, error) {
 	size, floor := rank.Wanted(query)
-	best, err := k.candidates(ctx, k.language.NewQuery(query.Text, query.Expand), scope, max(size, minCandidates))
+	best, err := k.candidates(ctx, query, scope, max(size, minCandidates))
 	if err != nil {
 		return nil, err
 	}
@@ -65,10 +65,9 @@ type candidate struct {
 }
 
 // candidates scores the limit best chunks by BM25 and the limit nearest, in order of place.
-func (k *Keywords) candidates(ctx context.Context, query *terms.Query, scope Scope, limit int) ([]candidate, error) {
-	cosines := scope.Cosines
-	limit = min(limit, k.Len)
-	s, err := k.search(ctx, query, scope.Places)
+func (k *Keywords) candidates(ctx context.Context, query searchapi.Query, scope Scope, limit int) ([]candidate, error) {
+	analysed, limit := k.language.NewQuery(query.Text, query.Expand), min(limit, k.Len)
+	s, err := k.search(ctx, analysed, scope.Places)
 	if err != nil {
 		return nil, err
 	}
@@ -76,26 +75,85 @@ func (k *Keywords) candidates(ctx context.Context, query *terms.Query, scope Sco
 	if err != nil {
 		return nil, err
 	}
-
-	var scale rank.Scale
-	if cosines != nil {
-		nearest := vector.NewRanking[int](limit)
-		addScores(nearest, cosines, 0)
-		for _, i := range nearest.Sorted() {
-			places = append(places, scope.place(i))
-		}
-		scale = rank.NewScale(cosines, rank.RelatedChunks).WithFamiliarity(query.Familiarity(s.holding))
-	}
+	places = append(places, scope.nearest(limit)...)
 	slices.Sort(places)
 	places = slices.Compact(places)
 
-	candidates := make([]candidate, len(places))
-	for i, place := range places {
-		score := s.score(place)
-		if cosines != nil {
-			score = rank.Fuse(score, scale.Meaning(cosines[scope.index(place)]), rank.FusePower)
+	words, err := s.strengths(places, analysed.Headings(query.Text))
+	if err != nil {
+		return nil, err
+	}
+	keys, strengths := words, words
+	if scope.Cosines != nil {
+		meanings, best := scope.meanings(places)
+		familiarity := analysed.Familiarity(s.holding)
+		keys, strengths = rank.Order(words, meanings, best), make([]float64, len(places))
+		for i := range places {
+			strengths[i] = rank.Strength(words[i], meanings[i], familiarity)
 		}
-		candidates[i] = candidate{place, rank.Round(score)}
+	}
+	candidates := make([]candidate, len(places))
+	for i, score := range rank.Scores(keys, strengths) {
+		candidates[i] = candidate{places[i], score}
 	}
 	return candidates, nil
+}
+
+// strengths returns the strength by words of each place. A heading adds to it only
+// if it holds a term that is searched for, so that "How do I" alone counts for nothing.
+func (s *search) strengths(places []int, ofHeading func(string) float64) ([]float64, error) {
+	strengths := make([]float64, len(places))
+	for i, place := range places {
+		strengths[i] = s.score(place)
+		if strengths[i] > 0 && slices.ContainsFunc(s.matches, func(m terms.Match) bool { return m.Heading }) {
+			chunk, err := s.Chunk(place)
+			if err != nil {
+				return nil, err
+			}
+			_, heading := splitTitle(chunk.Title)
+			strengths[i] += ofHeading(heading)
+		}
+	}
+	return strengths, nil
+}
+
+// cosine returns that of the scope's i-th chunk. Of its text and its heading the
+// nearer counts most, since many headings, such as "Overview", say nothing.
+func (s Scope) cosine(i int) float32 {
+	text, heading, share := s.Cosines[i], s.Headings[i], float32(rank.Tuned.NearerShare)
+	return share*max(text, heading) + (1-share)*min(text, heading)
+}
+
+// nearest returns the places of the limit nearest chunks.
+func (s Scope) nearest(limit int) []int {
+	if s.Cosines == nil {
+		return nil
+	}
+	ranking := vector.NewRanking[int](limit)
+	for i := range s.Cosines {
+		if cosine := s.cosine(i); ranking.Admits(cosine) {
+			ranking.Add(cosine, s.place(i))
+		}
+	}
+	return ranking.Sorted()
+}
+
+// meanings returns that of each place, and the best that any has without its heading.
+func (s Scope) meanings(places []int) (meanings []float64, best float64) {
+	scale := rank.NewScale(s.Cosines)
+	for _, place := range places {
+		i := s.index(place)
+		cosine := s.cosine(i)
+		if s.outdoes(i-1, i) || s.outdoes(i+1, i) {
+			cosine = min(cosine, s.Cosines[i])
+		}
+		meanings, best = append(meanings, scale.Meaning(cosine)), max(best, scale.Meaning(s.Cosines[i]))
+	}
+	return meanings, best
+}
+
+// outdoes reports whether the j-th chunk has the heading of the i-th, and is nearer.
+// Then the heading counts for it alone, or one long answer would fill the hits.
+func (s Scope) outdoes(j, i int) bool {
+	return j >= 0 && j < len(s.Cosines) && s.Headings[j] == s.Headings[i] && s.Cosines[j] > s.Cosines[i]
 }

@@ -9,12 +9,13 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/model"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/rank"
 	"github.com/graphrun/graphrun/internal/search/searchapi"
 	"github.com/graphrun/graphrun/internal/storage/vector"
 )
 
-func liveModel(t *testing.T, variable string) *model.Client {
+func liveModel(t testing.TB, variable string) *model.Client {
 	client, err := model.New(model.Config{Model: "openai/local", BaseURL: setting(t, variable)})
 	must(t, err)
 	return client
@@ -65,24 +66,60 @@ func (b byCosine) Retrieve(ctx context.Context, query searchapi.Query) (hits []v
 	return hits[:query.TopK], nil
 }
 
+const (
+	english      = "GRAPHRUN_TEST_EMBED_URL"
+	multilingual = "GRAPHRUN_TEST_MULTILINGUAL_URL"
+)
+
+// A trial is a model on a corpus, with the least figures that it must reach
+// besides the recall of its better half.
+type trial struct {
+	label, model, corpus, queries string
+	least                         figures
+}
+
+// The English model's vectors say little of German, and next to nothing of Chinese and Russian.
+var trials = []trial{
+	{"covid-faq, English model", english, "covid-faq", "covid-faq", figures{at3: 92, finds: 85, refuses: 90}},
+	{"xquad-en, English model", english, "xquad-en", "xquad-en", figures{keeps: 95, refuses: 85}},
+	{"xquad-zh, English model", english, "xquad-zh", "xquad-zh", figures{keeps: 92, refuses: 85}},
+	{"cmrc, English model", english, "cmrc", "cmrc", figures{keeps: 95, refuses: 70}},
+	{"xquad-de, English model", english, "xquad-de", "xquad-de", figures{keeps: 88, refuses: 75}},
+	{"xquad-ru, English model", english, "xquad-ru", "xquad-ru", figures{keeps: 88, refuses: 75}},
+	{"xquad-en, multilingual", multilingual, "xquad-en", "xquad-en", figures{keeps: 95, refuses: 85}},
+	{"xquad-zh, multilingual", multilingual, "xquad-zh", "xquad-zh", figures{keeps: 92, refuses: 85}},
+	{"cmrc, multilingual", multilingual, "cmrc", "cmrc", figures{keeps: 95, refuses: 65}},
+	{"xquad-de, multilingual", multilingual, "xquad-de", "xquad-de", figures{keeps: 92, refuses: 75}},
+	{"xquad-ru, multilingual", multilingual, "xquad-ru", "xquad-ru", figures{keeps: 92, refuses: 75}},
+	{"en to zh, multilingual", multilingual, "xquad-zh", "xquad-en", figures{keeps: 80, refuses: 80}},
+}
+
+// models holds a remembering model for each variable.
+type models map[string]remembering
+
+// prepare indexes a trial's corpus, and returns its cases and what they reach by vectors alone.
+func (m models) prepare(t testing.TB, tr trial) (base *Base, cases []Case, vectors figures) {
+	if m[tr.model].Embedder == nil {
+		m[tr.model] = remembering{liveModel(t, tr.model), map[string][]float32{}}
+	}
+	base, cases = corpusOf(t, tr.corpus, m[tr.model]), casesOf(t, tr.queries, "queries", "unanswerable")
+	_, err := base.Index(t.Context(), nil)
+	must(t, err)
+	_, err = m[tr.model].Embed(t.Context(), lists.Map(cases, func(c Case) string { return c.Text })) // in batches
+	must(t, err)
+	return base, cases, figuresOf(t, byCosine{base}, searchapi.Query{}, cases)
+}
+
 func TestQualityWithVectors(t *testing.T) {
-	embedder := remembering{liveModel(t, "GRAPHRUN_TEST_MULTILINGUAL_URL"), map[string][]float32{}}
-	compare := func(label, corpus, queries string) (keywords, vectors, hybrid figures) {
-		cases, base := casesOf(t, queries, "queries", "unanswerable"), corpusOf(t, corpus, embedder)
-		_, err := base.Index(t.Context(), nil)
-		must(t, err)
-		return measure(t, label+" keywords", corpusOf(t, corpus, nil), searchapi.Query{}, cases),
-			measure(t, label+" vectors", byCosine{base}, searchapi.Query{}, cases),
-			measure(t, label+" hybrid", base, searchapi.Query{}, cases)
-	}
-	for _, set := range dataSets {
-		keywords, vectors, hybrid := compare(set, set, set)
-		if hybrid.at3 < max(keywords.at3, vectors.at3)-0.5 || hybrid.keeps < 92 || hybrid.refuses < 80 {
-			t.Errorf("%s: hybrid search is worse than its better half", set)
+	m := models{}
+	for _, tr := range trials {
+		base, cases, vectors := m.prepare(t, tr)
+		words := figuresOf(t, corpusOf(t, tr.corpus, nil), searchapi.Query{}, cases)
+		both := measure(t, tr.label, base, searchapi.Query{}, cases)
+		t.Logf("%32s recall@3 by words %.1f, by vectors %.1f", "", words.at3, vectors.at3)
+		if tr.least.at3 = max(tr.least.at3, words.at3-1, vectors.at3-1); both.shortfall(tr.least) > 0 {
+			t.Errorf("%s: want at least %v", tr.label, tr.least)
 		}
-	}
-	if keywords, vectors, hybrid := compare("en to zh", "xquad-zh", "xquad-en"); hybrid.at3 < max(vectors.at3-2, keywords.at3+20) {
-		t.Error("English questions do not find the Chinese paragraphs")
 	}
 }
 

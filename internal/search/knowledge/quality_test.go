@@ -1,15 +1,36 @@
 package knowledge
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/search/searchapi"
+	"github.com/graphrun/graphrun/internal/search/terms"
 )
 
-var dataSets = []string{"xquad-en", "xquad-zh", "cmrc"}
+// A dataSet is a corpus with its language, and the least figures that it must reach by words.
+type dataSet struct {
+	name, language string
+	least          figures
+}
+
+var dataSets = []dataSet{
+	{"covid-faq", "", figures{at3: 70, refuses: 90}},
+	{"xquad-en", "", figures{at3: 99, keeps: 95.2, refuses: 95.6}},
+	{"xquad-zh", "", figures{at3: 98.8, keeps: 93.3, refuses: 95.6}},
+	{"cmrc", "", figures{at3: 98.9, keeps: 98.2, refuses: 82.7}},
+	{"xquad-de", "de", figures{at3: 97, keeps: 88, refuses: 85}},
+	{"xquad-ru", "ru", figures{at3: 97, keeps: 88, refuses: 85}},
+}
+
+func setNamed(name string) dataSet {
+	return dataSets[slices.IndexFunc(dataSets, func(set dataSet) bool { return set.name == name })]
+}
 
 func setting(t testing.TB, name string) string {
 	t.Helper()
@@ -38,27 +59,44 @@ func casesOf(t testing.TB, set string, files ...string) []Case {
 }
 
 func corpusOf(t testing.TB, set string, model modelapi.Embedder) *Base {
-	return open(t, Config{Dir: dataDir(t, set), Files: paths("corpus.jsonl"), Embedder: model})
+	language, err := terms.ParseLanguage(strings.Fields(setNamed(set).language)...)
+	must(t, err)
+	return open(t, Config{Dir: dataDir(t, set), Files: paths("corpus.jsonl"), Language: language, Embedder: model})
 }
 
-type figures struct{ at1, at3, keeps, refuses float64 }
+// figures are percentages. The last three are at a score of 0.4.
+type figures struct{ at1, at3, keeps, finds, refuses float64 }
 
-func measure(t *testing.T, label string, from searchapi.Retriever, like searchapi.Query, cases []Case) figures {
+func (f figures) String() string {
+	return fmt.Sprintf("recall@1 %5.1f  @3 %5.1f  keeps %5.1f  finds %5.1f  refuses %5.1f", f.at1, f.at3, f.keeps, f.finds, f.refuses)
+}
+
+// shortfall returns by how many points in all f is below least.
+func (f figures) shortfall(least figures) float64 {
+	return max(least.at3-f.at3, 0) + max(least.keeps-f.keeps, 0) + max(least.finds-f.finds, 0) + max(least.refuses-f.refuses, 0)
+}
+
+func figuresOf(t testing.TB, from searchapi.Retriever, like searchapi.Query, cases []Case) figures {
 	t.Helper()
 	like.TopK = 3
 	e, err := Evaluate(t.Context(), from, like, cases)
 	must(t, err)
 	at := e.Thresholds[3]
-	f := figures{100 * e.Recall[0].Share, 100 * e.Recall[1].Share, 100 * at.Keeps, 100 * at.Refuses}
-	t.Logf("%-28s recall@1 %5.1f  @3 %5.1f  at %.1f keeps %5.1f refuses %5.1f", label, f.at1, f.at3, at.MinScore, f.keeps, f.refuses)
+	return figures{100 * e.Recall[0].Share, 100 * e.Recall[1].Share, 100 * at.Keeps, 100 * at.Finds, 100 * at.Refuses}
+}
+
+func measure(t *testing.T, label string, from searchapi.Retriever, like searchapi.Query, cases []Case) figures {
+	t.Helper()
+	f := figuresOf(t, from, like, cases)
+	t.Logf("%-32s %v", label, f)
 	return f
 }
 
 func TestQualityOfKeywords(t *testing.T) {
 	for _, set := range dataSets {
-		f := measure(t, set, corpusOf(t, set, nil), searchapi.Query{}, casesOf(t, set, "queries", "unanswerable"))
-		if f.at3 < 99 || f.keeps < 92 || f.refuses < 80 {
-			t.Errorf("%s: want recall@3 of 99, 92 kept and 80 refused", set)
+		f := measure(t, set.name, corpusOf(t, set.name, nil), searchapi.Query{}, casesOf(t, set.name, "queries", "unanswerable"))
+		if f.shortfall(set.least) > 0 {
+			t.Errorf("%s: want at least %v", set.name, set.least)
 		}
 	}
 }

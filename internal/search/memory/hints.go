@@ -10,72 +10,83 @@ import (
 	"github.com/graphrun/graphrun/internal/search/terms"
 )
 
-// The share of its score that a turn loses for each sign that it holds no answer.
 const (
-	shortPenalty        = 0.3  // of an empty turn; half of it at the mean length
-	questionPenalty     = 0.15 // it ends in a question
-	laterTurnPenalty    = 0.1  // it is not the first of its thread, where people tell their news
-	otherSpeakerPenalty = 0.4  // the query names a speaker of the transcript, and this is another
-	noTimePenalty       = 0.3  // the query asks when, and it speaks of no time
-)
-
-const (
-	whenPhrases = "when |how long|what time|what day|which day|什么时候|何时|哪天|哪一天|多久|几号|几点"
-	timeWords   = `yesterday today tonight tomorrow ago last next week weekend month year night recently
-		monday tuesday wednesday thursday friday saturday sunday 天 周 月 年 号 点 星期 礼拜 最近`
 	maxSpeaker = 32 // bytes
+	// A speaker has at least two turns, and one in this many. "Note: " begins fewer.
+	turnsPerSpeaker = 20
 )
 
 // queryHints holds what a query says about the turns that could answer it.
 type queryHints struct {
-	wanted       []terms.Term
-	analyzer     terms.Analyzer
-	dates        *dateMatcher
-	times        *termFilter     // nil unless the query asks when
-	speakers     map[string]bool // whether the query names each
-	namesSpeaker bool
+	wanted   []terms.Term
+	analyzer terms.Analyzer
+	dates    *dateMatcher
+	speakers map[string]*speaker
+	turns    int
+}
+
+type speaker struct {
+	named bool // by the query
+	turns int
 }
 
 // turnFeatures is what the hints look for in one turn.
 type turnFeatures struct {
-	dated                                                  []bool // the terms that name its date, or nil
-	hasQuestion, endsInQuestion, noTimeWords, otherSpeaker bool
+	dated                        []bool // the terms that name its date, or nil
+	endsInQuestion, otherSpeaker bool
 }
 
 func newQueryHints(text string, wanted []terms.Term, zone *time.Location) *queryHints {
-	text = strings.ToLower(text)
-	q := &queryHints{wanted: wanted, dates: &dateMatcher{text: text, zone: zone, wanted: wanted, days: map[int64][]bool{}}, speakers: map[string]bool{}}
-	if slices.ContainsFunc(strings.Split(whenPhrases, "|"), func(phrase string) bool { return asksWith(text, phrase) }) {
-		q.times = newTermFilter(q.analyzer.Append(nil, timeWords))
-	}
-	return q
-}
-
-// asksWith tells "When did I go?" from "What did I eat when I went?". Chinese asks in mid-sentence.
-func asksWith(text, phrase string) bool {
-	return strings.HasPrefix(text, phrase) || (phrase != "when " && strings.Contains(text, phrase))
+	dates := &dateMatcher{text: strings.ToLower(text), zone: zone, wanted: wanted, days: map[int64][]bool{}}
+	return &queryHints{wanted: wanted, dates: dates, speakers: map[string]*speaker{}}
 }
 
 func (q *queryHints) read(turn *version) turnFeatures {
-	s := turnFeatures{dated: q.dates.named(turn.created), noTimeWords: q.times != nil && !q.times.count(turn.terms, nil)}
-	for _, mark := range [...]string{"?", "？"} {
-		s.hasQuestion = s.hasQuestion || strings.Contains(turn.text, mark)
-		s.endsInQuestion = s.endsInQuestion || strings.HasSuffix(turn.text, mark)
-	}
-	if speaker := speakerOf(turn.text); speaker != "" {
-		s.otherSpeaker = !q.names(speaker)
+	q.turns++
+	s := turnFeatures{dated: q.dates.named(turn.created), endsInQuestion: strings.HasSuffix(turn.text, "?") || strings.HasSuffix(turn.text, "？")}
+	if name := speakerOf(turn.text); name != "" {
+		who := q.speaker(name)
+		who.turns++
+		s.otherSpeaker = !who.named
 	}
 	return s
 }
 
-func (q *queryHints) names(speaker string) bool {
-	named, seen := q.speakers[speaker]
-	if !seen {
-		name := q.analyzer.Append(nil, speaker)
-		named = len(name) > 0 && !slices.ContainsFunc(name, func(t terms.Term) bool { return !slices.Contains(q.wanted, t) })
-		q.speakers[strings.Clone(speaker)], q.namesSpeaker = named, q.namesSpeaker || named
+func (q *queryHints) speaker(name string) *speaker {
+	who := q.speakers[name]
+	if who == nil {
+		words := q.analyzer.Append(nil, name)
+		who = &speaker{named: len(words) > 0 && !slices.ContainsFunc(words, func(t terms.Term) bool { return !slices.Contains(q.wanted, t) })}
+		q.speakers[strings.Clone(name)] = who
 	}
-	return named
+	return who
+}
+
+// namedSpeakers returns those whom the query names, once every turn is read.
+func (q *queryHints) namedSpeakers() (names []string) {
+	for name, who := range q.speakers {
+		if who.named && who.turns >= max(2, q.turns/turnsPerSpeaker) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// withoutSpeakers returns the query as a model should read it. To a model, a
+// speaker's name makes it most like the turns that say little else.
+func (q *queryHints) withoutSpeakers(text string) string {
+	names := q.namedSpeakers()
+	if names == nil {
+		return text
+	}
+	rest := text
+	for _, span := range slices.Backward(terms.NewQuery(strings.Join(names, "\n"), nil).Spans(text)) {
+		rest = rest[:span.Start] + strings.TrimPrefix(strings.TrimPrefix(rest[span.End:], "'s"), " ")
+	}
+	if len(q.analyzer.Append(nil, rest)) == 0 {
+		return text
+	}
+	return rest
 }
 
 // speakerOf returns the name in a turn that begins "Ann: ", as those of a transcript do.
@@ -86,25 +97,6 @@ func speakerOf(text string) string {
 		}
 	}
 	return ""
-}
-
-// answerLikelihood returns the share of its score that turn i keeps.
-func (c *collection) answerLikelihood(i int) float64 {
-	e := c.all[i]
-	kept := 1 - shortPenalty/(1+c.relativeLength(e))
-	if e.features.endsInQuestion {
-		kept *= 1 - questionPenalty
-	}
-	if c.neighbour(i, -1) != nil {
-		kept *= 1 - laterTurnPenalty
-	}
-	if e.features.otherSpeaker && c.hints.namesSpeaker {
-		kept *= 1 - otherSpeakerPenalty
-	}
-	if e.features.noTimeWords {
-		kept *= 1 - noTimePenalty
-	}
-	return kept
 }
 
 // A dateMatcher finds the terms of a query that name a date.

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"math"
 	"slices"
 
 	"github.com/graphrun/graphrun/internal/search/rank"
@@ -9,51 +10,31 @@ import (
 
 // A fact is scored like a passage of knowledge. A turn seldom says all that it
 // is about: the topic was named a moment before, and "when" is its date. So a
-// turn also gets a share of the terms and the meaning of its neighbours and its
-// thread, and the words of its date. Hints then lower the turns that are unlikely
-// to hold an answer.
-//
-// The numbers were fitted to the LoCoMo evaluation in cmd/graphrun.
+// turn also gets a share of its neighbours' terms and of its thread's best match,
+// and the words of its date.
 
-// neighbourRange is how many turns on each side share their terms.
-const neighbourRange = 2
-
-// neighbourWeights is the share of a term that a turn gets from each neighbour, the earliest first.
-var neighbourWeights = [2*neighbourRange + 1]float64{0.45, 0.5, 0, 0.3, 0.2}
-
-const (
-	questionWeight = 0.75 // in place of that, from a question to its answer
-	threadWeight   = 0.3  // at most, from a thread that holds the term many times
-
-	// The meaning of a turn is a weighted mean; its own has the weight 1.
-	meaningBefore = 0.2
-	meaningAfter  = 0.4
-	meaningThread = 0.4 // of the thread's closest turn
-
-	turnMeaningWeight = 0.75 // of a turn's meaning, against 1 for its keywords
-
-	relatedRecords = 0.75 // for rank.NewScale: memory is all about one person, so more of it bears on a query
-	turnPower      = 1.4  // for rank.Fuse: in a turn, agreement of keywords and meaning counts more than in a fact
-)
+// neighbourOffsets are the turns that share their terms with one: its own
+// speaker's last, the one that it answers, and the answer to it.
+var neighbourOffsets = [...]int{-2, -1, 1}
 
 // scores returns a score in 0..1 for each record. cosines is nil without a model.
 func (c *collection) scores(cosines []float32) []float64 {
-	scores := c.keywordScores()
-	if cosines != nil {
-		for i, meaning := range c.meanings(cosines) {
-			if c.all[i].turn {
-				scores[i] = rank.Fuse(scores[i], meaning, turnPower)
-			} else {
-				scores[i] = rank.Fuse(scores[i], meaning, rank.FusePower)
-			}
+	holding := c.holding()
+	scorer := c.query.Scorer(len(c.all), holding)
+	strengths, factors := c.byWords(scorer), c.factors(scorer)
+	if cosines == nil {
+		for i, strength := range c.inContext(strengths, factors) {
+			strengths[i] = rank.Score(strength)
 		}
+		return strengths
 	}
-	for i, e := range c.all {
-		if e.turn {
-			scores[i] *= c.answerLikelihood(i)
-		}
+	// Turns share their words, so none leads by them, which rank.Order would take for doubt.
+	scale, familiarity, keys := rank.NewScale(cosines), c.query.Familiarity(holding), make([]float64, len(cosines))
+	for i, words := range strengths {
+		meaning := scale.Meaning(cosines[i])
+		keys[i], strengths[i] = meaning+rank.Tuned.MemoryWeight*words, rank.Strength(words, meaning, familiarity)
 	}
-	return scores
+	return rank.Scores(c.inContext(keys, factors), c.inContext(strengths, factors))
 }
 
 // termCount returns how often e itself holds a term, in its text or its date.
@@ -64,99 +45,92 @@ func (e *entry) termCount(term int) int {
 	return int(e.counts[term])
 }
 
-func (c *collection) keywordScores() []float64 {
-	width := len(c.query.Terms())
-	holding := make([]int, width)
+// holding returns how many records hold each term.
+func (c *collection) holding() []int {
+	holding := make([]int, len(c.query.Terms()))
 	for _, e := range c.all {
 		for t := range holding {
 			holding[t] += min(e.termCount(t), 1)
 		}
 	}
-	scorer, scores := c.query.Scorer(len(c.all), holding), make([]float64, len(c.all))
-	inThread, matches := make([]int, width), make([]terms.Match, width)
+	return holding
+}
+
+// byWords returns each record's strength by its terms.
+func (c *collection) byWords(scorer *terms.Scorer) []float64 {
+	strengths, matches := make([]float64, len(c.all)), make([]terms.Match, len(c.query.Terms()))
 	for i, e := range c.all {
-		if c.neighbour(i, -1) == nil {
-			sumCounts(inThread, c.threads[e.thread])
-		}
 		switch {
-		case !c.match(i, inThread, matches):
+		case !c.match(i, matches):
 		case e.turn:
-			scores[i] = scorer.Score(matches, 1) // no length penalty: a longer turn says more
+			strengths[i] = scorer.Strength(matches, 1) // no length penalty: a longer turn says more
 		default:
-			scores[i] = scorer.Score(matches, c.relativeLength(e))
+			strengths[i] = scorer.Strength(matches, c.relativeLength(e))
 		}
 	}
-	return scores
+	return strengths
 }
 
-func sumCounts(sums []int, thread []*entry) {
-	clear(sums)
-	for _, e := range thread {
-		for t, count := range e.counts {
-			sums[t] += int(count)
-		}
-	}
-}
-
-// match fills in how entry i holds each term, and reports whether it or a
-// neighbour holds any. The thread alone is not enough.
-func (c *collection) match(i int, inThread []int, matches []terms.Match) (found bool) {
-	var neighbours [len(neighbourWeights)]*entry
-	for n := range neighbours {
-		neighbours[n] = c.neighbour(i, n-neighbourRange)
-	}
-	e, shares := c.all[i], neighbourWeights
-	if before := neighbours[neighbourRange-1]; before != nil && before.features.hasQuestion {
-		shares[neighbourRange-1] = questionWeight
+// match fills in how entry i holds each term, and reports whether it or a neighbour holds any.
+func (c *collection) match(i int, matches []terms.Match) (found bool) {
+	var neighbours [len(neighbourOffsets)]*entry
+	for n, offset := range neighbourOffsets {
+		neighbours[n] = c.neighbour(i, offset)
 	}
 	for t := range matches {
-		own, lacking := e.termCount(t), 1.0
-		if elsewhere := float64(inThread[t] - int(e.counts[t])); elsewhere > 0 {
-			for n, neighbour := range &neighbours {
-				if neighbour != nil && neighbour.counts[t] > 0 {
-					lacking, found = lacking*(1-shares[n]), true
-				}
+		lacking := 1.0
+		for _, neighbour := range &neighbours {
+			if neighbour != nil && neighbour.counts[t] > 0 {
+				lacking *= 1 - rank.Tuned.NeighbourShare
 			}
-			lacking *= 1 - threadWeight*elsewhere/(elsewhere+1)
 		}
-		matches[t].Count, found = float64(own)+1-lacking, found || own > 0
+		matches[t].Count = float64(c.all[i].termCount(t)) + 1 - lacking
+		found = found || matches[t].Count > 0
 	}
 	return found
 }
 
-func (c *collection) meanings(cosines []float32) []float64 {
-	near, closest := closeness(cosines), make([]float64, len(c.threads))
-	for i, e := range c.all {
-		closest[e.thread] = max(closest[e.thread], near[i])
+// inContext moves each record's value towards the best of its thread, and
+// multiplies it by its factor. The thread alone finds nothing.
+func (c *collection) inContext(values, factors []float64) []float64 {
+	share, first := rank.Tuned.ThreadShare, 0
+	for _, thread := range c.threads {
+		within := values[first : first+len(thread)]
+		best := slices.Max(within)
+		for n, value := range within {
+			if value > 0 {
+				within[n] = (value + share*best) / (1 + share) * factors[first+n]
+			}
+		}
+		first += len(thread)
 	}
-	meanings := slices.Clone(near)
-	for i, e := range c.all {
-		if !e.turn {
-			continue
-		}
-		sum := near[i] + meaningThread*closest[e.thread]
-		if c.neighbour(i, -1) != nil {
-			sum += meaningBefore * near[i-1]
-		}
-		if c.neighbour(i, 1) != nil {
-			sum += meaningAfter * near[i+1]
-		}
-		meanings[i] = turnMeaningWeight * sum / (1 + meaningBefore + meaningAfter + meaningThread)
-	}
-	return meanings
+	return values
 }
 
-// closeness puts cosines on rank's scale. A few records may all be about the
-// query, so one more is assumed, half as near as the farthest. Otherwise the
-// farthest of two facts could never be found.
-func closeness(cosines []float32) []float64 {
-	sample := cosines
-	if n := len(cosines); n > 1 && n <= rank.MinRelated {
-		sample = append(slices.Clone(cosines), slices.Min(cosines)/2)
+// factors returns how likely each record is to hold an answer, against 1 for a fact.
+func (c *collection) factors(scorer *terms.Scorer) []float64 {
+	weight := 0.0
+	for t := range c.query.Terms() {
+		weight += scorer.Weight(t)
 	}
-	scale, near := rank.NewScale(sample, relatedRecords), make([]float64, len(cosines))
-	for i, cosine := range cosines {
-		near[i] = scale.Meaning(cosine)
+	factors, namesSpeaker := make([]float64, len(c.all)), len(c.hints.namedSpeakers()) > 0
+	for i, e := range c.all {
+		factor := 1.0
+		for t, dated := range e.features.dated {
+			if dated {
+				factor += rank.Tuned.DateGain * scorer.Weight(t) / weight
+			}
+		}
+		if e.turn {
+			factor *= math.Pow(c.relativeLength(e), rank.Tuned.LengthPower)
+		}
+		if e.features.endsInQuestion {
+			factor *= 1 - rank.Tuned.QuestionPenalty
+		}
+		if e.features.otherSpeaker && namesSpeaker {
+			factor *= 1 - rank.Tuned.SpeakerPenalty
+		}
+		factors[i] = factor
 	}
-	return near
+	return factors
 }

@@ -38,7 +38,7 @@ func (c *Client) Search(ctx context.Context, prefix store.Namespace, query Query
 	coll.finish()
 	var cosines []float32
 	if c.Embedder != nil {
-		if cosines, err = c.cosines(ctx, coll, query.Text); err != nil {
+		if cosines, err = c.cosines(ctx, coll, coll.hints.withoutSpeakers(Clip(query.Text, maxEmbedded))); err != nil {
 			return nil, err
 		}
 	}
@@ -58,7 +58,7 @@ func (c *Client) Search(ctx context.Context, prefix store.Namespace, query Query
 	return rank.FinishHits(ctx, wanted, hits, text, func(r *Record) *float64 { return &r.Score })
 }
 
-// best rounds the scores, and returns the places of the highest.
+// best returns the places of the highest scores.
 func (c *collection) best(scores []float64, limit int, floor float64) []int {
 	var places []int
 	cut := func() {
@@ -69,7 +69,7 @@ func (c *collection) best(scores []float64, limit int, floor float64) []int {
 		places = limited(places, limit)
 	}
 	for i, score := range scores {
-		if scores[i] = rank.Round(score); !(scores[i] > 0 && scores[i] >= floor) {
+		if !(score > 0 && score >= floor) {
 			continue
 		}
 		// Dropping the worst now and then avoids sorting thousands of records for ten hits.

@@ -131,7 +131,7 @@ func TestAThresholdHoldsWithAndWithoutVectors(t *testing.T) {
 		wantRecords(t, search("What phone plan is cheapest?"), "")
 
 		c.Embedder = model
-		if got := search("tea")[0].Score; got != byKeyword {
+		if got := search("tea")[0].Score; math.Abs(got-byKeyword) > 0.01 {
 			t.Errorf("a hit by keyword alone scores %v, and %v without vectors", got, byKeyword)
 		}
 		wantRecords(t, search("What phone plan is cheapest?"), "Has=Has a dog")

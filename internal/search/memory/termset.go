@@ -49,21 +49,17 @@ func newTermFilter(wanted []terms.Term) *termFilter {
 	return s
 }
 
-// count adds to counts, unless it is nil, how often the set holds each term,
-// and reports whether it holds any.
-func (s *termFilter) count(set termSet, counts []uint8) (found bool) {
+// count adds to counts how often the set holds each term.
+func (s *termFilter) count(set termSet, counts []uint8) {
 	for ; len(set) >= hashSize; set = set[hashSize:] {
 		m := termHash(set[0])<<24 | termHash(set[1])<<16 | termHash(set[2])<<8 | termHash(set[3])
 		if !s.passes[m>>(32-filterBits)] {
 			continue
 		}
-		if i := slices.Index(s.hashes, m); i >= 0 {
-			if found = true; counts != nil && counts[i] < math.MaxUint8 {
-				counts[i]++
-			}
+		if i := slices.Index(s.hashes, m); i >= 0 && counts[i] < math.MaxUint8 {
+			counts[i]++
 		}
 	}
-	return found
 }
 
 // analyse gives v its terms. A fact is also found by its kind, its value and a

@@ -94,7 +94,7 @@ func (c *Client) saveVectors(ctx context.Context, versions []*version, vectors [
 
 // cosines returns the similarity of each entry to text.
 func (c *Client) cosines(ctx context.Context, coll *collection, text string) ([]float32, error) {
-	queryVectors, err := c.embedMissing(ctx, coll, Clip(text, maxEmbedded))
+	queryVectors, err := c.embedMissing(ctx, coll, text)
 	if err != nil {
 		return nil, err
 	}

@@ -1,67 +1,90 @@
 package rank
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
 
-// These were fitted to the evaluations in package knowledge.
+// A strength says how well a text matches, with no upper limit. At 1 it just answers the query.
+
 const (
-	unknownWordsGain = 1.2  // the weight of vectors when no word of the query is in the collection
-	knownWordsGain   = 0.54 // their weight when all are
-
-	maxUnrelated = 0.85 // a higher cosine means likeness in any model
-	// MinRelated is how many of the nearest texts are never taken as unrelated.
-	MinRelated = 4
-	sampleSize = 512
-
-	// RelatedChunks is the share of a knowledge base that may be related to a query.
-	RelatedChunks = 0.25
-	// FusePower is the usual power of Fuse. With it, two weak scores do not make a strong one.
-	FusePower = 3
+	threshold    = 0.4 // the score of a strength of 1
+	wellAnswered = 1.2 // a strength
+	leadOver     = 4   // a text leads by words if it is well ahead of the one this many places below
 )
 
-// A Scale turns one query's cosines into scores in 0..1 that mean the same for
-// every model.
+// Score brings a strength into 0..1. A text that holds the whole of a short query gets about 0.8.
+func Score(strength float64) float64 {
+	square := strength * strength
+	if strength < 1 {
+		return Round(threshold * square)
+	}
+	return Round(1 - (1-threshold)/(square*square))
+}
+
+// Strength joins a text's strength by words and its meaning. Either alone keeps
+// its value, so a threshold holds with and without vectors, and two weak ones
+// do not make a strong one.
 //
-// Some models give unrelated texts a cosine of 0 and others 0.7. So the score is
-// how far a cosine is on the way from unrelated to 1, where unrelated is a
-// quantile of the query's own cosines.
-type Scale struct{ unrelated, gain float64 }
+// familiarity is the share of the query's words that the collection has. If words
+// could have found a text and did not, it is more likely on a nearby topic than
+// an answer in other words.
+func Strength(words, meaning, familiarity float64) float64 {
+	meaning *= Tuned.MeaningGain * (1 - Tuned.FamiliarLoss*familiarity*familiarity)
+	return math.Cbrt(words*words*words + meaning*meaning*meaning)
+}
 
-// NewScale takes the query's cosine with every text, or with a fair sample, and
-// the share of the texts that may be related to a query.
-func NewScale(cosines []float32, related float64) Scale {
-	s := Scale{gain: 1}
-	var sample []float32
-	for i := 0; i < len(cosines); i += len(cosines)/sampleSize + 1 {
-		sample = append(sample, cosines[i])
+// Order returns a key for each text, the highest for the best. Each side counts
+// by how sure it is of this query. Words are sure if a few texts lead by them, as
+// with a name or a code, and unsure if many match alike, as with a reworded
+// question. A model is as sure as the best meaning that it gives a whole text.
+func Order(words, meanings []float64, bestMeaning float64) []float64 {
+	lead := leadOf(words)
+	weight := Tuned.NoLeadWeight + (Tuned.LeadWeight-Tuned.NoLeadWeight)*lead*lead
+	keys := make([]float64, len(words))
+	for i := range keys {
+		keys[i] = math.Hypot(weight*words[i], bestMeaning*meanings[i])
 	}
-	if n := len(sample); n > 1 {
-		slices.Sort(sample)
-		above := min(max(int(float64(n)*related), MinRelated), n-1)
-		s.unrelated = min(Clamp(float64(sample[n-1-above])), maxUnrelated)
+	return keys
+}
+
+// leadOf returns the steepest fall in strength, as a share of the best. It may
+// start at any text that answers the query well, since a code can be in a dozen.
+func leadOf(words []float64) (lead float64) {
+	sorted := append(descending(words), make([]float64, leadOver)...)
+	for i, strength := range sorted {
+		if strength == 0 || i > 0 && strength < wellAnswered {
+			break
+		}
+		lead = max(lead, (strength-sorted[i+leadOver])/sorted[0])
 	}
-	return s
+	return lead
 }
 
-// WithFamiliarity lowers the scores by as much as the collection knows the
-// query's words (terms.Query.Familiarity). If keywords could have found a chunk
-// and did not, it is more likely on a nearby topic than an answer in other words.
-func (s Scale) WithFamiliarity(familiarity float64) Scale {
-	s.gain = unknownWordsGain + (knownWordsGain-unknownWordsGain)*familiarity*familiarity
-	return s
+// Scores gives the text with the nth highest key the score of the nth highest
+// strength. So the keys decide which texts come first, and the strengths how
+// many pass a threshold. Texts with equal keys score alike.
+func Scores(keys, strengths []float64) []float64 {
+	places := make([]int, len(keys))
+	for i := range places {
+		places[i] = i
+	}
+	slices.SortFunc(places, func(i, j int) int { return cmp.Compare(keys[j], keys[i]) })
+	scores := make([]float64, len(keys))
+	for n, strength := range descending(strengths) {
+		if i := places[n]; n > 0 && keys[i] == keys[places[n-1]] {
+			scores[i] = scores[places[n-1]]
+		} else {
+			scores[i] = Score(strength)
+		}
+	}
+	return scores
 }
 
-// Meaning returns the score of a cosine.
-func (s Scale) Meaning(cosine float32) float64 {
-	return Clamp(s.gain * (float64(cosine) - s.unrelated) / (1 - s.unrelated))
-}
-
-// Fuse joins a keyword score and a meaning score by the "or" of probabilities,
-// applied to their powers. Either alone keeps its value, so a threshold holds
-// with and without vectors. The higher the power, the less their agreement adds.
-func Fuse(keywords, meaning, power float64) float64 {
-	k, m := math.Pow(keywords, power), math.Pow(meaning, power)
-	return math.Pow(k+m-k*m, 1/power)
+func descending(values []float64) []float64 {
+	sorted := slices.Clone(values)
+	slices.Sort(sorted)
+	slices.Reverse(sorted)
+	return sorted
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/graphrun/graphrun/internal/search/rank"
 )
 
 func languageOf(t testing.TB, codes string) Language {
@@ -32,7 +34,7 @@ func scoresIn(l Language, query string, texts ...string) []float64 {
 	scorer := q.Scorer(len(texts), holding)
 	var scores []float64
 	for _, m := range matches {
-		scores = append(scores, scorer.Score(m, 1))
+		scores = append(scores, rank.Score(scorer.Strength(m, 1)))
 	}
 	return scores
 }

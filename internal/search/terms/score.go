@@ -1,39 +1,23 @@
 package terms
 
-import "math"
+import (
+	"math"
+	"slices"
 
-// BM25's usual constants.
-const (
-	k1 = 1.2
-	b  = 0.75
+	"github.com/graphrun/graphrun/internal/search/rank"
 )
 
-// These were fitted to the evaluations in package knowledge.
 const (
-	lightWeight   = 0.3 // of a word that says little, and of a pair with a particle
-	lightMissing  = 0.1 // of that weight, if the word is missing
-	pairWeight    = 1.5
-	bridgeWeight  = 0.3 // of a missing pair that only joins two pairs that were found
-	unpairedShare = 0.5 // of a character found without the neighbour that the query gave it
-	titleBoost    = 2.0 // added to the weight of terms that make up a whole title
-
-	smoothingTexts  = 4    // assumed texts without any term, so that a word in two texts of three is not yet common
-	minUnseenWeight = 0.25 // the share of its weight that a term keeps if no text holds it
-	unseenHalfway   = 100  // the number of texts at which that share is halfway to 1
-
-	missingCost     = 3.9 // of a missing term, over the query's words to the power of missingExponent
-	missingExponent = 0.7
-	minWords        = 2
-	wordsPerTerm    = 0.33 // for characters and pairs
-
-	bm25Share     = 0.3 // of a score, that depends on how often terms occur
-	questionShare = 0.9 // of a score, that ignores the remarks around a question
+	b              = 0.75 // BM25's usual weight of a text's length
+	smoothingTexts = 4    // assumed texts without any term, so that a word in two texts of three is not yet common
+	manyTexts      = 100  // the number of texts at which a term that none holds has regained half of its lost weight
+	questionShare  = 0.9  // of a strength, that ignores the remarks around a question
 )
 
 // A Match says how a text holds one of a query's terms. The zero value: not at all.
 type Match struct {
-	Count float64 // how often; a share below 1 may stand for a neighbouring text
-	Title float64 // if it is in the title, 1 over the number of terms there
+	Count   float64 // how often; a share below 1 may stand for a neighbouring text
+	Heading bool    // whether its heading does
 }
 
 // A Scorer scores texts against one query within one collection. It is not
@@ -41,8 +25,7 @@ type Match struct {
 type Scorer struct {
 	query   *Query
 	weights []float64
-	matches []Match // scratch: the matches, with those of synonyms
-	paired  []bool  // scratch: characters that lie in a pair that is held
+	counts  []float64 // scratch: those of one text, with its synonyms
 }
 
 // Familiarity returns the share of the query's words and characters that some
@@ -65,18 +48,15 @@ func (q *Query) Familiarity(holding []int) float64 {
 // only if there are many texts: most ordinary words are absent from a small FAQ.
 func (q *Query) Scorer(texts int, holding []int) *Scorer {
 	size, n := len(q.terms), float64(texts)
-	s := &Scorer{q, make([]float64, size), make([]Match, size), make([]bool, size)}
+	s := &Scorer{q, make([]float64, size), make([]float64, size)}
 	for i, p := range q.parts {
 		df := float64(holding[i])
 		w := math.Log(1 + (n+smoothingTexts-df+0.5)/(df+0.5))
 		if df == 0 {
-			w *= minUnseenWeight + (1-minUnseenWeight)*n/(n+unseenHalfway)
-		}
-		if p.kind == pair {
-			w *= pairWeight
+			w *= (n + rank.Tuned.UnseenWeight*manyTexts) / (n + manyTexts)
 		}
 		if p.role != content {
-			w *= lightWeight
+			w *= rank.Tuned.LightWeight
 		}
 		s.weights[i] = w
 	}
@@ -90,97 +70,115 @@ func (s *Scorer) Weight(i int) float64 { return s.weights[i] }
 // Saturation is BM25's value for a term that occurs count times in a text whose
 // length is relativeLength times the average. It is 1 for 1 and 1.
 func Saturation(count, relativeLength float64) float64 {
+	k1 := rank.Tuned.Saturation
 	return count * (k1 + 1) / (count + k1*(1-b+b*relativeLength))
 }
 
-// Score returns how well a text answers the query, in 0..1 and with the same
-// meaning from query to query. matches[i] is about Terms()[i].
+// Strength returns how well a text answers the query, on package rank's scale.
+// matches[i] is about Terms()[i].
 //
-// BM25 orders texts well, but its size says nothing. So the score is coverage,
-// the weighted share of the query that the text holds, and BM25's saturation
-// only moves it a little, to order texts that hold the same. A missing term
-// costs more in a short query, where it is likely the topic, than in a long one,
-// where it is likely a paraphrase. A question that stands among other remarks
-// is also scored alone, and the better score counts.
-func (s *Scorer) Score(matches []Match, relativeLength float64) float64 {
-	s.applySynonyms(matches)
+// BM25 orders texts well, but its size says nothing. So it is divided by that of
+// a text which holds each term once. A question that stands among other remarks
+// is also scored alone, and the better strength counts.
+func (s *Scorer) Strength(matches []Match, relativeLength float64) float64 {
+	s.count(matches)
 	whole := s.coverage(s.query.own, relativeLength)
-	score := whole
+	strength := whole
 	for _, question := range s.query.questions {
-		score = max(score, questionShare*s.coverage(question, relativeLength)+(1-questionShare)*whole)
+		strength = max(strength, questionShare*s.coverage(question, relativeLength)+(1-questionShare)*whole)
 	}
-	return score
+	return strength
 }
 
-// applySynonyms fills s.matches and s.paired for one text.
-func (s *Scorer) applySynonyms(matches []Match) {
-	copy(s.matches, matches)
+// count fills s.counts for one text.
+func (s *Scorer) count(matches []Match) {
+	for i, m := range matches {
+		s.counts[i] = m.Count
+	}
 	for _, syn := range s.query.synonyms {
-		count, title := math.Inf(1), 0.0
+		count := math.Inf(1)
 		for _, i := range syn.terms {
-			count, title = min(count, matches[i].Count), title+matches[i].Title/float64(len(syn.replaces))
+			count = min(count, matches[i].Count)
 		}
 		if syn.loss > 0 {
-			count, title = min(count, 1-syn.loss), 0
+			count = min(count, 1-syn.loss)
 		}
 		for _, i := range syn.replaces {
-			if count > 0 {
-				s.matches[i] = Match{max(s.matches[i].Count, count), max(s.matches[i].Title, title)}
-			}
-		}
-	}
-	clear(s.paired)
-	for i, p := range s.query.parts {
-		for _, c := range p.characters {
-			s.paired[c] = s.paired[c] || s.matches[i].Count > 0
+			s.counts[i] = max(s.counts[i], count)
 		}
 	}
 }
 
-// coverage scores the terms at places.
+// coverage scores the terms at places. A word that says little is hardly missed
+// in a text that holds one that says more.
 func (s *Scorer) coverage(places []int, relativeLength float64) float64 {
-	var title, words float64
+	var found, all, missingLight float64
+	lightCost := 1.0
 	for _, i := range places {
-		title += s.matches[i].Title
-		words += s.query.parts[i].words()
-	}
-	var found, score, missing float64
-	for _, i := range places {
-		w, m, p := s.weights[i], s.matches[i], &s.query.parts[i]
-		if m.Title > 0 {
-			w *= 1 + titleBoost*min(title, 1)
-			m.Count += titleBoost * min(title, 1)
-		}
-		share := min(m.Count, 1)
-		switch {
-		case p.inPair && !s.paired[i]:
-			share *= unpairedShare
-		case share == 0 && p.role == filler:
-			continue // most such pairs are no word
-		case share == 0 && p.role == light:
-			w *= lightMissing
-		case share == 0 && len(p.characters) == 2 && s.paired[p.characters[0]] && s.paired[p.characters[1]]:
-			w *= bridgeWeight
-		}
-		found += w * share
-		missing += w * (1 - share)
-		if share > 0 {
-			score += w * share * (1 - bm25Share + bm25Share*Saturation(m.Count, relativeLength)/(k1+1))
+		switch weight, role := s.weights[i], s.query.parts[i].role; {
+		case s.counts[i] > 0:
+			found, all = found+weight*Saturation(s.counts[i], relativeLength), all+weight
+			if role == content {
+				lightCost = rank.Tuned.LightMissing
+			}
+		case role == content:
+			all += weight
+		case role == light: // and not a pair with a particle, since most of those are no word
+			missingLight += weight
 		}
 	}
 	if found == 0 {
 		return 0
 	}
-	return score / (found + missing*missingCost/math.Pow(max(words, minWords), missingExponent))
+	return found / (all + lightCost*missingLight) * s.query.gain(places)
 }
 
-// words returns how many content words a term counts as.
-func (p *part) words() float64 {
-	switch {
-	case p.role != content:
-		return 0
-	case p.kind == word:
-		return 1
+// gain grows with the number of words at places. A word that a short query
+// misses is likely its topic, and one that a long query misses a paraphrase.
+func (q *Query) gain(places []int) float64 {
+	words := 0.0
+	for _, i := range places {
+		if p := &q.parts[i]; p.role == content && p.kind == word {
+			words++
+		} else if p.role == content {
+			words += rank.Tuned.WordsPerTerm
+		}
 	}
-	return wordsPerTerm
+	return rank.Tuned.WordsGain * math.Cbrt(max(words, rank.Tuned.MinWords))
+}
+
+// Headings returns a function for the strength that a heading adds to its text,
+// given the text of q. That is the share of their words that the two have in
+// common (Dice's coefficient). Stop words count here, since they tell "Who is at
+// risk?" from "What is the risk?".
+func (q *Query) Headings(text string) func(heading string) float64 {
+	a, known := Analyzer{Language: q.language}, map[string]float64{}
+	own, weight := a.distinct(text), rank.Tuned.HeadingWording*q.gain(q.own)
+	return func(heading string) float64 {
+		strength, ok := known[heading]
+		if !ok {
+			words, shared := a.distinct(heading), 0
+			for _, term := range words {
+				_, searched := q.places[term] // a synonym too
+				if _, said := slices.BinarySearch(own, term); said || searched {
+					shared++
+				}
+			}
+			strength = weight * 2 * float64(min(shared, len(own))) / float64(max(len(own)+len(words), 1))
+			known[heading] = strength
+		}
+		return strength
+	}
+}
+
+// distinct returns the sorted terms of text, with its stop words.
+func (a *Analyzer) distinct(text string) []Term {
+	list := make([]Term, 0, 16)
+	a.scan(text, func(t token) {
+		if t.kind != variant {
+			list = append(list, t.term)
+		}
+	})
+	slices.Sort(list)
+	return slices.Compact(list)
 }

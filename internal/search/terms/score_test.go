@@ -1,6 +1,10 @@
 package terms
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/graphrun/graphrun/internal/search/rank"
+)
 
 var collection = []string{
 	"Refunds reach your card in five days.",
@@ -31,7 +35,7 @@ func scoreAmong(texts []string, query string, expand map[string][]string, text i
 			}
 		}
 	}
-	return q.Scorer(len(texts), holding).Score(matches, 1)
+	return rank.Score(q.Scorer(len(texts), holding).Strength(matches, 1))
 }
 
 func TestScores(t *testing.T) {
@@ -45,7 +49,7 @@ func TestScores(t *testing.T) {
 		{"when do gift cards expire?", 2, 0.8, 0.9},
 		{"怎么退货", 3, 0.8, 0.9},
 		{"怎么退货", 4, 0.01, 0.2},
-		{"现在几点", 5, 0, 0.2},
+		{"现在几点", 5, 0, 0.3},
 		{"会员", 3, 0.8, 0.9},
 		{"I moved to Leeds with two children. When do parcels ship?", 1, 0.7, 0.9},
 		{"我住在上海，怎么退货？", 3, 0.7, 0.9},

@@ -1,0 +1,37 @@
+package rank
+
+// Tuned holds every constant of the ranking that was chosen on data. Only the
+// tests that choose them write to it. docs/reference/ranking.md explains each.
+var Tuned = struct {
+	// Words.
+	Saturation     float64 // BM25's k1
+	LightWeight    float64 // of a word that says little, and of a pair with a particle
+	LightMissing   float64 // the share of that weight that such a word costs if it is missing
+	UnseenWeight   float64 // the share of its weight that a term keeps if a small collection lacks it
+	WordsPerTerm   float64 // how many words a Chinese character or pair counts as
+	MinWords       float64 // a shorter query is as easy to match as one of this length
+	WordsGain      float64 // brings a match by words that just answers a query to a strength of 1
+	HeadingWording float64 // the weight of a heading that is worded as the query is
+
+	// Meaning.
+	NearerShare  float64 // of a chunk's cosine, that comes from the nearer of its text and its heading
+	MeaningGain  float64 // brings a match by meaning that just answers a query to a strength of 1
+	FamiliarLoss float64 // the share of that gain that is lost if the collection has all of the query's words
+
+	// The weight of words in the order of chunks, where no chunk leads by them and where one leads alone.
+	NoLeadWeight, LeadWeight float64
+
+	// Memory.
+	MemoryWeight    float64 // of words in the order of memories
+	NeighbourShare  float64 // of a term, that a turn gets from a turn near it
+	ThreadShare     float64 // of the best match in its thread, that a turn gets
+	DateGain        float64 // for a turn whose date is all that the query says
+	LengthPower     float64 // of a turn's relative length
+	QuestionPenalty float64 // for a turn that ends in a question
+	SpeakerPenalty  float64 // for a turn by another speaker than the query names
+}{
+	Saturation: 0.75, LightWeight: 0.45, LightMissing: 0.4, UnseenWeight: 0.2, WordsPerTerm: 0.15, MinWords: 2.1, WordsGain: 1.07, HeadingWording: 0.75,
+	NearerShare: 0.8, MeaningGain: 2.25, FamiliarLoss: 0.4,
+	NoLeadWeight: 0.06, LeadWeight: 0.6,
+	MemoryWeight: 0.35, NeighbourShare: 0.4, ThreadShare: 0.5, DateGain: 3, LengthPower: 0.08, QuestionPenalty: 0.15, SpeakerPenalty: 0.33,
+}
