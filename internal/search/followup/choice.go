@@ -2,17 +2,13 @@ package followup
 
 import (
 	"cmp"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/search/rank"
 )
 
 const (
-	// minRelated is the least relatedness of a passage that is on the subject. That of its own passage is 1.
-	minRelated = 0.4
 	// minHeld is the share of a message's own words that a passage needs, to be scored by them.
 	minHeld = 0.5
 	// nearTie is the share of the best score within which the subject decides, for a message that does not point back.
@@ -62,15 +58,6 @@ func (c choice) rivals(d, best value.Document, byTitle bool) bool {
 	}
 	// "What about the gym?" may name a chapter, and the subject then picks its section.
 	return asWell(func(d value.Document) string { return d.Title }) && (c.fragment || asWell(heading))
-}
-
-// heading returns the last of the headings in a passage's title.
-func heading(d value.Document) string {
-	const separator = " > "
-	if at := strings.LastIndex(d.Title, separator); at >= 0 {
-		return d.Title[at+len(separator):]
-	}
-	return d.Title
 }
 
 // A candidate is a passage on the subject. Its score is that for the message alone, until it is chosen.
@@ -125,48 +112,6 @@ func (c choice) merge(candidates []candidate) (hits []value.Document) {
 	return hits
 }
 
-// candidates returns the passages on the subject, and the score with which the subject finds its best.
-func (c choice) candidates(on *subject, near []value.Document) (list []candidate, confidence float64) {
-	confidence = on.passage.Score
-	list = []candidate{{Document: on.passage, related: 1}}
-	for _, d := range near {
-		if d.Score <= 0 {
-			break
-		}
-		confidence = max(confidence, d.Score)
-		related := d.Score / near[0].Score
-		if d.Source == on.passage.Source {
-			related = math.Sqrt(related) // in one file, a little in common is enough
-		}
-		if related >= minRelated && !same(d, on.passage) {
-			list = append(list, candidate{Document: d, related: related})
-		}
-	}
-	for _, d := range c.alone {
-		if c.isHeadingOf(d, on) && !slices.ContainsFunc(list, func(other candidate) bool { return same(d, other.Document) }) {
-			list = append(list, candidate{Document: d, related: minRelated})
-		}
-	}
-	for i := range list {
-		list[i].Score = 0
-		if at := find(c.alone, list[i].Document); at >= 0 {
-			list[i].Score = c.alone[at].Score
-		}
-	}
-	return list, confidence
-}
-
-// isHeadingOf reports a bare message that is whole after all, as "How much does it cost?" is in the
-// pages of one product: a passage has it for its heading, and its title names no other subject.
-func (c choice) isHeadingOf(d value.Document, on *subject) bool {
-	if !c.isBare() || d.Score < c.threshold {
-		return false
-	}
-	h := read(heading(d))
-	own, _ := splitWords(d.Title)
-	return h.isBare() && h.classes&aspects == c.classes&aspects && own.heldBy(on.text()) == 1
-}
-
 // score returns how well a passage on the subject answers. A question that leaves out its subject
 // has few words to match, so it gets a part of the subject's score, but only as far as those are matched.
 func (c choice) score(d value.Document, confidence float64) float64 {
@@ -213,13 +158,4 @@ func (c choice) aspectFactor(d value.Document, on *subject) float64 {
 		return statesAspect
 	}
 	return 1
-}
-
-// same compares more than ids, which a plugged-in retriever may leave empty.
-func same(a, b value.Document) bool {
-	return a.ID == b.ID && a.Source == b.Source && a.Title == b.Title && a.Text == b.Text
-}
-
-func find(hits []value.Document, d value.Document) int {
-	return slices.IndexFunc(hits, func(hit value.Document) bool { return same(hit, d) })
 }

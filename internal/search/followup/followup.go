@@ -23,7 +23,10 @@ const (
 )
 
 // MayFollow reports whether [Search] could find anything but what the text finds alone.
-func MayFollow(text string) bool { return read(text).mayFollow() }
+func MayFollow(text string) bool {
+	m := read(text)
+	return m.mayFollow() || m.isAssent()
+}
 
 // Search returns the passages for query.Text, which was said after the earlier turns.
 // Every search that it makes has the query's filter and synonyms.
@@ -72,6 +75,9 @@ func (s *searcher) answers(hits []value.Document) bool {
 
 // answer returns the passages for a message, best first, and the subject if that chose them.
 func (s *searcher) answer(ctx context.Context, m message, earlier []Turn) (hits []value.Document, on *subject, err error) {
+	if m.isAssent() {
+		return nil, nil, nil
+	}
 	c := choice{message: m, threshold: s.threshold}
 	if c.alone, err = s.search(ctx, m.text); err != nil || c.isSettled() {
 		return c.alone, nil, err

@@ -225,3 +225,11 @@ func BenchmarkSearch(b *testing.B) {
 		})
 	}
 }
+
+func TestOneFileIsNotOneSubject(t *testing.T) {
+	for _, title := range []string{"", "# Shop help\n\n"} {
+		help := pages(t, title+"## How do I get an invoice?\n\nDownload it.\n\n## When do I get my refund?\n\nIn 5 days.\n\n"+
+			"## How long does delivery take?\n\n3 days.\n\n## Is there a warranty?\n\nYes.\n")
+		wantFirst(t, play(t, help, usual, "How do I get an invoice?", "How long does that take?"), "invoice")
+	}
+}

@@ -67,6 +67,11 @@ func (m message) isPartial() bool {
 	return m.asks && (m.pointsBack() || m.own.weight() <= shortQuestion && !m.isPersonal())
 }
 
+// isAssent reports "ok" and "thanks", for which an embedding model would still find a nearest passage.
+func (m message) isAssent() bool {
+	return !m.long && !m.asks && len(m.own) == 0 && m.classes&(assent|detail|aspects) == assent
+}
+
 // mayFollow reports whether the conversation could change what the message finds.
 func (m message) mayFollow() bool { return !m.long && (len(m.own) > 0 || m.isBare()) }
 

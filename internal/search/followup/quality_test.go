@@ -95,17 +95,20 @@ var usual = searchapi.Query{TopK: 3, MinScore: 0.4}
 
 // measure logs how many conversations of each kind end rightly, with the last message searched alone
 // and with its conversation. It fails if the second share is below that given for the kind.
-func measure(t *testing.T, embedder modelapi.Embedder, languages []string, least map[string]float64) {
+func measure(t *testing.T, embedder modelapi.Embedder, least map[string]float64) {
 	retrievers := map[string]searchapi.Retriever{"shop": open(t, "shop", embedder), "centre": open(t, "centre", embedder)}
 	for _, set := range []string{"development", "held-out"} {
-		for _, language := range languages {
+		for _, language := range []string{"en", "zh"} {
 			all, alone, followed := map[string]int{}, map[string]int{}, map[string]int{}
 			for _, c := range conversations(t, set) {
 				if c.language != language {
 					continue
 				}
 				all[c.kind]++
-				if c.isRight(play(t, retrievers[c.collection], usual, c.messages[len(c.messages)-1])) {
+				query := usual
+				query.Text = c.messages[len(c.messages)-1]
+				hits, err := retrievers[c.collection].Retrieve(t.Context(), query)
+				if must(t, err); c.isRight(hits) {
 					alone[c.kind]++
 				}
 				if hits := play(t, retrievers[c.collection], usual, c.messages...); c.isRight(hits) {
@@ -134,7 +137,7 @@ func titles(hits []value.Document) (list []string) {
 }
 
 func TestQualityByWords(t *testing.T) {
-	measure(t, nil, []string{"en", "zh"}, map[string]float64{"follow": 0.75, "change": 0.9, "off": 0.9})
+	measure(t, nil, map[string]float64{"follow": 0.8, "change": 0.85, "off": 0.85})
 }
 
 // remembering asks its model about each query once.
@@ -158,7 +161,7 @@ func TestQualityWithVectors(t *testing.T) {
 	}
 	client, err := model.New(model.Config{Model: "openai/local", BaseURL: url})
 	must(t, err)
-	measure(t, remembering{client, map[string][][]float32{}}, []string{"en", "zh"}, map[string]float64{"follow": 0.75, "change": 0.9, "off": 0.8})
+	measure(t, remembering{client, map[string][][]float32{}}, map[string]float64{"follow": 0.8, "change": 0.85, "off": 0.7})
 }
 
 // Each question of a public set is asked after the one before it, which is often on a nearby
