@@ -13,7 +13,7 @@ import (
 )
 
 // minCandidates is how many of the best chunks by BM25, and of the nearest, are scored at least.
-const minCandidates = 100
+const minCandidates = 50
 
 // A Scope is the chunks that one search may return, and how near each is to its query.
 type Scope struct {
@@ -79,11 +79,11 @@ func (k *Keywords) candidates(ctx context.Context, query searchapi.Query, scope 
 	slices.Sort(places)
 	places = slices.Compact(places)
 
-	words, err := s.strengths(places, analysed.Headings(query.Text))
+	words, keys, err := s.byWords(places, analysed.Headings(query.Text))
 	if err != nil {
 		return nil, err
 	}
-	keys, strengths := words, words
+	strengths := words
 	if scope.Cosines != nil {
 		meanings, best := scope.meanings(places)
 		familiarity := analysed.Familiarity(s.holding)
@@ -99,22 +99,23 @@ func (k *Keywords) candidates(ctx context.Context, query searchapi.Query, scope 
 	return candidates, nil
 }
 
-// strengths returns the strength by words of each place. A heading adds to it only
-// if it holds a term that is searched for, so that "How do I" alone counts for nothing.
-func (s *search) strengths(places []int, ofHeading func(string) float64) ([]float64, error) {
-	strengths := make([]float64, len(places))
+// byWords returns the strength of each place, and a key that orders them without a model.
+// A heading counts only if it holds a term that is searched for, so "How do I" alone is nothing.
+func (s *search) byWords(places []int, wording func(heading string) float64) (strengths, keys []float64, err error) {
+	strengths, keys = make([]float64, len(places)), make([]float64, len(places))
 	for i, place := range places {
-		strengths[i] = s.score(place)
-		if strengths[i] > 0 && slices.ContainsFunc(s.matches, func(m terms.Match) bool { return m.Heading }) {
+		text, heading := s.score(place), 0.0
+		if text > 0 && slices.ContainsFunc(s.matches, func(m terms.Match) bool { return m.Heading }) {
 			chunk, err := s.Chunk(place)
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
-			_, heading := splitTitle(chunk.Title)
-			strengths[i] += ofHeading(heading)
+			_, own := splitTitle(chunk.Title)
+			heading = wording(own)
 		}
+		strengths[i], keys[i] = text+rank.Tuned.HeadingStrength*heading, text+rank.Tuned.HeadingOrder*heading
 	}
-	return strengths, nil
+	return strengths, keys, nil
 }
 
 // cosine returns that of the scope's i-th chunk. Of its text and its heading the

@@ -4,14 +4,16 @@ package rank
 // tests that choose them write to it. docs/reference/ranking.md explains each.
 var Tuned = struct {
 	// Words.
-	Saturation     float64 // BM25's k1
-	LightWeight    float64 // of a word that says little, and of a pair with a particle
-	LightMissing   float64 // the share of that weight that such a word costs if it is missing
-	UnseenWeight   float64 // the share of its weight that a term keeps if a small collection lacks it
-	WordsPerTerm   float64 // how many words a Chinese character or pair counts as
-	MinWords       float64 // a shorter query is as easy to match as one of this length
-	WordsGain      float64 // brings a match by words that just answers a query to a strength of 1
-	HeadingWording float64 // the weight of a heading that is worded as the query is
+	Saturation   float64 // BM25's k1
+	LightWeight  float64 // of a word that says little, and of a pair with a particle
+	LightMissing float64 // the share of that weight that such a word costs if it is missing
+	UnseenWeight float64 // the share of its weight that a term keeps if a small collection lacks it
+	WordsPerTerm float64 // how many words a Chinese character or pair counts as
+	MinWords     float64 // a shorter query is as easy to match as one of this length
+	WordsGain    float64 // brings a match by words that just answers a query to a strength of 1
+
+	// The weight of a heading that is worded as the query is: in a chunk's strength, and in its place without a model.
+	HeadingStrength, HeadingOrder float64
 
 	// Meaning.
 	NearerShare  float64 // of a chunk's cosine, that comes from the nearer of its text and its heading
@@ -30,8 +32,9 @@ var Tuned = struct {
 	QuestionPenalty float64 // for a turn that ends in a question
 	SpeakerPenalty  float64 // for a turn by another speaker than the query names
 }{
-	Saturation: 0.75, LightWeight: 0.45, LightMissing: 0.4, UnseenWeight: 0.2, WordsPerTerm: 0.15, MinWords: 2.1, WordsGain: 1.07, HeadingWording: 0.75,
-	NearerShare: 0.8, MeaningGain: 2.25, FamiliarLoss: 0.4,
-	NoLeadWeight: 0.06, LeadWeight: 0.6,
+	Saturation: 0.8, LightWeight: 0.5, LightMissing: 0.35, UnseenWeight: 0.2, WordsPerTerm: 0.145, MinWords: 2, WordsGain: 1.07,
+	HeadingStrength: 0.55, HeadingOrder: 1.4,
+	NearerShare: 0.85, MeaningGain: 2.35, FamiliarLoss: 0.5,
+	NoLeadWeight: 0.08, LeadWeight: 0.45,
 	MemoryWeight: 0.35, NeighbourShare: 0.4, ThreadShare: 0.5, DateGain: 3, LengthPower: 0.08, QuestionPenalty: 0.15, SpeakerPenalty: 0.33,
 }

@@ -147,13 +147,13 @@ func (q *Query) gain(places []int) float64 {
 	return rank.Tuned.WordsGain * math.Cbrt(max(words, rank.Tuned.MinWords))
 }
 
-// Headings returns a function for the strength that a heading adds to its text,
+// Headings returns a function for the strength of a heading alone,
 // given the text of q. That is the share of their words that the two have in
 // common (Dice's coefficient). Stop words count here, since they tell "Who is at
 // risk?" from "What is the risk?".
 func (q *Query) Headings(text string) func(heading string) float64 {
 	a, known := Analyzer{Language: q.language}, map[string]float64{}
-	own, weight := a.distinct(text), rank.Tuned.HeadingWording*q.gain(q.own)
+	own, weight := a.distinct(text), q.gain(q.own)
 	return func(heading string) float64 {
 		strength, ok := known[heading]
 		if !ok {
