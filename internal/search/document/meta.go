@@ -1,8 +1,8 @@
 package document
 
 import (
+	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,20 +23,21 @@ const (
 
 // A metaReader converts the values of one header or record, and keeps those that fit.
 type metaReader struct {
-	meta  map[string]any
-	sizes map[string]int
-	size  int // of the value that is being read
+	values []metaValue
+	size   int // of the value that is being read
+}
+
+type metaValue struct {
+	key   string
+	value any
+	size  int
 }
 
 // add calls convert, which may stop early once the value is too large.
 func (m *metaReader) add(key string, convert func() any) {
-	if m.meta == nil {
-		m.meta, m.sizes = map[string]any{}, map[string]int{}
-	}
 	m.size = len(key)
-	key = validText(key)
-	m.meta[key] = convert()
-	m.sizes[key] = m.size
+	v := convert()
+	m.values = append(m.values, metaValue{validText(key), v, m.size})
 }
 
 // spend counts a part of a value, and reports whether to go on with it.
@@ -49,30 +50,36 @@ func (m *metaReader) spend(text string, depth int) bool {
 
 // result leaves out the largest values until the rest fit.
 func (m *metaReader) result() map[string]any {
+	if len(m.values) == 0 {
+		return nil
+	}
 	total := 0
-	for _, size := range m.sizes {
-		total += size
+	for _, v := range m.values {
+		total += v.size
 	}
-	if total <= maxMeta {
-		return m.meta
+	if total > maxMeta {
+		slices.SortFunc(m.values, func(a, b metaValue) int { return cmp.Or(b.size-a.size, strings.Compare(a.key, b.key)) })
 	}
-	keys := slices.Sorted(maps.Keys(m.sizes))
-	slices.SortStableFunc(keys, func(a, b string) int { return m.sizes[b] - m.sizes[a] })
-	for ; total > maxMeta; keys = keys[1:] {
-		total -= m.sizes[keys[0]]
-		delete(m.meta, keys[0])
+	meta := map[string]any{}
+	for _, v := range m.values {
+		if total > maxMeta {
+			total -= v.size
+		} else {
+			meta[v.key] = v.value
+		}
 	}
-	return m.meta
+	return meta
 }
 
 func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
-// metaNumber leaves as text what would read differently as a number, such as 1.10 or 007.
+// metaNumber leaves as text what would read differently as a number, such as 1.10 or 007. 2.0 is a float.
 func metaNumber(written string) any {
 	if n, err := strconv.Atoi(written); err == nil && strconv.Itoa(n) == written {
 		return n
 	}
-	if f, err := strconv.ParseFloat(written, 64); err == nil && f != math.Trunc(f) && !math.IsNaN(f) && value.Text(f) == written {
+	f, err := strconv.ParseFloat(written, 64)
+	if err == nil && strings.Contains(written, ".") && value.Text(f) == strings.TrimSuffix(written, ".0") {
 		return f
 	}
 	return written
