@@ -198,12 +198,38 @@ func TestEarlier(t *testing.T) {
 }
 
 func TestReadRewrite(t *testing.T) {
+	earlier := []Turn{{Message: returning}}
 	for reply, want := range map[string]string{
 		` "How long does a return take?" `: "How long does a return take?", "Here is the question:\n\n**退货要多久？**": "退货要多久？",
 		"": "", "How long does that take?": "", "Well.\nReturns are free.": "", strings.Repeat("return ", 100): "",
 	} {
-		if got := ReadRewrite(reply); got != want {
+		if got := ReadRewrite(reply, "How long does that take?", earlier); got != want {
 			t.Errorf("%q gives %q, want %q", reply, got, want)
 		}
+	}
+	if got := ReadRewrite("Returns", "Shipping cost?", earlier); got != "" {
+		t.Errorf("a change of subject is rewritten as %q", got)
+	}
+}
+
+func BenchmarkSearch(b *testing.B) {
+	shop, earlier := open(b, "shop", nil), []Turn{{Message: returning}}
+	for name, text := range map[string]string{"whole": "How do I reset my password?", "follow-up": "How long does that take?"} {
+		b.Run(name, func(b *testing.B) {
+			query := usual
+			query.Text = text
+			for b.Loop() {
+				_, err := Search(b.Context(), shop, query, earlier)
+				must(b, err)
+			}
+		})
+	}
+}
+
+func TestOneFileIsNotOneSubject(t *testing.T) {
+	for _, title := range []string{"", "# Shop help\n\n"} {
+		help := pages(t, title+"## How do I get an invoice?\n\nDownload it.\n\n## When do I get my refund?\n\nIn 5 days.\n\n"+
+			"## How long does delivery take?\n\n3 days.\n\n## Is there a warranty?\n\nYes.\n")
+		wantFirst(t, play(t, help, usual, "How do I get an invoice?", "How long does that take?"), "invoice")
 	}
 }
