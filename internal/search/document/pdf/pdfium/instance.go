@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"unicode/utf16"
 
@@ -43,11 +44,12 @@ var (
 // newPool compiles PDFium, which takes seconds unless the cache has it. The runtime is wazy, a fork of wazero,
 // because wazero runs PDFium eight times slower once its calls can be interrupted.
 func newPool() (binding.Pool, error) {
+	defer limitGarbage()()
 	config := wazy.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2 | api.CoreFeatureExceptionHandling).
 		WithMemoryLimitPages(maxMemory / wasmPage).WithDebugInfoEnabled(false)
 	start := func(config wazy.RuntimeConfig) (binding.Pool, error) {
 		return backend.Init(backend.Config{
-			Context:  api.WithCompilationWorkers(withMappedMemory(context.Background()), min(runtime.GOMAXPROCS(0), maxInstances)),
+			Context:  withMappedMemory(context.Background()),
 			MaxTotal: maxInstances, RuntimeConfig: config,
 			FSConfig: wazy.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard, // the default mounts every file
 		})
@@ -64,6 +66,23 @@ func newPool() (binding.Pool, error) {
 		_ = os.RemoveAll(dir) // a damaged entry would otherwise slow every later start
 	}
 	return start(config)
+}
+
+// limitGarbage makes Go collect sooner until restore is called. The compiler's garbage would double its peak of memory,
+// and that of the work which follows.
+func limitGarbage() (restore func()) {
+	const compilerBytes = 320 << 20
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	usual := debug.SetMemoryLimit(-1)
+	debug.SetMemoryLimit(min(usual, int64(2*before.HeapInuse)+compilerBytes))
+	return func() {
+		debug.SetMemoryLimit(usual)
+		if runtime.ReadMemStats(&after); after.HeapInuse > before.HeapInuse+compilerBytes/4 { // so it was not in the cache
+			runtime.GC() // the compiler's pools outlast one collection
+			debug.FreeOSMemory()
+		}
+	}
 }
 
 // An instance calls PDFium's C functions without go-pdfium's wrappers, which allocate and lock for each character.
