@@ -77,6 +77,9 @@ func squeezed(space, next *pdfium.Char) bool {
 
 // absorb joins the next glyph to this one if they are parts of a ligature, or a letter and its accent.
 func (g *glyph) absorb(next *glyph) bool {
+	if g.first >= '𝐀' && g.first <= '𝟿' && g.text == next.text && g.box == next.box { // Word names each letter of a formula twice
+		return true
+	}
 	if g.box == next.box && g.run == next.run {
 		if g.text += next.text; rightToLeft(g.first) {
 			g.text = ligatureOrder(g.text[:len(g.text)-len(next.text)], next.text)

@@ -106,7 +106,7 @@ func joinMarkers(spans []span) []span {
 		start, _ := utf8.DecodeRuneInString(s.text)
 		single, distance := width == len(last.text), (s.left-last.right)/s.size
 		switch {
-		case len(joined) == 1 && strings.Trim(last.text, unknown) == "" && distance < 3 && unicode.IsLetter(start):
+		case strings.Trim(last.text, unknown+"•") == "" && len(joined) == 1 && distance < 3 && unicode.IsLetter(start):
 			last.text, last.gaps = "•", nil
 		case single && unicode.Is(unicode.Sc, mark) && isNumber(s.text):
 		case single && (mark == '☐' || mark == '☑' || mark == '☒') && distance < columnGap && !s.field:
