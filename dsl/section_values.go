@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/graphrun/graphrun/engine"
@@ -29,7 +30,22 @@ func (s *section) Template(option string) nodes.Template {
 		if (option == "system" || option == "prompt") && looksLikePromptFile(n.Text) {
 			s.c.Warnf(n.Pos, "literal-path", "the model would be sent this path, and not the file's text; write `%s: {file: %s}`", option, n.Text)
 		}
+		if option == "system" || option == "prompt" || option == "context" {
+			s.warnOfFilesAsText(n)
+		}
 		return s.values(option).text(n, o.NotEmpty)
+	}
+}
+
+func (s *section) warnOfFilesAsText(n *syntax.Node) {
+	for _, f := range s.c.graph.Fields {
+		if !f.Type.IsFiles() {
+			continue
+		}
+		written := "${state." + f.Name + "}"
+		if at := strings.Index(n.Text, written); at >= 0 {
+			s.c.Warnf(n.Span(at, len(written)), "file-as-text", "the model would be sent this file's name and id, and not the file; write `attach: %s`, or get its text with a read node", written)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -61,11 +62,13 @@ func (e *toolEntry) call(ctx context.Context, task *engine.Task, work tool.Work)
 	if !hasFiles {
 		return result, err
 	}
-	files := make([]value.File, len(output.Files))
-	for i, f := range output.Files {
-		if files[i], err = task.StoreFile(context.WithoutCancel(ctx), f.Name, f.MediaType, f.Data); err != nil {
-			return nil, toolFailure("tool", fmt.Errorf("the tool ran, but its file cannot be kept: %w", err))
-		}
+	files, err := make([]value.File, len(output.Files)), output.Refused
+	for i := 0; i < len(files) && err == nil; i++ {
+		f := output.Files[i]
+		files[i], err = task.StoreFile(context.WithoutCancel(ctx), f.Name, f.MediaType, f.Data)
+	}
+	if err != nil {
+		return toolcall.FileLost(err), nil
 	}
 	return toolcall.WithFiles(output.Text, files), nil
 }
@@ -249,7 +252,7 @@ func (t toolCompiler) withParameters(byDefault ...value.Field) toolCompiler {
 // describeParameters sets the tool's schema, and its check of arguments.
 func (e *toolEntry) describeParameters() {
 	shape := objectOf(e.parameters...)
-	e.tool.Parameters = shape.Schema()
+	e.tool.Parameters, e.tool.FileParameters = asModelsSeeIt(shape)
 	e.tool.Check = func(args map[string]any) (map[string]any, error) {
 		given := map[string]any{}
 		maps.Copy(given, args)
@@ -261,6 +264,24 @@ func (e *toolEntry) describeParameters() {
 		entries, _ := checked.(map[string]any)
 		return entries, err
 	}
+}
+
+// asModelsSeeIt returns the schema of parameters, in which a file is its name, and lists those that are files.
+func asModelsSeeIt(shape value.Type) (schema json.RawMessage, files []string) {
+	shape.Fields = slices.Clone(shape.Fields)
+	for i := range shape.Fields {
+		f := &shape.Fields[i]
+		if !f.Type.IsFiles() {
+			continue
+		}
+		if files = append(files, f.Name); f.Type.File {
+			f.Type = value.Type{Kind: value.String, Nullable: f.Type.Nullable}
+		} else {
+			f.Type.Elem = &stringType
+		}
+		f.Description = strings.TrimSpace(f.Description + " (by the name that a file has in this conversation)")
+	}
+	return shape.Schema(), files
 }
 
 // external prepares a tool that leaves the process, and so may read the environment.

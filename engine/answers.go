@@ -72,7 +72,7 @@ func (inv *invocation) matchAnswers(answers map[string]string) (map[string]strin
 		if _, err := (value.Type{Kind: value.String}).Coerce(answers[prefix]); err != nil {
 			return nil, refusef("the answer: %w", err)
 		}
-		if questions[i].Tool != "" && len(inv.answerFiles) > 0 {
+		if questions[i].Tool != "" && len(inv.attached) > 0 {
 			return nil, refusef("thread %q waits for an approval, and its answer takes no files", inv.header.ID)
 		}
 		matched[keys[i]] = answers[prefix]
@@ -83,7 +83,7 @@ func (inv *invocation) matchAnswers(answers map[string]string) (map[string]strin
 // answer fills the questions that matchAnswers has found.
 func (inv *invocation) answer(matched map[string]string) {
 	for key, text := range matched {
-		e := inv.journal.entries[key].withQuestion(func(q *storedQuestion) { q.stage, q.answer, q.files = answered, text, inv.answerFiles })
+		e := inv.journal.entries[key].withQuestion(func(q *storedQuestion) { q.stage, q.answer, q.files = answered, text, inv.attached })
 		e.at = inv.now()
 		inv.journal.put(key, e)
 	}

@@ -60,7 +60,8 @@ func (t Threads) Stage(ctx context.Context, thread, owner string, u Uploads) err
 // inputFiles are the files that an input brings, and those that it names.
 type inputFiles struct {
 	Uploads
-	named []value.File
+	named    []value.File
+	attached []value.File // to its message or answer
 }
 
 func inputFilesOf(u Uploads, writes []write) inputFiles {
@@ -94,7 +95,7 @@ func (inv *invocation) receiveFiles(ctx context.Context, in inputFiles) error {
 		}
 		in.files = append(slices.Clip(in.files), upload{id: file.ID})
 	}
-	if inv.uploads = in.files; len(in.files) > 0 {
+	if inv.uploads, inv.attached = in.files, in.attached; len(in.files) > 0 {
 		inv.beforeCommit = inv.keepUploads
 	}
 	return nil
@@ -116,9 +117,27 @@ func notStored(file value.File) error {
 	return fmt.Errorf("this user has no stored file %q with the id %.64q", file.Name, file.ID)
 }
 
+// noteUnopened warns of a run that has answered a message without a look at its files.
+func (inv *invocation) noteUnopened() {
+	if len(inv.attached) == 0 || inv.run.status != Done || inv.options.Around != nil {
+		return // a mocked call opens nothing
+	}
+	file := inv.attached[0]
+	if _, opened := inv.opened.Load(file.ID); opened {
+		return
+	}
+	for _, f := range inv.graph.Fields {
+		if f.Type.HoldsFiles() && slices.Contains(f.Type.Files(inv.state.values[f.Name]), file) {
+			return
+		}
+	}
+	inv.emit(Event{Kind: EventNotice, Text: fmt.Sprintf("no node opened the message's file %q; a node with a `prompt` is sent only the files that its `attach` names", file.Name)})
+}
+
 // OpenFile returns the bytes of a file that the thread's owner has stored. They must not be changed.
 func (t *Task) OpenFile(ctx context.Context, file value.File) ([]byte, error) {
 	inv := t.graph.inv
+	inv.opened.Store(file.ID, true)
 	for _, f := range inv.uploads {
 		if f.id == file.ID && f.data != nil {
 			return f.data, nil
@@ -137,11 +156,11 @@ func (t *Task) OpenFile(ctx context.Context, file value.File) ([]byte, error) {
 // StoreFile stores bytes for the thread's owner, and returns the File that names them.
 // Use it only inside Do. mediaType may be empty.
 func (t *Task) StoreFile(ctx context.Context, name, mediaType string, data []byte) (value.File, error) {
+	t.storedFile = true
 	file, err := media.Describe(name, mediaType, data)
 	if err != nil {
 		return file, err
 	}
-	t.storedFile = true
 	return file, t.graph.inv.files().Keep(ctx, t.Thread(), file.ID, data, time.Time{})
 }
 

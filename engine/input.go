@@ -17,7 +17,7 @@ type Input struct {
 	Target // with no Thread, a new one is made
 	Edits
 	Message string
-	Attach  []value.File   // the files of Message, from [Uploads.AddFile]
+	Attach  []value.File   // the files of Message, or of the one answer in Answers; from [Uploads.AddFile]
 	Vars    map[string]any // in place of the graph's, for a new run
 
 	// Turn and PreviousTurn are for a client that keeps the conversation itself,
@@ -49,12 +49,12 @@ func (g *Graph) Check(input Input, options Options) error {
 
 // An incoming is a checked Input.
 type incoming struct {
-	writes    []write
-	text      string // of the user's latest message, if hasText
-	hasText   bool
-	files     []value.File // of that message
-	fileField *Field       // takes them, by the last of writes, in a flow with no conversation
-	vars      map[string]any
+	writes  []write
+	text    string // of the user's latest message, if hasText
+	hasText bool
+	files   []value.File // of that message
+
+	vars map[string]any
 
 	turn, previousTurn string
 
@@ -69,7 +69,7 @@ func (g *Graph) checkInput(input Input) (*incoming, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &incoming{text: input.Message, files: input.Attach, hasText: input.Message != "" || len(input.Attach) > 0, wasBusy: input.Queued, turn: input.Turn, previousTurn: input.PreviousTurn}
+	in := &incoming{text: input.Message, files: input.Attach, hasText: input.Message != "" || len(input.Attach) > 0 && !input.Continue, wasBusy: input.Queued, turn: input.Turn, previousTurn: input.PreviousTurn}
 	if in.vars, err = p.checkVars(input.Vars); err != nil {
 		return nil, err
 	}
@@ -84,36 +84,47 @@ func (g *Graph) checkInput(input Input) (*incoming, error) {
 		message := w.value.([]edit)[at].message
 		in.text, in.files, in.hasText = message.Content, message.Files, true
 	}
-	if input.Thread == "" {
-		_, err = p.adjust(newThreadState(), in.writes, true, time.Time{})
+	if input.Thread != "" {
+		return in, nil
+	}
+	writes, err := p.startingWrites(in)
+	if err == nil {
+		_, err = p.adjust(newThreadState(), writes, true, time.Time{})
 	}
 	return in, err
 }
 
-// addMessage adds the write of the input's message. In a flow with no
-// conversation, its files go to the only field that can take them.
 func (p *program) addMessage(in *incoming) error {
 	message, err := value.ToMessage(value.Message{Role: value.RoleUser, Content: in.text, Files: in.files})
 	if err != nil {
 		return fmt.Errorf("the message: %w", err)
 	}
-	name, v := p.Conversation, any([]value.Message{message})
-	if name == "" && len(in.files) == 0 {
+	if p.Conversation == "" {
 		return nil
 	}
-	if name == "" {
-		if in.fileField, err = p.onlyFileField(); err != nil {
-			return err
-		}
-		if name, v = in.fileField.Name, value.FileList(in.files); in.fileField.Type.File {
-			if v = in.files[0]; len(in.files) > 1 {
-				return fmt.Errorf("the message has %d files, and state.%s takes one", len(in.files), name)
-			}
-		}
-	}
-	w, err := p.checkWrite(name, v, false)
+	w, err := p.checkWrite(p.Conversation, []value.Message{message}, false)
 	in.writes = append(in.writes, w)
 	return err
+}
+
+// startingWrites returns the writes of an input that begins a run. In a flow with
+// no conversation, the message's files go to the only field that can take them.
+func (p *program) startingWrites(in *incoming) ([]write, error) {
+	if p.Conversation != "" || len(in.files) == 0 {
+		return in.writes, nil
+	}
+	field, err := p.onlyFileField()
+	if err != nil {
+		return nil, err
+	}
+	v := any(value.FileList(in.files))
+	if field.Type.File {
+		if v = in.files[0]; len(in.files) > 1 {
+			return nil, fmt.Errorf("the message has %d files, and state.%s takes one", len(in.files), field.Name)
+		}
+	}
+	w, err := p.checkWrite(field.Name, v, false)
+	return append(slices.Clip(in.writes), w), err
 }
 
 func (p *program) onlyFileField() (only *Field, err error) {

@@ -27,7 +27,8 @@ type invocation struct {
 	reusable   bool // the state is the committed head, fit for the next invocation
 
 	uploads      []upload       // the files of the request
-	answerFiles  []value.File   // those of its message, if that is an answer
+	attached     []value.File   // to its message or answer
+	opened       sync.Map       // the ids of the files that tasks have opened
 	journalNames map[string]any // see journalName
 
 	said       []string

@@ -18,7 +18,14 @@ func (r *Runner) Start(ctx context.Context, input Input, options Options) (*Resu
 		return nil, refuse(err)
 	}
 	files := inputFilesOf(input.Uploads, in.writes)
+	files.named, files.attached = append(files.named, in.files...), in.files
 	if input.Continue {
+		if len(input.Attach) > 0 && len(input.Answers) != 1 {
+			return nil, refusef("files go with one answer, and there are %d", len(input.Answers))
+		}
+		if len(input.Attach) == 0 {
+			files.attached = nil // those of a message among the writes
+		}
 		return r.resume(ctx, request{Target: input.Target, files: files}, in.writes, input.Answers, options)
 	}
 	if input.Thread == "" {
@@ -50,9 +57,6 @@ func (inv *invocation) receive(ctx context.Context, in *incoming, branch *branch
 			edits := w.value.([]edit)
 			w.value = slices.Delete(edits, at, at+1) // the node that asked adds it
 		}
-		if inv.answerFiles = in.files; in.fileField != nil && !in.fileField.replaces() {
-			in.writes = in.writes[:len(in.writes)-1] // likewise
-		}
 		inv.noteUnusedVars(in.vars)
 		return inv.resume(ctx, in.writes, map[string]string{"": in.text})
 	}
@@ -64,6 +68,7 @@ func (inv *invocation) receive(ctx context.Context, in *incoming, branch *branch
 		return refuse(err)
 	}
 	inv.advance(ctx)
+	inv.noteUnopened()
 	return nil
 }
 
@@ -130,7 +135,11 @@ func (inv *invocation) beginRun(in *incoming, to []string) (err error) {
 	if in.hasText {
 		c.input = &in.text
 	}
-	if err := inv.graph.prepare(c, in.writes, hexDigest(inv.header.ID, inv.run.id), now); err != nil {
+	writes, err := inv.graph.startingWrites(in)
+	if err != nil {
+		return err
+	}
+	if err := inv.graph.prepare(c, writes, hexDigest(inv.header.ID, inv.run.id), now); err != nil {
 		return err
 	}
 	if to != nil && len(inv.state.holders) > 0 {

@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -77,6 +78,9 @@ func (n *askNode) run(_ context.Context, task *engine.Task) error {
 			return e.err
 		}
 		reply, err := task.Ask(strings.TrimSpace(text))
+		if errors.Is(err, engine.ErrWaiting) && n.answerType.IsFiles() {
+			task.Notify("the answer must have a file attached")
+		}
 		if err != nil {
 			return err
 		}
@@ -86,6 +90,9 @@ func (n *askNode) run(_ context.Context, task *engine.Task) error {
 
 		e.env = atTime{Bind(task, "input", reply.Text), reply.At} // the answer may come months later
 		if v, accepted := n.read(e.env, reply); accepted {
+			if len(reply.Files) > 0 && !n.answerType.IsFiles() && n.conversation.Name == "" {
+				task.Notify("the answer's files were not used: the question takes none, and the flow keeps no conversation")
+			}
 			if err := n.into.Write(task, n.into.onlyGiven(v, strings.TrimSpace(reply.Text))); err != nil {
 				return err
 			}

@@ -103,6 +103,9 @@ func (n *callNode) store(task *engine.Task, outcome toolOutcome) error {
 		return n.storeEach(task, result)
 	}
 	for _, f := range n.into {
+		if _, isText := result.(string); isText && outcome.files == nil && f.Type.IsFiles() {
+			return toolFailure("type", "the result is text, and state.%s takes a file; use a string field", f.Name)
+		}
 		if outcome.files != nil && f.Type.IsFiles() {
 			if result = value.FileList(outcome.files); f.Type.File && len(outcome.files) == 1 {
 				result = outcome.files[0]

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/document"
 	"github.com/graphrun/graphrun/internal/text/media"
 )
@@ -141,4 +143,32 @@ func withFiles(messages []value.Message, files []value.File) []value.Message {
 		messages[at] = value.Message{Role: value.RoleUser, Content: messages[at].Content, Files: slices.Concat(own, files)}
 	}
 	return messages
+}
+
+// withFilesNamed puts the conversation's files in place of their names in a model's arguments.
+// Of several with one name, it takes the latest.
+func withFilesNamed(args map[string]any, parameters []string, history []value.Message) (_ map[string]any, err error) {
+	if len(parameters) == 0 {
+		return args, nil
+	}
+	known := map[string]any{}
+	for _, file := range (value.Type{Kind: value.Messages}).Files(history) {
+		known[file.Name] = file
+	}
+	find := func(given any) any {
+		name := cmp.Or(value.Text(entriesOf(given)["name"]), value.Text(given)) // an edited call shows the whole file
+		if given != nil && known[name] == nil {
+			err = toolFailure("type", "wrong arguments: the conversation has no file %q; its files are %s", name, value.JSON(append([]string{}, slices.Sorted(maps.Keys(known))...)))
+		}
+		return known[name]
+	}
+	args = maps.Clone(args)
+	for _, parameter := range parameters {
+		if list, isList := args[parameter].([]any); isList {
+			args[parameter] = lists.Map(list, find)
+		} else if given, isGiven := args[parameter]; isGiven {
+			args[parameter] = find(given)
+		}
+	}
+	return args, err
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
@@ -53,13 +55,15 @@ type readNode struct {
 	file Template
 	into Field
 	ocr  Model // may be nil
+
+	reading singleflight.Group // by owner and file
 }
 
 func buildRead(b Builder) engine.Action {
-	return readNode{file: b.Template("file"), into: b.Field("into"), ocr: b.Model("ocr")}.run
+	return (&readNode{file: b.Template("file"), into: b.Field("into"), ocr: b.Model("ocr")}).run
 }
 
-func (n readNode) run(ctx context.Context, task *engine.Task) error {
+func (n *readNode) run(ctx context.Context, task *engine.Task) error {
 	e := evaluator{env: task}
 	files := fileType.Files(eval[any](&e, n.file))
 	switch {
@@ -100,7 +104,7 @@ func passagesOf(ctx context.Context, task *engine.Task, file value.File, ocr doc
 }
 
 // ocrOf returns nil if the node has no such model.
-func (n readNode) ocrOf(task *engine.Task, file value.File) document.OCR {
+func (n *readNode) ocrOf(task *engine.Task, file value.File) document.OCR {
 	if n.ocr == nil {
 		return nil
 	}
@@ -112,17 +116,30 @@ func (n readNode) ocrOf(task *engine.Task, file value.File) document.OCR {
 		if err != nil {
 			return "", err
 		}
-		request := modelRequest(n.ocr, prompt)
-		key := fmt.Sprintln(request.Name, request.Target, prompt.Messages[0].Files[0].ID)
-		// A step that runs again must replay its calls, or a subflow would take itself to have changed.
-		if text, kept, err := task.FileText(ctx, file, key); err != nil || kept && !task.HasAnswer(request) {
-			return text, err
+		// If another task is reading the same picture, wait for the text that it keeps.
+		text, done := "", false
+		for !done {
+			_, _, _ = n.reading.Do(task.User()+file.ID+prompt.Messages[0].Files[0].ID, func() (any, error) {
+				text, err = n.textOfPicture(ctx, task, file, prompt)
+				done = true
+				return nil, nil
+			})
 		}
-		reply, err := generate(ctx, task, n.ocr, prompt, nil)
-		if err != nil {
-			return "", err
-		}
-		text := modelapi.OCRText(reply)
-		return text, task.KeepFileText(ctx, file, key, text)
+		return text, err
 	}
+}
+
+func (n *readNode) textOfPicture(ctx context.Context, task *engine.Task, file value.File, prompt Prompt) (string, error) {
+	request := modelRequest(n.ocr, prompt)
+	key := fmt.Sprintln(request.Name, request.Target, prompt.Messages[0].Files[0].ID)
+	// A step that runs again must replay its calls, or a subflow would take itself to have changed.
+	if text, kept, err := task.FileText(ctx, file, key); err != nil || kept && !task.HasAnswer(request) {
+		return text, err
+	}
+	reply, err := generate(ctx, task, n.ocr, prompt, nil)
+	if err != nil {
+		return "", err
+	}
+	text := modelapi.OCRText(reply)
+	return text, task.KeepFileText(ctx, file, key, text)
 }

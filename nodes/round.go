@@ -127,7 +127,11 @@ func runCall(ctx context.Context, task *engine.Task, sets []Toolset, history []v
 		return toolOutcome{}, err
 	}
 	approval := engine.Approval{TextRefuses: true, Uncertain: tool.Approval != nil && repeatsUnknownOutcome(history, call)}
-	return tool.call(ctx, task, call.Args, engine.Request{KeepFailure: true, NoCache: true, Approval: approval})
+	args, err := withFilesNamed(call.Args, tool.FileParameters, history)
+	if err != nil {
+		return toolOutcome{}, err
+	}
+	return tool.call(ctx, task, args, engine.Request{KeepFailure: true, NoCache: true, Approval: approval})
 }
 
 // editedMessages returns the messages with an edited call, showing it as it was made.

@@ -19,6 +19,9 @@ type Tool struct {
 	Approval *Approval    // nil if it needs none
 	Updates  []Assignment // made after each call that succeeds; they see args and result
 
+	// FileParameters are those of the type file or list<file>.
+	FileParameters []string
+
 	// Check returns the arguments as the tool will get them, or what is wrong with them.
 	Check func(args map[string]any) (map[string]any, error)
 	// Target identifies this definition, with all that it reads besides its
@@ -102,6 +105,9 @@ func (t *Tool) call(ctx context.Context, task *engine.Task, written map[string]a
 	}
 	if err != nil {
 		return o, err
+	}
+	if cause := toolcall.WhyLost(o.result); cause != "" {
+		return o, toolFailure("tool", "the call was made, but the file that it gave cannot be kept: %s", cause)
 	}
 	o.result, o.files = toolcall.SplitFiles(o.result)
 	return o, t.update(task, args, o.result)

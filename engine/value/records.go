@@ -2,6 +2,7 @@ package value
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -208,7 +209,9 @@ func ToMessage(v any) (Message, error) {
 	for _, source := range field[[]any](f, "sources") {
 		m.Sources = append(m.Sources, Text(source))
 	}
-	m.Files = ListOf(fileShape).Files(f["files"])
+	if m.Files = ListOf(fileShape).Files(f["files"]); len(m.Files) < len(field[[]any](f, "files")) {
+		return Message{}, errors.New("one of its files has no id")
+	}
 	if m.CreatedAt, err = f.time("created_at"); err != nil {
 		return Message{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -174,6 +175,10 @@ func (c *chat) attach(path string) error {
 	if _, err := os.Stat(path); err != nil {
 		path = strings.ReplaceAll(strings.Trim(path, `'"`), `\ `, " ")
 	}
+	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+		home, _ := os.UserHomeDir() // without one, the file is not found
+		path = filepath.Join(home, rest)
+	}
 	if path == "" {
 		return errors.New("/attach needs the path of a file")
 	}
@@ -187,8 +192,8 @@ func (c *chat) attach(path string) error {
 
 func (c *chat) say(ctx context.Context, runner runner.Runner, message string) error {
 	input := engine.Input{Target: c.target, Edits: c.edits, Message: message, Attach: c.attached, Vars: c.flow.Vars}
-	if answers := service.AnswerIn(message, c.status); answers != nil && c.attached == nil {
-		input = engine.Input{Target: c.target, Continue: true, Answers: answers}
+	if answers := service.AnswerIn(message, c.status); answers != nil {
+		input = engine.Input{Target: c.target, Edits: engine.Edits{Uploads: c.edits.Uploads}, Attach: c.attached, Continue: true, Answers: answers}
 	}
 	w := c.newWatcher(&c.turnFlags)
 	defer w.stopBusy()

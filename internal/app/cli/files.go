@@ -41,14 +41,16 @@ func addFiles(edits *engine.Edits, paths []string) ([]value.File, error) {
 func parseFiles(edits *engine.Edits, t value.Type, text string) (any, error) {
 	path, isPath := strings.CutPrefix(text, "@")
 	switch {
-	case !isPath:
+	case t.File && !isPath:
 		return nil, fmt.Errorf("a file is given as @PATH, so write @%s", text)
 	case t.File:
 		return addFile(edits, path)
+	case !isPath:
+		return nil, errors.New("files are given as @PATH or as a glob, such as '@*.pdf' or '@{a.png,b.png}'")
 	}
 	paths := []string{path}
 	if _, err := os.Stat(path); err != nil {
-		if matches, _ := doublestar.FilepathGlob(path, doublestar.WithFilesOnly()); matches != nil {
+		if matches, _ := doublestar.FilepathGlob(path, doublestar.WithFilesOnly(), doublestar.WithNoHidden()); matches != nil {
 			paths = matches
 		}
 	}

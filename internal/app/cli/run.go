@@ -82,21 +82,22 @@ func (a *app) run(cmd *cobra.Command, path string, f *runFlags) error {
 
 func (a *app) resumeCommand() *cobra.Command {
 	var f turnFlags
-	var answers []string
+	var answers, attach []string
 	cmd := &cobra.Command{
 		Use:   "resume FLOW",
 		Short: "Go on with a run after a question, a pause, a failure or a crash",
 		Long:  "Go on with a thread's open run. Calls whose answers were saved are not made again.",
 		Example: `  graphrun resume travel.yaml --thread trip --answer "8,000"
   graphrun resume review.yaml --thread t1 --answer 3fa94c1e=yes --answer 77b0d2aa=no`,
-		RunE: func(cmd *cobra.Command, args []string) error { return a.resume(cmd, args[0], &f, answers) },
+		RunE: func(cmd *cobra.Command, args []string) error { return a.resume(cmd, args[0], &f, answers, attach) },
 	}
 	a.declareSingleTurn(cmd, &f)
 	cmd.Flags().StringArrayVar(&answers, "answer", nil, "answer a question, as `[ID=]TEXT`; 8 digits of the id are enough")
+	cmd.Flags().StringArrayVar(&attach, "attach", nil, "send a `file` with the answer, or in place of one")
 	return cmd
 }
 
-func (a *app) resume(cmd *cobra.Command, path string, f *turnFlags, answerArgs []string) error {
+func (a *app) resume(cmd *cobra.Command, path string, f *turnFlags, answerArgs, attach []string) error {
 	if !cmd.Flags().Changed("thread") {
 		return usageError(cmd, errors.New("--thread is missing"))
 	}
@@ -104,11 +105,18 @@ func (a *app) resume(cmd *cobra.Command, path string, f *turnFlags, answerArgs [
 	if err != nil {
 		return err
 	}
+	if len(answers) == 0 && attach != nil {
+		answers[""] = ""
+	}
 	flow, err := a.prepareFlow(cmd, path, nil, f, engine.Waiting, engine.Paused, engine.Failed, engine.Unfinished)
 	if err != nil {
 		return err
 	}
-	return a.takeTurn(cmd.Context(), path, flow, engine.Input{Target: f.target, Continue: true, Answers: answers}, f)
+	input := engine.Input{Target: f.target, Continue: true, Answers: answers}
+	if input.Attach, err = addFiles(&input.Edits, attach); err != nil {
+		return fmt.Errorf("--attach: %w", err)
+	}
+	return a.takeTurn(cmd.Context(), path, flow, input, f)
 }
 
 // explainResume says why a resume had nothing new to show. Several questions are listed in any case.

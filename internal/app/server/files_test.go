@@ -49,12 +49,12 @@ func TestTheServerFetchesNoURL(t *testing.T) {
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a URL was fetched") }))
 	defer elsewhere.Close()
 	for part, cause := range map[string]string{
-		`{"type": "image_url", "image_url": {"url": "` + elsewhere.URL + `"}}`: "content[1]: the server fetches no URL",
-		`{"type": "file", "url": "file:///etc/hostname"}`:                      "fetches no URL",
-		`{"type": "file", "file": {"file_id": "file-1"}}`:                      "no provider's file ids",
-		`{"type": "image", "base64": "not base64!"}`:                           "not base64",
+		`{"type": "image_url", "image_url": {"url": "` + elsewhere.URL + `"}}`:  "content[1]: the server fetches no URL",
+		`{"type": "file", "url": "file:///etc/hostname"}`:                       "fetches no URL",
+		`{"type": "file", "file": {"file_id": "file-1"}}`:                       "no provider's file ids",
+		`{"type": "image", "base64": "not base64!"}`:                            "not base64",
 		`{"type": "image", "base64": "UnllIGJyZWFk", "mime_type": "image/png"}`: "is damaged, or is not a picture",
-		`{"type": "input_audio", "input_audio": {}}`:                           "only text, pictures and files",
+		`{"type": "input_audio", "input_audio": {}}`:                            "only text, pictures and files",
 	} {
 		refused(t, s.Try("POST /runs/wait", showing("chat", "ann", part)), http.StatusUnprocessableEntity, cause)
 	}
@@ -69,6 +69,8 @@ func TestAPhotoPassesTheBodyLimitAndIsStoredOnce(t *testing.T) {
 	must(t, err)
 	equal(t, fmt.Sprint("a database of ", info.Size(), " bytes is small"), info.Size() < 6_000_000, true)
 	refused(t, s.Try("POST /runs/wait", turn("chat", pictureData(size))), http.StatusRequestEntityTooLarge, "--max-body")
+
+	refused(t, s.Try("POST /runs/wait", turn("chat", "data:"+pictureData(size))), http.StatusRequestEntityTooLarge, "--max-body")
 
 	id := photo.Get("messages.0.files.0.id")
 	download := s.Do("GET /threads/t/files/"+id, "")
@@ -113,4 +115,22 @@ edges: [{from: START, to: look}]
 	contains(t, reply.Get("what"), "[image/png 200 bytes]", "[image/png 300 bytes]")
 	equal(t, "the name", reply.Get("more.0.name"), "b.png")
 	refused(t, s.Try("POST /runs/wait", input(`"scan": "/etc/hostname"`)), http.StatusUnprocessableEntity, "input.scan: a file is sent as data:")
+}
+
+func TestAnAnswerMayBeAFile(t *testing.T) {
+	t.Parallel()
+	site := servertest.NewSite(t)
+	site.Write("claim.yaml", `version: 1
+state: {messages: messages, photo: file}
+nodes:
+  show_me: {type: ask, question: "A photo?", into: photo}
+edges: [{from: START, to: show_me}]
+`)
+	s := site.Launch(program)
+	for i, answer := range []string{`"data:image/png;base64,DATA"`, `["Here", {"type": "image", "base64": "DATA"}]`} {
+		route := fmt.Sprintf("POST /threads/t%d/runs/wait", i)
+		s.Do(route, turn("claim", "It broke", `"if_not_exists": "create"`))
+		reply := s.Do(route, `{"assistant_id": "claim", "command": {"resume": `+strings.Replace(answer, "DATA", pictureData(200), 1)+`}}`)
+		equal(t, answer, reply.Get("photo.size")+" "+reply.Get("messages.2.files.0.size"), "200 200")
+	}
 }

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"mime"
 	"net/http"
@@ -17,8 +18,9 @@ const maxMessage = media.MaxSize * 3 / 2
 
 // An Output is the result of a call that gave files.
 type Output struct {
-	Text  string
-	Files []File
+	Text    string
+	Files   []File
+	Refused error // why the files must not be kept
 }
 
 // A File is one that a tool gave. Its name and type may be empty.
@@ -28,15 +30,15 @@ type File struct {
 }
 
 // output limits the text, and hides secrets. Bytes cannot be redacted, so a file that holds a secret is refused.
-func (g Guard) output(o Output) (any, error) {
+func (g Guard) output(o Output) Output {
 	o.Text, _ = g.Result(o.Text).(string)
 	for i, f := range o.Files {
 		if data := string(f.Data); g.Secrets.Hide(data) != data {
-			return nil, failure{"tool", "the tool ran, but the file that it gave holds a secret, and so is not kept"}
+			return Output{Refused: errors.New("it holds a secret")}
 		}
 		o.Files[i].Name, o.Files[i].MediaType = g.Secrets.Hide(f.Name), g.Secrets.Hide(f.MediaType)
 	}
-	return o, nil
+	return o
 }
 
 // sniffSize is how much of a body http.DetectContentType looks at.
@@ -67,7 +69,7 @@ func readFile(response *http.Response, body io.Reader) (any, error) {
 
 // nameIn returns the last part of an address, if that looks like a file's name.
 func nameIn(address string) string {
-	if name := path.Base(address); media.ByName(name) != "" {
+	if name := path.Base(address); len(path.Ext(name)) > 1 {
 		return name
 	}
 	return ""

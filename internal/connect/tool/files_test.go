@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -103,5 +104,20 @@ nodes: {go: {type: agent, tools: [camera]}}`, dsl.Options{Model: "openai/mock", 
 	}
 	if sent := string(model.Requests()[1].Body); !strings.Contains(sent, "[image/png 200 bytes]") || !strings.Contains(sent, "| rye | 3 |") {
 		t.Errorf("the model was sent %s", sent)
+	}
+}
+
+func TestACallWhoseFileCannotBeKeptIsNotMadeAgain(t *testing.T) {
+	var calls atomic.Int32
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		calls.Add(1)
+		_, _ = w.Write(filetest.Picture(200)[:20])
+	}))
+	defer site.Close()
+	result := runFlow(t, `tools: {pay: {http: {url: "`+site.URL+`", method: POST}}}
+state: {receipt: file}
+nodes: {go: {type: call, tool: pay, into: receipt, retry: {attempts: 2, backoff: 1ms}}}`, dsl.Options{})
+	if result.Failure == nil || !strings.Contains(result.Failure.Error(), "the call was made") || calls.Load() != 1 {
+		t.Errorf("%d calls ended with %v", calls.Load(), result.Failure)
 	}
 }

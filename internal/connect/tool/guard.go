@@ -52,7 +52,7 @@ func (g Guard) Run(ctx context.Context, work Work) (any, error) {
 	}
 	switch output, hasFiles := result.(Output); {
 	case err == nil && hasFiles:
-		return g.output(output)
+		return g.output(output), nil
 	case err == nil:
 		return g.Result(result), nil
 	case ctx.Err() != nil:

@@ -4,6 +4,7 @@ import "github.com/graphrun/graphrun/engine/value"
 
 const (
 	filesMarker = "$files"
+	lostMarker  = "$lost"
 	textKey     = "text"
 )
 
@@ -28,4 +29,14 @@ func SplitFiles(response any) (result any, files []value.File) {
 	default:
 		return value.FileList(files), files
 	}
+}
+
+// FileLost returns the result that is journalled for a tool whose file could not be kept.
+// As an error it would not be journalled, and a retry would repeat a call that took effect.
+func FileLost(cause error) any { return map[string]any{lostMarker: cause.Error()} }
+
+// WhyLost returns the cause in what FileLost made, or "".
+func WhyLost(response any) string {
+	entries, _ := response.(map[string]any)
+	return value.Text(entries[lostMarker])
 }

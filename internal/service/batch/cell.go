@@ -3,6 +3,7 @@ package batch
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/answer"
 	"github.com/graphrun/graphrun/internal/text/csvfile"
 )
@@ -22,13 +24,13 @@ type convention uint8
 const (
 	american convention = 1 << iota // a decimal point, or the month first
 	european                        // a decimal comma, or the day first
-	// assumed is for numbers that show neither, in a file that has no semicolons.
-	// Spreadsheets write those where the comma is the decimal mark.
+	// assumed is for numbers that show neither, in a file that has no other separator than commas.
+	// Spreadsheets write another where the comma is the decimal mark.
 	assumed
 )
 
 // learnConventions lets a column of numbers that shows none follow the other columns of numbers.
-func learnConventions(columns []column, rows []csvfile.Row, hasSemicolons bool) {
+func learnConventions(columns []column, rows []csvfile.Row, partedByCommas bool) {
 	var ofNumbers convention
 	for i := range columns {
 		c := &columns[i]
@@ -47,7 +49,7 @@ func learnConventions(columns []column, rows []csvfile.Row, hasSemicolons bool) 
 			ofNumbers |= c.convention
 		}
 	}
-	if ofNumbers == 0 && !hasSemicolons {
+	if ofNumbers == 0 && partedByCommas {
 		ofNumbers = assumed
 	}
 	for i, c := range columns {
@@ -75,11 +77,33 @@ func (c column) read(text string) (any, error) {
 		return c.readByConvention(text)
 	case t.File, t.Kind == value.String && len(t.Enum) == 0:
 		return text, nil
-	case t.Kind == value.Map, t.Kind == value.Object, t.Kind == value.List && text[0] == '[':
+	case t.Kind == value.Map, t.Kind == value.Object, t.Kind == value.List && text[0] == '[' && !t.IsFiles():
 		return syntax.ParseAs(t, text)
+	case t.IsFiles():
+		return lists.Map(splitCell(text), func(path string) any { return path }), nil
+	case t.Kind == value.List && strings.ContainsAny(text, ";；"):
+		return c.readElements(text)
 	default:
 		return answer.Parse(t, text)
 	}
+}
+
+func splitCell(text string) []string {
+	parts := lists.Map(strings.FieldsFunc(text, func(r rune) bool { return r == ';' || r == '；' || r == '\n' }), strings.TrimSpace)
+	return slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+}
+
+// readElements reads a list with semicolons, in which a comma belongs to its element.
+func (c column) readElements(text string) (any, error) {
+	element, list := column{field: &value.Field{Type: *c.field.Type.Elem}}, []any{}
+	for i, part := range splitCell(text) {
+		v, err := element.read(part)
+		if err != nil {
+			return nil, fmt.Errorf("item %d: %w", i+1, err)
+		}
+		list = append(list, v)
+	}
+	return list, nil
 }
 
 func (c column) readByConvention(text string) (any, error) {

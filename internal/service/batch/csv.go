@@ -47,7 +47,7 @@ func (s *Source) readCSV(r io.Reader, graph *engine.Graph) error {
 		rows = slices.DeleteFunc(rows[at+1:], func(row csvfile.Row) bool {
 			return len(columns) > 1 && slices.EqualFunc(row.Cells, header.Cells, sameName)
 		})
-		learnConventions(columns, rows, strings.Contains(lineOf(text, header.Line), ";"))
+		learnConventions(columns, rows, !strings.ContainsAny(lineOf(text, header.Line), ";\t|"))
 		if last := len(rows) - 1; endsInTotals(rows, columns) {
 			s.Notes = append(s.Notes, s.place(rows[last].Line)+" adds up the rows above it, so it is not run")
 			rows = rows[:last]

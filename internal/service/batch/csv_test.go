@@ -19,6 +19,7 @@ func testGraph() *engine.Graph {
 		{Name: "count", Type: value.Type{Kind: value.Int}},
 		{Name: "day", Type: value.Type{Kind: value.String, Date: true}},
 		{Name: "status", Type: text},
+		{Name: "names", Type: value.ListOf(text)},
 		{Name: "items", Type: value.ListOf(value.Type{Kind: value.Object, Fields: []value.Field{{Name: "name", Type: text}}})},
 	} {
 		graph.Fields = append(graph.Fields, engine.Field{Field: f})
@@ -35,6 +36,8 @@ func TestPipedInputIsReadAsItWasMeant(t *testing.T) {
 		"price\n1.234\n0,5\n":                      `{"price":1234} {"price":0.5}`,
 		"price\n1.234\n0,5\n0.5\n":                 `failed {"price":0.5} {"price":0.5}`,
 		"price;text\n1.234;a\n":                    `failed`,
+		"price\ttext\n1.234\ta\n":                  `failed`,
+		"names\n\"Wu, Li; Roe, Jo\"\n":             `{"names":["Wu, Li","Roe, Jo"]}`,
 		"price;count\n0,5;1.000\n":                 `{"count":1000,"price":0.5}`,
 		"price\n($1 200.50)\n12%\n":                `{"price":-1200.5} failed`,
 		"count\n\"8,000\"\n9007199254740993\n":     `{"count":8000} {"count":9007199254740993}`,

@@ -20,20 +20,29 @@ import (
 type lineFile struct {
 	field, path string
 	asText      bool
+	inList      bool   // the field is a list<file>
 	content     string // stands for its bytes and their format; set by identify
 }
 
 // identify finds the files that a line names, and puts what they hold in place of their paths.
 func (b *batch) identify(l *line) error {
 	for _, name := range slices.Sorted(maps.Keys(l.writes)) {
-		written, isText := l.writes[name].(string)
-		if field, ok := b.graph.Field(name); ok && field.Type.File && isText {
-			path, err := b.Source.locate(written)
+		field, _ := b.graph.Field(name)
+		paths, isList := l.writes[name].([]any)
+		if !isList {
+			paths = []any{l.writes[name]}
+		}
+		if !field.Type.IsFiles() || field.Type.File && isList || len(paths) == 0 || !areTexts(paths) {
+			continue
+		}
+		for _, written := range paths {
+			path, err := b.Source.locate(value.Text(written))
 			if err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
-			l.files = append(l.files, lineFile{field: name, path: path})
+			l.files = append(l.files, lineFile{field: name, path: path, inList: !field.Type.File})
 		}
+		delete(l.writes, name)
 	}
 	for i, f := range l.files {
 		if b.contents[f] == "" {
@@ -43,15 +52,30 @@ func (b *batch) identify(l *line) error {
 			}
 			b.contents[f] = content
 		}
-		l.files[i].content, l.writes[f.field] = b.contents[f], b.contents[f]
+		l.files[i].content = b.contents[f]
+		f.write(l.writes, b.contents[f])
 	}
 	return nil
+}
+
+func areTexts(list []any) bool {
+	return !slices.ContainsFunc(list, func(v any) bool { _, isText := v.(string); return !isText })
+}
+
+func (f lineFile) write(writes map[string]any, v any) {
+	if earlier, _ := writes[f.field].([]any); f.inList {
+		v = append(earlier, v)
+	}
+	writes[f.field] = v
 }
 
 // loadFiles gives an input the files of its line.
 func loadFiles(input *engine.Input, files []lineFile) error {
 	if len(files) > 0 {
 		input.Writes = maps.Clone(input.Writes) // the job outlives its run
+	}
+	for _, f := range files {
+		delete(input.Writes, f.field)
 	}
 	for _, f := range files {
 		v, content, err := f.read(&input.Edits)
@@ -61,7 +85,7 @@ func loadFiles(input *engine.Input, files []lineFile) error {
 		if content != f.content {
 			return fmt.Errorf("%s: the file changed while the batch ran", f.path)
 		}
-		input.Writes[f.field] = v
+		f.write(input.Writes, v)
 	}
 	return nil
 }

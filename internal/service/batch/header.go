@@ -20,6 +20,12 @@ const maxTitleRows = 50
 func findHeader(rows []csvfile.Row, graph *engine.Graph) int {
 	rows = rows[:min(len(rows), maxTitleRows)]
 	scores := lists.Map(rows, func(row csvfile.Row) int { return countColumns(row, graph) })
+	for i, row := range rows {
+		// Below the first row, a lone "user" is more likely a value than a header.
+		if _, isValue := findName(strings.Join(row.Cells, ""), []string{"user", "thread"}); isValue && i > 0 {
+			scores[i] = 0
+		}
+	}
 	if len(rows) == 0 {
 		return 0
 	} else if slices.Max(scores) == 0 {

@@ -3,8 +3,10 @@ package batch
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
@@ -123,9 +125,12 @@ func (s *Source) locate(written string) (string, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(s.dir, path)
 	}
-	absolute, err := filepath.Abs(path)
+	absolute, err := realPath(path) // a link could lead anywhere
+	if errors.Is(err, fs.ErrNotExist) {
+		absolute, err = filepath.Abs(path)
+	}
 	for _, dir := range []string{s.dir, "."} {
-		root, rootErr := filepath.Abs(dir)
+		root, rootErr := realPath(dir)
 		if err = cmp.Or(err, rootErr); err != nil {
 			return "", err
 		}

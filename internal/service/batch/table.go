@@ -155,7 +155,7 @@ func cellText(v any) string {
 		return value.JSON(v)
 	case []any:
 		texts := lists.Map(v, cellText)
-		if slices.ContainsFunc(texts, func(text string) bool { return strings.ContainsAny(text, ";\n{[") }) {
+		if slices.ContainsFunc(texts, func(text string) bool { return strings.ContainsAny(text, ";；\n{[") }) {
 			return value.JSON(v)
 		}
 		return strings.Join(texts, "; ")

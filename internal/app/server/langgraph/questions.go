@@ -11,9 +11,11 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/app/server/messages"
 	"github.com/graphrun/graphrun/internal/app/server/web"
 	"github.com/graphrun/graphrun/internal/connect/toolcall"
 	"github.com/graphrun/graphrun/internal/lists"
+	"github.com/graphrun/graphrun/internal/service/queue"
 )
 
 const interruptKey = "__interrupt__"
@@ -56,13 +58,13 @@ func tasksOf(r *engine.Result) []object {
 // answersOf reads command.resume. Each answer is tied to one of the open
 // questions now, so that a repeated request cannot answer a later one. At an
 // earlier checkpoint the questions are not known until they are asked anew.
-func answersOf(resume any, open []engine.Question, earlier bool) (map[string]string, error) {
+func answersOf(request *queue.Request, resume any, open []engine.Question, earlier bool) (map[string]string, error) {
 	byID, isObject := resume.(object)
 	if !isObject || len(byID) == 0 || slices.ContainsFunc(slices.Collect(maps.Keys(byID)), notQuestionID) {
 		if earlier {
 			open = []engine.Question{{}}
 		}
-		return answersInOrder(resume, open)
+		return answersInOrder(request, resume, open)
 	}
 	answers := map[string]string{}
 	for id, given := range byID {
@@ -70,7 +72,7 @@ func answersOf(resume any, open []engine.Question, earlier bool) (map[string]str
 		if at < 0 {
 			return nil, web.Errorf(http.StatusConflict, "command.resume: question %s is not open", id)
 		}
-		answer, err := answersInOrder(given, open[at:at+1])
+		answer, err := answersInOrder(request, given, open[at:at+1])
 		if err != nil {
 			return nil, err
 		}
@@ -104,7 +106,13 @@ func notQuestionID(key string) bool {
 	return err != nil || len(raw) != 16
 }
 
-func answersInOrder(given any, open []engine.Question) (map[string]string, error) {
+// answersInOrder adds any files among the answers to the request.
+func answersInOrder(request *queue.Request, given any, open []engine.Question) (map[string]string, error) {
+	given, files, err := messages.ReadAnswer(given, &request.Uploads)
+	if err != nil {
+		return nil, web.Invalidf("command.resume: %v", err)
+	}
+	request.Attach = append(request.Attach, files...)
 	texts, err := answerTexts(given, open)
 	switch {
 	case err != nil:

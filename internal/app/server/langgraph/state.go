@@ -138,7 +138,7 @@ func states(r *web.Request, thread string, filter engine.HistoryFilter) iter.Seq
 func updateState(r *web.Request) (any, error) {
 	var values, replace queue.Object
 	var at checkpointRef
-	if err := r.ReadBody(web.Fields{"values": &values, "replace": &replace, "checkpoint": &at, "checkpoint_id": &at}); err != nil {
+	if err := r.ReadBodyWithFiles(web.Fields{"values": &values, "replace": &replace, "checkpoint": &at, "checkpoint_id": &at}); err != nil {
 		return nil, err
 	}
 	thread, err := r.Threads.Get(r.Context(), r.PathValue("thread"))
@@ -152,7 +152,7 @@ func updateState(r *web.Request) (any, error) {
 	var uploads engine.Uploads
 	writes, writesErr := writesOf(graph, "values", values, &uploads)
 	set, setErr := writesOf(graph, "replace", replace, &uploads)
-	if err := cmp.Or(writesErr, setErr, r.Runs.RequireIdle(r.Context(), thread.ID)); err != nil {
+	if err := cmp.Or(writesErr, setErr, r.CheckSize(writes, set), r.Runs.RequireIdle(r.Context(), thread.ID)); err != nil {
 		return nil, err
 	}
 	result, err := r.Threads.Update(r.Context(), graph, thread.ID, string(at), engine.Edits{Set: set, Writes: writes, Uploads: uploads}, engine.Options{})

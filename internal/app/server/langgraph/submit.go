@@ -32,7 +32,7 @@ type runBody struct {
 
 func readRunBody(r *web.Request) (*runBody, error) {
 	b := &runBody{}
-	err := r.ReadBody(web.Fields{
+	err := r.ReadBodyWithFiles(web.Fields{
 		"assistant_id": &b.assistant, "input": &b.input, "metadata": &b.metadata, "context": &b.context,
 		"command":    web.Fields{"resume": &b.resume, "update": &b.update},
 		"config":     web.Fields{"configurable": &b.configurable, "recursion_limit": &b.maxSteps, "tags": nil, "metadata": nil, "run_name": nil},
@@ -108,7 +108,7 @@ func startRun(r *web.Request, onCompletion string, watched bool) (*queue.Run, *r
 			h.Seed(request, flow.Graph, user)
 		}
 	}
-	if err := checkSeen(r, thread, b.seen); err != nil {
+	if err := cmp.Or(r.CheckSize(request, b.metadata), checkSeen(r, thread, b.seen)); err != nil {
 		return nil, nil, err
 	}
 	record := queue.Record{User: user, Strategy: b.strategy, Metadata: b.metadata, Request: request}
@@ -152,7 +152,7 @@ func requestOf(r *web.Request, b *runBody, graph *engine.Graph, thread engine.Th
 	if err != nil {
 		return nil, web.Invalidf("command.resume: %v", err)
 	}
-	request.Answers, err = answersOf(resume, there.Questions, request.At != "" && request.At != thread.Head)
+	request.Answers, err = answersOf(request, resume, there.Questions, request.At != "" && request.At != thread.Head)
 	return request, err
 }
 

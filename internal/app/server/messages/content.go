@@ -162,3 +162,25 @@ func readEntries(t value.Type, given object, uploads *engine.Uploads) (_ object,
 	}
 	return entries, nil
 }
+
+// ReadAnswer takes the files out of an answer that is a data: URL or has content parts. Any other answer stays as it is.
+func ReadAnswer(given any, uploads *engine.Uploads) (answer any, files []value.File, err error) {
+	if text, isText := given.(string); isText && strings.HasPrefix(text, "data:") && strings.Contains(text, ";base64,") {
+		given = object{"type": "file", "url": text}
+	}
+	parts, isList := given.([]any)
+	if !isList {
+		parts = []any{given}
+	}
+	if !slices.ContainsFunc(parts, isFilePart) {
+		return given, nil, nil
+	}
+	text, named, err := readContent(parts, uploads)
+	return text, value.ListOf(value.FileType()).Files(named), err
+}
+
+// isFilePart does not take an object of the flow's own, such as {type: document, pages: 3}, for a file.
+func isFilePart(given any) bool {
+	block, _ := given.(object)
+	return slices.Contains(fileParts, any(value.Text(block["type"]))) && flatten(block).first("file_data", "base64", "data", "url", "image_url") != ""
+}

@@ -33,7 +33,7 @@ func readChatBody(r *web.Request) (*chatBody, error) {
 	b, choices := &chatBody{}, uint32(1)
 	var given, tools, functions json.RawMessage
 	var format, identifier string
-	err := r.ReadBody(web.Fields{
+	err := r.ReadBodyWithFiles(web.Fields{
 		"model": &b.model, "user": &b.user, "safety_identifier": &identifier, "messages": &given, "n": &choices,
 		"tools": &tools, "functions": &functions, "stream": &b.stream, "stream_options": web.Fields{"include_usage": &b.withUsage, web.OtherKeys: nil},
 		"response_format": web.Fields{"type": &format, web.OtherKeys: nil}, web.OtherKeys: nil,
@@ -56,7 +56,7 @@ func readChatBody(r *web.Request) (*chatBody, error) {
 	if b.messages, err = messages.Read(list, &b.uploads); err != nil {
 		return nil, web.Invalidf("messages%v", err)
 	}
-	return b, nil
+	return b, r.CheckSize(b.messages)
 }
 
 // request makes the user's last message the input. A thread that has run has the earlier ones already.
@@ -93,8 +93,8 @@ func completeChat(r *web.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if answers := service.AnswerIn(request.Message, thread.Status); answers != nil && request.Attach == nil {
-		request = &queue.Request{Continue: true, Answers: answers}
+	if answers := service.AnswerIn(request.Message, thread.Status); answers != nil {
+		request = &queue.Request{Continue: true, Answers: answers, Attach: request.Attach, Uploads: b.uploads}
 	}
 	run, err := r.Runs.Submit(r.Context(), flow, thread, queue.Record{User: b.user, Request: request}, b.stream)
 	if err != nil {

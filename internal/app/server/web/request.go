@@ -33,6 +33,8 @@ type Request struct {
 	Limits     BodyLimits
 	Log        *slog.Logger
 	WriteError func(w http.ResponseWriter, status int, text string) // in the form of the request's protocol
+
+	isLarge bool // its body is over MaxBody, which only files may cause
 }
 
 // An Endpoint returns what is sent as JSON. If it returns nil, it has written
@@ -66,9 +68,16 @@ type Fields map[string]any
 const OtherKeys = "*"
 
 // ReadBody reads a JSON object, which may be absent.
-func (r *Request) ReadBody(into Fields) error {
+func (r *Request) ReadBody(into Fields) error { return r.readBody(into, false) }
+
+// ReadBodyWithFiles is ReadBody for a body that may hold files. Call CheckSize once those are taken out.
+func (r *Request) ReadBodyWithFiles(into Fields) error { return r.readBody(into, true) }
+
+func (r *Request) readBody(into Fields, withFiles bool) error {
 	data, err := io.ReadAll(r.Body)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge || !r.Limits.allows(data) {
+	r.isLarge = int64(len(data)) > r.Limits.MaxBody
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	if tooLarge || r.isLarge && (!withFiles || int64(len(data)-fileBytes(data)) > r.Limits.MaxBody) {
 		return r.Limits.tooLarge()
 	}
 	switch text, textErr := textfile.Verbatim(data); {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"encoding/json"
 	"net/http"
 	"slices"
 )
@@ -15,12 +16,19 @@ func (l BodyLimits) tooLarge() error {
 		"the body is too large: the server takes %d bytes (--max-body), and beyond them %d bytes of files as base64 (--max-upload)", l.MaxBody, l.MaxUpload)
 }
 
-// allows needs no parse. The whole body is known to be within the sum of the limits.
-func (l BodyLimits) allows(body []byte) bool {
-	return int64(len(body)) <= l.MaxBody || int64(len(body)-fileBytes(body)) <= l.MaxBody
+// CheckSize refuses a body that was too large even without its files. rest is what was read from it besides those.
+func (r *Request) CheckSize(rest ...any) error {
+	if !r.isLarge {
+		return nil
+	}
+	if text, _ := json.Marshal(rest); int64(len(text)) > r.Limits.MaxBody { // it came from JSON
+		return r.Limits.tooLarge()
+	}
+	return nil
 }
 
 // fileBytes counts the strings of a JSON text that are a data: URL, or stand under a key for a file's data.
+// It is a first check, so that no more than MaxBody of lists and objects is ever parsed.
 func fileBytes(body []byte) (n int) {
 	var before [2][]byte // the last two pieces: a key, and the colon after it
 	for piece := range bytes.SplitSeq(body, []byte(`"`)) {
