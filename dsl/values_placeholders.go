@@ -22,11 +22,14 @@ var placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
 // a value of this flow and yet would be sent as it stands.
 func (v valueCompiler) checkPlaceholders(n *syntax.Node) {
 	const mostPerText = 100
-	isPath := strings.Contains(n.Text, "state.") || strings.Contains(n.Text, "vars.")
-	if v.fixed || !v.owner.isKnownNode() || n.Kind != syntax.String || !isPath && !strings.Contains(n.Text, "{") {
+	if v.fixed || !v.owner.isKnownNode() || n.Kind != syntax.String {
 		return
 	}
-	for _, m := range placeholderPattern().FindAllStringSubmatchIndex(withoutExpressions(n.Text), mostPerText) {
+	plain := withoutExpressions(n.Text)
+	if !strings.Contains(plain, "state.") && !strings.Contains(plain, "vars.") && !strings.Contains(plain, "{") {
+		return // compiling the pattern takes a twentieth of a short run
+	}
+	for _, m := range placeholderPattern().FindAllStringSubmatchIndex(plain, mostPerText) {
 		group := 2 + slices.IndexFunc(m[2:], func(offset int) bool { return offset >= 0 })
 		if meant := v.meantBy(n.Text[m[group]:m[group+1]]); meant != "" {
 			written := strings.TrimSpace(n.Text[m[0]:m[1]])

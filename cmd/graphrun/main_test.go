@@ -30,10 +30,15 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		cache = t.TempDir()
+	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("FLOWS", flows)
+			env.Setenv("XDG_CACHE_HOME", cache) // or each script would compile PDFium anew
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

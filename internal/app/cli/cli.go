@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -69,7 +70,7 @@ func Main(dial remote.Dial) (code int) {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
-	err := a.rootCommand().ExecuteContext(ctx)
+	err := a.rootCommand(len(os.Args) > 1 && os.Args[1] == "run").ExecuteContext(ctx)
 	for _, closer := range a.closers {
 		if closeErr := closer.Close(); closeErr != nil {
 			a.notify(closeErr.Error())
@@ -97,7 +98,8 @@ func (a *app) exitCodeOf(ctx context.Context, err error) int {
 	return exit.code
 }
 
-func (a *app) rootCommand() *cobra.Command {
+// rootCommand leaves out the other commands if only run is wanted, since scripts start that many times.
+func (a *app) rootCommand(onlyRun bool) *cobra.Command {
 	root := &cobra.Command{
 		Use:               "graphrun",
 		Short:             "Run LLM workflows written as YAML graphs",
@@ -111,6 +113,10 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(usageError)
 	root.SetHelpFunc(a.tidyHelp(root.HelpFunc()))
 	a.declareSettings(root.PersistentFlags())
+	if onlyRun && a.config.Dial == nil {
+		addCommand(root, a.runCommand())
+		return root
+	}
 	addGroup(root, "Run flows:",
 		a.runCommand(),
 		a.chatCommand(),
@@ -154,12 +160,12 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 // release is set by the linker in a release build.
 var release string
 
-func version() string {
+var version = sync.OnceValue(func() string {
 	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
 		return info.Main.Version
 	}
 	return release
-}
+})
 
 // failure is for a command whose usage was right, but whose work failed.
 func failure(ctx context.Context, err error) error {
@@ -171,7 +177,7 @@ func failure(ctx context.Context, err error) error {
 
 // Commands returns the tree of commands that Main would have, to be described but not run.
 func Commands(dial remote.Dial) *cobra.Command {
-	return (&app{settings: settings{config: service.Config{Dial: dial}}}).rootCommand()
+	return (&app{settings: settings{config: service.Config{Dial: dial}}}).rootCommand(false)
 }
 
 // service returns the process's one service, which is opened when it is first needed.
