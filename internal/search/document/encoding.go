@@ -43,7 +43,7 @@ func withLine(err error) error {
 	case bad.TooLong:
 		return lineError{bad.Line, errors.New(bad.Msg)}
 	}
-	return lineError{bad.Line, fmt.Errorf("%s, or declare its encoding, as in `files: [{path: FILE, encoding: NAME}]`", bad.Msg)}
+	return lineError{bad.Line, fmt.Errorf("%s, or declare its encoding if it is in a knowledge base, as in `files: [{path: FILE, encoding: NAME}]`", bad.Msg)}
 }
 
 // misnamed recognises other formats that could pass for text.
