@@ -64,9 +64,10 @@ func areTexts(list []any) bool {
 
 func (f lineFile) write(writes map[string]any, v any) {
 	if earlier, _ := writes[f.field].([]any); f.inList {
-		v = append(earlier, v)
+		writes[f.field] = append(earlier, v)
+	} else {
+		writes[f.field] = v
 	}
-	writes[f.field] = v
 }
 
 // loadFiles gives an input the files of its line.
