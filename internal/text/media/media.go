@@ -17,7 +17,7 @@ import (
 	"slices"
 	"strings"
 
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/webp" // likewise
 
 	"github.com/graphrun/graphrun/engine/value"
 )
