@@ -192,7 +192,7 @@ func chunking(s *section) (size, overlap int) {
 	size, _ = s.static("size").(int)
 	overlap, given := s.static("overlap").(int)
 	if !given {
-		overlap = size * knowledge.DefaultChunkOverlap / knowledge.DefaultChunkSize
+		overlap = size * document.DefaultOverlap / document.DefaultSize
 	}
 	if size > 0 && overlap >= size {
 		s.Errorf("overlap", "invalid-value", "`overlap` must be less than `size`")

@@ -15,12 +15,6 @@ import (
 	"github.com/graphrun/graphrun/internal/search/terms"
 )
 
-// The size of chunks, in characters, unless a Config says otherwise.
-const (
-	DefaultChunkSize    = 1000
-	DefaultChunkOverlap = 150
-)
-
 // A Config is one entry of a flow's knowledge section.
 type Config struct {
 	Name         string
@@ -39,7 +33,7 @@ type Config struct {
 
 func (c Config) withDefaults() Config {
 	if c.ChunkSize == 0 {
-		c.ChunkSize, c.ChunkOverlap = DefaultChunkSize, DefaultChunkOverlap
+		c.ChunkSize, c.ChunkOverlap = document.DefaultSize, document.DefaultOverlap
 	}
 	if c.Notify == nil {
 		c.Notify = func(string) {}
