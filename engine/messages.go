@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
@@ -241,6 +242,13 @@ func (w *write) setAuthors(author string, given any, answers []string, sent []va
 			setKey(&passedOn, m.ID, true)
 		}
 	}
+	positions := sync.OnceValue(func() map[string]int {
+		byID := make(map[string]int, len(sent))
+		for i := range sent {
+			byID[sent[i].ID] = i
+		}
+		return byID
+	})
 	sign := func(m *value.Message) {
 		if m.Role != value.RoleUser || passedOn[m.ID] || slices.Contains(answers, m.Content) {
 			return
@@ -249,8 +257,8 @@ func (w *write) setAuthors(author string, given any, answers []string, sent []va
 		if m.ID == "" {
 			return
 		}
-		switch at := indexOfMessage(sent, m.ID); {
-		case at < 0:
+		switch at, wasSent := positions()[m.ID]; {
+		case !wasSent:
 		case sent[at].Content == m.Content:
 			m.Author = sent[at].Author
 		case sent[at].Author == "" || sent[at].Author == value.Edited:

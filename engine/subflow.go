@@ -83,8 +83,11 @@ func (t *Task) enterSubflow(sub Subflow) (*graphRun, error) {
 	}
 	c := &Checkpoint{Source: FromInput, input: new(t.Input())}
 	writes, err := p.checkEdits(Edits{Set: sub.With})
+	conversation, _ := t.Field(t.graph.Conversation).([]value.Message)
 	for i := range writes {
-		writes[i].setAuthors(t.node.Name, sub.With[writes[i].field.Name], nil, t.Added(t.graph.Conversation))
+		if field := writes[i].field; field.Type.Kind == value.Messages {
+			writes[i].setAuthors(t.node.Name, sub.With[field.Name], nil, slices.Concat(conversation, t.Added(t.graph.Conversation)))
+		}
 	}
 	if err == nil {
 		err = w.prepare(c, writes, w.inv.uniqueID(w.parentPath+"/"), t.now)

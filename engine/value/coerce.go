@@ -158,15 +158,16 @@ func coerceList[T any](t Type, v any, convert func(any) (T, error)) (any, error)
 }
 
 func (t Type) coerceMap(v any, depth int) (any, error) {
-	if d, isDocument := v.(Document); isDocument && t.Kind == Object {
-		if _, declared := t.Field("meta"); !declared {
-			d.Meta = nil // or a passage would fit only if its file has no front matter
-			v = d
-		}
-	}
 	entries, ok := toEntries(v)
 	if !ok {
 		return nil, t.mismatch(v)
+	}
+	switch v.(type) {
+	case Message, Document:
+		maps.DeleteFunc(entries, func(key string, _ any) bool {
+			_, declared := t.Field(key)
+			return t.Kind == Object && !declared && IsOccasional(key)
+		})
 	}
 	result := make(map[string]any, len(entries))
 	for _, key := range slices.Sorted(maps.Keys(entries)) {

@@ -99,6 +99,10 @@ type Memory struct {
 	UpdatedAt time.Time `json:"updated_at" expr:"updated_at"`
 }
 
+// IsOccasional reports whether only some messages or documents have a field. An object that
+// does not declare it takes them without it, or whether one fits would depend on the data.
+func IsOccasional(field string) bool { return field == "author" || field == "files" || field == "meta" }
+
 func orEmpty[T any](list []T) []T {
 	if list == nil {
 		return []T{}

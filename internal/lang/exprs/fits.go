@@ -219,7 +219,7 @@ func objectMismatch(have *typ, want value.Type) string {
 		if want.Kind == value.Map {
 			field, known = *want.Elem, true
 		}
-		if !known && have.shape.records == value.Documents && name == "meta" {
+		if !known && have.isRecord() && value.IsOccasional(name) {
 			continue // Coerce leaves it out
 		}
 		if !known {
