@@ -60,8 +60,8 @@ func TestTheReplyIsShownBeforeExtractionAndSummaryFinish(t *testing.T) {
 }
 
 func TestLoCoMoRecallByKeyword(t *testing.T) {
-	if recall := locomoRecall(t, t.TempDir()); recall < 75 {
-		t.Error("want a recall@10 of at least 75")
+	if recall := locomoRecall(t, t.TempDir()); recall < 80 {
+		t.Error("want a recall@10 of at least 80")
 	}
 }
 
@@ -75,8 +75,8 @@ func TestLoCoMoRecallWithAnEmbeddingModel(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "flow.yaml"), []byte(flow), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if recall := locomoRecall(t, dir, "--flow", "flow.yaml"); recall < 80 {
-		t.Error("want a recall@10 of at least 80")
+	if recall := locomoRecall(t, dir, "--flow", "flow.yaml"); recall < 85 {
+		t.Error("want a recall@10 of at least 85")
 	}
 }
 

@@ -48,7 +48,7 @@ func (k *Keywords) Shortlist(ctx context.Context, query searchapi.Query, scope S
 		return nil, err
 	}
 	best = slices.DeleteFunc(best, func(c candidate) bool { return !(c.score > 0 && c.score >= floor) })
-	slices.SortStableFunc(best, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	slices.SortStableFunc(best, func(a, b candidate) int { return cmp.Compare(b.key, a.key) })
 	hits := make([]value.Document, min(size, len(best)))
 	for i := range hits {
 		if hits[i], err = k.Chunk(best[i].place); err != nil {
@@ -60,8 +60,8 @@ func (k *Keywords) Shortlist(ctx context.Context, query searchapi.Query, scope S
 }
 
 type candidate struct {
-	place int
-	score float64
+	place      int
+	key, score float64
 }
 
 // candidates scores the limit best chunks by BM25 and the limit nearest, in order of place.
@@ -79,30 +79,34 @@ func (k *Keywords) candidates(ctx context.Context, query searchapi.Query, scope 
 	slices.Sort(places)
 	places = slices.Compact(places)
 
-	words, keys, err := s.byWords(places, analysed.Headings(query.Text))
+	headingOrder := rank.Tuned.HeadingOrder
+	if scope.Cosines != nil {
+		headingOrder = rank.Tuned.HeadingStrength // a model matches the heading better
+	}
+	keys, strengths, err := s.byWords(places, analysed.Headings(query.Text), headingOrder)
 	if err != nil {
 		return nil, err
 	}
-	strengths := words
 	if scope.Cosines != nil {
 		meanings, best := scope.meanings(places)
+		keys = rank.Order(keys, meanings, best)
 		familiarity := analysed.Familiarity(s.holding)
-		keys, strengths = rank.Order(words, meanings, best), make([]float64, len(places))
 		for i := range places {
-			strengths[i] = rank.Strength(words[i], meanings[i], familiarity)
+			strengths[i] = rank.Strength(strengths[i], meanings[i], familiarity)
 		}
 	}
 	candidates := make([]candidate, len(places))
 	for i, score := range rank.Scores(keys, strengths) {
-		candidates[i] = candidate{places[i], score}
+		candidates[i] = candidate{places[i], rank.Round(keys[i]), score}
 	}
 	return candidates, nil
 }
 
-// byWords returns the strength of each place, and a key that orders them without a model.
+// byWords returns a key that orders the places, and their strengths. Only the key
+// depends on a chunk's length: being short makes half a match no better an answer.
 // A heading counts only if it holds a term that is searched for, so "How do I" alone is nothing.
-func (s *search) byWords(places []int, wording func(heading string) float64) (strengths, keys []float64, err error) {
-	strengths, keys = make([]float64, len(places)), make([]float64, len(places))
+func (s *search) byWords(places []int, wording func(heading string) float64, headingOrder float64) (keys, strengths []float64, err error) {
+	keys, strengths = make([]float64, len(places)), make([]float64, len(places))
 	for i, place := range places {
 		text, heading := s.score(place), 0.0
 		if text > 0 && slices.ContainsFunc(s.matches, func(m terms.Match) bool { return m.Heading }) {
@@ -113,9 +117,9 @@ func (s *search) byWords(places []int, wording func(heading string) float64) (st
 			_, own := splitTitle(chunk.Title)
 			heading = wording(own)
 		}
-		strengths[i], keys[i] = text+rank.Tuned.HeadingStrength*heading, text+rank.Tuned.HeadingOrder*heading
+		keys[i], strengths[i] = text+headingOrder*heading, s.scorer.Strength(s.matches, 1)+rank.Tuned.HeadingStrength*heading
 	}
-	return strengths, keys, nil
+	return keys, strengths, nil
 }
 
 // cosine returns that of the scope's i-th chunk. Of its text and its heading the

@@ -28,9 +28,9 @@ func BenchmarkLeavingOutASetByWords(b *testing.B) {
 		leaveout.Try("LightWeight", &t.LightWeight, 0.25, 1),
 		leaveout.Try("LightMissing", &t.LightMissing, 0, 1),
 		leaveout.Try("UnseenWeight", &t.UnseenWeight, 0.1, 0.4, 1),
-		leaveout.Try("WordsPerTerm", &t.WordsPerTerm, 0.11, 0.2),
+		leaveout.Try("WordsPerTerm", &t.WordsPerTerm, 0.12, 0.2),
 		leaveout.Try("MinWords", &t.MinWords, 1, 3),
-		leaveout.Try("WordsGain", &t.WordsGain, 1.02, 1.12),
+		leaveout.Try("WordsGain", &t.WordsGain, 1, 1.1),
 		leaveout.Try("HeadingStrength", &t.HeadingStrength, 0, 0.3, 0.9),
 		leaveout.Try("HeadingOrder", &t.HeadingOrder, 0, 0.7, 2),
 	}, setNames, func(set string) (float64, string) {
@@ -47,7 +47,7 @@ func BenchmarkLeavingOutASetWithVectors(b *testing.B) {
 	leaveout.Run(os.Stdout, []leaveout.Constant{
 		leaveout.Try("NearerShare", &t.NearerShare, 0.5, 0.7, 1),
 		leaveout.Try("MeaningGain", &t.MeaningGain, 2.1, 2.6),
-		leaveout.Try("FamiliarLoss", &t.FamiliarLoss, 0, 0.35, 0.65),
+		leaveout.Try("FamiliarLoss", &t.FamiliarLoss, 0, 0.3, 0.6),
 		leaveout.Try("NoLeadWeight", &t.NoLeadWeight, 0, 0.16),
 		leaveout.Try("LeadWeight", &t.LeadWeight, 0.08, 0.3, 0.7),
 	}, setNames, func(set string) (merit float64, text string) {

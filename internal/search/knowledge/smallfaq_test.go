@@ -96,3 +96,21 @@ func TestAChunksOwnHeadingOutweighsThePages(t *testing.T) {
 		t.Error(hits)
 	}
 }
+
+func TestAHeadingsWordingTellsEntriesApart(t *testing.T) {
+	page := "# Help\n\n## What is the risk?\n\nThe risk is low.\n\n## Who is at risk?\n\nOld people, and anyone with a weak heart or weak lungs."
+	hits := search(t, open(t, library(t, map[string]string{"help.md": page})), searchapi.Query{Text: "Who is most at risk?"})
+	if len(hits) != 2 || !strings.HasSuffix(hits[0].Title, "Who is at risk?") {
+		t.Error(hits)
+	}
+}
+
+func TestAShortPageIsNoBetterForHalfAMatch(t *testing.T) {
+	pages := map[string]string{"short.md": "# Warranty\n\nWhat we sell lasts."}
+	for i := range 30 {
+		pages[fmt.Sprint(i, ".md")] = strings.Repeat(shop[i%len(shop)][1]+" ", 9)
+	}
+	if hits := search(t, open(t, library(t, pages)), searchapi.Query{Text: "Do you sell bikes?", MinScore: 0.4}); len(hits) > 0 {
+		t.Error(hits)
+	}
+}

@@ -17,6 +17,9 @@ import (
 // speaker's last, the one that it answers, and the answer to it.
 var neighbourOffsets = [...]int{-2, -1, 1}
 
+// factLengthPower lets length order equal facts, but not lift half a match over a threshold.
+const factLengthPower = 0.1
+
 // scores returns a score in 0..1 for each record. cosines is nil without a model.
 func (c *collection) scores(cosines []float32) []float64 {
 	holding := c.holding()
@@ -65,7 +68,7 @@ func (c *collection) byWords(scorer *terms.Scorer) []float64 {
 		case e.turn:
 			strengths[i] = scorer.Strength(matches, 1) // no length penalty: a longer turn says more
 		default:
-			strengths[i] = scorer.Strength(matches, c.relativeLength(e))
+			strengths[i] = scorer.Strength(matches, math.Pow(c.relativeLength(e), factLengthPower))
 		}
 	}
 	return strengths

@@ -138,6 +138,25 @@ func TestAThresholdHoldsWithAndWithoutVectors(t *testing.T) {
 	}
 }
 
+func TestASpeakersNameChoosesTurnsAndIsNotEmbedded(t *testing.T) {
+	c := newClient()
+	write(t, c, "", thread("a", start, "Ann: I like tea", "Bob: I like tea too, Ann")...)
+	write(t, c, "", thread("b", start, "Ann: Hello", "Bob: Hello", "Note: none")...)
+	for query, want := range map[string]string{"What tea does Ann like?": "turn-1=Ann: I like tea", "What tea does Bob like?": "turn-2=Bob: I like tea too, Ann"} {
+		wantRecords(t, must(c.Search(t.Context(), ann, Query{Text: query, Filter: Filter{Limit: 1}})), want)
+	}
+	for query, want := range map[string]string{"What is Ann's drink?": "What is drink?", "Bob": "Bob", "my note on tea": "my note on tea"} {
+		model := rememberingModel{&topicModel{name: "a", dimensions: 2}, map[string][][]float32{}}
+		c.Embedder = model
+		for range 2 { // the first also embeds the turns
+			must(c.Search(t.Context(), ann, Query{Text: query}))
+		}
+		if model.queries[want] == nil {
+			t.Errorf("for %q the model read %v", query, model.queries)
+		}
+	}
+}
+
 type byLength struct{}
 
 func (byLength) Name() string { return "length" }

@@ -32,9 +32,9 @@ var Tuned = struct {
 	QuestionPenalty float64 // for a turn that ends in a question
 	SpeakerPenalty  float64 // for a turn by another speaker than the query names
 }{
-	Saturation: 0.8, LightWeight: 0.5, LightMissing: 0.35, UnseenWeight: 0.2, WordsPerTerm: 0.145, MinWords: 2, WordsGain: 1.07,
+	Saturation: 0.8, LightWeight: 0.5, LightMissing: 0.35, UnseenWeight: 0.2, WordsPerTerm: 0.16, MinWords: 2, WordsGain: 1.05,
 	HeadingStrength: 0.55, HeadingOrder: 1.4,
-	NearerShare: 0.85, MeaningGain: 2.35, FamiliarLoss: 0.5,
+	NearerShare: 0.85, MeaningGain: 2.35, FamiliarLoss: 0.45,
 	NoLeadWeight: 0.08, LeadWeight: 0.45,
-	MemoryWeight: 0.35, NeighbourShare: 0.4, ThreadShare: 0.5, DateGain: 3, LengthPower: 0.08, QuestionPenalty: 0.15, SpeakerPenalty: 0.33,
+	MemoryWeight: 0.35, NeighbourShare: 0.55, ThreadShare: 0.5, DateGain: 6, LengthPower: 0.08, QuestionPenalty: 0.15, SpeakerPenalty: 0.33,
 }

@@ -68,9 +68,9 @@ func BenchmarkLeavingOutAConversation(b *testing.B) {
 	t := &rank.Tuned
 	leaveout.Run(os.Stdout, []leaveout.Constant{
 		leaveout.Try("MemoryWeight", &t.MemoryWeight, 0.2, 0.5),
-		leaveout.Try("NeighbourShare", &t.NeighbourShare, 0, 0.25, 0.55),
+		leaveout.Try("NeighbourShare", &t.NeighbourShare, 0, 0.4, 0.7),
 		leaveout.Try("ThreadShare", &t.ThreadShare, 0, 0.25, 1),
-		leaveout.Try("DateGain", &t.DateGain, 0, 1.5, 6),
+		leaveout.Try("DateGain", &t.DateGain, 0, 3, 10),
 		leaveout.Try("LengthPower", &t.LengthPower, 0, 0.16),
 		leaveout.Try("QuestionPenalty", &t.QuestionPenalty, 0, 0.3),
 		leaveout.Try("SpeakerPenalty", &t.SpeakerPenalty, 0, 0.2, 0.5),
