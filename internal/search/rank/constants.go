@@ -32,7 +32,7 @@ var Tuned = struct {
 	QuestionPenalty float64 // for a turn that ends in a question
 	SpeakerPenalty  float64 // for a turn by another speaker than the query names
 }{
-	Saturation: 0.8, LightWeight: 0.5, LightMissing: 0.35, UnseenWeight: 0.2, WordsPerTerm: 0.16, MinWords: 2, WordsGain: 1.05,
+	Saturation: 0.8, LightWeight: 0.5, LightMissing: 0.3, UnseenWeight: 0.2, WordsPerTerm: 0.155, MinWords: 2, WordsGain: 1.05,
 	HeadingStrength: 0.55, HeadingOrder: 1.4,
 	NearerShare: 0.85, MeaningGain: 2.35, FamiliarLoss: 0.45,
 	NoLeadWeight: 0.08, LeadWeight: 0.45,
