@@ -16,10 +16,10 @@ const (
 
 // Score brings a strength into 0..1. A text that holds the whole of a short query gets about 0.8.
 func Score(strength float64) float64 {
-	square := strength * strength
 	if strength < 1 {
-		return Round(threshold * square)
+		return Round(threshold * strength)
 	}
+	square := strength * strength
 	return Round(1 - (1-threshold)/(square*square))
 }
 

@@ -49,7 +49,7 @@ func TestScores(t *testing.T) {
 		{"when do gift cards expire?", 2, 0.8, 0.9},
 		{"怎么退货", 3, 0.8, 0.9},
 		{"怎么退货", 4, 0.01, 0.2},
-		{"现在几点", 5, 0, 0.3},
+		{"现在几点", 5, 0, 0.35},
 		{"会员", 3, 0.8, 0.9},
 		{"I moved to Leeds with two children. When do parcels ship?", 1, 0.7, 0.9},
 		{"我住在上海，怎么退货？", 3, 0.7, 0.9},
