@@ -2,8 +2,10 @@
 package leaveout
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // A Constant is a number in use, and the others to try in its place.
@@ -21,61 +23,74 @@ func Try(name string, value *float64, others ...float64) Constant {
 // A Measure runs one group of queries. It returns a merit, where more is better, and figures to print.
 type Measure func(group string) (merit float64, figures string)
 
-// Run prints what each other value of each constant gains on each group. Then it
-// leaves out each group in turn, gives every constant the value that does best on
-// the rest, and prints the figures of the group that was left out.
-func Run(out io.Writer, constants []Constant, groups []string, measure Measure) {
-	base := map[string]float64{}
+// merits has one for each group.
+type merits []float64
+
+func (measure Measure) all(groups []string) (all merits) {
 	for _, group := range groups {
-		base[group], _ = measure(group)
+		merit, _ := measure(group)
+		all = append(all, merit)
 	}
+	return all
+}
+
+func (m merits) without(left int) (sum float64) {
+	for i, merit := range m {
+		if i != left {
+			sum += merit
+		}
+	}
+	return sum
+}
+
+// A change is another value for a constant, and the merits with only that changed.
+type change struct {
+	Constant
+	to     float64
+	merits merits
+}
+
+// Run prints what each other value of each constant gains on each group. Then it leaves
+// out each group in turn, lets the rest choose the values, and prints that group's figures.
+func Run(out io.Writer, constants []Constant, groups []string, measure Measure) {
 	fmt.Fprintln(out, "gains on", groups)
-	gains := make([][]map[string]float64, len(constants)) // by constant, value and group
-	for i, c := range constants {
+	base := measure.all(groups)
+	var changes []change
+	for _, c := range constants {
 		inUse := *c.value
 		for _, *c.value = range c.others {
-			gain := map[string]float64{}
-			fmt.Fprintf(out, "%-16s %5.3g for %5.3g:", c.name, *c.value, inUse)
-			for _, group := range groups {
-				merit, _ := measure(group)
-				gain[group] = merit - base[group]
-				fmt.Fprintf(out, " %+6.2f", gain[group])
+			tried := change{c, *c.value, measure.all(groups)}
+			fmt.Fprintf(out, "%-16s %5.3g for %5.3g:", c.name, tried.to, inUse)
+			for i, merit := range tried.merits {
+				fmt.Fprintf(out, " %+6.2f", merit-base[i])
 			}
 			fmt.Fprintln(out)
-			gains[i] = append(gains[i], gain)
+			changes = append(changes, tried)
 		}
 		*c.value = inUse
 	}
-	for _, left := range groups {
-		inUse, changes := make([]float64, len(constants)), ""
-		for i, c := range constants {
-			inUse[i] = *c.value
-			if best, ok := bestWithout(left, gains[i]); ok {
-				*c.value = c.others[best]
-				changes += fmt.Sprintf(" %s=%g", c.name, *c.value)
-			}
-		}
-		_, figures := measure(left)
-		fmt.Fprintf(out, "left out %s, the rest change [%s ]: %s\n", left, changes, figures)
-		for i, c := range constants {
-			*c.value = inUse[i]
-		}
+	for left := range groups {
+		leaveOut(out, left, base.without(left), changes, groups, measure)
 	}
 }
 
-// bestWithout returns the value that gains most on all groups but one, if any gains.
-func bestWithout(left string, gains []map[string]float64) (best int, ok bool) {
-	most := 0.0
-	for i, gain := range gains {
-		sum := 0.0
-		for group, g := range gain {
-			if group != left {
-				sum += g
-			}
+// leaveOut makes the changes that gain on the other groups, the best first, as long as each still gains.
+func leaveOut(out io.Writer, left int, base float64, changes []change, groups []string, measure Measure) {
+	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(b.merits.without(left), a.merits.without(left)) })
+	best, made := base, []string{}
+	for _, c := range changes {
+		if c.merits.without(left) <= base {
+			break
 		}
-		if sum > most {
-			best, most = i, sum
+		before := *c.value
+		*c.value = c.to
+		if merit := measure.all(groups).without(left); merit > best {
+			best, made = merit, append(made, fmt.Sprint(c.name, "=", c.to))
+			defer func() { *c.value = before }()
+		} else {
+			*c.value = before
 		}
 	}
-	return best, most > 0
+	_, figures := measure(groups[left])
+	fmt.Fprintf(out, "left out %s, the rest change %v: %s\n", groups[left], made, figures)
 }
