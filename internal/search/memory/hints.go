@@ -37,7 +37,8 @@ type turnFeatures struct {
 }
 
 func newQueryHints(text string, wanted []terms.Term, zone *time.Location) *queryHints {
-	dates := &dateMatcher{text: strings.ToLower(text), zone: zone, wanted: wanted, days: map[int64][]bool{}}
+	text = strings.ReplaceAll(strings.ToLower(text), "may i ", "") // which is not the month
+	dates := &dateMatcher{text: text, zone: zone, wanted: wanted, days: map[int64][]bool{}}
 	return &queryHints{wanted: wanted, dates: dates, speakers: map[string]*speaker{}}
 }
 

@@ -17,27 +17,34 @@ import (
 // speaker's last, the one that it answers, and the answer to it.
 var neighbourOffsets = [...]int{-2, -1, 1}
 
-// factLengthPower lets length order equal facts, but not lift half a match over a threshold.
-const factLengthPower = 0.1
+const (
+	factLengthPower = 0.1  // lets length order equal facts, but not lift half a match over a threshold
+	minLength       = 0.01 // relative: a turn of stop words, such as "No", may be an answer
+)
 
 // scores returns a score in 0..1 for each record. cosines is nil without a model.
 func (c *collection) scores(cosines []float32) []float64 {
 	holding := c.holding()
 	scorer := c.query.Scorer(len(c.all), holding)
-	strengths, factors := c.byWords(scorer), c.factors(scorer)
-	if cosines == nil {
-		for i, strength := range c.inContext(strengths, factors) {
-			strengths[i] = rank.Score(strength)
+	strengths, factors := c.byWords(scorer), c.factors()
+	keys := slices.Clone(strengths)
+	if cosines != nil {
+		// Turns share their words, so none leads by them, which rank.Order would take for doubt.
+		scale, familiarity := rank.NewScale(cosines), c.query.Familiarity(holding)
+		for i, words := range strengths {
+			meaning := scale.Meaning(cosines[i])
+			keys[i], strengths[i] = meaning+rank.Tuned.MemoryWeight*words, rank.Strength(words, meaning, familiarity)
 		}
-		return strengths
 	}
-	// Turns share their words, so none leads by them, which rank.Order would take for doubt.
-	scale, familiarity, keys := rank.NewScale(cosines), c.query.Familiarity(holding), make([]float64, len(cosines))
-	for i, words := range strengths {
-		meaning := scale.Meaning(cosines[i])
-		keys[i], strengths[i] = meaning+rank.Tuned.MemoryWeight*words, rank.Strength(words, meaning, familiarity)
+	c.inContext(keys, factors)
+	c.inContext(strengths, factors)
+	if dated := c.liftDated(keys, scorer); dated || cosines != nil {
+		return rank.Scores(keys, strengths)
 	}
-	return rank.Scores(c.inContext(keys, factors), c.inContext(strengths, factors))
+	for i, strength := range strengths { // they are in order as they stand, which saves sorting them
+		strengths[i] = rank.Score(strength)
+	}
+	return strengths
 }
 
 // termCount returns how often e itself holds a term, in its text or its date.
@@ -95,7 +102,7 @@ func (c *collection) match(i int, matches []terms.Match) (found bool) {
 
 // inContext moves each record's value towards the best of its thread, and
 // multiplies it by its factor. The thread alone finds nothing.
-func (c *collection) inContext(values, factors []float64) []float64 {
+func (c *collection) inContext(values, factors []float64) {
 	share, first := rank.Tuned.ThreadShare, 0
 	for _, thread := range c.threads {
 		within := values[first : first+len(thread)]
@@ -107,25 +114,15 @@ func (c *collection) inContext(values, factors []float64) []float64 {
 		}
 		first += len(thread)
 	}
-	return values
 }
 
 // factors returns how likely each record is to hold an answer, against 1 for a fact.
-func (c *collection) factors(scorer *terms.Scorer) []float64 {
-	weight := 0.0
-	for t := range c.query.Terms() {
-		weight += scorer.Weight(t)
-	}
+func (c *collection) factors() []float64 {
 	factors, namesSpeaker := make([]float64, len(c.all)), len(c.hints.namedSpeakers()) > 0
 	for i, e := range c.all {
 		factor := 1.0
-		for t, dated := range e.features.dated {
-			if dated {
-				factor += rank.Tuned.DateGain * scorer.Weight(t) / weight
-			}
-		}
 		if e.turn {
-			factor *= math.Pow(c.relativeLength(e), rank.Tuned.LengthPower)
+			factor = math.Pow(max(c.relativeLength(e), minLength), rank.Tuned.LengthPower)
 		}
 		if e.features.endsInQuestion {
 			factor *= 1 - rank.Tuned.QuestionPenalty
@@ -136,4 +133,25 @@ func (c *collection) factors(scorer *terms.Scorer) []float64 {
 		factors[i] = factor
 	}
 	return factors
+}
+
+// liftDated raises the key of each turn by the share of the query that names its
+// date, and reports whether any has one. A date alone makes no turn a better answer.
+func (c *collection) liftDated(keys []float64, scorer *terms.Scorer) (found bool) {
+	all := 0.0
+	for t := range c.query.Terms() {
+		all += scorer.Weight(t)
+	}
+	for i, e := range c.all {
+		named := 0.0
+		for t, dated := range e.features.dated {
+			if dated {
+				named, found = named+scorer.Weight(t), true
+			}
+		}
+		if named > 0 {
+			keys[i] *= 1 + rank.Tuned.DateGain*named/all
+		}
+	}
+	return found
 }

@@ -59,6 +59,16 @@ func TestATurnIsFoundByItsQuestionAndComesWithIt(t *testing.T) {
 	}
 }
 
+func TestADateAloneIsNoStrongMatch(t *testing.T) {
+	c := newClient()
+	write(t, c, "", thread("a", start, "The printer jammed")...)
+	write(t, c, "", thread("b", start.AddDate(0, -2, 0), "I went hiking", "Did you go swimming too?", "No")...)
+	wantRecords(t, must(c.Search(t.Context(), ann, Query{Text: "May I go hiking?", Filter: Filter{Limit: 1}})), "turn-2=I went hiking")
+	if hits := must(c.Search(t.Context(), ann, Query{Text: "hiking boots and swimming lessons in May"})); len(hits) != 4 || hits[0].Score > 0.6 {
+		t.Errorf("found %v", hits)
+	}
+}
+
 // A topicModel gives texts about drink one direction, and all others another.
 type topicModel struct {
 	name       string

@@ -9,9 +9,10 @@ import (
 // A strength says how well a text matches, with no upper limit. At 1 it just answers the query.
 
 const (
-	threshold    = 0.4 // the score of a strength of 1
-	wellAnswered = 1.2 // a strength
-	leadOver     = 4   // a text leads by words if it is well ahead of the one this many places below
+	threshold    = 0.4  // the score of a strength of 1
+	wellAnswered = 1.2  // a strength
+	leastSure    = 0.05 // so that a match with a heading alone still has a place
+	leadOver     = 4    // a text leads by words if it is well ahead of the one this many places below
 )
 
 // Score brings a strength into 0..1. A text that holds the whole of a short query gets about 0.8.
@@ -44,7 +45,7 @@ func Order(words, meanings []float64, bestMeaning float64) []float64 {
 	weight := Tuned.NoLeadWeight + (Tuned.LeadWeight-Tuned.NoLeadWeight)*lead*lead
 	keys := make([]float64, len(words))
 	for i := range keys {
-		keys[i] = math.Hypot(weight*words[i], bestMeaning*meanings[i])
+		keys[i] = math.Hypot(weight*words[i], max(bestMeaning, leastSure)*meanings[i])
 	}
 	return keys
 }
