@@ -88,12 +88,7 @@ func (k *Keywords) candidates(ctx context.Context, query searchapi.Query, scope 
 		return nil, err
 	}
 	if scope.Cosines != nil {
-		meanings, best := scope.meanings(places)
-		keys = rank.Order(keys, meanings, best)
-		familiarity := analysed.Familiarity(s.holding)
-		for i := range places {
-			strengths[i] = rank.Strength(strengths[i], meanings[i], familiarity)
-		}
+		keys = scope.fuse(places, keys, strengths, analysed.Familiarity(s.holding))
 	}
 	candidates := make([]candidate, len(places))
 	for i, score := range rank.Scores(keys, strengths) {
@@ -143,18 +138,24 @@ func (s Scope) nearest(limit int) []int {
 	return ranking.Sorted()
 }
 
-// meanings returns that of each place, and the best that any has without its heading.
-func (s Scope) meanings(places []int) (meanings []float64, best float64) {
-	scale := rank.NewScale(s.Cosines)
-	for _, place := range places {
+// fuse adds the meaning of each place to its strength by words, and returns the keys that order them by both.
+//
+// Any short message is somewhat like any heading, so a strength is on a scale that counts the headings in.
+// The order is on that of the texts, and so is the model's best: one that cannot read them still matches headings.
+func (s Scope) fuse(places []int, keys, strengths []float64, familiarity float64) []float64 {
+	withHeadings := rank.NewScale(len(s.Cosines), s.cosine)
+	ofTexts := rank.NewScale(len(s.Cosines), func(i int) float32 { return s.Cosines[i] })
+	meanings, best := make([]float64, len(places)), 0.0
+	for n, place := range places {
 		i := s.index(place)
 		cosine := s.cosine(i)
 		if s.outdoes(i-1, i) || s.outdoes(i+1, i) {
 			cosine = min(cosine, s.Cosines[i])
 		}
-		meanings, best = append(meanings, scale.Meaning(cosine)), max(best, scale.Meaning(s.Cosines[i]))
+		strengths[n] = rank.Strength(strengths[n], withHeadings.Meaning(cosine), familiarity)
+		meanings[n], best = ofTexts.Meaning(cosine), max(best, ofTexts.Meaning(s.Cosines[i]))
 	}
-	return meanings, best
+	return rank.Order(keys, meanings, best)
 }
 
 // outdoes reports whether the j-th chunk has the heading of the i-th, and is nearer.

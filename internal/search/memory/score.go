@@ -30,7 +30,7 @@ func (c *collection) scores(cosines []float32) []float64 {
 	keys := slices.Clone(strengths)
 	if cosines != nil {
 		// Turns share their words, so none leads by them, which rank.Order would take for doubt.
-		scale, familiarity := rank.NewScale(cosines), c.query.Familiarity(holding)
+		scale, familiarity := rank.NewScale(len(cosines), func(i int) float32 { return cosines[i] }), c.query.Familiarity(holding)
 		for i, words := range strengths {
 			meaning := scale.Meaning(cosines[i])
 			keys[i], strengths[i] = meaning+rank.Tuned.MemoryWeight*words, rank.Strength(words, meaning, familiarity)

@@ -34,7 +34,7 @@ var Tuned = struct {
 }{
 	Saturation: 0.8, LightWeight: 0.5, LightMissing: 0.3, UnseenWeight: 0.2, WordsPerTerm: 0.155, MinWords: 2, WordsGain: 1.05,
 	HeadingStrength: 0.55, HeadingOrder: 1.4,
-	NearerShare: 0.85, MeaningGain: 2.35, FamiliarLoss: 0.45,
+	NearerShare: 0.85, MeaningGain: 2.4, FamiliarLoss: 0.45,
 	NoLeadWeight: 0.09, LeadWeight: 0.43,
 	MemoryWeight: 0.35, NeighbourShare: 0.55, ThreadShare: 0.5, DateGain: 6, LengthPower: 0.08, QuestionPenalty: 0.15, SpeakerPenalty: 0.33,
 }

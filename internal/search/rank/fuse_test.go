@@ -8,7 +8,8 @@ import (
 
 // byMeaning scores the first of some cosines, for a query whose words no text has.
 func byMeaning(cosines ...float32) float64 {
-	return Score(Strength(0, NewScale(cosines).Meaning(cosines[0]), 0))
+	scale := NewScale(len(cosines), func(i int) float32 { return cosines[i] })
+	return Score(Strength(0, scale.Meaning(cosines[0]), 0))
 }
 
 func TestMeaningIsTheSameForModelsWithOtherRanges(t *testing.T) {

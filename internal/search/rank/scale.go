@@ -17,18 +17,18 @@ const (
 // lower quartile of the query's own cosines.
 type Scale struct{ unrelated float64 }
 
-// NewScale takes the query's cosine with every text.
-func NewScale(cosines []float32) Scale {
+// NewScale takes the query's cosine with each of the texts.
+func NewScale(texts int, cosine func(i int) float32) Scale {
 	var sample []float32
-	for i := 0; i < len(cosines); i += len(cosines)/sampleSize + 1 {
-		sample = append(sample, cosines[i])
+	for i := 0; i < texts; i += texts/sampleSize + 1 {
+		sample = append(sample, cosine(i))
 	}
 	if len(sample) == 0 {
 		return Scale{}
 	}
 	slices.Sort(sample)
 	quartile := float64(sample[(len(sample)-1)/4])
-	distance := (1 - quartile) / (1 - fewTextsMeaning/float64(len(cosines)))
+	distance := (1 - quartile) / (1 - fewTextsMeaning/float64(texts))
 	return Scale{min(Clamp(1-distance), maxUnrelated)}
 }
 
