@@ -7,7 +7,7 @@ const (
 	maxUnrelated = 0.85 // a higher cosine means likeness in any model
 	// A few texts may all bear on the query. So the one that stands for the
 	// unrelated has this meaning over their number, and not 0.
-	fewTextsMeaning = 0.6
+	fewTextsMeaning = 0.5
 )
 
 // A Scale turns one query's cosines into meanings in 0..1 that are alike for every model.
