@@ -59,6 +59,16 @@ func TestATurnIsFoundByItsQuestionAndComesWithIt(t *testing.T) {
 	}
 }
 
+func TestADateAloneIsNoStrongMatch(t *testing.T) {
+	c := newClient()
+	write(t, c, "", thread("a", start, "The printer jammed")...)
+	write(t, c, "", thread("b", start.AddDate(0, -2, 0), "I went hiking", "Did you go swimming too?", "No")...)
+	wantRecords(t, must(c.Search(t.Context(), ann, Query{Text: "May I go hiking?", Filter: Filter{Limit: 1}})), "turn-2=I went hiking")
+	if hits := must(c.Search(t.Context(), ann, Query{Text: "hiking boots and swimming lessons in May"})); len(hits) != 4 || hits[0].Score > 0.6 {
+		t.Errorf("found %v", hits)
+	}
+}
+
 // A topicModel gives texts about drink one direction, and all others another.
 type topicModel struct {
 	name       string
@@ -135,6 +145,25 @@ func TestAThresholdHoldsWithAndWithoutVectors(t *testing.T) {
 			t.Errorf("a hit by keyword alone scores %v, and %v without vectors", got, byKeyword)
 		}
 		wantRecords(t, search("What phone plan is cheapest?"), "Has=Has a dog")
+	}
+}
+
+func TestASpeakersNameChoosesTurnsAndIsNotEmbedded(t *testing.T) {
+	c := newClient()
+	write(t, c, "", thread("a", start, "Ann: I like tea", "Bob: I like tea too, Ann")...)
+	write(t, c, "", thread("b", start, "Ann: Hello", "Bob: Hello", "Note: none")...)
+	for query, want := range map[string]string{"What tea does Ann like?": "turn-1=Ann: I like tea", "What tea does Bob like?": "turn-2=Bob: I like tea too, Ann"} {
+		wantRecords(t, must(c.Search(t.Context(), ann, Query{Text: query, Filter: Filter{Limit: 1}})), want)
+	}
+	for query, want := range map[string]string{"What is Ann's drink?": "What is drink?", "Bob": "Bob", "my note on tea": "my note on tea"} {
+		model := rememberingModel{&topicModel{name: "a", dimensions: 2}, map[string][][]float32{}}
+		c.Embedder = model
+		for range 2 { // the first also embeds the turns
+			must(c.Search(t.Context(), ann, Query{Text: query}))
+		}
+		if model.queries[want] == nil {
+			t.Errorf("for %q the model read %v", query, model.queries)
+		}
 	}
 }
 
