@@ -23,11 +23,11 @@ import (
 )
 
 // Version changes with the layout of the file of chunks and terms.
-const Version = 8
+const Version = 9
 
 const (
 	segmentSize = 8 << 20 // occurrences of terms
-	lengthsSize = 3       // bytes a chunk
+	lengthsSize = 2       // bytes a chunk
 )
 
 type segment struct {
@@ -42,7 +42,7 @@ type Writer struct {
 	rows     *rowfile.Writer
 	analyzer terms.Analyzer
 	segments []segment
-	lengths  []byte // of each chunk and of its last heading, in terms
+	lengths  []byte // of each chunk, in terms
 	total    int    // of the lengths
 	headings headingList
 
@@ -82,8 +82,7 @@ func (w *Writer) Add(chunk value.Document) {
 		above = strings.TrimSuffix(path.Base(chunk.Source), path.Ext(chunk.Source))
 	}
 	length := min(w.addTerms(heading, inTitle)+w.addTerms(above, 0)+w.addTerms(chunk.Text, 0), math.MaxUint16)
-	headingLength := min(max(w.analyzer.Count(heading), 1), math.MaxUint8)
-	w.lengths = append(binary.LittleEndian.AppendUint16(w.lengths, uint16(length)), byte(headingLength))
+	w.lengths = binary.LittleEndian.AppendUint16(w.lengths, uint16(length))
 	w.total += length
 	if w.inverter.len >= w.budget || w.Len()-w.open.firstPlace > math.MaxUint16 {
 		w.endSegment()

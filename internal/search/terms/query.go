@@ -19,10 +19,9 @@ type Query struct {
 }
 
 type part struct {
-	kind       kind
-	role       role
-	characters []int // of a pair: their places, if they are searched for
-	inPair     bool  // of a character: the query has it in a pair that is searched for
+	kind   kind
+	role   role
+	inPair bool // of a character: the query has it in a pair that is searched for
 }
 
 // A synonym lets a text that holds all of its terms count as holding what they replace.
@@ -92,7 +91,6 @@ func (q *Query) linkPairs() {
 		}
 		for _, character := range [...]Term{q.terms[i] >> runeBits, q.terms[i] & (1<<runeBits - 1)} {
 			if at, ok := q.places[character]; ok {
-				q.parts[i].characters = append(q.parts[i].characters, at)
 				q.parts[at].inPair = q.parts[at].inPair || p.role.searched()
 			}
 		}
