@@ -120,6 +120,9 @@ func (s knowledgeSection) filePatterns(dir string) (patterns []document.Pattern)
 			return
 		}
 		pattern.Path = value.Text(path)
+		if key := conflictingMeta(patterns, pattern); key != "" {
+			s.c.Errorf(n.Pos, "invalid-value", "an earlier entry gives this path another `meta.%s`; to give it both, write one entry with a list", key)
+		}
 		patterns = append(patterns, pattern)
 		if _, err := document.Find(dir, patterns[len(patterns)-1:]); err != nil {
 			s.c.refuse(n, "unknown-file", "the path of any file", err)
@@ -148,6 +151,18 @@ func (s knowledgeSection) filePatterns(dir string) (patterns []document.Pattern)
 		}
 	}
 	return patterns
+}
+
+// conflictingMeta returns a key to which an earlier entry for the same path gives another value, or "".
+func conflictingMeta(earlier []document.Pattern, entry document.Pattern) string {
+	for _, other := range earlier {
+		for _, key := range sortedKeys(entry.Meta) {
+			if v, given := other.Meta[key]; given && filepath.Clean(other.Path) == filepath.Clean(entry.Path) && value.JSON(v) != value.JSON(entry.Meta[key]) {
+				return key
+			}
+		}
+	}
+	return ""
 }
 
 func declaredEncoding(entry *section) textfile.Encoding {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,6 +28,7 @@ type File struct {
 
 	Encoding textfile.Encoding // from its Pattern
 	Meta     map[string]any    // from its Pattern; it wins over what the file says
+	entries  []Pattern         // that give it meta
 	links    int               // 0 for a file's own name, and more the less direct Source is
 
 	Data []byte // the content of a file that is not on disk; Path then only tells its format
@@ -51,6 +53,27 @@ func (p Pattern) String() string {
 	return name
 }
 
+// depth counts the names before the first wildcard.
+func (p Pattern) depth() int {
+	written := path.Clean(filepath.ToSlash(p.Path))
+	if at := strings.IndexAny(written, "*?[{"); at >= 0 {
+		written = path.Dir(written[:at] + "x")
+	}
+	if written == "." {
+		return 0
+	}
+	return 1 + strings.Count(written, "/")
+}
+
+// addMeta keeps an entry for a whole folder from relabelling a subfolder that has its own.
+func (f *File) addMeta(entry Pattern) {
+	f.entries, f.Meta = append(f.entries, entry), nil
+	slices.SortStableFunc(f.entries, func(a, b Pattern) int { return a.depth() - b.depth() })
+	for _, e := range f.entries {
+		f.Meta = overlaid(f.Meta, e.Meta)
+	}
+}
+
 // A Listing is what patterns match.
 type Listing struct {
 	Files   []File         // sorted by Source
@@ -66,7 +89,7 @@ func Find(dir string, patterns []Pattern) ([]File, error) {
 // List finds the files that the patterns name, without opening any. Paths are relative to dir. A file that is named
 // outright is listed whatever its format, so that Chunks can say why it cannot be read. JSON and YAML must be named,
 // at least by their extension, and so must pictures unless there is an OCR. A file takes the encoding of the last
-// pattern that declares one, and so for each key of meta. Beside an error, List returns the files that it did find.
+// pattern that declares one. For each key of meta the deepest pattern wins, and then the last. Beside an error, List returns the files that it did find.
 func List(dir string, patterns []Pattern, hasOCR bool) (Listing, error) {
 	found, skipped := map[string]File{}, map[string]string{}
 	var faults []error
@@ -243,8 +266,8 @@ func (w *walker) add(at location, info fs.FileInfo) {
 		named.Encoding = file.Encoding
 		file = named
 	}
-	if named.Source == file.Source || named.links == 0 {
-		file.Meta = overlaid(file.Meta, w.pattern.Meta)
+	if len(w.pattern.Meta) > 0 && (named.Source == file.Source || named.links == 0) {
+		file.addMeta(w.pattern)
 	}
 	file.Encoding = cmp.Or(w.pattern.Encoding, file.Encoding)
 	w.found[at.real] = file

@@ -14,10 +14,10 @@ import (
 // markdownBlocks keeps the source as it is written. The parser only says where each top-level block starts, and a
 // block runs up to the next, so nothing can fall between them.
 func markdownBlocks(text string) ([]block, error) {
-	blocks, body := frontMatter(text)
+	blocks, body, err := frontMatter(text)
 	line := 1 + strings.Count(text[:len(text)-len(body)], "\n")
 	if nestsTooDeep(body) {
-		return append(blocks, paragraphs(strings.Repeat("\n", line-1)+body)...), nil
+		return append(blocks, paragraphs(strings.Repeat("\n", line-1)+body)...), err
 	}
 	source := []byte(body)
 	root := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).Parse(gmtext.NewReader(source))
@@ -34,7 +34,7 @@ func markdownBlocks(text string) ([]block, error) {
 		line += strings.Count(body[start:end], "\n")
 		start = end
 	}
-	return blocks, nil
+	return blocks, err
 }
 
 // nestsTooDeep reports whether a line opens so many quotes or lists that parsing would take quadratic time.

@@ -1,10 +1,12 @@
 package knowledge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/search/index"
@@ -32,16 +34,24 @@ func (s *searcher) shortlistOf(ctx context.Context, chunks *index.Keywords, quer
 	return slices.DeleteFunc(hits, func(hit value.Document) bool { return !query.Admits(hit) }), err
 }
 
-// reportUnknownKeys gives a notice of a key that no passage has, which is likely misspelt.
+// reportUnknownKeys gives a notice of a key that no passage has, which is likely misspelt. So it
+// does of a folder of which not even the first name is known; further on it may be a new customer's.
 func (s *searcher) reportUnknownKeys(chunks *index.Keywords, where map[string][]string) error {
 	for _, key := range slices.Sorted(maps.Keys(where)) {
 		known, err := chunks.HasKey(key)
+		notice := fmt.Sprintf("no passage has %q at the top of its meta, so `where` matches none", key)
+		if key == searchapi.FolderKey && len(where[key]) > 0 {
+			var places []int
+			first, _, _ := strings.Cut(where[key][0], "/")
+			places, err = chunks.Select(map[string][]string{key: {cmp.Or(first, "/")}})
+			known, notice = len(places) > 0, fmt.Sprintf("no passage lies in %q; `folder` counts from the start of a path as `files` writes it, and is no glob", where[key][0])
+		}
 		if err != nil {
 			return err
 		}
-		if !known && key != searchapi.FolderKey {
+		if !known {
 			if last := s.unknownKey.Swap(&key); last == nil || *last != key {
-				s.config.notice(fmt.Sprintf("no passage has %q in its meta, so `where` matches none", key))
+				s.config.notice(notice)
 			}
 			break
 		}

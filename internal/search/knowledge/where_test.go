@@ -50,7 +50,7 @@ func TestAKeyThatNoPassageHasGetsOneNotice(t *testing.T) {
 			t.Errorf("%s: %v", key, hits)
 		}
 	}
-	if len(notices) != 1 || !strings.Contains(notices[0], `"prodcut"`) {
+	if len(notices) != 2 || !strings.Contains(notices[0], `lies in "coffee"`) || !strings.Contains(notices[1], `"prodcut"`) {
 		t.Errorf("notices: %q", notices)
 	}
 }
