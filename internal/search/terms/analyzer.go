@@ -15,7 +15,7 @@ import (
 )
 
 // Version changes whenever a text gives other terms than before.
-const Version = 3
+const Version = 4
 
 // A Term is the 64-bit hash of a stem, or the code points of a character or a
 // pair. It is the same in every process, so it may be stored.

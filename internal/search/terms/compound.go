@@ -78,6 +78,7 @@ func (q *Query) addSpellings(a *Analyzer, text string, own []token) {
 		written := text[t.start:t.end]
 		q.addStems(a, own[i:i+1], written)
 		q.addIdentifier(a, text, t)
+		q.addPlainNames(a, text, own[i:])
 		q.addRelatives(a, t, written)
 		if head, tail, ok := splitAtNumber(written); ok {
 			q.addSynonym(own[i:i+1], a.wordOf(head), a.wordOf(tail))

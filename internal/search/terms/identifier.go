@@ -106,20 +106,35 @@ func (q *Query) addIdentifier(a *Analyzer, text string, whole token) {
 // symbolName reads C#, C++ or .NET around the word text[start:end]. It returns
 // that name in letters, as people also write it, and its place; or else "".
 func symbolName(text string, start, end int) (name string, from, to int) {
-	switch end - start {
-	case 1:
+	switch first, size := utf8.DecodeRuneInString(text[start:]); {
+	case end-start == size && (size == 1 || first >= 'Ａ' && first <= 'ｚ'):
 		if end == len(text) || text[end] == ' ' || isDigit(text[start]) {
 			break
 		}
 		for _, s := range [...][2]string{{"#", "sharp"}, {"＃", "sharp"}, {"♯", "sharp"}, {"++", "plusplus"}, {"＋＋", "plusplus"}} {
 			if strings.HasPrefix(text[end:], s[0]) {
-				return strings.ToLower(text[start:end]) + s[1], start, end + len(s[0])
+				return lower(text[start:end]) + s[1], start, end + len(s[0])
 			}
 		}
-	case len("net"):
+	case end-start == len("net"):
 		if start > 0 && text[start-1] == '.' && strings.EqualFold(text[start:end], "net") {
 			return "dotnet", start - 1, end
 		}
 	}
 	return "", 0, 0
+}
+
+// addPlainNames lets cpp and C++ stand for each other, and nodejs and Node.js. own[0] is the word, and the rest follow it.
+func (q *Query) addPlainNames(a *Analyzer, text string, own []token) {
+	written := lower(text[own[0].start:own[0].end])
+	switch name, isScript := strings.CutSuffix(written, "js"); {
+	case written == "cpp":
+		q.addSynonym(own[:1], token{term: hash("cplusplus")})
+	case written == "c++":
+		q.addSynonym(own[:1], a.wordOf("cpp"))
+	case isScript && len(name) > 1:
+		q.addSynonym(own[:1], a.wordOf(name), a.wordOf("js"))
+	case len(own) > 1 && own[0].end < own[1].start && strings.EqualFold(text[own[0].end:own[1].end], ".js"):
+		q.addSynonym(own[:2], a.wordOf(written+"js"))
+	}
 }

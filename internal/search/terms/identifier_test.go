@@ -24,6 +24,12 @@ func TestIdentifiersAndSymbols(t *testing.T) {
 		{"", "c++", "Needs C++17.", "Needs C# or C."},
 		{"", "C", "Written in C.", "Written in C++ and C#."},
 		{"", "csharp", "用C＃写的", "用C写的"},
+		{"", "ｃ＃", "Written in C#.", "Written in C."},
+		{"", "C++", "用Ｃ＋＋写的", "用Ｃ写的"},
+		{"", "cpp", "Written in C++.", "Written in C."},
+		{"", "C++", "A cpp file.", "A C file."},
+		{"", "nodejs", "Use Node.js.", "Add a node."},
+		{"", "Vue.js", "Use vuejs.", "Use React."},
 		{"", ".NET", "Runs on ASP.NET.", "The net price."},
 		{"de", "C#", "Geschrieben in C#.", "Geschrieben in C++."},
 	})
