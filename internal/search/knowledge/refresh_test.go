@@ -232,9 +232,9 @@ func TestManyRefreshAtOnceAndEmbedOnce(t *testing.T) {
 	var group sync.WaitGroup
 	for range 4 {
 		base := open(t, config)
-		for range 3 {
+		for _, text := range []string{"record7", "record7?", "record7!"} {
 			group.Go(func() {
-				if hits, err := base.Retrieve(t.Context(), searchapi.Query{Text: "record7"}); err != nil || hits[0].ID != "r7" {
+				if hits, err := base.Retrieve(t.Context(), searchapi.Query{Text: text}); err != nil || hits[0].ID != "r7" {
 					t.Error(hits, err)
 				}
 			})

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/search/rank"
 	"github.com/graphrun/graphrun/internal/search/rowfile"
 	"github.com/graphrun/graphrun/internal/search/searchapi"
@@ -40,6 +39,7 @@ type searcher struct {
 	refreshing  *semaphore.Weighted // a mutex whose wait a context can end
 	nextListing time.Time
 
+	queries    queryVectors
 	unknownKey atomic.Pointer[string] // the last of which there was a notice
 }
 
@@ -69,16 +69,17 @@ func (s *searcher) Retrieve(ctx context.Context, query searchapi.Query) (hits []
 	if strings.TrimSpace(query.Text) == "" {
 		return []value.Document{}, nil
 	}
-	var near []float32
-	if s.config.Embedder != nil {
-		model, _ := modelapi.ForQueries(s.config.Embedder)
-		vectors, err := rank.Embed(ctx, model, []string{query.Text})
-		if err != nil {
-			return nil, err
-		}
-		near = vectors[0]
+	near, wasKept, err := s.queries.embed(ctx, s.config.Embedder, query.Text)
+	if err != nil {
+		return nil, err
 	}
 	hits, err = s.backend.shortlist(ctx, query, near)
+	if wasKept && errors.Is(err, errOtherModel) { // the vector may be what is out of date, and not the index
+		s.queries.forget()
+		if near, _, err = s.queries.embed(ctx, s.config.Embedder, query.Text); err == nil {
+			hits, err = s.backend.shortlist(ctx, query, near)
+		}
+	}
 	if errors.Is(err, rowfile.ErrDamaged) || errors.Is(err, errOtherModel) || errors.Is(err, errClosed) {
 		if err = s.repair(ctx, len(near)); err == nil {
 			hits, err = s.backend.shortlist(ctx, query, near)
