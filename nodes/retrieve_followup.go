@@ -2,10 +2,12 @@ package nodes
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/followup"
 )
@@ -18,6 +20,11 @@ var rewriteOption = Option{
 
 // searchInConversation searches for the user's message, which is query.Text.
 func (n *retrieveNode) searchInConversation(ctx context.Context, task *engine.Task, query Query) (any, error) {
+	if followup.IsSmallTalk(query.Text) { // with the request of any search, by which a stored run finds its answer
+		return task.Do(ctx, n.request(query, queryValue(query)), func(context.Context, engine.Call) (engine.Response, error) {
+			return engine.Response{Value: []value.Document{}}, nil
+		})
+	}
 	var earlier []followup.Turn
 	if field := task.Conversation(); field != "" && query.Text != "" {
 		messages, _ := task.Field(field).([]value.Message)
@@ -48,7 +55,7 @@ func (n *retrieveNode) searchInConversation(ctx context.Context, task *engine.Ta
 // searchRewritten has a model make the message whole. ok is false if the model's reply is of no use.
 func (n *retrieveNode) searchRewritten(ctx context.Context, task *engine.Task, query Query, earlier []followup.Turn) (found any, ok bool, err error) {
 	message := query.Text
-	reply, err := generate(ctx, task, n.rewriter, Prompt{Messages: followup.RewritePrompt(message, earlier)}, nil)
+	reply, err := generate(ctx, task, mayBeSilent{n.rewriter}, Prompt{Messages: followup.RewritePrompt(message, earlier)}, nil)
 	if err != nil {
 		return nil, false, err
 	}
@@ -59,3 +66,17 @@ func (n *retrieveNode) searchRewritten(ctx context.Context, task *engine.Task, q
 	documents, _ := found.([]value.Document)
 	return found, slices.ContainsFunc(documents, followup.Answers) || followup.IsRewriteOf(query.Text, message, earlier), err
 }
+
+// mayBeSilent takes a model's empty reply for an answer. That is then journalled, as
+// a failure would not be, so that a resumed run does not ask again and go another way.
+type mayBeSilent struct{ Model }
+
+func (m mayBeSilent) Generate(ctx context.Context, prompt Prompt, onText func(string)) (modelapi.Reply, error) {
+	reply, err := m.Model.Generate(ctx, prompt, onText)
+	if errors.Is(err, modelapi.ErrEmptyReply) {
+		reply.Message, err = value.Message{Role: value.RoleAssistant}, nil
+	}
+	return reply, err
+}
+
+func (m mayBeSilent) Address() string { return modelRequest(m.Model, Prompt{}).Target }

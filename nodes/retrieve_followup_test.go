@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/fstest"
 
@@ -34,10 +37,11 @@ const (
 // A searchChat is a thread of a flow that searches, and the calls that its latest message made.
 type searchChat struct {
 	*testing.T
-	store    store.Store
-	runner   *engine.Runner
-	rewrites []string // after the last, the model fails
-	calls    []engine.Call
+	store      store.Store
+	runner     *engine.Runner
+	rewrites   []string // after the last, the model fails
+	callsModel bool     // in place of rewrites
+	calls      []engine.Call
 }
 
 func compileSearch(flow string, files fstest.MapFS) (*dsl.Flow, error) {
@@ -60,7 +64,7 @@ func (c *searchChat) use(source string, files fstest.MapFS) {
 
 func (c *searchChat) around(next engine.Caller) engine.Caller {
 	return func(ctx context.Context, call engine.Call) (engine.Response, error) {
-		if c.calls = append(c.calls, call); call.Kind != engine.ModelCall {
+		if c.calls = append(c.calls, call); call.Kind != engine.ModelCall || c.callsModel {
 			return next(ctx, call)
 		}
 		if len(c.rewrites) == 0 {
@@ -123,30 +127,33 @@ func TestRetrieveKeepsConversationsApartInItsRequest(t *testing.T) {
 	}
 }
 
-// The subflow is replayed from its start when its question is answered.
-func TestRetrieveFollowsUpInASubflowAndIsReplayed(t *testing.T) {
-	const outer = `version: 1
+const outerFlow = `version: 1
 state: {messages: messages}
 nodes: {inner: {type: flow, file: inner.yaml, with: {messages: "${state.messages}"}, into: {messages: messages}}}
 edges: [{from: START, to: inner}]`
-	inner := func(options string) fstest.MapFS {
-		flow := strings.NewReplacer(
-			"  say:", "  sure: {type: ask, question: 'Sure?', into: sure}\n  say:",
-			"{from: search, to: say}", "{from: search, to: sure}, {from: sure, to: say}",
-		).Replace(fmt.Sprintf(searchFlow, withMessages+"sure: bool,", options))
-		return fstest.MapFS{"inner.yaml": {Data: []byte(flow)}}
-	}
+
+// askingFlow returns the subflow of outerFlow, which asks a question after its search.
+func askingFlow(options, more string) fstest.MapFS {
+	flow := strings.NewReplacer(
+		"  say:", "  sure: {type: ask, question: 'Sure?', into: sure}\n  say:",
+		"{from: search, to: say}", "{from: search, to: sure}, {from: sure, to: say}",
+	).Replace(fmt.Sprintf(searchFlow, withMessages+"sure: bool,", options))
+	return fstest.MapFS{"inner.yaml": {Data: []byte(flow + more)}}
+}
+
+// The subflow is replayed from its start when its question is answered.
+func TestRetrieveFollowsUpInASubflowAndIsReplayed(t *testing.T) {
 	for _, c := range []struct{ before, after, calls, want string }{
 		{"", "", "read", "Returns"},
 		{"rewrite: default", "rewrite: default", "model read", "refund"},
 		{`query: "${input}"`, "", "read", "Shipping"}, // as if an earlier release had made the search
 	} {
 		chat := &searchChat{T: t, store: store.InMemory(), rewrites: []string{"When do I get my refund?"}}
-		chat.use(outer, inner(c.before))
+		chat.use(outerFlow, askingFlow(c.before, ""))
 		chat.send(returning, "waiting", "read")
 		chat.send("yes", returning, "")
 		chat.send(howLong, "waiting", c.calls)
-		chat.use(outer, inner(c.after))
+		chat.use(outerFlow, askingFlow(c.after, ""))
 		chat.send("yes", c.want, "")
 	}
 }
@@ -174,6 +181,34 @@ func TestRewriteFallsBackOnTheSubjectIfTheReplyIsJunk(t *testing.T) {
 		chat.send(returning, returning, "read")
 		chat.rewrites = []string{junk}
 		chat.send(howLong, returning, calls)
+	}
+}
+
+func TestSmallTalkFindsNothingAndCallsNoModel(t *testing.T) {
+	chat := newSearchChat(t, withMessages, "rewrite: default")
+	chat.use(strings.Replace(fmt.Sprintf(searchFlow, withMessages, "rewrite: default"), "faq/en", "faq/zh", 1), nil)
+	chat.send("好的", "nothing", "read") // a page has 完好
+	chat.wantPlainRequest("好的")
+	chat.send("收到", "nothing", "read")
+	chat.send("thanks", "nothing", "read")
+}
+
+func TestAnEmptyRewriteIsAnAnswerThatIsNotAskedForAgain(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"choices": [{"message": {"role": "assistant", "content": ""}, "finish_reason": "stop"}]}`)
+	}))
+	defer server.Close()
+	chat := &searchChat{T: t, store: store.InMemory(), callsModel: true}
+	chat.use(outerFlow, askingFlow("rewrite: silent", "models: {silent: {model: openai/silent, base_url: '"+server.URL+"'}}"))
+	chat.send(returning, "waiting", "read")
+	chat.send("yes", returning, "")
+	chat.send(howLong, "waiting", "model read")
+	asked := requests.Load()
+	if chat.send("yes", returning, ""); asked == 0 || requests.Load() != asked {
+		t.Errorf("the model got %d requests, and %d after the resume", asked, requests.Load())
 	}
 }
 

@@ -18,6 +18,10 @@ const (
 
 // candidates returns the passages on the subject, and the score with which the subject finds its best.
 func (c choice) candidates(on *subject, near []value.Document) (list []candidate, confidence float64) {
+	named, _ := splitWords(on.question + "\n" + heading(on.passage))
+	rest := restOfChapter(on.passage, slices.Concat(near, c.alone))
+	// A passage with no word of the subject's is near it only by its wording, or by a model's guess.
+	isAstray := func(d value.Document) bool { return named.heldBy(rank.ModelText(d)) == 0 }
 	add := func(d value.Document, related float64) {
 		if related < minRelated || slices.ContainsFunc(list, func(other candidate) bool { return same(d, other.Document) }) {
 			return
@@ -26,24 +30,23 @@ func (c choice) candidates(on *subject, near []value.Document) (list []candidate
 		if at := find(c.alone, d); at >= 0 {
 			d.Score = c.alone[at].Score
 		}
-		list = append(list, candidate{Document: d, related: related})
+		list = append(list, candidate{Document: d, related: related, isAstray: isAstray(d) && !same(d, on.passage) && find(rest, d) < 0})
 	}
 	add(on.passage, 1)
 	confidence = on.passage.Score
 
-	named, _ := splitWords(on.question + "\n" + heading(on.passage))
 	for _, d := range near {
 		confidence = max(confidence, d.Score)
 		switch {
 		case d.Score <= 0:
-		case c.isBare() && named.heldBy(rank.ModelText(d)) == 0: // it is only worded like the question, and the message cannot rule it out
+		case c.isBare() && isAstray(d): // the message cannot rule it out
 		case d.Source == on.passage.Source:
 			add(d, math.Sqrt(d.Score/near[0].Score)) // in one file, a little in common is enough
 		default:
 			add(d, d.Score/near[0].Score)
 		}
 	}
-	for _, d := range restOfChapter(on.passage, slices.Concat(near, c.alone)) {
+	for _, d := range rest {
 		add(d, minRelated)
 	}
 	for _, d := range c.alone {

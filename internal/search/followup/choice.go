@@ -63,8 +63,9 @@ func (c choice) rivals(d, best value.Document, byTitle bool) bool {
 // A candidate is a passage on the subject. Its score is that for the message alone, until it is chosen.
 type candidate struct {
 	value.Document
-	related float64
-	order   float64
+	related  float64
+	order    float64
+	isAstray bool // nothing but its likeness to the question puts it on the subject
 }
 
 // choose returns the passages on the subject that answer the message, then its other hits.
@@ -80,7 +81,7 @@ func (c choice) choose(on *subject, near []value.Document) []value.Document {
 	}
 	for i := range candidates {
 		d := &candidates[i]
-		d.Score = c.score(d.Document, confidence)
+		d.Score = c.score(*d, confidence)
 		d.order = d.Score * (1 + d.related) * c.aspectFactor(d.Document, on)
 	}
 	candidates = slices.DeleteFunc(candidates, func(d candidate) bool { return d.Score < c.threshold })
@@ -114,15 +115,15 @@ func (c choice) merge(candidates []candidate) (hits []value.Document) {
 
 // score returns how well a passage on the subject answers. A question that leaves out its subject
 // has few words to match, so it gets a part of the subject's score, but only as far as those are matched.
-func (c choice) score(d value.Document, confidence float64) float64 {
+func (c choice) score(d candidate, confidence float64) float64 {
 	if c.isBare() {
 		return confidence
 	}
-	if !c.isPartial() || c.best() != nil && !c.pointsBack() {
+	if d.isAstray || !c.isPartial() || c.best() != nil && !c.pointsBack() {
 		return d.Score
 	}
 	score := max(d.Score, 2*d.Score*confidence/(d.Score+confidence)) // the harmonic mean stays near the lower of the two
-	if held := c.own.heldBy(rank.ModelText(d)); held >= minHeld {
+	if held := c.own.heldBy(rank.ModelText(d.Document)); held >= minHeld {
 		score = max(score, confidence*held)
 	}
 	return score

@@ -37,7 +37,11 @@ func Search(ctx context.Context, retriever searchapi.Retriever, query searchapi.
 	if floor > 0 {
 		s.threshold = min(s.threshold, floor)
 	}
-	hits, on, err := s.answer(ctx, read(query.Text), earlier)
+	m, err := s.read(ctx, query.Text)
+	if err != nil {
+		return nil, err
+	}
+	hits, on, err := s.answer(ctx, m, earlier)
 	if err != nil {
 		return nil, err
 	}

@@ -233,3 +233,26 @@ func TestOneFileIsNotOneSubject(t *testing.T) {
 		wantFirst(t, play(t, help, usual, "How do I get an invoice?", "How long does that take?"), "invoice")
 	}
 }
+
+func TestAPassageThatIsOnlyWordedLikeTheSubjectIsNotLifted(t *testing.T) {
+	help := pages(t, "# 银行\n## 如何办理借记卡？\n在柜台提交申请，审核需要 2 天。\n## 如何申请车贷？\n请带驾照到网点办理。\n"+
+		"## 转账限额是多少？\n每日 2 万元。\n## 营业时间\n9 点到 17 点。\n")
+	for _, d := range play(t, help, usual, "如何申请车贷", "需要什么材料") {
+		if !strings.Contains(d.Title, "车贷") {
+			t.Errorf("found %v", d)
+		}
+	}
+}
+
+func TestIsSmallTalk(t *testing.T) {
+	for want, texts := range map[bool][]string{
+		true:  {"ok", "OK, thanks a lot! 👍", "Sounds good.", "好", "好吧", "好的好的，谢谢", "收到", "可以的", "謝謝您"},
+		false: {"", "?", "fine", "okra", "Great Wall", "ok refund", "没收到", "收到的商品", "可以吗", "行李", "好评"},
+	} {
+		for _, text := range texts {
+			if IsSmallTalk(text) != want {
+				t.Errorf("%q: want %v", text, want)
+			}
+		}
+	}
+}

@@ -33,6 +33,11 @@ func read(text string) message {
 	if m.long {
 		return m
 	}
+	text = trimPleasantries(text)
+	if text == "" && m.text != "" {
+		m.classes = assent
+		return m
+	}
 	for _, c := range clause.Split(conjunction().ReplaceAllString(emptyPronoun().ReplaceAllString(text, "${rest}${noun}${verb}"), ", $0")) {
 		own, classes := splitWords(c)
 		if len(m.own) > 0 {
@@ -41,13 +46,13 @@ func read(text string) message {
 		m.own, m.classes = append(m.own, own...), m.classes|classes
 	}
 	m.fragment, m.long = fragment().MatchString(text), m.own.weight() > maxOwnWords
-	m.asks = m.fragment && len(m.own) > 0 || clause.Asks(text) || m.isRequest()
+	m.asks = m.fragment && len(m.own) > 0 || clause.Asks(text) || clause.Asks(connective().ReplaceAllString(text, "")) || m.isRequest()
 	return m
 }
 
 // isRequest reports "tell me more" and "price", which ask without being questions.
 func (m message) isRequest() bool {
-	isAspect := m.classes&^aspects == 0 && len(strings.Fields(m.text)) == 1
+	isAspect := m.classes&^aspects == 0 && len(strings.Fields(trimPleasantries(m.text))) == 1
 	return len(m.own) == 0 && (m.classes&^pronoun == detail || isAspect)
 }
 

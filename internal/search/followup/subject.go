@@ -74,12 +74,14 @@ func (s *searcher) subjectOf(ctx context.Context, turns []Turn) (*subject, error
 		return nil, nil
 	}
 	turn, before := turns[len(turns)-1], turns[:len(turns)-1]
-	m := read(turn.Message)
+	m, err := s.read(ctx, turn.Message)
+	if err != nil {
+		return nil, err
+	}
 	next := &subject{question: m.text, aspect: m.classes & aspects}
 	var hits []value.Document
 	if m.long || m.mayFollow() {
 		var on *subject
-		var err error
 		if hits, on, err = s.answer(ctx, m, before); err != nil {
 			return nil, err
 		}

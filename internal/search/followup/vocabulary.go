@@ -29,11 +29,11 @@ var vocabulary = sync.OnceValue(func() map[string]class {
 	words := map[string]class{}
 	for c, list := range map[class]string{
 		generic: `actually anyway approximately available come comes exactly extra get gets go goes happen happens know last lasts like
-			no normally not possible process roughly see still take takes typically usually wait want well wonder wondering work works
-			你们 你們 请 請 想 知道 帮 等 去 做 弄 办 辦 办理 申请 申請 操作 处理 處理 才 得 花 一般 通常 大概 大约 大約 大致 总共 一共
+			lol no normally not pls plz possible process roughly see still take takes typically usually wait want well wonder wondering work works
+			你们 你們 请 請 请问 請問 问 問 问下 問下 请教 請教 麻烦 麻煩 告诉 告訴 想 知道 帮 等 去 做 弄 办 辦 办理 申请 申請 操作 处理 處理 才 得 花 一般 通常 大概 大约 大約 大致 总共 一共
 			最 最多 额外 另外 然后 然後 那么 那麼 的话 的話 不 没 沒 几点了 怎么了 怎么样 怎麼了 怎麼樣`,
 		assent: `ah alright awesome cheers cool excellent fine good got great hmm nice oh ok okay perfect right sorry sure thank thanks
-			so_much very_much understood yeah yep yes 好 好的 行 嗯 哦 明白 了解 收到了 谢谢 謝謝 多谢 感谢 谢谢你 你好 您好`,
+			so_much very_much thx understood yeah yep yes 好 好的 行 嗯 哦 明白 了解 收到了 谢谢 謝謝 多谢 感谢 谢谢你 你好 您好`,
 		pronoun:   `it its that this they them their these those one ones 它 它们 它們 他们 他們 这 這 这个 這個 这些 這些 这样 這樣 那个 那個 那些 那样 那樣`,
 		addressee: `you your yourself am_i 你 您 我在哪`,
 		detail: `how where why need needed required more details explain elaborate steps next
@@ -80,4 +80,9 @@ var emptyPronoun = sync.OnceValue(func() *regexp.Regexp {
 // conjunction matches a word that begins a clause with no comma: "Can I return a book if it is used?".
 var conjunction = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i) (if|when|while|once|after|before|because|and|but) `)
+})
+
+// connective matches the words that hide the start of a question with no mark: "and then how long does it take".
+var connective = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^((and|but|or|so|also|then|now|actually|anyway|btw|roughly) )+`)
 })
