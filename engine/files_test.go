@@ -106,6 +106,8 @@ func TestAFileIsStoredOnceHoweverLongItsThread(t *testing.T) {
 	a := newAlbum(t, bolt.Open(path))
 	a.expect(a.showing("t", "ann", size), size)
 	for range 100 {
+		a.must(a.db.Close()) // as each command does; the file's steps of growth are set when it is opened
+		a = newAlbum(t, bolt.Open(path))
 		a.expect(saying("t", "ann"), size)
 	}
 	a.expect(a.showing("again", "ann", size), size)

@@ -114,7 +114,7 @@ func options(size int64) *bbolt.Options {
 }
 
 // growth is how much a file of size grows by when it is full. bbolt would double it.
-func growth(size int64) int { return int(min(max(size/16, 64<<10), 16<<20)) }
+func growth(size int64) int { return int(min(max(size/64, 64<<10), 16<<20)) }
 
 func initialize(tx *bbolt.Tx) error {
 	root := begin(tx, "")

@@ -3,6 +3,7 @@ package knowledge
 import (
 	"cmp"
 	"context"
+	"flag"
 	"slices"
 	"testing"
 
@@ -94,6 +95,8 @@ var trials = []trial{
 	{"en to zh, multilingual", multilingual, "xquad-zh", "xquad-en", figures{keeps: 80, refuses: 80}},
 }
 
+var everyPair = flag.Bool("every", false, "measure every set with every model, which takes minutes more")
+
 // models holds a remembering model for each variable.
 type models map[string]remembering
 
@@ -113,6 +116,9 @@ func (m models) prepare(t testing.TB, tr trial) (base *Base, cases []Case, vecto
 func TestQualityWithVectors(t *testing.T) {
 	m := models{}
 	for _, tr := range trials {
+		if !*everyPair && tr.model == english && slices.Contains([]string{"cmrc", "xquad-de", "xquad-ru"}, tr.corpus) {
+			continue // xquad-zh already shows a model that does not know the language
+		}
 		base, cases, vectors := m.prepare(t, tr)
 		words := figuresOf(t, corpusOf(t, tr.corpus, nil), searchapi.Query{}, cases)
 		both := measure(t, tr.label, base, searchapi.Query{}, cases)
