@@ -26,9 +26,13 @@ func (t Threads) File(ctx context.Context, thread, id string) ([]byte, error) {
 	return data, err
 }
 
+func (t Threads) ownerOf(ctx context.Context, thread string) (string, error) {
+	return readThread(ctx, t.store, thread, func(v view) (string, error) { return v.User, nil })
+}
+
 // filesOf returns the files of a thread's owner.
 func (t Threads) filesOf(ctx context.Context, thread string) (filestore.Owned, error) {
-	owner, err := readThread(ctx, t.store, thread, func(v view) (string, error) { return v.User, nil })
+	owner, err := t.ownerOf(ctx, thread)
 	return filestore.Of(t.items, owner), err
 }
 
@@ -104,7 +108,7 @@ func (t Threads) releaseIfOrphan(ctx context.Context, h filestore.Hold) error {
 	if locked, err := t.store.Locked(ctx, h.Thread); locked || err != nil {
 		return err
 	}
-	owner, err := readThread(ctx, t.store, h.Thread, func(v view) (string, error) { return v.User, nil })
+	owner, err := t.ownerOf(ctx, h.Thread)
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, ErrNotOwner) || err == nil && owner != h.Owner {
 		return t.release(ctx, h)
 	}

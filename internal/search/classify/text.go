@@ -13,7 +13,7 @@ import (
 
 // fold removes the differences of case, width, apostrophe and Chinese script, and invisible characters.
 func fold(text string) string {
-	if isASCII(text) {
+	if terms.IsASCII(text) {
 		return strings.ToLower(text)
 	}
 	return strings.Map(func(r rune) rune {
@@ -25,15 +25,6 @@ func fold(text string) string {
 		}
 		return terms.FoldHan(unicode.ToLower(unicode.ToUpper(r))) // Greek has two small sigmas
 	}, norm.NFKC.String(text))
-}
-
-func isASCII(text string) bool {
-	for i := range len(text) {
-		if text[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
 }
 
 // Key is the same for texts that differ only in case, width, Chinese script, spacing and

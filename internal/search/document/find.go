@@ -89,7 +89,8 @@ func Find(dir string, patterns []Pattern) ([]File, error) {
 // List finds the files that the patterns name, without opening any. Paths are relative to dir. A file that is named
 // outright is listed whatever its format, so that Chunks can say why it cannot be read. JSON and YAML must be named,
 // at least by their extension, and so must pictures unless there is an OCR. A file takes the encoding of the last
-// pattern that declares one. For each key of meta the deepest pattern wins, and then the last. Beside an error, List returns the files that it did find.
+// pattern that declares one. For each key of meta the deepest pattern wins, and then the last. Beside an error, List
+// returns the files that it did find.
 func List(dir string, patterns []Pattern, hasOCR bool) (Listing, error) {
 	found, skipped := map[string]File{}, map[string]string{}
 	var faults []error

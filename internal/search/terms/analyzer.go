@@ -137,7 +137,7 @@ func isSeparator(r rune) bool { return r == ',' || r == '_' || isJoiner(r) }
 
 // unaccented takes a word in small letters.
 func unaccented(word string) string {
-	if isASCII(word) {
+	if IsASCII(word) {
 		return word
 	}
 	return strings.Map(func(r rune) rune {
@@ -151,7 +151,8 @@ func unaccented(word string) string {
 	}, norm.NFD.String(word))
 }
 
-func isASCII(word string) bool {
+// IsASCII reports whether a text can do without Unicode normalization.
+func IsASCII(word string) bool {
 	for i := range len(word) {
 		if word[i] >= utf8.RuneSelf {
 			return false

@@ -112,7 +112,7 @@ func (g *grammar) loadRoles() {
 	}
 	for w, r := range g.own.all() {
 		g.roles[w] = r
-		if g.script == latinScript && !isASCII(w) {
+		if g.script == latinScript && !IsASCII(w) {
 			g.roles[unaccented(w)] = r
 			g.roles[umlautsAsE(w)] = r
 		}
@@ -124,7 +124,7 @@ func (g *grammar) baseForm(written, small string) string {
 	switch {
 	case g == &englishGrammar:
 		return cmp.Or(englishBases()[small], small)
-	case g == &turkishGrammar && !isASCII(written): // or else its writer may not tell I from İ
+	case g == &turkishGrammar && !IsASCII(written): // or else its writer may not tell I from İ
 		return turkishLower(written)
 	}
 	return small
@@ -141,7 +141,7 @@ func turkishLower(word string) string {
 
 // appendStems appends those stems of a word's spellings that list lacks.
 func (g *grammar) appendStems(list []Term, word string) []Term {
-	if g == &englishGrammar && isASCII(word) {
+	if g == &englishGrammar && IsASCII(word) {
 		return appendNew(list, hash(g.stem(word)))
 	}
 	spellings := [3]string{word, word, word}

@@ -183,7 +183,7 @@ func (a *Analyzer) isAcronym(text string, start, end int) bool {
 
 // isForeignAcronym reports such as MIT in German, and EU in Portuguese.
 func isForeignAcronym(w string) bool {
-	return len(w) < 4 && isASCII(w) && w == strings.ToUpper(w) && englishGrammar.roleOf(strings.ToLower(w)).searched()
+	return len(w) < 4 && IsASCII(w) && w == strings.ToUpper(w) && englishGrammar.roleOf(strings.ToLower(w)).searched()
 }
 
 // scanCharacters emits a run of unspaced script and returns where it ends.
