@@ -64,9 +64,14 @@ func Load(path string) (*File, diag.List, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	return parse(source, discover.FlowOf(path))
+}
+
+func parse(source dsl.Source, flowPath string) (_ *File, _ diag.List, err error) {
+	path := source.Path
 	parsed, findings := syntax.Parse(path, source.Data)
 	r, f := &reader{List: findings}, &File{path: path}
-	if f.flow, err = dsl.Load(discover.FlowOf(path)); err != nil {
+	if f.flow, err = dsl.Load(flowPath); err != nil {
 		r.Errorf(diag.Pos{File: path, Line: 1, Column: 1}, "unknown-file", "a test file stands beside its flow: %v", err)
 	} else if r.flow, err = layoutOf(f.flow); err == nil {
 		r.scope = assertScope(r.flow)
