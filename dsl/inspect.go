@@ -44,6 +44,18 @@ func (c *compiler) Reranker(model string) nodes.Reranker {
 	return nil
 }
 
+func (c *compiler) ChatModel(name string) (nodes.Model, error) {
+	entry := c.findModel(name)
+	if entry == nil {
+		entry = missingDefault(c.source.Path)
+	}
+	return entry, entry.ready()
+}
+
+func (c *compiler) ModelsReady() error {
+	return cmp.Or(lists.Map(c.usedModels, (*modelEntry).ready)...)
+}
+
 func (c *compiler) Query(knowledge string) nodes.Query {
 	i := slices.IndexFunc(c.references, func(r inspect.Reference) bool {
 		return r.Kind == inspect.Knowledge && r.Name == knowledge && r.Node != ""
@@ -68,12 +80,13 @@ func (c *compiler) Query(knowledge string) nodes.Query {
 func (c *compiler) Layout() *inspect.Layout {
 	line := func(part check.Part) int { return part.Pos.Line }
 	l := &inspect.Layout{
-		Path: c.source.Path, Graph: c.graph, ByNode: map[string]*inspect.Layout{},
+		Path: c.source.Path, Graph: c.graph, Models: sortedKeys(c.models), ByNode: map[string]*inspect.Layout{},
 		NodeLines: lists.Map(c.outline.Nodes, line), EdgeLines: lists.Map(c.outline.Edges, line), InterceptLines: lists.Map(c.outline.Intercepts, line),
 	}
 	for _, name := range sortedKeys(c.tools.entries) {
 		if e := c.tools.entries[name]; e.server != nil {
 			l.Tools, l.MoreTools = append(l.Tools, e.server.only...), l.MoreTools || e.server.only == nil
+			l.Servers = append(l.Servers, name)
 		} else if e.members == nil {
 			l.Tools = append(l.Tools, name)
 		}
@@ -83,6 +96,7 @@ func (c *compiler) Layout() *inspect.Layout {
 		child := c.subflows[path].Layout()
 		byPath[child.Path], l.Subflows = child, append(l.Subflows, child)
 		l.Tools, l.MoreTools = append(l.Tools, child.Tools...), l.MoreTools || child.MoreTools
+		l.Servers = append(l.Servers, child.Servers...)
 	}
 	for _, r := range c.references {
 		if r.Kind == inspect.Subflow && r.Node != "" {

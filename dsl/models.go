@@ -139,8 +139,7 @@ func (s *section) namedModel(option, name string) *modelEntry {
 	switch {
 	case entry != nil:
 	case name == defaultModel:
-		entry = &modelEntry{config: model.Config{Model: name}, unusable: fmt.Errorf(
-			"%s needs a model: pass --model PROVIDER/NAME (with --base-url for a local server), or set models.default in the flow", s.c.source.Path)}
+		entry = missingDefault(s.c.source.Path)
 	case s.c.unreadable["models"]:
 	case model.CheckName(name) == nil:
 		s.Errorf(option, "unknown-model", "`%s` names an entry of `models`; declare one there, as in `fast: %s`", option, name)
@@ -148,6 +147,11 @@ func (s *section) namedModel(option, name string) *modelEntry {
 		s.Errorf(option, "unknown-model", "`models` has no entry %q%s", name, s.c.hint(name, namesIn(s.c.models), "its entries are"))
 	}
 	return entry
+}
+
+func missingDefault(flow string) *modelEntry {
+	return &modelEntry{config: model.Config{Model: defaultModel}, unusable: fmt.Errorf(
+		"%s needs a model: pass --model PROVIDER/NAME (with --base-url for a local server), or set models.default in the flow", flow)}
 }
 
 // usedModel returns the model that an option names, and has Flow.Ready check it.

@@ -9,6 +9,8 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/tool"
+	"github.com/graphrun/graphrun/internal/connect/toolcall"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/nodes"
@@ -20,6 +22,7 @@ type mcpTools struct {
 	server  *tool.Server
 	only    []string // nil means all
 	offline bool
+	offered []string // if it is offline
 }
 
 func compileMCPTool(t toolCompiler) {
@@ -40,6 +43,10 @@ func compileMCPTool(t toolCompiler) {
 		if e.server.only = tool.Texts(only.Constant("only")); len(e.server.only) == 0 {
 			only.Errorf("only", "invalid-value", "`only` names no tool")
 		}
+	}
+	e.server.offered = e.server.only
+	if rule := inspect.ServerRuleOf(t.c.hook); rule != nil {
+		e.server.offline, e.server.offered = rule(e.name, e.server.only)
 	}
 	t.c.fixVars(readsUnder(t.scope, t.node))
 	var config tool.ServerConfig
@@ -79,7 +86,7 @@ func (m *mcpTools) allows(name string) bool { return m.only == nil || slices.Con
 
 func (m *mcpTools) Tools(ctx context.Context, task *engine.Task) ([]*nodes.Tool, error) {
 	if m.offline {
-		return lists.Map(m.only, m.Known), nil
+		return lists.Map(m.offered, m.Known), nil
 	}
 	specs, err := m.list(ctx, task)
 	if err != nil {
@@ -103,7 +110,7 @@ func (m *mcpTools) Tools(ctx context.Context, task *engine.Task) ([]*nodes.Tool,
 // list goes through the journal, so that a resumed step makes the same request of its model.
 func (m *mcpTools) list(ctx context.Context, task *engine.Task) ([]nodes.ToolSpec, error) {
 	e := m.entry
-	request := engine.Request{Kind: engine.ReadCall, Name: "tools of " + e.tool.Name, Target: e.tool.Target(task)}
+	request := engine.Request{Kind: engine.ReadCall, Name: toolcall.ListingPrefix + e.tool.Name, Target: e.tool.Target(task)}
 	answer, err := task.Do(ctx, request, func(ctx context.Context, _ engine.Call) (engine.Response, error) {
 		var listed []any
 		_, err := e.guarded(ctx, func(ctx context.Context, keep int) (_ any, err error) {

@@ -5,7 +5,7 @@ import "embed"
 
 //go:generate go run make_samples.go
 
-// Files holds each flow, its test, the files that it reads, and any inputs to try it on in samples/NAME.
+// Files holds each flow, its test and evaluation, the files that it reads, and any inputs to try it on in samples/NAME.
 //
-//go:embed *.yaml examples knowledge prompts samples shared
+//go:embed *.yaml cases examples knowledge prompts samples shared
 var Files embed.FS

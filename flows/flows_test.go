@@ -13,7 +13,7 @@ func TestEveryFlowHasATest(t *testing.T) {
 		t.Fatalf("found %d files: %v", len(files), err)
 	}
 	for _, file := range files {
-		if name := strings.TrimSuffix(file, ".yaml"); !strings.HasSuffix(name, ".test") {
+		if name := strings.TrimSuffix(file, ".yaml"); !strings.HasSuffix(name, ".test") && !strings.HasSuffix(name, ".eval") {
 			if _, err := fs.Stat(Files, name+".test.yaml"); err != nil {
 				t.Error(err)
 			}

@@ -34,6 +34,7 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	for path, want := range map[string][]byte{
 		"flow.schema.json":           grammar.FlowSchema(nodes.Catalogue()),
 		"test.schema.json":           flowtest.Schema(),
+		"eval.schema.json":           flowtest.EvalSchema(),
 		"../docs/reference/nodes.md": []byte(manual.Markdown(manual.Pages(nodes.Catalogue()))),
 	} {
 		if *update {

@@ -16,12 +16,14 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/discover"
 	"github.com/graphrun/graphrun/internal/service/batch"
+	"github.com/graphrun/graphrun/internal/service/kept"
 	"github.com/graphrun/graphrun/internal/service/remote"
 	"github.com/graphrun/graphrun/internal/service/runner"
 	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
-func (s *Service) compileOptions() dsl.Options {
+// CompileOptions returns the settings as the compiler takes them.
+func (s *Service) CompileOptions() dsl.Options {
 	c := s.config
 	options := dsl.Options{Model: c.Model, BaseURL: c.BaseURL, Getenv: c.Getenv, Store: s.store, Notify: c.Notify}
 	switch {
@@ -38,12 +40,12 @@ func (s *Service) Compile(path string, vars map[string]string) (*dsl.Flow, error
 	source, err := dsl.Load(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		neighbours, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "*.y*ml"))
-		err = fmt.Errorf("%w%s", err, spell.Hint(filepath.Clean(path), slices.DeleteFunc(neighbours, discover.IsTest)))
+		err = fmt.Errorf("%w%s", err, spell.Hint(filepath.Clean(path), slices.DeleteFunc(slices.DeleteFunc(neighbours, discover.IsTest), discover.IsEval)))
 	}
 	if err != nil {
 		return nil, err
 	}
-	options := s.compileOptions()
+	options := s.CompileOptions()
 	options.Vars, options.NoWarnings = vars, true
 	flow, err := dsl.Compile(source, options)
 	if err == nil {
@@ -127,4 +129,9 @@ func (o Operator) RunBatch(ctx context.Context, flow *dsl.Flow, config batch.Con
 		return batch.Summary{}, err
 	}
 	return batch.Run(ctx, o.service.store, flow.Graph, o.Runner(flow), config)
+}
+
+// KeptAnswers returns the models' answers that evaluations have kept.
+func (o Operator) KeptAnswers(ctx context.Context, budget engine.Budget, fresh bool) (*kept.Answers, error) {
+	return kept.New(o.service.store, budget, fresh), o.Ping(ctx)
 }

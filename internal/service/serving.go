@@ -26,7 +26,7 @@ func (o Operator) LoadFlows(ctx context.Context, paths []string, log *slog.Logge
 		return nil, err
 	}
 	s.flows, err = catalog.Load(catalog.Config{
-		Paths: paths, Options: s.compileOptions(), Log: log, Ready: s.Ready,
+		Paths: paths, Options: s.CompileOptions(), Log: log, Ready: s.Ready,
 		Runner: func(graph *engine.Graph) runner.Runner { return s.runner(graph, s.config.Notify) },
 	})
 	s.closeLater(s.flows)

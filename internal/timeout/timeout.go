@@ -87,3 +87,14 @@ func Left(ctx context.Context) time.Duration {
 	}
 	return left
 }
+
+// Measure returns how long work took, not counting pauses.
+func Measure(ctx context.Context, work func(context.Context)) time.Duration {
+	const never = 1 << 62
+	ctx, cancel := With(ctx, never, nil)
+	defer cancel()
+	work(ctx)
+	c := clockOf(ctx)
+	c.pause()
+	return never - c.left
+}

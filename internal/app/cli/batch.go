@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -141,39 +139,22 @@ func (a *app) readBatch(ctx context.Context, path string, graph *engine.Graph) (
 	}
 }
 
-// showProgress counts the printed lines in a bar, which appears even if the first takes long.
+// showProgress counts the printed lines in a bar.
 func (a *app) showProgress(config *batch.Config, label string, toStdout bool) (stop func()) {
 	if !a.stderr.colour {
 		return func() {}
 	}
-	var mu sync.Mutex
-	bar, printed, total, stopped := a.newProgress(label), 0, config.Source.Count(), false
-	timer := time.AfterFunc(time.Until(bar.showsAt), func() {
-		mu.Lock()
-		defer mu.Unlock()
-		if !stopped {
-			bar.set(printed, total)
-		}
-	})
-	printLine := config.Print
-	config.Print = func(source string, result *engine.Result) error {
-		mu.Lock()
-		defer mu.Unlock()
-		if toStdout && a.stdout.terminal {
-			bar.clear()
-		}
-		err := printLine(source, result)
-		printed++
-		bar.set(printed, total)
+	counter, printLine := a.startCounter(label, config.Source.Count()), config.Print
+	config.Print = func(source string, result *engine.Result) (err error) {
+		counter.step(func() {
+			if toStdout && a.stdout.terminal {
+				counter.bar.clear()
+			}
+			err = printLine(source, result)
+		})
 		return err
 	}
-	return func() {
-		timer.Stop()
-		mu.Lock()
-		defer mu.Unlock()
-		stopped = true
-		bar.clear()
-	}
+	return counter.stop
 }
 
 func (a *app) reportBatch(ctx context.Context, s batch.Summary, name, noun string) error {

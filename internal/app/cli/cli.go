@@ -128,6 +128,7 @@ func (a *app) rootCommand(onlyRun bool) *cobra.Command {
 		withoutSettings(a.validateCommand()),
 		a.diffCommand(),
 		a.testCommand(),
+		a.evalCommand(),
 		a.graphCommand(),
 		withoutSettings(a.nodesCommand()),
 		withoutSettings(a.schemaCommand()),

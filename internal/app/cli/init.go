@@ -68,7 +68,7 @@ func (a *app) listTemplates() {
 	}
 }
 
-// templateFiles returns all the files that a flow includes or runs, the tests of those, their documents and their samples.
+// templateFiles returns all the files that a flow includes or runs, the tests and evaluations of those, their documents and their samples.
 func templateFiles(flow string) (files []string) {
 	data, _ := flows.Files.ReadFile(flow)
 	var checked inspect.Flow
@@ -89,6 +89,10 @@ func templateFiles(flow string) (files []string) {
 		add(file)
 		if name, isYAML := strings.CutSuffix(file, ".yaml"); isYAML {
 			add(name + ".test.yaml")
+			add(name + ".eval.yaml")
+			if cases := parseTemplate(name + ".eval.yaml").Get("cases"); cases.IsScalar() {
+				add(path.Join(path.Dir(file), cases.Text))
+			}
 			add(samplesOf(name))
 			if bases := parseTemplate(file).Get("knowledge"); bases != nil {
 				for _, base := range bases.Pairs {

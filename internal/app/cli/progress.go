@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -49,4 +50,44 @@ func (p *progress) clear() {
 		_ = p.bar.Clear()
 		p.out.hasBar.Store(false)
 	}
+}
+
+// A counter is a progress that several goroutines advance, and that appears even if the first step takes long.
+type counter struct {
+	mu          sync.Mutex
+	bar         *progress
+	timer       *time.Timer
+	done, total int
+	stopped     bool
+}
+
+func (a *app) startCounter(label string, total int) *counter {
+	c := &counter{bar: a.newProgress(label), total: total}
+	c.timer = time.AfterFunc(time.Until(c.bar.showsAt), func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if !c.stopped {
+			c.bar.set(c.done, total)
+		}
+	})
+	return c
+}
+
+// step counts one more, after show, which may be nil. The bar is not drawn meanwhile.
+func (c *counter) step(show func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if show != nil {
+		show()
+	}
+	c.done++
+	c.bar.set(c.done, c.total)
+}
+
+func (c *counter) stop() {
+	c.timer.Stop()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.stopped = true
+	c.bar.clear()
 }

@@ -52,19 +52,21 @@ func (a *app) showNodeType(pages []manual.Page, name string, terminal manual.Ter
 
 func (a *app) schemaCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "schema [flow|test]",
-		Short: "Print the JSON Schema of flows or of their tests, for an editor",
-		Long: "Print the JSON Schema of flows (the default) or of their tests. For completion in an editor, save it\n" +
+		Use:   "schema [flow|test|eval]",
+		Short: "Print the JSON Schema of flows, tests or evaluations, for an editor",
+		Long: "Print the JSON Schema of flows (the default), tests or evaluations. For completion in an editor, save it\n" +
 			"and begin a file with: # yaml-language-server: $schema=flow.schema.json",
-		ValidArgs: []string{"flow", "test"},
+		ValidArgs: []string{"flow", "test", "eval"},
 		RunE: func(_ *cobra.Command, args []string) error {
 			switch kind := append(args, "flow")[0]; kind {
 			case "flow":
 				a.stdout.printf("%s", grammar.FlowSchema(nodes.Catalogue()))
 			case "test":
 				a.stdout.printf("%s", flowtest.Schema())
+			case "eval":
+				a.stdout.printf("%s", flowtest.EvalSchema())
 			default:
-				return fmt.Errorf("the schemas are flow and test, not %q", kind)
+				return fmt.Errorf("the schemas are flow, test and eval, not %q", kind)
 			}
 			return nil
 		},

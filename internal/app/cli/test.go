@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -114,14 +113,12 @@ func (r *testReport) add(result flowtest.Result) {
 	}
 }
 
-// findWithTests adds the test file beside each flow that is named outright.
+// findWithTests adds the test and the evaluation beside each flow that is named outright.
 func findWithTests(paths []string) (discover.Files, error) {
 	all := slices.Clone(paths)
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() {
-			if test, ok := discover.TestOf(path); ok {
-				all = append(all, test)
-			}
+			all = append(all, discover.Beside(path)...)
 		}
 	}
 	return discover.Find(all)
@@ -209,8 +206,5 @@ func writeJUnit(path string, results []flowtest.Result) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, 0o666)
+	return writeReport(path, data)
 }

@@ -49,8 +49,8 @@ func (a *app) reportFindings(findings diag.List, format, summary string, fail bo
 func (a *app) validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate PATH…",
-		Short: "Check flows and their tests without running them",
-		Long:  "Check flows, libraries and tests, in files and folders. It needs no key and no network.",
+		Short: "Check flows, their tests and their evaluations without running them",
+		Long:  "Check flows, libraries, tests and evaluations, in files and folders. It needs no key and no network.",
 	}
 	format, strict := a.findingsFormat(cmd), cmd.Flags().Bool("strict", false, "fail on warnings too")
 	cmd.RunE = func(_ *cobra.Command, paths []string) error { return a.validate(paths, *format, *strict) }
@@ -62,7 +62,7 @@ func (a *app) validate(paths []string, format string, strict bool) error {
 	if err != nil {
 		return err
 	}
-	all := slices.Concat(files.Flows, files.Libraries, files.Tests)
+	all := slices.Concat(files.Flows, files.Libraries, files.Tests, files.Evals)
 	if len(all) == 0 {
 		return fmt.Errorf("found no flow to check in %s", strings.Join(paths, ", "))
 	}
@@ -73,6 +73,10 @@ func (a *app) validate(paths []string, format string, strict bool) error {
 		group.Go(func() (err error) {
 			if discover.IsTest(path) {
 				_, byFile[i], err = flowtest.Load(path)
+				return err
+			}
+			if discover.IsEval(path) {
+				_, byFile[i], err = flowtest.LoadEval(path)
 				return err
 			}
 			source, err := dsl.Load(path)

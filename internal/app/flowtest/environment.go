@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/diag"
@@ -20,6 +21,7 @@ import (
 // mocks, then from the recording, and keeps the calls for the assertions.
 type mockEnvironment struct {
 	run   *testRun
+	flow  *dsl.Flow
 	turn  int // from 1
 	pos   diag.Pos
 	mocks []*mock // the turn's, then the test's
@@ -42,6 +44,9 @@ var errNoAnswer = errors.New("the test has no answer for this call")
 
 func (env *mockEnvironment) observe(e engine.Event) {
 	const mostNotices = 5
+	if t := env.run.trial; t != nil {
+		t.observe(e, env.flow)
+	}
 	env.mu.Lock()
 	defer env.mu.Unlock()
 	if e.Kind == engine.EventNotice && len(env.notices) < mostNotices {
@@ -60,6 +65,8 @@ func (env *mockEnvironment) around(next engine.Caller) engine.Caller {
 		case strings.HasPrefix(call.Target, "local:"):
 			response, err := next(ctx, call)
 			made.result, made.err = response.Value, err
+		case env.run.trial != nil:
+			made.result, made.err = env.callForReal(ctx, call, next)
 		case env.run.Record:
 			made.result, made.err = env.record(ctx, call, next)
 		default:

@@ -216,12 +216,7 @@ func (r *reader) assertions(n *syntax.Node) (checks []check) {
 		if e != nil {
 			problems = append(problems, e.Fits(value.Type{Kind: value.Bool})...)
 		}
-		for _, p := range problems {
-			// Warnings about null are left out: an unexpected null should simply fail the test.
-			if !p.Warning {
-				r.List = append(r.List, diag.Diagnostic{Pos: word.Span(p.Offset, p.Length), Severity: diag.Error, Code: p.Code, Message: p.Message})
-			}
-		}
+		r.report(word, problems)
 		source, scope := strings.TrimSpace(word.Text), r.scope
 		checks = append(checks, check{word.Pos, func(o *outcome) string {
 			switch holds, err := e.Eval(o); {
@@ -235,6 +230,15 @@ func (r *reader) assertions(n *syntax.Node) (checks []check) {
 		}})
 	}
 	return checks
+}
+
+// report leaves out warnings about null: an unexpected null should simply fail the test.
+func (r *reader) report(word *syntax.Node, problems []exprs.Problem) {
+	for _, p := range problems {
+		if !p.Warning {
+			r.List = append(r.List, diag.Diagnostic{Pos: word.Span(p.Offset, p.Length), Severity: diag.Error, Code: p.Code, Message: p.Message})
+		}
+	}
 }
 
 // explain lists the values of an assertion's parts.

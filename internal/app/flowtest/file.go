@@ -1,5 +1,6 @@
-// Package flowtest reads and runs the tests that stand beside a flow. They run
-// on a store in memory, with mocks or recordings in place of models and tools.
+// Package flowtest reads and runs the tests and the evaluation that stand beside a flow.
+// Tests have mocks or recordings in place of models and tools. An evaluation makes a
+// test of each of its cases, and asks real models. Both run on a store in memory.
 package flowtest
 
 import (
@@ -40,7 +41,8 @@ type settings struct {
 }
 
 type turn struct {
-	pos diag.Pos
+	pos     diag.Pos
+	written *syntax.Node
 	settings
 	message     string
 	attach      []value.File
@@ -67,24 +69,30 @@ func Load(path string) (*File, diag.List, error) {
 	return parse(source, discover.FlowOf(path))
 }
 
-func parse(source dsl.Source, flowPath string) (_ *File, _ diag.List, err error) {
-	path := source.Path
-	parsed, findings := syntax.Parse(path, source.Data)
-	r, f := &reader{List: findings}, &File{path: path}
+func parse(source dsl.Source, flowPath string) (*File, diag.List, error) {
+	f := &File{path: source.Path}
+	findings, err := f.read(source, flowPath, func(r *reader, root *syntax.Node) { f.tests = r.tests(f.path, root) })
+	if err != nil || findings.HasErrors() {
+		return nil, findings, err
+	}
+	return f, findings, nil
+}
+
+// read compiles the flow, and gives check a reader that knows it.
+func (f *File) read(source dsl.Source, flowPath string, check func(r *reader, root *syntax.Node)) (_ diag.List, err error) {
+	parsed, findings := syntax.Parse(f.path, source.Data)
+	r := &reader{List: findings}
 	if f.flow, err = dsl.Load(flowPath); err != nil {
-		r.Errorf(diag.Pos{File: path, Line: 1, Column: 1}, "unknown-file", "a test file stands beside its flow: %v", err)
+		r.Errorf(diag.Pos{File: f.path, Line: 1, Column: 1}, "unknown-file", "this file must stand beside its flow: %v", err)
 	} else if r.flow, err = layoutOf(f.flow); err == nil {
 		r.scope = assertScope(r.flow)
 	} else if flowErrors, ok := errors.AsType[diag.List](err); ok {
 		r.List = append(r.List, flowErrors...)
 	} else {
-		return nil, nil, err
+		return nil, err
 	}
-	f.tests = r.tests(path, parsed.Root)
-	if findings = parsed.Finish(r.List); findings.HasErrors() {
-		return nil, findings, nil
-	}
-	return f, findings, nil
+	check(r, parsed.Root)
+	return parsed.Finish(r.List), nil
 }
 
 // layoutOf compiles a flow the same way on every machine, only to look at it.
@@ -199,7 +207,7 @@ func checkValue(field *engine.Field, v any) error {
 
 func (r *reader) turn(n *syntax.Node) *turn {
 	t := &turn{
-		pos: n.Pos, settings: r.settings(n), message: r.text(n, "message"), attach: r.files(n.Given("attach")), expect: r.expectation(n.Given("expect")),
+		pos: n.Pos, written: n, settings: r.settings(n), message: r.text(n, "message"), attach: r.files(n.Given("attach")), expect: r.expectation(n.Given("expect")),
 		edits:       engine.Edits{Set: r.fields(n, "set", checkValue), Writes: r.fields(n, "input", (*engine.Field).CheckWrite)},
 		pauseBefore: r.nodeNames(n.Given("pause_before"), "a node's name"),
 	}

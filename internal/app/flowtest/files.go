@@ -7,6 +7,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/toolcall"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/service/batch"
 	"github.com/graphrun/graphrun/internal/text/media"
 	"github.com/graphrun/graphrun/internal/text/textfile"
 )
@@ -14,21 +15,29 @@ import (
 // files reads the one or more paths of n, which count from the test file and may begin with @.
 func (r *reader) files(n *syntax.Node) (files []value.File) {
 	for _, item := range r.texts(n, "a file's path") {
-		path := strings.TrimPrefix(item.Text, "@")
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(filepath.Dir(item.Pos.File), path)
-		}
-		var file value.File
-		data, err := textfile.ReadBytes(path, media.MaxSize)
-		if err == nil {
-			file, err = r.uploads.AddFile(filepath.Base(path), "", data)
-		}
+		file, err := r.file(item)
 		if err != nil {
 			r.Errorf(item.Pos, "unknown-file", "%v", err)
 		}
 		files = append(files, file)
 	}
 	return files
+}
+
+func (r *reader) file(n *syntax.Node) (_ value.File, err error) {
+	path, folder := strings.TrimPrefix(n.Text, "@"), filepath.Dir(n.Pos.File)
+	if r.fromCase[n] {
+		if path, err = batch.Locate(folder, path); err != nil {
+			return value.File{}, err
+		}
+	} else if !filepath.IsAbs(path) {
+		path = filepath.Join(folder, path)
+	}
+	data, err := textfile.ReadBytes(path, media.MaxSize)
+	if err != nil {
+		return value.File{}, err
+	}
+	return r.uploads.AddFile(filepath.Base(path), "", data)
 }
 
 // valueOf is valueAs, but reads paths where files are wanted.

@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/graphrun/graphrun/internal/app/scorecard"
+	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
 type junitTotals struct {
@@ -31,7 +34,7 @@ type junitCase struct {
 	Name    string        `xml:"name,attr"`
 	Class   string        `xml:"classname,attr"`
 	File    string        `xml:"file,attr"`
-	Line    int           `xml:"line,attr"`
+	Line    int           `xml:"line,attr,omitempty"`
 	Time    seconds       `xml:"time,attr"`
 	Failure *junitFailure `xml:"failure"`
 }
@@ -79,4 +82,26 @@ func JUnit(results []Result) ([]byte, error) {
 	}
 	data, err := xml.MarshalIndent(report, "", "  ")
 	return fmt.Appendf(nil, "%s%s\n", xml.Header, data), err
+}
+
+// EvalJUnit has a test for each score, which fails as it would fail the evaluation,
+// and one for each case, which fails if the case failed or got 0 for a score.
+func EvalJUnit(cards []*scorecard.Evaluation) ([]byte, error) {
+	var results []Result
+	for _, card := range cards {
+		add := func(name string, at diag.Pos, took time.Duration, faults []string) {
+			failures := mapped(faults, func(fault string) Failure { return Failure{Pos: at, Message: fault} })
+			results = append(results, Result{File: card.File, Name: name, Passed: len(faults) == 0, Failures: failures, Duration: took})
+			if at.File == card.File {
+				results[len(results)-1].Line = at.Line
+			}
+		}
+		for _, s := range card.InOrder() {
+			add("score "+s.Name, diag.Pos{File: card.File, Line: s.Line}, 0, s.Faults())
+		}
+		for _, c := range card.Results {
+			add("case "+c.ID, diag.Pos{File: c.File, Line: c.Line}, time.Duration(c.Milliseconds)*time.Millisecond, c.Faults())
+		}
+	}
+	return JUnit(results)
 }

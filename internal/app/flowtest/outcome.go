@@ -30,6 +30,17 @@ func (o *outcome) Lookup(name string) any { return o.names[name] }
 
 func object(fields ...value.Field) value.Type { return value.Type{Kind: value.Object, Fields: fields} }
 
+func callsType() value.Type {
+	return value.ListOf(object(
+		value.Field{Name: "node", Type: stringType},
+		value.Field{Name: "index", Type: anyType},
+		value.Field{Name: "name", Type: stringType},
+		value.Field{Name: "args", Type: value.MapOf(anyType)},
+		value.Field{Name: "result", Type: anyType},
+		value.Field{Name: "error", Type: stringType},
+	))
+}
+
 func assertScope(flow *inspect.Layout) *exprs.Scope {
 	prompts := mapped(allNodes(flow), func(name string) value.Field { return value.Field{Name: name, Type: stringType} })
 	node, index := value.Field{Name: "node", Type: stringType}, value.Field{Name: "index", Type: anyType}
@@ -40,12 +51,7 @@ func assertScope(flow *inspect.Layout) *exprs.Scope {
 		With("path", textsType).
 		With("memory", value.Type{Kind: value.Memories}).
 		With("prompts", object(prompts...)).
-		With("calls", value.ListOf(object(node, index,
-			value.Field{Name: "name", Type: stringType},
-			value.Field{Name: "args", Type: value.MapOf(anyType)},
-			value.Field{Name: "result", Type: anyType},
-			value.Field{Name: "error", Type: stringType},
-		))).
+		With("calls", callsType()).
 		With("requests", value.ListOf(object(node, index,
 			value.Field{Name: "messages", Type: value.Type{Kind: value.Messages}},
 			value.Field{Name: "tools", Type: textsType},

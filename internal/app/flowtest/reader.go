@@ -21,6 +21,8 @@ type reader struct {
 	flow    *inspect.Layout // nil if it does not compile; then only the file's shape is checked
 	scope   *exprs.Scope    // of assertions
 	uploads engine.Uploads  // of the test that is being read
+
+	fromCase map[*syntax.Node]bool // the texts that an evaluation's case has a part in
 }
 
 // mapping reports whether n is a mapping, and checks its keys against options.

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/graphrun/graphrun/dsl"
@@ -42,6 +45,9 @@ type Failure struct {
 }
 
 func (f Failure) String() string {
+	if f.Turn == 0 {
+		return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message)
+	}
 	return fmt.Sprintf("%s:%d: turn %d: %s", f.File, f.Line, f.Turn, f.Message)
 }
 
@@ -53,9 +59,16 @@ func failuref(pos diag.Pos, format string, args ...any) Failure {
 type suite struct {
 	*File
 	Options
-	flows     map[string]*dsl.Flow // by the vars that they were compiled with
 	recording *recording
-	secrets   *secrets // with Record
+	secrets   *secrets      // with Record
+	runVars   []value.Field // those that are given to a run, and need no flow compiled for them
+
+	mu    sync.Mutex
+	flows map[string]*dsl.Flow // by the vars that they were compiled with
+}
+
+func (s *suite) close() error {
+	return errors.Join(mapped(slices.Collect(maps.Values(s.flows)), (*dsl.Flow).Close)...)
 }
 
 // Run runs the file's tests in order, and gives report each result as it comes.
@@ -65,11 +78,7 @@ func (f *File) Run(ctx context.Context, options Options, report func(Result)) (e
 	if s.NewBackend == nil {
 		s.NewBackend = runner.InMemory
 	}
-	defer func() {
-		for _, flow := range s.flows {
-			err = errors.Join(err, flow.Close())
-		}
-	}()
+	defer func() { err = errors.Join(err, s.close()) }()
 	if s.recording, err = loadRecording(f.path); err != nil {
 		return err
 	}
@@ -95,19 +104,31 @@ func (f *File) Run(ctx context.Context, options Options, report func(Result)) (e
 	return nil
 }
 
-// flowWith compiles the flow for each set of vars, since its settings may use them.
-func (s *suite) flowWith(vars map[string]string) (*dsl.Flow, error) {
-	id := value.JSON(vars)
+// flowWith compiles the flow for each set of vars, since its settings may use them. It also returns them as values.
+func (s *suite) flowWith(texts map[string]string) (_ *dsl.Flow, vars map[string]any, err error) {
+	texts, vars = maps.Clone(texts), map[string]any{}
+	for _, v := range s.runVars {
+		if text, given := texts[v.Name]; given {
+			if vars[v.Name], err = v.Type.Parse(text); err != nil {
+				return nil, nil, err
+			}
+			delete(texts, v.Name)
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	id := value.JSON(texts)
 	if s.flows[id] == nil {
 		options := s.Compile
-		options.Vars, options.NoWarnings = vars, true
+		options.Vars, options.NoWarnings = texts, true
 		flow, err := dsl.Compile(s.flow, options)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if s.flows[id] = flow; s.Coverage != nil {
 			s.Coverage.instrument(inspect.Of(flow).Layout())
 		}
 	}
-	return s.flows[id], nil
+	maps.Copy(vars, s.flows[id].Vars)
+	return s.flows[id], vars, nil
 }

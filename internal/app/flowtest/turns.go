@@ -23,6 +23,7 @@ type testRun struct {
 	clock   clock
 	usage   mockUsage
 	threads map[string]*thread
+	trial   *trial // nil unless the test is a case of an evaluation
 
 	recorded    []recordedCall // still to be replayed, or with Record those made so far
 	modelFailed bool           // with Record; the old recording is then kept
@@ -36,13 +37,26 @@ type thread struct {
 
 func (t *thread) isOpen() bool { return t != nil && t.Status != engine.Done }
 
-// runTest stops at the first turn that fails, since later ones build on it.
-func (s *suite) runTest(ctx context.Context, t *test) (failures []Failure, err error) {
-	r := &testRun{suite: s, test: t, backend: s.NewBackend(), clock: clock{startTime}, usage: mockUsage{}, threads: map[string]*thread{}}
-	defer r.backend.Store.Close()
+func (s *suite) newRun(t *test) *testRun {
+	return &testRun{suite: s, test: t, backend: s.NewBackend(), clock: clock{startTime}, usage: mockUsage{}, threads: map[string]*thread{}}
+}
+
+func (s *suite) runTest(ctx context.Context, t *test) ([]Failure, error) {
+	r := s.newRun(t)
 	if !s.Record {
 		r.recorded = slices.Clone(s.recording.byTest[t.name])
 	}
+	failures, err := r.runTurns(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return failures, r.save()
+}
+
+// runTurns stops at the first turn that fails, since later ones build on it.
+func (r *testRun) runTurns(ctx context.Context) (failures []Failure, err error) {
+	defer r.backend.Store.Close()
+	t := r.test
 	if t.now != nil {
 		r.clock.now = t.now(startTime)
 	}
@@ -56,7 +70,7 @@ func (s *suite) runTest(ctx context.Context, t *test) (failures []Failure, err e
 			return nil, err
 		}
 		if i == len(t.turns)-1 && failures == nil {
-			failures = r.usage.unused(t.mocks)
+			failures = r.unused(t.mocks)
 		}
 		for j := range failures {
 			failures[j].Turn = i + 1
@@ -65,7 +79,15 @@ func (s *suite) runTest(ctx context.Context, t *test) (failures []Failure, err e
 			break
 		}
 	}
-	return failures, r.save()
+	return failures, nil
+}
+
+// unused lets an evaluation's mocks go unused, since a real model decides which are needed.
+func (r *testRun) unused(mocks []*mock) []Failure {
+	if r.trial != nil {
+		return nil
+	}
+	return r.usage.unused(mocks)
 }
 
 // save writes the recording, and reports each call in it: a call that failed is
@@ -108,7 +130,7 @@ func (r *testRun) runTurn(ctx context.Context, number int, t *turn) ([]Failure, 
 		maps.Copy(vars, before.vars)
 	}
 	maps.Copy(vars, t.vars)
-	flow, err := r.flowWith(vars)
+	flow, values, err := r.flowWith(vars)
 	if err != nil {
 		return []Failure{failuref(t.pos, "%v", err)}, nil
 	}
@@ -117,12 +139,12 @@ func (r *testRun) runTurn(ctx context.Context, number int, t *turn) ([]Failure, 
 		return failures, nil
 	}
 
-	input := engine.Input{Target: target, Edits: t.edits, Message: t.message, Attach: t.attach, Vars: flow.Vars}
+	input := engine.Input{Target: target, Edits: t.edits, Message: t.message, Attach: t.attach, Vars: values}
 	if before.isOpen() && !t.hasInput() {
 		input = engine.Input{Target: target, Continue: true, Answers: answers}
 	}
 	input.Uploads = r.uploads
-	env := &mockEnvironment{run: r, turn: number, pos: t.pos, mocks: slices.Concat(t.mocks, r.mocks), idCounts: map[string]int{}}
+	env := &mockEnvironment{run: r, flow: flow, turn: number, pos: t.pos, mocks: slices.Concat(t.mocks, r.mocks), idCounts: map[string]int{}}
 	options := engine.Options{PauseBefore: t.pauseBefore, Observe: env.observe, Around: env.around, Clock: r.clock, Serial: true}
 	result, refusal := r.backend.Runner(flow.Graph).Start(ctx, input, options)
 	if err = ctx.Err(); err == nil && r.modelFailed {
@@ -131,9 +153,6 @@ func (r *testRun) runTurn(ctx context.Context, number int, t *turn) ([]Failure, 
 	if err != nil {
 		return nil, err
 	}
-	if env.failures != nil {
-		return distinct(env.failures), nil
-	}
 	if refusal == nil {
 		r.threads[target.Thread] = &thread{result, vars}
 	}
@@ -141,8 +160,14 @@ func (r *testRun) runTurn(ctx context.Context, number int, t *turn) ([]Failure, 
 	if err != nil {
 		return nil, err
 	}
+	if r.trial != nil {
+		r.trial.add(t, o)
+	}
+	if env.failures != nil {
+		return distinct(env.failures), nil
+	}
 	if failures = t.expect.verify(t.pos, o); o.cause == "" || failures == nil {
-		failures = append(failures, r.usage.unused(t.mocks)...)
+		failures = append(failures, r.unused(t.mocks)...)
 	}
 	if failures != nil && env.notices != nil {
 		failures[len(failures)-1].Message += "\nnote: " + strings.Join(env.notices, "\nnote: ")

@@ -48,6 +48,7 @@ type Config struct {
 type Client struct {
 	name     string // PROVIDER/NAME
 	model    string // NAME
+	config   Config
 	provider provider
 	endpoint endpoint
 	extra    object
@@ -73,7 +74,7 @@ func New(config Config) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{
-		name: config.Model, model: model, provider: provider,
+		name: config.Model, model: model, config: config, provider: provider,
 		timeout: cmp.Or(config.Timeout, defaultTimeout), retries: defaultRetries, backoff: firstBackoff,
 		price: config.Price, limits: limits{concurrency: config.Concurrency}, notify: config.Notify,
 	}

@@ -17,7 +17,7 @@ type embedding struct {
 
 // Embed returns a unit vector for each text, in order.
 func (c *Client) Embed(ctx context.Context, texts []string) ([][]float32, error) {
-	vectors, err := c.EmbedDocuments(ctx, texts)
+	vectors, err := c.embedOrRecall(ctx, texts)
 	if err != nil {
 		return nil, err
 	}

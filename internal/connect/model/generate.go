@@ -14,6 +14,13 @@ import (
 // that fails is sent again, in another dialect if need be, unless some of its
 // text has already been shown.
 func (c *Client) Generate(ctx context.Context, prompt modelapi.Prompt, onText func(string)) (modelapi.Reply, error) {
+	if ctx.Value(keeperKey{}) != nil {
+		return c.generateOrRecall(ctx, prompt, onText)
+	}
+	return c.generate(ctx, prompt, onText)
+}
+
+func (c *Client) generate(ctx context.Context, prompt modelapi.Prompt, onText func(string)) (modelapi.Reply, error) {
 	if err := c.Ready(); err != nil {
 		return modelapi.Reply{}, err
 	}

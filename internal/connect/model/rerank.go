@@ -41,6 +41,10 @@ func (r *rankings) UnmarshalJSON(data []byte) error {
 
 // Rerank returns a score in 0..1 for each text, in order.
 func (c *Client) Rerank(ctx context.Context, query string, texts []string) ([]float64, error) {
+	return keptSearch(ctx, c, query, texts, func(ctx context.Context) ([]float64, error) { return c.probabilities(ctx, query, texts) })
+}
+
+func (c *Client) probabilities(ctx context.Context, query string, texts []string) ([]float64, error) {
 	if c.provider.name == providerAnthropic {
 		return nil, c.publicError(failf("anthropic has no rerank models"))
 	}

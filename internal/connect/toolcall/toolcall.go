@@ -26,3 +26,6 @@ func StartsFlow(response any) bool {
 	entries, _ := response.(map[string]any)
 	return entries[flowMarker] == true
 }
+
+// ListingPrefix and a server's entry name the request for that server's tools, whose Target those tools share.
+const ListingPrefix = "tools of "

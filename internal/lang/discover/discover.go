@@ -1,4 +1,4 @@
-// Package discover finds the flows, libraries and flow tests among files and folders.
+// Package discover finds the flows, libraries, flow tests and evaluations among files and folders.
 package discover
 
 import (
@@ -21,6 +21,7 @@ type Files struct {
 	Flows     []string
 	Libraries []string
 	Tests     []string
+	Evals     []string
 }
 
 // Find takes each file as it is named, and searches each folder. There it
@@ -32,11 +33,14 @@ func Find(paths []string) (Files, error) {
 		if path = filepath.Clean(path); seen[path] {
 			return
 		}
-		if seen[path] = true; IsTest(path) {
+		switch seen[path] = true; {
+		case IsTest(path):
 			found.Tests = append(found.Tests, path)
-		} else if looksLikeLibrary(path) {
+		case IsEval(path):
+			found.Evals = append(found.Evals, path)
+		case looksLikeLibrary(path):
 			found.Libraries = append(found.Libraries, path)
-		} else {
+		default:
 			found.Flows = append(found.Flows, path)
 		}
 	}
@@ -70,7 +74,11 @@ func walk(root string, add func(path string)) error {
 		case hidden && entry.IsDir():
 			return filepath.SkipDir
 		case hidden || entry.IsDir() || !isYAML(name):
-		case IsTest(name) && (topKeys(path)["tests"] || exists(FlowOf(path))), !IsTest(name) && (looksLikeFlow(path) || looksLikeLibrary(path)):
+		case IsTest(name) || IsEval(path):
+			if keys := topKeys(path); keys["tests"] || keys["cases"] && keys["scores"] || exists(FlowOf(path)) {
+				add(path)
+			}
+		case looksLikeFlow(path) || looksLikeLibrary(path):
 			add(path)
 		}
 		return nil
@@ -84,9 +92,12 @@ func isYAML(path string) bool {
 // IsTest reports whether path is named like a flow's test: NAME.test.yaml.
 func IsTest(path string) bool { return strings.HasSuffix(stem(path), ".test") }
 
-// FlowOf returns the flow that a test file stands beside.
+// IsEval reports whether path is a flow's evaluation, NAME.eval.yaml, and not itself a flow of that name.
+func IsEval(path string) bool { return strings.HasSuffix(stem(path), ".eval") && !looksLikeFlow(path) }
+
+// FlowOf returns the flow that a test or an evaluation stands beside.
 func FlowOf(test string) string {
-	name := strings.TrimSuffix(stem(test), ".test")
+	name := stem(stem(test))
 	for _, extension := range []string{filepath.Ext(test), ".yaml", ".yml"} {
 		if exists(name + extension) {
 			return name + extension
@@ -95,14 +106,15 @@ func FlowOf(test string) string {
 	return name + filepath.Ext(test)
 }
 
-// TestOf returns the test file beside a flow, if there is one.
-func TestOf(flow string) (string, bool) {
-	for _, extension := range []string{".test.yaml", ".test.yml"} {
-		if exists(stem(flow) + extension) {
-			return stem(flow) + extension, true
+// Beside returns the files that stand beside a flow: its test and its evaluation.
+func Beside(flow string) (files []string) {
+	for _, kind := range []string{".test", ".eval"} {
+		names := []string{stem(flow) + kind + ".yaml", stem(flow) + kind + ".yml"}
+		if i := slices.IndexFunc(names, exists); i >= 0 {
+			files = append(files, names[i])
 		}
 	}
-	return "", false
+	return files
 }
 
 func stem(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }

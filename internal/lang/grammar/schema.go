@@ -69,6 +69,18 @@ func OptionsSchema(title string, options []nodes.Option) []byte {
 	return document(title, dialect{}.object(options, nil), nil)
 }
 
+// EvalSchema is OptionsSchema for an evaluation, where a template may stand for any part of a turn.
+func EvalSchema(options, judge []nodes.Option) []byte {
+	d := dialect{templates: true}
+	turns := options[slices.IndexFunc(options, func(o nodes.Option) bool { return o.Name == "turns" })]
+	return document("graphrun evaluation", d.object(options, map[string]schema{
+		"cases":  types("string").or(listOf(types("object"))),
+		"scores": namedMap(scalar().or(dialect{}.object(judge, nil))),
+		"min":    namedMap(types("number").with(schema{"minimum": 0, "maximum": 1})),
+		"turns":  listOf(d.object(turns.Options, nil).or(scalar())).or(template()),
+	}), nil)
+}
+
 // A schema holds the keywords of a JSON Schema. It is of draft 7, which editors
 // support best, and must accept everything that the compiler accepts.
 type schema map[string]any
@@ -129,7 +141,10 @@ func namedMap(each schema) schema {
 }
 
 // A dialect says what a kind of file allows besides its options' own forms.
-type dialect struct{ files bool } // {file: PATH} for text
+type dialect struct {
+	files     bool // {file: PATH} for text
+	templates bool // a template for any value
+}
 
 var flowDialect = dialect{files: true}
 
@@ -141,6 +156,8 @@ func (d dialect) object(options []nodes.Option, special map[string]schema) schem
 		if !isSpecial {
 			if form = d.formOf(option); d.files && TakesText(&option) {
 				form = form.or(fileSchema())
+			} else if d.templates {
+				form = schema{"anyOf": []schema{form, template()}}
 			}
 		}
 		if option.Required {

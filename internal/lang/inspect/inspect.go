@@ -26,6 +26,10 @@ type Flow interface {
 	Embedder(model string) nodes.Embedder
 	// Reranker returns the named entry of models for reranking, or nil.
 	Reranker(model string) nodes.Reranker
+	// ChatModel returns the named entry of models for chat, or why it cannot be used.
+	ChatModel(name string) (nodes.Model, error)
+	// ModelsReady reports what the models that the nodes use lack, such as a key.
+	ModelsReady() error
 }
 
 // A Handle is embedded in dsl.Flow, to which it adds nothing exported.
@@ -40,7 +44,20 @@ func (h Handle) inspected() Flow { return h.flow }
 func Of(flow interface{ inspected() Flow }) Flow { return flow.inspected() }
 
 // A Hook is embedded in dsl.Options, to which it adds nothing exported.
-type Hook struct{ result *Flow }
+type Hook struct {
+	result *Flow
+	server ServerRule
+}
+
+// A ServerRule says whether an MCP server is left out, as it is under test, and
+// which tools are then offered. only is nil if the flow takes all the server's tools.
+type ServerRule func(name string, only []string) (leftOut bool, offered []string)
+
+// SetServerRule takes a *dsl.Options.
+func SetServerRule(options interface{ slot() *Hook }, rule ServerRule) { options.slot().server = rule }
+
+// ServerRuleOf returns nil if none was set.
+func ServerRuleOf(h Hook) ServerRule { return h.server }
 
 func (h *Hook) slot() *Hook { return h }
 
@@ -93,6 +110,8 @@ type Layout struct {
 
 	Tools     []string // the tools that it and its subflows may call
 	MoreTools bool     // an MCP server may have tools that are not listed
+	Servers   []string // their entries of tools that are MCP servers
+	Models    []string // its own entries of models
 
 	Subflows []*Layout          // the flows that this one runs, as nodes or as tools
 	ByNode   map[string]*Layout // those that nodes run

@@ -2,12 +2,14 @@ package syntax
 
 import (
 	"errors"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
@@ -128,6 +130,29 @@ func (n *Node) Value() any {
 	default:
 		return nil
 	}
+}
+
+// NodeOf returns a JSON value as a tree, all of which stands at pos.
+func NodeOf(v any, pos diag.Pos) *Node {
+	n := &Node{Pos: pos}
+	switch v := v.(type) {
+	case map[string]any:
+		n.Kind = Map
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			n.add(Pair{NodeOf(key, pos), NodeOf(v[key], pos)})
+		}
+	case []any:
+		n.Kind = List
+		for _, item := range v {
+			n.Items = append(n.Items, NodeOf(item, pos))
+		}
+	case string:
+		n.Kind, n.Text = String, v
+	default:
+		n.Text = value.JSON(v)
+		n.Kind, _ = resolve(n.Text)
+	}
+	return n
 }
 
 // OneOrMany returns a copy of a list's items, or else n alone.

@@ -35,8 +35,6 @@ func ReadFile(name, text string) iter.Seq2[Line, error] {
 	}
 }
 
-func isName(written, name string) bool { return strings.EqualFold(strings.TrimSpace(written), name) }
-
 const jsonLine = `{"text": "Hello", "label": "greeting"}`
 
 func readJSONLines(text string, yield func(Line, error) bool) {
@@ -64,9 +62,9 @@ func parseJSONLine(line string) (e Example, err error) {
 	}
 	var text, label []gjson.Result
 	for key, v := range gjson.Parse(line).ForEach {
-		if isName(key.Str, "text") {
+		if csvfile.SameName(key.Str, "text") {
 			text = append(text, v)
-		} else if isName(key.Str, "label") {
+		} else if csvfile.SameName(key.Str, "label") {
 			label = append(label, v)
 		}
 	}
@@ -89,27 +87,28 @@ func onlyScalar(key string, values []gjson.Result) (string, error) {
 }
 
 func readCSV(text string, yield func(Line, error) bool) {
-	rows, err := csvfile.Read(text)
+	table, err := csvfile.ReadTable(text, []string{"text", "label"})
 	if err != nil {
 		quote, _ := errors.AsType[csvfile.QuoteError](err)
 		yield(Line{Number: max(quote.Line, 1)}, err)
 		return
 	}
-	if rows = slices.DeleteFunc(rows, func(row csvfile.Row) bool { return width(row) == 0 }); len(rows) == 0 {
+	header := table.Header
+	texts, labels := columnsNamed(header, "text"), columnsNamed(header, "label")
+	switch {
+	case header.Cells == nil:
 		return
+	case len(texts) == 0 || len(labels) == 0:
+		err = MissingError{fmt.Errorf("the file needs a header with the columns `text` and `label`; this row has %.40q", header.Cells[:min(width(header), 8)])}
+	case len(texts) > 1 || len(labels) > 1:
+		err = errors.New("the header has more than one column `text` or `label`")
 	}
-	at, err := findHeader(rows)
 	if err != nil {
-		yield(Line{Number: rows[at].Line}, err)
+		yield(Line{Number: header.Line}, err)
 		return
 	}
-	header := rows[at]
-	textAt, labelAt := columnsNamed(header, "text")[0], columnsNamed(header, "label")[0]
-	for _, row := range rows[at+1:] {
-		line := Line{Example{cell(row, textAt), cell(row, labelAt)}, row.Line}
-		if isName(line.Text, "text") && isName(line.Label, "label") { // files were joined
-			continue
-		}
+	for _, row := range table.Rows {
+		line := Line{Example{row.Cell(texts[0]), row.Cell(labels[0])}, row.Line}
 		var err error
 		if width(row) > len(header.Cells) {
 			err = fmt.Errorf("the row has %d cells and the header %d; put a text that holds the separator in double quotes", width(row), len(header.Cells))
@@ -120,26 +119,9 @@ func readCSV(text string, yield func(Line, error) bool) {
 	}
 }
 
-// findHeader skips any titles. With an error it returns the row that is most like a header.
-func findHeader(rows []csvfile.Row) (at int, err error) {
-	most := 0
-	for i, row := range rows {
-		texts, labels := len(columnsNamed(row, "text")), len(columnsNamed(row, "label"))
-		switch {
-		case texts == 1 && labels == 1:
-			return i, nil
-		case texts > 0 && labels > 0:
-			return i, errors.New("the header has more than one column `text` or `label`")
-		case texts+labels > most:
-			at, most = i, texts+labels
-		}
-	}
-	return at, MissingError{fmt.Errorf("the file needs a header with the columns `text` and `label`; this row has %.40q", rows[at].Cells[:min(width(rows[at]), 8)])}
-}
-
 func columnsNamed(row csvfile.Row, name string) (columns []int) {
 	for i, written := range row.Cells {
-		if isName(written, name) {
+		if csvfile.SameName(written, name) {
 			columns = append(columns, i)
 		}
 	}
@@ -149,15 +131,8 @@ func columnsNamed(row csvfile.Row, name string) (columns []int) {
 // width leaves out the blank cells at a row's end.
 func width(row csvfile.Row) int {
 	n := len(row.Cells)
-	for n > 0 && strings.TrimSpace(row.Cells[n-1]) == "" {
+	for n > 0 && row.Cell(n-1) == "" {
 		n--
 	}
 	return n
-}
-
-func cell(row csvfile.Row, column int) string {
-	if column >= len(row.Cells) {
-		return ""
-	}
-	return row.Cells[column]
 }

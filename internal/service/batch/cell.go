@@ -38,7 +38,7 @@ func learnConventions(columns []column, rows []csvfile.Row, partedByCommas bool)
 			continue
 		}
 		for _, row := range rows {
-			switch us, eu := c.readings(cellAt(row, i)); {
+			switch us, eu := c.readings(row.Cell(i)); {
 			case us != "" && eu == "":
 				c.convention |= american
 			case us == "" && eu != "":
@@ -59,11 +59,11 @@ func learnConventions(columns []column, rows []csvfile.Row, partedByCommas bool)
 	}
 }
 
-func cellAt(row csvfile.Row, i int) string {
-	if i >= len(row.Cells) {
-		return ""
-	}
-	return strings.TrimSpace(row.Cells[i])
+// CellReaders returns how a batch would read the cells of each column of a table, if its fields had these types.
+func CellReaders(table csvfile.Table, types []value.Type) []func(cell string) (any, error) {
+	columns := lists.Map(types, func(t value.Type) column { return column{field: &value.Field{Type: t}} })
+	learnConventions(columns, table.Rows, table.OnlyCommas)
+	return lists.Map(columns, func(c column) func(string) (any, error) { return c.read })
 }
 
 func (c column) isNumeric() bool {
@@ -172,7 +172,7 @@ func plainNumber(text string, pattern *regexp.Regexp) string {
 func endsInTotals(rows []csvfile.Row, columns []column) bool {
 	labels := []string{"total", "totals", "grandtotal", "sum", "summe", "gesamt", "totale", "合计", "总计", "合計", "總計"}
 	if len(rows) < 2 || !slices.ContainsFunc(rows[len(rows)-1].Cells, func(cell string) bool {
-		_, isLabel := findName(strings.TrimRight(cell, ":： "), labels)
+		_, isLabel := csvfile.FindName(strings.TrimRight(cell, ":： "), labels)
 		return isLabel
 	}) {
 		return false
@@ -184,7 +184,7 @@ func endsInTotals(rows []csvfile.Row, columns []column) bool {
 		var sum, last float64
 		for _, row := range rows {
 			sum += last
-			v, _ := c.read(cellAt(row, i))
+			v, _ := c.read(row.Cell(i))
 			v, _ = value.Type{Kind: value.Number}.Coerce(v)
 			last, _ = v.(float64)
 		}

@@ -36,7 +36,7 @@ func (b *batch) identify(l *line) error {
 			continue
 		}
 		for _, written := range paths {
-			path, err := b.Source.locate(value.Text(written))
+			path, err := Locate(b.Source.dir, value.Text(written))
 			if err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}

@@ -54,10 +54,11 @@ func Read(r io.Reader, path, name string, graph *engine.Graph) (_ *Source, err e
 			return nil, err
 		}
 	}
+	if err := csvfile.RefuseWorkbook(path); err != nil {
+		return nil, err
+	}
 	isCSV := false
 	switch strings.ToLower(filepath.Ext(path)) {
-	case ".xlsx", ".xlsm", ".xls", ".ods", ".numbers":
-		return nil, fmt.Errorf(`%s is a workbook; save its sheet as "CSV UTF-8", and give that file to --batch`, name)
 	case ".csv", ".tsv":
 		isCSV = true
 	case ".jsonl", ".ndjson", ".json":
@@ -78,14 +79,14 @@ func looksLikeCSV(r io.Reader, graph *engine.Graph) bool {
 	isTable, read := false, 0
 	for l, err := range textfile.Lines(r, maxLine) {
 		text := strings.TrimSpace(l.Text)
-		if read++; read > maxTitleRows {
+		if read++; read > csvfile.MaxTitleRows {
 			break
 		}
 		if strings.HasPrefix(text, "{") || text == "[" || strings.HasPrefix(text, "[{") {
 			return false
 		}
 		if rows, _ := csvfile.Read(text); err == nil && len(rows) > 0 {
-			if countColumns(rows[0], graph) > 0 {
+			if rows[0].CountNames(columnNames(graph)) > 0 {
 				return true
 			}
 			isTable = isTable || len(rows[0].Cells) > 1 && text[0] != '['
@@ -118,18 +119,18 @@ func (s *Source) readJSON(open func() io.Reader) {
 
 func (s *Source) place(number int) string { return fmt.Sprintf("%s:%d", s.Name, number) }
 
-// locate resolves a path that a line gives. A batch is often made of what strangers
-// wrote, so a line cannot have any file on the machine sent to a model.
-func (s *Source) locate(written string) (string, error) {
+// Locate resolves a path that a line gives, from the folder of the line's file. Lines are often
+// what strangers wrote, so a line cannot have any file on the machine sent to a model.
+func Locate(folder, written string) (string, error) {
 	path := filepath.FromSlash(strings.ReplaceAll(written, `\`, "/"))
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(s.dir, path)
+		path = filepath.Join(folder, path)
 	}
 	absolute, err := realPath(path) // a link could lead anywhere
 	if errors.Is(err, fs.ErrNotExist) {
 		absolute, err = filepath.Abs(path)
 	}
-	for _, dir := range []string{s.dir, "."} {
+	for _, dir := range []string{folder, "."} {
 		root, rootErr := realPath(dir)
 		if err = cmp.Or(err, rootErr); err != nil {
 			return "", err
@@ -139,7 +140,7 @@ func (s *Source) locate(written string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("%s is hidden, or is outside both the batch's folder and the current one; copy it into one of those", written)
+	return "", fmt.Errorf("%s is hidden, or is outside both this file's folder and the current one; copy it into one of those", written)
 }
 
 // isDotted is true of a hidden name, and of "..".
