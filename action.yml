@@ -1,5 +1,5 @@
 name: graphrun
-description: Validate graphrun flows, run their tests, and check changes against the base branch.
+description: Validate graphrun flows, run their tests and evaluations, and check changes against the base branch.
 
 inputs:
   paths:
@@ -16,6 +16,15 @@ inputs:
     default: ""
   base:
     description: A commit, such as a pull request's base. A change since then that can break stored threads fails the check.
+    default: ""
+  eval:
+    description: Whether to run the flows' evaluations, which ask real models. Their report is added to the job's summary.
+    default: "false"
+  baseline:
+    description: A file from graphrun eval --save. A loss against it that is beyond chance fails the check.
+    default: ""
+  budget:
+    description: What the evaluations may ask, as in calls=500,cost=2.
     default: ""
 
 runs:
@@ -38,5 +47,8 @@ runs:
         RUN_TESTS: ${{ inputs.test }}
         MIN_COVERAGE: ${{ inputs.min-coverage }}
         BASE: ${{ inputs.base }}
+        RUN_EVALS: ${{ inputs.eval }}
+        BASELINE: ${{ inputs.baseline }}
+        EVAL_BUDGET: ${{ inputs.budget }}
         FORMAT: github
-      run: '"$GITHUB_ACTION_PATH/scripts/check-flows"'
+      run: 'SUMMARY="$GITHUB_STEP_SUMMARY" "$GITHUB_ACTION_PATH/scripts/check-flows"'

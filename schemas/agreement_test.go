@@ -83,6 +83,11 @@ var samples = []sample{
 		[]string{"{from: START, to: a}", "[{from: START}]", "[{from: START, to: a, if: true}]", "[{from: START, to: {a: 1}}]"},
 	},
 	{
+		"draft.eval.yaml", "cases: [{message: hi, more: [a, b], fields: {topic: tea}}]\nscores: {a: true, b: {judge: It rhymes.}}\nGAP\n",
+		[]string{"min: {a: 0.5}", "set: ${case.fields}", "turns: ${case.more}", "turns: [hi, {message: '${case.message}', expect: {status: done}}]"},
+		[]string{"min: {a: 90}", "min: 0.5", "mesage: hi", "turns: hi", "turns: [{mesage: hi}]", "set: topic"},
+	},
+	{
 		"draft.test.yaml", "GAP\n",
 		[]string{"x-mocks: {}\ntests: [{name: a, user: 7, now: 2026-03-01, vars: {tone: dry}, mock: {write: a}, turns: [{}]}]"},
 		[]string{"test: []", "tests: {}", "tests: [{turns: [{}]}]", "tests: [{name: a}]", "tests: [{name: a, turns: [hello]}]"},

@@ -1,4 +1,4 @@
-// Package schemas holds the JSON Schemas of flows and tests, and the tests that
+// Package schemas holds the JSON Schemas of flows, tests and evaluations, and the tests that
 // keep them and docs/reference/nodes.md true to the compiler.
 package schemas
 

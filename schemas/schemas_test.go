@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,8 +51,8 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 
 // A judge gives the verdicts of the schemas and of the compiler.
 type judge struct {
-	flow, test *jsonschema.Schema
-	dir        string
+	flow, test, eval *jsonschema.Schema
+	dir              string
 }
 
 // draft is the flow that examples run as a subflow, and that sample tests are for.
@@ -76,7 +77,7 @@ func newJudge(t *testing.T) judge {
 		must(t, err)
 		return compiled
 	}
-	j := judge{compile(grammar.FlowSchema(nodes.Catalogue())), compile(flowtest.Schema()), t.TempDir()}
+	j := judge{compile(grammar.FlowSchema(nodes.Catalogue())), compile(flowtest.Schema()), compile(flowtest.EvalSchema()), t.TempDir()}
 	j.write(t, "draft.yaml", draft)
 	j.write(t, "docs/returns.md", "# Returns\n\nWithin 7 days.\n")
 	j.write(t, "knowledge/faq/returns.md", "# Returns\n\nWithin 7 days.\n")
@@ -100,6 +101,10 @@ func (j judge) agree(t *testing.T, path string, valid bool) {
 	if discover.IsTest(path) {
 		schema = j.test
 		_, findings, err = flowtest.Load(path)
+		must(t, err)
+	} else if discover.IsEval(path) {
+		schema = j.eval
+		_, findings, err = flowtest.LoadEval(path)
 		must(t, err)
 	} else {
 		findings = dsl.Check(source, dsl.Options{})
@@ -140,7 +145,7 @@ func TestShippedFlowsAndTestsAreValid(t *testing.T) {
 	if len(files.Flows) == 0 || len(files.Tests) != len(files.Flows) {
 		t.Errorf("every flow should have a test: %v", files)
 	}
-	for _, path := range append(files.Flows, files.Tests...) {
+	for _, path := range slices.Concat(files.Flows, files.Tests, files.Evals) {
 		j.agree(t, path, true)
 	}
 }

@@ -35,6 +35,12 @@ func runLive(t *testing.T, script string, variables ...string) {
 
 func TestLiveFlowsOnASmallModel(t *testing.T) { runLive(t, "model", "GRAPHRUN_TEST_CHAT_URL") }
 
+func TestLiveEvaluationOfTriage(t *testing.T) { runLive(t, "eval", "GRAPHRUN_TEST_CHAT_URL") }
+
+func TestEvaluationOfBanking77(t *testing.T) {
+	runLive(t, "banking77", "GRAPHRUN_TEST_DATA", "GRAPHRUN_TEST_PYTHON")
+}
+
 func TestLiveMemoryByMeaning(t *testing.T) { runLive(t, "meaning", "GRAPHRUN_TEST_EMBED_URL") }
 
 func TestLiveMCPFilesystemServer(t *testing.T) { runLive(t, "mcp", "GRAPHRUN_TEST_MCP_FILESYSTEM") }

@@ -74,7 +74,7 @@ func writeReport(path string, data []byte) error {
 }
 
 func (a *app) printEvals(cards []*scorecard.Evaluation) {
-	const mostListed = 10
+	const mostListed = 8
 	out := a.stdout
 	if a.json {
 		out.printJSON(cards)

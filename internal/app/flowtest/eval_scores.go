@@ -99,16 +99,18 @@ func (s *score) findLabel(r *reader, t *caseTable) {
 	if !found || tree.Node.(*ast.BinaryNode).Operator != "==" {
 		return
 	}
-	expected := map[string]bool{}
+	expected, filled := map[string]bool{}, 0
 	for _, c := range t.rows {
-		expected[value.JSON(c.values[p.column])] = true
+		if !isBlank(c.cells[p.column]) {
+			expected[value.JSON(c.values[p.column])], filled = true, filled+1
+		}
 	}
 	blank := slices.IndexFunc(t.rows, func(c *evalCase) bool { return isBlank(c.cells[p.column]) })
 	if blank >= 0 && !p.Nullable && p.Kind != value.Any && (p.Kind != value.String || p.Enum != nil) {
 		r.Errorf(t.rows[blank].pos, "invalid-value", "the column %s is blank, so the score %s could never hold; fill it in, or begin the score with `case.%[1]s == nil ||`", p.column, s.name)
 	}
 	// Without an enum, a text is a label if the cases repeat it.
-	if p.Enum != nil || p.Kind == value.String && len(expected) <= len(t.rows)/2 {
+	if p.Enum != nil || p.Kind == value.String && len(expected) <= filled/2 {
 		s.column = p.column
 		s.label, _ = r.scope.Compile(p.source)
 	}

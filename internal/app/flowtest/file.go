@@ -83,7 +83,7 @@ func (f *File) read(source dsl.Source, flowPath string, check func(r *reader, ro
 	parsed, findings := syntax.Parse(f.path, source.Data)
 	r := &reader{List: findings}
 	if f.flow, err = dsl.Load(flowPath); err != nil {
-		r.Errorf(diag.Pos{File: f.path, Line: 1, Column: 1}, "unknown-file", "this file must stand beside its flow: %v", err)
+		r.Errorf(diag.Pos{File: f.path, Line: 1, Column: 1}, "unknown-file", "a test or an evaluation stands beside its flow: %v", err)
 	} else if r.flow, err = layoutOf(f.flow); err == nil {
 		r.scope = assertScope(r.flow)
 	} else if flowErrors, ok := errors.AsType[diag.List](err); ok {

@@ -185,6 +185,7 @@ func (e *Evaluation) Lists(limit int) (all []List) {
 	}
 	add("Failed", itemsOf(e.Results, func(c *Case) bool { return c.Error != nil }, func(c *Case) string { return *c.Error }))
 	for _, s := range e.order {
+		add(s.Name+" mistook", s.mistakes())
 		note := func(c *Case) string { return c.note(s.Name) }
 		if s.Change != nil {
 			add(s.Name+" got worse", itemsOf(e.Results, func(c *Case) bool { return c.gain(s.Name) < 0 }, note))
@@ -194,7 +195,6 @@ func (e *Evaluation) Lists(limit int) (all []List) {
 				func(c *Case) bool { return c.Error == nil && c.Scores[s.Name] < 1 }, note)
 			add(s.Name+" fell short", low)
 		}
-		add(s.Name+" mistook", s.mistakes())
 	}
 	if b := e.Baseline; b != nil {
 		add("New", itemsOf(e.Results, func(c *Case) bool { return c.before == nil }, (*Case).opening))

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/graphrun/graphrun/engine"
@@ -72,7 +73,7 @@ func (c *Client) keyOf(request any) string {
 	if base := c.endpoint.base; base != nil {
 		address = base.Redacted()
 	}
-	sum := sha256.Sum256([]byte(value.JSON([]any{address, c.name, c.config.API, c.config.Extra, c.config.Headers, request})))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []any{address, c.name, c.config.API, value.JSON(c.config.Extra), c.config.Headers, value.JSON(request)}))
 	return hex.EncodeToString(sum[:])
 }
 
