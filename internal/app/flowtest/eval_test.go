@@ -2,8 +2,8 @@ package flowtest
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
-	"hash/fnv"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -62,9 +62,7 @@ func TestBaselineOverSeededTrials(t *testing.T) {
 	e, cache := loadEval(t, answerFlow, 200), store.InMemory()
 	run := func(seed int, accuracy float64) []*scorecard.Evaluation {
 		server := modeltest.New(func(r modeltest.Request) modeltest.Response {
-			question := fnv.New64()
-			question.Write([]byte(r.Last().Content))
-			isRight := rand.New(rand.NewPCG(uint64(seed), question.Sum64())).Float64() < accuracy
+			isRight := rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Append(nil, seed, r.Last().Content)))).Float64() < accuracy
 			return modeltest.Response{Text: map[bool]string{true: "right", false: "wrong"}[isRight]}
 		})
 		defer server.Close()
@@ -112,11 +110,12 @@ func TestSearchesAndSharedRequestsAreKept(t *testing.T) {
 	}).OnEmbed(func(text string) []float32 { return []float32{1, float32(len(text))} })
 	e, cache := loadEval(t, `version: 1
 models: {embed: {model: openai/embed, base_url: "${env.URL}"}}
-state: {kind: string}
+state: {kind: string, said: string}
 nodes:
   sort: {type: classify, embedding: embed, examples: {a: [one], b: [three]}, into: kind}
-  answer: {type: llm, prompt: The same for all.}
-edges: [{from: START, to: sort}, {from: sort, to: answer}]`, 10), store.InMemory()
+  answer: {type: llm, prompt: The same for all., into: said}
+  tell: {type: reply, text: "${state.said}"}
+edges: [{from: START, to: sort}, {from: sort, to: answer}, {from: answer, to: tell}]`, 10), store.InMemory()
 	first := runEval(t, e, server, kept.New(cache, engine.Budget{}, false))
 	asked := len(server.Requests())
 	second := runEval(t, e, server, kept.New(cache, engine.Budget{}, false))

@@ -98,17 +98,26 @@ func (e *Evaluation) Table() (header []string, rows [][]string) {
 		case hasMin:
 			row = append(row, "")
 		}
-		switch c := s.Change; {
-		case c != nil && c.Verdict == Same:
-			row = append(row, percent(c.Before), "0.0", string(Same))
-		case c != nil:
-			row = append(row, percent(c.Before), fmt.Sprintf("%+.1f", 100*(c.After-c.Before)), fmt.Sprintf("%s (%s)", c.Verdict, chance(c.P)))
-		case e.Baseline != nil:
+		if c := s.Change; c != nil {
+			row = append(row, c.cells(len(e.Baseline.New) > 0)...)
+		} else if e.Baseline != nil {
 			row = append(row, "", "", "not compared")
 		}
 		rows = append(rows, row)
 	}
 	return header, rows
+}
+
+// cells shows the mean of the paired cases too, if new ones make it differ from the score's.
+func (c *Change) cells(hasNew bool) []string {
+	cells := []string{percent(c.Before), fmt.Sprintf("%+.1f", 100*(c.After-c.Before)), fmt.Sprintf("%s (%s)", c.Verdict, chance(c.P))}
+	if hasNew {
+		cells[0] += " → " + percent(c.After)
+	}
+	if c.Verdict == Same {
+		cells[1], cells[2] = "0.0", string(Same)
+	}
+	return cells
 }
 
 // Notes tell what the flow took, and what else a reader of the table should know.
