@@ -19,7 +19,7 @@ import (
 
 func (a *app) threadsCommand() *cobra.Command {
 	return a.completeIDs(a.parentCommand("threads", "List, inspect, edit, fork and remove threads",
-		a.threadsListCommand(), a.threadsShowCommand(), a.threadsHistoryCommand(), a.threadsTraceCommand(), a.threadsFileCommand(),
+		a.threadsListCommand(), a.threadsShowCommand(), a.threadsHistoryCommand(), a.threadsTraceCommand(), a.threadsFileCommand(), a.threadsTestCommand(),
 		a.threadsUpdateCommand(), a.threadsForkCommand(), a.threadsDeleteCommand(), a.threadsPruneCommand()))
 }
 

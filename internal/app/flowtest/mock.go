@@ -21,7 +21,8 @@ type mock struct {
 	key       string
 	pos       diag.Pos
 	answers   *syntax.Node
-	isModel   bool                 // of a node that calls a model, so it does not stand for that node's tools
+	isModel   bool // of a node that calls a model, so it does not stand for that node's tools
+	graph     *engine.Graph
 	withFiles map[*syntax.Node]any // the results of those answers that give files
 }
 
@@ -35,6 +36,9 @@ func (r *reader) mocks(n *syntax.Node) (mocks []*mock) {
 		} else {
 			r.checkNode(pair.Key)
 			m.isModel = r.flow != nil && callsModel(r.flow.Graph, m.key)
+		}
+		if r.flow != nil {
+			m.graph = r.flow.Graph
 		}
 		if r.checkAnswers(m.answers); !m.isModel {
 			r.attachments(m, m.answers)
@@ -217,7 +221,8 @@ func (u mockUsage) answer(m *mock, call engine.Call) (*syntax.Node, error) {
 		}
 		given[engine.NoIndex] = max(given[engine.NoIndex], call.Index+1) // the node's `when` may have skipped earlier items
 		n = n.Items[call.Index]
-		isResult = call.Kind == engine.ToolCall && !slices.ContainsFunc(n.Items, isError)
+		// An agent may call a tool many times for one item.
+		isResult = call.Kind == engine.ToolCall && !callsModel(m.graph, call.Node) && !slices.ContainsFunc(n.Items, isError)
 	}
 	if n.Kind != syntax.List || isResult || outputShapeOf(call).isOneAnswer(n) {
 		return n, nil

@@ -9,9 +9,10 @@ import (
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/tool"
+	flowcheck "github.com/graphrun/graphrun/internal/lang/check"
 )
 
-// secrets are the values that must not reach a recording: the variables that the flow
+// secrets are the values that must not reach a recording or a thread's test: the variables that the flow
 // reads, and any others whose names suggest a secret, since a tool may echo either.
 type secrets struct {
 	mu    sync.Mutex
@@ -39,6 +40,40 @@ func (s *secrets) add(name, text string) {
 	defer s.mu.Unlock()
 	if v := (tool.Variable{Name: name, Value: text}); v.IsSecret() || v.IsWeakSecret() && len(text) >= shortest {
 		s.names[text] = name
+	}
+}
+
+// search adds the secrets in a JSON value that no variable holds: texts under a
+// name such as api_key, and those in the form of a provider's key.
+func (s *secrets) search(name string, v any) {
+	const shortest = 6 // a shorter text would be found in ordinary ones
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	eachEntry(name, v, func(name string, entry any) {
+		text, _ := entry.(string)
+		for _, secret := range flowcheck.SecretsIn(name, text) {
+			if secret != text || name == "" || name == "content" {
+				name = "secret"
+			}
+			if len(secret) >= shortest && !strings.Contains(secret, "[redacted") {
+				s.names[secret] = cmp.Or(s.names[secret], name)
+			}
+		}
+	})
+}
+
+// eachEntry visits a JSON value and all that it holds, each with the nearest key.
+func eachEntry(name string, v any, visit func(name string, entry any)) {
+	visit(name, v)
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			eachEntry(name, item, visit)
+		}
+	case map[string]any:
+		for _, key := range sortedKeys(v) {
+			eachEntry(key, v[key], visit)
+		}
 	}
 }
 

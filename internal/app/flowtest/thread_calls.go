@@ -1,0 +1,225 @@
+package flowtest
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/toolcall"
+	"github.com/graphrun/graphrun/internal/lang/grammar"
+)
+
+// A servedCall is a call with the answer that the history gave it.
+type servedCall struct {
+	engine.Call
+	storedOutcome
+}
+
+// A storedOutcome is an error, or else a tool's result or a model's value.Message.
+type storedOutcome struct {
+	result any
+	err    *mockError
+}
+
+func needsTrace(node, why string) error {
+	return fmt.Errorf("%s needs --trace: %s; have the conversation again with that flag", node, why)
+}
+
+func (p *player) around(next engine.Caller) engine.Caller {
+	return func(ctx context.Context, call engine.Call) (engine.Response, error) {
+		if call.Kind != engine.ModelCall && call.Kind != engine.ToolCall {
+			return next(ctx, call)
+		}
+		if p.stop != nil {
+			return engine.Response{}, p.stop
+		}
+		p.turn.requests = append(p.turn.requests, fingerprintOf(call))
+		v := p.visitOf(call.Node)
+		if strings.HasPrefix(call.Target, "local:") {
+			// The calls inside a flow are known only from a trace. Without one, its result is mocked.
+			response, err := next(ctx, call)
+			if !toolcall.StartsFlow(response.Value) || v == nil || v.traced != nil || v.step.open || len(v.step.tries) > 0 {
+				return response, err
+			}
+		}
+		if v == nil {
+			return engine.Response{}, p.halt(fmt.Errorf("%s makes a call that it did not make in the thread; the flow, or what it finds, is not the same", call.Node))
+		}
+		o, err := p.outcomeOf(v, call)
+		if err != nil {
+			return engine.Response{}, p.halt(err)
+		}
+		o = p.cleanOutcome(o)
+		if p.turn.served = append(p.turn.served, servedCall{call, o}); call.Kind == engine.ModelCall {
+			v.answered++
+		}
+		if o.err != nil {
+			return engine.Response{}, *o.err
+		}
+		if message, isModel := o.result.(value.Message); isModel {
+			return engine.Response{Value: []value.Message{message}, Usage: engine.Usage{Calls: 1, PricedCalls: 1}}, nil
+		}
+		return engine.Response{Value: o.result}, nil
+	}
+}
+
+func (p *player) cleanOutcome(o storedOutcome) storedOutcome {
+	if o.err != nil {
+		return storedOutcome{err: &mockError{p.secrets.redactText(o.err.text), o.err.kind}}
+	}
+	m, isMessage := o.result.(value.Message)
+	if !isMessage {
+		return storedOutcome{result: p.clean(o.result)}
+	}
+	calls := mapped(m.ToolCalls, func(c value.ToolCall) value.ToolCall {
+		c.Args, _ = p.clean(c.Args).(map[string]any)
+		delete(c.Args, toolcall.Unoffered)
+		return c
+	})
+	return storedOutcome{result: value.Message{Role: value.RoleAssistant, Content: p.secrets.redactText(m.Content), ToolCalls: calls}}
+}
+
+// outcomeOf looks for a call's answer in what the history has, the most exact first.
+func (p *player) outcomeOf(v *visit, call engine.Call) (storedOutcome, error) {
+	logs := []callLog{v.callLog}
+	if len(v.step.tries) > 0 {
+		logs = []callLog{v.step.tries[0].callLog, v.callLog}
+	}
+	for _, log := range logs {
+		if traced, isLast := p.takeTraced(log, call); traced != nil {
+			return p.tracedOutcome(v, log, call, traced, isLast), nil
+		}
+		if err := log.errorOf(call); err != nil {
+			return storedOutcome{err: err}, nil
+		}
+	}
+	if call.KeepFailure {
+		if r := p.takeResult(v, call, ""); r != nil {
+			return r.outcome(), nil
+		}
+	}
+	switch {
+	case v.Name == "":
+		return p.openOutcome(v, call)
+	case v.traced != nil && nodeOf(p.graph, topNode(call.Node)).Category != engine.CategoryRetrieval:
+		return storedOutcome{}, fmt.Errorf("%s makes a call that is not in the thread's trace; the flow, or what it finds, is not the same", call.Node)
+	default:
+		return p.infer(v, call)
+	}
+}
+
+// takeTraced prefers a call with the same request, since a resumed step traces its earlier calls again.
+func (p *player) takeTraced(log callLog, call engine.Call) (found *tracedCall, isLast bool) {
+	candidates := slices.DeleteFunc(slices.Clone(log.traced), func(t *tracedCall) bool {
+		if t.used || t.Node != call.Node || t.Kind != call.Kind || t.Index != engine.NoIndex && t.Index != call.Index {
+			return true
+		}
+		// A mock cannot give a single field something that is not JSON, so that try is left out.
+		if reply, _ := t.Response.([]value.Message); len(reply) > 0 && outputShapeOf(call).only != "" {
+			return !strings.HasPrefix(strings.TrimSpace(reply[0].Content), "{")
+		}
+		return call.Kind == engine.ToolCall && t.Name != call.Name
+	})
+	if len(candidates) == 0 {
+		return nil, false
+	}
+	i := 0
+	if len(candidates) > 1 {
+		i = max(slices.IndexFunc(candidates, func(t *tracedCall) bool { return p.sameJSON(t.Request, call.Body) }), 0)
+	}
+	found, candidates[i].used = candidates[i], true
+	return found, !slices.ContainsFunc(candidates[i+1:], func(t *tracedCall) bool { return value.JSON(t.Request) == value.JSON(found.Request) })
+}
+
+// tracedOutcome finds the cause elsewhere if a call failed, since a trace then has only a null.
+func (p *player) tracedOutcome(v *visit, log callLog, call engine.Call, traced *tracedCall, isLast bool) storedOutcome {
+	if reply, _ := traced.Response.([]value.Message); len(reply) > 0 && call.Kind == engine.ModelCall {
+		return storedOutcome{result: reply[0]}
+	}
+	if traced.Response != nil {
+		return storedOutcome{result: traced.Response}
+	}
+	if call.KeepFailure {
+		if r := p.takeResult(v, call, errorPrefix); r != nil {
+			return r.outcome()
+		}
+	} else if err := log.errorOf(call); err != nil {
+		return storedOutcome{err: err}
+	}
+	if call.Kind == engine.ToolCall && isLast {
+		return storedOutcome{}
+	}
+	p.notef("the history does not keep why a call of %s failed before it was tried again, so the error's text is a stand-in", call.Node)
+	return storedOutcome{err: &mockError{"the call failed", call.Kind.String()}}
+}
+
+func (log callLog) failureOf(node string, index int) *engine.Failure {
+	for i, f := range log.failures {
+		if f.Node == node && (f.Index == index || f.Index == engine.NoIndex) {
+			return &log.failures[i]
+		}
+	}
+	return nil
+}
+
+// errorOf returns the failure of a call's node, if the call can have caused it.
+func (log callLog) errorOf(call engine.Call) *mockError {
+	f := log.failureOf(call.Node, call.Index)
+	if f == nil || call.KeepFailure || f.Kind == "denied" || f.Kind == "expression" || !slices.Contains(grammar.ErrorKinds, f.Kind) {
+		return nil
+	}
+	return &mockError{strings.TrimPrefix(f.Message, "tool "+call.Name+": "), f.Kind}
+}
+
+// errorPrefix begins what a model is told of a call that failed.
+const errorPrefix = "error: "
+
+// takeResult returns the tool message, beginning with prefix, that answered a model's call.
+func (p *player) takeResult(v *visit, call engine.Call, prefix string) *toolResult {
+	for _, r := range v.results {
+		if !r.used && r.Name == call.Name && strings.HasPrefix(r.message.Content, prefix) && p.agrees(r.Args, call.Body) {
+			r.used = true
+			return r
+		}
+	}
+	return nil
+}
+
+func (r *toolResult) outcome() storedOutcome {
+	text := r.message.Content
+	if cause, failed := strings.CutPrefix(text, errorPrefix); failed {
+		return storedOutcome{err: &mockError{cause, "tool"}}
+	}
+	if files := r.message.Files; len(files) > 0 {
+		if alone, _ := toolcall.SplitFiles(toolcall.WithFiles("", files)); value.Text(alone) == text {
+			text = ""
+		}
+		return storedOutcome{result: toolcall.WithFiles(text, files)}
+	}
+	if data, err := value.ParseJSON(text); err == nil && value.Text(data) == text {
+		return storedOutcome{result: data}
+	}
+	return storedOutcome{result: text}
+}
+
+// openOutcome answers a call of a step that never ended. The thread's last one still has its journal.
+func (p *player) openOutcome(v *visit, call engine.Call) (storedOutcome, error) {
+	id := p.task + fingerprintOf(call)
+	if response, failure, found := p.Journalled(p.task, call.Request, p.repeats[id]); found && v.step.isHead {
+		if p.repeats[id]++; failure != nil {
+			return storedOutcome{err: &mockError{failure.Message, "tool"}}, nil
+		}
+		if reply, _ := response.([]value.Message); len(reply) > 0 && call.Kind == engine.ModelCall {
+			return storedOutcome{result: reply[0]}, nil
+		}
+		return storedOutcome{result: response}, nil
+	}
+	if node := nodeOf(p.graph, call.Node); v.step.failed || node == nil || node.ForEach != nil || v.step.isHead && p.End.Status == engine.Waiting {
+		return storedOutcome{}, fmt.Errorf("the history has no answer to a call of %s, whose step never ended; finish the run, or use --trace if it failed", call.Node)
+	}
+	p.notef("the thread's run was cut off at %s, so an error stands in for its answer", call.Node)
+	return storedOutcome{err: &mockError{"the run was cut off", call.Kind.String()}}, nil
+}

@@ -1,0 +1,295 @@
+package flowtest
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+)
+
+// A storedRun is one run of the history, which a play uses up.
+type storedRun struct {
+	edits  []*engine.TranscriptEntry // the updates since the run before it, and last its input
+	steps  []*storedStep
+	visits map[string][]*visit // by node, so that a flow may have gained or lost nodes since
+}
+
+// A storedStep is a step with what happened before it ended.
+type storedStep struct {
+	nodes []string
+	at    time.Time
+	input *string // the latest answer in it
+	tries []failedTry
+	edits []*engine.TranscriptEntry
+
+	open   bool // it never ended
+	isHead bool // the thread stands before it
+	failed bool // it has had tries
+	asked  bool // in this play
+}
+
+// A failedTry is a try of a step that failed the run.
+type failedTry struct {
+	callLog
+	at time.Time
+}
+
+// A visit is what one node did in one step.
+type visit struct {
+	engine.NodeRun // with the present names of its fields
+	callLog
+	step     *storedStep
+	replies  []value.Message // the assistant's, among the messages that it wrote
+	results  []*toolResult
+	answers  []engine.OpenAnswer
+	answered int             // model calls, in this play
+	inferred map[string]bool // the fields from which answers were worked out
+	taken    map[string]bool // those fields, by item
+	skipped  map[int]bool    // items
+	failed   map[int]bool
+}
+
+// A callLog has the traced calls of a step, and its failures by the node that made the call.
+type callLog struct {
+	traced   []*tracedCall
+	failures []engine.Failure
+}
+
+type tracedCall struct {
+	engine.Exchange
+	used, approved bool
+}
+
+// A toolResult is a call that a model asked for, and the message that answered it.
+type toolResult struct {
+	value.ToolCall
+	message        value.Message
+	edited         bool
+	used, approved bool
+}
+
+// runs returns the history's runs, and the updates after the last. After pruning, it begins
+// with the first run that is whole.
+func (s *threadSource) runs() (runs []*storedRun, edits []*engine.TranscriptEntry) {
+	var run *storedRun
+	var next *storedStep // nil between runs
+	calls := map[string]value.ToolCall{}
+	for i := range s.Entries {
+		e := &s.Entries[i]
+		switch {
+		case e.Source == engine.FromInput:
+			run = &storedRun{edits: append(edits, e), visits: map[string][]*visit{}}
+			runs, edits, next = append(runs, run), nil, nil
+		case run == nil:
+			continue
+		case e.Source == engine.FromStep && next != nil:
+			s.endStep(run, next, e, calls)
+			next = nil
+		case len(e.Changes) == 0:
+		case next == nil:
+			edits = append(edits, e)
+		case !e.Migrates:
+			next.edits = append(next.edits, e)
+		}
+		if len(e.Next) == 0 {
+			next = nil
+			continue
+		}
+		if next == nil {
+			next = s.beginStep(run, e)
+		}
+		for _, f := range e.Failed {
+			next.failed = true
+			next.tries = append(next.tries, failedTry{s.callLogOf(f.Exchanges, f.Nodes...), f.CreatedAt})
+		}
+	}
+	if next != nil {
+		s.addOpenStep(run, next)
+	}
+	return runs, edits
+}
+
+func (s *threadSource) beginStep(run *storedRun, after *engine.TranscriptEntry) *storedStep {
+	step := &storedStep{nodes: mapped(after.Next, s.presentNode), at: after.CreatedAt, open: true}
+	for _, name := range step.nodes {
+		run.visits[name] = append(run.visits[name], &visit{
+			step: step, inferred: map[string]bool{}, taken: map[string]bool{}, skipped: map[int]bool{}, failed: map[int]bool{},
+		})
+	}
+	run.steps = append(run.steps, step)
+	return step
+}
+
+func (s *threadSource) endStep(run *storedRun, step *storedStep, e *engine.TranscriptEntry, calls map[string]value.ToolCall) {
+	step.open, step.at, step.input = false, e.CreatedAt, e.Input
+	for _, node := range e.Nodes {
+		name := s.presentNode(node.Name)
+		if !slices.Contains(step.nodes, name) {
+			continue
+		}
+		v := run.visits[name][len(run.visits[name])-1]
+		v.NodeRun, v.callLog = node, s.callLogOf(e.Exchanges, node)
+		v.Changes = s.presentChanges(node.Changes)
+		written, noted := member(e.Notes[node.Name], "messages").([]value.Message)
+		for _, c := range v.Changes {
+			if messages, ok := c.Value.([]value.Message); ok && !noted {
+				written = append(written, messages...)
+			}
+		}
+		for i, m := range written {
+			if m.Role == value.RoleAssistant {
+				v.replies = append(v.replies, m)
+			} else if m.Role == value.RoleUser && i > 0 && written[i-1].Role == value.RoleAssistant {
+				v.answers = append(v.answers, engine.OpenAnswer{Answer: engine.Answer{Question: written[i-1].Content, Text: m.Content, Files: m.Files, At: m.CreatedAt}})
+			}
+		}
+		v.addResults(written, calls)
+		// Items and subflows write none of their rounds, but show each to their model.
+		for _, call := range v.traced {
+			sent, _ := member(call.Request, "messages").([]value.Message)
+			from := len(sent)
+			for from > 0 && (sent[from-1].Role == value.RoleTool || sent[from-1].Role == value.RoleSystem) {
+				from--
+			}
+			if reply, _ := call.Response.([]value.Message); call.Index != engine.NoIndex || strings.Contains(call.Node, "/") {
+				v.addResults(slices.Concat(sent[max(from-1, 0):], reply), calls)
+			}
+		}
+	}
+}
+
+// addOpenStep adds what is known of the step at which the thread stands.
+func (s *threadSource) addOpenStep(run *storedRun, step *storedStep) {
+	step.isHead, step.failed = true, step.failed || s.End.Failure != nil
+	if failure := s.End.Failure; failure != nil && step.tries == nil { // format 1 kept no failed steps
+		step.tries = []failedTry{{s.callLogOf(nil, engine.NodeRun{Name: failure.Node, Caught: []engine.Failure{*failure}}), step.at}}
+	}
+	for _, a := range s.OpenAnswers {
+		a.Node = s.presentNode(a.Node)
+		if visits := run.visits[topNode(a.Node)]; visits != nil {
+			visits[len(visits)-1].answers = append(visits[len(visits)-1].answers, a)
+		}
+	}
+}
+
+// addResults pairs tool messages with calls, which it keeps by id. A call that comes again with other arguments was edited.
+func (v *visit) addResults(messages []value.Message, calls map[string]value.ToolCall) {
+	edited := map[string]bool{}
+	for _, m := range messages {
+		for _, call := range m.ToolCalls {
+			earlier, known := calls[call.ID]
+			calls[call.ID], edited[call.ID] = call, known && value.JSON(earlier.Args) != value.JSON(call.Args)
+		}
+		if call, known := calls[m.ToolCallID]; known && m.Role == value.RoleTool {
+			v.results = append(v.results, &toolResult{ToolCall: call, message: m, edited: edited[call.ID]})
+			delete(calls, call.ID) // some providers use an id again
+		}
+	}
+}
+
+// innerNode is how the failure of a subflow names the node in it that failed.
+const innerNode = `^node ([^\s,:]+)(?:, item (\d+))?: `
+
+func (s *threadSource) callLogOf(exchanges []engine.Exchange, nodes ...engine.NodeRun) (log callLog) {
+	for _, node := range nodes {
+		for _, e := range exchanges {
+			if topNode(e.Node) == node.Name {
+				e.Node = s.presentNode(e.Node)
+				log.traced = append(log.traced, &tracedCall{Exchange: e})
+			}
+		}
+		for _, f := range slices.Concat(node.CaughtInside, node.Caught) {
+			pattern := regexp.MustCompile(innerNode)
+			for m := pattern.FindStringSubmatch(f.Message); m != nil; m = pattern.FindStringSubmatch(f.Message) {
+				f.Node, f.Message = f.Node+"/"+m[1], f.Message[len(m[0]):]
+				if index, err := strconv.Atoi(m[2]); err == nil {
+					f.Index = index
+				}
+			}
+			f.Node = s.presentNode(f.Node)
+			log.failures = append(log.failures, f)
+		}
+	}
+	return log
+}
+
+// topNode returns the parent in a name such as parent/child.
+func topNode(name string) string {
+	top, _, _ := strings.Cut(name, "/")
+	return top
+}
+
+// presentNode returns the name that the flow now has for a stored one.
+func (s *threadSource) presentNode(name string) string {
+	top := topNode(name)
+	if i := slices.IndexFunc(s.graph.Nodes, func(n engine.Node) bool { return slices.Contains(n.Was, top) }); i >= 0 && nodeOf(s.graph, top) == nil {
+		return s.graph.Nodes[i].Name + name[len(top):]
+	}
+	return name
+}
+
+func nodeOf(graph *engine.Graph, name string) *engine.Node {
+	if i := slices.IndexFunc(graph.Nodes, func(n engine.Node) bool { return n.Name == name }); i >= 0 {
+		return &graph.Nodes[i]
+	}
+	return nil
+}
+
+// presentField returns the field that now holds a stored one, if any does.
+func (s *threadSource) presentField(name string) (engine.Field, bool) {
+	if field, found := s.graph.Field(name); found {
+		return field, true
+	}
+	for _, field := range s.graph.Fields {
+		if slices.ContainsFunc(field.Was, func(f engine.Former) bool { return f.Name == name }) {
+			return field, true
+		}
+	}
+	return engine.Field{}, false
+}
+
+func (s *threadSource) presentChanges(stored []engine.Change) (changes []engine.Change) {
+	for _, c := range stored {
+		if field, found := s.presentField(c.Field); found && c.Op != engine.OpRename {
+			c.Field = field.Name
+			changes = append(changes, c)
+		}
+	}
+	return changes
+}
+
+// eachValue passes use all the values that could reach the test, with their fields' names.
+func (s *threadSource) eachValue(use func(name string, v any)) {
+	step := func(c *engine.Checkpoint, exchanges []engine.Exchange) {
+		changes := slices.Clone(c.Changes)
+		for _, node := range c.Nodes {
+			changes = append(changes, node.Changes...)
+			for _, f := range slices.Concat(node.Caught, node.CaughtInside) {
+				use("", f.Message)
+			}
+		}
+		for _, change := range changes {
+			use(change.Field, change.Value)
+		}
+		for _, e := range exchanges {
+			if use("", e.Response); e.Kind == engine.ToolCall {
+				use("", e.Request)
+			}
+		}
+	}
+	for _, e := range s.Entries {
+		use("", []any{e.Input, e.Vars, e.Notes})
+		step(e.Checkpoint, e.Exchanges)
+		for _, f := range e.Failed {
+			step(&f.Checkpoint, f.Exchanges)
+		}
+	}
+	if first := slices.IndexFunc(s.Entries, func(e engine.TranscriptEntry) bool { return e.Source == engine.FromInput }); first >= 0 {
+		use("", s.Entries[first].State)
+	}
+	use("", []any{s.OpenAnswers, s.End.Failure})
+}
