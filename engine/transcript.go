@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 )
@@ -12,6 +13,8 @@ type Transcript struct {
 	End     *Result           // the thread at the last of them
 	// OpenAnswers are the answers that the step after End has had so far, the oldest first.
 	OpenAnswers []OpenAnswer
+	// OpenReplies are the same for its models.
+	OpenReplies []any
 
 	journal *journal
 }
@@ -52,7 +55,7 @@ func (t Threads) Transcript(ctx context.Context, id, at string) (*Transcript, er
 		if earlier != nil && len(entries) > 0 {
 			entries[len(entries)-1].Failed = nil
 		}
-		return &Transcript{entries, describe(v.Thread, s.state, s.run, s.journal), s.journal.answers(), s.journal}, err
+		return &Transcript{entries, describe(v.Thread, s.state, s.run, s.journal), s.journal.answers(), s.journal.replies(), s.journal}, err
 	})
 }
 
@@ -121,6 +124,15 @@ func (j *journal) answers() (answers []OpenAnswer) {
 	}
 	slices.SortFunc(answers, func(a, b OpenAnswer) int { return a.At.Compare(b.At) })
 	return answers
+}
+
+func (j *journal) replies() (replies []any) {
+	for _, e := range slices.SortedFunc(maps.Values(j.entries), func(a, b *entry) int { return a.at.Compare(b.at) }) {
+		if e.kind == ModelCall {
+			replies = append(replies, e.response.Value)
+		}
+	}
+	return replies
 }
 
 // Journalled returns the outcome that the step after End has saved for a request. task

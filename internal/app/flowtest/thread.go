@@ -122,7 +122,7 @@ func (s *threadSource) playStably(ctx context.Context) ([]*playedTurn, error) {
 	return turns, stop
 }
 
-// verify runs a test file from memory, as on a machine that has no variables set.
+// verify runs a test file from memory, both without and with the secrets that its flow reads.
 func (s *threadSource) verify(ctx context.Context, text string) (first *Failure, err error) {
 	path := strings.TrimSuffix(s.flow.Path, filepath.Ext(s.flow.Path)) + ".test.yaml"
 	file, findings, err := parse(dsl.Source{Path: path, Data: []byte(text)}, s.flow.Path)
@@ -132,11 +132,22 @@ func (s *threadSource) verify(ctx context.Context, text string) (first *Failure,
 	if file == nil {
 		return nil, fmt.Errorf("the test would not be valid; --at ends it at an earlier checkpoint:\n%w", findings)
 	}
-	err = file.Run(ctx, Options{Compile: dsl.Options{Getenv: func(string) string { return "" }}}, func(result Result) {
+	hasSecrets := false
+	withoutSecrets := func(name string) string {
+		if text := s.Compile.Getenv(name); s.secrets.redactText(text) == text {
+			return text
+		}
+		hasSecrets = true
+		return ""
+	}
+	report := func(result Result) {
 		if !result.Passed {
 			first = &result.Failures[0]
 		}
-	})
+	}
+	if err = file.Run(ctx, Options{Compile: dsl.Options{Getenv: withoutSecrets}}, report); err == nil && first == nil && hasSecrets {
+		err = file.Run(ctx, Options{Compile: dsl.Options{Getenv: s.Compile.Getenv}}, report)
+	}
 	return first, err
 }
 

@@ -28,6 +28,10 @@ func needsTrace(node, why string) error {
 	return fmt.Errorf("%s needs --trace: %s; have the conversation again with that flag", node, why)
 }
 
+func errOtherCall(call engine.Call) error {
+	return fmt.Errorf("%s makes a call that it did not make in the thread; the flow has changed, or it finds other things", call.Node)
+}
+
 func (p *player) around(next engine.Caller) engine.Caller {
 	return func(ctx context.Context, call engine.Call) (engine.Response, error) {
 		if call.Kind != engine.ModelCall && call.Kind != engine.ToolCall {
@@ -46,7 +50,7 @@ func (p *player) around(next engine.Caller) engine.Caller {
 			}
 		}
 		if v == nil {
-			return engine.Response{}, p.halt(fmt.Errorf("%s makes a call that it did not make in the thread; the flow, or what it finds, is not the same", call.Node))
+			return engine.Response{}, p.halt(errOtherCall(call))
 		}
 		o, err := p.outcomeOf(v, call)
 		if err != nil {
@@ -105,7 +109,7 @@ func (p *player) outcomeOf(v *visit, call engine.Call) (storedOutcome, error) {
 	case v.Name == "":
 		return p.openOutcome(v, call)
 	case v.traced != nil && nodeOf(p.graph, topNode(call.Node)).Category != engine.CategoryRetrieval:
-		return storedOutcome{}, fmt.Errorf("%s makes a call that is not in the thread's trace; the flow, or what it finds, is not the same", call.Node)
+		return storedOutcome{}, errOtherCall(call)
 	default:
 		return p.infer(v, call)
 	}
@@ -212,14 +216,29 @@ func (p *player) openOutcome(v *visit, call engine.Call) (storedOutcome, error) 
 		if p.repeats[id]++; failure != nil {
 			return storedOutcome{err: &mockError{failure.Message, "tool"}}, nil
 		}
-		if reply, _ := response.([]value.Message); len(reply) > 0 && call.Kind == engine.ModelCall {
-			return storedOutcome{result: reply[0]}, nil
+		if call.Kind == engine.ModelCall {
+			p.replied++
 		}
-		return storedOutcome{result: response}, nil
+		return responseOf(call, response), nil
 	}
-	if node := nodeOf(p.graph, call.Node); v.step.failed || node == nil || node.ForEach != nil || v.step.isHead && p.End.Status == engine.Waiting {
-		return storedOutcome{}, fmt.Errorf("the history has no answer to a call of %s, whose step never ended; finish the run, or use --trace if it failed", call.Node)
+	// The journal knows a request by its hash, which another model or a later time would change.
+	if v.step.isHead && call.Kind == engine.ModelCall && p.replied < len(p.OpenReplies) {
+		if !allEqual(p.OpenReplies) {
+			p.notef("the calls of %s get the saved answers of the unfinished step in the order in which those came, since the requests or the --model are not the same", call.Node)
+		}
+		p.replied++
+		return responseOf(call, p.OpenReplies[p.replied-1]), nil
 	}
-	p.notef("the thread's run was cut off at %s, so an error stands in for its answer", call.Node)
-	return storedOutcome{err: &mockError{"the run was cut off", call.Kind.String()}}, nil
+	if v.step.isHead && p.End.Status == engine.Waiting {
+		return storedOutcome{}, errOtherCall(call)
+	}
+	p.notef("the history has no answer to a call of %s, since its step never ended, so an error stands in", call.Node)
+	return storedOutcome{err: &mockError{"the thread has no answer to this call", call.Kind.String()}}, nil
+}
+
+func responseOf(call engine.Call, response any) storedOutcome {
+	if reply, _ := response.([]value.Message); len(reply) > 0 && call.Kind == engine.ModelCall {
+		return storedOutcome{result: reply[0]}
+	}
+	return storedOutcome{result: response}
 }

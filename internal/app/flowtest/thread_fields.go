@@ -15,6 +15,8 @@ import (
 	"github.com/graphrun/graphrun/nodes"
 )
 
+const standIn = "(not kept)"
+
 // infer works out the answer to a call that was not traced, from what its node
 // wrote. When the step ends, compare checks that the answer wrote the same.
 func (p *player) infer(v *visit, call engine.Call) (storedOutcome, error) {
@@ -43,8 +45,17 @@ func (p *player) infer(v *visit, call engine.Call) (storedOutcome, error) {
 		}
 		return storedOutcome{result: message}, nil
 	case node.Type == "call" && targets == nil:
-		p.notef("%s needs --trace: the tool's result is written to no field, so \"done\" stands in", call.Node)
-		return storedOutcome{result: "done"}, nil
+		p.notef("%s needs --trace: the tool's result is written to no field, so %q stands in", call.Node, standIn)
+		return storedOutcome{result: standIn}, nil
+	case len(targets) == 1 && targets[0].stored == "" && targets[0].Type.Kind == value.String && !wantsObject(call) && !call.KeepFailure && len(v.Changes) > 0:
+		p.notef("%s needs --trace: its answer stays inside the subflow, so %q stands in", call.Node, standIn)
+		for _, c := range v.Changes {
+			v.inferred[c.Field] = true
+		}
+		if isModel {
+			return reply(standIn)
+		}
+		return storedOutcome{result: standIn}, nil
 	}
 	if !slices.ContainsFunc(targets, func(t target) bool { return t.stored != "" && t.Type.Kind != value.Messages }) || call.KeepFailure {
 		return storedOutcome{}, needsTrace(call.Node, "the history keeps only what reached the thread's state, and its answer did not")
@@ -97,14 +108,17 @@ func (p *player) valueFor(v *visit, t target, index int) (_ any, found bool) {
 	if i < 0 { // adding nothing to a list makes no change
 		return []any{}, field.Reducer == engine.Append || field.Reducer == engine.Union
 	}
-	written := p.clean(v.Changes[i].Value)
+	if v.written[t.stored] == nil { // once, not for each item
+		v.written[t.stored] = p.clean(v.Changes[i].Value)
+	}
+	written := v.written[t.stored]
 	list, isList := written.([]any)
 	_, wantsList := t.Type.Element()
 	switch sum, isNumber := number(written); {
 	case index != engine.NoIndex && isList:
 		at := index
-		for earlier := range index {
-			if v.skipped[earlier] || v.failed[earlier] {
+		for earlier := range v.silent {
+			if earlier < index {
 				at--
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/graphrun/graphrun/engine"
@@ -28,7 +29,7 @@ type storedStep struct {
 
 	open   bool // it never ended
 	isHead bool // the thread stands before it
-	failed bool // it has had tries
+	failed bool // in some try
 	asked  bool // in this play
 }
 
@@ -49,8 +50,8 @@ type visit struct {
 	answered int             // model calls, in this play
 	inferred map[string]bool // the fields from which answers were worked out
 	taken    map[string]bool // those fields, by item
-	skipped  map[int]bool    // items
-	failed   map[int]bool
+	written  map[string]any  // their values, as JSON
+	silent   map[int]bool    // the items that were skipped, or failed
 }
 
 // A callLog has the traced calls of a step, and its failures by the node that made the call.
@@ -117,7 +118,7 @@ func (s *threadSource) beginStep(run *storedRun, after *engine.TranscriptEntry) 
 	step := &storedStep{nodes: mapped(after.Next, s.presentNode), at: after.CreatedAt, open: true}
 	for _, name := range step.nodes {
 		run.visits[name] = append(run.visits[name], &visit{
-			step: step, inferred: map[string]bool{}, taken: map[string]bool{}, skipped: map[int]bool{}, failed: map[int]bool{},
+			step: step, inferred: map[string]bool{}, taken: map[string]bool{}, written: map[string]any{}, silent: map[int]bool{},
 		})
 	}
 	run.steps = append(run.steps, step)
@@ -192,7 +193,7 @@ func (v *visit) addResults(messages []value.Message, calls map[string]value.Tool
 }
 
 // innerNode is how the failure of a subflow names the node in it that failed.
-const innerNode = `^node ([^\s,:]+)(?:, item (\d+))?: `
+var innerNode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^node ([^\s,:]+)(?:, item (\d+))?: `) })
 
 func (s *threadSource) callLogOf(exchanges []engine.Exchange, nodes ...engine.NodeRun) (log callLog) {
 	for _, node := range nodes {
@@ -203,8 +204,7 @@ func (s *threadSource) callLogOf(exchanges []engine.Exchange, nodes ...engine.No
 			}
 		}
 		for _, f := range slices.Concat(node.CaughtInside, node.Caught) {
-			pattern := regexp.MustCompile(innerNode)
-			for m := pattern.FindStringSubmatch(f.Message); m != nil; m = pattern.FindStringSubmatch(f.Message) {
+			for m := innerNode().FindStringSubmatch(f.Message); m != nil; m = innerNode().FindStringSubmatch(f.Message) {
 				f.Node, f.Message = f.Node+"/"+m[1], f.Message[len(m[0]):]
 				if index, err := strconv.Atoi(m[2]); err == nil {
 					f.Index = index
@@ -291,5 +291,5 @@ func (s *threadSource) eachValue(use func(name string, v any)) {
 	if first := slices.IndexFunc(s.Entries, func(e engine.TranscriptEntry) bool { return e.Source == engine.FromInput }); first >= 0 {
 		use("", s.Entries[first].State)
 	}
-	use("", []any{s.OpenAnswers, s.End.Failure})
+	use("", []any{s.OpenAnswers, s.OpenReplies, s.End.Failure})
 }

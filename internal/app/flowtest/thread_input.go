@@ -168,8 +168,8 @@ func (p *player) expectations() (expect pairs) {
 	r := p.result
 	questions := mapped(r.Questions, func(q engine.Question) string { return q.Text })
 	add := func(to *pairs, key string, v any) {
-		// The flow itself may hold a secret.
-		if plain := asJSON(v); value.JSON(plain) == value.JSON(p.secrets.redact(plain)) {
+		// The flow itself may hold a secret, and a stand-in is nothing to expect.
+		if text := value.JSON(asJSON(v)); text == value.JSON(p.clean(v)) && !strings.Contains(text, standIn) {
 			*to = append(*to, pair{key, v})
 		}
 	}
@@ -186,9 +186,11 @@ func (p *player) expectations() (expect pairs) {
 	}
 	var state pairs
 	for _, field := range p.graph.Fields {
+		if field.Type.Kind == value.Messages || field.Type.HoldsFiles() {
+			continue
+		}
 		now := gist(r.State[field.Name])
-		if text := value.JSON(now); field.Type.Kind != value.Messages && !field.Type.HoldsFiles() && len(text) <= longestValue &&
-			text != value.JSON(gist(p.given[field.Name])) {
+		if text := value.JSON(now); len(text) <= longestValue && text != value.JSON(gist(p.given[field.Name])) {
 			add(&state, field.Name, now)
 		}
 	}

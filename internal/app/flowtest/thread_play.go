@@ -45,6 +45,7 @@ type player struct {
 	task    string           // that is making a call
 	waiting map[string][]int // the items that ask, by node
 	repeats map[string]int   // of the requests that the journal has answered
+	replied int              // how many of the journal's replies have been used
 }
 
 // play returns the turns that it could play, and why it stopped if the thread has more.
@@ -53,7 +54,7 @@ func (s *threadSource) play(ctx context.Context, timed bool) ([]*playedTurn, err
 	defer p.backend.Store.Close()
 	runs, edits := s.runs()
 	if len(runs) == 0 {
-		return nil, errors.New("its history holds the beginning of no run")
+		return nil, errors.New("its history has no whole run; it is empty, or has been pruned")
 	}
 	for _, p.run = range runs {
 		if err := p.playRun(ctx); err != nil {
@@ -108,11 +109,7 @@ func (p *player) playTurn(ctx context.Context, input engine.Input, at time.Time)
 	if err != nil {
 		return err
 	}
-	if p.clock.now = p.clock.now.Add(turnLength); p.timed {
-		t.now = strings.Replace(strings.TrimSuffix(at.Local().Format(time.RFC3339), "Z"), "T", " ", 1)
-		change, _ := parseClockChange(t.now)
-		p.clock.now = change(at)
-	}
+	p.setClock(at)
 	input.Thread, input.User = p.secrets.redactText(p.End.Thread), p.secrets.redactText(p.End.User)
 	if input.Uploads = p.files.uploads; !input.Continue {
 		input.Vars = flow.Vars
@@ -144,21 +141,37 @@ func (p *player) playTurn(ctx context.Context, input engine.Input, at time.Time)
 	return nil
 }
 
+// setClock gives the turn its time to the second, unless it takes more to keep the turns in order.
+func (p *player) setClock(at time.Time) {
+	if !p.timed {
+		p.clock.now = p.clock.now.Add(turnLength)
+		return
+	}
+	if at = at.Truncate(time.Second); at.Equal(p.clock.now.Truncate(time.Second)) {
+		at = p.clock.now.Add(time.Millisecond)
+	}
+	p.turn.now = strings.Replace(strings.TrimSuffix(at.Local().Format(time.RFC3339Nano), "Z"), "T", " ", 1)
+	change, _ := parseClockChange(p.turn.now)
+	p.clock.now = change(at)
+}
+
 // pauseBefore returns the nodes at which the thread's run stopped for good, or to be
 // edited. A pause that was simply resumed has left no trace.
 func (p *player) pauseBefore() []string {
 	i := slices.IndexFunc(p.run.steps, func(s *storedStep) bool { return s.open || s.edits != nil })
-	if i < 0 || len(p.run.steps[i].tries) > 0 || !p.turn.begins && p.stepOf(p.result.Next) == p.run.steps[i] {
+	if i < 0 || p.run.steps[i].failed || !p.turn.begins && p.stepOf(p.result.Next) == p.run.steps[i] {
 		return nil
 	}
 	step := p.run.steps[i]
-	isPaused := step.isHead && p.End.Status == engine.Paused
+	// A run that waits takes a message for its answer, unless that is intercepted.
+	mayHaveWaited := step.edits != nil || step.isHead && p.End.Status != engine.Paused || !step.isHead && len(p.graph.Intercepts) > 0
+	asking := []engine.Category{engine.CategoryQuestion, engine.CategoryTool, engine.CategorySubflow}
 	if slices.ContainsFunc(step.nodes, func(name string) bool {
 		node := nodeOf(p.graph, name)
-		return node == nil || !isPaused && slices.Contains([]engine.Category{engine.CategoryQuestion, engine.CategoryTool, engine.CategorySubflow}, node.Category) ||
-			i > 0 && slices.Contains(p.run.steps[i-1].nodes, name) && node.Type == "agent"
+		return node == nil || mayHaveWaited && slices.Contains(asking, node.Category) ||
+			node.Type == "agent" && i > 0 && slices.Contains(p.run.steps[i-1].nodes, name) // it does not pause between its rounds
 	}) {
-		return nil // the run may have been waiting for an answer
+		return nil
 	}
 	return step.nodes
 }
@@ -208,12 +221,13 @@ func (p *player) observe(e engine.Event) {
 			}
 		}
 	case v == nil:
-	case e.Kind == engine.EventSkip && e.Index != engine.NoIndex:
-		v.skipped[e.Index] = true
 	case e.Kind == engine.EventNodeEnd && errors.Is(e.Err, engine.ErrWaiting):
 		p.waiting[e.Node] = append(p.waiting[e.Node], e.Index)
-	case e.Kind == engine.EventNodeEnd && !strings.Contains(e.Node, "/"):
-		v.failed[e.Index] = e.Err != nil
+	case e.Index == engine.NoIndex:
+	case e.Kind == engine.EventSkip || e.Kind == engine.EventNodeEnd && e.Err != nil:
+		v.silent[e.Index] = true
+	case e.Kind == engine.EventNodeEnd:
+		delete(v.silent, e.Index)
 	}
 }
 
@@ -244,8 +258,12 @@ func (p *player) compare(played *engine.NodeRun) {
 		case value.JSON(p.clean(gistOfChanges(v.Changes, field.Name))) == value.JSON(asJSON(gistOfChanges(played.Changes, field.Name))):
 		case v.inferred[field.Name]:
 			_ = p.halt(needsTrace(name, "its answers cannot be told from what it wrote to state."+field.Name))
-		case nodeOf(p.graph, name).Category == engine.CategoryRetrieval:
-			p.notef("%s finds other things than it did in the thread, since a test begins with an empty memory and searches by keyword", name)
+		case field.Type.Kind == value.Memories:
+			p.notef("%s finds other memories than it did in the thread, since a test begins with none", name)
+		case field.Type.Kind == value.Documents:
+			p.notef("%s finds other passages than it did in the thread; a test searches today's documents, by keyword", name)
+		case len(v.results) > 0:
+			p.notef("a tool of %s gives another result than it did in the thread; a test begins with an empty memory, and searches by keyword", name)
 		default:
 			p.notef("%s writes something else to state.%s than it did in the thread", name, field.Name)
 		}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
+
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
@@ -88,13 +90,44 @@ func TestShippedConversationsBecomeTests(t *testing.T) {
 			t.Run(fmt.Sprint(filepath.Base(path), "/trace=", trace), func(t *testing.T) {
 				t.Parallel()
 				eachPrintedTest(t, path, trace, func(name, text string, notes []string, same bool) {
-					if os.Getenv("SHOW") != "" && (!same || len(notes) > 0) {
-						fmt.Println(t.Name(), "|", name, same, strings.Join(notes, "\n      "))
+					// Only long-term memory, and the calls of items, keep a test from being the thread.
+					for _, note := range notes {
+						if !strings.Contains(note, "memor") && !strings.Contains(note, "another route") && (trace || !strings.Contains(note, "--trace")) ||
+							strings.Contains(note, "the test ends") {
+							t.Errorf("%s: %s", name, note)
+						}
 					}
-					if os.Getenv("SHOW") == "all" {
-						fmt.Println(text)
+					if text == "" || !same && !strings.Contains(text, "other memories") {
+						t.Errorf("%s: the test is not the thread:\n%s%v", name, text, notes)
 					}
 				})
+			})
+		}
+	}
+}
+
+func TestThreadsBecomeTests(t *testing.T) {
+	archive, err := txtar.ParseFile("testdata/threads.txtar")
+	must(t, err)
+	dir := t.TempDir()
+	must(t, txtar.Write(archive, dir))
+	for _, file := range archive.Files {
+		for _, trace := range []bool{false, true} {
+			if !discover.IsTest(file.Name) {
+				continue
+			}
+			eachPrintedTest(t, filepath.Join(dir, file.Name), trace, func(name, text string, notes []string, same bool) {
+				_, want, needsTrace := strings.Cut(strings.TrimSuffix(name, ")"), "(untraced: ")
+				if os.Getenv("SHOW") != "" {
+					fmt.Println(name, trace, "\n"+text)
+				}
+				if needsTrace && !trace {
+					if len(notes) != 1 || !strings.Contains(notes[0], want) || text != "" && !same {
+						t.Errorf("%s: %v\n%s", name, notes, text)
+					}
+				} else if !same || len(notes) > 0 {
+					t.Errorf("%s, with trace=%v: %v\n%s", name, trace, notes, text)
+				}
 			})
 		}
 	}
