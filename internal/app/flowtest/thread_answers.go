@@ -154,10 +154,11 @@ func (p *player) approvalOf(v *visit, q engine.Question, index int, offered *[]a
 	if len(v.step.tries) > 0 {
 		at, log = v.step.tries[0].at, v.step.tries[0].callLog
 	}
+	place := fmt.Sprintln(q.Node, index, q.Text, len(v.step.tries))
 	says := func(text string, used *bool) *storedAnswer {
-		return &storedAnswer{engine.Answer{Text: text, At: at}, func() { *used = true }}
+		return &storedAnswer{engine.Answer{Text: text, At: at}, func() { *used, v.taken[place] = true, true }}
 	}
-	if f := log.failureOf(q.Node, index); f != nil && f.Kind == "denied" {
+	if f := log.failureOf(q.Node, index); f != nil && f.Kind == "denied" && !v.taken[place] {
 		no, _ := refusalIn(f.Message)
 		return says(cmp.Or(no, "no"), new(bool))
 	}
@@ -177,7 +178,7 @@ func (p *player) approvalOf(v *visit, q engine.Question, index int, offered *[]a
 			return says(p.editOf(q.Args, call.Request), &call.approved)
 		}
 	}
-	if node := nodeOf(p.graph, topNode(q.Node)); (v.Name != "" || len(v.step.tries) > 0) && (node.Type == "call" || node.Type == "flow") {
+	if node := nodeOf(p.graph, topNode(q.Node)); !v.taken[place] && (v.Name != "" || len(v.step.tries) > 0) && (node.Type == "call" || node.Type == "flow") {
 		return says("yes", new(bool))
 	}
 	return nil

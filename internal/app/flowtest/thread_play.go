@@ -23,8 +23,9 @@ type playedTurn struct {
 	mocks, expect pairs
 	notes         []string
 
-	requests []any // of its calls
-	served   []servedCall
+	requests    []any // of its calls
+	served      []servedCall
+	failedAlike bool // the thread failed there too
 }
 
 // A player runs a thread once more, with the history in place of models, tools and the user.
@@ -73,14 +74,14 @@ func (p *player) playRun(ctx context.Context) error {
 		if err = p.playTurn(ctx, input, at); err != nil || p.result.Status == engine.Done {
 			break
 		}
-		step := p.stepOf(p.result.Next)
+		step, canResume := p.stepOf(p.result.Next), p.result.Status == engine.Paused || p.turn.failedAlike
 		p.turn, input = &playedTurn{vars: p.turn.vars}, engine.Input{Continue: true}
 		switch {
 		case p.result.Status == engine.Waiting:
 			if input, at, err = p.answer(); err == errUnanswered { //nolint:errorlint // it is never wrapped
 				return nil
 			}
-		case step == nil || step.open && len(step.tries) == 0 && !p.hasOpenAnswers(step):
+		case !canResume || step == nil || step.open && len(step.tries) == 0 && !p.hasOpenAnswers(step):
 			return nil
 		case step.edits != nil:
 			return errEdited
@@ -130,8 +131,10 @@ func (p *player) playTurn(ctx context.Context, input engine.Input, at time.Time)
 		return errors.New("a waiting run was cancelled, and a test would take the next message for its answer")
 	case p.result.Status != engine.Failed:
 	case step != nil && len(step.tries) > 0:
-		step.tries = step.tries[1:]
-	case step == nil || !step.open:
+		step.tries, t.failedAlike = step.tries[1:], true
+	case step != nil && step.open:
+		p.notef("the test's run fails where the thread's did not")
+	default:
 		return fmt.Errorf("a run now fails, which it did not in the thread: %w", p.result.Failure)
 	}
 	if t.mocks, err = p.mocksOf(t.served); err != nil {
