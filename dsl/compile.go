@@ -30,6 +30,8 @@ type build struct {
 	closers    []io.Closer
 	secrets    []tool.Variable // the variables that models and tools read
 
+	replay *replayBuild // nil unless it is compiled for a replay
+
 	errorKind value.Type // of run.errors[].kind: an enum, unless the program's own node types may add kinds
 }
 

@@ -23,12 +23,14 @@ type Change struct {
 	Findings Diagnostics
 	// Names are those under which the old version's threads may be stored.
 	Names []string
+	// HideValues keeps what threads hold, such as their users' text, out of all further findings.
+	HideValues bool
 
-	after     *compiler
-	renamed   bool
-	questions map[string]bool // the nodes, as parent/child, that can no longer take an answer
-	vanished  []*engine.Field // those that seem to have been renamed without was
-	files     map[string]*compiler
+	before, after *compiler
+	renamed       bool
+	questions     map[string]bool // the nodes, as parent/child, that can no longer take an answer
+	vanished      []*engine.Field // those that seem to have been renamed without was
+	files         map[string]*compiler
 }
 
 // Diff compares two versions of a flow. If either has mistakes, the error is
@@ -43,7 +45,7 @@ func Diff(before, after Source, options Options) (*Change, error) {
 	if len(mistakes) > 0 {
 		return nil, mistakes.Sorted()
 	}
-	c := &Change{after: next, questions: map[string]bool{}, files: map[string]*compiler{}}
+	c := &Change{before: old, after: next, questions: map[string]bool{}, files: map[string]*compiler{}}
 	c.compareNames(old, next)
 	c.compareState(old, next)
 	c.compareSteps(old, next, "")
@@ -210,6 +212,9 @@ func (c *Change) Threads(ctx context.Context, s store.Store) (broken Diagnostics
 	return broken.Sorted(), tried, nil
 }
 
+// storedValuePrefix begins the message of a failed migration, which may quote the value after its first colon.
+const storedValuePrefix = "the stored state."
+
 func (c *Change) whyBroken(ctx context.Context, runner *engine.Runner, threads engine.Threads, thread engine.Thread) (string, error) {
 	if c.renamed && thread.Flow != c.after.graph.Name {
 		return fmt.Sprintf("it belongs to the flow %q", thread.Flow), nil
@@ -218,7 +223,11 @@ func (c *Change) whyBroken(ctx context.Context, runner *engine.Runner, threads e
 		return lost, err
 	}
 	if err := runner.Fits(ctx, thread.ID); errors.Is(err, engine.ErrRefused) {
-		return strings.ReplaceAll(strings.TrimPrefix(err.Error(), fmt.Sprintf("thread %q: ", thread.ID)), "\n", "; "), nil
+		causes := strings.TrimPrefix(err.Error(), fmt.Sprintf("thread %q: ", thread.ID))
+		if c.HideValues && strings.HasPrefix(causes, storedValuePrefix) {
+			causes, _, _ = strings.Cut(causes, ": ")
+		}
+		return strings.ReplaceAll(causes, "\n", "; "), nil
 	} else if err != nil || thread.Status != engine.Waiting {
 		return "", err
 	}

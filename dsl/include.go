@@ -1,6 +1,8 @@
 package dsl
 
 import (
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,6 +37,9 @@ func (c *compiler) read(path string, pos diag.Pos) (data []byte, ok bool) {
 		c.files = append(c.files, path)
 	}
 	data, err := textfile.ReadFS(c.FS, path, syntax.MaxFileSize)
+	if c.replay != nil && errors.Is(err, fs.ErrNotExist) {
+		data, err = c.replay.borrow(c.FS, path, err)
+	}
 	if err != nil {
 		c.Errorf(pos, "unknown-file", "%v", err)
 	}

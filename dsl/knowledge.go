@@ -124,6 +124,9 @@ func (s knowledgeSection) filePatterns(dir string) (patterns []document.Pattern)
 			s.c.Errorf(n.Pos, "invalid-value", "an earlier entry gives this path another `meta.%s`; to give it both, write one entry with a list", key)
 		}
 		patterns = append(patterns, pattern)
+		if s.c.replay != nil { // it reads no document
+			return
+		}
 		if _, err := document.Find(dir, patterns[len(patterns)-1:]); err != nil {
 			s.c.refuse(n, "unknown-file", "the path of any file", err)
 		}

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -321,13 +322,17 @@ func (t toolCompiler) target(kind, surroundings string) func(nodes.Env) string {
 	return func(env nodes.Env) string {
 		sum := sha256.New()
 		fmt.Fprint(sum, fixed)
-		for _, read := range reads {
-			v := env.Lookup(read.Root)
-			if fields, ok := v.(map[string]any); ok && read.Field != "" {
-				v = fields[read.Field]
-			}
-			fmt.Fprintln(sum, value.JSON(v))
-		}
+		writeValuesRead(sum, reads, env)
 		return kind + ":" + hex.EncodeToString(sum.Sum(nil)[:16])
+	}
+}
+
+func writeValuesRead(w io.Writer, reads []exprs.Read, env nodes.Env) {
+	for _, read := range reads {
+		v := env.Lookup(read.Root)
+		if fields, ok := v.(map[string]any); ok && read.Field != "" {
+			v = fields[read.Field]
+		}
+		fmt.Fprintln(w, value.JSON(v))
 	}
 }

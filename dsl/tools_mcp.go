@@ -24,7 +24,7 @@ type mcpTools struct {
 
 func compileMCPTool(t toolCompiler) {
 	e := t.entry
-	e.server = &mcpTools{entry: e, offline: t.c.Offline}
+	e.server = &mcpTools{entry: e, offline: t.c.Offline || t.c.replay != nil}
 	group := toolCompiler{t.group("mcp"), e}
 	if group.section == nil {
 		return

@@ -40,16 +40,21 @@ func (w *graphRun) apply(now time.Time) (*Checkpoint, error) {
 		}
 		c.Nodes[i] = node.NodeRun
 	}
+	return c, w.conclude(c, result.effects.answer)
+}
+
+// conclude adds to c what follows from its nodes' changes, which the state already holds.
+func (w *graphRun) conclude(c *Checkpoint, answer *Answer) error {
 	w.endHandoffsIfCleared(c)
 	for _, f := range w.bounded {
 		w.before.save(f.Name)
 		c.Changes = append(c.Changes, f.overflow(w.state.values[f.Name], c.Nodes)...)
 	}
-	if a := result.effects.answer; a != nil {
-		c.input = &a.Text
+	if answer != nil {
+		c.input = &answer.Text
 	}
 	w.state.beginCheckpoint(c)
-	return c, w.state.apply(c.Changes)
+	return w.state.apply(c.Changes)
 }
 
 // reduce applies one writer's writes to the state, and returns the changes.

@@ -78,6 +78,9 @@ func evalCondition(condition Condition, scope *Scope) (_ bool, err error) {
 }
 
 func (t *Task) attempt(ctx context.Context) error {
+	if p := t.graph.inv.player; p != nil {
+		return p.attempt(ctx, t)
+	}
 	if t.node.Timeout == 0 {
 		return t.perform(ctx, t.node.Action)
 	}

@@ -74,19 +74,12 @@ type Call struct {
 // A Caller makes a call.
 type Caller func(ctx context.Context, call Call) (Response, error)
 
-// An Exchange is a call and its answer, as kept by [Options.Trace].
-type Exchange struct {
-	Node     string
-	Index    int
-	Kind     CallKind
-	Name     string
-	Request  any
-	Response any
-}
-
 // Do returns the answer to a request: from the journal if the step has had it
 // before, else from the cache, else by calling caller.
 func (t *Task) Do(ctx context.Context, request Request, caller Caller) (any, error) {
+	if p := t.graph.inv.player; p != nil {
+		return p.do(ctx, t, request, caller)
+	}
 	identity := request.identity()
 	key := t.key(identity)
 	if request.Kind == ModelCall && t.settledKey != "" {
@@ -125,15 +118,7 @@ func (t *Task) addEffects(key string, request Request, e *entry) {
 	if request.Kind == ModelCall {
 		t.effects.dropOnRetry = append(t.effects.dropOnRetry, key)
 	}
-	t.trace(request, e.response.Value)
-}
-
-func (t *Task) trace(request Request, response any) {
-	if t.graph.inv.options.Trace && request.Kind.costly() {
-		t.effects.exchanges = append(t.effects.exchanges, Exchange{
-			Node: t.name(), Index: t.index, Kind: request.Kind, Name: request.Name, Request: request.Body, Response: response,
-		})
-	}
+	t.trace(request, e)
 }
 
 // obtain gets an answer that the journal lacks, and journals it.
@@ -157,6 +142,7 @@ func (t *Task) obtain(ctx context.Context, key, identity string, request Request
 	}
 	if request.Approve || inv.journal.hasDecision(key) {
 		if err := t.approve(key, request); err != nil {
+			t.traceRefusal(request, err)
 			return nil, err
 		}
 	}
@@ -211,7 +197,7 @@ func (t *Task) call(ctx context.Context, key string, request Request, caller Cal
 	if err != nil {
 		if !request.KeepFailure || ctx.Err() != nil || inv.budgetError() != nil {
 			t.effects.usage.Add(response.Usage)
-			t.trace(request, nil)
+			t.trace(request, &entry{response: Response{Usage: response.Usage}, failure: failureOf("", NoIndex, err), edited: t.edited})
 			return nil, err
 		}
 		e.failure = failureOf("", NoIndex, err)

@@ -23,8 +23,9 @@ func (inv *invocation) recordFailure(failure *Failure) {
 	step := FailedStep{Checkpoint: Checkpoint{
 		Parent: inv.state.id, Source: FromStep, Step: inv.state.step + 1, CreatedAt: inv.now().UTC(), Next: inv.state.next,
 	}}
+	var trace []tracedCall
 	if latest := &inv.graph.latest; latest.checkpoint == nil { // else no step was begun, as at max_steps
-		step.Exchanges = latest.effects.exchanges
+		trace = latest.effects.trace
 		for _, node := range latest.nodes {
 			if own, failed := errors.AsType[*Failure](node.err); failed {
 				node.Caught = append(slices.Clip(node.Caught), *own)
@@ -37,7 +38,7 @@ func (inv *invocation) recordFailure(failure *Failure) {
 	writeCheckpoint(&checkpoint, &step.Checkpoint)
 	w.Bytes(checkpoint)
 	writeFailure(&w, *failure)
-	w.Bytes(encodeExchanges(step.Exchanges))
+	w.Bytes(encodeTrace(trace))
 	inv.put(tableFailures, step.Parent+newOrderedID(), w)
 }
 

@@ -212,8 +212,8 @@ func FuzzRecords(f *testing.F) {
 			_, err = decodeEntry(encodeEntry(e))
 			must(t, err)
 		}
-		if exchanges, err := decodeExchanges(body); err == nil {
-			_, err = decodeExchanges(encodeExchanges(exchanges))
+		if trace, err := decodeTrace(body, true); err == nil {
+			_, err = decodeTrace(encodeTrace(trace), true)
 			must(t, err)
 		}
 	})

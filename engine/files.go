@@ -137,6 +137,9 @@ func (inv *invocation) noteUnopened() {
 // OpenFile returns the bytes of a file that the thread's owner has stored. They must not be changed.
 func (t *Task) OpenFile(ctx context.Context, file value.File) ([]byte, error) {
 	inv := t.graph.inv
+	if inv.player != nil {
+		return nil, inv.player.openFile(t, file)
+	}
 	inv.opened.Store(file.ID, true)
 	for _, f := range inv.uploads {
 		if f.id == file.ID && f.data != nil {

@@ -334,27 +334,3 @@ func decodeThreadBody(body []byte) (threadBody, error) {
 	b := threadBody{usage: readUsage(r), metadata: readMap(r)}
 	return b, r.Close()
 }
-
-func encodeExchanges(exchanges []Exchange) []byte {
-	var w wire.Writer
-	wire.WriteList(&w, exchanges, func(w *wire.Writer, e Exchange) {
-		w.Text(e.Node)
-		w.Int(e.Index)
-		w.Byte(byte(e.Kind))
-		w.Text(e.Name)
-		writeValue(w, e.Request)
-		writeValue(w, e.Response)
-	})
-	return w
-}
-
-func decodeExchanges(body []byte) ([]Exchange, error) {
-	r := wire.NewReader(string(body))
-	exchanges := wire.ReadList(r, func(r *wire.Reader) Exchange {
-		return Exchange{
-			Node: r.Text(), Index: r.Int(), Kind: CallKind(r.Byte()), Name: r.Text(),
-			Request: readValue(r), Response: readValue(r),
-		}
-	})
-	return exchanges, r.Close()
-}

@@ -31,6 +31,7 @@ type graphRun struct {
 	parentPath    string
 	formerParents []string // see Task.formerPaths
 	parentIndex   int
+	parentItems   string // see Task.items; set only by a player
 	namePrefix    string
 	quiet         bool              // what it says is returned, not shown
 	fingerprint   replayFingerprint // with that of the subflows around it

@@ -23,8 +23,9 @@ type invocation struct {
 	options    Options
 	clock      Clock
 	emitMu     sync.Mutex
-	replayOnly bool // calls that the journal lacks are not made
-	reusable   bool // the state is the committed head, fit for the next invocation
+	replayOnly bool    // calls that the journal lacks are not made
+	player     *player // nil unless a stored thread is being replayed
+	reusable   bool    // the state is the committed head, fit for the next invocation
 
 	uploads      []upload       // the files of the request
 	attached     []value.File   // to its message or answer
@@ -157,8 +158,8 @@ func (inv *invocation) step(ctx context.Context) error {
 	inv.stepInPath = len(inv.path)
 	inv.journal.end()
 	inv.record(result.checkpoint)
-	if len(result.effects.exchanges) > 0 {
-		inv.put(tableTraces, result.checkpoint.ID, encodeExchanges(result.effects.exchanges))
+	if len(result.effects.trace) > 0 {
+		inv.put(tableTraces, result.checkpoint.ID, encodeTrace(result.effects.trace))
 	}
 	return nil
 }

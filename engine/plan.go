@@ -15,7 +15,8 @@ type planner struct {
 	routing.Planner
 	run     *graphRun
 	scope   Scope
-	goingOn []int // the next nodes that no edge chose: they continue, or were handed to
+	goingOn []int    // the next nodes that no edge chose: they continue, or were handed to
+	choices []choice // kept only for a player
 }
 
 // plan sets c's next nodes and waiting joins, from the state as the step left it.
@@ -27,14 +28,14 @@ func (w *graphRun) plan(c *Checkpoint, finished []nodeResult, now time.Time) err
 	p := &w.planner
 	p.run, p.scope = w, w.scope(c.Step, now)
 	p.Begin(w.routes, waiting)
-	p.goingOn = p.goingOn[:0]
+	p.goingOn, p.choices = p.goingOn[:0], nil
 	for i := range finished {
 		if err := p.leave(c, &finished[i]); err != nil {
 			return err
 		}
 	}
 	p.Next = append(p.Next, p.goingOn...)
-	if err := p.FireJoins(p.firstMatch); err != nil {
+	if err := p.FireJoins(p.choose); err != nil {
 		return err
 	}
 	if len(w.holdersAt(c)) > 0 {
@@ -48,6 +49,9 @@ func (w *graphRun) plan(c *Checkpoint, finished []nodeResult, now time.Time) err
 	c.Next, c.joins = w.names(p.Next), nil
 	for _, join := range p.Waiting {
 		c.joins = append(c.joins, arrival{from: join.From, arrived: w.names(join.Arrived)})
+	}
+	if w.inv.player != nil {
+		w.inv.player.planned(w, finished, c.Next)
 	}
 	return nil
 }
@@ -65,19 +69,33 @@ func (p *planner) leave(c *Checkpoint, node *nodeResult) error {
 		p.goingOn = append(p.goingOn, w.nodeIndex[node.HandedTo])
 		w.handOn(c, node.Name, node.HandedTo)
 	case chains == nil:
-		return p.Finish(node.index, p.firstMatch)
+		return p.Finish(node.index, p.choose)
 	default:
 		for _, chain := range chains {
 			entry, exists := w.nodeIndex[chain[0]]
 			if !exists {
 				entry = node.index
 			}
-			if err := p.Finish(w.routes.Exit(node.index, entry), p.firstMatch); err != nil {
+			if err := p.Finish(w.routes.Exit(node.index, entry), p.choose); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// A choice is the edge that was taken among those of a route, or routing.None.
+type choice struct {
+	route *routing.Route
+	edge  int
+}
+
+func (p *planner) choose(r *routing.Route) (int, error) {
+	edge, err := p.firstMatch(r)
+	if p.run.inv.player != nil {
+		p.choices = append(p.choices, choice{r, edge})
+	}
+	return edge, err
 }
 
 // firstMatch returns the first edge of a route whose condition holds.

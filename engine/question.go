@@ -66,6 +66,7 @@ func (t *Task) Ask(question string) (Answer, error) {
 		a.AskedAt = earlier.At
 	}
 	t.effects.answer, t.answers = &a, append(t.answers, a.Text)
+	t.traceAnswer(a)
 	return a, nil
 }
 
@@ -73,6 +74,9 @@ func (t *Task) Ask(question string) (Answer, error) {
 // or puts it again if it now reads differently.
 func (t *Task) await(key string, question storedQuestion) (*entry, error) {
 	inv := t.graph.inv
+	if inv.player != nil {
+		return inv.player.await(t, question)
+	}
 	e := inv.journal.get(key)
 	switch {
 	case e != nil && e.question.stage != unanswered:

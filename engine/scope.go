@@ -25,7 +25,12 @@ func (s *Scope) Field(name string) any { return clipped(s.state[name]) }
 func (s *Scope) Input() string { return s.graph.state.input }
 
 // Now returns the step's time, which stays the same if the step runs again.
-func (s *Scope) Now() time.Time { return s.now }
+func (s *Scope) Now() time.Time {
+	if p := s.graph.inv.player; p != nil {
+		p.work.readClock = true
+	}
+	return s.now
+}
 
 // IsItem reports whether this is one item of a for_each.
 func (s *Scope) IsItem() bool { return s.index != NoIndex }
@@ -48,8 +53,7 @@ func (s *Scope) Conversation() string { return s.graph.Conversation }
 // Added returns the messages that this run has added to a field, including any
 // that were removed since. A subflow's conversation starts with those of its caller's.
 func (s *Scope) Added(field string) []value.Message {
-	messages, _ := clipped(s.graph.state.added[field]).([]value.Message)
-	return messages
+	return s.graph.state.addedTo(field)
 }
 
 // Lookup returns what the flow language calls state, input, run, vars, item or

@@ -48,10 +48,11 @@ func (inv *invocation) receive(ctx context.Context, in *incoming, branch *branch
 	if branch != nil {
 		base = branch.state
 	}
-	to, err := inv.intercept(in, base)
+	intercept, err := inv.intercept(in, base)
 	if err != nil {
 		return refuse(err)
 	}
+	to := inv.graph.interceptTargets(intercept)
 	if to == nil && branch == nil && in.answers(inv) {
 		if w, at := lastUserMessage(in.writes, inv.graph.Conversation); w != nil {
 			edits := w.value.([]edit)
@@ -90,10 +91,18 @@ func (inv *invocation) noteUnusedVars(given map[string]any) {
 	}
 }
 
-// intercept returns where the first matching intercept leads, or nil.
-func (inv *invocation) intercept(in *incoming, base *threadState) ([]string, error) {
+// interceptTargets returns where an intercept leads, and nil only for NoIndex.
+func (g *Graph) interceptTargets(intercept int) []string {
+	if intercept == NoIndex {
+		return nil
+	}
+	return append([]string{}, g.Intercepts[intercept].To...)
+}
+
+// intercept returns the index of the first intercept that matches, or NoIndex.
+func (inv *invocation) intercept(in *incoming, base *threadState) (int, error) {
 	if !in.hasText || len(inv.graph.Intercepts) == 0 {
-		return nil, nil
+		return NoIndex, nil
 	}
 	w := graphRun{program: inv.graph.program, inv: inv, state: new(*base)}
 	w.state.input, w.state.values, w.state.visits = in.text, w.migratedValues(base, inv.now()), maps.Clone(base.visits)
@@ -102,20 +111,20 @@ func (inv *invocation) intercept(in *incoming, base *threadState) ([]string, err
 	w.countVisitsFromZero()
 	var err error
 	if w.vars, err = w.bindVars(in.vars); err != nil {
-		return nil, err
+		return NoIndex, err
 	}
 	scope := w.scope(base.step, inv.now())
 	for i, intercept := range w.Intercepts {
 		matched, err := evalCondition(intercept.When, &scope)
 		if err != nil {
-			return nil, fmt.Errorf("intercept: %w", err)
+			return NoIndex, fmt.Errorf("intercept: %w", err)
 		}
 		if matched {
 			inv.emit(Event{Kind: EventIntercept, Index: i})
-			return append([]string{}, intercept.To...), nil
+			return i, nil
 		}
 	}
-	return nil, nil
+	return NoIndex, nil
 }
 
 func (inv *invocation) beginRun(in *incoming, to []string) (err error) {

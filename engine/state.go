@@ -101,6 +101,11 @@ func (f *threadState) endCheckpoint(c *Checkpoint) {
 	f.keepNotes(c)
 }
 
+func (f *threadState) addedTo(field string) []value.Message {
+	messages, _ := clipped(f.added[field]).([]value.Message)
+	return messages
+}
+
 // declared returns the fields that the flow declared when it last ran.
 func (f *threadState) declared() map[string]any {
 	state := make(map[string]any, len(f.layout.fields))

@@ -68,6 +68,9 @@ func (t *Task) enterSubflow(sub Subflow) (*graphRun, error) {
 	if p.Budget != (Budget{}) {
 		w.budgeted = append(slices.Clip(w.budgeted), w)
 	}
+	if w.inv.player != nil {
+		w.inv.player.enter(t, w, sub)
+	}
 	earlier := t.repeats["subflow"]
 	if setKey(&t.repeats, "subflow", earlier+1); earlier > 0 {
 		w.parentPath += "+" + strconv.Itoa(earlier)

@@ -179,7 +179,7 @@ type taskEffects struct {
 	dropOnRetry  []string // the journal keys of model replies and caught failures
 	settled      []string // the same, of those that a retry keeps
 	cacheable    []store.Entry
-	exchanges    []Exchange
+	trace        []tracedCall
 	caughtInside []Failure // in subflows
 }
 
@@ -199,7 +199,7 @@ func (l *taskEffects) merge(other *taskEffects) {
 	l.dropOnRetry = append(l.dropOnRetry, other.dropOnRetry...)
 	l.settled = append(l.settled, other.settled...)
 	l.cacheable = append(l.cacheable, other.cacheable...)
-	l.exchanges = append(l.exchanges, other.exchanges...)
+	l.trace = append(l.trace, other.trace...)
 	l.caughtInside = append(l.caughtInside, other.caughtInside...)
 }
 

@@ -44,6 +44,7 @@ func agentSpec() Spec {
 		Category:      engine.CategoryModel,
 		SendsMessages: true,
 		Continues:     true,
+		InRequests:    append([]string{"handoffs", "max_rounds", "concurrency", "max_calls"}, llmRequestOptions...),
 		Example: `version: 1
 tools:
   add:

@@ -24,9 +24,10 @@ func askSpec() Spec {
 			{Name: "check", Kind: Condition, Description: "What must hold of `answer` for it to be accepted."},
 			{Name: "again", Kind: Text, Description: "What to ask after an answer that does not fit. By default, the question."},
 		},
-		NoForEach: true,
-		Asks:      true,
-		Category:  engine.CategoryQuestion,
+		NoForEach:  true,
+		Asks:       true,
+		Category:   engine.CategoryQuestion,
+		InRequests: []string{"question", "again"},
 		Example: `version: 1
 state:
   messages: messages

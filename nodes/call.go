@@ -25,9 +25,10 @@ func callSpec() Spec {
 			{Name: "args", Kind: Arguments, Description: "The arguments, as `parameter: value`."},
 			{Name: "into", Kind: WriteField, Many: true, Description: "Where the result goes."},
 		},
-		Cacheable: true,
-		Salvage:   true,
-		Category:  engine.CategoryTool,
+		Cacheable:  true,
+		Salvage:    true,
+		Category:   engine.CategoryTool,
+		InRequests: []string{"tool", "args"},
 		Example: `version: 1
 tools:
   stock:

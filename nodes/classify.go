@@ -50,9 +50,10 @@ func classifySpec() Spec {
 			{Name: "embedding", Kind: ModelName, Description: "An entry of `models` with which texts are compared by meaning too."},
 			{Name: "model", Kind: ModelName, Description: "An entry of `models` to ask if no label is near, or if two are about as near."},
 		},
-		Cacheable: true,
-		OnlyShows: true,
-		Category:  engine.CategoryRetrieval,
+		Cacheable:  true,
+		OnlyShows:  true,
+		Category:   engine.CategoryRetrieval,
+		InRequests: []string{"examples", "text"},
 		Example: `version: 1
 state:
   intent: {type: string, enum: [question, small_talk, refund]}

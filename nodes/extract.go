@@ -48,7 +48,8 @@ func extractSpec() Spec {
 			{Name: "context", Kind: Setting, Type: intType, Min: new(0.0), Default: 3, Description: "How many recent messages the model sees. It always sees what the user said in this run."},
 			{Name: "instructions", Kind: Text, Description: "Added to the model's instructions."},
 		},
-		Category: engine.CategoryRetrieval,
+		Category:   engine.CategoryRetrieval,
+		InRequests: []string{"rules", "kinds", "profile", "turns", "namespace", "messages", "model", "context", "instructions"},
 		Example: `version: 1
 state:
   messages: messages

@@ -23,7 +23,8 @@ func flowSpec() Spec {
 			{Name: "quiet", Kind: Constant, Type: boolType, Description: "Keeps what it says from the user. Its questions are still asked."},
 			{Name: "into", Kind: Copies, Description: "What to take from its final state, as `our field: its field`."},
 		},
-		Category: engine.CategorySubflow,
+		Category:   engine.CategorySubflow,
+		InRequests: []string{"file", "with", "vars", "quiet"},
 		Example: `version: 1
 state:
   topics: {type: list<string>, default: [tea, coffee]}

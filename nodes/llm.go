@@ -28,6 +28,7 @@ func llmSpec() Spec {
 		Category:      engine.CategoryModel,
 		SendsMessages: true,
 		OnlyShows:     true,
+		InRequests:    llmRequestOptions,
 		Example: `version: 1
 state:
   messages: messages
@@ -49,6 +50,8 @@ edges:
 		Build: buildLLM,
 	}
 }
+
+var llmRequestOptions = []string{"system", "context", "prompt", "attach", "messages", "trim", "tools", "tool_choice", "quiet", "model", "temperature", "max_tokens"}
 
 func llmOptions() []Option {
 	return []Option{

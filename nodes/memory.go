@@ -43,7 +43,8 @@ func memorySpec() Spec {
 				Description: "A `memories` field for the records that were stored or forgotten.",
 			},
 		},
-		Category: engine.CategoryRetrieval,
+		Category:   engine.CategoryRetrieval,
+		InRequests: []string{"put", "forget", "namespace"},
 		Example: `version: 1
 nodes:
   note:

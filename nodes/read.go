@@ -26,7 +26,8 @@ func readSpec() Spec {
 			{Name: "into", Kind: WriteField, Required: true, Accepts: []value.Kind{value.String, value.Documents}, Description: "Where the text goes."},
 			{Name: "ocr", Kind: ModelName, Description: "The entry of `models` that reads pictures and scanned pages. Each is read once, and its text is kept with the file."},
 		},
-		Category: engine.CategoryRetrieval,
+		Category:   engine.CategoryRetrieval,
+		InRequests: []string{"file"},
 		Example: `version: 1
 state:
   contract: {type: file, required: true}

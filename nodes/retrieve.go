@@ -45,7 +45,8 @@ func retrieveSpec() Spec {
 			{Name: "kinds", Kind: Setting, Type: value.ListOf(stringType), Description: "From `memory`: only records of these kinds."},
 			namespaceOption,
 		},
-		Category: engine.CategoryRetrieval,
+		Category:   engine.CategoryRetrieval,
+		InRequests: []string{"from", "query", "rewrite", "kinds", "namespace"},
 		Example: `version: 1
 state:
   facts: {type: memories, scope: run}

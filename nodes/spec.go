@@ -36,6 +36,9 @@ type Spec struct {
 	// OnlyShows says that it shows what it reads to a model or to the user, and
 	// saves no copy of it in another field or outside.
 	OnlyShows bool
+	// InRequests names the options whose whole effect shows in the node's calls, up to its first
+	// of a model. If another option changes, a replay does not take what the node wrote for granted.
+	InRequests []string
 
 	// Build returns the work of one node. It also runs when a flow is only
 	// checked, so it must touch nothing outside. It asks for every option that it

@@ -35,6 +35,7 @@ func summarizeSpec() Spec {
 		Category:         engine.CategoryModel,
 		ShortensMessages: true,
 		OnlyShows:        true,
+		InRequests:       []string{"instructions", "model", "part_tokens"},
 		Example: `version: 1
 state:
   messages: messages

@@ -16,10 +16,11 @@ func toolsSpec() Spec {
 		Description: "It runs this run's unanswered calls, and adds a `tool` message for each. " +
 			"A model can run only the tools that its own node offered. An unknown tool, wrong arguments, " +
 			"a failure or a refused approval becomes that call's result, for the model to read.",
-		Options:   append([]Option{messagesOption(EditField)}, roundOptions...),
-		NoForEach: true,
-		Salvage:   true,
-		Category:  engine.CategoryTool,
+		Options:    append([]Option{messagesOption(EditField)}, roundOptions...),
+		NoForEach:  true,
+		Salvage:    true,
+		Category:   engine.CategoryTool,
+		InRequests: []string{"concurrency", "max_calls"},
 		Example: `version: 1
 tools:
   add:

@@ -133,3 +133,8 @@ func (t Threads) deleteIfIdle(ctx context.Context, listed engine.Thread, pruned 
 func (o Operator) TryChange(ctx context.Context, change *dsl.Change) (broken dsl.Diagnostics, tried int, err error) {
 	return change.Threads(ctx, o.service.store)
 }
+
+// ReplayChange plays the stored threads with both versions of a flow, and says what would differ.
+func (o Operator) ReplayChange(ctx context.Context, change *dsl.Change) (*dsl.Replay, error) {
+	return change.Replay(ctx, o.service.store)
+}

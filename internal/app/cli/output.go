@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 // notify tells the user of something that stops nothing.
@@ -47,12 +48,7 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }
 
 // count returns "1 thread" or "2 threads".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func count(n int, noun string) string { return phrase.Count(n, noun) }
 
 // shellWord quotes text, if need be, for a hint that the user may paste.
 func shellWord(text string) string {

@@ -164,6 +164,7 @@ func Redact(findings diag.List) {
 	var secrets []string
 	for i := range findings {
 		d := &findings[i]
+		d.Example, _ = hide(d.Example, secretsByShape(d.Example))
 		if d.Source != line {
 			line = d.Source
 			hidden, secrets = hide(line, append(secretsByShape(line), secretsByNameInLine(line)...))

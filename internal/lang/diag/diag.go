@@ -50,10 +50,16 @@ type Diagnostic struct {
 	Code     string   `json:"code"` // stable, in kebab case
 	Message  string   `json:"message"`
 	Source   string   `json:"-"` // the text of the line
+
+	Threads []string `json:"threads,omitempty"` // all that it concerns; Message names a few
+	Example string   `json:"example,omitempty"` // lines that show what it is about
 }
 
 // String returns the finding on one line, without its source.
 func (d Diagnostic) String() string { return headline(d, palette{}) }
+
+// withExample is the message for a format that has no other place for the example.
+func (d Diagnostic) withExample() string { return strings.TrimSuffix(d.Message+"\n"+d.Example, "\n") }
 
 // A List collects findings.
 type List []Diagnostic
@@ -98,6 +104,6 @@ func WarningCodes() []string {
 		"read-before-write", "unread-result", "untrimmed-messages", "secret", "tools-not-run", "tools-not-offered",
 		"literal-placeholder", "memory-race", "lost-write", "never-null", "doubled-write", "uninherited-variable",
 		"approval-dropped", "gapped-list", "not-compared",
-		"field-removed", "field-widened", "field-required", "field-shortened", "node-removed",
+		"field-removed", "field-widened", "field-required", "field-shortened", "node-removed", "route-changed", "prompt-changed", "call-needed",
 	}
 }

@@ -29,7 +29,7 @@ func TestTheCaretStandsUnderTheCulprit(t *testing.T) {
 		"controls":         {"\x1b[2J\u202e\u009bb", 7, 1, "␛[2J��b", "      ^"},
 		"long line":        {x(500) + "y" + x(500), 501, 1, "..." + x(40) + "y" + x(79) + "...", strings.Repeat(" ", 43) + "^"},
 	} {
-		list := List{{Pos{"f.yaml", 51, c.column, c.length}, Error, "code", "message", c.source}}
+		list := List{{Pos: Pos{"f.yaml", 51, c.column, c.length}, Severity: Error, Code: "code", Message: "message", Source: c.source}}
 		_, got, _ := strings.Cut(written(t, list, "text", false), "\n")
 		if want := "   51 | " + c.shown + "\n      | " + c.caret + "\n"; got != want {
 			t.Errorf("%s: got\n%swant\n%s", name, got, want)

@@ -35,19 +35,26 @@ func text(list List, p palette) string {
 	var out strings.Builder
 	for _, d := range list {
 		out.WriteString(headline(d, p) + "\n")
-		if d.Line <= 0 || d.Source == "" {
-			continue
+		if d.Line > 0 && d.Source != "" {
+			quote(&out, d, p)
 		}
-		before, marked, after := excerpt(d)
-		number := fmt.Sprintf("%5d", d.Line)
-		fmt.Fprintf(&out, "%s%s |%s %s%s%s\n", p.dim, number, p.reset, before, marked, after)
-		if d.Column > 0 {
-			underline := "^" + strings.Repeat("~", max(displayWidth(marked)-1, 0))
-			fmt.Fprintf(&out, "%s%*s |%s %s%s%s%s\n", p.dim, len(number), "", p.reset,
-				strings.Repeat(" ", displayWidth(before)), p.of(d.Severity), underline, p.reset)
+		for line := range strings.Lines(d.Example) {
+			out.WriteString(tab + escapeControls(strings.TrimSuffix(line, "\n")) + "\n")
 		}
 	}
 	return out.String()
+}
+
+// quote writes the source line, and marks the place in it.
+func quote(out *strings.Builder, d Diagnostic, p palette) {
+	before, marked, after := excerpt(d)
+	number := fmt.Sprintf("%5d", d.Line)
+	fmt.Fprintf(out, "%s%s |%s %s%s%s\n", p.dim, number, p.reset, before, marked, after)
+	if d.Column > 0 {
+		underline := "^" + strings.Repeat("~", max(displayWidth(marked)-1, 0))
+		fmt.Fprintf(out, "%s%*s |%s %s%s%s%s\n", p.dim, len(number), "", p.reset,
+			strings.Repeat(" ", displayWidth(before)), p.of(d.Severity), underline, p.reset)
+	}
 }
 
 func headline(d Diagnostic, p palette) string {

@@ -48,7 +48,7 @@ func annotations(list List) string {
 		if d.Line > 0 && d.Column > 0 {
 			fmt.Fprintf(&out, ",col=%d,endColumn=%d", d.Column, d.Column+max(d.Length, 1)-1)
 		}
-		fmt.Fprintf(&out, ",title=%s::%s\n", property.Replace(d.Code), escapeControls(data.Replace(d.Message)))
+		fmt.Fprintf(&out, ",title=%s::%s\n", property.Replace(d.Code), escapeControls(data.Replace(d.withExample())))
 	}
 	return out.String()
 }
@@ -107,7 +107,7 @@ func newSARIF(list List) sarifLog {
 			index, rules = len(rules), append(rules, sarifRule{d.Code})
 		}
 		result := sarifResult{RuleID: d.Code, RuleIndex: index, Level: d.Severity, Locations: []sarifLocation{locate(d.Pos)}}
-		result.Message.Text = d.Message
+		result.Message.Text = d.withExample()
 		run.Results = append(run.Results, result)
 	}
 	run.Tool.Driver = sarifDriver{Name: "graphrun", Rules: rules}

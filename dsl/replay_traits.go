@@ -1,0 +1,258 @@
+package dsl
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lang/exprs"
+	"github.com/graphrun/graphrun/internal/lang/grammar"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/nodes"
+)
+
+// A request does not show all that decides what comes of a call. The rest is in the flow's
+// text, from which this file makes the engine.CallTraits that a replay compares.
+
+// A definition identifies some of a flow's text, and names the values that this reads.
+type definition struct {
+	sum   string
+	reads []exprs.Read
+}
+
+func (d *definition) add(parts ...any) {
+	sum := sha256.Sum256(fmt.Appendln([]byte(d.sum), parts...))
+	d.sum = string(sum[:16])
+}
+
+func (d *definition) include(other definition) {
+	d.add(other.sum)
+	d.reads = append(d.reads, other.reads...)
+}
+
+func (d *definition) in(env nodes.Env) string {
+	if len(d.reads) == 0 {
+		return d.sum
+	}
+	sum := sha256.New()
+	writeValuesRead(sum, d.reads, env)
+	return d.sum + string(sum.Sum(nil))
+}
+
+// flowTraits describe the calls of one flow.
+type flowTraits struct {
+	*compiler
+	scope *exprs.Scope // with every name that an option may see
+	nodes map[string]*nodeTraits
+	tools map[string]*toolTraits // by entry
+	whole definition
+}
+
+type nodeTraits struct {
+	index             int
+	handling          definition
+	models            map[string]*definition // by the name of a model
+	servers, searches definition
+}
+
+type toolTraits struct {
+	isPure            bool
+	reaches, handling definition
+}
+
+// describe adds a flow and its subflows. Fields count by the names that they have in present.
+func (p *versionPair) describe(c *compiler, present *engine.Graph) *flowTraits {
+	f := &flowTraits{compiler: c, scope: c.running, nodes: map[string]*nodeTraits{}, tools: map[string]*toolTraits{}}
+	p.flows[c.graph] = f
+	for _, name := range []string{"item", "index", "args", "result", "answer", "match", "env"} {
+		f.scope = f.scope.With(name, anyType)
+	}
+	f.whole.add(c.graph.Hash)
+	for _, key := range sortedKeys(c.subflows) {
+		f.whole.include(p.describe(c.subflows[key], c.subflows[key].graph).whole)
+	}
+	for name, e := range c.tools.entries {
+		f.tools[name] = p.describeTool(f, e)
+	}
+	for i := range c.decls {
+		f.nodes[c.decls[i].name] = &nodeTraits{index: i, handling: f.handlingOf(i, present), models: map[string]*definition{}}
+	}
+	for _, r := range c.references {
+		if r.Kind == inspect.Model { // it may be the caller's
+			f.whole.include(f.model(r.Name))
+		}
+		if n := f.nodes[r.Node]; n != nil {
+			f.addReference(n, r)
+		}
+	}
+	return f
+}
+
+func (f *flowTraits) addReference(n *nodeTraits, r inspect.Reference) {
+	switch r.Kind {
+	case inspect.Model:
+		n.models[f.findModel(r.Name).Name()] = new(f.model(r.Name))
+	case inspect.Knowledge:
+		n.searches.include(f.knowledgeBase(r.Name))
+	case inspect.Tool:
+		tool := f.tools[r.Name]
+		if f.compiler.tools.entries[r.Name].server != nil { // only the server knows what it offers
+			n.servers.include(tool.reaches)
+		}
+		if f.hidesRounds(n.index) {
+			n.handling.include(tool.reaches)
+			n.handling.include(tool.handling)
+		}
+	}
+}
+
+// hidesRounds reports whether a node makes all its rounds in one step, where only its first request can be seen.
+func (f *flowTraits) hidesRounds(node int) bool {
+	return f.decls[node].spec.Continues && f.graph.Nodes[node].ForEach != nil
+}
+
+func (f *flowTraits) options(node int) *section {
+	options := grammar.Node(f.decls[node].spec)
+	return &section{node: f.outline.Nodes[node].Written, at: f.decls[node].pos, options: options, read: make([]bool, len(options))}
+}
+
+func (f *flowTraits) handlingOf(node int, present *engine.Graph) (d definition) {
+	spec, s := f.decls[node].spec, f.options(node)
+	if f.graph.Nodes[node].Key != nil {
+		f.addText(&d, "key", s.value("key"), false)
+	}
+	for _, option := range spec.Options {
+		n := s.value(option.Name)
+		boundsRounds := option.Name == "max_rounds" || option.Name == "max_calls"
+		isSeen := slices.Contains(spec.InRequests, option.Name) && !(boundsRounds && f.hidesRounds(node))
+		switch {
+		case n == nil || isSeen:
+		case option.Kind == nodes.WriteField || option.Kind == nodes.EditField || option.Kind == nodes.ReadField:
+			d.add(option.Name, n.Kind == syntax.List)
+			for _, field := range n.OneOrMany() {
+				f.addField(&d, field.Text, present)
+			}
+		case option.Kind == nodes.Copies:
+			for _, pair := range n.Pairs {
+				f.addField(&d, pair.Key.Text, present)
+				d.add(pair.Value.Text)
+			}
+		case option.Default == nil || value.JSON(n.Value()) != value.JSON(option.Default):
+			f.addText(&d, option.Name, n, option.Kind == nodes.Condition)
+		}
+	}
+	return d
+}
+
+func (f *flowTraits) addField(d *definition, name string, present *engine.Graph) {
+	field, _ := f.graph.Field(name)
+	for _, later := range present.Fields {
+		if slices.ContainsFunc(later.Was, func(former engine.Former) bool { return former.Name == field.Name }) {
+			name = later.Name
+		}
+	}
+	d.add(name, cmp.Or(field.Reducer, engine.Replace))
+}
+
+// addText adds an option as it is written. isBare says that it is an expression, and no template.
+func (f *flowTraits) addText(d *definition, name string, n *syntax.Node, isBare bool) {
+	if n == nil {
+		return
+	}
+	d.add(name, value.JSON(n.Value()))
+	reads := readsUnder(f.scope, n)
+	if isBare {
+		if e, _ := f.scope.Compile(n.Text); e != nil {
+			reads = e.Reads()
+		}
+	}
+	for _, read := range reads {
+		if slices.Contains([]string{"state", "vars", "input", "run"}, read.Root) {
+			d.reads = append(d.reads, read)
+		}
+	}
+}
+
+// model leaves out keys, limits and prices, which do not change an answer.
+func (f *flowTraits) model(name string) (d definition) {
+	if e := f.findModel(name); e != nil {
+		d.add(e.Name(), e.config.BaseURL, e.config.API, value.JSON(e.config.Extra), e.queryPrefix, e.passagePrefix)
+	}
+	return d
+}
+
+func (f *flowTraits) knowledgeBase(name string) (d definition) {
+	written := f.declared["knowledge"].Get(name)
+	f.addText(&d, name, written, false)
+	if n := written.Get("embedding"); n != nil {
+		d.include(f.model(n.Text))
+	}
+	return d
+}
+
+func (p *versionPair) describeTool(f *flowTraits, e *toolEntry) *toolTraits {
+	written := f.declared["tools"].Get(e.name)
+	t := &toolTraits{isPure: !slices.ContainsFunc([]string{"http", "command", "mcp", "knowledge", "memory"}, func(kind string) bool { return written.Given(kind) != nil })}
+	for _, option := range grammar.Tool {
+		d := &t.reaches
+		if t.isPure || option.Name == "update" {
+			d = &t.handling
+		}
+		if !slices.Contains([]string{"description", "parameters", "approve", "timeout", "only"}, option.Name) {
+			f.addText(d, option.Name, written.Given(option.Name), option.Name == "expr")
+		}
+	}
+	if n := written.Given("knowledge"); n != nil {
+		t.reaches.include(f.knowledgeBase(n.Text))
+	}
+	if e.flow != nil {
+		t.handling.include(p.flows[e.flow.graph].whole)
+	}
+	return t
+}
+
+// entryOf returns the entry of tools that has a tool. Any other name is taken for an MCP server's.
+func (f *flowTraits) entryOf(tool string) string {
+	entries := f.compiler.tools.entries
+	if e := entries[tool]; e != nil && e.server == nil {
+		return tool
+	}
+	for _, name := range sortedKeys(entries) {
+		if server := entries[name].server; server != nil && server.allows(tool) {
+			return name
+		}
+	}
+	return ""
+}
+
+func (p *versionPair) traitsOf(at engine.Place, scope *engine.Scope, request *engine.Request) engine.CallTraits {
+	f := p.flows[at.Graph]
+	n := f.nodes[at.Node]
+	traits := engine.CallTraits{Handling: n.handling.in(scope)}
+	switch request.Kind {
+	case engine.ModelCall:
+		traits.Reaches = cmp.Or(n.models[request.Name], &definition{}).sum + n.servers.sum
+	case engine.ToolCall:
+		tool := cmp.Or(f.tools[f.entryOf(request.Name)], &toolTraits{})
+		traits.Pure, traits.Reaches = tool.isPure, tool.reaches.in(scope)
+		traits.Handling += tool.handling.in(scope)
+	case engine.SubflowCall:
+		traits.Pure = true
+		for _, subflow := range f.graph.Nodes[n.index].Subflows {
+			if subflow.Name == request.Name {
+				traits.Handling += p.flows[subflow].whole.sum
+			}
+		}
+	case engine.SearchCall, engine.ReadCall:
+		if traits.Reaches = n.searches.in(scope); request.Kind == engine.SearchCall && request.Name == longTermMemory {
+			traits.Reaches += f.model(longTermMemory).sum
+		} else if embedder := n.models[request.Name]; embedder != nil {
+			traits.Reaches += embedder.sum
+		}
+	}
+	return traits
+}

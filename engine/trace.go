@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"errors"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/storage/wire"
+)
+
+// An Exchange is a call and its answer, as kept by [Options.Trace].
+type Exchange struct {
+	Node     string
+	Index    int
+	Kind     CallKind
+	Name     string
+	Request  any
+	Response any
+}
+
+// A tracedCall is an Exchange, with what else a replay needs to go the same way.
+type tracedCall struct {
+	Exchange
+	usage   Usage
+	failure *Failure
+	edited  bool // a person changed the request when approving it
+	refused bool // a person said no, so it was not made
+}
+
+// trace keeps the costly calls. In a subflow, which leaves no checkpoints, it keeps the others too.
+func (t *Task) trace(request Request, e *entry) {
+	if t.graph.inv.options.Trace && (request.Kind.costly() || t.graph.isSubflow()) {
+		t.effects.trace = append(t.effects.trace, tracedCall{
+			Exchange: Exchange{Node: t.name(), Index: t.index, Kind: request.Kind, Name: request.Name, Request: request.Body, Response: e.response.Value},
+			usage:    e.response.Usage, failure: e.failure, edited: e.edited != nil,
+		})
+	}
+}
+
+func (t *Task) traceRefusal(request Request, err error) {
+	if t.graph.inv.options.Trace && errors.Is(err, ErrDenied) {
+		t.trace(request, &entry{failure: failureOf("", NoIndex, err)})
+		t.effects.trace[len(t.effects.trace)-1].refused = true
+	}
+}
+
+func (t *Task) traceAnswer(a Answer) {
+	if t.graph.inv.options.Trace {
+		answer := []value.Message{{Role: value.RoleUser, Content: a.Text, Files: a.Files, CreatedAt: a.At.UTC()}}
+		t.trace(Request{Kind: QuestionCall}, &entry{response: Response{Value: answer}})
+	}
+}
+
+// The optional fields of a tracedCall.
+const (
+	tracedUsage wire.Tag = iota + 1
+	tracedFailure
+	tracedEdited
+	tracedRefused
+)
+
+func encodeTrace(trace []tracedCall) []byte {
+	var w wire.Writer
+	wire.WriteList(&w, trace, func(w *wire.Writer, c tracedCall) {
+		if c.usage != (Usage{}) {
+			w.Tag(tracedUsage)
+			writeUsage(w, c.usage)
+		}
+		if c.failure != nil {
+			w.Tag(tracedFailure)
+			writeFailure(w, *c.failure)
+		}
+		if c.edited {
+			w.Tag(tracedEdited)
+		}
+		if c.refused {
+			w.Tag(tracedRefused)
+		}
+		w.Text(c.Node)
+		w.Int(c.Index)
+		w.Byte(byte(c.Kind))
+		w.Text(c.Name)
+		writeValue(w, c.Request)
+		writeValue(w, c.Response)
+	})
+	return w
+}
+
+// decodeTrace without withRequests reads only those that were edited. The others are most of a trace.
+func decodeTrace(body []byte, withRequests bool) ([]tracedCall, error) {
+	r := wire.NewReader(string(body))
+	trace := wire.ReadList(r, func(r *wire.Reader) (c tracedCall) {
+		if r.Tag(tracedUsage) {
+			c.usage = readUsage(r)
+		}
+		if r.Tag(tracedFailure) {
+			c.failure = new(readFailure(r))
+		}
+		c.edited, c.refused = r.Tag(tracedEdited), r.Tag(tracedRefused)
+		c.Node, c.Index, c.Kind, c.Name = r.Text(), r.Int(), CallKind(r.Byte()), r.Text()
+		if withRequests || c.edited {
+			c.Request = readValue(r)
+		} else {
+			r.Text()
+		}
+		c.Response = readValue(r)
+		return c
+	})
+	return trace, r.Close()
+}
+
+// decodeExchanges returns the costly calls that were made.
+func decodeExchanges(body []byte) (exchanges []Exchange, err error) {
+	trace, err := decodeTrace(body, true)
+	for _, c := range trace {
+		if c.Kind.costly() && !c.refused {
+			exchanges = append(exchanges, c.Exchange)
+		}
+	}
+	return exchanges, err
+}
