@@ -17,7 +17,7 @@ import (
 	"github.com/graphrun/graphrun/internal/storage/dump"
 )
 
-var keptDatabases = flag.String("keep", "", "a folder in which BenchmarkReplay leaves its databases")
+var keptDatabases = flag.String("keep", "", "a folder in which BenchmarkReplay leaves its databases, and finds them again")
 
 // BenchmarkReplay replays 10,000 turns from a file, with a changed system prompt, so that every turn differs.
 func BenchmarkReplay(b *testing.B) {
@@ -31,7 +31,9 @@ func BenchmarkReplay(b *testing.B) {
 				}
 				db := bolt.Open(filepath.Join(folder, fmt.Sprintf("%s-%d.db", flow, threads)))
 				defer db.Close()
-				copyStore(b, converse(b, path, threads, turns/threads), db)
+				if _, err := engine.NewThreads(db).Get(b.Context(), "t0"); err != nil {
+					copyStore(b, converse(b, path, threads, turns/threads), db)
+				}
 				change := changeOf(b, path, func(text string) string {
 					return strings.Replace(text, "assistant. Reply", "assistant. Be kind. Reply", 1)
 				})

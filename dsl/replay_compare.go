@@ -70,6 +70,13 @@ func (t *threadComparison) Describe(at engine.Place, scope *engine.Scope, reques
 	return t.pair.traitsOf(at, scope, request)
 }
 
+func (t *threadComparison) Fingerprint(at engine.Place, scope *engine.Scope) string {
+	if whole := t.pair.flows[at.Graph].nodes[at.Node].whole; whole != nil {
+		return whole.in(scope)
+	}
+	return ""
+}
+
 func (t *threadComparison) Forget() { t.found = nil }
 
 func (t *threadComparison) Found(d *engine.Difference) engine.Reuse {

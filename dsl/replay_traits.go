@@ -8,6 +8,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lang/check"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
@@ -57,6 +58,7 @@ type nodeTraits struct {
 	handling          definition
 	models            map[string]*definition // by the name of a model
 	servers, searches definition
+	whole             *definition // see wholeOf
 }
 
 type toolTraits struct {
@@ -89,7 +91,38 @@ func (p *versionPair) describe(c *compiler, present *engine.Graph) *flowTraits {
 			f.addReference(n, r)
 		}
 	}
+	for _, n := range f.nodes {
+		n.whole = f.wholeOf(n)
+	}
 	return f
+}
+
+// wholeOf returns all that decides what a node writes. It is nil unless that is known, and quick to compare.
+func (f *flowTraits) wholeOf(n *nodeTraits) *definition {
+	spec, s, d := f.decls[n.index].spec, f.options(n.index), &definition{}
+	if !spec.Computes {
+		return nil
+	}
+	for _, use := range f.outline.Nodes[n.index].Uses {
+		field, isOne := f.graph.Field(use.Field)
+		isScalar := slices.Contains([]value.Kind{value.String, value.Int, value.Number, value.Bool}, field.Type.Kind)
+		dependsOnValue := !slices.Contains([]engine.Reducer{"", engine.Replace, engine.Append}, field.Reducer)
+		if !isOne || use.Access == check.Read && !isScalar || use.Access != check.Read && dependsOnValue {
+			return nil
+		}
+		d.add(field.Name, field.Reducer, field.Description, string(field.Type.Schema()), value.JSON(field.Start()))
+	}
+	for _, option := range s.options {
+		written := s.value(option.Name)
+		f.addText(d, option.Name, written, option.Kind == nodes.Condition || option.Name == "for_each")
+		if option.Kind == nodes.Examples && written.IsScalar() {
+			d.add(f.includeText(written).Text)
+		}
+	}
+	for _, name := range sortedKeys(n.models) {
+		d.include(*n.models[name])
+	}
+	return d
 }
 
 func (f *flowTraits) addReference(n *nodeTraits, r inspect.Reference) {

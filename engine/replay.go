@@ -19,6 +19,8 @@ type Comparison interface {
 	Versions(vars map[string]any) (before, after *Graph, err error)
 	// Describe says what a request does not show of a call.
 	Describe(at Place, scope *Scope, request *Request) CallTraits
+	// Fingerprint covers all that decides what one of the thread's own nodes writes, or else is "".
+	Fingerprint(at Place, scope *Scope) string
 	// Found gets each difference. Its result counts only for [PromptChanged].
 	Found(d *Difference) Reuse
 	// Forget drops all that was found so far, since the old version has not reproduced the thread.

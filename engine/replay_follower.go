@@ -131,6 +131,10 @@ func (f *follower) beginStep() (isAnswered bool) {
 
 func (*follower) pathOf(name string) string { return name }
 
+func (*follower) trusts(v *visit, fingerprint string) bool {
+	return fingerprint != "" && fingerprint == v.fingerprint
+}
+
 func (f *follower) chose(w *graphRun, key string, r *route) {
 	old := shift(f.segment.routes, key)
 	if old == nil {

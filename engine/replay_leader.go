@@ -36,16 +36,17 @@ func slotInTrace(path string, index int, kind CallKind, name string) traceSlot {
 
 // A visit is one node's part of a stored step, and what the old version made of it.
 type visit struct {
-	NodeRun // as stored, with the old version's names
-	node    *Node
-	at      time.Time
-	answer  *Answer  // the step's latest
-	heard   []string // the step's answers that no intercept of the old version matches
-	work    *work
-	exact   bool                       // work is just what is stored
-	calls   map[callSlot][]*playedCall // those of work that the new version has yet to make
-	bases   map[string]any             // see baseOf
-	values  map[string]any             // the state after the step, if the versions declare it differently
+	NodeRun     // as stored, with the old version's names
+	node        *Node
+	at          time.Time
+	answer      *Answer  // the step's latest
+	heard       []string // the step's answers that no intercept of the old version matches
+	fingerprint string
+	work        *work
+	exact       bool                       // work is just what is stored
+	calls       map[callSlot][]*playedCall // those of work that the new version has yet to make
+	bases       map[string]any             // see baseOf
+	values      map[string]any             // the state after the step, if the versions declare it differently
 }
 
 func newLeader(header store.Thread, state *threadState, comparison Comparison) *leader {
@@ -227,6 +228,12 @@ func (l *leader) close(s *segment) {
 }
 
 func (l *leader) pathOf(name string) string { return l.segment.after.presentPath(name) }
+
+// trusts spares a node that this very version has run, unless its calls are needed for comparison.
+func (l *leader) trusts(v *visit, fingerprint string) bool {
+	v.fingerprint = fingerprint
+	return fingerprint != "" && l.inv.run.flowHash == l.inv.graph.Hash && v.Usage == Usage{} && v.node.Cache == 0 && len(v.Caught) == 0
+}
 
 func (l *leader) lookUp(t *Task, c *playedCall) bool {
 	o := shift(l.trace, slotInTrace(c.Path, t.index, c.Kind, c.Name))

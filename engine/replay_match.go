@@ -97,6 +97,8 @@ func (f *follower) settle(node *work) (NodeRun, bool) {
 		f.report(Difference{Kind: NodeNotSkipped, Place: place})
 	}
 	switch {
+	case node.isTrusted:
+		return f.takeStored(node)
 	case node.stopped:
 		return NodeRun{}, false
 	case node.hasFailed() && (v == nil || !v.work.hasFailed()):

@@ -27,6 +27,8 @@ type player struct {
 type role interface {
 	// pathOf returns the name that a node has in the new version, as parent/child.
 	pathOf(name string) string
+	// trusts reports whether the stored outcome of a node with this fingerprint holds without running it.
+	trusts(v *visit, fingerprint string) bool
 	// lookUp gives c its stored outcome, if there is one. It is false if the task cannot go on.
 	lookUp(t *Task, c *playedCall) bool
 	// chose is told what follows a step of the thread or of a subflow.
@@ -44,6 +46,7 @@ type work struct {
 	answered   int // calls whose outcome is
 	readClock  bool
 	stopped    bool
+	isTrusted  bool // it was not run, and NodeRun is as stored
 }
 
 // A playedCall is a call with its outcome.
@@ -142,8 +145,13 @@ func (p *player) takeStep(ctx context.Context, visitOf func(node string) *visit)
 	w.digest = stateDigest{}
 	for i, index := range indexes {
 		p.work, nodes[i].index, nodes[i].visit = &nodes[i], index, visitOf(w.nodeNames[index])
+		node, name := &nodes[i], w.nodeNames[index]
+		if node.visit != nil && p.role.trusts(node.visit, p.comparison.Fingerprint(Place{w.Graph, name, name}, &scope)) {
+			node.NodeRun, node.isTrusted = w.withPresentNames(node.visit.NodeRun), true
+			continue
+		}
 		w.failing.Store(false)
-		w.runNode(ctx, scope, &nodes[i].nodeResult)
+		w.runNode(ctx, scope, &node.nodeResult)
 	}
 	p.work = &work{}
 	results := lists.Map(nodes, func(node work) nodeResult { return node.nodeResult })
@@ -184,7 +192,7 @@ func (p *player) takeStep(ctx context.Context, visitOf func(node string) *visit)
 
 // tryWrites sets the changes that a node's own writes would make, and leaves the state as it is.
 func (p *player) tryWrites(node *work) {
-	if node.err != nil {
+	if node.err != nil || node.isTrusted {
 		return
 	}
 	w := &p.inv.graph

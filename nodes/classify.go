@@ -53,6 +53,7 @@ func classifySpec() Spec {
 		Cacheable:  true,
 		OnlyShows:  true,
 		Category:   engine.CategoryRetrieval,
+		Computes:   true,
 		InRequests: []string{"examples", "text"},
 		Example: `version: 1
 state:

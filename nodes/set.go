@@ -17,6 +17,7 @@ func setSpec() Spec {
 			{Name: "replace", Kind: Overwrites, Description: "Values that take the fields' place, whatever their reducers."},
 			{Name: "reset", Kind: ResetField, Many: true, Description: "Fields that return to their defaults."},
 		},
+		Computes: true,
 		Example: `version: 1
 state:
   turns: {type: int, reducer: add}

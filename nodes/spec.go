@@ -36,6 +36,8 @@ type Spec struct {
 	// OnlyShows says that it shows what it reads to a model or to the user, and
 	// saves no copy of it in another field or outside.
 	OnlyShows bool
+	// Computes says that what it writes follows from its options alone, and from the models that they name.
+	Computes bool
 	// InRequests names the options whose whole effect shows in the node's calls, up to its first
 	// of a model. If another option changes, a replay does not take what the node wrote for granted.
 	InRequests []string

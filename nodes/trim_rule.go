@@ -37,6 +37,27 @@ func messageGroups(messages []value.Message) []messageRange {
 	return groups
 }
 
+// groupsWithin returns the groups that lie wholly in a span. It looks back only for the
+// calls of the span's results, so that a turn costs no more in a long conversation.
+func groupsWithin(messages []value.Message, span messageRange) []messageRange {
+	start, uncalled := len(messages), map[string]bool{}
+	for start > span.start || start > 0 && len(uncalled) > 0 {
+		start--
+		m := &messages[start]
+		if m.Role == value.RoleTool && start >= span.start {
+			uncalled[m.ToolCallID] = true
+		}
+		for _, call := range m.ToolCalls {
+			delete(uncalled, call.ID)
+		}
+	}
+	groups := messageGroups(messages[start:])
+	for i := range groups {
+		groups[i].start, groups[i].end = groups[i].start+start, groups[i].end+start
+	}
+	return within(groups, span)
+}
+
 // choose reports, for each message, whether it stays.
 //
 // Like LangChain, it finds the range to choose from and the part of it that fits. It
@@ -55,7 +76,7 @@ func (r trimRule) choose(messages []value.Message) []bool {
 	}
 	var kept []messageRange
 	if r.preferred == nil {
-		kept = within(messageGroups(messages), r.fitRange(messages, from))
+		kept = groupsWithin(messages, r.fitRange(messages, from))
 	} else {
 		kept = r.fitPreferred(messages, within(messageGroups(messages), from))
 	}
@@ -149,7 +170,15 @@ func (r trimRule) shorten(messages []value.Message) []value.Message {
 		groups := messageGroups(messages)
 		groups[len(groups)-1].mark(stays)
 	}
-	kept, _ := partition(messages, stays)
+	var kept []value.Message
+	for i, doesStay := range stays {
+		if doesStay {
+			if kept == nil {
+				kept = make([]value.Message, 0, min(len(stays)-i, 1024))
+			}
+			kept = append(kept, messages[i])
+		}
+	}
 	return kept
 }
 
