@@ -21,7 +21,10 @@ import (
 func (t *Task) KeepFailure(ctx context.Context, work func() error) error {
 	key := t.key("kept failure")
 	if o, found := t.replayCaught(key); found {
-		t.effects.fingerprint = 0 // the journalled fingerprint includes this one
+		t.effects.fingerprint = 0   // the journalled fingerprint includes this one
+		if o.effects.trace != nil { // and so does the journalled trace
+			t.effects.trace = nil
+		}
 		t.effects.merge(o.effects)
 		return o.caught
 	}
@@ -43,6 +46,9 @@ func (t *Task) journalCaught(key string, failure *Failure, l *taskEffects, write
 	kept["state"], kept["course"] = t.graph.digest.of(&t.Scope)[0], int(l.fingerprint)
 	if l.answer != nil {
 		kept["answer"], kept["answered"] = l.answer.Text, int(l.answer.At.UnixMicro())
+	}
+	if l.trace != nil { // the calls are not made again, and the step's trace must still have them
+		kept["trace"] = string(encodeTrace(l.trace))
 	}
 	e := &entry{at: t.graph.inv.now(), failure: failure, response: Response{Value: kept, Model: l.model, Usage: l.usage}}
 	t.list.journalSlots()
@@ -96,6 +102,9 @@ func (t *Task) replayCaught(key string) (_ outcome, found bool) {
 	}
 	sum, _ := kept["course"].(int)
 	l := &taskEffects{usage: e.response.Usage, model: e.response.Model, latest: e.at, fingerprint: replayFingerprint(sum), dropOnRetry: []string{key}}
+	if trace, isTraced := kept["trace"].(string); isTraced {
+		l.trace, _ = decodeTrace([]byte(trace), true)
+	}
 	if text, answered := kept["answer"].(string); answered {
 		at, _ := kept["answered"].(int)
 		l.answer = &Answer{Text: text, At: time.UnixMicro(int64(at))}

@@ -170,12 +170,13 @@ func (r trimRule) shorten(messages []value.Message) []value.Message {
 		groups := messageGroups(messages)
 		groups[len(groups)-1].mark(stays)
 	}
+	start := max(slices.Index(stays, true), 0)
+	if !slices.Contains(stays[start:], false) { // as it mostly is, so nothing is copied
+		return slices.Clip(messages[start:])
+	}
 	var kept []value.Message
-	for i, doesStay := range stays {
-		if doesStay {
-			if kept == nil {
-				kept = make([]value.Message, 0, min(len(stays)-i, 1024))
-			}
+	for i := start; i < len(stays); i++ {
+		if stays[i] {
 			kept = append(kept, messages[i])
 		}
 	}
@@ -185,6 +186,9 @@ func (r trimRule) shorten(messages []value.Message) []value.Message {
 // shortenBoth shortens a conversation and the rounds of tools that follow it, as one.
 func (r trimRule) shortenBoth(conversation, rounds []value.Message) (_, _ []value.Message) {
 	kept := r.shorten(append(slices.Clip(conversation), rounds...))
+	if len(rounds) == 0 {
+		return kept, nil
+	}
 	if at := slices.IndexFunc(kept, func(m value.Message) bool { return holdsMessage(rounds, m.ID) }); at >= 0 {
 		return kept[:at], kept[at:]
 	}

@@ -43,6 +43,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "holds": holds, "capture": capture, "model": startModel, "requests": printRequests, "picture": writePicture,
+			"edit": editFile,
 		},
 	})
 }
@@ -94,6 +95,15 @@ func writePicture(ts *testscript.TestScript, _ bool, args []string) {
 	size, err := strconv.Atoi(args[1])
 	ts.Check(err)
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), filetest.Picture(size), 0o600))
+}
+
+// edit FROM TO OLD NEW writes a copy of a file with one text in place of another, in which \n is a line break.
+func editFile(ts *testscript.TestScript, _ bool, args []string) {
+	text := ts.ReadFile(args[0])
+	if !strings.Contains(text, args[2]) {
+		ts.Fatalf("%s does not hold %q", args[0], args[2])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(strings.ReplaceAll(text, args[2], strings.ReplaceAll(args[3], `\n`, "\n"))), 0o600))
 }
 
 // models holds each script's mock, by its address.

@@ -30,7 +30,7 @@ func Count(text string) int {
 
 // Message estimates the tokens that m takes in a request.
 func Message(m value.Message) int {
-	total := messageOverhead + Count(m.Content)
+	total := messageOverhead + countAgain(m.Content)
 	for _, call := range m.ToolCalls {
 		total += callOverhead + Count(call.Name) + Count(value.JSON(call.Args))
 	}
