@@ -37,6 +37,27 @@ func messageGroups(messages []value.Message) []messageRange {
 	return groups
 }
 
+// groupsWithin returns the groups that lie wholly in a span. It looks back only for the
+// calls of the span's results, so that a turn costs no more in a long conversation.
+func groupsWithin(messages []value.Message, span messageRange) []messageRange {
+	start, uncalled := len(messages), map[string]bool{}
+	for start > span.start || start > 0 && len(uncalled) > 0 {
+		start--
+		m := &messages[start]
+		if m.Role == value.RoleTool && start >= span.start {
+			uncalled[m.ToolCallID] = true
+		}
+		for _, call := range m.ToolCalls {
+			delete(uncalled, call.ID)
+		}
+	}
+	groups := messageGroups(messages[start:])
+	for i := range groups {
+		groups[i].start, groups[i].end = groups[i].start+start, groups[i].end+start
+	}
+	return within(groups, span)
+}
+
 // choose reports, for each message, whether it stays.
 //
 // Like LangChain, it finds the range to choose from and the part of it that fits. It
@@ -55,7 +76,7 @@ func (r trimRule) choose(messages []value.Message) []bool {
 	}
 	var kept []messageRange
 	if r.preferred == nil {
-		kept = within(messageGroups(messages), r.fitRange(messages, from))
+		kept = groupsWithin(messages, r.fitRange(messages, from))
 	} else {
 		kept = r.fitPreferred(messages, within(messageGroups(messages), from))
 	}
@@ -149,13 +170,25 @@ func (r trimRule) shorten(messages []value.Message) []value.Message {
 		groups := messageGroups(messages)
 		groups[len(groups)-1].mark(stays)
 	}
-	kept, _ := partition(messages, stays)
+	start := max(slices.Index(stays, true), 0)
+	if !slices.Contains(stays[start:], false) { // as it mostly is, so nothing is copied
+		return slices.Clip(messages[start:])
+	}
+	var kept []value.Message
+	for i := start; i < len(stays); i++ {
+		if stays[i] {
+			kept = append(kept, messages[i])
+		}
+	}
 	return kept
 }
 
 // shortenBoth shortens a conversation and the rounds of tools that follow it, as one.
 func (r trimRule) shortenBoth(conversation, rounds []value.Message) (_, _ []value.Message) {
 	kept := r.shorten(append(slices.Clip(conversation), rounds...))
+	if len(rounds) == 0 {
+		return kept, nil
+	}
 	if at := slices.IndexFunc(kept, func(m value.Message) bool { return holdsMessage(rounds, m.ID) }); at >= 0 {
 		return kept[:at], kept[at:]
 	}
