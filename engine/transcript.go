@@ -5,6 +5,10 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/lists"
+	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
 // A Transcript is all that a thread keeps of one line of its history.
@@ -22,13 +26,21 @@ type Transcript struct {
 // A TranscriptEntry is a checkpoint, with what is stored beside it.
 type TranscriptEntry struct {
 	*Checkpoint
-	Input     *string        // the user's message, or in a step the latest answer
-	Vars      map[string]any // of an input: those that its run overrides
-	State     map[string]any // after an input or an update
-	Migrates  bool           // it fits the state to a flow that has changed
-	Notes     map[string]any // by node: what it passed to [Task.Continue]
-	Exchanges []Exchange
-	Failed    []FailedStep // the tries of the next step that failed
+	Input    *string        // the user's message, or in a step the latest answer
+	Vars     map[string]any // of an input: those that its run overrides
+	State    map[string]any // after an input or an update
+	Migrates bool           // it fits the state to a flow that has changed
+	Notes    map[string]any // by node: what it passed to [Task.Continue]
+	Trace    []TracedCall
+	Failed   []TranscriptEntry // the tries of the next step that failed; see [FailedStep]
+}
+
+// A TracedCall is a call or an answer that [Options.Trace] kept.
+type TracedCall struct {
+	Exchange
+	Failure *Failure
+	Edited  bool // by the person who approved it
+	Refused bool // by that person, so it was not made
 }
 
 // An OpenAnswer is an answer in a step that has not ended.
@@ -60,16 +72,12 @@ func (t Threads) Transcript(ctx context.Context, id, at string) (*Transcript, er
 }
 
 func (v view) entriesUpTo(id string) (entries []TranscriptEntry, err error) {
-	exchanges, err := v.exchanges()
-	if err != nil {
-		return nil, err
-	}
-	failed, err := v.failedSteps()
+	failed, err := v.failedEntries()
 	if err != nil {
 		return nil, err
 	}
 	if err := v.walkAncestors(id, func(c *Checkpoint) bool {
-		entries = append(entries, TranscriptEntry{Checkpoint: c, Input: c.input, Migrates: c.layout != nil, Exchanges: exchanges[c.ID], Failed: failed[c.ID]})
+		entries = append(entries, TranscriptEntry{Checkpoint: c, Input: c.input, Migrates: c.layout != nil, Failed: failed[c.ID]})
 		return true
 	}); err != nil {
 		return nil, err
@@ -84,6 +92,13 @@ func (v view) entriesUpTo(id string) (entries []TranscriptEntry, err error) {
 			err = damaged(v.ID, "checkpoint "+e.ID, state.follow(e.Checkpoint))
 		}
 		if err != nil {
+			return nil, err
+		}
+		if body, err := v.records.Get(tableTraces, e.ID); err == nil {
+			if e.Trace, err = decodeTracedCalls(body); err != nil {
+				return nil, damaged(v.ID, "the trace of checkpoint "+e.ID, err)
+			}
+		} else if ignoreNotFound(err) != nil {
 			return nil, err
 		}
 		for _, node := range e.Nodes {
@@ -103,6 +118,23 @@ func (v view) entriesUpTo(id string) (entries []TranscriptEntry, err error) {
 		}
 	}
 	return entries, nil
+}
+
+func (v view) failedEntries() (map[string][]TranscriptEntry, error) {
+	entries := map[string][]TranscriptEntry{}
+	return entries, v.each(store.Range{Table: tableFailures}, func(record store.Record) error {
+		step, err := decodeFailedStep(record.Body)
+		r := wire.NewReader(string(record.Body))
+		_, _ = r.Text(), readFailure(r) // the step has these, but only a part of the trace
+		trace, _ := decodeTracedCalls([]byte(r.Text()))
+		entries[step.Parent] = append(entries[step.Parent], TranscriptEntry{Checkpoint: &step.Checkpoint, Trace: trace})
+		return damaged(v.ID, "a failed step", err)
+	})
+}
+
+func decodeTracedCalls(body []byte) ([]TracedCall, error) {
+	trace, err := decodeTrace(body, true)
+	return lists.Map(trace, func(c tracedCall) TracedCall { return TracedCall{c.Exchange, c.failure, c.edited, c.refused} }), err
 }
 
 // follow applies a stored checkpoint. Unlike a replayer, it leaves earlier values as they were.
@@ -135,12 +167,19 @@ func (j *journal) replies() (replies []any) {
 	return replies
 }
 
-// Journalled returns the outcome that the step after End has saved for a request. task
-// is as in an [Event], and repeat counts the equal requests that it has made before.
+// Journalled returns the outcome that the step after End has saved for a request, to whichever
+// model. task is as in an [Event], and repeat counts the equal requests that it has made before.
 func (t *Transcript) Journalled(task string, request Request, repeat int) (response any, failure *Failure, found bool) {
-	e := t.journal.get(digest(task, request.identity(), strconv.Itoa(repeat)))
-	if e == nil {
-		return nil, nil, false
+	names := map[string]bool{request.Name: true}
+	for _, e := range t.journal.entries {
+		if e.kind == ModelCall && request.Kind == ModelCall {
+			names[e.response.Model] = true
+		}
 	}
-	return e.response.Value, e.failure, true
+	for request.Name = range names {
+		if e := t.journal.get(digest(task, request.identity(), strconv.Itoa(repeat))); e != nil {
+			return e.response.Value, e.failure, true
+		}
+	}
+	return nil, nil, false
 }

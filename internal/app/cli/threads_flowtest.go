@@ -26,7 +26,7 @@ func (a *app) threadsTestCommand() *cobra.Command {
 		if options.Flow == "" {
 			return usageError(cmd, errors.New("--flow is missing"))
 		}
-		options.Thread, options.At, options.Model = args[0], *at, a.config.Model
+		options.Thread, options.At = args[0], *at
 		options.Environ, options.Getenv = os.Environ(), a.getenv
 		for name, v := range a.dotenv {
 			options.Environ = append(options.Environ, name+"="+v)

@@ -25,13 +25,17 @@ func newSecrets(environ []string) *secrets {
 	s := &secrets{names: map[string]string{}}
 	for _, entry := range environ {
 		name, text, _ := strings.Cut(entry, "=")
-		if slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL"}, func(word string) bool {
-			return strings.Contains(strings.ToUpper(name), word)
-		}) {
-			s.add(name, text)
-		}
+		s.addIfNamed(name, text)
 	}
 	return s
+}
+
+func (s *secrets) addIfNamed(name, text string) {
+	if slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL"}, func(word string) bool {
+		return strings.Contains(strings.ToUpper(name), word)
+	}) {
+		s.add(name, text)
+	}
 }
 
 func (s *secrets) add(name, text string) {

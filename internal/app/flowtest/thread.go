@@ -21,7 +21,6 @@ type ThreadOptions struct {
 	At      string   // the checkpoint at which the test ends, if not the head
 	Flow    string   // its path; the test is to stand beside it
 	Files   string   // a folder in which the thread's files may be saved
-	Model   string   // of the default model, whose name a waiting step's saved calls go by
 	Environ []string // the variables that may hold secrets, as NAME=VALUE
 	Getenv  func(string) string
 }
@@ -85,7 +84,7 @@ func readThread(ctx context.Context, threads engine.Threads, options ThreadOptio
 	s := &threadSource{
 		suite: &suite{
 			File: &File{flow: source}, flows: map[string]*dsl.Flow{}, secrets: found,
-			Options: Options{Compile: dsl.Options{Offline: true, Model: options.Model, Getenv: found.watch(options.Getenv)}},
+			Options: Options{Compile: dsl.Options{Offline: true, Getenv: found.watch(options.Getenv)}},
 		},
 		Transcript: transcript, graph: layout.Graph, into: intoFinder{layout, map[string]*syntax.Node{}}, watched: map[*engine.Graph]bool{},
 		files: &threadFiles{flowDir: filepath.Dir(options.Flow), saveDir: options.Files, data: map[string][]byte{}},
@@ -93,6 +92,16 @@ func readThread(ctx context.Context, threads engine.Threads, options ThreadOptio
 	// Compiling shows which variables the flow reads.
 	if _, err := s.flowWith(nil); err != nil {
 		return nil, err
+	}
+	for _, v := range s.graph.Vars {
+		if text, isText := v.Default.(string); isText {
+			found.addIfNamed(v.Name, text)
+		}
+		for _, e := range s.Entries {
+			if text, isText := e.Vars[v.Name].(string); isText {
+				found.addIfNamed(v.Name, text)
+			}
+		}
 	}
 	s.eachValue(func(name string, v any) {
 		v = asJSON(v)
@@ -151,54 +160,34 @@ func (s *threadSource) verify(ctx context.Context, text string) (first *Failure,
 	return first, err
 }
 
-func (s *threadSource) print(turns []*playedTurn, stop error) (text string, notes []string) {
-	thread := s.secrets.redactText(s.End.Thread)
-	test := pairs{{"name", "plays the thread " + thread}}
-	if s.End.User != engine.DefaultUser {
-		test.add("user", s.secrets.redactText(s.End.User))
-	}
-	test.add("thread", thread)
-	sameVars := !slices.ContainsFunc(turns, func(t *playedTurn) bool { return value.JSON(t.vars) != value.JSON(turns[0].vars) })
-	if sameVars {
-		test.add("vars", turns[0].vars)
-	}
-	test.add("turns", mapped(turns, func(t *playedTurn) any {
-		written := slices.Clone(t.input)
-		if written.add("now", t.now); !sameVars && t.begins {
-			written.add("vars", t.vars)
-		}
-		written.add("mock", t.mocks)
-		written.add("expect", t.expect)
-		return written
-	}))
-	if notes = notesOf(turns); stop != nil {
-		notes = append(notes, fmt.Sprintf("the test ends after turn %d, before the thread does: %v", len(turns), stop))
-	}
-	notes = mapped(notes, s.secrets.redactText)
-	return "tests:\n" + comments(notes, "  ") + blockYAML([]any{test}, "  "), notes
-}
-
-// notesOf says each thing once, with the turns that it is about.
-func notesOf(turns []*playedTurn) []string {
-	const mostNamed = 5
-	var texts []string
-	numbers := map[string][]string{}
-	for i, t := range turns {
-		for _, text := range t.notes {
-			if numbers[text] == nil {
-				texts = append(texts, text)
+// eachValue passes use all the values that could reach the test, with their fields' names.
+func (s *threadSource) eachValue(use func(name string, v any)) {
+	step := func(c engine.TranscriptEntry) {
+		changes := slices.Clone(c.Changes)
+		for _, node := range c.Nodes {
+			changes = append(changes, node.Changes...)
+			for _, f := range slices.Concat(node.Caught, node.CaughtInside) {
+				use("", f.Message)
 			}
-			numbers[text] = append(numbers[text], fmt.Sprint(i+1))
+		}
+		for _, change := range changes {
+			use(change.Field, change.Value)
+		}
+		for _, e := range c.Trace {
+			if use("", []any{e.Response, e.Failure}); e.Kind == engine.ToolCall {
+				use("", e.Request)
+			}
 		}
 	}
-	return mapped(texts, func(text string) string {
-		switch n := numbers[text]; {
-		case len(n) == 1:
-			return fmt.Sprintf("turn %s: %s", n[0], text)
-		case len(n) <= mostNamed:
-			return fmt.Sprintf("turns %s: %s", strings.Join(n, ", "), text)
-		default:
-			return fmt.Sprintf("turn %s and %d more: %s", n[0], len(n)-1, text)
+	for _, e := range s.Entries {
+		use("", []any{e.Input, e.Vars, e.Notes})
+		step(e)
+		for _, f := range e.Failed {
+			step(f)
 		}
-	})
+	}
+	if first := slices.IndexFunc(s.Entries, func(e engine.TranscriptEntry) bool { return e.Source == engine.FromInput }); first >= 0 {
+		use("", s.Entries[first].State)
+	}
+	use("", []any{s.OpenAnswers, s.OpenReplies, s.End.Failure})
 }

@@ -31,13 +31,18 @@ func (p *player) answer() (input engine.Input, at time.Time, err error) {
 	found, seen := make([]*storedAnswer, len(open)), map[string]int{}
 	var offered []any // what the questions so far have found, which no other may take
 	for i, q := range open {
-		index := engine.NoIndex
-		if items := p.waiting[q.Node]; seen[q.Node] < len(items) {
-			index = items[seen[q.Node]]
+		// The nodes of a subflow have the index of their parent's item.
+		index, node := engine.NoIndex, q.Node
+		if items := p.waiting[node]; len(items) == 0 || items[0] == engine.NoIndex {
+			node = topNode(node)
 		}
-		seen[q.Node]++
+		if items := p.waiting[node]; seen[node] < len(items) {
+			index = items[seen[node]]
+		}
+		seen[node]++
 		found[i] = p.answerTo(q, index, i == len(open)-1, &offered)
-		if a := found[i]; a != nil && seen[q.Node] == 1 && (at.IsZero() || a.At.Before(at)) {
+		isFirst := slices.IndexFunc(open, func(other engine.Question) bool { return other.Node == q.Node }) == i
+		if a := found[i]; a != nil && isFirst && (at.IsZero() || a.At.Before(at)) {
 			at = a.At
 		}
 	}
@@ -45,6 +50,9 @@ func (p *player) answer() (input engine.Input, at time.Time, err error) {
 	if at.IsZero() {
 		if v := p.visitOf(open[0].Node); v != nil && (step.open || v.Name == "" || step == p.run.steps[len(p.run.steps)-1] && open[0].Tool != "") {
 			return input, at, errUnanswered // a cancelled run ends with the part of a step that had been done
+		}
+		if v := p.visitOf(open[0].Node); v != nil && v.traced == nil && open[0].Node != topNode(open[0].Node) {
+			return input, at, needsTrace(open[0].Node, "the history keeps only the last answer that a subflow had")
 		}
 		return input, at, fmt.Errorf("%s asks a question to which the history has no answer", open[0].Node)
 	}
@@ -91,7 +99,7 @@ func (p *player) answerTo(q engine.Question, index int, isLast bool, offered *[]
 	}
 	for i := range v.answers {
 		a := &v.answers[i]
-		fits := a.Node == q.Node && (q.Tool == "" || p.sameJSON(a.Args, q.Args)) ||
+		fits := a.Node == q.Node && p.sameJSON(a.Args, q.Args) ||
 			a.Node == "" && q.Tool == "" && (q.Node == topNode(q.Node) || p.secrets.redactText(a.Question) == q.Text)
 		if fits && !a.At.IsZero() && offer(offered, a) {
 			return &storedAnswer{a.Answer, func() { a.At = time.Time{} }}
@@ -143,7 +151,7 @@ func (p *player) answerFromField(v *visit, q engine.Question, index int, isLast 
 		return a
 	}
 	if v.step.asked || len(p.result.Questions) > 1 {
-		p.notef("the history keeps only the last answer of a step, so that stands in for the answer to %s", q.Node)
+		p.notef("%s needs --trace: the history keeps only the last answer of a step, so that stands in", q.Node)
 	}
 	return a
 }
@@ -158,25 +166,31 @@ func (p *player) approvalOf(v *visit, q engine.Question, index int, offered *[]a
 	says := func(text string, used *bool) *storedAnswer {
 		return &storedAnswer{engine.Answer{Text: text, At: at}, func() { *used, v.taken[place] = true, true }}
 	}
+	asked := value.JSON(asJSON(q.Args))
+	for _, edited := range []bool{false, true} {
+		for _, t := range log.traced {
+			if t.used || t.approved || !t.isOf(q.Node, index) || t.Name != q.Tool || t.Edited != edited || !edited && t.request != asked || !offer(offered, t) {
+				continue
+			}
+			if t.Refused {
+				return says(refusalIn(t.Failure.Message), &t.used)
+			}
+			return says(p.editOf(q.Args, t.Request), &t.approved)
+		}
+	}
 	if f := log.failureOf(q.Node, index); f != nil && f.Kind == "denied" && !v.taken[place] {
-		no, _ := refusalIn(f.Message)
-		return says(cmp.Or(no, "no"), new(bool))
+		return says(cmp.Or(refusalIn(f.Message), "no"), new(bool))
 	}
 	for _, r := range v.results {
 		if r.Name != q.Tool || r.approved || r.used || !r.edited && !p.agrees(r.Args, q.Args) || r.edited && p.isOpen(r.Args) || !offer(offered, r) {
 			continue
 		}
-		if no, refused := refusalIn(r.message.Content); refused {
+		if no := refusalIn(r.message.Content); no != "" {
 			return says(no, &r.used)
 		} else if r.edited {
 			return says(p.editOf(q.Args, r.Args), &r.approved)
 		}
 		return says("yes", &r.approved)
-	}
-	for _, call := range log.traced {
-		if call.Node == q.Node && call.Index == index && call.Name == q.Tool && !call.used && !call.approved && offer(offered, call) {
-			return says(p.editOf(q.Args, call.Request), &call.approved)
-		}
 	}
 	if node := nodeOf(p.graph, topNode(q.Node)); !v.taken[place] && (v.Name != "" || len(v.step.tries) > 0) && (node.Type == "call" || node.Type == "flow") {
 		return says("yes", new(bool))
@@ -189,16 +203,16 @@ func (p *player) isOpen(args map[string]any) bool {
 	return len(p.result.Questions) > 1 && slices.ContainsFunc(p.result.Questions, func(q engine.Question) bool { return q.Tool != "" && p.agrees(args, q.Args) })
 }
 
-// refusalIn returns the answer that led to the text of a refusal.
-func refusalIn(text string) (said string, refused bool) {
-	_, reason, refused := strings.Cut(text, " was not approved")
-	if !refused || !strings.Contains(text, ": the call to ") {
-		return "", false
+// refusalIn returns the answer that led to the text of a refusal, or "" for any other text.
+func refusalIn(text string) string {
+	before, reason, refused := strings.Cut(text, " was not approved")
+	if !refused || !strings.Contains(before, "the call to ") {
+		return ""
 	}
 	if said, isOther := strings.CutPrefix(reason, ", so it was not made; the person said: "); isOther {
-		return said, true
+		return said
 	}
-	return "no" + reason, true
+	return "no" + reason
 }
 
 // editOf returns the answer that has a call made with other arguments.

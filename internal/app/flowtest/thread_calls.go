@@ -1,6 +1,7 @@
 package flowtest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/connect/toolcall"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 )
@@ -93,71 +95,74 @@ func (p *player) outcomeOf(v *visit, call engine.Call) (storedOutcome, error) {
 		logs = []callLog{v.step.tries[0].callLog, v.callLog}
 	}
 	for _, log := range logs {
-		if traced, isLast := p.takeTraced(log, call); traced != nil {
-			return p.tracedOutcome(v, log, call, traced, isLast), nil
-		}
-		if err := log.errorOf(call); err != nil {
-			return storedOutcome{err: err}, nil
+		switch traced, failure := log.take(call), log.errorOf(call); {
+		case traced != nil && traced.Response != nil:
+			return responseOf(call, traced.Response), nil
+		case traced != nil && traced.Failure != nil && (failure == nil || failure.kind != "timeout"): // a timeout is the node's
+			return storedOutcome{err: mockErrorOf(traced.Failure, call)}, nil
+		case failure != nil:
+			return storedOutcome{err: failure}, nil //nolint:nilerr // the failure is the answer
+		case traced != nil && call.Kind == engine.ToolCall && v.results == nil:
+			return storedOutcome{}, nil // a null, which in format 1 also stood for a failure
 		}
 	}
 	if call.KeepFailure {
-		if r := p.takeResult(v, call, ""); r != nil {
-			return r.outcome(), nil
+		for _, r := range v.results {
+			if !r.used && r.Name == call.Name && p.agrees(r.Args, call.Body) {
+				r.used = true
+				return r.outcome(), nil
+			}
 		}
 	}
 	switch {
 	case v.Name == "":
 		return p.openOutcome(v, call)
-	case v.traced != nil && nodeOf(p.graph, topNode(call.Node)).Category != engine.CategoryRetrieval:
+	case v.traced != nil:
 		return storedOutcome{}, errOtherCall(call)
 	default:
 		return p.infer(v, call)
 	}
 }
 
-// takeTraced prefers a call with the same request, since a resumed step traces its earlier calls again.
-func (p *player) takeTraced(log callLog, call engine.Call) (found *tracedCall, isLast bool) {
-	candidates := slices.DeleteFunc(slices.Clone(log.traced), func(t *tracedCall) bool {
-		if t.used || t.Node != call.Node || t.Kind != call.Kind || t.Index != engine.NoIndex && t.Index != call.Index {
-			return true
+// take prefers a call with the same request, since a step traces a call again when it is resumed.
+func (log callLog) take(call engine.Call) (found *tracedCall) {
+	if log.traced == nil {
+		return nil
+	}
+	request, hasOneField := value.JSON(asJSON(call.Body)), outputShapeOf(call).only != ""
+	for _, t := range log.traced {
+		if t.used || !t.isOf(call.Node, call.Index) || t.Kind != call.Kind || t.Refused || call.Kind == engine.ToolCall && t.Name != call.Name {
+			continue
 		}
 		// A mock cannot give a single field something that is not JSON, so that try is left out.
-		if reply, _ := t.Response.([]value.Message); len(reply) > 0 && outputShapeOf(call).only != "" {
-			return !strings.HasPrefix(strings.TrimSpace(reply[0].Content), "{")
+		if reply, _ := t.Response.([]value.Message); hasOneField && len(reply) > 0 && !strings.HasPrefix(strings.TrimSpace(reply[0].Content), "{") {
+			continue
 		}
-		return call.Kind == engine.ToolCall && t.Name != call.Name
-	})
-	if len(candidates) == 0 {
-		return nil, false
+		// Nor can it have an agent ask again without tools, as a server's empty reply does.
+		if t.Failure != nil && member(call.Body, "tool_choice") == modelapi.ChooseNone && strings.HasSuffix(t.Failure.Message, modelapi.ErrEmptyReply.Error()) {
+			continue
+		}
+		if found = cmp.Or(found, t); t.request == request {
+			found = t
+			break
+		}
 	}
-	i := 0
-	if len(candidates) > 1 {
-		i = max(slices.IndexFunc(candidates, func(t *tracedCall) bool { return p.sameJSON(t.Request, call.Body) }), 0)
+	if found != nil {
+		found.used = true
 	}
-	found, candidates[i].used = candidates[i], true
-	return found, !slices.ContainsFunc(candidates[i+1:], func(t *tracedCall) bool { return value.JSON(t.Request) == value.JSON(found.Request) })
+	return found
 }
 
-// tracedOutcome finds the cause elsewhere if a call failed, since a trace then has only a null.
-func (p *player) tracedOutcome(v *visit, log callLog, call engine.Call, traced *tracedCall, isLast bool) storedOutcome {
-	if reply, _ := traced.Response.([]value.Message); len(reply) > 0 && call.Kind == engine.ModelCall {
-		return storedOutcome{result: reply[0]}
+// isOf takes the nearest item's index. A trace has only that of the node's own for_each.
+func (t *tracedCall) isOf(node string, index int) bool {
+	return (t.Index == engine.NoIndex || t.Index == index) && t.Node == node
+}
+
+func mockErrorOf(f *engine.Failure, call engine.Call) *mockError {
+	if slices.Contains(grammar.ErrorKinds, f.Kind) {
+		return &mockError{f.Message, f.Kind}
 	}
-	if traced.Response != nil {
-		return storedOutcome{result: traced.Response}
-	}
-	if call.KeepFailure {
-		if r := p.takeResult(v, call, errorPrefix); r != nil {
-			return r.outcome()
-		}
-	} else if err := log.errorOf(call); err != nil {
-		return storedOutcome{err: err}
-	}
-	if call.Kind == engine.ToolCall && isLast {
-		return storedOutcome{}
-	}
-	p.notef("the history does not keep why a call of %s failed before it was tried again, so the error's text is a stand-in", call.Node)
-	return storedOutcome{err: &mockError{"the call failed", call.Kind.String()}}
+	return &mockError{f.Message, call.Kind.String()}
 }
 
 func (log callLog) failureOf(node string, index int) *engine.Failure {
@@ -178,23 +183,9 @@ func (log callLog) errorOf(call engine.Call) *mockError {
 	return &mockError{strings.TrimPrefix(f.Message, "tool "+call.Name+": "), f.Kind}
 }
 
-// errorPrefix begins what a model is told of a call that failed.
-const errorPrefix = "error: "
-
-// takeResult returns the tool message, beginning with prefix, that answered a model's call.
-func (p *player) takeResult(v *visit, call engine.Call, prefix string) *toolResult {
-	for _, r := range v.results {
-		if !r.used && r.Name == call.Name && strings.HasPrefix(r.message.Content, prefix) && p.agrees(r.Args, call.Body) {
-			r.used = true
-			return r
-		}
-	}
-	return nil
-}
-
 func (r *toolResult) outcome() storedOutcome {
 	text := r.message.Content
-	if cause, failed := strings.CutPrefix(text, errorPrefix); failed {
+	if cause, failed := strings.CutPrefix(text, "error: "); failed {
 		return storedOutcome{err: &mockError{cause, "tool"}}
 	}
 	if files := r.message.Files; len(files) > 0 {
@@ -214,17 +205,17 @@ func (p *player) openOutcome(v *visit, call engine.Call) (storedOutcome, error) 
 	id := p.task + fingerprintOf(call)
 	if response, failure, found := p.Journalled(p.task, call.Request, p.repeats[id]); found && v.step.isHead {
 		if p.repeats[id]++; failure != nil {
-			return storedOutcome{err: &mockError{failure.Message, "tool"}}, nil
+			return storedOutcome{err: mockErrorOf(failure, call)}, nil
 		}
 		if call.Kind == engine.ModelCall {
 			p.replied++
 		}
 		return responseOf(call, response), nil
 	}
-	// The journal knows a request by its hash, which another model or a later time would change.
+	// The journal knows a request by its hash, which the time in a prompt or another passage would change.
 	if v.step.isHead && call.Kind == engine.ModelCall && p.replied < len(p.OpenReplies) {
 		if !allEqual(p.OpenReplies) {
-			p.notef("the calls of %s get the saved answers of the unfinished step in the order in which those came, since the requests or the --model are not the same", call.Node)
+			p.notef("the requests of the unfinished step are not those of the thread, so they get its saved answers in the order in which those came")
 		}
 		p.replied++
 		return responseOf(call, p.OpenReplies[p.replied-1]), nil

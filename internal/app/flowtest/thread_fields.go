@@ -4,15 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/toolcall"
-	"github.com/graphrun/graphrun/internal/lang/inspect"
-	"github.com/graphrun/graphrun/internal/lang/syntax"
-	"github.com/graphrun/graphrun/nodes"
 )
 
 const standIn = "(not kept)"
@@ -25,6 +20,7 @@ func (p *player) infer(v *visit, call engine.Call) (storedOutcome, error) {
 	}
 	targets, isList := p.into.targetsOf(call.Node)
 	isModel := call.Kind == engine.ModelCall
+	v.guessed = true
 	switch node := p.into.nodeOf(call.Node); {
 	case node == nil:
 	case node.Type == "extract-memory":
@@ -39,9 +35,9 @@ func (p *player) infer(v *visit, call engine.Call) (storedOutcome, error) {
 			v.replies = v.replies[1:]
 		}
 		message := v.replies[0]
-		v.replies = v.replies[1:]
+		v.replies, v.guessed = v.replies[1:], call.Node != topNode(call.Node)
 		for _, t := range targets {
-			v.inferred[t.stored] = v.inferred[t.stored] || call.Node != topNode(call.Node)
+			v.inferred[t.stored] = v.inferred[t.stored] || v.guessed
 		}
 		return storedOutcome{result: message}, nil
 	case node.Type == "call" && targets == nil:
@@ -161,83 +157,4 @@ func (s *threadSource) watchKeys(graph *engine.Graph) {
 			return node.Action(ctx, task)
 		}
 	}
-}
-
-// A target is a field that takes a node's answer.
-type target struct {
-	value.Field        // of the node's own flow
-	stored      string // the field of the thread that its value reaches, if any
-}
-
-// An intoFinder reads `into` from the files of a flow and its subflows.
-type intoFinder struct {
-	root  *inspect.Layout
-	files map[string]*syntax.Node
-}
-
-// flowOf returns the flow that has a node such as parent/child, or nil for one inside a tool.
-func (f intoFinder) flowOf(path string) (flow *inspect.Layout, name string) {
-	parts := strings.Split(path, "/")
-	flow = f.root
-	for _, parent := range parts[:len(parts)-1] {
-		if flow = flow.ByNode[parent]; flow == nil {
-			break
-		}
-	}
-	return flow, parts[len(parts)-1]
-}
-
-func (f intoFinder) nodeOf(path string) *engine.Node {
-	if flow, name := f.flowOf(path); flow != nil {
-		return nodeOf(flow.Graph, name)
-	}
-	return nil
-}
-
-func (f intoFinder) intoOf(path string) *syntax.Node {
-	flow, name := f.flowOf(path)
-	if f.files[flow.Path] == nil {
-		source, _ := dsl.Load(flow.Path) // it has been compiled
-		file, _ := syntax.Parse(flow.Path, source.Data)
-		f.files[flow.Path] = file.Root
-	}
-	return f.files[flow.Path].Get("nodes").Get(name).Given("into")
-}
-
-// targetsOf returns the fields of a node's `into`, and whether that is a list.
-func (f intoFinder) targetsOf(path string) (targets []target, isList bool) {
-	node := f.nodeOf(path)
-	if node == nil {
-		return nil, false
-	}
-	into := f.intoOf(path)
-	names := mapped(into.OneOrMany(), func(n *syntax.Node) string { return n.Text })
-	for _, option := range nodes.Builtin(node.Type).Options {
-		if into == nil && option.Name == "into" {
-			names = []string{option.SameAs + value.Text(option.Default)} // messages, or summary
-		}
-	}
-	flow, _ := f.flowOf(path)
-	for _, name := range names {
-		if field, found := flow.Graph.Field(name); found {
-			targets = append(targets, target{field.Field, f.takenBack(path, name)})
-		}
-	}
-	return targets, into != nil && into.Kind == syntax.List
-}
-
-// takenBack follows a field of a node's flow up to the thread's own.
-func (f intoFinder) takenBack(path, field string) string {
-	at := strings.LastIndex(path, "/")
-	if at < 0 {
-		return field
-	}
-	if into := f.intoOf(path[:at]); into != nil {
-		for _, pair := range into.Pairs {
-			if pair.Value.Text == field {
-				return f.takenBack(path[:at], pair.Key.Text)
-			}
-		}
-	}
-	return ""
 }

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,6 +16,8 @@ type storedRun struct {
 	edits  []*engine.TranscriptEntry // the updates since the run before it, and last its input
 	steps  []*storedStep
 	visits map[string][]*visit // by node, so that a flow may have gained or lost nodes since
+
+	intercepted bool // the run after it began at an intercept
 }
 
 // A storedStep is a step with what happened before it ended.
@@ -47,6 +48,7 @@ type visit struct {
 	replies  []value.Message // the assistant's, among the messages that it wrote
 	results  []*toolResult
 	answers  []engine.OpenAnswer
+	guessed  bool            // some answer was not in the history as such
 	answered int             // model calls, in this play
 	inferred map[string]bool // the fields from which answers were worked out
 	taken    map[string]bool // those fields, by item
@@ -61,7 +63,8 @@ type callLog struct {
 }
 
 type tracedCall struct {
-	engine.Exchange
+	engine.TracedCall
+	request        string // as JSON, without secrets
 	used, approved bool
 }
 
@@ -83,6 +86,9 @@ func (s *threadSource) runs() (runs []*storedRun, edits []*engine.TranscriptEntr
 		e := &s.Entries[i]
 		switch {
 		case e.Source == engine.FromInput:
+			if run != nil {
+				run.intercepted = slices.ContainsFunc(s.graph.Intercepts, func(i engine.Intercept) bool { return len(e.Next) > 0 && slices.Contains(i.To, e.Next[0]) })
+			}
 			run = &storedRun{edits: append(edits, e), visits: map[string][]*visit{}}
 			runs, edits, next = append(runs, run), nil, nil
 		case run == nil:
@@ -105,7 +111,7 @@ func (s *threadSource) runs() (runs []*storedRun, edits []*engine.TranscriptEntr
 		}
 		for _, f := range e.Failed {
 			next.failed = true
-			next.tries = append(next.tries, failedTry{s.callLogOf(f.Exchanges, f.Nodes...), f.CreatedAt})
+			next.tries = append(next.tries, failedTry{s.callLogOf(f.Trace, f.Nodes...), f.CreatedAt})
 		}
 	}
 	if next != nil {
@@ -133,7 +139,7 @@ func (s *threadSource) endStep(run *storedRun, step *storedStep, e *engine.Trans
 			continue
 		}
 		v := run.visits[name][len(run.visits[name])-1]
-		v.NodeRun, v.callLog = node, s.callLogOf(e.Exchanges, node)
+		v.NodeRun, v.callLog = node, s.callLogOf(e.Trace, node)
 		v.Changes = s.presentChanges(node.Changes)
 		written, noted := member(e.Notes[node.Name], "messages").([]value.Message)
 		for _, c := range v.Changes {
@@ -141,24 +147,27 @@ func (s *threadSource) endStep(run *storedRun, step *storedStep, e *engine.Trans
 				written = append(written, messages...)
 			}
 		}
-		for i, m := range written {
-			if m.Role == value.RoleAssistant {
-				v.replies = append(v.replies, m)
-			} else if m.Role == value.RoleUser && i > 0 && written[i-1].Role == value.RoleAssistant {
-				v.answers = append(v.answers, engine.OpenAnswer{Answer: engine.Answer{Question: written[i-1].Content, Text: m.Content, Files: m.Files, At: m.CreatedAt}})
-			}
+		v.addAnswers(written)
+		v.addRounds(written, calls)
+	}
+}
+
+// addAnswers takes the user's answers from the trace, or else from the messages that the node wrote.
+func (v *visit) addAnswers(written []value.Message) {
+	add := func(node, question string, m value.Message) {
+		v.answers = append(v.answers, engine.OpenAnswer{Node: node, Answer: engine.Answer{Question: question, Text: m.Content, Files: m.Files, At: m.CreatedAt}})
+	}
+	for _, call := range v.traced {
+		if said, _ := call.Response.([]value.Message); call.Kind == engine.QuestionCall && len(said) > 0 {
+			add(call.Node, "", said[0])
 		}
-		v.addResults(written, calls)
-		// Items and subflows write none of their rounds, but show each to their model.
-		for _, call := range v.traced {
-			sent, _ := member(call.Request, "messages").([]value.Message)
-			from := len(sent)
-			for from > 0 && (sent[from-1].Role == value.RoleTool || sent[from-1].Role == value.RoleSystem) {
-				from--
-			}
-			if reply, _ := call.Response.([]value.Message); call.Index != engine.NoIndex || strings.Contains(call.Node, "/") {
-				v.addResults(slices.Concat(sent[max(from-1, 0):], reply), calls)
-			}
+	}
+	if v.answers != nil {
+		return
+	}
+	for i, m := range written {
+		if m.Role == value.RoleUser && i > 0 && written[i-1].Role == value.RoleAssistant {
+			add("", written[i-1].Content, m)
 		}
 	}
 }
@@ -177,10 +186,14 @@ func (s *threadSource) addOpenStep(run *storedRun, step *storedStep) {
 	}
 }
 
-// addResults pairs tool messages with calls, which it keeps by id. A call that comes again with other arguments was edited.
-func (v *visit) addResults(messages []value.Message, calls map[string]value.ToolCall) {
+// addRounds keeps the assistant's messages, and pairs tool messages with the calls so far, by
+// their ids. A call that comes again with other arguments was edited.
+func (v *visit) addRounds(messages []value.Message, calls map[string]value.ToolCall) {
 	edited := map[string]bool{}
 	for _, m := range messages {
+		if m.Role == value.RoleAssistant {
+			v.replies = append(v.replies, m)
+		}
 		for _, call := range m.ToolCalls {
 			earlier, known := calls[call.ID]
 			calls[call.ID], edited[call.ID] = call, known && value.JSON(earlier.Args) != value.JSON(call.Args)
@@ -195,12 +208,12 @@ func (v *visit) addResults(messages []value.Message, calls map[string]value.Tool
 // innerNode is how the failure of a subflow names the node in it that failed.
 var innerNode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^node ([^\s,:]+)(?:, item (\d+))?: `) })
 
-func (s *threadSource) callLogOf(exchanges []engine.Exchange, nodes ...engine.NodeRun) (log callLog) {
+func (s *threadSource) callLogOf(trace []engine.TracedCall, nodes ...engine.NodeRun) (log callLog) {
 	for _, node := range nodes {
-		for _, e := range exchanges {
+		for _, e := range trace {
 			if topNode(e.Node) == node.Name {
 				e.Node = s.presentNode(e.Node)
-				log.traced = append(log.traced, &tracedCall{Exchange: e})
+				log.traced = append(log.traced, &tracedCall{TracedCall: e, request: value.JSON(s.clean(e.Request))})
 			}
 		}
 		for _, f := range slices.Concat(node.CaughtInside, node.Caught) {
@@ -215,81 +228,4 @@ func (s *threadSource) callLogOf(exchanges []engine.Exchange, nodes ...engine.No
 		}
 	}
 	return log
-}
-
-// topNode returns the parent in a name such as parent/child.
-func topNode(name string) string {
-	top, _, _ := strings.Cut(name, "/")
-	return top
-}
-
-// presentNode returns the name that the flow now has for a stored one.
-func (s *threadSource) presentNode(name string) string {
-	top := topNode(name)
-	if i := slices.IndexFunc(s.graph.Nodes, func(n engine.Node) bool { return slices.Contains(n.Was, top) }); i >= 0 && nodeOf(s.graph, top) == nil {
-		return s.graph.Nodes[i].Name + name[len(top):]
-	}
-	return name
-}
-
-func nodeOf(graph *engine.Graph, name string) *engine.Node {
-	if i := slices.IndexFunc(graph.Nodes, func(n engine.Node) bool { return n.Name == name }); i >= 0 {
-		return &graph.Nodes[i]
-	}
-	return nil
-}
-
-// presentField returns the field that now holds a stored one, if any does.
-func (s *threadSource) presentField(name string) (engine.Field, bool) {
-	if field, found := s.graph.Field(name); found {
-		return field, true
-	}
-	for _, field := range s.graph.Fields {
-		if slices.ContainsFunc(field.Was, func(f engine.Former) bool { return f.Name == name }) {
-			return field, true
-		}
-	}
-	return engine.Field{}, false
-}
-
-func (s *threadSource) presentChanges(stored []engine.Change) (changes []engine.Change) {
-	for _, c := range stored {
-		if field, found := s.presentField(c.Field); found && c.Op != engine.OpRename {
-			c.Field = field.Name
-			changes = append(changes, c)
-		}
-	}
-	return changes
-}
-
-// eachValue passes use all the values that could reach the test, with their fields' names.
-func (s *threadSource) eachValue(use func(name string, v any)) {
-	step := func(c *engine.Checkpoint, exchanges []engine.Exchange) {
-		changes := slices.Clone(c.Changes)
-		for _, node := range c.Nodes {
-			changes = append(changes, node.Changes...)
-			for _, f := range slices.Concat(node.Caught, node.CaughtInside) {
-				use("", f.Message)
-			}
-		}
-		for _, change := range changes {
-			use(change.Field, change.Value)
-		}
-		for _, e := range exchanges {
-			if use("", e.Response); e.Kind == engine.ToolCall {
-				use("", e.Request)
-			}
-		}
-	}
-	for _, e := range s.Entries {
-		use("", []any{e.Input, e.Vars, e.Notes})
-		step(e.Checkpoint, e.Exchanges)
-		for _, f := range e.Failed {
-			step(&f.Checkpoint, f.Exchanges)
-		}
-	}
-	if first := slices.IndexFunc(s.Entries, func(e engine.TranscriptEntry) bool { return e.Source == engine.FromInput }); first >= 0 {
-		use("", s.Entries[first].State)
-	}
-	use("", []any{s.OpenAnswers, s.OpenReplies, s.End.Failure})
 }

@@ -1,9 +1,7 @@
 package flowtest
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/graphrun/graphrun/engine"
@@ -129,80 +127,4 @@ func (p *player) fieldValue(field engine.Field, stored any) (v, written any, err
 		return entries
 	})
 	return asJSON(written), written, nil
-}
-
-// gist returns a value without the ids, times and scores that differ from run to run.
-func gist(v any) any {
-	switch records := v.(type) {
-	case []value.Message:
-		return mapped(records, func(m value.Message) any {
-			return []any{m.Role, m.Content, mapped(m.ToolCalls, func(c value.ToolCall) any { return []any{c.Name, c.Args} })}
-		})
-	case []value.Document:
-		return mapped(records, func(d value.Document) any { return pairs{{"source", d.Source}} })
-	case []value.Memory:
-		return mapped(records, func(m value.Memory) any {
-			if m.Text == "" {
-				return pairs{{"value", m.Value}}
-			}
-			return pairs{{"text", m.Text}}
-		})
-	}
-	return v
-}
-
-func gistOfChanges(changes []engine.Change, field string) (list []any) {
-	for _, c := range changes {
-		if ids, _ := c.Value.([]any); c.Field == field && c.Op == engine.OpRemove {
-			list = append(list, len(ids))
-		} else if c.Field == field {
-			list = append(list, gist(c.Value))
-		}
-	}
-	return list
-}
-
-// expectations returns what the latest turn did, as far as that is worth a line of a test.
-func (p *player) expectations() (expect pairs) {
-	const longestValue = 1000 // bytes; a list that grows would else be repeated in every turn
-	r := p.result
-	questions := mapped(r.Questions, func(q engine.Question) string { return q.Text })
-	add := func(to *pairs, key string, v any) {
-		// The flow itself may hold a secret, and a stand-in is nothing to expect.
-		if text := value.JSON(asJSON(v)); text == value.JSON(p.clean(v)) && !strings.Contains(text, standIn) {
-			*to = append(*to, pair{key, v})
-		}
-	}
-	expect = pairs{{"status", string(r.Status)}}
-	expect.add("path", r.Path)
-	if reply := strings.TrimSpace(r.Reply); reply != "" && reply != strings.Join(questions, "\n\n") {
-		add(&expect, "reply", reply)
-	}
-	if r.Failure != nil {
-		add(&expect, "error", cmp.Or(withoutPlace(r.Failure.Message), r.Failure.Error()))
-	}
-	if len(questions) > 0 {
-		add(&expect, "questions", questions)
-	}
-	var state pairs
-	for _, field := range p.graph.Fields {
-		if field.Type.Kind == value.Messages || field.Type.HoldsFiles() {
-			continue
-		}
-		now := gist(r.State[field.Name])
-		if text := value.JSON(now); len(text) <= longestValue && text != value.JSON(gist(p.given[field.Name])) {
-			add(&state, field.Name, now)
-		}
-	}
-	expect.add("state", state)
-	return expect
-}
-
-// withoutPlace cuts a message after the last FILE:LINE:COLUMN in it, which
-// changes with every edit of the flow, and with the working folder.
-func withoutPlace(message string) string {
-	if at := max(strings.LastIndex(message, ".yaml:"), strings.LastIndex(message, ".yml:")); at >= 0 {
-		_, message, _ = strings.Cut(message[at:], " ")
-	}
-	return message
 }

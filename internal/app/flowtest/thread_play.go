@@ -134,6 +134,8 @@ func (p *player) playTurn(ctx context.Context, input engine.Input, at time.Time)
 		step.tries, t.failedAlike = step.tries[1:], true
 	case step != nil && step.open:
 		p.notef("the test's run fails where the thread's did not")
+	case p.visitOf(p.result.Failure.Node) != nil && p.visitOf(p.result.Failure.Node).guessed:
+		return needsTrace(p.result.Failure.Node, "what it wrote to the state does not tell all that it was answered")
 	default:
 		return fmt.Errorf("a run now fails, which it did not in the thread: %w", p.result.Failure)
 	}
@@ -167,7 +169,7 @@ func (p *player) pauseBefore() []string {
 	}
 	step := p.run.steps[i]
 	// A run that waits takes a message for its answer, unless that is intercepted.
-	mayHaveWaited := step.edits != nil || step.isHead && p.End.Status != engine.Paused || !step.isHead && len(p.graph.Intercepts) > 0
+	mayHaveWaited := step.edits != nil || step.isHead && p.End.Status != engine.Paused || p.run.intercepted
 	asking := []engine.Category{engine.CategoryQuestion, engine.CategoryTool, engine.CategorySubflow}
 	if slices.ContainsFunc(step.nodes, func(name string) bool {
 		node := nodeOf(p.graph, name)
@@ -231,45 +233,6 @@ func (p *player) observe(e engine.Event) {
 		v.silent[e.Index] = true
 	case e.Kind == engine.EventNodeEnd:
 		delete(v.silent, e.Index)
-	}
-}
-
-// compare uses up a node's visit, and checks that the node did the same again.
-func (p *player) compare(played *engine.NodeRun) {
-	name, v := played.Name, p.visitOf(played.Name)
-	if v != nil {
-		p.run.visits[name] = p.run.visits[name][1:]
-	}
-	if v == nil || v.Name == "" || v.Skipped != played.Skipped {
-		p.notef(otherRoute)
-		return
-	}
-	if v.step.edits != nil {
-		_ = p.halt(errEdited)
-	}
-	if len(v.step.tries) > 0 {
-		p.notef("the thread's run failed before %s had finished, and the test's does not", name)
-	}
-	if v.step.input != nil && !v.step.asked {
-		p.notef("the test does not reach a question that the user answered in the thread")
-	}
-	if v.traced == nil && v.answered < v.Usage.Calls {
-		p.notef("the test leaves out some model calls of %s, since only --trace keeps them all", name)
-	}
-	for _, field := range p.graph.Fields {
-		switch {
-		case value.JSON(p.clean(gistOfChanges(v.Changes, field.Name))) == value.JSON(asJSON(gistOfChanges(played.Changes, field.Name))):
-		case v.inferred[field.Name]:
-			_ = p.halt(needsTrace(name, "its answers cannot be told from what it wrote to state."+field.Name))
-		case field.Type.Kind == value.Memories:
-			p.notef("%s finds other memories than it did in the thread, since a test begins with none", name)
-		case field.Type.Kind == value.Documents:
-			p.notef("%s finds other passages than it did in the thread; a test searches today's documents, by keyword", name)
-		case len(v.results) > 0:
-			p.notef("a tool of %s gives another result than it did in the thread; a test begins with an empty memory, and searches by keyword", name)
-		default:
-			p.notef("%s writes something else to state.%s than it did in the thread", name, field.Name)
-		}
 	}
 }
 

@@ -3,7 +3,6 @@ package flowtest
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -118,9 +117,6 @@ func TestThreadsBecomeTests(t *testing.T) {
 			}
 			eachPrintedTest(t, filepath.Join(dir, file.Name), trace, func(name, text string, notes []string, same bool) {
 				_, want, needsTrace := strings.Cut(strings.TrimSuffix(name, ")"), "(untraced: ")
-				if os.Getenv("SHOW") != "" {
-					fmt.Println(name, trace, "\n"+text)
-				}
 				if needsTrace && !trace {
 					if len(notes) != 1 || !strings.Contains(notes[0], want) || text != "" && !same {
 						t.Errorf("%s: %v\n%s", name, notes, text)
