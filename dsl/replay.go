@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -91,15 +92,23 @@ func (r *replayer) replay(ctx context.Context, threads engine.Threads, id string
 		result.Unreproduced[outcome.Mismatch] = append(result.Unreproduced[outcome.Mismatch], id)
 	}
 	result.Turns += outcome.Turns
-	for count, holds := range map[*int]bool{&result.Threads: true, &result.Stopped: outcome.Stopped, &result.Partial: outcome.Partial, &result.Own: outcome.Own} {
-		if holds && (outcome.Turns > 0 || len(t.found) > 0) {
-			*count++
-		}
+	if outcome.Turns > 0 || len(t.found) > 0 {
+		result.Threads++
+		result.Stopped += oneIf(outcome.Stopped)
+		result.Partial += oneIf(outcome.Partial)
+		result.Own += oneIf(outcome.Own)
 	}
 	for key, g := range t.found {
 		r.groups[key] = g.mergedWith(r.groups[key])
 	}
 	return nil
+}
+
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
 }
 
 // A versionPair is both versions, compiled for a replay.
@@ -111,10 +120,8 @@ type versionPair struct {
 func (r *replayer) compile(vars map[string]any) (*versionPair, error) {
 	before, oldErr := compileForReplay(r.before, r.after, vars)
 	after, nextErr := compileForReplay(r.after, r.before, vars)
-	if oldErr != nil {
-		return nil, oldErr
-	} else if nextErr != nil {
-		return nil, nextErr
+	if err := cmp.Or(oldErr, nextErr); err != nil {
+		return nil, err
 	}
 	pair := &versionPair{before: before, after: after, flows: map[*engine.Graph]*flowTraits{}}
 	pair.describe(before, after.graph)

@@ -23,8 +23,12 @@ var keptDatabases = flag.String("keep", "", "a folder in which BenchmarkReplay l
 func BenchmarkReplay(b *testing.B) {
 	const turns = 10_000
 	for _, flow := range []string{"support", "chat"} {
-		for _, threads := range []int{turns, 1000, 1} {
-			b.Run(fmt.Sprintf("%s/threads=%d", flow, threads), func(b *testing.B) {
+		for _, shape := range []struct {
+			threads int
+			trace   bool
+		}{{turns, false}, {1000, false}, {1, false}, {100, true}} {
+			threads := shape.threads
+			b.Run(fmt.Sprintf("%s/trace=%v/threads=%d", flow, shape.trace, threads), func(b *testing.B) {
 				path, folder := "../flows/"+flow+".yaml", *keptDatabases
 				if folder == "" {
 					folder = b.TempDir()
@@ -32,7 +36,7 @@ func BenchmarkReplay(b *testing.B) {
 				db := bolt.Open(filepath.Join(folder, fmt.Sprintf("%s-%d.db", flow, threads)))
 				defer db.Close()
 				if _, err := engine.NewThreads(db).Get(b.Context(), "t0"); err != nil {
-					copyStore(b, converse(b, path, threads, turns/threads), db)
+					copyStore(b, converse(b, path, threads, turns/threads, shape.trace), db)
 				}
 				change := changeOf(b, path, func(text string) string {
 					return strings.Replace(text, "assistant. Reply", "assistant. Be kind. Reply", 1)
@@ -50,7 +54,7 @@ func BenchmarkReplay(b *testing.B) {
 }
 
 // converse returns threads of a flow in which only the model is mocked.
-func converse(b *testing.B, path string, threads, turns int) store.Store {
+func converse(b *testing.B, path string, threads, turns int, trace bool) store.Store {
 	source, err := dsl.Load(path)
 	if err != nil {
 		b.Fatal(err)
@@ -60,7 +64,7 @@ func converse(b *testing.B, path string, threads, turns int) store.Store {
 		b.Fatal(err)
 	}
 	defer flow.Close()
-	options := engine.Options{Around: func(next engine.Caller) engine.Caller {
+	options := engine.Options{Trace: trace, Around: func(next engine.Caller) engine.Caller {
 		return func(ctx context.Context, call engine.Call) (engine.Response, error) {
 			if call.Kind != engine.ModelCall {
 				return next(ctx, call)

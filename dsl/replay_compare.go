@@ -80,7 +80,7 @@ func (t *threadComparison) Fingerprint(at engine.Place, scope *engine.Scope) str
 func (t *threadComparison) Forget() { t.found = nil }
 
 func (t *threadComparison) Found(d *engine.Difference) engine.Reuse {
-	if d.Kind == engine.CallNeeded && d.Rerouted { // one cause makes one finding
+	if d.Kind == engine.CallNeeded && d.Rerouted && d.Before == nil { // one cause makes one finding
 		t.route.needs = append(t.route.needs, d.Path)
 		return engine.ReuseNothing
 	}
@@ -132,6 +132,11 @@ func (t *threadComparison) keyOf(d *engine.Difference) groupKey {
 		key.pos, key.what = f.options(n.index).pos("when"), "skip "+d.Path
 	case engine.NodeNotSkipped:
 		key.pos, key.what = f.options(n.index).pos("when"), "run "+d.Path+", which was skipped"
+	case engine.CallDropped:
+		if key.what = "no longer write to memory at "; d.Before.Kind == engine.ToolCall {
+			key.what = "no longer call the tool " + d.Before.Name + " at "
+		}
+		key.what += d.Before.Path
 	case engine.NodeFails:
 		key.what = fmt.Sprintf("go on after a new failure of %s (%s)", d.Path, causeOf(d.Err))
 	case engine.RunFails:

@@ -105,12 +105,10 @@ func (e *example) compareSources() {
 	before, after := old.options(old.nodes[e.Before.Node].index), next.options(next.nodes[e.After.Node].index)
 	isShown := map[string]bool{}
 	for _, option := range next.decls[next.nodes[e.After.Node].index].spec.Options {
-		isInRequest := slices.Contains([]string{"model", "temperature", "max_tokens", "tool_choice", "tools", "handoffs"}, option.Name)
 		was, is := before.value(option.Name), after.value(option.Name)
-		if shown := e.compare(option.Name, was, is); option.SameAs == "" || before.Has(option.Name) || after.Has(option.Name) {
-			if !isInRequest || e.Kind != engine.PromptChanged {
-				e.text.WriteString(shown)
-			}
+		isSetting := slices.Contains([]string{"model", "temperature", "max_tokens", "tool_choice", "tools", "handoffs"}, option.Name)
+		if shown := e.compare(option.Name, was, is); !isSetting || e.Kind != engine.PromptChanged { // else the requests show it
+			e.text.WriteString(shown)
 		}
 		if is == nil {
 			continue

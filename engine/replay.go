@@ -73,6 +73,7 @@ const (
 	InterceptChanged                       // Was, Is and the intercept's Index; a side without one is nil
 	NodeSkipped
 	NodeNotSkipped
+	CallDropped   // Before, a call with an effect that is no longer made
 	NodeFails     // Err, which its on_error catches
 	RunFails      // Err
 	PromptChanged // Before, After, Answer and Usage

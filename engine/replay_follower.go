@@ -30,7 +30,7 @@ func newFollower(header store.Thread, state *threadState, comparison Comparison)
 func (f *follower) report(d Difference) Reuse {
 	d.Rerouted, d.Assumed = f.rerouted, f.assumed
 	switch d.Kind {
-	case RouteChanged, NodeSkipped, NodeNotSkipped, NodeFails:
+	case RouteChanged, NodeSkipped, NodeNotSkipped, CallDropped, NodeFails:
 		f.rerouted = true
 	case PromptChanged:
 		f.assumed = true

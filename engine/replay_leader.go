@@ -34,21 +34,6 @@ func slotInTrace(path string, index int, kind CallKind, name string) traceSlot {
 	return traceSlot{path, name, index, kind}
 }
 
-// A visit is one node's part of a stored step, and what the old version made of it.
-type visit struct {
-	NodeRun     // as stored, with the old version's names
-	node        *Node
-	at          time.Time
-	answer      *Answer  // the step's latest
-	heard       []string // the step's answers that no intercept of the old version matches
-	fingerprint string
-	work        *work
-	exact       bool                       // work is just what is stored
-	calls       map[callSlot][]*playedCall // those of work that the new version has yet to make
-	bases       map[string]any             // see baseOf
-	values      map[string]any             // the state after the step, if the versions declare it differently
-}
-
 func newLeader(header store.Thread, state *threadState, comparison Comparison) *leader {
 	l := &leader{layout: state.layout.hash}
 	l.init(header, state, comparison, l)
@@ -196,31 +181,6 @@ func (l *leader) prepareVisit(v *visit, stored *storedStep, ran *NodeRun) Mismat
 	return Reproduced
 }
 
-// answers returns what the person said to the node. Without a conversation only the step's last answer is stored.
-func (v *visit) answers() []value.Message {
-	said := slices.DeleteFunc(v.messages(), func(m value.Message) bool { return m.Role != value.RoleUser || m.Author != "" })
-	if len(said) == 0 {
-		return []value.Message{{Content: v.answer.Text, CreatedAt: v.answer.At}}
-	}
-	return said
-}
-
-// messages returns those that the node added to a field, or else kept for its next step.
-func (v *visit) messages() (messages []value.Message) {
-	for _, c := range v.Changes {
-		if added, _ := c.Value.([]value.Message); c.Op == OpAppend {
-			messages = append(messages, added...)
-		}
-	}
-	note, _ := v.note.(map[string]any)
-	for _, entry := range note {
-		if kept, _ := entry.([]value.Message); messages == nil {
-			messages = slices.Clone(kept)
-		}
-	}
-	return messages
-}
-
 // close notes where the segment ends.
 func (l *leader) close(s *segment) {
 	s.next = lists.Map(l.inv.state.next, s.after.presentName)
@@ -235,9 +195,9 @@ func (l *leader) trusts(v *visit, fingerprint string) bool {
 	return fingerprint != "" && l.inv.run.flowHash == l.inv.graph.Hash && v.Usage == Usage{} && v.node.Cache == 0 && len(v.Caught) == 0
 }
 
-func (l *leader) lookUp(t *Task, c *playedCall) bool {
-	o := shift(l.trace, slotInTrace(c.Path, t.index, c.Kind, c.Name))
-	// Format 1 traced a failed call with no more than an empty response.
+func (l *leader) lookUp(c *playedCall) bool {
+	o := shift(l.trace, slotInTrace(c.Path, c.index, c.Kind, c.Name))
+	// Format 1 traced a failed call as one with no response.
 	if o != nil && (o.Response != nil || o.failure != nil) {
 		c.outcome = o
 	}

@@ -6,13 +6,15 @@ import (
 )
 
 // lookUp finds the old version's call that has the place of c, and takes its outcome if that still holds.
-func (f *follower) lookUp(_ *Task, c *playedCall) bool {
+func (f *follower) lookUp(c *playedCall) bool {
 	node := f.work
 	if node.stopped {
 		return false
 	}
 	if node.visit != nil {
-		c.other = node.visit.takeCall(c)
+		if c.other = node.visit.takeCall(c); c.other != nil {
+			c.other.isMatched = true
+		}
 	}
 	switch old := c.other; {
 	case c.isComputed():
@@ -36,19 +38,6 @@ func (f *follower) stop(node *work, d Difference) {
 	f.report(d)
 }
 
-// takeCall prefers an equal call, since the new version may leave out some of those before it.
-func (v *visit) takeCall(c *playedCall) *playedCall {
-	queue := v.calls[c.slot]
-	if len(queue) > 1 && c.Kind != ModelCall {
-		if at := slices.IndexFunc(queue, c.asks); at > 0 {
-			found := queue[at]
-			v.calls[c.slot] = slices.Delete(queue, at, at+1)
-			return found
-		}
-	}
-	return shift(v.calls, c.slot)
-}
-
 // asks reports whether c asks for the same as the old version's call.
 func (c *playedCall) asks(old *playedCall) bool {
 	return (c.Name == old.Name || c.Kind == SubflowCall) && c.Approve == old.Approve && c.Reaches == old.Reaches && sameValue(c.Body, old.Body)
@@ -67,21 +56,6 @@ func (f *follower) reuseAnswer(node *work, c *playedCall) {
 		c.outcome = old.outcome
 	case ReuseNothing:
 		f.stop(node, Difference{Kind: CallNeeded, Place: c.Place, Before: d.Before, After: d.After})
-	}
-}
-
-// shareUsage divides the node's usage among its calls of models, if no trace has each one's. Those
-// that the replay can see then stand for the later ones too.
-func (v *visit) shareUsage() {
-	calls := slices.DeleteFunc(slices.Clone(v.work.calls), func(c *playedCall) bool { return c.Kind != ModelCall })
-	left := v.Usage
-	for i, c := range calls {
-		if n := len(calls) - i; c.outcome != nil && c.outcome.usage != (Usage{}) {
-			c.usage = c.outcome.usage
-		} else {
-			c.usage = Usage{Calls: left.Calls / n, InputTokens: max(left.InputTokens, 0) / n, OutputTokens: max(left.OutputTokens, 0) / n}
-		}
-		left.subtract(c.usage)
 	}
 }
 
@@ -111,6 +85,9 @@ func (f *follower) settle(node *work) (NodeRun, bool) {
 		return NodeRun{}, false
 	}
 	if node.err == nil {
+		if dropped := v.effectLeft(); dropped != nil && !f.rerouted {
+			f.report(Difference{Kind: CallDropped, Place: place, Before: &dropped.ReplayedCall})
+		}
 		if v.work.err == nil && f.writesTheSame(node) {
 			return f.takeStored(node) // for the ids of its messages, which later steps name
 		}

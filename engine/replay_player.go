@@ -3,12 +3,10 @@ package engine
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lists"
 )
 
@@ -30,7 +28,7 @@ type role interface {
 	// trusts reports whether the stored outcome of a node with this fingerprint holds without running it.
 	trusts(v *visit, fingerprint string) bool
 	// lookUp gives c its stored outcome, if there is one. It is false if the task cannot go on.
-	lookUp(t *Task, c *playedCall) bool
+	lookUp(c *playedCall) bool
 	// chose is told what follows a step of the thread or of a subflow.
 	chose(w *graphRun, key string, r *route)
 	// settle returns the changes that count for a node that has run.
@@ -47,22 +45,6 @@ type work struct {
 	readClock  bool
 	stopped    bool
 	isTrusted  bool // it was not run, and NodeRun is as stored
-}
-
-// A playedCall is a call with its outcome.
-type playedCall struct {
-	ReplayedCall
-	slot    callSlot
-	outcome *tracedCall // nil if it is not known
-	usage   Usage       // see shareUsage
-	result  any         // of a pure call
-	other   *playedCall // the old version's, for one of the new
-}
-
-// A callSlot is where calls of the two versions correspond, in their order.
-type callSlot struct {
-	path, items string
-	kind        CallKind
 }
 
 // A route is the nodes that followed those of a step.
@@ -213,102 +195,4 @@ func (p *player) planned(w *graphRun, finished []nodeResult, next []string) {
 	slices.Sort(names)
 	r := &route{graph: w.program, from: w.nodeNames[finished[0].index], next: next, choices: w.planner.choices}
 	p.role.chose(w, strings.Join(names, "\x00")+"\x00"+w.parentItems, r)
-}
-
-// items identifies the task's item, and those of the nodes around its subflow.
-func (t *Task) items() string {
-	if t.index == NoIndex {
-		return t.graph.parentItems
-	}
-	return t.graph.parentItems + "/" + strconv.Itoa(fingerprintOf(t.item))
-}
-
-// attempt makes nothing of a task that lacked an answer, as if it were waiting for one.
-func (p *player) attempt(ctx context.Context, t *Task) error {
-	before := p.work.unanswered
-	if err := t.perform(ctx, t.node.Action); p.work.unanswered == before {
-		return err
-	}
-	return ErrWaiting
-}
-
-func (p *player) note(t *Task, request Request) (_ *playedCall, goesOn bool) {
-	c := &playedCall{
-		ReplayedCall: ReplayedCall{Place: Place{t.graph.Graph, t.node.Name, t.name()}, Request: request},
-		slot:         callSlot{p.role.pathOf(t.name()), t.items(), request.Kind},
-	}
-	c.CallTraits = p.comparison.Describe(c.Place, &t.Scope, &c.Request)
-	p.work.calls = append(p.work.calls, c)
-	goesOn = p.role.lookUp(t, c)
-	switch {
-	case goesOn && c.isComputed():
-	case c.outcome == nil:
-		p.work.unanswered++
-	default:
-		p.work.answered++
-	}
-	return c, goesOn
-}
-
-// isComputed reports whether the call needs nothing of the history, not even an approval.
-func (c *playedCall) isComputed() bool { return c.Pure && !c.Approve }
-
-// do stands in for Task.Do. After a tool or memory whose answer is not stored, the task goes on
-// with nothing for an answer, only so that its other requests can be compared.
-func (p *player) do(ctx context.Context, t *Task, request Request, caller Caller) (_ any, err error) {
-	c, goesOn := p.note(t, request)
-	t.edited = nil
-	switch o := c.outcome; {
-	case !goesOn, o == nil && (request.Kind == ModelCall || request.Kind == SearchCall):
-		return nil, ErrWaiting
-	case c.isComputed():
-	case o == nil:
-		return nil, nil
-	default:
-		if t.effects.merge(&taskEffects{usage: o.usage, latest: t.now}); o.edited {
-			t.edited, request.Body = o.Request, o.Request
-		}
-		if o.failure != nil {
-			return nil, o.failure
-		}
-		if !c.Pure {
-			return o.Response, nil
-		}
-	}
-	response, err := caller(ctx, Call{Request: request, Node: c.Path, Index: t.nearestIndex()})
-	if c.result = response.Value; err != nil && request.KeepFailure {
-		err = failureOf("", NoIndex, err)
-	}
-	return c.result, err
-}
-
-// await stands in for Task.await. It sees no approval, since that is part of a call's outcome.
-func (p *player) await(t *Task, question storedQuestion) (*entry, error) {
-	c, _ := p.note(t, Request{Kind: QuestionCall})
-	answers := c.messages()
-	if len(answers) != 1 {
-		return nil, ErrWaiting
-	}
-	question.answer, question.files = answers[0].Content, answers[0].Files
-	t.effects.noteTime(answers[0].CreatedAt)
-	return &entry{question: &question, at: answers[0].CreatedAt}, nil
-}
-
-func (c *playedCall) messages() (messages []value.Message) {
-	if c.outcome != nil {
-		messages, _ = c.outcome.Response.([]value.Message)
-	}
-	return messages
-}
-
-// openFile reads nothing, so what a node made of a file comes from the history.
-func (p *player) openFile(t *Task, file value.File) error {
-	p.note(t, Request{Kind: ReadCall, Name: "file", Body: file.ID})
-	return ErrWaiting
-}
-
-// enter notes the start of a subflow as a pure call, in case its steps cannot be replayed.
-func (p *player) enter(t *Task, w *graphRun, sub Subflow) {
-	w.parentItems = t.items()
-	p.note(t, Request{Kind: SubflowCall, Name: sub.Graph.Name, Body: []any{sub.With, sub.Vars, t.Input()}})
 }

@@ -2,8 +2,10 @@ package engine
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/storage/codec"
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
@@ -85,7 +87,7 @@ func encodeTrace(trace []tracedCall) []byte {
 	return w
 }
 
-// decodeTrace without withRequests reads only those that were edited. The others are most of a trace.
+// decodeTrace leaves out the requests, which are most of a trace, unless they were edited or are asked for.
 func decodeTrace(body []byte, withRequests bool) ([]tracedCall, error) {
 	r := wire.NewReader(string(body))
 	trace := wire.ReadList(r, func(r *wire.Reader) (c tracedCall) {
@@ -102,7 +104,10 @@ func decodeTrace(body []byte, withRequests bool) ([]tracedCall, error) {
 		} else {
 			r.Text()
 		}
-		c.Response = readValue(r)
+		var err error
+		if c.Response, err = codec.Decode(strings.Clone(r.Text())); err != nil { // or it would keep the whole record in memory
+			r.FailWith(err)
+		}
 		return c
 	})
 	return trace, r.Close()

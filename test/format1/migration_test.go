@@ -78,7 +78,7 @@ func TestCommandsThatOnlyReadChangeNothing(t *testing.T) {
 			"threads list", "threads show killed", "threads show approval --at 0", "threads history killed", "threads trace failed",
 			"memory list --user done", "memory get trip-1 --user done", "memory search Oslo --user done", "memory history trip-1 --user done",
 			"db check", "db export", "db export --user done",
-			"graph trips.yaml --thread mixed", "diff trips.yaml trips.yaml --db " + a.db, "validate trips.yaml", "search trip.yaml trams",
+			"graph trips.yaml --thread mixed", "diff trips.yaml trips.yaml --replay --strict --db " + a.db, "validate trips.yaml", "search trip.yaml trams",
 			"resume trips.yaml --thread done",
 		}
 		if a.schema() == "" {
