@@ -1,6 +1,7 @@
 package dsl_test
 
 import (
+	"context"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -17,6 +18,7 @@ import (
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
 )
 
 // An entry is one code's part of the manual. Its kind is what follows the
@@ -65,6 +67,19 @@ func (e entry) run(t *testing.T) (dsl.Diagnostics, map[string]string) {
 		broken, _, err := diff(t, "old/flow.yaml", e.without('+'), "flow.yaml", e.without('-')).Threads(t.Context(), s)
 		must(t, err)
 		return broken, texts
+	case "diff replay":
+		s := store.InMemory()
+		old := start(t, sourceOf(completed(e.without('+'))), dsl.Options{})
+		answer := engine.Options{Around: func(engine.Caller) engine.Caller {
+			return func(context.Context, engine.Call) (engine.Response, error) {
+				return engine.Response{Value: []value.Message{{Role: value.RoleAssistant, Content: "Hello."}}}, nil
+			}
+		}}
+		_, err := engine.NewRunner(old.flow.Graph, s).Start(t.Context(), engine.Input{Message: "Hi"}, answer)
+		must(t, err)
+		replay, err := diff(t, "old/flow.yaml", e.without('+'), "flow.yaml", e.without('-')).Replay(t.Context(), s)
+		must(t, err)
+		return replay.Findings, texts
 	default:
 		return check(completed(e.example)), texts
 	}

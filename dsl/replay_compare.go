@@ -13,9 +13,9 @@ import (
 
 // The codes of a replay's warnings.
 const (
-	routeChanged  = "route-changed"
-	promptChanged = "prompt-changed"
-	callNeeded    = "call-needed"
+	codeRouteChanged  = "route-changed"
+	codePromptChanged = "prompt-changed"
+	codeCallNeeded    = "call-needed"
 )
 
 // A threadComparison is the engine.Comparison of one thread. It sorts the differences into groups.
@@ -95,7 +95,7 @@ func (t *threadComparison) Found(d *engine.Difference) engine.Reuse {
 		}
 		t.found[key] = g
 	}
-	if key.code == routeChanged {
+	if key.code == codeRouteChanged {
 		t.route = g
 	}
 	if d.Kind != engine.PromptChanged {
@@ -108,7 +108,7 @@ func (t *threadComparison) Found(d *engine.Difference) engine.Reuse {
 
 func (t *threadComparison) keyOf(d *engine.Difference) groupKey {
 	f := t.pair.flows[d.Graph]
-	key := groupKey{pos: f.top.pos("edges"), code: routeChanged}
+	key := groupKey{pos: f.top.pos("edges"), code: codeRouteChanged}
 	n := f.nodes[d.Node]
 	if n != nil {
 		key.pos = f.decls[n.index].pos
@@ -145,13 +145,13 @@ func (t *threadComparison) keyOf(d *engine.Difference) groupKey {
 		}
 		key.what += " (" + causeOf(d.Err) + ")"
 	case engine.PromptChanged:
-		key.code, key.what = promptChanged, "send another prompt from "+d.Path
+		key.code, key.what = codePromptChanged, "send another prompt from "+d.Path
 	case engine.CallNeeded:
-		key.code, key.what = callNeeded, "need "+neededCall(d)
+		key.code, key.what = codeCallNeeded, "need "+neededCall(d)
 	case engine.AnswerSkipped:
-		key.code, key.what = callNeeded, "need the person again, since "+d.Path+" now takes an answer that it refused"
+		key.code, key.what = codeCallNeeded, "need the person again, since "+d.Path+" now takes an answer that it refused"
 	case engine.AnswerNeeded:
-		key.code, key.what = callNeeded, "need "+d.Path+" to run again, since what it wrote does not tell what it would write now"
+		key.code, key.what = codeCallNeeded, "need "+d.Path+" to run again, since what it wrote does not tell what it would write now"
 		if d.After != nil && d.After.Kind == engine.SubflowCall {
 			key.what = "need the subflow of " + d.Path + " to run again, since it or its input has changed; only a run made with --trace keeps its answers"
 		}

@@ -21,7 +21,7 @@ func (r *replayer) findings() (list diag.List) {
 		d := Diagnostic{Pos: key.pos, Severity: diag.Warning, Code: key.code, Threads: slices.Sorted(slices.Values(g.threads))}
 		d.Message = phrase.Some(d.Threads, "thread") + " would " + key.what
 		switch {
-		case key.code == promptChanged:
+		case key.code == codePromptChanged:
 			d.Message += fmt.Sprintf("; asking again would take %s, and about %d tokens in and %d out",
 				phrase.Count(g.usage.Calls, "call"), g.usage.InputTokens, g.usage.OutputTokens)
 		case g.assumed > 0:

@@ -67,7 +67,7 @@ type toolTraits struct {
 }
 
 // describe adds a flow and its subflows. Fields count by the names that they have in present.
-func (p *versionPair) describe(c *compiler, present *engine.Graph) *flowTraits {
+func (p *versionPair) describe(c *compiler, present *engine.Graph) {
 	f := &flowTraits{compiler: c, scope: c.running, nodes: map[string]*nodeTraits{}, tools: map[string]*toolTraits{}}
 	p.flows[c.graph] = f
 	for _, name := range []string{"item", "index", "args", "result", "answer", "match", "env"} {
@@ -75,7 +75,9 @@ func (p *versionPair) describe(c *compiler, present *engine.Graph) *flowTraits {
 	}
 	f.whole.add(c.graph.Hash)
 	for _, key := range sortedKeys(c.subflows) {
-		f.whole.include(p.describe(c.subflows[key], c.subflows[key].graph).whole)
+		child := c.subflows[key]
+		p.describe(child, child.graph)
+		f.whole.include(p.flows[child.graph].whole)
 	}
 	for name, e := range c.tools.entries {
 		f.tools[name] = p.describeTool(f, e)
@@ -94,7 +96,6 @@ func (p *versionPair) describe(c *compiler, present *engine.Graph) *flowTraits {
 	for _, n := range f.nodes {
 		n.whole = f.wholeOf(n)
 	}
-	return f
 }
 
 // wholeOf returns all that decides what a node writes. It is nil unless that is known, and quick to compare.

@@ -68,7 +68,7 @@ func (f *follower) play(ctx context.Context, s *segment) {
 			steps = 1
 		}
 		if err == nil && !f.ended {
-			_, err = f.takeStep(ctx, func(node string) *visit { return shift(s.visits, node) })
+			err = f.takeStep(ctx, func(node string) *visit { return shift(s.visits, node) })
 		}
 		if err != nil {
 			f.fail(err)

@@ -119,7 +119,7 @@ func (l *leader) step(ctx context.Context, s *segment, stored *storedStep) Misma
 	if !sameNames(w.state.next, lists.Map(visits, func(v visit) string { return v.Name })) {
 		return OtherRoute
 	}
-	_, err := l.takeStep(ctx, func(node string) *visit {
+	err := l.takeStep(ctx, func(node string) *visit {
 		return &visits[slices.IndexFunc(visits, func(v visit) bool { return v.Name == node })]
 	})
 	switch {

@@ -117,8 +117,8 @@ func (p *player) open(given []Change, intercept int) error {
 }
 
 // takeStep is graphRun.step with a say for the role in what each node has changed. visitOf
-// returns a node's counterpart in the history. ok is false if the role could not settle a node.
-func (p *player) takeStep(ctx context.Context, visitOf func(node string) *visit) (ok bool, err error) {
+// returns a node's counterpart in the history. If the role cannot settle a node, the step does not end.
+func (p *player) takeStep(ctx context.Context, visitOf func(node string) *visit) error {
 	w, now := &p.inv.graph, p.time.now
 	defer p.inv.journal.end()
 	indexes, _ := w.resolve(w.state.next)
@@ -138,7 +138,7 @@ func (p *player) takeStep(ctx context.Context, visitOf func(node string) *visit)
 	p.work = &work{}
 	results := lists.Map(nodes, func(node work) nodeResult { return node.nodeResult })
 	if err := findConflict(results); err != nil {
-		return false, err
+		return err
 	}
 	w.before.reset(w.state)
 	c, effects, ok := &Checkpoint{Source: FromStep, Step: w.state.step + 1}, taskEffects{}, true
@@ -152,24 +152,24 @@ func (p *player) takeStep(ctx context.Context, visitOf func(node string) *visit)
 			w.before.save(change.Field)
 		}
 		if err := w.state.apply(settled.Changes); err != nil {
-			return false, failureOf(settled.Name, NoIndex, failuref(kindType, "%v", err))
+			return failureOf(settled.Name, NoIndex, failuref(kindType, "%v", err))
 		}
 		p.inv.run.usage.Add(settled.Usage)
 		effects.merge(&taskEffects{answer: nodes[i].effects.answer})
 		results[i].NodeRun, c.Nodes = settled, append(c.Nodes, settled)
 	}
 	if !ok {
-		return false, nil
+		return nil
 	}
 	if err := w.conclude(c, effects.answer); err != nil {
-		return false, err
+		return err
 	}
 	w.setUsage(p.inv.run.usage)
 	if err := w.plan(c, results, now); err != nil {
-		return false, err
+		return err
 	}
 	w.state.endCheckpoint(c)
-	return true, nil
+	return nil
 }
 
 // tryWrites sets the changes that a node's own writes would make, and leaves the state as it is.
