@@ -30,7 +30,7 @@ func newFollower(header store.Thread, state *threadState, comparison Comparison)
 func (f *follower) report(d Difference) Reuse {
 	d.Rerouted, d.Assumed = f.rerouted, f.assumed
 	switch d.Kind {
-	case RouteChanged, NodeSkipped, NodeNotSkipped, NodeFails:
+	case RouteChanged, NodeSkipped, NodeNotSkipped, CallDropped, NodeFails:
 		f.rerouted = true
 	case PromptChanged:
 		f.assumed = true
@@ -68,7 +68,7 @@ func (f *follower) play(ctx context.Context, s *segment) {
 			steps = 1
 		}
 		if err == nil && !f.ended {
-			_, err = f.takeStep(ctx, func(node string) *visit { return shift(s.visits, node) })
+			err = f.takeStep(ctx, func(node string) *visit { return shift(s.visits, node) })
 		}
 		if err != nil {
 			f.fail(err)
