@@ -88,7 +88,7 @@ func (e *Evaluation) Run(ctx context.Context, options EvalOptions) (_ *scorecard
 // prepare refuses what would fail every case alike.
 func (r *evalRun) prepare() error {
 	first, _ := r.testOf(r.cases[0])
-	flow, _, err := r.suite.flowWith(first.vars)
+	flow, _, err := r.suite.flowAndVars(first.vars)
 	if err != nil {
 		return err
 	}

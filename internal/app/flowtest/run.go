@@ -104,8 +104,8 @@ func (f *File) Run(ctx context.Context, options Options, report func(Result)) (e
 	return nil
 }
 
-// flowWith compiles the flow for each set of vars, since its settings may use them. It also returns them as values.
-func (s *suite) flowWith(texts map[string]string) (_ *dsl.Flow, vars map[string]any, err error) {
+// flowAndVars returns the flow for a run with these vars, and their values.
+func (s *suite) flowAndVars(texts map[string]string) (_ *dsl.Flow, vars map[string]any, err error) {
 	texts, vars = maps.Clone(texts), map[string]any{}
 	for _, v := range s.runVars {
 		if text, given := texts[v.Name]; given {
@@ -115,20 +115,28 @@ func (s *suite) flowWith(texts map[string]string) (_ *dsl.Flow, vars map[string]
 			delete(texts, v.Name)
 		}
 	}
+	flow, err := s.flowWith(texts)
+	if err == nil {
+		maps.Copy(vars, flow.Vars)
+	}
+	return flow, vars, err
+}
+
+// flowWith compiles the flow for each set of vars, since its settings may use them.
+func (s *suite) flowWith(vars map[string]string) (*dsl.Flow, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	id := value.JSON(texts)
+	id := value.JSON(vars)
 	if s.flows[id] == nil {
 		options := s.Compile
-		options.Vars, options.NoWarnings = texts, true
+		options.Vars, options.NoWarnings = vars, true
 		flow, err := dsl.Compile(s.flow, options)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		if s.flows[id] = flow; s.Coverage != nil {
 			s.Coverage.instrument(inspect.Of(flow).Layout())
 		}
 	}
-	maps.Copy(vars, s.flows[id].Vars)
-	return s.flows[id], vars, nil
+	return s.flows[id], nil
 }

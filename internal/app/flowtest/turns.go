@@ -130,7 +130,7 @@ func (r *testRun) runTurn(ctx context.Context, number int, t *turn) ([]Failure, 
 		maps.Copy(vars, before.vars)
 	}
 	maps.Copy(vars, t.vars)
-	flow, values, err := r.flowWith(vars)
+	flow, values, err := r.flowAndVars(vars)
 	if err != nil {
 		return []Failure{failuref(t.pos, "%v", err)}, nil
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/graphrun/graphrun/internal/app/report"
 	"github.com/graphrun/graphrun/internal/lists"
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 // What follows is the wording that the terminal, Markdown and HTML share.
@@ -58,7 +59,7 @@ func chance(p float64) string {
 
 // Headline counts the cases.
 func (e *Evaluation) Headline() string {
-	parts := []string{count(e.Cases, "case")}
+	parts := []string{phrase.Count(e.Cases, "case")}
 	if e.Repeat > 1 {
 		parts[0] += fmt.Sprintf(", each run %d times", e.Repeat)
 	}
@@ -69,13 +70,6 @@ func (e *Evaluation) Headline() string {
 		parts = append(parts, fmt.Sprintf("%d paired with the baseline", b.Paired))
 	}
 	return strings.Join(parts, ", ")
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 // Table has a row for each score.
@@ -148,7 +142,7 @@ func (e *Evaluation) Notes() []string {
 
 // DescribeUsage returns a phrase such as "2 calls, 90 tokens".
 func DescribeUsage(u report.Usage) string {
-	text := count(u.Calls, "call") + ", " + count(u.TotalTokens, "token")
+	text := phrase.Count(u.Calls, "call") + ", " + phrase.Count(u.TotalTokens, "token")
 	if u.Cost != nil && *u.Cost > 0 {
 		text += ", a cost of " + money(*u.Cost)
 	}
@@ -215,7 +209,7 @@ func (e *Evaluation) Lists(limit int) (all []List) {
 func (s *Score) mistakes() (items []Item) {
 	for _, c := range s.Confusion {
 		if c.Expected != c.Got {
-			items = append(items, Item{shorten(c.Expected, 60) + " for " + shorten(c.Got, 60), count(c.Count, "time")})
+			items = append(items, Item{shorten(c.Expected, 60) + " for " + shorten(c.Got, 60), phrase.Count(c.Count, "time")})
 		}
 	}
 	return items
