@@ -74,11 +74,8 @@ func walk(root string, add func(path string)) error {
 		case hidden && entry.IsDir():
 			return filepath.SkipDir
 		case hidden || entry.IsDir() || !isYAML(name):
-		case IsTest(name) || IsEval(path):
-			if keys := topKeys(path); keys["tests"] || keys["cases"] && keys["scores"] || exists(FlowOf(path)) {
-				add(path)
-			}
-		case looksLikeFlow(path) || looksLikeLibrary(path):
+		case IsTest(name) && (topKeys(path)["tests"] || exists(FlowOf(path))), looksLikeEval(path),
+			!IsTest(name) && (looksLikeFlow(path) || looksLikeLibrary(path)):
 			add(path)
 		}
 		return nil
@@ -108,13 +105,24 @@ func FlowOf(test string) string {
 
 // Beside returns the files that stand beside a flow: its test and its evaluation.
 func Beside(flow string) (files []string) {
-	for _, kind := range []string{".test", ".eval"} {
-		names := []string{stem(flow) + kind + ".yaml", stem(flow) + kind + ".yml"}
-		if i := slices.IndexFunc(names, exists); i >= 0 {
-			files = append(files, names[i])
+	for _, extension := range []string{".yaml", ".yml"} {
+		if test := stem(flow) + ".test" + extension; exists(test) {
+			files = append(files, test)
+		}
+		if eval := stem(flow) + ".eval" + extension; looksLikeEval(eval) {
+			files = append(files, eval)
 		}
 	}
 	return files
+}
+
+// looksLikeEval asks for its keys too, since other tools name their files alike.
+func looksLikeEval(path string) bool {
+	if !IsEval(path) {
+		return false
+	}
+	keys := topKeys(path)
+	return keys["cases"] && keys["scores"] || (keys["cases"] || keys["scores"]) && exists(FlowOf(path))
 }
 
 func stem(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
