@@ -48,10 +48,13 @@ func (p *player) answer() (input engine.Input, at time.Time, err error) {
 	}
 	step := p.stepOf(p.result.Next)
 	if at.IsZero() {
-		if v := p.visitOf(open[0].Node); v != nil && (step.open || v.Name == "" || step == p.run.steps[len(p.run.steps)-1] && open[0].Tool != "") {
-			return input, at, errUnanswered // a cancelled run ends with the part of a step that had been done
+		// A cancelled run may end with the part of a step that had been done.
+		wasCancelled := (p.run.intercepted || p.End.Status == engine.Cancelled) && step != nil && step == p.run.steps[len(p.run.steps)-1]
+		v := p.visitOf(open[0].Node)
+		if v != nil && (step.open || wasCancelled) {
+			return input, at, errUnanswered
 		}
-		if v := p.visitOf(open[0].Node); v != nil && v.traced == nil && open[0].Node != topNode(open[0].Node) {
+		if v != nil && v.traced == nil && open[0].Node != topNode(open[0].Node) {
 			return input, at, needsTrace(open[0].Node, "the history keeps only the last answer that a subflow had")
 		}
 		return input, at, fmt.Errorf("%s asks a question to which the history has no answer", open[0].Node)

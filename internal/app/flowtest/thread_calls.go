@@ -117,7 +117,7 @@ func (p *player) outcomeOf(v *visit, call engine.Call) (storedOutcome, error) {
 	switch {
 	case v.Name == "":
 		return p.openOutcome(v, call)
-	case v.traced != nil:
+	case v.traced != nil || v.Skipped:
 		return storedOutcome{}, errOtherCall(call)
 	default:
 		return p.infer(v, call)

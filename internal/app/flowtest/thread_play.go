@@ -78,7 +78,7 @@ func (p *player) playRun(ctx context.Context) error {
 		p.turn, input = &playedTurn{vars: p.turn.vars}, engine.Input{Continue: true}
 		switch {
 		case p.result.Status == engine.Waiting:
-			if input, at, err = p.answer(); err == errUnanswered { //nolint:errorlint // it is never wrapped
+			if input, at, err = p.answer(); errors.Is(err, errUnanswered) {
 				return nil
 			}
 		case !canResume || step == nil || step.open && len(step.tries) == 0 && !p.hasOpenAnswers(step):
