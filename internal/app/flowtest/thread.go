@@ -47,11 +47,7 @@ func FromThread(ctx context.Context, threads engine.Threads, options ThreadOptio
 	if err != nil {
 		return "", nil, err
 	}
-	defer func() {
-		for _, flow := range s.flows {
-			err = errors.Join(err, flow.Close())
-		}
-	}()
+	defer func() { err = errors.Join(err, s.close()) }()
 	turns, stop := s.playStably(ctx)
 	for ctx.Err() == nil && len(turns) > 0 {
 		text, notes = s.print(turns, stop)
@@ -90,7 +86,7 @@ func readThread(ctx context.Context, threads engine.Threads, options ThreadOptio
 		files: &threadFiles{flowDir: filepath.Dir(options.Flow), saveDir: options.Files, data: map[string][]byte{}},
 	}
 	// Compiling shows which variables the flow reads.
-	if _, err := s.flowWith(nil); err != nil {
+	if _, _, err := s.flowWith(nil); err != nil {
 		return nil, err
 	}
 	for _, v := range s.graph.Vars {

@@ -106,14 +106,14 @@ func (p *player) playTurn(ctx context.Context, input engine.Input, at time.Time)
 	for name, v := range t.vars {
 		vars[name] = value.Text(v)
 	}
-	flow, err := p.flowWith(vars)
+	flow, values, err := p.flowWith(vars)
 	if err != nil {
 		return err
 	}
 	p.setClock(at)
 	input.Thread, input.User = p.secrets.redactText(p.End.Thread), p.secrets.redactText(p.End.User)
 	if input.Uploads = p.files.uploads; !input.Continue {
-		input.Vars = flow.Vars
+		input.Vars = values
 	}
 	options := engine.Options{PauseBefore: p.pauseBefore(), Observe: p.observe, Around: p.around, Clock: p.clock, Serial: true}
 	t.input.add("pause_before", options.PauseBefore)
