@@ -41,11 +41,11 @@ func (r *reader) neededType(t *caseTable, shape value.Type, f *value.Field, uses
 		for _, p := range u.partners() {
 			switch {
 			case p.column != f.Name:
-			case p.Type.Kind == value.Any:
+			case p.Kind == value.Any:
 				untyped = u.word
-			case p.Type.IsFiles():
+			case p.IsFiles():
 				return pathsFor(p.Type)
-			case p.Type.Kind < value.Messages:
+			case p.Kind < value.Messages:
 				return p.Type
 			}
 		}

@@ -110,7 +110,7 @@ func (s *score) findLabel(r *reader, t *caseTable) {
 		r.Errorf(t.rows[blank].pos, "invalid-value", "the column %s is blank, so the score %s could never hold; fill it in, or begin the score with `case.%[1]s == nil ||`", p.column, s.name)
 	}
 	// Without an enum, a text is a label if the cases repeat it.
-	if p.Enum != nil || p.Kind == value.String && len(expected) <= filled/2 {
+	if p.Enum != nil || p.Kind == value.String && !p.Date && len(expected) <= filled/2 {
 		s.column = p.column
 		s.label, _ = r.scope.Compile(p.source)
 	}

@@ -106,7 +106,7 @@ func (p *player) playTurn(ctx context.Context, input engine.Input, at time.Time)
 	for name, v := range t.vars {
 		vars[name] = value.Text(v)
 	}
-	flow, values, err := p.flowWith(vars)
+	flow, values, err := p.flowAndVars(vars)
 	if err != nil {
 		return err
 	}

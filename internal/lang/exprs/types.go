@@ -12,6 +12,7 @@ import (
 type typ struct {
 	kind     kind
 	nullable bool
+	date     bool // text that was declared as a date
 	enum     []any
 	elem     *typ     // of a list or map
 	shape    *shape   // of an object
@@ -93,7 +94,7 @@ var flowKinds = [...]struct{ read, written kind }{
 
 // declared converts a flow's type. An object's fields are converted on first use.
 func declared(t value.Type) *typ {
-	result := &typ{kind: flowKinds[t.Kind].read, nullable: t.Nullable, enum: t.Enum}
+	result := &typ{kind: flowKinds[t.Kind].read, nullable: t.Nullable, date: t.Date, enum: t.Enum}
 	switch t.Kind {
 	case value.Any:
 		return anyType
@@ -139,7 +140,7 @@ func (t *typ) public() value.Type {
 	default:
 		return result
 	}
-	result.Enum, result.Nullable = t.enum, t.nullable
+	result.Enum, result.Nullable, result.Date = t.enum, t.nullable, t.date
 	return result
 }
 
