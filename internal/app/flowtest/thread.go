@@ -86,7 +86,7 @@ func readThread(ctx context.Context, threads engine.Threads, options ThreadOptio
 		files: &threadFiles{flowDir: filepath.Dir(options.Flow), saveDir: options.Files, data: map[string][]byte{}},
 	}
 	// Compiling shows which variables the flow reads.
-	if _, _, err := s.flowWith(nil); err != nil {
+	if _, _, err := s.flowAndVars(nil); err != nil {
 		return nil, err
 	}
 	for _, v := range s.graph.Vars {
