@@ -56,6 +56,9 @@ func (j *journal) questions(thread string, f *threadState) []Question {
 	return questions
 }
 
+// NeedsPerson reports whether q is an approval, or a question for the operator. No model may answer those.
+func (q Question) NeedsPerson() bool { return q.Tool != "" || q.By == "operator" }
+
 // matchAnswers returns answers by the journal keys of their questions. They come keyed by
 // a question's id, or a prefix of it that fits no other; the empty prefix suits a lone question.
 func (inv *invocation) matchAnswers(answers map[string]string) (map[string]string, error) {
@@ -65,6 +68,9 @@ func (inv *invocation) matchAnswers(answers map[string]string) (map[string]strin
 		i, err := findQuestion(inv.header.ID, questions, prefix)
 		if err != nil {
 			return nil, err
+		}
+		if inv.options.FromModel && questions[i].NeedsPerson() {
+			return nil, refusef("thread %q waits for a person's decision, which a model's message cannot give; nothing was changed", inv.header.ID)
 		}
 		if _, taken := matched[keys[i]]; taken {
 			return nil, refusef("question %s is given two answers", questions[i].ID)

@@ -126,6 +126,9 @@ type Options struct {
 	// Repeating the call then also resumes a run that failed, and the Reply has
 	// all that the run has said since the first.
 	Restartable bool
+	// FromModel says that a model wrote the input, so it is refused as the answer
+	// to a question that needs a person.
+	FromModel bool
 
 	// Serial runs one task at a time, in the graph's order, so that Around sees
 	// calls in the same order every time.

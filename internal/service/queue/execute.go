@@ -46,7 +46,7 @@ func (r *Record) Input() (engine.Input, engine.Options) {
 		Target: engine.Target{Thread: r.Thread, User: r.User, At: ask.At}, Edits: engine.Edits{Set: ask.Set, Writes: ask.Writes},
 		Message: ask.Message, Attach: ask.Attach, Vars: ask.Vars, Queued: ask.Queued, Continue: ask.Continue, Answers: ask.Answers,
 		Turn: ask.Turn, PreviousTurn: ask.PreviousTurn,
-	}, engine.Options{Key: r.ID, PauseBefore: ask.PauseBefore, MaxSteps: ask.MaxSteps}
+	}, engine.Options{Key: r.ID, PauseBefore: ask.PauseBefore, MaxSteps: ask.MaxSteps, FromModel: ask.FromModel}
 }
 
 func (q *Queue) execute(run *Run) {

@@ -125,6 +125,8 @@ type Request struct {
 	NewThread    bool              `json:"new_thread,omitzero"` // the run creates its thread
 	Temporary    bool              `json:"temporary,omitzero"`  // and deletes it
 
+	FromModel bool `json:"from_model,omitzero"` // see engine.Options
+
 	// Uploads are stored as files when the request is accepted, and then dropped.
 	Uploads engine.Uploads `json:"-"`
 	// Modes are for streams that join and name none. Like the events, they stay with the server that accepted the run.

@@ -51,6 +51,7 @@ type wireRequest struct {
 	Resume bool `json:",omitempty"` // what a request that was stored in format 1 has for Continue
 
 	Observe, Trace, Restartable bool
+	FromModel                   bool `json:",omitempty"`
 	Key                         string
 	MaxSteps                    int
 	PauseBefore                 []string
@@ -69,7 +70,7 @@ func encodeRequest(r request) ([]byte, error) {
 	input.Edits, input.Vars, input.Message = engine.Edits{}, nil, ""
 	return mustMarshal(wireRequest{
 		Input: input, Values: pack(values), Observe: r.observe,
-		Key: o.Key, Restartable: o.Restartable, Trace: o.Trace, MaxSteps: o.MaxSteps, PauseBefore: o.PauseBefore, Budget: o.Budget,
+		Key: o.Key, Restartable: o.Restartable, FromModel: o.FromModel, Trace: o.Trace, MaxSteps: o.MaxSteps, PauseBefore: o.PauseBefore, Budget: o.Budget,
 	}), nil
 }
 
@@ -79,7 +80,7 @@ func decodeRequest(data []byte) (request, error) {
 	values := entries(u.unpack(w.Values))
 	w.Set, w.Writes, w.Vars = entries(values["set"]), entries(values["writes"]), entries(values["vars"])
 	w.Message, w.Continue = value.Text(values["message"]), w.Continue || w.Resume
-	options := engine.Options{Key: w.Key, Restartable: w.Restartable, Trace: w.Trace, MaxSteps: w.MaxSteps, PauseBefore: w.PauseBefore, Budget: w.Budget}
+	options := engine.Options{Key: w.Key, Restartable: w.Restartable, FromModel: w.FromModel, Trace: w.Trace, MaxSteps: w.MaxSteps, PauseBefore: w.PauseBefore, Budget: w.Budget}
 	return request{w.Input, options, w.Observe}, u.err
 }
 
