@@ -144,6 +144,11 @@ func (n nodeCompiler) compile(node *engine.Node) {
 			node.Keyed = append(node.Keyed, use.Field)
 		}
 	}
+	if spec.Category == engine.CategoryQuestion {
+		if into := n.value("into"); into != nil {
+			node.AnswerField = into.Text
+		}
+	}
 	if n.owner.keyed && !n.owner.Faulty && node.Keyed == nil {
 		n.Errorf("key", "type-mismatch", "`key` files each result in a map, and `into` names none; declare the field as map<…>")
 	}

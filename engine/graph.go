@@ -73,6 +73,7 @@ type Node struct {
 	Cache       time.Duration          // how long the answers to its calls are reused
 	Subflows    []*Graph               // all the graphs that Action may run; nil if that is not known
 	HasTool     func(name string) bool // whether it can run a model's call to a tool; nil if it runs none
+	AnswerField string                 // the field whose type its questions' answers must have, if any
 	Keyed       []string               // the fields that Action passes to [Task.WriteKeyed]
 	Handoffs    []string               // the nodes that Action may pass to [Task.HandOff]
 	Was         []string               // its names in earlier versions of the flow
