@@ -83,6 +83,8 @@ func (d fieldCompiler) declareReducer(f *engine.Field) {
 }
 
 func (d fieldCompiler) declareLifetime(f *engine.Field) {
+	public, _ := d.Constant("public").(string)
+	f.Public = engine.Access(public)
 	f.PerRun = d.Constant("scope") == "run"
 	f.KeepLast, _ = d.static("keep_last").(int)
 	if _, isList := f.Type.Element(); f.KeepLast > 0 && !isList && !d.uncertain {

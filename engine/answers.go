@@ -57,7 +57,7 @@ func (j *journal) questions(thread string, f *threadState) []Question {
 }
 
 // NeedsPerson reports whether q is an approval, or a question for the operator. No model may answer those.
-func (q Question) NeedsPerson() bool { return q.Tool != "" || q.By == "operator" }
+func (q Question) NeedsPerson() bool { return q.Tool != "" || q.By == ByOperator }
 
 // matchAnswers returns answers by the journal keys of their questions. They come keyed by
 // a question's id, or a prefix of it that fits no other; the empty prefix suits a lone question.

@@ -68,7 +68,7 @@ func (w *graphRun) reduce(writes []write, now time.Time) ([]Change, error) {
 		var err error
 		switch {
 		case batch.overwrite:
-			changes = f.change(OpSet, batch.values[0])
+			changes = f.change(OpSet, keepShown(batch.values[0], old))
 		case isEdits(batch.values[0]):
 			changes, err = f.addMessages(old, w.before.original(f.Name), batch.values, now)
 		default:

@@ -54,6 +54,11 @@ type Checkpoint struct {
 // without a parent, but only a true first one declares the state.
 func (c *Checkpoint) IsFirst() bool { return c.Parent == "" && c.layout != nil }
 
+// Bare returns the checkpoint's place in the history, without anything that happened in it.
+func (c *Checkpoint) Bare() *Checkpoint {
+	return &Checkpoint{ID: c.ID, Parent: c.Parent, Source: c.Source, Step: c.Step, CreatedAt: c.CreatedAt, layout: c.layout}
+}
+
 // Ran returns the names of the nodes that were not skipped.
 func (c *Checkpoint) Ran() []string {
 	names := []string{}

@@ -29,10 +29,20 @@ type Field struct {
 	Combine  func(old, written any, now time.Time) (any, error) // for Custom
 	KeepLast int                                                // 0 keeps all elements
 	PerRun   bool                                               // returns to its default at each new run
+	Public   Access                                             // for end users
 
 	Was     []Former   // the first that a thread has stored gives the field its value, unless it has one
 	Migrate Conversion // for a stored value that no longer fits; may be nil
 }
+
+// Access is what end users may do with a field. The zero Access is nothing.
+type Access string
+
+// The kinds of access. Whoever may write a field may read it too.
+const (
+	PublicRead  Access = "read"
+	PublicWrite Access = "write"
+)
 
 // A Former is a name that a field had in an earlier version of its flow.
 type Former struct {

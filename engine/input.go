@@ -32,6 +32,8 @@ type Input struct {
 	// edits and Answers, in place of starting one.
 	Continue bool
 	Answers  map[string]string
+	// EndUser says that the thread's user sent the input, and not the operator. See [Graph.CheckEndUser].
+	EndUser bool
 }
 
 // Check reports what Start would refuse in a request without looking at its thread.
@@ -84,7 +86,7 @@ func (g *Graph) checkInput(input Input) (*incoming, error) {
 		message := w.value.([]edit)[at].message
 		in.text, in.files, in.hasText = message.Content, message.Files, true
 	}
-	if input.Thread != "" {
+	if in.markSent(p.Conversation, input.EndUser); input.Thread != "" {
 		return in, nil
 	}
 	writes, err := p.startingWrites(in)

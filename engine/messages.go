@@ -117,6 +117,9 @@ func (e *editor) apply(ed edit, now time.Time) bool {
 			m.CreatedAt = e.old[at].CreatedAt
 		}
 	}
+	if at >= 0 && at < len(e.old) {
+		m.Shown = m.Shown || e.old[at].Shown && readsAlike(&m, &e.old[at])
+	}
 	delete(e.removed, m.ID)
 	switch {
 	case at < 0:

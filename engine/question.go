@@ -15,7 +15,7 @@ type Question struct {
 	Text string
 	Tool string // for an approval: the tool, and the arguments it would get
 	Args any
-	By   string // whose approval it is, if the flow says so: "user" or "operator"
+	By   string // who is to answer, if the flow says so: ByUser or ByOperator
 
 	// Uncertain says that this very call was approved before, and may have taken effect.
 	Uncertain bool
@@ -56,8 +56,11 @@ const (
 // Ask returns the answer to the task's next question, or ErrWaiting. An answer
 // belongs to its place in the task, so rewording a flow does not lose it. But a
 // subflow asks again if its item, or the answer to an earlier call, has changed.
-func (t *Task) Ask(question string) (Answer, error) {
-	e, err := t.await(t.questionKey(), storedQuestion{text: question})
+func (t *Task) Ask(question string) (Answer, error) { return t.AskOf("", question) }
+
+// AskOf is Ask for a question that says who is to answer it.
+func (t *Task) AskOf(by, question string) (Answer, error) {
+	e, err := t.await(t.questionKey(), storedQuestion{text: question, by: by})
 	if err != nil {
 		return Answer{}, err
 	}
@@ -65,7 +68,11 @@ func (t *Task) Ask(question string) (Answer, error) {
 	if earlier := t.effects.answer; earlier != nil {
 		a.AskedAt = earlier.At
 	}
-	t.effects.answer, t.answers = &a, append(t.answers, a.Text)
+	// The operator's answer is not the user's word, so memory does not learn from it.
+	if t.effects.answer = &a; by != ByOperator {
+		t.answers = append(t.answers, a.Text)
+		t.noteShown(value.Message{Role: value.RoleAssistant, Content: a.Question}, value.Message{Role: value.RoleUser, Content: a.Text})
+	}
 	t.traceAnswer(a)
 	return a, nil
 }

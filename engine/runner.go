@@ -36,6 +36,7 @@ type request struct {
 	create bool
 	files  inputFiles
 	onBusy func()
+	admit  func(inv *invocation) error // may be nil
 	serve  func(inv *invocation, branch *branchPoint) error
 }
 
@@ -97,6 +98,11 @@ func (r *Runner) serveLocked(ctx context.Context, inv *invocation, req request) 
 	}
 	if loaded.servedBy != nil {
 		return inv.repeat(ctx, loaded.servedBy)
+	}
+	if req.admit != nil {
+		if err := req.admit(inv); err != nil {
+			return nil, err
+		}
 	}
 	if err := inv.receiveFiles(ctx, req.files); err != nil {
 		return nil, err

@@ -19,6 +19,7 @@ func (r *Runner) Start(ctx context.Context, input Input, options Options) (*Resu
 	}
 	files := inputFilesOf(input.Uploads, in.writes)
 	files.named, files.attached = append(files.named, in.files...), in.files
+	admit := func(inv *invocation) error { return inv.admitEndUser(in, input) }
 	if input.Continue {
 		if len(input.Attach) > 0 && len(input.Answers) != 1 {
 			return nil, refusef("files go with one answer, and there are %d", len(input.Answers))
@@ -26,13 +27,13 @@ func (r *Runner) Start(ctx context.Context, input Input, options Options) (*Resu
 		if len(input.Attach) == 0 {
 			files.attached = nil // those of a message among the writes
 		}
-		return r.resume(ctx, request{Target: input.Target, files: files}, in.writes, input.Answers, options)
+		return r.resume(ctx, request{Target: input.Target, files: files, admit: admit}, in.writes, input.Answers, options)
 	}
 	if input.Thread == "" {
 		input.Thread = NewThreadID()
 	}
 	return r.handle(ctx, request{
-		Target: input.Target, create: true, files: files,
+		Target: input.Target, create: true, files: files, admit: admit,
 		onBusy: func() {
 			in.wasBusy = true
 			if before, err := NewThreads(r.store).Show(ctx, input.Thread, ""); err == nil {

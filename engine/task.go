@@ -24,6 +24,7 @@ type Task struct {
 	ids            idSource
 	streamed       map[string]bool // by message
 	answers        []string        // that the person has given it
+	shown          []value.Message // what they have heard and said, by role and content
 	lastCallFailed bool
 	storedFile     bool   // see StoreFile
 	edited         any    // see Edited
@@ -55,6 +56,7 @@ func (t *Task) write(field string, v any, overwrite bool) error {
 	w.setAuthors(t.node.Name, v, t.answers, t.Added(t.graph.Conversation))
 	w.assignIDs(t.idSource, t.now)
 	w.signOwn(t.node.Name, t.ids.prefix)
+	w.markShown(t.shown)
 	t.writes = append(t.writes, w)
 	return nil
 }
@@ -91,6 +93,7 @@ func (t *Task) Say(messageID, text string) {
 		return
 	}
 	t.effects.shownToUser = true
+	t.noteShown(value.Message{Role: value.RoleAssistant, Content: text})
 	if !t.graph.inv.journal.show(t.key("said "+text)) && !t.streamed[messageID] {
 		return
 	}

@@ -23,6 +23,10 @@ func askSpec() Spec {
 			{Name: "into", Kind: WriteField, Description: "The field that receives the answer. Without it, the answer is only the run's `input`."},
 			{Name: "check", Kind: Condition, Description: "What must hold of `answer` for it to be accepted."},
 			{Name: "again", Kind: Text, Description: "What to ask after an answer that does not fit. By default, the question."},
+			{
+				Name: "by", Kind: Constant, Type: value.Type{Kind: value.String, Enum: []any{engine.ByUser, engine.ByOperator}},
+				Description: "With `operator`, a server's end user can neither see nor answer the question.",
+			},
 		},
 		NoForEach:  true,
 		Asks:       true,
@@ -51,10 +55,12 @@ type askNode struct {
 	question, again, check Template
 	into, conversation     Field
 	answerType             value.Type
+	by                     string
 }
 
 func buildAsk(b Builder) engine.Action {
 	n := &askNode{question: b.Template("question"), again: b.Template("again"), into: b.Field("into"), conversation: b.Conversation()}
+	n.by, _ = b.Constant("by").(string)
 	if n.again == nil {
 		n.again = n.question
 	}
@@ -78,7 +84,7 @@ func (n *askNode) run(_ context.Context, task *engine.Task) error {
 		if e.err != nil {
 			return e.err
 		}
-		reply, err := task.Ask(strings.TrimSpace(text))
+		reply, err := task.AskOf(n.by, strings.TrimSpace(text))
 		if errors.Is(err, engine.ErrWaiting) && n.answerType.IsFiles() {
 			task.Notify("the answer must have a file attached")
 		}

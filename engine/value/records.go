@@ -33,6 +33,9 @@ type Message struct {
 	// from outside, as the person's own do.
 	Author string `json:"author,omitempty" expr:"author"`
 
+	// Shown says that the person sent the message or was shown it, so that they may read it again.
+	Shown bool `json:"-" expr:"-"`
+
 	// ProviderData is what the model's provider needs back on the next turn,
 	// such as signed reasoning. It is stored, but never shown.
 	ProviderData string `json:"-" expr:"-"`

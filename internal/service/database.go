@@ -62,6 +62,9 @@ type Counts = dump.Counts
 
 // Export writes a dump of all that the client may see.
 func (c Client) Export(ctx context.Context, w io.Writer) (dump.Report, error) {
+	if c.endUser != nil {
+		return dump.Report{}, errOperatorOnly
+	}
 	if err := c.service.RequireDatabase(); err != nil {
 		return dump.Report{}, err
 	}

@@ -94,6 +94,9 @@ func (s *Service) Ready(flow *dsl.Flow) error {
 func (c Client) Runner(flow *dsl.Flow) runner.Runner {
 	inner := c.service.runner(flow.Graph, nil)
 	return runner.Func(func(ctx context.Context, input engine.Input, options engine.Options) (*engine.Result, error) {
+		if c.endUser != nil { // they go through Runs.Submit
+			return nil, errOperatorOnly
+		}
 		if err := c.Threads.checkOwner(input.Thread, input.User); err != nil {
 			return nil, err
 		}

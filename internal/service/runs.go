@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/google/uuid"
@@ -31,6 +33,13 @@ func (r Runs) ThreadFor(ctx context.Context, id string, create bool) (engine.Thr
 		return engine.Thread{ID: NewThreadID()}, nil
 	}
 	create = create || r.Pending(id)
+	if create && r.threads.endUser != nil {
+		thread, free, err := r.threads.claim(ctx, id)
+		if free {
+			return engine.Thread{ID: id}, engine.Target{Thread: id}.Check()
+		}
+		return thread, err
+	}
 	thread, err := r.threads.Get(ctx, id)
 	if create && errors.Is(err, store.ErrNotFound) {
 		return engine.Thread{ID: id}, engine.Target{Thread: id}.Check()
@@ -41,7 +50,14 @@ func (r Runs) ThreadFor(ctx context.Context, id string, create bool) (engine.Thr
 // Submit queues a run, unless the engine is sure to refuse it. From then on it
 // survives the process. Its events are kept only if it is watched.
 func (r Runs) Submit(ctx context.Context, flow *catalog.Flow, thread engine.Thread, record queue.Record, watched bool) (*queue.Run, error) {
-	err := r.threads.checkOwner(thread.ID, record.User)
+	u := r.threads.endUser
+	var err error
+	if u != nil {
+		if record, err = u.admit(ctx, flow.Graph, thread, record); err != nil {
+			return nil, err
+		}
+	}
+	err = r.threads.checkOwner(thread.ID, record.User)
 	if err == nil && r.threads.user != "" && thread.User == "" {
 		_, err = r.threads.queued(ctx, thread.ID)
 	}
@@ -54,16 +70,26 @@ func (r Runs) Submit(ctx context.Context, flow *catalog.Flow, thread engine.Thre
 	if err = cmp.Or(err, thread.CheckOwner(record.Flow, record.User), flow.Graph.Check(input, options)); err != nil {
 		return nil, err
 	}
-	return r.queue().Submit(ctx, record, watched)
+	if u == nil {
+		return r.queue().Submit(ctx, record, watched)
+	}
+	if err := u.check(ctx, flow.Graph, thread, input); err != nil {
+		return nil, err
+	}
+	run, err := r.queue().Submit(ctx, record, watched)
+	return r.threads.visibleRun(run), hide(thread.ID, err)
 }
 
 // Get returns a run, or store.ErrNotFound.
 func (r Runs) Get(ctx context.Context, thread, id string) (queue.Record, error) {
 	record, err := r.queue().Get(ctx, thread, id)
-	if err = cmp.Or(err, r.threads.checkOwner(thread, record.User)); err != nil {
+	if err = cmp.Or(err, r.threads.checkOwner(thread, record.User)); r.threads.endUser != nil && errors.Is(err, store.ErrNotFound) {
+		err = fmt.Errorf("run %q of thread %q was %w", id, thread, store.ErrNotFound) // in the same words whether it is another's or not there
+	}
+	if err != nil {
 		return queue.Record{}, err
 	}
-	return record, nil
+	return r.threads.visibleRecords(record)[0], nil
 }
 
 // authorize spares the operator the read.
@@ -81,13 +107,13 @@ func (r Runs) List(ctx context.Context, thread string, latest int) ([]queue.Reco
 	if err == nil && len(records) == 0 {
 		_, err = r.threads.Get(ctx, thread)
 	}
-	return records, err
+	return r.threads.visibleRecords(records...), err
 }
 
 // Live returns a run whose events this process has, or nil.
 func (r Runs) Live(thread, id string) *queue.Run {
 	if run := r.queue().Live(thread, id); run != nil && r.threads.checkOwner(thread, run.User) == nil {
-		return run
+		return r.threads.visibleRun(run)
 	}
 	return nil
 }
@@ -97,7 +123,11 @@ func (r Runs) Join(ctx context.Context, thread, id string) (queue.Outcome, error
 	if err := r.authorize(ctx, thread, id); err != nil {
 		return queue.Outcome{}, err
 	}
-	return r.queue().Join(ctx, thread, id)
+	outcome, err := r.queue().Join(ctx, thread, id)
+	if r.threads.endUser != nil {
+		outcome = r.threads.service.viewOf(outcome.Flow).Outcome(outcome)
+	}
+	return outcome, err
 }
 
 // Cancel stops a queued run for good.
@@ -119,14 +149,28 @@ func (r Runs) Delete(ctx context.Context, thread, id string) error {
 
 // Pending reports whether this process has a queued run of the thread, which
 // may have yet to create it.
-func (r Runs) Pending(thread string) bool { return r.queue().Has(thread) }
+func (r Runs) Pending(thread string) bool {
+	owner, has := r.queue().OwnerOf(thread)
+	return has && r.threads.checkOwner(thread, owner) == nil
+}
 
 // Busy tells which threads have queued runs on any server: of all, or of just the one named.
 func (r Runs) Busy(ctx context.Context, thread string) (map[string]bool, error) {
-	return r.queue().Busy(ctx, thread)
+	owners, err := r.queue().Busy(ctx, thread)
+	maps.DeleteFunc(owners, func(thread, owner string) bool { return r.threads.checkOwner(thread, owner) != nil })
+	busy := make(map[string]bool, len(owners))
+	for thread := range owners {
+		busy[thread] = true
+	}
+	return busy, err
 }
 
 // RequireIdle returns queue.ErrBusy if any process has a run on the thread.
 func (r Runs) RequireIdle(ctx context.Context, thread string) error {
+	if r.threads.endUser != nil {
+		if _, err := r.threads.Get(ctx, thread); err != nil {
+			return err
+		}
+	}
 	return r.queue().RequireIdle(ctx, thread)
 }

@@ -1,8 +1,8 @@
 // Package service holds what the front ends share: opening the database,
 // compiling and running flows, and every operation on threads, runs and memory.
 //
-// Operations are methods of a [Client], which knows who is asking: one user, or
-// the operator. Those that concern the whole database are an [Operator]'s.
+// Operations are methods of a [Client], which knows who is asking: the operator, the
+// operator acting as one user, or an end user. Those that concern the whole database are an [Operator]'s.
 package service
 
 import (
@@ -101,7 +101,8 @@ type Client struct {
 	Runs    Runs
 
 	service *Service
-	user    string // "" for the operator
+	user    string   // "" for the operator
+	endUser *endUser // nil unless the user themselves is asking
 }
 
 // An Operator sees every user's data, and looks after the database.

@@ -39,7 +39,11 @@ func (c Client) Flows() *catalog.Catalog { return c.service.flows }
 // RunnableFlow returns a loaded flow, unless its runs would lack something here.
 func (c Client) RunnableFlow(name string) (*catalog.Flow, error) {
 	flow, err := c.Flows().Find(name)
-	if err == nil && flow.Unready != nil {
+	switch {
+	case err != nil, flow.Unready == nil:
+	case c.endUser != nil:
+		err = refusef("the flow %q cannot run on this server", name)
+	default:
 		err = refusef("the flow %q cannot run on this server: %v", name, flow.Unready)
 	}
 	return flow, err

@@ -19,15 +19,22 @@ type Threads struct {
 	engine.Threads
 	service *Service
 	user    string
+	endUser *endUser
 }
 
 // Update edits a thread's state. It runs no node, so it is done here even in a cluster.
 func (t Threads) Update(ctx context.Context, graph *engine.Graph, thread, at string, edits engine.Edits, options engine.Options) (*engine.Result, error) {
+	if t.endUser != nil {
+		return t.endUser.update(ctx, graph, thread, at, edits)
+	}
 	return engine.NewRunner(graph, t.service.store).Update(ctx, engine.Target{Thread: thread, User: t.user, At: at}, edits, options)
 }
 
 // Undo takes a thread back to before its latest run.
 func (t Threads) Undo(ctx context.Context, graph *engine.Graph, thread string) error {
+	if t.endUser != nil {
+		return errOperatorOnly
+	}
 	_, err := engine.NewRunner(graph, t.service.store).Undo(ctx, engine.Target{Thread: thread, User: t.user}, engine.Options{})
 	return err
 }
@@ -35,6 +42,12 @@ func (t Threads) Undo(ctx context.Context, graph *engine.Graph, thread string) e
 // Delete cancels a thread's queued runs, on any server. It then removes the
 // thread with its runs, and any memory that it had to itself.
 func (t Threads) Delete(ctx context.Context, id string) error {
+	if t.endUser != nil {
+		if _, _, err := t.claim(ctx, id); err != nil {
+			return err
+		}
+		return hide(id, t.service.User(t.user).Threads.Delete(ctx, id))
+	}
 	queued, err := t.queued(ctx, id)
 	if err != nil {
 		return err
@@ -63,6 +76,9 @@ func (t Threads) queued(ctx context.Context, id string) ([]queue.Record, error) 
 
 // checkOwner refuses what belongs to another user than the client's.
 func (t Threads) checkOwner(thread, owner string) error {
+	if t.endUser != nil && owner != t.user {
+		return hide(thread, engine.ErrNotOwner)
+	}
 	return engine.Thread{ID: thread, User: owner}.CheckOwner("", t.user)
 }
 
@@ -116,7 +132,7 @@ func (t Threads) PruneAll(ctx context.Context, idleSince time.Time, keep int) (p
 // deleteIfIdle looks again, as a long prune gives a thread time to come back into use.
 func (t Threads) deleteIfIdle(ctx context.Context, listed engine.Thread, pruned *Pruned) error {
 	busy, err := t.service.queue.Busy(ctx, listed.ID)
-	if err != nil || busy[listed.ID] {
+	if err != nil || len(busy) > 0 {
 		return err
 	}
 	now, err := t.Get(ctx, listed.ID)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,6 +16,7 @@ import (
 
 type serveFlags struct {
 	server.Config
+	signInFlags
 	addr, logLevel, logFormat string
 }
 
@@ -26,11 +26,14 @@ func (a *app) serveCommand() *cobra.Command {
 		Use:   "serve PATH…",
 		Short: "Serve flows over HTTP, with a studio to look inside them",
 		Long:  "Serve the flows in files and folders to LangGraph and OpenAI clients, with a studio at /.",
-		RunE:  func(cmd *cobra.Command, paths []string) error { return a.serve(cmd.Context(), paths, &f) },
+		RunE:  func(cmd *cobra.Command, paths []string) error { return a.serve(cmd, paths, &f) },
 	}
 	flags, limits := cmd.Flags(), server.DefaultLimits()
-	flags.StringVar(&f.addr, "addr", "127.0.0.1:2024", "where to listen, as `HOST:PORT`; beyond this machine it needs --api-key")
-	flags.StringVar(&f.APIKey, "api-key", "", "the `key` that clients must send; it sees every user")
+	flags.StringVar(&f.addr, "addr", "127.0.0.1:2024", "where to listen, as `HOST:PORT`; beyond this machine it needs --api-key or --jwks")
+	flags.StringVar(&f.APIKey, "api-key", "", "the operator's `key`, which sees every user")
+	f.signInFlags.declare(flags)
+	flags.IntVar(&f.UserRuns, "max-user-runs", limits.UserRuns, "the most runs that one end user may have at once")
+	flags.IntVar(&f.UserRate, "max-user-rate", limits.UserRate, "the most runs that one end user may start in a minute")
 	flags.StringSliceVar(&f.Origins, "cors", nil, "let the web pages of this `origin` call the server")
 	flags.BoolVar(&f.Watch, "watch", false, "reload flows when they are edited")
 	flags.BoolVar(&f.Trace, "trace", false, "keep the requests and replies of calls, for the studio and threads trace")
@@ -41,7 +44,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.DurationVar(&f.Drain, "drain", limits.Drain, "how long runs may go on after SIGTERM or Ctrl-C")
 	flags.StringVar(&f.logLevel, "log-level", "info", "debug (every request), info, warn or error")
 	flags.StringVar(&f.logFormat, "log-format", "", "text or json (default text on a terminal, else json)")
-	for _, name := range []string{"addr", "api-key"} {
+	for _, name := range []string{"addr", "api-key", "jwks", "issuer", "audience"} {
 		fromEnvironment(flags, name)
 	}
 	return cmd
@@ -49,15 +52,16 @@ func (a *app) serveCommand() *cobra.Command {
 
 func (f *serveFlags) check() error {
 	host, _, err := net.SplitHostPort(f.addr)
+	isOpen := f.APIKey == "" && f.tokens.JWKS == ""
 	switch {
 	case err != nil:
 		return fmt.Errorf("--addr takes HOST:PORT, such as 127.0.0.1:2024, not %q", f.addr)
-	case f.APIKey == "" && !server.IsLoopback(host):
-		return fmt.Errorf("--addr %s can be reached from other machines, so it needs --api-key", f.addr)
+	case isOpen && !server.IsLoopback(host):
+		return fmt.Errorf("--addr %s can be reached from other machines, so it needs --api-key or --jwks", f.addr)
 	case f.APIKey != strings.TrimSpace(f.APIKey):
 		return errors.New("--api-key begins or ends with white space, which no client can send")
-	case f.MaxBody < 1, f.MaxRuns < 1:
-		return errors.New("--max-body and --max-runs must be at least 1")
+	case f.MaxBody < 1, f.MaxRuns < 1, f.UserRuns < 1, f.UserRate < 1:
+		return errors.New("--max-body, --max-runs, --max-user-runs and --max-user-rate must be at least 1")
 	case f.MaxUpload < 0, f.MaxQueue < 0, f.Drain < 0:
 		return errors.New("--max-upload, --max-queue and --drain cannot be negative")
 	}
@@ -66,7 +70,7 @@ func (f *serveFlags) check() error {
 		if u, err := url.Parse(f.Origins[i]); origin != "*" && (err != nil || u.Host == "" || u.Path != "") {
 			return fmt.Errorf("--cors takes an origin, such as http://localhost:3000, not %q", origin)
 		}
-		if origin == "*" && f.APIKey == "" {
+		if origin == "*" && isOpen {
 			return errors.New("--cors '*' lets every web page call the server, so it needs --api-key")
 		}
 	}
@@ -83,11 +87,12 @@ func (a *app) newLogger(level, format string) (*slog.Logger, error) {
 	return slog.New(slog.NewJSONHandler(a.stderr, options)), cmp.Or(err, oneOf("log-format", cmp.Or(format, "json"), "text", "json"))
 }
 
-func (a *app) serve(ctx context.Context, paths []string, f *serveFlags) (err error) {
+func (a *app) serve(cmd *cobra.Command, paths []string, f *serveFlags) (err error) {
+	ctx := cmd.Context()
 	if f.Log, err = a.newLogger(f.logLevel, f.logFormat); err != nil {
 		return err
 	}
-	if err := f.check(); err != nil {
+	if err := cmp.Or(f.signInFlags.check(cmd.Flags()), f.check()); err != nil {
 		return err
 	}
 	a.config.Notify = func(text string) { f.Log.Warn(text) }
@@ -100,6 +105,9 @@ func (a *app) serve(ctx context.Context, paths []string, f *serveFlags) (err err
 		return err
 	}
 	if err := a.operator().Ping(ctx); err != nil {
+		return err
+	}
+	if f.Tokens, err = f.verifier(ctx, flows.Served(), f.Log); err != nil {
 		return err
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.addr)

@@ -61,7 +61,7 @@ func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {
 		{"DELETE /assistants/echo", "", 405, "takes GET"},
 		{chat, `{"model": "echo", "messages": []}`, 400, "messages"},
 		{chat, `{"model": "echo", "messages": [{"role": "robot", "content": "x"}]}`, 400, "messages[0]"},
-		{chat, `{"model": "echo", "messages": ["x"], "tools": [{}]}`, 400, "tools"},
+		{chat, `{"model": "echo", "messages": ["x"], "tool_choice": "required"}`, 400, "tool_choice"},
 	} {
 		refused(t, s.Try(c.route, c.body), c.status, c.cause)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -47,27 +48,46 @@ func BenchmarkTurns(b *testing.B) {
 				if db == "postgres" {
 					site.DB = pgtest.URL(b)
 				}
-				measureTurns(b, site.Launch(program), clients)
+				s := site.Launch(program)
+				measureTurns(b, s, slices.Repeat([]*servertest.Client{s.Client}, clients))
 			})
 		}
 	}
 }
 
-func measureTurns(b *testing.B, s servertest.Process, clients int) {
+// BenchmarkSignIn is BenchmarkTurns with 64 clients that send the operator's key, or each their own token.
+func BenchmarkSignIn(b *testing.B) {
+	for _, with := range []string{"key", "tokens"} {
+		b.Run(with, func(b *testing.B) {
+			site, issuer := servertest.NewSite(b), servertest.NewIssuer(b)
+			flow, err := os.ReadFile(filepath.Join(site.Flows, "echo.yaml"))
+			must(b, err)
+			site.Write("echo.yaml", strings.Replace(string(flow), "turns: {", "turns: {public: read, ", 1))
+			s := site.Launch(program, issuer.Flags("--api-key", "key", "--max-user-rate", "1000000")...)
+			clients := make([]*servertest.Client, 64)
+			for i := range clients {
+				clients[i] = s.As(map[string]string{"key": "key", "tokens": issuer.Token(fmt.Sprint("user", i), nil)}[with])
+			}
+			measureTurns(b, s, clients)
+		})
+	}
+}
+
+func measureTurns(b *testing.B, s servertest.Process, clients []*servertest.Client) {
 	const turnsToAThread = 10
 	ctx, stop := context.WithTimeout(b.Context(), loadTimeLimit)
 	defer stop()
 	var taken atomic.Int64
 	delays := make([]time.Duration, b.N)
 	b.ResetTimer()
-	must(b, together(ctx, clients, func(ctx context.Context, client int) error {
+	must(b, together(ctx, len(clients), func(ctx context.Context, client int) error {
 		for own := 0; ; own++ {
 			i, began := int(taken.Add(1))-1, time.Now()
 			if i >= b.N {
 				return nil
 			}
 			route := fmt.Sprintf("POST /threads/%d-%d/runs/wait", client, own/turnsToAThread)
-			response, err := s.Send(ctx, route, turn("echo", "Where is my order?"))
+			response, err := clients[client].Send(ctx, route, turn("echo", "Where is my order?"))
 			if err != nil {
 				return err
 			}

@@ -1,9 +1,6 @@
 package server
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"crypto/subtle"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -43,7 +40,7 @@ func (s *server) guard(next http.Handler) http.Handler {
 
 func (s *server) checkSource(r *http.Request, allowed bool) error {
 	switch origin := r.Header.Get("Origin"); {
-	case s.APIKey != "":
+	case s.APIKey != "" || s.Tokens != nil:
 		return nil
 	case !IsLoopback((&url.URL{Host: r.Host}).Hostname()):
 		return web.Errorf(http.StatusForbidden, "the Host %q is not this machine; to be reached by another name, the server needs --api-key", r.Host)
@@ -58,20 +55,4 @@ func (s *server) checkSource(r *http.Request, allowed bool) error {
 func IsLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || (err == nil && address.IsLoopback())
-}
-
-func (s *server) requireKey(e web.Endpoint) web.Endpoint {
-	if s.APIKey == "" {
-		return e
-	}
-	// Digests have one length, so not even the key's length shows in the time taken.
-	want := sha256.Sum256([]byte(s.APIKey))
-	return func(r *web.Request) (any, error) {
-		_, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		got := sha256.Sum256([]byte(cmp.Or(r.Header.Get("X-Api-Key"), bearer)))
-		if subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
-			return nil, web.Errorf(http.StatusUnauthorized, "the API key is missing or wrong; send it as X-Api-Key, or as Authorization: Bearer")
-		}
-		return e(r)
-	}
 }

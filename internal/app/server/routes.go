@@ -24,10 +24,17 @@ func (s *server) publicRoutes() map[string]web.Endpoint {
 	}
 }
 
-func (s *server) routes() map[string]web.Endpoint {
-	routes := map[string]web.Endpoint{"GET /info": s.info, "GET /metrics": s.showMetrics}
+// userRoutes are for end users too. The service limits what those see and do through them.
+func (s *server) userRoutes() map[string]web.Endpoint {
+	routes := map[string]web.Endpoint{"GET /info": s.info}
 	maps.Copy(routes, langgraph.Routes())
 	maps.Copy(routes, openai.Routes())
+	return routes
+}
+
+func (s *server) operatorRoutes() map[string]web.Endpoint {
+	routes := map[string]web.Endpoint{"GET /metrics": s.showMetrics}
+	maps.Copy(routes, langgraph.OperatorRoutes())
 	maps.Copy(routes, studio.Routes())
 	return routes
 }
@@ -37,8 +44,11 @@ func (s *server) handler() http.Handler {
 	for pattern, e := range s.publicRoutes() {
 		mux.Handle(pattern, s.answer(e))
 	}
-	for pattern, e := range s.routes() {
-		mux.Handle(pattern, s.answer(s.requireKey(e)))
+	for pattern, e := range s.userRoutes() {
+		mux.Handle(pattern, s.answer(s.signIn(e, true)))
+	}
+	for pattern, e := range s.operatorRoutes() {
+		mux.Handle(pattern, s.answer(s.signIn(e, false)))
 	}
 	page := s.answer(func(r *web.Request) (any, error) {
 		studio.Serve(r.Writer, r.Request)
@@ -65,8 +75,7 @@ func unsupported(mux *http.ServeMux, r *http.Request) error {
 func (s *server) answer(e web.Endpoint) http.Handler {
 	return http.HandlerFunc(func(raw http.ResponseWriter, request *http.Request) {
 		w, began := &response{ResponseWriter: raw}, time.Now()
-		// Whoever may call this server at all is its operator.
-		r := &web.Request{Request: request, Client: s.Service.Operator().Client, Writer: w, Limits: s.BodyLimits, Log: s.Log, WriteError: web.WriteError}
+		r := &web.Request{Request: request, Writer: w, Limits: s.BodyLimits, Log: s.Log, WriteError: web.WriteError}
 		if strings.HasPrefix(r.URL.Path, "/v1/") {
 			r.WriteError = openai.WriteError
 		}

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/graphrun/graphrun/internal/app/server/token"
 	"github.com/graphrun/graphrun/internal/app/server/web"
 	"github.com/graphrun/graphrun/internal/service"
 	"github.com/graphrun/graphrun/internal/service/queue"
@@ -22,8 +23,9 @@ type Config struct {
 	Log     *slog.Logger
 	Version string
 
-	APIKey  string   // without one, only local pages and programs are served
-	Origins []string // of other pages that may call; "*" is all
+	APIKey  string          // the operator's. Without it and Tokens, only local pages and programs are served
+	Tokens  *token.Verifier // of end users; may be nil
+	Origins []string        // of other pages that may call; "*" is all
 	Limits
 	Trace bool // keep the requests and replies of calls
 	Watch bool // reload edited flows
@@ -34,12 +36,16 @@ type Limits struct {
 	web.BodyLimits
 	MaxRuns  int
 	MaxQueue int
-	Drain    time.Duration // how long runs may go on once the server must stop
+	queue.UserLimits
+	Drain time.Duration // how long runs may go on once the server must stop
 }
 
 // DefaultLimits are those that apply unless flags say otherwise.
 func DefaultLimits() Limits {
-	return Limits{BodyLimits: web.BodyLimits{MaxBody: 4 << 20, MaxUpload: 48 << 20}, MaxRuns: 1024, MaxQueue: 1024, Drain: 25 * time.Second}
+	return Limits{
+		BodyLimits: web.BodyLimits{MaxBody: 4 << 20, MaxUpload: 48 << 20}, MaxRuns: 1024, MaxQueue: 1024,
+		UserLimits: queue.UserLimits{UserRuns: 4, UserRate: 60}, Drain: 25 * time.Second,
+	}
 }
 
 type object = map[string]any
@@ -55,7 +61,7 @@ func Serve(ctx context.Context, listener net.Listener, config Config) (err error
 	s := &server{Config: config, metrics: newMetrics()}
 	var stop func()
 	s.queue, stop, err = s.Service.Operator().StartQueue(ctx, queue.Config{
-		MaxRuns: s.MaxRuns, MaxQueue: s.MaxQueue, Trace: s.Trace, Log: s.Log, OnEnd: s.runEnded,
+		MaxRuns: s.MaxRuns, MaxQueue: s.MaxQueue, UserLimits: s.UserLimits, Trace: s.Trace, Log: s.Log, OnEnd: s.runEnded,
 	}, s.Watch)
 	if err != nil {
 		return err

@@ -159,6 +159,10 @@ var Field = append([]nodes.Option{
 		Name: "scope", Kind: nodes.Constant, Type: value.Type{Kind: value.String, Enum: []any{"thread", "run"}}, Default: "thread",
 		Description: "With `run`, the field returns to its default at each new run.",
 	},
+	{
+		Name: "public", Kind: nodes.Constant, Type: value.Type{Kind: value.String, Enum: []any{string(engine.PublicRead), string(engine.PublicWrite)}},
+		Description: "Lets a server's end users read the field, or also write it.",
+	},
 	{Name: "was", Kind: nodes.Constant, Description: "Its former name, or a list of them, whose stored value it takes over. `{NAME: EXPRESSION}` converts that value, `old`. `[]` says that the field is new."},
 	{Name: "migrate", Kind: nodes.Condition, Description: "Converts a stored value, `old`, that no longer fits the type."},
 }, Type...)
@@ -235,7 +239,7 @@ var Tool = []nodes.Option{
 		{Name: "question", Kind: nodes.Text, Description: "What to ask. By default it shows the tool and its arguments."},
 		{
 			Name: "by", Kind: nodes.Constant, Type: value.Type{Kind: value.String, Enum: []any{"operator", "user"}},
-			Description: "Whose approval it is. The question carries this, for whatever shows it.",
+			Description: "Who may give it. By default only the operator, and no end user of a server.",
 		},
 	}},
 	{Name: "update", Kind: nodes.Updates, Description: "Values that go through the fields' reducers after each call. They see `args` and `result`. It may be all that a tool does."},

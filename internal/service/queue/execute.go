@@ -19,8 +19,9 @@ import (
 // A Run is one that this server has, waiting or under way.
 type Run struct {
 	Record // as it was accepted
-	Feed   Feed
+	Feed   *Feed
 
+	source  *Run // see Through
 	watched bool
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
@@ -29,8 +30,24 @@ type Run struct {
 	outcome Outcome
 }
 
+// A View is what of a run someone may see.
+type View interface {
+	Record(Record) Record
+	Outcome(Outcome) Outcome
+	Event(engine.Event) (_ engine.Event, visible bool)
+}
+
+// Through returns a Run whose record, feed and outcome have passed through a view.
+func (r *Run) Through(view View) *Run {
+	return &Run{Record: view.Record(r.Record), Feed: &Feed{source: r.Feed, view: view}, source: r}
+}
+
 // Wait returns the run's outcome, unless ctx ends first.
 func (r *Run) Wait(ctx context.Context) (Outcome, error) {
+	if r.source != nil {
+		outcome, err := r.source.Wait(ctx)
+		return r.Feed.view.Outcome(outcome), err
+	}
 	select {
 	case <-r.done:
 		return r.outcome, nil
@@ -45,7 +62,7 @@ func (r *Record) Input() (engine.Input, engine.Options) {
 	return engine.Input{
 		Target: engine.Target{Thread: r.Thread, User: r.User, At: ask.At}, Edits: engine.Edits{Set: ask.Set, Writes: ask.Writes},
 		Message: ask.Message, Attach: ask.Attach, Vars: ask.Vars, Queued: ask.Queued, Continue: ask.Continue, Answers: ask.Answers,
-		Turn: ask.Turn, PreviousTurn: ask.PreviousTurn,
+		Turn: ask.Turn, PreviousTurn: ask.PreviousTurn, EndUser: r.EndUser,
 	}, engine.Options{Key: r.ID, PauseBefore: ask.PauseBefore, MaxSteps: ask.MaxSteps, FromModel: ask.FromModel}
 }
 
@@ -173,6 +190,7 @@ func retryOnOutage(ctx context.Context, work func() error) error {
 type Outcome struct {
 	Record
 	Result *engine.Result // nil if it never started
+	Denial error          // if an end user's request was refused as such, once its turn had come
 }
 
 func outcomeOf(run *Run, result *engine.Result, err error) Outcome {
@@ -189,6 +207,9 @@ func outcomeOf(run *Run, result *engine.Result, err error) Outcome {
 		o.Status = Interrupted
 	case errors.Is(err, engine.ErrRefused), errors.Is(err, store.ErrNotFound):
 		o.Failure = &Failure{Refused, err.Error()}
+		if errors.Is(err, engine.ErrForbidden) || errors.Is(err, engine.ErrOperatorsTurn) {
+			o.Denial = err
+		}
 	case err != nil:
 		o.Failure = &Failure{"error", err.Error()}
 	default:

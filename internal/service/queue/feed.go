@@ -18,6 +18,10 @@ type Feed struct {
 	dropped int
 	closed  bool
 	changed chan struct{} // made when a reader is about to wait
+
+	// In place of those, see Run.Through:
+	source *Feed
+	view   View
 }
 
 // An entry is small because most are tokens: those of a message share an event.
@@ -63,6 +67,13 @@ func (f *Feed) wake() {
 // positions means that some are no longer kept. It returns the next position,
 // and a channel that is closed when there is more, or nil at the feed's end.
 func (f *Feed) Read(from int, visit func(position int, e engine.Event)) (next int, more <-chan struct{}) {
+	if f.source != nil {
+		return f.source.Read(from, func(position int, e engine.Event) {
+			if e, visible := f.view.Event(e); visible {
+				visit(position, e)
+			}
+		})
+	}
 	f.mu.Lock()
 	entries, first := f.entries, f.dropped
 	if !f.closed {

@@ -91,16 +91,16 @@ func (q *Queue) Unended(ctx context.Context, thread string) ([]Record, error) {
 	return q.records.read(ctx, 0, ofThread(tableOpen, thread))
 }
 
-// Busy returns the threads that have open runs on any server: all, or just the one named.
-func (q *Queue) Busy(ctx context.Context, thread string) (map[string]bool, error) {
+// Busy returns the users of the threads that have open runs on any server: of all, or just the one named.
+func (q *Queue) Busy(ctx context.Context, thread string) (map[string]string, error) {
 	ranges, limit := ofAll(tableOpen), 0
 	if thread != "" {
 		ranges, limit = []keyRange{ofThread(tableOpen, thread)}, 1
 	}
 	open, err := q.records.read(ctx, limit, ranges...)
-	threads := map[string]bool{}
+	threads := map[string]string{}
 	for _, r := range open {
-		threads[r.Thread] = true
+		threads[r.Thread] = r.User
 	}
 	return threads, err
 }
@@ -112,7 +112,7 @@ func (q *Queue) RequireIdle(ctx context.Context, thread string) error {
 		return err
 	}
 	locked, err := q.store.Locked(ctx, thread)
-	if locked || open[thread] {
+	if locked || len(open) > 0 {
 		return busy(thread)
 	}
 	return err

@@ -32,9 +32,10 @@ type Config struct {
 	Flows    *catalog.Catalog
 	MaxRuns  int // at once
 	MaxQueue int // waiting for their thread, or for a turn among MaxRuns
-	Trace    bool
-	Log      *slog.Logger
-	OnEnd    func(Outcome) // is called for every run that has ended here
+	UserLimits
+	Trace bool
+	Log   *slog.Logger
+	OnEnd func(Outcome) // is called for every run that has ended here
 
 	// RemoveThread deletes the temporary thread of a run that has ended.
 	RemoveThread func(ctx context.Context, thread, owner string) error
@@ -57,6 +58,7 @@ type Queue struct {
 	mu       sync.Mutex
 	byThread map[string][]*Run // each in the order of their ids
 	count    int
+	users    userCounts
 	stopping bool
 }
 
@@ -153,6 +155,13 @@ func (q *Queue) admit(r Record, watched bool) (*Run, error) {
 		return nil, ErrStopping
 	case mustWait && q.count-min(threads, q.config.MaxRuns) >= q.config.MaxQueue:
 		return nil, ErrFull
+	case !r.EndUser:
+	case len(runs) > 0 && runs[0].User != r.User: // both found the id free
+		return nil, engine.Thread{ID: r.Thread, User: runs[0].User}.CheckOwner("", r.User)
+	default:
+		if err := q.users.admit(r.User, q.config.UserLimits, time.Now()); err != nil {
+			return nil, err
+		}
 	}
 	r.ID, r.Server, r.Status = uuid.Must(uuid.NewV7()).String(), q.server, Pending
 	r.CreatedAt = timeOf(r.ID)
@@ -162,11 +171,12 @@ func (q *Queue) admit(r Record, watched bool) (*Run, error) {
 
 // add puts a run among those of its thread. The caller holds q.mu.
 func (q *Queue) add(r Record, watched bool) *Run {
-	run := &Run{Record: r, watched: watched, done: make(chan struct{})}
+	run := &Run{Record: r, Feed: &Feed{}, watched: watched, done: make(chan struct{})}
 	run.ctx, run.cancel = context.WithCancelCause(q.ctx)
 	at, _ := slices.BinarySearchFunc(q.byThread[r.Thread], r.ID, func(other *Run, id string) int { return cmp.Compare(other.ID, id) })
 	q.byThread[r.Thread] = slices.Insert(slices.Clip(q.byThread[r.Thread]), at, run) // an adopted one may be the older
 	q.count++
+	q.users.add(&r, 1)
 	q.work.Add(1)
 	return run
 }
@@ -180,6 +190,7 @@ func (q *Queue) finish(run *Run, outcome Outcome) {
 		q.byThread[run.Thread] = slices.DeleteFunc(slices.Clone(runs), func(other *Run) bool { return other == run })
 	}
 	q.count--
+	q.users.add(&run.Record, -1)
 	q.mu.Unlock()
 
 	run.outcome = outcome
@@ -196,8 +207,13 @@ func (q *Queue) runsOf(thread string) []*Run {
 	return q.byThread[thread]
 }
 
-// Has reports whether this server has a run of the thread.
-func (q *Queue) Has(thread string) bool { return len(q.runsOf(thread)) > 0 }
+// OwnerOf returns the user of a thread's first run on this server, if it has any.
+func (q *Queue) OwnerOf(thread string) (user string, has bool) {
+	if runs := q.runsOf(thread); len(runs) > 0 {
+		return runs[0].User, true
+	}
+	return "", false
+}
 
 // Live returns a run that this server has, or nil.
 func (q *Queue) Live(thread, id string) *Run {

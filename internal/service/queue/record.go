@@ -59,7 +59,8 @@ type Record struct {
 	UpdatedAt  time.Time `json:"updated"`
 	Checkpoint string    `json:"checkpoint,omitzero"` // where it ended
 	Failure    *Failure  `json:"failure,omitzero"`
-	Hidden     bool      `json:"hidden,omitzero"` // a client has deleted it, but the thread's history needs its run
+	Hidden     bool      `json:"hidden,omitzero"`   // a client has deleted it, but the thread's history needs its run
+	EndUser    bool      `json:"end_user,omitzero"` // the thread's user asked for it, and not the operator
 
 	// These are kept only until the run has ended.
 	Request   *Request `json:"request,omitzero"`

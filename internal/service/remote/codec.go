@@ -122,6 +122,7 @@ func decodeOutcome(data []byte) (outcome, error) {
 var sentinels = map[string]error{
 	"refused": engine.ErrRefused, "waiting": engine.ErrWaiting, "cancelled": engine.ErrCancelled,
 	"not found": store.ErrNotFound, "unusable": store.ErrUnusable, "key refused": model.ErrKeyRefused,
+	"forbidden": engine.ErrForbidden, "operator's turn": engine.ErrOperatorsTurn,
 }
 
 type wireError struct {

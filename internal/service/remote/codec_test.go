@@ -33,7 +33,7 @@ func TestARequestArrivesWhole(t *testing.T) {
 		input: engine.Input{
 			Target: engine.Target{Thread: "t", User: "小明", At: "c1"}, Edits: engine.Edits{Set: awkward, Writes: awkward},
 			Attach:  []value.File{{Name: "a.png", MediaType: "image/png", Size: 3, ID: "ab"}},
-			Message: "hi", Turn: "b", PreviousTurn: "a", Vars: awkward, Queued: true, Continue: true, Answers: map[string]string{"q": "yes"},
+			Message: "hi", Turn: "b", PreviousTurn: "a", Vars: awkward, Queued: true, EndUser: true, Continue: true, Answers: map[string]string{"q": "yes"},
 		},
 	}
 	for field, set := range reflect.ValueOf(sent.input).Fields() {

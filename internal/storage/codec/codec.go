@@ -30,6 +30,7 @@ const (
 const (
 	messageAuthor wire.Tag = iota + 1
 	messageFiles
+	messageShown
 )
 
 // The optional field of a Document.
@@ -166,6 +167,9 @@ func encodeMessage(w *wire.Writer, m value.Message) {
 			w.Text(f.ID)
 		})
 	}
+	if m.Shown {
+		w.Tag(messageShown)
+	}
 	w.Text(m.ID)
 	w.Text(m.Role)
 	w.Text(m.Content)
@@ -189,6 +193,7 @@ func decodeMessage(r *wire.Reader, depth int) (m value.Message) {
 			return value.File{Name: r.Text(), MediaType: r.Text(), Size: r.Int(), ID: r.Text()}
 		})
 	}
+	m.Shown = r.Tag(messageShown)
 	m.ID, m.Role, m.Content = r.Text(), r.Text(), r.Text()
 	m.ToolCalls = wire.ReadList(r, func(r *wire.Reader) value.ToolCall {
 		return value.ToolCall{ID: r.Text(), Name: r.Text(), Args: decodeMap(r, depth)}

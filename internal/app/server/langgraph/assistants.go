@@ -111,14 +111,29 @@ func graphOf(flow *catalog.Flow) object {
 }
 
 // StateType returns the state as the type of an object.
-func StateType(graph *engine.Graph) value.Type {
-	return value.Type{Kind: value.Object, Fields: lists.Map(graph.Fields, func(f engine.Field) value.Field { return f.Field })}
+func StateType(graph *engine.Graph) value.Type { return objectOf(graph.Fields) }
+
+func objectOf(fields []engine.Field) value.Type {
+	return value.Type{Kind: value.Object, Fields: lists.Map(fields, func(f engine.Field) value.Field { return f.Field })}
 }
 
-func schemasOf(flow *catalog.Flow) object {
-	state, vars := StateType(flow.Graph).Schema(), value.Type{Kind: value.Object, Fields: flow.Graph.Vars}.Schema()
-	return object{
-		"graph_id": flow.Graph.Name, "input_schema": state, "output_schema": state, "state_schema": state,
-		"config_schema": vars, "context_schema": vars,
+// settableVars returns none for an end user.
+func settableVars(r *web.Request, graph *engine.Graph) []value.Field {
+	if r.EndUser() != "" {
+		return nil
 	}
+	return graph.Vars
+}
+
+func getSchemas(r *web.Request) (any, error) {
+	flow, err := r.Flows().Find(r.PathValue("assistant"))
+	if err != nil {
+		return nil, err
+	}
+	readable, writable := r.Fields(flow.Graph)
+	state, vars := objectOf(readable).Schema(), value.Type{Kind: value.Object, Fields: settableVars(r, flow.Graph)}.Schema()
+	return object{
+		"graph_id": flow.Graph.Name, "input_schema": objectOf(writable).Schema(), "output_schema": state, "state_schema": state,
+		"config_schema": vars, "context_schema": vars,
+	}, nil
 }

@@ -30,9 +30,13 @@ func interruptOf(q engine.Question) object {
 		interrupt["by"] = q.By
 	}
 	if q.Tool != "" {
+		decisions := []string{"approve", "edit", "reject"}
+		if q.By == engine.ByUser { // an end user may not edit a call
+			decisions = []string{"approve", "reject"}
+		}
 		interrupt["value"] = object{
 			"action_requests": []object{{"name": q.Tool, "args": q.Args, "description": q.Text}},
-			"review_configs":  []object{{"action_name": q.Tool, "allowed_decisions": []string{"approve", "edit", "reject"}}},
+			"review_configs":  []object{{"action_name": q.Tool, "allowed_decisions": decisions}},
 		}
 	}
 	return interrupt
@@ -118,7 +122,7 @@ func answersInOrder(request *queue.Request, given any, open []engine.Question) (
 	case err != nil:
 		return nil, err
 	case len(open) == 0:
-		return nil, web.Errorf(http.StatusConflict, "command.resume: the thread is not waiting for an answer")
+		return nil, web.Errorf(http.StatusConflict, "command.resume: the thread is not waiting for an answer from you")
 	case len(texts) != len(open):
 		return nil, web.Invalidf("command.resume: got %d answers for %d questions; key each by its question's id: %s",
 			len(texts), len(open), strings.Join(lists.Map(open, func(q engine.Question) string { return q.ID }), ", "))

@@ -5,14 +5,22 @@ import "github.com/graphrun/graphrun/internal/app/server/web"
 
 type object = map[string]any
 
-// Routes returns the endpoints by their patterns.
+// OperatorRoutes returns the endpoints that are not for end users. A graph shows a
+// flow's conditions, and a copy of a thread could repeat its effects.
+func OperatorRoutes() map[string]web.Endpoint {
+	return map[string]web.Endpoint{
+		"GET /assistants/{assistant}/graph": web.AboutFlow(graphOf),
+		"POST /threads/{thread}/copy":       copyThread,
+	}
+}
+
+// Routes returns the other endpoints by their patterns.
 func Routes() map[string]web.Endpoint {
 	return map[string]web.Endpoint{
 		"POST /assistants/search":             searchAssistants,
 		"POST /assistants/count":              countAssistants,
 		"GET /assistants/{assistant}":         web.AboutFlow(assistantOf),
-		"GET /assistants/{assistant}/graph":   web.AboutFlow(graphOf),
-		"GET /assistants/{assistant}/schemas": web.AboutFlow(schemasOf),
+		"GET /assistants/{assistant}/schemas": getSchemas,
 
 		"POST /threads":                            createThread,
 		"POST /threads/search":                     searchThreads,
@@ -20,7 +28,6 @@ func Routes() map[string]web.Endpoint {
 		"GET /threads/{thread}":                    getThread,
 		"PATCH /threads/{thread}":                  annotateThread,
 		"DELETE /threads/{thread}":                 deleteThread,
-		"POST /threads/{thread}/copy":              copyThread,
 		"GET /threads/{thread}/files/{file}":       getFile,
 		"GET /threads/{thread}/state":              getState,
 		"GET /threads/{thread}/state/{checkpoint}": getState,

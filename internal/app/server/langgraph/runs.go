@@ -109,7 +109,7 @@ func waitRun(r *web.Request) (any, error) {
 	return nil, sendFinalValues(r, run.Record, func(ctx context.Context) (queue.Outcome, error) {
 		outcome, err := run.Wait(ctx)
 		if err == nil && outcome.Failure != nil && outcome.Failure.Kind == queue.Refused {
-			err = web.Invalidf("%s", outcome.Failure.Message)
+			err = cmp.Or(outcome.Denial, web.Invalidf("%s", outcome.Failure.Message))
 		}
 		return outcome, err
 	})
@@ -138,18 +138,18 @@ func sendFinalValues(r *web.Request, run queue.Record, wait waiter) error {
 	if err != nil && !begun {
 		return err
 	}
-	_ = web.Encode(w, finalValues(orFailed(outcome, err)))
+	_ = web.Encode(w, finalValues(orFailed(r, outcome, err)))
 	return nil
 }
 
 // orFailed puts an error in the outcome, for a response whose status is already sent.
-func orFailed(o queue.Outcome, err error) queue.Outcome {
+func orFailed(r *web.Request, o queue.Outcome, err error) queue.Outcome {
 	switch {
 	case err == nil, o.Failure != nil:
 	case errors.Is(err, queue.ErrStopping):
 		o.Failure = &queue.Failure{Kind: queue.Unavailable, Message: err.Error()}
 	default:
-		o.Status, o.Failure = queue.Error, &queue.Failure{Kind: "error", Message: err.Error()}
+		o.Status, o.Failure = queue.Error, &queue.Failure{Kind: "error", Message: r.TextOf(err)}
 	}
 	return o
 }

@@ -134,6 +134,7 @@ func searchItems(r *web.Request) (any, error) {
 	if len(conditions) == 0 {
 		query.Limit = p.End()
 	}
+	prefix = r.Within(prefix)
 	client, err := r.Memory(prefix)
 	if err != nil {
 		return nil, err
@@ -161,6 +162,7 @@ func listNamespaces(r *web.Request) (any, error) {
 	if at := slices.Index(prefix, "*"); at >= 0 {
 		fixed = prefix[:at]
 	}
+	fixed = r.Within(fixed)
 	client, err := r.Memory(fixed)
 	if err != nil {
 		return nil, err

@@ -60,6 +60,9 @@ func newRunStream(r *web.Request, run queue.Record, modes []string) *runStream {
 	if len(modes) == 0 {
 		modes = []string{modeValues}
 	}
+	if r.EndUser() != "" { // their events are too few to show it
+		modes = slices.DeleteFunc(slices.Clone(modes), func(mode string) bool { return mode == modeProgress })
+	}
 	if rejoinable(run) {
 		r.Writer.Header().Set("Location", pathOf(run)+"/stream?stream_mode="+strings.Join(modes, "&stream_mode="))
 	}
@@ -95,7 +98,8 @@ func joinStream(r *web.Request) (any, error) {
 	stream := newRunStream(r, record, modes)
 	stream.begin()
 	stream.Flush()
-	stream.end(orFailed(joiner(r, record).withHeartbeat(r.Context(), stream.Beat)))
+	outcome, err := joiner(r, record).withHeartbeat(r.Context(), stream.Beat)
+	stream.end(orFailed(r, outcome, err))
 	return nil, nil
 }
 
@@ -175,15 +179,16 @@ func (s *runStream) end(o queue.Outcome) {
 		return // a stream that breaks off is what makes clients rejoin it
 	}
 	if result := o.Result; result != nil {
-		if s.wants(modeValues) && s.steps == 0 {
-			s.Send(modeValues, "", valuesOf(result.State))
-		}
-		stopped := object{interruptKey: lists.Map(result.Questions, interruptOf)}
+		values, interrupts := valuesOf(result.State), lists.Map(result.Questions, interruptOf)
 		if s.wants(modeUpdates) && (result.Status == engine.Waiting || result.Status == engine.Paused) {
-			s.Send(modeUpdates, "", stopped)
+			s.Send(modeUpdates, "", object{interruptKey: interrupts})
 		}
-		if s.wants(modeValues) && result.Status == engine.Waiting {
-			s.Send(modeValues, "", stopped)
+		// Clients take the last values for the run's result, so they have the state too.
+		if result.Status == engine.Waiting {
+			values[interruptKey] = interrupts
+		}
+		if s.wants(modeValues) && (s.steps == 0 || result.Status == engine.Waiting) {
+			s.Send(modeValues, "", values)
 		}
 	}
 	if o.Failure != nil {

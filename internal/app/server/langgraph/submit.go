@@ -53,11 +53,14 @@ func readRunBody(r *web.Request) (*runBody, error) {
 
 // settings returns the user and the vars that the run's context or config names.
 // Clients keep things of their own in the config, so only the context must be exact.
-func (b *runBody) settings(graph *engine.Graph) (user string, vars object, err error) {
+func (b *runBody) settings(r *web.Request, graph *engine.Graph) (user string, vars object, err error) {
 	const userKey = "user_id"
-	known := append(lists.Map(graph.Vars, func(v value.Field) string { return v.Name }), userKey)
+	known := append(lists.Map(settableVars(r, graph), func(v value.Field) string { return v.Name }), userKey)
 	for _, key := range slices.Sorted(maps.Keys(b.context)) {
 		if !slices.Contains(known, key) && b.context[key] != nil {
+			if r.EndUser() != "" {
+				return "", nil, engine.Forbiddenf("a user may not set vars")
+			}
 			return "", nil, web.Invalidf("context.%s is neither %s nor one of the flow's vars%s", key, userKey, spell.Hint(key, known))
 		}
 	}
@@ -88,7 +91,7 @@ func startRun(r *web.Request, onCompletion string, watched bool) (*queue.Run, *r
 	if err != nil {
 		return nil, nil, err
 	}
-	user, vars, err := b.settings(flow.Graph)
+	user, vars, err := b.settings(r, flow.Graph)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -105,7 +108,7 @@ func startRun(r *web.Request, onCompletion string, watched bool) (*queue.Run, *r
 	request.Temporary = id == "" && cmp.Or(b.onCompletion, onCompletion) == "delete"
 	if given, _ := request.Writes[flow.Graph.Conversation].([]any); request.Temporary {
 		if h, err := messages.ReadHistory(given); err == nil && h.EndsWithUser() { // else it is a transcript, or edits
-			h.Seed(request, flow.Graph, user)
+			h.Seed(request, flow.Graph, cmp.Or(user, r.EndUser()))
 		}
 	}
 	if err := cmp.Or(r.CheckSize(request, b.metadata), checkSeen(r, thread, b.seen)); err != nil {

@@ -28,14 +28,14 @@ type chatBody struct {
 	stream, withUsage bool
 }
 
-// readChatBody ignores a model's settings, since the flow has its own.
+// readChatBody ignores a model's settings, and the tools that it is offered, since the flow has its own.
 func readChatBody(r *web.Request) (*chatBody, error) {
 	b, choices := &chatBody{}, uint32(1)
-	var given, tools, functions json.RawMessage
+	var given, toolChoice, functionCall json.RawMessage
 	var format, identifier string
 	err := r.ReadBodyWithFiles(web.Fields{
 		"model": &b.model, "user": &b.user, "safety_identifier": &identifier, "messages": &given, "n": &choices,
-		"tools": &tools, "functions": &functions, "stream": &b.stream, "stream_options": web.Fields{"include_usage": &b.withUsage, web.OtherKeys: nil},
+		"tool_choice": &toolChoice, "function_call": &functionCall, "stream": &b.stream, "stream_options": web.Fields{"include_usage": &b.withUsage, web.OtherKeys: nil},
 		"response_format": web.Fields{"type": &format, web.OtherKeys: nil}, web.OtherKeys: nil,
 	})
 	parsed, _ := value.ParseJSON(string(given))
@@ -49,14 +49,20 @@ func readChatBody(r *web.Request) (*chatBody, error) {
 		return nil, web.Invalidf("messages must be a list of at least one message")
 	case choices != 1:
 		return nil, web.Invalidf("n must be 1")
-	case !web.IsEmpty(tools), !web.IsEmpty(functions):
-		return nil, web.Invalidf("tools is not supported, nor is functions; a flow declares its own")
+	case demandsCall(toolChoice), demandsCall(functionCall):
+		return nil, web.Invalidf("tool_choice and function_call may be auto or none; a flow calls only the tools that it declares")
 	}
-	b.user = cmp.Or(b.user, identifier)
+	if b.user = cmp.Or(b.user, identifier, r.EndUser()); b.user == "" {
+		b.user = r.Header.Get(webUIUser)
+	}
 	if b.messages, err = messages.Read(list, &b.uploads); err != nil {
 		return nil, web.Invalidf("messages%v", err)
 	}
 	return b, r.CheckSize(b.messages)
+}
+
+func demandsCall(choice json.RawMessage) bool {
+	return !web.IsEmpty(choice) && string(choice) != `"auto"` && string(choice) != `"none"`
 }
 
 // request makes the user's last message the input. A thread that has run has the earlier ones already.
@@ -84,6 +90,10 @@ func completeChat(r *web.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if answer, isTask := answerWebUITask(r, b); isTask {
+		writeAnswer(r, b, answer)
+		return nil, nil
+	}
 	id := r.Header.Get(threadHeader)
 	thread, err := r.Runs.ThreadFor(r.Context(), id, true)
 	if err != nil {
@@ -106,8 +116,8 @@ func completeChat(r *web.Request) (any, error) {
 		return nil, nil
 	}
 	outcome, err := run.Wait(r.Context())
-	if err == nil {
-		writeCompletion(r.Writer, outcome)
+	if err = cmp.Or(err, outcome.Denial); err == nil {
+		writeCompletion(r, outcome)
 	}
 	return nil, err
 }
@@ -137,6 +147,9 @@ func replyOf(result *engine.Result) string {
 	if result.Reply == "" && len(result.Questions) > 0 {
 		return strings.Join(lists.Map(result.Questions, func(q engine.Question) string { return q.Text }), "\n\n")
 	}
+	if result.Reply == "" && result.Status == engine.Waiting { // for the operator
+		return ""
+	}
 	chats := slices.ContainsFunc(slices.Collect(maps.Values(result.State)), func(v any) bool {
 		_, is := v.([]value.Message)
 		return is
@@ -155,14 +168,28 @@ func finishReason(result *engine.Result) string {
 	return "stop"
 }
 
-func writeCompletion(w http.ResponseWriter, o queue.Outcome) {
-	switch failure := failureOf(o); {
+// noteReply comes before the reply is sent, since the next request may follow at once.
+func noteReply(r *web.Request, run queue.Record, text string) {
+	if run.Request.Temporary {
+		if err := r.NoteReply(r.Context(), run.Flow, text); err != nil {
+			r.Log.Warn("a reply was not noted, so its user cannot send it back", "run", run.ID, "error", err)
+		}
+	}
+}
+
+func wholeCompletion(run queue.Record, result *engine.Result) object {
+	completion := completionOf(run, "chat.completion", object{
+		"index": 0, "message": object{"role": value.RoleAssistant, "content": replyOf(result)}, "finish_reason": finishReason(result), "logprobs": nil,
+	})
+	completion["usage"] = usageOf(result.Usage)
+	return completion
+}
+
+func writeCompletion(r *web.Request, o queue.Outcome) {
+	switch w, failure := r.Writer, failureOf(o); {
 	case failure == nil:
-		completion := completionOf(o.Record, "chat.completion", object{
-			"index": 0, "message": object{"role": value.RoleAssistant, "content": replyOf(o.Result)}, "finish_reason": finishReason(o.Result), "logprobs": nil,
-		})
-		completion["usage"] = usageOf(o.Result.Usage)
-		web.WriteJSON(w, http.StatusOK, completion)
+		noteReply(r, o.Record, replyOf(o.Result))
+		web.WriteJSON(w, http.StatusOK, wholeCompletion(o.Record, o.Result))
 	case failure.Kind == queue.Refused:
 		WriteError(w, http.StatusBadRequest, failure.Message)
 	default:
@@ -177,14 +204,14 @@ func streamCompletion(r *web.Request, run *queue.Run, withUsage bool) {
 		stream.Send("", "", chunk(object{"index": 0, "delta": delta, "finish_reason": finish}))
 	}
 	send(object{"role": value.RoleAssistant, "content": ""}, nil)
-	spoken := false
+	var spoken strings.Builder
 	var cutShort error // the protocol cannot take text back, so nothing may follow half a message
 	replies := service.ReplyMerger{
 		Write: func(text string, first bool) {
-			if first && spoken {
+			if first && spoken.Len() > 0 {
 				text = "\n\n" + text
 			}
-			if spoken = true; cutShort == nil {
+			if spoken.WriteString(text); cutShort == nil {
 				send(object{"content": text}, nil)
 			}
 		},
@@ -206,9 +233,10 @@ func streamCompletion(r *web.Request, run *queue.Run, withUsage bool) {
 		stream.Send("", "", openAIError("server_error", failure.Message))
 		return
 	}
-	if whole := replyOf(outcome.Result); !spoken && whole != "" {
+	if whole := replyOf(outcome.Result); spoken.Len() == 0 && whole != "" {
 		replies.Write(whole, true)
 	}
+	noteReply(r, run.Record, spoken.String())
 	send(object{}, finishReason(outcome.Result))
 	if withUsage {
 		last := chunk()

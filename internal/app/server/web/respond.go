@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
+	"strconv"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
@@ -63,7 +65,9 @@ func StatusOf(err error) int {
 		return http.StatusServiceUnavailable
 	case errors.Is(err, store.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, queue.ErrBusy), errors.Is(err, queue.ErrEnded), errors.Is(err, engine.ErrExists), errors.Is(err, engine.ErrNotOwner):
+	case errors.Is(err, engine.ErrForbidden):
+		return http.StatusForbidden
+	case errors.Is(err, engine.ErrOperatorsTurn), errors.Is(err, queue.ErrBusy), errors.Is(err, queue.ErrEnded), errors.Is(err, engine.ErrExists), errors.Is(err, engine.ErrNotOwner):
 		return http.StatusConflict
 	case errors.Is(err, queue.ErrFull):
 		return http.StatusTooManyRequests
@@ -81,11 +85,20 @@ func (r *Request) Fail(err error) {
 	case r.Context().Err() != nil && errors.Is(err, r.Context().Err()):
 		status = statusClientGone
 	case status == http.StatusTooManyRequests, errors.Is(err, queue.ErrStopping):
-		r.Writer.Header().Set("Retry-After", "1")
+		limit, _ := errors.AsType[queue.LimitError](err)
+		r.Writer.Header().Set("Retry-After", strconv.Itoa(max(int(math.Ceil(limit.Wait.Seconds())), 1)))
 	case status >= http.StatusInternalServerError:
 		r.Log.Error("a request failed", "route", r.Pattern, "error", err)
 	}
-	r.WriteError(r.Writer, status, err.Error())
+	r.WriteError(r.Writer, status, r.TextOf(err))
+}
+
+// TextOf keeps the server's own faults from end users, since they may name its files and its database.
+func (r *Request) TextOf(err error) string {
+	if r.EndUser() != "" && StatusOf(err) >= http.StatusInternalServerError && !errors.Is(err, queue.ErrStopping) {
+		return "the server failed; its log says why"
+	}
+	return err.Error()
 }
 
 // WriteError answers with an error in the form that LangGraph clients read.

@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/text/answer"
+)
+
+// Who is to answer a question.
+const (
+	ByUser     = "user"
+	ByOperator = "operator"
+)
+
+// The refusals that are only for end users. Their text holds nothing that is kept from them.
+var (
+	// ErrForbidden is in the error for what only the operator may do.
+	ErrForbidden = errors.New("only the operator may do that")
+	// ErrOperatorsTurn is in the error for input to a thread that waits for the operator.
+	ErrOperatorsTurn = errors.New("the thread waits for the operator")
+)
+
+// Forbiddenf returns an error that matches [ErrForbidden] and [ErrRefused].
+func Forbiddenf(format string, args ...any) error {
+	return refuse(taggedError{fmt.Errorf(format, args...), ErrForbidden})
+}
+
+// IsUsers reports whether an end user may see and answer the question. An approval is theirs only if the flow says so.
+func (q Question) IsUsers() bool { return q.By == ByUser || q.By == "" && q.Tool == "" }
+
+// CheckEndUser reports why an end user may not send an input to a thread that stands at head.
+// [Runner.Start] checks it again under the thread's lock, since a question may open meanwhile.
+func (g *Graph) CheckEndUser(head *Result, input Input) error {
+	in, err := g.checkInput(input)
+	if err != nil {
+		return refuse(err)
+	}
+	return in.checkEndUser(head, input)
+}
+
+func (in *incoming) checkEndUser(head *Result, input Input) error {
+	own := slices.DeleteFunc(slices.Clone(head.Questions), func(q Question) bool { return !q.IsUsers() })
+	onlyAnswers := input.Continue && len(input.Answers) > 0 && len(in.writes) == 0 && len(own) > 0
+	if head.Status == Paused || len(own) < len(head.Questions) && !onlyAnswers {
+		return refuse(taggedError{fmt.Errorf("thread %q waits for the operator, and takes nothing until they have answered", head.Thread), ErrOperatorsTurn})
+	}
+	answers := input.Answers
+	if !input.Continue && len(own) == 1 {
+		answers = map[string]string{"": in.text}
+	}
+	for _, id := range slices.Sorted(maps.Keys(answers)) {
+		at, err := findQuestion(head.Thread, own, id)
+		if err != nil {
+			return err
+		}
+		// A prefix that also fits one of the operator's questions is refused when it is matched.
+		if _, isEdit, _ := answer.Edit(answers[id]); isEdit && own[at].Tool != "" {
+			return Forbiddenf("a user may approve or refuse a call, but not edit it")
+		}
+	}
+	return in.checkOnlyAdds(head)
+}
+
+// checkOnlyAdds refuses writes that would replace a message, also one that a new thread starts with.
+func (in *incoming) checkOnlyAdds(head *Result) error {
+	for _, w := range in.writes {
+		if w.overwrite && head.Checkpoint != "" {
+			return Forbiddenf("a user may not replace a field")
+		}
+		held, _ := head.State[w.field.Name].([]value.Message)
+		first, _ := w.field.Start().([]value.Message)
+		edits, _ := w.value.([]edit)
+		taken := map[string]bool{}
+		if slices.ContainsFunc(edits, func(e edit) bool { return e.message.ID != "" }) {
+			for _, m := range slices.Concat(held, first) {
+				taken[m.ID] = m.ID != ""
+			}
+		}
+		if i := slices.IndexFunc(edits, func(e edit) bool { return taken[e.message.ID] }); i >= 0 {
+			return Forbiddenf("the thread has a message with the id %.80q already, and a user may not replace it", edits[i].message.ID)
+		}
+	}
+	return nil
+}
+
+// admitEndUser does nothing for the operator.
+func (inv *invocation) admitEndUser(in *incoming, input Input) error {
+	if !input.EndUser {
+		return nil
+	}
+	return in.checkEndUser(describe(inv.header, inv.state, inv.run, inv.journal), input)
+}
