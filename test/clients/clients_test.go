@@ -46,14 +46,16 @@ func TestPythonOnTheShippedFlows(t *testing.T) {
 	runScript(t, t.TempDir(), python, "shipped_flows.py", "SERVER_URL="+site.Launch(program).URL)
 }
 
-func TestJavaScript(t *testing.T) {
+func TestJavaScript(t *testing.T) { drive(t, nodeDir(t), "node", "langgraph_client.mjs") }
+
+func nodeDir(t *testing.T) string {
 	modules := os.Getenv("GRAPHRUN_TEST_NODE_MODULES")
 	if modules == "" {
 		t.Skip("GRAPHRUN_TEST_NODE_MODULES names no node_modules with the packages of package.json")
 	}
 	dir := t.TempDir() // Node looks for an imported package beside the script
 	servertest.Must(t, os.Symlink(modules, filepath.Join(dir, "node_modules")))
-	drive(t, dir, "node", "langgraph_client.mjs")
+	return dir
 }
 
 // drive runs a client's script against a server.
@@ -66,16 +68,18 @@ func drive(t *testing.T, dir, interpreter, script string) {
 // runScript runs a copy of the script in dir. Its environment is its own, so that
 // no client finds a key, a proxy or a tracing service in ours.
 func runScript(t *testing.T, dir, interpreter, script string, environment ...string) {
-	source, err := os.ReadFile(script)
-	servertest.Must(t, err)
-	script = filepath.Join(dir, script)
-	servertest.Must(t, os.WriteFile(script, source, 0o600))
-
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
-	client := exec.CommandContext(ctx, interpreter, script)
+	client := exec.CommandContext(ctx, interpreter, copyScript(t, dir, script))
 	client.Env = append(environment, "HOME="+dir) //nolint:gocritic // The caller is done with it.
 	if output, err := client.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
+}
+
+func copyScript(t *testing.T, dir, script string) string {
+	source, err := os.ReadFile(script)
+	servertest.Must(t, err)
+	servertest.Must(t, os.WriteFile(filepath.Join(dir, script), source, 0o600))
+	return filepath.Join(dir, script)
 }

@@ -44,7 +44,7 @@ x-parts:
       description: |
         Server-sent events. The first is `metadata` {run_id, thread_id}; the last is `end`, or `error` {error, message}.
         Between them, by stream_mode:
-        - values: `values`, the whole state after each step; last, {__interrupt__: [Interrupt]} if the run asks.
+        - values: `values`, the whole state after each step; last, the state with __interrupt__: [Interrupt] if the run asks.
         - updates: `updates` {node: {field: what changed}}; last, {__interrupt__} if the run asks or is paused.
         - messages-tuple: `messages` [Message with the next piece of content, {langgraph_node}]. Tool calls and results come whole.
         - messages: `messages/metadata`, `messages/partial` and `messages/complete`.
@@ -338,7 +338,12 @@ paths:
 components:
   securitySchemes:
     key: {type: apiKey, in: header, name: X-Api-Key}
-    bearer: {type: http, scheme: bearer}
+    bearer:
+      type: http
+      scheme: bearer
+      description: >-
+        The operator's key or, with --jwks, an end user's token. An end user gets 403 for the routes tagged studio,
+        for /metrics, a graph and a copy, and 404 for what is another's.
   responses:
     Error:
       description: "What is wrong. Under /v1 it is {error: {message, type}}."
