@@ -50,7 +50,7 @@ func (c *Change) Replay(ctx context.Context, s store.Store) (*Replay, error) {
 	for _, name := range c.Names {
 		for thread, err := range s.List(ctx, store.Filter{Flow: name}) {
 			if err != nil {
-				return nil, errors.Join(workers.Wait(), err)
+				return nil, cmp.Or(workers.Wait(), err)
 			}
 			workers.Go(func() error { return r.replay(ctx, threads, thread.ID) })
 		}

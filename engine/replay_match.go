@@ -8,15 +8,13 @@ import (
 // lookUp finds the old version's call that has the place of c, and takes its outcome if that still holds.
 func (f *follower) lookUp(c *playedCall) bool {
 	node := f.work
-	if node.stopped {
-		return false
-	}
 	if node.visit != nil {
 		if c.other = node.visit.takeCall(c); c.other != nil {
 			c.other.isMatched = true
 		}
 	}
-	switch old := c.other; {
+	old := c.other
+	switch {
 	case c.isComputed():
 		return true
 	case old == nil && node.unanswered > 0: // it may follow only from the answer that is lacking
@@ -30,7 +28,8 @@ func (f *follower) lookUp(c *playedCall) bool {
 	default:
 		f.stop(node, Difference{Kind: CallNeeded, Place: c.Place, Before: &old.ReplayedCall, After: &c.ReplayedCall})
 	}
-	return !node.stopped
+	// With no answer the task goes on only if the old version's did, so that their later requests compare.
+	return c.outcome != nil || old != nil && old.outcome == nil
 }
 
 func (f *follower) stop(node *work, d Difference) {
