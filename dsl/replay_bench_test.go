@@ -22,14 +22,15 @@ var keptDatabases = flag.String("keep", "", "a folder in which BenchmarkReplay l
 // BenchmarkReplay replays 10,000 turns from a file, with a changed system prompt, so that every turn differs.
 func BenchmarkReplay(b *testing.B) {
 	const turns = 10_000
-	for _, flow := range []string{"support", "chat"} {
+	for _, path := range []string{"../flows/support.yaml", "../flows/chat.yaml", "testdata/assistant.yaml"} {
+		flow := strings.TrimSuffix(filepath.Base(path), ".yaml")
 		for _, shape := range []struct {
 			threads int
 			trace   bool
 		}{{turns, false}, {1000, false}, {1, false}, {100, true}} {
 			threads := shape.threads
 			b.Run(fmt.Sprintf("%s/trace=%v/threads=%d", flow, shape.trace, threads), func(b *testing.B) {
-				path, folder := "../flows/"+flow+".yaml", *keptDatabases
+				folder := *keptDatabases
 				if folder == "" {
 					folder = b.TempDir()
 				}
@@ -74,6 +75,11 @@ func converse(b *testing.B, path string, threads, turns int, trace bool) store.S
 				text = `{"add": [{"kind": "location", "text": "Lives in Leeds"}]}`
 			}
 			reply := value.Message{Role: value.RoleAssistant, Content: text}
+			if body := call.Body.(map[string]any); body["tools"] != nil {
+				if sent := body["messages"].([]value.Message); sent[len(sent)-1].Role == value.RoleUser {
+					reply = value.Message{Role: value.RoleAssistant, ToolCalls: []value.ToolCall{{ID: call.Key[:8], Name: "today", Args: map[string]any{}}}}
+				}
+			}
 			return engine.Response{Value: []value.Message{reply}, Usage: engine.Usage{Calls: 1, InputTokens: 600, OutputTokens: 40}}, nil
 		}
 	}}

@@ -165,9 +165,11 @@ func (n *extractNode) runDialogue(task *engine.Task) []value.Message {
 
 // dialogue returns the messages in which the person or the assistant says something.
 func dialogue(messages []value.Message) []value.Message {
-	return slices.DeleteFunc(slices.Clone(messages), func(m value.Message) bool {
-		return (!isFromUser(m) || m.Author != "") && m.Role != value.RoleAssistant || strings.TrimSpace(m.Content) == ""
-	})
+	return slices.DeleteFunc(slices.Clone(messages), func(m value.Message) bool { return !isSpoken(m) })
+}
+
+func isSpoken(m value.Message) bool {
+	return (isFromUser(m) && m.Author == "" || m.Role == value.RoleAssistant) && strings.TrimSpace(m.Content) != ""
 }
 
 // sentAt returns when a message was sent. After a long wait, or in an imported

@@ -206,8 +206,13 @@ func excerpt(env Env, conversation, said []value.Message, recent int) []string {
 	among := func(list []value.Message, m value.Message) bool {
 		return slices.ContainsFunc(list, func(other value.Message) bool { return other.ID == m.ID })
 	}
-	window := dialogue(conversation)
-	window = window[max(len(window)-recent, 0):]
+	start := len(conversation)
+	for found := 0; start > 0 && found < recent; {
+		if start--; isSpoken(conversation[start]) {
+			found++
+		}
+	}
+	window := dialogue(conversation[start:])
 	outside := slices.DeleteFunc(slices.Clone(said), func(m value.Message) bool { return among(window, m) })
 	var lines []string
 	today := sentAt(env, said[len(said)-1]).Format(dayLayout)

@@ -43,12 +43,18 @@ type pendingCall struct {
 // unansweredCalls returns the calls of those messages that are among own. It is given
 // only this run's, since the user has moved on from earlier ones.
 func unansweredCalls(history, own []value.Message) (calls []pendingCall) {
-	results := toolcall.Results(history)
-	for i, m := range history {
+	start := len(history) // of those, so that a round costs no more in a long conversation
+	for left := len(own); start > 0 && left > 0; {
+		if start--; holdsMessage(own, history[start].ID) {
+			left--
+		}
+	}
+	results := toolcall.Results(history[start:])
+	for i, m := range history[start:] {
 		for _, call := range m.ToolCalls {
 			_, answered := results[toolcall.At{Message: i, ID: call.ID}]
 			if !answered && holdsMessage(own, m.ID) {
-				calls = append(calls, pendingCall{ToolCall: call, message: i})
+				calls = append(calls, pendingCall{ToolCall: call, message: start + i})
 			}
 		}
 	}

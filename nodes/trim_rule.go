@@ -167,7 +167,10 @@ func (r trimRule) shorten(messages []value.Message) []value.Message {
 		stays = r.chooseWithRequest(messages, request)
 	}
 	if last := len(messages) - 1; last >= 0 && messages[last].Role == value.RoleTool && hasRole(messages[last], r.endOn) {
-		groups := messageGroups(messages)
+		var groups []messageRange
+		for size := 1; len(groups) == 0; size *= 2 { // until the last one lies wholly within
+			groups = groupsWithin(messages, messageRange{max(len(messages)-size, 0), len(messages)})
+		}
 		groups[len(groups)-1].mark(stays)
 	}
 	start := max(slices.Index(stays, true), 0)

@@ -3,6 +3,7 @@ package promptdiff
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -139,7 +140,7 @@ func (c Change) messages() (removed, added []value.Message) {
 
 func sameMessage(a, b *value.Message) bool {
 	return a.Role == b.Role && a.Content == b.Content && slices.Equal(a.Files, b.Files) &&
-		(len(a.ToolCalls)+len(b.ToolCalls) == 0 || value.JSON(a.ToolCalls) == value.JSON(b.ToolCalls))
+		slices.EqualFunc(a.ToolCalls, b.ToolCalls, func(x, y value.ToolCall) bool { return x.Name == y.Name && maps.EqualFunc(x.Args, y.Args, reflect.DeepEqual) })
 }
 
 // Settings shows how the parts differ that come from the flow alone: the model, its settings, the tools and the schema.
