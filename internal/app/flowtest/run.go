@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/graphrun/graphrun/dsl"
@@ -42,6 +45,9 @@ type Failure struct {
 }
 
 func (f Failure) String() string {
+	if f.Turn == 0 {
+		return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message)
+	}
 	return fmt.Sprintf("%s:%d: turn %d: %s", f.File, f.Line, f.Turn, f.Message)
 }
 
@@ -53,9 +59,16 @@ func failuref(pos diag.Pos, format string, args ...any) Failure {
 type suite struct {
 	*File
 	Options
-	flows     map[string]*dsl.Flow // by the vars that they were compiled with
 	recording *recording
-	secrets   *secrets // with Record
+	secrets   *secrets      // with Record
+	runVars   []value.Field // those that are given to a run, and need no flow compiled for them
+
+	mu    sync.Mutex
+	flows map[string]*dsl.Flow // by the vars that they were compiled with
+}
+
+func (s *suite) close() error {
+	return errors.Join(mapped(slices.Collect(maps.Values(s.flows)), (*dsl.Flow).Close)...)
 }
 
 // Run runs the file's tests in order, and gives report each result as it comes.
@@ -65,11 +78,7 @@ func (f *File) Run(ctx context.Context, options Options, report func(Result)) (e
 	if s.NewBackend == nil {
 		s.NewBackend = runner.InMemory
 	}
-	defer func() {
-		for _, flow := range s.flows {
-			err = errors.Join(err, flow.Close())
-		}
-	}()
+	defer func() { err = errors.Join(err, s.close()) }()
 	if s.recording, err = loadRecording(f.path); err != nil {
 		return err
 	}
@@ -95,8 +104,28 @@ func (f *File) Run(ctx context.Context, options Options, report func(Result)) (e
 	return nil
 }
 
+// flowAndVars returns the flow for a run with these vars, and their values.
+func (s *suite) flowAndVars(texts map[string]string) (_ *dsl.Flow, vars map[string]any, err error) {
+	texts, vars = maps.Clone(texts), map[string]any{}
+	for _, v := range s.runVars {
+		if text, given := texts[v.Name]; given {
+			if vars[v.Name], err = v.Type.Parse(text); err != nil {
+				return nil, nil, err
+			}
+			delete(texts, v.Name)
+		}
+	}
+	flow, err := s.flowWith(texts)
+	if err == nil {
+		maps.Copy(vars, flow.Vars)
+	}
+	return flow, vars, err
+}
+
 // flowWith compiles the flow for each set of vars, since its settings may use them.
 func (s *suite) flowWith(vars map[string]string) (*dsl.Flow, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	id := value.JSON(vars)
 	if s.flows[id] == nil {
 		options := s.Compile
