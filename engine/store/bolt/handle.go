@@ -14,6 +14,7 @@ import (
 const (
 	idleTimeout   = time.Millisecond       // how long an idle handle stays open
 	probeInterval = 250 * time.Microsecond // how often a busy one looks for waiting processes
+	maxReading    = 100 * time.Millisecond // how long a reader keeps the pages that it has mapped, which count as its memory
 )
 
 // A handle is the open file, shared by the transactions of a process. It holds
@@ -25,6 +26,7 @@ type handle struct {
 
 	users    int
 	draining bool
+	opened   time.Time
 	probed   time.Time
 	idle     *time.Timer
 	closed   chan struct{}
@@ -51,7 +53,7 @@ func (db *DB) acquire(ctx context.Context, write bool) (*handle, error) {
 	}
 	db.handleMu.Lock()
 	defer db.handleMu.Unlock()
-	h.users, db.handle = 1, h
+	h.users, h.opened, db.handle = 1, time.Now(), h
 	return h, nil
 }
 
@@ -83,7 +85,7 @@ func (db *DB) release(h *handle, failed bool) {
 	h.draining = h.draining || failed
 	switch {
 	case h.users > 0:
-	case h.mustYield():
+	case h.mustYield(), h.bolt.IsReadOnly() && time.Since(h.opened) > maxReading:
 		db.closeIfUnused(h)
 	case h.idle != nil:
 		h.idle.Reset(idleTimeout)

@@ -2,6 +2,7 @@ package classify
 
 import (
 	"math"
+	"sync/atomic"
 
 	"github.com/graphrun/graphrun/internal/lists"
 )
@@ -11,7 +12,13 @@ type wordIndex struct {
 	numbers *numbering
 	rarity  []float32 // by a feature's number
 	vectors [][]entry // by example
+
+	// cosines holds those of the pairs of examples that were compared, negated, so that zero bits
+	// mean unknown. It is nil if there are too many examples.
+	cosines []atomic.Uint32
 }
+
+const maxRemembered = 1024 // examples
 
 type entry struct {
 	number int32
@@ -31,6 +38,9 @@ func newWordIndex(examples []Example) *wordIndex {
 	}
 	for _, v := range x.vectors {
 		x.weigh(v, 0)
+	}
+	if n := len(examples); n <= maxRemembered {
+		x.cosines = make([]atomic.Uint32, n*n)
 	}
 	return x
 }
@@ -111,11 +121,25 @@ func (x *wordIndex) among(examples []int) triangle {
 	for i, example := range examples {
 		dense.set(x.vectors[example])
 		for j := range cosines[i] {
-			cosines[i][j] = dense.dot(x.vectors[examples[j]])
+			cosines[i][j] = x.cosine(dense, example, examples[j])
 		}
 		dense.unset(x.vectors[example])
 	}
 	return cosines
+}
+
+// cosine returns that of two examples. dense holds the first.
+func (x *wordIndex) cosine(dense denseVector, first, second int) float64 {
+	if x.cosines == nil {
+		return dense.dot(x.vectors[second])
+	}
+	slot := &x.cosines[first*len(x.vectors)+second]
+	bits := slot.Load()
+	if bits == 0 {
+		bits = math.Float32bits(-float32(dense.dot(x.vectors[second])))
+		slot.Store(bits)
+	}
+	return float64(-math.Float32frombits(bits))
 }
 
 // A denseVector has a weight for every feature's number.
