@@ -97,7 +97,7 @@ func (b nodeBuilder) usedTool(n *syntax.Node) (nodes.Toolset, *toolEntry, string
 	}
 	some := *entry.server
 	if name != "" {
-		some.only = []string{name}
+		some.only, some.offered = []string{name}, []string{name}
 	}
 	return &some, entry, name
 }

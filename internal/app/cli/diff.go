@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -75,6 +76,7 @@ func (a *app) diff(ctx context.Context, oldPath, newPath string, flags diffFlags
 		}
 	}
 	if flags.replay {
+		runtime.GC() // the first collection is put off for short commands, and a busy replay would outgrow the second too
 		replay, err := a.operator().ReplayChange(ctx, change)
 		if err != nil {
 			return err
