@@ -140,7 +140,9 @@ func (c Change) messages() (removed, added []value.Message) {
 
 func sameMessage(a, b *value.Message) bool {
 	return a.Role == b.Role && a.Content == b.Content && slices.Equal(a.Files, b.Files) &&
-		slices.EqualFunc(a.ToolCalls, b.ToolCalls, func(x, y value.ToolCall) bool { return x.Name == y.Name && maps.EqualFunc(x.Args, y.Args, reflect.DeepEqual) })
+		slices.EqualFunc(a.ToolCalls, b.ToolCalls, func(x, y value.ToolCall) bool {
+			return x.Name == y.Name && maps.EqualFunc(x.Args, y.Args, reflect.DeepEqual)
+		})
 }
 
 // Settings shows how the parts differ that come from the flow alone: the model, its settings, the tools and the schema.
