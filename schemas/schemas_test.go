@@ -98,15 +98,16 @@ func (j judge) agree(t *testing.T, path string, valid bool) {
 	must(t, err)
 	var findings diag.List
 	schema := j.flow
-	if discover.IsTest(path) {
+	switch {
+	case discover.IsTest(path):
 		schema = j.test
 		_, findings, err = flowtest.Load(path)
 		must(t, err)
-	} else if discover.IsEval(path) {
+	case discover.IsEval(path):
 		schema = j.eval
 		_, findings, err = flowtest.LoadEval(path)
 		must(t, err)
-	} else {
+	default:
 		findings = dsl.Check(source, dsl.Options{})
 	}
 	if findings.HasErrors() == valid {

@@ -176,7 +176,7 @@ type List struct {
 	More  int // how many were left off
 }
 
-// An Item's texts come from cases and models.
+// An Item has texts that come from cases and models.
 type Item struct{ Name, Text string }
 
 // Lists returns the lists that are not empty, each with at most limit items.
