@@ -31,7 +31,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags, limits := cmd.Flags(), server.DefaultLimits()
 	flags.StringVar(&f.addr, "addr", "127.0.0.1:2024", "where to listen, as `HOST:PORT`; beyond this machine it needs --api-key or --jwks")
 	flags.StringVar(&f.APIKey, "api-key", "", "the operator's `key`, which sees every user")
-	f.signInFlags.declare(flags)
+	f.declare(flags)
 	flags.IntVar(&f.UserRuns, "max-user-runs", limits.UserRuns, "the most runs that one end user may have at once")
 	flags.IntVar(&f.UserRate, "max-user-rate", limits.UserRate, "the most runs that one end user may start in a minute")
 	flags.StringSliceVar(&f.Origins, "cors", nil, "let the web pages of this `origin` call the server")

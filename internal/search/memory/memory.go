@@ -35,6 +35,8 @@ type Client struct {
 	// User owns what is written outside users/, and sees nothing of other owners
 	// beneath a namespace. It is empty for an operator, who sees all.
 	User string
+	// EndUser keeps the assistant's turns from being read, since some were never spoken. They can still be forgotten.
+	EndUser bool
 	// Thread and Run are recorded as the source of what is written.
 	Thread, Run string
 	// Node is the part of the run that uses the client. Each learns from a message once.

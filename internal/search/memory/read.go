@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/value"
 )
 
 // A Filter selects among the records of a namespace and of those beneath it.
@@ -70,10 +71,14 @@ func (c *Client) each(items store.Items, prefix store.Namespace, filter Filter, 
 		}
 	}
 	return c.scan(items, prefix, spaces, filter.tables(), func(v *version) {
-		if !v.expired(c.Now) && (len(filter.Kinds) == 0 || slices.Contains(filter.Kinds, v.kind)) {
+		if c.canRead(v) && (len(filter.Kinds) == 0 || slices.Contains(filter.Kinds, v.kind)) {
 			visit(v)
 		}
 	})
+}
+
+func (c *Client) canRead(v *version) bool {
+	return !v.expired(c.Now) && (!c.EndUser || v.kind != KindTurn || v.role() == value.RoleUser)
 }
 
 // A visitor must clone a version that it keeps.
@@ -165,7 +170,7 @@ func (c *Client) Get(ctx context.Context, ns store.Namespace, key string) (Recor
 	if err != nil {
 		return Record{}, err
 	}
-	if v == nil || v.expired(c.Now) {
+	if v == nil || !c.canRead(v) {
 		return Record{}, notFound(ns, key)
 	}
 	return v.record()
@@ -177,7 +182,7 @@ func (c *Client) History(ctx context.Context, ns store.Namespace, key string) ([
 	if err != nil {
 		return nil, err
 	}
-	if len(versions) == 0 || versions.last().expired(c.Now) {
+	if len(versions) == 0 || !c.canRead(versions.last()) {
 		return nil, notFound(ns, key)
 	}
 	slices.Reverse(versions)
