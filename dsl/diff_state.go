@@ -126,6 +126,9 @@ func (c *Change) compareField(was, is *engine.Field, next declaration) {
 	case is.Required && !was.Required:
 		c.Findings.Warnf(next.at("required"), "field-required", "%s is now required; stored threads have a value, but each new one must be given it", path)
 	}
+	if is.Public != "" && was.Public == "" {
+		c.Findings.Warnf(next.at("public"), "field-public", "%s is now public, so end users can read what their threads have stored there, also in the history", path)
+	}
 	switch {
 	case is.PerRun && !was.PerRun:
 		c.Findings.Warnf(next.at("scope"), "field-shortened", "%s now has `scope: run`; a thread's next run starts without what it stored there", path)

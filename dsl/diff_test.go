@@ -67,6 +67,7 @@ func TestDiffSaysWhichFieldChangesBreakThreads(t *testing.T) {
 		{"f: int", `1`, "f: int, g: {type: int, required: true}", "new:1 error field-required"},
 		{"f: int", `1`, "f: {type: int, required: true}", "new:1 warning field-required"},
 		{"f: int", `1`, "f: {type: int, scope: run}", "new:1 warning field-shortened"},
+		{"f: int", `1`, "f: {type: int, public: read}", "new:1 warning field-public"},
 		{"f: list<int>", `[1, 2]`, "f: {type: list<int>, keep_last: 1}", "new:1 warning field-shortened"},
 	} {
 		t.Run(c.before+" to "+c.after, func(t *testing.T) {

@@ -42,7 +42,7 @@ func (c Client) Within(prefix store.Namespace) store.Namespace {
 }
 
 func (c Client) memory() *memory.Client {
-	return &memory.Client{Store: c.service.store, Now: time.Now(), User: c.user}
+	return &memory.Client{Store: c.service.store, Now: time.Now(), User: c.user, EndUser: c.endUser != nil}
 }
 
 // Users yields those who have memories, and then the owners of threads, the

@@ -44,6 +44,7 @@ nodes:
   size: {type: ask, question: "Which size?"}
   crash: {type: set, update: {note: "n${int(state.note)}"}}
   done: {type: reply, text: Done.}
+  learn: {type: extract-memory, turns: true}
 intercept: [{when: input == "/reset", to: done}]
 edges:
   - {from: START, to: prepare}
@@ -54,7 +55,7 @@ edges:
   - {from: [ponder, draft, hidden], to: crash, when: input == "crash"}
   - {from: [ponder, draft, hidden], to: answer}
   - {from: answer, to: act, when: input == "refund"}
-  - {from: answer, to: END}
+  - {from: answer, to: learn}
   - {from: [act, send, check, size], to: done}
 `
 
@@ -213,6 +214,7 @@ func TestAUserSeesOnlyWhatIsTheirs(t *testing.T) {
 	equal(t, "messages", thread.Get("values.messages.#.content"), `["hi","You said hi"]`)
 	equal(t, "title", thread.Get("metadata.title"), "Mine")
 	equal(t, "a search by private state", s.ann.Do("POST /threads/count", `{"values": {"note": "SECRET-note"}}`).Get("@this"), "0")
+	equal(t, "memory", wantStatus(t, s.ann, 200, "POST /store/items/search", "").Get("items.#.value.text"), `["hi"]`)
 	equal(t, "the schema", s.ann.Do("GET /assistants/shop/schemas", "").Get("input_schema.properties.@keys"), `["messages","colour"]`)
 
 	// What the operator writes is hidden too, and what they leave unchanged stays.

@@ -104,6 +104,6 @@ func WarningCodes() []string {
 		"read-before-write", "unread-result", "untrimmed-messages", "secret", "tools-not-run", "tools-not-offered",
 		"literal-placeholder", "memory-race", "lost-write", "never-null", "doubled-write", "uninherited-variable",
 		"approval-dropped", "gapped-list", "not-compared",
-		"field-removed", "field-widened", "field-required", "field-shortened", "node-removed", "route-changed", "prompt-changed", "call-needed",
+		"field-removed", "field-widened", "field-required", "field-shortened", "field-public", "node-removed", "route-changed", "prompt-changed", "call-needed",
 	}
 }
