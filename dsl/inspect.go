@@ -84,19 +84,21 @@ func (c *compiler) Layout() *inspect.Layout {
 		NodeLines: lists.Map(c.outline.Nodes, line), EdgeLines: lists.Map(c.outline.Edges, line), InterceptLines: lists.Map(c.outline.Intercepts, line),
 	}
 	for _, name := range sortedKeys(c.tools.entries) {
-		if e := c.tools.entries[name]; e.server != nil {
+		e, entry := c.tools.entries[name], inspect.ToolEntry{Name: name, Pos: c.declaredAt(inspect.Tool, name)}
+		if e.server != nil {
 			l.Tools, l.MoreTools = append(l.Tools, e.server.only...), l.MoreTools || e.server.only == nil
-			l.Servers = append(l.Servers, name)
+			entry.IsServer, entry.Only = true, e.server.only
 		} else if e.members == nil {
 			l.Tools = append(l.Tools, name)
 		}
+		l.Entries = append(l.Entries, entry)
 	}
 	byPath := map[string]*inspect.Layout{}
 	for _, path := range sortedKeys(c.subflows) {
 		child := c.subflows[path].Layout()
 		byPath[child.Path], l.Subflows = child, append(l.Subflows, child)
 		l.Tools, l.MoreTools = append(l.Tools, child.Tools...), l.MoreTools || child.MoreTools
-		l.Servers = append(l.Servers, child.Servers...)
+		l.Entries = append(l.Entries, child.Entries...)
 	}
 	for _, r := range c.references {
 		if r.Kind == inspect.Subflow && r.Node != "" {

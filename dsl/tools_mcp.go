@@ -18,11 +18,12 @@ import (
 
 // mcpTools are all or some of an MCP server's tools.
 type mcpTools struct {
-	entry   *toolEntry
-	server  *tool.Server
-	only    []string // nil means all
-	offline bool
-	offered []string // if it is offline
+	entry     *toolEntry
+	server    *tool.Server
+	only      []string // nil means all
+	offline   bool
+	offered   []string // if it is offline
+	claimsAll bool     // it then takes calls to other names too
 }
 
 func compileMCPTool(t toolCompiler) {
@@ -44,9 +45,9 @@ func compileMCPTool(t toolCompiler) {
 			only.Errorf("only", "invalid-value", "`only` names no tool")
 		}
 	}
-	e.server.offered = e.server.only
+	e.server.offered, e.server.claimsAll = e.server.only, true
 	if rule := inspect.ServerRuleOf(t.c.hook); rule != nil {
-		e.server.offline, e.server.offered = rule(e.name, e.server.only)
+		e.server.offline, e.server.offered, e.server.claimsAll = rule(e.name, e.server.only)
 	}
 	t.c.fixVars(readsUnder(t.scope, t.node))
 	var config tool.ServerConfig
@@ -76,7 +77,7 @@ func compileMCPTool(t toolCompiler) {
 // Known accepts any allowed name when offline, without asking the server, so that a
 // test can mock the tool.
 func (m *mcpTools) Known(name string) *nodes.Tool {
-	if !m.offline || !m.allows(name) {
+	if !m.offline || !m.allows(name) || !m.claimsAll && !slices.Contains(m.offered, name) {
 		return nil
 	}
 	return m.tool(nodes.ToolSpec{Name: name, Parameters: json.RawMessage(`{"type":"object"}`)})

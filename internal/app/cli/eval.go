@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -62,7 +63,7 @@ func (f *evalFlags) check(cmd *cobra.Command) error {
 	if cmd.Flags().Changed("baseline") && f.baseline == "" { // an unset shell variable must not switch the check off
 		return errors.New("--baseline is empty")
 	}
-	return errors.Join(checkConcurrency(f.concurrency), f.checkOutputs())
+	return checkConcurrency(f.concurrency)
 }
 
 // loadEvals checks every file before any model is asked.
@@ -93,6 +94,9 @@ func (a *app) eval(ctx context.Context, paths []string, f *evalFlags) error {
 	if err != nil {
 		return err
 	}
+	if err := a.checkOutputs(f, evals); err != nil {
+		return err
+	}
 	var baseline []*scorecard.Evaluation
 	if f.baseline != "" {
 		if baseline, err = scorecard.ReadBaseline(f.baseline); err != nil {
@@ -103,6 +107,7 @@ func (a *app) eval(ctx context.Context, paths []string, f *evalFlags) error {
 	if err != nil {
 		return err
 	}
+	ignoreClosedPipe() // what is paid for must reach the files
 	cards, err := a.runEvals(ctx, evals, answers, f)
 	if ctx.Err() != nil {
 		return exitError{exitInterrupted, errors.New("interrupted" + a.goesOn(f))}
@@ -117,11 +122,11 @@ func (a *app) eval(ctx context.Context, paths []string, f *evalFlags) error {
 	} else {
 		faults = a.judgeEvals(cards, baseline, f)
 	}
-	a.printEvals(cards)
-	a.notify(fmt.Sprintf("paid for %s, and reused %s", scorecard.DescribeUsage(report.OfUsage(paid)), count(answers.Reused(), "kept answer")))
-	if err := writeEvals(cards, f); err != nil {
+	if err := a.writeEvals(cards, baseline, f); err != nil {
 		faults = append(faults, err.Error())
 	}
+	a.printEvals(cards)
+	a.notify(fmt.Sprintf("paid for %s, and reused %s", scorecard.DescribeUsage(report.OfUsage(paid)), count(answers.Reused(), "kept answer")))
 	if faults != nil {
 		return exitError{exitFailed, errors.New(strings.Join(faults, "\n       "))}
 	}
@@ -163,8 +168,10 @@ func (a *app) judgeEvals(cards, baseline []*scorecard.Evaluation, f *evalFlags) 
 			faults = append(faults, card.File+": "+fault)
 		}
 	}
-	if faults != nil && a.isSameFile(f.baseline, f.save) { // or the same loss would pass the next time
-		a.notify(f.save + " is left as it was, since the evaluation failed")
+	// Saved, a loss would pass the next time, and nothing could be worse than an outage.
+	unmeasured := slices.ContainsFunc(cards, func(card *scorecard.Evaluation) bool { return card.WhyUnmeasured() != "" })
+	if f.save != "" && (unmeasured || faults != nil && a.isSameFile(f.baseline, f.save)) {
+		a.notify(f.save + " is not written, since the evaluation failed")
 		f.save = ""
 	}
 	return faults

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,22 +33,43 @@ func (f *evalFlags) outputs() []evalOutput {
 	}, func(o evalOutput) bool { return o.path == "" })
 }
 
-// checkOutputs catches a flag whose file was left out, and which would write over the input that follows it.
-func (f *evalFlags) checkOutputs() error {
+// checkOutputs refuses, before anything is paid for, a file that cannot be written or must not be.
+func (a *app) checkOutputs(f *evalFlags, evals []*flowtest.Evaluation) error {
+	taken := slices.Concat(lists.Map(evals, (*flowtest.Evaluation).Inputs)...)
 	for _, o := range f.outputs() {
-		if slices.Contains([]string{".yaml", ".yml", ".csv", ".tsv", ".jsonl"}, strings.ToLower(filepath.Ext(o.path))) || strings.HasPrefix(o.path, "-") {
-			return fmt.Errorf("--%s takes the name of a file to write, and %s is not the name of a report", o.flag, o.path)
+		isSame := func(other string) bool {
+			return filepath.Clean(other) == filepath.Clean(o.path) || a.isSameFile(other, o.path)
 		}
-		if info, err := os.Stat(o.path); err == nil && info.IsDir() {
+		info, err := os.Stat(o.path)
+		switch {
+		case slices.Contains([]string{".yaml", ".yml", ".csv"}, strings.ToLower(filepath.Ext(o.path))), strings.HasPrefix(o.path, "-"): // its own name was left out
+			return fmt.Errorf("--%s takes the name of a file to write, and %s is not the name of a report", o.flag, o.path)
+		case err == nil && info.IsDir():
 			return fmt.Errorf("--%s names a file, and %s is a folder", o.flag, o.path)
+		case err == nil && !info.Mode().IsRegular(): // such as /dev/stdout
+			continue
+		case slices.ContainsFunc(taken, isSame), o.flag != "save" && isSame(f.baseline):
+			return fmt.Errorf("--%s would write over %s, which this command also reads or writes", o.flag, o.path)
+		}
+		draft, err := draftOf(o.path)
+		if err != nil {
+			return fmt.Errorf("--%s: %w", o.flag, err)
+		}
+		taken = append(taken, o.path)
+		if err := errors.Join(draft.Close(), os.Remove(draft.Name())); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func writeEvals(cards []*scorecard.Evaluation, f *evalFlags) (failures error) {
+func (a *app) writeEvals(cards, baseline []*scorecard.Evaluation, f *evalFlags) (failures error) {
 	for _, o := range f.outputs() {
-		data, err := o.encode(cards)
+		written := cards
+		if o.flag == "save" && a.isSameFile(f.baseline, o.path) {
+			written = scorecard.Merge(cards, baseline)
+		}
+		data, err := o.encode(written)
 		if err == nil {
 			err = writeReport(o.path, data)
 		}
@@ -58,19 +80,29 @@ func writeEvals(cards []*scorecard.Evaluation, f *evalFlags) (failures error) {
 	return failures
 }
 
+func draftOf(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	return os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-")
+}
+
 // writeReport replaces a file at once, so that a full disk does not destroy a baseline.
 func writeReport(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	old, err := os.Lstat(path)
+	if err != nil || !old.Mode().IsRegular() {
+		return cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, data, 0o666))
+	}
+	draft, err := draftOf(path)
+	if err != nil {
 		return err
 	}
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() { // such as /dev/stdout
-		return os.WriteFile(path, data, 0o666)
+	defer os.Remove(draft.Name())
+	_, err = draft.Write(data)
+	if err = cmp.Or(err, draft.Chmod(old.Mode()), draft.Close()); err != nil {
+		return err
 	}
-	draft := path + ".new"
-	if err := os.WriteFile(draft, data, 0o666); err != nil {
-		return errors.Join(err, os.RemoveAll(draft))
-	}
-	return os.Rename(draft, path)
+	return os.Rename(draft.Name(), path)
 }
 
 func (a *app) printEvals(cards []*scorecard.Evaluation) {

@@ -43,6 +43,7 @@ func (r *reader) neededType(t *caseTable, shape value.Type, f *value.Field, uses
 			case p.column != f.Name:
 			case p.Kind == value.Any:
 				untyped = u.word
+			case u.target == &stringType && len(uses) > 1: // the message takes any type, so the other uses decide
 			case p.IsFiles():
 				return pathsFor(p.Type)
 			case p.Kind < value.Messages:

@@ -2,7 +2,6 @@ package flowtest
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine/value"
@@ -12,20 +11,19 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
-	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/nodes"
 )
 
 // An Evaluation is a checked NAME.eval.yaml, with its cases.
 type Evaluation struct {
-	file   File
-	layout *inspect.Layout
-	scope  *exprs.Scope // of scores and assertions
-	script script
-	cases  []*evalCase
-	scores []*score
-	live   []string // tools, and MCP servers
-	mocked []string // tools
+	file         File
+	layout       *inspect.Layout
+	scope        *exprs.Scope // of scores and assertions
+	script       script
+	cases        []*evalCase
+	scores       []*score
+	inputs       []string // the files that it is read from
+	live, mocked []toolRef
 }
 
 // EvalSchema returns the JSON Schema of an evaluation.
@@ -73,7 +71,7 @@ func (e *Evaluation) read(r *reader, root *syntax.Node) {
 		return
 	}
 	e.layout, e.script, e.scores = r.flow, r.script(root), r.scores(root)
-	e.live = mapped(r.texts(root.Given("live"), "a tool's name"), r.liveName)
+	e.live = mapped(r.texts(root.Given("live"), "a tool's name"), r.liveTool)
 
 	r.scope = r.scope.With("turns", value.ListOf(turnType()))
 	uses := slices.Concat(e.script.uses(r.flow), usesOf(e.scores, r.scope), e.script.assertions(r.scope))
@@ -89,25 +87,16 @@ func (e *Evaluation) read(r *reader, root *syntax.Node) {
 		s.compile(r, t)
 	}
 	if e.script.compile(r, caseType); !r.HasErrors() {
-		e.cases = r.identify(t, columnsOf(e.script.uses(r.flow)))
+		sent := slices.DeleteFunc(e.script.uses(r.flow), func(u use) bool { return u.isExpected })
+		e.cases, e.inputs = r.identify(t, columnsOf(sent)), []string{e.file.path, e.file.flow.Path, t.rows[0].pos.File}
 		e.checkCases(r)
 	}
-}
-
-func (r *reader) liveName(n *syntax.Node) string {
-	name := strings.TrimPrefix(n.Text, toolPrefix)
-	if server, _, _ := strings.Cut(name, "/"); slices.Contains(r.flow.Servers, server) {
-		return name
-	}
-	if !slices.Contains(r.flow.Tools, name) && !r.flow.MoreTools {
-		r.Errorf(n.Pos, "unknown-tool", "the flow has no tool %q%s", name, spell.HintOrList(name, slices.Concat(r.flow.Tools, r.flow.Servers), "expected one of"))
-	}
-	return name
 }
 
 // checkCases makes each case's test, and drops it again, so that only the files of running cases are in memory.
 func (e *Evaluation) checkCases(r *reader) {
 	const mostFindings = 20
+	seen := map[string]bool{}
 	for _, c := range e.cases {
 		t, findings := e.testOf(c)
 		if findings != nil {
@@ -116,8 +105,8 @@ func (e *Evaluation) checkCases(r *reader) {
 			}
 		}
 		for _, m := range slices.Concat(append(mapped(t.turns, func(t *turn) []*mock { return t.mocks }), t.mocks)...) {
-			if tool, isTool := strings.CutPrefix(m.key, toolPrefix); isTool && !slices.Contains(e.mocked, tool) {
-				e.mocked = append(e.mocked, tool)
+			if m.tool != "" && !seen[m.tool] && findings == nil {
+				seen[m.tool], e.mocked = true, append(e.mocked, r.resolveTool(m.tool, m.pos))
 			}
 		}
 	}

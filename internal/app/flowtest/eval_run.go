@@ -44,6 +44,9 @@ type evalRun struct {
 // Cases returns how many cases the evaluation has.
 func (e *Evaluation) Cases() int { return len(e.cases) }
 
+// Inputs returns the evaluation's own file, its flow's and that of its cases.
+func (e *Evaluation) Inputs() []string { return e.inputs }
+
 // Run plays and scores every case. Once the budget is used up, those that are left fail.
 // An error means that cases could not be run, not that one failed.
 func (e *Evaluation) Run(ctx context.Context, options EvalOptions) (_ *scorecard.Evaluation, err error) {
@@ -103,24 +106,6 @@ func (r *evalRun) prepare() error {
 		}
 	}
 	return nil
-}
-
-// leavesOut starts an MCP server only if it, or a tool that it may have, is live.
-func (r *evalRun) leavesOut(server string, only []string) (bool, []string) {
-	mayHave := func(tool string) bool {
-		if only != nil {
-			return slices.Contains(only, tool)
-		}
-		return !slices.Contains(r.layout.Tools, tool) && !slices.Contains(r.layout.Servers, tool) && !strings.Contains(tool, "/")
-	}
-	if slices.ContainsFunc(r.live, func(name string) bool { return name == server || strings.HasPrefix(name, server+"/") || mayHave(name) }) {
-		return false, nil
-	}
-	if only == nil {
-		only = slices.DeleteFunc(slices.Clone(r.mocked), func(tool string) bool { return !mayHave(tool) })
-	}
-	r.notifyOnce(fmt.Sprintf("the MCP server %s is not live, so a model sees only these of its tools, without descriptions or parameters: %s", server, cmp.Or(strings.Join(only, ", "), "none")))
-	return true, only
 }
 
 func (r *evalRun) notifyOnce(text string) {

@@ -96,7 +96,7 @@ func (s *score) compile(r *reader, t *caseTable) {
 func (s *score) findLabel(r *reader, t *caseTable) {
 	tree, _ := parser.Parse(s.word.Text) // it has compiled
 	p, found := partnerIn(tree.Node, r.scope)
-	if !found || tree.Node.(*ast.BinaryNode).Operator != "==" {
+	if !found || p.hasDefault || tree.Node.(*ast.BinaryNode).Operator != "==" {
 		return
 	}
 	expected, filled := map[string]bool{}, 0

@@ -98,7 +98,7 @@ func isAssertion(keys []string) bool { return slices.Equal(keys, []string{"expec
 func (s *script) uses(flow *inspect.Layout) (uses []use) {
 	s.visit(func(keys []string, n *syntax.Node) {
 		if strings.Contains(n.Text, "${") && !isAssertion(keys) {
-			uses = append(uses, use{word: n, scope: exprs.NewScope(), isTemplate: true, target: targetOf(keys, flow.Graph)})
+			uses = append(uses, use{word: n, scope: exprs.NewScope(), isTemplate: true, isExpected: slices.Index(keys, "expect") == 0, target: targetOf(keys, flow.Graph)})
 		}
 	})
 	return uses
@@ -116,6 +116,9 @@ func (s *script) assertions(scope *exprs.Scope) (uses []use) {
 
 // targetOf returns the type of the field or var that keys lead to, or nil.
 func targetOf(keys []string, graph *engine.Graph) *value.Type {
+	if slices.Equal(keys, []string{"message"}) {
+		return &stringType
+	}
 	if len(keys) < 2 {
 		return nil
 	}

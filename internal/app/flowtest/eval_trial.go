@@ -1,11 +1,11 @@
 package flowtest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +30,8 @@ type trial struct {
 	seen     []any // the turns, as scores see them
 	last     *outcome
 	toolTime time.Duration
+	caught   error             // the failure of a real model, with which a node ended
+	lastErr  error             // of the latest call to a real model
 	servers  map[string]string // the MCP servers that have listed their tools, by their Target
 }
 
@@ -44,7 +46,7 @@ func (e *evalRun) try(ctx context.Context, c *evalCase) scorecard.Trial {
 	t.tally, t.reject = tally, func() { tally.Reject(ctx) }
 	err := t.play(playing)
 	usage, took, unanswered := tally.Total()
-	result := scorecard.Trial{Turns: t.turns, Usage: usage, Time: took + t.toolTime}
+	result := scorecard.Trial{Turns: t.turns, Usage: usage, Time: took + t.toolTime, Caught: t.caught}
 	if _, refusal := e.Answers.Budget().Spent(); unanswered && refusal != nil {
 		err = refusal // whatever the flow's on_error made of it
 	}
@@ -141,10 +143,16 @@ func (t *trial) observe(e engine.Event, flow *dsl.Flow) {
 	case e.Kind == engine.EventCall && e.Call.Kind == engine.ReadCall && strings.HasPrefix(e.Call.Name, toolcall.ListingPrefix):
 		t.servers[e.Call.Target] = strings.TrimPrefix(e.Call.Name, toolcall.ListingPrefix)
 	case e.Kind == engine.EventNodeStart:
+		t.lastErr = nil
 		t.tally.Begin()
+	case e.Kind == engine.EventNodeEnd && e.Err != nil && t.lastErr != nil:
+		t.caught = cmp.Or(t.caught, fmt.Errorf("node %s: %w", e.Node, t.lastErr))
 	case e.Kind == engine.EventNodeEnd && hasKind && kinded.ErrorKind() == "model":
 		t.reject()
-	case e.Kind == engine.EventReturn && e.Err != nil && e.Call.Kind != engine.ToolCall && !isMocked && !errors.Is(e.Err, errNoAnswer):
+	case e.Kind == engine.EventReturn && (e.Call.Kind == engine.ModelCall || e.Call.Kind == engine.SearchCall) && !isMocked && !errors.Is(e.Err, errNoAnswer):
+		if t.lastErr = e.Err; e.Err == nil {
+			return
+		}
 		if err := inspect.Of(flow).ModelsReady(); err != nil {
 			t.stop(err)
 		}
@@ -156,31 +164,4 @@ func (e *evalRun) stopIfRefused(err error) {
 	if errors.Is(err, model.ErrKeyRefused) {
 		e.stop(err) // every other case would fail alike
 	}
-}
-
-// callForReal asks a model, or calls a tool that is live.
-func (env *mockEnvironment) callForReal(ctx context.Context, call engine.Call, next engine.Caller) (any, error) {
-	t := env.run.trial
-	env.mu.Lock()
-	var err error
-	if env.failures != nil {
-		err = errNoAnswer // the case has failed, so nothing more is worth paying for
-	} else if call.Kind == engine.ToolCall && !t.isLive(call) {
-		err = env.failf("%s was not made, as the tool is neither mocked nor live; add `%s%s: …` under mock, or name it in live", describe(call), toolPrefix, call.Name)
-	}
-	env.mu.Unlock()
-	if err != nil {
-		return nil, err
-	}
-	began := time.Now()
-	response, err := next(ctx, call)
-	if call.Kind == engine.ToolCall {
-		t.toolTime += time.Since(began)
-	}
-	return response.Value, err
-}
-
-func (t *trial) isLive(call engine.Call) bool {
-	server := t.servers[call.Target]
-	return slices.Contains(t.live, call.Name) || server != "" && (slices.Contains(t.live, server) || slices.Contains(t.live, server+"/"+call.Name))
 }

@@ -2,6 +2,7 @@ package flowtest
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/parser"
@@ -16,13 +17,15 @@ type use struct {
 	word       *syntax.Node
 	scope      *exprs.Scope // without `case`
 	isTemplate bool
+	isExpected bool        // it stands under `expect`
 	target     *value.Type // what it is written to, if that is known
 }
 
 // A partner is what a column is compared with, or written to.
 type partner struct {
-	column string
-	source string
+	column     string
+	source     string
+	hasDefault bool // the column stands before ??
 	value.Type
 }
 
@@ -91,16 +94,20 @@ func partnerIn(n ast.Node, scope *exprs.Scope) (p partner, ok bool) {
 	if comparison == nil {
 		return p, false
 	}
-	other, isLeft := comparison.Right, true
-	if p.column = columnIn(comparison.Left); p.column == "" {
-		p.column, other, isLeft = columnIn(comparison.Right), comparison.Left, false
+	own, other, isLeft := comparison.Left, comparison.Right, true
+	if columnIn(withoutDefault(own)) == "" {
+		own, other, isLeft = other, own, false
 	}
-	p.source = other.String()
+	p.column, p.source, p.hasDefault = columnIn(withoutDefault(own)), other.String(), withoutDefault(own) != own
+	if p.column != "" && columnIn(other) != "" && strings.ContainsAny(comparison.Operator, "<>+") { // as text, 10 is less than 9
+		return p, true
+	}
 	e, _ := scope.Compile(p.source)
 	if p.column == "" || e == nil || len(e.Reads()) == 0 {
 		return p, false
 	}
-	switch p.Type = e.Type(); comparison.Operator {
+	p.Type = e.Type()
+	switch p.Nullable = p.Nullable || p.hasDefault; comparison.Operator {
 	case "==", "!=":
 		return p, true
 	case "<", "<=", ">", ">=":
@@ -116,6 +123,13 @@ func partnerIn(n ast.Node, scope *exprs.Scope) (p partner, ok bool) {
 	default:
 		return p, false
 	}
+}
+
+func withoutDefault(n ast.Node) ast.Node {
+	if or, ok := n.(*ast.BinaryNode); ok && or.Operator == "??" {
+		return or.Left
+	}
+	return n
 }
 
 // columnIn returns NAME if n is case.NAME.

@@ -100,7 +100,7 @@ func EvalJUnit(cards []*scorecard.Evaluation) ([]byte, error) {
 			add("score "+s.Name, diag.Pos{File: card.File, Line: s.Line}, 0, s.Faults())
 		}
 		for _, c := range card.Results {
-			add("case "+c.ID, diag.Pos{File: c.File, Line: c.Line}, time.Duration(c.Milliseconds)*time.Millisecond, c.Faults())
+			add("case "+c.Name(), diag.Pos{File: c.File, Line: c.Line}, time.Duration(c.Milliseconds)*time.Millisecond, c.Faults())
 		}
 	}
 	return JUnit(results)

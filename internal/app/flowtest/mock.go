@@ -19,6 +19,7 @@ const toolPrefix = "tool:"
 // A mock is what a test says that a node's model, or a tool, answers.
 type mock struct {
 	key       string
+	tool      string // as it was written, which may be SERVER/NAME
 	pos       diag.Pos
 	answers   *syntax.Node
 	isModel   bool // of a node that calls a model, so it does not stand for that node's tools
@@ -30,7 +31,8 @@ func (r *reader) mocks(n *syntax.Node) (mocks []*mock) {
 	for _, pair := range r.entries(n, "`mock`") {
 		m := &mock{key: pair.Key.Text, pos: pair.Key.Pos, answers: pair.Value}
 		if tool, ok := strings.CutPrefix(m.key, toolPrefix); ok {
-			m.key = toolPrefix + r.toolName(strings.TrimSpace(tool), m.pos)
+			m.tool = strings.TrimSpace(tool)
+			m.key = toolPrefix + r.toolName(m.tool, m.pos)
 		} else if m.key == "tool" && r.flow != nil && !slices.Contains(ownNodes(r.flow), m.key) {
 			r.Errorf(m.pos, "unknown-node", "a tool's mock is written `tool:NAME: ANSWER`, with no space after the first colon")
 		} else {

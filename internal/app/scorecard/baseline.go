@@ -19,7 +19,9 @@ type Comparison struct {
 	Before Averages `json:"before"`
 	After  Averages `json:"after"`
 
-	gone []*Case
+	gone   []*Case
+	repeat int // the baseline's
+	runs   int // of each case, that both have
 }
 
 // Averages are what one run of a paired case took.
@@ -76,7 +78,8 @@ func Compare(evaluations, baseline []*Evaluation) (uncompared []string) {
 	for _, e := range evaluations {
 		before := counterpart(e, evaluations, baseline)
 		if before == nil {
-			uncompared = append(uncompared, e.File+" is not in the baseline")
+			e.uncompared = e.File + " is not in the baseline"
+			uncompared = append(uncompared, e.uncompared)
 			continue
 		}
 		e.pair(before)
@@ -89,7 +92,8 @@ func Compare(evaluations, baseline []*Evaluation) (uncompared []string) {
 			}
 		}
 		if !compared {
-			uncompared = append(uncompared, e.File+" shares no case, or no score, with the baseline")
+			e.uncompared = e.File + " shares no case, or no score, with the baseline"
+			uncompared = append(uncompared, e.uncompared)
 		}
 	}
 	// Each further score is a further chance of a false alarm. One in which no case changed is none.
@@ -148,7 +152,7 @@ func (e *Evaluation) pair(before *Evaluation) {
 		}
 	}
 	c.Paired, c.Before, c.After = len(nows), average(olds, before.Repeat), average(nows, e.Repeat)
-	e.Baseline = c
+	e.Baseline, c.repeat, c.runs = c, before.Repeat, max(min(e.Repeat, before.Repeat), 1)
 }
 
 func average(cases []*Case, repeat int) Averages {
@@ -176,7 +180,8 @@ func (e *Evaluation) change(s, was *Score) *Change {
 			continue
 		}
 		d := now.gain(s.Name)
-		olds, nows, differences = append(olds, now.before.Scores[s.Name]), append(nows, now.Scores[s.Name]), append(differences, d)
+		olds, nows = append(olds, now.before.Scores[s.Name]), append(nows, now.Scores[s.Name])
+		differences = append(differences, now.meanOfFirst(e.Baseline.runs, s.Name)-now.before.meanOfFirst(e.Baseline.runs, s.Name))
 		if d > 0 {
 			c.Better, c.Verdict = append(c.Better, now.ID), WithinChance
 		} else if d < 0 {
@@ -184,7 +189,29 @@ func (e *Evaluation) change(s, was *Score) *Change {
 		}
 	}
 	c.Before, c.After, c.P = stats.Mean(olds), stats.Mean(nows), stats.SignFlip(differences)
+	if stats.Mean(differences)*(c.After-c.Before) < 0 { // the runs that were tested point the other way
+		c.P = 1
+	}
 	return c
+}
+
+// meanOfFirst lets the test compare equal numbers of runs. A mean of many less
+// a single run is often a little below 0 and seldom far above, which would look like a loss.
+func (c *Case) meanOfFirst(runs int, score string) float64 {
+	if all := c.Runs[score]; len(all) > runs {
+		return stats.Mean(all[:runs])
+	}
+	return c.Scores[score]
+}
+
+// Merge returns evaluations, and those of a baseline for files that were not evaluated.
+func Merge(evaluations, baseline []*Evaluation) []*Evaluation {
+	others := slices.Clone(baseline)
+	for _, e := range evaluations {
+		replaced := counterpart(e, evaluations, baseline)
+		others = slices.DeleteFunc(others, func(b *Evaluation) bool { return b == replaced && e.uncompared == "" || b.File == e.File })
+	}
+	return slices.Concat(evaluations, others)
 }
 
 // gain returns by how much a case scores above its pair, or 0 if it has none with that score.

@@ -106,6 +106,7 @@ func (e *Evaluation) side(c *Case, heading string) *html.Node {
 	if c.Error != nil {
 		add("fault", "failed", *c.Error)
 	}
+	add("fault", "caught", c.Caught)
 	for _, s := range e.order {
 		add("reason", s.Name, c.Reasons[s.Name])
 	}

@@ -59,7 +59,7 @@ func escape(text string) string {
 	}
 	for i, r := range line {
 		switch {
-		case unicode.IsControl(r):
+		case unicode.In(r, unicode.Cc, unicode.Bidi_Control):
 			out.WriteRune(unicode.ReplacementChar)
 		case strings.ContainsRune("<>&\\`*[]|~$@#", r),
 			r == '_' && (!isWord(i-1) || !isWord(i+1)),

@@ -17,17 +17,19 @@ import (
 
 // An Evaluation is the result of one file.
 type Evaluation struct {
-	File   string            `json:"file"`
-	Cases  int               `json:"cases"`
-	Failed int               `json:"failed"` // cases whose run or judge failed
-	Repeat int               `json:"repeat"`
-	Scores map[string]*Score `json:"scores"`
+	File       string            `json:"file"`
+	Cases      int               `json:"cases"`
+	Failed     int               `json:"failed"` // cases whose run or judge failed
+	Repeat     int               `json:"repeat"`
+	FailedRuns int               `json:"failed_runs"`
+	Scores     map[string]*Score `json:"scores"`
 	Effort
 	JudgeUsage report.Usage `json:"judge_usage"`
 	Baseline   *Comparison  `json:"baseline,omitempty"`
 	Results    []*Case      `json:"results"`
 
 	order       []*Score
+	uncompared  string // why, if there is a baseline
 	used, judge engine.Usage
 	labels      map[string]map[Labels]int // by score
 }
@@ -65,16 +67,18 @@ type Confusion struct {
 
 // A Case is the result of one case. With several runs its scores are their means, and the rest shows the worst.
 type Case struct {
-	ID      string             `json:"id"`
-	Scores  map[string]float64 `json:"scores"`
-	Reply   string             `json:"reply"`
-	Error   *string            `json:"error"`
-	Reasons map[string]string  `json:"reasons,omitempty"` // by score
-	File    string             `json:"file"`
-	Line    int                `json:"line"`
-	Content string             `json:"content"` // a hash of what it sends
-	Row     map[string]any     `json:"case"`
-	Turns   []Turn             `json:"turns"`
+	ID      string               `json:"id"`
+	Scores  map[string]float64   `json:"scores"`
+	Reply   string               `json:"reply"`
+	Error   *string              `json:"error"`
+	Caught  string               `json:"caught,omitempty"`  // a model's failure, after which the flow went on
+	Reasons map[string]string    `json:"reasons,omitempty"` // by score
+	Runs    map[string][]float64 `json:"runs,omitempty"`    // by score, if there were several
+	File    string               `json:"file"`
+	Line    int                  `json:"line"`
+	Content string               `json:"content"` // a hash of what it sends
+	Row     map[string]any       `json:"case"`
+	Turns   []Turn               `json:"turns"`
 	Effort
 
 	before *Case // its pair in the baseline
@@ -103,7 +107,7 @@ type Call struct {
 // A Trial is one run of a case. If it has an Err it has no Marks, and scores 0.
 type Trial struct {
 	Marks             map[string]Mark // by score
-	Err               error
+	Err, Caught       error           // see Case
 	Turns             []Turn
 	Usage, JudgeUsage engine.Usage
 	Time              time.Duration
@@ -139,7 +143,7 @@ func (t Trial) total() (sum float64) {
 func (e *Evaluation) Add(c *Case, trials []Trial) {
 	worst := slices.MinFunc(trials, func(a, b Trial) int { return cmp.Compare(a.total(), b.total()) })
 	c.File, c.Turns, c.Scores, c.Reasons = filepath.ToSlash(c.File), append([]Turn{}, worst.Turns...), map[string]float64{}, map[string]string{}
-	if len(c.Turns) > 0 {
+	if c.Runs = map[string][]float64{}; len(c.Turns) > 0 {
 		c.Reply = c.Turns[len(c.Turns)-1].Reply
 	}
 	if worst.Err != nil {
@@ -147,13 +151,21 @@ func (e *Evaluation) Add(c *Case, trials []Trial) {
 		e.Failed++
 	}
 	for name := range e.Scores {
-		c.Scores[name] = stats.Mean(lists.Map(trials, func(t Trial) float64 { return t.Marks[name].Score }))
+		runs := lists.Map(trials, func(t Trial) float64 { return t.Marks[name].Score })
+		if c.Scores[name] = stats.Mean(runs); len(runs) > 1 {
+			c.Runs[name] = runs
+		}
 		if reason := worst.Marks[name].Reason; reason != "" {
 			c.Reasons[name] = reason
 		}
 	}
 	var used engine.Usage
 	for _, t := range trials {
+		if t.Err != nil {
+			e.FailedRuns++
+		} else if t.Caught != nil {
+			c.Caught = t.Caught.Error()
+		}
 		used.Add(t.Usage)
 		e.judge.Add(t.JudgeUsage)
 		c.Milliseconds += float64(t.Time.Milliseconds())

@@ -104,3 +104,18 @@ func TestTextStaysText(t *testing.T) {
 		}
 	}
 }
+
+// One run that happened to be right says little, against ten of which one was wrong.
+func TestUnequalRepeatsAreNoLoss(t *testing.T) {
+	now := New("a.eval.yaml", 10, []*Score{{Name: "s0"}})
+	for i := range 20 {
+		trials := slices.Repeat([]Trial{{Marks: map[string]Mark{"s0": {Score: 1}}}}, 10)
+		trials[i%10] = Trial{Err: errors.New("down")}
+		now.Add(&Case{ID: fmt.Sprint(i)}, trials)
+	}
+	now.Finish()
+	Compare([]*Evaluation{now}, card(strings.Repeat("x", 20)))
+	if now.Faults() != nil || !strings.Contains(now.Headline(), "20 runs failed") {
+		t.Errorf("%s: %v", now.Headline(), now.Faults())
+	}
+}

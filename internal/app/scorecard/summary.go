@@ -29,10 +29,22 @@ func (s *Score) Faults() (faults []string) {
 // Faults returns the reasons why the evaluation fails.
 func (e *Evaluation) Faults() []string {
 	faults := slices.Concat(lists.Map(e.order, (*Score).Faults)...)
-	if e.Failed == e.Cases {
-		faults = append(faults, "every case failed, so nothing was measured")
+	if why := e.WhyUnmeasured(); why != "" {
+		faults = append(faults, why+", so nothing was measured")
 	}
 	return faults
+}
+
+// WhyUnmeasured returns "" unless the scores say nothing about the flow and its models.
+func (e *Evaluation) WhyUnmeasured() string {
+	switch {
+	case e.FailedRuns == e.Cases*e.Repeat:
+		return "every case failed"
+	case e.Usage.Calls == 0 && slices.ContainsFunc(e.Results, func(c *Case) bool { return c.Caught != "" }):
+		return "no model answered"
+	default:
+		return ""
+	}
 }
 
 // Faults returns why a case failed, or else the scores for which it got 0.
@@ -63,7 +75,9 @@ func (e *Evaluation) Headline() string {
 	if e.Repeat > 1 {
 		parts[0] += fmt.Sprintf(", each run %d times", e.Repeat)
 	}
-	if e.Failed > 0 {
+	if e.Failed > 0 && e.Repeat > 1 {
+		parts = append(parts, phrase.Count(e.FailedRuns, "run")+" failed and scored 0")
+	} else if e.Failed > 0 {
 		parts = append(parts, fmt.Sprintf("%d failed and scored 0", e.Failed))
 	}
 	if b := e.Baseline; b != nil {
@@ -120,6 +134,9 @@ func (e *Evaluation) Notes() []string {
 	if e.JudgeUsage.Calls > 0 {
 		notes = append(notes, "The judges took "+DescribeUsage(e.JudgeUsage)+".")
 	}
+	if e.uncompared != "" {
+		notes = append(notes, "Nothing was compared: "+e.uncompared+".")
+	}
 	b := e.Baseline
 	if b == nil || b.Paired == 0 {
 		return notes
@@ -129,6 +146,9 @@ func (e *Evaluation) Notes() []string {
 		parts = append(parts, "cost "+trend(*b.Before.Cost, *b.After.Cost, money))
 	}
 	notes = append(notes, "For each case, against the baseline: "+strings.Join(append(parts, "time "+trend(b.Before.Milliseconds, b.After.Milliseconds, length)), ", ")+".")
+	if b.runs < max(e.Repeat, b.repeat) {
+		notes = append(notes, "The baseline has another --repeat, so the test takes only the first "+phrase.Count(b.runs, "run")+" of each case.")
+	}
 	if len(b.New)+len(b.Gone) > 0 {
 		notes = append(notes, "The baseline's means and the changes cover only the paired cases.")
 	}
@@ -186,7 +206,8 @@ func (e *Evaluation) Lists(limit int) (all []List) {
 			all = append(all, List{fmt.Sprintf("%s (%d)", title, n), items[:min(n, limit)], max(n-limit, 0)})
 		}
 	}
-	add("Failed", itemsOf(e.Results, func(c *Case) bool { return c.Error != nil }, func(c *Case) string { return *c.Error }))
+	add("Failed", itemsOf(e.Results, func(c *Case) bool { return c.Error != nil }, func(c *Case) string { return dashed(c.opening(), *c.Error) }))
+	add("Went on after a model failed", itemsOf(e.Results, func(c *Case) bool { return c.Caught != "" }, func(c *Case) string { return dashed(c.opening(), c.Caught) }))
 	for _, s := range e.order {
 		add(s.Name+" mistook", s.mistakes())
 		note := func(c *Case) string { return c.note(s.Name) }
@@ -216,7 +237,7 @@ func (s *Score) mistakes() (items []Item) {
 }
 
 func itemsOf(cases []*Case, wanted func(*Case) bool, text func(*Case) string) (items []Item) {
-	const mostShown = 300
+	const mostShown = 400
 	for _, c := range cases {
 		if wanted(c) {
 			items = append(items, Item{c.Name(), shorten(text(c), mostShown)})
@@ -252,6 +273,10 @@ func (c *Case) note(score string) string {
 	if parts = append(parts, c.Reasons[score]); c.Error != nil {
 		parts = append(parts, "failed")
 	}
+	return dashed(parts...)
+}
+
+func dashed(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " — ")
 }
 

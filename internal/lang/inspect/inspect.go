@@ -49,9 +49,9 @@ type Hook struct {
 	server ServerRule
 }
 
-// A ServerRule says whether an MCP server is left out, as it is under test, and
-// which tools are then offered. only is nil if the flow takes all the server's tools.
-type ServerRule func(name string, only []string) (leftOut bool, offered []string)
+// A ServerRule says whether an MCP server is left out, as it is under test. If it is, a model is offered some of its
+// tools. With claimsAll it also takes a call to any other name, as under test. only is nil if the flow takes all its tools.
+type ServerRule func(name string, only []string) (leftOut bool, offered []string, claimsAll bool)
 
 // SetServerRule takes a *dsl.Options.
 func SetServerRule(options interface{ slot() *Hook }, rule ServerRule) { options.slot().server = rule }
@@ -108,11 +108,19 @@ type Layout struct {
 	// The lines of the graph's nodes, edges and intercepts, in the graph's order.
 	NodeLines, EdgeLines, InterceptLines []int
 
-	Tools     []string // the tools that it and its subflows may call
-	MoreTools bool     // an MCP server may have tools that are not listed
-	Servers   []string // their entries of tools that are MCP servers
-	Models    []string // its own entries of models
+	Tools     []string    // the tools that it and its subflows may call
+	MoreTools bool        // an MCP server may have tools that are not listed
+	Entries   []ToolEntry // its entries of tools, and its subflows'
+	Models    []string    // its own entries of models
 
 	Subflows []*Layout          // the flows that this one runs, as nodes or as tools
 	ByNode   map[string]*Layout // those that nodes run
+}
+
+// A ToolEntry is one entry of a flow's tools. Those of one library stand at one place.
+type ToolEntry struct {
+	Name     string
+	Pos      diag.Pos
+	IsServer bool
+	Only     []string // of an MCP server; nil if the flow takes all its tools
 }
