@@ -122,6 +122,7 @@ func (a *app) rootCommand(onlyRun bool) *cobra.Command {
 		a.chatCommand(),
 		a.resumeCommand(),
 		a.serveCommand(),
+		a.mcpCommand(),
 	)
 	addGroup(root, "Write flows:",
 		withoutSettings(a.initCommand()),

@@ -3,7 +3,7 @@ info:
   title: graphrun
   version: "1"
   description: >-
-    Flows over HTTP: the LangGraph server protocol, OpenAI's chat completions, and a few routes of graphrun's own,
+    Flows over HTTP: the LangGraph server protocol, OpenAI's chat completions, MCP, and a few routes of graphrun's own,
     tagged studio. An assistant is a flow, and its name is its id. A field of a body that is not listed here is
     refused with 422 unless it is empty.
 security: [{key: []}, {bearer: []}]
@@ -333,6 +333,30 @@ paths:
               properties: {model: *text, messages: *objects, user: *text, stream: *flag, stream_options: {properties: {include_usage: *flag}}}
       responses:
         "200": {description: A completion or its chunks., content: {application/json: {schema: *object}, text/event-stream: {schema: *text}}}
+        default: *error
+
+  /mcp:
+    post:
+      tags: [mcp]
+      summary: Takes a message of the Model Context Protocol, in which each flow is a tool.
+      requestBody: {content: {application/json: {schema: *object}}}
+      responses:
+        "200": {description: "The response, after any progress and questions.", content: {text/event-stream: {schema: *text}}}
+        "202": {description: A notification or a response was taken.}
+        default: *error
+    get:
+      tags: [mcp]
+      summary: Streams a session's notifications, in the protocol's versions before 2026-07-28.
+      parameters: [&session {name: Mcp-Session-Id, in: header, required: true, schema: *text}]
+      responses:
+        "200": {description: The notifications., content: {text/event-stream: {schema: *text}}}
+        default: *error
+    delete:
+      tags: [mcp]
+      summary: Ends a session.
+      parameters: [*session]
+      responses:
+        "204": {description: It has ended.}
         default: *error
 
 components:

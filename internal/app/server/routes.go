@@ -28,6 +28,7 @@ func (s *server) routes() map[string]web.Endpoint {
 	routes := map[string]web.Endpoint{"GET /info": s.info, "GET /metrics": s.showMetrics}
 	maps.Copy(routes, langgraph.Routes())
 	maps.Copy(routes, openai.Routes())
+	maps.Copy(routes, s.mcp.Routes())
 	maps.Copy(routes, studio.Routes())
 	return routes
 }

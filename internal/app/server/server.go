@@ -1,5 +1,5 @@
 // Package server offers flows over HTTP. It listens, checks who may call, logs,
-// and drains. The protocols are the packages langgraph, openai and studio
+// and drains. The protocols are the packages langgraph, openai, mcp and studio
 // beneath it, and openapi.yaml describes every route.
 package server
 
@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/graphrun/graphrun/internal/app/server/mcp"
 	"github.com/graphrun/graphrun/internal/app/server/web"
 	"github.com/graphrun/graphrun/internal/service"
 	"github.com/graphrun/graphrun/internal/service/queue"
@@ -47,6 +48,7 @@ type object = map[string]any
 type server struct {
 	Config
 	queue   *queue.Queue
+	mcp     *mcp.Server
 	metrics metrics
 }
 
@@ -61,6 +63,7 @@ func Serve(ctx context.Context, listener net.Listener, config Config) (err error
 		return err
 	}
 	defer stop()
+	s.mcp = mcp.New(mcp.Config{Flows: s.Service.Operator().Flows(), Watch: s.Watch, Version: s.Version, Log: s.Log})
 
 	httpServer := &http.Server{
 		Handler: s.handler(), ReadHeaderTimeout: clientTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
@@ -84,6 +87,7 @@ func (s *server) drain(ctx context.Context, httpServer *http.Server) error {
 	forRuns, cancel := context.WithTimeout(ctx, s.Drain)
 	defer cancel()
 	s.queue.Close(forRuns)
+	s.mcp.Close()
 
 	forClients, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
