@@ -3,25 +3,17 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/app/server/messages"
 	"github.com/graphrun/graphrun/internal/app/server/web"
-	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service"
 	"github.com/graphrun/graphrun/internal/service/catalog"
 	"github.com/graphrun/graphrun/internal/service/queue"
-	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
 // A call is one use of a tool: a run, and one more for each round of answers.
@@ -58,60 +50,6 @@ func (s *Server) handlerOf(flow string) sdk.ToolHandler {
 		}
 		return c.result(err), nil
 	}
-}
-
-// arguments are those of a call, with their files taken out.
-type arguments struct {
-	thread string
-	queue.Request
-}
-
-func (c *call) readArguments() (*arguments, error) {
-	var given queue.Object
-	if raw := c.message.Params.Arguments; len(raw) > 0 {
-		if err := json.Unmarshal(raw, &given); err != nil {
-			return nil, fmt.Errorf("the arguments: %w", err)
-		}
-	}
-	args, graph := &arguments{Request: queue.Request{FromModel: true, Set: queue.Object{}}}, c.flow.Graph
-	fields := map[string]engine.Field{}
-	for _, f := range c.inputs(graph) {
-		fields[argumentOf(graph, f.Name)] = f
-	}
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		var err error
-		switch f, isField := fields[name]; {
-		case isField:
-			args.Set[f.Name], err = messages.ReadFiles(f.Type, given[name], &args.Uploads)
-		case name == messageArg:
-			args.Message, err = textOf(given[name])
-		case name == threadArg:
-			args.thread, err = textOf(given[name])
-		default:
-			known := append([]string{messageArg, threadArg}, slices.Sorted(maps.Keys(fields))...)
-			err = errors.New("there is no such argument" + spell.HintOrList(name, known, "the arguments are"))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	said, files, err := messages.ReadAnswer(args.Message, &args.Uploads)
-	if args.Message, args.Attach = value.Text(said), files; err != nil {
-		return nil, fmt.Errorf("%s: %w", messageArg, err)
-	}
-	if c.request != nil {
-		err = c.request.CheckSize(args.Message, args.Set)
-	}
-	return args, err
-}
-
-// textOf takes null for absent, as some models write it.
-func textOf(given any) (string, error) {
-	text, isText := given.(string)
-	if !isText && given != nil {
-		return "", fmt.Errorf("expected text, got %.60s", value.JSON(given))
-	}
-	return text, nil
 }
 
 // begin does what the arguments ask for.
@@ -153,7 +91,7 @@ func (c *call) look(ctx context.Context, thread string) (err error) {
 	}
 	if c.head, err = c.Threads.Show(ctx, thread, ""); err == nil {
 		c.Thread = thread
-		c.note(latestReply(c.head.State[c.flow.Graph.Conversation]))
+		c.addReply(latestReply(c.head.State[c.flow.Graph.Conversation]))
 	}
 	return err
 }
@@ -172,7 +110,7 @@ func latestReply(conversation any) string {
 	return joinParagraphs(said...)
 }
 
-func (c *call) note(said string) {
+func (c *call) addReply(said string) {
 	if c.lastSaid = said; said != "" {
 		c.Said = append(c.Said, said)
 	}
@@ -199,15 +137,15 @@ func (c *call) run(ctx context.Context, thread engine.Thread, request *queue.Req
 		return err
 	case outcome.Result != nil:
 		c.head = outcome.Result
-		c.note(withoutQuestions(outcome.Result))
+		c.addReply(withoutQuestions(outcome.Result))
 	default:
 		c.head, _ = c.Threads.Show(ctx, thread.ID, "") // to say what it waits for, if it exists
 	}
 	if outcome.Status == queue.Interrupted {
-		return errors.New("the run was cancelled")
+		return web.Invalidf("the run was cancelled")
 	}
 	if outcome.Failure != nil {
-		return errors.New(outcome.Failure.Message)
+		return web.Invalidf("%s", outcome.Failure.Message)
 	}
 	return nil
 }
@@ -215,42 +153,8 @@ func (c *call) run(ctx context.Context, thread engine.Thread, request *queue.Req
 // withoutQuestions returns a reply without the new questions at its end.
 func withoutQuestions(r *engine.Result) string {
 	reply := "\n\n" + r.Reply
-	for _, text := range slices.Backward(lists.Map(r.Questions, func(q engine.Question) string { return q.Text })) {
-		reply = strings.TrimSuffix(reply, "\n\n"+text)
+	for _, q := range slices.Backward(r.Questions) {
+		reply = strings.TrimSuffix(reply, "\n\n"+q.Text)
 	}
 	return strings.TrimPrefix(reply, "\n\n")
-}
-
-// follow reports a run's progress until it ends, or the call does. A client
-// may give up on a silent call, so a slow node is reported again.
-func (c *call) follow(ctx context.Context, run *queue.Run, token any) (queue.Outcome, error) {
-	heartbeat := time.NewTicker(web.Heartbeat)
-	defer heartbeat.Stop()
-	doing := ""
-	report := func() {
-		if c.steps++; token != nil { // a client that has gone is noticed below
-			_ = c.message.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: float64(c.steps), Message: doing})
-		}
-	}
-	observe := func(_ int, e engine.Event) {
-		if e.Kind == engine.EventNodeStart {
-			doing = c.progressOf(e)
-			report()
-		}
-	}
-	for next := 0; ; {
-		var more <-chan struct{}
-		if next, more = run.Feed.Read(next, observe); more == nil {
-			return run.Wait(context.WithoutCancel(ctx))
-		}
-		select {
-		case <-more:
-		case <-heartbeat.C:
-			report()
-		case <-ctx.Done():
-			return queue.Outcome{}, ctx.Err()
-		case <-c.present.Done():
-			return queue.Outcome{}, c.present.Err()
-		}
-	}
 }

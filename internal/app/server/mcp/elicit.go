@@ -9,6 +9,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/app/server/web"
 	"github.com/graphrun/graphrun/internal/service/queue"
 )
 
@@ -23,7 +24,7 @@ func (c *call) converse(ctx context.Context) (_ *sdk.CallToolResult, err error) 
 	if state := c.message.Params.RequestState; state == "" {
 		err = c.begin(ctx)
 	} else if err = json.Unmarshal([]byte(state), &c.carried); err != nil {
-		err = fmt.Errorf("requestState is not one of this server's: %w", err)
+		err = web.Invalidf("requestState is not one of this server's: %w", err)
 	} else {
 		answered, err = c.answer(ctx, c.message.Params.InputResponses)
 	}

@@ -35,7 +35,8 @@ func (c *call) formOf(q engine.Question) *form {
 	case len(t.Enum) > 0:
 		field.Type = value.Type{Kind: value.String, Enum: lists.Map(t.Enum, func(v any) any { return value.Text(v) })}
 	case t.Kind == value.List && !c.fitsForm(t) && isScalar(*t.Elem):
-		field.Type, field.Description = textType, strings.TrimSpace(field.Description+" (separated by commas)")
+		choices := strings.Join(lists.Map(t.Elem.Enum, value.Text), ", ")
+		field.Type, field.Description = textType, strings.TrimSpace(field.Description+" ("+strings.TrimPrefix(choices+"; separated by commas)", "; "))
 	case t.Kind == value.Any:
 		field.Type = textType
 	case !c.fitsForm(t):

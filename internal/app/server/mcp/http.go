@@ -64,7 +64,12 @@ func (s *Server) serveHTTP(r *web.Request) (any, error) {
 	identify := auth.RequireBearerToken(func(context.Context, string, *http.Request) (*auth.TokenInfo, error) {
 		return &auth.TokenInfo{UserID: who.name(), Extra: object{callerKey: who}}, nil
 	}, &auth.RequireBearerTokenOptions{AllowMissingExpiration: true})
-	request := r.Clone(r.Context())
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	if r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == "subscriptions/listen" { // these never end by themselves
+		defer context.AfterFunc(s.open, cancel)()
+	}
+	request := r.Clone(ctx)
 	request.Body = io.NopCloser(&body)
 	request.Header.Set("Authorization", "Bearer checked")
 	r.Writer.Header().Add("Access-Control-Expose-Headers", "Mcp-Session-Id")

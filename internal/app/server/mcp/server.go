@@ -64,13 +64,8 @@ func New(config Config) *Server {
 	return s
 }
 
-// Close ends the calls that wait for a person, whose threads go on waiting, and then the sessions.
-func (s *Server) Close() {
-	s.close()
-	for session := range s.protocol.Sessions() {
-		go session.Close() // it waits for its calls, and none may hold up another
-	}
-}
+// Close ends the streams of notifications, and the calls that wait for a person, whose threads go on waiting.
+func (s *Server) Close() { s.close() }
 
 // ServeStreams serves one client until in or ctx ends. Either cancels the calls that are under way.
 func (s *Server) ServeStreams(ctx context.Context, client service.Client, in io.ReadCloser, out io.WriteCloser, maxMessage int) error {

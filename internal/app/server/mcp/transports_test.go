@@ -1,0 +1,141 @@
+package mcp_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"strings"
+	"syscall"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+
+	"github.com/graphrun/graphrun/internal/testkit/servertest"
+)
+
+const initialize = `{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-06-18", "capabilities": {"elicitation": {}}, "clientInfo": {"name": "test", "version": "1"}}}`
+
+func callMessage(tool, message string) string {
+	return fmt.Sprintf(`{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": %q, "arguments": {"message": %q, "thread": "t"}}}`, tool, message)
+}
+
+// openSession makes the server's plain client that of a new session.
+func openSession(server servertest.Process) string {
+	server.Header.Set("Content-Type", "application/json")
+	server.Header.Set("Accept", "application/json, text/event-stream")
+	server.Header.Del("Mcp-Session-Id")
+	id := server.Do("POST /mcp", initialize).Header.Get("Mcp-Session-Id")
+	server.Header.Set("Mcp-Session-Id", id)
+	return id
+}
+
+func TestTheEndOfInputCancelsCalls(t *testing.T) {
+	site := newSite(t)
+	var stdout, stderr bytes.Buffer
+	cmd := site.Command(program, "mcp", site.Flows, "--log-level", "debug")
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	stdin, err := cmd.StdinPipe()
+	must(t, err)
+	must(t, cmd.Start())
+	fmt.Fprintln(stdin, initialize+"\n"+callMessage("chat", "hang"))
+	site.AwaitRequests(1)
+	must(t, stdin.Close())
+	must(t, cmd.Wait())
+
+	equal(t, "the log is on standard error", strings.Contains(stderr.String(), "loaded a flow"), true)
+	for line := range strings.Lines(stdout.String()) {
+		equal(t, "the protocol of "+line, gjson.Get(line, "jsonrpc").Str, "2.0")
+	}
+	has(t, connect(t, overStdio(site), newest, nil).call("chat", object{"thread": "t"}), "status", "cancelled")
+}
+
+func TestGuardsAndLimits(t *testing.T) {
+	site := newSite(t)
+	open, keyed := site.Launch(program, "--max-body", "2000", "--max-upload", "8000"), site.Launch(program, "--api-key", "key")
+	openSession(open)
+	for name, foreign := range map[string]string{"Origin": "http://other.example", "Host": "other.example"} {
+		open.Header.Set(name, foreign)
+		equal(t, name, open.Try("POST /mcp", callMessage("echo", "hi")).Status, http.StatusForbidden)
+		open.Header.Del(name)
+	}
+	file := func(size int) string {
+		return "data:text/plain;base64," + base64.StdEncoding.EncodeToString(bytes.Repeat([]byte("a"), size))
+	}
+	equal(t, "a long message", open.Try("POST /mcp", callMessage("echo", strings.Repeat("a", 3000))).Status, http.StatusRequestEntityTooLarge)
+	equal(t, "a large file", open.Try("POST /mcp", callMessage("echo", file(9000))).Status, http.StatusRequestEntityTooLarge)
+	equal(t, "what is not JSON", open.Try("POST /mcp", "{").Status, http.StatusBadRequest)
+	c := connect(t, overHTTP(open), newest, nil)
+	c.refused("echo", object{"message": "data:" + strings.Repeat("a", 3000)}, "too large")
+	has(t, c.call("echo", object{"message": file(3000)}), "status", "done")
+
+	keyed.Header.Set("X-Api-Key", "key")
+	keyed.Header.Set("Host", "behind.a.proxy.example")
+	openSession(keyed)
+	keyed.Do("POST /mcp", callMessage("echo", "hi"))
+	keyed.Header.Del("X-Api-Key")
+	equal(t, "a session without the key", keyed.Try("POST /mcp", callMessage("echo", "hi")).Status, http.StatusUnauthorized)
+}
+
+func TestLeavingASessionCancelsNothing(t *testing.T) {
+	site := newSite(t)
+	server := site.Launch(program)
+	leave := func(tool, message string, once func()) {
+		openSession(server)
+		ctx, cancel := context.WithCancel(t.Context())
+		go func() { once(); cancel() }()
+		if response, err := server.Send(ctx, "POST /mcp", callMessage(tool, message)); err == nil {
+			<-ctx.Done()
+			response.Body.Close()
+		}
+		server.Do("DELETE /mcp", "") // it waits for the call
+	}
+	status := func() string { return server.Try("GET /threads/t", "").Get("status") }
+
+	leave("agent", "hang", func() { site.AwaitRequests(1) })
+	site.Open()
+	servertest.Eventually(t, "the run's end", func() bool { return status() == "idle" })
+	equal(t, "the thread", server.Said("t"), `["hang","You said hang"]`)
+
+	leave("agent", "refund", func() { site.AwaitRequests(2) })
+	servertest.Eventually(t, "the approval", func() bool { return status() == "interrupted" })
+}
+
+func TestTheOldestSessionMakesRoom(t *testing.T) {
+	server := newSite(t).Launch(program)
+	first, second := openSession(server), openSession(server)
+	for range 999 {
+		openSession(server)
+	}
+	ping := func(session string) int {
+		server.Header.Set("Mcp-Session-Id", session)
+		return server.Try("POST /mcp", `{"jsonrpc": "2.0", "id": 2, "method": "ping"}`).Status
+	}
+	servertest.Eventually(t, "the end of the first", func() bool { return ping(first) == http.StatusNotFound })
+	equal(t, "the second", ping(second), http.StatusOK)
+}
+
+func TestADrainEndsCallsWithTheirThreads(t *testing.T) {
+	site := newSite(t)
+	server, asked := site.Launch(program), make(chan struct{})
+	c := connect(t, overHTTP(server), withSessions, person(func(ctx context.Context, _ string, _ gjson.Result) *sdk.ElicitResult {
+		close(asked)
+		<-ctx.Done()
+		return nil
+	}))
+	running, waiting := make(chan gjson.Result), make(chan gjson.Result)
+	go func() { defer close(running); running <- c.try("chat", object{"message": "hang"}) }()
+	go func() { defer close(waiting); waiting <- c.try("ask", object{"message": "book", "thread": "t"}) }()
+	<-asked
+	site.AwaitRequests(1)
+
+	must(t, server.Process.Signal(syscall.SIGTERM))
+	servertest.Eventually(t, "the drain", func() bool { return server.Try("GET /ready", "").Status != http.StatusOK })
+	c.refused("echo", object{"message": "late"}, "the server is stopping")
+	site.Open()
+	has(t, <-running, "structuredContent.reply", "You said hang")
+	has(t, <-waiting, "structuredContent.thread", "t", "structuredContent.status", "waiting")
+	must(t, server.Wait())
+}
