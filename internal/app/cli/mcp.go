@@ -75,7 +75,7 @@ func (a *app) serveMCP(ctx context.Context, paths []string, f *mcpFlags) error {
 		a.notify("waiting for an MCP client's messages; name this command in the client's settings")
 	}
 	ignoreClosedPipe()
-	err = tools.ServeStreams(ctx, a.client(), a.stdin, os.Stdout, int(limits.MaxBody+limits.MaxUpload))
+	err = tools.ServeStdio(ctx, a.client(), a.stdin, os.Stdout, int(limits.MaxBody+limits.MaxUpload))
 	if err != nil && ctx.Err() == nil {
 		return failure(ctx, fmt.Errorf("the connection to the MCP client: %w", err))
 	}

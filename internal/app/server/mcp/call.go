@@ -64,8 +64,7 @@ func (c *call) begin(ctx context.Context) error {
 	if err = cmp.Or(err, thread.CheckOwner(c.flow.Graph.Name, "")); err != nil {
 		return err
 	}
-	pending := c.Runs.Pending(thread.ID)
-	onlyThread := !speaks && (thread.Head != "" || pending)
+	onlyThread := !speaks && (thread.Head != "" || c.Runs.Pending(thread.ID))
 	// The schema makes a model send required fields every time. They must not undo a run's work, or start it again.
 	if len(request.Set) > 0 && (onlyThread || thread.Status == engine.Waiting) {
 		request.Set, c.Notes = nil, append(c.Notes, "The fields were not set, since only a new run takes them. To start anew, leave out thread.")
@@ -73,12 +72,22 @@ func (c *call) begin(ctx context.Context) error {
 	switch answers := service.AnswerIn(request.Message, thread.Status); {
 	case answers != nil:
 		request.Message, request.Continue, request.Answers = "", true, answers
-	case onlyThread && !pending && (thread.Status == engine.Failed || thread.Status == engine.Unfinished):
-		request.Continue = true
 	case onlyThread:
-		return c.look(ctx, thread.ID)
+		if err := c.look(ctx, thread.ID); err != nil {
+			return err
+		}
+		if request.Continue = c.mayRetry(c.head); !request.Continue {
+			return failureOf(c.head)
+		}
 	}
 	return c.run(ctx, thread, request)
+}
+
+func failureOf(head *engine.Result) error {
+	if head.Failure == nil {
+		return nil
+	}
+	return web.Invalidf("%v", head.Failure)
 }
 
 // look reads a thread, and runs nothing.

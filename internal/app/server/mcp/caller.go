@@ -14,7 +14,7 @@ import (
 // A caller is whoever sent one message. Its methods are all that decides what they are shown.
 type caller struct {
 	service.Client
-	request *web.Request // nil on streams
+	request *web.Request // nil on standard input
 
 	present        context.Context // ends when a result can no longer reach them
 	leavingCancels bool            // else only a notification cancels a call
@@ -36,6 +36,12 @@ func (c caller) outputs(graph *engine.Graph) (fields []value.Field) {
 		}
 	}
 	return fields
+}
+
+// mayRetry reports whether a call with no message goes on with a run that has stopped. After
+// a refusal that would ask the person again, and the model would never learn of their no.
+func (c caller) mayRetry(head *engine.Result) bool {
+	return head.Status == engine.Unfinished || head.Status == engine.Failed && head.Failure.Kind != "denied"
 }
 
 // progressOf describes the start of a node.

@@ -115,14 +115,18 @@ func TestAResponseAnswersOnlyItsOwnQuestion(t *testing.T) {
 }
 
 func TestARefusalHasItsReason(t *testing.T) {
+	var asked atomic.Int32
 	c := connect(t, overStdio(newSite(t)), withSessions, person(func(_ context.Context, message string, schema gjson.Result) *sdk.ElicitResult {
 		if message == "Where?" {
 			return accept(object{"answer": "Oslo"})
 		}
+		asked.Add(1)
 		has(t, schema, "properties.approve.description", `Run pay with {"amount":5}`, "required", `["approve"]`)
 		return accept(object{"approve": false, "reason": "too much"})
 	}))
-	c.refused("both", object{"amount": 5}, "was not approved: too much")
+	c.refused("both", object{"amount": 5, "thread": "t"}, "was not approved: too much")
+	c.refused("both", object{"thread": "t"}, "was not approved: too much")
+	equal(t, "requests for approval", asked.Load(), 1)
 }
 
 func TestAClientThatFailsToAskKeepsTheThread(t *testing.T) {

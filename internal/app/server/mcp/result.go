@@ -58,7 +58,7 @@ func (c *call) result(err error) *sdk.CallToolResult {
 
 func (c *call) statusNote() []string {
 	switch {
-	case c.head.Status == engine.Failed, c.head.Status == engine.Unfinished:
+	case c.mayRetry(c.head):
 		return []string{"Finished work is saved. To try again from there, call with this thread and no message."}
 	case c.head.Status == engine.Running:
 		return []string{"For the result, call again later with this thread and no message."}
@@ -84,6 +84,10 @@ func (c *call) state() object {
 
 func (c *call) questionOf(q engine.Question) question {
 	shown := question{ID: q.ID, Question: q.Text, NeedsPerson: q.NeedsPerson()}
+	if shown.NeedsPerson && c.canElicit() {
+		shown.HowToAnswer = "Only a person can decide this, and no message answers it. If they want to be asked again, call with this thread and no message."
+		return shown
+	}
 	if shown.NeedsPerson {
 		shown.HowToAnswer = "Only a person can decide this, and no message answers it. Tell them: " + c.howToDecide(q) +
 			" Afterwards, call with this thread and no message."

@@ -1,18 +1,16 @@
-// Package mcp offers flows as the tools of the Model Context Protocol, on a
-// pair of streams or over HTTP.
+// Package mcp offers flows as the tools of the Model Context Protocol, on
+// standard input and output, or over HTTP.
 package mcp
 
 import (
 	"context"
 	"fmt"
-	"io"
 	"log/slog"
 	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/graphrun/graphrun/internal/service"
 	"github.com/graphrun/graphrun/internal/service/catalog"
 )
 
@@ -38,7 +36,7 @@ type Server struct {
 	config   Config
 	protocol *sdk.Server
 	http     httpTransport
-	local    caller // of the streams
+	local    caller // on standard input
 
 	open  context.Context // ends with Close
 	close context.CancelFunc
@@ -66,12 +64,6 @@ func New(config Config) *Server {
 
 // Close ends the streams of notifications, and the calls that wait for a person, whose threads go on waiting.
 func (s *Server) Close() { s.close() }
-
-// ServeStreams serves one client until in or ctx ends. Either cancels the calls that are under way.
-func (s *Server) ServeStreams(ctx context.Context, client service.Client, in io.ReadCloser, out io.WriteCloser, maxMessage int) error {
-	s.local = caller{Client: client, present: ctx, leavingCancels: true}
-	return s.protocol.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out, MaxLineLength: maxMessage})
-}
 
 func (s *Server) watch() {
 	for {

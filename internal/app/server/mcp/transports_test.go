@@ -40,12 +40,15 @@ func TestTheEndOfInputCancelsCalls(t *testing.T) {
 	stdin, err := cmd.StdinPipe()
 	must(t, err)
 	must(t, cmd.Start())
-	fmt.Fprintln(stdin, initialize+"\n"+callMessage("chat", "hang"))
+	fmt.Fprintln(stdin, initialize+"\nhello\n\n{}\r\n"+callMessage("chat", "hang"))
 	site.AwaitRequests(1)
 	must(t, stdin.Close())
 	must(t, cmd.Wait())
 
 	equal(t, "the log is on standard error", strings.Contains(stderr.String(), "loaded a flow"), true)
+	for _, code := range []string{"-32700", "-32600"} {
+		equal(t, "errors with the code "+code, strings.Count(stdout.String(), code), 1)
+	}
 	for line := range strings.Lines(stdout.String()) {
 		equal(t, "the protocol of "+line, gjson.Get(line, "jsonrpc").Str, "2.0")
 	}
