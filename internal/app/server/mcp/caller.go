@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -41,7 +42,7 @@ func (c caller) outputs(graph *engine.Graph) (fields []value.Field) {
 // mayRetry reports whether a call with no message goes on with a run that has stopped. After
 // a refusal that would ask the person again, and the model would never learn of their no.
 func (c caller) mayRetry(head *engine.Result) bool {
-	return head.Status == engine.Unfinished || head.Status == engine.Failed && head.Failure.Kind != "denied"
+	return head.Status == engine.Unfinished || head.Status == engine.Failed && !errors.Is(head.Failure, engine.ErrDenied)
 }
 
 // progressOf describes the start of a node.
