@@ -78,7 +78,7 @@ func (p *player) playRun(ctx context.Context) error {
 		p.turn, input = &playedTurn{vars: p.turn.vars}, engine.Input{Continue: true}
 		switch {
 		case p.result.Status == engine.Waiting:
-			if input, at, err = p.answer(); err == errUnanswered { //nolint:errorlint // it is never wrapped
+			if input, at, err = p.answer(); errors.Is(err, errUnanswered) {
 				return nil
 			}
 		case !canResume || step == nil || step.open && len(step.tries) == 0 && !p.hasOpenAnswers(step):
@@ -106,14 +106,14 @@ func (p *player) playTurn(ctx context.Context, input engine.Input, at time.Time)
 	for name, v := range t.vars {
 		vars[name] = value.Text(v)
 	}
-	flow, err := p.flowWith(vars)
+	flow, values, err := p.flowAndVars(vars)
 	if err != nil {
 		return err
 	}
 	p.setClock(at)
 	input.Thread, input.User = p.secrets.redactText(p.End.Thread), p.secrets.redactText(p.End.User)
 	if input.Uploads = p.files.uploads; !input.Continue {
-		input.Vars = flow.Vars
+		input.Vars = values
 	}
 	options := engine.Options{PauseBefore: p.pauseBefore(), Observe: p.observe, Around: p.around, Clock: p.clock, Serial: true}
 	t.input.add("pause_before", options.PauseBefore)
