@@ -111,6 +111,9 @@ func walks() map[string]walk {
 		"GET /v1/models": open, "GET /v1/models/{assistant}": open,
 		"POST /v1/chat/completions": {body: `{"model": "shop", "messages": ["hi"], "stream": true}`, owner: ok, second: absent},
 
+		// These lack the protocol's headers. Package mcp tests its calls and sessions as a second user.
+		"POST /mcp": {owner: 415, second: 415}, "GET /mcp": {owner: 400, second: 400}, "DELETE /mcp": {owner: 400, second: 400},
+
 		"POST /threads":        {body: `{"thread_id": "THREAD", "if_exists": "do_nothing"}`, owner: ok, second: absent},
 		"POST /threads/search": {body: `{"ids": ["THREAD"], "user_id": "ann"}`, owner: ok, second: ok},
 		"POST /threads/count":  open,
