@@ -20,6 +20,7 @@ import (
 // arguments are those of a call, with their files taken out.
 type arguments struct {
 	thread string
+	fields queue.Object
 	queue.Request
 }
 
@@ -30,7 +31,7 @@ func (c *call) readArguments() (*arguments, error) {
 			return nil, web.Invalidf("the arguments: %w", err)
 		}
 	}
-	args, graph := &arguments{Request: queue.Request{FromModel: true, Set: queue.Object{}}}, c.flow.Graph
+	args, graph := &arguments{fields: queue.Object{}, Request: queue.Request{FromModel: true}}, c.flow.Graph
 	fields := map[string]engine.Field{}
 	for _, f := range c.inputs(graph) {
 		fields[argumentOf(graph, f.Name)] = f
@@ -38,8 +39,9 @@ func (c *call) readArguments() (*arguments, error) {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		var err error
 		switch f, isField := fields[name]; {
+		case isField && given[name] == nil && !f.Required && !f.Type.Nullable: // some models write null for what they leave out
 		case isField:
-			args.Set[f.Name], err = messages.ReadFiles(f.Type, given[name], &args.Uploads)
+			args.fields[f.Name], err = messages.ReadFiles(f.Type, given[name], &args.Uploads)
 		case name == messageArg:
 			args.Message, err = textOf(given[name])
 		case name == threadArg:
@@ -61,7 +63,7 @@ func (c *call) readArguments() (*arguments, error) {
 		args.Message = strings.TrimSuffix(args.Message, text)
 	}
 	if c.request != nil {
-		err = c.request.CheckSize(args.Message, args.Set)
+		err = c.request.CheckSize(args.Message, args.fields)
 	}
 	return args, err
 }

@@ -60,14 +60,16 @@ func (c *call) begin(ctx context.Context) error {
 	}
 	request := &args.Request
 	speaks := request.Message != "" || len(request.Attach) > 0
-	thread, err := c.Runs.ThreadFor(ctx, args.thread, speaks || len(request.Set) > 0)
+	thread, err := c.Runs.ThreadFor(ctx, args.thread, speaks || len(args.fields) > 0)
 	if err = cmp.Or(err, thread.CheckOwner(c.flow.Graph.Name, "")); err != nil {
 		return err
 	}
 	onlyThread := !speaks && (thread.Head != "" || c.Runs.Pending(thread.ID))
 	// The schema makes a model send required fields every time. They must not undo a run's work, or start it again.
-	if len(request.Set) > 0 && (onlyThread || thread.Status == engine.Waiting) {
-		request.Set, c.Notes = nil, append(c.Notes, "The fields were not set, since only a new run takes them. To start anew, leave out thread.")
+	if !onlyThread && thread.Status != engine.Waiting {
+		c.setFields(request, args.fields)
+	} else if len(args.fields) > 0 {
+		c.Notes = append(c.Notes, "The fields were not set, since only a new run takes them. To start anew, leave out thread.")
 	}
 	switch answers := service.AnswerIn(request.Message, thread.Status); {
 	case answers != nil:
@@ -147,6 +149,8 @@ func (c *call) run(ctx context.Context, thread engine.Thread, request *queue.Req
 	case outcome.Result != nil:
 		c.head = outcome.Result
 		c.addReply(withoutQuestions(outcome.Result))
+	case outcome.Status == queue.Pending: // the next server takes it up, so its thread's id is needed
+		c.head = &engine.Result{Status: engine.Running}
 	default:
 		c.head, _ = c.Threads.Show(ctx, thread.ID, "") // to say what it waits for, if it exists
 	}

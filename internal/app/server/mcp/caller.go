@@ -4,15 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/server/web"
 	"github.com/graphrun/graphrun/internal/service"
+	"github.com/graphrun/graphrun/internal/service/queue"
 )
 
-// A caller is whoever sent one message. Its methods are all that decides what they are shown.
+// A caller is whoever sent one message. The service keeps from an end user what is not
+// theirs. These methods are all that treats them differently here.
 type caller struct {
 	service.Client
 	request *web.Request // nil on standard input
@@ -21,34 +23,58 @@ type caller struct {
 	leavingCancels bool            // else only a notification cancels a call
 }
 
-// name tells callers apart. It is never empty.
-func (c caller) name() string { return "operator" }
+func (c caller) isEndUser() bool { return c.EndUser() != "" }
+
+// name tells callers apart. It is never empty, since the SDK would then bind the session to nobody.
+func (c caller) name() string { return "user:" + c.EndUser() }
 
 // inputs returns the fields that a call may set.
 func (c caller) inputs(graph *engine.Graph) []engine.Field {
-	return slices.DeleteFunc(slices.Clone(graph.Fields), func(f engine.Field) bool { return !f.Required })
+	_, writable := c.Fields(graph)
+	return slices.DeleteFunc(slices.Clone(writable), func(f engine.Field) bool {
+		return f.Name == graph.Conversation || !f.Required && f.Public != engine.PublicWrite
+	})
 }
 
 // outputs returns the fields that a result may show.
-func (c caller) outputs(graph *engine.Graph) (fields []value.Field) {
-	for _, f := range graph.Fields {
-		if f.Name != graph.Conversation {
-			fields = append(fields, f.Field)
-		}
-	}
-	return fields
+func (c caller) outputs(graph *engine.Graph) []engine.Field {
+	readable, _ := c.Fields(graph)
+	return slices.DeleteFunc(slices.Clone(readable), func(f engine.Field) bool { return f.Name == graph.Conversation })
 }
 
-// mayRetry reports whether a call with no message goes on with a run that has stopped. After
-// a refusal that would ask the person again, and the model would never learn of their no.
+// setFields replaces the fields' values. An end user may only write through their reducers.
+func (c caller) setFields(request *queue.Request, fields queue.Object) {
+	if c.isEndUser() {
+		request.Writes = fields
+	} else {
+		request.Set = fields
+	}
+}
+
+// mayRetry reports whether a call with no message goes on with a run that has stopped. After a refusal that would
+// ask the person again, and the model would never learn of their no. An end user cannot see why a run failed.
 func (c caller) mayRetry(head *engine.Result) bool {
-	return head.Status == engine.Unfinished || head.Status == engine.Failed && !errors.Is(head.Failure, engine.ErrDenied)
+	return head.Status == engine.Unfinished || head.Status == engine.Failed && !c.isEndUser() && !errors.Is(head.Failure, engine.ErrDenied)
 }
 
-// progressOf describes the start of a node.
-func (c caller) progressOf(e engine.Event) string {
-	if e.Items > 0 {
-		return fmt.Sprintf("%s (%d of %d)", e.Node, e.Index+1, e.Items)
+// progressOf describes the start of a node. An end user sees only that one has ended.
+func (c caller) progressOf(e engine.Event) (message string, isProgress bool) {
+	switch {
+	case c.isEndUser():
+		return "", e.Kind == engine.EventNodeEnd
+	case e.Kind == engine.EventNodeStart && e.Items > 0:
+		return fmt.Sprintf("%s (%d of %d)", e.Node, e.Index+1, e.Items), true
+	default:
+		return e.Node, e.Kind == engine.EventNodeStart
 	}
-	return e.Node
+}
+
+func (c caller) textOfError(err error) string {
+	if c.request == nil {
+		return err.Error()
+	}
+	if web.StatusOf(err) >= http.StatusInternalServerError && !errors.Is(err, context.Canceled) && !errors.Is(err, queue.ErrStopping) {
+		c.request.Log.Error("a request failed", "route", c.request.Pattern, "error", err)
+	}
+	return c.request.TextOf(err)
 }

@@ -43,7 +43,7 @@ func newSite(t *testing.T) *servertest.Site {
 	return site
 }
 
-func overHTTP(p servertest.Process) sdk.Transport {
+func overHTTP(p *servertest.Client) sdk.Transport {
 	return &sdk.StreamableClientTransport{Endpoint: p.URL + "/mcp", HTTPClient: &http.Client{Transport: withHeader(p.Header)}}
 }
 

@@ -23,8 +23,8 @@ func (c *call) follow(ctx context.Context, run *queue.Run, token any) (queue.Out
 		}
 	}
 	observe := func(_ int, e engine.Event) {
-		if e.Kind == engine.EventNodeStart {
-			doing = c.progressOf(e)
+		if message, isProgress := c.progressOf(e); isProgress {
+			doing = message
 			report()
 		}
 	}

@@ -35,7 +35,7 @@ func TestFormsFollowTheTypeOfTheAnswer(t *testing.T) {
 			sides.properties, sides.answer = `{"answer":{"description":"(rice, salad; separated by commas)","type":"string"}}`, "salad"
 			forms["sides"] = sides
 		}
-		c := connect(t, overHTTP(server), version, person(func(_ context.Context, message string, schema gjson.Result) *sdk.ElicitResult {
+		c := connect(t, overHTTP(server.Client), version, person(func(_ context.Context, message string, schema gjson.Result) *sdk.ElicitResult {
 			has(t, schema, "properties", forms[message].properties, "additionalProperties", "")
 			if fields, isObject := forms[message].answer.(object); isObject {
 				return accept(fields)
@@ -50,7 +50,7 @@ func TestEndlessQuestionsComeBackWithTheirThread(t *testing.T) {
 	server := newSite(t).Launch(program)
 	for _, version := range []string{newest, withSessions} {
 		var asked atomic.Int32
-		c := connect(t, overHTTP(server), version, person(func(_ context.Context, _ string, schema gjson.Result) *sdk.ElicitResult {
+		c := connect(t, overHTTP(server.Client), version, person(func(_ context.Context, _ string, schema gjson.Result) *sdk.ElicitResult {
 			has(t, schema, "properties.answer.type", "integer") // though it is a subflow that asks
 			return accept(object{"answer": asked.Add(1) - 11})
 		}))
@@ -91,7 +91,7 @@ func TestOnlyAPersonApproves(t *testing.T) {
 func TestAResponseAnswersOnlyItsOwnQuestion(t *testing.T) {
 	options := person(nil)
 	options.MultiRoundTrip = &sdk.MultiRoundTripOptions{Disabled: true}
-	c := connect(t, overHTTP(newSite(t).Launch(program)), newest, options)
+	c := connect(t, overHTTP(newSite(t).Launch(program).Client), newest, options)
 	send := func(params *sdk.CallToolParams) *sdk.CallToolResult {
 		result, err := c.CallTool(t.Context(), params)
 		must(t, err)

@@ -35,12 +35,12 @@ type question struct {
 func (c *call) result(err error) *sdk.CallToolResult {
 	result := &sdk.CallToolResult{IsError: err != nil}
 	if c.head == nil { // there is no thread to go on with
-		result.Content = []sdk.Content{&sdk.TextContent{Text: err.Error()}}
+		result.Content = []sdk.Content{&sdk.TextContent{Text: c.textOfError(err)}}
 		return result
 	}
 	r := report{Thread: c.Thread, Status: c.head.Status, Questions: lists.Map(c.head.Questions, c.questionOf), Note: strings.Join(append(c.Notes, c.statusNote()...), " ")}
 	if err != nil {
-		r.Error = err.Error()
+		r.Error = c.textOfError(err)
 	}
 	reply := joinParagraphs(slices.Concat(c.Said, lists.Map(r.Questions, func(q question) string { return q.Question }))...)
 	if reply == "" && r.Status == engine.Done && err == nil {
@@ -60,6 +60,8 @@ func (c *call) statusNote() []string {
 	switch {
 	case c.mayRetry(c.head):
 		return []string{"Finished work is saved. To try again from there, call with this thread and no message."}
+	case c.head.Status == engine.Paused, c.head.Status == engine.Waiting && len(c.head.Questions) == 0:
+		return []string{"The thread waits for the operator. For the result, call again later with this thread and no message."}
 	case c.head.Status == engine.Running:
 		return []string{"For the result, call again later with this thread and no message."}
 	case len(c.head.Unanswered) > 0:
@@ -100,7 +102,7 @@ func (c *call) questionOf(q engine.Question) question {
 	case t.Kind != value.String || t.Date || len(t.Enum) > 0:
 		shown.Schema = t.Schema()
 	}
-	if len(c.head.Questions) > 1 {
+	if len(c.head.Questions) > 1 || c.isEndUser() { // who does not see the operator's
 		answer = q.ID + "= and then " + answer
 	}
 	shown.HowToAnswer = "Call with this thread, and " + answer + " as message."
@@ -110,6 +112,9 @@ func (c *call) questionOf(q engine.Question) question {
 func (c *call) howToDecide(q engine.Question) string {
 	if how := c.server.config.HowToDecide; how != nil {
 		return how(c.flow, c.Thread, q.ID)
+	}
+	if c.isEndUser() {
+		return "answer it in the app in which they have signed in, or in an MCP client that shows forms."
 	}
 	return "open this thread in the studio, which is the front page of this server, and answer it there."
 }

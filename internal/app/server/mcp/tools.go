@@ -96,9 +96,9 @@ func (c caller) outputType(graph *engine.Graph) value.Type {
 }
 
 func (c caller) stateType(graph *engine.Graph) value.Type {
-	return value.Type{Kind: value.Object, Fields: lists.Map(c.outputs(graph), func(f value.Field) value.Field {
+	return value.Type{Kind: value.Object, Fields: lists.Map(c.outputs(graph), func(f engine.Field) value.Field {
 		f.Type, f.Required = replaceTypes(f.Type, asShown), false
-		return f
+		return f.Field
 	})}
 }
 

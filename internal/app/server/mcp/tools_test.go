@@ -66,7 +66,7 @@ func TestWatchChangesTheTools(t *testing.T) {
 	options := &sdk.ClientOptions{ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { changes <- struct{}{} }}
 	server := site.Launch(program, "--watch")
 	clients := []client{
-		connect(t, overHTTP(server), newest, options), connect(t, overHTTP(server), withSessions, options),
+		connect(t, overHTTP(server.Client), newest, options), connect(t, overHTTP(server.Client), withSessions, options),
 		connect(t, overStdio(site, "--watch"), withSessions, options),
 	}
 	site.Write("twice.yaml", servertest.Twice)

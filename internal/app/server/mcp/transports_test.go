@@ -23,7 +23,7 @@ func callMessage(tool, message string) string {
 }
 
 // openSession makes the server's plain client that of a new session.
-func openSession(server servertest.Process) string {
+func openSession(server *servertest.Client) string {
 	server.Header.Set("Content-Type", "application/json")
 	server.Header.Set("Accept", "application/json, text/event-stream")
 	server.Header.Del("Mcp-Session-Id")
@@ -58,7 +58,7 @@ func TestTheEndOfInputCancelsCalls(t *testing.T) {
 func TestGuardsAndLimits(t *testing.T) {
 	site := newSite(t)
 	open, keyed := site.Launch(program, "--max-body", "2000", "--max-upload", "8000"), site.Launch(program, "--api-key", "key")
-	openSession(open)
+	openSession(open.Client)
 	for name, foreign := range map[string]string{"Origin": "http://other.example", "Host": "other.example"} {
 		open.Header.Set(name, foreign)
 		equal(t, name, open.Try("POST /mcp", callMessage("echo", "hi")).Status, http.StatusForbidden)
@@ -70,13 +70,13 @@ func TestGuardsAndLimits(t *testing.T) {
 	equal(t, "a long message", open.Try("POST /mcp", callMessage("echo", strings.Repeat("a", 3000))).Status, http.StatusRequestEntityTooLarge)
 	equal(t, "a large file", open.Try("POST /mcp", callMessage("echo", file(9000))).Status, http.StatusRequestEntityTooLarge)
 	equal(t, "what is not JSON", open.Try("POST /mcp", "{").Status, http.StatusBadRequest)
-	c := connect(t, overHTTP(open), newest, nil)
+	c := connect(t, overHTTP(open.Client), newest, nil)
 	c.refused("echo", object{"message": "data:" + strings.Repeat("a", 3000)}, "too large")
 	has(t, c.call("echo", object{"message": file(3000)}), "status", "done")
 
 	keyed.Header.Set("X-Api-Key", "key")
 	keyed.Header.Set("Host", "behind.a.proxy.example")
-	openSession(keyed)
+	openSession(keyed.Client)
 	keyed.Do("POST /mcp", callMessage("echo", "hi"))
 	keyed.Header.Del("X-Api-Key")
 	equal(t, "a session without the key", keyed.Try("POST /mcp", callMessage("echo", "hi")).Status, http.StatusUnauthorized)
@@ -86,7 +86,7 @@ func TestLeavingASessionCancelsNothing(t *testing.T) {
 	site := newSite(t)
 	server := site.Launch(program)
 	leave := func(tool, message string, once func()) {
-		openSession(server)
+		openSession(server.Client)
 		ctx, cancel := context.WithCancel(t.Context())
 		go func() { once(); cancel() }()
 		if response, err := server.Send(ctx, "POST /mcp", callMessage(tool, message)); err == nil {
@@ -108,9 +108,9 @@ func TestLeavingASessionCancelsNothing(t *testing.T) {
 
 func TestTheOldestSessionMakesRoom(t *testing.T) {
 	server := newSite(t).Launch(program)
-	first, second := openSession(server), openSession(server)
+	first, second := openSession(server.Client), openSession(server.Client)
 	for range 999 {
-		openSession(server)
+		openSession(server.Client)
 	}
 	ping := func(session string) int {
 		server.Header.Set("Mcp-Session-Id", session)
@@ -123,10 +123,10 @@ func TestTheOldestSessionMakesRoom(t *testing.T) {
 func TestADrainEndsCallsWithTheirThreads(t *testing.T) {
 	site := newSite(t)
 	server, asked := site.Launch(program), make(chan struct{})
-	c := connect(t, overHTTP(server), withSessions, person(func(ctx context.Context, _ string, _ gjson.Result) *sdk.ElicitResult {
+	c := connect(t, overHTTP(server.Client), withSessions, person(func(context.Context, string, gjson.Result) *sdk.ElicitResult {
 		close(asked)
-		<-ctx.Done()
-		return nil
+		<-t.Context().Done()
+		return &sdk.ElicitResult{Action: "cancel"}
 	}))
 	running, waiting := make(chan gjson.Result), make(chan gjson.Result)
 	go func() { defer close(running); running <- c.try("chat", object{"message": "hang"}) }()
