@@ -76,11 +76,11 @@ class Stdio(unittest.IsolatedAsyncioTestCase):
 
             steps = []
 
-            async def progress(done: float, total: Any, message: Any) -> None:
-                steps.append((done, message))
+            async def note(progress: float, total: Any, message: Any) -> None:
+                steps.append((progress, message))
 
             result: Any = await client.call_tool(
-                "echo", {"message": "你好"}, progress_callback=progress
+                "echo", {"message": "你好"}, progress_callback=note
             )
             self.assertEqual(result.content[0].text, "echo 你好")
             thread = json.loads(result.content[1].text)["thread"]
@@ -150,13 +150,13 @@ class Stdio(unittest.IsolatedAsyncioTestCase):
     async def test_cancellation(self) -> None:
         thread, started = str(uuid.uuid4()), asyncio.Event()
 
-        async def progress(done: float, total: Any, message: Any) -> None:
+        async def note(progress: float, total: Any, message: Any) -> None:
             started.set()
 
         async with self.connect() as client:
             arguments = {"message": "hang", "thread": thread}
             hanging = asyncio.create_task(
-                client.call_tool("chat", arguments, progress_callback=progress)
+                client.call_tool("chat", arguments, progress_callback=note)
             )
             await started.wait()
             hanging.cancel()

@@ -96,12 +96,11 @@ func (l *sessionLimiter) add(name string, session *sdk.ServerSession) {
 	if l.byCaller == nil {
 		l.byCaller = map[string][]*sdk.ServerSession{}
 	}
-	own := append(l.byCaller[name], session)
-	if len(own) > maxSessions {
+	if own := l.byCaller[name]; len(own) == maxSessions {
 		go own[0].Close() // it waits for its calls
-		own = slices.Delete(own, 0, 1)
+		l.byCaller[name] = slices.Delete(own, 0, 1)
 	}
-	l.byCaller[name] = own
+	l.byCaller[name] = append(l.byCaller[name], session)
 	go func() {
 		_ = session.Wait() // why it ended makes no difference
 		l.remove(name, session)

@@ -55,8 +55,9 @@ func TestEndlessQuestionsComeBackWithTheirThread(t *testing.T) {
 			return accept(object{"answer": asked.Add(1) - 11})
 		}))
 		waiting := c.call("outer", nil)
-		has(t, waiting, "status", "waiting", "reply", "How many?", "questions.0.schema.type", "integer")
+		has(t, waiting, "status", "waiting", "reply", "Hello.\n\nHow many?", "questions.0.schema.type", "integer")
 		has(t, c.call("outer", object{"thread": waiting.Get("thread").Str}), "status", "done", "state.total", "1")
+		has(t, c.call("outer", nil), "reply", "Hello.", "state.total", "2") // what came before the form does not hide the result
 	}
 }
 

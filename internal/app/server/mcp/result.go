@@ -43,7 +43,7 @@ func (c *call) result(err error) *sdk.CallToolResult {
 		r.Error = c.textOfError(err)
 	}
 	reply := joinParagraphs(slices.Concat(c.Said, lists.Map(r.Questions, func(q question) string { return q.Question }))...)
-	if reply == "" && r.Status == engine.Done && err == nil {
+	if c.lastSaid == "" && r.Status == engine.Done && err == nil {
 		r.State = c.state()
 	}
 	// Many clients show the model only the text, so that has everything too.
@@ -86,13 +86,12 @@ func (c *call) state() object {
 
 func (c *call) questionOf(q engine.Question) question {
 	shown := question{ID: q.ID, Question: q.Text, NeedsPerson: q.NeedsPerson()}
-	if shown.NeedsPerson && c.canElicit() {
-		shown.HowToAnswer = "Only a person can decide this, and no message answers it. If they want to be asked again, call with this thread and no message."
-		return shown
-	}
 	if shown.NeedsPerson {
 		shown.HowToAnswer = "Only a person can decide this, and no message answers it. Tell them: " + c.howToDecide(q) +
 			" Afterwards, call with this thread and no message."
+		if c.canElicit() {
+			shown.HowToAnswer += " If they have not decided by then, that shows them the form again."
+		}
 		return shown
 	}
 	t, answer := answerField(c.flow.Graph, q.Node).Type, "the answer"
@@ -102,7 +101,7 @@ func (c *call) questionOf(q engine.Question) question {
 	case t.Kind != value.String || t.Date || len(t.Enum) > 0:
 		shown.Schema = t.Schema()
 	}
-	if len(c.head.Questions) > 1 || c.isEndUser() { // who does not see the operator's
+	if len(c.head.Questions) > 1 || c.isEndUser() { // the operator may have another, which they do not see
 		answer = q.ID + "= and then " + answer
 	}
 	shown.HowToAnswer = "Call with this thread, and " + answer + " as message."

@@ -89,7 +89,7 @@ func (c caller) outputType(graph *engine.Graph) value.Type {
 		{Name: "thread", Type: textType, Required: true},
 		{Name: "status", Type: textType, Required: true, Description: "done, waiting, paused, running, failed, cancelled or unfinished"},
 		{Name: "questions", Type: value.ListOf(question), Description: "Those that the thread waits on."},
-		{Name: "state", Type: c.stateType(graph), Description: "The result of a flow that said nothing."},
+		{Name: "state", Type: c.stateType(graph), Description: "The result of a flow that ended without saying anything."},
 		{Name: "error", Type: textType},
 		{Name: "note", Type: textType},
 	}}

@@ -55,6 +55,25 @@ func TestTheEndOfInputCancelsCalls(t *testing.T) {
 	has(t, connect(t, overStdio(site), newest, nil).call("chat", object{"thread": "t"}), "status", "cancelled")
 }
 
+func TestASignalCancelsACallAndAKillLeavesItToTheNextProcess(t *testing.T) {
+	for signal, want := range map[syscall.Signal]string{syscall.SIGTERM: "cancelled", syscall.SIGKILL: "done"} {
+		t.Run(want, func(t *testing.T) {
+			site := newSite(t)
+			cmd := site.Command(program, "mcp", site.Flows)
+			stdin, err := cmd.StdinPipe()
+			must(t, err)
+			must(t, cmd.Start())
+			fmt.Fprintln(stdin, initialize+"\n"+callMessage("chat", "hang"))
+			site.AwaitRequests(1)
+			must(t, cmd.Process.Signal(signal))
+			equal(t, "a clean exit", cmd.Wait() == nil, signal == syscall.SIGTERM)
+			site.Open()
+			c := connect(t, overStdio(site), newest, nil)
+			servertest.Eventually(t, want, func() bool { return c.call("chat", object{"thread": "t"}).Get("status").Str == want })
+		})
+	}
+}
+
 func TestGuardsAndLimits(t *testing.T) {
 	site := newSite(t)
 	open, keyed := site.Launch(program, "--max-body", "2000", "--max-upload", "8000"), site.Launch(program, "--api-key", "key")
