@@ -42,6 +42,7 @@ linters:
             - {pkg: github.com/graphrun/graphrun/, desc: "imports point down, as docs/architecture.md shows"}
           allow:
             - github.com/graphrun/graphrun/internal/lang/
+            - github.com/graphrun/graphrun/docs/reference
             - github.com/graphrun/graphrun/internal/connect/modelapi
             - github.com/graphrun/graphrun/nodes
             - github.com/graphrun/graphrun/engine$
