@@ -1,10 +1,12 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -22,11 +24,15 @@ const maxListed = 2000
 
 // List returns the server's tools, each as {name, description, parameters} with
 // the JSON Schema as text. The list is cached for each connection.
-func (s *Server) List(ctx context.Context, keep int, secrets *Secrets) ([]any, error) {
-	c, err := s.connect(ctx, keep)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) List(ctx context.Context, keep int, secrets *Secrets) (listed []any, err error) {
+	err = s.withSession(ctx, keep, func(ctx context.Context, c *connection) (err error) {
+		listed, err = c.list(ctx, secrets)
+		return err
+	})
+	return listed, err
+}
+
+func (c *connection) list(ctx context.Context, secrets *Secrets) ([]any, error) {
 	if listed := c.listed.Load(); listed != nil {
 		return *listed, nil
 	}
@@ -47,11 +53,15 @@ func (s *Server) List(ctx context.Context, keep int, secrets *Secrets) ([]any, e
 }
 
 // Call returns the result of one of the server's tools, as text or as an [Output].
-func (s *Server) Call(ctx context.Context, keep int, name string, args map[string]any, key string) (any, error) {
-	c, err := s.connect(ctx, keep)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) Call(ctx context.Context, keep int, name string, args map[string]any, key string) (result any, err error) {
+	err = s.withSession(ctx, keep, func(ctx context.Context, c *connection) (err error) {
+		result, err = c.call(ctx, name, args, key)
+		return err
+	})
+	return result, err
+}
+
+func (c *connection) call(ctx context.Context, name string, args map[string]any, key string) (any, error) {
 	result, err := c.session.CallTool(ctx, &mcp.CallToolParams{Meta: mcp.Meta{keyMeta: key}, Name: name, Arguments: args})
 	if err != nil {
 		c.abandoned.CompareAndSwap(false, ctx.Err() != nil)
@@ -63,12 +73,36 @@ func (s *Server) Call(ctx context.Context, keep int, name string, args map[strin
 	output := outputOf(result)
 	switch {
 	case result.IsError:
-		return nil, outputError{"the MCP server reports an error", output.Text}
-	case output.Files != nil:
+		return nil, outputError{"the MCP server reports an error", cmp.Or(output.Text, resultText(result.StructuredContent, ""))}
+	case output.Files != nil: // a structured result may repeat their bytes
 		return output, nil
 	default:
-		return output.Text, nil
+		return resultText(result.StructuredContent, output.Text), nil
 	}
+}
+
+// resultText returns a structured result as JSON, or as text if it is that. Without one it returns the text.
+func resultText(structured any, text string) string {
+	entries, isObject := structured.(map[string]any)
+	written := value.JSON(structured)
+	if written == "null" || isObject && len(entries) == 0 && text != "" || sameJSON(text, written) {
+		return text
+	}
+	// Where a result must be an object, servers wrap any other value in one.
+	for key, v := range entries {
+		if len(entries) == 1 && (key == "result" || v == text) {
+			structured = v
+		}
+	}
+	if text, isText := structured.(string); isText {
+		return text
+	}
+	return value.JSON(structured)
+}
+
+func sameJSON(a, b string) bool {
+	var first, second any
+	return json.Unmarshal([]byte(a), &first) == nil && json.Unmarshal([]byte(b), &second) == nil && reflect.DeepEqual(first, second)
 }
 
 // isRefusal reports whether the server rejected a call without running the tool.
@@ -78,9 +112,6 @@ func isRefusal(err error) bool {
 }
 
 func outputOf(result *mcp.CallToolResult) (o Output) {
-	if len(result.Content) == 0 {
-		return Output{Text: value.Text(result.StructuredContent)}
-	}
 	var texts []string
 	for _, content := range result.Content {
 		if text, file := partOf(content); len(file.Data) > 0 {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"os"
 	"sync/atomic"
@@ -41,6 +40,7 @@ type connection struct {
 	session   *mcp.ClientSession
 	listed    atomic.Pointer[[]any]
 	lost      atomic.Bool
+	expired   atomic.Bool // the server no longer knows the session
 	abandoned atomic.Bool // a call was cancelled, so the server may be too busy to exit by itself
 
 	stderr     *capture
@@ -96,7 +96,7 @@ func (s *Server) transport(c *connection) (mcp.Transport, error) {
 	if err := setHeaders(header, s.config.Headers); err != nil {
 		return nil, err
 	}
-	client := &http.Client{Transport: headerTransport(header), CheckRedirect: checkRedirect}
+	client := &http.Client{Transport: httpTransport{header, c}, CheckRedirect: checkRedirect}
 	return &mcp.StreamableClientTransport{Endpoint: s.config.URL, HTTPClient: client, DisableStandaloneSSE: true, MaxEventSize: maxMessage}, nil
 }
 
@@ -181,13 +181,4 @@ func (s *Server) Close() error {
 	defer func() { <-s.lock }()
 	s.disconnect()
 	return nil
-}
-
-// A headerTransport adds its headers to every request.
-type headerTransport http.Header
-
-func (h headerTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	maps.Copy(request.Header, h)
-	return transport().RoundTrip(request)
 }
