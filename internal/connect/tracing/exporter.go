@@ -23,16 +23,20 @@ const (
 	maxBody      = 3 << 20 // collectors commonly refuse 4 MiB
 	batchDelay   = time.Second
 	retryDelay   = 250 * time.Millisecond
+	maxTries     = 3
+	maxPause     = 10 * time.Minute // whatever Retry-After says
 	closeTimeout = 2 * time.Second
 )
 
 // An exporter sends finished spans in batches.
 type exporter struct {
 	*config
-	notify  func(string)
-	queue   chan *span
-	dropped atomic.Int64
-	failing bool // the last export failed, and the user has been told
+	notify      func(string)
+	queue       chan *span
+	dropped     atomic.Int64
+	failing     bool      // the last export failed, and the user has been told
+	warned      bool      // the user has been told of a warning from the collector
+	pausedUntil time.Time // by the collector's Retry-After
 
 	closeOnce     sync.Once
 	closing, done chan struct{}
@@ -105,7 +109,8 @@ func (e *exporter) export(ctx context.Context, batch []*span) error {
 		body = compressed(body)
 	}
 	_, err := backoff.Retry(ctx, func() (any, error) { return nil, e.post(ctx, body) },
-		backoff.WithBackOff(backoff.NewConstantBackOff(retryDelay)), backoff.WithMaxTries(2))
+		backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: retryDelay, MaxInterval: maxPause, Multiplier: 2, RandomizationFactor: 0.2}),
+		backoff.WithMaxTries(maxTries), backoff.WithMaxElapsedTime(0))
 	return err
 }
 
@@ -126,6 +131,13 @@ func compressed(data []byte) []byte {
 
 // post makes one request. Its error is permanent unless OTLP lists the status as retryable.
 func (e *exporter) post(ctx context.Context, body []byte) error {
+	if pause := time.Until(e.pausedUntil); pause > 0 {
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return backoff.Permanent(errors.New("the collector asked for a pause that lasts beyond the exit"))
+		}
+	}
 	ctx, cancel := context.WithTimeout(ctx, e.timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.endpoint, bytes.NewReader(body))
@@ -142,16 +154,30 @@ func (e *exporter) post(ctx context.Context, body []byte) error {
 		return backoff.Permanent(errors.Unwrap(err)) // without the URL, which may hold a key
 	}
 	defer response.Body.Close()
-	_, _ = io.Copy(io.Discard, io.LimitReader(response.Body, 1<<16)) // so that the connection is kept
+	answer, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16))
 	status := response.StatusCode
 	if status < http.StatusMultipleChoices {
-		return nil
+		return backoff.Permanent(e.checkAccepted(answer))
 	}
 	err = fmt.Errorf("the collector answered %d %s", status, http.StatusText(status))
 	if status == http.StatusTooManyRequests || (http.StatusBadGateway <= status && status <= http.StatusGatewayTimeout) {
+		e.pausedUntil = time.Now().Add(min(retryAfter(response.Header), maxPause))
 		return err
 	}
 	return backoff.Permanent(err)
+}
+
+// checkAccepted reports the spans that a collector left out of a request that it accepted.
+func (e *exporter) checkAccepted(answer []byte) error {
+	rejected, reason := partialSuccess(answer, e.json)
+	switch {
+	case rejected > 0:
+		return fmt.Errorf("the collector rejected %d of the spans: %.300q", rejected, reason)
+	case reason != "" && !e.warned:
+		e.warned = true
+		e.notify(fmt.Sprintf("the collector of traces warns: %.300q", reason))
+	}
+	return nil
 }
 
 func (e *exporter) setHeaders(header http.Header) {
