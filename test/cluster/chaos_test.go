@@ -81,25 +81,6 @@ func (c *tally) check(t *testing.T) (repeats int) {
 	return repeats
 }
 
-// ownPostgres starts a server that no other test uses, and returns its address and what restarts it.
-func ownPostgres(t *testing.T) (url string, restart func()) {
-	state, err := os.MkdirTemp("", "graphrun-postgres-")
-	must(t, err)
-	must(t, os.Chmod(state, 0o711)) // under root, the server runs as nobody
-	services := func(args ...string) string {
-		cmd := exec.Command("../../scripts/services", args...)
-		cmd.Env, cmd.Stderr = append(os.Environ(), "GRAPHRUN_SERVICES_STATE="+state), os.Stderr
-		output, err := cmd.Output()
-		must(t, err)
-		return string(output)
-	}
-	t.Cleanup(func() {
-		services("stop")
-		os.RemoveAll(state)
-	})
-	return strings.Split(services("start", "postgres"), "'")[1], func() { services("restart-postgres") }
-}
-
 // converse takes turns until told to stop, each at the next server, and returns its runs' paths.
 func converse(t *testing.T, servers []servertest.Process, conversation int, stop <-chan struct{}) (runs []string) {
 	for number := 0; ; number++ {
@@ -127,8 +108,8 @@ func converse(t *testing.T, servers []servertest.Process, conversation int, stop
 
 func TestEveryRunEndsOnceThroughKillsAFreezeAndADatabaseRestart(t *testing.T) {
 	c := newCluster(t)
-	var restartPostgres func()
-	c.DB, restartPostgres = ownPostgres(t)
+	database := newPostgres(t)
+	c.DB = database.start("start", "postgres")
 	count := &tally{calls: map[string]int{}}
 	c.Model = modeltest.Start(t, count.answer)
 	newWorker := func() *exec.Cmd { return c.worker(c.flow("twice")) }
@@ -161,7 +142,7 @@ func TestEveryRunEndsOnceThroughKillsAFreezeAndADatabaseRestart(t *testing.T) {
 		time.Sleep(13 * time.Second) // past its leases and heartbeats, so that it wakes up stale
 		must(t, frozen.Signal(syscall.SIGCONT))
 		progress()
-		count.during(restartPostgres)
+		count.during(func() { database.do("restart-postgres") })
 	}
 	progress()
 	close(stop)

@@ -34,7 +34,7 @@ func (db *DB) PutCached(ctx context.Context, entries ...store.Entry) error {
 	if err := db.migrate(ctx); err != nil {
 		return err
 	}
-	return db.retry(ctx, func() error {
+	return db.run(ctx, func(conn *pgx.Conn) error {
 		var batch pgx.Batch // one transaction
 		for _, e := range entries {
 			batch.Queue(`
@@ -42,7 +42,7 @@ func (db *DB) PutCached(ctx context.Context, entries ...store.Entry) error {
 				set owner = excluded.owner, body = excluded.body, expires_at = excluded.expires_at`,
 				[]byte(e.Key), []byte(e.Owner), notNull(e.Body), e.ExpiresAt)
 		}
-		return db.pool.SendBatch(ctx, &batch).Close()
+		return conn.SendBatch(ctx, &batch).Close()
 	})
 }
 

@@ -43,7 +43,7 @@ func (db *DB) PutIndex(ctx context.Context, family, id string, manifest []byte, 
 	for _, block := range blocks {
 		size += len(block)
 	}
-	return db.atomically(ctx, func(tx pgx.Tx) error {
+	return db.atomically(ctx, func(tx *pgx.Conn) error {
 		var serial int64
 		err := tx.QueryRow(ctx, `
 			with old as (delete from indexes where family = $1 and (id = $2 or used_at < now() - $5::interval) returning 1)
@@ -90,7 +90,7 @@ func (db *DB) DropIndexes(ctx context.Context, abandoned func(manifest []byte, i
 	return err
 }
 
-func copyNumbered(ctx context.Context, tx pgx.Tx, table string, columns []string, serial int64, rows [][]byte) error {
+func copyNumbered(ctx context.Context, tx *pgx.Conn, table string, columns []string, serial int64, rows [][]byte) error {
 	_, err := tx.CopyFrom(ctx, pgx.Identifier{table}, columns,
 		pgx.CopyFromSlice(len(rows), func(i int) ([]any, error) { return []any{serial, i, rows[i]}, nil }))
 	return err
@@ -103,7 +103,7 @@ func (db *DB) IndexBlock(ctx context.Context, serial int64, number int) ([]byte,
 
 // hasTexts reports whether the table index_texts is there. It is made on first use, since indexing migrates no schema.
 func (db *DB) hasTexts(ctx context.Context) (bool, error) {
-	tables, err := query(ctx, db, into(), "select from pg_tables where schemaname = $1 and tablename = 'index_texts'", db.schema)
+	tables, err := query(ctx, db, into(), "select from pg_tables where schemaname = current_schema() and tablename = 'index_texts'")
 	return len(tables) > 0, err
 }
 
@@ -119,7 +119,7 @@ func (db *DB) PictureText(ctx context.Context, key string) (text, document strin
 
 // PutPictureText stores a text, or gives it to another owner or document.
 func (db *DB) PutPictureText(ctx context.Context, key, owner, document, text string) error {
-	return db.atomically(ctx, func(tx pgx.Tx) error {
+	return db.atomically(ctx, func(tx *pgx.Conn) error {
 		_, err := tx.Exec(ctx, fmt.Sprintf(`
 			select pg_advisory_xact_lock(%d, 0);
 			create table if not exists index_texts (
@@ -154,7 +154,7 @@ func (db *DB) embeddings(ctx context.Context) (schema string, err error) {
 	if known := db.pgvector.Load(); known != nil {
 		return *known, nil
 	}
-	err = db.atomically(ctx, func(tx pgx.Tx) error {
+	err = db.atomically(ctx, func(tx *pgx.Conn) error {
 		if schema, err = vectorSchema(ctx, tx); err != nil {
 			return err
 		}
@@ -188,13 +188,13 @@ func (db *DB) PutEmbeddings(ctx context.Context, model string, keys [][]byte, ve
 	if err != nil {
 		return err
 	}
-	return db.retry(ctx, func() error {
+	return db.run(ctx, func(conn *pgx.Conn) error {
 		var batch pgx.Batch
 		for i, key := range keys {
 			batch.Queue(fmt.Sprintf("insert into embeddings values ($1, $2, $3::real[]::%s.vector) on conflict do nothing", schema),
 				[]byte(model), key, vectors[i])
 		}
-		return db.pool.SendBatch(ctx, &batch).Close()
+		return conn.SendBatch(ctx, &batch).Close()
 	})
 }
 

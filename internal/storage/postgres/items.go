@@ -28,8 +28,7 @@ func (db *DB) ReadItems(ctx context.Context, read func(store.Items) error) error
 	} else if !exists {
 		return store.InMemory().ReadItems(ctx, read)
 	}
-	return db.transact(ctx, func(t *transaction) error {
-		t.queued.Queue(beginRead)
+	return db.transact(ctx, beginRead, func(t *transaction) error {
 		return t.result(read(&items{transaction: t}))
 	})
 }
@@ -40,9 +39,8 @@ func (db *DB) UpdateItems(ctx context.Context, update func(store.ItemWriter) err
 	if err := db.migrate(ctx); err != nil {
 		return err
 	}
-	return db.transact(ctx, func(t *transaction) error {
+	return db.transact(ctx, "begin isolation level read committed", func(t *transaction) error {
 		m := &items{transaction: t, locked: map[[16]byte]bool{}}
-		m.queued.Queue("begin isolation level read committed")
 		err := update(m)
 		if err == nil {
 			err = m.flush()

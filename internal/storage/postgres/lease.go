@@ -15,7 +15,8 @@ import (
 )
 
 // leaseTerm is how long a writer that hangs or is unreachable keeps a thread.
-// One that dies loses it at once, because its connections close.
+// One that dies loses it at once, because its connections close, unless it is
+// behind a pooler. format2.sql repeats the term.
 const leaseTerm = 10 * time.Second
 
 // A lease is the lock of one thread.
@@ -33,8 +34,9 @@ type lease struct {
 // those of different processes try again until they succeed.
 func (db *DB) Lock(ctx context.Context, id string, waiting func()) (store.Writer, error) {
 	// A format 1 schema is migrated by the commit, so that a refused command leaves it as it is.
+	// Behind a pooler that is too late, since format 1 has no leases without an advisory lock.
 	exists, err := db.exists(ctx)
-	if err == nil && !exists {
+	if err == nil && (!exists || db.hasPooler.Load()) {
 		err = db.migrate(ctx)
 	}
 	if err != nil {
@@ -64,8 +66,8 @@ func (l *lease) await(ctx context.Context, waiting func()) error {
 		return nil // no such thread can exist, as Commit will say
 	}
 	_, err := backoff.Retry(ctx, func() (taken bool, err error) {
-		err = l.db.retry(ctx, func() (err error) {
-			taken, err = l.take(ctx, l.db.pool)
+		err = l.db.run(ctx, func(conn *pgx.Conn) (err error) {
+			taken, err = l.take(ctx, conn)
 			return err
 		})
 		if taken || err != nil {
@@ -80,8 +82,20 @@ func (l *lease) await(ctx context.Context, waiting func()) error {
 	return nil
 }
 
-func (l *lease) take(ctx context.Context, q querier) (taken bool, err error) {
-	err = q.QueryRow(ctx, "select take_lease($1, $2, $3, $4)", []byte(l.thread), l.token, l.db.holder, l.db.term).Scan(&taken)
+// holder identifies this process in leases. It is negative if no advisory lock shows the process to be alive.
+func (db *DB) holder() int32 {
+	if db.hasPooler.Load() {
+		return ^db.id
+	}
+	return db.id
+}
+
+// unflushed lets a statement's transaction end without waiting for the disk. That suits a
+// lease, since the log is written in order, and so the next commit of a thread saves it too.
+const unflushed = "set_config('synchronous_commit', 'off', true)"
+
+func (l *lease) take(ctx context.Context, conn *pgx.Conn) (taken bool, err error) {
+	err = conn.QueryRow(ctx, "select take_lease($1, $2, $3, $4) from "+unflushed, []byte(l.thread), l.token, l.db.holder(), l.db.term).Scan(&taken)
 	return taken, err
 }
 
@@ -94,7 +108,14 @@ func (l *lease) renew() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), l.db.term/4)
 	defer cancel()
-	if taken, err := l.take(ctx, l.db.pool); taken || err != nil {
+	var taken bool
+	err := l.db.run(ctx, func(conn *pgx.Conn) (err error) {
+		taken, err = l.take(ctx, conn)
+		return err
+	})
+	if err != nil {
+		l.renewal.Reset(l.db.term / 20)
+	} else if taken {
 		l.renewal.Reset(l.db.term / 4)
 	}
 }
@@ -116,7 +137,10 @@ func (l *lease) Unlock() {
 	l.renewal.Stop()
 	ctx, cancel := context.WithTimeout(context.Background(), l.db.term/4)
 	defer cancel()
-	_, _ = l.db.pool.Exec(ctx, "delete from leases where thread = $1 and token = $2", []byte(l.thread), l.token)
+	_ = l.db.run(ctx, func(conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, "delete from leases using "+unflushed+" where thread = $1 and token = $2", []byte(l.thread), l.token)
+		return err
+	})
 	l.db.threadLocks.Unlock(l.thread)
 }
 
@@ -144,19 +168,19 @@ func (l *lease) Commit(ctx context.Context, c store.Commit) error {
 		return err
 	}
 	args := []any{
-		[]byte(h.ID), l.token, l.db.holder, l.db.term, expected, next,
+		[]byte(h.ID), l.token, l.db.holder(), l.db.term, expected, next,
 		[]byte(h.Flow), []byte(h.User), []byte(h.Status), []byte(h.Head), h.CreatedAt, h.UpdatedAt, notNull(h.Body),
 	}
 	args = append(append(args, dropColumns(c.Drop)...), putColumns(c.Put)...)
 
 	tries := 0
-	return l.db.retry(ctx, func() error {
+	return l.db.run(ctx, func(conn *pgx.Conn) error {
 		var committed bool
-		err := l.db.pool.QueryRow(ctx,
+		err := conn.QueryRow(ctx,
 			"select commit_thread($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)", args...).Scan(&committed)
 		if tries++; err == nil && !committed && tries > 1 {
 			// An earlier try may have committed, and lost the connection before the reply.
-			err = l.db.pool.QueryRow(ctx, "select exists (select from threads where id = $1 and revision = $2 and writer = $3)",
+			err = conn.QueryRow(ctx, "select exists (select from threads where id = $1 and revision = $2 and writer = $3)",
 				[]byte(h.ID), next, l.token).Scan(&committed)
 		}
 		if err == nil && !committed {
@@ -207,8 +231,9 @@ func (l *lease) Delete(ctx context.Context) error {
 	if l.isReleased() {
 		return store.ErrConflict
 	}
-	return l.db.atomically(ctx, func(tx pgx.Tx) error {
-		if taken, err := l.take(ctx, tx); err != nil {
+	return l.db.atomically(ctx, func(tx *pgx.Conn) error {
+		var taken bool
+		if err := tx.QueryRow(ctx, "select take_lease($1, $2, $3, $4)", []byte(l.thread), l.token, l.db.holder(), l.db.term).Scan(&taken); err != nil {
 			return err
 		} else if !taken {
 			return store.ErrConflict
@@ -222,7 +247,7 @@ func (l *lease) Delete(ctx context.Context) error {
 
 // deleteThreads takes two statements, so that the second also sees the records
 // of a commit that the first had to wait for.
-func deleteThreads(ctx context.Context, tx pgx.Tx, condition string, arg []byte) error {
+func deleteThreads(ctx context.Context, tx *pgx.Conn, condition string, arg []byte) error {
 	rows, _ := tx.Query(ctx, "delete from threads where "+condition+" returning serial", arg)
 	serials, err := pgx.CollectRows(rows, pgx.RowTo[int64])
 	if err != nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,7 +24,7 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-func deleteRequests(ctx context.Context, tx pgx.Tx, thread string) error {
+func deleteRequests(ctx context.Context, tx *pgx.Conn, thread string) error {
 	_, err := tx.Exec(ctx, "with sent as (delete from events where request between $1 and $2) delete from requests where id between $1 and $2",
 		[]byte(digest(thread)), []byte(digest(thread)+"\xff"))
 	return err
@@ -81,7 +83,7 @@ type listener struct {
 
 // channel returns the schema's notification channel. It is a hash, because a name has at most 63 bytes.
 func (db *DB) channel() string {
-	return "graphrun_" + digest(db.schema)[:16]
+	return "graphrun_" + digest(db.schema())[:16]
 }
 
 // Follow returns a channel that signals when a request may have new events.
@@ -110,7 +112,13 @@ func (db *DB) listen() {
 }
 
 func (db *DB) listenUntilLost(ctx context.Context) error {
-	conn, err := pgx.ConnectConfig(ctx, db.pool.Config().ConnConfig)
+	if _, err := db.exists(ctx); err != nil { // which finds the schema, and any pooler
+		return err
+	}
+	if db.hasPooler.Load() {
+		return db.poll(ctx)
+	}
+	conn, err := pgx.ConnectConfig(ctx, db.direct.Config().ConnConfig)
 	if err != nil {
 		return err
 	}
@@ -126,6 +134,31 @@ func (db *DB) listenUntilLost(ctx context.Context) error {
 		}
 		db.listener.wake(notification.Payload)
 	}
+}
+
+// poll stands in for notifications, which a pooler delivers only to a client that keeps a session.
+func (db *DB) poll(ctx context.Context) error {
+	for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+		followed := db.listener.followed()
+		if len(followed) == 0 {
+			continue
+		}
+		keys, err := query(ctx, db, pgx.RowTo[string],
+			"select key from unnest($1::text[]) key where exists (select from events where request = decode(key, 'hex'))", followed)
+		if err != nil {
+			return err
+		}
+		for _, key := range keys {
+			db.listener.wake(key)
+		}
+	}
+	return ctx.Err()
+}
+
+func (l *listener) followed() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Collect(maps.Keys(l.followers))
 }
 
 func (l *listener) wake(key string) {

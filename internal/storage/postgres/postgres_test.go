@@ -34,7 +34,7 @@ func TestConformance(t *testing.T) {
 func TestReadingCreatesNothing(t *testing.T) {
 	db := open(t, pgtest.URL(t))
 	storetest.Equal(t, 0, len(storetest.Collect(t, db.List(t.Context(), store.Filter{}))))
-	storetest.Equal(t, 0, pgtest.Exec(t, "select from pg_namespace where nspname = $1", db.schema))
+	storetest.Equal(t, 0, pgtest.Exec(t, "select from pg_namespace where nspname = $1", db.schema()))
 }
 
 func TestProcessesStartAtOnceAndTakeTurns(t *testing.T) {
@@ -70,8 +70,8 @@ func TestRequestsAndEventsGoWithTheirThread(t *testing.T) {
 	defer writer.Unlock()
 	storetest.Must(t, writer.Delete(ctx))
 	storetest.Must(t, db.Publish(ctx, db.RequestID("gone", "key"), []byte("late")))
-	storetest.Equal(t, 1, pgtest.Exec(t, "select from "+db.schema+".requests"))
-	storetest.Equal(t, 1, pgtest.Exec(t, "select from "+db.schema+".events"))
+	storetest.Equal(t, 1, pgtest.Exec(t, "select from "+db.schema()+".requests"))
+	storetest.Equal(t, 1, pgtest.Exec(t, "select from "+db.schema()+".events"))
 	_, _, err = db.Open(ctx, db.RequestID("kept", "key"))
 	storetest.Must(t, err)
 }
@@ -82,7 +82,7 @@ func TestAStalledWriterCannotCommitLate(t *testing.T) {
 	late, err := stalled.Lock(t.Context(), "a", nil)
 	storetest.Must(t, err)
 	late.(*lease).renewal.Stop()
-	pgtest.Exec(t, "update "+stalled.schema+".leases set expires_at = now()")
+	pgtest.Exec(t, "update "+stalled.schema()+".leases set expires_at = now()")
 
 	successor, err := other.Lock(t.Context(), "a", nil)
 	storetest.Must(t, err)
@@ -100,10 +100,10 @@ func TestALeaseIsRenewedAndDiesWithItsProcess(t *testing.T) {
 	holder.term = time.Second
 	_, err := holder.Lock(t.Context(), "a", nil)
 	storetest.Must(t, err)
-	pgtest.Exec(t, "update "+holder.schema+".leases set expires_at = now()")
+	pgtest.Exec(t, "update "+holder.schema()+".leases set expires_at = now()")
 	awaitLocked(t, other, true)
 
-	pgtest.Exec(t, "update "+holder.schema+".leases set expires_at = 'infinity'")
+	pgtest.Exec(t, "update "+holder.schema()+".leases set expires_at = 'infinity'")
 	storetest.Must(t, holder.Close())
 	awaitLocked(t, other, false)
 }
@@ -139,7 +139,7 @@ func TestLostConnectionsLoseAndDoubleNothing(t *testing.T) {
 		case <-done:
 			return
 		case <-time.After(20 * time.Millisecond):
-			pgtest.Exec(t, "select pg_terminate_backend(pid) from pg_locks where locktype = 'advisory' and classid = $1 and objid = $2", holderLocks, uint32(db.holder))
+			pgtest.Exec(t, "select pg_terminate_backend(pid) from pg_locks where locktype = 'advisory' and classid = $1 and objid = $2", holderLocks, uint32(db.id))
 		}
 	}
 }
@@ -163,23 +163,15 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	address := pgtest.URL(t)
 	db := open(t, address)
 	storetest.Must(t, db.migrate(t.Context()))
-	pgtest.Exec(t, "update "+db.schema+".format set version = 99")
+	pgtest.Exec(t, "update "+db.schema()+".format set version = 99")
 	wantRefusal(t, address, "has format 99")
 }
 
 func TestWithoutPgvectorSearchingSaysWhatToInstall(t *testing.T) {
-	address, err := url.Parse(pgtest.URL(t))
-	storetest.Must(t, err)
-	name := address.Query().Get("schema")
-	pgtest.Exec(t, "create database "+name)
-	t.Cleanup(func() { pgtest.Exec(t, "drop database "+name+" with (force)") })
-	address.Path = "/" + name
-	db := open(t, address.String())
-	storetest.Must(t, db.migrate(t.Context()))
-	_, err = db.pool.Exec(t.Context(), "drop extension vector")
-	storetest.Must(t, err)
+	db := open(t, newDatabase(t))
+	storetest.Must(t, db.exec(t.Context(), "drop extension vector"))
 
-	err = db.ReadItems(t.Context(), func(items store.Items) error {
+	err := db.ReadItems(t.Context(), func(items store.Items) error {
 		_, err := items.Nearest(store.Namespace{"n"}, 0, "m", []float32{1}, 1)
 		return err
 	})

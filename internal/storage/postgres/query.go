@@ -22,8 +22,8 @@ func query[T any](ctx context.Context, db *DB, read pgx.RowToFunc[T], sql string
 	if exists, err := db.exists(ctx); !exists {
 		return nil, err
 	}
-	err = db.retry(ctx, func() (err error) {
-		rows, _ := db.pool.Query(ctx, sql, args...)
+	err = db.run(ctx, func(conn *pgx.Conn) (err error) {
+		rows, _ := conn.Query(ctx, sql, args...)
 		list, err = pgx.CollectRows(rows, read)
 		return err
 	})
@@ -48,15 +48,25 @@ func (db *DB) exec(ctx context.Context, sql string, args ...any) error {
 	if err := db.migrate(ctx); err != nil {
 		return err
 	}
-	return db.retry(ctx, func() error {
-		_, err := db.pool.Exec(ctx, sql, args...)
+	return db.run(ctx, func(conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, sql, args...)
 		return err
 	})
 }
 
+// run is for statements that need no transaction. Behind a pooler they get one, since only that keeps the settings.
+func (db *DB) run(ctx context.Context, work func(*pgx.Conn) error) error {
+	return db.withConn(ctx, func(conn *pgx.Conn) error {
+		if db.hasPooler.Load() {
+			return db.inTransaction(ctx, conn, work)
+		}
+		return work(conn)
+	})
+}
+
 // atomically runs work in a transaction, and again if the connection is lost.
-func (db *DB) atomically(ctx context.Context, work func(pgx.Tx) error) error {
-	return db.retry(ctx, func() error { return pgx.BeginFunc(ctx, db.pool, work) })
+func (db *DB) atomically(ctx context.Context, work func(*pgx.Conn) error) error {
+	return db.withConn(ctx, func(conn *pgx.Conn) error { return db.inTransaction(ctx, conn, work) })
 }
 
 // A callerError comes from the caller's function, and is returned unchanged.
@@ -85,8 +95,11 @@ func doubling(first, longest time.Duration) backoff.RetryOption {
 	return backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: first, MaxInterval: longest, Multiplier: 2, RandomizationFactor: 0.5})
 }
 
-// isTransient reports a lost connection, a server that is restarting, or a deadlock.
+// isTransient reports a lost connection, a server that is restarting or failing over, or a deadlock.
 func isTransient(err error) bool {
+	if isReadOnly(err) {
+		return true
+	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		const tooManyConnections, idleInTransaction = "53300", "25P03"
 		code := refusal.Code
@@ -106,7 +119,9 @@ func (db *DB) describe(err error) error {
 		}
 	}
 	cause := err.Error()
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+	if errors.Is(err, pgconn.ErrReadOnlyConnection) {
+		cause = "only a standby or a read-only server answers; to read from one, add target_session_attrs=any to the address"
+	} else if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		cause = refusal.Message
 	} else if network, ok := errors.AsType[*net.OpError](err); ok {
 		cause = network.Err.Error()

@@ -35,8 +35,7 @@ func (db *DB) Read(ctx context.Context, id string, read func(store.Thread, store
 	} else if !exists {
 		return store.ErrNotFound
 	}
-	return db.transact(ctx, func(t *transaction) error {
-		t.queued.Queue(beginRead)
+	return db.transact(ctx, beginRead, func(t *transaction) error {
 		row, err := first(fetch(t, readThread, selectThreads+"where id = $1", []byte(id)))
 		if err == nil {
 			err = read(row.Thread, records{t, row.serial})

@@ -21,19 +21,16 @@ type transaction struct {
 	failed error
 }
 
-// transact runs work on a connection, and rolls back whatever it leaves open.
-func (db *DB) transact(ctx context.Context, work func(*transaction) error) error {
-	return db.retry(ctx, func() error {
-		conn, err := db.pool.Acquire(ctx)
-		if err != nil {
+// transact runs work in the transaction that begin starts, and rolls that back unless work commits it.
+func (db *DB) transact(ctx context.Context, begin string, work func(*transaction) error) error {
+	return db.withConn(ctx, func(conn *pgx.Conn) error {
+		t := &transaction{ctx: ctx, db: db, conn: conn}
+		if !db.hasPooler.Load() {
+			t.queued.Queue(begin)
+		} else if err := db.begin(ctx, conn, begin); err != nil { // a batch is parsed before its first statement runs
 			return err
 		}
-		defer conn.Release() // which closes a connection that is still in a transaction
-		err = work(&transaction{ctx: ctx, db: db, conn: conn.Conn()})
-		if conn.Conn().PgConn().TxStatus() != 'I' {
-			_, _ = conn.Exec(ctx, "rollback")
-		}
-		return err
+		return work(t)
 	})
 }
 
