@@ -78,17 +78,6 @@ func (db *DB) settings(scope string) string {
 		scope, pgx.Identifier{db.schema()}.Sanitize(), leaseTerm.Milliseconds())
 }
 
-// openPooled returns the pool for an address that leads to a pooler. A client cannot ask whether
-// that pools by session or by transaction, so the connections must suit both.
-func (db *DB) openPooled() (*pgxpool.Pool, error) {
-	config := db.direct.Config()
-	config.AfterConnect = nil
-	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // it prepares no named statements
-	// By session, each connection takes one of the pooler's few, and other processes wait until it closes.
-	config.MaxConnLifetime, config.HealthCheckPeriod = time.Second, time.Second/2
-	return pgxpool.NewWithConfig(context.Background(), config)
-}
-
 // acquire takes a connection. The first one shows whether there is a pooler.
 func (db *DB) acquire(ctx context.Context) (*pgxpool.Conn, error) {
 	if !db.hasPooler.Load() {
@@ -101,11 +90,11 @@ func (db *DB) acquire(ctx context.Context) (*pgxpool.Conn, error) {
 		}
 		db.hasPooler.Store(true)
 	}
-	pool, err := db.pooled()
+	conns, err := db.pooled()
 	if err != nil {
 		return nil, err
 	}
-	return pool.Acquire(ctx)
+	return conns.acquire(ctx)
 }
 
 // begin starts a transaction with a statement such as "begin".

@@ -34,14 +34,14 @@ const (
 // A DB is one schema of a PostgreSQL database. It is safe for concurrent use.
 type DB struct {
 	direct       *pgxpool.Pool
-	pooled       func() (*pgxpool.Pool, error) // used instead once hasPooler is set
-	unusable     error                         // set if the address is invalid
-	namedSchema  string                        // by the URL, if at all
-	needsPrimary bool                          // unless the URL allows a standby
-	name         string                        // for messages: without credentials
-	id           int32                         // of this process; see holder
-	term         time.Duration                 // of a lease
-	maxOutage    time.Duration                 // how long a call waits for a server that restarts or fails over
+	pooled       func() (poolerConns, error) // used instead once hasPooler is set
+	unusable     error                       // set if the address is invalid
+	namedSchema  string                      // by the URL, if at all
+	needsPrimary bool                        // unless the URL allows a standby
+	name         string                      // for messages: without credentials
+	id           int32                       // of this process; see holder
+	term         time.Duration               // of a lease
+	maxOutage    time.Duration               // how long a call waits for a server that restarts or fails over
 
 	hasConnected atomic.Bool // the server has answered once, so an outage is worth waiting out
 	hasPooler    atomic.Bool // the address leads to one, such as PgBouncer
@@ -65,7 +65,7 @@ func IsURL(address string) bool {
 func Open(address string) *DB {
 	db := &DB{id: rand.Int32(), term: leaseTerm, maxOutage: 30 * time.Second}
 	db.lifetime, db.stop = context.WithCancel(context.Background())
-	db.pooled = sync.OnceValues(db.openPooled)
+	db.pooled = sync.OnceValues(func() (poolerConns, error) { return openPooler(db.direct.Config()) })
 	config, err := db.configure(address)
 	if err == nil {
 		db.direct, err = pgxpool.NewWithConfig(context.Background(), config)
@@ -84,11 +84,8 @@ func (db *DB) Close() error {
 		db.direct.Close()
 	}
 	if db.hasPooler.Load() {
-		pool, err := db.pooled()
-		if err != nil {
-			return err
-		}
-		pool.Close()
+		conns, _ := db.pooled() // the error has been reported
+		conns.close()
 	}
 	return nil
 }

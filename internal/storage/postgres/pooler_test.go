@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/url"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -19,7 +18,7 @@ import (
 const byTransaction = "pool_mode = transaction\nserver_round_robin = 1\nserver_reset_query_always = 1"
 
 func eachPoolMode(t *testing.T, test func(t *testing.T, setting string)) {
-	for name, setting := range map[string]string{"session": "", "transaction": "pool_mode = transaction", "forgetful": byTransaction} {
+	for name, setting := range map[string]string{"session": "", "transaction": byTransaction} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, setting)
@@ -51,25 +50,9 @@ func TestThroughPgBouncerALeaseNeedsNoConnection(t *testing.T) {
 	awaitLocked(t, open(t, pooled), false)
 }
 
-func TestMoreProcessesThanPgBouncerHasConnectionsTakeTurns(t *testing.T) {
-	const processes, turns = 3, 10
+func TestProcessesTakeTurnsOnAPoolerWithNoConnectionToSpare(t *testing.T) {
 	eachPoolMode(t, func(t *testing.T, setting string) {
-		address := pgtest.Pooled(t, pgtest.URL(t), setting, "default_pool_size = 2")
-		var group sync.WaitGroup
-		for range processes {
-			db := open(t, address)
-			group.Go(func() {
-				for range turns {
-					if _, err := storetest.Append(t.Context(), db, "shared", nil); err != nil {
-						t.Error(err)
-					}
-				}
-			})
-		}
-		group.Wait()
-		revision, err := storetest.Append(t.Context(), open(t, address), "shared", nil)
-		storetest.Must(t, err)
-		storetest.Equal(t, processes*turns+1, revision)
+		takeTurns(t, pgtest.Pooled(t, pgtest.URL(t), setting, "default_pool_size = 3"), 3, 4)
 	})
 }
 

@@ -37,24 +37,32 @@ func TestReadingCreatesNothing(t *testing.T) {
 	storetest.Equal(t, 0, pgtest.Exec(t, "select from pg_namespace where nspname = $1", db.schema()))
 }
 
-func TestProcessesStartAtOnceAndTakeTurns(t *testing.T) {
-	const processes, turns = 8, 10
-	address := pgtest.URL(t)
+func TestProcessesStartAtOnceAndTakeTurns(t *testing.T) { takeTurns(t, pgtest.URL(t), 8, 1) }
+
+// takeTurns has each of several processes write to the same threads, all at once.
+func takeTurns(t *testing.T, address string, processes, threads int) {
+	const turns = 10
+	var db *DB
 	var group sync.WaitGroup
 	for range processes {
-		db := open(t, address)
-		group.Go(func() {
-			for range turns {
-				if _, err := storetest.Append(t.Context(), db, "shared", nil); err != nil {
-					t.Error(err)
+		own := open(t, address)
+		for thread := range threads {
+			group.Go(func() {
+				for range turns {
+					if _, err := storetest.Append(t.Context(), own, fmt.Sprint(thread), nil); err != nil {
+						t.Error(err)
+					}
 				}
-			}
-		})
+			})
+		}
+		db = own
 	}
 	group.Wait()
-	revision, err := storetest.Append(t.Context(), open(t, address), "shared", nil)
-	storetest.Must(t, err)
-	storetest.Equal(t, processes*turns+1, revision)
+	for thread := range threads {
+		revision, err := storetest.Append(t.Context(), db, fmt.Sprint(thread), nil)
+		storetest.Must(t, err)
+		storetest.Equal(t, processes*turns+1, revision)
+	}
 }
 
 func TestRequestsAndEventsGoWithTheirThread(t *testing.T) {
