@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"slices"
@@ -23,11 +24,13 @@ func (db *DB) configure(address string) (*pgxpool.Config, error) {
 	// A parser's own message may quote the password.
 	errAddress := errors.New("the address is not of the form postgres://USER:PASSWORD@HOST:PORT/DATABASE, " +
 		"with special characters percent-encoded and valid parameters")
-	parsed, err := url.Parse(address)
-	if err != nil || !IsURL(address) || strings.Contains(parsed.Path+parsed.Fragment, "@") {
+	// url.Parse would refuse a list of hosts whose last has no port.
+	server, parameters, _ := strings.Cut(address, "?")
+	_, afterScheme, _ := strings.Cut(server, "://")
+	query, err := url.ParseQuery(parameters)
+	if end := strings.IndexAny(afterScheme, "/#"); err != nil || !IsURL(address) || end >= 0 && strings.Contains(afterScheme[end:], "@") {
 		return nil, errAddress
 	}
-	query := parsed.Query()
 	db.namedSchema = query.Get("schema")
 	query.Del("schema")
 	query.Set("pool_max_conns", cmp.Or(query.Get("pool_max_conns"), fmt.Sprint(defaultPool)))
@@ -35,15 +38,14 @@ func (db *DB) configure(address string) (*pgxpool.Config, error) {
 	target := cmp.Or(query.Get("target_session_attrs"), os.Getenv("PGTARGETSESSIONATTRS"), "read-write")
 	query.Set("target_session_attrs", target)
 	db.needsPrimary = target == "read-write" || target == "primary"
-	parsed.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
-	config, err := pgxpool.ParseConfig(parsed.String())
+	config, err := pgxpool.ParseConfig(server + "?" + strings.ReplaceAll(query.Encode(), "+", "%20"))
 	if err != nil {
 		return nil, errAddress
 	}
 	conn := config.ConnConfig
-	hosts := []string{fmt.Sprintf("%s:%d", conn.Host, conn.Port)}
+	hosts := []string{net.JoinHostPort(conn.Host, fmt.Sprint(conn.Port))}
 	for _, other := range conn.Fallbacks {
-		hosts = append(hosts, fmt.Sprintf("%s:%d", other.Host, other.Port))
+		hosts = append(hosts, net.JoinHostPort(other.Host, fmt.Sprint(other.Port)))
 	}
 	db.name = fmt.Sprintf("PostgreSQL at %s/%s", strings.Join(slices.Compact(hosts), ","), conn.Database)
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, 10*time.Second)

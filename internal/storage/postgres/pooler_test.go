@@ -79,6 +79,12 @@ func TestPoolingByStatementIsRefused(t *testing.T) {
 	wantRefusal(t, pgtest.Pooled(t, pgtest.URL(t), "pool_mode = statement"), "not allowed in statement pooling mode")
 }
 
+func TestAFullPoolIsNamed(t *testing.T) {
+	address := pgtest.Pooled(t, pgtest.URL(t), "default_pool_size = 1")
+	storetest.Must(t, open(t, address).migrate(t.Context()))
+	wantRefusal(t, address+"&connect_timeout=1", "its pool may be full")
+}
+
 // newDatabase returns the address of an empty database, with no parameter schema.
 func newDatabase(t *testing.T) string {
 	address, err := url.Parse(pgtest.URL(t))

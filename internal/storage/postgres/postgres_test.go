@@ -258,6 +258,16 @@ func TestAWrongAddressIsNamedWithoutItsPassword(t *testing.T) {
 	wantRefusal(t, "postgres://ann:hunter2@"+host+"/shop?sslmode=sometimes", "valid parameters")
 }
 
+func TestHostsMayBeListedWithOrWithoutPorts(t *testing.T) {
+	for hosts, want := range map[string]string{
+		"127.0.0.1:1,127.0.0.2:2": "127.0.0.1:1,127.0.0.2:2",
+		"127.0.0.1:1,127.0.0.2":   "127.0.0.1:1,127.0.0.2:5432",
+		"[::1]:1,[::1]:2":         "[::1]:1,[::1]:2",
+	} {
+		storetest.Equal(t, "PostgreSQL at "+want+"/shop", open(t, "postgres://ann:a%40b@"+hosts+"/shop").name) // it does not connect
+	}
+}
+
 func wantRefusal(t *testing.T, address, want string) {
 	t.Helper()
 	_, err := open(t, address).Lock(t.Context(), "a", nil)

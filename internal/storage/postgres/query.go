@@ -125,6 +125,8 @@ func (db *DB) describe(err error) error {
 		cause = refusal.Message
 	} else if network, ok := errors.AsType[*net.OpError](err); ok {
 		cause = network.Err.Error()
+	} else if errors.Is(err, context.DeadlineExceeded) {
+		cause = "it gave no connection in time; if it is a pooler, its pool may be full"
 	}
 	return fmt.Errorf("%w: %s: %s", store.ErrUnusable, db.name, cause)
 }
