@@ -92,6 +92,7 @@ func (inv *invocation) answer(matched map[string]string) {
 		e := inv.journal.entries[key].withQuestion(func(q *storedQuestion) { q.stage, q.answer, q.files = answered, text, inv.attached })
 		e.at = inv.now()
 		inv.journal.put(key, e)
+		inv.noteAnswerer(Question{Tool: e.question.tool, By: e.question.by})
 	}
 }
 

@@ -17,6 +17,9 @@ func (r *Runner) Update(ctx context.Context, target Target, edits Edits, options
 		return nil, refuse(err)
 	}
 	return r.handle(ctx, request{Target: target, files: inputFilesOf(edits.Uploads, writes), serve: func(inv *invocation, branch *branchPoint) error {
+		if err := inv.admitEndUser(&incoming{writes: writes}, Input{Continue: true}); err != nil {
+			return err
+		}
 		if err := inv.edit(ctx, branch, writes); err != nil {
 			return err
 		}

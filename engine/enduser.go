@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/value"
@@ -23,6 +24,11 @@ var (
 	// ErrOperatorsTurn is in the error for input to a thread that waits for the operator.
 	ErrOperatorsTurn = errors.New("the thread waits for the operator")
 )
+
+// IsDenial reports whether err is one of those.
+func IsDenial(err error) bool {
+	return errors.Is(err, ErrForbidden) || errors.Is(err, ErrOperatorsTurn)
+}
 
 // Forbiddenf returns an error that matches [ErrForbidden] and [ErrRefused].
 func Forbiddenf(format string, args ...any) error {
@@ -89,8 +95,68 @@ func (in *incoming) checkOnlyAdds(head *Result) error {
 
 // admitEndUser does nothing for the operator.
 func (inv *invocation) admitEndUser(in *incoming, input Input) error {
-	if !input.EndUser {
+	if !inv.options.EndUser {
 		return nil
 	}
-	return in.checkEndUser(describe(inv.header, inv.state, inv.run, inv.journal), input)
+	if err := in.checkEndUser(describe(inv.header, inv.state, inv.run, inv.journal), input); err != nil {
+		return err
+	}
+	// The operator said yes to the state as it was, so the rest of their run must go by that.
+	goesOn := inv.run.status.open() && (input.Continue || in.answers(inv))
+	for _, w := range in.writes {
+		isSame := w.field.replaces() && reflect.DeepEqual(w.value, inv.state.values[w.field.Name])
+		isAnswer := w.field.Name == inv.graph.Conversation && !input.Continue
+		if goesOn && inv.run.operator&hasDecided != 0 && !isSame && !isAnswer {
+			return Forbiddenf("the operator has given an answer in this run, so a user may not change the field %s until it has ended", w.field.Name)
+		}
+	}
+	return nil
+}
+
+// An operatorPart is what the operator has had to do with a run. Its bits are the stored format.
+type operatorPart uint8
+
+const (
+	hasDecided operatorPart = 1 << iota // answered a question that was not the user's
+	gaveInput                           // and that answer is the run's input now
+)
+
+func (inv *invocation) noteAnswerer(q Question) {
+	part := inv.run.operator
+	switch {
+	case q.Tool != "" && !q.IsUsers():
+		part |= hasDecided
+	case q.Tool != "":
+	case q.IsUsers():
+		part &^= gaveInput
+	default:
+		part |= hasDecided | gaveInput
+	}
+	inv.runChanged, inv.run.operator = inv.runChanged || part != inv.run.operator, part
+}
+
+// InputIsOperators reports whether the run's input is the answer to a question for the operator.
+func (t *Task) InputIsOperators() bool { return t.graph.inv.run.operator&gaveInput != 0 }
+
+// withClaims adds the claims that name vars of the graph. One that does not fit
+// its var is read from its text, since providers send most claims as text.
+func (g *Graph) withClaims(given, claims map[string]any) map[string]any {
+	if len(claims) == 0 {
+		return given
+	}
+	vars := map[string]any{}
+	for _, v := range g.Vars {
+		claim, isClaimed := claims[v.Name]
+		if !isClaimed {
+			continue
+		}
+		vars[v.Name] = claim
+		if _, err := v.Type.Coerce(claim); err != nil {
+			if parsed, err := v.Type.Parse(value.Text(claim)); err == nil {
+				vars[v.Name] = parsed
+			}
+		}
+	}
+	maps.Copy(vars, given)
+	return vars
 }

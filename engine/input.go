@@ -32,8 +32,8 @@ type Input struct {
 	// edits and Answers, in place of starting one.
 	Continue bool
 	Answers  map[string]string
-	// EndUser says that the thread's user sent the input, and not the operator. See [Graph.CheckEndUser].
-	EndUser bool
+	// Claims are values for the vars of those names, in the flow and in every subflow that is given none. A new run keeps them.
+	Claims map[string]any
 }
 
 // Check reports what Start would refuse in a request without looking at its thread.
@@ -56,7 +56,7 @@ type incoming struct {
 	hasText bool
 	files   []value.File // of that message
 
-	vars map[string]any
+	vars, claims map[string]any
 
 	turn, previousTurn string
 
@@ -71,8 +71,8 @@ func (g *Graph) checkInput(input Input) (*incoming, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &incoming{text: input.Message, files: input.Attach, hasText: input.Message != "" || len(input.Attach) > 0 && !input.Continue, wasBusy: input.Queued, turn: input.Turn, previousTurn: input.PreviousTurn}
-	if in.vars, err = p.checkVars(input.Vars); err != nil {
+	in := &incoming{claims: input.Claims, text: input.Message, files: input.Attach, hasText: input.Message != "" || len(input.Attach) > 0 && !input.Continue, wasBusy: input.Queued, turn: input.Turn, previousTurn: input.PreviousTurn}
+	if in.vars, err = p.checkVars(p.withClaims(input.Vars, input.Claims)); err != nil {
 		return nil, err
 	}
 	if in.writes, err = p.checkEdits(input.Edits); err != nil {
@@ -86,7 +86,7 @@ func (g *Graph) checkInput(input Input) (*incoming, error) {
 		message := w.value.([]edit)[at].message
 		in.text, in.files, in.hasText = message.Content, message.Files, true
 	}
-	if in.markSent(p.Conversation, input.EndUser); input.Thread != "" {
+	if input.Thread != "" {
 		return in, nil
 	}
 	writes, err := p.startingWrites(in)

@@ -17,6 +17,8 @@ type run struct {
 	checkpoint string // its latest
 	flowHash   string
 	vars       map[string]any // only the overridden ones
+	claims     map[string]any // see Input
+	operator   operatorPart
 	status     Status
 	failure    *Failure
 	budget     Budget // only the replaced entries
@@ -31,6 +33,8 @@ const (
 	runCheckpoint
 	runBudget
 	runStarted
+	runClaims
+	runOperator
 )
 
 func encodeRun(run *run) []byte {
@@ -63,6 +67,14 @@ func encodeRun(run *run) []byte {
 		w.Tag(runStarted)
 		w.Int(run.started)
 	}
+	if len(run.claims) > 0 {
+		w.Tag(runClaims)
+		writeValue(&w, run.claims)
+	}
+	if run.operator != 0 {
+		w.Tag(runOperator)
+		w.Int(int(run.operator))
+	}
 	return w
 }
 
@@ -87,6 +99,12 @@ func decodeRun(id string, body []byte) (*run, error) {
 	}
 	if r.Tag(runStarted) {
 		run.started = r.Int()
+	}
+	if r.Tag(runClaims) {
+		run.claims = readMap(r)
+	}
+	if r.Tag(runOperator) {
+		run.operator = operatorPart(r.Int())
 	}
 	return run, r.Close()
 }

@@ -132,6 +132,8 @@ type Options struct {
 	// Repeating the call then also resumes a run that failed, and the Reply has
 	// all that the run has said since the first.
 	Restartable bool
+	// EndUser says that the thread's user is asking, and not the operator. See [Graph.CheckEndUser].
+	EndUser bool
 	// FromModel says that a model wrote the input, so it is refused as the answer
 	// to a question that needs a person.
 	FromModel bool

@@ -31,9 +31,14 @@ func (w *write) markShown(shown []value.Message) {
 func (in *incoming) markSent(conversation string, byEndUser bool) {
 	for i := range in.writes {
 		switch w := &in.writes[i]; {
-		case w.field.Name != conversation || w.overwrite:
+		case w.field.Name != conversation, w.overwrite && !byEndUser:
 		case byEndUser:
-			w.eachMessage(func(m *value.Message) { m.Shown = true })
+			start, _ := w.field.Start().([]value.Message) // the flow's own, with which earlier turns begin
+			at := 0
+			w.eachMessage(func(m *value.Message) {
+				m.Shown = (!w.overwrite || at >= len(start)) && (m.Role == value.RoleUser || m.Role == value.RoleAssistant)
+				at++
+			})
 		case in.hasText:
 			w.markShown([]value.Message{{Role: value.RoleUser, Content: in.text}})
 		}

@@ -19,6 +19,7 @@ func (r *Runner) Start(ctx context.Context, input Input, options Options) (*Resu
 	}
 	files := inputFilesOf(input.Uploads, in.writes)
 	files.named, files.attached = append(files.named, in.files...), in.files
+	in.markSent(r.graph.Conversation, options.EndUser)
 	admit := func(inv *invocation) error { return inv.admitEndUser(in, input) }
 	if input.Continue {
 		if len(input.Attach) > 0 && len(input.Answers) != 1 {
@@ -135,7 +136,7 @@ func (inv *invocation) beginRun(in *incoming, to []string) (err error) {
 	now := inv.now()
 	inv.switchRun(&run{
 		id: inv.newRunID(), turn: in.turn, previous: cmp.Or(inv.state.run, in.previousTurn),
-		flowHash: inv.graph.Hash, vars: in.vars, status: Running, createdAt: now,
+		flowHash: inv.graph.Hash, vars: in.vars, claims: in.claims, status: Running, createdAt: now,
 	})
 	inv.graph.setUsage(Usage{})
 	if inv.graph.vars, err = inv.graph.bindVars(in.vars); err != nil {

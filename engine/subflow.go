@@ -78,6 +78,7 @@ func (t *Task) enterSubflow(sub Subflow) (*graphRun, error) {
 			w.formerParents[i] += "+" + strconv.Itoa(earlier)
 		}
 	}
+	sub.Vars = p.withClaims(sub.Vars, w.inv.run.claims)
 	if w.vars, err = p.bindVars(sub.Vars); err == nil {
 		err = p.checkFixed(sub.Vars)
 	}

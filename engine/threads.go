@@ -188,6 +188,11 @@ func (t Threads) change(ctx context.Context, id string, work func(store.Writer) 
 
 // Annotate sets keys of a thread's metadata, once any run on it has stopped.
 func (t Threads) Annotate(ctx context.Context, id string, metadata map[string]any) error {
+	return t.AnnotateWith(ctx, id, metadata, func(_, given map[string]any) map[string]any { return given })
+}
+
+// AnnotateWith sets the keys that choose returns, when it has seen those that are stored then.
+func (t Threads) AnnotateWith(ctx context.Context, id string, metadata map[string]any, choose func(stored, given map[string]any) map[string]any) error {
 	checked, err := checkMetadata(metadata)
 	if err != nil {
 		return err
@@ -195,7 +200,7 @@ func (t Threads) Annotate(ctx context.Context, id string, metadata map[string]an
 	return t.change(ctx, id, func(writer store.Writer) error {
 		header, err := readThread(ctx, t.store, id, func(v view) (store.Thread, error) {
 			body, err := v.body()
-			maps.Copy(body.metadata, checked)
+			maps.Copy(body.metadata, choose(body.metadata, checked))
 			v.Body = encodeThreadBody(body)
 			return v.Thread, err
 		})

@@ -149,7 +149,7 @@ func (n *extractNode) runDialogue(task *engine.Task) []value.Message {
 	spoken := dialogue(added)
 	input := value.Message{ID: "input " + task.Input(), Role: value.RoleUser, Content: task.Input()}
 	switch {
-	case strings.TrimSpace(input.Content) == "":
+	case strings.TrimSpace(input.Content) == "", task.InputIsOperators():
 	case slices.ContainsFunc(added, func(m value.Message) bool { return m.Author == value.Edited }):
 		// The flow edited the message, and the raw input would bring back what it masked.
 	case !slices.ContainsFunc(spoken, isFromUser):

@@ -24,7 +24,7 @@ type endUser struct {
 	service *Service
 }
 
-// EndUser returns the client of someone who has signed in. Each of their runs gets those of vars that its flow has.
+// EndUser returns the client of someone who has signed in. In their runs, vars are given to every flow and subflow that has them.
 func (s *Service) EndUser(name string, vars map[string]any) (Client, error) {
 	// These would own what the command line and anonymous requests have stored.
 	if name == "" || name == engine.DefaultUser || memory.IsOwnUser(name) {
@@ -103,7 +103,7 @@ func (u *endUser) admit(ctx context.Context, graph *engine.Graph, thread engine.
 	}
 	// A limit on steps is passed over, since some clients always send theirs.
 	request := &queue.Request{
-		Message: r.Message, Attach: r.Attach, Uploads: r.Uploads, Continue: r.Continue, Answers: r.Answers, Vars: u.varsFor(graph),
+		Message: r.Message, Attach: r.Attach, Uploads: r.Uploads, Continue: r.Continue, Answers: r.Answers, Claims: u.vars,
 		Turn: r.Turn, PreviousTurn: r.PreviousTurn, Temporary: r.Temporary, FromModel: r.FromModel, Modes: r.Modes,
 	}
 	if request.Writes, err = publicWrites(graph, r.Writes); err != nil {
@@ -113,24 +113,6 @@ func (u *endUser) admit(ctx context.Context, graph *engine.Graph, thread engine.
 		return record, err
 	}
 	return queue.Record{User: u.name, EndUser: true, Strategy: asked.Strategy, Metadata: asked.Metadata, Request: request}, nil
-}
-
-// varsFor takes a claim as the type of its var, since providers send most claims as text.
-func (u *endUser) varsFor(graph *engine.Graph) map[string]any {
-	vars := map[string]any{}
-	for _, v := range graph.Vars {
-		claim, given := u.vars[v.Name]
-		if !given {
-			continue
-		}
-		vars[v.Name] = claim
-		if _, err := v.Type.Coerce(claim); err != nil {
-			if parsed, err := v.Type.Parse(value.Text(claim)); err == nil {
-				vars[v.Name] = parsed
-			}
-		}
-	}
-	return vars
 }
 
 // publicWrites gives one error for a private field and for one that does not exist.

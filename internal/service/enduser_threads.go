@@ -110,7 +110,8 @@ func share(stored, given map[string]any) map[string]any {
 	}
 	for _, key := range shared {
 		if v, isGiven := given[key]; isGiven {
-			written[key], written[sharedKeys] = v, shared
+			written[key] = v
+			written[sharedKeys], _ = value.Elements(shared)
 		}
 	}
 	return written
@@ -141,16 +142,30 @@ func (t Threads) claim(ctx context.Context, id string) (thread engine.Thread, fr
 	return visibleThread(thread), free && err == nil, hide(id, err)
 }
 
+// withdraw returns the keys to write for the operator. A shared key that they change is no longer
+// shared, unless they say so: the user may have made it just to read what comes to stand there.
+func withdraw(stored, given map[string]any) map[string]any {
+	shared := sharedIn(stored)
+	kept := slices.DeleteFunc(slices.Clone(shared), func(key string) bool {
+		v, isGiven := given[key]
+		return isGiven && value.JSON(v) != value.JSON(stored[key])
+	})
+	if _, says := given[sharedKeys]; !says && len(kept) < len(shared) {
+		given = maps.Clone(given)
+		given[sharedKeys], _ = value.Elements(kept)
+	}
+	return given
+}
+
 // Annotate sets keys of a thread's metadata.
 func (t Threads) Annotate(ctx context.Context, id string, metadata map[string]any) error {
 	if t.endUser == nil {
-		return t.Threads.Annotate(ctx, id, metadata)
+		return t.AnnotateWith(ctx, id, metadata, withdraw)
 	}
-	thread, err := t.endUser.own(ctx, id)
-	if err != nil {
-		return hide(id, err)
+	if _, err := t.Get(ctx, id); err != nil {
+		return err
 	}
-	return t.endUser.threads.Annotate(ctx, id, share(thread.Metadata, metadata))
+	return t.endUser.threads.AnnotateWith(ctx, id, metadata, share)
 }
 
 // update writes public fields through their reducers, at the head.
@@ -173,8 +188,8 @@ func (u *endUser) update(ctx context.Context, graph *engine.Graph, id, at string
 	if err != nil {
 		return nil, err
 	}
-	result, err := engine.NewRunner(graph, u.service.store).Update(ctx, engine.Target{Thread: id, User: u.name}, edits, engine.Options{})
-	if errors.Is(err, engine.ErrRefused) { // its reason may quote the state
+	result, err := engine.NewRunner(graph, u.service.store).Update(ctx, engine.Target{Thread: id, User: u.name}, edits, engine.Options{EndUser: true})
+	if errors.Is(err, engine.ErrRefused) && !engine.IsDenial(err) { // its reason may quote the state
 		err = refusef("%s", refusedText)
 	}
 	return view{graph}.result(result), err

@@ -100,6 +100,18 @@ func (r Runs) authorize(ctx context.Context, thread, id string) (err error) {
 	return err
 }
 
+// authorizeChange keeps an end user from stopping or hiding what the operator does on their thread.
+func (r Runs) authorizeChange(ctx context.Context, thread, id string) error {
+	if err := r.authorize(ctx, thread, id); err != nil || r.threads.endUser == nil {
+		return err
+	}
+	record, err := r.queue().Get(ctx, thread, id)
+	if err == nil && record.IsOperators() {
+		err = engine.Forbiddenf("the run %s is the operator's", id)
+	}
+	return err
+}
+
 // List returns at least a thread's latest runs, or for 0 all, the newest first.
 func (r Runs) List(ctx context.Context, thread string, latest int) ([]queue.Record, error) {
 	records, err := r.queue().List(ctx, thread, latest)
@@ -132,7 +144,7 @@ func (r Runs) Join(ctx context.Context, thread, id string) (queue.Outcome, error
 
 // Cancel stops a queued run for good.
 func (r Runs) Cancel(ctx context.Context, thread, id string) error {
-	if err := r.authorize(ctx, thread, id); err != nil {
+	if err := r.authorizeChange(ctx, thread, id); err != nil {
 		return err
 	}
 	return r.queue().Cancel(ctx, thread, id)
@@ -141,7 +153,7 @@ func (r Runs) Cancel(ctx context.Context, thread, id string) error {
 // Delete takes a run that has ended off its thread's list.
 func (r Runs) Delete(ctx context.Context, thread, id string) error {
 	record, err := r.Get(ctx, thread, id)
-	if err != nil {
+	if err = cmp.Or(err, r.authorizeChange(ctx, thread, id)); err != nil {
 		return err
 	}
 	return r.queue().Delete(ctx, record)

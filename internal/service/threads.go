@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/graphrun/graphrun/dsl"
@@ -45,6 +47,9 @@ func (t Threads) Delete(ctx context.Context, id string) error {
 	if t.endUser != nil {
 		if _, _, err := t.claim(ctx, id); err != nil {
 			return err
+		}
+		if open, _ := t.queued(ctx, id); slices.ContainsFunc(open, func(r queue.Record) bool { return r.IsOperators() }) {
+			return fmt.Errorf("thread %q is %w, which is the operator's", id, queue.ErrBusy)
 		}
 		return hide(id, t.service.User(t.user).Threads.Delete(ctx, id))
 	}

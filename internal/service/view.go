@@ -150,6 +150,9 @@ func visibleThread(t engine.Thread) engine.Thread {
 func (v view) changes(changes []engine.Change) (visible []engine.Change) {
 	for _, c := range changes {
 		seen, ok := v.field(c.Field, c.Value)
+		if c.Op == engine.OpRemove && c.Field == v.graph.Conversation { // only ids
+			seen, ok = c.Value, true
+		}
 		if messages, isMessages := seen.([]value.Message); ok && c.Op != engine.OpRename && (!isMessages || len(messages) > 0 || c.Op == engine.OpSet) {
 			visible = append(visible, engine.Change{Field: c.Field, Op: c.Op, Value: seen})
 		}
@@ -218,8 +221,11 @@ func (view) Record(r queue.Record) queue.Record {
 // Outcome implements queue.View.
 func (v view) Outcome(o queue.Outcome) queue.Outcome {
 	seen := queue.Outcome{Record: v.Record(o.Record), Result: v.result(o.Result), Denial: o.Denial}
-	if o.Denial != nil {
+	switch {
+	case o.Denial != nil:
 		seen.Failure.Message = o.Denial.Error()
+	case o.Request != nil && o.Request.Temporary && o.Result != nil && len(seen.Result.Questions) < len(o.Result.Questions):
+		seen.Status, seen.Failure = queue.Error, &queue.Failure{Kind: queue.Refused, Message: "the flow must wait for the operator, and a run without a thread cannot; send it on a thread"}
 	}
 	return seen
 }

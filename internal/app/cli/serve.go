@@ -25,7 +25,7 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve PATH…",
 		Short: "Serve flows over HTTP, with a studio to look inside them",
-		Long:  "Serve the flows in files and folders to LangGraph and OpenAI clients, with a studio at /.",
+		Long:  "Serve the flows in files and folders to LangGraph and OpenAI clients, with MCP at /mcp and a studio at /.",
 		RunE:  func(cmd *cobra.Command, paths []string) error { return a.serve(cmd, paths, &f) },
 	}
 	flags, limits := cmd.Flags(), server.DefaultLimits()

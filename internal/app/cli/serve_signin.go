@@ -12,8 +12,11 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/server"
 	"github.com/graphrun/graphrun/internal/app/server/token"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service/catalog"
 	"github.com/graphrun/graphrun/internal/text/spell"
 )
@@ -71,12 +74,18 @@ func (f *signInFlags) verifier(ctx context.Context, flows []*catalog.Flow, log *
 // checkClaimedVar refuses a misspelt name, with which every user would get the var's default.
 func checkClaimedVar(name string, flows []*catalog.Flow) error {
 	var names []string
-	for _, flow := range flows {
-		if _, isFixed := flow.Graph.FixedVars[name]; isFixed {
-			return fmt.Errorf("a setting of the flow %s reads vars.%s when it is loaded, so that cannot differ between users", flow.Graph.Name, name)
+	graphs, seen := lists.Map(flows, func(f *catalog.Flow) *engine.Graph { return f.Graph }), map[*engine.Graph]bool{}
+	for ; len(graphs) > 0; graphs = graphs[1:] {
+		g := graphs[0]
+		if seen[g] {
+			continue
 		}
-		for _, v := range flow.Graph.Vars {
-			names = append(names, v.Name)
+		if _, isFixed := g.FixedVars[name]; isFixed {
+			return fmt.Errorf("a setting of the flow %s reads vars.%s when it is loaded, so that cannot differ between users", g.Name, name)
+		}
+		seen[g], names = true, append(names, lists.Map(g.Vars, func(v value.Field) string { return v.Name })...)
+		for _, node := range g.Nodes {
+			graphs = append(graphs, node.Subflows...)
 		}
 	}
 	if !slices.Contains(names, name) {

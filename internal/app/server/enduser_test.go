@@ -75,6 +75,9 @@ func launchShop(t *testing.T, flags ...string) *shopServer {
 	s := &shopServer{Site: servertest.NewSite(t), issuer: servertest.NewIssuer(t)}
 	s.Write("shop.yaml", shop)
 	s.Write("inner.yaml", inner)
+	s.Write("payment.yaml", payment)
+	s.Write("outer.yaml", `{version: 1, nodes: {run: {type: flow, file: tenant.yaml}}, edges: [{from: START, to: run}]}`)
+	s.Write("tenant.yaml", `{version: 1, vars: {tenant: none}, nodes: {say: {type: reply, text: "${vars.tenant}"}}, edges: [{from: START, to: say}]}`)
 	s.process = s.Launch(program, s.issuer.Flags(append([]string{"--api-key", "key", "--trace", "--var-claim", "tenant=org"}, flags...)...)...)
 	as := func(user string) *servertest.Client {
 		return s.process.As(s.issuer.Token(user, map[string]any{"org": user + "'s org"}))
@@ -317,6 +320,50 @@ func TestAQueuedMessageDoesNotPassAnApproval(t *testing.T) {
 	equal(t, "the approval", s.operator.Do("GET /threads/t/state", "").Get("interrupts.0.value.action_requests.0.name"), "refund")
 }
 
+const payment = `version: 1
+state: {amount: {type: int, public: write}, ok: bool, said: {type: string, public: read}}
+nodes:
+  check: {type: ask, by: operator, question: "Pay ${state.amount}?", into: ok}
+  learn: {type: extract-memory, turns: true}
+  think: {type: llm, prompt: "${state.amount == 1 ? 'hang on' : 'fail'}", into: said}
+edges: [{from: START, to: check}, {from: check, to: learn}, {from: learn, to: think}]
+`
+
+func TestTheOperatorsDecisionHolds(t *testing.T) {
+	s := launchShop(t)
+	start := func(thread string, amount int) (run string) {
+		s.ann.Do("POST /threads/"+thread+"/runs/wait", fmt.Sprintf(`{"assistant_id": "payment", "if_not_exists": "create", "input": {"amount": %d}}`, amount))
+		return s.operator.Do("POST /threads/"+thread+"/runs", `{"assistant_id": "payment", "command": {"resume": "yes"}}`).Header.Get("Content-Location")
+	}
+	run := start("busy", 1)
+	wantStatus(t, s.ann, 403, "POST "+run+"/cancel", "")
+	wantStatus(t, s.ann, 409, "DELETE /threads/busy", "")
+	s.ann.Do("POST /threads/busy/runs", `{"assistant_id": "payment", "input": {"amount": 2}, "multitask_strategy": "interrupt"}`)
+	s.Open()
+	equal(t, "the operator's run", s.operator.Do("GET "+run+"/join", "").Get("said"), "You said hang on")
+	wantStatus(t, s.ann, 403, "DELETE "+run, "")
+
+	s.operator.Do("GET "+start("failed", 10)+"/join", "")
+	wantStatus(t, s.ann, 403, "POST /threads/failed/runs/wait", `{"assistant_id": "payment", "command": {"update": {"amount": 9999}}}`)
+	wantStatus(t, s.ann, 403, "POST /threads/failed/state", `{"values": {"amount": 9999}}`)
+	wantStatus(t, s.ann, 200, "POST /threads/failed/runs/wait", `{"assistant_id": "payment"}`)
+	equal(t, "memory has their answer", s.operator.Do("POST /store/items/search", "").Get("items.#"), "0")
+
+	equal(t, "why", strings.Contains(wantStatus(t, s.ann, 400, "POST /v1/chat/completions", `{"model": "payment", "messages": ["pay"]}`).Body, "without a thread"), true)
+}
+
+func TestAUserReadsNoKeyThatTheOperatorHasWritten(t *testing.T) {
+	s := launchShop(t)
+	s.ann.Do("POST /threads", `{"thread_id": "t", "metadata": {"title": "a", "flag": "fine"}}`)
+	s.operator.Do("PATCH /threads/t", `{"metadata": {"title": "a", "flag": "SECRET"}}`)
+	equal(t, "hers", wantStatus(t, s.ann, 200, "PATCH /threads/t", `{"metadata": {"flag": "fine", "shared_keys": ["flag"]}}`).Get("metadata"), `{"title":"a"}`)
+	equal(t, "the operator's", s.operator.Do("GET /threads/t", "").Get("metadata.flag"), secret)
+}
+
+func TestAClaimReachesSubflows(t *testing.T) {
+	equal(t, "the reply", launchShop(t).ann.Do("POST /v1/chat/completions", `{"model": "outer", "messages": ["hi"]}`).Get("choices.0.message.content"), "ann's org")
+}
+
 func TestAUserSendsBackOnlyRealReplies(t *testing.T) {
 	s := launchShop(t)
 	chat := func(stream bool, messages ...string) string {
@@ -358,6 +405,10 @@ func TestOpenWebUI(t *testing.T) {
 	}
 	equal(t, "the users", s.operator.Do("POST /threads/search", "").Get("#.user_id"), `["bo","u-17"]`)
 	wantStatus(t, s.operator, 400, "POST /v1/chat/completions", `{"model": "chat", "messages": ["hi"], "tool_choice": "required", `+tools+`}`)
+
+	s.operator.Header.Set("X-Thread-Id", "refund")
+	s.operator.Do("POST /v1/chat/completions", `{"model": "agent", "messages": ["refund"]}`)
+	wantStatus(t, s.operator, 409, "POST /v1/chat/completions", `{"model": "agent", "messages": ["yes"]}`)
 
 	asked := len(s.Model.Requests())
 	task := func(format string) string {

@@ -6,6 +6,7 @@ import (
 	"crypto/subtle"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine"
@@ -45,14 +46,16 @@ func (s *server) clientOf(r *http.Request) (service.Client, error) {
 		return s.Service.Operator().Client, nil
 	}
 	// If a proxy adds the key to a user's request, the token still decides.
-	credential := strings.TrimSpace(cmp.Or(bearer, key))
+	given := []string{strings.TrimSpace(bearer), key}
+	at := slices.IndexFunc(given, func(text string) bool { return strings.Count(text, ".") == 2 && !s.isKey(text) })
 	switch {
-	case s.APIKey != "" && s.isKey(credential):
+	case at >= 0:
+	case s.APIKey != "" && slices.ContainsFunc(given, s.isKey):
 		return s.Service.Operator().Client, nil
-	case strings.Count(credential, ".") != 2:
+	default:
 		return service.Client{}, web.Errorf(http.StatusUnauthorized, "send a user's token, which is a JWT, or the operator's key as Authorization: Bearer")
 	}
-	identity, err := s.Tokens.Verify(r.Context(), credential)
+	identity, err := s.Tokens.Verify(r.Context(), given[at])
 	if errors.Is(err, token.ErrNoKeys) {
 		return service.Client{}, web.Errorf(http.StatusServiceUnavailable, "%w", err)
 	}

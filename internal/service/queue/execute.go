@@ -62,8 +62,8 @@ func (r *Record) Input() (engine.Input, engine.Options) {
 	return engine.Input{
 		Target: engine.Target{Thread: r.Thread, User: r.User, At: ask.At}, Edits: engine.Edits{Set: ask.Set, Writes: ask.Writes},
 		Message: ask.Message, Attach: ask.Attach, Vars: ask.Vars, Queued: ask.Queued, Continue: ask.Continue, Answers: ask.Answers,
-		Turn: ask.Turn, PreviousTurn: ask.PreviousTurn, EndUser: r.EndUser,
-	}, engine.Options{Key: r.ID, PauseBefore: ask.PauseBefore, MaxSteps: ask.MaxSteps, FromModel: ask.FromModel}
+		Turn: ask.Turn, PreviousTurn: ask.PreviousTurn, Claims: ask.Claims,
+	}, engine.Options{Key: r.ID, PauseBefore: ask.PauseBefore, MaxSteps: ask.MaxSteps, FromModel: ask.FromModel, EndUser: r.EndUser}
 }
 
 func (q *Queue) execute(run *Run) {
@@ -207,7 +207,7 @@ func outcomeOf(run *Run, result *engine.Result, err error) Outcome {
 		o.Status = Interrupted
 	case errors.Is(err, engine.ErrRefused), errors.Is(err, store.ErrNotFound):
 		o.Failure = &Failure{Refused, err.Error()}
-		if errors.Is(err, engine.ErrForbidden) || errors.Is(err, engine.ErrOperatorsTurn) {
+		if engine.IsDenial(err) {
 			o.Denial = err
 		}
 	case err != nil:

@@ -130,7 +130,7 @@ func (q *Queue) Submit(ctx context.Context, r Record, watched bool) (*Run, error
 	}
 	if r.Strategy == Interrupt {
 		for _, other := range q.runsOf(r.Thread) {
-			if other.ID < run.ID {
+			if run.interrupts(&other.Record) {
 				other.cancel(engine.ErrCancelled)
 			}
 		}

@@ -66,11 +66,21 @@ type Record struct {
 	Request   *Request `json:"request,omitzero"`
 	Server    string   `json:"server,omitzero"`
 	Cancelled bool     `json:"cancelled,omitzero"`
+
+	isRunOnly bool // no request is stored, so it is not known who asked
+}
+
+// IsOperators reports whether the operator is known to have asked for the run.
+func (r *Record) IsOperators() bool { return !r.EndUser && !r.isRunOnly }
+
+// interrupts reports whether a new run cancels another. An end user's does not cancel the operator's.
+func (r *Record) interrupts(other *Record) bool {
+	return r.Strategy == Interrupt && other.ID < r.ID && (other.EndUser || !r.EndUser)
 }
 
 // recordOf describes a thread's run in the protocol's words.
 func recordOf(t engine.Thread, run engine.Run) Record {
-	r := Record{ID: run.ID, Thread: t.ID, User: t.User, Flow: t.Flow, CreatedAt: timeOf(run.ID), UpdatedAt: run.UpdatedAt, Checkpoint: run.Checkpoint}
+	r := Record{ID: run.ID, Thread: t.ID, User: t.User, Flow: t.Flow, CreatedAt: timeOf(run.ID), UpdatedAt: run.UpdatedAt, Checkpoint: run.Checkpoint, isRunOnly: true}
 	r.Status, r.Failure = statusOf(run.Status, run.Failure)
 	return r
 }
@@ -116,6 +126,7 @@ type Request struct {
 	Writes       Object            `json:"writes,omitempty"`
 	Set          Object            `json:"set,omitempty"`
 	Vars         Object            `json:"vars,omitempty"`
+	Claims       Object            `json:"claims,omitempty"`
 	Turn         string            `json:"turn,omitzero"`
 	PreviousTurn string            `json:"previous_turn,omitzero"`
 	Continue     bool              `json:"continue,omitzero"`

@@ -127,7 +127,7 @@ func (rs recordStore) accept(ctx context.Context, r *Record) error {
 			switch {
 			case r.Strategy == Reject:
 				return busy(r.Thread)
-			case r.Strategy == Interrupt && other.ID < r.ID:
+			case r.interrupts(&other):
 				other.Cancelled = true
 				if err := put(items, tableOpen, &other); err != nil {
 					return err

@@ -51,7 +51,7 @@ type wireRequest struct {
 	Resume bool `json:",omitempty"` // what a request that was stored in format 1 has for Continue
 
 	Observe, Trace, Restartable bool
-	FromModel                   bool `json:",omitempty"`
+	FromModel, EndUser          bool `json:",omitempty"`
 	Key                         string
 	MaxSteps                    int
 	PauseBefore                 []string
@@ -60,17 +60,17 @@ type wireRequest struct {
 
 func encodeRequest(r request) ([]byte, error) {
 	input, o := r.input, r.options
-	values, err := value.Type{}.Coerce(map[string]any{"set": input.Set, "writes": input.Writes, "vars": input.Vars, "message": input.Message})
+	values, err := value.Type{}.Coerce(map[string]any{"set": input.Set, "writes": input.Writes, "vars": input.Vars, "claims": input.Claims, "message": input.Message})
 	if err == nil {
 		_, err = value.Type{}.Coerce([]any{input.Thread, input.User, input.Answers})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the input: %w", err)
 	}
-	input.Edits, input.Vars, input.Message = engine.Edits{}, nil, ""
+	input.Edits, input.Vars, input.Claims, input.Message = engine.Edits{}, nil, nil, ""
 	return mustMarshal(wireRequest{
 		Input: input, Values: pack(values), Observe: r.observe,
-		Key: o.Key, Restartable: o.Restartable, FromModel: o.FromModel, Trace: o.Trace, MaxSteps: o.MaxSteps, PauseBefore: o.PauseBefore, Budget: o.Budget,
+		Key: o.Key, Restartable: o.Restartable, FromModel: o.FromModel, EndUser: o.EndUser, Trace: o.Trace, MaxSteps: o.MaxSteps, PauseBefore: o.PauseBefore, Budget: o.Budget,
 	}), nil
 }
 
@@ -79,8 +79,8 @@ func decodeRequest(data []byte) (request, error) {
 	u := unpacker{json.Unmarshal(data, &w)}
 	values := entries(u.unpack(w.Values))
 	w.Set, w.Writes, w.Vars = entries(values["set"]), entries(values["writes"]), entries(values["vars"])
-	w.Message, w.Continue = value.Text(values["message"]), w.Continue || w.Resume
-	options := engine.Options{Key: w.Key, Restartable: w.Restartable, FromModel: w.FromModel, Trace: w.Trace, MaxSteps: w.MaxSteps, PauseBefore: w.PauseBefore, Budget: w.Budget}
+	w.Message, w.Claims, w.Continue = value.Text(values["message"]), entries(values["claims"]), w.Continue || w.Resume
+	options := engine.Options{Key: w.Key, Restartable: w.Restartable, FromModel: w.FromModel, EndUser: w.EndUser, Trace: w.Trace, MaxSteps: w.MaxSteps, PauseBefore: w.PauseBefore, Budget: w.Budget}
 	return request{w.Input, options, w.Observe}, u.err
 }
 

@@ -29,11 +29,11 @@ func same[T any](t *testing.T, got, want T, err error) {
 func TestARequestArrivesWhole(t *testing.T) {
 	sent := request{
 		observe: true,
-		options: engine.Options{Key: "key", Restartable: true, FromModel: true, Trace: true, MaxSteps: 7, PauseBefore: []string{"pay"}},
+		options: engine.Options{Key: "key", Restartable: true, FromModel: true, EndUser: true, Trace: true, MaxSteps: 7, PauseBefore: []string{"pay"}},
 		input: engine.Input{
 			Target: engine.Target{Thread: "t", User: "小明", At: "c1"}, Edits: engine.Edits{Set: awkward, Writes: awkward},
 			Attach:  []value.File{{Name: "a.png", MediaType: "image/png", Size: 3, ID: "ab"}},
-			Message: "hi", Turn: "b", PreviousTurn: "a", Vars: awkward, Queued: true, EndUser: true, Continue: true, Answers: map[string]string{"q": "yes"},
+			Message: "hi", Turn: "b", PreviousTurn: "a", Vars: awkward, Claims: awkward, Queued: true, Continue: true, Answers: map[string]string{"q": "yes"},
 		},
 	}
 	for field, set := range reflect.ValueOf(sent.input).Fields() {

@@ -106,7 +106,8 @@ func completeChat(r *web.Request) (any, error) {
 	if answers := service.AnswerIn(request.Message, thread.Status); answers != nil {
 		request = &queue.Request{Continue: true, Answers: answers, Attach: request.Attach, Uploads: b.uploads}
 	}
-	run, err := r.Runs.Submit(r.Context(), flow, thread, queue.Record{User: b.user, Request: request}, b.stream)
+	// Open WebUI has the operator's key, but whoever types there must not give the operator's approvals.
+	run, err := r.Runs.Submit(r.Context(), flow, thread, queue.Record{User: b.user, EndUser: r.Header.Get(webUIUser) != "", Request: request}, b.stream)
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,8 @@ func answerWebUITask(r *web.Request, b *chatBody) (answer string, isTask bool) {
 	}
 	last, _ := value.ToMessage(b.messages[len(b.messages)-1])
 	task, history, quotes := strings.Cut(last.Content, "<chat_history>")
-	if r.Header.Get(webUITask) == "" && (!quotes || !strings.HasPrefix(strings.TrimSpace(task), "### Task:")) {
+	named := r.Header.Get(webUITask) // a version that does not know {{TASK}} sends it as it is
+	if (named == "" || strings.Contains(named, "{")) && (!quotes || !strings.HasPrefix(strings.TrimSpace(task), "### Task:")) {
 		return "", false
 	}
 	// Open WebUI has a default for whatever is left out.
