@@ -118,10 +118,10 @@ func (f *follower) writesTheSame(node *work) bool {
 }
 
 // differsUnseen reports whether a node that lacked an answer may have written something
-// else than is stored, and which of its calls is the cause, if one is.
+// else than is stored, or in another order, and which of its calls is the cause, if one is.
 func (node *work) differsUnseen() (cause *playedCall, differs bool) {
 	for _, c := range node.calls {
-		if old := c.other; old == nil || c.Handling != old.Handling || c.Pure && (!c.asks(old) || !sameValue(c.result, old.result)) {
+		if old := c.other; old == nil || c.index != old.index || c.Handling != old.Handling || c.Pure && (!c.asks(old) || !sameValue(c.result, old.result)) {
 			return c, true
 		}
 	}

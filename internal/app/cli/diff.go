@@ -63,8 +63,11 @@ func (a *app) diff(ctx context.Context, oldPath, newPath string, flags diffFlags
 		summary = "the change can break stored threads; --db names them"
 	}
 	if flags.withThreads {
-		if err := a.service().RequireDatabase(); err != nil { // a first deployment has none yet
-			a.notify(err.Error())
+		if err := a.service().RequireDatabase(); err != nil {
+			if flags.replay && flags.strict { // a mistyped --db must not pass the gate
+				return err
+			}
+			a.notify(err.Error()) // a first deployment has none yet
 		}
 		broken, tried, err := a.operator().TryChange(ctx, change)
 		if err != nil {
