@@ -118,8 +118,14 @@ func (t *Task) addEffects(key string, request Request, e *entry) {
 	if request.Kind == ModelCall {
 		t.effects.dropOnRetry = append(t.effects.dropOnRetry, key)
 	}
+	if e.cached {
+		t.effects.cached++
+	}
 	t.trace(request, e)
 }
+
+// Log adds a line to the node's entry in the history, about what a call did outside the state.
+func (t *Task) Log(text string) { t.effects.log = append(t.effects.log, text) }
 
 // obtain gets an answer that the journal lacks, and journals it.
 func (t *Task) obtain(ctx context.Context, key, identity string, request Request, caller Caller) (*entry, error) {
@@ -228,5 +234,5 @@ func (inv *invocation) cached(ctx context.Context, key string, kind CallKind) (*
 	if err != nil {
 		return nil, damaged(inv.header.ID, "a cached answer", err)
 	}
-	return &entry{kind: kind, at: now, response: Response{Value: answer}}, nil
+	return &entry{kind: kind, at: now, response: Response{Value: answer}, cached: true}, nil
 }

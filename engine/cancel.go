@@ -21,6 +21,7 @@ func (inv *invocation) cancelRun(ctx context.Context) {
 	if c == nil {
 		c = &Checkpoint{Source: FromUpdate, Step: inv.state.step}
 	}
+	inv.keepDialogue(c, nil)
 	inv.journal.end()
 	inv.record(c)
 	inv.setStatus(Cancelled, nil)

@@ -39,6 +39,7 @@ type Checkpoint struct {
 	Nodes     []NodeRun // in the graph's order, skipped ones included
 	Changes   []Change  // made by no node, and after those of the nodes
 	Next      []string
+	Dialogue  []DialogueLine // of a step, in a flow that has no conversation
 
 	joins  []arrival
 	run    string  // if the checkpoint begins or continues another run than its parent
@@ -53,6 +54,14 @@ type Checkpoint struct {
 // IsFirst reports whether c follows [Origin]. Pruning also leaves a checkpoint
 // without a parent, but only a true first one declares the state.
 func (c *Checkpoint) IsFirst() bool { return c.Parent == "" && c.layout != nil }
+
+// Input returns what the user said at c, if that is new.
+func (c *Checkpoint) Input() string {
+	if c.input == nil {
+		return ""
+	}
+	return *c.input
+}
 
 // Ran returns the names of the nodes that were not skipped.
 func (c *Checkpoint) Ran() []string {
@@ -75,6 +84,8 @@ type NodeRun struct {
 	Model    string
 	Usage    Usage
 	Caught   []Failure // by its on_error
+	Cached   int       // how many of its calls the cache answered
+	Log      []string  // see [Task.Log]
 
 	// CaughtInside holds what on_error caught in the subflows that it ran, with nodes named parent/child.
 	CaughtInside []Failure

@@ -3,8 +3,17 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
 	"time"
+
+	"github.com/graphrun/graphrun/engine/value"
 )
+
+// ErrStale is in the error for an edit whose [Options.IfHead] is no longer the thread's head.
+var ErrStale = errors.New("the thread has changed since it was read")
 
 // Update edits a thread's state. Its run keeps its place.
 func (r *Runner) Update(ctx context.Context, target Target, edits Edits, options Options) (*Result, error) {
@@ -17,6 +26,9 @@ func (r *Runner) Update(ctx context.Context, target Target, edits Edits, options
 		return nil, refuse(err)
 	}
 	return r.handle(ctx, request{Target: target, files: inputFilesOf(edits.Uploads, writes), serve: func(inv *invocation, branch *branchPoint) error {
+		if options.IfHead != "" && options.IfHead != inv.header.Head {
+			return refuse(fmt.Errorf("%w, so the edit was not saved", ErrStale))
+		}
 		if err := inv.edit(ctx, branch, writes); err != nil {
 			return err
 		}
@@ -68,13 +80,14 @@ func (inv *invocation) edit(ctx context.Context, branch *branchPoint, writes []w
 		c.run = inv.run.id
 	}
 	c.Step = inv.state.step
-	pending := inv.state.next
+	pending, inputID := inv.state.next, inv.inputMessage()
 	if len(writes) == 0 && !inv.journal.isEmpty() {
 		defer inv.keepCaught(inv.graph.stateSums())
 	}
 	if err := inv.graph.prepare(c, writes, hexDigest(inv.header.ID, inv.header.Head), now); err != nil {
 		return refusef("thread %q: %w", inv.header.ID, err)
 	}
+	inv.followInput(c, inputID)
 	c.Next, c.joins, c.chains = inv.state.next, inv.state.joins, inv.state.chains
 	inv.journal.keepNames(c.renamed, pending)
 	inv.record(c)
@@ -84,13 +97,52 @@ func (inv *invocation) edit(ctx context.Context, branch *branchPoint, writes []w
 	return nil
 }
 
+func (inv *invocation) conversation() []value.Message {
+	messages, _ := inv.state.values[inv.graph.Conversation].([]value.Message)
+	return messages
+}
+
+// inputMessage returns the id of the message that is the run's input, if the conversation has it.
+func (inv *invocation) inputMessage() string {
+	for _, m := range slices.Backward(inv.conversation()) {
+		if m.Role == value.RoleUser && m.Content == inv.state.input {
+			return m.ID
+		}
+	}
+	return ""
+}
+
+// followInput changes the run's input if the edit c has reworded that message.
+func (inv *invocation) followInput(c *Checkpoint, id string) {
+	messages := inv.conversation()
+	if at := indexOfMessage(messages, id); id != "" && at >= 0 && messages[at].Content != inv.state.input {
+		inv.state.input = messages[at].Content
+		c.input = new(inv.state.input)
+	}
+}
+
+// overrideVars changes vars for the rest of an open run. It keeps the others that it has.
+func (inv *invocation) overrideVars(vars map[string]any) error {
+	if len(vars) == 0 || !inv.run.status.open() {
+		return nil
+	}
+	if err := inv.graph.checkFixed(vars); err != nil {
+		return refuse(err)
+	}
+	merged := map[string]any{}
+	maps.Copy(merged, inv.run.vars)
+	maps.Copy(merged, vars)
+	inv.run.vars, inv.runChanged = merged, true
+	return nil
+}
+
 // continuingRun returns the run of a branch. A branch with steps left starts a
 // new run, so that its calls have new idempotency keys. A branch at the end of a
 // run stays in that run, which is then the next run's previous one.
 func (inv *invocation) continuingRun(b *branchPoint, now time.Time) *run {
 	status := Paused
 	if len(b.state.next) == 0 {
-		if status = Done; b.run.status == Done && b.run.id != "" {
+		if status = Done; !b.run.status.open() && b.run.id != "" {
 			return b.run
 		}
 	}

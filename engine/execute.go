@@ -89,6 +89,7 @@ func (w *graphRun) runNode(ctx context.Context, scope Scope, result *nodeResult)
 	}
 	result.Duration = time.Since(began)
 	result.Model, result.Usage, result.CaughtInside = result.effects.model, result.effects.usage, result.effects.caughtInside
+	result.Cached, result.Log = result.effects.cached, result.effects.log
 }
 
 func (r *nodeResult) add(o *outcome) {

@@ -30,6 +30,8 @@ const (
 	nodeCaughtInside wire.Tag = iota + 1
 	nodeContinues
 	nodeHandedTo
+	nodeCached
+	nodeLog
 )
 
 // The optional fields of a checkpoint and of a snapshot.
@@ -38,6 +40,7 @@ const (
 	stateChains
 	checkpointRenamed
 	snapshotNotes
+	checkpointDialogue
 )
 
 func writeValue(w *wire.Writer, v any) {
@@ -83,6 +86,10 @@ func writeCheckpoint(w *wire.Writer, c *Checkpoint) {
 	if c.renamed != nil {
 		w.Tag(checkpointRenamed)
 		writeNames(w, c.renamed)
+	}
+	if len(c.Dialogue) > 0 {
+		w.Tag(checkpointDialogue)
+		wire.WriteList(w, c.Dialogue, writeDialogueLine)
 	}
 }
 
@@ -139,6 +146,9 @@ func (c *Checkpoint) decode(record store.Record) error {
 	}
 	if c.holders, c.chains = readHandoffs(r); r.Tag(checkpointRenamed) {
 		c.renamed = readNames(r)
+	}
+	if r.Tag(checkpointDialogue) {
+		c.Dialogue = wire.ReadList(r, readDialogueLine)
 	}
 	return r.Close()
 }
@@ -205,6 +215,14 @@ func writeNodeRun(w *wire.Writer, n NodeRun) {
 		w.Tag(nodeHandedTo)
 		w.Text(n.HandedTo)
 	}
+	if n.Cached > 0 {
+		w.Tag(nodeCached)
+		w.Int(n.Cached)
+	}
+	if len(n.Log) > 0 {
+		w.Tag(nodeLog)
+		w.Texts(n.Log)
+	}
 	w.Text(n.Name)
 	w.Bool(n.Skipped)
 	wire.WriteList(w, n.Changes, writeChange)
@@ -224,6 +242,12 @@ func readNodeRun(r *wire.Reader) (n NodeRun) {
 	}
 	if r.Tag(nodeHandedTo) {
 		n.HandedTo = r.Text()
+	}
+	if r.Tag(nodeCached) {
+		n.Cached = r.Int()
+	}
+	if r.Tag(nodeLog) {
+		n.Log = r.Texts()
 	}
 	n.Name, n.Skipped, n.Changes = r.Text(), r.Bool(), wire.ReadList(r, readChange)
 	n.Duration, n.Attempts = time.Duration(r.Int())*time.Microsecond, r.Int()

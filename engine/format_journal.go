@@ -18,6 +18,7 @@ const (
 	entryEdited wire.Tag = iota + 1
 	entryBy
 	entryFiles
+	entryCached
 )
 
 func encodeEntry(e *entry) []byte {
@@ -51,6 +52,9 @@ func encodeEntry(e *entry) []byte {
 		w.Tag(entryFiles)
 		writeValue(&w, value.FileList(e.question.files))
 	}
+	if e.cached {
+		w.Tag(entryCached)
+	}
 	return w
 }
 
@@ -81,6 +85,7 @@ func decodeEntry(body []byte) (*entry, error) {
 	if e.question != nil && r.Tag(entryFiles) {
 		e.question.files = value.ListOf(value.FileType()).Files(readValue(r))
 	}
+	e.cached = r.Tag(entryCached)
 	return e, r.Close()
 }
 

@@ -18,7 +18,7 @@ type Input struct {
 	Edits
 	Message string
 	Attach  []value.File   // the files of Message, or of the one answer in Answers; from [Uploads.AddFile]
-	Vars    map[string]any // in place of the graph's, for a new run
+	Vars    map[string]any // in place of the graph's, for a new run or one that goes on from At
 
 	// Turn and PreviousTurn are for a client that keeps the conversation itself,
 	// and starts a thread for each message. They stand for the ids of a new run

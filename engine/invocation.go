@@ -135,6 +135,7 @@ func (inv *invocation) step(ctx context.Context) error {
 	resumed := inv.journal.stored
 	err := inv.graph.step(ctx, inv.beginStep())
 	inv.say(result.effects.said)
+	inv.keepDialogue(result.checkpoint, result.effects.said)
 	earlierTry := inv.path[inv.stepInPath:]
 	for i := range result.nodes {
 		node := &result.nodes[i]

@@ -31,6 +31,7 @@ type entry struct {
 	failure  *Failure
 	question *storedQuestion
 	edited   any // the body with which a call was made, if a person changed it
+	cached   bool
 }
 
 // clockKey is the entry that fixes now() and run.usage for the step.

@@ -22,11 +22,19 @@ func (r *Runner) resume(ctx context.Context, req request, writes []write, answer
 		return nil, refusef("no run has begun at checkpoint %s; start one there with a message or input", Origin)
 	}
 	req.serve = func(inv *invocation, branch *branchPoint) error {
-		if branch == nil {
+		if branch == nil && (req.At == "" || len(answers) > 0) { // an answer does not change its run's vars
 			return inv.resume(ctx, writes, answers)
 		}
-		if err := inv.edit(ctx, branch, writes); err != nil {
+		if branch != nil {
+			if err := inv.edit(ctx, branch, writes); err != nil {
+				return err
+			}
+		}
+		if err := inv.overrideVars(req.vars); err != nil {
 			return err
+		}
+		if branch == nil {
+			return inv.resume(ctx, writes, nil)
 		}
 		return inv.rerun(ctx, answers)
 	}

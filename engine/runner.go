@@ -35,6 +35,7 @@ type request struct {
 	Target
 	create bool
 	files  inputFiles
+	vars   map[string]any // for a run that goes on from At
 	onBusy func()
 	serve  func(inv *invocation, branch *branchPoint) error
 }
@@ -117,6 +118,7 @@ type Options struct {
 	Budget      Budget   // replaces entries of the graph's, for the rest of the run
 	PauseBefore []string // nodes
 	Trace       bool     // keep the requests and answers of calls
+	IfHead      string   // for Update: the head that its caller saw; see [ErrStale]
 
 	// Key makes the call safe to repeat: if the thread has seen the key, its run
 	// goes on if it was cut short, and nothing starts twice. A key that is a

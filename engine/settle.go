@@ -41,4 +41,5 @@ func (l *taskEffects) beforeRetry(j *journal) {
 		}
 	}
 	l.dropOnRetry, l.settled, l.cacheable, l.waitingOn, l.fingerprint = nil, nil, nil, nil, 0
+	l.cached, l.log = 0, nil
 }

@@ -26,7 +26,7 @@ func (r *Runner) Start(ctx context.Context, input Input, options Options) (*Resu
 		if len(input.Attach) == 0 {
 			files.attached = nil // those of a message among the writes
 		}
-		return r.resume(ctx, request{Target: input.Target, files: files}, in.writes, input.Answers, options)
+		return r.resume(ctx, request{Target: input.Target, files: files, vars: in.vars}, in.writes, input.Answers, options)
 	}
 	if input.Thread == "" {
 		input.Thread = NewThreadID()

@@ -181,6 +181,8 @@ type taskEffects struct {
 	cacheable    []store.Entry
 	trace        []tracedCall
 	caughtInside []Failure // in subflows
+	cached       int       // calls that the cache answered
+	log          []string
 }
 
 func (l *taskEffects) merge(other *taskEffects) {
@@ -201,6 +203,7 @@ func (l *taskEffects) merge(other *taskEffects) {
 	l.cacheable = append(l.cacheable, other.cacheable...)
 	l.trace = append(l.trace, other.trace...)
 	l.caughtInside = append(l.caughtInside, other.caughtInside...)
+	l.cached, l.log = l.cached+other.cached, append(l.log, other.log...)
 }
 
 func (l *taskEffects) noteTime(at time.Time) {

@@ -121,6 +121,8 @@ type NodeRun struct {
 	Errors       []Failure `json:"errors"`
 	Continues    bool      `json:"continues,omitempty"`
 	HandedTo     string    `json:"handed_to,omitempty"`
+	Cached       int       `json:"cached_calls,omitempty"`
+	Log          []string  `json:"log,omitempty"`
 }
 
 // A Change is what a reducer did to a field.
@@ -171,6 +173,7 @@ func ofNodeRun(n engine.NodeRun) NodeRun {
 	return NodeRun{
 		Node: n.Name, Skipped: n.Skipped, Milliseconds: float64(n.Duration.Microseconds()) / 1000, Attempts: n.Attempts,
 		Model: n.Model, Usage: OfUsage(n.Usage), Writes: lists.Map(n.Changes, ofChange), Continues: n.Continues, HandedTo: n.HandedTo,
+		Cached: n.Cached, Log: n.Log,
 		Errors: lists.Map(slices.Concat(n.CaughtInside, n.Caught), func(f engine.Failure) Failure {
 			if f.Node == n.Name {
 				f.Node = ""
