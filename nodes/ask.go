@@ -90,7 +90,9 @@ func (n *askNode) run(_ context.Context, task *engine.Task) error {
 			value.Message{Role: value.RoleUser, Content: reply.Text, Files: reply.Files, CreatedAt: reply.At.UTC()})
 
 		e.env = atTime{Bind(task, "input", reply.Text), reply.At} // the answer may come months later
-		if v, accepted := n.read(e.env, reply); accepted {
+		if v, refusal := n.read(e.env, reply); refusal != nil {
+			task.Refuse(reply, refusal.Error())
+		} else {
 			if len(reply.Files) > 0 && !n.answerType.IsFiles() && n.conversation.Name == "" {
 				task.Notify("the answer's files were not used: the question takes none, and the flow keeps no conversation")
 			}
@@ -105,13 +107,15 @@ func (n *askNode) run(_ context.Context, task *engine.Task) error {
 // read parses an answer and applies the check. If the check cannot be evaluated, as
 // for a date that does not exist, the answer is refused. Failing the run instead would
 // replay the same answer for ever.
-func (n *askNode) read(env Env, reply engine.Answer) (v any, accepted bool) {
+func (n *askNode) read(env Env, reply engine.Answer) (any, error) {
 	v, err := n.parse(reply)
 	if err != nil || n.check == nil {
-		return v, err == nil
+		return v, err
 	}
-	passed, err := n.check.Eval(Bind(env, "answer", v))
-	return v, err == nil && passed == true
+	if passed, err := n.check.Eval(Bind(env, "answer", v)); err != nil || passed != true {
+		return nil, errors.New("it does not pass the question's check")
+	}
+	return v, nil
 }
 
 func (n *askNode) parse(reply engine.Answer) (any, error) {

@@ -239,9 +239,13 @@ func (mem *memoryAccess) apply(ctx context.Context, ttl time.Duration, changes .
 		}
 		described[i] = map[string]any{"op": int(c.Op), "key": c.Key, "kind": c.Kind, "text": c.Text, "value": c.Value}
 	}
-	return mem.do(ctx, engine.MemoryWrite, map[string]any{"changes": described}, func(ctx context.Context, key string) ([]memory.Record, error) {
+	stored, err := mem.do(ctx, engine.MemoryWrite, map[string]any{"changes": described}, func(ctx context.Context, key string) ([]memory.Record, error) {
 		return mem.client.Apply(ctx, key, changes...)
 	})
+	if err == nil {
+		mem.logChanges(changes)
+	}
+	return stored, err
 }
 
 // forget first journals the records that it will erase, since a replay could not find
@@ -264,7 +268,11 @@ func (mem *memoryAccess) forget(ctx context.Context, s memory.Selection) ([]valu
 		_, err := mem.client.Forget(ctx, key, mem.ns, s)
 		return nil, err
 	})
-	return slices.DeleteFunc(slices.Clone(found), func(m value.Memory) bool { return m.Key == "" }), err
+	found = slices.DeleteFunc(slices.Clone(found), func(m value.Memory) bool { return m.Key == "" })
+	if err == nil {
+		mem.logForgotten(len(found))
+	}
+	return found, err
 }
 
 func texts(list []any) []string {
