@@ -202,3 +202,17 @@ func TestARepeatedReadFindsEachRecordOnce(t *testing.T) {
 		t.Errorf("the namespaces are %v", spaces)
 	}
 }
+
+func TestSearchAsTyped(t *testing.T) {
+	c := newClient()
+	write(t, c, "", Change{Text: "Lives in York"}, Change{Key: "drink", Text: "Prefers green tea"}, Change{Text: "Yoga on Mondays"})
+	for query, want := range map[string]string{
+		"ＹＯＲ":          "fact-1=Lives in York",
+		"green te":     "drink=Prefers green tea",
+		"dri":          "drink=Prefers green tea",
+		"where living": "fact-1=Lives in York",
+		"submar":       "",
+	} {
+		wantRecords(t, must(c.SearchAsTyped(t.Context(), ann, Query{Text: query})), want)
+	}
+}
