@@ -138,7 +138,8 @@ func states(r *web.Request, thread string, filter engine.HistoryFilter) iter.Seq
 func updateState(r *web.Request) (any, error) {
 	var values, replace queue.Object
 	var at checkpointRef
-	if err := r.ReadBodyWithFiles(web.Fields{"values": &values, "replace": &replace, "checkpoint": &at, "checkpoint_id": &at}); err != nil {
+	var ifHead string
+	if err := r.ReadBodyWithFiles(web.Fields{"values": &values, "replace": &replace, "checkpoint": &at, "checkpoint_id": &at, "if_head": &ifHead}); err != nil {
 		return nil, err
 	}
 	thread, err := r.Threads.Get(r.Context(), r.PathValue("thread"))
@@ -155,7 +156,7 @@ func updateState(r *web.Request) (any, error) {
 	if err := cmp.Or(writesErr, setErr, r.CheckSize(writes, set), r.Runs.RequireIdle(r.Context(), thread.ID)); err != nil {
 		return nil, err
 	}
-	result, err := r.Threads.Update(r.Context(), graph, thread.ID, string(at), engine.Edits{Set: set, Writes: writes, Uploads: uploads}, engine.Options{})
+	result, err := r.Threads.Update(r.Context(), graph, thread.ID, string(at), engine.Edits{Set: set, Writes: writes, Uploads: uploads}, engine.Options{IfHead: ifHead})
 	if err != nil {
 		return nil, err
 	}

@@ -123,7 +123,8 @@ func searchItems(r *web.Request) (any, error) {
 	var prefix store.Namespace
 	var query memory.Query
 	var filter queue.Object
-	err := r.ReadBody(p.With(web.Fields{"namespace_prefix": &prefix, "query": &query.Text, "filter": &filter, "refresh_ttl": nil}))
+	var partial bool
+	err := r.ReadBody(p.With(web.Fields{"namespace_prefix": &prefix, "query": &query.Text, "filter": &filter, "partial": &partial, "refresh_ttl": nil}))
 	if err != nil {
 		return nil, err
 	}
@@ -139,9 +140,12 @@ func searchItems(r *web.Request) (any, error) {
 		return nil, err
 	}
 	var records []memory.Record
-	if strings.TrimSpace(query.Text) == "" {
+	switch {
+	case strings.TrimSpace(query.Text) == "":
 		records, err = client.List(r.Context(), prefix, query.Filter)
-	} else {
+	case partial:
+		records, err = client.SearchAsTyped(r.Context(), prefix, query)
+	default:
 		records, err = client.Search(r.Context(), prefix, query)
 	}
 	records = slices.DeleteFunc(records, func(record memory.Record) bool {

@@ -63,7 +63,7 @@ func StatusOf(err error) int {
 		return http.StatusServiceUnavailable
 	case errors.Is(err, store.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, queue.ErrBusy), errors.Is(err, queue.ErrEnded), errors.Is(err, engine.ErrExists), errors.Is(err, engine.ErrNotOwner):
+	case errors.Is(err, queue.ErrBusy), errors.Is(err, queue.ErrEnded), errors.Is(err, engine.ErrExists), errors.Is(err, engine.ErrStale), errors.Is(err, engine.ErrNotOwner):
 		return http.StatusConflict
 	case errors.Is(err, queue.ErrFull):
 		return http.StatusTooManyRequests
