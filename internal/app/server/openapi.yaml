@@ -129,6 +129,16 @@ paths:
     get: {tags: [assistants], summary: "JSON Schemas of the state, and of vars as context_schema.", responses: *anObject}
 
   /threads:
+    get:
+      tags: [studio]
+      summary: Lists threads as threads list --json does, each with a gist. The limit is 50 unless given.
+      parameters:
+        - *limit
+        - *offset
+        - {name: flow, in: query, schema: *text}
+        - {name: user, in: query, description: A part of the name., schema: *text}
+        - {name: status, in: query, schema: {enum: [done, running, waiting, paused, failed, cancelled, unfinished]}}
+      responses: {"200": {description: The threads., content: {application/json: {schema: *objects}}}, default: *error}
     post:
       tags: [threads]
       summary: Creates an empty thread. Its first run settles its flow, and its user unless user_id does.
@@ -184,6 +194,7 @@ paths:
               properties:
                 values: {type: object, description: "Writes that go through the reducers. A message with a known id replaces it; {type: remove, id} removes it."}
                 replace: {type: object, description: Fields to set past their reducers.}
+                if_head: {<<: *text, description: The head that the client saw. 409 if the thread has another.}
                 checkpoint: *at
                 checkpoint_id: *at
       responses:
@@ -215,11 +226,28 @@ paths:
       summary: The thread's flow, marked with the path of the run that led to a checkpoint, by default the head.
       parameters: [{name: checkpoint, in: query, schema: *text}]
       responses: {"200": {description: The picture., content: {image/svg+xml: {schema: *text}}}, default: *error}
+  /threads/{thread}/dialogue:
+    parameters: [*thread]
+    get:
+      tags: [studio]
+      summary: The thread's exact status, and the inputs, replies and answers that no message holds, from its open step and from at least limit checkpoints.
+      parameters: [*limit]
+      responses:
+        "200":
+          description: The status, and the lines in order.
+          content:
+            application/json:
+              schema:
+                properties:
+                  status: *text
+                  has_earlier: *flag
+                  lines: {type: array, items: {properties: {checkpoint: *text, type: {enum: [human, ai]}, content: *text, values: *object, first: *flag, tool: *text, refusal: *text}}}
+        default: *error
   /threads/{thread}/timeline:
     parameters: [*thread]
     get:
       tags: [studio]
-      summary: The checkpoints of all branches, the newest first, with what each node did. The limit is 200 unless given.
+      summary: The checkpoints of all branches, the newest first, with what each node did, the user's input and the failed tries after each. The limit is 200 unless given.
       parameters: [*limit, *offset, {name: before, in: query, schema: *text}]
       responses:
         "200":
@@ -302,7 +330,7 @@ paths:
     post:
       tags: [store]
       summary: Lists items, the newest first, or the best first for a query.
-      requestBody: {content: {application/json: {schema: {properties: {<<: *page, namespace_prefix: *texts, query: *text, filter: *object}}}}}
+      requestBody: {content: {application/json: {schema: {properties: {<<: *page, namespace_prefix: *texts, query: *text, filter: *object, partial: {<<: *flag, description: Items that contain each word of the query come first.}}}}}}
       responses:
         "200": {description: The items., content: {application/json: {schema: {properties: {items: {type: array, items: {$ref: "#/components/schemas/Item"}}}}}}}
         default: *error
@@ -362,6 +390,7 @@ components:
           items: {properties: {name: *text, type: *text, description: *text, required: *flag, default: {}, schema: *object}}
         vars: *fields
         per_run: {<<: *texts, description: The fields that each run resets.}
+        reduced: {<<: *texts, description: The fields whose reducer does not replace the value.}
         diagnostics:
           type: array
           items: {properties: {file: *text, line: *count, column: *count, severity: {enum: [error, warning]}, code: *text, message: *text, source: *text}}
@@ -437,7 +466,7 @@ components:
         writes: &writes {type: array, items: {properties: {field: *text, op: {enum: [set, append, put, replace, remove, drop]}, value: {}}}}
         runs:
           type: array
-          items: {properties: {node: *text, skipped: *flag, duration_ms: {type: number}, attempts: *count, model: *text, usage: *usage, writes: *writes, errors: *objects}}
+          items: {properties: {node: *text, skipped: *flag, duration_ms: {type: number}, attempts: *count, model: *text, usage: *usage, writes: *writes, errors: *objects, cached_calls: *count, log: *texts}}
         calls: {type: array, description: Kept by --trace., items: {properties: {node: *text, kind: *text, name: *text, request: {}, response: {}}}}
     RunRequest:
       type: object

@@ -2,6 +2,7 @@ package studio_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
@@ -16,8 +17,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/app/server"
 	"github.com/graphrun/graphrun/internal/service"
+	"github.com/graphrun/graphrun/internal/service/catalog"
 	"github.com/graphrun/graphrun/internal/testkit/modeltest"
 )
 
@@ -58,8 +61,11 @@ func serve(t *testing.T, config server.Config, model string, paths ...string) st
 	}
 	config.Service, config.Log, config.Limits = service.Open(settings), slog.New(slog.DiscardHandler), server.DefaultLimits()
 	config.Drain = 0
-	_, err := config.Service.Operator().LoadFlows(t.Context(), paths, config.Log)
+	flows, err := config.Service.Operator().LoadFlows(t.Context(), paths, config.Log)
 	must(t, err)
+	if flow, err := flows.Find("greeting"); err == nil {
+		cutShort(t, flow)
+	}
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	must(t, err)
 	ended := make(chan error, 1)
@@ -69,6 +75,15 @@ func serve(t *testing.T, config server.Config, model string, paths ...string) st
 		must(t, config.Service.Close())
 	})
 	return "http://" + listener.Addr().String()
+}
+
+// cutShort leaves a thread as a process does that ends in the middle of a run.
+func cutShort(t *testing.T, flow *catalog.Flow) {
+	ctx, end := context.WithCancel(t.Context())
+	defer end()
+	input := engine.Input{Target: engine.Target{Thread: "cut-short"}, Message: "Ann"}
+	_, err := flow.Runner.Start(ctx, input, engine.Options{Observe: func(engine.Event) { end() }})
+	must(t, err)
 }
 
 // startModel returns a model that stops in the middle of its answer to
@@ -109,6 +124,8 @@ func answer(r modeltest.Request) modeltest.Response {
 		return response
 	}
 	switch text := r.Last().Content; {
+	case bytes.Contains(r.Body, []byte("mumble")):
+		return modeltest.Response{Text: "I cannot say"}
 	case bytes.Contains(r.Schema, []byte("category")):
 		return modeltest.Response{Text: `{"category": "refund", "urgent": false, "order": "1042"}`}
 	case text == "fail":

@@ -8,7 +8,6 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/draw"
-	"github.com/graphrun/graphrun/internal/app/report"
 	"github.com/graphrun/graphrun/internal/app/server/langgraph"
 	"github.com/graphrun/graphrun/internal/app/server/web"
 	"github.com/graphrun/graphrun/internal/lang/diag"
@@ -25,6 +24,8 @@ func Routes() map[string]web.Endpoint {
 		"GET /flows":                            listFlows,
 		"GET /users":                            listUsers,
 		"GET /assistants/{assistant}/graph.svg": drawFlow,
+		"GET /threads":                          listThreads,
+		"GET /threads/{thread}/dialogue":        dialogue,
 		"GET /threads/{thread}/timeline":        timeline,
 		"GET /threads/{thread}/graph.svg":       drawThread,
 	}
@@ -46,12 +47,23 @@ func fileOf(file catalog.File) object {
 		"name": graph.Name, "description": graph.Description, "loaded_at": file.Flow.LoadedAt, "unready": nil,
 		"conversation": web.OrNull(graph.Conversation), "fields": lists.Map(langgraph.StateType(graph).Fields, fieldOf), "vars": lists.Map(graph.Vars, fieldOf),
 		"agents":  agentsOf(graph),
-		"per_run": lists.Map(slices.DeleteFunc(slices.Clone(graph.Fields), func(f engine.Field) bool { return !f.PerRun }), func(f engine.Field) string { return f.Name }),
+		"per_run": fieldsWhere(graph, func(f engine.Field) bool { return f.PerRun }),
+		"reduced": fieldsWhere(graph, func(f engine.Field) bool { return f.Reducer != "" && f.Reducer != engine.Replace }),
 	})
 	if file.Flow.Unready != nil {
 		out["unready"] = file.Flow.Unready.Error()
 	}
 	return out
+}
+
+func fieldsWhere(graph *engine.Graph, holds func(engine.Field) bool) []string {
+	names := []string{}
+	for _, f := range graph.Fields {
+		if holds(f) {
+			names = append(names, f.Name)
+		}
+	}
+	return names
 }
 
 // agentsOf returns the nodes that take part in handoffs, whose messages show who speaks.
@@ -70,24 +82,6 @@ func fieldOf(f value.Field) object {
 		"name": f.Name, "type": f.Type.String(), "description": f.Description, "required": f.Required,
 		"default": langgraph.ValueOf(f.Start()), "schema": f.Type.Schema(),
 	}
-}
-
-func timeline(r *web.Request) (any, error) {
-	p, err := r.QueryPage(200)
-	if err != nil {
-		return nil, err
-	}
-	thread, err := r.Threads.Get(r.Context(), r.PathValue("thread"))
-	if err != nil {
-		return nil, err
-	}
-	history, err := r.Threads.History(r.Context(), thread.ID, engine.HistoryFilter{All: true, Before: r.URL.Query().Get("before"), Limit: p.End()})
-	if err != nil {
-		return nil, err
-	}
-	exchanges, err := r.Threads.Exchanges(r.Context(), thread.ID)
-	steps := lists.Map(web.Cut(history, p), func(c *engine.Checkpoint) report.Step { return report.OfStep(c, exchanges[c.ID]) })
-	return object{"head": web.OrNull(thread.Head), "steps": steps}, err
 }
 
 // listUsers names those who have memories, and then those who have only threads, the latest first.
@@ -135,24 +129,13 @@ func drawThread(r *web.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	history, err := runLeadingTo(r, now.Thread, now.Checkpoint)
+	history, err := lineBackToInput(r, now.Thread, now.Checkpoint, 32)
 	if err != nil {
 		return nil, err
 	}
 	diagram := draw.New(flow.Graph, flow.Source)
 	diagram.Mark(history, now)
 	return nil, writePicture(r, diagram)
-}
-
-// runLeadingTo reads a checkpoint's line far enough back to hold its run's input.
-func runLeadingTo(r *web.Request, thread, checkpoint string) ([]*engine.Checkpoint, error) {
-	isInput := func(c *engine.Checkpoint) bool { return c.Source == engine.FromInput }
-	for limit := 32; ; limit *= 8 {
-		line, err := r.Threads.History(r.Context(), thread, engine.HistoryFilter{From: checkpoint, Limit: limit})
-		if err != nil || len(line) < limit || slices.ContainsFunc(line, isInput) {
-			return line, err
-		}
-	}
 }
 
 func writePicture(r *web.Request, diagram *draw.Diagram) error {

@@ -50,8 +50,11 @@ export interface Flow {
   conversation: string | null;
   fields: Field[];
   per_run: string[];
+  reduced: string[];
   agents: string[];
   vars: Field[];
+  /** Set by the page, for the flow of a thread that the server does not offer. */
+  unserved?: boolean;
 }
 
 /** A file that has never compiled has no name. */
@@ -111,8 +114,35 @@ export interface Thread {
   updated_at: string;
   metadata: { graph_id?: string };
   usage: Usage;
+  values: Values;
+}
+
+export type Status = "done" | "running" | "waiting" | "paused" | "failed" | "cancelled" | "unfinished";
+
+export interface ListedThread {
+  thread: string;
+  flow: string;
+  user: string;
+  status: Status;
+  usage: Usage;
+  updated_at: string;
+  gist: string;
+}
+
+export interface Line {
+  checkpoint?: string;
+  type: "human" | "ai";
+  content: string;
   values?: Values;
-  interrupts?: Record<string, Question[]>;
+  first?: boolean;
+  tool?: string;
+  refusal?: string;
+}
+
+export interface Dialogue {
+  status: Status;
+  lines: Line[];
+  has_earlier: boolean;
 }
 
 export interface State {
@@ -134,6 +164,8 @@ export interface NodeRun {
   duration_ms: number;
   attempts: number;
   handed_to?: string;
+  cached_calls?: number;
+  log?: string[];
   model: string;
   usage: Usage;
   writes: Write[];
@@ -160,6 +192,10 @@ export interface Step {
   writes: Write[];
   runs: NodeRun[];
   calls: Call[];
+  input: string;
+  /** The tries of the next step that failed. Each has an error, and no checkpoint. */
+  failed: Step[];
+  error?: string;
 }
 
 export interface Item {

@@ -7,3 +7,6 @@ import "./frame.js";
 import "./approvals.js";
 import "./agents.js";
 import "./files.js";
+import "./statuses.js";
+import "./edits.js";
+import "./steps.js";

@@ -66,7 +66,11 @@ scenario("questions are answered in the message box, and asked again if need be"
   await say(page, "plenty");
   await shows(question, ["Please give one amount, such as 8,000."]);
   const before = ["Paris", "From when to when?", "2027-05-01 to 2027-05-05", "What is your budget?", "plenty"];
+  await page.reload();
   await said(page, ...before);
+  await page.locator(".message", { hasText: "plenty" }).getByText("Not accepted: expected").waitFor();
+  const [waiting, legend] = await Promise.all([".node.waiting", ".legend"].map((part) => page.locator(part).boundingBox()));
+  assert.ok(waiting && legend && waiting.y + waiting.height <= legend.y, "the legend covers the waiting node");
   await look(page, "question");
   await say(page, "5,000");
   await said(page, ...before, "Please give one amount, such as 8,000.", "5,000");

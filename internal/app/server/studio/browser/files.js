@@ -26,5 +26,6 @@ scenario("a form takes a file", async (page) => {
   await look(page, "file-form");
   await turn(page, () => press(page, "Run"));
   await page.locator(".result").getByText("Dear Ann").waitFor();
+  await page.locator(".given").getByRole("button", { name: letter.name }).waitFor();
   await page.locator(".result").getByRole("button", { name: letter.name }).waitFor();
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { writeFile } from "node:fs/promises";
-import { look, messageBox, press, said, say, scenario, setting } from "./studio.js";
+import { look, messageBox, press, said, say, scenario, setting, shows } from "./studio.js";
 
 scenario("a server with a key asks for it, and starts empty", async (page) => {
   await page.goto("/#/threads");
@@ -66,3 +66,25 @@ scenario("the keyboard reaches the panes of a narrow window, and the theme is ke
   await messageBox(page).waitFor();
   assert.equal(await page.evaluate(() => getComputedStyle(document.documentElement).colorScheme), "dark");
 });
+
+scenario("a reload keeps what was typed, the picker follows a new name, and the old threads can be read", async (page) => {
+  const write = (/** @type {string} */ name, /** @type {string} */ more) => writeFile(setting("WATCHED_FILE"),
+    `version: 1\nname: ${name}\nstate: {messages: messages, topic: string${more}}\nnodes: {say: {type: reply, text: "On \${state.topic}"}}\nedges: [{from: START, to: say}]\n`);
+  const picked = page.getByLabel("Flow", { exact: true }).locator("option:checked");
+  await write("draft", "");
+  await page.goto("/#/run?flow=draft");
+  await page.getByText("Values for the state").click();
+  await page.locator("[name=topic]").fill("tea");
+  await write("final", ", tone: string");
+  await page.locator("[name=tone]").waitFor();
+  await shows(picked, ["final"]);
+  await say(page, "Go");
+  await said(page, "Go", "On tea");
+  await write("other", "");
+  await shows(picked, ["final (not served)"]);
+  await page.reload();
+  await said(page, "Go", "On tea");
+  await page.getByText("does not serve the flow final").waitFor();
+  await page.locator(".timeline > li").first().click();
+  await look(page, "not-served");
+}, setting("WATCHING_URL"));

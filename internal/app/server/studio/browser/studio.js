@@ -6,7 +6,7 @@ import { after, test } from "node:test";
 import { chromium } from "playwright-core";
 
 const patience = 30_000; // for a slow, loaded machine
-const wide = { width: 1440, height: 860 };
+const wide = { width: 1280, height: 800 };
 
 const browser = await chromium.launch({
   executablePath: process.env.GRAPHRUN_TEST_CHROMIUM,
@@ -94,7 +94,24 @@ export async function shows(elements, wanted) {
 export const said = (page, ...wanted) => shows(page.locator(".message .body"), wanted);
 
 /**
- * Checks that a view fits a phone. With GRAPHRUN_TEST_SCREENSHOTS, a folder, it
+ * @param {Page} page
+ * @param {string} wanted
+ */
+export const status = (page, wanted) => shows(page.locator(".toolbar .badge"), [wanted]);
+
+/** @param {Page} page */
+export const threadOf = (page) => new URLSearchParams(page.url().split("?")[1]).get("thread");
+
+/**
+ * Names the parts of the page that would have to be scrolled sideways.
+ * @param {Page} page
+ */
+const overflowing = (page) =>
+  page.locator("html, .toolbar, .pane, .scroll:not(aside *), .fields, .cards, .question").evaluateAll((parts) =>
+    parts.filter((part) => part.scrollWidth > part.clientWidth + 1).map((part) => part.className || part.tagName));
+
+/**
+ * Checks that a view fits a laptop and a phone. With GRAPHRUN_TEST_SCREENSHOTS, a folder, it
  * also saves the view in light, dark and narrow.
  * @param {Page} page
  * @param {string} name
@@ -103,13 +120,14 @@ export async function look(page, name) {
   const folder = process.env.GRAPHRUN_TEST_SCREENSHOTS;
   const save = async (/** @type {string} */ form) => folder && page.screenshot({ path: join(folder, `${name}-${form}.png`) });
   await save("light");
+  assert.deepEqual(await overflowing(page), [], `${name} is too wide`);
   await page.emulateMedia({ colorScheme: "dark" });
   await save("dark");
   await page.emulateMedia({ colorScheme: "light" });
   await page.setViewportSize({ width: 375, height: 720 });
   await page.locator("[data-columns='3']").waitFor({ state: "detached" });
   await save("narrow");
-  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375, `${name} is wider than a phone`);
+  assert.deepEqual(await overflowing(page), [], `${name} is wider than a phone`);
   await page.setViewportSize(wide);
   await page.locator("[data-columns='1']").waitFor({ state: "detached" });
 }

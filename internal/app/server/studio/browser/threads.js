@@ -50,7 +50,7 @@ scenario("an edited message is answered on a new branch, and the old one stays",
   await said(page, "uno", "You said: uno");
   await editMessage(page, "uno", "eins");
   await said(page, "eins", "You said: eins");
-  await page.getByLabel(/other branches/).check();
+  await shows(page.locator(".timeline .badge"), ["current", "branch 2", "branch 1"]);
   await page.locator("li.aside", { hasText: "count" }).nth(1).click();
   await look(page, "branches");
   await press(page, "Switch to this branch");

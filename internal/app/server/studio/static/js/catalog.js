@@ -1,5 +1,5 @@
 // The server's flows, and what is wrong with their files.
-/** @import { Diagnostic, Field, Flow, FlowFile, Info, Schema } from "../../types" */
+/** @import { Diagnostic, Field, Flow, FlowFile, Info, Schema, Values } from "../../types" */
 import { call } from "./api.js";
 import { h } from "./lib/dom.js";
 import { count } from "./lib/format.js";
@@ -26,6 +26,25 @@ export async function loadFlows() {
 
 /** @param {string | undefined} name */
 export const flowNamed = (name) => catalog.flows.find((flow) => flow.name === name);
+
+/**
+ * Describes a flow that is not served, as far as the state of one of its threads tells.
+ * @param {string} name
+ * @param {Values} values
+ * @returns {Flow}
+ */
+export function unservedFlow(name, values) {
+  /** @param {any} value */
+  function typeOf(value) {
+    const [first] = [value].flat();
+    if (first?.media_type && first.id) return Array.isArray(value) ? "list<file>" : "file";
+    return Array.isArray(value) && ["human", "ai", "system"].includes(first?.type) && first.id ? "messages" : "";
+  }
+  const fields = Object.entries(values).map(([field, value]) => ({ name: field, type: typeOf(value), description: "", required: false, default: undefined, schema: {} }));
+  const talks = fields.filter((f) => f.type === "messages").map((f) => f.name);
+  const conversation = talks.includes("messages") ? "messages" : (talks[0] ?? null);
+  return { name, fields, conversation, unserved: true, file: "", description: "", loaded_at: "", unready: null, diagnostics: [], per_run: [], reduced: [], agents: [], vars: [] };
+}
 
 /**
  * @param {Field[]} fields

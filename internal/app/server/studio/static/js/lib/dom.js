@@ -34,10 +34,10 @@ export function fill(element, ...children) {
  * Returns a function that shows a list in a container. It builds only the items
  * whose key is new, so the others keep their focus, selection and open details.
  * @param {Element} container
- * @returns {(items: [key: string, build: () => Element][]) => void}
+ * @returns {(items: [key: unknown, build: () => Element][]) => void}
  */
 export function keyedList(container) {
-  /** @type {Map<string, Element>} */
+  /** @type {Map<unknown, Element>} */
   let shown = new Map();
   return (items) => {
     const wanted = new Map(items.map(([key, build]) => [key, shown.get(key) ?? build()]));

@@ -1,32 +1,40 @@
 // Forms made from a JSON Schema.
 /** @import { Schema } from "../../../types" */
+import { control, isFile, kindOf, nullable } from "./controls.js";
 import { h } from "./dom.js";
 import { reason } from "./format.js";
-import { parse, stringify } from "./json.js";
-import { upload } from "./upload.js";
+import { same } from "./json.js";
+import { button } from "./widgets.js";
 
-/** @typedef {{input: HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement, read: () => unknown}} Control */
 /** @typedef {{element: HTMLElement, read: () => any, changed: () => boolean}} Field */
+/** @typedef {Field & {name: string, shape: unknown}} NamedField */
 
+const mostRows = 50;
+const recordTypes = ["messages", "documents", "memories"]; // their schemas leave keys out
 let fieldsMade = 0;
 
 /**
- * Returns a field for each property. changes gives those that were edited, and
- * those that are required.
+ * Returns a field for each property. changes gives those that differ from values, and
+ * those that are required. A required one that has no value starts blank.
  * @param {Schema} schema
  * @param {Record<string, unknown>} values
+ * @param {NamedField[]} [edited] of an earlier form, which stay as typed unless their type has changed
  */
-export function form(schema, values) {
+export function form(schema, values, edited = []) {
   const fields = Object.entries(schema.properties ?? {}).map(([name, property]) => {
-    const required = schema.required?.includes(name);
-    return { name, required, ...field(name, property, Object.hasOwn(values, name) ? values[name] : startOf(property), required) };
+    const required = Boolean(schema.required?.includes(name));
+    const start = Object.hasOwn(values, name) ? values[name] : required ? undefined : startOf(property);
+    const shape = [property.title, property.type, property.enum, Object.keys(property.properties ?? {})];
+    const kept = edited.find((f) => f.name === name && same(f.shape, shape));
+    return { ...(kept ?? field(name, property, start, required)), name, shape, required, start };
   });
   const read = (/** @type {typeof fields} */ some) => Object.fromEntries(some.map((f) => [f.name, f.read()]));
   return {
     elements: fields.map((f) => f.element),
-    changes: () => read(fields.filter((f) => f.required || f.changed())),
+    changes: () => read(fields.filter((f) => f.required || !same(f.read(), f.start))),
     values: () => read(fields),
     changed: () => fields.some((f) => f.changed()),
+    edited: () => fields.filter((f) => f.changed()),
   };
 }
 
@@ -41,40 +49,106 @@ export function field(name, schema, value, required = false) {
   const id = `field-${++fieldsMade}`;
   const caption = [h("span", { class: "name" }, name), h("span", { class: "type" }, schema.title ?? typeName(schema), required && ", required")];
   const help = schema.description && h("p", { class: "hint", id: `${id}-help` }, schema.description);
+  const { element, ...access } = editor(name, schema, value, required);
+  if (help) element.setAttribute("aria-describedby", help.id);
+  if (element instanceof HTMLFieldSetElement) {
+    element.prepend(h("legend", {}, caption), help || "");
+    return { element, ...access };
+  }
+  element.id = id;
+  return { element: h("div", { class: "field" }, h("label", { for: id }, caption), element, help), ...access };
+}
+
+/**
+ * A field without its caption. Until it is changed it reads as the value that it was
+ * given, since a text box would change the line ends.
+ * @param {string} name
+ * @param {Schema} schema
+ * @param {any} value
+ * @param {boolean} required
+ * @returns {Field}
+ */
+function editor(name, schema, value, required) {
   if (schema.properties && !nullable(schema) && !isFile(schema)) {
-    const inner = form({ ...schema, required: [] }, value ?? {});
-    return { element: h("fieldset", {}, h("legend", {}, caption), help, inner.elements), read: inner.values, changed: inner.changed };
+    const inner = form({ ...schema, required: required ? schema.required : [] }, value ?? {});
+    return { element: h("fieldset", {}, inner.elements), changed: inner.changed, read: () => (required || inner.changed() ? inner.values() : value) };
+  }
+  if (schema.items?.type && !isFile(schema.items) && !recordTypes.includes(schema.title ?? "") && (value?.length ?? 0) <= mostRows) {
+    return rows(name, schema.items, value, required);
   }
   const { input, read } = control(schema, value);
-  const shown = () => (input instanceof HTMLInputElement && input.type === "checkbox" ? input.checked : input.value);
+  const shown = () => (input instanceof HTMLInputElement && input.type === "checkbox" ? String(input.checked) : input.value);
   const before = shown();
   const changed = () => shown() !== before;
-  Object.assign(input, { id, name, required: required && input.type !== "checkbox" });
-  if (help) input.setAttribute("aria-describedby", help.id);
+  Object.assign(input, { name, ariaRequired: required ? "true" : null });
   input.addEventListener("input", () => (input.ariaInvalid = null));
   return {
-    element: h("div", { class: "field" }, h("label", { for: id }, caption), input, help),
+    element: input,
     changed,
     read() {
       try {
-        return changed() ? read() : value; // a text box would change the line ends of an untouched value
+        if (required && shown().trim() === "" && (changed() || value === undefined)) throw new Error("a value is required");
+        return changed() ? read() : value;
       } catch (error) {
-        input.ariaInvalid = "true";
-        input.focus();
-        throw new Error(`${name}: ${reason(error)}`, { cause: error });
+        throw faultIn(input, name, error);
       }
     },
   };
 }
 
-/** @param {Schema} schema */
-const kindOf = (schema) => [schema.type].flat()[0];
+/**
+ * @param {HTMLElement} input
+ * @param {string} name
+ * @param {unknown} cause
+ */
+function faultIn(input, name, cause) {
+  input.ariaInvalid = "true";
+  input.closest("details")?.setAttribute("open", "");
+  input.focus();
+  return new Error(`${name}: ${reason(cause)}`, { cause });
+}
 
-/** @param {Schema | undefined} schema */
-const isFile = (schema) => schema?.title === "file";
+/**
+ * A list, with a row for each element. A new row that is left blank does not count.
+ * @param {string} name
+ * @param {Schema} schema of an element
+ * @param {unknown[] | null | undefined} value
+ * @param {boolean} required
+ * @returns {Field}
+ */
+function rows(name, schema, value, required) {
+  /** @type {Field[]} */
+  let items = [];
+  const more = button("Add", () => add(undefined).querySelector(/** @type {"input"} */ ("[name]"))?.focus(), { icon: "plus", kind: "chip" });
+  more.ariaLabel = `Add to ${name}`;
+  const element = h("fieldset", { class: "rows" }, more);
 
-/** @param {Schema} schema */
-const nullable = (schema) => Array.isArray(schema.type);
+  /** @param {unknown} start */
+  function add(start) {
+    const item = editor(name, schema, start, false);
+    item.element.ariaLabel = `Element of ${name}`;
+    const remove = () => {
+      items = items.filter((other) => other !== item);
+      row.remove();
+      more.focus();
+    };
+    /** @type {HTMLElement} */
+    const row = h("div", {}, item.element, button(`Remove from ${name}`, remove, { icon: "close", kind: "bare" }));
+    items.push(item);
+    more.before(row);
+    return row;
+  }
+
+  for (const start of value?.length ? value : [undefined]) add(start);
+  const first = [...items];
+  const changed = () => items.some((item) => item.changed()) || (Boolean(value?.length) && first.some((item) => !items.includes(item)));
+  function read() {
+    const list = changed() ? items.map((item) => item.read()).filter((v) => v !== undefined) : value;
+    if (required && !list?.length) throw faultIn(element.querySelector("[name]") ?? more, name, "at least one element is required");
+    return list;
+  }
+  return { element, changed, read };
+}
 
 /**
  * Names a type as a flow writes it.
@@ -94,80 +168,4 @@ function startOf(schema) {
   if (schema.default !== undefined) return schema.default;
   if (nullable(schema)) return null;
   return schema.enum?.[0] ?? { string: "", integer: 0, number: 0, boolean: false, array: [], object: {} }[kindOf(schema) ?? ""] ?? null;
-}
-
-/**
- * @param {Schema} schema
- * @param {any} value
- * @returns {Control}
- */
-function control(schema, value) {
-  const kind = kindOf(schema);
-  if (isFile(schema) || isFile(schema.items)) return filePicker(kind === "array");
-  if (schema.enum) return choice(schema.enum, value);
-  if (kind === "boolean") return nullable(schema) ? choice([true, false, null], value) : checkbox(value);
-  const placeholder = nullable(schema) && "null";
-  const numeric = kind === "integer" || kind === "number";
-  const input = numeric ? h("input", { placeholder, autocomplete: "off" }) : h("textarea", { placeholder, rows: 1, dir: "auto" });
-  if (kind === "string" || numeric) {
-    input.value = String(value ?? "");
-  } else {
-    Object.assign(input, { value: stringify(value, 2), className: "code", spellcheck: false });
-  }
-  const convert = { string: String, integer: toInteger, number: toNumber }[kind ?? ""] ?? parse;
-  return { input, read: () => (placeholder && input.value === "" ? null : convert(input.value)) };
-}
-
-/**
- * @param {unknown[]} options
- * @param {unknown} value
- * @returns {Control}
- */
-function choice(options, value) {
-  const input = h("select", {}, options.map((option) => h("option", { selected: option === value }, String(option))));
-  return { input, read: () => options[input.selectedIndex] };
-}
-
-/**
- * @param {boolean} multiple
- * @returns {Control}
- */
-function filePicker(multiple) {
-  /** @type {unknown[] | Error} */
-  let chosen = [];
-  const input = h("input", { type: "file", multiple, onchange });
-  async function onchange() {
-    chosen = new Error("the file is still being read; try again");
-    chosen = await Promise.all([...(input.files ?? [])].map(upload)).catch((error) => error);
-  }
-  const read = () => {
-    if (chosen instanceof Error) throw chosen;
-    return multiple ? chosen : chosen[0];
-  };
-  return { input, read };
-}
-
-/**
- * @param {boolean} checked
- * @returns {Control}
- */
-function checkbox(checked) {
-  const input = h("input", { type: "checkbox", checked });
-  return { input, read: () => input.checked };
-}
-
-/** @param {string} text may have an input method's full-width digits */
-function toInteger(text) {
-  const digits = text.normalize("NFKC").trim();
-  if (!/^[+-]?\d+$/.test(digits)) throw new Error("expected a whole number");
-  const n = BigInt(digits);
-  if (BigInt.asIntN(64, n) !== n) throw new Error("this does not fit in 64 bits");
-  return n;
-}
-
-/** @param {string} text */
-function toNumber(text) {
-  const n = Number(text.normalize("NFKC").replace("。", "."));
-  if (text.trim() === "" || !Number.isFinite(n)) throw new Error("expected a number");
-  return n;
 }

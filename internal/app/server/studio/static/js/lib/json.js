@@ -26,3 +26,9 @@ export const stringify = (value, indent) =>
  * @param {unknown} value
  */
 export const readable = (value) => (typeof value === "string" ? value : stringify(value, 2));
+
+/**
+ * @param {unknown} a
+ * @param {unknown} b
+ */
+export const same = (a, b) => stringify(a) === stringify(b);

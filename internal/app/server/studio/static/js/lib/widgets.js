@@ -1,3 +1,4 @@
+/** @import { Status } from "../../../types" */
 /** @import { Child } from "./dom.js" */
 /** @import { IconName } from "./icons.js" */
 import { fill, h } from "./dom.js";
@@ -76,8 +77,11 @@ export function searchBox(label, value, search) {
   return box;
 }
 
-/** @param {string} status */
-export const badge = (status) => h("span", { class: `badge ${status}` }, status);
+/** The studio's words for the statuses of a run. */
+export const statuses = { done: "done", running: "running", waiting: "waiting", paused: "paused", failed: "failed", cancelled: "stopped", unfinished: "cut short" };
+
+/** @param {Status | "unknown"} status */
+export const badge = (status) => h("span", { class: `badge ${status}` }, status === "unknown" ? status : statuses[status]);
 
 /**
  * A disclosure whose content is built when it is first opened.

@@ -11,7 +11,7 @@ import { href, note } from "../lib/route.js";
 import { button, empty, loader, searchBox, toast } from "../lib/widgets.js";
 
 const pageSize = 50;
-const mostOwners = 200;
+const pageOfOwners = 200;
 
 /** @param {string[]} namespace */
 const nameOf = (namespace) => (namespace.length === 2 && namespace[0] === "users" ? namespace[1] : namespace.join(" / "));
@@ -24,28 +24,30 @@ export function memoryPage(parameters) {
   let chosen = parameters.of;
   const records = h("div", { class: "scroll" });
   const owners = h("div", { class: "scroll" });
-  const find = searchBox("Find a user", "", () => load());
+  let limit = pageOfOwners;
+  const find = searchBox("Find a user", "", () => ((limit = pageOfOwners), load()));
 
   /** @param {string[]} namespace */
   function choose(namespace) {
     chosen = stringify(namespace);
     note({ of: chosen });
-    for (const owner of owners.querySelectorAll("button")) owner.ariaCurrent = String(owner.value === chosen);
+    for (const owner of owners.querySelectorAll(/** @type {"button"} */ ("button[value]"))) owner.ariaCurrent = String(owner.value === chosen);
     fill(records, recordsView(namespace));
   }
 
   const load = loader(owners, async () => {
-    const spaces = await findOwners(find.value.trim());
+    const spaces = await findOwners(find.value.trim(), limit + 1);
     if (!records.querySelector(".sheet")) {
       const first = namespaceIn(chosen) ?? spaces[0];
       if (first) choose(first);
       else fill(records, empty("Nobody is remembered yet", h("p", {}, "An extract-memory node keeps what users say about themselves, from thread to thread.")));
     }
     if (spaces.length === 0) return h("p", { class: "hint" }, find.value ? "No user matches." : "No users yet.");
-    return spaces.map((namespace) => {
+    const buttons = spaces.slice(0, limit).map((namespace) => {
       const value = stringify(namespace);
-      return h("button", { value, "aria-current": String(value === chosen), onclick: () => choose(namespace) }, h("span", { class: "clip" }, nameOf(namespace)));
+      return h("button", { value, title: nameOf(namespace), "aria-current": String(value === chosen), onclick: () => choose(namespace) }, h("span", { class: "clip" }, nameOf(namespace)));
     });
+    return [...buttons, spaces.length > limit && button("Show more users", () => ((limit += pageOfOwners), load()), { kind: "chip" })];
   });
   load();
   return { element: h("div", { class: "memory" }, h("aside", { "aria-label": "Users" }, find, owners), records) };
@@ -65,13 +67,14 @@ function namespaceIn(text = "") {
 
 /**
  * @param {string} query
+ * @param {number} limit of users
  * @returns {Promise<string[][]>}
  */
-async function findOwners(query) {
+async function findOwners(query, limit) {
   /** @type {[{namespace: string[]}[], {namespaces: string[][]}]} */
   const [users, { namespaces: roots }] = await Promise.all([
-    call(path`GET users?limit=${mostOwners}&query=${query}`),
-    call("POST store/namespaces", { max_depth: 1, limit: mostOwners }),
+    call(path`GET users?limit=${limit}&query=${query}`),
+    call("POST store/namespaces", { max_depth: 1, limit: 2 ** 31 }),
   ]);
   return [...users.map((user) => user.namespace), ...roots.filter(([root]) => root !== "users" && root.toLowerCase().includes(query.toLowerCase()))];
 }
@@ -88,7 +91,7 @@ function recordsView(namespace) {
     const query = search.value.trim();
     forgetAll.hidden ||= query !== ""; // above a few results it would seem to mean those
     /** @type {{items: Item[]}} */
-    const { items } = await call("POST store/items/search", { namespace_prefix: namespace, query, limit: limit + 1 });
+    const { items } = await call("POST store/items/search", { namespace_prefix: namespace, query, partial: true, limit: limit + 1 });
     forgetAll.hidden = items.length === 0 || search.value.trim() !== "";
     if (items.length === 0) return query ? empty("No memory matches", h("p", {}, "Try other words.")) : empty("No memories", h("p", {}, `Nothing is remembered about ${nameOf(namespace)}.`));
     return [

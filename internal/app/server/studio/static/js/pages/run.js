@@ -2,20 +2,21 @@
 /** @import { Page, Thread } from "../../../types" */
 /** @import { Parameters } from "../lib/route.js" */
 import { call, path } from "../api.js";
-import { catalog, flowNamed } from "../catalog.js";
+import { catalog, flowNamed, unservedFlow } from "../catalog.js";
 import { fill, h } from "../lib/dom.js";
 import { shortID, spending } from "../lib/format.js";
+import { same } from "../lib/json.js";
 import { panes } from "../lib/panes.js";
-import { go, href, note, reopen } from "../lib/route.js";
+import { current, go, href, note, reopen } from "../lib/route.js";
 import { saved } from "../lib/saved.js";
 import { badge, button, empty } from "../lib/widgets.js";
-import { deleteThread, editVars, fork } from "../run/actions.js";
+import { deleteThread, fork } from "../run/actions.js";
 import { chatPane } from "../run/chat.js";
 import { graphPane } from "../run/graph.js";
 import { Session } from "../run/session.js";
 import { statePane } from "../run/state.js";
 import { timelinePane } from "../run/timeline.js";
-import { statusOf } from "./threads.js";
+import { editVars, varsOf } from "../run/vars.js";
 
 const lastFlow = saved("flow");
 const lastUser = saved("user");
@@ -34,7 +35,7 @@ export async function runPage(parameters) {
   else if (!parameters.flow && lastThread.get()) thread = await call(path`GET threads/${lastThread.get()}`).catch(() => undefined);
 
   const name = thread?.metadata.graph_id ?? parameters.flow;
-  const flow = name ? flowNamed(name) : (flowNamed(lastFlow.get()) ?? catalog.flows.find((f) => !f.unready) ?? catalog.flows[0]);
+  const flow = name ? (flowNamed(name) ?? (thread && unservedFlow(name, thread.values))) : (flowNamed(lastFlow.get()) ?? catalog.flows.find((f) => !f.unready) ?? catalog.flows[0]);
   if (!flow) return { element: missingFlow(name), reloaded: reopen };
 
   const session = new Session(flow, lastUser.get() || defaultUser);
@@ -50,12 +51,24 @@ export async function runPage(parameters) {
   ]);
   /** @type {HTMLSelectElement} */
   const flows = h("select", { "aria-label": "Flow", onchange: () => go("run", { flow: flows.value }) });
-  const listFlows = () => fill(flows, catalog.flows.map((f) => h("option", { value: f.name, selected: f.name === flow.name }, f.name)));
+  /** @type {string[]} */
+  let names = [];
+  function listFlows() {
+    const { name: own, unserved } = session.flow;
+    names = catalog.flows.map((f) => f.name);
+    return fill(flows, unserved && h("option", { selected: true, disabled: true }, `${own} (not served)`), names.map((value) => h("option", { value, selected: value === own }, value)));
+  }
   return {
     element: h("div", { class: "run" }, toolbar(session, listFlows()), layout.element),
     reloaded() {
+      const old = session.flow;
+      // A thread stays with the name under which it ran. Without one, the page follows a new name.
+      const added = catalog.flows.filter((f) => !names.includes(f.name));
+      const renamed = session.id ? undefined : (added.find((f) => f.file === old.file) ?? (added.length === 1 ? added[0] : undefined));
+      session.flow = flowNamed(old.name) ?? renamed ?? { ...old, unserved: true };
+      if (!old.file && !session.flow.unserved) return reopen(); // it was only a guess
+      if (session.flow.name !== old.name) note({ flow: session.flow.name });
       listFlows();
-      session.flow = flowNamed(flow.name) ?? session.flow;
       session.changed();
     },
     close() {
@@ -80,8 +93,8 @@ function missingFlow(name) {
 function toolbar(session, flows) {
   const user = h("input", { value: session.user, placeholder: defaultUser, size: 10, autocomplete: "off", spellcheck: "false", oninput });
   const about = h("div", { class: "about" });
-  const startAnew = () => go("run", { flow: session.flow.name });
-  const vars = button("Vars", () => editVars(session), { icon: "form", kind: "bare" });
+  const startAnew = () => go("run", { flow: (flowNamed(session.flow.name) ?? catalog.flows.find((f) => f.file === session.flow.file) ?? catalog.flows[0] ?? session.flow).name });
+  const vars = button("Vars", () => editVars(session.flow).then(() => session.changed()), { icon: "form", kind: "bare" });
   const ofThread = [
     button("Fork this thread", () => fork(session), { icon: "fork", kind: "bare" }),
     button("Delete this thread", () => deleteThread(session.id, startAnew), { icon: "trash", kind: "bare" }),
@@ -93,19 +106,20 @@ function toolbar(session, flows) {
   }
   let shown = "";
   session.watch(() => {
-    const { id, thread, flow } = session;
-    vars.classList.toggle("on", Object.keys(session.vars).length > 0);
-    const status = session.busy ? "running" : thread && statusOf(thread);
+    const { id, thread, flow, status } = session;
+    const given = varsOf(flow);
+    vars.classList.toggle("on", flow.vars.some((v) => v.name in given && !same(given[v.name], v.default)));
     const spent = thread ? spending(thread.usage) : "";
     const version = `${id} ${status} ${spent} ${flow.loaded_at}`;
     if (version === shown) return;
     shown = version;
+    if (id && current().parameters.thread && current().parameters.thread !== id) history.pushState(null, ""); // so that Back leads to the thread that waits
     lastThread.set(id);
     if (id) note({ flow: undefined, thread: id });
     Object.assign(user, { readOnly: id !== "", title: id ? "A thread keeps its user" : "Whose memories the flow uses" });
     vars.hidden = flow.vars.length === 0;
     for (const action of ofThread) action.hidden = !id;
-    fill(about, id && [h("code", { title: id }, shortID(id)), status && badge(status), spent && h("span", { class: "hint" }, spent)]);
+    fill(about, id && [h("code", { title: id }, shortID(id)), badge(status), spent && h("span", { class: "hint" }, spent)]);
   });
   return h("div", { class: "toolbar" }, h("label", {}, h("span", {}, "Flow"), flows), h("label", {}, h("span", {}, "User"), user), about, h("div", { class: "row" }, vars, ofThread));
 }

@@ -7,8 +7,10 @@ import { confirmLoss, dialog } from "../lib/dialog.js";
 import { h } from "../lib/dom.js";
 import { field, form } from "../lib/form.js";
 import { shortID } from "../lib/format.js";
+import { same } from "../lib/json.js";
 import { go } from "../lib/route.js";
 import { toast } from "../lib/widgets.js";
+import { varsOf } from "./vars.js";
 
 /**
  * @param {Session} session
@@ -32,23 +34,60 @@ export const deleteThread = (id, then) =>
   });
 
 /**
+ * Returns the messages at a checkpoint that the user has reworded since, so that going back keeps that.
  * @param {Session} session
  * @param {string} checkpoint
+ * @returns {Promise<Message[]>}
  */
-export const rerun = (session, checkpoint) => session.resume({ checkpoint_id: checkpoint });
+async function rewordedSince(session, checkpoint) {
+  const { line, flow: { conversation } } = session;
+  const later = line.slice(0, Math.max(0, line.findIndex((step) => step.checkpoint === checkpoint))).reverse();
+  /** @type {Map<string, string>} */
+  const texts = new Map(later.flatMap(({ source, writes }) => writes.flatMap(({ field, op, value }) => {
+    if (field !== conversation) return [];
+    if (source === "input" && op === "replace") return value.slice(0, -1); // the last is that run's own message
+    return source === "update" && ["replace", "set"].includes(op) ? value : [];
+  })).map((m) => [m.id, m.content]));
+  if (texts.size === 0) return [];
+  /** @type {Message[]} */
+  const then = (await session.stateAt(checkpoint)).values[conversation ?? ""] ?? [];
+  return then.flatMap((m) => ((texts.get(m.id) ?? m.content) === m.content ? [] : [{ ...m, content: texts.get(m.id) ?? "" }]));
+}
+
+/**
+ * Goes on from a checkpoint, with the user's vars and saved edits of messages.
+ * @param {Session} session
+ * @param {string} checkpoint
+ * @param {string} [answer] to the question that comes next
+ */
+export async function rerun(session, checkpoint, answer) {
+  await session.requireCurrent();
+  const reworded = await rewordedSince(session, checkpoint);
+  const update = reworded.length > 0 ? { [session.flow.conversation ?? ""]: reworded } : undefined;
+  await session.resume({ checkpoint_id: checkpoint, context: varsOf(session.flow), command: { update, resume: answer } });
+}
 
 /**
  * @param {Session} session
  * @param {string} checkpoint
  */
 export async function editState(session, checkpoint) {
-  const { values, next } = await session.stateAt(checkpoint);
+  const seen = session.head;
+  const { values, next, interrupts } = await session.stateAt(checkpoint);
   const fields = form({ ...schemaOf(session.flow.fields), required: [] }, values);
-  const save = () => session.edit({ replace: fields.changes() }, checkpoint);
-  const andRun = { label: "Save and run", run: () => save().then(() => session.resume({})) };
-  const effect = checkpoint === session.head ? "The edit becomes a new checkpoint." : "The edit starts a new branch here; the later checkpoints are kept.";
-  const hint = h("p", { class: "hint" }, effect, next.length > 0 && ` Next to run: ${next.join(", ")}.`);
-  return dialog("Edit the state", [hint, ...fields.elements], ...(next.length > 0 ? [andRun] : []), { label: "Save", run: save });
+  async function save() {
+    const replace = fields.changes();
+    if (checkpoint !== seen) return session.edit({ replace }, session.head, checkpoint);
+    // After a refusal the page has caught up, and the edit can go on top if its fields are as they were.
+    const moved = session.head === seen ? undefined : Object.keys(replace).find((name) => !same(values[name], session.state.values[name]));
+    if (moved) throw new Error(`${moved} has changed since you began, and saving would undo that. Cancel, and edit it anew.`);
+    return session.edit({ replace }, session.head);
+  }
+  const andRun = { label: "Save and run", run: () => save().then(() => rerun(session, session.head)) };
+  const effect = checkpoint === seen ? "The edit becomes a new checkpoint." : "The edit starts a new branch here; the later checkpoints are kept.";
+  const then = interrupts.length > 0 ? " The waiting step then asks again, with the new values." : next.length > 0 && ` Next to run: ${next.join(", ")}.`;
+  const actions = next.length > 0 && interrupts.length === 0 ? [andRun] : [];
+  return dialog("Edit the state", [h("p", { class: "hint" }, effect, then), ...fields.elements], ...actions, { label: "Save", run: save });
 }
 
 /**
@@ -59,9 +98,8 @@ export async function editState(session, checkpoint) {
  */
 export async function originOf(session, message) {
   const adds = (/** @type {Step} */ step) =>
-    [...step.writes, ...step.runs.flatMap((run) => run.writes)].some((write) =>
-      write.field === session.flow.conversation && (write.op === "append" || (write.op === "replace" && step.source === "input")) &&
-      write.value.some((/** @type {Message} */ m) => m.id === message.id));
+    [...step.writes, ...step.runs.flatMap((run) => run.writes)].some(({ field, op, value }) => field === session.flow.conversation &&
+      (op === "append" ? value.some((/** @type {Message} */ m) => m.id === message.id) : op === "replace" && step.source === "input" && value.at(-1).id === message.id));
   while (!session.line.some(adds) && session.hasOlderSteps) await session.readOlderSteps();
   return session.line.find(adds);
 }
@@ -93,7 +131,7 @@ function isFirstAnswer(step, message) {
  */
 async function perRunInput(session, step) {
   const { values } = await session.stateAt(step.checkpoint);
-  const given = session.flow.fields.filter((f) => session.flow.per_run.includes(f.name) && JSON.stringify(values[f.name]) !== JSON.stringify(f.default));
+  const given = session.flow.fields.filter((f) => session.flow.per_run.includes(f.name) && (f.required || !same(values[f.name], f.default)));
   return Object.fromEntries(given.map((f) => [f.name, values[f.name]]));
 }
 
@@ -104,24 +142,21 @@ async function perRunInput(session, step) {
 export async function editMessage(session, message) {
   const step = message.type === "human" ? await originOf(session, message) : undefined;
   const text = field("Message", { type: "string" }, message.content, true);
-  const edited = () => ({ [session.flow.conversation ?? ""]: [{ ...message, content: text.read() }] });
-  const actions = [{ label: "Save", run: () => session.edit({ values: edited() }) }];
-  if (step && (step.source === "input" || isFirstAnswer(step, message))) {
-    const given = step.source === "input" ? await perRunInput(session, step) : {};
-    const request = () => step.source === "input"
-      ? { checkpoint_id: step.checkpoint, input: { ...given, ...edited() }, context: session.vars }
-      : { checkpoint_id: step.parent, command: { resume: text.read() } };
-    actions.unshift({ label: "Save and rerun", run: () => session.resume(request()) });
+  const withEdit = (/** @type {Message[]} */ others) => ({ [session.flow.conversation ?? ""]: [...others, { ...message, content: text.read() }] });
+  function save() {
+    if (session.messages.find((m) => m.id === message.id)?.content !== message.content) throw new Error("This message has been changed or removed since you began.");
+    return session.edit({ values: withEdit([]) }, session.head);
   }
+  /** @param {Step} from */
+  async function saveAndRerun(from) {
+    if (from.source !== "input") return rerun(session, from.parent ?? "", text.read());
+    await session.requireCurrent();
+    const [given, reworded] = await Promise.all([perRunInput(session, from), rewordedSince(session, from.checkpoint)]);
+    const input = { ...given, ...withEdit(reworded.filter((m) => m.id !== message.id)) };
+    return session.resume({ checkpoint_id: from.checkpoint, input, context: varsOf(session.flow) });
+  }
+  const actions = [{ label: "Save", run: save }];
+  if (step && (step.source === "input" || isFirstAnswer(step, message))) actions.unshift({ label: "Save and rerun", run: () => saveAndRerun(step) });
   const hint = `Save changes only this message.${actions.length > 1 ? " A rerun answers it anew, on a new branch." : ""}`;
   return dialog("Edit the message", [text.element, h("p", { class: "hint" }, hint)], ...actions);
-}
-
-/** @param {Session} session */
-export function editVars(session) {
-  const fields = form(schemaOf(session.flow.vars), session.vars);
-  const hint = h("p", { class: "hint" }, "They apply to your runs of this flow until you reload the page. The flow's file stays as it is.");
-  return dialog("Vars", [hint, ...fields.elements],
-    { label: "Use", run: () => (session.vars = { ...session.vars, ...fields.changes() }) },
-    { label: "Reset", run: () => (session.vars = {}) });
 }

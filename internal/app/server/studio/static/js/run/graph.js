@@ -1,9 +1,10 @@
 // The flow as the server draws it. The server marks the path that is stored;
 // the run's events light the nodes that are at work.
+/** @import { Step } from "../../../types" */
 /** @import { Session } from "./session.js" */
 import { path, send } from "../api.js";
 import { fill, h } from "../lib/dom.js";
-import { failure } from "../lib/widgets.js";
+import { empty, failure } from "../lib/widgets.js";
 import { viewport } from "./viewport.js";
 
 const marks = ["ran", "skipped", "caught", "waiting", "failed", "next", "taken"];
@@ -27,14 +28,18 @@ export function graphPane(session, showTimeline) {
     const { flow, id, selected, head, live, busy } = session;
     const at = selected || (live.marksHold || !busy ? head : "");
     // A question or a failure changes the marks, but leaves no checkpoint.
-    const version = `${flow.loaded_at} ${at} ${busy}`;
+    const version = `${flow.loaded_at} ${flow.unserved} ${at} ${busy} ${session.status}`;
     if (version === wanted) return;
     wanted = version;
+    if (flow.unserved) return void fill(problem, empty("No graph", h("p", {}, "It is drawn from the flow's file, which this server does not have.")));
     if (drawn !== flow.loaded_at) [drawn, plain] = [flow.loaded_at, undefined];
     plain ??= fetchPicture(path`GET assistants/${flow.name}/graph.svg`);
     try {
       const picture = await plain;
-      if (!view.element.contains(picture)) view.show(picture);
+      if (!view.element.contains(picture)) {
+        view.show(picture);
+        lit = "";
+      }
       const marked = at ? await fetchPicture(path`GET threads/${id}/graph.svg?checkpoint=${selected}`) : null;
       if (version !== wanted) return;
       copyMarks(marked, picture);
@@ -53,15 +58,17 @@ export function graphPane(session, showTimeline) {
     }
     const focus = view.element.querySelector("[data-live=running]") ?? view.element.querySelector(".node.waiting, .node.failed, .node.next");
     const name = focus?.getAttribute("data-node") ?? "";
-    if (focus && name !== lit) view.reveal(focus);
+    if (name !== lit) view.reveal(focus ?? undefined);
     lit = name;
   }
 
   view.element.addEventListener("click", ({ target }) => {
     const name = target instanceof Element && target.closest("[data-node]")?.getAttribute("data-node");
-    const step = session.line.find(({ runs }) => runs.some((run) => run.node === name));
+    const ran = (/** @type {Step} */ step) => step.runs.some((run) => run.node === name);
+    const step = session.line.find((one) => ran(one) || one.failed.some(ran));
     if (!step) return;
-    session.select(step.checkpoint);
+    const tries = step.failed.findLastIndex(ran) + 1;
+    session.select(tries > 0 ? `${step.checkpoint}/${tries}` : step.checkpoint);
     showTimeline();
   });
   session.watch(() => {
@@ -69,7 +76,7 @@ export function graphPane(session, showTimeline) {
     load();
     light();
   });
-  return h("div", { class: "graph" }, view.element, h("div", { class: "overlay" }, key, view.controls), problem);
+  return h("div", { class: "graph" }, view.element, h("div", { class: "footer" }, key, view.controls), problem);
 }
 
 /** @param {string} route */

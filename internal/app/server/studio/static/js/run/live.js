@@ -1,46 +1,20 @@
 // What a run's events tell that the thread's state does not hold, or not yet.
-/** @import { Message, Question } from "../../../types" */
-
-let echoes = 0;
+/** @import { Line, Message, Question } from "../../../types" */
 
 export class Live {
   run = "";
-  /** @type {(Message & {node?: string})[]} Those with a node were streamed; the others echo the user's turn. */
+  /** @type {Line[]} the user's turn, until the server has it */
+  echo = [];
+  /** @type {Message[]} as they were streamed */
   messages = [];
   /** @type {Map<string, {status: string, running: number}>} the flow's own nodes */
   nodes = new Map();
   /** @type {string[]} */
   notices = [];
   failure = "";
-  cancelled = false;
+  refused = false;
   /** Whether the thread's stored path is this run's, and not still that of the one before. */
   marksHold = true;
-
-  /** @type {string | undefined} */
-  #lastStored;
-
-  /**
-   * Returns what is known as the next run begins.
-   * @param {{said?: string, asked: Question[], branches: boolean, stored: boolean}} turn stored says that the flow keeps messages
-   */
-  next({ said, asked, branches, stored }) {
-    const live = new Live();
-    live.#lastStored = this.#lastStored;
-    if (!branches && !stored) live.messages = [...this.messages];
-    // An ask stores its questions and answers only once it accepts one.
-    if (stored && asked.length > 0) live.messages = this.messages.filter((m) => !m.node);
-    if (said && asked.length === 1 && typeof asked[0].value === "string") live.#echo("ai", asked[0].value);
-    if (said) live.#echo("human", said);
-    return live;
-  }
-
-  /**
-   * @param {Message["type"]} type
-   * @param {string} content
-   */
-  #echo(type, content) {
-    this.messages.push({ type, content, id: `echo-${++echoes}` });
-  }
 
   /**
    * Drops what the state now has.
@@ -48,9 +22,7 @@ export class Live {
    */
   settle(stored) {
     const ids = new Set(stored.map((m) => m.id));
-    const grown = stored.at(-1)?.id !== this.#lastStored;
-    this.messages = this.messages.filter((m) => (m.node ? !ids.has(m.id) : !grown));
-    this.#lastStored = stored.at(-1)?.id;
+    this.messages = this.messages.filter((m) => !ids.has(m.id));
   }
 
   /**
@@ -59,7 +31,7 @@ export class Live {
    */
   hear(name, data) {
     if (name === "metadata") this.run = data.run_id;
-    if (name === "error") this.failure = data.message;
+    if (name === "error") [this.failure, this.refused] = [data.message, data.error === "refused"];
     if (name === "messages") this.#token(data[0], data[1].langgraph_node);
     if (name === "progress") this.#progress(data);
   }
@@ -73,13 +45,12 @@ export class Live {
     if (type !== "ai" || !content) return;
     const begun = this.messages.find((m) => m.id === id);
     if (begun) begun.content += content;
-    else this.messages.push({ type, id, content, node });
+    else this.messages.push({ type, id, content, author: node });
   }
 
-  /** @param {{event: string, node?: string, error?: string, text?: string, status?: string}} line */
-  #progress({ event, node = "", error, text = "", status }) {
+  /** @param {{event: string, node?: string, error?: string, text?: string}} line */
+  #progress({ event, node = "", error, text = "" }) {
     if (event === "notice") this.notices.push(text);
-    if (event === "end") this.cancelled = status === "cancelled";
     if (event === "retry") this.notices.push(`${node} is tried again: ${error}`);
     const outcome = { node_start: "running", node_end: error ? "failed" : "ran", node_wait: "waiting", skip: "skipped" }[event];
     if (!outcome || node.includes("/")) return;
@@ -87,4 +58,15 @@ export class Live {
     const running = Math.max(0, (this.nodes.get(node)?.running ?? 0) + ({ running: 1, skipped: 0 }[outcome] ?? -1));
     this.nodes.set(node, { running, status: running > 0 ? "running" : outcome });
   }
+}
+
+/**
+ * Returns the user's turn as the server will list it.
+ * @param {string} content
+ * @param {Question} [question] that it answers
+ * @returns {Line[]}
+ */
+export function echoOf(content, question) {
+  if (typeof question?.value === "string") return [{ type: "ai", content: question.value }, { type: "human", content }];
+  return [{ type: "human", content, tool: question?.value.action_requests[0].name }];
 }

@@ -1,15 +1,14 @@
-/** @import { Message, Passage, Question, ToolCall } from "../../../types" */
+/** @import { Field, Line, Message, Passage, ToolCall } from "../../../types" */
 /** @import { Session } from "./session.js" */
-import { h } from "../lib/dom.js";
-import { form } from "../lib/form.js";
-import { language } from "../lib/format.js";
-import { icon } from "../lib/icons.js";
-import { readable, stringify } from "../lib/json.js";
-import { markdown } from "../lib/markdown.js";
 import { dialog } from "../lib/dialog.js";
-import { attempt, button, disclosure } from "../lib/widgets.js";
+import { h } from "../lib/dom.js";
+import { language } from "../lib/format.js";
+import { readable, same, stringify } from "../lib/json.js";
+import { markdown } from "../lib/markdown.js";
+import { button, disclosure } from "../lib/widgets.js";
 import { answerAgain, editMessage, originOf } from "./actions.js";
 import { filesView } from "./files.js";
+import { valuesView } from "./values.js";
 
 const speakers = { human: "You", ai: "Assistant", system: "System", tool: "Tool" };
 
@@ -20,7 +19,7 @@ const speakers = { human: "You", ai: "Assistant", system: "System", tool: "Tool"
  */
 export function messageView(session, message, stored) {
   const { type, content, sources = [], files = [], tool_calls: calls = [] } = message;
-  const actions = stored && content && h("div", { class: "tools" },
+  const actions = stored && content && !session.flow.unserved && h("div", { class: "tools" },
     button("Edit this message", () => editMessage(session, message), { icon: "edit", kind: "bare" }),
     type === "ai" && button("Answer again", () => answerAgain(session, message), { icon: "back", kind: "bare" }));
   return h("article", { class: `message ${type}`, "aria-label": speakers[type] },
@@ -31,6 +30,33 @@ export function messageView(session, message, stored) {
     sources.length > 0 && h("div", { class: "sources", role: "group", "aria-label": "Sources" },
       sources.map((source) => button(source, () => showSource(session, message, source), { icon: "file", kind: "chip" }))),
     actions);
+}
+
+/**
+ * Shows what the state does not hold as a message, with the values that an input gave.
+ * @param {Session} session
+ * @param {Line} line
+ */
+export function lineView(session, { type, content, tool, refusal, first, values = {} }) {
+  const { fields, per_run: perRun, unserved } = session.flow;
+  const isDefault = (/** @type {Field} */ f) => (unserved ? !values[f.name] : (first || perRun.includes(f.name)) && !f.required && same(values[f.name], f.default));
+  const given = fields.filter((f) => f.name in values && !isDefault(f));
+  const element = messageView(session, { type, id: "", content: tool ? decision(tool, content) : content }, false);
+  if (given.length > 0) element.append(h("div", { class: "given" }, valuesView(session, Object.fromEntries(given.map((f) => [f.name, values[f.name]])))));
+  if (refusal) element.append(h("p", { class: "problem" }, `Not accepted: ${refusal}`));
+  if (element.childElementCount === 0) element.append(h("p", { class: "hint" }, "A run with no new input"));
+  return element;
+}
+
+/**
+ * Words the answers that the buttons of an approval give. Any other is shown as it was typed.
+ * @param {string} tool
+ * @param {string} answer
+ */
+function decision(tool, answer) {
+  const [, word, rest = ""] = /^(yes|no|edit)(: .*)?$/s.exec(answer) ?? [];
+  const verb = { yes: !rest && "Approved", no: "Rejected", edit: "Edited" }[word];
+  return verb ? `${verb} ${tool}${rest}` : answer;
 }
 
 /** @param {Message} message */
@@ -58,70 +84,4 @@ async function showSource(session, message, source) {
     h("section", { class: "passage", lang: language(p.text) },
       h("h3", {}, p.title, h("span", { class: "hint" }, `score ${p.score.toFixed(2)}`)), markdown(p.text)));
   return dialog(source, cited.length > 0 ? cited : [h("p", {}, "The thread no longer holds this passage.")]);
-}
-
-/**
- * A lone question is answered in the message box; each of several has a box of its own.
- * @param {Session} session
- * @param {Question} question
- * @param {boolean} alone
- */
-export function questionView(session, { id, node, value, uncertain }, alone) {
-  const answer = (/** @type {string} */ text, said = text) => session.resume({ command: { resume: { [id]: text } } }, said);
-  if (typeof value !== "string") {
-    const [{ name, args, description }] = value.action_requests;
-    const isWorded = !description.endsWith("? (yes/no)") || description.includes("edit cannot be used");
-    const decide = (/** @type {string} */ text, /** @type {string} */ verb) => () => answer(text, session.flow.conversation ? "" : `${verb} ${name}`);
-    return h("section", { class: "question", "aria-label": "Approval" },
-      h("header", {}, h("code", {}, node), " needs your approval"),
-      uncertain && h("p", { class: "notice warn", role: "alert" }, "This call was approved before and did not finish. It may have taken effect, so check before you approve it again."),
-      isWorded && h("p", { class: "plain", dir: "auto" }, description),
-      h("p", {}, "Call ", h("code", {}, name), " with these arguments?"),
-      h("pre", {}, readable(args)),
-      h("div", { class: "row" },
-        deliberate(button("Approve", decide("yes", "Approved"), { icon: "check", kind: "primary" })),
-        deliberate(button("Edit", () => editCall(name, args, (text) => decide(text, "Edited")()), { icon: "edit" })),
-        deliberate(button("Reject", decide("no", "Rejected"), { icon: "close" }))));
-  }
-  const input = h("input", { required: true, "aria-label": `Answer to ${node}`, dir: "auto" });
-  /** @param {Event} event */
-  const onsubmit = (event) => {
-    event.preventDefault();
-    attempt(() => answer(input.value));
-  };
-  return h("section", { class: "question", "aria-label": "Question" },
-    h("header", {}, h("code", {}, node), " asks"),
-    h("div", { lang: language(value) }, markdown(value)),
-    !alone && h("form", { class: "row", onsubmit }, input, h("button", { class: "primary" }, icon("send"), "Answer")));
-}
-
-/**
- * @param {string} name
- * @param {Record<string, unknown>} args
- * @param {(text: string) => unknown} answer
- */
-function editCall(name, args, answer) {
-  const kinds = { string: "string", number: "number", boolean: "boolean" };
-  const schemaOf = (/** @type {unknown} */ v) => ({ type: kinds[/** @type {keyof typeof kinds} */ (typeof v)] });
-  const fields = form({ properties: Object.fromEntries(Object.entries(args).map(([key, v]) => [key, schemaOf(v)])) }, args);
-  return dialog(`Edit the call to ${name}`, fields.elements, { label: "Approve with these", run: () => void answer(`edit: ${stringify(fields.changes())}`) });
-}
-
-const glance = 700; // ms
-let decidedAt = -Infinity;
-
-/**
- * The next card appears where the last one was, so its buttons must not take
- * the rest of a double click, or a click that was meant for that one.
- * @param {HTMLButtonElement} element
- */
-function deliberate(element) {
-  const wait = decidedAt + glance - performance.now();
-  element.disabled = wait > 0;
-  setTimeout(() => (element.disabled = false), Math.max(wait, 0));
-  element.addEventListener("click", (event) => {
-    if (event.detail > 1) event.stopImmediatePropagation();
-    else decidedAt = performance.now();
-  }, { capture: true });
-  return element;
 }

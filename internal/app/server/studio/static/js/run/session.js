@@ -1,28 +1,32 @@
 // One thread as the server has it, and the run that is under way on it.
-/** @import { Flow, Message, State, Step, Thread, Values } from "../../../types" */
+/** @import { Dialogue, Flow, Line, Message, Question, State, Step, Thread, Values } from "../../../types" */
 /** @import { Upload } from "../lib/upload.js" */
 import { Refusal, call, events, path, send } from "../api.js";
+import { coalesced } from "../lib/coalesced.js";
 import { reason } from "../lib/format.js";
-import { Live } from "./live.js";
+import { Live, echoOf } from "./live.js";
+import { varsOf } from "./vars.js";
 
 const modes = ["values", "messages-tuple", "progress"];
 const pageOfSteps = 100;
 const rejoinDelay = 1000;
 
-/** @type {Map<string, Values>} by flow, so that they outlast a thread */
-const overrides = new Map();
+/** @type {State} */
+const blank = { values: {}, next: [], tasks: [], interrupts: [] };
+/** @type {Dialogue} */
+const silence = { status: "done", lines: [], has_earlier: false };
 
 export class Session {
   id = "";
   /** @type {Thread | undefined} */
   thread;
-  /** @type {State} */
-  state = { values: {}, next: [], tasks: [], interrupts: [] };
+  state = blank;
+  dialogue = silence;
   /** @type {Step[]} of all branches, the newest first */
   steps = [];
   head = "";
-  /** The checkpoint that the user is looking at, or "" to follow the head. */
-  selected = "";
+  /** The open row of the timeline: a checkpoint, with "/N" for a failed try of the step after it. */
+  opened = "";
   live = new Live();
   busy = false;
   /** Why the server could not be read. */
@@ -49,15 +53,27 @@ export class Session {
     return this.state.values[this.flow.conversation ?? ""] ?? [];
   }
 
-  /** The values in place of the flow's vars, as far as it still has those after a reload. */
-  get vars() {
-    const given = Object.entries(overrides.get(this.flow.name) ?? {});
-    return Object.fromEntries(given.filter(([name]) => this.flow.vars.some((v) => v.name === name)));
+  /** Where the latest run stands, which is unknown while the server cannot be read. */
+  get status() {
+    if (this.busy) return "running";
+    if (this.trouble) return "unknown";
+    return this.thread?.status === "busy" ? "running" : this.dialogue.status;
   }
 
-  set vars(values) {
-    overrides.set(this.flow.name, values);
-    this.changed();
+  /** Whether the message box answers a question. */
+  get asks() {
+    const [question, ...others] = this.state.interrupts;
+    return typeof question?.value === "string" && others.length === 0;
+  }
+
+  /** Whether the next input gets a new thread. A waiting one would take a form's next job for its answer. */
+  get startsThread() {
+    return !this.id || (!this.flow.conversation && this.state.interrupts.length > 0 && !this.asks);
+  }
+
+  /** The checkpoint that the user is looking at, or "" to follow the head. */
+  get selected() {
+    return this.opened.split("/")[0];
   }
 
   get hasOlderSteps() {
@@ -89,9 +105,9 @@ export class Session {
     this.#closed.abort();
   }
 
-  /** @param {string} checkpoint */
-  select(checkpoint) {
-    this.selected = checkpoint;
+  /** @param {string} row */
+  select(row) {
+    this.opened = row;
     this.changed();
   }
 
@@ -99,8 +115,10 @@ export class Session {
   async refresh() {
     if (!this.id) return;
     this.thread = /** @type {Thread} */ (await call(path`GET threads/${this.id}`));
-    const [state] = await Promise.all([call(path`GET threads/${this.id}/state`), this.#readSteps()]);
-    Object.assign(this, { state, user: this.thread.user_id ?? this.user, trouble: "" });
+    const said = path`GET threads/${this.id}/dialogue?limit=${this.flow.conversation ? 0 : this.#limit}`;
+    const [state, dialogue] = await Promise.all([call(path`GET threads/${this.id}/state`), call(said), this.#readSteps()]);
+    if (!this.live.refused) this.live.echo = [];
+    Object.assign(this, { state, dialogue, user: this.thread.user_id ?? this.user, trouble: "" });
     this.live.settle(this.messages);
     this.changed();
     if (this.thread.status === "busy" && !this.busy) await this.#rejoin();
@@ -146,50 +164,59 @@ export class Session {
    * @param {Values} values
    * @param {Upload[]} files of the message
    */
-  start(message, values, files) {
+  async start(message, values, files) {
     const whole = files.length > 0 ? { role: "user", content: [message, ...files] } : message;
     const input = whole ? { ...values, [this.flow.conversation ?? "messages"]: [whole] } : values;
-    const shown = this.state.interrupts.map((q) => q.id); // the message must answer no other
-    if (this.id) return this.#request(path`POST threads/${this.id}/runs/stream`, { input, context: this.vars, interrupt_ids: shown }, message);
-    return this.#request("POST runs/stream", { input, context: { ...this.vars, user_id: this.user }, on_completion: "keep" }, message);
+    const [context, shown] = [varsOf(this.flow), this.state.interrupts];
+    const echo = message ? echoOf(message, this.asks ? shown[0] : undefined) : [];
+    if (!this.flow.conversation && !this.asks) echo[0] = { type: "human", content: message, values };
+    if (this.startsThread) return this.#run("POST runs/stream", { input, context: { ...context, user_id: this.user }, on_completion: "keep" }, echo);
+    if (!this.flow.conversation) await this.requireCurrent(); // the form shows the thread's values
+    return this.#run(path`POST threads/${this.id}/runs/stream`, { input, context, interrupt_ids: shown.map((q) => q.id) }, echo);
   }
 
   /**
-   * Resumes, answers, or branches off.
+   * Resumes, or branches off.
    * @param {Values} body
-   * @param {string} [said] by the user, to show until the state has it
+   * @param {Line[]} [echo]
    */
-  resume(body, said) {
-    return this.#request(path`POST threads/${this.id}/runs/stream`, { ...body, multitask_strategy: "reject" }, said);
+  resume(body, echo) {
+    return this.#run(path`POST threads/${this.id}/runs/stream`, { ...body, multitask_strategy: "reject" }, echo);
   }
 
   /**
-   * @param {string} route
-   * @param {Values} body
-   * @param {string} [said]
+   * @param {Question} question
+   * @param {string} text
    */
-  #request(route, body, said) {
-    if (this.busy) throw new Error("A run is under way. Wait for it, or stop it first.");
-    return this.#run(route, { ...body, assistant_id: this.flow.name, stream_mode: modes }, said);
+  answer(question, text) {
+    return this.resume({ command: { resume: { [question.id]: text } } }, echoOf(text, question));
+  }
+
+  /** Fails, and catches up, if the thread has a newer head than the page shows. */
+  async requireCurrent() {
+    const { head } = await call(path`GET threads/${this.id}/timeline?limit=1`);
+    if (this.busy || (head ?? "") === this.head) return;
+    await this.refresh();
+    throw new Error("The thread had moved on, so nothing was sent. The page has caught up.");
   }
 
   /**
    * Settles once the server has accepted the run, and follows it from there.
    * @param {string} route
-   * @param {Values} [body]
-   * @param {string} [said]
+   * @param {Values} [body] none to join a run
+   * @param {Line[]} [echo]
    */
-  async #run(route, body, said) {
+  async #run(route, body, echo = []) {
+    if (this.busy) throw new Error("A run is under way. Wait for it, or stop it first.");
     this.busy = true;
     this.changed();
     try {
-      const response = await send(route, body, this.#closed.signal);
-      const branches = Boolean(body?.checkpoint_id);
-      const answers = body?.command?.resume;
-      const asked = branches ? [] : this.state.interrupts.filter((q) => !answers || answers[q.id] !== undefined);
-      this.live = this.live.next({ said, asked, branches, stored: Boolean(this.flow.conversation) });
-      this.live.marksHold = !body || (!branches && this.state.interrupts.length > 0);
-      this.state = { ...this.state, next: [], tasks: [], interrupts: [] };
+      const response = await send(route, body && { ...body, assistant_id: this.flow.name, stream_mode: modes }, this.#closed.signal);
+      const from = body?.checkpoint_id === this.head ? undefined : body?.checkpoint_id;
+      if (body?.on_completion) Object.assign(this, { thread: undefined, steps: [], head: "", dialogue: silence, state: blank });
+      if (from) this.dialogue = { ...this.dialogue, lines: this.dialogue.lines.filter((line) => line.checkpoint && line.checkpoint <= from) };
+      this.live = Object.assign(new Live(), { echo, marksHold: !body || (!from && this.state.interrupts.length > 0) });
+      this.state = { ...blank, values: this.state.values };
       this.select("");
       this.#follow(response);
     } catch (error) {
@@ -205,7 +232,10 @@ export class Session {
     for await (const [name, data] of events(response)) {
       if (name === "metadata") this.id = data.thread_id;
       if (name === "values" && !data.__interrupt__) {
+        const last = this.messages.at(-1)?.id;
         this.state.values = data;
+        // An ask stores its questions and answers once it accepts one.
+        if (this.messages.at(-1)?.id !== last) [this.live.echo, this.dialogue] = [[], silence];
         this.live.settle(this.messages);
       }
       if (name === "progress" && data.event === "checkpoint") this.#readStepsInTurn();
@@ -232,15 +262,21 @@ export class Session {
   }
 
   /**
-   * Saves an edit as a new checkpoint.
+   * Saves an edit as a new checkpoint, unless the thread has moved on.
    * @param {{values?: Values, replace?: Values}} edit
+   * @param {string} seen the head when the user began
    * @param {string} [checkpoint] by default the head
    */
-  async edit(edit, checkpoint) {
-    await call(path`POST threads/${this.id}/state`, { ...edit, checkpoint_id: checkpoint === this.head ? null : checkpoint });
-    this.live = new Live();
-    this.selected = "";
+  async edit(edit, seen, checkpoint) {
+    try {
+      await call(path`POST threads/${this.id}/state`, { ...edit, if_head: seen, checkpoint_id: checkpoint });
+      [this.live, this.opened] = [new Live(), ""];
+    } catch (error) {
+      await this.#refreshQuietly();
+      throw this.head === seen ? error : new Error(`${reason(error)}. The page has caught up, so check it and try again.`);
+    }
     await this.refresh();
+    if (this.status === "waiting") await this.resume({}); // its questions were worded from the old state
   }
 
   /**
@@ -250,20 +286,4 @@ export class Session {
   stateAt(checkpoint) {
     return call(path`GET threads/${this.id}/state/${checkpoint}`);
   }
-}
-
-/**
- * Returns a function that does work, once more if it is called meanwhile, and ignores its failure.
- * @param {() => Promise<unknown>} work
- */
-function coalesced(work) {
-  let calls = 0;
-  return async () => {
-    if (calls++ > 0) return;
-    while (calls > 0) {
-      calls = 1;
-      await work().catch(() => {});
-      calls--;
-    }
-  };
 }

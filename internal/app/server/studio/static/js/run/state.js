@@ -18,7 +18,7 @@ export function statePane(session) {
       h("div", { class: "row" },
         h("span", { class: "hint grow" }, selected ? "At the selected checkpoint" : "Now"),
         selected && button("Show the latest", () => session.select("")),
-        button("Edit state", () => editState(session, selected || session.head), { icon: "edit" })),
+        !session.flow.unserved && button("Edit state", () => editState(session, selected || session.head), { icon: "edit" })),
       valuesView(session, values),
     ];
   });

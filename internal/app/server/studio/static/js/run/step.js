@@ -16,17 +16,28 @@ const verbs = { set: "set", append: "added to", put: "merged into", replace: "re
  * @param {boolean} current whether it led to the head
  */
 export function stepDetails(session, step, current) {
-  const { checkpoint, next } = step;
+  const { next, error } = step;
+  const explained = step.runs.some((run) => run.errors.some(({ message }) => error?.includes(message)));
   return h("div", { class: "details" },
+    step.input && !session.flow.conversation && h("div", { class: "write" }, h("span", { class: "hint" }, "input"), valueView(step.input)),
+    error && !explained && h("p", { class: "notice bad" }, error),
     step.runs.filter((run) => !run.skipped).map((run) => nodeView(session, step, run)),
     step.writes.map((write) => writeView(session, write)),
-    h("p", { class: "hint" }, moment(step.created_at), ` · step ${step.step} · `, next.length > 0 ? `next: ${next.join(", ")}` : "the run ends"),
-    h("div", { class: "row" },
-      next.length > 0 && button("Rerun from here", () => rerun(session, checkpoint), { icon: "play" }),
-      !current && next.length === 0 && button("Switch to this branch", () => session.edit({}, checkpoint), { icon: "back" }),
-      button("Edit", () => editState(session, checkpoint), { icon: "edit" }),
-      button("Fork", () => fork(session, checkpoint), { icon: "fork" })));
+    h("p", { class: "hint" }, moment(step.created_at), ` · step ${step.step} · `, error ? "it changed nothing in the state" : next.length > 0 ? `next: ${next.join(", ")}` : "the run ends"),
+    !error && !session.flow.unserved && actionsAt(session, step, current));
 }
+
+/**
+ * @param {Session} session
+ * @param {Step} step
+ * @param {boolean} current
+ */
+const actionsAt = (session, { checkpoint, next }, current) =>
+  h("div", { class: "row" },
+    next.length > 0 && button("Rerun from here", () => rerun(session, checkpoint), { icon: "play" }),
+    !current && next.length === 0 && button("Switch to this branch", () => session.edit({}, session.head, checkpoint), { icon: "back" }),
+    button("Edit", () => editState(session, checkpoint), { icon: "edit" }),
+    button("Fork", () => fork(session, checkpoint), { icon: "fork" }));
 
 /**
  * @param {Session} session
@@ -41,14 +52,15 @@ function nodeView(session, step, run) {
   const figures = [
     several && duration(run.duration_ms), run.attempts > 1 && count(run.attempts, "attempt"), run.model,
     usage.total_tokens > 0 && `${count(usage.input_tokens, "token")} in${cached}, ${usage.output_tokens} out`, cost(usage),
-    run.handed_to && `hands on to ${run.handed_to}`,
+    run.cached_calls && `${count(run.cached_calls, "call")} answered from the cache`, run.handed_to && `hands on to ${run.handed_to}`,
   ].filter(Boolean).join(" · ");
   return h("section", {},
     several ? h("h3", {}, h("code", {}, run.node), h("span", { class: "figures" }, figures)) : figures && h("p", { class: "figures" }, figures),
     run.errors.map(({ node, index, kind, message }) => h("p", { class: "notice bad" }, node && `${node}: `, `${index === null ? "" : `item ${index}: `}${kind}: ${message}`)),
     run.writes.map((write) => writeView(session, write)),
+    run.log && h("div", { class: "records long" }, run.log.map((line) => h("p", { class: "record plain", dir: "auto" }, line))),
     calls.map(callView),
-    usage.calls > 0 && calls.length === 0 && !catalog.info.trace && h("p", { class: "hint" }, "Serve with --trace to keep prompts."));
+    (usage.calls > 0 || Boolean(run.cached_calls) || run.errors.length > 0) && calls.length === 0 && !catalog.info.trace && h("p", { class: "hint" }, "Serve with --trace to keep requests and replies."));
 }
 
 /**
@@ -68,6 +80,7 @@ function callView({ kind, name, node, index, request, response }) {
     const { messages, ...settings } = kind === "model" ? request : { messages: null };
     const rest = Object.keys(settings).length > 0 && disclosure([Object.keys(settings).join(", ")], () => valueView(settings), "aside");
     const asked = messages ? [valueView(messages, "messages"), rest] : [valueView(request)];
+    if (response === null) return [...asked, h("p", { class: "hint" }, "No answer")];
     return [...asked, h("p", { class: "hint" }, "Answer"), messages ? valueView([response].flat(), "messages") : valueView(response)];
   }, "aside");
 }

@@ -17,8 +17,8 @@ const longestInline = 26;
 export function valuesView({ id, flow }, values) {
   const view = (/** @type {any} */ value, /** @type {string} */ type) => {
     if (type !== "file" && type !== "list<file>") return valueView(value, type);
-    const files = [value].flat().filter((file) => file?.id);
-    return files.length > 0 ? filesView(id, files) : valueView("");
+    const files = [value].flat().filter((file) => file?.name || file?.id);
+    return files.length > 0 && files[0].id ? filesView(id, files) : valueView(files.map((file) => file.name).join(", ")); // an upload has no id yet
   };
   return h("dl", { class: "values" }, flow.fields.filter((f) => f.name in values).map((f) =>
     h("div", {}, h("dt", { title: f.description }, h("span", { class: "name" }, f.name), h("span", { class: "type" }, f.type)), h("dd", {}, view(values[f.name], f.type)))));

@@ -10,6 +10,8 @@ export function viewport() {
   const element = h("div", { class: "viewport", tabindex: 0, role: "group", "aria-label": "Graph of the flow", onkeydown, onpointermove });
   /** @type {SVGSVGElement | undefined} */
   let picture;
+  /** @type {Element | undefined} */
+  let wanted;
   let scale = 1;
   /** @type {number | null} The least scale to fit it at, or null once the user has chosen one. */
   let least = smallestFit;
@@ -17,7 +19,7 @@ export function viewport() {
   function resize() {
     if (!picture || element.offsetWidth === 0) return;
     const { width, height } = picture.viewBox.baseVal;
-    if (least !== null) scale = clamp(Math.min((element.offsetWidth - margin) / width, (element.offsetHeight - 2 * margin) / height), least, 1.1);
+    if (least !== null) scale = clamp(Math.min((element.offsetWidth - margin) / width, (element.offsetHeight - margin) / height), least, 1.1);
     Object.assign(picture.style, { width: `${width * scale}px`, height: `${height * scale}px` });
   }
 
@@ -54,7 +56,19 @@ export function viewport() {
     event.preventDefault();
     zoom(Math.exp(-clamp(event.deltaY, -25, 25) / 120));
   }, { passive: false });
-  new ResizeObserver(resize).observe(element);
+  new ResizeObserver(() => {
+    resize();
+    if (least !== null) reveal(wanted);
+  }).observe(element);
+
+  /** @param {Element | undefined} part is kept in view as the pane changes size */
+  function reveal(part) {
+    wanted = part;
+    if (!part?.isConnected) return;
+    const [box, frame] = [part.getBoundingClientRect(), element.getBoundingClientRect()];
+    if (box.left >= frame.left && box.right <= frame.right && box.top >= frame.top && box.bottom <= frame.bottom) return;
+    element.scrollBy((box.left + box.right - frame.left - frame.right) / 2, (box.top + box.bottom - frame.top - frame.bottom) / 2);
+  }
 
   return {
     element,
@@ -68,11 +82,6 @@ export function viewport() {
       resize();
       element.scrollTo((element.scrollWidth - element.clientWidth) / 2, 0);
     },
-    /** @param {Element} part */
-    reveal(part) {
-      const [box, frame] = [part.getBoundingClientRect(), element.getBoundingClientRect()];
-      if (box.left >= frame.left && box.right <= frame.right && box.top >= frame.top && box.bottom <= frame.bottom) return;
-      element.scrollBy((box.left + box.right - frame.left - frame.right) / 2, (box.top + box.bottom - frame.top - frame.bottom) / 2);
-    },
+    reveal,
   };
 }

@@ -1,0 +1,13 @@
+version: 1
+name: flow_with_a_very_long_name_that_goes_on_and_on_without_any_place_at_which_to_break_it_up
+state:
+  field_with_a_very_long_name_that_goes_on_and_on_without_any_place_at_which_to_break_it_up: {type: int, default: 1}
+  flag_with_a_very_long_name_that_goes_on_and_on_without_any_place_at_which_to_break_it_up: bool
+nodes:
+  node_with_a_very_long_name_that_goes_on_and_on_without_any_place_at_which_to_break_it_up:
+    type: memory
+    put: {key: key_with_a_very_long_name_that_goes_on_and_on_without_any_place_at_which_to_break_it_up, kind: kind_with_a_very_long_name_that_goes_on_and_on_without_any_place_at_which_to_break_it_up, text: "${input}"}
+  ask_with_a_very_long_name_that_goes_on_and_on_without_any_place_at_which_to_break_it_up: {type: ask, question: How many?, into: field_with_a_very_long_name_that_goes_on_and_on_without_any_place_at_which_to_break_it_up}
+edges:
+  - {from: START, to: node_with_a_very_long_name_that_goes_on_and_on_without_any_place_at_which_to_break_it_up}
+  - {from: node_with_a_very_long_name_that_goes_on_and_on_without_any_place_at_which_to_break_it_up, to: ask_with_a_very_long_name_that_goes_on_and_on_without_any_place_at_which_to_break_it_up}
