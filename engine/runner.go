@@ -37,6 +37,7 @@ type request struct {
 	files  inputFiles
 	vars   map[string]any // for a run that goes on from At
 	onBusy func()
+	admit  func(inv *invocation) error // may be nil
 	serve  func(inv *invocation, branch *branchPoint) error
 }
 
@@ -99,6 +100,11 @@ func (r *Runner) serveLocked(ctx context.Context, inv *invocation, req request) 
 	if loaded.servedBy != nil {
 		return inv.repeat(ctx, loaded.servedBy)
 	}
+	if req.admit != nil {
+		if err := req.admit(inv); err != nil {
+			return nil, err
+		}
+	}
 	if err := inv.receiveFiles(ctx, req.files); err != nil {
 		return nil, err
 	}
@@ -128,6 +134,9 @@ type Options struct {
 	// Repeating the call then also resumes a run that failed, and the Reply has
 	// all that the run has said since the first.
 	Restartable bool
+	// FromModel says that a model wrote the input, so it is refused as the answer
+	// to a question that needs a person.
+	FromModel bool
 
 	// Serial runs one task at a time, in the graph's order, so that Around sees
 	// calls in the same order every time.

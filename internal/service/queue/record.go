@@ -59,7 +59,8 @@ type Record struct {
 	UpdatedAt  time.Time `json:"updated"`
 	Checkpoint string    `json:"checkpoint,omitzero"` // where it ended
 	Failure    *Failure  `json:"failure,omitzero"`
-	Hidden     bool      `json:"hidden,omitzero"` // a client has deleted it, but the thread's history needs its run
+	Hidden     bool      `json:"hidden,omitzero"`   // a client has deleted it, but the thread's history needs its run
+	EndUser    bool      `json:"end_user,omitzero"` // the thread's user asked for it, and not the operator
 
 	// These are kept only until the run has ended.
 	Request   *Request `json:"request,omitzero"`
@@ -124,6 +125,8 @@ type Request struct {
 	Queued       bool              `json:"queued,omitzero"`     // behind another run of its thread
 	NewThread    bool              `json:"new_thread,omitzero"` // the run creates its thread
 	Temporary    bool              `json:"temporary,omitzero"`  // and deletes it
+
+	FromModel bool `json:"from_model,omitzero"` // see engine.Options
 
 	// Uploads are stored as files when the request is accepted, and then dropped.
 	Uploads engine.Uploads `json:"-"`
