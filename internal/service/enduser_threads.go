@@ -154,7 +154,7 @@ func (t Threads) Annotate(ctx context.Context, id string, metadata map[string]an
 }
 
 // update writes public fields through their reducers, at the head.
-func (u *endUser) update(ctx context.Context, graph *engine.Graph, id, at string, edits engine.Edits) (*engine.Result, error) {
+func (u *endUser) update(ctx context.Context, graph *engine.Graph, id, at string, edits engine.Edits, ifHead string) (*engine.Result, error) {
 	thread, err := u.own(ctx, id)
 	if err != nil {
 		return nil, hide(id, err)
@@ -173,8 +173,8 @@ func (u *endUser) update(ctx context.Context, graph *engine.Graph, id, at string
 	if err != nil {
 		return nil, err
 	}
-	result, err := engine.NewRunner(graph, u.service.store).Update(ctx, engine.Target{Thread: id, User: u.name}, edits, engine.Options{})
-	if errors.Is(err, engine.ErrRefused) { // its reason may quote the state
+	result, err := engine.NewRunner(graph, u.service.store).Update(ctx, engine.Target{Thread: id, User: u.name}, edits, engine.Options{IfHead: ifHead})
+	if errors.Is(err, engine.ErrRefused) && !errors.Is(err, engine.ErrStale) { // its reason may quote the state
 		err = refusef("%s", refusedText)
 	}
 	return view{graph}.result(result), err

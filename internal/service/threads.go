@@ -25,7 +25,7 @@ type Threads struct {
 // Update edits a thread's state. It runs no node, so it is done here even in a cluster.
 func (t Threads) Update(ctx context.Context, graph *engine.Graph, thread, at string, edits engine.Edits, options engine.Options) (*engine.Result, error) {
 	if t.endUser != nil {
-		return t.endUser.update(ctx, graph, thread, at, edits)
+		return t.endUser.update(ctx, graph, thread, at, edits, options.IfHead)
 	}
 	return engine.NewRunner(graph, t.service.store).Update(ctx, engine.Target{Thread: thread, User: t.user, At: at}, edits, options)
 }
