@@ -107,7 +107,7 @@ func walks() map[string]walk {
 	return map[string]walk{
 		"GET /ok": open, "GET /ready": open, "GET /openapi.json": open, "GET /info": open, "GET /metrics": operators,
 		"POST /assistants/search": open, "POST /assistants/count": open, "GET /assistants/{assistant}": open, "GET /assistants/{assistant}/schemas": open,
-		"GET /assistants/{assistant}/graph": operators, "GET /assistants/{assistant}/graph.svg": operators, "GET /flows": operators, "GET /users": operators,
+		"GET /assistants/{assistant}/graph": operators, "GET /assistants/{assistant}/graph.svg": operators, "GET /flows": operators, "GET /users": operators, "GET /threads": operators,
 		"GET /v1/models": open, "GET /v1/models/{assistant}": open,
 		"POST /v1/chat/completions": {body: `{"model": "shop", "messages": ["hi"], "stream": true}`, owner: ok, second: absent},
 
@@ -121,6 +121,7 @@ func walks() map[string]walk {
 		"POST /threads/{thread}/state":    {body: `{"values": {"colour": "red"}}`, owner: ok, second: absent},
 		"DELETE /threads/{thread}":        {owner: none, second: absent},
 		"POST /threads/{thread}/copy":     {owner: forbidden, second: absent},
+		"GET /threads/{thread}/dialogue":  {owner: forbidden, second: absent},
 		"GET /threads/{thread}/timeline":  {owner: forbidden, second: absent},
 		"GET /threads/{thread}/graph.svg": {owner: forbidden, second: absent},
 
