@@ -39,7 +39,7 @@ func listThreads(r *web.Request) (any, error) {
 		if len(found) >= p.End() {
 			break
 		}
-		if busy[t.ID] {
+		if busy[t.ID] && t.Status != engine.Unfinished { // a dead server's run stays queued until another can take it
 			t.Status = engine.Running
 		}
 		if err != nil {

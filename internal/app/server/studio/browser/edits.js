@@ -45,6 +45,7 @@ scenario("going back uses the vars, and keeps a saved edit", async (page) => {
   await turn(page, () => press(page, "Rerun from here"));
   await said(page, "Anne", "Ahoy, Anne");
   await shows(page.locator(".timeline .badge"), ["current", "branch 3", "branch 2", "branch 1"]);
+  await page.getByRole("tab", { name: "Timeline" }).click();
   await look(page, "tree");
 });
 

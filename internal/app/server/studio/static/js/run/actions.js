@@ -10,6 +10,7 @@ import { shortID } from "../lib/format.js";
 import { same } from "../lib/json.js";
 import { go } from "../lib/route.js";
 import { toast } from "../lib/widgets.js";
+import { edit, requireCurrent, resume } from "./requests.js";
 import { varsOf } from "./vars.js";
 
 /**
@@ -61,10 +62,10 @@ async function rewordedSince(session, checkpoint) {
  * @param {string} [answer] to the question that comes next
  */
 export async function rerun(session, checkpoint, answer) {
-  await session.requireCurrent();
+  await requireCurrent(session);
   const reworded = await rewordedSince(session, checkpoint);
   const update = reworded.length > 0 ? { [session.flow.conversation ?? ""]: reworded } : undefined;
-  await session.resume({ checkpoint_id: checkpoint, context: varsOf(session.flow), command: { update, resume: answer } });
+  await resume(session, { checkpoint_id: checkpoint, context: varsOf(session.flow), command: { update, resume: answer } });
 }
 
 /**
@@ -77,11 +78,11 @@ export async function editState(session, checkpoint) {
   const fields = form({ ...schemaOf(session.flow.fields), required: [] }, values);
   async function save() {
     const replace = fields.changes();
-    if (checkpoint !== seen) return session.edit({ replace }, session.head, checkpoint);
+    if (checkpoint !== seen) return edit(session, { replace }, checkpoint);
     // After a refusal the page has caught up, and the edit can go on top if its fields are as they were.
     const moved = session.head === seen ? undefined : Object.keys(replace).find((name) => !same(values[name], session.state.values[name]));
     if (moved) throw new Error(`${moved} has changed since you began, and saving would undo that. Cancel, and edit it anew.`);
-    return session.edit({ replace }, session.head);
+    return edit(session, { replace });
   }
   const andRun = { label: "Save and run", run: () => save().then(() => rerun(session, session.head)) };
   const effect = checkpoint === seen ? "The edit becomes a new checkpoint." : "The edit starts a new branch here; the later checkpoints are kept.";
@@ -145,15 +146,15 @@ export async function editMessage(session, message) {
   const withEdit = (/** @type {Message[]} */ others) => ({ [session.flow.conversation ?? ""]: [...others, { ...message, content: text.read() }] });
   function save() {
     if (session.messages.find((m) => m.id === message.id)?.content !== message.content) throw new Error("This message has been changed or removed since you began.");
-    return session.edit({ values: withEdit([]) }, session.head);
+    return edit(session, { values: withEdit([]) });
   }
   /** @param {Step} from */
   async function saveAndRerun(from) {
     if (from.source !== "input") return rerun(session, from.parent ?? "", text.read());
-    await session.requireCurrent();
+    await requireCurrent(session);
     const [given, reworded] = await Promise.all([perRunInput(session, from), rewordedSince(session, from.checkpoint)]);
     const input = { ...given, ...withEdit(reworded.filter((m) => m.id !== message.id)) };
-    return session.resume({ checkpoint_id: from.checkpoint, input, context: varsOf(session.flow) });
+    return resume(session, { checkpoint_id: from.checkpoint, input, context: varsOf(session.flow) });
   }
   const actions = [{ label: "Save", run: save }];
   if (step && (step.source === "input" || isFirstAnswer(step, message))) actions.unshift({ label: "Save and rerun", run: () => saveAndRerun(step) });

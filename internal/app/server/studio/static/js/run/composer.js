@@ -5,6 +5,7 @@ import { icon } from "../lib/icons.js";
 import { button } from "../lib/widgets.js";
 import { attachments } from "./files.js";
 import { stateInputs } from "./inputs.js";
+import { start } from "./requests.js";
 
 /**
  * The message box, under a form of the state's other fields. What the server refuses stays in them.
@@ -46,7 +47,7 @@ export function composer(session, sent) {
     if (session.busy || (blank && (onlyAnswers || (session.flow.conversation && !inputs.changed())))) return;
     try {
       const values = onlyAnswers ? {} : inputs.changes();
-      await session.start(typed.trim(), values, attached);
+      await start(session, typed.trim(), values, attached);
       if (!onlyAnswers) inputs.sent(values);
       files.remove(attached);
       if (text.value.startsWith(typed)) text.value = text.value.slice(typed.length);

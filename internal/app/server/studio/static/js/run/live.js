@@ -1,5 +1,5 @@
 // What a run's events tell that the thread's state does not hold, or not yet.
-/** @import { Line, Message, Question } from "../../../types" */
+/** @import { Line, Message } from "../../../types" */
 
 export class Live {
   run = "";
@@ -58,15 +58,4 @@ export class Live {
     const running = Math.max(0, (this.nodes.get(node)?.running ?? 0) + ({ running: 1, skipped: 0 }[outcome] ?? -1));
     this.nodes.set(node, { running, status: running > 0 ? "running" : outcome });
   }
-}
-
-/**
- * Returns the user's turn as the server will list it.
- * @param {string} content
- * @param {Question} [question] that it answers
- * @returns {Line[]}
- */
-export function echoOf(content, question) {
-  if (typeof question?.value === "string") return [{ type: "ai", content: question.value }, { type: "human", content }];
-  return [{ type: "human", content, tool: question?.value.action_requests[0].name }];
 }

@@ -9,6 +9,7 @@ import { icon } from "../lib/icons.js";
 import { readable, stringify } from "../lib/json.js";
 import { markdown } from "../lib/markdown.js";
 import { attempt, button } from "../lib/widgets.js";
+import { answerQuestion } from "./requests.js";
 
 /** @type {Map<string, string>} by question, since its card is gone while another's answer is dealt with */
 const drafts = new Map();
@@ -34,7 +35,7 @@ export function questionView(session, question, alone) {
   const { id, node, value } = question;
   /** @param {string} text */
   async function answer(text) {
-    await session.answer(question, text);
+    await answerQuestion(session, question, text);
     drafts.delete(id);
   }
   if (typeof value !== "string") return approvalView(question, value.action_requests[0], answer);

@@ -1,11 +1,9 @@
 // One thread as the server has it, and the run that is under way on it.
-/** @import { Dialogue, Flow, Line, Message, Question, State, Step, Thread, Values } from "../../../types" */
-/** @import { Upload } from "../lib/upload.js" */
+/** @import { Dialogue, Flow, Line, Message, State, Step, Thread, Values } from "../../../types" */
 import { Refusal, call, events, path, send } from "../api.js";
 import { coalesced } from "../lib/coalesced.js";
 import { reason } from "../lib/format.js";
-import { Live, echoOf } from "./live.js";
-import { varsOf } from "./vars.js";
+import { Live } from "./live.js";
 
 const modes = ["values", "messages-tuple", "progress"];
 const pageOfSteps = 100;
@@ -57,7 +55,7 @@ export class Session {
   get status() {
     if (this.busy) return "running";
     if (this.trouble) return "unknown";
-    return this.thread?.status === "busy" ? "running" : this.dialogue.status;
+    return this.thread?.status === "busy" && this.dialogue.status !== "unfinished" ? "running" : this.dialogue.status;
   }
 
   /** Whether the message box answers a question. */
@@ -140,15 +138,17 @@ export class Session {
     /** @type {{run_id: string, status: string}[]} */
     const runs = await call(path`GET threads/${this.id}/runs`);
     const open = runs.findLast((run) => ["pending", "running"].includes(run.status));
-    if (!open) return this.#refreshSoon(); // it has just ended, or the command line is running it
-    await this.#run(path`GET threads/${this.id}/runs/${open.run_id}/stream?stream_mode=` + modes.join("&stream_mode="));
+    // It has just ended, the command line is running it, or it waits for a server to take it over.
+    if (!open || this.dialogue.status === "unfinished") return this.#refreshSoon();
+    await this.run(path`GET threads/${this.id}/runs/${open.run_id}/stream?stream_mode=` + modes.join("&stream_mode="));
   }
 
   #refreshSoon() {
-    setTimeout(() => this.#closed.signal.aborted || this.#refreshQuietly(), rejoinDelay);
+    setTimeout(() => this.#closed.signal.aborted || this.refreshQuietly(), rejoinDelay);
   }
 
-  async #refreshQuietly() {
+  /** Shows a failure as the thread's trouble, and tries again. */
+  async refreshQuietly() {
     try {
       await this.refresh();
     } catch (error) {
@@ -159,54 +159,12 @@ export class Session {
   }
 
   /**
-   * Sends a message, values for the state, or both.
-   * @param {string} message
-   * @param {Values} values
-   * @param {Upload[]} files of the message
-   */
-  async start(message, values, files) {
-    const whole = files.length > 0 ? { role: "user", content: [message, ...files] } : message;
-    const input = whole ? { ...values, [this.flow.conversation ?? "messages"]: [whole] } : values;
-    const [context, shown] = [varsOf(this.flow), this.state.interrupts];
-    const echo = message ? echoOf(message, this.asks ? shown[0] : undefined) : [];
-    if (!this.flow.conversation && !this.asks) echo[0] = { type: "human", content: message, values };
-    if (this.startsThread) return this.#run("POST runs/stream", { input, context: { ...context, user_id: this.user }, on_completion: "keep" }, echo);
-    if (!this.flow.conversation) await this.requireCurrent(); // the form shows the thread's values
-    return this.#run(path`POST threads/${this.id}/runs/stream`, { input, context, interrupt_ids: shown.map((q) => q.id) }, echo);
-  }
-
-  /**
-   * Resumes, or branches off.
-   * @param {Values} body
-   * @param {Line[]} [echo]
-   */
-  resume(body, echo) {
-    return this.#run(path`POST threads/${this.id}/runs/stream`, { ...body, multitask_strategy: "reject" }, echo);
-  }
-
-  /**
-   * @param {Question} question
-   * @param {string} text
-   */
-  answer(question, text) {
-    return this.resume({ command: { resume: { [question.id]: text } } }, echoOf(text, question));
-  }
-
-  /** Fails, and catches up, if the thread has a newer head than the page shows. */
-  async requireCurrent() {
-    const { head } = await call(path`GET threads/${this.id}/timeline?limit=1`);
-    if (this.busy || (head ?? "") === this.head) return;
-    await this.refresh();
-    throw new Error("The thread had moved on, so nothing was sent. The page has caught up.");
-  }
-
-  /**
    * Settles once the server has accepted the run, and follows it from there.
    * @param {string} route
    * @param {Values} [body] none to join a run
    * @param {Line[]} [echo]
    */
-  async #run(route, body, echo = []) {
+  async run(route, body, echo = []) {
     if (this.busy) throw new Error("A run is under way. Wait for it, or stop it first.");
     this.busy = true;
     this.changed();
@@ -222,7 +180,7 @@ export class Session {
     } catch (error) {
       this.busy = false;
       this.changed();
-      if (error instanceof Refusal && error.status === 409) await this.#refreshQuietly(); // the page was behind
+      if (error instanceof Refusal && error.status === 409) await this.refreshQuietly(); // the page was behind
       throw error;
     }
   }
@@ -243,7 +201,7 @@ export class Session {
       this.changed();
     }
     if (this.#closed.signal.aborted) return;
-    await this.#refreshQuietly();
+    await this.refreshQuietly();
     this.busy = false;
     this.live.nodes.clear();
     if (this.thread?.status === "busy") this.#refreshSoon();
@@ -259,24 +217,6 @@ export class Session {
 
   stop() {
     return call(path`POST threads/${this.id}/runs/${this.live.run}/cancel`);
-  }
-
-  /**
-   * Saves an edit as a new checkpoint, unless the thread has moved on.
-   * @param {{values?: Values, replace?: Values}} edit
-   * @param {string} seen the head when the user began
-   * @param {string} [checkpoint] by default the head
-   */
-  async edit(edit, seen, checkpoint) {
-    try {
-      await call(path`POST threads/${this.id}/state`, { ...edit, if_head: seen, checkpoint_id: checkpoint });
-      [this.live, this.opened] = [new Live(), ""];
-    } catch (error) {
-      await this.#refreshQuietly();
-      throw this.head === seen ? error : new Error(`${reason(error)}. The page has caught up, so check it and try again.`);
-    }
-    await this.refresh();
-    if (this.status === "waiting") await this.resume({}); // its questions were worded from the old state
   }
 
   /**

@@ -6,6 +6,7 @@ import { h } from "../lib/dom.js";
 import { cost, count, duration, moment } from "../lib/format.js";
 import { button, disclosure } from "../lib/widgets.js";
 import { editState, fork, rerun } from "./actions.js";
+import { edit } from "./requests.js";
 import { valueView } from "./values.js";
 
 const verbs = { set: "set", append: "added to", put: "merged into", replace: "replaced in", remove: "removed from", drop: "dropped the oldest of", rename: "renamed to" };
@@ -35,7 +36,7 @@ export function stepDetails(session, step, current) {
 const actionsAt = (session, { checkpoint, next }, current) =>
   h("div", { class: "row" },
     next.length > 0 && button("Rerun from here", () => rerun(session, checkpoint), { icon: "play" }),
-    !current && next.length === 0 && button("Switch to this branch", () => session.edit({}, session.head, checkpoint), { icon: "back" }),
+    !current && next.length === 0 && button("Switch to this branch", () => edit(session, {}, checkpoint), { icon: "back" }),
     button("Edit", () => editState(session, checkpoint), { icon: "edit" }),
     button("Fork", () => fork(session, checkpoint), { icon: "fork" }));
 
