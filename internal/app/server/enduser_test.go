@@ -44,6 +44,7 @@ nodes:
   size: {type: ask, question: "Which size?"}
   crash: {type: set, update: {note: "n${int(state.note)}"}}
   done: {type: reply, text: Done.}
+  learn: {type: extract-memory, turns: true}
 intercept: [{when: input == "/reset", to: done}]
 edges:
   - {from: START, to: prepare}
@@ -54,7 +55,7 @@ edges:
   - {from: [ponder, draft, hidden], to: crash, when: input == "crash"}
   - {from: [ponder, draft, hidden], to: answer}
   - {from: answer, to: act, when: input == "refund"}
-  - {from: answer, to: END}
+  - {from: answer, to: learn}
   - {from: [act, send, check, size], to: done}
 `
 
@@ -110,6 +111,9 @@ func walks() map[string]walk {
 		"GET /assistants/{assistant}/graph": operators, "GET /assistants/{assistant}/graph.svg": operators, "GET /flows": operators, "GET /users": operators, "GET /threads": operators,
 		"GET /v1/models": open, "GET /v1/models/{assistant}": open,
 		"POST /v1/chat/completions": {body: `{"model": "shop", "messages": ["hi"], "stream": true}`, owner: ok, second: absent},
+
+		// These lack the protocol's headers. Package mcp tests its calls and sessions as a second user.
+		"POST /mcp": {owner: 415, second: 415}, "GET /mcp": {owner: 400, second: 400}, "DELETE /mcp": {owner: 400, second: 400},
 
 		"POST /threads":        {body: `{"thread_id": "THREAD", "if_exists": "do_nothing"}`, owner: ok, second: absent},
 		"POST /threads/search": {body: `{"ids": ["THREAD"], "user_id": "ann"}`, owner: ok, second: ok},
@@ -214,6 +218,7 @@ func TestAUserSeesOnlyWhatIsTheirs(t *testing.T) {
 	equal(t, "messages", thread.Get("values.messages.#.content"), `["hi","You said hi"]`)
 	equal(t, "title", thread.Get("metadata.title"), "Mine")
 	equal(t, "a search by private state", s.ann.Do("POST /threads/count", `{"values": {"note": "SECRET-note"}}`).Get("@this"), "0")
+	equal(t, "memory", wantStatus(t, s.ann, 200, "POST /store/items/search", "").Get("items.#.value.text"), `["hi"]`)
 	equal(t, "the schema", s.ann.Do("GET /assistants/shop/schemas", "").Get("input_schema.properties.@keys"), `["messages","colour"]`)
 
 	// What the operator writes is hidden too, and what they leave unchanged stays.

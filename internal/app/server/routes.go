@@ -29,6 +29,7 @@ func (s *server) userRoutes() map[string]web.Endpoint {
 	routes := map[string]web.Endpoint{"GET /info": s.info}
 	maps.Copy(routes, langgraph.Routes())
 	maps.Copy(routes, openai.Routes())
+	maps.Copy(routes, s.mcp.Routes())
 	return routes
 }
 
