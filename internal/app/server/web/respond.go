@@ -67,7 +67,7 @@ func StatusOf(err error) int {
 		return http.StatusNotFound
 	case errors.Is(err, engine.ErrForbidden):
 		return http.StatusForbidden
-	case errors.Is(err, engine.ErrOperatorsTurn), errors.Is(err, queue.ErrBusy), errors.Is(err, queue.ErrEnded), errors.Is(err, engine.ErrExists), errors.Is(err, engine.ErrNotOwner):
+	case errors.Is(err, engine.ErrOperatorsTurn), errors.Is(err, queue.ErrBusy), errors.Is(err, queue.ErrEnded), errors.Is(err, engine.ErrExists), errors.Is(err, engine.ErrStale), errors.Is(err, engine.ErrNotOwner):
 		return http.StatusConflict
 	case errors.Is(err, queue.ErrFull):
 		return http.StatusTooManyRequests

@@ -1,7 +1,7 @@
 // One thread as the server has it, and the run that is under way on it.
-/** @import { Flow, Message, State, Step, Thread, Values } from "../../../types" */
-/** @import { Upload } from "../lib/upload.js" */
+/** @import { Dialogue, Flow, Line, Message, State, Step, Thread, Values } from "../../../types" */
 import { Refusal, call, events, path, send } from "../api.js";
+import { coalesced } from "../lib/coalesced.js";
 import { reason } from "../lib/format.js";
 import { Live } from "./live.js";
 
@@ -9,20 +9,22 @@ const modes = ["values", "messages-tuple", "progress"];
 const pageOfSteps = 100;
 const rejoinDelay = 1000;
 
-/** @type {Map<string, Values>} by flow, so that they outlast a thread */
-const overrides = new Map();
+/** @type {State} */
+const blank = { values: {}, next: [], tasks: [], interrupts: [] };
+/** @type {Dialogue} */
+const silence = { status: "done", lines: [], has_earlier: false };
 
 export class Session {
   id = "";
   /** @type {Thread | undefined} */
   thread;
-  /** @type {State} */
-  state = { values: {}, next: [], tasks: [], interrupts: [] };
+  state = blank;
+  dialogue = silence;
   /** @type {Step[]} of all branches, the newest first */
   steps = [];
   head = "";
-  /** The checkpoint that the user is looking at, or "" to follow the head. */
-  selected = "";
+  /** The open row of the timeline: a checkpoint, with "/N" for a failed try of the step after it. */
+  opened = "";
   live = new Live();
   busy = false;
   /** Why the server could not be read. */
@@ -49,15 +51,27 @@ export class Session {
     return this.state.values[this.flow.conversation ?? ""] ?? [];
   }
 
-  /** The values in place of the flow's vars, as far as it still has those after a reload. */
-  get vars() {
-    const given = Object.entries(overrides.get(this.flow.name) ?? {});
-    return Object.fromEntries(given.filter(([name]) => this.flow.vars.some((v) => v.name === name)));
+  /** Where the latest run stands, which is unknown while the server cannot be read. */
+  get status() {
+    if (this.busy) return "running";
+    if (this.trouble) return "unknown";
+    return this.thread?.status === "busy" && this.dialogue.status !== "unfinished" ? "running" : this.dialogue.status;
   }
 
-  set vars(values) {
-    overrides.set(this.flow.name, values);
-    this.changed();
+  /** Whether the message box answers a question. */
+  get asks() {
+    const [question, ...others] = this.state.interrupts;
+    return typeof question?.value === "string" && others.length === 0;
+  }
+
+  /** Whether the next input gets a new thread. A waiting one would take a form's next job for its answer. */
+  get startsThread() {
+    return !this.id || (!this.flow.conversation && this.state.interrupts.length > 0 && !this.asks);
+  }
+
+  /** The checkpoint that the user is looking at, or "" to follow the head. */
+  get selected() {
+    return this.opened.split("/")[0];
   }
 
   get hasOlderSteps() {
@@ -89,9 +103,9 @@ export class Session {
     this.#closed.abort();
   }
 
-  /** @param {string} checkpoint */
-  select(checkpoint) {
-    this.selected = checkpoint;
+  /** @param {string} row */
+  select(row) {
+    this.opened = row;
     this.changed();
   }
 
@@ -99,8 +113,10 @@ export class Session {
   async refresh() {
     if (!this.id) return;
     this.thread = /** @type {Thread} */ (await call(path`GET threads/${this.id}`));
-    const [state] = await Promise.all([call(path`GET threads/${this.id}/state`), this.#readSteps()]);
-    Object.assign(this, { state, user: this.thread.user_id ?? this.user, trouble: "" });
+    const said = path`GET threads/${this.id}/dialogue?limit=${this.flow.conversation ? 0 : this.#limit}`;
+    const [state, dialogue] = await Promise.all([call(path`GET threads/${this.id}/state`), call(said), this.#readSteps()]);
+    if (!this.live.refused) this.live.echo = [];
+    Object.assign(this, { state, dialogue, user: this.thread.user_id ?? this.user, trouble: "" });
     this.live.settle(this.messages);
     this.changed();
     if (this.thread.status === "busy" && !this.busy) await this.#rejoin();
@@ -122,15 +138,17 @@ export class Session {
     /** @type {{run_id: string, status: string}[]} */
     const runs = await call(path`GET threads/${this.id}/runs`);
     const open = runs.findLast((run) => ["pending", "running"].includes(run.status));
-    if (!open) return this.#refreshSoon(); // it has just ended, or the command line is running it
-    await this.#run(path`GET threads/${this.id}/runs/${open.run_id}/stream?stream_mode=` + modes.join("&stream_mode="));
+    // It has just ended, the command line is running it, or it waits for a server to take it over.
+    if (!open || this.dialogue.status === "unfinished") return this.#refreshSoon();
+    await this.run(path`GET threads/${this.id}/runs/${open.run_id}/stream?stream_mode=` + modes.join("&stream_mode="));
   }
 
   #refreshSoon() {
-    setTimeout(() => this.#closed.signal.aborted || this.#refreshQuietly(), rejoinDelay);
+    setTimeout(() => this.#closed.signal.aborted || this.refreshQuietly(), rejoinDelay);
   }
 
-  async #refreshQuietly() {
+  /** Shows a failure as the thread's trouble, and tries again. */
+  async refreshQuietly() {
     try {
       await this.refresh();
     } catch (error) {
@@ -141,61 +159,28 @@ export class Session {
   }
 
   /**
-   * Sends a message, values for the state, or both.
-   * @param {string} message
-   * @param {Values} values
-   * @param {Upload[]} files of the message
-   */
-  start(message, values, files) {
-    const whole = files.length > 0 ? { role: "user", content: [message, ...files] } : message;
-    const input = whole ? { ...values, [this.flow.conversation ?? "messages"]: [whole] } : values;
-    const shown = this.state.interrupts.map((q) => q.id); // the message must answer no other
-    if (this.id) return this.#request(path`POST threads/${this.id}/runs/stream`, { input, context: this.vars, interrupt_ids: shown }, message);
-    return this.#request("POST runs/stream", { input, context: { ...this.vars, user_id: this.user }, on_completion: "keep" }, message);
-  }
-
-  /**
-   * Resumes, answers, or branches off.
-   * @param {Values} body
-   * @param {string} [said] by the user, to show until the state has it
-   */
-  resume(body, said) {
-    return this.#request(path`POST threads/${this.id}/runs/stream`, { ...body, multitask_strategy: "reject" }, said);
-  }
-
-  /**
-   * @param {string} route
-   * @param {Values} body
-   * @param {string} [said]
-   */
-  #request(route, body, said) {
-    if (this.busy) throw new Error("A run is under way. Wait for it, or stop it first.");
-    return this.#run(route, { ...body, assistant_id: this.flow.name, stream_mode: modes }, said);
-  }
-
-  /**
    * Settles once the server has accepted the run, and follows it from there.
    * @param {string} route
-   * @param {Values} [body]
-   * @param {string} [said]
+   * @param {Values} [body] none to join a run
+   * @param {Line[]} [echo]
    */
-  async #run(route, body, said) {
+  async run(route, body, echo = []) {
+    if (this.busy) throw new Error("A run is under way. Wait for it, or stop it first.");
     this.busy = true;
     this.changed();
     try {
-      const response = await send(route, body, this.#closed.signal);
-      const branches = Boolean(body?.checkpoint_id);
-      const answers = body?.command?.resume;
-      const asked = branches ? [] : this.state.interrupts.filter((q) => !answers || answers[q.id] !== undefined);
-      this.live = this.live.next({ said, asked, branches, stored: Boolean(this.flow.conversation) });
-      this.live.marksHold = !body || (!branches && this.state.interrupts.length > 0);
-      this.state = { ...this.state, next: [], tasks: [], interrupts: [] };
+      const response = await send(route, body && { ...body, assistant_id: this.flow.name, stream_mode: modes }, this.#closed.signal);
+      const from = body?.checkpoint_id === this.head ? undefined : body?.checkpoint_id;
+      if (body?.on_completion) Object.assign(this, { thread: undefined, steps: [], head: "", dialogue: silence, state: blank });
+      if (from) this.dialogue = { ...this.dialogue, lines: this.dialogue.lines.filter((line) => line.checkpoint && line.checkpoint <= from) };
+      this.live = Object.assign(new Live(), { echo, marksHold: !body || (!from && this.state.interrupts.length > 0) });
+      this.state = { ...blank, values: this.state.values };
       this.select("");
       this.#follow(response);
     } catch (error) {
       this.busy = false;
       this.changed();
-      if (error instanceof Refusal && error.status === 409) await this.#refreshQuietly(); // the page was behind
+      if (error instanceof Refusal && error.status === 409) await this.refreshQuietly(); // the page was behind
       throw error;
     }
   }
@@ -205,7 +190,10 @@ export class Session {
     for await (const [name, data] of events(response)) {
       if (name === "metadata") this.id = data.thread_id;
       if (name === "values" && !data.__interrupt__) {
+        const last = this.messages.at(-1)?.id;
         this.state.values = data;
+        // An ask stores its questions and answers once it accepts one.
+        if (this.messages.at(-1)?.id !== last) [this.live.echo, this.dialogue] = [[], silence];
         this.live.settle(this.messages);
       }
       if (name === "progress" && data.event === "checkpoint") this.#readStepsInTurn();
@@ -213,7 +201,7 @@ export class Session {
       this.changed();
     }
     if (this.#closed.signal.aborted) return;
-    await this.#refreshQuietly();
+    await this.refreshQuietly();
     this.busy = false;
     this.live.nodes.clear();
     if (this.thread?.status === "busy") this.#refreshSoon();
@@ -232,38 +220,10 @@ export class Session {
   }
 
   /**
-   * Saves an edit as a new checkpoint.
-   * @param {{values?: Values, replace?: Values}} edit
-   * @param {string} [checkpoint] by default the head
-   */
-  async edit(edit, checkpoint) {
-    await call(path`POST threads/${this.id}/state`, { ...edit, checkpoint_id: checkpoint === this.head ? null : checkpoint });
-    this.live = new Live();
-    this.selected = "";
-    await this.refresh();
-  }
-
-  /**
    * @param {string} checkpoint
    * @returns {Promise<State>}
    */
   stateAt(checkpoint) {
     return call(path`GET threads/${this.id}/state/${checkpoint}`);
   }
-}
-
-/**
- * Returns a function that does work, once more if it is called meanwhile, and ignores its failure.
- * @param {() => Promise<unknown>} work
- */
-function coalesced(work) {
-  let calls = 0;
-  return async () => {
-    if (calls++ > 0) return;
-    while (calls > 0) {
-      calls = 1;
-      await work().catch(() => {});
-      calls--;
-    }
-  };
 }
