@@ -98,7 +98,11 @@ func (inv *invocation) admitEndUser(in *incoming, input Input) error {
 	if !inv.options.EndUser {
 		return nil
 	}
-	if err := in.checkEndUser(describe(inv.header, inv.state, inv.run, inv.journal), input); err != nil {
+	head := &Result{Thread: inv.header.ID, Status: inv.run.status, Checkpoint: inv.state.id, State: inv.state.values}
+	if head.Status == Waiting {
+		head.Questions = inv.journal.questions(head.Thread, inv.state)
+	}
+	if err := in.checkEndUser(head, input); err != nil {
 		return err
 	}
 	// The operator said yes to the state as it was, so the rest of their run must go by that.

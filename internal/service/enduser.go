@@ -153,19 +153,19 @@ func ownMessages(given any, wasSaid func(text string) error) ([]any, error) {
 				return nil, err
 			}
 		}
-		own[i] = map[string]any{"id": m.ID, "role": m.Role, "content": m.Content, "files": value.FileList(m.Files)}
+		own[i] = value.Message{ID: m.ID, Role: m.Role, Content: m.Content, Files: m.Files}
 	}
 	return own, nil
 }
 
-// check refuses at once what the engine would refuse when the run's turn has come.
+// check refuses at once what the engine would refuse of a waiting thread when the run's turn has come.
 func (u *endUser) check(ctx context.Context, graph *engine.Graph, thread engine.Thread, input engine.Input) error {
-	head := &engine.Result{Thread: thread.ID}
-	if thread.Status == engine.Waiting || thread.Status == engine.Paused || len(input.Answers) > 0 {
-		var err error
-		if head, err = u.threads.Show(ctx, thread.ID, ""); err != nil {
-			return hide(thread.ID, err)
-		}
+	if thread.Status != engine.Waiting && thread.Status != engine.Paused && len(input.Answers) == 0 {
+		return nil
+	}
+	head, err := u.threads.Show(ctx, thread.ID, "")
+	if err != nil {
+		return hide(thread.ID, err)
 	}
 	return graph.CheckEndUser(head, input)
 }

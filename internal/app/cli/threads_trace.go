@@ -93,6 +93,9 @@ func (a *app) printStep(c *engine.Checkpoint, exchanges []engine.Exchange) {
 		for _, failure := range slices.Concat(node.CaughtInside, node.Caught) {
 			a.printIndented(2, "caught: "+failure.Error())
 		}
+		for _, line := range node.Log {
+			a.printIndented(2, line)
+		}
 		a.printChanges(2, node.Changes)
 	}
 	a.printChanges(1, c.Changes)
@@ -122,6 +125,9 @@ func describeNodeRun(node engine.NodeRun) string {
 	facts := []string{duration.String(), "", node.Model, describeUsage(node.Usage)}
 	if node.Attempts > 1 {
 		facts[1] = count(node.Attempts, "attempt")
+	}
+	if node.Cached > 0 {
+		facts = append(facts, count(node.Cached, "call")+" from the cache")
 	}
 	if node.Continues {
 		facts = append(facts, "goes on")

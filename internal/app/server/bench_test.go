@@ -49,13 +49,13 @@ func BenchmarkTurns(b *testing.B) {
 					site.DB = pgtest.URL(b)
 				}
 				s := site.Launch(program)
-				measureTurns(b, s, slices.Repeat([]*servertest.Client{s.Client}, clients))
+				measureTurns(b, s, slices.Repeat([]*servertest.Client{s.Client}, clients), false)
 			})
 		}
 	}
 }
 
-// BenchmarkSignIn is BenchmarkTurns with 64 clients that send the operator's key, or each their own token.
+// BenchmarkSignIn is BenchmarkTurns for 64 users, whom a back end names with the operator's key, or who send their own tokens.
 func BenchmarkSignIn(b *testing.B) {
 	for _, with := range []string{"key", "tokens"} {
 		b.Run(with, func(b *testing.B) {
@@ -68,12 +68,12 @@ func BenchmarkSignIn(b *testing.B) {
 			for i := range clients {
 				clients[i] = s.As(map[string]string{"key": "key", "tokens": issuer.Token(fmt.Sprint("user", i), nil)}[with])
 			}
-			measureTurns(b, s, clients)
+			measureTurns(b, s, clients, true)
 		})
 	}
 }
 
-func measureTurns(b *testing.B, s servertest.Process, clients []*servertest.Client) {
+func measureTurns(b *testing.B, s servertest.Process, clients []*servertest.Client, namesUsers bool) {
 	const turnsToAThread = 10
 	ctx, stop := context.WithTimeout(b.Context(), loadTimeLimit)
 	defer stop()
@@ -81,13 +81,17 @@ func measureTurns(b *testing.B, s servertest.Process, clients []*servertest.Clie
 	delays := make([]time.Duration, b.N)
 	b.ResetTimer()
 	must(b, together(ctx, len(clients), func(ctx context.Context, client int) error {
+		var user []string
+		if namesUsers {
+			user = []string{fmt.Sprintf(`"context": {"user_id": "user%d"}`, client)}
+		}
 		for own := 0; ; own++ {
 			i, began := int(taken.Add(1))-1, time.Now()
 			if i >= b.N {
 				return nil
 			}
 			route := fmt.Sprintf("POST /threads/%d-%d/runs/wait", client, own/turnsToAThread)
-			response, err := clients[client].Send(ctx, route, turn("echo", "Where is my order?"))
+			response, err := clients[client].Send(ctx, route, turn("echo", "Where is my order?", user...))
 			if err != nil {
 				return err
 			}

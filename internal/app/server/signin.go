@@ -47,7 +47,7 @@ func (s *server) clientOf(r *http.Request) (service.Client, error) {
 	}
 	// If a proxy adds the key to a user's request, the token still decides.
 	given := []string{strings.TrimSpace(bearer), key}
-	at := slices.IndexFunc(given, func(text string) bool { return strings.Count(text, ".") == 2 && !s.isKey(text) })
+	at := slices.IndexFunc(given, func(text string) bool { return looksLikeToken(text) && (!looksLikeToken(s.APIKey) || !s.isKey(text)) })
 	switch {
 	case at >= 0:
 	case s.APIKey != "" && slices.ContainsFunc(given, s.isKey):
@@ -68,6 +68,8 @@ func (s *server) clientOf(r *http.Request) (service.Client, error) {
 	}
 	return client, nil
 }
+
+func looksLikeToken(text string) bool { return strings.Count(text, ".") == 2 }
 
 // isKey compares digests, which have one length, so that not even the key's length shows in the time taken.
 func (s *server) isKey(given string) bool {
