@@ -230,7 +230,7 @@ func (e *modelEntry) ready() error {
 func (e *modelEntry) Name() string { return cmp.Or(e.config.Model, defaultModel) }
 
 // Address is part of the cache key, since two servers may use the same model name.
-func (e *modelEntry) Address() string { return e.config.BaseURL }
+func (e *modelEntry) Address() string { return e.config.Address() }
 
 func (e *modelEntry) Generate(ctx context.Context, prompt nodes.Prompt, onText func(string)) (nodes.Reply, error) {
 	chat := e.plugged

@@ -8,6 +8,7 @@ package model
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/graphrun/graphrun/engine/value"
 )
 
 const (
@@ -111,6 +114,21 @@ func (c *Client) configure(config Config) (err error) {
 	c.extra, err = encodeExtra(config.Extra)
 	c.dialect.Store(c.firstDialect(api(config.API)))
 	return err
+}
+
+// Address returns BaseURL, and a digest of whatever else makes a model of this name answer otherwise.
+func (c Config) Address() string {
+	if c.Getenv == nil {
+		c.Getenv = os.Getenv
+	}
+	fromEnv := ""
+	if p, _, err := parseName(c.Model); err == nil && c.BaseURL == "" && p.urlVar != "" {
+		fromEnv = c.Getenv(p.urlVar)
+	}
+	if fromEnv == "" && len(c.Extra) == 0 && len(c.Headers) == 0 {
+		return c.BaseURL
+	}
+	return fmt.Sprintf("%s %x", c.BaseURL, sha256.Sum256(fmt.Appendf(nil, "%q", []any{fromEnv, value.JSON(c.Extra), c.Headers})))
 }
 
 func encodeExtra(extra map[string]any) (object, error) {

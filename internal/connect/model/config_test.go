@@ -134,3 +134,12 @@ func TestErrorsHideSecrets(t *testing.T) {
 		}
 	}
 }
+
+func TestAddressTellsServersFromTheEnvironmentApart(t *testing.T) {
+	address := func(host string) string {
+		return Config{Model: "ollama/small", Getenv: func(string) string { return host }}.Address()
+	}
+	if first := address("127.0.0.1:1"); first == address("127.0.0.1:2") || first == address("") {
+		t.Errorf("another server has the address %q too", first)
+	}
+}
