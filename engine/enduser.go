@@ -77,14 +77,15 @@ func (in *incoming) checkOnlyAdds(head *Result) error {
 		if w.overwrite && head.Checkpoint != "" {
 			return Forbiddenf("a user may not replace a field")
 		}
+		edits, _ := w.value.([]edit)
+		if !slices.ContainsFunc(edits, func(e edit) bool { return e.message.ID != "" }) {
+			continue
+		}
 		held, _ := head.State[w.field.Name].([]value.Message)
 		first, _ := w.field.Start().([]value.Message)
-		edits, _ := w.value.([]edit)
 		taken := map[string]bool{}
-		if slices.ContainsFunc(edits, func(e edit) bool { return e.message.ID != "" }) {
-			for _, m := range slices.Concat(held, first) {
-				taken[m.ID] = m.ID != ""
-			}
+		for _, m := range slices.Concat(held, first) {
+			taken[m.ID] = m.ID != ""
 		}
 		if i := slices.IndexFunc(edits, func(e edit) bool { return taken[e.message.ID] }); i >= 0 {
 			return Forbiddenf("the thread has a message with the id %.80q already, and a user may not replace it", edits[i].message.ID)

@@ -23,7 +23,7 @@ func (inv *invocation) recordFailure(failure *Failure) {
 	step := FailedStep{Checkpoint: Checkpoint{
 		Parent: inv.state.id, Source: FromStep, Step: inv.state.step + 1, CreatedAt: inv.now().UTC(), Next: inv.state.next,
 	}}
-	var trace []tracedCall
+	var trace []TracedCall
 	if latest := &inv.graph.latest; latest.checkpoint == nil { // else no step was begun, as at max_steps
 		trace = latest.effects.trace
 		for _, node := range latest.nodes {
@@ -42,12 +42,13 @@ func (inv *invocation) recordFailure(failure *Failure) {
 	inv.put(tableFailures, step.Parent+newOrderedID(), w)
 }
 
-func decodeFailedStep(body []byte) (step FailedStep, err error) {
+func decodeFailedStep(body []byte) (step FailedStep, trace []TracedCall, err error) {
 	r := wire.NewReader(string(body))
 	checkpointErr := step.decode(store.Record{Body: []byte(r.Text())})
 	step.Failure = readFailure(r)
-	step.Exchanges, err = decodeExchanges([]byte(r.Text()))
-	return step, cmp.Or(r.Close(), checkpointErr, err)
+	trace, err = decodeTrace([]byte(r.Text()), true)
+	step.Exchanges = exchangesIn(trace)
+	return step, trace, cmp.Or(r.Close(), checkpointErr, err)
 }
 
 // FailedSteps returns the steps that failed, by the checkpoint that they follow and the oldest first.
@@ -58,7 +59,7 @@ func (t Threads) FailedSteps(ctx context.Context, id string) (map[string][]Faile
 func (v view) failedSteps() (map[string][]FailedStep, error) {
 	steps := map[string][]FailedStep{}
 	return steps, v.each(store.Range{Table: tableFailures}, func(record store.Record) error {
-		step, err := decodeFailedStep(record.Body)
+		step, _, err := decodeFailedStep(record.Body)
 		steps[step.Parent] = append(steps[step.Parent], step)
 		return damaged(v.ID, "a failed step", err)
 	})

@@ -58,8 +58,8 @@ func (t Threads) Exchanges(ctx context.Context, id string) (map[string][]Exchang
 func (v view) exchanges() (map[string][]Exchange, error) {
 	exchanges := map[string][]Exchange{}
 	return exchanges, v.each(store.Range{Table: tableTraces}, func(record store.Record) error {
-		made, err := decodeExchanges(record.Body)
-		if len(made) > 0 {
+		trace, err := decodeTrace(record.Body, true)
+		if made := exchangesIn(trace); len(made) > 0 {
 			exchanges[record.Key] = made
 		}
 		return damaged(v.ID, "the trace of checkpoint "+record.Key, err)

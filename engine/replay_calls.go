@@ -12,7 +12,7 @@ type playedCall struct {
 	ReplayedCall
 	slot    callSlot
 	index   int         // of its task
-	outcome *tracedCall // nil if it is not known
+	outcome *TracedCall // nil if it is not known
 	usage   Usage       // see shareUsage
 	result  any         // of a pure call
 	other   *playedCall // the old version's, for one of the new
@@ -77,11 +77,11 @@ func (p *player) do(ctx context.Context, t *Task, request Request, caller Caller
 	case o == nil:
 		return nil, nil
 	default:
-		if t.effects.merge(&taskEffects{usage: o.usage, latest: t.now}); o.edited {
+		if t.effects.merge(&taskEffects{usage: o.usage, latest: t.now}); o.Edited {
 			t.edited, request.Body = o.Request, o.Request
 		}
-		if o.failure != nil {
-			return nil, o.failure
+		if o.Failure != nil {
+			return nil, o.Failure
 		}
 		if !c.Pure {
 			return o.Response, nil

@@ -157,7 +157,7 @@ func (f *follower) chose(w *graphRun, key string, r *route) {
 }
 
 // blame reports whether a choice leads elsewhere than the old version's, and if so names in d the
-// edge that is the cause: one that used to be taken and is passed over, or else the one that is taken.
+// edge that is the cause: one that the old version takes and the new passes over, or else the one that is taken.
 func (r *route) blame(c choice, old *route, d *Difference) bool {
 	at := slices.IndexFunc(old.choices, func(o choice) bool { return sameNames(lists.Map(o.route.From, r.graph.presentName), c.route.From) })
 	if at < 0 {

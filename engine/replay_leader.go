@@ -17,7 +17,7 @@ type leader struct {
 	player
 	layout   string    // the hash of the stored state's declaration
 	previous time.Time // of the latest checkpoint
-	trace    map[traceSlot][]*tracedCall
+	trace    map[traceSlot][]*TracedCall
 	mismatch Mismatch
 }
 
@@ -173,7 +173,7 @@ func (l *leader) prepareVisit(v *visit, stored *storedStep, ran *NodeRun) Mismat
 	v.answer = &Answer{Text: *stored.input, At: stored.CreatedAt}
 	for _, m := range v.answers() {
 		slot := slotInTrace(v.Name, NoIndex, QuestionCall, "")
-		setKey(&l.trace, slot, append(l.trace[slot], &tracedCall{Exchange: Exchange{Response: []value.Message{m}}}))
+		setKey(&l.trace, slot, append(l.trace[slot], &TracedCall{Exchange: Exchange{Response: []value.Message{m}}}))
 		if intercept, _ := l.interceptOf(m.Content); intercept == NoIndex {
 			v.heard = append(v.heard, m.Content)
 		}
@@ -198,7 +198,7 @@ func (l *leader) trusts(v *visit, fingerprint string) bool {
 func (l *leader) lookUp(c *playedCall) bool {
 	o := shift(l.trace, slotInTrace(c.Path, c.index, c.Kind, c.Name))
 	// Format 1 traced a failed call as one with no response.
-	if o != nil && (o.Response != nil || o.failure != nil) {
+	if o != nil && (o.Response != nil || o.Failure != nil) {
 		c.outcome = o
 	}
 	v := l.work.visit

@@ -24,7 +24,7 @@ const maxPage = 1 << 20
 type storedStep struct {
 	*Checkpoint
 	run   *run
-	trace []tracedCall
+	trace []TracedCall
 }
 
 // isOrdinary is false for an input, an edit, and what was salvaged of a cancelled step.

@@ -182,7 +182,7 @@ type taskEffects struct {
 	dropOnRetry  []string // the journal keys of model replies and caught failures
 	settled      []string // the same, of those that a retry keeps
 	cacheable    []store.Entry
-	trace        []tracedCall
+	trace        []TracedCall
 	caughtInside []Failure // in subflows
 	cached       int       // calls that the cache answered
 	log          []string

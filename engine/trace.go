@@ -19,21 +19,22 @@ type Exchange struct {
 	Response any
 }
 
-// A tracedCall is an Exchange, with what else a replay needs to go the same way.
-type tracedCall struct {
+// A TracedCall is an Exchange, with what else a replay needs to go the same way.
+type TracedCall struct {
 	Exchange
-	usage   Usage
-	failure *Failure
-	edited  bool // a person changed the request when approving it
-	refused bool // a person said no, so it was not made
+	Failure *Failure
+	Edited  bool // a person changed the request when approving it
+	Refused bool // a person said no, so it was not made
+
+	usage Usage
 }
 
 // trace keeps the costly calls. In a subflow, which leaves no checkpoints, it keeps the others too.
 func (t *Task) trace(request Request, e *entry) {
 	if t.graph.inv.options.Trace && (request.Kind.costly() || t.graph.isSubflow()) {
-		t.effects.trace = append(t.effects.trace, tracedCall{
+		t.effects.trace = append(t.effects.trace, TracedCall{
 			Exchange: Exchange{Node: t.name(), Index: t.index, Kind: request.Kind, Name: request.Name, Request: request.Body, Response: e.response.Value},
-			usage:    e.response.Usage, failure: e.failure, edited: e.edited != nil,
+			usage:    e.response.Usage, Failure: e.failure, Edited: e.edited != nil,
 		})
 	}
 }
@@ -41,7 +42,7 @@ func (t *Task) trace(request Request, e *entry) {
 func (t *Task) traceRefusal(request Request, err error) {
 	if t.graph.inv.options.Trace && errors.Is(err, ErrDenied) {
 		t.trace(request, &entry{failure: failureOf("", NoIndex, err)})
-		t.effects.trace[len(t.effects.trace)-1].refused = true
+		t.effects.trace[len(t.effects.trace)-1].Refused = true
 	}
 }
 
@@ -52,7 +53,7 @@ func (t *Task) traceAnswer(a Answer) {
 	}
 }
 
-// The optional fields of a tracedCall.
+// The optional fields of a TracedCall.
 const (
 	tracedUsage wire.Tag = iota + 1
 	tracedFailure
@@ -60,21 +61,21 @@ const (
 	tracedRefused
 )
 
-func encodeTrace(trace []tracedCall) []byte {
+func encodeTrace(trace []TracedCall) []byte {
 	var w wire.Writer
-	wire.WriteList(&w, trace, func(w *wire.Writer, c tracedCall) {
+	wire.WriteList(&w, trace, func(w *wire.Writer, c TracedCall) {
 		if c.usage != (Usage{}) {
 			w.Tag(tracedUsage)
 			writeUsage(w, c.usage)
 		}
-		if c.failure != nil {
+		if c.Failure != nil {
 			w.Tag(tracedFailure)
-			writeFailure(w, *c.failure)
+			writeFailure(w, *c.Failure)
 		}
-		if c.edited {
+		if c.Edited {
 			w.Tag(tracedEdited)
 		}
-		if c.refused {
+		if c.Refused {
 			w.Tag(tracedRefused)
 		}
 		w.Text(c.Node)
@@ -88,18 +89,18 @@ func encodeTrace(trace []tracedCall) []byte {
 }
 
 // decodeTrace leaves out the requests, which are most of a trace, unless they were edited or are asked for.
-func decodeTrace(body []byte, withRequests bool) ([]tracedCall, error) {
+func decodeTrace(body []byte, withRequests bool) ([]TracedCall, error) {
 	r := wire.NewReader(string(body))
-	trace := wire.ReadList(r, func(r *wire.Reader) (c tracedCall) {
+	trace := wire.ReadList(r, func(r *wire.Reader) (c TracedCall) {
 		if r.Tag(tracedUsage) {
 			c.usage = readUsage(r)
 		}
 		if r.Tag(tracedFailure) {
-			c.failure = new(readFailure(r))
+			c.Failure = new(readFailure(r))
 		}
-		c.edited, c.refused = r.Tag(tracedEdited), r.Tag(tracedRefused)
+		c.Edited, c.Refused = r.Tag(tracedEdited), r.Tag(tracedRefused)
 		c.Node, c.Index, c.Kind, c.Name = r.Text(), r.Int(), CallKind(r.Byte()), r.Text()
-		if withRequests || c.edited {
+		if withRequests || c.Edited {
 			c.Request = readValue(r)
 		} else {
 			r.Text()
@@ -113,13 +114,12 @@ func decodeTrace(body []byte, withRequests bool) ([]tracedCall, error) {
 	return trace, r.Close()
 }
 
-// decodeExchanges returns the costly calls that were made.
-func decodeExchanges(body []byte) (exchanges []Exchange, err error) {
-	trace, err := decodeTrace(body, true)
+// exchangesIn returns the costly calls that were made.
+func exchangesIn(trace []TracedCall) (exchanges []Exchange) {
 	for _, c := range trace {
-		if c.Kind.costly() && !c.refused {
+		if c.Kind.costly() && !c.Refused {
 			exchanges = append(exchanges, c.Exchange)
 		}
 	}
-	return exchanges, err
+	return exchanges
 }

@@ -7,8 +7,6 @@ import (
 	"strconv"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/lists"
-	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
 // A Transcript is all that a thread keeps of one line of its history.
@@ -33,14 +31,6 @@ type TranscriptEntry struct {
 	Notes    map[string]any // by node: what it passed to [Task.Continue]
 	Trace    []TracedCall
 	Failed   []TranscriptEntry // the tries of the next step that failed; see [FailedStep]
-}
-
-// A TracedCall is a call or an answer that [Options.Trace] kept.
-type TracedCall struct {
-	Exchange
-	Failure *Failure
-	Edited  bool // by the person who approved it
-	Refused bool // by that person, so it was not made
 }
 
 // An OpenAnswer is an answer in a step that has not ended.
@@ -95,7 +85,7 @@ func (v view) entriesUpTo(id string) (entries []TranscriptEntry, err error) {
 			return nil, err
 		}
 		if body, err := v.records.Get(tableTraces, e.ID); err == nil {
-			if e.Trace, err = decodeTracedCalls(body); err != nil {
+			if e.Trace, err = decodeTrace(body, true); err != nil {
 				return nil, damaged(v.ID, "the trace of checkpoint "+e.ID, err)
 			}
 		} else if ignoreNotFound(err) != nil {
@@ -123,18 +113,10 @@ func (v view) entriesUpTo(id string) (entries []TranscriptEntry, err error) {
 func (v view) failedEntries() (map[string][]TranscriptEntry, error) {
 	entries := map[string][]TranscriptEntry{}
 	return entries, v.each(store.Range{Table: tableFailures}, func(record store.Record) error {
-		step, err := decodeFailedStep(record.Body)
-		r := wire.NewReader(string(record.Body))
-		_, _ = r.Text(), readFailure(r) // the step has these, but only a part of the trace
-		trace, _ := decodeTracedCalls([]byte(r.Text()))
+		step, trace, err := decodeFailedStep(record.Body)
 		entries[step.Parent] = append(entries[step.Parent], TranscriptEntry{Checkpoint: &step.Checkpoint, Trace: trace})
 		return damaged(v.ID, "a failed step", err)
 	})
-}
-
-func decodeTracedCalls(body []byte) ([]TracedCall, error) {
-	trace, err := decodeTrace(body, true)
-	return lists.Map(trace, func(c tracedCall) TracedCall { return TracedCall{c.Exchange, c.failure, c.edited, c.refused} }), err
 }
 
 // follow applies a stored checkpoint. Unlike a replayer, it leaves earlier values as they were.
