@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/google/uuid"
@@ -82,34 +81,37 @@ func (r Runs) Submit(ctx context.Context, flow *catalog.Flow, thread engine.Thre
 
 // Get returns a run, or store.ErrNotFound.
 func (r Runs) Get(ctx context.Context, thread, id string) (queue.Record, error) {
-	record, err := r.queue().Get(ctx, thread, id)
-	if err = cmp.Or(err, r.threads.checkOwner(thread, record.User)); r.threads.endUser != nil && errors.Is(err, store.ErrNotFound) {
-		err = fmt.Errorf("run %q of thread %q was %w", id, thread, store.ErrNotFound) // in the same words whether it is another's or not there
-	}
+	record, err := r.own(ctx, thread, id)
 	if err != nil {
 		return queue.Record{}, err
 	}
 	return r.threads.visibleRecords(record)[0], nil
 }
 
+// own returns a run of the client's as it is stored.
+func (r Runs) own(ctx context.Context, thread, id string) (queue.Record, error) {
+	record, err := r.queue().Get(ctx, thread, id)
+	if err = cmp.Or(err, r.threads.checkOwner(thread, record.User)); r.threads.endUser != nil && errors.Is(err, store.ErrNotFound) {
+		err = fmt.Errorf("run %q of thread %q was %w", id, thread, store.ErrNotFound) // in the same words whether it is another's or not there
+	}
+	return record, err
+}
+
 // authorize spares the operator the read.
 func (r Runs) authorize(ctx context.Context, thread, id string) (err error) {
 	if r.threads.user != "" {
-		_, err = r.Get(ctx, thread, id)
+		_, err = r.own(ctx, thread, id)
 	}
 	return err
 }
 
-// authorizeChange keeps an end user from stopping or hiding what the operator does on their thread.
-func (r Runs) authorizeChange(ctx context.Context, thread, id string) error {
-	if err := r.authorize(ctx, thread, id); err != nil || r.threads.endUser == nil {
-		return err
-	}
-	record, err := r.queue().Get(ctx, thread, id)
-	if err == nil && record.IsOperators() {
+// toChange keeps an end user from stopping or hiding what the operator does on their thread.
+func (r Runs) toChange(ctx context.Context, thread, id string) (queue.Record, error) {
+	record, err := r.own(ctx, thread, id)
+	if err == nil && r.threads.endUser != nil && record.IsOperators() {
 		err = engine.Forbiddenf("the run %s is the operator's", id)
 	}
-	return err
+	return record, err
 }
 
 // List returns at least a thread's latest runs, or for 0 all, the newest first.
@@ -144,16 +146,18 @@ func (r Runs) Join(ctx context.Context, thread, id string) (queue.Outcome, error
 
 // Cancel stops a queued run for good.
 func (r Runs) Cancel(ctx context.Context, thread, id string) error {
-	if err := r.authorizeChange(ctx, thread, id); err != nil {
-		return err
+	if r.threads.user != "" {
+		if _, err := r.toChange(ctx, thread, id); err != nil {
+			return err
+		}
 	}
 	return r.queue().Cancel(ctx, thread, id)
 }
 
 // Delete takes a run that has ended off its thread's list.
 func (r Runs) Delete(ctx context.Context, thread, id string) error {
-	record, err := r.Get(ctx, thread, id)
-	if err = cmp.Or(err, r.authorizeChange(ctx, thread, id)); err != nil {
+	record, err := r.toChange(ctx, thread, id)
+	if err != nil {
 		return err
 	}
 	return r.queue().Delete(ctx, record)
@@ -169,10 +173,11 @@ func (r Runs) Pending(thread string) bool {
 // Busy tells which threads have queued runs on any server: of all, or of just the one named.
 func (r Runs) Busy(ctx context.Context, thread string) (map[string]bool, error) {
 	owners, err := r.queue().Busy(ctx, thread)
-	maps.DeleteFunc(owners, func(thread, owner string) bool { return r.threads.checkOwner(thread, owner) != nil })
-	busy := make(map[string]bool, len(owners))
-	for thread := range owners {
-		busy[thread] = true
+	busy := map[string]bool{}
+	for thread, owner := range owners {
+		if r.threads.checkOwner(thread, owner) == nil {
+			busy[thread] = true
+		}
 	}
 	return busy, err
 }

@@ -78,12 +78,7 @@ func (v view) state(state map[string]any) map[string]any {
 func (v view) holdsFile(visible map[string]any, id string) bool {
 	for name, held := range visible {
 		field, _ := v.graph.Field(name)
-		files := field.Type.Files(held)
-		messages, _ := held.([]value.Message)
-		for _, m := range messages {
-			files = append(files, m.Files...)
-		}
-		if slices.ContainsFunc(files, func(f value.File) bool { return f.ID == id }) {
+		if slices.ContainsFunc(field.Type.Files(held), func(f value.File) bool { return f.ID == id }) {
 			return true
 		}
 	}
