@@ -66,11 +66,7 @@ func (l *lease) await(ctx context.Context, waiting func()) error {
 		return nil // no such thread can exist, as Commit will say
 	}
 	_, err := backoff.Retry(ctx, func() (taken bool, err error) {
-		err = l.db.run(ctx, func(conn *pgx.Conn) (err error) {
-			taken, err = l.take(ctx, conn)
-			return err
-		})
-		if taken || err != nil {
+		if taken, err = l.take(ctx); taken || err != nil {
 			return taken, backoff.Permanent(err)
 		}
 		waiting()
@@ -94,8 +90,10 @@ func (db *DB) holder() int32 {
 // lease, since the log is written in order, and so the next commit of a thread saves it too.
 const unflushed = "set_config('synchronous_commit', 'off', true)"
 
-func (l *lease) take(ctx context.Context, conn *pgx.Conn) (taken bool, err error) {
-	err = conn.QueryRow(ctx, "select take_lease($1, $2, $3, $4) from "+unflushed, []byte(l.thread), l.token, l.db.holder(), l.db.term).Scan(&taken)
+func (l *lease) take(ctx context.Context) (taken bool, err error) {
+	err = l.db.run(ctx, func(conn *pgx.Conn) error {
+		return conn.QueryRow(ctx, "select take_lease($1, $2, $3, $4) from "+unflushed, []byte(l.thread), l.token, l.db.holder(), l.db.term).Scan(&taken)
+	})
 	return taken, err
 }
 
@@ -108,12 +106,7 @@ func (l *lease) renew() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), l.db.term/4)
 	defer cancel()
-	var taken bool
-	err := l.db.run(ctx, func(conn *pgx.Conn) (err error) {
-		taken, err = l.take(ctx, conn)
-		return err
-	})
-	if err != nil {
+	if taken, err := l.take(ctx); err != nil {
 		l.renewal.Reset(l.db.term / 20)
 	} else if taken {
 		l.renewal.Reset(l.db.term / 4)
