@@ -12,6 +12,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/csvfile"
 	"github.com/graphrun/graphrun/internal/text/textfile"
 )
@@ -152,7 +153,7 @@ func (r *reader) caseCSV(t *caseTable, path, text string, names []string) {
 		return
 	}
 	t.csv = &table
-	headings := mapped(table.Header.Cells, func(heading string) string { return columnName(heading, names) })
+	headings := lists.Map(table.Header.Cells, func(heading string) string { return columnName(heading, names) })
 	for i, name := range headings {
 		switch isRepeated := slices.Index(headings, name) < i; {
 		case isRepeated && slices.Contains(names, name):
@@ -186,7 +187,7 @@ func (r *reader) identify(t *caseTable, sent []string) []*evalCase {
 	sent = slices.Sorted(slices.Values(sent))
 	alike := map[string][]*evalCase{}
 	for _, c := range t.rows {
-		texts := mapped(sent, func(column string) string { return strings.TrimSpace(value.Text(c.values[column])) })
+		texts := lists.Map(sent, func(column string) string { return strings.TrimSpace(value.Text(c.values[column])) })
 		sum := sha256.Sum256([]byte(value.JSON(texts)))
 		c.content = fmt.Sprintf("%x", sum[:6])
 		alike[c.content] = append(alike[c.content], c)

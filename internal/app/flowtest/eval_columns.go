@@ -6,6 +6,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service/batch"
 	"github.com/graphrun/graphrun/internal/text/csvfile"
 )
@@ -14,10 +15,10 @@ import (
 
 // typeColumns gives the cases their values, and returns the type of `case`.
 func (r *reader) typeColumns(t *caseTable, uses []use) value.Type {
-	shape := object(mapped(t.columns, func(name string) value.Field { return value.Field{Name: name} })...)
+	shape := object(lists.Map(t.columns, func(name string) value.Field { return value.Field{Name: name} })...)
 	for i := range shape.Fields {
 		f := &shape.Fields[i]
-		written := typeOfCells(mapped(t.rows, func(c *evalCase) *syntax.Node { return c.cells[f.Name] }))
+		written := typeOfCells(lists.Map(t.rows, func(c *evalCase) *syntax.Node { return c.cells[f.Name] }))
 		own := slices.DeleteFunc(slices.Clone(uses), func(u use) bool { return !slices.Contains(u.columns(), f.Name) })
 		if f.Type = written; len(own) > 0 {
 			f.Type = r.neededType(t, shape, f, own)
@@ -117,14 +118,14 @@ func typeOfCells(cells []*syntax.Node) value.Type {
 func (t *caseTable) cellReaders(shape value.Type) []func(string) (any, error) {
 	texts := csvfile.Table{OnlyCommas: t.csv == nil || t.csv.OnlyCommas}
 	for _, c := range t.rows {
-		texts.Rows = append(texts.Rows, csvfile.Row{Cells: mapped(t.columns, func(name string) string {
+		texts.Rows = append(texts.Rows, csvfile.Row{Cells: lists.Map(t.columns, func(name string) string {
 			if cell := c.cells[name]; cell != nil && cell.Kind == syntax.String {
 				return cell.Text
 			}
 			return ""
 		})})
 	}
-	return batch.CellReaders(texts, mapped(shape.Fields, func(f value.Field) value.Type { return f.Type }))
+	return batch.CellReaders(texts, lists.Map(shape.Fields, func(f value.Field) value.Type { return f.Type }))
 }
 
 func (r *reader) readColumn(t *caseTable, f *value.Field, readText func(string) (any, error)) {

@@ -11,6 +11,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -71,7 +72,7 @@ func (e *Evaluation) read(r *reader, root *syntax.Node) {
 		return
 	}
 	e.layout, e.script, e.scores = r.flow, r.script(root), r.scores(root)
-	e.live = mapped(r.texts(root.Given("live"), "a tool's name"), r.liveTool)
+	e.live = lists.Map(r.texts(root.Given("live"), "a tool's name"), r.liveTool)
 
 	r.scope = r.scope.With("turns", value.ListOf(turnType()))
 	uses := slices.Concat(e.script.uses(r.flow), usesOf(e.scores, r.scope), e.script.assertions(r.scope))
@@ -104,7 +105,7 @@ func (e *Evaluation) checkCases(r *reader) {
 				return
 			}
 		}
-		for _, m := range slices.Concat(append(mapped(t.turns, func(t *turn) []*mock { return t.mocks }), t.mocks)...) {
+		for _, m := range slices.Concat(append(lists.Map(t.turns, func(t *turn) []*mock { return t.mocks }), t.mocks)...) {
 			if m.tool != "" && !seen[m.tool] && findings == nil {
 				seen[m.tool], e.mocked = true, append(e.mocked, r.resolveTool(m.tool, m.pos))
 			}

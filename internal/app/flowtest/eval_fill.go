@@ -11,6 +11,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // A filler makes the test of one case.
@@ -39,7 +40,7 @@ func (f filler) fill(n *syntax.Node) *syntax.Node {
 		}
 		return f.fromThisCase(syntax.NodeOf(asJSON(v), pos))
 	}
-	filled := &syntax.Node{Kind: n.Kind, Pos: n.Pos, Items: mapped(n.Items, f.fill)}
+	filled := &syntax.Node{Kind: n.Kind, Pos: n.Pos, Items: lists.Map(n.Items, f.fill)}
 	for _, pair := range n.Pairs {
 		filled.Pairs = append(filled.Pairs, syntax.Pair{Key: pair.Key, Value: f.fill(pair.Value)})
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/scorecard"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 const judgeInstructions = `You judge whether the record of a conversation with an assistant meets a criterion.
@@ -30,7 +31,7 @@ func (s *score) ask(ctx context.Context, judge modelapi.Model, turns []scorecard
 		return scorecard.Mark{}, err
 	}
 	// As JSON, no text can end its own part of the record and begin another.
-	record := strings.Join(mapped(turns, func(t scorecard.Turn) string { return value.JSON(t) }), "\n")
+	record := strings.Join(lists.Map(turns, func(t scorecard.Turn) string { return value.JSON(t) }), "\n")
 	reply, err := judge.Generate(ctx, modelapi.Prompt{Schema: verdictType().Schema(), Temperature: new(0.0), Messages: []value.Message{
 		{Role: value.RoleSystem, Content: judgeInstructions},
 		{Role: value.RoleUser, Content: "Record:\n" + record + "\n\nCriterion: " + value.JSON(strings.TrimSpace(value.Text(criterion)))},

@@ -16,6 +16,7 @@ import (
 	"github.com/graphrun/graphrun/internal/app/scorecard"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service/kept"
 	"github.com/graphrun/graphrun/internal/service/runner"
 )
@@ -119,7 +120,7 @@ func (r *evalRun) notifyOnce(text string) {
 }
 
 func (e *Evaluation) summarize(trials []scorecard.Trial, repeat int) *scorecard.Evaluation {
-	card := scorecard.New(e.file.path, repeat, mapped(e.scores, func(s *score) *scorecard.Score {
+	card := scorecard.New(e.file.path, repeat, lists.Map(e.scores, func(s *score) *scorecard.Score {
 		return &scorecard.Score{Name: s.name, Line: s.pos.Line, Rule: strings.TrimSpace(s.word.Text), Min: s.min}
 	}))
 	for i, c := range e.cases {

@@ -14,6 +14,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // A score is an expression, or a criterion for a judge.
@@ -48,7 +49,7 @@ func (r *reader) scores(root *syntax.Node) (scores []*score) {
 			scores = append(scores, s)
 		}
 	}
-	names := mapped(entries, func(pair syntax.Pair) string { return pair.Key.Text })
+	names := lists.Map(entries, func(pair syntax.Pair) string { return pair.Key.Text })
 	for _, pair := range r.entries(root.Given("min"), "`min`") {
 		v, _ := value.Type{Kind: value.Number}.Coerce(pair.Value.Value())
 		least, isNumber := v.(float64)
@@ -71,7 +72,7 @@ func (r *reader) isGiven(word *syntax.Node) bool {
 }
 
 func usesOf(scores []*score, scope *exprs.Scope) []use {
-	return mapped(scores, func(s *score) use { return use{word: s.word, scope: scope, isTemplate: s.judge != ""} })
+	return lists.Map(scores, func(s *score) use { return use{word: s.word, scope: scope, isTemplate: s.judge != ""} })
 }
 
 func scoreProblems(e *exprs.Expr) []exprs.Problem {

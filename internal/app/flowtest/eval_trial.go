@@ -16,6 +16,7 @@ import (
 	"github.com/graphrun/graphrun/internal/connect/model"
 	"github.com/graphrun/graphrun/internal/connect/toolcall"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service/kept"
 )
 
@@ -106,8 +107,8 @@ func (t *trial) add(turn *turn, o *outcome) {
 
 	shown := scorecard.Turn{
 		Message: turn.message, Answers: turn.written.Given("answers").Value(), Fields: maps.Clone(turn.edits.Set), Reply: o.Reply,
-		Files:     mapped(turn.attach, func(f value.File) string { return f.Name }),
-		Questions: mapped(o.Questions, func(q engine.Question) string { return q.Text }),
+		Files:     lists.Map(turn.attach, func(f value.File) string { return f.Name }),
+		Questions: lists.Map(o.Questions, func(q engine.Question) string { return q.Text }),
 	}
 	maps.Copy(shown.Fields, turn.edits.Writes)
 	for _, call := range o.names["calls"].([]any) {

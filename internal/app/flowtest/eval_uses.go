@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // A use is an expression or a template that may read columns.
@@ -57,7 +58,7 @@ func (u use) columns() (names []string) {
 }
 
 func columnsOf(uses []use) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(mapped(uses, use.columns)...))))
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists.Map(uses, use.columns)...))))
 }
 
 func (u use) partners() []partner {

@@ -15,6 +15,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // An expectation is what must be true after a turn.
@@ -77,7 +78,7 @@ func (r *reader) expectation(n *syntax.Node) (e expectation) {
 
 func (r *reader) statusCheck(n *syntax.Node) check {
 	if !slices.Contains(statusType.Enum, any(n.Text)) {
-		r.reportUnknown(n, "enum-value", "`status` cannot be", mapped(statusType.Enum, value.Text))
+		r.reportUnknown(n, "enum-value", "`status` cannot be", lists.Map(statusType.Enum, value.Text))
 	}
 	return check{n.Pos, func(o *outcome) string {
 		if o.status == n.Text {

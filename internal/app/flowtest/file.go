@@ -15,6 +15,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/discover"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // A File is a checked test file.
@@ -176,7 +177,7 @@ func (r *reader) eachField(parent *syntax.Node, key, owner string, use func(decl
 	if owner == "state" {
 		fields = stateFields(r.flow.Graph)
 	}
-	names := mapped(fields, func(f value.Field) string { return f.Name })
+	names := lists.Map(fields, func(f value.Field) string { return f.Name })
 	for _, pair := range entries {
 		if i := slices.Index(names, pair.Key.Text); i < 0 {
 			r.reportUnknown(pair.Key, "unknown-field", owner+" has no field", names)
@@ -197,7 +198,7 @@ func valueAs(t value.Type, n *syntax.Node) any {
 }
 
 func stateFields(graph *engine.Graph) []value.Field {
-	return mapped(graph.Fields, func(f engine.Field) value.Field { return f.Field })
+	return lists.Map(graph.Fields, func(f engine.Field) value.Field { return f.Field })
 }
 
 func checkValue(field *engine.Field, v any) error {

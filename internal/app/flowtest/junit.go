@@ -9,6 +9,7 @@ import (
 
 	"github.com/graphrun/graphrun/internal/app/scorecard"
 	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 type junitTotals struct {
@@ -90,7 +91,7 @@ func EvalJUnit(cards []*scorecard.Evaluation) ([]byte, error) {
 	var results []Result
 	for _, card := range cards {
 		add := func(name string, at diag.Pos, took time.Duration, faults []string) {
-			failures := mapped(faults, func(fault string) Failure { return Failure{Pos: at, Message: fault} })
+			failures := lists.Map(faults, func(fault string) Failure { return Failure{Pos: at, Message: fault} })
 			results = append(results, Result{File: card.File, Name: name, Passed: len(faults) == 0, Failures: failures, Duration: took})
 			if at.File == card.File {
 				results[len(results)-1].Line = at.Line

@@ -13,6 +13,7 @@ import (
 	"github.com/graphrun/graphrun/internal/connect/toolcall"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/memory"
 )
 
@@ -42,7 +43,7 @@ func callsType() value.Type {
 }
 
 func assertScope(flow *inspect.Layout) *exprs.Scope {
-	prompts := mapped(allNodes(flow), func(name string) value.Field { return value.Field{Name: name, Type: stringType} })
+	prompts := lists.Map(allNodes(flow), func(name string) value.Field { return value.Field{Name: name, Type: stringType} })
 	node, index := value.Field{Name: "node", Type: stringType}, value.Field{Name: "index", Type: anyType}
 	return exprs.NewScope().
 		With("state", object(stateFields(flow.Graph)...)).
@@ -99,7 +100,7 @@ func (r *testRun) outcomeOf(ctx context.Context, flow *inspect.Layout, calls []*
 		prompts[node] = strings.Join(sent[node], "\n\n")
 	}
 	o.names = map[string]any{
-		"state": o.State, "vars": vars, "reply": o.Reply, "path": mapped(o.Path, func(node string) any { return node }),
+		"state": o.State, "vars": vars, "reply": o.Reply, "path": lists.Map(o.Path, func(node string) any { return node }),
 		"memory": memories, "prompts": prompts, "calls": toolCalls, "requests": requests,
 	}
 	return o, nil
@@ -128,6 +129,6 @@ func (c *observedCall) asRequest() any {
 	tools, _ := member(c.Body, "tools").([]any)
 	return map[string]any{
 		"node": c.Node, "index": itemIndex(c.Call), "messages": member(c.Body, "messages"),
-		"tools": mapped(tools, func(tool any) any { return member(tool, "name") }),
+		"tools": lists.Map(tools, func(tool any) any { return member(tool, "name") }),
 	}
 }

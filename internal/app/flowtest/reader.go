@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -30,7 +31,7 @@ func (r *reader) mapping(n *syntax.Node, what string, options []nodes.Option) bo
 	if !r.is(n, syntax.Map, what) {
 		return false
 	}
-	names := mapped(options, func(o nodes.Option) string { return o.Name })
+	names := lists.Map(options, func(o nodes.Option) string { return o.Name })
 	var meant []string // by the unknown keys, so not reported as missing too
 	for _, pair := range r.entries(n, what) {
 		if name := pair.Key.Text; !slices.Contains(names, name) {
@@ -140,7 +141,7 @@ func (r *reader) reportUnknown(word *syntax.Node, code, problem string, names []
 }
 
 func ownNodes(flow *inspect.Layout) []string {
-	return mapped(flow.Graph.Nodes, func(n engine.Node) string { return n.Name })
+	return lists.Map(flow.Graph.Nodes, func(n engine.Node) string { return n.Name })
 }
 
 // allNodes names those of subflows too, as parent/child.

@@ -15,6 +15,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service/runner"
 )
 
@@ -68,7 +69,7 @@ type suite struct {
 }
 
 func (s *suite) close() error {
-	return errors.Join(mapped(slices.Collect(maps.Values(s.flows)), (*dsl.Flow).Close)...)
+	return errors.Join(lists.Map(slices.Collect(maps.Values(s.flows)), (*dsl.Flow).Close)...)
 }
 
 // Run runs the file's tests in order, and gives report each result as it comes.

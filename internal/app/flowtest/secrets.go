@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/tool"
 	flowcheck "github.com/graphrun/graphrun/internal/lang/check"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // secrets are the values that must not reach a recording or a thread's test: the variables that the flow
@@ -106,7 +107,7 @@ func (s *secrets) redact(v any) any {
 	case string:
 		return s.redactText(v)
 	case []any:
-		return mapped(v, s.redact)
+		return lists.Map(v, s.redact)
 	case map[string]any:
 		hidden := make(map[string]any, len(v))
 		for name, entry := range v {

@@ -12,6 +12,7 @@ import (
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/connect/toolcall"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // A servedCall is a call with the answer that the history gave it.
@@ -80,7 +81,7 @@ func (p *player) cleanOutcome(o storedOutcome) storedOutcome {
 	if !isMessage {
 		return storedOutcome{result: p.clean(o.result)}
 	}
-	calls := mapped(m.ToolCalls, func(c value.ToolCall) value.ToolCall {
+	calls := lists.Map(m.ToolCalls, func(c value.ToolCall) value.ToolCall {
 		c.Args, _ = p.clean(c.Args).(map[string]any)
 		delete(c.Args, toolcall.Unoffered)
 		return c

@@ -6,6 +6,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // compare uses up a node's visit, and checks that the node did the same again.
@@ -51,13 +52,13 @@ func (p *player) compare(played *engine.NodeRun) {
 func gist(v any) any {
 	switch records := v.(type) {
 	case []value.Message:
-		return mapped(records, func(m value.Message) any {
-			return []any{m.Role, m.Content, mapped(m.ToolCalls, func(c value.ToolCall) any { return []any{c.Name, c.Args} })}
+		return lists.Map(records, func(m value.Message) any {
+			return []any{m.Role, m.Content, lists.Map(m.ToolCalls, func(c value.ToolCall) any { return []any{c.Name, c.Args} })}
 		})
 	case []value.Document:
-		return mapped(records, func(d value.Document) any { return pairs{{"source", d.Source}} })
+		return lists.Map(records, func(d value.Document) any { return pairs{{"source", d.Source}} })
 	case []value.Memory:
-		return mapped(records, func(m value.Memory) any {
+		return lists.Map(records, func(m value.Memory) any {
 			if m.Text == "" {
 				return pairs{{"value", m.Value}}
 			}
@@ -82,7 +83,7 @@ func gistOfChanges(changes []engine.Change, field string) (list []any) {
 func (p *player) expectations() (expect pairs) {
 	const longestValue = 1000 // bytes; a list that grows would else be repeated in every turn
 	r := p.result
-	questions := mapped(r.Questions, func(q engine.Question) string { return q.Text })
+	questions := lists.Map(r.Questions, func(q engine.Question) string { return q.Text })
 	add := func(to *pairs, key string, v any) {
 		// The flow itself may hold a secret, and a stand-in is nothing to expect.
 		if text := value.JSON(asJSON(v)); text == value.JSON(p.clean(v)) && !strings.Contains(text, standIn) {

@@ -13,6 +13,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // threadFiles finds a thread's files on the disk, since a test names them by their paths.
@@ -76,7 +77,7 @@ func (f *threadFiles) find(file value.File) (string, error) {
 	if f.saveDir == "" {
 		children, _ := fs.Glob(os.DirFS(f.flowDir), "*")
 		grandchildren, _ := fs.Glob(os.DirFS(f.flowDir), "*/*")
-		dirs := mapped(slices.Concat([]string{"."}, children, grandchildren), func(dir string) string { return filepath.Join(f.flowDir, dir) })
+		dirs := lists.Map(slices.Concat([]string{"."}, children, grandchildren), func(dir string) string { return filepath.Join(f.flowDir, dir) })
 		if i := slices.IndexFunc(dirs, holds); i >= 0 {
 			return filepath.Join(dirs[i], name), nil
 		}

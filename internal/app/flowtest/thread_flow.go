@@ -9,6 +9,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -105,7 +106,7 @@ func (f intoFinder) targetsOf(path string) (targets []target, isList bool) {
 		return nil, false
 	}
 	into := f.intoOf(path)
-	names := mapped(into.OneOrMany(), func(n *syntax.Node) string { return n.Text })
+	names := lists.Map(into.OneOrMany(), func(n *syntax.Node) string { return n.Text })
 	for _, option := range nodes.Builtin(node.Type).Options {
 		if into == nil && option.Name == "into" {
 			names = []string{option.SameAs + value.Text(option.Default)} // messages, or summary

@@ -9,6 +9,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // A storedRun is one run of the history, which a play uses up.
@@ -121,7 +122,7 @@ func (s *threadSource) runs() (runs []*storedRun, edits []*engine.TranscriptEntr
 }
 
 func (s *threadSource) beginStep(run *storedRun, after *engine.TranscriptEntry) *storedStep {
-	step := &storedStep{nodes: mapped(after.Next, s.presentNode), at: after.CreatedAt, open: true}
+	step := &storedStep{nodes: lists.Map(after.Next, s.presentNode), at: after.CreatedAt, open: true}
 	for _, name := range step.nodes {
 		run.visits[name] = append(run.visits[name], &visit{
 			step: step, inferred: map[string]bool{}, taken: map[string]bool{}, written: map[string]any{}, silent: map[int]bool{},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // begin makes the turn that starts the current run.
@@ -115,7 +116,7 @@ func (p *player) fieldValue(field engine.Field, stored any) (v, written any, err
 	if !isMessages {
 		return p.clean(stored), p.clean(stored), nil
 	}
-	written = mapped(messages, func(m value.Message) any {
+	written = lists.Map(messages, func(m value.Message) any {
 		if len(m.Files) > 0 {
 			p.notef("the messages that the test puts in state.%s lack their files", field.Name)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/toolcall"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 func fingerprintOf(call engine.Call) string {
@@ -114,7 +115,7 @@ func writtenReply(call engine.Call, m value.Message) any {
 	if len(m.ToolCalls) > 0 {
 		var written pairs
 		written.add("content", m.Content)
-		written.add("tool_calls", mapped(m.ToolCalls, func(c value.ToolCall) any {
+		written.add("tool_calls", lists.Map(m.ToolCalls, func(c value.ToolCall) any {
 			entries := pairs{{"name", c.Name}}
 			entries.add("args", c.Args)
 			return entries

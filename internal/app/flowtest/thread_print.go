@@ -7,6 +7,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 func (s *threadSource) print(turns []*playedTurn, stop error) (text string, notes []string) {
@@ -20,7 +21,7 @@ func (s *threadSource) print(turns []*playedTurn, stop error) (text string, note
 	if sameVars {
 		test.add("vars", turns[0].vars)
 	}
-	test.add("turns", mapped(turns, func(t *playedTurn) any {
+	test.add("turns", lists.Map(turns, func(t *playedTurn) any {
 		written := slices.Clone(t.input)
 		if written.add("now", t.now); !sameVars && t.begins {
 			written.add("vars", t.vars)
@@ -32,7 +33,7 @@ func (s *threadSource) print(turns []*playedTurn, stop error) (text string, note
 	if notes = notesOf(turns); stop != nil {
 		notes = append(notes, fmt.Sprintf("the test ends after turn %d, before the thread does: %v", len(turns), stop))
 	}
-	notes = mapped(notes, s.secrets.redactText)
+	notes = lists.Map(notes, s.secrets.redactText)
 	return "tests:\n" + comments(notes, "  ") + blockYAML([]any{test}, "  "), notes
 }
 
@@ -49,7 +50,7 @@ func notesOf(turns []*playedTurn) []string {
 			numbers[text] = append(numbers[text], fmt.Sprint(i+1))
 		}
 	}
-	return mapped(texts, func(text string) string {
+	return lists.Map(texts, func(text string) string {
 		switch n := numbers[text]; {
 		case len(n) == 1:
 			return fmt.Sprintf("turn %s: %s", n[0], text)

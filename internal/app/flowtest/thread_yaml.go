@@ -10,6 +10,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // The YAML library escapes every emoji, and cannot keep short things on one line, so tests are written here.
@@ -30,7 +31,7 @@ func (p *pairs) add(key string, v any) {
 }
 
 func (p pairs) MarshalJSON() ([]byte, error) {
-	members := mapped(p, func(e pair) string { return value.JSON(e.key) + ":" + value.JSON(e.value) })
+	members := lists.Map(p, func(e pair) string { return value.JSON(e.key) + ":" + value.JSON(e.value) })
 	return []byte("{" + strings.Join(members, ",") + "}"), nil
 }
 
@@ -57,11 +58,11 @@ func partsOf(v any) (parts pairs, isMap, isList bool) {
 	case pairs:
 		return v, true, false
 	case map[string]any:
-		return mapped(sortedKeys(v), func(key string) pair { return pair{key, v[key]} }), true, false
+		return lists.Map(sortedKeys(v), func(key string) pair { return pair{key, v[key]} }), true, false
 	case []string:
-		return mapped(v, func(item string) pair { return pair{value: item} }), false, true
+		return lists.Map(v, func(item string) pair { return pair{value: item} }), false, true
 	case []any:
-		return mapped(v, func(item any) pair { return pair{value: item} }), false, true
+		return lists.Map(v, func(item any) pair { return pair{value: item} }), false, true
 	}
 	return nil, false, false
 }
@@ -107,9 +108,9 @@ func flowYAML(v any, nested bool) string {
 	parts, isMap, isList := partsOf(v)
 	switch text, isText := v.(string); {
 	case isMap:
-		return "{" + strings.Join(mapped(parts, func(e pair) string { return scalarYAML(e.key, true) + ": " + flowYAML(e.value, true) }), ", ") + "}"
+		return "{" + strings.Join(lists.Map(parts, func(e pair) string { return scalarYAML(e.key, true) + ": " + flowYAML(e.value, true) }), ", ") + "}"
 	case isList:
-		return "[" + strings.Join(mapped(parts, func(e pair) string { return flowYAML(e.value, true) }), ", ") + "]"
+		return "[" + strings.Join(lists.Map(parts, func(e pair) string { return flowYAML(e.value, true) }), ", ") + "]"
 	case isText:
 		return scalarYAML(text, nested)
 	default:

@@ -24,14 +24,6 @@ func member(v any, key string) any {
 
 func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }
 
-func mapped[T, U any](items []T, convert func(T) U) []U {
-	list := make([]U, len(items))
-	for i, item := range items {
-		list[i] = convert(item)
-	}
-	return list
-}
-
 // show returns a value for a message, cut if it is very long.
 func show(v any) string {
 	const maxShown = 600

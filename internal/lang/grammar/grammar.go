@@ -238,7 +238,7 @@ var Tool = []nodes.Option{
 		{Name: "when", Kind: nodes.Condition, Description: "Which calls need approval. It sees `args`. By default, all."},
 		{Name: "question", Kind: nodes.Text, Description: "What to ask. By default it shows the tool and its arguments."},
 		{
-			Name: "by", Kind: nodes.Constant, Type: value.Type{Kind: value.String, Enum: []any{"operator", "user"}},
+			Name: "by", Kind: nodes.Constant, Type: value.Type{Kind: value.String, Enum: []any{engine.ByOperator, engine.ByUser}},
 			Description: "Who may give it. By default only the operator, and no end user of a server.",
 		},
 	}},
