@@ -103,6 +103,8 @@ linters:
             - github.com/graphrun/graphrun/internal/routing
             - github.com/graphrun/graphrun/internal/storage/codec
             - github.com/graphrun/graphrun/internal/storage/filestore
+            - github.com/graphrun/graphrun/internal/storage/labels
+            - github.com/graphrun/graphrun/internal/storage/pace
             - github.com/graphrun/graphrun/internal/storage/wire
             - github.com/graphrun/graphrun/engine/value
             - github.com/graphrun/graphrun/internal/text/
