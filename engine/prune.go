@@ -2,27 +2,32 @@ package engine
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/storage/pace"
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
 
 // Prune removes all but a thread's newest keep checkpoints, and counts them.
 // Those that remain read as they did before. Files that none of them names go too.
+// A long history goes in several commits, and the thread is whole after each.
 func (t Threads) Prune(ctx context.Context, id string, keep int) (removed int, err error) {
 	if keep < 1 {
 		return 0, refusef("a thread must keep at least its head")
 	}
 	err = t.change(ctx, id, func(writer store.Writer) error {
-		c, err := readThread(ctx, t.store, id, func(v view) (c store.Commit, err error) {
-			c, removed, err = v.pruneCommit(keep)
-			return c, err
+		var p pruning
+		err := pace.Repeat(ctx, func() (bool, error) {
+			step, err := readThread(ctx, t.store, id, func(v view) (pruning, error) { return p.step(v, keep) })
+			if err == nil && len(step.commit.Drop) > 0 {
+				err = writer.Commit(ctx, step.commit)
+			}
+			if err == nil {
+				p, removed = step, step.removed
+			}
+			return p.done, err
 		})
-		if err == nil && removed > 0 {
-			err = writer.Commit(ctx, c)
-		}
 		if err != nil {
 			return err
 		}
@@ -31,35 +36,110 @@ func (t Threads) Prune(ctx context.Context, id string, keep int) (removed int, e
 	return removed, err
 }
 
-func (v view) pruneCommit(keep int) (c store.Commit, removed int, err error) {
-	var survivors []*Checkpoint
-	err = v.walkAll("", func(checkpoint *Checkpoint) bool {
-		if len(survivors) < keep {
-			survivors = append(survivors, checkpoint)
-		} else {
-			removed++
+// A pruning is how far Prune has come, once its commit is made.
+type pruning struct {
+	oldest               string // of the survivors
+	liveRuns             map[string]bool
+	nextRun, nextRequest string
+	removed              int
+	done                 bool
+	commit               store.Commit
+}
+
+// step returns the next state. Runs go last, because checkpoints need theirs.
+func (p pruning) step(v view, keep int) (pruning, error) {
+	p.commit = store.Commit{Thread: v.Thread}
+	p.commit.Thread.Body = bytes.Clone(v.Body)
+	if p.liveRuns == nil {
+		if err := p.findSurvivors(v, keep); err != nil || p.oldest == "" {
+			p.done = true
+			return p, err
 		}
-		return true
+	}
+	var err error
+	budget := pace.NewBudget(1)
+	for _, drop := range []func(view, *pace.Budget) (bool, error){p.dropCheckpoints, p.dropRequests, p.dropRuns} {
+		if p.done, err = drop(v, budget); !p.done || err != nil {
+			break
+		}
+	}
+	return p, err
+}
+
+func (p *pruning) findSurvivors(v view, keep int) error {
+	var survivors []*Checkpoint
+	err := v.walkAll("", func(checkpoint *Checkpoint) bool {
+		survivors = append(survivors, checkpoint)
+		return len(survivors) < keep
 	})
-	if err != nil || removed == 0 {
-		return c, 0, err
+	if err != nil || len(survivors) < keep {
+		return err
 	}
-	oldest := survivors[len(survivors)-1].ID
-	c.Thread = v.Thread
-	c.Thread.Body = bytes.Clone(v.Body)
-	for _, table := range []store.Table{tableCheckpoints, tableSnapshots, tableTraces, tableFailures} {
-		c.Drop = append(c.Drop, store.Range{Table: table, To: oldest})
-	}
-	liveRuns := map[string]bool{}
+	p.oldest, p.liveRuns = survivors[keep-1].ID, map[string]bool{}
 	for _, survivor := range survivors {
-		if survivor.Parent != "" && survivor.Parent < oldest {
-			if err := v.makeRoot(survivor, &c); err != nil {
-				return c, 0, err
+		if survivor.Parent != "" && survivor.Parent < p.oldest {
+			if err := v.makeRoot(survivor, &p.commit); err != nil {
+				return err
 			}
 		}
-		liveRuns[survivor.run] = true
+		p.liveRuns[survivor.run] = true
 	}
-	return c, removed, v.dropRunsExcept(liveRuns, &c)
+	return nil
+}
+
+// dropCheckpoints takes the newest first, so that those which are left still have their ancestors.
+func (p *pruning) dropCheckpoints(v view, budget *pace.Budget) (done bool, err error) {
+	from, before := "", p.removed
+	done = true
+	for record, err := range v.records.Scan(store.Range{Table: tableCheckpoints, To: p.oldest, Reverse: true}) {
+		if err != nil {
+			return false, err
+		}
+		if done = !budget.Exhausted(); !done {
+			break
+		}
+		budget.Spend(pace.Cost(pace.Remove, len(record.Body)))
+		from = record.Key
+		p.removed++
+	}
+	if done {
+		from = ""
+	}
+	if p.removed > before {
+		for _, table := range []store.Table{tableCheckpoints, tableSnapshots, tableTraces, tableFailures} {
+			p.commit.Drop = append(p.commit.Drop, store.Range{Table: table, From: from, To: p.oldest})
+		}
+	}
+	return done, nil
+}
+
+func (p *pruning) dropRequests(v view, budget *pace.Budget) (done bool, err error) {
+	return v.scanWithin(budget, tableRequests, &p.nextRequest, func(request store.Record) {
+		if !p.liveRuns[string(request.Body)] {
+			p.commit.Drop = append(p.commit.Drop, store.Only(tableRequests, request.Key), repliesOf(request.Key))
+		}
+	})
+}
+
+func (p *pruning) dropRuns(v view, budget *pace.Budget) (done bool, err error) {
+	return v.scanWithin(budget, tableRuns, &p.nextRun, func(run store.Record) {
+		if !p.liveRuns[run.Key] {
+			p.commit.Drop = append(p.commit.Drop, store.Only(tableRuns, run.Key))
+		}
+	})
+}
+
+// scanWithin visits as many records as the budget could remove, and moves next past them.
+func (v view) scanWithin(budget *pace.Budget, table store.Table, next *string, visit func(store.Record)) (done bool, err error) {
+	for record, err := range v.records.Scan(store.Range{Table: table, From: *next}) {
+		if err != nil || budget.Exhausted() {
+			return false, err
+		}
+		budget.Spend(pace.Remove)
+		visit(record)
+		*next = record.Key + "\x00"
+	}
+	return true, nil
 }
 
 // makeRoot lets a checkpoint stand without its ancestors.
@@ -76,18 +156,4 @@ func (v view) makeRoot(checkpoint *Checkpoint, c *store.Commit) error {
 		store.Record{Table: tableSnapshots, Key: checkpoint.ID, Body: encodeSnapshot(f)},
 	)
 	return nil
-}
-
-func (v view) dropRunsExcept(live map[string]bool, c *store.Commit) error {
-	return cmp.Or(v.each(store.Range{Table: tableRuns}, func(run store.Record) error {
-		if !live[run.Key] {
-			c.Drop = append(c.Drop, store.Only(tableRuns, run.Key))
-		}
-		return nil
-	}), v.each(store.Range{Table: tableRequests}, func(request store.Record) error {
-		if !live[string(request.Body)] {
-			c.Drop = append(c.Drop, store.Only(tableRequests, request.Key), repliesOf(request.Key))
-		}
-		return nil
-	}))
 }

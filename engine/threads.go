@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
 	"time"
 
@@ -25,43 +24,20 @@ type Threads struct {
 // NewThreads returns the threads of s.
 func NewThreads(s store.Store) Threads { return Threads{store: s, items: s} }
 
-// A Filter selects threads. An empty field matches all.
-type Filter struct {
-	Flow   string
-	User   string
-	Status Status
-}
-
-// List yields the matching threads, the last updated first. A damaged thread
-// yields an error, and the list goes on.
-func (t Threads) List(ctx context.Context, filter Filter) iter.Seq2[Thread, error] {
-	stored := store.Filter{Flow: filter.Flow, User: filter.User, Status: string(filter.Status)}
-	if filter.Status == Unfinished {
-		stored.Status = "" // after a crash it is stored as running
-	}
-	return func(yield func(Thread, error) bool) {
-		for header, err := range t.store.List(ctx, stored) {
-			thread := Thread{ID: header.ID}
-			if err == nil {
-				thread, err = t.summarize(ctx, header)
-			}
-			if (err != nil || filter.Status == "" || thread.Status == filter.Status) && !yield(thread, err) {
-				return
-			}
-		}
-	}
-}
-
 // Get describes one thread.
 func (t Threads) Get(ctx context.Context, id string) (Thread, error) {
-	header, err := readThread(ctx, t.store, id, func(v view) (store.Thread, error) {
-		v.Body = bytes.Clone(v.Body)
-		return v.Thread, nil
-	})
+	header, err := t.header(ctx, id)
 	if err != nil {
 		return Thread{}, err
 	}
 	return t.summarize(ctx, header)
+}
+
+func (t Threads) header(ctx context.Context, id string) (store.Thread, error) {
+	return readThread(ctx, t.store, id, func(v view) (store.Thread, error) {
+		v.Body = bytes.Clone(v.Body)
+		return v.Thread, nil
+	})
 }
 
 func (t Threads) summarize(ctx context.Context, h store.Thread) (Thread, error) {

@@ -32,6 +32,8 @@ type inMemory struct {
 
 func (m *inMemory) Close() error { return nil }
 
+func (m *inMemory) Tidy(context.Context) error { return nil }
+
 // view and update run fn under the store's lock, unless ctx has ended.
 func (m *inMemory) view(ctx context.Context, fn func() error) error {
 	return withLock(ctx, m.mu.RLocker(), fn)

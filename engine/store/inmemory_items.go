@@ -56,10 +56,10 @@ func (m memoryItems) first(from, to string) (string, *Item) {
 	return "", nil
 }
 
-func (m memoryItems) Namespaces(prefix Namespace) iter.Seq2[Namespace, error] {
+func (m memoryItems) Namespaces(prefix, after Namespace) iter.Seq2[Namespace, error] {
 	return func(yield func(Namespace, error) bool) {
 		start := nskey.Prefix(prefix)
-		for key, item := m.first(start, ""); item != nil && strings.HasPrefix(key, start); {
+		for key, item := m.first(nskey.Start(prefix, after), ""); item != nil && strings.HasPrefix(key, start); {
 			ns := nskey.Parse(key)
 			key, item = m.first(nskey.Next(ns), "")
 			if !yield(ns, nil) {

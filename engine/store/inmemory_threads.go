@@ -41,7 +41,7 @@ func (m *inMemory) Read(ctx context.Context, id string, read func(Thread, Record
 func (m *inMemory) List(ctx context.Context, filter Filter) iter.Seq2[Thread, error] {
 	matching := func(yield func(Thread) bool) {
 		for _, thread := range m.threads {
-			if h := &thread.header; rules.Matches(filter, h.Flow, h.User, h.Status) && !yield(*h) {
+			if filter.Matches(&thread.header) && !yield(thread.header) {
 				return
 			}
 		}

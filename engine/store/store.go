@@ -1,14 +1,17 @@
 // Package store says what graphrun needs from a database. A store keeps bytes
-// and vectors, and knows nothing of what they mean.
+// and vectors, and knows nothing of what they mean beyond a thread's labels.
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"iter"
+	"slices"
 	"time"
 
+	"github.com/graphrun/graphrun/internal/storage/labels"
 	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
@@ -20,8 +23,12 @@ type Store interface {
 	io.Closer
 
 	// Erase removes the threads, memory items and cache entries that user owns.
-	// An empty name is refused with ErrInvalid.
+	// An empty name is refused with ErrInvalid. If it is interrupted, calling it
+	// again finishes the job.
 	Erase(ctx context.Context, user string) error
+	// Tidy indexes the threads that an older format wrote, and frees the space of
+	// deletions that were interrupted. It changes the result of no other call.
+	Tidy(ctx context.Context) error
 }
 
 var (
@@ -99,6 +106,19 @@ type Thread struct {
 // A Filter selects threads. An empty field matches all.
 type Filter struct {
 	Flow, User, Status string
+	Labels             []string // all of these, which package labels derives from a thread's body
+}
+
+// Matches reports whether f selects t.
+func (f Filter) Matches(t *Thread) bool {
+	if cmp.Or(f.Flow, t.Flow) != t.Flow || cmp.Or(f.User, t.User) != t.User || cmp.Or(f.Status, t.Status) != t.Status {
+		return false
+	}
+	if len(f.Labels) == 0 {
+		return true
+	}
+	has := labels.Of(t.Body)
+	return !slices.ContainsFunc(f.Labels, func(label string) bool { return !slices.Contains(has, label) })
 }
 
 // A Record is one entry in a table of a thread.
@@ -161,8 +181,9 @@ type Neighbour struct {
 // Items reads long-term memory. Bodies are valid only inside the transaction.
 type Items interface {
 	// Namespaces yields, in order, the namespaces that hold items and are
-	// prefix or lie beneath it. An empty prefix matches all.
-	Namespaces(prefix Namespace) iter.Seq2[Namespace, error]
+	// prefix or lie beneath it. An empty prefix matches all. It begins after
+	// one of them, unless that is nil.
+	Namespaces(prefix, after Namespace) iter.Seq2[Namespace, error]
 	// Tables returns, in order, the tables of ns that hold items.
 	Tables(ns Namespace) ([]Table, error)
 	// Get returns an item with its vector, or ErrNotFound.

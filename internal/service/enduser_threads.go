@@ -37,13 +37,13 @@ func (t Threads) Get(ctx context.Context, id string) (engine.Thread, error) {
 	return visibleThread(thread), hide(id, err)
 }
 
-// List yields the matching threads, the last updated first.
-func (t Threads) List(ctx context.Context, filter engine.Filter) iter.Seq2[engine.Thread, error] {
+// List yields the threads that match any of the filters, the last updated first.
+func (t Threads) List(ctx context.Context, filters ...engine.Filter) iter.Seq2[engine.Thread, error] {
 	if t.endUser == nil {
-		return t.Threads.List(ctx, filter)
+		return t.Threads.List(ctx, filters...)
 	}
 	return func(yield func(engine.Thread, error) bool) {
-		for thread, err := range t.endUser.threads.List(ctx, filter) {
+		for thread, err := range t.endUser.threads.List(ctx, filters...) {
 			if !yield(visibleThread(thread), err) {
 				return
 			}

@@ -89,10 +89,11 @@ func every(ctx context.Context, interval time.Duration, work func()) {
 }
 
 func (o Operator) dropExpired(ctx context.Context, log *slog.Logger) error {
+	tidyErr := o.service.store.Tidy(ctx)
 	memories, memoryErr := o.memory().Prune(ctx, nil, time.Time{})
 	answers, cacheErr := o.service.store.SweepCache(ctx, time.Now())
 	if memories+answers > 0 {
 		log.Info("swept what had expired", "memories", memories, "cached_answers", answers)
 	}
-	return errors.Join(memoryErr, cacheErr, o.service.queue.DropStale(ctx))
+	return errors.Join(tidyErr, memoryErr, cacheErr, o.service.queue.DropStale(ctx))
 }

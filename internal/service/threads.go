@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
@@ -96,58 +95,12 @@ func (t Threads) remove(ctx context.Context, id, owner string) error {
 	if err != nil {
 		return err
 	}
+	// Nothing names the thread any more, so no later command could finish this.
+	ctx = context.WithoutCancel(ctx)
 	if err := memory.ForgetOwnUser(ctx, t.service.store, owner); err != nil {
 		return err
 	}
 	return t.service.queue.DropThread(ctx, id)
-}
-
-// Pruned counts what PruneAll did.
-type Pruned struct {
-	Threads     int `json:"threads"`
-	Checkpoints int `json:"checkpoints"`
-	Spared      int `json:"-"` // idle threads that are waiting or paused
-}
-
-// PruneAll removes the threads that have been idle since a time or, if keep is
-// above 0, all but that many of their checkpoints. It goes on past a damaged
-// thread, and then reports it.
-func (t Threads) PruneAll(ctx context.Context, idleSince time.Time, keep int) (pruned Pruned, damage error) {
-	for thread, err := range t.List(ctx, engine.Filter{}) {
-		switch {
-		case ctx.Err() != nil:
-			return pruned, ctx.Err()
-		case err != nil, thread.UpdatedAt.After(idleSince):
-		case keep > 0:
-			var n int
-			n, err = t.Prune(ctx, thread.ID, keep)
-			pruned.Checkpoints += n
-		case thread.Status == engine.Waiting || thread.Status == engine.Paused:
-			pruned.Spared++
-		default:
-			err = t.deleteIfIdle(ctx, thread, &pruned)
-		}
-		if err != nil && !errors.Is(err, store.ErrNotFound) {
-			damage = err
-		}
-	}
-	return pruned, cmp.Or(damage, t.PruneFiles(ctx))
-}
-
-// deleteIfIdle looks again, as a long prune gives a thread time to come back into use.
-func (t Threads) deleteIfIdle(ctx context.Context, listed engine.Thread, pruned *Pruned) error {
-	busy, err := t.service.queue.Busy(ctx, listed.ID)
-	if err != nil || len(busy) > 0 {
-		return err
-	}
-	now, err := t.Get(ctx, listed.ID)
-	if err != nil || now.Status == engine.Running || !now.UpdatedAt.Equal(listed.UpdatedAt) {
-		return err
-	}
-	if err = t.remove(ctx, now.ID, now.User); err == nil {
-		pruned.Threads++
-	}
-	return err
 }
 
 // TryChange tries a change of a flow on every stored thread, and names those that it would break.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/storage/pace"
 	"github.com/graphrun/graphrun/internal/storage/rules"
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
@@ -81,31 +82,40 @@ func (db *DB) ListCached(ctx context.Context) iter.Seq2[store.Entry, error] {
 }
 
 // SweepCache implements store.Cache.
-func (db *DB) SweepCache(ctx context.Context, now time.Time) (swept int, err error) {
-	if db.missing() {
-		return 0, nil
-	}
-	err = db.update(ctx, inBucket(cacheBucket, func(cache *tree) (err error) {
-		swept, err = removeEntries(cache, func(e *store.Entry) bool { return e.ExpiresAt.Before(now) })
-		return err
-	}))
-	if err != nil {
-		return 0, err
-	}
-	return swept, nil
+func (db *DB) SweepCache(ctx context.Context, now time.Time) (int, error) {
+	return db.removeEntries(ctx, func(e *store.Entry) bool { return e.ExpiresAt.Before(now) })
 }
 
 // removeEntries also removes the entries whose bodies are damaged, as a cache can do without them.
-func removeEntries(cache *tree, unwanted func(*store.Entry) bool) (int, error) {
-	var keys [][]byte
-	for found, err := range cache.entries(span{}) {
-		if err != nil {
-			return 0, err
+func (db *DB) removeEntries(ctx context.Context, unwanted func(*store.Entry) bool) (removed int, err error) {
+	var from []byte
+	err = pace.Repeat(ctx, func() (done bool, err error) {
+		var keys [][]byte
+		var next []byte
+		err = db.updateExisting(ctx, inBucket(cacheBucket, func(cache *tree) error {
+			keys, next = nil, nil
+			budget := cache.tx.sharedBudget()
+			for found, err := range cache.entries(span{from: from}) {
+				if err != nil {
+					return err
+				}
+				if budget.Exhausted() {
+					next = slices.Clone(found.key)
+					break
+				}
+				found.data, err = cache.body(found.key, found.data)
+				budget.Spend(pace.Cost(pace.Read, len(found.data)))
+				if entry, err := decodeEntry(cache, found, err); err != nil || unwanted(&entry) {
+					keys = append(keys, found.key)
+					budget.Spend(pace.Remove)
+				}
+			}
+			return cache.removeKeys(keys)
+		}))
+		if err == nil {
+			removed, from = removed+len(keys), next
 		}
-		found.data, err = cache.body(found.key, found.data)
-		if entry, err := decodeEntry(cache, found, err); err != nil || unwanted(&entry) {
-			keys = append(keys, found.key)
-		}
-	}
-	return len(keys), cache.removeKeys(keys)
+		return next == nil, err
+	})
+	return removed, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt/internal/pages"
 	"github.com/graphrun/graphrun/internal/storage/filelock"
+	"github.com/graphrun/graphrun/internal/storage/labels"
 	"github.com/graphrun/graphrun/internal/storage/nskey"
 )
 
@@ -114,6 +115,9 @@ func (b *bucketChecker) visit(e pages.Entry, err error) pages.Visitor {
 	}
 	if e.Value == nil {
 		inner := &bucketChecker{b.checker, b.sum.with(e.Key), cmp.Or(b.root, string(e.Key)), b.depth + 1, b.ownerOf(e.Key)}
+		if b.depth == 1 && b.root == trashBucket {
+			inner.sum = formerParent(e.Key)
+		}
 		return inner.visit
 	}
 	if _, err := b.sum.unseal(e.Key, e.Value); err != nil {
@@ -139,6 +143,8 @@ func (c *checker) checkThreads(ctx context.Context, root *tree) error {
 	threads, lost := root.require([]byte(threadsBucket))
 	recent, err := root.require([]byte(recentBucket))
 	c.report(Damage{}, cmp.Or(lost, err))
+	indexed, err := isIndexed(root)
+	c.report(Damage{}, err)
 	isDamaged := map[string]bool{}
 	for _, id := range slices.Sorted(slices.Values(salvageIDs(root))) {
 		if err := ctx.Err(); err != nil {
@@ -147,7 +153,11 @@ func (c *checker) checkThreads(ctx context.Context, root *tree) error {
 		t, err := readWhole(threads, id)
 		c.report(Damage{Thread: id}, err)
 		isDamaged[id] = err != nil
-		for _, key := range indexKeys(&t.Thread) {
+		lists := userLists(t.User)
+		if indexed {
+			lists = listsOf(&t.Thread, labels.Of(t.Body))
+		}
+		for _, key := range indexKeys(lists, &t.Thread) {
 			if _, missing := recent.get(key); undamaged && err == nil && missing != nil {
 				c.report(Damage{}, fmt.Errorf("the index lacks thread %q", id))
 			}

@@ -23,19 +23,21 @@ const formatVersion = 2
 
 // The root buckets.
 const (
-	formatBucket  = "graphrun" // has one key, the version
+	formatBucket  = "graphrun" // has the version, and then indexedKey
 	threadsBucket = "threads"
 	recentBucket  = "recent"
 	itemsBucket   = "items"
 	cacheBucket   = "cache"
+	trashBucket   = "trash" // exists only while a large table is being deleted
 )
 
 // A file is an open database, known to be a complete graphrun file in a format that we read.
 type file struct {
-	bolt    *bbolt.DB
-	raw     *os.File // bbolt closes it
-	meta    pages.Meta
-	version int // of its format
+	bolt      *bbolt.DB
+	raw       *os.File // bbolt closes it
+	meta      pages.Meta
+	version   int // of its format
+	freePages int // when it was opened for writing
 }
 
 func openReadOnly(path string) (*file, error) { return openFile(path, os.O_RDONLY) }
@@ -96,7 +98,9 @@ func (f *file) inspect(writable bool) (int64, error) {
 		return info.Size(), err
 	}
 	if err = f.meta.Err; err == nil {
-		_, err = f.meta.Freelist(f.raw)
+		var free pages.Freelist
+		free, err = f.meta.Freelist(f.raw)
+		f.freePages = len(free.Pages)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("damaged: %w", err)
@@ -127,7 +131,7 @@ func initialize(tx *bbolt.Tx) error {
 	if err != nil {
 		return err
 	}
-	return format.put([]byte(strconv.Itoa(formatVersion)), nil)
+	return cmp.Or(format.put([]byte(strconv.Itoa(formatVersion)), nil), format.put([]byte(indexedKey), nil))
 }
 
 // checkFormat reads the version before any checksum, as a newer format may compute those differently.

@@ -1,16 +1,13 @@
 package bolt
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"iter"
-	"maps"
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/storage/nskey"
-	"github.com/graphrun/graphrun/internal/storage/rules"
 	"github.com/graphrun/graphrun/internal/storage/vector"
 	"github.com/graphrun/graphrun/internal/storage/wire"
 )
@@ -59,6 +56,7 @@ type items struct {
 	tree    *tree
 	open    map[string]*tree                 // the tables read so far
 	pending map[string]map[string]store.Item // by table name and key
+	shrunk  map[string]bool                  // the tables that may have lost their last item
 	err     error                            // a change that failed halfway fails the transaction
 }
 
@@ -75,14 +73,16 @@ func (m *items) table(ns store.Namespace, name []byte) (*tree, error) {
 	return t, err
 }
 
-func (m *items) Namespaces(prefix store.Namespace) iter.Seq2[store.Namespace, error] {
+func (m *items) Namespaces(prefix, after store.Namespace) iter.Seq2[store.Namespace, error] {
 	return func(yield func(store.Namespace, error) bool) {
-		if m.flush(); m.err != nil {
+		if m.settle(); m.err != nil {
 			yield(nil, m.err)
 			return
 		}
 		var last store.Namespace
-		for r, err := range m.tree.ownedBy(Damage{}).entries(withPrefix(nskey.Prefix(prefix))) {
+		within := withPrefix(nskey.Prefix(prefix))
+		within.from = []byte(nskey.Start(prefix, after))
+		for r, err := range m.tree.ownedBy(Damage{}).entries(within) {
 			var ns store.Namespace
 			if err == nil {
 				if ns = nskey.Parse(string(r.key)); slices.Equal(ns, last) {
@@ -98,7 +98,7 @@ func (m *items) Namespaces(prefix store.Namespace) iter.Seq2[store.Namespace, er
 }
 
 func (m *items) Tables(ns store.Namespace) ([]store.Table, error) {
-	if m.flush(); m.err != nil {
+	if m.settle(); m.err != nil {
 		return nil, m.err
 	}
 	var tables []store.Table
@@ -189,116 +189,4 @@ func (m *items) Nearest(ns store.Namespace, table store.Table, model string, que
 		}
 	}
 	return best.Sorted(), nil
-}
-
-// UpdateItems implements store.Memories.
-func (db *DB) UpdateItems(ctx context.Context, update func(store.ItemWriter) error) error {
-	// update may run on another writer's goroutine, but its panic belongs on this one.
-	var panicked any
-	err := db.update(ctx, inBucket(itemsBucket, func(t *tree) (err error) {
-		defer func() {
-			if cause := recover(); isFault(cause) {
-				panic(cause)
-			} else if cause != nil {
-				panicked, err = cause, errAbandoned
-			}
-		}()
-		m := &items{tree: t}
-		if err := update(m); err != nil {
-			return err
-		}
-		m.flush()
-		return m.err
-	}))
-	if panicked != nil {
-		panic(panicked)
-	}
-	return err
-}
-
-func (m *items) Put(ns store.Namespace, item store.Item) error {
-	if err := rules.CheckItem(ns, item.Key, item.Owner); err != nil {
-		return err
-	}
-	name := string(itemsName(ns, item.Table))
-	if m.pending == nil {
-		m.pending = map[string]map[string]store.Item{}
-	}
-	if m.pending[name] == nil {
-		m.pending[name] = map[string]store.Item{}
-	}
-	item.Body, item.Vector = bytes.Clone(item.Body), append([]float32(nil), item.Vector...)
-	m.pending[name][item.Key] = item
-	return nil
-}
-
-func (m *items) Drop(ns store.Namespace, r store.Range) error {
-	name := itemsName(ns, r.Table)
-	if r.To == r.From+"\x00" {
-		delete(m.pending[string(name)], r.From)
-	} else {
-		m.flushTable(name)
-	}
-	m.change(name, func() error {
-		_, err := m.tree.dropRows(name, r)
-		if err == nil {
-			_, err = m.tree.dropRows(vectorsName(name), r)
-		}
-		return err
-	})
-	return m.err
-}
-
-// change runs apply, which may replace the trees of the table under name.
-func (m *items) change(name []byte, apply func() error) {
-	if m.err == nil {
-		delete(m.open, string(name))
-		delete(m.open, string(vectorsName(name)))
-		m.tree.ownedBy(Damage{Namespace: nskey.Parse(string(name))})
-		m.err = apply()
-	}
-}
-
-func (m *items) flush() {
-	if len(m.pending) == 0 {
-		return // so that a read allocates nothing here
-	}
-	for _, name := range slices.Sorted(maps.Keys(m.pending)) {
-		m.flushTable([]byte(name))
-	}
-}
-
-func (m *items) flushTable(name []byte) {
-	pending := m.pending[string(name)]
-	delete(m.pending, string(name))
-	if len(pending) == 0 {
-		return
-	}
-	var rows, vectors []store.Record
-	var withoutVector []string
-	for _, key := range slices.Sorted(maps.Keys(pending)) {
-		item := pending[key]
-		rows = append(rows, store.Record{Key: key, Body: encodeItem(&item)})
-		if item.Vector == nil {
-			withoutVector = append(withoutVector, key)
-		} else {
-			vectors = append(vectors, store.Record{Key: key, Body: vector.AppendBytes(vectorPrefix(item.Model), item.Vector)})
-		}
-	}
-	m.change(name, func() error {
-		err := m.tree.putRows(name, rows)
-		if err == nil && vectors != nil {
-			err = m.tree.putRows(vectorsName(name), vectors)
-		}
-		return errors.Join(err, m.dropVectors(vectorsName(name), withoutVector))
-	})
-}
-
-func (m *items) dropVectors(name []byte, keys []string) error {
-	for _, key := range keys {
-		if left, err := m.tree.dropRows(name, store.Only(0, key)); !left || err != nil {
-			return err
-		}
-	}
-	return nil
 }

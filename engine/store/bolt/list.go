@@ -1,10 +1,8 @@
 package bolt
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"iter"
 	"maps"
@@ -15,55 +13,66 @@ import (
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt/internal/pages"
 	"github.com/graphrun/graphrun/internal/storage/nskey"
-	"github.com/graphrun/graphrun/internal/storage/rules"
-	"github.com/graphrun/graphrun/internal/storage/wire"
+	"github.com/graphrun/graphrun/internal/storage/pace"
 )
 
 const (
-	firstIDs    = 512  // how many ids List looks up before it knows that the caller wants more
+	firstIDs    = 16   // how many ids List looks up before it knows that the caller wants more
+	mostIDs     = 8192 // the most that it looks up in one transaction
 	pageSize    = 64   // how many records a listing reads in its first transaction
-	largestPage = 8192 // the most threads that it reads in a later one
+	largestPage = 1024 // the most threads that it reads in a later one
 )
 
-// List implements store.Threads. If the caller reads past the first ids, it
-// reads all ids again in one transaction, because continuing from the last one
-// would miss a thread that was updated meanwhile.
+// List implements store.Threads. If the caller reads past the first ids, it looks up
+// more from the start, because continuing from the last one would miss a thread that was updated meanwhile.
 func (db *DB) List(ctx context.Context, filter store.Filter) iter.Seq2[store.Thread, error] {
 	return func(yield func(store.Thread, error) bool) {
 		listed := map[string]bool{}
-		for _, limit := range []int{firstIDs, math.MaxInt} {
-			ids, err := db.threadIDs(ctx, filter, limit)
+		for limit := firstIDs; ; limit *= 8 {
+			ids, complete, err := db.threadIDs(ctx, filter, limit)
 			if err != nil && !yield(store.Thread{}, err) {
 				return
 			}
-			complete := err != nil || len(ids) < limit
-			ids = slices.DeleteFunc(ids, func(id string) bool { return listed[id] })
-			if !db.yieldThreads(ctx, ids, filter, yield) || complete {
-				return
-			}
-			for _, id := range ids[:min(len(ids), firstIDs)] {
+			ids = slices.DeleteFunc(ids, func(id string) bool {
+				seen := listed[id]
 				listed[id] = true
+				return seen
+			})
+			if !db.yieldThreads(ctx, ids, filter, yield) || complete || err != nil {
+				return
 			}
 		}
 	}
 }
 
-// threadIDs returns, even with an error, all the ids that can be found.
-func (db *DB) threadIDs(ctx context.Context, filter store.Filter, limit int) (ids []string, err error) {
-	err = db.view(ctx, func(root *tree) error {
-		err := cmp.Or(root.damaged(root.tx.meta.Err), inBucket(recentBucket, func(recent *tree) (err error) {
-			ids, err = searchIndex(recent, filter, limit)
+// threadIDs returns the ids of the latest threads that may match: up to limit or, if that is over
+// mostIDs, all. An id may come twice. Even with an error, it returns all that can be found.
+func (db *DB) threadIDs(ctx context.Context, filter store.Filter, limit int) (ids []string, complete bool, err error) {
+	// To read all takes several transactions. Going from the oldest, it meets again a thread that is updated between two.
+	all := limit > mostIDs
+	s := search{filter: filter, reverse: !all}
+	if all {
+		limit = math.MaxInt
+	}
+	err = pace.Repeat(ctx, func() (done bool, err error) {
+		err = db.view(ctx, func(root *tree) (err error) {
+			if err = root.damaged(root.tx.meta.Err); err == nil {
+				complete, err = s.advance(root, limit)
+			}
+			if err != nil {
+				s.ids, s.reverse = salvageIDs(root), true
+			}
 			return err
-		})(root))
-		if err != nil {
-			ids = salvageIDs(root)
-		}
-		return err
+		})
+		return complete || !all, err
 	})
 	if errors.Is(err, errNoFile) {
-		return nil, nil
+		return nil, true, nil
 	}
-	return ids, err
+	if !s.reverse {
+		slices.Reverse(s.ids)
+	}
+	return s.ids, complete, err
 }
 
 func (db *DB) yieldThreads(ctx context.Context, ids []string, filter store.Filter, yield func(store.Thread, error) bool) bool {
@@ -92,7 +101,7 @@ func (db *DB) readThreads(ctx context.Context, ids []string, filter store.Filter
 		return nil, err
 	}
 	return slices.DeleteFunc(found, func(o result[store.Thread]) bool {
-		return isNotFound(o.err) || o.err == nil && !rules.Matches(filter, o.value.Flow, o.value.User, o.value.Status)
+		return isNotFound(o.err) || o.err == nil && !filter.Matches(&o.value)
 	}), nil
 }
 
@@ -144,79 +153,4 @@ func (t *tree) walkKeys(found func(key []byte)) {
 		}
 		return nil
 	})
-}
-
-// The index lists each thread under its user, and under the empty name for
-// everybody. A key is the name, the time of the last update and the id; its
-// body is the flow and the status.
-
-const timeSize = 8
-
-func indexPrefix(user string) string { return nskey.Key([]string{user}) }
-
-func indexKeys(t *store.Thread) (keys [][]byte) {
-	for _, user := range slices.Compact([]string{"", t.User}) {
-		key := binary.BigEndian.AppendUint64([]byte(indexPrefix(user)), uint64(t.UpdatedAt.UnixMicro())^1<<63)
-		keys = append(keys, append(key, t.ID...))
-	}
-	return keys
-}
-
-func indexedID(key []byte) string {
-	_, rest, _ := bytes.Cut(key, []byte(nskey.Key(nil)))
-	return string(rest[min(timeSize, len(rest)):])
-}
-
-// reindex moves a thread's entries from where its old header had them.
-func reindex(recent *tree, old, t *store.Thread) error {
-	if old.Revision > 0 && old.UpdatedAt.Equal(t.UpdatedAt) && old.User == t.User && old.Flow == t.Flow && old.Status == t.Status {
-		return nil
-	}
-	if err := unindex(recent, old); err != nil {
-		return err
-	}
-	var body wire.Writer
-	body.Text(t.Flow)
-	body.Text(t.Status)
-	for _, key := range indexKeys(t) {
-		if err := recent.put(key, body); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func unindex(recent *tree, t *store.Thread) error {
-	if t.Revision == 0 {
-		return nil
-	}
-	return recent.removeKeys(indexKeys(t))
-}
-
-func searchIndex(recent *tree, filter store.Filter, limit int) ([]string, error) {
-	var ids []string
-	within := withPrefix(indexPrefix(filter.User))
-	within.reverse = true
-	for found, err := range recent.rows(within) {
-		if err != nil {
-			return nil, err
-		}
-		r := wire.NewReader(string(found.data))
-		if rules.Matches(filter, r.Text(), filter.User, r.Text()) {
-			if ids = append(ids, indexedID(found.key)); len(ids) == limit {
-				break
-			}
-		}
-	}
-	return ids, nil
-}
-
-func unindexByID(recent *tree, id string) error {
-	var keys [][]byte
-	for r, err := range recent.entries(span{}) {
-		if err == nil && indexedID(r.key) == id {
-			keys = append(keys, r.key)
-		}
-	}
-	return recent.removeKeys(keys)
 }

@@ -6,21 +6,48 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 
 	"go.etcd.io/bbolt"
 
-	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/storage/filelock"
-	"github.com/graphrun/graphrun/internal/storage/rules"
+	"github.com/graphrun/graphrun/internal/storage/pace"
 )
+
+// Tidy implements store.Store.
+func (db *DB) Tidy(ctx context.Context) error {
+	if err := db.emptyTrash(ctx); err != nil {
+		return err
+	}
+	return db.completeIndex(ctx)
+}
+
+// updateExisting is update for upkeep, which has nothing to do in a file that has yet to be created.
+func (db *DB) updateExisting(ctx context.Context, apply func(root *tree) error) error {
+	if db.missing() {
+		return nil
+	}
+	return db.update(ctx, apply)
+}
+
+// sharedBudget returns the budget of all the upkeep in a commit. Opening the file and
+// committing both take longer the more pages are free, so the work must grow with them to stay linear.
+func (t *transaction) sharedBudget() *pace.Budget {
+	const pagesPerBudget = 32 << 10
+	if t.budget == nil {
+		t.budget = pace.NewBudget(1 + t.freePages/pagesPerBudget)
+	}
+	return t.budget
+}
 
 // Compact rewrites the file without its free pages, and so without anything
 // that was deleted. Other readers and writers wait meanwhile, and lose nothing.
 func (db *DB) Compact(ctx context.Context) error {
 	if db.missing() {
 		return nil
+	}
+	if err := db.emptyTrash(ctx); err != nil {
+		return err
 	}
 	return db.withOwnHandle(ctx, filelock.Exclusive, openWritable, func(f *file) error {
 		if err := f.view(db.name, func(root *tree) error { return root.damaged(root.path.Verify()) }); err != nil {
@@ -95,94 +122,4 @@ func (db *DB) copyTo(ctx context.Context, w io.Writer) error {
 		_, err := root.bucket.Tx().WriteTo(w)
 		return err
 	})
-}
-
-// Erase implements store.Store. It then compacts the file, because deleted
-// bytes stay in free pages. If it is interrupted, calling it again finishes the job.
-func (db *DB) Erase(ctx context.Context, user string) error {
-	if err := rules.CheckErasure(user); err != nil {
-		return err
-	}
-	if db.missing() {
-		return nil
-	}
-	steps := []func(root *tree) error{
-		inThreads(func(threads, recent *tree) error { return eraseThreads(threads, recent, user) }),
-		inBucket(itemsBucket, func(t *tree) error { return eraseItems(&items{tree: t}, user) }),
-		inBucket(cacheBucket, func(cache *tree) error {
-			_, err := removeEntries(cache, func(e *store.Entry) bool { return e.Owner == user })
-			return err
-		}),
-	}
-	err := db.update(ctx, func(root *tree) error {
-		for _, step := range steps {
-			if err := step(root); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return db.Compact(ctx)
-}
-
-func eraseThreads(threads, recent *tree, user string) error {
-	ids, err := searchIndex(recent, store.Filter{User: user}, math.MaxInt)
-	if err != nil {
-		return err
-	}
-	for _, id := range ids {
-		if err := deleteThread(threads, recent, id); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func eraseItems(m *items, user string) error {
-	var namespaces []store.Namespace
-	for ns, err := range m.Namespaces(nil) {
-		if err != nil {
-			return err
-		}
-		namespaces = append(namespaces, ns)
-	}
-	for _, ns := range namespaces {
-		tables, err := m.Tables(ns)
-		if err != nil {
-			return err
-		}
-		for _, table := range tables {
-			if err := eraseTable(m, ns, table, user); err != nil {
-				return err
-			}
-		}
-		clear(m.open)
-	}
-	return nil
-}
-
-// eraseTable drops each run of the user's items as one range.
-func eraseTable(m *items, ns store.Namespace, table store.Table, user string) error {
-	var runs []store.Range
-	inRun := false
-	for item, err := range m.Scan(ns, store.Range{Table: table}) {
-		switch {
-		case err != nil:
-			return err
-		case item.Owner == user && !inRun:
-			runs = append(runs, store.Range{Table: table, From: item.Key})
-		case item.Owner != user && inRun:
-			runs[len(runs)-1].To = item.Key
-		}
-		inRun = item.Owner == user
-	}
-	for _, run := range runs {
-		if err := m.Drop(ns, run); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -9,14 +9,21 @@ import (
 	"github.com/graphrun/graphrun/internal/storage/nskey"
 )
 
-// removeSpan deletes everything in s.
-func (t *tree) removeSpan(s span) error {
-	var keys [][]byte
+func (t *tree) keys(s span) (keys [][]byte, err error) {
 	for r, err := range t.entries(span{from: s.from, to: s.to}) {
 		if err != nil {
-			return err
+			return nil, err
 		}
 		keys = append(keys, r.key)
+	}
+	return keys, nil
+}
+
+// removeSpan deletes everything in s.
+func (t *tree) removeSpan(s span) error {
+	keys, err := t.keys(s)
+	if err != nil {
+		return err
 	}
 	return t.removeKeys(keys)
 }
@@ -30,22 +37,30 @@ func (t *tree) removeKeys(keys [][]byte) error {
 	return nil
 }
 
-// dropRows deletes r from the table under name, and reports whether any of it
-// is left. A table without rows does not exist.
-func (t *tree) dropRows(name []byte, r store.Range) (left bool, err error) {
+// removeRows deletes r from a table.
+func (t *tree) removeRows(r store.Range) error {
+	if r.To != r.From+"\x00" {
+		return t.removeSpan(rowSpan(r))
+	}
+	// One key needs no cursor, which would cross every leaf that the transaction has emptied.
+	key := rowKey(r.From)
+	if err := t.checkNeighbourKeys(key); err != nil || t.bucket.Get(key) == nil && t.bucket.Bucket(key) == nil {
+		return err
+	}
+	return t.remove(key)
+}
+
+// removeIfEmpty keeps the rule that a table without rows does not exist, and reports whether the table
+// under name is gone. It crosses the emptied leaves, so it is called once after many deletions.
+func (t *tree) removeIfEmpty(name []byte) (gone bool, err error) {
 	table, err := t.child(name)
 	if table == nil {
+		return true, err
+	}
+	for _, err := range table.entries(span{}) {
 		return false, err
 	}
-	if r.From != "" || r.To != "" {
-		if err := table.removeSpan(rowSpan(r)); err != nil {
-			return false, err
-		}
-		for _, err := range table.entries(span{}) {
-			return true, err
-		}
-	}
-	return false, t.remove(name)
+	return true, t.remove(name)
 }
 
 // putRows stores rows, which are sorted, in the table under name. In any other
@@ -122,6 +137,21 @@ func (t *tree) rows(s span) iter.Seq2[row, error] {
 			}
 		}
 	}
+}
+
+// peek returns the value of an entry without its checksum verified, which would read all of a large body.
+func (t *tree) peek(entry row) ([]byte, error) {
+	if entry.data != nil {
+		return entry.data, nil
+	}
+	large, err := t.require(entry.key)
+	if err == nil {
+		err = large.checkPath([]byte(largeKey))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return large.bucket.Get([]byte(largeKey)), nil
 }
 
 // entries yields the values and trees in s, with only their keys checked.

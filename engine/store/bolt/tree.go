@@ -154,8 +154,16 @@ func (t *tree) create(name []byte) (*tree, error) {
 
 // beginChange counts a change to key and checks its pages. It must come before every change.
 func (t *tree) beginChange(key []byte) error {
-	t.tx.changes++
+	t.noteChange()
 	return t.checkPath(key)
+}
+
+func (t *tree) noteChange() {
+	t.tx.changes++
+	if t.tx.changed == nil {
+		t.tx.changed = map[*bbolt.Bucket]bool{}
+	}
+	t.tx.changed[t.bucket] = true
 }
 
 // put stores a copy of body under key.
@@ -203,13 +211,13 @@ func (t *tree) remove(key []byte) error {
 	}
 	bucket := t.bucket.Bucket(key)
 	if bucket == nil {
-		t.tx.changes++
+		t.noteChange()
 		return t.damaged(t.bucket.Delete(key))
 	}
 	if err := t.subtree(key, bucket).path.Verify(); err != nil {
 		return t.damaged(err)
 	}
-	t.tx.changes++
+	t.noteChange()
 	return t.damaged(t.bucket.DeleteBucket(key))
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt/internal/pages"
+	"github.com/graphrun/graphrun/internal/storage/pace"
 )
 
 // A transaction is what the trees of one bbolt transaction share.
@@ -20,6 +21,14 @@ type transaction struct {
 	file    pages.File
 	meta    pages.Meta
 	changes int
+
+	// These are set only for writing.
+	root      *tree
+	freePages int
+	changed   map[*bbolt.Bucket]bool
+	freed     int // the cost of the tables that discard has deleted at once
+	trashed   int // the number of those that it has not
+	budget    *pace.Budget
 }
 
 // begin returns the root tree of tx.
@@ -185,6 +194,7 @@ func (db *DB) tryCommit(f *file, batch []*write) (again bool, err error) {
 	}
 	defer tx.Rollback() //nolint:errcheck // after a commit there is nothing to roll back
 	root := begin(tx, db.name)
+	root.tx.root, root.tx.freePages = root, f.freePages
 	for _, w := range batch {
 		if w.err != nil {
 			continue

@@ -123,11 +123,8 @@ func (a *app) memoryDeleteCommand() *cobra.Command {
 				return err
 			}
 		}
-		lost, err := m.Preview(ctx, m.ns, selection)
-		if err == nil && len(lost) > 0 {
-			lost, err = m.Forget(ctx, "", m.ns, selection)
-		}
-		if err == nil {
+		lost, err := m.Forget(ctx, "", m.ns, selection)
+		if err == nil || len(lost) > 0 { // what went before an interruption is gone
 			n := len(slices.DeleteFunc(lost, func(r memory.Record) bool { return r.Deleted && *all }))
 			a.printOutcome(map[string]int{"deleted": n}, "deleted %s from %s", count(n, "record"), memory.FormatNamespace(m.ns))
 		}
@@ -151,7 +148,7 @@ func (a *app) memoryPruneCommand() *cobra.Command {
 			m.ns = nil
 		}
 		n, err := m.Prune(ctx, m.ns, before)
-		if err == nil {
+		if err == nil || n > 0 {
 			a.printOutcome(map[string]int{"deleted": n}, "deleted %s", count(n, "record"))
 		}
 		return err

@@ -107,7 +107,7 @@ func (c *Client) scan(items store.Items, prefix store.Namespace, spaces []store.
 
 func namespaces(items store.Items, prefix store.Namespace) ([]store.Namespace, error) {
 	var spaces []store.Namespace
-	for ns, err := range items.Namespaces(prefix) {
+	for ns, err := range items.Namespaces(prefix, nil) {
 		if err != nil {
 			return nil, err
 		}

@@ -81,20 +81,8 @@ func (c *Client) recordWrite(items store.ItemWriter, ns store.Namespace, id stri
 	)
 }
 
-// staleReceipts returns the keys of the receipts that are older than receiptTTL.
-func (c *Client) staleReceipts(items store.Items, ns store.Namespace) ([]string, error) {
-	var stale []string
-	for item, err := range items.Scan(ns, store.Range{Table: tableReceipts}) {
-		if err != nil {
-			return nil, err
-		}
-		at, _, err := readReceipt(ns, &item)
-		if err != nil {
-			return nil, err
-		}
-		if c.Now.Sub(at) > receiptTTL {
-			stale = append(stale, item.Key)
-		}
-	}
-	return stale, nil
+// isStaleReceipt reports whether a receipt is older than receiptTTL.
+func (c *Client) isStaleReceipt(ns store.Namespace, item *store.Item) (bool, error) {
+	at, _, err := readReceipt(ns, item)
+	return err == nil && c.Now.Sub(at) > receiptTTL, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt"
+	"github.com/graphrun/graphrun/internal/testkit/storetest"
 )
 
 func TestChanges(t *testing.T) {
@@ -93,7 +94,7 @@ func TestAReplayChangesNothing(t *testing.T) {
 
 	write(t, c.later("r1"), "call", Change{Text: "next"})
 	must(0, c.Store.ReadItems(t.Context(), func(items store.Items) error {
-		if kept := must((&Client{Now: start.Add(2 * receiptTTL)}).staleReceipts(items, ann)); len(kept) != 2 {
+		if kept := storetest.Collect(t, items.Scan(ann, store.Range{Table: tableReceipts})); len(kept) != 2 {
 			t.Errorf("%d receipts, want one for each thread", len(kept))
 		}
 		return nil

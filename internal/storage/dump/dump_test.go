@@ -235,9 +235,9 @@ func (s reconnecting) ReadItems(ctx context.Context, read func(store.Items) erro
 // disconnected loses its connection after the last namespace.
 type disconnected struct{ store.Items }
 
-func (d disconnected) Namespaces(prefix store.Namespace) iter.Seq2[store.Namespace, error] {
+func (d disconnected) Namespaces(prefix, after store.Namespace) iter.Seq2[store.Namespace, error] {
 	return func(yield func(store.Namespace, error) bool) {
-		d.Items.Namespaces(prefix)(yield)
+		d.Items.Namespaces(prefix, after)(yield)
 		yield(nil, store.ErrUnusable)
 	}
 }

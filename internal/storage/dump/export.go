@@ -134,7 +134,7 @@ func (e *exporter) items(ctx context.Context) {
 	var namespaces []store.Namespace
 	e.readItems(ctx, nil, func(items store.Items) error {
 		namespaces = nil
-		for ns, err := range items.Namespaces(nil) {
+		for ns, err := range items.Namespaces(nil, nil) {
 			if e.note(Fault{Err: err}); err == nil {
 				namespaces = append(namespaces, slices.Clone(ns))
 			}

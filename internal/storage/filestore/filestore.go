@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/storage/pace"
 )
 
 // The tables are the stored format. Their numbers are clear of those of memory, the queue and batches.
@@ -217,18 +218,16 @@ func (o Owned) Holds(ctx context.Context, thread string) (holds []Hold, err erro
 
 // AllHolds returns those of every owner.
 func AllHolds(ctx context.Context, s store.Memories) (holds []Hold, err error) {
-	err = s.ReadItems(ctx, func(items store.Items) error {
-		holds = nil
-		for ns, err := range items.Namespaces(root) {
-			if err == nil && len(ns) == len(root)+1 {
-				holds, err = appendHolds(holds, items, ns, store.Range{Table: tableHolds})
-			}
-			if err != nil {
+	spaces, err := pace.Namespaces(ctx, s, root)
+	for _, ns := range spaces {
+		if err == nil && len(ns) == len(root)+1 {
+			before := holds
+			err = s.ReadItems(ctx, func(items store.Items) (err error) {
+				holds, err = appendHolds(before, items, ns, store.Range{Table: tableHolds})
 				return err
-			}
+			})
 		}
-		return nil
-	})
+	}
 	return holds, err
 }
 

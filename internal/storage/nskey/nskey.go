@@ -28,6 +28,14 @@ func Key(segments []string) string { return Prefix(segments) + end }
 // Next returns the first possible key that follows segments' own, however it is extended.
 func Next(segments []string) string { return Prefix(segments) + segmentEnd }
 
+// Start returns the first possible key beneath prefix that follows the namespace after, which may be nil.
+func Start(prefix, after []string) string {
+	if after == nil {
+		return Prefix(prefix)
+	}
+	return Next(after)
+}
+
 // End returns the first key after all that begin with a Prefix or a Key. For the empty prefix it is "".
 func End(prefix string) string {
 	if prefix == "" {

@@ -47,6 +47,7 @@ type DB struct {
 	hasPooler    atomic.Bool // the address leads to one, such as PgBouncer
 	foundSchema  atomic.Pointer[string]
 	format       atomic.Int64           // of the schema; 0 until it is known to exist
+	indexed      atomic.Bool            // every thread is known to have its labels
 	pgvector     atomic.Pointer[string] // the extension's schema, once the table of embeddings exists
 	threadLocks  keylock.Set[string]
 	listener     listener

@@ -75,13 +75,12 @@ func (m *items) lockNamespace(ns store.Namespace) []byte {
 	return space[:]
 }
 
-func (m *items) Namespaces(prefix store.Namespace) iter.Seq2[store.Namespace, error] {
+func (m *items) Namespaces(prefix, after store.Namespace) iter.Seq2[store.Namespace, error] {
 	read := func(row pgx.CollectableRow) (store.Namespace, error) {
 		path, err := pgx.RowTo[byteString](row)
 		return nskey.Parse(string(path)), err
 	}
-	start := nskey.Prefix(prefix)
-	paths := store.Range{From: start, To: nskey.End(start)}
+	paths := store.Range{From: nskey.Start(prefix, after), To: nskey.End(nskey.Prefix(prefix))}
 	return paginate(paths, 512, func(ns store.Namespace) string { return nskey.Key(ns) }, func(from, to []byte, limit int) ([]store.Namespace, error) {
 		return fetch(m.transaction, read, "select distinct path from items where path >= $1 and path < $2 order by path limit $3", from, to, limit)
 	})

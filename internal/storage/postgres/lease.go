@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/storage/labels"
 	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
@@ -165,12 +166,13 @@ func (l *lease) Commit(ctx context.Context, c store.Commit) error {
 		[]byte(h.Flow), []byte(h.User), []byte(h.Status), []byte(h.Head), h.CreatedAt, h.UpdatedAt, notNull(h.Body),
 	}
 	args = append(append(args, dropColumns(c.Drop)...), putColumns(c.Put)...)
+	args = append(args, byteStrings(labels.Of(h.Body)))
 
 	tries := 0
 	return l.db.run(ctx, func(conn *pgx.Conn) error {
 		var committed bool
 		err := conn.QueryRow(ctx,
-			"select commit_thread($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)", args...).Scan(&committed)
+			"select commit_thread($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)", args...).Scan(&committed)
 		if tries++; err == nil && !committed && tries > 1 {
 			// An earlier try may have committed, and lost the connection before the reply.
 			err = conn.QueryRow(ctx, "select exists (select from threads where id = $1 and revision = $2 and writer = $3)",

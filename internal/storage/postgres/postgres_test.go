@@ -162,7 +162,7 @@ func TestAnUpdateMayTouchManyNamespaces(t *testing.T) {
 		return err
 	}))
 	storetest.Must(t, db.ReadItems(t.Context(), func(items store.Items) error {
-		storetest.Equal(t, users, len(storetest.Collect(t, items.Namespaces(store.Namespace{"users"}))))
+		storetest.Equal(t, users, len(storetest.Collect(t, items.Namespaces(store.Namespace{"users"}, nil))))
 		return nil
 	}))
 }

@@ -3,12 +3,10 @@ package postgres
 import (
 	"context"
 	"iter"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/internal/storage/rules"
 )
 
 const (
@@ -66,45 +64,4 @@ func (r records) Scan(keys store.Range) iter.Seq2[store.Record, error] {
 
 func (r records) Tables() ([]store.Table, error) {
 	return fetch(r.transaction, pgx.RowTo[store.Table], "select distinct tbl from records where thread = $1 order by tbl", r.thread)
-}
-
-// List implements store.Threads. If the caller reads past the first page, it reads all
-// ids again, because continuing from the last would miss a thread that was updated meanwhile.
-func (db *DB) List(ctx context.Context, filter store.Filter) iter.Seq2[store.Thread, error] {
-	const pageSize = 256
-	const matching = "where ($1::bytea = '' or flow = $1) and ($2::bytea = '' or owner = $2) and ($3::bytea = '' or status = $3) " +
-		"order by updated_at desc, id desc"
-	// Planned for its arguments each time, so that a filter can use its index.
-	args := []any{pgx.QueryExecModeCacheDescribe, []byte(filter.Flow), []byte(filter.User), []byte(filter.Status)}
-	return func(yield func(store.Thread, error) bool) {
-		listed := map[string]bool{}
-		yieldAll := func(page []threadRow, err error) bool {
-			if err != nil {
-				yield(store.Thread{}, err)
-				return false
-			}
-			for _, row := range page {
-				if !listed[row.ID] && rules.Matches(filter, row.Flow, row.User, row.Status) && !yield(row.Thread, nil) {
-					return false
-				}
-			}
-			return true
-		}
-		firstPage, err := query(ctx, db, readThread, selectThreads+matching+" limit $4", append(args, pageSize)...)
-		if !yieldAll(firstPage, err) || len(firstPage) < pageSize {
-			return
-		}
-		for _, row := range firstPage {
-			listed[row.ID] = true
-		}
-		ids, err := query(ctx, db, pgx.RowTo[[]byte], "select id from threads "+matching, args...)
-		if !yieldAll(nil, err) {
-			return
-		}
-		for page := range slices.Chunk(ids, pageSize) {
-			if !yieldAll(query(ctx, db, readThread, selectThreads+"join unnest($1::bytea[]) with ordinality page (id, place) using (id) order by place", page)) {
-				return
-			}
-		}
-	}
 }

@@ -73,8 +73,3 @@ func checkSize(what string, size int) error {
 	}
 	return nil
 }
-
-// Matches reports whether a store.Filter selects a thread.
-func Matches(filter struct{ Flow, User, Status string }, flow, user, status string) bool {
-	return cmp.Or(filter.Flow, flow) == flow && cmp.Or(filter.User, user) == user && cmp.Or(filter.Status, status) == status
-}

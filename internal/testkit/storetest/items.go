@@ -35,7 +35,7 @@ func scan(t *testing.T, s store.Store, ns store.Namespace) (found []store.Item) 
 func listNamespaces(t *testing.T, s store.Store, prefix store.Namespace) (found []store.Namespace) {
 	t.Helper()
 	Must(t, s.ReadItems(t.Context(), func(items store.Items) error {
-		found = Collect(t, items.Namespaces(prefix))
+		found = Collect(t, items.Namespaces(prefix, nil))
 		return nil
 	}))
 	return found

@@ -33,7 +33,7 @@ func emptyStore(t *testing.T, s store.Store) {
 	Equal(t, nil, Collect(t, s.ListCached(t.Context())))
 	Equal(t, false, locked(t, s, "a"))
 	Is(t, store.ErrNotFound, s.ReadItems(t.Context(), func(items store.Items) error {
-		Equal(t, nil, Collect(t, items.Namespaces(nil)))
+		Equal(t, nil, Collect(t, items.Namespaces(nil, nil)))
 		_, err := items.Get(store.Namespace{"a"}, 0, "a")
 		return err
 	}))
@@ -143,11 +143,11 @@ func listOrder(t *testing.T, s store.Store) {
 	} {
 		Must(t, Commit(t, s, store.Commit{Thread: thread}))
 	}
-	for filter, want := range map[store.Filter]string{
+	for filter, want := range map[*store.Filter]string{
 		{}: "acbd", {Flow: "f"}: "acd", {User: "ann"}: "bd", {User: "bo"}: "a", {Status: "waiting"}: "d",
 		{Flow: "g", User: "ann", Status: "done"}: "b", {User: "nobody"}: "",
 	} {
-		Equal(t, want, strings.Join(listIDs(t, s, filter), ""))
+		Equal(t, want, strings.Join(listIDs(t, s, *filter), ""))
 	}
 }
 

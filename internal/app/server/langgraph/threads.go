@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/app/report"
 	"github.com/graphrun/graphrun/internal/app/server/web"
-	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/service"
 	"github.com/graphrun/graphrun/internal/service/queue"
 	"github.com/graphrun/graphrun/internal/text/media"
@@ -144,114 +142,6 @@ func copyThread(r *web.Request) (any, error) {
 		return nil, err
 	}
 	return describeThread(r, id)
-}
-
-// A threadQuery selects threads.
-type threadQuery struct {
-	metadata, values queue.Object
-	status, user     string
-	ids              []string
-}
-
-func (q *threadQuery) read(r *web.Request, others web.Fields) error {
-	maps.Copy(others, web.Fields{"metadata": &q.metadata, "values": &q.values, "status": &q.status, "user_id": &q.user, "ids": &q.ids})
-	err := r.ReadBody(others)
-	return cmp.Or(err, web.OneOf("status", q.status, "idle", "busy", "interrupted", "error"))
-}
-
-// A match is a thread that a query found.
-type match struct {
-	engine.Thread
-	busy bool
-}
-
-// findThreads returns the last updated first, and stops at limit unless that is 0.
-func findThreads(r *web.Request, q threadQuery, limit int) (found []match, err error) {
-	busy, err := r.Runs.Busy(r.Context(), "")
-	if err != nil {
-		return nil, err
-	}
-	for t, err := range r.Threads.List(r.Context(), engine.Filter{User: q.user}) {
-		if err != nil && t.ID == "" {
-			return nil, err
-		}
-		selected := false
-		if err == nil {
-			selected, err = matches(r, q, match{t, busy[t.ID]})
-		}
-		if err != nil && !errors.Is(err, engine.ErrRefused) {
-			r.Log.Warn("a search passed over a thread", "thread", t.ID, "error", err)
-		}
-		if selected {
-			if found = append(found, match{t, busy[t.ID]}); len(found) == limit {
-				break
-			}
-		}
-	}
-	return found, nil
-}
-
-func matches(r *web.Request, q threadQuery, m match) (bool, error) {
-	if (len(q.ids) > 0 && !slices.Contains(q.ids, m.ID)) || (q.status != "" && q.status != threadStatus(m.Status, m.busy)) ||
-		!includes(metadataOf(m.Thread), q.metadata) {
-		return false, nil
-	}
-	if len(q.values) == 0 {
-		return true, nil
-	}
-	head, err := r.Threads.Show(r.Context(), m.ID, "")
-	return err == nil && includes(valuesOf(head.State), q.values), err
-}
-
-func countThreads(r *web.Request) (any, error) {
-	var q threadQuery
-	if err := q.read(r, web.Fields{}); err != nil {
-		return nil, err
-	}
-	found, err := findThreads(r, q, 0)
-	return len(found), err
-}
-
-func searchThreads(r *web.Request) (any, error) {
-	var q threadQuery
-	p, sortBy, order := web.Page{Limit: web.DefaultLimit}, "updated_at", "desc"
-	err := q.read(r, p.With(web.Fields{"sort_by": &sortBy, "sort_order": &order}))
-	if err = cmp.Or(err, web.OneOf("sort_by", sortBy, "updated_at", "created_at", "thread_id", "status"), web.OneOf("sort_order", order, "asc", "desc")); err != nil {
-		return nil, err
-	}
-	needed := 0
-	if sortBy == "updated_at" && order == "desc" {
-		needed = p.End()
-	}
-	found, err := findThreads(r, q, needed)
-	if err != nil {
-		return nil, err
-	}
-	sortThreads(found, sortBy, order)
-	threads := lists.Map(web.Cut(found, p), func(m match) object { return threadOf(m.Thread, m.busy) })
-	if p.Wants("values") || p.Wants("interrupts") {
-		// One that was deleted meanwhile, or is damaged, must not hide the rest.
-		threads = slices.DeleteFunc(threads, func(thread object) bool { return withState(r, thread) != nil })
-	}
-	return p.Selected(threads), nil
-}
-
-func sortThreads(found []match, by, order string) {
-	slices.SortStableFunc(found, func(a, b match) int {
-		switch by {
-		case "created_at":
-			return b.CreatedAt.Compare(a.CreatedAt)
-		case "thread_id":
-			return cmp.Compare(b.ID, a.ID)
-		case "status":
-			return cmp.Compare(threadStatus(b.Status, b.busy), threadStatus(a.Status, a.busy))
-		default:
-			return 0
-		}
-	})
-	if order == "asc" {
-		slices.Reverse(found)
-	}
 }
 
 // getFile sends bytes that no browser will run or show, since a client chose them.

@@ -31,8 +31,12 @@ func listThreads(r *web.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	filters := []engine.Filter{{Flow: query.Get("flow"), Status: status}}
+	if status == engine.Running && len(busy) > 0 { // a queued run has yet to change its thread
+		filters = append(filters, engine.Filter{Flow: query.Get("flow"), IDs: slices.Collect(maps.Keys(busy))})
+	}
 	var found []engine.Thread
-	for t, err := range r.Threads.List(r.Context(), engine.Filter{Flow: query.Get("flow")}) {
+	for t, err := range r.Threads.List(r.Context(), filters...) {
 		if err != nil && t.ID == "" {
 			return nil, err
 		}

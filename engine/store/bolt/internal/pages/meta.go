@@ -63,11 +63,14 @@ func ReadMeta(file io.ReaderAt, size int64) (Meta, error) {
 	return meta, nil
 }
 
+// End returns the first page that no commit has used. The file may be longer.
+func (m Meta) End() uint64 { return m.pages }
+
 // A Freelist holds the ids of the free pages, and where that list itself is stored.
 type Freelist struct {
 	id     uint64
 	length int
-	pages  []uint64
+	Pages  []uint64 // in order
 }
 
 // Freelist reads and checks the list of free pages.
@@ -93,10 +96,10 @@ func (m Meta) Freelist(file io.ReaderAt) (Freelist, error) {
 	if _, err := file.ReadAt(data, int64(m.freelist*Size+start)); err != nil {
 		return free, err
 	}
-	free.pages = make([]uint64, count)
-	for i := range free.pages {
-		free.pages[i] = u64(data, 8*i)
-		if id := free.pages[i]; id < 2 || id >= m.pages || i > 0 && id <= free.pages[i-1] {
+	free.Pages = make([]uint64, count)
+	for i := range free.Pages {
+		free.Pages[i] = u64(data, 8*i)
+		if id := free.Pages[i]; id < 2 || id >= m.pages || i > 0 && id <= free.Pages[i-1] {
 			return free, bad
 		}
 	}

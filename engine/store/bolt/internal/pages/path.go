@@ -142,7 +142,7 @@ func (w *Walk) CheckAllPagesKnown(free Freelist) error {
 	if err := w.markSeen(free.id, free.length); err != nil {
 		return err
 	}
-	for _, id := range free.pages {
+	for _, id := range free.Pages {
 		if err := w.markSeen(id, 1); err != nil {
 			return err
 		}
