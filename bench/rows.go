@@ -26,6 +26,9 @@ var rows = []row{
 	{"crowd", measureCrowd},
 	{"postgres", measurePostgres},
 	{"growth", measureGrowth},
+	{"delete", measureDeletions},
+	{"erase", measureErase},
+	{"search", measureThreadSearch},
 }
 
 func rowNames() (names []string) {

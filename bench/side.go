@@ -16,6 +16,7 @@ type sample struct {
 	seconds float64
 	memory  float64 // the process's peak, in bytes
 	disk    float64 // in bytes
+	longest float64 // the seconds of the slowest turn beside the work
 	result  string
 }
 
