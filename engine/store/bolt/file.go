@@ -23,12 +23,13 @@ const formatVersion = 2
 
 // The root buckets.
 const (
-	formatBucket  = "graphrun" // has the version, and then indexedKey
+	formatBucket  = "graphrun" // has one key, the version
 	threadsBucket = "threads"
 	recentBucket  = "recent"
 	itemsBucket   = "items"
 	cacheBucket   = "cache"
-	trashBucket   = "trash" // exists only while a large table is being deleted
+	trashBucket   = "trash"   // exists only while a large table is being deleted
+	indexedBucket = "indexed" // is empty, and exists if every thread is in all its lists; format 1 had only those of users
 )
 
 // A file is an open database, known to be a complete graphrun file in a format that we read.
@@ -122,7 +123,7 @@ func growth(size int64) int { return int(min(max(size/64, 64<<10), 16<<20)) }
 
 func initialize(tx *bbolt.Tx) error {
 	root := begin(tx, "")
-	for _, name := range []string{threadsBucket, recentBucket, itemsBucket, cacheBucket} {
+	for _, name := range []string{threadsBucket, recentBucket, itemsBucket, cacheBucket, indexedBucket} {
 		if _, err := root.create([]byte(name)); err != nil {
 			return err
 		}
@@ -131,7 +132,7 @@ func initialize(tx *bbolt.Tx) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(format.put([]byte(strconv.Itoa(formatVersion)), nil), format.put([]byte(indexedKey), nil))
+	return format.put([]byte(strconv.Itoa(formatVersion)), nil)
 }
 
 // checkFormat reads the version before any checksum, as a newer format may compute those differently.

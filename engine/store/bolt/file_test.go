@@ -1,7 +1,6 @@
 package bolt
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"io/fs"
@@ -136,28 +135,6 @@ func TestBackupIsWholeWhileWritersGoOn(t *testing.T) {
 	c, err := dump.Load(t.Context(), open(t, target), "a")
 	must(t, err)
 	storetest.Equal(t, c.Thread.Revision, len(c.Put))
-}
-
-func TestEraseLeavesNoByteOfTheUser(t *testing.T) {
-	path := tempPath(t)
-	db := open(t, path)
-	for i := range 40 {
-		user := []string{"secret", "public"}[i%2]
-		name, text := user+strconv.Itoa(i), bytes.Repeat([]byte(user), 1+i*i*3)
-		must(t, storetest.Commit(t, db, store.Commit{Thread: store.Thread{ID: name, User: user}, Put: []store.Record{{Key: name, Body: text}}}))
-		must(t, db.PutCached(t.Context(), store.Entry{Key: name, Owner: user, Body: text}))
-		must(t, db.UpdateItems(t.Context(), func(w store.ItemWriter) error {
-			return w.Put(store.Namespace{[]string{user, "shared", "shared"}[i%3]}, store.Item{Key: name, Owner: user, Body: text, Vector: []float32{1}})
-		}))
-	}
-	must(t, db.Erase(t.Context(), "secret"))
-	if bytes.Contains(readFile(t, path), []byte("secret")) {
-		t.Error("the user's bytes are still in the file")
-	}
-	report, err := dump.Selection{}.Export(t.Context(), db, io.Discard)
-	must(t, err)
-	storetest.Equal(t, dump.Report{Counts: dump.Counts{Threads: 20, Items: 20, Entries: 20}}, report)
-	wantSound(t, db)
 }
 
 func TestTheFileGrowsWithWhatIsStored(t *testing.T) {

@@ -18,18 +18,9 @@ import (
 
 const timeSize = 8
 
-// indexedKey is in formatBucket if every thread is in all its lists. Format 1 had only those of users.
-const indexedKey = "indexed"
-
-func isIndexed(root *tree) (indexed bool, err error) {
-	err = inBucket(formatBucket, func(format *tree) error {
-		_, err := format.get([]byte(indexedKey))
-		return err
-	})(root)
-	if isNotFound(err) {
-		return false, nil
-	}
-	return err == nil, err
+func isIndexed(root *tree) (bool, error) {
+	mark, err := root.child([]byte(indexedBucket))
+	return mark != nil, err
 }
 
 func userList(user string) string { return nskey.Key([]string{user}) }
@@ -131,7 +122,8 @@ func (db *DB) completeIndex(ctx context.Context) error {
 			if next != nil || err != nil {
 				return err
 			}
-			return inBucket(formatBucket, func(format *tree) error { return format.put([]byte(indexedKey), nil) })(root)
+			_, err = root.create([]byte(indexedBucket))
+			return err
 		})
 		rest.from = next
 		return next == nil, err

@@ -57,7 +57,7 @@ func (db *DB) threadIDs(ctx context.Context, filter store.Filter, limit int) (id
 	err = pace.Repeat(ctx, func() (done bool, err error) {
 		err = db.view(ctx, func(root *tree) (err error) {
 			if err = root.damaged(root.tx.meta.Err); err == nil {
-				complete, err = s.advance(root, limit)
+				complete, err = s.advance(root, limit, pace.NewBudget(2*mostIDs/pace.Limit))
 			}
 			if err != nil {
 				s.ids, s.reverse = salvageIDs(root), true

@@ -41,8 +41,8 @@ func (s *search) lists(root *tree) ([]listReader, error) {
 	return lists, err
 }
 
-// advance adds ids until there are limit of them or the transaction has done enough. It reports whether there are no more.
-func (s *search) advance(root *tree, limit int) (complete bool, err error) {
+// advance adds ids until there are limit of them or the budget ends. It reports whether there are no more.
+func (s *search) advance(root *tree, limit int, budget *pace.Budget) (complete bool, err error) {
 	lists, err := s.lists(root)
 	if err != nil {
 		return false, err
@@ -52,7 +52,7 @@ func (s *search) advance(root *tree, limit int) (complete bool, err error) {
 		return false, err
 	}
 	defer func() { s.position = slices.Clone(s.position) }() // to outlast the transaction
-	for budget := pace.NewBudget(2 * mostIDs / pace.Limit); len(s.ids) < limit && !budget.Exhausted(); {
+	for len(s.ids) < limit && !budget.Exhausted() {
 		inAll := true
 		for i := range lists {
 			budget.Spend(pace.Read)

@@ -25,8 +25,10 @@ const (
 
 // A Budget is the work that is left to one transaction.
 type Budget struct {
-	spent, limit int
-	deadline     time.Time
+	Spent int
+
+	limit    int
+	deadline time.Time
 }
 
 // NewBudget returns the budget of a transaction that begins now, times scale.
@@ -38,11 +40,11 @@ func NewBudget(scale int) *Budget {
 func Cost(action, bytes int) int { return action + bytes/pageSize }
 
 // Spend counts work that has been done.
-func (b *Budget) Spend(cost int) { b.spent += cost }
+func (b *Budget) Spend(cost int) { b.Spent += cost }
 
 // Exhausted reports whether the transaction should end.
 func (b *Budget) Exhausted() bool {
-	return b.spent >= b.limit || b.spent >= atomic && time.Now().After(b.deadline)
+	return b.Spent >= b.limit || b.Spent >= atomic && time.Now().After(b.deadline)
 }
 
 // Repeat calls step until it is done or fails, or ctx ends, and rests after each call.

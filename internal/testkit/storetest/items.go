@@ -50,6 +50,11 @@ func namespaces(t *testing.T, s store.Store) {
 		put(t, s, ns, store.Item{Key: strconv.Itoa(i)}, store.Item{Table: 255, Vector: []float32{1}})
 	}
 	Equal(t, all, listNamespaces(t, s, nil))
+	Must(t, s.ReadItems(t.Context(), func(items store.Items) error {
+		Equal(t, all[2:], Collect(t, items.Namespaces(nil, all[1])))
+		Equal(t, all[1:4], Collect(t, items.Namespaces(all[0], all[0])))
+		return nil
+	}))
 	for i, ns := range all {
 		Equal(t, []store.Item{{Key: strconv.Itoa(i)}}, scan(t, s, ns))
 		Equal(t, all[i:i+[]int{4, 2, 1, 1}[i%4]], listNamespaces(t, s, ns))

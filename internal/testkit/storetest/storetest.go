@@ -28,6 +28,8 @@ func Run(t *testing.T, open func(t *testing.T) store.Store) {
 		"records behave as a sorted map":         randomRecords,
 		"threads are listed newest first":        listOrder,
 		"a list misses no thread that moves":     listWhileUpdating,
+		"a search finds what a scan would":       search,
+		"large deletions leave the rest":         largeDeletions,
 		"writers take turns in order":            lockOrder,
 		"waiting for a lock can be cancelled":    lockCancel,
 		"concurrent writers lose nothing":        concurrentWriters,
