@@ -19,6 +19,8 @@ const Limit = 4096
 const (
 	pageSize = 4096
 	duration = 5 * time.Millisecond
+	// longestRest is for a step that was slow because it waited for a lock.
+	longestRest = 250 * time.Millisecond
 	// atomic is what a transaction may spend however slow the machine is, so that a small job is never split.
 	atomic = Limit / 8
 )
@@ -64,7 +66,7 @@ func Repeat(ctx context.Context, step func() (done bool, err error)) error {
 // several transactions, and would otherwise wait for a step before each of them.
 func Rest(ctx context.Context, began time.Time) error {
 	select {
-	case <-time.After(time.Since(began)):
+	case <-time.After(min(time.Since(began), longestRest)):
 	case <-ctx.Done():
 	}
 	return ctx.Err()
