@@ -48,9 +48,14 @@ func (f *Filter) stored() (filters []store.Filter) {
 	return filters
 }
 
-// List yields the threads that match any of the filters, the last updated first.
-// A damaged thread yields an error, and the list goes on.
-func (t Threads) List(ctx context.Context, filters ...Filter) iter.Seq2[Thread, error] {
+// List yields the matching threads, the last updated first. A damaged thread
+// yields an error, and the list goes on.
+func (t Threads) List(ctx context.Context, filter Filter) iter.Seq2[Thread, error] {
+	return t.ListAny(ctx, filter)
+}
+
+// ListAny is List for the threads that match any of several filters.
+func (t Threads) ListAny(ctx context.Context, filters ...Filter) iter.Seq2[Thread, error] {
 	var lists []iter.Seq2[Thread, error]
 	for _, filter := range filters {
 		if len(filter.IDs) > 0 {

@@ -71,7 +71,7 @@ func TestAListReadsLittleBesidesWhatMatches(t *testing.T) {
 		s.listed = 0
 		var found []Thread
 		var ids []string
-		for thread, err := range c.threads.List(t.Context(), c.filters...) {
+		for thread, err := range c.threads.ListAny(t.Context(), c.filters...) {
 			must(t, err)
 			found, ids = append(found, thread), append(ids, thread.ID)
 		}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 
 	"github.com/graphrun/graphrun/engine/store"
@@ -78,13 +79,11 @@ func (p *pruning) findSurvivors(v view, keep int) error {
 	p.oldest, p.liveRuns = survivors[keep-1].ID, map[string]bool{}
 	for _, survivor := range survivors {
 		if survivor.Parent != "" && survivor.Parent < p.oldest {
-			if err := v.makeRoot(survivor, &p.commit); err != nil {
-				return err
-			}
+			err = cmp.Or(err, v.makeRoot(survivor, &p.commit))
 		}
 		p.liveRuns[survivor.run] = true
 	}
-	return nil
+	return err
 }
 
 // dropCheckpoints takes the newest first, so that those which are left still have their ancestors.

@@ -37,13 +37,18 @@ func (t Threads) Get(ctx context.Context, id string) (engine.Thread, error) {
 	return visibleThread(thread), hide(id, err)
 }
 
-// List yields the threads that match any of the filters, the last updated first.
-func (t Threads) List(ctx context.Context, filters ...engine.Filter) iter.Seq2[engine.Thread, error] {
+// List yields the matching threads, the last updated first.
+func (t Threads) List(ctx context.Context, filter engine.Filter) iter.Seq2[engine.Thread, error] {
+	return t.ListAny(ctx, filter)
+}
+
+// ListAny is List for the threads that match any of several filters.
+func (t Threads) ListAny(ctx context.Context, filters ...engine.Filter) iter.Seq2[engine.Thread, error] {
 	if t.endUser == nil {
-		return t.Threads.List(ctx, filters...)
+		return t.Threads.ListAny(ctx, filters...)
 	}
 	return func(yield func(engine.Thread, error) bool) {
-		for thread, err := range t.endUser.threads.List(ctx, filters...) {
+		for thread, err := range t.endUser.threads.ListAny(ctx, filters...) {
 			if !yield(visibleThread(thread), err) {
 				return
 			}

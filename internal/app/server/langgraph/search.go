@@ -75,7 +75,7 @@ func findThreads(r *web.Request, q threadQuery, limit int) (found []match, err e
 	if err != nil {
 		return nil, err
 	}
-	for t, err := range r.Threads.List(r.Context(), q.filters(busy)...) {
+	for t, err := range r.Threads.ListAny(r.Context(), q.filters(busy)...) {
 		if err != nil && t.ID == "" {
 			return nil, err
 		}

@@ -36,7 +36,7 @@ func listThreads(r *web.Request) (any, error) {
 		filters = append(filters, engine.Filter{Flow: query.Get("flow"), IDs: slices.Collect(maps.Keys(busy))})
 	}
 	var found []engine.Thread
-	for t, err := range r.Threads.List(r.Context(), filters...) {
+	for t, err := range r.Threads.ListAny(r.Context(), filters...) {
 		if err != nil && t.ID == "" {
 			return nil, err
 		}
