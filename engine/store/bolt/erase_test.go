@@ -164,3 +164,32 @@ func TestSweepingTakesShortCommits(t *testing.T) {
 		t.Errorf("swept %d entries in %d commits", swept, commits)
 	}
 }
+
+func TestARangeThatIsAWholeLargeTableIsFreedAfterItsCommit(t *testing.T) {
+	db, ns := open(t, tempPath(t)), store.Namespace{"n"}
+	for _, c := range []struct {
+		drop          store.Range
+		left, commits int
+	}{
+		{store.Range{From: "k", To: "l"}, 0, 3},
+		{store.Range{From: "k1"}, 1, 1},
+		{store.Range{To: "k999"}, 1, 1},
+	} {
+		must(t, db.UpdateItems(t.Context(), func(w store.ItemWriter) (err error) {
+			for i := range pace.Limit + 100 {
+				err = errors.Join(err, w.Put(ns, store.Item{Key: fmt.Sprint("k", i)}))
+			}
+			return err
+		}))
+		before := lastCommit(t, db)
+		must(t, db.UpdateItems(t.Context(), func(w store.ItemWriter) error { return w.Drop(ns, c.drop) }))
+		if commits := lastCommit(t, db) - before; commits < c.commits {
+			t.Errorf("%+v took %d commits", c.drop, commits)
+		}
+		must(t, db.ReadItems(t.Context(), func(items store.Items) error {
+			storetest.Equal(t, c.left, len(storetest.Collect(t, items.Scan(ns, store.Range{}))))
+			return nil
+		}))
+	}
+	wantSound(t, db)
+}

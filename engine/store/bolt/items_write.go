@@ -76,6 +76,9 @@ func (m *items) drop(name []byte, r store.Range) error {
 	if table == nil {
 		return err
 	}
+	if r.To != r.From+"\x00" && table.isLargeAndWithin(rowSpan(r)) {
+		return m.tree.discard(name)
+	}
 	if m.shrunk == nil {
 		m.shrunk = map[string]bool{}
 	}

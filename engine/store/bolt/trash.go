@@ -55,6 +55,28 @@ func (t *tree) overspends() bool {
 	return false
 }
 
+// isLargeAndWithin reports whether s holds all of a table, and more than a transaction should delete one by one.
+func (t *tree) isLargeAndWithin(s span) bool {
+	count := 0
+	for _, err := range t.entries(span{from: s.from, to: s.to}) {
+		if count++; err != nil || count > pace.Limit {
+			break
+		}
+	}
+	if count <= pace.Limit {
+		return false
+	}
+	for _, reverse := range []bool{false, true} {
+		for end, err := range t.entries(span{reverse: reverse}) {
+			if err != nil || !s.holds(end.key) {
+				return false
+			}
+			break
+		}
+	}
+	return true
+}
+
 // cost is that of deleting an entry along with its neighbours.
 func (t *tree) cost(entry row) int {
 	value, _ := t.peek(entry) // damage shows when it is removed
