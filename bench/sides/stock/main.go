@@ -5,7 +5,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"math"
@@ -45,7 +44,7 @@ func do(j *job.Job) (_ string, err error) {
 	case "long":
 		return "", run(ctx, db, "loop", engine.Input{Target: engine.Target{Thread: "long"}, Edits: engine.Edits{Set: map[string]any{"limit": j.Size - 1}}})
 	case "threads":
-		return "", threads(ctx, db, j.Size, "hello", 1000, searchable)
+		return "", threads(ctx, db, j.Size, "hello", 256, searchable)
 	case "bulky": // of about 180 kB each, with ten users
 		return "", threads(ctx, db, j.Size, strings.Repeat("lorem ipsum ", 2800), 100, func(i int, t *store.Thread) map[string]any {
 			t.User = fmt.Sprint("user-", i%10)
@@ -100,7 +99,8 @@ func threads(ctx context.Context, db store.Store, count int, message string, atO
 	for i := range count {
 		group.Go(func() (err error) {
 			c := turn
-			c.Thread.ID, c.Thread.UpdatedAt = rand.Text(), longAgo.Add(time.Duration(i)*time.Second)
+			c.Thread.ID = fmt.Sprintf("%036d", i) // as long as a server's, and in the order of time like them
+			c.Thread.UpdatedAt = longAgo.Add(time.Duration(i) * time.Second)
 			if c.Thread.Body, err = bodyWith(ctx, vary(i, &c.Thread)); err != nil {
 				return err
 			}
