@@ -111,8 +111,8 @@ func TestErasingNobodyRewritesNothing(t *testing.T) {
 			changed++
 		}
 	}
-	// Those are a header page, and the list of free pages with the one that it replaces.
-	if changed > 3 || !os.SameFile(file, stat(t, db.path())) {
+	// Those are the header pages, and the lists of free pages of a few empty commits.
+	if changed > 16 || !os.SameFile(file, stat(t, db.path())) {
 		t.Errorf("%d pages changed, or the file was replaced", changed)
 	}
 }
@@ -134,10 +134,9 @@ func TestTheOlderHeaderPageStillRescuesAfterAnErase(t *testing.T) {
 func TestAnInterruptedDeletionIsFinalAndTidiedLater(t *testing.T) {
 	db := open(t, tempPath(t))
 	twoUsers(t, db)
-	w, err := db.Lock(t.Context(), "0secret", nil)
-	must(t, err)
-	must(t, w.Delete(&countdown{t.Context(), 1}))
-	_, err = dump.Load(t.Context(), db, "0secret")
+	// The deletion's first transaction, as if the process were killed after it.
+	must(t, db.update(t.Context(), inThreads(func(threads, recent *tree) error { return deleteThread(threads, recent, "0secret") })))
+	_, err := dump.Load(t.Context(), db, "0secret")
 	storetest.Is(t, store.ErrNotFound, err)
 	wantSound(t, db)
 

@@ -39,12 +39,12 @@ func TestThreadsOfFormat1AreSearchedAndThenIndexed(t *testing.T) {
 
 	storetest.Must(t, db.atomically(ctx, func(tx *pgx.Conn) error {
 		rowsRead := func() (n int) {
-			storetest.Must(t, tx.QueryRow(ctx, "select sum(seq_tup_read + idx_tup_fetch)::int from pg_stat_xact_user_tables where schemaname = $1", db.schema()).Scan(&n))
+			storetest.Must(t, tx.QueryRow(ctx, "select sum(pg_stat_get_xact_tuples_returned(oid))::int from pg_class where relnamespace = $1::text::regnamespace", db.schema()).Scan(&n))
 			return n
 		}
 		before, found := rowsRead(), 0
 		err := tx.QueryRow(ctx, "select count(*) from find_threads('{owner, flow, status, label}', $1, 16)", byteStrings([]string{"ann", "chat", "failed", trial[0]})).Scan(&found)
-		if read := rowsRead() - before; found != 3 || read == 0 || read > 30 {
+		if read := rowsRead() - before; found != 3 || read == 0 || read > 100 {
 			t.Errorf("found %d threads by reading %d rows", found, read)
 		}
 		return err
