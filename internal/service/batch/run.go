@@ -30,6 +30,8 @@ func (b *batch) runJob(ctx context.Context, j *job, t *thread) {
 	}
 	if errors.Is(err, store.ErrUnusable) {
 		b.stop(err)
+	} else if ctx.Err() != nil { // a run can see that before it has reached b.stopped
+		b.stop(context.Cause(ctx))
 	}
 	if err != nil && b.stopped.Err() == nil {
 		j.fail(err)
