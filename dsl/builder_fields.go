@@ -21,9 +21,6 @@ import (
 func (b nodeBuilder) findField(n *syntax.Node) *engine.Field {
 	c := b.c
 	i, ok := c.fields[n.Text]
-	if ok {
-		b.refer(inspect.Field, n.Text, n.Pos)
-	}
 	if ok && !c.outline.Fields[i].Faulty {
 		return &c.graph.Fields[i]
 	}
@@ -34,19 +31,20 @@ func (b nodeBuilder) findField(n *syntax.Node) *engine.Field {
 	return nil
 }
 
-func (c *compiler) fieldHint(written string) string {
+func (c *compiler) fieldHint(written string) diag.Hint {
 	bare := strings.TrimPrefix(strings.Trim(written, "${} "), "state.")
 	owner, _, isPath := strings.Cut(bare, ".")
 	if _, ok := c.fields[bare]; ok {
-		return "; write only its name, " + bare
+		return diag.Replace(written, bare, true).After("; write only its name, ")
 	}
 	if _, ok := c.fields[owner]; ok && isPath {
-		return "; only a whole field can be named here; with `reducer: merge`, a write to " + owner + " may give just some of its keys"
+		return diag.Advice("; only a whole field can be named here; with `reducer: merge`, a write to " + owner + " may give just some of its keys")
 	}
-	return cmp.Or(c.hint(bare, namesIn(c.fields), ""), "; declare it under `state`")
+	return cmp.Or(c.hint(bare, namesIn(c.fields), ""), diag.Advice("; declare it under `state`"))
 }
 
 func (b nodeBuilder) Field(option string) nodes.Field {
+	b.offerFields(option)
 	n := b.value(option)
 	if n == nil || !b.c.isScalar(n, "`"+option+"`") {
 		return nodes.Field{}
@@ -55,11 +53,15 @@ func (b nodeBuilder) Field(option string) nodes.Field {
 }
 
 func (b nodeBuilder) Fields(option string) (fields []nodes.Field, isList bool) {
+	b.offerFields(option)
 	n := b.value(option)
 	if isList = n != nil && n.Kind == syntax.List; isList && len(n.Items) == 0 {
 		b.Errorf(option, "invalid-value", "`%s` names no field", option)
 	}
 	for _, word := range b.distinct(option, "`"+option+"`") {
+		if isList && b.owner.Spec.Category == engine.CategoryTool {
+			b.c.index.ReferOutside(b.c, word)
+		}
 		fields = append(fields, b.field(option, word, isList))
 	}
 	return fields, isList
@@ -73,6 +75,7 @@ func (b nodeBuilder) field(option string, n *syntax.Node, inList bool) nodes.Fie
 			return nodes.Field{}
 		}
 	}
+	b.refer(inspect.Field, option, n)
 	f := b.findField(n)
 	if f == nil {
 		return nodes.Field{}
@@ -160,7 +163,6 @@ func (b nodeBuilder) Conversation() nodes.Field {
 	if !ok {
 		return nodes.Field{}
 	}
-	b.refer(inspect.Field, b.c.graph.Conversation, b.at)
 	b.owner.use(nil, b.c.graph.Conversation, check.Write, b.at).Optional = true
 	return nodes.Field{Field: b.c.graph.Fields[i].Field}
 }
@@ -178,9 +180,19 @@ func writableTypes(f *engine.Field) []value.Type {
 	return append([]value.Type{t}, writableElements(t)...)
 }
 
+// byField returns the entries of an option whose keys name fields.
+func (b nodeBuilder) byField(option string) []syntax.Pair {
+	pairs := b.c.entries(b.value(option), "`"+option+"`")
+	b.c.index.OfferKeys(b.value(option), func() []inspect.Choice { return inspect.All(b.c, inspect.Field) })
+	for _, pair := range pairs {
+		b.c.index.Refer(b.c, inspect.Field, pair.Key)
+	}
+	return pairs
+}
+
 func (b nodeBuilder) Assignments(option string) []nodes.Assignment {
 	var assignments []nodes.Assignment
-	for _, pair := range b.c.entries(b.value(option), "`"+option+"`") {
+	for _, pair := range b.byField(option) {
 		values := valueCompiler{section: b.section, what: "state." + pair.Key.Text}
 		f := b.findField(pair.Key)
 		if f == nil {
@@ -211,8 +223,10 @@ func (b nodeBuilder) Arguments(option string, fields []value.Field) nodes.Templa
 	if n == nil {
 		n = literal(map[string]any{}, b.at)
 	}
-	for _, pair := range n.Pairs {
-		b.referToSubflowField(pair.Key)
+	if child := b.owner.subflow; child != nil {
+		for _, pair := range n.Pairs {
+			b.c.index.Refer(child, inspect.Field, pair.Key)
+		}
 	}
 	t := objectOf(fields...)
 	if fields == nil {
@@ -229,12 +243,12 @@ func (b nodeBuilder) arguments(option string, n *syntax.Node, t value.Type) node
 func (b nodeBuilder) Copies(option string, from []value.Field) []nodes.Copy {
 	var copies []nodes.Copy
 	source := objectOf(from...)
-	if n := b.value(option); n != nil && (n.Kind == syntax.List || n.Kind == syntax.String && n.MapHint() == "") {
+	if n := b.value(option); n != nil && (n.Kind == syntax.List || n.Kind == syntax.String && n.MapHint().Text == "") {
 		b.c.Errorf(n.Pos, "type-mismatch", "`%s` must be a mapping here, as in `our_field: its_field`, not %s", option, n.Kind)
 		b.owner.Faulty = true
 		return nil
 	}
-	for _, pair := range b.c.entries(b.value(option), "`"+option+"`") {
+	for _, pair := range b.byField(option) {
 		f, name := b.findField(pair.Key), pair.Value.Text
 		if f == nil || !b.c.isScalar(pair.Value, "a field's name") {
 			continue

@@ -12,7 +12,6 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
-	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -62,7 +61,7 @@ func (c *compiler) findTool(n *syntax.Node) (entry *toolEntry, name string) {
 			known = append(known, server.only...)
 		}
 	}
-	c.Errorf(n.Pos, "unknown-tool", "`tools` has no entry %q%s%s", n.Text, advice, spell.HintOrList(n.Text, known, "there is"))
+	c.Errorf(n.Pos, "unknown-tool", "`tools` has no entry %q%s%s", n.Text, advice, diag.Spelling(n.Text, known, "there is"))
 	return nil, ""
 }
 
@@ -86,7 +85,10 @@ func (b nodeBuilder) usedTool(n *syntax.Node) (nodes.Toolset, *toolEntry, string
 		b.owner.Faulty = b.owner.Faulty || b.c.unreadable["tools"]
 		return nil, nil, ""
 	}
-	b.refer(inspect.Tool, entry.name, n.Pos)
+	b.uses(inspect.Tool, entry.name)
+	if first, _, _ := strings.Cut(n.Text, "/"); b.c.tools.entries[first] != nil { // and so not a name under only
+		b.c.index.Resolve(func(r *inspect.References) { r.Add(b.c, inspect.Tool, entry.name, n, 0) })
+	}
 	b.adopt(entry, check.Read)
 	b.c.readiness = append(b.c.readiness, func() error { return entry.unusable })
 	switch {
@@ -160,6 +162,9 @@ func (b nodeBuilder) ToolChoice(option string, tools []nodes.Toolset) nodes.Temp
 	t := b.Template(option)
 	written, _ := t.(constant)
 	choice, isText := written.value.(string)
+	if n := b.node.Given(option); isText && n != nil {
+		b.c.index.Resolve(func(r *inspect.References) { r.AddCall(b.c, choice, n, 0, nil) })
+	}
 	var specs []nodes.ToolSpec
 	for _, set := range tools {
 		if _, isServer := set.(*mcpTools); isServer {
@@ -168,8 +173,10 @@ func (b nodeBuilder) ToolChoice(option string, tools []nodes.Toolset) nodes.Temp
 		tools, _ := set.Tools(context.Background(), nil)
 		specs = append(specs, lists.Map(tools, func(tool *nodes.Tool) nodes.ToolSpec { return tool.ToolSpec })...)
 	}
-	if choices := modelapi.ToolChoices(specs); isText && specs != nil && !slices.Contains(choices, choice) {
-		b.Errorf(option, "unknown-tool", "`%s` is %q, which this node does not offer%s", option, choice, spell.HintOrList(choice, choices, "it may be"))
+	choices := modelapi.ToolChoices(specs)
+	b.c.index.OfferWhole(b.node.Get(option), func() []inspect.Choice { return inspect.Words(inspect.Value, choices...) })
+	if isText && specs != nil && !slices.Contains(choices, choice) {
+		b.Errorf(option, "unknown-tool", "`%s` is %q, which this node does not offer%s", option, choice, diag.Spelling(choice, choices, "it may be"))
 	}
 	return t
 }
@@ -204,7 +211,9 @@ func (b nodeBuilder) Tool(option string) nodes.ToolChoice {
 	case entry.tool.RunIn != nil && b.Has("cache"):
 		b.Errorf("cache", "unused-option", "a flow's result is not cached as a whole; put `cache` on the nodes inside it")
 	}
-	b.mayCall(name, entry)
+	if b.mayCall(name, entry); entry.argumentsOf != nil {
+		b.owner.subflow = entry.flow
+	}
 	return nodes.ToolChoice{Name: name, From: set, Parameters: entry.parameters}
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/classify"
-	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -31,7 +30,7 @@ func (b nodeBuilder) Classifier(option, embedding string, into nodes.Field, fall
 		return nil
 	case n.Kind == syntax.Map:
 		r.readMapping(n)
-	case n.Kind == syntax.String && n.MapHint() == "":
+	case n.Kind == syntax.String && n.MapHint().Text == "":
 		root := c.includeText(n)
 		if root.Kind == syntax.Invalid {
 			return nil
@@ -129,7 +128,7 @@ func (r *exampleReader) checkLabel(label string, pos diag.Pos) {
 	case strings.TrimSpace(label) == "":
 		r.c.Errorf(pos, "invalid-value", "the example's label is empty")
 	case !r.labels[label] && len(enum) > 0 && !slices.Contains(enum, label):
-		r.c.Errorf(pos, "enum-value", "the label %q is not a value of state.%s%s", label, r.field, spell.HintOrList(label, enum, "it may be"))
+		r.c.Errorf(pos, "enum-value", "the label %q is not a value of state.%s%s", label, r.field, diag.Spelling(label, enum, "it may be"))
 	}
 	r.labels[label] = true
 }

@@ -30,7 +30,8 @@ type build struct {
 	closers    []io.Closer
 	secrets    []tool.Variable // the variables that models and tools read
 
-	replay *replayBuild // nil unless it is compiled for a replay
+	replay *replayBuild   // nil unless it is compiled for a replay
+	index  *inspect.Index // nil unless it is compiled for an editor
 
 	errorKind value.Type // of run.errors[].kind: an enum, unless the program's own node types may add kinds
 }
@@ -44,7 +45,7 @@ func newBuild(options Options) *build {
 	if options.Getenv == nil {
 		options.Getenv = os.Getenv
 	}
-	return &build{Options: options, errorKind: errorKind}
+	return &build{Options: options, errorKind: errorKind, index: inspect.IndexOf(options.hook)}
 }
 
 // A compiler compiles one file. After an error it goes on with what it could
@@ -72,7 +73,7 @@ type compiler struct {
 	outline     check.Outline
 	unowned     component // stands in for the owner of settings, and is not checked
 	checker     *check.Checker
-	references  []inspect.Reference
+	references  []reference
 	notNull     check.NotNull     // empty on the first pass
 	rechecks    map[int]diag.List // the findings of each unit that warned of a null
 	expressions int               // compiled so far
@@ -118,6 +119,7 @@ func (b *build) newCompiler(source Source, parent *compiler) *compiler {
 		declared: map[string]*syntax.Node{}, stateless: isLibrary(file.Root),
 	}
 	c.outline.Flow = c.graph
+	b.index.Declare(c)
 	return c
 }
 
@@ -140,7 +142,10 @@ func (c *compiler) compileFile() {
 	}
 	c.declareState(c.declarations("state"))
 	c.declareNodes(c.declarations("nodes"))
-	c.declareTools(c.declarations("tools"))
+	if c.declareTools(c.declarations("tools")); c.isCompleting() {
+		c.compileAtCursor()
+		return
+	}
 	for i := range len(c.decls) + 1 {
 		before := len(c.List)
 		if c.compileUnit(i); slices.ContainsFunc(c.List[before:], isNullableUse) {
@@ -181,6 +186,7 @@ func (c *compiler) declarations(key string) *syntax.Node {
 // returns nil if the rest of the file cannot be read.
 func (c *compiler) header() *section {
 	if c.stateless {
+		c.index.OfferKeys(c.root, func() []inspect.Choice { return inspect.Options(grammar.Flow) }) // it may be the start of a flow
 		return c.topLevel(c.file, "a library", grammar.Library)
 	}
 	top := c.topLevel(c.file, "a flow", grammar.Flow)

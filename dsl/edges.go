@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/text/spell"
@@ -87,6 +88,7 @@ func (e edgeCompiler) add(from []string, edge engine.Edge) {
 // them exist. terminal is START or END, whichever is allowed.
 func (e edgeCompiler) nodeNames(option, terminal string) (names []string, ok bool) {
 	c, n := e.c, e.value(option)
+	c.offerNodes(n, terminal)
 	if n != nil && n.Kind == syntax.List && len(n.Items) == 0 {
 		e.Errorf(option, "invalid-value", "`%s` names no node; write a node's name, or %s", option, terminal)
 	}
@@ -100,7 +102,7 @@ func (e edgeCompiler) nodeNames(option, terminal string) (names []string, ok boo
 				inGraph = c.nodes[name].exit
 			}
 			names = append(names, inGraph)
-			e.refer(inspect.Node, name, word.Pos)
+			c.index.Refer(c, inspect.Node, word)
 		case name == engine.Start:
 			c.Errorf(word.Pos, "unknown-node", "an edge cannot lead to START; to go round again, name the first node")
 		case name == engine.End:
@@ -113,12 +115,12 @@ func (e edgeCompiler) nodeNames(option, terminal string) (names []string, ok boo
 	return names, len(names) > 0 && len(names) >= len(n.Items)
 }
 
-func (e edgeCompiler) nodeHint(name, terminal string) string {
+func (e edgeCompiler) nodeHint(name, terminal string) diag.Hint {
 	switch {
 	case strings.Contains(name, ","):
-		return "; several are written as a list: [" + name + "]"
+		return diag.Replace(name, "["+name+"]", false).After("; several are written as a list: ")
 	case strings.Contains(name, "${"):
-		return "; a node cannot be computed, so write one edge for each, with a `when`"
+		return diag.Advice("; a node cannot be computed, so write one edge for each, with a `when`")
 	default:
 		return e.c.hint(name, namesIn(e.c.nodes, terminal), "")
 	}

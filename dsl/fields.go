@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
-	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -55,6 +55,7 @@ func (c *compiler) declare(pair syntax.Pair, options []nodes.Option, isParameter
 	if d.section == nil {
 		return value.Field{Name: pair.Key.Text}, d
 	}
+	d.offerTypes()
 	typeName, _ := d.verbatim("type").(string)
 	f, ok := d.parseType(typeName)
 	if !ok {
@@ -117,12 +118,12 @@ func (d fieldCompiler) parseType(name string) (value.Field, bool) {
 	}
 	names := slices.Concat([]string{"list<T>", "map<T>"}, lists.Map(grammar.SimpleTypes, value.Type.String), sortedKeys(d.c.types.named))
 	if ours, ok := grammar.ForeignTypes[strings.ToLower(name)]; ok {
-		d.Errorf("type", "unknown-type", "there is no type %q; did you mean %q?", name, ours)
+		d.Errorf("type", "unknown-type", "there is no type %q%s", name, diag.DidYouMean(name, ours, true))
 	} else if outer, inner, ok := strings.Cut(name, "["); ok {
-		ours = "list<" + cmp.Or(strings.Trim(inner, "]"), outer) + ">"
-		d.Errorf("type", "unknown-type", "there is no type %q; a list is written %s", name, strings.Replace(ours, "<str>", "<string>", 1))
+		ours = strings.Replace("list<"+cmp.Or(strings.Trim(inner, "]"), outer)+">", "<str>", "<string>", 1)
+		d.Errorf("type", "unknown-type", "there is no type %q; a list is written %s", name, diag.Replace(name, ours, false))
 	} else if d.node.Get("type").IsScalar() && d.Has("type") {
-		d.Errorf("type", "unknown-type", "there is no type %q%s", name, spell.HintOrList(name, names, "the types are"))
+		d.Errorf("type", "unknown-type", "there is no type %q%s", name, diag.Spelling(name, names, "the types are"))
 	}
 	return value.Field{}, false
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/check"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
-	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
 // maxFindings is the most that one flow reports.
@@ -69,7 +68,7 @@ func (c *compiler) withoutGuardedNulls(list diag.List) diag.List {
 // scratch returns a copy for compiling a part again. What that reports, opens or offers is thrown away.
 func (c *compiler) scratch() *compiler {
 	again, shared := *c, *c.build
-	again.build = &shared
+	again.build, shared.index = &shared, nil
 	again.tools.offered = slices.Clone(c.tools.offered)
 	again.List, again.references, again.expressions = nil, nil, 0
 	again.graph = &engine.Graph{Fields: c.graph.Fields, Conversation: c.graph.Conversation, FixedVars: map[string]any{}}
@@ -81,17 +80,12 @@ func (c *compiler) scratch() *compiler {
 // each costs a search of all the flow's names.
 const maxHinted = 200
 
-// hint suggests the name nearest to word. Failing that, and if lead is not "", it
-// lists the names after lead.
-func (c *compiler) hint(word string, names func() []string, lead string) string {
-	switch {
-	case len(c.List) > maxHinted:
-		return ""
-	case lead == "":
-		return spell.Hint(word, names())
-	default:
-		return spell.HintOrList(word, names(), lead)
+// hint is diag.Spelling, while there are few findings.
+func (c *compiler) hint(word string, names func() []string, lead string) diag.Hint {
+	if len(c.List) > maxHinted {
+		return diag.Hint{}
 	}
+	return diag.Spelling(word, names(), lead)
 }
 
 // namesIn returns the keys of m, and more, for a hint.
@@ -118,6 +112,7 @@ func (c *compiler) withFlowHints(text string, problems []exprs.Problem) []exprs.
 		return problems
 	}
 	first.Length, first.Message = len(name), fmt.Sprintf("the - in %s is read as a minus; write [%[1]q] in place of .%[1]s", name)
+	first.Fix = diag.Fix{}
 	end := first.Offset + first.Length
 	return append(problems[:1], slices.DeleteFunc(problems[1:], func(p exprs.Problem) bool { return p.Offset < end })...)
 }

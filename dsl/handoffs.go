@@ -11,6 +11,7 @@ import (
 func (b nodeBuilder) Handoffs(option string) (agents []nodes.Agent) {
 	c := b.c
 	b.owner.isAgent = true
+	b.offerAgents(option)
 	for _, n := range b.distinct(option, "an agent's name") {
 		i := slices.IndexFunc(c.decls, func(d nodeDecl) bool { return d.name == n.Text })
 		switch {
@@ -26,7 +27,7 @@ func (b nodeBuilder) Handoffs(option string) (agents []nodes.Agent) {
 					agent.Description = description.Text
 				}
 			}
-			b.refer(inspect.Node, n.Text, n.Pos)
+			c.index.Refer(c, inspect.Node, n)
 			agents, b.owner.handoffs, c.handoffs = append(agents, agent), append(b.owner.handoffs, n.Text), append(c.handoffs, n)
 		}
 	}

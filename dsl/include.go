@@ -90,6 +90,7 @@ func (c *compiler) withFiles(n *syntax.Node, options []nodes.Option) *syntax.Nod
 			if extra := slices.IndexFunc(v.Pairs, func(p syntax.Pair) bool { return p.Key.Text != "file" }); extra >= 0 {
 				c.Errorf(v.Pairs[extra].Key.Pos, "unknown-key", "{file: PATH} takes no other key; the file is a template, and sees the same names as text written here")
 			}
+			c.index.Path(v.Get("file"))
 			v = c.includeText(v.Get("file"))
 		}
 		if v != pair.Value {

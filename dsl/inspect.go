@@ -3,15 +3,11 @@ package dsl
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/check"
-	"github.com/graphrun/graphrun/internal/lang/diag"
-	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
-	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -57,13 +53,13 @@ func (c *compiler) ModelsReady() error {
 }
 
 func (c *compiler) Query(knowledge string) nodes.Query {
-	i := slices.IndexFunc(c.references, func(r inspect.Reference) bool {
-		return r.Kind == inspect.Knowledge && r.Name == knowledge && r.Node != ""
+	i := slices.IndexFunc(c.references, func(r reference) bool {
+		return r.kind == inspect.Knowledge && r.name == knowledge && r.node != ""
 	})
 	if i < 0 {
 		return nodes.Query{}
 	}
-	decl := c.decls[slices.IndexFunc(c.decls, func(d nodeDecl) bool { return d.name == c.references[i].Node })]
+	decl := c.decls[slices.IndexFunc(c.decls, func(d nodeDecl) bool { return d.name == c.references[i].node })]
 	s := c.scratch().section("", decl.options, decl.pos, grammar.Node(decl.spec), c.constants)
 	query := nodes.Query{Expand: map[string][]string{}}
 	if model, given := s.Constant("rerank").(string); given {
@@ -80,7 +76,7 @@ func (c *compiler) Query(knowledge string) nodes.Query {
 func (c *compiler) Layout() *inspect.Layout {
 	line := func(part check.Part) int { return part.Pos.Line }
 	l := &inspect.Layout{
-		Path: c.source.Path, Graph: c.graph, Models: sortedKeys(c.models), ByNode: map[string]*inspect.Layout{},
+		Path: c.source.Path, Graph: c.graph, Names: c, Models: sortedKeys(c.models), ByNode: map[string]*inspect.Layout{},
 		NodeLines: lists.Map(c.outline.Nodes, line), EdgeLines: lists.Map(c.outline.Edges, line), InterceptLines: lists.Map(c.outline.Intercepts, line),
 	}
 	for _, name := range sortedKeys(c.tools.entries) {
@@ -101,90 +97,9 @@ func (c *compiler) Layout() *inspect.Layout {
 		l.Entries = append(l.Entries, child.Entries...)
 	}
 	for _, r := range c.references {
-		if r.Kind == inspect.Subflow && r.Node != "" {
-			l.ByNode[r.Node] = byPath[r.Name]
+		if r.kind == inspect.File && r.node != "" {
+			l.ByNode[r.node] = byPath[r.name]
 		}
 	}
 	return l
-}
-
-// declaredUnder is the top-level key for each kind of name.
-var declaredUnder = [...]string{
-	inspect.Field: "state", inspect.Var: "vars", inspect.Node: "nodes", inspect.Model: "models", inspect.Knowledge: "knowledge", inspect.Tool: "tools",
-	inspect.Type: "types",
-}
-
-// declaredAt returns the place of a declaration, or the zero Pos if the files have none.
-func (c *compiler) declaredAt(kind inspect.Kind, name string) diag.Pos {
-	if kind == inspect.Subflow {
-		return fileStart(name)
-	}
-	if kind == inspect.Model && c.parent != nil && c.findModel(name) != c.models[name] {
-		return c.parent.declaredAt(kind, name)
-	}
-	if key := c.declared[declaredUnder[kind]].Key(name); key != nil {
-		return key.Pos
-	}
-	return diag.Pos{}
-}
-
-// refer adds a use of one of the flow's names to the table of resolved names.
-func (s *section) refer(kind inspect.Kind, name string, use diag.Pos) {
-	s.addReference(kind, name, use, s.c.declaredAt(kind, name))
-}
-
-func (s *section) addReference(kind inspect.Kind, name string, use, declaration diag.Pos) {
-	if n := len(s.c.references); n == cap(s.c.references) {
-		s.c.references = slices.Grow(s.c.references, n+32) // append grows a long slice by only a quarter, and so copies far more
-	}
-	s.c.references = append(s.c.references, inspect.Reference{Kind: kind, Name: name, Node: s.owner.node, Use: use, Implicit: use == s.at, Declaration: declaration})
-}
-
-// referToEntry records n, if its option names a model or a knowledge base that exists.
-func (s *section) referToEntry(option *nodes.Option, n *syntax.Node) {
-	switch _, isKnowledge := s.c.knowledge[n.Text]; {
-	case option.Kind == nodes.ModelName && s.c.findModel(n.Text) != nil:
-		s.refer(inspect.Model, n.Text, n.Pos)
-	case option.Kind == nodes.KnowledgeName && isKnowledge:
-		s.refer(inspect.Knowledge, n.Text, n.Pos)
-	}
-}
-
-// referToRead records the field, var or node that an expression in n reads.
-func (s *section) referToRead(n *syntax.Node, read exprs.Read) {
-	kind, name, from := inspect.Field, read.Field, read.Offset+len(read.Root)
-	switch {
-	case read.Root == "vars":
-		kind = inspect.Var
-	case read.Root == "run" && read.Field == "visits":
-		kind, name, from = inspect.Node, read.Member, read.Offset+read.Length
-	case read.Root != "state":
-		return
-	}
-	if at := s.c.declaredAt(kind, name); at.Line > 0 {
-		s.addReference(kind, name, n.Span(from+max(strings.Index(n.Text[from:], name), 0), len(name)), at)
-	}
-}
-
-// referToSubflowField records n, if it names a field of the component's subflow.
-func (s *section) referToSubflowField(n *syntax.Node) {
-	if child := s.owner.subflow; child != nil {
-		if at := child.declaredAt(inspect.Field, n.Text); at.Line > 0 {
-			s.addReference(inspect.Field, n.Text, n.Pos, at)
-		}
-	}
-}
-
-// References drops repeats, since an option may be read more than once, and a
-// subflow is compiled once for each caller.
-func (c *compiler) References() []inspect.Reference {
-	all := slices.Clone(c.references)
-	for _, path := range sortedKeys(c.subflows) {
-		all = append(all, c.subflows[path].References()...)
-	}
-	compare := func(a, b inspect.Reference) int {
-		return cmp.Or(diag.Compare(a.Use, b.Use), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), diag.Compare(a.Declaration, b.Declaration))
-	}
-	slices.SortStableFunc(all, compare)
-	return slices.CompactFunc(all, func(a, b inspect.Reference) bool { return compare(a, b) == 0 })
 }

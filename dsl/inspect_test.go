@@ -88,38 +88,42 @@ edges: [{from: START, to: guess}]
 	var flow inspect.Flow
 	options := dsl.Options{FS: filesOf(texts), Getenv: noEnvironment}
 	inspect.Capture(&options, &flow)
+	index := &inspect.Index{}
+	inspect.SetIndex(&options, index)
 	if found := dsl.Check(sourceOf(texts["flow.yaml"]), options); !found.HasErrors() {
 		t.Fatal("the flow must have an error, since an editor needs the names then too")
 	}
 
-	kinds := []string{inspect.Field: "field", inspect.Var: "var", inspect.Node: "node", inspect.Model: "model", inspect.Knowledge: "knowledge", inspect.Tool: "tool", inspect.Subflow: "subflow"}
 	var got []string
-	for _, r := range flow.References() {
+	for _, r := range index.References() {
+		if r.Use == r.Declaration {
+			continue
+		}
 		line := strings.Split(texts[r.Use.File], "\n")[r.Use.Line-1]
-		if marked := line[r.Use.Column-1:][:r.Use.Length]; (marked == r.Name) == r.Implicit {
+		if marked := line[r.Use.Column-1:][:r.Use.Length]; (marked == r.Name) != (r.Option == "") {
 			t.Errorf("%+v marks %q", r, marked)
 		}
-		got = append(got, strings.TrimSpace(fmt.Sprintf("%s:%d %s %s -> %s %s", r.Use.File, r.Use.Line, kinds[r.Kind], r.Name, r.Declaration, r.Node)))
+		got = append(got, strings.TrimSpace(fmt.Sprintf("%s:%d %s %s -> %s %s", r.Use.File, r.Use.Line, r.Kind, r.Name, r.Declaration, r.Option)))
 	}
 	want := []string{
-		"child.yaml:3 model fast -> flow.yaml:4:3 guess",
-		"child.yaml:3 field topic -> child.yaml:2:9 guess",
-		"child.yaml:3 field count -> child.yaml:2:24 guess",
+		"child.yaml:3 model fast -> flow.yaml:4:3",
+		"child.yaml:3 field topic -> child.yaml:2:9",
+		"child.yaml:3 field count -> child.yaml:2:24",
 		"child.yaml:4 node guess -> child.yaml:3:9",
 		"flow.yaml:4 model slow -> flow.yaml:5:3",
+		"flow.yaml:6 file faq.md -> faq.md:1:1",
 		"flow.yaml:7 field n -> flow.yaml:8:9",
 		"flow.yaml:7 var k -> flow.yaml:2:8",
-		"flow.yaml:10 knowledge faq -> flow.yaml:6:13 find",
-		"flow.yaml:10 field docs -> flow.yaml:8:17 find",
-		"flow.yaml:10 node sum -> flow.yaml:11:3 find",
-		"flow.yaml:11 tool add -> flow.yaml:7:9 sum",
-		"flow.yaml:11 field n -> flow.yaml:8:9 sum",
-		"flow.yaml:11 node find -> flow.yaml:10:3 sum",
-		"flow.yaml:12 subflow child.yaml -> child.yaml:1:1 sub",
-		"flow.yaml:12 field topic -> child.yaml:2:9 sub",
-		"flow.yaml:12 field n -> flow.yaml:8:9 sub",
-		"flow.yaml:12 field count -> child.yaml:2:24 sub",
-		"flow.yaml:13 field messages -> flow.yaml:8:34 say",
+		"flow.yaml:10 knowledge base faq -> flow.yaml:6:13",
+		"flow.yaml:10 field docs -> flow.yaml:8:17",
+		"flow.yaml:10 node sum -> flow.yaml:11:3",
+		"flow.yaml:11 tool add -> flow.yaml:7:9",
+		"flow.yaml:11 field n -> flow.yaml:8:9",
+		"flow.yaml:11 node find -> flow.yaml:10:3",
+		"flow.yaml:12 file child.yaml -> child.yaml:1:1",
+		"flow.yaml:12 field topic -> child.yaml:2:9",
+		"flow.yaml:12 field n -> flow.yaml:8:9",
+		"flow.yaml:12 field count -> child.yaml:2:24",
 		"flow.yaml:14 node find -> flow.yaml:10:3",
 		"flow.yaml:14 node find -> flow.yaml:10:3",
 		"flow.yaml:14 node sub -> flow.yaml:12:3",

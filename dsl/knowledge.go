@@ -12,6 +12,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/search/document"
@@ -116,7 +117,7 @@ func ocrWith(model nodes.Model) document.OCR {
 // filePatterns reads `files`: a list of paths and mappings, one of them, or a template that gives a list.
 func (s knowledgeSection) filePatterns(dir string) (patterns []document.Pattern) {
 	add := func(n *syntax.Node, path any, pattern document.Pattern) {
-		if path == nil { // faulty, or it reads a variable that is not set
+		if s.c.index.Path(n); path == nil { // faulty, or it reads a variable that is not set
 			return
 		}
 		pattern.Path = value.Text(path)
@@ -219,6 +220,9 @@ func chunking(s *section) (size, overlap int) {
 }
 
 func (s *section) Retriever(option string) (retriever nodes.Retriever, usesModel bool) {
+	if s.owner.node != "" {
+		s.c.index.OfferWhole(s.node.Get(option), func() []inspect.Choice { return inspect.Words(inspect.Keyword, longTermMemory) })
+	}
 	name, given := s.Constant(option).(string)
 	entry := s.c.openedKnowledge(name)
 	if _, known := s.c.knowledge[name]; given && !known && !s.c.unreadable["knowledge"] {

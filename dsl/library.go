@@ -43,6 +43,7 @@ func (c *compiler) useLibraries() {
 // useFrom takes the top level of a file, and the files through which that was reached.
 func (c *compiler) useFrom(top *section, via []string) {
 	for _, n := range top.value("use").OneOrMany() {
+		c.index.Path(n, ".yaml", ".yml")
 		library := c.openLibrary(n, via)
 		if library == nil {
 			continue
@@ -207,6 +208,6 @@ func (c *compiler) withoutUnusedWarnings(list diag.List) diag.List {
 				}
 			}
 		}
-		return !slices.ContainsFunc(c.references, func(r inspect.Reference) bool { return r.Declaration == entry })
+		return !slices.ContainsFunc(c.references, func(r reference) bool { return r.kind != inspect.File && c.declaredAt(r.kind, r.name) == entry })
 	})
 }

@@ -42,6 +42,7 @@ func (c *compiler) declareModels(n *syntax.Node) {
 }
 
 func (s modelSection) configureModel(entry *modelEntry) {
+	s.offerProviders()
 	config := &entry.config
 	config.Getenv, config.Notify, config.Timeout = s.c.Getenv, s.c.Notify, s.Duration("timeout")
 	config.BaseURL, _ = s.static("base_url").(string)

@@ -160,12 +160,13 @@ func (n nodeCompiler) compile(node *engine.Node) {
 
 func (n nodeCompiler) onError() string {
 	c := n.c
+	c.offerNodes(n.node.Get("on_error"), engine.Continue)
 	switch name, _ := n.verbatim("on_error").(string); {
 	case !n.Has("on_error"):
 	case name == engine.Continue:
 		return cmp.Or(n.decl.continueAt, name)
 	case c.isNode(name):
-		n.refer(inspect.Node, name, n.pos("on_error"))
+		n.refer(inspect.Node, "on_error", n.value("on_error"))
 		return c.nodes[name].entry
 	default:
 		c.outline.Drop([]string{engine.End})
@@ -208,6 +209,7 @@ var unknownType = nodes.Spec{Asks: true, ShortensMessages: true, Build: func(nod
 // findSpec returns a node's type, and the options to check against it. After a typo it
 // goes on with the nearest type, and otherwise with unknownType.
 func (c *compiler) findSpec(pair syntax.Pair) (*nodes.Spec, *syntax.Node) {
+	c.offerNodeTypes(pair.Value)
 	written := pair.Value.Get("type")
 	for _, option := range pair.Value.Pairs {
 		if written == nil && (option.Key.Text == "kind" || spell.Hint(option.Key.Text, []string{"type"}) != "") {
@@ -223,7 +225,7 @@ func (c *compiler) findSpec(pair syntax.Pair) (*nodes.Spec, *syntax.Node) {
 	if written == nil || written.Kind == syntax.Null {
 		c.Errorf(pair.Key.Pos, "missing-key", "node %s needs a `type`: one of %s", pair.Key.Text, strings.Join(types, ", "))
 	} else if c.isScalar(written, "`type`") {
-		c.Errorf(written.Pos, "unknown-type", "there is no node type %q%s", written.Text, cmp.Or(foreignTypeHint(written.Text), spell.HintOrList(written.Text, types, "the types are")))
+		c.Errorf(written.Pos, "unknown-type", "there is no node type %q%s", written.Text, cmp.Or(diag.Advice(foreignTypeHint(written.Text)), diag.Spelling(written.Text, types, "the types are")))
 		if nearest, ok := spell.Nearest(written.Text, types); ok && len(written.Text) <= len(nearest)+2 {
 			return &c.Nodes[slices.Index(types, nearest)], pair.Value
 		}
@@ -262,14 +264,15 @@ func foreignTypeHint(name string) string {
 // collects what the checks need to know.
 type component struct {
 	check.Part
-	node     string // the name, if it is a node
-	forEach  bool
-	keyed    bool // its items have keys
-	isAgent  bool // it can hold the conversation
-	handoffs []string
-	runs     func() []nodes.Toolset // the tools with which it answers a model's calls, once all nodes are compiled
-	subflow  *compiler              // the flow that one of its options names
-	callees  map[string]*compiler   // the flows that it may run, by option or tool; nil if it calls nothing
+	node        string // the name, if it is a node
+	forEach     bool
+	keyed       bool // its items have keys
+	isAgent     bool // it can hold the conversation
+	handoffs    []string
+	runs        func() []nodes.Toolset // the tools with which it answers a model's calls, once all nodes are compiled
+	subflow     *compiler              // the flow that one of its options names
+	argumentsOf inspect.Names          // see toolEntry
+	callees     map[string]*compiler   // the flows that it may run, by option or tool; nil if it calls nothing
 }
 
 // startComponent makes the section the top of a new component.

@@ -86,10 +86,10 @@ func (p *versionPair) describe(c *compiler, present *engine.Graph) {
 		f.nodes[c.decls[i].name] = &nodeTraits{index: i, handling: f.handlingOf(i, present), models: map[string]*definition{}}
 	}
 	for _, r := range c.references {
-		if r.Kind == inspect.Model { // it may be the caller's
-			f.whole.include(f.model(r.Name))
+		if r.kind == inspect.Model { // it may be the caller's
+			f.whole.include(f.model(r.name))
 		}
-		if n := f.nodes[r.Node]; n != nil {
+		if n := f.nodes[r.node]; n != nil {
 			f.addReference(n, r)
 		}
 	}
@@ -126,15 +126,15 @@ func (f *flowTraits) wholeOf(n *nodeTraits) *definition {
 	return d
 }
 
-func (f *flowTraits) addReference(n *nodeTraits, r inspect.Reference) {
-	switch r.Kind {
+func (f *flowTraits) addReference(n *nodeTraits, r reference) {
+	switch r.kind {
 	case inspect.Model:
-		n.models[f.findModel(r.Name).Name()] = new(f.model(r.Name))
+		n.models[f.findModel(r.name).Name()] = new(f.model(r.name))
 	case inspect.Knowledge:
-		n.searches.include(f.knowledgeBase(r.Name))
+		n.searches.include(f.knowledgeBase(r.name))
 	case inspect.Tool:
-		tool := f.tools[r.Name]
-		if f.compiler.tools.entries[r.Name].server != nil { // only the server knows what it offers
+		tool := f.tools[r.name]
+		if f.compiler.tools.entries[r.name].server != nil { // only the server knows what it offers
 			n.servers.include(tool.reaches)
 		}
 		if f.hidesRounds(n.index) {

@@ -29,13 +29,14 @@ type section struct {
 
 // section checks the keys of a mapping. It returns nil if n is not one.
 func (c *compiler) section(what string, n *syntax.Node, at diag.Pos, options []nodes.Option, scope *exprs.Scope) *section {
-	if n != nil && n.Kind != syntax.Map && n.Kind != syntax.Invalid && n.MapHint() == "" {
+	if n != nil && n.Kind != syntax.Map && n.Kind != syntax.Invalid && n.MapHint().Text == "" {
 		c.Errorf(n.Pos, "type-mismatch", "%s must be a mapping, not %s%s", what, n.Kind, spell.HintOrList("", optionNames(options), "its keys are"))
 		return nil
 	}
 	if !c.expect(n, syntax.Map, what) {
 		return nil
 	}
+	c.index.Mapping(n, options, c)
 	s := &section{c: c, node: c.withFiles(n, options), at: at, options: options, read: make([]bool, len(options)), scope: scope, owner: &c.unowned}
 	for _, pair := range n.Pairs {
 		if key := pair.Key.Text; s.option(key) == nil && !strings.HasPrefix(key, "x-") {
@@ -238,14 +239,16 @@ func reportUnknownKey(s *section, what string, pair syntax.Pair) {
 			break
 		}
 	}
-	hint := "; did you mean \"" + meant + "\"?"
+	hint := diag.DidYouMean(key, meant, isTypo && spell.IsSlip(key, meant, names))
 	switch {
 	case slices.Contains([]string{"next", "to", "then", "goto"}, key) && s.option("on_error") != nil:
-		meant, hint = "", "; what runs next is said under `edges`"
+		meant, hint = "", diag.Advice("; what runs next is said under `edges`")
 	case meant == "" && strings.Contains(key, ":"):
-		hint = "; put a space after the colon"
+		hint = diag.Advice("; put a space after the colon")
 	case meant == "":
-		hint = spell.HintOrList(key, names, "its keys are")
+		hint = diag.Spelling(key, names, "its keys are")
+	case s.node.Get(meant) != nil:
+		hint.Fix = diag.Fix{} // it would be there twice
 	}
 	s.c.Errorf(pair.Key.Pos, "unknown-key", "%s has no key %q%s", what, key, hint)
 	if meant == "" || s.node.Get(meant) != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/text/duration"
@@ -28,7 +29,7 @@ func (s *section) Template(option string) nodes.Template {
 		return s.values(option).setting(n, o)
 	default:
 		if (option == "system" || option == "prompt") && looksLikePromptFile(n.Text) {
-			s.c.Warnf(n.Pos, "literal-path", "the model would be sent this path, and not the file's text; write `%s: {file: %s}`", option, n.Text)
+			s.c.Warnf(n.Pos, "literal-path", "the model would be sent this path, and not the file's text; write `%s: %s`", option, diag.Replace(n.Text, "{file: "+n.Text+"}", false))
 		}
 		if option == "system" || option == "prompt" || option == "context" {
 			s.warnOfFilesAsText(n)
@@ -114,7 +115,7 @@ func (v valueCompiler) expression(n *syntax.Node, t value.Type) *exprs.Expr {
 		}
 		return nil
 	}
-	e := v.parse(n, (*exprs.Scope).Compile)
+	e := v.parse(n, false, t)
 	if e == nil || !v.fits(n, e, t) {
 		return nil
 	}

@@ -36,7 +36,7 @@ func subflowAt(s *section, option string) *compiler {
 		}
 		s.c.subflows[key] = child
 	}
-	s.refer(inspect.Subflow, path, s.pos(option))
+	s.uses(inspect.File, path)
 	if child.top == nil || child.unreadable["state"] {
 		return nil
 	}
@@ -98,9 +98,7 @@ func (b nodeBuilder) Vars(option string) nodes.Template {
 	}
 	for _, pair := range n.Pairs {
 		name, reads := pair.Key.Text, readsUnder(b.scope, pair.Value)
-		if at := child.declaredAt(inspect.Var, name); at.Line > 0 {
-			b.addReference(inspect.Var, name, pair.Key.Pos, at)
-		}
+		b.c.index.Refer(child, inspect.Var, pair.Key)
 		if _, isFixed := child.graph.FixedVars[name]; isFixed && slices.ContainsFunc(reads, readsRun) {
 			b.c.Errorf(pair.Value.Pos, "invalid-value", "a setting of that flow reads vars.%s when it is loaded, so the value cannot come from a run", name)
 		} else if isFixed {

@@ -22,6 +22,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/check"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -30,14 +31,15 @@ const defaultToolTimeout = time.Minute
 
 // A toolEntry is one entry of tools: a tool, a server of tools, or a group of them.
 type toolEntry struct {
-	name       string // as declared, which for a member is its group's
-	tool       *nodes.Tool
-	parameters []value.Field // nil if they are not known
-	result     value.Type
-	server     *mcpTools
-	members    []*toolEntry
-	flow       *compiler // if it is a flow
-	asks       bool      // it needs approval, or is a flow that could not be read and so may ask
+	name        string // as declared, which for a member is its group's
+	tool        *nodes.Tool
+	parameters  []value.Field // nil if they are not known
+	result      value.Type
+	server      *mcpTools
+	members     []*toolEntry
+	flow        *compiler     // if it is a flow
+	argumentsOf inspect.Names // that flow, if its fields name the arguments
+	asks        bool          // it needs approval, or is a flow that could not be read and so may ask
 
 	guard     tool.Guard
 	secrets   func() *tool.Secrets

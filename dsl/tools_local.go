@@ -10,7 +10,9 @@ import (
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/text/spell"
+	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/timeout"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -51,6 +53,12 @@ func compileFlowTool(t toolCompiler) {
 		}
 		return
 	}
+	if !t.Has("with") || !t.Has("parameters") {
+		e.argumentsOf, t.owner.argumentsOf = e.flow, e.flow
+		for _, pair := range cmp.Or(t.node.Get("parameters"), &syntax.Node{}).Pairs {
+			t.c.index.Refer(e.flow, inspect.Field, pair.Key)
+		}
+	}
 	child := e.flow.graph
 	fields := stateFields(child)
 	t = t.withParameters(slices.DeleteFunc(slices.Clone(fields), func(f value.Field) bool { return !f.Required })...).local()
@@ -66,7 +74,7 @@ func compileFlowTool(t toolCompiler) {
 	if run.result, given = t.verbatim("result").(string); given {
 		t.referToSubflowField(t.value("result"))
 		if _, declared := child.Field(run.result); !declared {
-			t.Errorf("result", "unknown-field", "that flow has no field %q%s", run.result, spell.HintOrList(run.result, fieldNames(fields), "its fields are"))
+			t.Errorf("result", "unknown-field", "that flow has no field %q%s", run.result, diag.Spelling(run.result, fieldNames(fields), "its fields are"))
 		}
 	}
 	e.tool.RunIn = run.call
@@ -95,7 +103,7 @@ func checkPassable(t toolCompiler, parameters, fields []value.Field) {
 		switch f, declared := objectOf(fields...).Field(p.Name); {
 		case !declared:
 			t.c.Errorf(t.value("parameters").Key(p.Name).Pos, "unknown-field", "that flow has no field %q to take this argument, and there is no `with`%s",
-				p.Name, spell.HintOrList(p.Name, fieldNames(fields), "its fields are"))
+				p.Name, diag.Spelling(p.Name, fieldNames(fields), "its fields are"))
 		case t.Has("parameters") && !assignable(p.Type, []value.Type{f.Type}):
 			t.c.Errorf(t.value("parameters").Key(p.Name).Pos, "type-mismatch", "this parameter is %s, and that flow's %s is %s", p.Type, f.Name, f.Type)
 		}

@@ -69,7 +69,10 @@ func (d fieldCompiler) namedType(name string) (value.Field, bool) {
 		return value.Field{}, false
 	}
 	written := d.node.Get("type")
-	d.refer(inspect.Type, name, written.Span(strings.LastIndex(written.Text, name), len(name)))
+	d.uses(inspect.Type, name)
+	d.c.index.Resolve(func(r *inspect.References) {
+		r.Add(d.c, inspect.Type, name, written, strings.LastIndex(written.Text, name))
+	})
 	table.expanded += valuesIn(t.Value)
 	switch start := slices.Index(table.within, name); {
 	case start >= 0:

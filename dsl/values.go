@@ -9,6 +9,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/check"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/nodes"
@@ -28,7 +29,7 @@ func (s *section) values(option string) valueCompiler {
 
 // compile takes the first of types that suits how n is written.
 func (v valueCompiler) compile(n *syntax.Node, types ...value.Type) nodes.Template {
-	switch {
+	switch v.offerValues(n, types); {
 	case n.Kind == syntax.Invalid:
 		return nil
 	case n.Kind == syntax.List:
@@ -73,27 +74,29 @@ func (v valueCompiler) scalar(n *syntax.Node, written any, types []value.Type) n
 	return nil
 }
 
-func (v valueCompiler) mismatchHint(n *syntax.Node, meant value.Type) string {
+func (v valueCompiler) mismatchHint(n *syntax.Node, meant value.Type) diag.Hint {
 	switch {
 	case meant.Date:
-		return ""
+		return diag.Hint{}
 	case meant.File:
-		return "; a flow cannot name a path: give it a file field, such as ${state.scan}, and fill that with --set scan=@PATH"
-	case meant.Kind == value.String && n.Kind != syntax.Null:
-		return "; put it in quotes"
+		return diag.Advice("; a flow cannot name a path: give it a file field, such as ${state.scan}, and fill that with --set scan=@PATH")
 	case n.Kind == syntax.Null:
-		return ""
+		return diag.Hint{}
+	case meant.Kind == value.String && n.Kind != syntax.String:
+		return diag.Replace(n.Text, `"`+n.Text+`"`, true).Saying("; put it in quotes")
+	case meant.Kind == value.String:
+		return diag.Advice("; put it in quotes")
 	case meant.Kind == value.Bool:
-		return "; write true or false"
+		return diag.Advice("; write true or false")
 	case !v.fixed && (strings.Contains(n.Text, "state.") || strings.Contains(n.Text, "vars.")):
-		return "; an expression here is written ${…}"
+		return diag.Advice("; an expression here is written ${…}")
 	default:
 		return n.MapHint()
 	}
 }
 
 func (v valueCompiler) template(n *syntax.Node, types []value.Type) nodes.Template {
-	e := v.parse(n, (*exprs.Scope).Template)
+	e := v.parse(n, true, types...)
 	if e == nil {
 		return nil
 	}
@@ -107,13 +110,17 @@ func (v valueCompiler) template(n *syntax.Node, types []value.Type) nodes.Templa
 }
 
 // parse compiles the text of n, reports its problems and records what it reads.
-func (v valueCompiler) parse(n *syntax.Node, compile func(*exprs.Scope, string) (*exprs.Expr, []exprs.Problem)) *exprs.Expr {
-	scope := v.scope
+func (v valueCompiler) parse(n *syntax.Node, isTemplate bool, wanted ...value.Type) *exprs.Expr {
+	scope, compile := v.scope, (*exprs.Scope).Compile
+	if isTemplate {
+		compile = (*exprs.Scope).Template
+	}
 	if len(v.c.List) > maxHinted {
 		scope = scope.WithoutHints()
 	}
 	var e *exprs.Expr
 	if v.c.countExpressions(n) {
+		v.c.index.Expression(inspect.Expression{Node: n, Scope: v.scope, IsTemplate: isTemplate, Wanted: wanted, Of: v.c, Arguments: v.owner.argumentsOf})
 		var problems []exprs.Problem
 		e, problems = compile(scope, n.Text)
 		v.report(n, "", v.c.withFlowHints(n.Text, problems))
@@ -124,7 +131,10 @@ func (v valueCompiler) parse(n *syntax.Node, compile func(*exprs.Scope, string) 
 		return nil
 	}
 	for _, read := range e.Reads() {
-		if v.referToRead(n, read); read.Root == "state" {
+		switch read.Root {
+		case "vars":
+			v.uses(inspect.Var, read.Field)
+		case "state":
 			before, after := strings.TrimSpace(n.Text[:read.Offset]), strings.TrimSpace(n.Text[read.Offset+read.Length:])
 			use := v.owner.use(nil, read.Field, check.Read, n.Span(read.Offset, read.Length))
 			use.Whole, use.Position = strings.HasSuffix(before, "${") && strings.HasPrefix(after, "}"), subscript(before, after)
@@ -165,7 +175,7 @@ func (v valueCompiler) report(n *syntax.Node, prefix string, problems []exprs.Pr
 		if p.Warning {
 			severity = diag.Warning
 		}
-		v.c.List = append(v.c.List, diag.Diagnostic{Pos: n.Span(p.Offset, p.Length), Severity: severity, Code: p.Code, Message: prefix + p.Message})
+		v.c.List = append(v.c.List, diag.Diagnostic{Pos: n.Span(p.Offset, p.Length), Severity: severity, Code: p.Code, Message: prefix + p.Message, Fix: p.Fix})
 	}
 }
 
@@ -198,7 +208,7 @@ func (v valueCompiler) text(n *syntax.Node, notEmpty bool) nodes.Template {
 	if !strings.Contains(n.Text, "${") {
 		return constant{n.Text}
 	}
-	e := v.parse(n, (*exprs.Scope).Template)
+	e := v.parse(n, true)
 	if e == nil {
 		return nil
 	}

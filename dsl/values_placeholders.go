@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/nodes"
 )
@@ -33,7 +34,7 @@ func (v valueCompiler) checkPlaceholders(n *syntax.Node) {
 		group := 2 + slices.IndexFunc(m[2:], func(offset int) bool { return offset >= 0 })
 		if meant := v.meantBy(n.Text[m[group]:m[group+1]]); meant != "" {
 			written := strings.TrimSpace(n.Text[m[0]:m[1]])
-			v.c.Warnf(n.Span(m[0], len(written)), "literal-placeholder", "%s is plain text here; for the value, write ${%s}", written, meant)
+			v.c.Warnf(n.Span(m[0], len(written)), "literal-placeholder", "%s is plain text here; for the value, write %s", written, diag.Replace(written, "${"+meant+"}", false))
 		}
 	}
 }

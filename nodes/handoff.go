@@ -8,14 +8,12 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/connect/toolcall"
 	"github.com/graphrun/graphrun/internal/lists"
 )
 
 // An Agent is a node to which another may hand the conversation.
 type Agent struct{ Name, Description string }
-
-// handoffPrefix begins the name of the tool that hands on to a node.
-const handoffPrefix = "transfer_to_"
 
 // handoffs are offered to a model as tools, but are answered without a call.
 type handoffs []*Tool
@@ -23,7 +21,7 @@ type handoffs []*Tool
 func handoffsTo(agents []Agent) handoffs {
 	return lists.Map(agents, func(a Agent) *Tool {
 		return &Tool{ToolSpec: ToolSpec{
-			Name: handoffPrefix + a.Name, Description: cmp.Or(a.Description, "Passes the conversation to "+a.Name+"."),
+			Name: toolcall.HandoffPrefix + a.Name, Description: cmp.Or(a.Description, "Passes the conversation to "+a.Name+"."),
 			Parameters: json.RawMessage(`{"type":"object","properties":{},"required":[],"additionalProperties":false}`),
 		}}
 	})
@@ -42,7 +40,7 @@ func (h handoffs) Tools(_ context.Context, task *engine.Task) ([]*Tool, error) {
 		return h, nil
 	}
 	return slices.DeleteFunc(slices.Clone(h), func(t *Tool) bool {
-		_, available := task.HandoffTarget(strings.TrimPrefix(t.Name, handoffPrefix))
+		_, available := task.HandoffTarget(strings.TrimPrefix(t.Name, toolcall.HandoffPrefix))
 		return !available
 	}), nil
 }
@@ -51,7 +49,7 @@ func (h handoffs) Tools(_ context.Context, task *engine.Task) ([]*Tool, error) {
 func answerHandoffs(task *engine.Task, calls []pendingCall) (handsOff bool, err error) {
 	to := ""
 	for i := range calls {
-		name, hasPrefix := strings.CutPrefix(calls[i].Name, handoffPrefix)
+		name, hasPrefix := strings.CutPrefix(calls[i].Name, toolcall.HandoffPrefix)
 		if !hasPrefix {
 			continue
 		}

@@ -133,6 +133,7 @@ func (a *app) rootCommand(onlyRun bool) *cobra.Command {
 		a.graphCommand(),
 		withoutSettings(a.nodesCommand()),
 		withoutSettings(a.schemaCommand()),
+		withoutSettings(a.lspCommand()),
 	)
 	addGroup(root, "Look after data:",
 		a.threadsCommand(),

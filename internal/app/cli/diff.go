@@ -11,6 +11,7 @@ import (
 
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/internal/app/workspace"
 	"github.com/graphrun/graphrun/internal/service"
 	"github.com/graphrun/graphrun/internal/text/phrase"
 )
@@ -53,7 +54,7 @@ func (a *app) diff(ctx context.Context, oldPath, newPath string, flags diffFlags
 	if err != nil {
 		return err
 	}
-	change, err := dsl.Diff(before, after, checkOptions())
+	change, err := dsl.Diff(before, after, workspace.CheckOptions())
 	if err != nil {
 		return err
 	}

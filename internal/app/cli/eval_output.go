@@ -71,7 +71,7 @@ func (a *app) writeEvals(cards, baseline []*scorecard.Evaluation, f *evalFlags) 
 		}
 		data, err := o.encode(written)
 		if err == nil {
-			err = writeReport(o.path, data)
+			err = replaceFile(o.path, data)
 		}
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("--%s: %w", o.flag, err))
@@ -87,8 +87,8 @@ func draftOf(path string) (*os.File, error) {
 	return os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-")
 }
 
-// writeReport replaces a file at once, so that a full disk does not destroy a baseline.
-func writeReport(path string, data []byte) error {
+// replaceFile replaces it at once, so that a full disk does not destroy what it held.
+func replaceFile(path string, data []byte) error {
 	old, err := os.Lstat(path)
 	if err != nil || !old.Mode().IsRegular() {
 		return cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, data, 0o666))

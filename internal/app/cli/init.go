@@ -15,6 +15,7 @@ import (
 
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/flows"
+	"github.com/graphrun/graphrun/internal/app/workspace"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
@@ -72,7 +73,7 @@ func (a *app) listTemplates() {
 func templateFiles(flow string) (files []string) {
 	data, _ := flows.Files.ReadFile(flow)
 	var checked inspect.Flow
-	options := checkOptions()
+	options := workspace.CheckOptions()
 	options.FS = flows.Files
 	inspect.Capture(&options, &checked)
 	dsl.Check(dsl.Source{Path: flow, Data: data}, options)

@@ -206,5 +206,5 @@ func writeJUnit(path string, results []flowtest.Result) error {
 	if err != nil {
 		return err
 	}
-	return writeReport(path, data)
+	return replaceFile(path, data)
 }

@@ -2,19 +2,15 @@ package cli
 
 import (
 	"fmt"
-	"path/filepath"
-	"runtime"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
-	"github.com/graphrun/graphrun/dsl"
-	"github.com/graphrun/graphrun/internal/app/flowtest"
+	"github.com/graphrun/graphrun/internal/app/workspace"
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/discover"
-	"github.com/graphrun/graphrun/internal/lang/inspect"
 )
 
 // findingsFormat adds the flags that choose how findings are printed.
@@ -51,91 +47,52 @@ func (a *app) validateCommand() *cobra.Command {
 		Long:  "Check flows, libraries, tests and evaluations, in files and folders. It needs no key and no network.",
 	}
 	format, strict := a.findingsFormat(cmd), cmd.Flags().Bool("strict", false, "fail on warnings too")
-	cmd.RunE = func(_ *cobra.Command, paths []string) error { return a.validate(paths, *format, *strict) }
+	fix := cmd.Flags().Bool("fix", false, "first mend the mistakes whose fix is certain, in the files")
+	cmd.RunE = func(_ *cobra.Command, paths []string) error { return a.validate(paths, *format, *strict, *fix) }
 	return cmd
 }
 
-func (a *app) validate(paths []string, format string, strict bool) error {
+func (a *app) validate(paths []string, format string, strict, fix bool) error {
 	files, err := findWithTests(paths)
 	if err != nil {
 		return err
 	}
-	all := slices.Concat(files.Flows, files.Libraries, files.Tests, files.Evals)
-	if len(all) == 0 {
+	total := len(files.Flows) + len(files.Libraries) + len(files.Tests) + len(files.Evals)
+	if total == 0 {
 		return fmt.Errorf("found no flow to check in %s", strings.Join(paths, ", "))
 	}
-	byFile, checked := make([]diag.List, len(all)), make([]inspect.Flow, len(files.Flows)+len(files.Libraries))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, path := range all {
-		group.Go(func() (err error) {
-			if discover.IsTest(path) {
-				_, byFile[i], err = flowtest.Load(path)
-				return err
-			}
-			if discover.IsEval(path) {
-				_, byFile[i], err = flowtest.LoadEval(path)
-				return err
-			}
-			source, err := dsl.Load(path)
-			if err == nil {
-				options := checkOptions()
-				inspect.Capture(&options, &checked[i])
-				byFile[i] = dsl.Check(source, options)
-			}
-			return err
-		})
+	check := workspace.Validate
+	if fix {
+		check = a.fix
 	}
-	if err := group.Wait(); err != nil {
+	findings, err := check(files)
+	if err != nil {
 		return err
 	}
-	dropStandaloneFindings(checked[:len(files.Flows)], byFile)
-	dropRepeatedFindings(byFile)
-	findings := slices.Concat(byFile...).Sorted()
-	summary := count(len(all), "file") + " checked: " + tally(findings)
+	summary := count(total, "file") + " checked: " + tally(findings)
+	if !fix && slices.ContainsFunc(findings, func(d diag.Diagnostic) bool { return d.Fix.Certain }) {
+		summary += "; --fix may mend some"
+	}
 	return a.reportFindings(findings, format, summary, findings.HasErrors() || strict && len(findings) > 0)
 }
 
-// checkOptions hide the environment: a verdict must not depend on whose machine it is.
-func checkOptions() dsl.Options { return dsl.Options{Getenv: func(string) string { return "" }} }
-
-// dropStandaloneFindings drops, for a flow that another of these runs, the findings that
-// hold only if it runs alone: its caller supplies models and values, reads its
-// results, and gives it a fresh state each time.
-func dropStandaloneFindings(flows []inspect.Flow, byFile []diag.List) {
-	aloneOnly := func(d diag.Diagnostic) bool {
-		return slices.Contains([]string{"unknown-model", "read-before-write", "unread-result", "untrimmed-messages"}, d.Code)
+// fix returns the findings that are left.
+func (a *app) fix(files discover.Files) (diag.List, error) {
+	fixed, err := workspace.Fix(files)
+	if err != nil {
+		return nil, err
 	}
-	isRun := map[string]bool{}
-	for _, flow := range flows {
-		for _, subflow := range flow.Files()[1:] {
-			isRun[filepath.Clean(subflow)] = true
+	for _, path := range slices.Sorted(maps.Keys(fixed.Contents)) {
+		if err := replaceFile(path, fixed.Contents[path]); err != nil {
+			return nil, err
 		}
-	}
-	for i, flow := range flows {
-		if isRun[flow.Files()[0]] {
-			byFile[i] = slices.DeleteFunc(byFile[i], aloneOnly)
-		}
-	}
-}
-
-// dropRepeatedFindings leaves one report of a mistake in a file that several flows share, though each may word it differently.
-func dropRepeatedFindings(byFile []diag.List) {
-	type mistake struct {
-		diag.Pos
-		code string
-	}
-	reporter := map[mistake]int{}
-	for i := range byFile {
-		byFile[i] = slices.DeleteFunc(byFile[i], func(d diag.Diagnostic) bool {
-			m := mistake{d.Pos, d.Code}
-			m.File, _ = filepath.Abs(d.File)
-			if _, reported := reporter[m]; !reported {
-				reporter[m] = i
+		for _, d := range fixed.Mended {
+			if d.File == path {
+				a.stderr.printf("%s\n", a.stderr.safe(fmt.Sprintf("%s: fixed: %s", d.Pos, d.Message)))
 			}
-			return reporter[m] != i
-		})
+		}
 	}
+	return fixed.Left, nil
 }
 
 func tally(findings diag.List) string {

@@ -56,7 +56,7 @@ func (c *Coverage) Include(path string) error {
 	if err != nil {
 		return err
 	}
-	flow, err := layoutOf(source)
+	flow, err := layoutOf(source, nil)
 	if err == nil {
 		c.instrument(flow)
 	}

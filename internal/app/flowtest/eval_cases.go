@@ -49,6 +49,7 @@ func (r *reader) caseTable(n *syntax.Node, names []string) *caseTable {
 	case n == nil || n.Kind == syntax.Invalid:
 		return nil
 	case n.Kind == syntax.String:
+		r.index.Path(n, ".csv", ".tsv", ".jsonl", ".json", ".yaml", ".yml")
 		r.caseFile(t, n, names)
 	case r.is(n, syntax.List, "`cases`, unless it names a file,"):
 		r.caseList(t, n.Items, names)
@@ -74,7 +75,11 @@ func (r *reader) caseFile(t *caseTable, n *syntax.Node, names []string) {
 		r.Errorf(n.Pos, "invalid-value", "%v", err)
 		return
 	}
-	text, err := textfile.Read(path, maxCaseBytes)
+	var text string
+	data, err := textfile.ReadFS(r.fsys, path, maxCaseBytes)
+	if err == nil {
+		text, err = textfile.Decode(data)
+	}
 	start := strings.TrimSpace(text)
 	switch bad, isEncoding := errors.AsType[*textfile.Error](err); {
 	case isEncoding:

@@ -56,7 +56,7 @@ func LoadEval(path string) (*Evaluation, diag.List, error) {
 		return nil, nil, err
 	}
 	e := &Evaluation{file: File{path: path}}
-	findings, err := e.file.read(source, discover.FlowOf(path), e.read)
+	findings, err := e.file.read(&reader{}, source, discover.FlowOf(path), e.read)
 	if err != nil || findings.HasErrors() {
 		return nil, findings, err
 	}
@@ -84,6 +84,7 @@ func (e *Evaluation) read(r *reader, root *syntax.Node) {
 	caseType := r.typeColumns(t, uses)
 	r.scope = r.scope.With("case", caseType)
 	e.scope = r.scope
+	r.indexEvaluation(root, &e.script)
 	for _, s := range e.scores {
 		s.compile(r, t)
 	}

@@ -84,7 +84,7 @@ func scoreProblems(e *exprs.Expr) []exprs.Problem {
 
 func (s *score) compile(r *reader, t *caseTable) {
 	var problems []exprs.Problem
-	if s.judge != "" {
+	if r.indexExpression(s.word, r.scope, s.judge != ""); s.judge != "" {
 		s.expr, problems = r.scope.Template(s.word.Text)
 	} else if s.expr, problems = r.scope.Compile(s.word.Text); s.expr != nil {
 		problems = append(problems, scoreProblems(s.expr)...)

@@ -139,6 +139,7 @@ func targetOf(keys []string, graph *engine.Graph) *value.Type {
 func (s *script) compile(r *reader, caseType value.Type) {
 	s.templates = map[*syntax.Node]*exprs.Expr{}
 	for _, u := range s.uses(r.flow) {
+		r.indexExpression(u.word, u.scope.With("case", caseType), true)
 		e, problems := u.compile(caseType)
 		s.templates[u.word] = e
 		r.report(u.word, problems)

@@ -13,7 +13,6 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
-	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
 // A toolRef is a declared tool, a tool of an MCP server, or with no name all of that server's.
@@ -48,7 +47,7 @@ func (r *reader) resolveTool(written string, pos diag.Pos) toolRef {
 		r.Errorf(pos, "unknown-tool", "%q could be a tool of %s or of %s; write it as SERVER/NAME", written, open[0].server, open[1].server)
 	default:
 		names := slices.Concat(r.flow.Tools, lists.Map(r.flow.Entries, func(e inspect.ToolEntry) string { return e.Name }))
-		r.Errorf(pos, "unknown-tool", "the flow has no tool %q%s", written, spell.HintOrList(written, slices.Compact(slices.Sorted(slices.Values(names))), "expected one of"))
+		r.Errorf(pos, "unknown-tool", "the flow has no tool %q%s", written, diag.Spelling(written, slices.Compact(slices.Sorted(slices.Values(names))), "expected one of"))
 	}
 	return toolRef{}
 }

@@ -213,6 +213,7 @@ func (r *reader) assertions(n *syntax.Node) (checks []check) {
 		if r.scope == nil {
 			break
 		}
+		r.indexExpression(word, r.scope, false)
 		e, problems := r.scope.Compile(word.Text)
 		if e != nil {
 			problems = append(problems, e.Fits(value.Type{Kind: value.Bool})...)
@@ -237,7 +238,7 @@ func (r *reader) assertions(n *syntax.Node) (checks []check) {
 func (r *reader) report(word *syntax.Node, problems []exprs.Problem) {
 	for _, p := range problems {
 		if !p.Warning {
-			r.List = append(r.List, diag.Diagnostic{Pos: word.Span(p.Offset, p.Length), Severity: diag.Error, Code: p.Code, Message: p.Message})
+			r.List = append(r.List, diag.Diagnostic{Pos: word.Span(p.Offset, p.Length), Severity: diag.Error, Code: p.Code, Message: p.Message, Fix: p.Fix})
 		}
 	}
 }

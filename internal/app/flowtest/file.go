@@ -5,6 +5,7 @@ package flowtest
 
 import (
 	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
+	"github.com/graphrun/graphrun/internal/text/textfile"
 )
 
 // A File is a checked test file.
@@ -70,22 +72,33 @@ func Load(path string) (*File, diag.List, error) {
 	return parse(source, discover.FlowOf(path))
 }
 
+// Check returns the findings of Load or LoadEval, for files that are read through fsys. fsys and index may be nil.
+func Check(source dsl.Source, fsys fs.FS, index *inspect.Index) (diag.List, error) {
+	e := &Evaluation{file: File{path: source.Path}}
+	r, check := &reader{fsys: fsys, index: index}, e.read
+	if discover.IsTest(source.Path) {
+		check = func(r *reader, root *syntax.Node) { r.tests(source.Path, root) }
+	}
+	return e.file.read(r, source, discover.FlowOf(source.Path), check)
+}
+
 func parse(source dsl.Source, flowPath string) (*File, diag.List, error) {
 	f := &File{path: source.Path}
-	findings, err := f.read(source, flowPath, func(r *reader, root *syntax.Node) { f.tests = r.tests(f.path, root) })
+	findings, err := f.read(&reader{}, source, flowPath, func(r *reader, root *syntax.Node) { f.tests = r.tests(f.path, root) })
 	if err != nil || findings.HasErrors() {
 		return nil, findings, err
 	}
 	return f, findings, nil
 }
 
-// read compiles the flow, and gives check a reader that knows it.
-func (f *File) read(source dsl.Source, flowPath string, check func(r *reader, root *syntax.Node)) (_ diag.List, err error) {
-	parsed, findings := syntax.Parse(f.path, source.Data)
-	r := &reader{List: findings}
-	if f.flow, err = dsl.Load(flowPath); err != nil {
+// read compiles the flow, and gives check the reader, which then knows it.
+func (f *File) read(r *reader, source dsl.Source, flowPath string, check func(r *reader, root *syntax.Node)) (_ diag.List, err error) {
+	var parsed *syntax.File
+	parsed, r.List = syntax.Parse(f.path, source.Data)
+	f.flow.Path = flowPath
+	if f.flow.Data, err = textfile.ReadFS(r.fsys, flowPath, syntax.MaxFileSize); err != nil {
 		r.Errorf(diag.Pos{File: f.path, Line: 1, Column: 1}, "unknown-file", "a test or an evaluation stands beside its flow: %v", err)
-	} else if r.flow, err = layoutOf(f.flow); err == nil {
+	} else if r.flow, err = layoutOf(f.flow, r.fsys); err == nil {
 		r.scope = assertScope(r.flow)
 	} else if flowErrors, ok := errors.AsType[diag.List](err); ok {
 		r.List = append(r.List, flowErrors...)
@@ -97,8 +110,8 @@ func (f *File) read(source dsl.Source, flowPath string, check func(r *reader, ro
 }
 
 // layoutOf compiles a flow the same way on every machine, only to look at it.
-func layoutOf(source dsl.Source) (*inspect.Layout, error) {
-	flow, err := dsl.Compile(source, dsl.Options{Offline: true, NoWarnings: true, Getenv: func(string) string { return "" }})
+func layoutOf(source dsl.Source, fsys fs.FS) (*inspect.Layout, error) {
+	flow, err := dsl.Compile(source, dsl.Options{FS: fsys, Offline: true, NoWarnings: true, Getenv: func(string) string { return "" }})
 	if err != nil {
 		return nil, err
 	}
@@ -113,6 +126,7 @@ func (r *reader) tests(path string, root *syntax.Node) (tests []*test) {
 	if !r.mapping(root, "a test file", fileOptions()) {
 		return nil
 	}
+	r.indexRecording(path)
 	lines := map[string]int{}
 	for _, n := range r.items(root, "tests") {
 		if !r.mapping(n, "a test", testOptions()) {
@@ -173,15 +187,18 @@ func (r *reader) eachField(parent *syntax.Node, key, owner string, use func(decl
 	if r.flow == nil {
 		return
 	}
-	fields := r.flow.Graph.Vars
+	fields, kind := r.flow.Graph.Vars, inspect.Var
 	if owner == "state" {
-		fields = stateFields(r.flow.Graph)
+		fields, kind = stateFields(r.flow.Graph), inspect.Field
 	}
+	r.index.OfferKeys(parent.Get(key), func() []inspect.Choice { return inspect.All(r.flow.Names, kind) })
 	names := lists.Map(fields, func(f value.Field) string { return f.Name })
 	for _, pair := range entries {
 		if i := slices.Index(names, pair.Key.Text); i < 0 {
 			r.reportUnknown(pair.Key, "unknown-field", owner+" has no field", names)
 		} else if pair.Value.Kind != syntax.Invalid {
+			r.index.Refer(r.flow.Names, kind, pair.Key)
+			r.index.OfferWhole(pair.Value, func() []inspect.Choice { return inspect.Values(fields[i].Type) })
 			if err := use(fields[i], r.valueOf(fields[i].Type, pair.Value)); err != nil {
 				r.Errorf(pair.Value.Pos, "type-mismatch", "%s.%s: %v", owner, names[i], err)
 			}
@@ -212,6 +229,7 @@ func (r *reader) turn(n *syntax.Node) *turn {
 		edits:       engine.Edits{Set: r.fields(n, "set", checkValue), Writes: r.fields(n, "input", (*engine.Field).CheckWrite)},
 		pauseBefore: r.nodeNames(n.Given("pause_before"), "a node's name"),
 	}
+	r.indexAnswers(n.Given("answers"))
 	for _, pair := range r.entries(n.Given("answers"), "`answers`") {
 		r.checkNode(pair.Key)
 		t.answers = append(t.answers, answers{pair.Key, r.texts(pair.Value, "an answer")})

@@ -15,6 +15,7 @@ import (
 // files reads the one or more paths of n, which count from the test file and may begin with @.
 func (r *reader) files(n *syntax.Node) (files []value.File) {
 	for _, item := range r.texts(n, "a file's path") {
+		r.index.Path(item)
 		file, err := r.file(item)
 		if err != nil {
 			r.Errorf(item.Pos, "unknown-file", "%v", err)

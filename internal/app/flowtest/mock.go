@@ -10,7 +10,6 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
-	"github.com/graphrun/graphrun/internal/text/spell"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -28,6 +27,7 @@ type mock struct {
 }
 
 func (r *reader) mocks(n *syntax.Node) (mocks []*mock) {
+	r.indexMocks(n)
 	for _, pair := range r.entries(n, "`mock`") {
 		m := &mock{key: pair.Key.Text, pos: pair.Key.Pos, answers: pair.Value}
 		if tool, ok := strings.CutPrefix(m.key, toolPrefix); ok {
@@ -65,7 +65,7 @@ func callsModel(g *engine.Graph, path string) bool {
 func (r *reader) toolName(written string, pos diag.Pos) string {
 	name := written[strings.Index(written, "/")+1:]
 	if r.flow != nil && !r.flow.MoreTools && !slices.Contains(r.flow.Tools, name) {
-		r.Errorf(pos, "unknown-tool", "the flow has no tool %q%s", name, spell.HintOrList(name, r.flow.Tools, "expected one of"))
+		r.Errorf(pos, "unknown-tool", "the flow has no tool %q%s", name, diag.Spelling(name, r.flow.Tools, "expected one of"))
 	}
 	return name
 }
@@ -81,7 +81,7 @@ func (r *reader) checkAnswers(n *syntax.Node) {
 		r.checkAnswers(item)
 	}
 	if kind := n.Given("kind"); kind != nil && isError(n) && !slices.Contains(grammar.ErrorKinds, kind.Text) {
-		r.Errorf(kind.Pos, "enum-value", "there is no kind of error %q%s", kind.Text, spell.HintOrList(kind.Text, grammar.ErrorKinds, "the kinds are"))
+		r.Errorf(kind.Pos, "enum-value", "there is no kind of error %q%s", kind.Text, diag.Spelling(kind.Text, grammar.ErrorKinds, "the kinds are"))
 	}
 	for _, call := range n.Given("tool_calls").OneOrMany() {
 		if r.mapping(call, "a tool call", toolCallOptions()) {

@@ -1,6 +1,7 @@
 package flowtest
 
 import (
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -19,6 +20,8 @@ import (
 // that one pass reports everything.
 type reader struct {
 	diag.List
+	fsys    fs.FS           // nil for the operating system's
+	index   *inspect.Index  // nil unless an editor asks
 	flow    *inspect.Layout // nil if it does not compile; then only the file's shape is checked
 	scope   *exprs.Scope    // of assertions
 	uploads engine.Uploads  // of the test that is being read
@@ -31,13 +34,16 @@ func (r *reader) mapping(n *syntax.Node, what string, options []nodes.Option) bo
 	if !r.is(n, syntax.Map, what) {
 		return false
 	}
+	r.index.Mapping(n, options, nil)
 	names := lists.Map(options, func(o nodes.Option) string { return o.Name })
 	var meant []string // by the unknown keys, so not reported as missing too
 	for _, pair := range r.entries(n, what) {
 		if name := pair.Key.Text; !slices.Contains(names, name) {
 			nearest, _ := spell.Nearest(name, names)
 			meant = append(meant, nearest)
-			r.reportUnknown(pair.Key, "unknown-key", what+" has no key", names)
+			if r.reportUnknown(pair.Key, "unknown-key", what+" has no key", names); n.Get(nearest) != nil {
+				r.List[len(r.List)-1].Fix = diag.Fix{} // it would be there twice
+			}
 		}
 	}
 	for _, option := range options {
@@ -109,6 +115,7 @@ func (r *reader) items(parent *syntax.Node, key string) []*syntax.Node {
 
 // nodeNames returns the nodes that a list names, all of the flow itself.
 func (r *reader) nodeNames(n *syntax.Node, what string) []string {
+	r.indexNodes(n)
 	names := []string{}
 	for _, word := range r.texts(n, what) {
 		if r.flow != nil && !slices.Contains(ownNodes(r.flow), word.Text) {
@@ -137,7 +144,7 @@ func (r *reader) checkNode(word *syntax.Node) {
 
 // reportUnknown reports a word that is none of names, with a suggestion.
 func (r *reader) reportUnknown(word *syntax.Node, code, problem string, names []string) {
-	r.Errorf(word.Pos, code, "%s %q%s", problem, word.Text, spell.HintOrList(word.Text, names, "expected one of"))
+	r.Errorf(word.Pos, code, "%s %q%s", problem, word.Text, diag.Spelling(word.Text, names, "expected one of"))
 }
 
 func ownNodes(flow *inspect.Layout) []string {

@@ -36,9 +36,13 @@ type recordedCall struct {
 	err      *mockError
 }
 
+// RecordingOf returns the path of a test file's recording, which may not exist.
+func RecordingOf(testPath string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(testPath, filepath.Ext(testPath)), ".test") + ".recording.yaml"
+}
+
 func loadRecording(testPath string) (*recording, error) {
-	stem := strings.TrimSuffix(strings.TrimSuffix(testPath, filepath.Ext(testPath)), ".test")
-	rec := &recording{path: stem + ".recording.yaml", byTest: map[string][]recordedCall{}}
+	rec := &recording{path: RecordingOf(testPath), byTest: map[string][]recordedCall{}}
 	source, err := dsl.Load(rec.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return rec, nil

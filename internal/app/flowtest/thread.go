@@ -65,7 +65,7 @@ func readThread(ctx context.Context, threads engine.Threads, options ThreadOptio
 	if err != nil {
 		return nil, err
 	}
-	layout, err := layoutOf(source)
+	layout, err := layoutOf(source, nil)
 	if err != nil {
 		return nil, err
 	}

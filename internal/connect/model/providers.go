@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/internal/connect/modelapi"
+	"github.com/graphrun/graphrun/internal/lists"
 	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
@@ -67,6 +68,9 @@ var presets = []provider{
 		dialect: dialect{schemaMode: asObject, pdfs: pdfAsText, alwaysStream: true}, // its open models think, and then only stream
 	},
 }
+
+// Providers returns what may stand before the slash in PROVIDER/NAME.
+func Providers() []string { return lists.Map(presets, func(p provider) string { return p.name }) }
 
 // KeyVariables returns the environment variables that may hold a provider's key.
 func KeyVariables() []string {

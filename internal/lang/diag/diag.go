@@ -29,6 +29,11 @@ func (p Pos) String() string {
 	}
 }
 
+// Covers reports whether a place is within p, or just after it.
+func (p Pos) Covers(at Pos) bool {
+	return p.File == at.File && p.Line == at.Line && p.Column <= at.Column && at.Column <= p.Column+p.Length
+}
+
 // Compare orders places by file, line and column.
 func Compare(a, b Pos) int {
 	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
@@ -50,6 +55,7 @@ type Diagnostic struct {
 	Code     string   `json:"code"` // stable, in kebab case
 	Message  string   `json:"message"`
 	Source   string   `json:"-"` // the text of the line
+	Fix      Fix      `json:"-"` // zero if none is known
 
 	Threads []string `json:"threads,omitempty"` // all that it concerns; Message names a few
 	Example string   `json:"example,omitempty"` // lines that show what it is about
@@ -66,12 +72,12 @@ type List []Diagnostic
 
 // Errorf adds an error.
 func (l *List) Errorf(pos Pos, code, format string, args ...any) {
-	*l = append(*l, Diagnostic{Pos: pos, Severity: Error, Code: code, Message: fmt.Sprintf(format, args...)})
+	*l = append(*l, Diagnostic{Pos: pos, Severity: Error, Code: code, Message: fmt.Sprintf(format, args...), Fix: FixAmong(args)})
 }
 
 // Warnf adds a warning.
 func (l *List) Warnf(pos Pos, code, format string, args ...any) {
-	*l = append(*l, Diagnostic{Pos: pos, Severity: Warning, Code: code, Message: fmt.Sprintf(format, args...)})
+	*l = append(*l, Diagnostic{Pos: pos, Severity: Warning, Code: code, Message: fmt.Sprintf(format, args...), Fix: FixAmong(args)})
 }
 
 // HasErrors reports whether any finding is an error.

@@ -2,9 +2,11 @@
 package discover
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,7 +40,7 @@ func Find(paths []string) (Files, error) {
 			found.Tests = append(found.Tests, path)
 		case IsEval(path):
 			found.Evals = append(found.Evals, path)
-		case looksLikeLibrary(path):
+		case isRegular(path) && looksLikeLibrary(nil, path): // a pipe gives its text once
 			found.Libraries = append(found.Libraries, path)
 		default:
 			found.Flows = append(found.Flows, path)
@@ -62,27 +64,78 @@ func Find(paths []string) (Files, error) {
 	return found, nil
 }
 
-func walk(root string, add func(path string)) error {
-	root += string(filepath.Separator) // so that a link to a folder is entered
-	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || path == root {
-			return err
-		}
-		name := entry.Name()
-		hidden := strings.HasPrefix(name, ".") || name == "node_modules"
-		switch {
-		case hidden && entry.IsDir():
-			return filepath.SkipDir
-		case hidden || entry.IsDir() || !isYAML(name):
-		case IsTest(name) && (topKeys(path)["tests"] || exists(FlowOf(path))), looksLikeEval(path),
-			!IsTest(name) && (looksLikeFlow(path) || looksLikeLibrary(path)):
+func walk(root string, add func(path string)) (err error) {
+	for path, failure := range YAMLUnder(root) {
+		if err = cmp.Or(err, failure); err == nil && KindOf(nil, path) != Other {
 			add(path)
 		}
-		return nil
-	})
+	}
+	return err
 }
 
-func isYAML(path string) bool {
+// YAMLUnder yields the YAML files at any depth that are not hidden, and the folders that cannot be read.
+func YAMLUnder(root string) iter.Seq2[string, error] {
+	root += string(filepath.Separator) // so that a link to a folder is entered
+	return func(yield func(string, error) bool) {
+		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			hidden := err == nil && path != root && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules")
+			switch {
+			case hidden && entry.IsDir():
+				return filepath.SkipDir
+			case (err != nil || !hidden && !entry.IsDir() && IsYAML(path)) && !yield(path, err):
+				return filepath.SkipAll
+			}
+			return nil
+		})
+	}
+}
+
+// A Kind is what a file is to graphrun.
+type Kind uint8
+
+// The kinds of file.
+const (
+	Other Kind = iota
+	Flow
+	Library
+	Test
+	Eval
+)
+
+// KindOf returns what a file is taken for when it is found in a folder. A nil fsys is the operating system's.
+func KindOf(fsys fs.FS, path string) Kind {
+	switch {
+	case !IsYAML(path):
+	case IsTest(path):
+		if topKeys(fsys, path)["tests"] || exists(FlowOf(path)) {
+			return Test
+		}
+	case looksLikeEval(fsys, path):
+		return Eval
+	case looksLikeFlow(fsys, path):
+		return Flow
+	case looksLikeLibrary(fsys, path):
+		return Library
+	}
+	return Other
+}
+
+// DraftKindOf is KindOf for a file that is being begun: one that is empty and named as a flow's evaluation is, or
+// one with `version: 1` and no key that a flow does not have.
+func DraftKindOf(fsys fs.FS, path string) Kind {
+	switch kind := KindOf(fsys, path); {
+	case kind != Other || !IsYAML(path):
+		return kind
+	case IsEval(path) && exists(FlowOf(path)) && hasOnly(topKeys(fsys, path), nil):
+		return Eval
+	case hasOnly(topKeys(fsys, path), grammar.Flow) && isVersion1(fsys, path):
+		return Flow
+	}
+	return Other
+}
+
+// IsYAML reports whether a file is named as YAML is.
+func IsYAML(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path)))
 }
 
@@ -90,7 +143,9 @@ func isYAML(path string) bool {
 func IsTest(path string) bool { return strings.HasSuffix(stem(path), ".test") }
 
 // IsEval reports whether path is a flow's evaluation, NAME.eval.yaml, and not itself a flow of that name.
-func IsEval(path string) bool { return strings.HasSuffix(stem(path), ".eval") && !looksLikeFlow(path) }
+func IsEval(path string) bool {
+	return strings.HasSuffix(stem(path), ".eval") && !looksLikeFlow(nil, path)
+}
 
 // FlowOf returns the flow that a test or an evaluation stands beside.
 func FlowOf(test string) string {
@@ -109,7 +164,7 @@ func Beside(flow string) (files []string) {
 		if test := stem(flow) + ".test" + extension; exists(test) {
 			files = append(files, test)
 		}
-		if eval := stem(flow) + ".eval" + extension; looksLikeEval(eval) {
+		if eval := stem(flow) + ".eval" + extension; looksLikeEval(nil, eval) {
 			files = append(files, eval)
 		}
 	}
@@ -117,15 +172,20 @@ func Beside(flow string) (files []string) {
 }
 
 // looksLikeEval asks for its keys too, since other tools name their files alike.
-func looksLikeEval(path string) bool {
-	if !IsEval(path) {
+func looksLikeEval(fsys fs.FS, path string) bool {
+	if !strings.HasSuffix(stem(path), ".eval") || looksLikeFlow(fsys, path) {
 		return false
 	}
-	keys := topKeys(path)
+	keys := topKeys(fsys, path)
 	return keys["cases"] && keys["scores"] || (keys["cases"] || keys["scores"]) && exists(FlowOf(path))
 }
 
 func stem(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
+
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
 
 func exists(path string) bool {
 	_, err := os.Stat(path)
@@ -134,33 +194,36 @@ func exists(path string) bool {
 
 // looksLikeFlow asks for two of a flow's own keys, so that a flow with one of
 // them misspelt is still checked, and a cluster's list of nodes is not.
-func looksLikeFlow(path string) bool {
-	keys := topKeys(path)
+func looksLikeFlow(fsys fs.FS, path string) bool {
+	keys := topKeys(fsys, path)
 	return keys["nodes"] && keys["edges"] || (keys["nodes"] || keys["edges"]) && (keys["version"] || keys["state"])
 }
 
 // looksLikeLibrary asks for version 1 and only a library's keys, since other tools' files have some of them.
-func looksLikeLibrary(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // a pipe gives its text once
-		return false
-	}
-	keys := topKeys(path)
+func looksLikeLibrary(fsys fs.FS, path string) bool {
+	keys := topKeys(fsys, path)
+	shares := keys["use"] || slices.ContainsFunc(grammar.Shared, func(key string) bool { return keys[key] })
+	return shares && hasOnly(keys, grammar.Library) && isVersion1(fsys, path)
+}
+
+func hasOnly(keys map[string]bool, options []nodes.Option) bool {
 	for key := range keys {
-		if !strings.HasPrefix(key, "x-") && !slices.ContainsFunc(grammar.Library, func(o nodes.Option) bool { return o.Name == key }) {
+		if !strings.HasPrefix(key, "x-") && !slices.ContainsFunc(options, func(o nodes.Option) bool { return o.Name == key }) {
 			return false
 		}
 	}
-	if !keys["use"] && !slices.ContainsFunc(grammar.Shared, func(key string) bool { return keys[key] }) {
-		return false
-	}
-	data, _ := textfile.ReadBytes(path, syntax.MaxFileSize)
+	return true
+}
+
+func isVersion1(fsys fs.FS, path string) bool {
+	data, _ := textfile.ReadFS(fsys, path, syntax.MaxFileSize)
 	file, _ := syntax.Parse(path, data)
 	return file.Root.Get("version").Value() == 1
 }
 
 // topKeys reads the text, not the YAML, because a broken flow is still a flow.
-func topKeys(path string) map[string]bool {
-	data, _ := textfile.ReadBytes(path, syntax.MaxFileSize)
+func topKeys(fsys fs.FS, path string) map[string]bool {
+	data, _ := textfile.ReadFS(fsys, path, syntax.MaxFileSize)
 	text, err := textfile.Decode(data)
 	if err != nil {
 		text = string(data)

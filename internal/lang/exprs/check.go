@@ -1,13 +1,14 @@
 package exprs
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
 
-	"github.com/graphrun/graphrun/internal/text/spell"
+	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
 // A checker infers the type of every node of one expression. It reports only
@@ -201,38 +202,35 @@ func (c *checker) identifier(n *ast.IdentifierNode) *typ {
 	return entry.typ
 }
 
-func (c *checker) nameHint(name string) string {
+func (c *checker) nameHint(name string) diag.Hint {
 	switch strings.ToLower(name) {
 	case "none", "null", "nil", "undefined":
-		return "; write null"
+		return diag.Replace(name, "null", !strings.EqualFold(name, "none")).After("; write ")
 	case "true", "yes":
-		return "; write true"
+		return diag.Replace(name, "true", strings.EqualFold(name, "true")).After("; write ")
 	case "false", "no":
-		return "; write false"
+		return diag.Replace(name, "false", strings.EqualFold(name, "false")).After("; write ")
 	case "config", "configurable", "context", "runtime":
-		return "; what a run is given is declared under `vars`, and read as vars.NAME; its thread and user are run.thread and run.user"
+		return diag.Advice("; what a run is given is declared under `vars`, and read as vars.NAME; its thread and user are run.thread and run.user")
 	}
 	names := c.scope.names()
 	for _, root := range slices.Backward(names) {
 		if t := c.scope.find(root).typ; t.kind == kindObject && t.field(name) != nil {
-			return fmt.Sprintf("; did you mean %q?", root+"."+name)
+			return diag.DidYouMean(name, root+"."+name, false)
 		}
 	}
 	if n := len(c.loops); n > 0 {
 		if t := c.loops[n-1].element; t.kind == kindObject && t.field(name) != nil {
-			return fmt.Sprintf("; did you mean %q?", "."+name)
+			return diag.DidYouMean(name, "."+name, false)
 		}
 	}
 	if _, isFunction := functions()[name]; isFunction {
-		return fmt.Sprintf("; it is a function, so write %s(…)", name)
+		return diag.Advice(fmt.Sprintf("; it is a function, so write %s(…)", name))
 	}
 	for _, l := range c.locals {
 		names = append(names, l.name)
 	}
-	if hint := spell.Hint(name, names); hint != "" {
-		return hint
-	}
-	return "; if it is text, put it in quotes"
+	return cmp.Or(diag.Spelling(name, names, ""), diag.Advice("; if it is text, put it in quotes"))
 }
 
 func (c *checker) pointer(n *ast.PointerNode) *typ {

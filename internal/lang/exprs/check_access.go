@@ -6,7 +6,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
-	"github.com/graphrun/graphrun/internal/text/spell"
+	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
 func (c *checker) member(n *ast.MemberNode) *typ {
@@ -57,7 +57,7 @@ func isOptional(n ast.Node) bool {
 	}
 }
 
-// noteField records which field of a root is read, and which member of that field.
+// noteField records which field of a root is read.
 func (c *checker) noteField(n *ast.MemberNode, name *ast.StringNode) {
 	if read, isRoot := c.roots[n.Node]; isRoot {
 		read.Field = name.Value
@@ -66,10 +66,6 @@ func (c *checker) noteField(n *ast.MemberNode, name *ast.StringNode) {
 			end = c.source.span(n).to
 		}
 		c.roots[n.Node] = read.at(span{read.Offset, end})
-	} else if inner, ok := n.Node.(*ast.MemberNode); ok && c.roots[inner.Node].Field != "" {
-		read = c.roots[inner.Node]
-		read.Member = name.Value
-		c.roots[inner.Node] = read
 	}
 }
 
@@ -93,15 +89,15 @@ func (c *checker) field(n *ast.MemberNode, base *typ, name *ast.StringNode) *typ
 func (c *checker) unknownField(owner ast.Node, t *typ, name *ast.StringNode) *typ {
 	const maxListed = 8
 	names := t.shape.fields().names
-	hint := ""
+	var hint diag.Hint
 	if !c.scope.noHints && len(c.problems) < maxProblems {
-		hint = spell.Hint(name.Value, names)
+		hint = diag.Spelling(name.Value, names, "")
 	}
 	if c.path(owner) == "run.visits" {
 		return c.reportToken(name, codeUnknownNode, "there is no node %q%s", name.Value, hint)
 	}
-	if hint == "" && len(names) > 0 && len(names) <= maxListed {
-		hint = "; it has " + strings.Join(names, ", ")
+	if hint.Text == "" && len(names) > 0 && len(names) <= maxListed {
+		hint.Text = "; it has " + strings.Join(names, ", ")
 	}
 	subject := c.quote(owner)
 	if _, isElement := owner.(*ast.PointerNode); isElement {

@@ -9,7 +9,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/builtin"
 
-	"github.com/graphrun/graphrun/internal/text/spell"
+	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
 func (c *checker) builtin(n *ast.BuiltinNode) *typ {
@@ -65,15 +65,15 @@ func (c *checker) function(n ast.Node, name string, args []ast.Node) *typ {
 	return c.apply(n, name, f, args)
 }
 
-func functionHint(name string) string {
+func functionHint(name string) diag.Hint {
 	fromOtherLanguages := map[string]string{
 		"length": "len", "size": "len", "str": "string", "toString": "string", "number": "float", "parseFloat": "float",
 		"strip": "trim", "toLowerCase": "lower", "toUpperCase": "upper", "append": "concat", "push": "concat", "json": "toJSON",
 	}
 	if ours, known := fromOtherLanguages[name]; known {
-		return fmt.Sprintf("; did you mean %q?", ours)
+		return diag.DidYouMean(name, ours, false)
 	}
-	return spell.Hint(name, slices.AppendSeq(slices.Clone(builtin.Names), maps.Keys(functions())))
+	return diag.Spelling(name, functionNames(), "")
 }
 
 func (c *checker) apply(n ast.Node, name string, f function, args []ast.Node) *typ {
@@ -159,19 +159,19 @@ func (c *checker) method(n *ast.CallNode, callee *ast.MemberNode) *typ {
 	return c.reportToken(n, codeUnknownFunction, "%s has no method %q%s", base, name, methodHint(base, name, c.quote(callee.Node)))
 }
 
-func methodHint(base *typ, name, text string) string {
+func methodHint(base *typ, name, text string) diag.Hint {
 	if base.is(kindTime | kindDuration) {
-		return spell.Hint(name, slices.Collect(maps.Keys(methods())))
+		return diag.Spelling(name, slices.Collect(maps.Keys(methods())), "")
 	}
 	if _, isBuiltin := builtin.Index[name]; isBuiltin {
-		return fmt.Sprintf("; write %s(%s, …) or %[2]s | %[1]s(…)", name, text)
+		return diag.Advice(fmt.Sprintf("; write %s(%s, …) or %[2]s | %[1]s(…)", name, text))
 	}
 	for _, operator := range []string{"contains", "startsWith", "endsWith", "matches"} {
 		if strings.EqualFold(name, operator) || name == "includes" {
-			return fmt.Sprintf(`; write %s %s "…"`, text, operator)
+			return diag.Advice(fmt.Sprintf(`; write %s %s "…"`, text, operator))
 		}
 	}
-	return functionHint(name)
+	return diag.Advice(functionHint(name).Text) // it is no method either
 }
 
 // loop checks a function that runs a predicate over a list.

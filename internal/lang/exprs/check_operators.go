@@ -1,6 +1,7 @@
 package exprs
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -9,7 +10,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"github.com/graphrun/graphrun/engine/value"
-	"github.com/graphrun/graphrun/internal/text/spell"
+	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
 func (c *checker) unary(n *ast.UnaryNode) *typ {
@@ -114,14 +115,9 @@ func allows(enum []any, v any) bool {
 	return slices.ContainsFunc(enum, func(allowed any) bool { return equal(allowed, v) })
 }
 
-func enumHint(enum []any, v any) string {
+func enumHint(enum []any, v any) diag.Hint {
 	names := collect(enum, value.Text)
-	if word, isText := v.(string); isText {
-		if hint := spell.Hint(word, names); hint != "" {
-			return hint
-		}
-	}
-	return "; the values are " + shorten(strings.Join(names, ", "), maxMessage)
+	return cmp.Or(diag.Spelling(as[string](v), names, ""), diag.Advice("; the values are "+shorten(strings.Join(names, ", "), maxMessage)))
 }
 
 // outcomes returns the nodes whose value n may pass on unchanged, such as the branches

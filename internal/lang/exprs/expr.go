@@ -36,7 +36,6 @@ type Env interface {
 // if the root is used whole, or indexed by a computed key.
 type Read struct {
 	Root, Field    string
-	Member         string // the fixed key after Field, if any; it is not within Length
 	Offset, Length int
 }
 
@@ -67,14 +66,20 @@ func (s *Scope) Compile(text string) (*Expr, []Problem) {
 	return &Expr{single: p, typ: p.types[p.tree], length: len(text)}, problems
 }
 
+func (s *Scope) check(src *source, tree ast.Node) *checker {
+	p := &program{source: src, tree: tree, types: map[ast.Node]*typ{}, roots: map[ast.Node]Read{}}
+	c := &checker{program: p, scope: s, notNull: s.assumed(), facts: map[ast.Node]nullFacts{}, paths: map[ast.Node]string{}}
+	p.records = c.check(tree).records()
+	return c
+}
+
 func (s *Scope) compile(src *source) (*program, []Problem) {
 	tree, problem := src.parse()
 	if tree == nil {
 		return nil, []Problem{problem}
 	}
-	p := &program{source: src, tree: tree, types: map[ast.Node]*typ{}, roots: map[ast.Node]Read{}}
-	c := checker{program: p, scope: s, notNull: s.assumed(), facts: map[ast.Node]nullFacts{}, paths: map[ast.Node]string{}}
-	p.records = c.check(tree).records()
+	c := s.check(src, tree)
+	p := c.program
 	switch {
 	case c.exhausted():
 		return nil, []Problem{src.tooLarge()}
@@ -162,7 +167,7 @@ func NewScope() *Scope { return &Scope{} }
 // With declares a name. An object's fields are indexed on first use, so declare
 // a large one once and derive other scopes from the result.
 func (s *Scope) With(name string, t value.Type) *Scope {
-	return &Scope{parent: s, name: name, typ: declared(t)}
+	return &Scope{parent: s, name: name, typ: declared(t, name)}
 }
 
 // WithElement declares name as one element of the list that of yields. If of is

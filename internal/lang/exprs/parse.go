@@ -13,6 +13,8 @@ import (
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/parser/lexer"
 	"golang.org/x/text/width"
+
+	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
 // parse returns the tree of an expression, or else the first syntax error.
@@ -37,7 +39,9 @@ func (s *source) parse() (ast.Node, Problem) {
 		return nil, s.tooLarge()
 	}
 	at, message := s.explain(cause)
-	return nil, newProblem(at, codeSyntax, "%s", message)
+	problem := newProblem(at, codeSyntax, "%s", message)
+	problem.Fix = s.fixAt(at)
+	return nil, problem
 }
 
 // parseTree guards against the parser, which panics on some input such as "(;".
@@ -117,9 +121,26 @@ func (s *source) numberBefore(where file.Location) span {
 	return s.whole()
 }
 
+// fixAt returns what the token at a syntax error stands for on another keyboard or in another language.
+func (s *source) fixAt(at span) diag.Fix {
+	word, before, after := s.slice(at), s.text[:at.from-s.offset], s.text[at.to-s.offset:]
+	meant := cmp.Or(map[string]string{
+		"=": "==", "AND": "and", "OR": "or", "≥": ">=", "≤": "<=", "≠": "!=",
+		"startswith": "startsWith", "starts_with": "startsWith", "endswith": "endsWith", "ends_with": "endsWith",
+	}[word], narrow(word))
+	if meant == word || utf8.RuneCountInString(word) > 1 && meant == narrow(word) || strings.HasSuffix(before, "=") || strings.HasPrefix(after, ">") || strings.HasPrefix(after, "<") {
+		return diag.Fix{}
+	}
+	// Other characters may change how YAML reads the value.
+	return diag.Fix{Old: word, New: meant, Certain: !strings.ContainsAny(meant, `:#,?[]{}"'`)}
+}
+
+func narrow(text string) string {
+	return cmp.Or(map[string]string{"。": ".", "、": ",", "【": "[", "】": "]"}[text], width.Fold.String(text))
+}
+
 func explainCharacter(character string) string {
-	chinese := map[string]string{"。": ".", "、": ",", "【": "[", "】": "]"}
-	switch plain := cmp.Or(chinese[character], width.Fold.String(character)); {
+	switch plain := narrow(character); {
 	case character == "":
 		return "unexpected character"
 	case strings.ContainsAny(character, "“”‘’「」『』"):

@@ -29,12 +29,12 @@ var (
 		{"tool_call_id", textType, func(r any) any { return r.(value.Message).ToolCallID }},
 		{"sources", listOf(textType), func(r any) any { return boxed(r.(value.Message).Sources) }},
 		{"created_at", timeType, func(r any) any { return r.(value.Message).CreatedAt }},
-		{"author", textType, func(r any) any { return r.(value.Message).Author }},
+		{"author", &typ{kind: kindText, origin: "message.author"}, func(r any) any { return r.(value.Message).Author }},
 		{"files", listOf(fileType), func(r any) any { return value.FileList(r.(value.Message).Files) }},
 	}
 	toolCallFields = []recordField{
 		{"id", textType, func(r any) any { return r.(value.ToolCall).ID }},
-		{"name", textType, func(r any) any { return r.(value.ToolCall).Name }},
+		{"name", &typ{kind: kindText, origin: "tool_call.name"}, func(r any) any { return r.(value.ToolCall).Name }},
 		{"args", mapOf(anyType), func(r any) any { return nonNil(r.(value.ToolCall).Args) }},
 	}
 	documentFields = []recordField{

@@ -10,6 +10,8 @@ import (
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser/lexer"
+
+	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
 // A source is the text of one expression. It finds the bytes that a whole node covers,
@@ -134,6 +136,7 @@ type Problem struct {
 	Offset, Length int
 	Code, Message  string
 	Warning        bool
+	Fix            diag.Fix
 }
 
 const (
@@ -160,6 +163,7 @@ func newProblem(at span, code, format string, args ...any) Problem {
 	return Problem{
 		Offset: at.from, Length: at.to - at.from,
 		Code: code, Message: fmt.Sprintf(format, args...), Warning: code == codeNullable || code == codeNeverNull,
+		Fix: diag.FixAmong(args),
 	}
 }
 

@@ -1,6 +1,7 @@
 package exprs
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
@@ -17,32 +18,21 @@ func (s *Scope) Template(text string) (*Expr, []Problem) {
 	var (
 		parts    []part
 		problems []Problem
-		literal  strings.Builder
+		at       int
 	)
-	for at := 0; ; {
-		before, _, found := strings.Cut(text[at:], "${")
-		if !found {
-			parts = append(parts, part{text: literal.String() + before})
-			break
+	literal := func(end int) string { return strings.ReplaceAll(text[at:end], "$${", "${") }
+	for src, closed := range sourcesIn(text) {
+		if !closed {
+			return nil, append(problems, unclosed(text, src.offset))
 		}
-		start := at + len(before) + len("${")
-		if unescaped, isEscape := strings.CutSuffix(before, "$"); isEscape {
-			literal.WriteString(unescaped + "${")
-			at = start
-			continue
-		}
-		length := expressionLength(text[start:])
-		if length < 0 {
-			return nil, append(problems, unclosed(text, start))
-		}
-		p, own := s.embedded(&source{text: text[start : start+length], offset: start})
+		p, own := s.embedded(src)
 		if problems = append(problems, own...); p == nil && len(problems) >= maxProblems {
 			return nil, problems
 		}
-		parts = append(parts, part{text: literal.String() + before, program: p})
-		literal.Reset()
-		at = start + length + len("}")
+		parts = append(parts, part{text: literal(src.offset - len("${")), program: p})
+		at = src.whole().to + len("}")
 	}
+	parts = append(parts, part{text: literal(len(text))})
 	switch {
 	case hasError(problems):
 		return nil, problems
@@ -51,6 +41,30 @@ func (s *Scope) Template(text string) (*Expr, []Problem) {
 		return &Expr{single: p, typ: p.types[p.tree], length: len(text)}, problems
 	default:
 		return &Expr{parts: parts, typ: textType, length: len(text)}, problems
+	}
+}
+
+// sourcesIn yields each expression of a template, and whether a brace ends it. One that has none takes the rest.
+func sourcesIn(text string) iter.Seq2[*source, bool] {
+	return func(yield func(*source, bool) bool) {
+		for at := 0; ; {
+			before, rest, found := strings.Cut(text[at:], "${")
+			if !found {
+				return
+			}
+			if at = len(text) - len(rest); strings.HasSuffix(before, "$") {
+				continue
+			}
+			length := expressionLength(rest)
+			if length < 0 {
+				yield(&source{text: rest, offset: at}, false)
+				return
+			}
+			if !yield(&source{text: rest[:length], offset: at}, true) {
+				return
+			}
+			at += length + len("}")
+		}
 	}
 }
 

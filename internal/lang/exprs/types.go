@@ -18,6 +18,7 @@ type typ struct {
 	shape    *shape   // of an object
 	notNull  []string // nullable fields that a filter has shown not to be null
 	size     int      // parts that were inferred, not declared
+	origin   string   // the path under which it was declared, without subscripts
 }
 
 // A shape is the fields of an object.
@@ -93,25 +94,25 @@ var flowKinds = [...]struct{ read, written kind }{
 }
 
 // declared converts a flow's type. An object's fields are converted on first use.
-func declared(t value.Type) *typ {
-	result := &typ{kind: flowKinds[t.Kind].read, nullable: t.Nullable, date: t.Date, enum: t.Enum}
+func declared(t value.Type, origin string) *typ {
+	result := &typ{kind: flowKinds[t.Kind].read, nullable: t.Nullable, date: t.Date, enum: t.Enum, origin: origin}
 	switch t.Kind {
 	case value.Any:
 		return anyType
 	case value.List, value.Map:
-		result.elem = declared(*t.Elem)
+		result.elem = declared(*t.Elem, origin)
 	case value.Object:
-		result.shape = declaredShape(t)
+		result.shape = declaredShape(t, origin)
 	case value.Messages, value.Documents, value.Memories:
 		result.elem = recordTypes()[t.Kind]
 	}
 	return result
 }
 
-func declaredShape(t value.Type) *shape {
+func declaredShape(t value.Type, origin string) *shape {
 	return &shape{declared: &t, fields: sync.OnceValue(func() (fields fieldSet) {
 		for _, f := range t.Fields {
-			fields.set(f.Name, declared(f.Type))
+			fields.set(f.Name, declared(f.Type, origin+"."+f.Name))
 		}
 		return fields
 	})}

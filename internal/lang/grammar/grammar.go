@@ -119,6 +119,9 @@ var SimpleTypes = []value.Type{
 	{Kind: value.Messages}, {Kind: value.Documents}, {Kind: value.Memories},
 }
 
+// UsualCollections are the lists and maps that an editor offers.
+var UsualCollections = []string{"list<string>", "list<object>", "map<string>", "map<any>"}
+
 // ForeignTypes are what other languages call our types. No entry of types may have such a name.
 var ForeignTypes = map[string]string{
 	"str": "string", "text": "string", "integer": "int", "float": "number", "double": "number", "boolean": "bool",

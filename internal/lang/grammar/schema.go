@@ -58,7 +58,7 @@ func declarationsSchema(options []nodes.Option) schema {
 // typeSchema lists the usual types for completion. A pattern cannot count brackets
 // or know the entries of types, so it lets through some that are wrong.
 func typeSchema() schema {
-	usual := schema{"enum": append(lists.Map(SimpleTypes, value.Type.String), "list<string>", "list<object>", "map<string>", "map<any>")}
+	usual := schema{"enum": append(lists.Map(SimpleTypes, value.Type.String), UsualCollections...)}
 	holding := func(name string) string { return `^\s*((list|map)<\s*)*(` + name + `)(\s*>)*\s*$` }
 	foreign := schema{"pattern": holding(strings.Join(slices.Sorted(maps.Keys(ForeignTypes)), "|"))}
 	return usual.or(types("string").with(schema{"pattern": holding(`[^<>\[\]\s]+`), "not": foreign}))

@@ -13,8 +13,6 @@ type Flow interface {
 	// Files returns the flow's own path, then those of the files that it includes or
 	// runs, at any depth. They may be missing.
 	Files() []string
-	// References returns the resolved names of all those files, ordered by Use.
-	References() []Reference
 	// Layout returns where the parts of the flow and of its subflows were written.
 	Layout() *Layout
 	// Knowledge returns the knowledge bases by name.
@@ -47,6 +45,7 @@ func Of(flow interface{ inspected() Flow }) Flow { return flow.inspected() }
 type Hook struct {
 	result *Flow
 	server ServerRule
+	index  *Index
 }
 
 // A ServerRule says whether an MCP server is left out, as it is under test. If it is, a model is offered some of its
@@ -65,6 +64,12 @@ func (h *Hook) slot() *Hook { return h }
 // flow in result. Unlike Of, it also works for a flow that has errors.
 func Capture(options interface{ slot() *Hook }, result *Flow) { options.slot().result = result }
 
+// SetIndex takes a *dsl.Options, and makes the compiler fill in an index.
+func SetIndex(options interface{ slot() *Hook }, index *Index) { options.slot().index = index }
+
+// IndexOf returns nil if none was set.
+func IndexOf(h Hook) *Index { return h.index }
+
 // Deliver stores the flow where Capture asked for it, if it did.
 func Deliver(h Hook, flow Flow) {
 	if h.result != nil {
@@ -72,39 +77,11 @@ func Deliver(h Hook, flow Flow) {
 	}
 }
 
-// A Kind is the sort of thing that a name stands for.
-type Kind uint8
-
-// The kinds of name.
-const (
-	Field Kind = iota
-	Var
-	Node
-	Model
-	Knowledge
-	Tool
-	Subflow
-	Type
-)
-
-// A Reference is one use of a name that the compiler resolved.
-type Reference struct {
-	Kind Kind
-	// Implicit says that the name comes from a default or an expansion. Use is
-	// then the place of the mapping that implies it.
-	Implicit bool
-	Name     string // as declared: a subflow's path, and for a tool of an MCP server its entry
-	Node     string // the node that uses it, if any
-	Use      diag.Pos
-	// Declaration is the key that declares the name, or the start of a subflow's
-	// file. It is zero for a model or a knowledge base that only dsl.Options supplies.
-	Declaration diag.Pos
-}
-
 // A Layout ties a graph to the file that it was compiled from.
 type Layout struct {
 	Path  string
 	Graph *engine.Graph
+	Names Names
 	// The lines of the graph's nodes, edges and intercepts, in the graph's order.
 	NodeLines, EdgeLines, InterceptLines []int
 

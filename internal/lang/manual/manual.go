@@ -68,14 +68,14 @@ func commonOptions(pages []Page) []Option {
 func flatten(prefix string, options []nodes.Option) []Option {
 	list := []Option{}
 	for _, o := range options {
-		list = append(list, Option{prefix + o.Name, takes(o), o.Required, o.Default, o.Description})
+		list = append(list, Option{prefix + o.Name, Takes(o), o.Required, o.Default, o.Description})
 		list = append(list, flatten(prefix+o.Name+".", o.Options)...)
 	}
 	return list
 }
 
-// takes says how an option is written.
-func takes(o nodes.Option) string {
+// Takes says how an option is written.
+func Takes(o nodes.Option) string {
 	switch o.Kind {
 	case nodes.Text:
 		return "text"
@@ -176,4 +176,15 @@ func (o Option) need() string {
 	default:
 		return ""
 	}
+}
+
+// Explain returns an option's manual, as Markdown.
+func Explain(o nodes.Option) string {
+	text := fmt.Sprintf("`%s`: %s\n\n%s", o.Name, Takes(o), o.Description)
+	if o.Required {
+		text += "\n\nRequired."
+	} else if o.Default != nil {
+		text += "\n\nBy default `" + value.Text(o.Default) + "`."
+	}
+	return text
 }

@@ -178,7 +178,7 @@ func isStandardTag(tag string, y *yaml.Node) bool {
 func (b *builder) scalar(n *Node, y *yaml.Node, at int, tag string) {
 	style := y.Style &^ yaml.TaggedStyle
 	n.Kind, n.Text = String, unmask(y.Value, style == yaml.DoubleQuotedStyle)
-	n.written = &written{source: b.text[at:], style: style}
+	n.written = &written{source: b.text[at:], style: style, inFlow: b.inFlow}
 	end := at + len(n.Text)
 	switch {
 	case style&quotedStyles != 0:
@@ -197,7 +197,7 @@ func (b *builder) scalar(n *Node, y *yaml.Node, at int, tag string) {
 		return
 	}
 	if n.Kind, _ = resolve(n.Text); n.Kind == Invalid {
-		b.found.Errorf(n.Pos, codeLimit, "this number does not fit in 64 bits; if it is text, %s", quoteIt(n.Text))
+		b.found.Errorf(n.Pos, codeLimit, "this number does not fit in 64 bits; if it is text, %s", b.quoteIt(at, n.Text, false))
 	} else if b.misread(n, end) {
 		n.Kind = Invalid
 	}

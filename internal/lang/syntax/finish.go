@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/internal/lang/diag"
-	"github.com/graphrun/graphrun/internal/text/spell"
 )
 
 // maxShown is the length, in bytes, of the longest line that a finding quotes.
@@ -122,7 +121,7 @@ func (f *File) CheckIgnores() (findings diag.List) {
 			code := list[:strings.IndexAny(list+" ", " \t,，")]
 			if code != "" && !slices.Contains(diag.WarningCodes(), code) {
 				findings.Warnf(f.source.pos(end-len(list), code), codeIgnore,
-					"no warning has the code %q, and errors cannot be silenced%s", code, spell.Hint(code, diag.WarningCodes()))
+					"no warning has the code %q, and errors cannot be silenced%s", code, diag.Spelling(code, diag.WarningCodes(), ""))
 			}
 			list = trimBlanks(list[len(code):])
 			more = strings.IndexFunc(list, isComma) == 0

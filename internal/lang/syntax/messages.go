@@ -15,19 +15,37 @@ const (
 	tooDeep         = "lists and mappings are nested more than %d levels deep"
 	tooManyFindings = "the rest of the file was not checked, after %d findings"
 	templateHint    = `text that starts with "{" needs quotes, and a template is written ${name}`
-	flowFix         = "put it in quotes, or write one entry on each line, without the brackets"
 )
 
-// quoteIt returns the fix for a value that YAML cannot take unquoted.
-func quoteIt(value string) string {
+// quoteIt returns the fix for a value that YAML cannot take unquoted, and that reaches an offset.
+func (p *parser) quoteIt(at int, value string, certain bool) diag.Hint {
 	const maxShown = 80
+	hint := diag.Replace(value, quoted(value), certain).After("put it in quotes: ")
+	if p.goesOnBelow(p.lineOf(at)) {
+		hint.Fix = diag.Fix{}
+	}
 	if utf8.RuneCountInString(value) > maxShown || strings.Contains(value, "\n") {
-		return `put the whole value in single quotes, or on the lines below a "|"`
+		return hint.Saying(`put the whole value in single quotes, or on the lines below a "|"`)
 	}
+	return hint
+}
+
+// quoteInFlow is quoteIt for the value around an offset inside [ ] or { }.
+func (p *parser) quoteInFlow(at int) diag.Hint {
+	const advice = "put it in quotes, or write one entry on each line, without the brackets"
+	number := p.lineOf(at)
+	value, closed := plainAround(p.line(number), at-p.starts[number-1])
+	if !closed {
+		return diag.Advice(advice)
+	}
+	return diag.Replace(value, quoted(value), true).Saying(advice)
+}
+
+func quoted(value string) string {
 	if strings.Contains(value, "'") && !strings.ContainsAny(value, `"\`) {
-		return `put it in quotes: "` + value + `"`
+		return `"` + value + `"`
 	}
-	return "put it in quotes: '" + strings.ReplaceAll(value, "'", "''") + "'"
+	return "'" + strings.ReplaceAll(value, "'", "''") + "'"
 }
 
 // valueAt returns the unquoted value at an offset, up to its line's end or a true comment.
@@ -49,30 +67,40 @@ func (p *parser) reportTag(at int) {
 		return
 	}
 	p.found.Errorf(p.pos(at, value), codeTag,
-		`YAML reads a leading "!" as a tag, not as negation or text; write "not" in its place, or %s`, quoteIt(value))
+		`YAML reads a leading "!" as a tag, not as negation or text; write "not" in its place, or %s`,
+		p.quoteIt(at, value, strings.HasPrefix(value, "! ") || strings.ContainsAny(strings.Fields(value)[0], ".(")))
 }
 
 func (p *parser) reportCut(hash int, whole string) {
-	p.found.Errorf(p.pos(hash, p.rest(hash)), codeComment, `" #" starts a YAML comment, which cuts the value short; %s`, quoteIt(whole))
+	p.found.Errorf(p.pos(hash, p.rest(hash)), codeComment, `" #" starts a YAML comment, which cuts the value short; %s`, p.quoteIt(hash, whole, true))
 }
 
 func (p *parser) reportColon(at int) {
 	value := p.valueAt(at)
-	p.found.Errorf(p.pos(at, value), codeQuotes, `YAML takes the ":" in this value for the end of a key; %s`, quoteIt(value))
+	first, _, _ := strings.Cut(value, ":")
+	// In "type: llm" or "llm prompt: x", a line break may be what is missing.
+	words := strings.Fields(first)
+	mayBeKey := len(words) > 0 && len(words) <= 2 && isOptionName(words[0]) && isOptionName(words[len(words)-1])
+	p.found.Errorf(p.pos(at, value), codeQuotes, `YAML takes the ":" in this value for the end of a key; %s`, p.quoteIt(at, value, !mayBeKey))
 }
 
 func (p *parser) reportCurlyQuotes(pos diag.Pos, value string) {
 	p.found.Errorf(pos, codePunctuation,
-		`curly quotes do not quote in YAML; use straight ones (" or '), or, if they belong to the text, %s`, quoteIt(value))
+		`curly quotes do not quote in YAML; use straight ones (" or '), or, if they belong to the text, %s`,
+		diag.Replace(value, quoted(strings.Trim(value, "“”„＂‘’＇\"'")), false).Saying(p.quoteIt(p.starts[pos.Line-1], value, false).Text))
 }
 
 func (p *parser) reportWideColon(at int) {
-	p.found.Errorf(p.pos(at, ""), codePunctuation,
-		`a full-width colon "：" does not end a key; write ": " with an ASCII colon and a space, or quote the line if it is text`)
+	colon := ": "
+	if startsWord(p.rest(at+len("：")), "") {
+		colon = ":"
+	}
+	p.found.Errorf(p.pos(at, ""), codePunctuation, `a full-width colon "：" does not end a key; write %s with an ASCII colon and a space, or quote the line if it is text`,
+		diag.Replace("：", colon, true).Saying(`": "`))
 }
 
 func (p *parser) reportTightColon(at int) {
-	p.found.Errorf(p.pos(at, ""), codeSyntax, `the ":" after a key needs a space after it`)
+	p.found.Errorf(p.pos(at, ""), codeSyntax, `the ":" after a key needs %s`, diag.Replace(":", ": ", true).Saying("a space after it"))
 }
 
 // reportOddSpace reports a tab or a look-alike of a space, where only a space will do.

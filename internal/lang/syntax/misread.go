@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
 // This file finds text that yaml.v3 accepts, but reads differently from what the author meant.
@@ -28,7 +30,7 @@ func (b *builder) misread(n *Node, end int) bool {
 	case len(comment) < 2 || strings.Contains(comment, ignoreDirective):
 	case n.Text == "" && !strings.ContainsAny(comment[1:2], " \t#"), n.Kind == String && at == end+1 && unicode.IsDigit(rune(comment[1])):
 		b.found.Warnf(b.pos(at, comment), codeComment,
-			`" #" starts a comment, so this is not part of the value; to keep it, %s; for a comment, put a space after the "#"`, quoteIt(whole))
+			`" #" starts a comment, so this is not part of the value; to keep it, %s; for a comment, put a space after the "#"`, b.quoteIt(at, whole, false))
 	}
 	return false
 }
@@ -122,7 +124,7 @@ func (b *builder) cutAtComma(n *Node) bool {
 	if !unquoted || !strings.HasPrefix(after, ",") || !isUnfinished(n.Text) {
 		return false
 	}
-	b.found.Errorf(n.Pos, codeQuotes, "inside [ ] or { } a comma ends the value, which leaves only %q; %s", n.Text, flowFix)
+	b.found.Errorf(n.Pos, codeQuotes, "inside [ ] or { } a comma ends the value, which leaves only %q; %s", n.Text, b.quoteInFlow(len(b.text)-len(n.written.source)))
 	return true
 }
 
@@ -134,24 +136,24 @@ func (b *builder) checkWideComma(list *Node) {
 	for _, item := range list.Items {
 		_, unquoted := item.unquoted()
 		if at := strings.IndexAny(item.Text, "，、"); unquoted && at >= 0 && !strings.ContainsAny(item.Text, "。！？") {
-			b.found.Warnf(item.Span(at, 1), codePunctuation,
-				`a full-width comma does not separate items, so %q is one item; use ",", or put the item in quotes`, item.Text)
+			b.found.Warnf(item.Span(at, 1), codePunctuation, `a full-width comma does not separate items, so %q is one item; use %s, or put the item in quotes`,
+				item.Text, diag.Replace(item.Text, strings.NewReplacer("，", ", ", "、", ", ").Replace(item.Text), false).Saying(`","`))
 		}
 	}
 }
 
 // MapHint returns words to append to a message that n should be a mapping, if
 // n is text only because its colon is full-width or has no space after it.
-func (n *Node) MapHint() string {
+func (n *Node) MapHint() diag.Hint {
 	if n == nil || n.Kind != String || n.written == nil || n.written.style != 0 {
-		return ""
+		return diag.Hint{}
 	}
 	switch name, colon := cutName(n.Text); {
 	case strings.HasPrefix(colon, "："):
-		return `; the colon after "` + name + `" is full-width: write ": " with an ASCII colon and a space`
+		return diag.Replace(name+"：", name+": ", false).Saying(`; the colon after "` + name + `" is full-width: write ": " with an ASCII colon and a space`)
 	case strings.HasPrefix(colon, ":"):
-		return `; put a space after "` + name + `:"`
+		return diag.Replace(name+":", name+": ", false).Saying(`; put a space after "` + name + `:"`)
 	default:
-		return ""
+		return diag.Hint{}
 	}
 }

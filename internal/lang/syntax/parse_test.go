@@ -158,7 +158,7 @@ f: 1 # graphrun:ignore xy
 func TestMapHintNamesTheColonThatMadeText(t *testing.T) {
 	root := parsed(t, "a:\n  城市：北京\nb:\n  type:llm\nc: some text\n").Root
 	for key, want := range map[string]string{"a": "full-width", "b": "space", "c": ""} {
-		if got := root.Get(key).MapHint(); !strings.Contains(got, want) || want == "" && got != "" {
+		if got := root.Get(key).MapHint().Text; !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", key, got, want)
 		}
 	}

@@ -3,6 +3,8 @@ package syntax
 import (
 	"slices"
 	"strings"
+
+	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
 // placeholder is parsed in place of a value that was reported.
@@ -89,7 +91,7 @@ func (s *scanner) scanLine() scanResult {
 		return goOn
 	}
 	if name, _ := cutName(rest); s.broken && rest[0] == '-' && at == start+indentOf(line) && isOptionName(name[1:]) {
-		s.found.Errorf(s.pos(at, ""), codeSyntax, `the "-" of a list item needs a space after it`)
+		s.found.Errorf(s.pos(at, ""), codeSyntax, `the "-" of a list item needs %s`, diag.Replace("-", "- ", true).Saying("a space after it"))
 		return abandon
 	}
 	if s.broken && rest[0] == '\t' || startsOddSpace(rest) && (!s.awaitsValue(at) || looksLikeEntry(trimAllSpaces(rest))) {

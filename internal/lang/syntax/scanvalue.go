@@ -1,12 +1,14 @@
 package syntax
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
-	"github.com/graphrun/graphrun/internal/text/spell"
+	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
 // value reads the value, if any, that starts at or after an offset of the current line.
@@ -129,16 +131,13 @@ func anchorsIn(text string) map[string]bool {
 }
 
 func (p *parser) reportUnknownAnchor(at int, name string) {
-	hint := spell.Hint(name, slices.Collect(maps.Keys(anchorsIn(p.text[:at]))))
-	if hint == "" {
-		hint = "; if this is text, put it in quotes"
-	}
+	hint := cmp.Or(diag.Spelling(name, slices.Collect(maps.Keys(anchorsIn(p.text[:at]))), ""), diag.Advice("; if this is text, put it in quotes"))
 	p.found.Errorf(p.pos(at, "*"+name), codeSyntax, "no anchor &%s is defined above this alias%s", name, hint)
 }
 
 func (s *scanner) reportIndicator(at int) {
 	value := s.valueAt(at)
-	s.found.Errorf(s.pos(at, value), codeQuotes, "a value that starts with %q has a meaning of its own in YAML; %s", value[:1], quoteIt(value))
+	s.found.Errorf(s.pos(at, value), codeQuotes, "a value that starts with %q has a meaning of its own in YAML; %s", value[:1], s.quoteIt(at, value, strings.ContainsAny(value[:1], "@%`")))
 }
 
 // explain reports why value, which stands at an offset, does not parse. It returns false if it cannot tell.
@@ -171,7 +170,7 @@ func (s *scanner) explainQuoted(at int, value string) bool {
 	end := closingQuote(value)
 	if end < 0 {
 		if curly := strings.LastIndexAny(s.rest(at), "“”‘’"); curly >= 0 && isEmpty(s.rest(at+curly+len("”"))) {
-			s.found.Errorf(s.pos(at+curly, ""), codePunctuation, "a curly quote cannot close a straight one; write %c", value[0])
+			s.found.Errorf(s.pos(at+curly, ""), codePunctuation, "a curly quote cannot close a straight one; write %s", diag.Replace(s.text[at+curly:][:len("”")], value[:1], false))
 		} else {
 			s.found.Errorf(s.pos(at, ""), codeSyntax, "this quote is never closed; add %c at the end of the value", value[0])
 		}
@@ -190,7 +189,8 @@ func (s *scanner) explainTrailing(at, size int, closer string) bool {
 		s.reportOddSpace(next)
 	} else {
 		s.found.Errorf(s.pos(at, s.valueAt(at)), codeQuotes,
-			"a value that starts with %c ends at its closing %s, but more follows; %s", s.text[at], closer, quoteIt(s.text[at:next]+s.valueAt(next)))
+			"a value that starts with %c ends at its closing %s, but more follows; %s", s.text[at], closer,
+			s.quoteIt(at, s.text[at:next]+s.valueAt(next), closer == "quote" && strings.ContainsFunc(s.valueAt(next), unicode.IsLetter) && !strings.Contains(after, ": ")))
 	}
 	return true
 }
@@ -236,19 +236,19 @@ func (s *scanner) explainInFlow(at int, value string, i int) {
 	switch rest := value[i:]; {
 	case strings.HasPrefix(rest, "${"):
 		template := rest[:max(closing(rest[1:])+1, 2)]
-		s.found.Errorf(s.pos(at+i, template), codeQuotes, "inside [ ] or { }, a value with ${…} needs quotes; %s", flowFix)
+		s.found.Errorf(s.pos(at+i, template), codeQuotes, "inside [ ] or { }, a value with ${…} needs quotes; %s", s.quoteInFlow(at+i))
 	case rest[0] == '?' && !endsInWord(s.text[:at+i]):
-		s.found.Errorf(s.pos(at+i, ""), codeQuotes, `inside [ ] or { }, a value with "?" needs quotes; %s`, flowFix)
+		s.found.Errorf(s.pos(at+i, ""), codeQuotes, `inside [ ] or { }, a value with "?" needs quotes; %s`, s.quoteInFlow(at+i))
 	case strings.HasPrefix(rest, "!include "):
 		s.reportTag(at + i)
 	case rest[0] == '!' && strings.ContainsAny(value[i-1:i], " [{,") && !strings.HasPrefix(rest, "!="):
-		s.found.Errorf(s.pos(at+i, ""), codeTag, `YAML reads a leading "!" as a tag, not as negation; write "not" in its place, or %s`, flowFix)
+		s.found.Errorf(s.pos(at+i, ""), codeTag, `YAML reads a leading "!" as a tag, not as negation; write "not" in its place, or %s`, s.quoteInFlow(at+i))
 	case rest[0] == '#' && isBlank(rune(value[i-1])) && continuesInComment(value[:i], s.rest(at+i)):
-		s.found.Errorf(s.pos(at+i, s.rest(at+i)), codeComment, `" #" starts a YAML comment, which cuts the value short; %s`, flowFix)
+		s.found.Errorf(s.pos(at+i, s.rest(at+i)), codeComment, `" #" starts a YAML comment, which cuts the value short; %s`, s.quoteInFlow(at+i))
 	case rest[0] == '"' && strings.ContainsAny(value[i-1:i], " [{,"):
 		s.explainEscape(at+i, rest[:max(closingQuote(rest), 1)])
 	case strings.HasPrefix(rest, "，") && (strings.ContainsAny(value[i-1:i], `"']}`) || startsEntry(rest[len("，"):])):
-		s.found.Errorf(s.pos(at+i, ""), codePunctuation, `a full-width comma does not separate items; use ","`)
+		s.found.Errorf(s.pos(at+i, ""), codePunctuation, "a full-width comma does not separate items; use %s", diag.Replace("，", ", ", true).Saying(`","`))
 	case strings.HasPrefix(rest, "：") && strings.ContainsAny(value[i-1:i], `"'`):
 		s.reportWideColon(at + i)
 	}

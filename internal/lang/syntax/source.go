@@ -106,3 +106,15 @@ func cutComment(s string) (text, comment string) {
 	}
 	return strings.TrimRight(s, " \t"), ""
 }
+
+// goesOnBelow reports whether the next line with any text is indented further than a line's key.
+func (s *source) goesOnBelow(number int) bool {
+	line := s.line(number)
+	indent := len(line) - len(strings.TrimLeft(line, " -"))
+	for number++; number <= len(s.starts); number++ {
+		if next := s.line(number); !isEmpty(next) {
+			return indentOf(next) > indent
+		}
+	}
+	return false
+}

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lists"
 )
 
 const (
@@ -20,6 +22,7 @@ const (
 type written struct {
 	source string // from the scalar's first character to the end of the file
 	style  yaml.Style
+	inFlow bool // inside [ ] or { }
 
 	once   sync.Once
 	places []place // one for each byte of the scalar's text
@@ -50,6 +53,35 @@ func (n *Node) Span(offset, length int) diag.Pos {
 		width = places[i].column + places[i].width - first.column
 	}
 	return diag.Pos{File: n.Pos.File, Line: int(first.line), Column: int(first.column), Length: max(int(width), 1)}
+}
+
+// OffsetAt is the reverse of Span. It reports whether the place is in the text, or just after it.
+func (n *Node) OffsetAt(at diag.Pos) (offset int, ok bool) {
+	if n == nil || n.written == nil || n.Text == "" || at.File != n.Pos.File || at.Line < n.Pos.Line {
+		return 0, false
+	}
+	for i, p := range n.aligned().places {
+		if int(p.line) == at.Line && int(p.column) <= at.Column && at.Column <= int(p.column+p.width) && utf8.RuneStart(n.Text[i]) {
+			offset, ok = i, true
+		}
+	}
+	return offset, ok
+}
+
+// End returns the place after the last scalar at or under n.
+func (n *Node) End() diag.Pos {
+	end := diag.Pos{File: n.Pos.File, Line: n.Pos.Line, Column: n.Pos.Column + n.Pos.Length}
+	last := n.Items[max(len(n.Items)-1, 0):]
+	if len(n.Pairs) > 0 {
+		last = []*Node{n.Pairs[len(n.Pairs)-1].Key, n.Pairs[len(n.Pairs)-1].Value}
+	}
+	ends := append(lists.Map(last, (*Node).End), end)
+	if n.written != nil && n.Text != "" {
+		ends = append(ends, n.Span(len(n.Text), 0))
+	}
+	end = slices.MaxFunc(ends, diag.Compare) // an alias stands at its anchor
+	end.Length = 0
+	return end
 }
 
 func (n *Node) aligned() *written {

@@ -3,6 +3,7 @@ package spell
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -64,6 +65,26 @@ func Nearest(word string, candidates []string) (string, bool) {
 		}
 	}
 	return best, found
+}
+
+// IsSlip reports whether word can only be a slip of the finger for meant, which Nearest chose.
+// Names that people choose to tell things apart are none: step2 and step3, draft_a and draft_b,
+// approved and unapproved, or two Chinese words with one character changed.
+func IsSlip(word, meant string, candidates []string) bool {
+	others := slices.DeleteFunc(slices.Clone(candidates), func(c string) bool { return c == meant })
+	typed, name := fold(nil, word), fold(nil, meant)
+	table := newTable(len(typed))
+	edits, same := table.distance(typed, name, 1), commonPrefix(typed, name)
+	if rival, ok := Nearest(word, others); edits > 1 || ok && table.distance(typed, fold(nil, rival), 1) <= edits {
+		return false
+	}
+	if edits == 0 {
+		return true
+	}
+	longest := max(len(typed), len(name))
+	changed := slices.Concat(typed[same:min(same+1, len(typed))], name[same:min(same+1, len(name))])
+	return longest >= 4 && same > 0 && (same < longest-1 || len(typed) != len(name)) &&
+		!slices.ContainsFunc(changed, func(r rune) bool { return !unicode.In(r, unicode.Latin, unicode.Cyrillic, unicode.Greek) })
 }
 
 // rank orders candidates. People rarely mistype the start of a word.

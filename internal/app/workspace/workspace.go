@@ -1,0 +1,198 @@
+// Package workspace checks flows, libraries, tests and evaluations together, for validate and for an editor.
+// For an editor it also completes, explains and renames, all from what the compiler has resolved.
+package workspace
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/discover"
+	"github.com/graphrun/graphrun/internal/lang/inspect"
+)
+
+// A Workspace is the folders that an editor has open, with its unsaved texts in place of their files.
+// Paths are absolute and clean. It is not safe for concurrent use.
+type Workspace struct {
+	folders []string
+	open    overlay
+	units   map[string]*unit // as last checked, also for YAML files of other kinds
+	scanned bool             // units has each YAML file of the folders
+}
+
+// New reads nothing yet.
+func New() *Workspace { return &Workspace{open: overlay{}, units: map[string]*unit{}} }
+
+// Folders returns those in which the users of a file are sought, besides its own.
+func (w *Workspace) Folders() []string { return w.folders }
+
+// SetFolders replaces them.
+func (w *Workspace) SetFolders(folders []string) {
+	w.folders, w.units, w.scanned = folders, map[string]*unit{}, false
+}
+
+// Open puts a text in place of a file, until Close.
+func (w *Workspace) Open(path string, t *Text) {
+	if w.open[path] == nil && !w.holds(path) {
+		w.scanned = false
+	}
+	w.open = w.open.with(path, t)
+}
+
+// Close goes back to the file on disk.
+func (w *Workspace) Close(path string) {
+	w.open = maps.Clone(w.open)
+	delete(w.open, path)
+	w.Changed(path)
+}
+
+// Changed says that a file on disk was written, made or deleted.
+func (w *Workspace) Changed(path string) {
+	for other, u := range w.units {
+		// Documents and attachments are not among the files that a unit is known to read.
+		if _, reads := u.read[path]; reads || w.IsOpen(other) {
+			u.isStale = true
+		}
+	}
+	if discover.IsYAML(path) && w.scanned { // it may name other files now
+		w.unit(path)
+	}
+}
+
+// IsOpen reports whether the editor holds a file's text.
+func (w *Workspace) IsOpen(path string) bool { return w.open[path] != nil }
+
+// Text is empty for a file that cannot be read.
+func (w *Workspace) Text(path string) *Text { return w.open.text(path) }
+
+func (w *Workspace) holds(path string) bool {
+	return slices.ContainsFunc(w.folders, func(folder string) bool {
+		inner, err := filepath.Rel(folder, path)
+		return err == nil && filepath.IsLocal(inner)
+	})
+}
+
+// unit checks a file again only if it, or one that it names, has changed.
+func (w *Workspace) unit(path string) *unit {
+	if u := w.units[path]; u != nil && u.isCurrent(w.open) {
+		return u
+	}
+	w.units[path] = checked(w.open, path)
+	return w.units[path]
+}
+
+func (u *unit) isCurrent(files overlay) bool {
+	for path, v := range u.read {
+		if files.version(path) != v {
+			return false
+		}
+	}
+	return !u.isStale
+}
+
+func checked(files overlay, path string) *unit {
+	u := &unit{path: path, index: &inspect.Index{}, read: map[string]version{path: files.version(path)}}
+	if u.kind = discover.KindOf(files, path); u.kind != discover.Other {
+		if err := u.check(watchedFS{files, u.read}); err != nil {
+			u.findings.Errorf(diag.Pos{File: path, Line: 1, Column: 1}, "unknown-file", "%v", err)
+		}
+	}
+	return u
+}
+
+// scan checks each YAML file of the folders, and those beside an open file that is in none.
+func (w *Workspace) scan() {
+	paths := slices.Collect(maps.Keys(w.open))
+	for _, folder := range w.folders {
+		for path, err := range discover.YAMLUnder(folder) {
+			if err == nil {
+				paths = append(paths, filepath.Clean(path))
+			}
+		}
+	}
+	for path := range w.open {
+		if !w.holds(path) {
+			entries, _ := os.ReadDir(filepath.Dir(path)) // the text may never have been saved
+			for _, entry := range entries {
+				paths = append(paths, filepath.Join(filepath.Dir(path), entry.Name()))
+			}
+		}
+	}
+	units := map[string]*unit{}
+	for _, path := range paths {
+		if discover.IsYAML(path) {
+			units[path] = w.unit(path)
+		}
+	}
+	w.units, w.scanned = units, true
+}
+
+// users returns the paths of the other units that read a file when they were last checked, the open ones first.
+func (w *Workspace) users(path string) (users []string) {
+	if !w.scanned {
+		w.scan()
+	}
+	for other, u := range w.units {
+		if _, reads := u.read[path]; reads && other != path {
+			users = append(users, other)
+		}
+	}
+	rank := func(path string) int { return map[bool]int{false: 1}[w.IsOpen(path)] }
+	slices.SortFunc(users, func(a, b string) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b)) })
+	return users
+}
+
+func (w *Workspace) isRun(path string) bool {
+	return slices.ContainsFunc(w.users(path), func(user string) bool { return w.units[user].kind == discover.Flow })
+}
+
+// Knows reports whether a file is graphrun's to check.
+func (w *Workspace) Knows(path string) bool {
+	return discover.IsYAML(path) && w.unit(path).kind != discover.Other || len(w.users(path)) > 0
+}
+
+// Findings returns those of the open files, and of the files that they name, as validate gives them for the folders.
+func (w *Workspace) Findings() diag.List {
+	var units []*unit
+	var parts []string // prompts, cases and the like, which only their users can check
+	for path := range w.open {
+		if discover.IsYAML(path) && w.unit(path).kind != discover.Other {
+			units = append(units, w.units[path])
+		} else {
+			parts = append(parts, path)
+		}
+	}
+	for _, path := range parts {
+		for _, user := range w.users(path) {
+			if !w.IsOpen(user) {
+				part := *w.unit(user)
+				part.findings = slices.DeleteFunc(slices.Clone(part.findings), func(d diag.Diagnostic) bool { return d.File != path })
+				units = append(units, &part)
+			}
+		}
+	}
+	slices.SortFunc(units, func(a, b *unit) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.path, b.path)) })
+	return merge(units, w.isRun)
+}
+
+// unitsOf yields the units that know a file, best first. A library knows less of itself than the flows that use it.
+func (w *Workspace) unitsOf(path string) iter.Seq[*unit] {
+	return func(yield func(*unit) bool) {
+		isLibrary := discover.IsYAML(path) && w.unit(path).kind == discover.Library
+		if discover.IsYAML(path) && !isLibrary && !yield(w.unit(path)) {
+			return
+		}
+		for _, user := range w.users(path) {
+			if !yield(w.unit(user)) {
+				return
+			}
+		}
+		if isLibrary {
+			yield(w.unit(path))
+		}
+	}
+}

@@ -1,0 +1,4 @@
+package toolcall
+
+// HandoffPrefix begins the name of the tool that hands on to a node.
+const HandoffPrefix = "transfer_to_"
