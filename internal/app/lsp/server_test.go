@@ -197,32 +197,23 @@ func largeFlow(nodes int) string {
 		"tools:\n  shout: {parameters: {text: string}, expr: upper(args.text)}\nedges:\n  - {from: START, to: n0}\n" + edges.String()
 }
 
-// BenchmarkEdit times from an edit until the editor has what it asked for.
+// BenchmarkEdit times from an edit until the editor has the findings, and then also the choices.
 func BenchmarkEdit(b *testing.B) {
-	for _, c := range []struct {
-		name                 string
-		findings, completion bool
-	}{{"findings", true, false}, {"completion", false, true}, {"both", true, true}} {
-		b.Run(c.name, func(b *testing.B) {
+	for name, completes := range map[string]bool{"findings": false, "findings and completion": true} {
+		b.Run(name, func(b *testing.B) {
 			e := startEditor(b)
 			e.open("f.yaml", largeFlow(200))
 			if found := e.next("params.diagnostics"); found.Get("params.diagnostics.#(severity==1)").Exists() {
 				b.Fatal(found)
 			}
 			for b.Loop() {
-				e.replace("f.yaml", 11, 17, 99, "${state.f")
-				if c.completion {
+				if e.replace("f.yaml", 11, 17, 99, "${state.f"); completes {
 					e.send(object{"id": 1, "method": "textDocument/completion", "params": e.at("f.yaml", 11, 26)})
 				}
-				var findings, choices int64
-				for findings == 0 || c.completion && choices == 0 {
+				for findings, choices := int64(0), int64(0); findings == 0 || completes && choices == 0; {
 					message := e.next("jsonrpc")
 					findings, choices = findings+message.Get("params.diagnostics.#").Int(), choices+message.Get("result.items.#").Int()
-					if choices > 0 && !c.findings {
-						b.StopTimer()
-					}
 				}
-				b.StartTimer()
 			}
 		})
 	}

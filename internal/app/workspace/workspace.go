@@ -22,12 +22,13 @@ type Workspace struct {
 	open    overlay
 	units   map[string]*unit // as last checked, also for YAML files of other kinds
 	scanned bool             // units has each YAML file of the folders
+	listed  map[string]bool  // and each that is directly in one of these
 }
 
 // New reads nothing yet.
 func New() *Workspace { return &Workspace{open: overlay{}, units: map[string]*unit{}} }
 
-// Folders returns those in which the users of a file are sought, besides its own.
+// Folders returns those in which the users of a file are sought, besides those near it.
 func (w *Workspace) Folders() []string { return w.folders }
 
 // SetFolders replaces them.
@@ -36,12 +37,7 @@ func (w *Workspace) SetFolders(folders []string) {
 }
 
 // Open puts a text in place of a file, until Close.
-func (w *Workspace) Open(path string, t *Text) {
-	if w.open[path] == nil && !w.holds(path) {
-		w.scanned = false
-	}
-	w.open = w.open.with(path, t)
-}
+func (w *Workspace) Open(path string, t *Text) { w.open = w.open.with(path, t) }
 
 // Close goes back to the file on disk.
 func (w *Workspace) Close(path string) {
@@ -68,13 +64,6 @@ func (w *Workspace) IsOpen(path string) bool { return w.open[path] != nil }
 
 // Text is empty for a file that cannot be read.
 func (w *Workspace) Text(path string) *Text { return w.open.text(path) }
-
-func (w *Workspace) holds(path string) bool {
-	return slices.ContainsFunc(w.folders, func(folder string) bool {
-		inner, err := filepath.Rel(folder, path)
-		return err == nil && filepath.IsLocal(inner)
-	})
-}
 
 // unit checks a file again only if it, or one that it names, has changed.
 func (w *Workspace) unit(path string) *unit {
@@ -104,31 +93,41 @@ func checked(files overlay, path string) *unit {
 	return u
 }
 
-// scan checks each YAML file of the folders, and those beside an open file that is in none.
+// scan checks each YAML file of the folders, and those near the open files.
 func (w *Workspace) scan() {
-	paths := slices.Collect(maps.Keys(w.open))
+	w.scanned, w.listed = true, map[string]bool{}
+	for path := range w.units { // it may have changed, or be gone
+		w.unit(path)
+	}
 	for _, folder := range w.folders {
 		for path, err := range discover.YAMLUnder(folder) {
 			if err == nil {
-				paths = append(paths, filepath.Clean(path))
+				w.unit(filepath.Clean(path))
 			}
 		}
 	}
 	for path := range w.open {
-		if !w.holds(path) {
-			entries, _ := os.ReadDir(filepath.Dir(path)) // the text may never have been saved
-			for _, entry := range entries {
-				paths = append(paths, filepath.Join(filepath.Dir(path), entry.Name()))
+		if w.listNear(path); discover.IsYAML(path) {
+			w.unit(path)
+		}
+	}
+}
+
+// listNear checks the YAML files beside a file, and in the two folders above. An editor may name
+// no folder at all, and a prompt, library or subflow is usually in a folder beneath its flow's.
+func (w *Workspace) listNear(path string) {
+	for range 3 {
+		if path = filepath.Dir(path); w.listed[path] {
+			continue
+		}
+		w.listed[path] = true
+		entries, _ := os.ReadDir(path) // the text may never have been saved
+		for _, entry := range entries {
+			if discover.IsYAML(entry.Name()) {
+				w.unit(filepath.Join(path, entry.Name()))
 			}
 		}
 	}
-	units := map[string]*unit{}
-	for _, path := range paths {
-		if discover.IsYAML(path) {
-			units[path] = w.unit(path)
-		}
-	}
-	w.units, w.scanned = units, true
 }
 
 // users returns the paths of the other units that read a file when they were last checked, the open ones first.
@@ -136,6 +135,7 @@ func (w *Workspace) users(path string) (users []string) {
 	if !w.scanned {
 		w.scan()
 	}
+	w.listNear(path)
 	for other, u := range w.units {
 		if _, reads := u.read[path]; reads && other != path {
 			users = append(users, other)

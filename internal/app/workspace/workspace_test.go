@@ -223,6 +223,14 @@ func TestFindingsFollowUnsavedEdits(t *testing.T) {
 	}
 }
 
+func TestAPromptFindsItsFlowWithNoFolderOpen(t *testing.T) {
+	p := newProject(t, shop, files{"prompts/system.md": "${state.‸docs} ${state.topc}"})
+	p.SetFolders(nil)
+	if uses := p.places(p.References(p.at(), false)); p.findings() != "prompts/system.md:1:23 unknown-field" || !strings.Contains(uses, "flow.yaml:17") {
+		t.Errorf("got %q, and the uses %q", p.findings(), uses)
+	}
+}
+
 func TestHover(t *testing.T) {
 	for _, c := range [][]string{
 		{"flow.yaml", "state.cou‸nt <", "field `count`: `int`", "reducer: add", "Written by `sub`", "Read by `front`, `sort → sub`"},
