@@ -59,7 +59,7 @@ func (r *reader) indexMocks(n *syntax.Node) {
 		return append(r.nodeChoices(), inspect.Words(inspect.Tool, lists.Map(r.flow.Tools, func(name string) string { return toolPrefix + name })...)...)
 	})
 	for _, pair := range n.Pairs {
-		r.offerCalls(pair.Value)
+		r.offerInAnswer(pair.Key.Text, pair.Value)
 		r.index.Resolve(func(refs *inspect.References) {
 			if strings.HasPrefix(pair.Key.Text, toolPrefix) {
 				r.referToTool(refs, pair.Key)
@@ -73,10 +73,18 @@ func (r *reader) indexMocks(n *syntax.Node) {
 	}
 }
 
-func (r *reader) offerCalls(answer *syntax.Node) {
+func (r *reader) offerInAnswer(node string, answer *syntax.Node) {
 	for _, item := range answer.Items {
-		r.offerCalls(item)
+		r.offerInAnswer(node, item)
 	}
+	r.index.OfferKeys(answer, func() []inspect.Choice {
+		names, keys := r.flow.Names, inspect.Words(inspect.Key, "error")
+		if !callsModel(r.flow.Graph, node) {
+			return keys
+		}
+		filled := slices.DeleteFunc(names.Declared(inspect.Field), func(field string) bool { return field == r.flow.Graph.Conversation || !fills(names, node, field) })
+		return slices.Concat(inspect.Named(names, inspect.Field, filled), inspect.Words(inspect.Key, "tool_calls"), keys)
+	})
 	for _, call := range answer.Get("tool_calls").OneOrMany() {
 		r.index.OfferWhole(call.Get("name"), func() []inspect.Choice {
 			return inspect.Named(r.flow.Names, inspect.Tool, append(sortedKeys(r.flow.Names.Callees()), r.flow.Tools...))
@@ -107,22 +115,23 @@ func referFromAnswer(refs *inspect.References, flow inspect.Names, node string, 
 	if isError(answer) || answer.Given("tool_calls") != nil {
 		return
 	}
-	isFilled := func(field string) bool {
-		writers, _ := flow.Accesses(field)
-		return slices.Contains(writers, node)
-	}
 	for _, pair := range answer.Pairs {
-		if isFilled(pair.Key.Text) {
+		if fills(flow, node, pair.Key.Text) {
 			refs.Add(flow, inspect.Field, pair.Key.Text, pair.Key, 0)
 		}
 	}
 	asText, _ := value.ParseJSON(answer.Text)
 	object, _ := asText.(map[string]any)
 	for key := range object {
-		if at := strings.Index(answer.Text, `"`+key+`"`); at >= 0 && isFilled(key) {
+		if at := strings.Index(answer.Text, `"`+key+`"`); at >= 0 && fills(flow, node, key) {
 			refs.Add(flow, inspect.Field, key, answer, at+1)
 		}
 	}
+}
+
+func fills(flow inspect.Names, node, field string) bool {
+	writers, _ := flow.Accesses(field)
+	return slices.Contains(writers, node)
 }
 
 // indexEvaluation reads the turns as they are written. What that finds is wrong, since no case has filled them in.

@@ -101,6 +101,8 @@ func TestCompletion(t *testing.T) {
 		{"turn", "pause_before: [‸", "find"},
 		{"turn", "  ‸", "front tool:refund -sort"},
 		{"turn", "  front: {tool_calls: [{name: ‸", "refund transfer_to_back notes_put"},
+		{"turn", "  back: {‸", "tool_calls error -"},
+		{"evaluation", "mock: {sort: {‸", "topic 客户 tool_calls error -"},
 		{"expect", "status: ‸", "done waiting"},
 		{"expect", "assert:\n  - prompts.‸", "front sub/guess"},
 		{"expect", "assert: calls[0].name == \"‸", "refund"},

@@ -53,16 +53,18 @@ func (w *Workspace) Definitions(at diag.Pos) (places []diag.Pos) {
 // Highlights returns where the name at a place is written in the same file.
 func (w *Workspace) Highlights(at diag.Pos) (places []diag.Pos) {
 	for u := range w.unitsOf(at.File) {
-		for _, name := range u.referencesAt(at) {
-			for _, r := range u.references() {
-				if r.Declaration == name.Declaration && r.Use.File == at.File && r.Option == "" {
-					places = append(places, r.Use)
-				}
-			}
-			return places
+		names := u.referencesAt(at)
+		if len(names) == 0 {
+			continue
 		}
+		for _, r := range u.references() {
+			if r.Declaration == names[0].Declaration && r.Use.File == at.File && r.Option == "" {
+				places = append(places, r.Use)
+			}
+		}
+		break
 	}
-	return nil
+	return places
 }
 
 // References returns the uses of the name at a place, in all the folders. A default counts at the node that relies on it.

@@ -110,10 +110,10 @@ func Members(fields []value.Field) []Choice {
 
 // Values returns all the values of a type, or of its elements, if they can be listed.
 func Values(t value.Type) []Choice {
-	switch {
-	case t.Kind == value.List:
+	switch t.Kind {
+	case value.List:
 		return Values(*t.Elem)
-	case t.Kind == value.Bool:
+	case value.Bool:
 		return Words(Value, "true", "false")
 	}
 	return lists.Map(t.Enum, func(v any) Choice {
