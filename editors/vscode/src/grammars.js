@@ -32,7 +32,7 @@ const places = {
   single: { scope: "string.quoted.single.yaml", char: raw`''|[^'\n]`, quote: "'" },
   double: { scope: "string.quoted.double.yaml", char: raw`\\.|[^"\\\n]`, quote: '"' },
   block: { scope: "string.unquoted.block.yaml", char: any },
-  prompt: { scope: "text.html.markdown -markup.fenced_code -markup.raw -markup.inline.raw", char: any },
+  prompt: { scope: "text.html.markdown -markup.fenced_code -markup.raw -markup.inline.raw -meta.embedded.block", char: any },
 };
 
 /**
@@ -89,7 +89,7 @@ const injections = { folded: { injectionSelector: "L:source.yaml -string -commen
 for (const [place, { scope, char, quote = "" }] of Object.entries(places)) {
   const isLines = place === "block" || place === "prompt";
   const rules = isLines ? [] : [bare(raw`(?:${afterBareKey(quote)}${mentionsName(char)}|${comparison})${noTemplate(char)}`, char)];
-  injections[place] = { injectionSelector: `L:${scope} -meta.embedded`, patterns: [...rules, template(char, quote)] };
+  injections[place] = { injectionSelector: `L:${scope} -${embedded}`, patterns: [...rules, template(char, quote)] };
 }
 
 export const grammars = Object.entries(injections).map(([place, injection]) => ({ scopeName: `graphrun.${place}`, ...injection }));
