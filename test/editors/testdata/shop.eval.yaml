@@ -1,0 +1,5 @@
+cases:
+  - {id: pay, text: "Can I pay by card?", want: billing}
+message: ${case.text}
+scores:
+  right: state.topic == case.want
