@@ -199,7 +199,7 @@ func TestFindingsAreThoseOfValidate(t *testing.T) {
 func TestFindingsFollowUnsavedEdits(t *testing.T) {
 	p := newProject(t, shop)
 	p.edit("child.yaml", shop["child.yaml"])
-	p.edit("compose.yaml", "services: [broken\n")
+	p.edit("compose.yaml", "version: 1\nmodels: [{name: another tool's}]\n")
 	expect := func(want string) {
 		if t.Helper(); p.findings() != want {
 			t.Errorf("got %q, want %q", p.findings(), want)

@@ -128,7 +128,7 @@ func DraftKindOf(fsys fs.FS, path string) Kind {
 		return kind
 	case IsEval(path) && exists(FlowOf(path)) && hasOnly(topKeys(fsys, path), nil):
 		return Eval
-	case hasOnly(topKeys(fsys, path), grammar.Flow) && isVersion1(fsys, path):
+	case hasOnly(topKeys(fsys, path), grammar.Flow) && isVersion1(rootOf(fsys, path)):
 		return Flow
 	}
 	return Other
@@ -199,11 +199,17 @@ func looksLikeFlow(fsys fs.FS, path string) bool {
 	return keys["nodes"] && keys["edges"] || (keys["nodes"] || keys["edges"]) && (keys["version"] || keys["state"])
 }
 
-// looksLikeLibrary asks for version 1 and only a library's keys, since other tools' files have some of them.
+// looksLikeLibrary asks for version 1, only a library's keys and the form of one, since other tools' files have some of them.
 func looksLikeLibrary(fsys fs.FS, path string) bool {
-	keys := topKeys(fsys, path)
-	shares := keys["use"] || slices.ContainsFunc(grammar.Shared, func(key string) bool { return keys[key] })
-	return shares && hasOnly(keys, grammar.Library) && isVersion1(fsys, path)
+	if !hasOnly(topKeys(fsys, path), grammar.Library) {
+		return false
+	}
+	root := rootOf(fsys, path)
+	shares := func(key string) bool {
+		n := root.Get(key)
+		return n != nil && (n.Kind == syntax.Map || n.Kind == syntax.Invalid)
+	}
+	return isVersion1(root) && (root.Get("use") != nil || slices.ContainsFunc(grammar.Shared, shares))
 }
 
 func hasOnly(keys map[string]bool, options []nodes.Option) bool {
@@ -215,11 +221,13 @@ func hasOnly(keys map[string]bool, options []nodes.Option) bool {
 	return true
 }
 
-func isVersion1(fsys fs.FS, path string) bool {
+func rootOf(fsys fs.FS, path string) *syntax.Node {
 	data, _ := textfile.ReadFS(fsys, path, syntax.MaxFileSize)
 	file, _ := syntax.Parse(path, data)
-	return file.Root.Get("version").Value() == 1
+	return file.Root
 }
+
+func isVersion1(root *syntax.Node) bool { return root.Get("version").Value() == 1 }
 
 // topKeys reads the text, not the YAML, because a broken flow is still a flow.
 func topKeys(fsys fs.FS, path string) map[string]bool {
