@@ -26,6 +26,7 @@ type DB struct {
 	path func() string // where the file really is
 
 	writes      atomic.Bool // the caller is a writer, so reads open the file for writing too
+	manyFree    atomic.Bool // unless that is slow, since it loads the list of free pages
 	closed      atomic.Bool
 	removeDraft sync.Once
 

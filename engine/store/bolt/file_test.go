@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/engine/store/bolt/internal/pages"
 	"github.com/graphrun/graphrun/internal/storage/dump"
 	"github.com/graphrun/graphrun/internal/testkit/storetest"
 )
@@ -155,5 +156,23 @@ func TestALargeRecordIsNotRewritten(t *testing.T) {
 	}
 	if size := stat(t, db.path()).Size(); size > 3<<19 {
 		t.Errorf("the file has %d bytes, enough for a second copy", size)
+	}
+}
+
+func TestAReadDoesNotLoadALongListOfFreePages(t *testing.T) {
+	db := open(t, tempPath(t))
+	for _, size := range []int{1, 2 * fewFreePages * pages.Size} {
+		appendTo(t, db, "a", make([]byte, size))
+		w, err := db.Lock(t.Context(), "a", nil)
+		must(t, err)
+		must(t, w.Delete(t.Context()))
+		w.Unlock()
+		wantSound(t, db) // closes the handle
+		appendTo(t, db, "b", nil)
+		wantSound(t, db)
+		must(t, db.view(t.Context(), func(root *tree) error {
+			storetest.Equal(t, size > 1, root.bucket.Tx().DB().IsReadOnly())
+			return nil
+		}))
 	}
 }

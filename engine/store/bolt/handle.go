@@ -17,6 +17,9 @@ const (
 	maxReading    = 100 * time.Millisecond // how long a reader keeps the pages that it has mapped, which count as its memory
 )
 
+// fewFreePages take about as long to load as the file takes to open again.
+const fewFreePages = 4096
+
 // A handle is the open file, shared by the transactions of a process. It holds
 // fileSlot from opening to closing. Once it is draining it takes no new users, and the
 // last one closes it. DB.handleMu guards the fields that change.
@@ -145,7 +148,7 @@ func (db *DB) openHandle(ctx context.Context, write bool) (*handle, error) {
 	if db.missing() {
 		return nil, errNoFile
 	}
-	if db.writes.Load() {
+	if db.writes.Load() && !db.manyFree.Load() {
 		// This saves reopening for the commit that follows. What cannot be written may still be read.
 		if h, err := db.openAs(ctx, filelock.Exclusive, openWritable); err == nil {
 			return h, nil
@@ -175,6 +178,9 @@ func (db *DB) openAs(ctx context.Context, mode filelock.Mode, open func(path str
 	if h.file, err = open(db.path()); err != nil {
 		h.close()
 		return nil, db.unusable(err)
+	}
+	if mode == filelock.Exclusive {
+		db.manyFree.Store(h.freePages > fewFreePages)
 	}
 	if locks != nil { // we hold fileSlot, so nobody is compacting, and any draft was left by a killed process
 		db.removeDraft.Do(func() { _ = os.Remove(draftOf(db.path())) })
