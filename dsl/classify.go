@@ -25,6 +25,7 @@ func (b nodeBuilder) Classifier(option, embedding string, into nodes.Field, fall
 		config.Embedder, _ = modelapi.ForQueries(entry.embedder()) // examples are texts of the same kind as the input
 	}
 	r := exampleReader{c: c, field: into.Name, enum: lists.Map(into.Type.Enum, value.Text), before: len(c.List), seen: map[string]placedExample{}, labels: map[string]bool{}}
+	b.offerLabels(option, into, fallback)
 	switch n := b.value(option); {
 	case n == nil || n.Kind == syntax.Invalid:
 		return nil

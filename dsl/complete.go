@@ -79,6 +79,17 @@ func (b nodeBuilder) offerAgents(option string) {
 	})
 }
 
+// offerLabels offers the values of a classifier's field, under its examples and in the option that gave its fallback.
+func (b nodeBuilder) offerLabels(examples string, into nodes.Field, fallback string) {
+	labels := func() []inspect.Choice { return inspect.Values(into.Type) }
+	b.c.index.OfferKeys(b.node.Get(examples), labels)
+	for _, pair := range b.node.Pairs {
+		if pair.Value.Text == fallback {
+			b.c.index.OfferWhole(pair.Value, labels)
+		}
+	}
+}
+
 // offerNodeTypes offers the values of a node's type or, while it has none, that key.
 func (c *compiler) offerNodeTypes(node *syntax.Node) {
 	c.index.OfferWhole(node.Get("type"), func() []inspect.Choice {

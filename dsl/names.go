@@ -74,6 +74,11 @@ func (c *compiler) Describe(kind inspect.Kind, name string) (d inspect.Descripti
 	default:
 		d.Detail = cmp.Or(n.Text, written("type"))
 	}
+	if members := n.Get("fields"); members != nil && kind != inspect.Var {
+		for _, pair := range members.Pairs {
+			d.Facts = append(d.Facts, "."+pair.Key.Text+": "+cmp.Or(pair.Value.Text, value.Text(pair.Value.Get("type").Value())))
+		}
+	}
 	return d
 }
 

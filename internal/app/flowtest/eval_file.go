@@ -84,7 +84,7 @@ func (e *Evaluation) read(r *reader, root *syntax.Node) {
 	caseType := r.typeColumns(t, uses)
 	r.scope = r.scope.With("case", caseType)
 	e.scope = r.scope
-	r.indexEvaluation(root, &e.script)
+	r.indexEvaluation(root, &e.script, t)
 	for _, s := range e.scores {
 		s.compile(r, t)
 	}

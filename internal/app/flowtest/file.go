@@ -98,7 +98,7 @@ func (f *File) read(r *reader, source dsl.Source, flowPath string, check func(r 
 	f.flow.Path = flowPath
 	if f.flow.Data, err = textfile.ReadFS(r.fsys, flowPath, syntax.MaxFileSize); err != nil {
 		r.Errorf(diag.Pos{File: f.path, Line: 1, Column: 1}, "unknown-file", "a test or an evaluation stands beside its flow: %v", err)
-	} else if r.flow, err = layoutOf(f.flow, r.fsys); err == nil {
+	} else if r.flow, err = r.layoutOf(f.flow); err == nil {
 		r.scope = assertScope(r.flow)
 	} else if flowErrors, ok := errors.AsType[diag.List](err); ok {
 		r.List = append(r.List, flowErrors...)
@@ -109,9 +109,13 @@ func (f *File) read(r *reader, source dsl.Source, flowPath string, check func(r 
 	return parsed.Finish(r.List), nil
 }
 
-// layoutOf compiles a flow the same way on every machine, only to look at it.
+// lookOnly compiles a flow the same way on every machine, only to look at it.
+func lookOnly(fsys fs.FS) dsl.Options {
+	return dsl.Options{FS: fsys, Offline: true, NoWarnings: true, Getenv: func(string) string { return "" }}
+}
+
 func layoutOf(source dsl.Source, fsys fs.FS) (*inspect.Layout, error) {
-	flow, err := dsl.Compile(source, dsl.Options{FS: fsys, Offline: true, NoWarnings: true, Getenv: func(string) string { return "" }})
+	flow, err := dsl.Compile(source, lookOnly(fsys))
 	if err != nil {
 		return nil, err
 	}

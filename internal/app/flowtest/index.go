@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
@@ -17,6 +18,18 @@ import (
 // This file tells an editor where a test or an evaluation names parts of its flow.
 
 func (r *reader) isIndexing() bool { return r.index != nil && r.flow != nil }
+
+// layoutOf also takes a flow with errors if only completion is wanted, since most of its names still hold.
+func (r *reader) layoutOf(source dsl.Source) (*inspect.Layout, error) {
+	if r.index == nil || r.index.Completing == "" {
+		return layoutOf(source, r.fsys)
+	}
+	var flow inspect.Flow
+	options := lookOnly(r.fsys)
+	inspect.Capture(&options, &flow)
+	dsl.Check(source, options)
+	return flow.Layout(), nil
+}
 
 func (r *reader) indexExpression(n *syntax.Node, scope *exprs.Scope, isTemplate bool) {
 	if r.isIndexing() {
@@ -135,13 +148,13 @@ func fills(flow inspect.Names, node, field string) bool {
 }
 
 // indexEvaluation reads the turns as they are written. What that finds is wrong, since no case has filled them in.
-func (r *reader) indexEvaluation(root *syntax.Node, s *script) {
+func (r *reader) indexEvaluation(root *syntax.Node, s *script, t *caseTable) {
 	if !r.isIndexing() {
 		return
 	}
 	unfilled := &reader{index: r.index, flow: r.flow, scope: r.scope, uploads: engine.Uploads{}}
 	unfilled.settings(s.root)
-	for _, turn := range append(s.root.Get("turns").OneOrMany(), s.single) {
+	for _, turn := range slices.Concat(s.root.Get("turns").OneOrMany(), s.turnsInCases(t), []*syntax.Node{s.single}) {
 		if turn == s.single || unfilled.mapping(turn, "a turn", turnOptions()) {
 			unfilled.turn(turn)
 		}
@@ -161,6 +174,24 @@ func (r *reader) indexEvaluation(root *syntax.Node, s *script) {
 			r.index.OfferWhole(model, func() []inspect.Choice { return inspect.All(names, inspect.Model) })
 		}
 	}
+}
+
+// turnsInCases returns what cases in YAML give as whole turns, or as whole values of a turn's keys.
+func (s *script) turnsInCases(t *caseTable) (turns []*syntax.Node) {
+	for _, pair := range slices.Concat(s.root.Pairs, s.single.Pairs) {
+		source, _ := soleExpression(pair.Value.Text)
+		column, isColumn := strings.CutPrefix(strings.TrimSpace(source), "case.")
+		for _, c := range t.rows {
+			switch cell := c.cells[column]; {
+			case !isColumn || cell == nil || cell.IsScalar() || cell.Pos.Column == 0:
+			case pair.Key.Text == "turns":
+				turns = append(turns, cell.Items...)
+			default:
+				turns = append(turns, &syntax.Node{Kind: syntax.Map, Pos: cell.Pos, Pairs: []syntax.Pair{{Key: pair.Key, Value: cell}}})
+			}
+		}
+	}
+	return turns
 }
 
 // indexRecording finds the nodes in a test file's recording. The recorded requests stay as they were made.

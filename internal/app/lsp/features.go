@@ -45,8 +45,8 @@ func (s *server) complete(p *protocol.CompletionParams) (*protocol.CompletionLis
 	_, lineStart := t.Line(int(p.Position.Line) + 1)
 	before := t.String()[lineStart:offset]
 	list, end := &protocol.CompletionList{}, protocol.Position{Line: p.Position.Line, Character: unitsIn(before)}
-	// A space asks for a value, and would otherwise open a list at each step of indenting and between words.
-	if trigger := p.Context.TriggerCharacter; trigger != nil && *trigger == " " && !strings.HasSuffix(before, ": ") && !strings.HasSuffix(before, "= ") {
+	// A list that opens unasked takes the next Enter, which after a mapping's brace is meant for a new line.
+	if trigger := p.Context.TriggerCharacter; trigger != nil && *trigger == "{" && !strings.HasSuffix(before, "${") {
 		return list, nil
 	}
 	for i, c := range s.workspace.Complete(path, offset) {

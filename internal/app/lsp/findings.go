@@ -77,7 +77,7 @@ func (s *server) codeActions(p *protocol.CodeActionParams) (actions []protocol.C
 }
 
 func titleOf(fix diag.Fix) string {
-	if strings.ContainsAny(fix.New[:1], `"'`) && len(fix.New) > 1 {
+	if len(fix.New) > len(fix.Old) && strings.ContainsAny(fix.New[:1], `"'`) {
 		return "Put the value in quotes"
 	}
 	return fmt.Sprintf("Change to %q", fix.New)

@@ -179,7 +179,7 @@ func (s *server) initialize(p *protocol.InitializeParams) (*protocol.InitializeR
 		ServerInfo: protocol.ServerInfo{Name: "graphrun", Version: protocol.NewOptional(s.version)},
 		Capabilities: protocol.ServerCapabilities{
 			TextDocumentSync:   &protocol.TextDocumentSyncOptions{OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental), Save: yes},
-			CompletionProvider: &protocol.CompletionOptions{TriggerCharacters: []string{".", "{", "[", "/", "<", `"`, "'", " "}},
+			CompletionProvider: &protocol.CompletionOptions{TriggerCharacters: []string{".", "{", "/", "<", `"`, "'"}},
 			HoverProvider:      yes, DefinitionProvider: yes, ReferencesProvider: yes, DocumentHighlightProvider: yes, DocumentSymbolProvider: yes,
 			RenameProvider:     &protocol.RenameOptions{PrepareProvider: new(true)},
 			CodeActionProvider: &protocol.CodeActionOptions{CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix}},

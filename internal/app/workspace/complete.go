@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/graphrun/graphrun/internal/lang/discover"
@@ -13,6 +14,7 @@ import (
 // at the cursor, and the compiler says what it would have taken in the mark's place.
 func (w *Workspace) Complete(path string, offset int) []inspect.Choice {
 	unix := strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	w = w.readable(path)
 	content := w.Text(path).content
 	before, after := unix.Replace(content[:offset]), unix.Replace(content[offset:])
 	readers := w.readersOf(path, before, after)
@@ -27,7 +29,7 @@ func (w *Workspace) Complete(path string, offset int) []inspect.Choice {
 		for i := range choices {
 			c := &choices[i]
 			if c.IsKey && colonAdded {
-				c.Text = c.Label + ": "
+				c.Text = cmp.Or(c.Text, c.Label) + ": "
 			}
 			if c.Option != nil {
 				c.Detail = strings.ReplaceAll(manual.Takes(*c.Option), "`", "")
@@ -48,7 +50,7 @@ func (w *Workspace) readersOf(path, before, after string) (readers []unit) {
 		_, below, _ := strings.Cut(after, "\n")
 		kind = discover.DraftKindOf(w.open.with(path, NewText(before[:strings.LastIndexByte(before, '\n')+1]+below)), path)
 	}
-	if kind == discover.Other || kind == discover.Library {
+	if sure := discover.SureKindOf(w.open, path); sure == discover.Other || sure == discover.Library {
 		for _, user := range w.users(path) {
 			if w.units[user].kind == discover.Flow && len(readers) < mostUsers {
 				readers = append(readers, unit{path: user, kind: discover.Flow})

@@ -19,6 +19,7 @@ func TestFixes(t *testing.T) {
 		{"agent", "when: '\"😀\" != input + state.topc'", certain, "when: '\"😀\" != input + state.topic'"},
 		{"agent", `when: state.topic == "biling"`, certain, `when: state.topic == "billing"`},
 		{"agent", "when: state.count = 1", certain, "when: state.count == 1"},
+		{"agent", "when: ${ state.count > 1 }", certain, "when: state.count > 1"},
 		{"agent", "when: len（input) > 1", certain, "when: len(input) > 1"},
 		{"agent", "when: !has_tool_calls(state.messages)", certain, "when: '!has_tool_calls(state.messages)'"},
 		{"agent", `when: "a" == input # why`, certain, `when: '"a" == input' # why`},

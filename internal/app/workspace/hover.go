@@ -23,15 +23,17 @@ func (w *Workspace) Hover(at diag.Pos) (text string, pos diag.Pos) {
 		if part, pos, found := u.index.PartAt(at); found {
 			return paragraphs(code(part.Text)+": "+code(part.Type), prose(part.Doc)), pos
 		}
-		switch pair, option := u.index.OptionAt(at); {
-		case option == nil:
-		case pair.Key.Pos.Covers(at):
-			return manual.Explain(*option), pair.Key.Pos
-		default:
-			if spec, ok := specOf(pair.Value.Text); ok {
-				return paragraphs(code(spec.Type)+": "+spec.Summary, spec.Description), pair.Value.Pos
-			}
+		pair, option := u.index.OptionAt(at)
+		if option == nil {
+			continue
 		}
+		if !pair.Value.Pos.Covers(at) {
+			return manual.Explain(*option), pair.Key.Pos
+		}
+		if spec, ok := specOf(pair.Value.Text); ok && option.Name == "type" {
+			return paragraphs(code(spec.Type)+": "+spec.Summary, spec.Description), pair.Value.Pos
+		}
+		return manual.Explain(*option), pair.Value.Pos
 	}
 	return "", pos
 }

@@ -22,8 +22,11 @@ type Heading struct {
 
 // Outline returns the sections of a flow, library, test or evaluation, each with its entries.
 func (w *Workspace) Outline(path string) (headings []Heading) {
-	file, _ := syntax.Parse(path, []byte(w.Text(path).content))
-	if file.Root == nil || discover.KindOf(w.open, path) == discover.Other {
+	if !discover.IsYAML(path) || w.unit(path).kind == discover.Other {
+		return nil
+	}
+	file, _ := syntax.Parse(path, []byte(w.Text(path).readable().content))
+	if file.Root == nil {
 		return nil
 	}
 	for _, section := range file.Root.Pairs {

@@ -70,7 +70,7 @@ func (w *Workspace) Highlights(at diag.Pos) (places []diag.Pos) {
 // References returns the uses of the name at a place, in all the folders. A default counts at the node that relies on it.
 func (w *Workspace) References(at diag.Pos, withDeclaration bool) (places []diag.Pos) {
 	if name, ok := w.NameAt(at); ok {
-		all, _ := w.tiedTo(name)
+		all, _ := w.readable("").tiedTo(name)
 		for _, r := range all {
 			if withDeclaration || r.Use != r.Declaration {
 				places = append(places, r.Use)
@@ -84,7 +84,7 @@ func (w *Workspace) References(at diag.Pos, withDeclaration bool) (places []diag
 // tiedTo returns the references to a name, and the units that read their files. If a shared
 // prompt or tool reads state.x, that ties together the fields x of all the flows that use it.
 func (w *Workspace) tiedTo(name inspect.Reference) (tied inspect.References, units []*unit) {
-	w.scan()
+	w.scan(w.foldersAround(name.Use.File))
 	places, files := map[diag.Pos]bool{name.Declaration: true}, map[string]bool{name.Declaration.File: true}
 	for known := 0; known < len(places); {
 		known, tied, units = len(places), nil, nil

@@ -70,7 +70,10 @@ type renaming struct {
 }
 
 func (r *renaming) refusal() error {
-	if !syntax.IsPlainText(r.to) || strings.HasPrefix(r.to, "x-") {
+	if strings.HasPrefix(r.to, "x-") {
+		return fmt.Errorf("%q cannot be a name, since keys that begin with x- are ignored", r.to)
+	}
+	if !syntax.IsPlainText(r.to) {
 		return fmt.Errorf("%q cannot be a name; use letters, digits, _ and -, and no word or number that YAML reads otherwise", r.to)
 	}
 	if r.kind == inspect.Model && r.to == defaultModel {
@@ -178,7 +181,7 @@ func (r *renaming) addWas(entry syntax.Pair) ([]diag.Edit, error) {
 
 // verify checks the units as they would be.
 func (r *renaming) verify(after overlay) error {
-	units := lists.Map(r.units, func(u *unit) *unit { return checked(after, u.path) })
+	units := lists.Map(r.units, func(u *unit) *unit { return checked(after, u.path, u.kind) })
 	if d, found := firstError(units); found {
 		return fmt.Errorf("with the name %s, this would be wrong: %s: %s", r.to, short(d.Pos), d.Message)
 	}

@@ -162,10 +162,12 @@ nodes:
 edges: [{from: START, to: shorten}, {from: shorten, to: say}]
 `}},
 		{"n", "total", files{ // the library's tool ties two flows together
-			"lib.yaml": "version: 1\ntools: {count: {expr: state.{{}}}}\n",
-			"a.yaml":   "version: 1\nuse: lib.yaml\nstate: {‸{{}}: {type: int{{, was: n}}}}\nnodes: {c: {type: call, tool: count, into: {{}}}}\nedges: [{from: START, to: c}]\n",
-			"b.yaml":   "version: 1\nuse: lib.yaml\nstate: {{{}}: {type: int{{, was: n}}}}\nnodes: {c: {type: call, tool: count}}\nedges: [{from: START, to: c}]\n",
-			"c.yaml":   "version: 1\nuse: lib.yaml\nstate: {n: int}\n" + ending,
+			"lib.yaml":    "version: 1\ntools: {count: {expr: state.{{}}}}\n",
+			"a.yaml":      "version: 1\nuse: lib.yaml\nstate: {‸{{}}: {type: int{{, was: n}}}}\nnodes: {c: {type: call, tool: count, into: {{}}}}\nedges: [{from: START, to: c}]\n",
+			"b.yaml":      "version: 1\nuse: lib.yaml\nstate: {{{}}: {type: int{{, was: n}}}}\nnodes: {c: {type: call, tool: count}}\nedges: [{from: START, to: c}]\n",
+			"a.eval.yaml": "cases: [{input: {{{}}: 1}}]\nscores: {s: state.{{}} > 0}\n",
+			"b.eval.yaml": "cases: [{turns: [hi, {set: {{{}}: 2}}]}]\nscores: {s: state.{{}} > 0}\n",
+			"c.yaml":      "version: 1\nuse: lib.yaml\nstate: {n: int}\n" + ending,
 		}},
 		{"city", "town", files{ // a flow as a tool takes its fields as arguments
 			"sub.yaml": "version: 1\nstate: {‸{{}}: {type: string{{, was: city}}, required: true}}\n" + ending,
@@ -236,5 +238,14 @@ func TestRenameSaysWhereProseNamesATool(t *testing.T) {
 	p := newProject(t, shop, files{"prompts/system.md": "Use refund, for refunds. ${state.docs}\n", "flow.yaml": strings.Replace(shop["flow.yaml"], "[refund]", "[‸refund]", 1)})
 	if _, left, err := p.Rename(p.at(), "repay"); err != nil || p.places(left) != "prompts/system.md:1:5" {
 		t.Errorf("got %v, %v", left, err)
+	}
+}
+
+func TestRenameSearchesTheCurrentFolderIfTheEditorNamesNone(t *testing.T) {
+	p := newProject(t, files{"l/lib.yaml": "version: 1\nvars: {‸v: 1}\n", "a/f.yaml": "version: 1\nuse: ../l/lib.yaml\nmax_steps: ${vars.v}\n" + ending})
+	p.SetFolders(nil)
+	t.Chdir(p.folder)
+	if changed, err := p.rename(p.at(), "w"); err != nil || !strings.Contains(changed["a/f.yaml"], "vars.w") {
+		t.Errorf("got %v, %v", changed, err)
 	}
 }

@@ -4,20 +4,29 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/graphrun/graphrun/internal/lang/diag"
+	"github.com/graphrun/graphrun/internal/lang/syntax"
 )
 
 // A Text is the content of a file, with the line ends that it has. It never changes.
 type Text struct {
-	content string
-	starts  []int // of each line
+	content  string
+	starts   []int        // of each line
+	readable func() *Text // itself, or without the lines that keep it from being read as YAML
 }
 
 // NewText counts lines as the compiler and editors do: each ends in \n, \r\n or \r.
 func NewText(content string) *Text {
-	t := &Text{content, []int{0}}
+	t := &Text{content: content, starts: []int{0}}
+	t.readable = sync.OnceValue(func() *Text {
+		if readable := syntax.Readable(content); readable != content {
+			return NewText(readable)
+		}
+		return t
+	})
 	for i := range len(content) {
 		if c := content[i]; c == '\n' || c == '\r' && !strings.HasPrefix(content[i:], "\r\n") {
 			t.starts = append(t.starts, i+1)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/discover"
@@ -67,10 +68,15 @@ func (w *Workspace) Text(path string) *Text { return w.open.text(path) }
 
 // unit checks a file again only if it, or one that it names, has changed.
 func (w *Workspace) unit(path string) *unit {
-	if u := w.units[path]; u != nil && u.isCurrent(w.open) {
+	u := w.units[path]
+	if u != nil && u.isCurrent(w.open) {
 		return u
 	}
-	w.units[path] = checked(w.open, path)
+	kind := discover.SureKindOf(w.open, path)
+	if kind == discover.Other && u != nil && w.IsOpen(path) && discover.SaysVersion1(w.open, path) {
+		kind = u.kind // a mistake in a key must not end the checking
+	}
+	w.units[path] = checked(w.open, path, kind)
 	return w.units[path]
 }
 
@@ -83,9 +89,9 @@ func (u *unit) isCurrent(files overlay) bool {
 	return !u.isStale
 }
 
-func checked(files overlay, path string) *unit {
-	u := &unit{path: path, index: &inspect.Index{}, read: map[string]version{path: files.version(path)}}
-	if u.kind = discover.KindOf(files, path); u.kind != discover.Other {
+func checked(files overlay, path string, kind discover.Kind) *unit {
+	u := &unit{path: path, kind: kind, index: &inspect.Index{}, read: map[string]version{path: files.version(path)}}
+	if kind != discover.Other {
 		if err := u.check(watchedFS{files, u.read}); err != nil {
 			u.findings.Errorf(diag.Pos{File: path, Line: 1, Column: 1}, "unknown-file", "%v", err)
 		}
@@ -94,12 +100,12 @@ func checked(files overlay, path string) *unit {
 }
 
 // scan checks each YAML file of the folders, and those near the open files.
-func (w *Workspace) scan() {
+func (w *Workspace) scan(folders []string) {
 	w.scanned, w.listed = true, map[string]bool{}
 	for path := range w.units { // it may have changed, or be gone
 		w.unit(path)
 	}
-	for _, folder := range w.folders {
+	for _, folder := range folders {
 		for path, err := range discover.YAMLUnder(folder) {
 			if err == nil {
 				w.unit(filepath.Clean(path))
@@ -111,6 +117,17 @@ func (w *Workspace) scan() {
 			w.unit(path)
 		}
 	}
+}
+
+// foldersAround returns the workspace's, or if the editor named none the one in which it was started.
+// That may be large, so it is searched only when every use of a name is asked for.
+func (w *Workspace) foldersAround(path string) []string {
+	current, err := os.Getwd()
+	home, _ := os.UserHomeDir() // without one, nothing equals it
+	if len(w.folders) > 0 || err != nil || current == home || !strings.HasPrefix(path, current+string(filepath.Separator)) {
+		return w.folders
+	}
+	return []string{current}
 }
 
 // listNear checks the YAML files beside a file, and in the two folders above. An editor may name
@@ -133,7 +150,7 @@ func (w *Workspace) listNear(path string) {
 // users returns the paths of the other units that read a file when they were last checked, the open ones first.
 func (w *Workspace) users(path string) (users []string) {
 	if !w.scanned {
-		w.scan()
+		w.scan(w.folders)
 	}
 	w.listNear(path)
 	for other, u := range w.units {
@@ -155,32 +172,32 @@ func (w *Workspace) Knows(path string) bool {
 	return discover.IsYAML(path) && w.unit(path).kind != discover.Other || len(w.users(path)) > 0
 }
 
-// Findings returns those of the open files, and of the files that they name, as validate gives them for the folders.
-func (w *Workspace) Findings() diag.List {
-	var units []*unit
-	var parts []string // prompts, cases and the like, which only their users can check
-	for path := range w.open {
-		if discover.IsYAML(path) && w.unit(path).kind != discover.Other {
-			units = append(units, w.units[path])
-		} else {
-			parts = append(parts, path)
+// readable returns the workspace without the unfinished lines that would hide all the rest of their files, but for one file's.
+func (w *Workspace) readable(except string) *Workspace {
+	open := w.open
+	for path, t := range w.open {
+		if path != except && discover.IsYAML(path) && (w.unit(path).kind != discover.Other || discover.SaysVersion1(open, path)) && t.readable() != t {
+			open = open.with(path, t.readable())
 		}
 	}
-	for _, path := range parts {
-		for _, user := range w.users(path) {
-			if !w.IsOpen(user) {
-				part := *w.unit(user)
-				part.findings = slices.DeleteFunc(slices.Clone(part.findings), func(d diag.Diagnostic) bool { return d.File != path })
-				units = append(units, &part)
-			}
+	if maps.Equal(open, w.open) {
+		return w
+	}
+	if !w.scanned { // or each copy would do it
+		w.scan(w.folders)
+	}
+	mended := &Workspace{folders: w.folders, open: open, units: maps.Clone(w.units), scanned: true, listed: maps.Clone(w.listed)}
+	for path := range open {
+		if open[path] != w.open[path] {
+			mended.unit(path) // it names other files again
 		}
 	}
-	slices.SortFunc(units, func(a, b *unit) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.path, b.path)) })
-	return merge(units, w.isRun)
+	return mended
 }
 
 // unitsOf yields the units that know a file, best first. A library knows less of itself than the flows that use it.
 func (w *Workspace) unitsOf(path string) iter.Seq[*unit] {
+	w = w.readable("")
 	return func(yield func(*unit) bool) {
 		isLibrary := discover.IsYAML(path) && w.unit(path).kind == discover.Library
 		if discover.IsYAML(path) && !isLibrary && !yield(w.unit(path)) {

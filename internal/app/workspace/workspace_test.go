@@ -190,7 +190,7 @@ func TestFindingsAreThoseOfValidate(t *testing.T) {
 			p.edit(name, text)
 		}
 		want, err := Validate(p.found())
-		if p.must(err); want.HasErrors() != (set["flow.yaml"] != shop["flow.yaml"]) || !slices.EqualFunc(p.Findings(), want, func(a, b diag.Diagnostic) bool { return a.String() == b.String() }) {
+		if p.must(err); want.HasErrors() != (set["flow.yaml"] != shop["flow.yaml"]) || !slices.EqualFunc(p.Findings(), want, func(a, b diag.Diagnostic) bool { return p.relative(a.String()) == p.relative(b.String()) }) {
 			t.Errorf("got\n%v\nwant\n%v", p.Findings(), want)
 		}
 	}
@@ -223,6 +223,41 @@ func TestFindingsFollowUnsavedEdits(t *testing.T) {
 	}
 }
 
+func TestAClosedTestIsCheckedWhenItsFlowIsSaved(t *testing.T) {
+	p := newProject(t, shop, files{"flow.test.yaml": "tests: [{name: a, turns: [{set: {odd-name: true}}]}]"})
+	p.edit("flow.yaml", shop["flow.yaml"])
+	before := p.findings()
+	p.edit("flow.yaml", strings.Replace(shop["flow.yaml"], "odd-name", "other", 1))
+	if p.Changed(p.marked); before != "" || p.findings() != "flow.test.yaml:1:34 unknown-field" {
+		t.Errorf("got %q, then %q", before, p.findings())
+	}
+}
+
+func TestWhichFilesAreOurs(t *testing.T) {
+	p := newProject(t)
+	for name, text := range (files{"chart.test.yaml": "suite: a\ntests: [{it: works}]\n", "cluster.yaml": "version: 3\nnodes: [a]\n", "lib.yaml": "version: 1\nvars: {a: 1}\n"}) {
+		p.edit(name, text)
+	}
+	before := p.findings()
+	if p.edit("lib.yaml", "version: 1\nvars: {a: 1}\ntols: {}\n"); before != "" || p.findings() != "lib.yaml:3:1 unknown-key" {
+		t.Errorf("got %q, then %q", before, p.findings())
+	}
+}
+
+func TestAnUnfinishedLineHidesNothingElse(t *testing.T) {
+	p := newProject(t, shop)
+	p.edit("shared/lib.yaml", shop["shared/lib.yaml"]+"    tim\n")
+	p.edit("flow.yaml", strings.NewReplacer("# agent", "ret", "vars.limit", "vars.sh‸op", "${input}", "${state.}").Replace(shop["flow.yaml"]))
+	if got := p.places(p.Definitions(p.at())); got != "shared/lib.yaml:2:8" || len(p.Outline(p.marked)) == 0 {
+		t.Errorf("the definition is at %q", got)
+	}
+	for name, text := range (files{"prompts/system.md": "${vars.‸", "flow.test.yaml": "tests:\n  - turns:\n      - expect: {assert: vars.‸"}) {
+		if p.edit(name, text); len(p.Complete(p.marked, p.offset)) != 2 {
+			t.Errorf("%s: got %v", name, p.Complete(p.marked, p.offset))
+		}
+	}
+}
+
 func TestAPromptFindsItsFlowWithNoFolderOpen(t *testing.T) {
 	p := newProject(t, shop, files{"prompts/system.md": "${state.‸docs} ${state.topc}"})
 	p.SetFolders(nil)
@@ -242,6 +277,9 @@ func TestHover(t *testing.T) {
 		{"flow.yaml", "hand‸offs: [back]", "transfer_to_NODE"},
 		{"flow.yaml", "type: retr‸ieve", "`retrieve`: "},
 		{"flow.yaml", "[ref‸und]", "tool `refund`", "args.amount: number"},
+		{"flow.yaml", "reducer: a‸dd", "How a write changes"},
+		{"flow.yaml", "Cust‸omer", ".tier: string"},
+		{"flow.yaml", "sta‸te.count <", "at its end"},
 		{"shared/lib.yaml", "args.am‸ount", "`args.amount`: `number`"},
 		{"shared/lib.yaml", "state.co‸unt", "reducer: add"},
 		{"flow.test.yaml", "pa‸th:", "The nodes that ran"},

@@ -42,7 +42,11 @@ func DidYouMean(word, meant string, certain bool) Hint {
 // Spelling suggests the name nearest to word. Failing that, and if lead is not "", it lists the names after lead.
 func Spelling(word string, names []string, lead string) Hint {
 	if meant, ok := spell.Nearest(word, names); ok {
-		return DidYouMean(word, meant, spell.IsSlip(word, meant, names))
+		hint := DidYouMean(word, meant, spell.IsSlip(word, meant, names))
+		if strings.ContainsAny(word, ",，、") { // it is several names, of which the fix would keep one
+			hint.Fix = Fix{}
+		}
+		return hint
 	}
 	if lead == "" {
 		return Hint{}

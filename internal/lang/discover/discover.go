@@ -90,50 +90,6 @@ func YAMLUnder(root string) iter.Seq2[string, error] {
 	}
 }
 
-// A Kind is what a file is to graphrun.
-type Kind uint8
-
-// The kinds of file.
-const (
-	Other Kind = iota
-	Flow
-	Library
-	Test
-	Eval
-)
-
-// KindOf returns what a file is taken for when it is found in a folder. A nil fsys is the operating system's.
-func KindOf(fsys fs.FS, path string) Kind {
-	switch {
-	case !IsYAML(path):
-	case IsTest(path):
-		if topKeys(fsys, path)["tests"] || exists(FlowOf(path)) {
-			return Test
-		}
-	case looksLikeEval(fsys, path):
-		return Eval
-	case looksLikeFlow(fsys, path):
-		return Flow
-	case looksLikeLibrary(fsys, path):
-		return Library
-	}
-	return Other
-}
-
-// DraftKindOf is KindOf for a file that is being begun: one that is empty and named as a flow's evaluation is, or
-// one with `version: 1` and no key that a flow does not have.
-func DraftKindOf(fsys fs.FS, path string) Kind {
-	switch kind := KindOf(fsys, path); {
-	case kind != Other || !IsYAML(path):
-		return kind
-	case IsEval(path) && exists(FlowOf(path)) && hasOnly(topKeys(fsys, path), nil):
-		return Eval
-	case hasOnly(topKeys(fsys, path), grammar.Flow) && isVersion1(rootOf(fsys, path)):
-		return Flow
-	}
-	return Other
-}
-
 // IsYAML reports whether a file is named as YAML is.
 func IsYAML(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path)))
@@ -209,7 +165,7 @@ func looksLikeLibrary(fsys fs.FS, path string) bool {
 		n := root.Get(key)
 		return n != nil && (n.Kind == syntax.Map || n.Kind == syntax.Invalid)
 	}
-	return isVersion1(root) && (root.Get("use") != nil || slices.ContainsFunc(grammar.Shared, shares))
+	return root.Get("version").Value() == 1 && (root.Get("use") != nil || slices.ContainsFunc(grammar.Shared, shares))
 }
 
 func hasOnly(keys map[string]bool, options []nodes.Option) bool {
@@ -226,8 +182,6 @@ func rootOf(fsys fs.FS, path string) *syntax.Node {
 	file, _ := syntax.Parse(path, data)
 	return file.Root
 }
-
-func isVersion1(root *syntax.Node) bool { return root.Get("version").Value() == 1 }
 
 // topKeys reads the text, not the YAML, because a broken flow is still a flow.
 func topKeys(fsys fs.FS, path string) map[string]bool {

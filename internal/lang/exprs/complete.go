@@ -1,6 +1,7 @@
 package exprs
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -29,8 +30,8 @@ type Word struct{ Name, Detail, Doc string }
 // cursor is parsed in place of the word that is being typed.
 const cursor = "_cursor_"
 
-// Complete returns what may follow the text, which is cut at the cursor. The whole must fit one of wanted.
-func (t Text) Complete(wanted []value.Type) (c Completion) {
+// Complete returns what may come between the text, which is cut at the cursor, and rest. The whole must fit one of wanted.
+func (t Text) Complete(rest string, wanted []value.Type) (c Completion) {
 	text := t.Text
 	if t.IsTemplate {
 		var last *source
@@ -45,6 +46,7 @@ func (t Text) Complete(wanted []value.Type) (c Completion) {
 		if text = last.text; last.offset > len("${") {
 			wanted = nil
 		}
+		rest = rest[:max(expressionLength(text+rest)-len(text), 0)]
 	}
 	_, quote := closersOf(text)
 	start := len(strings.TrimRightFunc(text, isWordRune))
@@ -53,8 +55,10 @@ func (t Text) Complete(wanted []value.Type) (c Completion) {
 	}
 	c.Typed, text = text[start:], text[:start]
 	if !c.Quoted && endsInOperand(text) {
-		c.Symbols = wordOperators
-	} else if p := t.Scope.checkUnfinished(text + cursor); p != nil && (c.Quoted || c.Typed == "" || IsName(c.Typed)) {
+		if c.Typed != "" { // the expression may as well be finished
+			c.Symbols = wordOperators
+		}
+	} else if p := t.Scope.checkUnfinished(text+cursor, strings.TrimLeftFunc(rest, isWordRune)); p != nil && (c.Quoted || c.Typed == "" || IsName(c.Typed)) {
 		c.fill(t.Scope, p, wanted)
 	}
 	return c
@@ -97,9 +101,12 @@ func closersOf(text string) (closers string, quote int) {
 	return closers, -1
 }
 
-// checkUnfinished checks the longest end of text that parses once it is closed. The whole does
-// not if, say, a choice still lacks its second half.
-func (s *Scope) checkUnfinished(text string) *program {
+// checkUnfinished checks text and rest together or, failing that, the longest end of text that parses once it
+// is closed. The whole does not if, say, a choice still lacks its second half.
+func (s *Scope) checkUnfinished(text, rest string) *program {
+	if whole := (Text{Scope: s, Text: text + rest}).programs(); whole != nil && ast.Find(whole[0].tree, isCursor) != nil {
+		return whole[0]
+	}
 	const longest = 1000 // of the ends that are tried, since each is parsed
 	for from := 0; from < len(text) && len(text) <= maxSource; from = max(from+1, len(text)-longest) {
 		if from > 0 && !strings.ContainsAny(text[from-1:from], " \n([{,?:!") {
@@ -152,10 +159,10 @@ func (c *Completion) fill(s *Scope, p *program, wanted []value.Type) {
 	slices.SortFunc(locals, func(a, b Word) int { return strings.Compare(a.Name, b.Name) })
 	c.Names, c.Symbols = locals, []string{"true", "false", "null", "not"}
 	for _, name := range s.names() {
-		c.Names = append(c.Names, Word{Name: name, Detail: s.find(name).typ.inFull()})
+		c.Names = append(c.Names, Word{Name: name, Detail: s.find(name).typ.inFull(), Doc: meaning(name)})
 	}
 	for _, name := range functionNames() {
-		c.Calls = append(c.Calls, Word{Name: name, Detail: signature(name)})
+		c.Calls = append(c.Calls, Word{Name: name, Detail: signature(name), Doc: meaning(name)})
 	}
 }
 
@@ -169,7 +176,7 @@ func (c *Completion) addMembers(t *typ) {
 			}
 		}
 		for _, name := range t.shape.fields().names {
-			c.Names = append(c.Names, Word{name, t.field(name).inFull(), descriptions[name]})
+			c.Names = append(c.Names, Word{name, t.field(name).inFull(), cmp.Or(descriptions[name], meaning(t.origin+"."+name))})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(methods())) {

@@ -1,6 +1,7 @@
 package exprs
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -141,14 +142,16 @@ func (p *program) nodeAt(offset int) ast.Node {
 
 func (p *program) docOf(n ast.Node) string {
 	switch n := n.(type) {
+	case *ast.IdentifierNode:
+		return meaning(p.typeOf(n).origin)
 	case *ast.MemberNode:
 		name, _ := literal(n.Property)
-		return p.typeOf(n.Node).description(as[string](name))
+		return cmp.Or(p.typeOf(n.Node).description(as[string](name)), meaning(p.typeOf(n).origin))
 	case *ast.BuiltinNode:
 		return signature(n.Name)
 	case *ast.CallNode:
 		if _, isMethod := n.Callee.(*ast.MemberNode); !isMethod {
-			return signature(calleeName(n))
+			return signature(calleeName(n)) + "\n\n" + meaning(calleeName(n))
 		}
 	}
 	return ""

@@ -124,6 +124,9 @@ func (s *source) numberBefore(where file.Location) span {
 // fixAt returns what the token at a syntax error stands for on another keyboard or in another language.
 func (s *source) fixAt(at span) diag.Fix {
 	word, before, after := s.slice(at), s.text[:at.from-s.offset], s.text[at.to-s.offset:]
+	if length := expressionLength(after); word == "${" && length > 0 {
+		return diag.Fix{Old: word + after[:length+len("}")], New: strings.TrimSpace(after[:length]), Certain: strings.TrimSpace(before+after[length:]) == "}"}
+	}
 	meant := cmp.Or(map[string]string{
 		"=": "==", "AND": "and", "OR": "or", "≥": ">=", "≤": "<=", "≠": "!=",
 		"startswith": "startsWith", "starts_with": "startsWith", "endswith": "endsWith", "ends_with": "endsWith",

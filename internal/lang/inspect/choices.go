@@ -72,7 +72,8 @@ func (x *Index) OfferKeys(n *syntax.Node, choices func() []Choice) {
 	}
 	for _, pair := range n.Pairs {
 		x.OfferWhole(pair.Key, func() []Choice {
-			absent := slices.DeleteFunc(choices(), func(c Choice) bool { return n.Key(c.Label) != nil })
+			isPast := strings.Contains(pair.Key.Text, ":") // its key, and the space is still missing; but tool:NAME is one
+			absent := slices.DeleteFunc(choices(), func(c Choice) bool { return n.Key(c.Label) != nil || isPast && !strings.Contains(c.Label, ":") })
 			return lists.Map(absent, func(c Choice) Choice { c.IsKey = true; return c })
 		})
 	}
@@ -155,7 +156,11 @@ func (x *Index) offerOptions(n *syntax.Node, options []nodes.Option, of Names) {
 				return Values(o.Type)
 			}
 		})
-		if o.Options != nil {
+		if o.Many && o.Kind == nodes.Group && len(pair.Value.Pairs) == 1 { // the first item still lacks its dash
+			x.OfferKeys(pair.Value, func() []Choice {
+				return lists.Map(Options(o.Options), func(c Choice) Choice { c.Text = "- " + c.Label; return c })
+			})
+		} else if o.Options != nil {
 			for _, item := range pair.Value.OneOrMany() {
 				x.OfferKeys(item, func() []Choice { return Options(o.Options) })
 			}
@@ -177,6 +182,7 @@ func filesAt(file, typed string, extensions []string) (choices []Choice) {
 		case err != nil || strings.HasPrefix(name, ".") || path == file:
 		case info.IsDir():
 			choices = append(choices, Choice{Kind: Folder, Label: name + "/"})
+		case slices.Contains([]string{".test", ".eval", ".recording"}, filepath.Ext(strings.TrimSuffix(name, filepath.Ext(name)))):
 		case extensions == nil || slices.Contains(extensions, strings.ToLower(filepath.Ext(name))):
 			choices = append(choices, Choice{Kind: File, Label: name})
 		}
@@ -185,7 +191,7 @@ func filesAt(file, typed string, extensions []string) (choices []Choice) {
 }
 
 func (e Expression) choices(typed string) (choices []Choice) {
-	c := exprs.Text{Scope: e.Scope, Text: typed, IsTemplate: e.IsTemplate}.Complete(e.Wanted)
+	c := exprs.Text{Scope: e.Scope, Text: typed, IsTemplate: e.IsTemplate}.Complete(e.Text[len(typed)+len(syntax.Cursor):], e.Wanted)
 	quoted := func(text string) string {
 		if c.Quoted {
 			return text

@@ -144,11 +144,13 @@ func (x *Index) References() References {
 	return slices.CompactFunc(all, func(a, b Reference) bool { return compareReferences(a, b) == 0 })
 }
 
-// OptionAt returns the option whose key is at a place. A `type` also counts at its value.
+// OptionAt returns the option whose key is at a place, or whose value is if that is a word of the language.
 func (x *Index) OptionAt(at diag.Pos) (pair syntax.Pair, option *nodes.Option) {
 	for _, m := range x.mappings {
 		for _, pair := range m.Pairs {
-			if o := optionOf(pair, m.options); o != nil && (pair.Key.Pos.Covers(at) || o.Name == "type" && pair.Value.Pos.Covers(at)) {
+			o := optionOf(pair, m.options)
+			_, isAtKey := pair.Key.OffsetAt(at) // false for a key that a short form implies
+			if o != nil && (isAtKey || (o.Name == "type" || o.Type.Enum != nil) && pair.Value.IsScalar() && pair.Value.Pos.Covers(at)) {
 				return pair, o
 			}
 		}

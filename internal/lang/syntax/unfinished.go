@@ -4,8 +4,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-
-	"github.com/graphrun/graphrun/internal/lang/diag"
 )
 
 // Cursor is put into a file's text where an editor asks what may be written.
@@ -20,28 +18,38 @@ func (n *Node) HoldsCursor() bool {
 // WithCursor yields the ways to finish the line that is being typed between two texts, whose lines end in \n, the likeliest
 // first. Each is a whole file with Cursor in it, and says whether a colon was added to make that a key.
 func WithCursor(before, after string) iter.Seq2[string, bool] {
-	const mostBlanked = 3
 	start, end := strings.LastIndexByte(before, '\n')+1, strings.IndexByte(after+"\n", '\n')
 	finished := finishLine(before[start:]+Cursor, strings.TrimLeftFunc(after[:end], isNameRune))
 	return func(yield func(string, bool) bool) {
-		above, below := before[:start], after[end:]
-		for range mostBlanked + 1 {
-			for _, line := range finished {
-				if !yield(above+line.text+below, line.isKey) {
-					return
-				}
+		yieldAll := func(above, below string) bool {
+			return !slices.ContainsFunc(finished, func(line finishedLine) bool { return !yield(above+line.text+below, line.isKey) })
+		}
+		if !yieldAll(before[:start], after[end:]) {
+			return
+		}
+		// Another line may be unfinished too.
+		text := before[:start] + finished[0].text + after[end:]
+		if readable := Readable(text); readable != text {
+			if above, below, kept := strings.Cut(readable, finished[0].text); kept {
+				yieldAll(above, below)
 			}
-			// Another line may be unfinished too, and keep the file from being read.
-			file, found := Parse("", []byte(above+finished[0].text+below))
-			own := strings.Count(above, "\n") + 1
-			if found = slices.DeleteFunc(found, func(d diag.Diagnostic) bool { return d.Line == own || d.Line == 0 }); file.Root != nil || len(found) == 0 {
-				return
-			}
-			lines := strings.Split(above+below, "\n")
-			lines[found[len(found)-1].Line-1] = ""
-			above, below = strings.Join(append(lines[:own-1:own-1], ""), "\n"), "\n"+strings.Join(lines[own:], "\n")
 		}
 	}
+}
+
+// Readable empties the few lines, if any, that keep the rest of a file from being read.
+func Readable(text string) string {
+	const mostEmptied = 3
+	for range mostEmptied {
+		file, found := Parse("", []byte(text))
+		if file.Root != nil || len(found) == 0 {
+			break
+		}
+		lines := strings.Split(file.source.text, "\n")
+		lines[min(max(found[len(found)-1].Line, 1), len(lines))-1] = ""
+		text = strings.Join(lines, "\n")
+	}
+	return text
 }
 
 type finishedLine struct {
