@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/graphrun/graphrun/internal/connect/retryafter"
 	"github.com/graphrun/graphrun/internal/timeout"
 )
 
@@ -92,13 +92,7 @@ func withJitter(d time.Duration) time.Duration { return d + rand.N(d+1) } //noli
 
 // retryAfter returns the wait that a response names, or 0. Gemini names it in the body.
 func retryAfter(header http.Header, body []byte) time.Duration {
-	if wait, ok := parseWait(header.Get("Retry-After-Ms"), time.Millisecond); ok {
-		return wait
-	}
-	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return max(time.Until(date), time.Millisecond)
-	}
-	if wait, ok := parseWait(header.Get("Retry-After"), time.Second); ok {
+	if wait := retryafter.In(header); wait > 0 {
 		return wait
 	}
 	for _, path := range [...]string{"error.details.#.retryDelay|0", "0.error.details.#.retryDelay|0"} {
@@ -107,11 +101,4 @@ func retryAfter(header http.Header, body []byte) time.Duration {
 		}
 	}
 	return 0
-}
-
-func parseWait(text string, unit time.Duration) (time.Duration, bool) {
-	if n, err := strconv.ParseFloat(text, 64); err == nil && n >= 0 {
-		return max(time.Duration(min(n, 1e9)*float64(unit)), time.Millisecond), true // more would overflow
-	}
-	return 0, false
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/connect/retryafter"
 )
 
 const (
@@ -161,7 +162,7 @@ func (e *exporter) post(ctx context.Context, body []byte) error {
 	}
 	err = fmt.Errorf("the collector answered %d %s", status, http.StatusText(status))
 	if status == http.StatusTooManyRequests || (http.StatusBadGateway <= status && status <= http.StatusGatewayTimeout) {
-		e.pausedUntil = time.Now().Add(min(retryAfter(response.Header), maxPause))
+		e.pausedUntil = time.Now().Add(min(retryafter.In(response.Header), maxPause))
 		return err
 	}
 	return backoff.Permanent(err)

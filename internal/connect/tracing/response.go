@@ -2,22 +2,9 @@ package tracing
 
 import (
 	"encoding/binary"
-	"net/http"
-	"strconv"
-	"time"
 
 	"github.com/tidwall/gjson"
 )
-
-// retryAfter reads the header of that name, which holds seconds or a date.
-func retryAfter(header http.Header) time.Duration {
-	text := header.Get("Retry-After")
-	if date, err := http.ParseTime(text); err == nil {
-		return time.Until(date)
-	}
-	seconds, _ := strconv.ParseUint(text, 10, 32) // 0 if it is no number
-	return time.Duration(seconds) * time.Second
-}
 
 // partialSuccess reads an ExportTraceServiceResponse, which is in the encoding of its request.
 func partialSuccess(response []byte, isJSON bool) (rejected uint64, reason string) {
