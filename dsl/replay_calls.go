@@ -5,14 +5,12 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine"
-	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/grammar"
 )
 
-// model leaves out keys, limits and prices, which do not change an answer.
 func (f *flowTraits) model(name string) (d definition) {
 	if e := f.findModel(name); e != nil {
-		d.add(e.Name(), e.config.BaseURL, e.config.API, value.JSON(e.config.Extra), e.queryPrefix, e.passagePrefix)
+		d.add(e.config.Fingerprint(), e.queryPrefix, e.passagePrefix)
 	}
 	return d
 }

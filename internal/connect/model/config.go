@@ -116,7 +116,11 @@ func (c *Client) configure(config Config) (err error) {
 	return err
 }
 
-// Address returns BaseURL, and a digest of whatever else makes a model of this name answer otherwise.
+// Fingerprint covers all that can change a model's answer. The API key, the limits and the price cannot.
+func (c Config) Fingerprint() string { return fmt.Sprintf("%q", []string{c.Model, c.Address(), c.API}) }
+
+// Address returns BaseURL, and a digest of the address in the environment, Extra and Headers if there are any.
+// It is part of the stored keys of a node's cache.
 func (c Config) Address() string {
 	if c.Getenv == nil {
 		c.Getenv = os.Getenv

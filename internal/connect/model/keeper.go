@@ -67,13 +67,13 @@ func kept[T any](ctx context.Context, c *Client, request func() any, reprice fun
 	return result, err
 }
 
-// keyOf covers all that can change an answer. The API key and the price cannot.
+// keyOf is the same however the address was given, and whatever password it holds.
 func (c *Client) keyOf(request any) string {
-	address := ""
+	config := c.config
 	if base := c.endpoint.base; base != nil {
-		address = base.Redacted()
+		config.BaseURL = base.Redacted()
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []any{address, c.name, c.config.API, value.JSON(c.config.Extra), c.config.Headers, value.JSON(request)}))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []any{config.Fingerprint(), value.JSON(request)}))
 	return hex.EncodeToString(sum[:])
 }
 
