@@ -100,7 +100,7 @@ func (v view) result(r *engine.Result) *engine.Result {
 	}
 	seen := &engine.Result{
 		Thread: r.Thread, User: r.User, Flow: r.Flow, Run: r.Run, Status: r.Status, Checkpoint: r.Checkpoint,
-		State: v.state(r.State), Reply: spoken(r), Usage: withoutCost(r.Usage),
+		State: v.state(r.State), Reply: ReplyWith(r, engine.Question.IsUsers), Usage: withoutCost(r.Usage),
 	}
 	for _, q := range r.Questions {
 		if node, _, _ := strings.Cut(q.Node, "/"); q.IsUsers() {
@@ -113,16 +113,16 @@ func (v view) result(r *engine.Result) *engine.Result {
 	return seen
 }
 
-// spoken returns a reply without the operator's questions. It ends with those that are new, in their order.
-func spoken(r *engine.Result) string {
-	rest, own := "\n\n"+r.Reply, ""
+// ReplyWith returns a result's reply, which ends with its new questions, with only those of them that keep accepts.
+func ReplyWith(r *engine.Result, keep func(engine.Question) bool) string {
+	rest, kept := "\n\n"+r.Reply, ""
 	for _, q := range slices.Backward(r.Questions) {
 		var isNew bool
-		if rest, isNew = strings.CutSuffix(rest, "\n\n"+q.Text); isNew && q.IsUsers() {
-			own = "\n\n" + q.Text + own
+		if rest, isNew = strings.CutSuffix(rest, "\n\n"+q.Text); isNew && keep(q) {
+			kept = "\n\n" + q.Text + kept
 		}
 	}
-	return strings.TrimPrefix(rest+own, "\n\n")
+	return strings.TrimPrefix(rest+kept, "\n\n")
 }
 
 func withoutCost(u engine.Usage) engine.Usage {

@@ -3,8 +3,6 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"slices"
-	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -148,7 +146,7 @@ func (c *call) run(ctx context.Context, thread engine.Thread, request *queue.Req
 		return err
 	case outcome.Result != nil:
 		c.head = outcome.Result
-		c.addReply(withoutQuestions(outcome.Result))
+		c.addReply(service.ReplyWith(outcome.Result, func(engine.Question) bool { return false }))
 	case outcome.Status == queue.Pending: // the next server takes it up, so its thread's id is needed
 		c.head = &engine.Result{Status: engine.Running}
 	default:
@@ -161,13 +159,4 @@ func (c *call) run(ctx context.Context, thread engine.Thread, request *queue.Req
 		return web.Invalidf("%s", outcome.Failure.Message)
 	}
 	return nil
-}
-
-// withoutQuestions returns a reply without the new questions at its end.
-func withoutQuestions(r *engine.Result) string {
-	reply := "\n\n" + r.Reply
-	for _, q := range slices.Backward(r.Questions) {
-		reply = strings.TrimSuffix(reply, "\n\n"+q.Text)
-	}
-	return strings.TrimPrefix(reply, "\n\n")
 }
