@@ -63,13 +63,33 @@ func (t *Task) approve(callKey string, request Request) error {
 		default:
 			t.effects.denials = append(t.effects.denials, key)
 			if unclear != nil {
-				reason = ", so it was not made; the person said: " + said
+				reason = deniedWithText + said
 			} else if reason != "" {
 				reason = ": " + reason
 			}
-			return failuref(kindDenied, "the call to %s was not approved%s", request.Name, reason)
+			return failuref(kindDenied, "%s", deniedCall+request.Name+denied+reason)
 		}
 	}
+}
+
+// These make up the message of a denial.
+const (
+	deniedCall     = "the call to "
+	denied         = " was not approved"
+	deniedWithText = ", so it was not made; the person said: "
+)
+
+// DenialAnswer returns the answer that led to the message of a denial, or "" for any other
+// text. Without a trace, the history has only that message.
+func DenialAnswer(text string) string {
+	before, reason, found := strings.Cut(text, denied)
+	if !found || !strings.Contains(before, deniedCall) {
+		return ""
+	}
+	if said, isText := strings.CutPrefix(reason, deniedWithText); isText {
+		return said
+	}
+	return "no" + reason
 }
 
 func (t *Task) awaitApproval(key string, request Request, uncertain bool, preface string) (_ *entry, err error) {

@@ -3,7 +3,10 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/graphrun/graphrun/engine/store"
 )
@@ -68,6 +71,21 @@ func (f *Failure) Error() string {
 	default:
 		return fmt.Sprintf("node %s, item %d: %s", f.Node, f.Index, f.Message)
 	}
+}
+
+// nodePrefix matches what Error puts before the message.
+var nodePrefix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^node ([^\s,:]+)(?:, item (\d+))?: `) })
+
+// Innermost returns the failure of a subflow as that of the node in it that failed, such as outer/inner.
+func (f *Failure) Innermost() Failure {
+	inner := *f
+	for m := nodePrefix().FindStringSubmatch(inner.Message); m != nil; m = nodePrefix().FindStringSubmatch(inner.Message) {
+		inner.Node, inner.Message = inner.Node+"/"+m[1], inner.Message[len(m[0]):]
+		if index, err := strconv.Atoi(m[2]); err == nil {
+			inner.Index = index
+		}
+	}
+	return inner
 }
 
 // ErrorKind returns f.Kind.

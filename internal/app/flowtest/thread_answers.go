@@ -176,19 +176,19 @@ func (p *player) approvalOf(v *visit, q engine.Question, index int, offered *[]a
 				continue
 			}
 			if t.Refused {
-				return says(refusalIn(t.Failure.Message), &t.used)
+				return says(engine.DenialAnswer(t.Failure.Message), &t.used)
 			}
 			return says(p.editOf(q.Args, t.Request), &t.approved)
 		}
 	}
 	if f := log.failureOf(q.Node, index); f != nil && f.Kind == "denied" && !v.taken[place] {
-		return says(cmp.Or(refusalIn(f.Message), "no"), new(bool))
+		return says(cmp.Or(engine.DenialAnswer(f.Message), "no"), new(bool))
 	}
 	for _, r := range v.results {
 		if r.Name != q.Tool || r.approved || r.used || !r.edited && !p.agrees(r.Args, q.Args) || r.edited && p.isOpen(r.Args) || !offer(offered, r) {
 			continue
 		}
-		if no := refusalIn(r.message.Content); no != "" {
+		if no := engine.DenialAnswer(r.message.Content); no != "" {
 			return says(no, &r.used)
 		} else if r.edited {
 			return says(p.editOf(q.Args, r.Args), &r.approved)
@@ -204,18 +204,6 @@ func (p *player) approvalOf(v *visit, q engine.Question, index int, offered *[]a
 // isOpen reports whether some open question is about a call with these arguments.
 func (p *player) isOpen(args map[string]any) bool {
 	return len(p.result.Questions) > 1 && slices.ContainsFunc(p.result.Questions, func(q engine.Question) bool { return q.Tool != "" && p.agrees(args, q.Args) })
-}
-
-// refusalIn returns the answer that led to the text of a refusal, or "" for any other text.
-func refusalIn(text string) string {
-	before, reason, refused := strings.Cut(text, " was not approved")
-	if !refused || !strings.Contains(before, "the call to ") {
-		return ""
-	}
-	if said, isOther := strings.CutPrefix(reason, ", so it was not made; the person said: "); isOther {
-		return said
-	}
-	return "no" + reason
 }
 
 // editOf returns the answer that has a call made with other arguments.

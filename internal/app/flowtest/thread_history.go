@@ -1,10 +1,7 @@
 package flowtest
 
 import (
-	"regexp"
 	"slices"
-	"strconv"
-	"sync"
 	"time"
 
 	"github.com/graphrun/graphrun/engine"
@@ -206,9 +203,6 @@ func (v *visit) addRounds(messages []value.Message, calls map[string]value.ToolC
 	}
 }
 
-// innerNode is how the failure of a subflow names the node in it that failed.
-var innerNode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^node ([^\s,:]+)(?:, item (\d+))?: `) })
-
 func (s *threadSource) callLogOf(trace []engine.TracedCall, nodes ...engine.NodeRun) (log callLog) {
 	for _, node := range nodes {
 		for _, e := range trace {
@@ -218,12 +212,7 @@ func (s *threadSource) callLogOf(trace []engine.TracedCall, nodes ...engine.Node
 			}
 		}
 		for _, f := range slices.Concat(node.CaughtInside, node.Caught) {
-			for m := innerNode().FindStringSubmatch(f.Message); m != nil; m = innerNode().FindStringSubmatch(f.Message) {
-				f.Node, f.Message = f.Node+"/"+m[1], f.Message[len(m[0]):]
-				if index, err := strconv.Atoi(m[2]); err == nil {
-					f.Index = index
-				}
-			}
+			f = f.Innermost()
 			f.Node = s.presentNode(f.Node)
 			log.failures = append(log.failures, f)
 		}
