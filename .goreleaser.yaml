@@ -5,6 +5,7 @@ project_name: graphrun
 before:
   hooks:
     - go run ./internal/app/cli/extras -version {{ .Version }} .extras
+    - scripts/notices .extras
 
 builds:
   - &build
@@ -37,6 +38,7 @@ archives:
       - docs
       - {src: .extras/graphrun/man, dst: man}
       - {src: .extras/graphrun/completions, dst: completions}
+      - {src: .extras/graphrun/licenses, dst: licenses}
   - <<: *archive
     id: graphrun-cluster
     ids: [graphrun-cluster]
@@ -46,6 +48,7 @@ archives:
       - docs
       - {src: .extras/graphrun-cluster/man, dst: man}
       - {src: .extras/graphrun-cluster/completions, dst: completions}
+      - {src: .extras/graphrun-cluster/licenses, dst: licenses}
 
 checksum:
   name_template: checksums.txt
