@@ -19,28 +19,50 @@ import (
 	"github.com/graphrun/graphrun/internal/app/report"
 )
 
-// A bank notes the idempotency keys under which each invoice is paid.
-type bank struct {
-	*httptest.Server
-	paying chan struct{} // a request is answered once this is read, or closed
-
+// A keyLog has the idempotency keys under which each thing was asked for.
+type keyLog struct {
 	mu   sync.Mutex
 	keys map[string]map[string]bool
 }
 
+func (l *keyLog) note(thing string, r *http.Request) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.keys == nil {
+		l.keys = map[string]map[string]bool{}
+	}
+	if l.keys[thing] == nil {
+		l.keys[thing] = map[string]bool{}
+	}
+	l.keys[thing][r.Header.Get("Idempotency-Key")] = true
+}
+
+// effects counts the requests for each thing. Those with the same key are one.
+func (l *keyLog) effects() map[string]int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	counts := map[string]int{}
+	for thing, keys := range l.keys {
+		counts[thing] = len(keys)
+	}
+	return counts
+}
+
+// A bank notes the idempotency keys under which each invoice is paid.
+type bank struct {
+	*httptest.Server
+	keyLog
+	paying chan struct{} // a request is answered once this is read, or closed
+}
+
 func startBank(t *testing.T) *bank {
-	b := &bank{paying: make(chan struct{}), keys: map[string]map[string]bool{}}
+	b := &bank{paying: make(chan struct{})}
 	b.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var payment struct{ Invoice string }
 		if json.NewDecoder(r.Body).Decode(&payment) != nil {
 			return
 		}
-		b.mu.Lock()
-		if b.keys[payment.Invoice] == nil {
-			b.keys[payment.Invoice] = map[string]bool{}
-		}
-		b.keys[payment.Invoice][r.Header.Get("Idempotency-Key")] = true
-		b.mu.Unlock()
+		b.note(payment.Invoice, r)
 		select {
 		case <-b.paying:
 			fmt.Fprint(w, "paid ", payment.Invoice)

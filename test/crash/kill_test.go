@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,13 +20,19 @@ import (
 	"github.com/graphrun/graphrun/internal/testkit/modeltest"
 )
 
+// filesFlow gets a picture with each message.
+const filesFlow = "files.yaml"
+
 func TestKilledRunsEndAsUndisturbedOnesDo(t *testing.T) { onEachStore(t, testKills) }
 
 func testKills(t *testing.T, deploy deploymentMaker) {
-	flows := []string{"essay.yaml", "interview.yaml", "agents.yaml"}
+	flows := []string{"essay.yaml", "interview.yaml", "agents.yaml", filesFlow}
 	want := map[string]outcome{}
 	for _, flow := range flows {
 		want[flow] = newTrial(deploy(t, digest), flow, nil).play()
+	}
+	if o := want[filesFlow]; len(o.Effects) == 0 || len(o.Files) <= len(o.Effects) || !strings.Contains(fmt.Sprint(o.Steps), "archive") {
+		t.Fatalf("%s lacks a tool's file, an attached file or its handoff: %v, %v, %v", filesFlow, o.Effects, o.Files, o.Steps)
 	}
 	var trials, kills, calls, repeats int
 	for ; (kills < size(30, 1000) || trials < len(flows)) && !t.Failed(); trials++ {
@@ -38,6 +45,7 @@ func testKills(t *testing.T, deploy deploymentMaker) {
 			}
 			kills, calls, repeats = kills+trial.kills, calls+len(got.Calls), repeats+trial.checkRepeats()
 			trial.exits(0, "db", "check")
+			trial.wantNothingLeftOf(trial.thread)
 		})
 	}
 	t.Logf("%d kills in %d threads; %d calls, and %d repeats of calls in flight", kills, trials, calls, repeats)
@@ -49,23 +57,28 @@ type trial struct {
 	flow, thread string
 	random       *rand.Rand // nil kills nothing
 	kills        int
+	scanner      *scanner
 
 	// unfinishedTasks holds, for each process, the tasks that it had begun and not ended.
 	unfinishedTasks []map[string]bool
 }
 
 type outcome struct {
-	State map[string]any
-	Calls map[string]bool
-	Steps []string
+	State   map[string]any
+	Calls   map[string]bool
+	Steps   []string
+	Files   []string
+	Effects map[string]int
 }
 
-// digest answers with a hash of the request, so that any change to a prompt reaches the state.
+// digest answers with a hash of the request, so that any change to a prompt or a file reaches the state.
 func digest(r modeltest.Request) modeltest.Response {
-	sum := sha256.Sum256(r.Body)
+	sum := sha256.Sum256(r.Raw)
 	response := modeltest.Response{Text: fmt.Sprintf("%x %x", sum[:3], sum[3:6]), Delay: time.Duration(sum[6]) * 10 * time.Microsecond}
+	// The files of tools follow their results, in a message of their own.
+	hasResults := slices.ContainsFunc(r.Messages[max(len(r.Messages)-2, 0):], func(m modeltest.Message) bool { return m.Role == "tool" })
 	for i, tool := range r.Tools { // an agent calls each in every round, but hands on only in its second
-		if !strings.HasPrefix(tool.Name, "transfer") || r.Last().Role == "tool" {
+		if !strings.HasPrefix(tool.Name, "transfer") || hasResults {
 			response.ToolCalls = append(response.ToolCalls, modeltest.ToolCall{ID: fmt.Sprintf("%x%d", sum[:4], i), Name: tool.Name, Args: fmt.Sprintf(`{"word": "%x"}`, sum[:2])})
 		}
 	}
@@ -73,7 +86,7 @@ func digest(r modeltest.Request) modeltest.Response {
 }
 
 func newTrial(s *deployment, flow string, random *rand.Rand) *trial {
-	return &trial{deployment: s, flow: flow, thread: newThread(), random: random}
+	return &trial{deployment: s, flow: flow, thread: newThread(), random: random, scanner: startScanner(s.T)}
 }
 
 func (t *trial) play() outcome {
@@ -85,7 +98,11 @@ func (t *trial) play() outcome {
 			if turns == runs {
 				return t.outcome(now)
 			}
-			t.attempt("run", "-m", fmt.Sprint("turn ", turns))
+			if message := fmt.Sprint("turn ", turns); t.flow == filesFlow {
+				t.attempt("run", "-m", message, "--attach", t.savePicture(message))
+			} else {
+				t.attempt("run", "-m", message)
+			}
 		case "waiting":
 			q := now.Questions[0]
 			answer := strconv.Itoa(10 * len(q.Question))
@@ -105,7 +122,7 @@ func (t *trial) play() outcome {
 // number goes to the model as its key.
 func (t *trial) attempt(args ...string) {
 	p := t.command(append(args, t.flow, "--thread", t.thread, "--events")...)
-	p.Env, p.Stdout = append(p.Env, "OPENAI_API_KEY=process-"+strconv.Itoa(len(t.unfinishedTasks))), nil
+	p.Env, p.Stdout = append(p.Env, "SCANNER="+t.scanner.URL, "OPENAI_API_KEY=process-"+strconv.Itoa(len(t.unfinishedTasks))), nil
 	stdout, err := p.StdoutPipe()
 	t.must(err)
 	t.must(p.Start())
@@ -168,7 +185,7 @@ func (e event) task() string {
 }
 
 func (t *trial) outcome(end report.Result) outcome {
-	o := outcome{State: end.State, Calls: map[string]bool{}}
+	o := outcome{State: end.State, Calls: map[string]bool{}, Files: t.filesOf(end), Effects: t.scanner.effects()}
 	o.State["messages"] = said(end) // without ids and times
 	for _, r := range t.model.Requests() {
 		o.Calls[string(r.Body)] = true
