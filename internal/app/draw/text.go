@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	"github.com/mattn/go-runewidth"
+
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 // Lines are wrapped at these widths, where a Chinese character counts as two.
@@ -51,7 +53,7 @@ func printable(text string) string {
 	}, text)
 }
 
-func oneLine(text string) string { return printable(strings.Join(strings.Fields(text), " ")) }
+func oneLine(text string) string { return printable(phrase.OneLine(text)) }
 
 // wrap breaks text into lines, at spaces or else punctuation where it can, and
 // cuts it short after maxLines.

@@ -11,6 +11,7 @@ import (
 	"github.com/graphrun/graphrun/dsl"
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/lang/inspect"
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 // Coverage collects which nodes and edges tests have reached, file by file, so
@@ -115,7 +116,7 @@ func arrow(to []string, condition string) string {
 	if condition == "" {
 		return "-> " + strings.Join(to, ", ")
 	}
-	return fmt.Sprintf("-> %s when %s", strings.Join(to, ", "), strings.Join(strings.Fields(condition), " "))
+	return fmt.Sprintf("-> %s when %s", strings.Join(to, ", "), phrase.OneLine(condition))
 }
 
 // Flows returns the coverage of each flow, by path.

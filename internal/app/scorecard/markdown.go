@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/graphrun/graphrun/internal/lists"
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 // Markdown returns a report for a pull request or a job's summary.
@@ -53,7 +54,7 @@ func outcome(faults []string) string {
 // escape writes what Markdown or HTML would act on as character references, which both show as text.
 func escape(text string) string {
 	var out strings.Builder
-	line := []rune(strings.Join(strings.Fields(text), " "))
+	line := []rune(phrase.OneLine(text))
 	isWord := func(i int) bool {
 		return i >= 0 && i < len(line) && (unicode.IsLetter(line[i]) || unicode.IsDigit(line[i]))
 	}

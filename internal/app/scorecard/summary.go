@@ -282,7 +282,7 @@ func dashed(parts ...string) string {
 
 // shorten returns text on one line, with at most limit characters.
 func shorten(text string, limit int) string {
-	line := []rune(strings.Join(strings.Fields(text), " "))
+	line := []rune(phrase.OneLine(text))
 	if len(line) > limit {
 		return string(line[:limit-1]) + "…"
 	}

@@ -79,6 +79,3 @@ func asMarkdown(blocks []block) string {
 }
 
 func isBlank(s string) bool { return strings.TrimSpace(s) == "" }
-
-// oneLine turns each run of white space into one space.
-func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }

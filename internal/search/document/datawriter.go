@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 const (
@@ -72,7 +74,7 @@ func (w *dataWriter) expand(n *yaml.Node, path string, line, depth int) datum {
 	switch {
 	case n.Kind == yaml.MappingNode:
 		for pair := range slices.Chunk(w.pairs(n, map[string]bool{}, depth), 2) {
-			add(pair[1], strings.TrimPrefix(path+".", ".")+oneLine(cmp.Or(pair[0].Alias, pair[0]).Value), pair[0].Line)
+			add(pair[1], strings.TrimPrefix(path+".", ".")+phrase.OneLine(cmp.Or(pair[0].Alias, pair[0]).Value), pair[0].Line)
 		}
 	case n.Kind == yaml.SequenceNode && !slices.ContainsFunc(n.Content, needsOwnLine):
 		var items []string
@@ -159,7 +161,7 @@ func (w *dataWriter) add(names string, data ...datum) {
 	collect = func(data []datum) {
 		for _, d := range data {
 			if collect(d.children); d.children == nil {
-				lines, b.rowPlaces = append(lines, d.label()+oneLine(d.value)), append(b.rowPlaces, d.line)
+				lines, b.rowPlaces = append(lines, d.label()+phrase.OneLine(d.value)), append(b.rowPlaces, d.line)
 			}
 		}
 	}

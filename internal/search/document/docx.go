@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"path"
+
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 func docxBlocks(ctx context.Context, data []byte, ocr OCR) ([]block, error) {
@@ -30,7 +32,7 @@ func docxBlocks(ctx context.Context, data []byte, ocr OCR) ([]block, error) {
 	case len(r.blocks) == 0 && (body.find("drawing") != nil || body.find("pict") != nil):
 		return nil, errors.New("pictures and no text; if it is a scan, name a model that can read it with `ocr`")
 	case r.err == nil && !r.titled && title != "Word Document": // the last is a template's
-		return append([]block{{kind: heading, text: oneLine(title), place: 1}}, r.blocks...), nil
+		return append([]block{{kind: heading, text: phrase.OneLine(title), place: 1}}, r.blocks...), nil
 	}
 	return r.blocks, r.err
 }

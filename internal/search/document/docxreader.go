@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/internal/search/document/script"
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 const maxStyleDepth = 16
@@ -75,7 +76,7 @@ func (r *wordReader) readParagraph(p *element) {
 	switch {
 	case b.text == "":
 	case level >= 0:
-		r.blocks = append(r.blocks, headingBlocks(oneLine(marker+b.text), level, b.place)...)
+		r.blocks = append(r.blocks, headingBlocks(phrase.OneLine(marker+b.text), level, b.place)...)
 		r.titled = r.titled || level == 0
 		return
 	case marker != "":

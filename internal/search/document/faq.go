@@ -3,6 +3,8 @@ package document
 import (
 	"slices"
 	"strings"
+
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 // faqLevel is below any heading that a document can have.
@@ -27,11 +29,11 @@ func faqEntries(header row, rows []row) (entries [][]block) {
 		var others []string
 		for i := range r.cells {
 			if i != question && i != answer && r.cell(i) != "" {
-				others = append(others, strings.TrimPrefix(oneLine(header.cell(i))+": ", ": ")+r.cell(i))
+				others = append(others, strings.TrimPrefix(phrase.OneLine(header.cell(i))+": ", ": ")+r.cell(i))
 			}
 		}
 		entries = append(entries, []block{
-			{kind: heading, level: faqLevel, text: oneLine(r.cell(question)), place: r.place},
+			{kind: heading, level: faqLevel, text: phrase.OneLine(r.cell(question)), place: r.place},
 			{text: r.cell(answer), place: r.place},
 			{kind: list, text: strings.Join(others, "\n"), place: r.place},
 		})

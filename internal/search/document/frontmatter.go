@@ -6,6 +6,8 @@ import (
 
 	toml "github.com/pelletier/go-toml/v2/unstable" // the part of the library that gives positions
 	"gopkg.in/yaml.v3"
+
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 // A headerField is a top-level value of front matter, and its line there.
@@ -37,7 +39,7 @@ func frontMatter(text string) (blocks []block, body string, err error) {
 			}
 			title, about := fields["title"], fields["description"]
 			return []block{
-				{kind: heading, text: oneLine(title.text), place: above + title.line, meta: meta.result()},
+				{kind: heading, text: phrase.OneLine(title.text), place: above + title.line, meta: meta.result()},
 				{text: strings.TrimSpace(about.text), place: above + about.line},
 			}, rest[length+len(line):], nil
 		}

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/graphrun/graphrun/internal/search/document/script"
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 const (
@@ -201,7 +202,7 @@ func rawText(n *html.Node, gap string) string {
 func unwrap(text string) string {
 	var out strings.Builder
 	for line := range strings.Lines(text) {
-		if line = oneLine(line); line != "" && out.Len() > 0 && !script.Unspaced(out.String(), line) {
+		if line = phrase.OneLine(line); line != "" && out.Len() > 0 && !script.Unspaced(out.String(), line) {
 			out.WriteByte(' ')
 		}
 		out.WriteString(line)

@@ -9,6 +9,8 @@ import (
 	"github.com/yuin/goldmark/parser"
 	gmtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 // markdownBlocks keeps the source as it is written. The parser only says where each top-level block starts, and a
@@ -106,7 +108,7 @@ func headingText(source []byte) string {
 	if i := strings.LastIndex(text, "{#"); i > 0 && strings.HasSuffix(text, "}") {
 		text = text[:i]
 	}
-	return oneLine(text)
+	return phrase.OneLine(text)
 }
 
 func inlineText(node ast.Node, source []byte) string {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/internal/search/document/script"
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 // A slideReader collects the blocks of one slide.
@@ -43,7 +44,7 @@ func (r *slideReader) readShape(shape *element) {
 		r.readShapes(shape)
 	case role == "sldNum", role == "dt", role == "ftr", role == "hdr":
 	case (role == "title" || role == "ctrTitle") && r.title == "":
-		r.title = oneLine(slideText(shape.child("txBody")))
+		r.title = phrase.OneLine(slideText(shape.child("txBody")))
 	case shape.find("tbl") != nil:
 		r.readTable(shape.find("tbl"))
 	case shape.find("chart") != nil:

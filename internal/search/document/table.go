@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/internal/lists"
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 // A row is the cells of one line of a table, and where it is.
@@ -55,7 +56,7 @@ func (r row) filled() int {
 func (r row) String() string {
 	cells := make([]string, len(r.cells))
 	for i, cell := range r.cells {
-		cells[i] = strings.ReplaceAll(oneLine(cell), "|", `\|`)
+		cells[i] = strings.ReplaceAll(phrase.OneLine(cell), "|", `\|`)
 	}
 	return "| " + strings.Join(cells, " | ") + " |"
 }
@@ -72,7 +73,7 @@ func tableBlocks(rows []row) []block {
 }
 
 func titleBlocks(rows []row) []block {
-	return lists.Map(rows, func(r row) block { return block{text: oneLine(strings.Join(r.cells, " ")), place: r.place} })
+	return lists.Map(rows, func(r row) block { return block{text: phrase.OneLine(strings.Join(r.cells, " ")), place: r.place} })
 }
 
 // writeTable leaves the header empty if the first row is none, since each chunk would repeat that row above the others.

@@ -1,4 +1,4 @@
-// Package phrase words counts and lists for messages.
+// Package phrase words counts and lists for messages, and fits text on a line.
 package phrase
 
 import (
@@ -23,3 +23,6 @@ func Some(names []string, noun string) string {
 	}
 	return Count(len(names), noun) + " (" + listed + ")"
 }
+
+// OneLine returns text with one space in place of each run of white space, and none at its ends.
+func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/graphrun/graphrun/internal/search/document/pdf/pdfium"
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 // markLinks puts Markdown's brackets around the text of each link, unless that text is the address.
@@ -81,7 +82,7 @@ func withFields(spans []span, fields []pdfium.Field, d direction) []span {
 	printed := len(spans)
 	for _, f := range fields {
 		box := d.turn(f.Box)
-		value := span{text: oneLine(f.Value), left: box.Left, size: min(max(box.Top-box.Bottom, 4), 10), field: true}
+		value := span{text: phrase.OneLine(f.Value), left: box.Left, size: min(max(box.Top-box.Bottom, 4), 10), field: true}
 		value.base = max((box.Bottom+box.Top)/2-value.size/3, box.Top-2*value.size)
 		beside, above := labelsOf(box, spans[:printed])
 		inGrid := slices.ContainsFunc(fields, func(other pdfium.Field) bool { // so the text above is a column's header
@@ -98,7 +99,7 @@ func withFields(spans []span, fields []pdfium.Field, d direction) []span {
 		case above != nil:
 			value.size, value.order = above.size, above.order
 		case f.Name != "" && !slices.ContainsFunc(spans[printed:], func(s span) bool { return s.left == box.Left && s.base-value.base < 3*s.size }):
-			value.text = strings.TrimRight(oneLine(f.Name), ":：") + ": " + value.text
+			value.text = strings.TrimRight(phrase.OneLine(f.Name), ":：") + ": " + value.text
 		}
 		value.right = min(box.Right, box.Left+float64(utf8.RuneCountInString(value.text))*value.size/2)
 		spans = append(spans, value)
@@ -122,5 +123,3 @@ func labelsOf(box pdfium.Rect, spans []span) (beside, above *span) {
 	}
 	return beside, above
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
