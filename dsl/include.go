@@ -22,14 +22,6 @@ type inclusion struct {
 	namedAt   diag.Pos // first
 }
 
-// pathFrom resolves a path against the folder of the file in which it is written.
-func pathFrom(at diag.Pos, written string) string {
-	if filepath.IsAbs(written) {
-		return written
-	}
-	return filepath.Join(filepath.Dir(at.File), filepath.FromSlash(written))
-}
-
 // read reports at pos why a file cannot be read. One that is missing still
 // counts among the flow's files, so that a server notices when it appears.
 func (c *compiler) read(path string, pos diag.Pos) (data []byte, ok bool) {
@@ -52,7 +44,7 @@ func (c *compiler) includeText(n *syntax.Node) *syntax.Node {
 	if !c.isScalar(n, "a file's path") {
 		return invalid
 	}
-	path := pathFrom(n.Pos, n.Text)
+	path := n.Pos.Resolve(n.Text)
 	if i := slices.IndexFunc(c.included, func(f inclusion) bool { return f.Name == path && !f.isLibrary && f.Root != nil }); i >= 0 {
 		return c.included[i].Root
 	}

@@ -61,7 +61,7 @@ func (c *compiler) useFrom(top *section, via []string) {
 
 // openLibrary returns nil for one that is already open, and after an error.
 func (c *compiler) openLibrary(n *syntax.Node, via []string) (top *section) {
-	path := pathFrom(n.Pos, n.Text)
+	path := n.Pos.Resolve(n.Text)
 	isSame := func(other string) bool { return c.sameFile(other, path) }
 	switch start := slices.IndexFunc(via, isSame); {
 	case !c.isScalar(n, "a library's path"):

@@ -20,7 +20,7 @@ func subflowAt(s *section, option string) *compiler {
 	if !given {
 		return nil
 	}
-	path, vars := pathFrom(s.at, written), s.c.knownValues(s.node.Get("vars"))
+	path, vars := s.at.Resolve(written), s.c.knownValues(s.node.Get("vars"))
 	if s.c.stateless { // it may count on its caller's models
 		s.c.read(path, s.pos(option))
 		return nil

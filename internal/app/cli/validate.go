@@ -86,11 +86,9 @@ func (a *app) fix(files discover.Files) (diag.List, error) {
 		if err := replaceFile(path, fixed.Contents[path]); err != nil {
 			return nil, err
 		}
-		for _, d := range fixed.Mended {
-			if d.File == path {
-				a.stderr.printf("%s\n", a.stderr.safe(fmt.Sprintf("%s: fixed: %s", d.Pos, d.Message)))
-			}
-		}
+	}
+	for _, d := range fixed.Mended {
+		a.stderr.printf("%s\n", a.stderr.safe(fmt.Sprintf("%s: fixed: %s", d.Pos, d.Message)))
 	}
 	return fixed.Left, nil
 }

@@ -67,10 +67,7 @@ func (r *reader) caseTable(n *syntax.Node, names []string) *caseTable {
 }
 
 func (r *reader) caseFile(t *caseTable, n *syntax.Node, names []string) {
-	path, extension := n.Text, strings.ToLower(filepath.Ext(n.Text))
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(n.Pos.File), path)
-	}
+	path, extension := n.Pos.Resolve(n.Text), strings.ToLower(filepath.Ext(n.Text))
 	if err := csvfile.RefuseWorkbook(path); err != nil {
 		r.Errorf(n.Pos, "invalid-value", "%v", err)
 		return

@@ -14,14 +14,14 @@ import (
 // didOpen keeps the URI as it was sent: decoding respells it, and an editor may compare URIs as text.
 func (s *server) didOpen(raw jsonrpc2.RawMessage) (any, error) {
 	return notification(func(p *protocol.DidOpenTextDocumentParams) {
-		if path := pathOf(p.TextDocument.URI); path != "" {
+		if path := s.pathOf(p.TextDocument.URI); path != "" {
 			s.setText(path, document{uri.URI(gjson.GetBytes(raw, "textDocument.uri").Str), p.TextDocument.Version}, workspace.NewText(p.TextDocument.Text))
 		}
 	})(raw)
 }
 
 func (s *server) didChange(p *protocol.DidChangeTextDocumentParams) {
-	path := pathOf(p.TextDocument.URI)
+	path := s.pathOf(p.TextDocument.URI)
 	d, isOpen := s.documents[path]
 	if !isOpen {
 		return
@@ -48,7 +48,7 @@ func (s *server) setText(path string, d document, t *workspace.Text) {
 }
 
 func (s *server) didClose(p *protocol.DidCloseTextDocumentParams) {
-	path := pathOf(p.TextDocument.URI)
+	path := s.pathOf(p.TextDocument.URI)
 	if _, shown := s.published[path]; shown {
 		s.show(path, nil) // while its URI is known
 	}
@@ -59,13 +59,13 @@ func (s *server) didClose(p *protocol.DidCloseTextDocumentParams) {
 }
 
 func (s *server) didSave(p *protocol.DidSaveTextDocumentParams) {
-	s.workspace.Changed(pathOf(p.TextDocument.URI))
+	s.workspace.Changed(s.pathOf(p.TextDocument.URI))
 	s.changed = true
 }
 
 func (s *server) didChangeFiles(p *protocol.DidChangeWatchedFilesParams) {
 	for _, change := range p.Changes {
-		s.workspace.Changed(pathOf(change.URI))
+		s.workspace.Changed(s.pathOf(change.URI))
 	}
 	s.changed = true
 }

@@ -39,7 +39,7 @@ func markdown(text string) *protocol.MarkupContent {
 }
 
 func (s *server) complete(p *protocol.CompletionParams) (*protocol.CompletionList, error) {
-	path := pathOf(p.TextDocument.URI)
+	path := s.pathOf(p.TextDocument.URI)
 	t := s.workspace.Text(path)
 	offset := offsetOf(t, p.Position)
 	_, lineStart := t.Line(int(p.Position.Line) + 1)
@@ -96,7 +96,7 @@ func (s *server) highlights(p *protocol.DocumentHighlightParams) ([]protocol.Doc
 }
 
 func (s *server) outline(p *protocol.DocumentSymbolParams) ([]protocol.DocumentSymbol, error) {
-	return lists.Map(s.workspace.Outline(pathOf(p.TextDocument.URI)), s.converter().symbol), nil
+	return lists.Map(s.workspace.Outline(s.pathOf(p.TextDocument.URI)), s.converter().symbol), nil
 }
 
 func (c converter) symbol(h workspace.Heading) protocol.DocumentSymbol {

@@ -61,7 +61,7 @@ func (s *server) codeActions(p *protocol.CodeActionParams) (actions []protocol.C
 	if len(p.Context.Only) > 0 && !slices.Contains(p.Context.Only, protocol.CodeActionKindQuickFix) {
 		return nil, nil
 	}
-	c, path := s.converter(), pathOf(p.TextDocument.URI)
+	c, path := s.converter(), s.pathOf(p.TextDocument.URI)
 	for _, d := range s.workspace.Findings() {
 		if d.File != path || d.Line-1 < int(p.Range.Start.Line) || d.Line-1 > int(p.Range.End.Line) {
 			continue

@@ -13,8 +13,10 @@ import (
 
 // The protocol counts lines from 0, and columns from 0 in UTF-16 units. The compiler counts both from 1, in characters.
 
-// pathOf is "" for a document that is no file, such as an old version from git.
-func pathOf(u uri.URI) string {
+func (s *server) pathOf(u uri.URI) string { return s.workspace.Within(fileOf(u)) }
+
+// fileOf is "" for a document that is no file, such as an old version from git.
+func fileOf(u uri.URI) string {
 	if !u.IsFile() {
 		return ""
 	}
@@ -23,7 +25,7 @@ func pathOf(u uri.URI) string {
 
 func pathsOf(folders []protocol.WorkspaceFolder) (paths []string) {
 	for _, folder := range folders {
-		if path := pathOf(folder.URI); path != "" {
+		if path := fileOf(folder.URI); path != "" {
 			paths = append(paths, path)
 		}
 	}
@@ -63,7 +65,7 @@ func positionOf(t *workspace.Text, line, column int) protocol.Position {
 }
 
 func (s *server) place(p protocol.TextDocumentPositionParams) diag.Pos {
-	path := pathOf(p.TextDocument.URI)
+	path := s.pathOf(p.TextDocument.URI)
 	return s.workspace.Pos(path, offsetOf(s.workspace.Text(path), p.Position))
 }
 

@@ -106,7 +106,7 @@ func merge(units []*unit, isRun func(path string) bool) diag.List {
 				return true
 			}
 			m := mistake{d.Pos, d.Code}
-			m.File, _ = filepath.Abs(d.File)
+			m.File = absolute(d.File)
 			if reporter[m] == nil {
 				reporter[m] = u
 			}

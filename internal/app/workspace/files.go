@@ -17,8 +17,13 @@ import (
 // An overlay is the disk, with texts in place of some files. It takes the operating system's paths.
 type overlay map[string]*Text
 
+func absolute(path string) string {
+	full, _ := filepath.Abs(filepath.FromSlash(path)) // without a current folder, no relative path can be read
+	return full
+}
+
 func (o overlay) Open(name string) (fs.File, error) {
-	path := filepath.Clean(filepath.FromSlash(name))
+	path := absolute(name)
 	if t := o[path]; t != nil {
 		return textFile{strings.NewReader(t.content), path}, nil
 	}
@@ -30,7 +35,7 @@ func (o overlay) Open(name string) (fs.File, error) {
 
 // text is empty for a file that cannot be read.
 func (o overlay) text(path string) *Text {
-	if t := o[path]; t != nil {
+	if t := o[absolute(path)]; t != nil {
 		return t
 	}
 	data, _ := textfile.ReadFS(o, path, syntax.MaxFileSize)
@@ -41,7 +46,7 @@ func (o overlay) text(path string) *Text {
 func (o overlay) with(path string, t *Text) overlay {
 	changed := overlay{}
 	maps.Copy(changed, o)
-	changed[path] = t
+	changed[absolute(path)] = t
 	return changed
 }
 
@@ -95,7 +100,7 @@ type watchedFS struct {
 }
 
 func (w watchedFS) Open(name string) (fs.File, error) {
-	path := filepath.Clean(filepath.FromSlash(name))
+	path := absolute(name)
 	if _, noted := w.read[path]; !noted {
 		w.read[path] = w.version(path)
 	}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/manual"
 	"github.com/graphrun/graphrun/internal/lists"
+	"github.com/graphrun/graphrun/internal/text/phrase"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -66,14 +68,11 @@ func describe(r inspect.Reference) string {
 
 func someOf(names []string) string {
 	const most = 20
-	switch listed := strings.Join(lists.Map(names[:min(len(names), most)], code), ", "); {
-	case len(names) == 0:
-		return "no node"
-	case len(names) > most:
+	listed := strings.Join(lists.Map(names[:min(len(names), most)], code), ", ")
+	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", listed, len(names)-most)
-	default:
-		return listed
 	}
+	return cmp.Or(listed, "no node")
 }
 
 func paragraphs(texts ...string) string {
@@ -82,7 +81,7 @@ func paragraphs(texts ...string) string {
 
 // code returns any text as inline code.
 func code(text string) string {
-	text, fence := strings.Join(strings.Fields(text), " "), "`"
+	text, fence := phrase.OneLine(text), "`"
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 // A Heading is one entry of a file's outline.
@@ -72,5 +73,5 @@ func titleOf(item *syntax.Node) string {
 
 // textOf returns a scalar, or a list of them, on one line.
 func textOf(n *syntax.Node) string {
-	return strings.Join(lists.Map(n.OneOrMany(), func(item *syntax.Node) string { return strings.Join(strings.Fields(item.Text), " ") }), ", ")
+	return strings.Join(lists.Map(n.OneOrMany(), func(item *syntax.Node) string { return phrase.OneLine(item.Text) }), ", ")
 }

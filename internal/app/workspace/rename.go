@@ -3,6 +3,7 @@ package workspace
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -53,11 +54,35 @@ func (w *Workspace) Rename(at diag.Pos, to string) (edits []diag.Edit, left []di
 	if edits, err = r.edits(); err != nil {
 		return nil, nil, err
 	}
+	if err := w.refuseLinked(edits); err != nil {
+		return nil, nil, err
+	}
 	after := w.open.edited(edits)
 	if err := r.verify(after); err != nil {
 		return nil, nil, err
 	}
 	return edits, r.leftIn(after), nil
+}
+
+// refuseLinked looks for a flow that reads an edited file by another path. It would seem to use a copy, and so be left behind.
+func (w *Workspace) refuseLinked(edits []diag.Edit) error {
+	for _, path := range slices.Compact(lists.Map(edits, func(e diag.Edit) string { return e.File })) {
+		edited, err := os.Stat(path)
+		if err != nil {
+			continue // it was never saved
+		}
+		for _, u := range w.units {
+			for other, v := range u.read {
+				if other == path || other == u.path || v.text == nil && v.size != edited.Size() {
+					continue
+				}
+				if info, err := os.Stat(other); err == nil && os.SameFile(edited, info) {
+					return fmt.Errorf("%s reads %s through a link, as %s; give all flows the same path to it first", u.path, path, other)
+				}
+			}
+		}
+	}
+	return nil
 }
 
 type renaming struct {

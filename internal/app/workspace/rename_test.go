@@ -1,8 +1,11 @@
 package workspace
 
 import (
+	"errors"
 	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -247,5 +250,20 @@ func TestRenameSearchesTheCurrentFolderIfTheEditorNamesNone(t *testing.T) {
 	t.Chdir(p.folder)
 	if changed, err := p.rename(p.at(), "w"); err != nil || !strings.Contains(changed["a/f.yaml"], "vars.w") {
 		t.Errorf("got %v, %v", changed, err)
+	}
+}
+
+func TestRenameAcrossLinks(t *testing.T) {
+	uses := func(library string) string {
+		return "version: 1\nuse: " + library + "\nmax_steps: ${vars.v}\n" + ending
+	}
+	p := newProject(t, files{"l/lib.yaml": "version: 1\nvars: {‸v: 1}\n", "a.yaml": uses("l/lib.yaml"), "b.yaml": uses("link/lib.yaml")})
+	outside := filepath.Join(t.TempDir(), "project")
+	p.must(errors.Join(os.Symlink("l", p.path("link")), os.Symlink(p.folder, outside)))
+	if _, err := p.rename(p.at(), "w"); err == nil || !strings.Contains(err.Error(), "through a link") {
+		t.Errorf("b.yaml would be left broken: %v", err)
+	}
+	if got := p.Within(filepath.Join(outside, "l", "lib.yaml")); got != p.marked {
+		t.Errorf("got %s", got)
 	}
 }

@@ -37,6 +37,24 @@ func (w *Workspace) SetFolders(folders []string) {
 	w.folders, w.units, w.scanned = folders, map[string]*unit{}, false
 }
 
+// Within returns a file's path by way of the workspace's folders, if a link leads to one of them.
+func (w *Workspace) Within(path string) string {
+	if path == "" || slices.ContainsFunc(w.folders, func(folder string) bool { return isUnder(path, folder) }) {
+		return path
+	}
+	parent, _ := filepath.EvalSymlinks(filepath.Dir(path)) // if it is missing, it is in none
+	for _, folder := range w.folders {
+		if target, err := filepath.EvalSymlinks(folder); err == nil && (parent == target || isUnder(parent, target)) {
+			return filepath.Join(folder, strings.TrimPrefix(parent, target), filepath.Base(path))
+		}
+	}
+	return path
+}
+
+func isUnder(path, folder string) bool {
+	return strings.HasPrefix(path, folder+string(filepath.Separator))
+}
+
 // Open puts a text in place of a file, until Close.
 func (w *Workspace) Open(path string, t *Text) { w.open = w.open.with(path, t) }
 
@@ -124,7 +142,7 @@ func (w *Workspace) scan(folders []string) {
 func (w *Workspace) foldersAround(path string) []string {
 	current, err := os.Getwd()
 	home, _ := os.UserHomeDir() // without one, nothing equals it
-	if len(w.folders) > 0 || err != nil || current == home || !strings.HasPrefix(path, current+string(filepath.Separator)) {
+	if len(w.folders) > 0 || err != nil || current == home || !isUnder(path, current) {
 		return w.folders
 	}
 	return []string{current}

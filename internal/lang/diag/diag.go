@@ -4,6 +4,7 @@ package diag
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -27,6 +28,14 @@ func (p Pos) String() string {
 	default:
 		return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
 	}
+}
+
+// Resolve returns a path that is written at p, where it counts from the folder of p's file.
+func (p Pos) Resolve(written string) string {
+	if filepath.IsAbs(written) {
+		return written
+	}
+	return filepath.Join(filepath.Dir(p.File), filepath.FromSlash(written))
 }
 
 // Covers reports whether a place is within p, or just after it.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/lang/diag"
 	"github.com/graphrun/graphrun/internal/lang/exprs"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
@@ -172,14 +173,14 @@ func (x *Index) offerOptions(n *syntax.Node, options []nodes.Option, of Names) {
 	}
 }
 
-func filesAt(file, typed string, extensions []string) (choices []Choice) {
-	cut := strings.LastIndexAny(typed, "/@") + 1
-	folder := pathFrom(file, typed[:cut])
+func filesAt(at diag.Pos, typed string, extensions []string) (choices []Choice) {
+	cut := strings.LastIndex(typed, "/") + 1
+	folder := at.Resolve(typed[:cut])
 	entries, _ := os.ReadDir(folder) // half a path may lead nowhere
 	for _, entry := range entries {
 		name, path := entry.Name(), filepath.Join(folder, entry.Name())
 		switch info, err := os.Stat(path); {
-		case err != nil || strings.HasPrefix(name, ".") || path == file:
+		case err != nil || strings.HasPrefix(name, ".") || path == at.File:
 		case info.IsDir():
 			choices = append(choices, Choice{Kind: Folder, Label: name + "/"})
 		case slices.Contains([]string{".test", ".eval", ".recording"}, filepath.Ext(strings.TrimSuffix(name, filepath.Ext(name)))):

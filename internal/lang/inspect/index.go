@@ -1,9 +1,7 @@
 package inspect
 
 import (
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/diag"
@@ -79,18 +77,11 @@ func (x *Index) Path(n *syntax.Node, extensions ...string) {
 	if x == nil || n == nil || n.Kind != syntax.String {
 		return
 	}
-	x.Offer(n, func(typed string) []Choice { return filesAt(n.Pos.File, typed, extensions) })
+	x.Offer(n, func(typed string) []Choice { return filesAt(n.Pos, typed, extensions) })
 	x.Resolve(func(r *References) {
-		path := pathFrom(n.Pos.File, n.Text)
+		path := n.Pos.Resolve(n.Text)
 		*r = append(*r, Reference{Kind: File, Name: path, Use: n.Pos, Declaration: diag.Pos{File: path, Line: 1, Column: 1}, Written: n})
 	})
-}
-
-func pathFrom(file, written string) string {
-	if written = filepath.FromSlash(strings.TrimPrefix(written, "@")); filepath.IsAbs(written) {
-		return written
-	}
-	return filepath.Join(filepath.Dir(file), written)
 }
 
 // Refer records that n is a name, if that is declared.
