@@ -46,19 +46,17 @@ func (s *commitBuffer) isFull() bool {
 	return len(s.pending) >= maxPending || len(s.buffer) >= maxBuffered
 }
 
-// append makes c, whose changes the state already holds, the thread's head.
-func (s *commitBuffer) append(c *Checkpoint, now time.Time) {
+// append makes c, whose changes the state already holds, the thread's head. before has what they overwrote.
+func (s *commitBuffer) append(c *Checkpoint, before *savepoint, now time.Time) {
 	c.ID, c.Parent, c.CreatedAt = newCheckpointID(s.header.Head, now), s.state.id, now.UTC()
 	s.header.Head = c.ID
 	s.state.endCheckpoint(c)
 
 	start := len(s.buffer)
-	writeCheckpoint(&s.buffer, c)
+	weight := writeCheckpointAfter(&s.buffer, c, before)
 	s.put(tableCheckpoints, c.ID, slices.Clip(s.buffer[start:]))
-	if s.state.sinceSnapshot += len(s.buffer) - start; s.state.wantsSnapshot() {
-		snapshot := encodeSnapshot(s.state)
+	if snapshot := s.state.snapshotAfter(len(s.buffer) - start + weight); snapshot != nil {
 		s.put(tableSnapshots, c.ID, snapshot)
-		s.state.snapshotSize, s.state.sinceSnapshot = len(snapshot), 0
 	}
 	if s.onCommitted != nil {
 		s.unsaved = append(s.unsaved, c)

@@ -155,7 +155,10 @@ func TestDamageIsNamedAndLeftAlone(t *testing.T) {
 		tableCheckpoints: "checkpoint", tableSnapshots: "snapshot", tableRuns: "run", tableJournal: "its journal",
 	} {
 		r := newRig(t, flow("START>a a>b", node("a", says("hi")), node("b", asks("q"))))
-		r.send(strings.Repeat("long enough for a snapshot ", 1000))
+		r.send("hi")
+		for _, text := range []string{strings.Repeat("x", 7000), strings.Repeat("y", 7000), "after the snapshot"} {
+			r.update(Edits{Set: object{"log": []any{text}}})
+		}
 		var c store.Commit
 		must(t, viewThread(r.ctx, r.store, "t", func(v view) error {
 			c.Thread = v.Thread

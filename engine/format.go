@@ -68,17 +68,28 @@ func readMap(r *wire.Reader) map[string]any {
 	return entries
 }
 
-func writeCheckpoint(w *wire.Writer, c *Checkpoint) {
+// writeCheckpoint writes c with whole values, so that it can be read without its parent.
+func writeCheckpoint(w *wire.Writer, c *Checkpoint) { writeCheckpointAfter(w, c, nil) }
+
+// writeCheckpointAfter returns the weight of the patches that it wrote.
+func writeCheckpointAfter(w *wire.Writer, c *Checkpoint, before *savepoint) int {
+	var changes changeWriter
+	if !c.renamesFields() {
+		changes.before = before
+	}
 	w.Text(c.Parent)
 	w.Byte(byte(c.Source))
 	w.Int(c.Step)
 	w.Time(c.CreatedAt)
-	wire.WriteList(w, c.Nodes, writeNodeRun)
-	wire.WriteList(w, c.Changes, writeChange)
+	w.Len(len(c.Nodes))
+	for i := range c.Nodes {
+		writeNodeRun(w, &c.Nodes[i], &changes)
+	}
+	changes.write(w, c.Changes)
 	w.Texts(c.Next)
 	wire.WriteList(w, c.joins, writeArrival)
 	w.Text(c.run)
-	writeInput(w, c)
+	writeInput(w, c, changes.patches > 0)
 	if w.Bool(c.layout != nil); c.layout != nil {
 		writeLayout(w, *c.layout)
 	}
@@ -91,6 +102,7 @@ func writeCheckpoint(w *wire.Writer, c *Checkpoint) {
 		w.Tag(checkpointDialogue)
 		wire.WriteList(w, c.Dialogue, writeDialogueLine)
 	}
+	return changes.weight
 }
 
 func writeHandoffs(w *wire.Writer, holders map[string]string, chains [][]string) {
@@ -170,11 +182,11 @@ const (
 	inputLastMessage
 )
 
-func writeInput(w *wire.Writer, c *Checkpoint) {
+func writeInput(w *wire.Writer, c *Checkpoint, anyPatched bool) {
 	switch {
 	case c.input == nil:
 		w.Byte(inputNone)
-	case *c.input == lastMessage(c.Changes):
+	case !anyPatched && *c.input == lastMessage(c.Changes):
 		w.Byte(inputLastMessage)
 	default:
 		w.Byte(inputText)
@@ -202,7 +214,7 @@ func lastMessage(changes []Change) string {
 	return ""
 }
 
-func writeNodeRun(w *wire.Writer, n NodeRun) {
+func writeNodeRun(w *wire.Writer, n *NodeRun, changes *changeWriter) {
 	if len(n.CaughtInside) > 0 {
 		w.Tag(nodeCaughtInside)
 		wire.WriteList(w, n.CaughtInside, writeFailure)
@@ -225,7 +237,7 @@ func writeNodeRun(w *wire.Writer, n NodeRun) {
 	}
 	w.Text(n.Name)
 	w.Bool(n.Skipped)
-	wire.WriteList(w, n.Changes, writeChange)
+	changes.write(w, n.Changes)
 	w.Int(int(n.Duration.Microseconds()))
 	w.Int(n.Attempts)
 	w.Text(n.Model)
@@ -253,16 +265,6 @@ func readNodeRun(r *wire.Reader) (n NodeRun) {
 	n.Duration, n.Attempts = time.Duration(r.Int())*time.Microsecond, r.Int()
 	n.Model, n.Usage, n.Caught = r.Text(), readUsage(r), wire.ReadList(r, readFailure)
 	return n
-}
-
-func writeChange(w *wire.Writer, c Change) {
-	w.Text(c.Field)
-	w.Byte(byte(c.Op))
-	writeValue(w, c.Value)
-}
-
-func readChange(r *wire.Reader) Change {
-	return Change{Field: r.Text(), Op: Op(r.Byte()), Value: readValue(r)}
 }
 
 func writeFailure(w *wire.Writer, f Failure) {

@@ -54,7 +54,7 @@ func (inv *invocation) uniqueID(name string) string {
 }
 
 func (inv *invocation) record(c *Checkpoint) {
-	inv.append(c, inv.now())
+	inv.append(c, &inv.graph.before, inv.now())
 	// An edit after a run's end is no part of it. A run from format 1 has no checkpoint, and gets none.
 	if inv.run.checkpoint != "" && inv.run.status.open() {
 		inv.run.checkpoint = c.ID // saved with its next status
@@ -160,7 +160,7 @@ func (inv *invocation) step(ctx context.Context) error {
 	inv.journal.end()
 	inv.record(result.checkpoint)
 	if len(result.effects.trace) > 0 {
-		inv.put(tableTraces, result.checkpoint.ID, encodeTrace(result.effects.trace))
+		inv.put(tableTraces, result.checkpoint.ID, packTrace(encodeTrace(result.effects.trace), inv.state))
 	}
 	return nil
 }

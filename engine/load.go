@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/graphrun/graphrun/engine/store"
-	"github.com/graphrun/graphrun/engine/value"
 )
 
 // A view reads the records of one thread inside a store's transaction.
@@ -77,7 +74,7 @@ func (v view) resolve(at string) (string, error) {
 // stateAt rebuilds the thread at a checkpoint. The nearest earlier snapshot is
 // an ancestor unless the history branches around it; then the next is tried.
 func (v view) stateAt(id string) (*threadState, error) {
-	r := replayer{threadState: newThreadState()}
+	r := replayer{threadState: newThreadState(), private: true}
 	var line []store.Record
 	for want := id; want != ""; {
 		snapshotID, snapshot, err := v.snapshotUpTo(want)
@@ -147,6 +144,7 @@ func (v view) walkAncestors(from string, visit func(*Checkpoint) bool) error {
 	return cmp.Or(err, damage)
 }
 
+// decode leaves the patches in the checkpoint's changes; see [view.fillIn].
 func (v view) decode(record store.Record) (*Checkpoint, error) {
 	c := new(Checkpoint)
 	if err := c.decode(record); err != nil {
@@ -179,72 +177,4 @@ func (v view) journal() (*journal, error) {
 		j.stored = true
 		return damaged(v.ID, "its journal", err)
 	})
-}
-
-// A replayer advances a state through stored checkpoints. Nothing else has seen
-// the state yet, so values change in place, where a run would copy them.
-type replayer struct {
-	*threadState
-	checkpoint Checkpoint                  // reused for each
-	texts      map[string]*strings.Builder // of the fields that text was added to
-}
-
-func (r *replayer) replay(record store.Record) error {
-	c := &r.checkpoint
-	if err := c.decode(record); err != nil {
-		return err
-	}
-	r.beginCheckpoint(c)
-	for i := range c.Nodes {
-		if err := r.applyInPlace(c.Nodes[i].Changes); err != nil {
-			return err
-		}
-	}
-	r.endCheckpoint(c)
-	r.sinceSnapshot += len(record.Body)
-	return r.applyInPlace(c.Changes)
-}
-
-func (r *replayer) applyInPlace(changes []Change) error {
-	for i := range changes {
-		if !r.editInPlace(changes[i]) {
-			if err := r.apply(changes[i : i+1]); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// editInPlace makes c if it is one of the changes that copy the whole value.
-func (r *replayer) editInPlace(c Change) (done bool) {
-	switch old := r.values[c.Field].(type) {
-	case map[string]any:
-		if more, ok := c.Value.(map[string]any); ok && c.Op == OpPut {
-			maps.Copy(old, more)
-			return true
-		}
-	case []value.Message:
-		if ids, ok := c.Value.([]any); ok && c.Op == OpRemove {
-			r.values[c.Field] = deleteMessages(old, ids)
-			return true
-		}
-	case string:
-		if more, ok := c.Value.(string); ok && c.Op == OpAppend {
-			r.addText(c.Field, old, more)
-			return true
-		}
-	}
-	return false
-}
-
-func (r *replayer) addText(field, old, more string) {
-	text := r.texts[field]
-	if text == nil || text.String() != old {
-		text = &strings.Builder{}
-		text.WriteString(old)
-		setKey(&r.texts, field, text)
-	}
-	text.WriteString(more)
-	r.values[field] = text.String()
 }

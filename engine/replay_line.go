@@ -15,6 +15,7 @@ type line struct {
 	header  store.Thread
 	ids     []string // of the checkpoints after the page, the oldest first
 	page    []*storedStep
+	state   replayer // for view.fillIn
 }
 
 // maxPage is about how many stored bytes a page holds.
@@ -40,7 +41,7 @@ func (t Threads) readLine(ctx context.Context, id string) (*line, error) {
 			return true
 		})
 		if slices.Reverse(l.ids); err == nil {
-			l.page, err = v.readPage(l.ids)
+			l.page, err = v.readPage(l.ids, &l.state)
 		}
 		return l, err
 	})
@@ -63,7 +64,7 @@ func (l *line) steps(ctx context.Context) iter.Seq2[*storedStep, error] {
 				return
 			}
 			var err error
-			if l.page, err = readThread(ctx, l.threads, l.header.ID, func(v view) ([]*storedStep, error) { return v.readPage(l.ids) }); err != nil {
+			if l.page, err = readThread(ctx, l.threads, l.header.ID, func(v view) ([]*storedStep, error) { return v.readPage(l.ids, &l.state) }); err != nil {
 				yield(nil, err)
 				return
 			}
@@ -72,7 +73,7 @@ func (l *line) steps(ctx context.Context) iter.Seq2[*storedStep, error] {
 }
 
 // readPage returns the first of the checkpoints with these ids. Only one that begins a run has it set.
-func (v view) readPage(ids []string) (page []*storedStep, err error) {
+func (v view) readPage(ids []string, state *replayer) (page []*storedStep, err error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
@@ -91,6 +92,9 @@ func (v view) readPage(ids []string) (page []*storedStep, err error) {
 		if err != nil {
 			return nil, err
 		}
+		if step.hasPatches() {
+			size += maxPage / 64 // their values may be far larger
+		}
 		if page, size = append(page, step), size+len(record.Body); size > maxPage {
 			break
 		}
@@ -98,27 +102,30 @@ func (v view) readPage(ids []string) (page []*storedStep, err error) {
 	if len(page) == 0 {
 		return nil, notFoundf("thread %q was pruned while it was read", v.ID)
 	}
-	return v.withTraces(page, ids[:len(page)])
+	traces, length, err := v.tracesOf(ids[:len(page)])
+	for i := 0; i < length && err == nil; i++ {
+		if err = v.fillIn(state, page[i].Checkpoint); err == nil && traces[i].Body != nil {
+			page[i].trace, err = v.trace(traces[i], state, false)
+		}
+	}
+	return page[:length], err
 }
 
-// withTraces shortens the page if its traces are large.
-func (v view) withTraces(page []*storedStep, ids []string) ([]*storedStep, error) {
-	const maxTraces = 8 * maxPage // a trace has whole prompts, which are not decoded
-	size := 0
+// tracesOf returns the traces of the first of the checkpoints. Those are fewer if the traces are large.
+func (v view) tracesOf(ids []string) (traces []store.Record, length int, err error) {
+	const maxTraces = 8 * maxPage // a trace may have whole prompts, which are not decoded
+	traces, size := make([]store.Record, len(ids)), 0
 	for record, err := range v.records.Scan(store.Range{Table: tableTraces, From: ids[0], To: ids[len(ids)-1] + "\x00"}) {
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		at, isOnLine := slices.BinarySearch(ids, record.Key)
 		if !isOnLine {
 			continue
 		}
-		if page[at].trace, err = decodeTrace(record.Body, false); err != nil {
-			return nil, damaged(v.ID, "the trace of checkpoint "+record.Key, err)
-		}
-		if size += len(record.Body); size > maxTraces {
-			return page[:at+1], nil
+		if traces[at], size = record, size+len(record.Body); size > maxTraces {
+			return traces, at + 1, nil
 		}
 	}
-	return page, nil
+	return traces, len(ids), nil
 }

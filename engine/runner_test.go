@@ -239,7 +239,9 @@ func TestRunsOnOneThreadTakeTurns(t *testing.T) {
 }
 
 func TestLargeStepsAreCommittedAsTheyPileUp(t *testing.T) {
-	large := inTurn(writes("log", strings.Repeat("x", maxBuffered)), writes("count", 1))
+	large := func(ctx context.Context, t *Task) error {
+		return inTurn(writes("log", strings.Repeat(value.Text(t.Field("count")), maxBuffered)), writes("count", 1))(ctx, t)
+	}
 	r := newRig(t, flow("START>a a>a", node("a", large)).when(1, countBelow(3)))
 	r.send("")
 	same(t, "the number of commits", r.revision(), 3)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 	"sync"
@@ -31,7 +32,7 @@ type threadState struct {
 	chains  [][]string        // for each next node that stands in for another: that one, and each that was handed to since
 
 	snapshotSize  int // of the latest snapshot on the way here
-	sinceSnapshot int // the bytes of the checkpoints after it
+	sinceSnapshot int // the bytes of the checkpoints after it, and the weight of their patches
 }
 
 func newThreadState() *threadState {
@@ -115,12 +116,24 @@ func (f *threadState) declared() map[string]any {
 	return state
 }
 
-// wantsSnapshot reports whether the changes since the last snapshot outweigh
-// it. Loading then reads at most twice the state, and snapshots take about as
-// much disk as the changes do.
-func (f *threadState) wantsSnapshot() bool {
+// snapshotAfter counts a checkpoint of size bytes, and returns a snapshot if one is due: when the
+// changes since the last one outweigh it. Loading then reads at most twice the
+// state, and snapshots take about as much disk as the changes do.
+func (f *threadState) snapshotAfter(size int) []byte {
 	const smallestWorthwhile = 8 << 10
-	return f.sinceSnapshot > max(f.snapshotSize, smallestWorthwhile)
+	doublings := func() int { return bits.Len(uint(f.sinceSnapshot / max(f.snapshotSize, smallestWorthwhile))) } //nolint:gosec // sizes are not negative
+	before := doublings()
+	if f.sinceSnapshot += size; doublings() == before {
+		return nil
+	}
+	// One that is nearly as large as all that it stands for would only store a large value
+	// twice. The next try is when the changes have doubled.
+	snapshot := encodeSnapshot(f)
+	if read := f.snapshotSize + f.sinceSnapshot; len(snapshot) > read-read/8 {
+		return nil
+	}
+	f.snapshotSize, f.sinceSnapshot = len(snapshot), 0
+	return snapshot
 }
 
 // A savepoint holds what a step overwrites in a state, so that a step that

@@ -73,11 +73,11 @@ func (v view) entriesUpTo(id string) (entries []TranscriptEntry, err error) {
 		return nil, err
 	}
 	slices.Reverse(entries)
-	var state *threadState
+	var state replayer
 	for i := range entries {
 		e := &entries[i]
 		if i == 0 {
-			state, err = v.stateAt(e.ID) // after pruning, its changes are not all of it
+			state.threadState, err = v.stateAt(e.ID) // after pruning, its changes are not all of it
 		} else {
 			err = damaged(v.ID, "checkpoint "+e.ID, state.follow(e.Checkpoint))
 		}
@@ -85,8 +85,8 @@ func (v view) entriesUpTo(id string) (entries []TranscriptEntry, err error) {
 			return nil, err
 		}
 		if body, err := v.records.Get(tableTraces, e.ID); err == nil {
-			if e.Trace, err = decodeTrace(body, true); err != nil {
-				return nil, damaged(v.ID, "the trace of checkpoint "+e.ID, err)
+			if e.Trace, err = v.trace(store.Record{Key: e.ID, Body: body}, &state, true); err != nil {
+				return nil, err
 			}
 		} else if ignoreNotFound(err) != nil {
 			return nil, err
@@ -117,17 +117,6 @@ func (v view) failedEntries() (map[string][]TranscriptEntry, error) {
 		entries[step.Parent] = append(entries[step.Parent], TranscriptEntry{Checkpoint: &step.Checkpoint, Trace: trace})
 		return damaged(v.ID, "a failed step", err)
 	})
-}
-
-// follow applies a stored checkpoint. Unlike a replayer, it leaves earlier values as they were.
-func (f *threadState) follow(c *Checkpoint) error {
-	f.beginCheckpoint(c)
-	for i := range c.Nodes {
-		if err := f.apply(c.Nodes[i].Changes); err != nil {
-			return err
-		}
-	}
-	return f.apply(c.Changes)
 }
 
 func (j *journal) answers() (answers []OpenAnswer) {
