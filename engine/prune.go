@@ -65,7 +65,7 @@ func (v view) pruneCommit(keep int) (c store.Commit, removed int, err error) {
 // makeRoot lets a checkpoint stand without its ancestors.
 func (v view) makeRoot(checkpoint *Checkpoint, c *store.Commit) error {
 	f, err := v.stateAt(checkpoint.ID)
-	if err != nil {
+	if err = cmp.Or(err, v.fillIn(&replayer{}, checkpoint)); err != nil {
 		return err
 	}
 	checkpoint.Parent, checkpoint.run, checkpoint.layout = "", f.run, nil
