@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/graphrun/graphrun/engine/value"
@@ -108,4 +109,29 @@ func (b nodeBuilder) Vars(option string) nodes.Template {
 		}
 	}
 	return b.arguments(option, n, objectOf(child.graph.Vars...))
+}
+
+// keepingMessages checks a subflow's arguments. It leaves the messages for a
+// field of that type as they are, where each would be turned into a map and back.
+func keepingMessages(fields value.Type) func(any) (any, error) {
+	return func(v any) (any, error) {
+		given, _ := v.(map[string]any)
+		kept, others := map[string]any{}, map[string]any{}
+		for name, v := range given {
+			f, _ := fields.Field(name)
+			if _, isMessages := v.([]value.Message); isMessages && f.Type.Kind == value.Messages {
+				kept[name] = v
+			} else {
+				others[name] = v
+			}
+		}
+		if len(kept) > 0 {
+			v = others
+		}
+		checked, err := value.MapOf(anyType).Coerce(v)
+		if err == nil {
+			maps.Copy(checked.(map[string]any), kept)
+		}
+		return checked, err
+	}
 }

@@ -49,13 +49,26 @@ func concat(old, more any) (any, error) {
 	case []any:
 		return appendTo(old, more)
 	case []value.Message:
-		return appendTo(old, more)
+		return appendMessages(old, more)
 	case []value.Document:
 		return appendTo(old, more)
 	case []value.Memory:
 		return appendTo(old, more)
 	}
 	return nil, errMisfit
+}
+
+// appendMessages never overwrites what a subflow has appended in capacity that it was lent.
+// Usually those are the very messages that come back, so that nothing is copied.
+func appendMessages(old any, more []value.Message) (any, error) {
+	list, _ := old.([]value.Message)
+	if end := len(list) + len(more); len(more) > 0 && end <= cap(list) && list[:end][len(list)].ID != "" {
+		if reflect.DeepEqual(list[len(list):end], more) {
+			return list[:end], nil
+		}
+		old = slices.Clip(list)
+	}
+	return appendTo(old, more)
 }
 
 func appendTo[T any](old any, more []T) (any, error) {

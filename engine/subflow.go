@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +25,8 @@ type SubflowResult struct {
 	State map[string]any
 	Reply string
 
-	passed map[string]any // what is left of the values that it was given, after keep_last
+	passed map[string]any  // what is left of the values that it was given, after keep_last
+	edited map[string]bool // the fields that it did more to than append
 }
 
 // RunSubflow runs a graph to its end, or returns ErrWaiting for its questions.
@@ -34,12 +34,12 @@ type SubflowResult struct {
 func (t *Task) RunSubflow(ctx context.Context, sub Subflow) (SubflowResult, error) {
 	w, err := t.enterSubflow(sub)
 	var whole taskEffects
-	var passed map[string]any
+	var result SubflowResult
 	if err == nil {
-		passed = w.state.declared()
-		err = w.runToEnd(ctx, t, &whole, passed)
+		result.passed = w.state.declared()
+		err = w.runToEnd(ctx, t, &whole, &result)
 	}
-	result := SubflowResult{Reply: strings.Join(whole.said, "\n\n"), passed: passed}
+	result.Reply = strings.Join(whole.said, "\n\n")
 	if sub.Quiet {
 		whole.said = nil
 	}
@@ -86,19 +86,14 @@ func (t *Task) enterSubflow(sub Subflow) (*graphRun, error) {
 		return nil, fmt.Errorf("flow %q: %w", p.Name, failuref(kindType, "%v", err))
 	}
 	c := &Checkpoint{Source: FromInput, input: new(t.Input())}
-	writes, err := p.checkEdits(Edits{Set: sub.With})
-	conversation, _ := t.Field(t.graph.Conversation).([]value.Message)
-	for i := range writes {
-		if field := writes[i].field; field.Type.Kind == value.Messages {
-			writes[i].setAuthors(t.node.Name, sub.With[field.Name], nil, slices.Concat(conversation, t.Added(t.graph.Conversation)))
-		}
-	}
+	writes, lent, err := t.passIn(p, sub.With)
 	if err == nil {
 		err = w.prepare(c, writes, w.inv.uniqueID(w.parentPath+"/"), t.now)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("flow %q: %w", p.Name, failuref(kindType, "%v", err))
 	}
+	maps.Copy(w.state.values, lent)
 	// It is the same run, but the caller's tool calls are for the caller to answer.
 	w.state.added[p.Conversation] = slices.DeleteFunc(slices.Clone(t.Added(t.graph.Conversation)),
 		func(m value.Message) bool { return len(m.ToolCalls) > 0 })
@@ -107,7 +102,7 @@ func (t *Task) enterSubflow(sub Subflow) (*graphRun, error) {
 	return w, err
 }
 
-func (w *graphRun) runToEnd(ctx context.Context, parent *Task, whole *taskEffects, passed map[string]any) error {
+func (w *graphRun) runToEnd(ctx context.Context, parent *Task, whole *taskEffects, result *SubflowResult) error {
 	// A resumed subflow counts from its start, so only a higher limit lets it go on.
 	limit := max(cmp.Or(w.MaxSteps, defaultMaxSteps), w.inv.options.MaxSteps)
 	for steps := 0; len(w.state.next) > 0; {
@@ -136,89 +131,9 @@ func (w *graphRun) runToEnd(ctx context.Context, parent *Task, whole *taskEffect
 		if err != nil {
 			return err
 		}
-		for _, c := range w.latest.checkpoint.Changes {
-			if dropped, ok := c.Value.(int); ok && c.Op == OpDrop {
-				passed[c.Field], _ = dropFirst(passed[c.Field], min(dropped, length(passed[c.Field])))
-			}
-		}
+		result.note(w.latest.checkpoint)
 		w.state.endCheckpoint(w.latest.checkpoint)
 		w.fingerprint += w.latest.effects.fingerprint
 	}
 	return nil
-}
-
-// TakeBack writes a subflow's field, from, to the field that it was passed.
-// Only what the subflow added or edited is written, so that the reducer does not
-// add the rest a second time, nor undo what another node of the step did to it.
-func (t *Task) TakeBack(field string, result SubflowResult, from string) error {
-	f, err := t.graph.field(field)
-	if err != nil {
-		return failuref(kindType, "%v", err)
-	}
-	held, passed, final := t.Field(field), result.passed[from], result.State[from]
-	if reflect.DeepEqual(final, held) && reflect.DeepEqual(passed, held) {
-		return nil
-	}
-	switch f.Reducer {
-	case AddMessages:
-		final = without(final, held)
-	case Append, Union:
-		final = without(final, without(passed, without(passed, held)))
-	case Merge:
-		final = changedEntries(final, passed, held)
-	case Add:
-		if reflect.DeepEqual(passed, held) { // else the subflow was given something else, made from it
-			final = increase(final, passed)
-		}
-	}
-	return t.Write(field, final)
-}
-
-// without returns a list's elements, less one for each equal element of other.
-func without(list, other any) any {
-	elements, isList := value.Elements(list)
-	if !isList {
-		return list
-	}
-	others, _ := value.Elements(other)
-	count := make(map[string]int, len(others))
-	for _, element := range others {
-		count[value.JSON(element)]++
-	}
-	return slices.DeleteFunc(slices.Clone(elements), func(element any) bool {
-		key := value.JSON(element)
-		count[key]--
-		return count[key] >= 0
-	})
-}
-
-func changedEntries(final, passed, held any) any {
-	entries, isMap := final.(map[string]any)
-	if !isMap {
-		return final
-	}
-	given, _ := passed.(map[string]any)
-	own, _ := held.(map[string]any)
-	entries = maps.Clone(entries)
-	maps.DeleteFunc(entries, func(key string, v any) bool {
-		before, wasHeld := own[key]
-		return wasHeld && reflect.DeepEqual(v, before) && reflect.DeepEqual(v, given[key])
-	})
-	return entries
-}
-
-// increase returns what must be added to before to get after.
-func increase(after, before any) any {
-	switch after := after.(type) {
-	case int:
-		n, _ := before.(int)
-		return after - n
-	case float64:
-		n, _ := before.(float64)
-		return after - n
-	case string:
-		return strings.TrimPrefix(after, value.Text(before))
-	default:
-		return after
-	}
 }
