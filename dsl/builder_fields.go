@@ -223,7 +223,11 @@ func (b nodeBuilder) Arguments(option string, fields []value.Field) nodes.Templa
 
 // arguments keeps only the keys that are given, where an object of type t would gain the rest.
 func (b nodeBuilder) arguments(option string, n *syntax.Node, t value.Type) nodes.Template {
-	return b.values(option).checked(b.values(option).compile(n, t), n.Pos, value.MapOf(anyType).Coerce)
+	convert := value.MapOf(anyType).Coerce
+	if b.owner.subflow != nil {
+		convert = keepingMessages(t)
+	}
+	return b.values(option).checked(b.values(option).compile(n, t), n.Pos, convert)
 }
 
 func (b nodeBuilder) Copies(option string, from []value.Field) []nodes.Copy {
