@@ -80,7 +80,7 @@ func (a *app) diagram(ctx context.Context, path, thread string) (*draw.Diagram, 
 	if now.Flow != flow.Graph.Name {
 		return nil, fmt.Errorf("thread %q belongs to flow %q, not %q", thread, now.Flow, flow.Graph.Name)
 	}
-	history, err := a.threads().History(ctx, thread, engine.HistoryFilter{From: now.Checkpoint})
+	history, err := a.threads().History(ctx, thread, engine.HistoryFilter{From: now.Checkpoint, WithoutChanges: true})
 	diagram.Mark(history, now)
 	return diagram, err
 }

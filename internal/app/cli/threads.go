@@ -150,7 +150,7 @@ func (a *app) threadsHistoryCommand() *cobra.Command {
 	all := cmd.Flags().Bool("all", false, "include other branches than the head's")
 	limit := cmd.Flags().Uint("limit", 0, "at most this many")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.showHistory(cmd.Context(), args[0], engine.HistoryFilter{All: *all, Limit: int(*limit)})
+		return a.showHistory(cmd.Context(), args[0], engine.HistoryFilter{All: *all, Limit: int(*limit), WithoutChanges: true})
 	}
 	return cmd
 }

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/report"
 )
 
@@ -25,24 +28,24 @@ func (a *app) threadsTraceCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		exchanges, err := a.threads().Exchanges(cmd.Context(), args[0])
-		if err != nil {
-			return err
-		}
 		failed, err := a.threads().FailedSteps(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
-		steps := []report.Step{}
+		steps := jsonList{out: a.stdout}
 		for _, c := range slices.Backward(history) {
+			exchanges, err := a.threads().ExchangesAt(cmd.Context(), args[0], c.ID)
+			if err != nil {
+				return err
+			}
 			if a.json {
-				steps = append(steps, report.OfStep(c, exchanges[c.ID]))
+				steps.add(report.OfStep(c, exchanges))
 			} else {
-				a.printStep(c, exchanges[c.ID])
+				a.printStep(c, exchanges)
 			}
 			for _, f := range failed[c.ID] {
 				if a.json {
-					steps = append(steps, report.OfFailedStep(&f))
+					steps.add(report.OfFailedStep(&f))
 				} else {
 					a.printStep(&f.Checkpoint, f.Exchanges)
 					a.printIndented(1, "error: "+f.Failure.Error())
@@ -50,7 +53,7 @@ func (a *app) threadsTraceCommand() *cobra.Command {
 			}
 		}
 		if a.json {
-			a.stdout.printJSON(steps)
+			steps.end()
 			return nil
 		}
 		now, err := a.threads().Show(cmd.Context(), args[0], "")
@@ -64,6 +67,31 @@ func (a *app) threadsTraceCommand() *cobra.Command {
 		return nil
 	}
 	return cmd
+}
+
+// A jsonList prints what printJSON would for a list, without holding its elements.
+type jsonList struct {
+	out     *stream
+	started bool
+}
+
+func (l *jsonList) add(v any) {
+	var indented bytes.Buffer
+	_ = json.Indent(&indented, []byte(value.JSON(v)), "  ", "  ") // it is JSON
+	separator := "["
+	if l.started {
+		separator = ","
+	}
+	l.out.printf("%s\n  %s", separator, &indented)
+	l.started = true
+}
+
+func (l *jsonList) end() {
+	if l.started {
+		l.out.printf("\n]\n")
+	} else {
+		l.out.printf("[]\n")
+	}
 }
 
 // printOpenStep tells of the step in which a run stopped, which has no checkpoint.

@@ -3,7 +3,6 @@ package langgraph
 import (
 	"cmp"
 	"errors"
-	"iter"
 	"slices"
 
 	"github.com/graphrun/graphrun/engine"
@@ -27,34 +26,38 @@ func stateOf(r *engine.Result, c *engine.Checkpoint) object {
 	if c == nil {
 		return state
 	}
-	source := c.Source.String()
-	if c.Source == engine.FromStep {
-		source = "loop"
-	}
-	state["created_at"] = c.CreatedAt
-	state["metadata"] = object{"source": source, "step": c.Step, "graph_id": r.Flow, "assistant_id": r.Flow, "thread_id": r.Thread}
+	state["created_at"], state["metadata"] = c.CreatedAt, metadataAt(r.Thread, r.Flow, c)
 	if c.Parent != "" || c.IsFirst() {
 		state["parent_checkpoint"] = checkpointOf(r.Thread, cmp.Or(c.Parent, engine.Origin))
 	}
 	return state
 }
 
+func metadataAt(thread, flow string, c *engine.Checkpoint) object {
+	source := c.Source.String()
+	if c.Source == engine.FromStep {
+		source = "loop"
+	}
+	return object{"source": source, "step": c.Step, "graph_id": flow, "assistant_id": flow, "thread_id": thread}
+}
+
 // originOf describes the empty thread, as LangGraph does before the first input.
 // A client edits a message by going on from the parent of the state that added it.
-func originOf(r *web.Request, id string) (object, error) {
-	thread, err := r.Threads.Get(r.Context(), id)
-	if err != nil {
-		return nil, err
-	}
-	empty := &engine.Result{Thread: id, Flow: thread.Flow, Checkpoint: engine.Origin}
-	state := stateOf(empty, &engine.Checkpoint{Source: engine.FromInput, Step: -1, CreatedAt: thread.CreatedAt})
+func originOf(thread engine.Thread) object {
+	empty := &engine.Result{Thread: thread.ID, Flow: thread.Flow, Checkpoint: engine.Origin}
+	state := stateOf(empty, originCheckpoint(thread))
 	state["next"] = []string{startID}
-	return state, nil
+	return state
+}
+
+func originCheckpoint(thread engine.Thread) *engine.Checkpoint {
+	return &engine.Checkpoint{ID: engine.Origin, Source: engine.FromInput, Step: -1, CreatedAt: thread.CreatedAt}
 }
 
 func describeState(r *web.Request, thread, at string) (any, error) {
 	if at == engine.Origin {
-		return originOf(r, thread)
+		described, err := r.Threads.Get(r.Context(), thread)
+		return originOf(described), err
 	}
 	pending := at == "" && r.Runs.Pending(thread)
 	result, err := r.Threads.Show(r.Context(), thread, at)
@@ -67,7 +70,7 @@ func describeState(r *web.Request, thread, at string) (any, error) {
 	if result.Checkpoint == "" {
 		return stateOf(result, nil), nil
 	}
-	line, err := r.Threads.History(r.Context(), thread, engine.HistoryFilter{From: result.Checkpoint, Limit: 1})
+	line, err := r.Threads.History(r.Context(), thread, engine.HistoryFilter{From: result.Checkpoint, Limit: 1, WithoutChanges: true})
 	if err != nil {
 		return nil, err
 	}
@@ -87,52 +90,50 @@ func getStateAt(r *web.Request) (any, error) {
 }
 
 // history lists every branch, as LangGraph does, unless a checkpoint names one line.
+// Each entry has the whole state, so they are loaded and sent one by one.
 func history(r *web.Request) (any, error) {
-	p, thread := web.Page{Limit: web.DefaultLimit}, r.PathValue("thread")
+	p := web.Page{Limit: web.DefaultLimit}
 	var before, from checkpointRef
 	var metadata queue.Object
 	if err := r.ReadBody(p.With(web.Fields{"before": &before, "checkpoint": &from, "metadata": &metadata})); err != nil {
 		return nil, err
 	}
-	filter := engine.HistoryFilter{All: from == "", From: string(from), Before: string(before)}
+	thread, err := r.Threads.Get(r.Context(), r.PathValue("thread"))
+	if err != nil {
+		return nil, err
+	}
+	filter := engine.HistoryFilter{All: from == "", From: string(from), Before: string(before), WithoutChanges: true}
 	if len(metadata) == 0 {
 		filter.Limit = p.End()
 	}
-	var found []object
-	for state, err := range states(r, thread, filter) {
+	checkpoints, err := historyWithOrigin(r, thread, filter)
+	if err != nil {
+		return nil, err
+	}
+	checkpoints = slices.DeleteFunc(checkpoints, func(c *engine.Checkpoint) bool { return !includes(metadataAt(thread.ID, thread.Flow, c), metadata) })
+	return nil, web.WriteList(r, "", web.Cut(checkpoints, p), "", func(c *engine.Checkpoint) (any, error) {
+		if c.ID == engine.Origin {
+			return p.Selected([]object{originOf(thread)})[0], nil
+		}
+		result, err := r.Threads.Show(r.Context(), thread.ID, c.ID)
 		if err != nil {
 			return nil, err
 		}
-		if includes(state["metadata"].(object), metadata) {
-			found = append(found, state)
-		}
-		if len(found) >= p.End() {
-			break
-		}
-	}
-	return p.Selected(web.Cut(found, p)), nil
+		return p.Selected([]object{stateOf(result, c)})[0], nil
+	})
 }
 
-// states yields the states that filter selects, and then the origin unless the
-// way to it was pruned. The caller stops at an error, and at the filter's limit.
-func states(r *web.Request, thread string, filter engine.HistoryFilter) iter.Seq2[object, error] {
-	return func(yield func(object, error) bool) {
-		history, err := r.Threads.History(r.Context(), thread, filter)
-		for i := 0; i < len(history) && err == nil; i++ {
-			var result *engine.Result
-			if result, err = r.Threads.Show(r.Context(), thread, history[i].ID); err == nil && !yield(stateOf(result, history[i]), nil) {
-				return
-			}
-		}
-		if err == nil && len(history) == 0 && filter.Before != "" { // the previous page ended at the oldest checkpoint
-			history, err = r.Threads.History(r.Context(), thread, engine.HistoryFilter{From: filter.Before, Limit: 1})
-		}
-		if err != nil {
-			yield(nil, err)
-		} else if filter.From == engine.Origin && filter.Before == "" || slices.ContainsFunc(history, (*engine.Checkpoint).IsFirst) {
-			yield(originOf(r, thread))
-		}
+// historyWithOrigin returns the checkpoints that filter selects, and then the origin if they reach it.
+func historyWithOrigin(r *web.Request, thread engine.Thread, filter engine.HistoryFilter) ([]*engine.Checkpoint, error) {
+	history, err := r.Threads.History(r.Context(), thread.ID, filter)
+	oldest := history
+	if err == nil && len(history) == 0 && filter.Before != "" { // the previous page ended at the oldest checkpoint
+		oldest, err = r.Threads.History(r.Context(), thread.ID, engine.HistoryFilter{From: filter.Before, Limit: 1, WithoutChanges: true})
 	}
+	if filter.From == engine.Origin && filter.Before == "" || slices.ContainsFunc(oldest, (*engine.Checkpoint).IsFirst) {
+		history = append(history, originCheckpoint(thread))
+	}
+	return history, err
 }
 
 func updateState(r *web.Request) (any, error) {

@@ -27,6 +27,11 @@ type arguments struct {
 func (c *call) readArguments() (*arguments, error) {
 	var given queue.Object
 	if raw := c.message.Params.Arguments; len(raw) > 0 {
+		if c.request == nil { // else its whole body was counted
+			if err := (web.BodyLimits{}).CheckCount(raw); err != nil {
+				return nil, err
+			}
+		}
 		if err := json.Unmarshal(raw, &given); err != nil {
 			return nil, web.Invalidf("the arguments: %w", err)
 		}

@@ -125,6 +125,8 @@ func ReadFiles(t value.Type, given any, uploads *engine.Uploads) (_ any, err err
 	address, isText := given.(string)
 	list, isList := given.([]any)
 	switch {
+	case t.Kind == value.Messages:
+		return given, checkCount(list)
 	case !t.HoldsFiles():
 	case t.File && isText:
 		if !strings.Contains(address, ":") {

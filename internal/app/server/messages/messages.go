@@ -20,11 +20,24 @@ import (
 
 type object = map[string]any
 
+// maxMessages bounds a list of messages in a request. Each is checked, given an id and stored.
+const maxMessages = 20_000
+
+func checkCount(list []any) error {
+	if len(list) > maxMessages {
+		return fmt.Errorf("there are %d messages, and a request may have at most %d in a field", len(list), maxMessages)
+	}
+	return nil
+}
+
 // Read returns a message, or a list of them, as the engine takes it. The bytes of their files go to uploads.
 func Read(given any, uploads *engine.Uploads) ([]any, error) {
 	list, isList := given.([]any)
 	if !isList && given != nil {
 		list = []any{given}
+	}
+	if err := checkCount(list); err != nil {
+		return nil, fmt.Errorf(": %w", err) // like an index, it follows the field's name
 	}
 	messages := make([]any, 0, len(list))
 	for i, element := range list {

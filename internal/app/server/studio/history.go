@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/graphrun/graphrun/engine"
+	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/app/report"
 	"github.com/graphrun/graphrun/internal/app/server/langgraph"
 	"github.com/graphrun/graphrun/internal/app/server/web"
@@ -28,13 +29,16 @@ func timeline(r *web.Request) (any, error) {
 		return nil, err
 	}
 	history, historyErr := r.Threads.History(r.Context(), thread.ID, engine.HistoryFilter{All: true, Before: r.URL.Query().Get("before"), Limit: p.End()})
-	exchanges, exchangesErr := r.Threads.Exchanges(r.Context(), thread.ID)
 	failed, failedErr := r.Threads.FailedSteps(r.Context(), thread.ID)
-	steps := lists.Map(web.Cut(history, p), func(c *engine.Checkpoint) timelineStep {
+	if err := cmp.Or(historyErr, failedErr); err != nil {
+		return nil, err
+	}
+	opening := `{"head":` + value.JSON(web.OrNull(thread.Head)) + `,"steps":`
+	return nil, web.WriteList(r, opening, web.Cut(history, p), "}", func(c *engine.Checkpoint) (any, error) {
+		exchanges, err := r.Threads.ExchangesAt(r.Context(), thread.ID, c.ID)
 		tries := lists.Map(failed[c.ID], func(f engine.FailedStep) report.Step { return report.OfFailedStep(&f) })
-		return timelineStep{report.OfStep(c, exchanges[c.ID]), c.Input(), tries}
+		return timelineStep{report.OfStep(c, exchanges), c.Input(), tries}, err
 	})
-	return object{"head": web.OrNull(thread.Head), "steps": steps}, cmp.Or(historyErr, exchangesErr, failedErr)
 }
 
 // A line is an input, a reply, a question or an answer that no message in the state holds.

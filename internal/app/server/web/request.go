@@ -80,6 +80,9 @@ func (r *Request) readBody(into Fields, withFiles bool) error {
 	if tooLarge || r.isLarge && (!withFiles || int64(len(data)-fileBytes(data)) > r.Limits.MaxBody) {
 		return r.Limits.tooLarge()
 	}
+	if err := r.Limits.CheckCount(data); err != nil {
+		return err
+	}
 	switch text, textErr := textfile.Verbatim(data); {
 	case err != nil:
 		return Errorf(http.StatusBadRequest, "the body did not arrive whole: %v", err)

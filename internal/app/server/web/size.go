@@ -16,6 +16,39 @@ func (l BodyLimits) tooLarge() error {
 		"the body is too large: the server takes %d bytes (--max-body), and beyond them %d bytes of files as base64 (--max-upload)", l.MaxBody, l.MaxUpload)
 }
 
+// CheckCount refuses JSON with too many list items and object members, before it is parsed.
+// Each takes a hundred bytes or more in memory, however short it was in the request.
+func (l BodyLimits) CheckCount(data []byte) error {
+	const least, bytesEach = 1 << 18, 16
+	if limit := max(least, l.MaxBody/bytesEach); countItems(data) > limit {
+		return Errorf(http.StatusRequestEntityTooLarge,
+			"the request has more than %d list items and object members; the server takes one for every %d bytes of --max-body", limit, bytesEach)
+	}
+	return nil
+}
+
+// countItems counts each item or member by the comma or bracket before it.
+func countItems(data []byte) (n int64) {
+	var previous byte
+	for i := 0; i < len(data); i++ {
+		c := data[i]
+		if c <= ' ' {
+			continue
+		}
+		if c == ',' || (previous == '[' || previous == '{') && c != ']' && c != '}' {
+			n++
+		}
+		if previous = c; c == '"' {
+			for i++; i < len(data) && data[i] != '"'; i++ {
+				if data[i] == '\\' {
+					i++
+				}
+			}
+		}
+	}
+	return n
+}
+
 // CheckSize refuses a body that was too large even without its files. rest is what was read from it besides those.
 func (r *Request) CheckSize(rest ...any) error {
 	if !r.isLarge {
