@@ -82,8 +82,9 @@ func replaceMessages(old, written any) (any, error) {
 		return nil, errMisfit
 	}
 	messages = slices.Clone(messages)
+	finder := messageFinder{messages: messages}
 	for _, m := range replacements {
-		if at := indexOfMessage(messages, m.ID); at >= 0 {
+		if at := finder.find(m.ID); at >= 0 {
 			messages[at] = m
 		}
 	}

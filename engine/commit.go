@@ -21,6 +21,8 @@ type commitBuffer struct {
 	run     *run
 	journal *journal
 
+	storedVars map[string]bool // keys that tableVars is known to have
+
 	mu           sync.Mutex // guards the spending in body and run, and runChanged
 	runChanged   bool
 	commitMu     sync.Mutex
@@ -74,7 +76,7 @@ func (s *commitBuffer) setStatus(status Status, failure *Failure) {
 // switchRun makes next the current run, and saves the old one's final status.
 func (s *commitBuffer) switchRun(next *run) {
 	if s.runChanged {
-		s.put(tableRuns, s.run.id, encodeRun(s.run))
+		s.pending = s.appendRun(s.pending)
 	}
 	s.run, s.runChanged = next, true
 }
@@ -121,7 +123,7 @@ func (s *commitBuffer) drain(now time.Time) store.Commit {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.runChanged {
-		c.Put = append(c.Put, store.Record{Table: tableRuns, Key: s.run.id, Body: encodeRun(s.run)})
+		c.Put = s.appendRun(c.Put)
 		s.runChanged = false
 	}
 	c.Thread = s.header

@@ -3,6 +3,7 @@ package engine
 import (
 	"bytes"
 	"context"
+	"maps"
 
 	"github.com/graphrun/graphrun/engine/store"
 )
@@ -30,7 +31,7 @@ func (v view) copyUpTo(at string) (store.Commit, error) {
 	if earlier != nil {
 		s.state, s.run, s.journal = earlier.state, earlier.stoppedRun(), &journal{}
 	}
-	wanted := map[string]bool{} // checkpoints and runs
+	wanted := map[string]bool{} // checkpoints, runs and their large vars
 	if err := v.walkAncestors(s.state.id, func(c *Checkpoint) bool {
 		wanted[c.ID], wanted[c.run] = true, true
 		return true
@@ -38,12 +39,16 @@ func (v view) copyUpTo(at string) (store.Commit, error) {
 		return store.Commit{}, err
 	}
 	delete(wanted, s.run.id)
+	if s.storedVars, err = v.varsOf(wanted); err != nil {
+		return store.Commit{}, err
+	}
+	maps.Copy(wanted, s.storedVars)
 
 	c := store.Commit{Thread: store.Thread{
 		Flow: v.Flow, User: v.User, Status: string(s.run.status), Head: s.state.id,
 		Body: encodeThreadBody(threadBody{metadata: s.body.metadata}),
 	}}
-	for _, table := range []store.Table{tableCheckpoints, tableSnapshots, tableTraces, tableRuns, tableFailures} {
+	for _, table := range []store.Table{tableCheckpoints, tableSnapshots, tableTraces, tableRuns, tableFailures, tableVars} {
 		for record, err := range v.records.Scan(store.Range{Table: table}) {
 			if err != nil {
 				return c, err
@@ -54,7 +59,7 @@ func (v view) copyUpTo(at string) (store.Commit, error) {
 		}
 	}
 	if s.run.id != "" {
-		c.Put = append(c.Put, store.Record{Table: tableRuns, Key: s.run.id, Body: encodeRun(s.run)})
+		c.Put = s.appendRun(c.Put)
 	}
 	for key, e := range s.journal.entries {
 		c.Put = append(c.Put, store.Record{Table: tableJournal, Key: key, Body: encodeEntry(e)})

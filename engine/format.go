@@ -23,6 +23,7 @@ const (
 	tableRequests                       // the run that served each Options.Key
 	tableReplies                        // by Options.Key and then in order, under Options.Restartable
 	tableFailures                       // by the checkpoint that they follow, and then in order
+	tableVars                           // the large vars of runs, by hash
 )
 
 // The optional fields of a NodeRun; see [wire.Tag].

@@ -9,7 +9,7 @@ import (
 
 // A change's value is stored as a patch to what its field held at the parent
 // checkpoint, if that is much smaller. So the disk follows what changed, however
-// it was written. Decoding leaves a codec.Patch as the Value; see [view.fillIn].
+// it was written. Decoding leaves a storedPatch as the Value; see [view.fillIn].
 
 // patched is the bit of a stored Op that says that its value is a patch.
 const patched = 0x80
@@ -17,11 +17,21 @@ const patched = 0x80
 // smallestPatched is the size of a stored value below which a patch is not worth its time.
 const smallestPatched = 128
 
+type storedPatch struct {
+	codec.Patch
+	// weight counts towards the next snapshot, as if it were that many more bytes. An edit
+	// in the middle of a value copies all of it, which a load should not do without end.
+	weight int
+}
+
+// copiesPerByte makes a load copy the state at most this many times.
+const copiesPerByte = 1024
+
 // A changeWriter writes the changes of one checkpoint. The zero changeWriter writes whole values.
 type changeWriter struct {
 	before  *savepoint // has the fields as the parent left them
 	patches int
-	weight  int // of the patches; see weightOf
+	weight  int // of the patches; see storedPatch
 }
 
 func (cw *changeWriter) write(w *wire.Writer, changes []Change) {
@@ -35,25 +45,24 @@ func (cw *changeWriter) write(w *wire.Writer, changes []Change) {
 		if size < smallestPatched || cw.before == nil {
 			continue
 		}
-		if patch := codec.Diff(cw.before.original(c.Field), c.Value); patch != "" && len(patch) < size-size/4 {
-			*w, cw.patches, cw.weight = (*w)[:start], cw.patches+1, cw.weight+weightOf(patch)
-			w.Byte(byte(c.Op) | patched)
-			w.Text(string(patch))
+		patch, copies := codec.Diff(cw.before.original(c.Field), c.Value)
+		if patch == "" || len(patch) > size-size/4 {
+			continue
 		}
+		if c.Op != OpSet || cw.before.timesSaved(c.Field) > 1 { // then the value cannot take the old one's place
+			copies += size
+		}
+		*w, cw.patches, cw.weight = (*w)[:start], cw.patches+1, cw.weight+copies/copiesPerByte
+		w.Byte(byte(c.Op) | patched)
+		w.Text(string(patch))
+		w.Int(copies / copiesPerByte)
 	}
-}
-
-// weightOf returns how many bytes a patch counts for towards the next snapshot, beyond its own.
-// An edit in the middle of a value copies all of it, and a load should not do that without end.
-func weightOf(patch codec.Patch) int {
-	const mostCopies = 1024
-	return patch.Copies() / mostCopies
 }
 
 func readChange(r *wire.Reader) Change {
 	field, op := r.Text(), Op(r.Byte())
 	if op&patched != 0 {
-		return Change{Field: field, Op: op &^ patched, Value: codec.Patch(r.Text())}
+		return Change{Field: field, Op: op &^ patched, Value: storedPatch{codec.Patch(r.Text()), max(r.Int(), 0)}}
 	}
 	return Change{Field: field, Op: op, Value: readValue(r)}
 }

@@ -22,7 +22,7 @@ func packTrace(trace []byte, f *threadState) []byte {
 	if len(trace) < smallestWorthwhile || !codec.WorthSearching(f.snapshotSize, len(trace)) {
 		return trace
 	}
-	patch := codec.Diff(f.asQuoted(), string(trace))
+	patch, _ := codec.Diff(f.asQuoted(), string(trace))
 	if patch == "" || len(patch) > len(trace)-len(trace)/4 {
 		return trace
 	}

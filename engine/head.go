@@ -68,6 +68,10 @@ func (s *commitBuffer) loadHead(v view, known *threadState) (err error) {
 	if s.run, err = v.runByID(s.state.run); err != nil {
 		return err
 	}
+	s.storedVars = nil
+	for _, key := range s.run.sharedVars {
+		setKey(&s.storedVars, key, true)
+	}
 	// The stored status is running, but the lock was free, so that process died.
 	if s.run.status == Running {
 		s.run.status = Unfinished

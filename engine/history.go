@@ -128,12 +128,11 @@ func (v view) verifyHistory() error {
 		}
 		seen[c.ID], history[i] = true, nil // its values may be large
 	}
-	return cmp.Or(verifyTable(v, tableSnapshots, "snapshot", decodeSnapshot), verifyTable(v, tableRuns, "run", decodeRun))
-}
-
-func verifyTable[T any](v view, table store.Table, what string, decode func(id string, body []byte) (T, error)) error {
-	return v.each(store.Range{Table: table}, func(record store.Record) error {
-		_, err := decode(record.Key, record.Body)
-		return damaged(v.ID, what+" "+record.Key, err)
-	})
+	return cmp.Or(v.each(store.Range{Table: tableSnapshots}, func(record store.Record) error {
+		_, err := decodeSnapshot(record.Key, record.Body)
+		return damaged(v.ID, "snapshot "+record.Key, err)
+	}), v.each(store.Range{Table: tableRuns}, func(record store.Record) error {
+		_, err := v.runByID(record.Key)
+		return err
+	}))
 }

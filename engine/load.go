@@ -163,6 +163,9 @@ func (v view) runByID(id string) (*run, error) {
 		return nil, damaged(v.ID, "run "+id, err)
 	}
 	run, err := decodeRun(id, body)
+	if err == nil {
+		err = v.readSharedVars(run)
+	}
 	return run, damaged(v.ID, "run "+id, err)
 }
 

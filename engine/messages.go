@@ -74,8 +74,8 @@ type editor struct {
 	appended []value.Message
 	replaced map[int]value.Message
 	removed  map[string]bool
-	position map[string]int // of appended messages, and of old ones once indexed
-	lookups  int
+	position map[string]int // of appended messages
+	finder   messageFinder  // of old ones
 }
 
 // addMessages reduces writes to an add_messages field. atStart is the field as
@@ -83,13 +83,12 @@ type editor struct {
 func (f *Field) addMessages(old, atStart any, writes []any, now time.Time) ([]Change, error) {
 	e := editor{position: map[string]int{}}
 	e.old, _ = old.([]value.Message)
+	e.finder.messages = e.old
+	var earlier messageFinder
+	earlier.messages, _ = atStart.([]value.Message)
 	for _, w := range writes {
 		for _, ed := range w.([]edit) {
-			if e.apply(ed, now) {
-				continue
-			}
-			earlier, _ := atStart.([]value.Message)
-			if indexOfMessage(earlier, ed.message.ID) < 0 {
+			if !e.apply(ed, now) && earlier.find(ed.message.ID) < 0 {
 				return nil, fmt.Errorf("there is no message %q to remove", ed.message.ID)
 			}
 		}
@@ -134,19 +133,13 @@ func (e *editor) apply(ed edit, now time.Time) bool {
 }
 
 func (e *editor) find(id string, fresh bool) int {
-	const scansBeforeIndexing = 8
 	if at, ok := e.position[id]; ok {
 		return at
 	}
-	if fresh || e.lookups > scansBeforeIndexing {
+	if fresh {
 		return -1
 	}
-	if e.lookups++; e.lookups > scansBeforeIndexing {
-		for i := range e.old {
-			e.position[e.old[i].ID] = i
-		}
-	}
-	return indexOfMessage(e.old, id)
+	return e.finder.find(id)
 }
 
 func (e *editor) changes(f *Field) []Change {
@@ -167,6 +160,30 @@ func (e *editor) changes(f *Field) []Change {
 		changes = append(changes, f.change(OpRemove, ids)...)
 	}
 	return changes
+}
+
+// A messageFinder is indexOfMessage for one lookup or for thousands.
+type messageFinder struct {
+	messages []value.Message
+	scans    int
+	position map[string]int
+}
+
+func (f *messageFinder) find(id string) int {
+	const scansBeforeIndexing = 8
+	if f.scans++; f.scans <= scansBeforeIndexing {
+		return indexOfMessage(f.messages, id)
+	}
+	if f.position == nil {
+		f.position = make(map[string]int, len(f.messages))
+		for i := range f.messages {
+			f.position[f.messages[i].ID] = i
+		}
+	}
+	if at, found := f.position[id]; found {
+		return at
+	}
+	return -1
 }
 
 func indexOfMessage(messages []value.Message, id string) int {

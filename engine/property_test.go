@@ -8,9 +8,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/storage/codec"
@@ -31,6 +33,9 @@ func (d dice) write(state object) (field string, v any) {
 		id := pick(d, messages...).ID
 		return "messages", pick(d, object{"remove": id}, object{"id": id, "content": d.text()}, object{"remove_all": true})
 	}
+	if d.IntN(3) == 0 {
+		return "whole", d.edit(state["whole"])
+	}
 	field = pick(d, "count", "log", "messages", "text", "map", "set", "recent", "scratch")
 	switch field {
 	case "count":
@@ -42,12 +47,25 @@ func (d dice) write(state object) (field string, v any) {
 	}
 }
 
+// edit returns a value that has much in common with old.
+func (d dice) edit(old any) any {
+	entries, _ := old.(object)
+	list, _ := entries["list"].([]any)
+	text, _ := entries["text"].(string)
+	more := []any{prose(d.IntN(9), 40), object{"k": d.text()}}
+	return object{
+		"list": pick(d, list, slices.Concat(list, more), slices.Concat(list[len(list)/3:], more), slices.Concat(more, list), list[:len(list)*2/3]),
+		"text": pick(d, text, text+prose(d.Int(), 90), prose(d.Int(), 90)+text[len(text)/2:]), pick(d, "x", "y"): d.text(),
+	}
+}
+
 // graph returns a random graph whose nodes make random writes, calls and questions.
 func (d dice) graph() *Graph {
 	recent, scratch := field("recent", messagesField.Type, AddMessages), field("scratch", value.ListOf(textType), Append)
 	recent.KeepLast, scratch.PerRun = 3, true
-	g := flow("START>a,b a,b>c").with(recent, scratch,
+	g := flow("START>a,b a,b>c").with(recent, scratch, field("whole", value.MapOf(value.Type{}), Custom),
 		field("text", textType, Add), field("map", value.MapOf(value.Type{}), Merge), field("set", value.ListOf(textType), Union))
+	g.Fields[5].Combine = func(_, written any, _ time.Time) (any, error) { return written, nil } // so that two nodes may write it
 	g.MaxSteps = 6
 	names, seed, o := []string{"a", "b", "c", "d"}, d.Uint64(), &outside{}
 	for i, name := range names {
@@ -73,12 +91,22 @@ type chronicle struct {
 	runner  *Runner
 	threads []string
 	states  map[string]map[string]string // encoded, by thread and checkpoint
+	changes map[string]string            // the same, by checkpoint
 }
 
 func (c *chronicle) observe(e Event) {
 	if e.Kind == EventStep {
 		c.states[e.Thread][e.Checkpoint.ID] = string(codec.Encode(nil, e.State))
+		c.changes[e.Checkpoint.ID] = encodedChanges(e.Checkpoint)
 	}
+}
+
+func encodedChanges(c *Checkpoint) string {
+	var encoded []byte
+	for change := range c.allChanges() {
+		encoded = codec.Encode(encoded, []any{change.Field, int(change.Op), change.Value})
+	}
+	return string(encoded)
 }
 
 func (c *chronicle) act() {
@@ -131,6 +159,7 @@ func (c *chronicle) check() {
 			written, err := codec.Decode(c.states[c.target.Thread][checkpoint.ID])
 			must(c, err)
 			same(c, "checkpoint "+checkpoint.ID, any(c.show(checkpoint.ID).State), written)
+			same(c, "the changes of "+checkpoint.ID, encodedChanges(checkpoint), c.changes[checkpoint.ID])
 		}
 	}
 }
@@ -142,7 +171,7 @@ func TestEveryCheckpointReadsAsItWasWritten(t *testing.T) {
 	for seed := range seeds {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			d := dice{rand.New(rand.NewPCG(uint64(seed), 0))}
-			c := &chronicle{rig: newRig(t, d.graph()), dice: d, threads: []string{"t"}, states: map[string]map[string]string{"t": {}}}
+			c := &chronicle{rig: newRig(t, d.graph()), dice: d, threads: []string{"t"}, states: map[string]map[string]string{"t": {}}, changes: map[string]string{}}
 			if seed%10 == 0 {
 				c.store = openBolt(t)
 			}

@@ -55,11 +55,11 @@ func (r *replayer) applyPatches(c *Checkpoint) (grown map[string]any, err error)
 		changesTo[change.Field]++
 	}
 	for change := range c.allChanges() {
-		patch, isPatch := change.Value.(codec.Patch)
+		patch, isPatch := change.Value.(storedPatch)
 		if !isPatch {
 			continue
 		}
-		r.sinceSnapshot += weightOf(patch)
+		r.sinceSnapshot += patch.weight
 		// The old value's memory is free only if no other change needs it.
 		isOnly, reuse := changesTo[change.Field] == 1, codec.ReuseNothing
 		if isOnly && change.Op == OpSet && r.private {
@@ -67,7 +67,7 @@ func (r *replayer) applyPatches(c *Checkpoint) (grown map[string]any, err error)
 		} else if isOnly && (change.Op == OpSet || change.Op == OpPut) {
 			reuse = codec.ReuseCapacity
 		}
-		v, err := r.patcher.Apply(change.Field, r.values[change.Field], patch, reuse)
+		v, err := r.patcher.Apply(change.Field, r.values[change.Field], patch.Patch, reuse)
 		if err != nil {
 			return nil, fmt.Errorf("field %q: %w", change.Field, err)
 		}
@@ -133,7 +133,7 @@ func (c *Checkpoint) allChanges() iter.Seq[*Change] {
 
 func (c *Checkpoint) hasPatches() bool {
 	for change := range c.allChanges() {
-		if _, isPatch := change.Value.(codec.Patch); isPatch {
+		if _, isPatch := change.Value.(storedPatch); isPatch {
 			return true
 		}
 	}

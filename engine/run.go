@@ -16,8 +16,9 @@ type run struct {
 	repliesTo  string // the latest Options.Key that was Restartable
 	checkpoint string // its latest
 	flowHash   string
-	vars       map[string]any // only the overridden ones
-	claims     map[string]any // see Input
+	vars       map[string]any    // only the overridden ones
+	sharedVars map[string]string // as stored: the keys in tableVars of those that are large
+	claims     map[string]any    // see Input
 	operator   operatorPart
 	status     Status
 	failure    *Failure
@@ -35,6 +36,7 @@ const (
 	runStarted
 	runClaims
 	runOperator
+	runSharedVars
 )
 
 func encodeRun(run *run) []byte {
@@ -75,6 +77,10 @@ func encodeRun(run *run) []byte {
 		w.Tag(runOperator)
 		w.Int(int(run.operator))
 	}
+	if run.sharedVars != nil {
+		w.Tag(runSharedVars)
+		writeNames(&w, run.sharedVars)
+	}
 	return w
 }
 
@@ -105,6 +111,9 @@ func decodeRun(id string, body []byte) (*run, error) {
 	}
 	if r.Tag(runOperator) {
 		run.operator = operatorPart(r.Int())
+	}
+	if r.Tag(runSharedVars) {
+		run.sharedVars = readNames(r)
 	}
 	return run, r.Close()
 }

@@ -165,6 +165,15 @@ func (s *savepoint) original(field string) any {
 	return s.fields[slices.IndexFunc(s.fields, func(f savedField) bool { return f.name == field })].value
 }
 
+func (s *savepoint) timesSaved(field string) (n int) {
+	for _, saved := range s.fields {
+		if saved.name == field {
+			n++
+		}
+	}
+	return n
+}
+
 // restore takes the state back. visited are the nodes that it has counted since.
 func (s *savepoint) restore(visited []NodeRun) {
 	f := s.state
@@ -229,17 +238,23 @@ func (c *stateCache) remove(thread string) *threadState {
 // that have no result, as when a loop's bound ends an agent's turn.
 func (f *threadState) unansweredCalls() (names []string) {
 	for field, added := range f.added {
-		var open []value.ToolCall
+		var open map[string][]string // the tools' names, by the id of the call
 		messages, _ := added.([]value.Message)
 		held, _ := f.values[field].([]value.Message)
-		for _, m := range messages {
-			open = slices.DeleteFunc(open, func(call value.ToolCall) bool { return m.Role == value.RoleTool && call.ID == m.ToolCallID })
-			if len(m.ToolCalls) > 0 && indexOfMessage(held, m.ID) >= 0 {
-				open = append(open, m.ToolCalls...)
+		stillHeld := messageFinder{messages: held}
+		for i := range messages {
+			m := &messages[i]
+			if m.Role == value.RoleTool {
+				delete(open, m.ToolCallID)
+			}
+			if len(m.ToolCalls) > 0 && stillHeld.find(m.ID) >= 0 {
+				for _, call := range m.ToolCalls {
+					setKey(&open, call.ID, append(open[call.ID], call.Name))
+				}
 			}
 		}
-		for _, call := range open {
-			names = append(names, call.Name)
+		for _, tools := range open {
+			names = append(names, tools...)
 		}
 	}
 	slices.Sort(names)

@@ -23,20 +23,17 @@ const (
 // WorthSearching keeps the cost of a diff in proportion to the new value: an old one that is far longer is not searched.
 func WorthSearching(oldLength, newLength int) bool { return oldLength <= 16*newLength }
 
-// Diff returns a patch that makes v from old, or "" if it finds nothing that the two have in common.
-func Diff(old, v any) Patch {
+// Diff returns a patch that makes v from old, or "" if it finds nothing that the two have in
+// common. copies is about how many bytes a Patcher must copy for it, whatever it may reuse.
+func Diff(old, v any) (patch Patch, copies int) {
 	var d differ
-	if d.diff(old, v) == patchWhole {
-		return ""
-	}
-	var patch wire.Writer
-	patch.Int(d.copies)
-	return Patch(append(patch, d.Writer...))
+	d.diff(old, v)
+	return Patch(d.Writer), d.copies
 }
 
 type differ struct {
 	wire.Writer
-	copies      int    // see Patch.Copies
+	copies      int
 	left, right []byte // for comparing scalars
 }
 

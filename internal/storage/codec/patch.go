@@ -11,9 +11,6 @@ import (
 // A Patch makes a value from an older one; see [Diff].
 type Patch string
 
-// Copies returns about how many bytes a Patcher has to copy for it, even with all the reuse allowed.
-func (p Patch) Copies() int { return max(wire.NewReader(string(p)).Int(), 0) }
-
 // Reuse says what may be done with the memory of the old value.
 type Reuse uint8
 
@@ -33,7 +30,6 @@ type Patcher struct {
 // Apply returns the value that a patch makes from old. place tells the value from others that p is used for.
 func (p *Patcher) Apply(place string, old any, patch Patch, reuse Reuse) (any, error) {
 	r := patchReader{Reader: wire.NewReader(string(patch)), patcher: p, reuse: reuse}
-	r.Int() // see Copies
 	v := r.apply(place, old, 0)
 	return v, r.Close()
 }

@@ -16,7 +16,7 @@ import (
 // checkedDiff returns a patch that gives v exactly, and changes old only where that is allowed.
 func checkedDiff(t testing.TB, old, v any) Patch {
 	t.Helper()
-	patch := Diff(old, v)
+	patch, _ := Diff(old, v)
 	if patch == "" {
 		return ""
 	}

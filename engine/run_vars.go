@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"maps"
+
+	"github.com/graphrun/graphrun/engine/store"
+	"github.com/graphrun/graphrun/internal/storage/codec"
+)
+
+// A client may send the same long var, such as a system prompt, with every run. So a
+// large var is a record of its own, under its hash, and the run's record only names it.
+
+const smallestSharedVar = 512
+
+// appendRun adds the current run's record to records, with those of its large vars that the thread may lack.
+func (s *commitBuffer) appendRun(records []store.Record) []store.Record {
+	stored := *s.run
+	stored.sharedVars = nil
+	for name, v := range s.run.vars {
+		body := codec.Encode(nil, v)
+		if len(body) < smallestSharedVar {
+			continue
+		}
+		if stored.sharedVars == nil {
+			stored.vars = maps.Clone(stored.vars)
+		}
+		key := hexDigest(string(body))
+		delete(stored.vars, name)
+		if setKey(&stored.sharedVars, name, key); !s.storedVars[key] {
+			setKey(&s.storedVars, key, true)
+			records = append(records, store.Record{Table: tableVars, Key: key, Body: body})
+		}
+	}
+	return append(records, store.Record{Table: tableRuns, Key: stored.id, Body: encodeRun(&stored)})
+}
+
+// readSharedVars completes the vars of a run that was just decoded.
+func (v view) readSharedVars(r *run) error {
+	for name, key := range r.sharedVars {
+		body, err := v.records.Get(tableVars, key)
+		if err == nil {
+			r.vars[name], err = codec.Decode(string(body))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// varsOf returns the keys of the large vars of some runs.
+func (v view) varsOf(runs map[string]bool) (map[string]bool, error) {
+	keys := map[string]bool{}
+	return keys, v.each(store.Range{Table: tableRuns}, func(record store.Record) error {
+		if !runs[record.Key] {
+			return nil
+		}
+		r, err := decodeRun(record.Key, record.Body)
+		for _, key := range r.sharedVars {
+			keys[key] = true
+		}
+		return damaged(v.ID, "run "+record.Key, err)
+	})
+}
+
+func (v view) dropVarsExcept(liveRuns map[string]bool, c *store.Commit) error {
+	live, err := v.varsOf(liveRuns)
+	if err != nil {
+		return err
+	}
+	return v.each(store.Range{Table: tableVars}, func(record store.Record) error {
+		if !live[record.Key] {
+			c.Drop = append(c.Drop, store.Only(tableVars, record.Key))
+		}
+		return nil
+	})
+}
