@@ -59,7 +59,7 @@ func (v view) pruneCommit(keep int) (c store.Commit, removed int, err error) {
 		}
 		liveRuns[survivor.run] = true
 	}
-	return c, removed, v.dropRunsExcept(liveRuns, &c)
+	return c, removed, cmp.Or(v.dropRunsExcept(liveRuns, &c), v.dropVarsExcept(liveRuns, &c))
 }
 
 // makeRoot lets a checkpoint stand without its ancestors.
