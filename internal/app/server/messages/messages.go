@@ -40,8 +40,9 @@ func Read(given any, uploads *engine.Uploads) ([]any, error) {
 		return nil, fmt.Errorf(": %w", err) // like an index, it follows the field's name
 	}
 	messages := make([]any, 0, len(list))
+	var arguments argumentParser
 	for i, element := range list {
-		m, err := readMessage(element, uploads)
+		m, err := readMessage(element, uploads, &arguments)
 		if err != nil {
 			return nil, fmt.Errorf("[%d]: %w", i, err)
 		}
@@ -53,7 +54,7 @@ func Read(given any, uploads *engine.Uploads) ([]any, error) {
 }
 
 // readMessage returns nil for a message that is to be left out.
-func readMessage(given any, uploads *engine.Uploads) (any, error) {
+func readMessage(given any, uploads *engine.Uploads, arguments *argumentParser) (any, error) {
 	if pair, ok := given.([]any); ok && len(pair) == 2 {
 		given = object{"role": pair[0], "content": pair[1]}
 	}
@@ -82,7 +83,7 @@ func readMessage(given any, uploads *engine.Uploads) (any, error) {
 	}
 	content, files, contentErr := readContent(m["content"], uploads)
 	named, filesErr := ReadFiles(value.ListOf(value.FileType()), m["files"], uploads)
-	calls, callsErr := readToolCalls(m["tool_calls"])
+	calls, callsErr := readToolCalls(m["tool_calls"], arguments)
 	out := object{"role": cmp.Or(role, value.RoleUser), "content": content, "tool_calls": calls}
 	for _, key := range []string{"id", "tool_call_id", "sources", "created_at"} {
 		if m[key] != nil {
@@ -113,7 +114,17 @@ func unwrapMessage(serialized object) object {
 	return m
 }
 
-func readToolCalls(given any) (any, error) {
+// An argumentParser counts what is in the arguments of calls, which the count of the body took for text.
+type argumentParser struct{ items int64 }
+
+func (p *argumentParser) parse(text string) (any, error) {
+	if p.items += web.CountItems([]byte(text)); p.items > web.DefaultMaxItems {
+		return nil, fmt.Errorf("the calls of a request may have at most %d list items and object members", web.DefaultMaxItems)
+	}
+	return value.ParseJSON(text)
+}
+
+func readToolCalls(given any, arguments *argumentParser) (any, error) {
 	list, isList := given.([]any)
 	if !isList {
 		return given, nil
@@ -124,7 +135,7 @@ func readToolCalls(given any) (any, error) {
 		name, args := call["name"], call["args"]
 		if function, ok := call["function"].(object); ok {
 			var err error
-			if args, err = value.ParseJSON(cmp.Or(value.Text(function["arguments"]), "{}")); err != nil {
+			if args, err = arguments.parse(cmp.Or(value.Text(function["arguments"]), "{}")); err != nil {
 				return nil, fmt.Errorf("tool_calls[%d].function.arguments: %w", i, err)
 			}
 			name = function["name"]

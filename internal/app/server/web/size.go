@@ -16,19 +16,22 @@ func (l BodyLimits) tooLarge() error {
 		"the body is too large: the server takes %d bytes (--max-body), and beyond them %d bytes of files as base64 (--max-upload)", l.MaxBody, l.MaxUpload)
 }
 
+// DefaultMaxItems is the limit of CheckCount, unless MaxBody was raised.
+const DefaultMaxItems = 1 << 18
+
 // CheckCount refuses JSON with too many list items and object members, before it is parsed.
 // Each takes a hundred bytes or more in memory, however short it was in the request.
 func (l BodyLimits) CheckCount(data []byte) error {
-	const least, bytesEach = 1 << 18, 16
-	if limit := max(least, l.MaxBody/bytesEach); countItems(data) > limit {
+	const bytesEach = 16
+	if limit := max(DefaultMaxItems, l.MaxBody/bytesEach); CountItems(data) > limit {
 		return Errorf(http.StatusRequestEntityTooLarge,
 			"the request has more than %d list items and object members; the server takes one for every %d bytes of --max-body", limit, bytesEach)
 	}
 	return nil
 }
 
-// countItems counts each item or member by the comma or bracket before it.
-func countItems(data []byte) (n int64) {
+// CountItems counts the list items and object members of a JSON text, by the comma or bracket before each.
+func CountItems(data []byte) (n int64) {
 	var previous byte
 	for i := 0; i < len(data); i++ {
 		c := data[i]
