@@ -39,7 +39,7 @@ func (v view) copyUpTo(at string) (store.Commit, error) {
 		return store.Commit{}, err
 	}
 	delete(wanted, s.run.id)
-	if s.storedVars, err = v.varsOf(wanted); err != nil {
+	if s.storedVars, err = v.varsOf(func(run string) bool { return wanted[run] }); err != nil {
 		return store.Commit{}, err
 	}
 	maps.Copy(wanted, s.storedVars)

@@ -26,6 +26,9 @@ func (t Threads) Prune(ctx context.Context, id string, keep int) (removed int, e
 		if err != nil {
 			return err
 		}
+		if err := t.dropUnusedVars(ctx, id, writer); err != nil {
+			return err
+		}
 		return t.releaseUnnamed(ctx, id)
 	})
 	return removed, err
@@ -59,7 +62,7 @@ func (v view) pruneCommit(keep int) (c store.Commit, removed int, err error) {
 		}
 		liveRuns[survivor.run] = true
 	}
-	return c, removed, cmp.Or(v.dropRunsExcept(liveRuns, &c), v.dropVarsExcept(liveRuns, &c))
+	return c, removed, v.dropRunsExcept(liveRuns, &c)
 }
 
 // makeRoot lets a checkpoint stand without its ancestors.

@@ -1,7 +1,10 @@
 package engine
 
 import (
+	"bytes"
+	"context"
 	"maps"
+	"slices"
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/internal/storage/codec"
@@ -48,11 +51,11 @@ func (v view) readSharedVars(r *run) error {
 	return nil
 }
 
-// varsOf returns the keys of the large vars of some runs.
-func (v view) varsOf(runs map[string]bool) (map[string]bool, error) {
+// varsOf returns the keys of the large vars of the runs that match.
+func (v view) varsOf(matches func(run string) bool) (map[string]bool, error) {
 	keys := map[string]bool{}
 	return keys, v.each(store.Range{Table: tableRuns}, func(record store.Record) error {
-		if !runs[record.Key] {
+		if !matches(record.Key) {
 			return nil
 		}
 		r, err := decodeRun(record.Key, record.Body)
@@ -63,15 +66,24 @@ func (v view) varsOf(runs map[string]bool) (map[string]bool, error) {
 	})
 }
 
-func (v view) dropVarsExcept(liveRuns map[string]bool, c *store.Commit) error {
-	live, err := v.varsOf(liveRuns)
-	if err != nil {
+// dropUnusedVars removes the large vars that no run of a locked thread names.
+func (t Threads) dropUnusedVars(ctx context.Context, id string, writer store.Writer) error {
+	c, err := readThread(ctx, t.store, id, func(v view) (c store.Commit, err error) {
+		c.Thread = v.Thread
+		c.Thread.Body = bytes.Clone(v.Body)
+		err = v.each(store.Range{Table: tableVars}, func(record store.Record) error {
+			c.Drop = append(c.Drop, store.Only(tableVars, record.Key))
+			return nil
+		})
+		if err != nil || c.Drop == nil {
+			return c, err
+		}
+		used, err := v.varsOf(func(string) bool { return true })
+		c.Drop = slices.DeleteFunc(c.Drop, func(r store.Range) bool { return used[r.From] })
+		return c, err
+	})
+	if err != nil || len(c.Drop) == 0 {
 		return err
 	}
-	return v.each(store.Range{Table: tableVars}, func(record store.Record) error {
-		if !live[record.Key] {
-			c.Drop = append(c.Drop, store.Only(tableVars, record.Key))
-		}
-		return nil
-	})
+	return writer.Commit(ctx, c)
 }
