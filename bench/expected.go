@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -49,8 +50,28 @@ func expected(j job.Job) string {
 		for i, message := range j.Messages {
 			lines = append(lines, message, reply(i+1, message))
 		}
+	case "turns", "unchanged":
+		state, _ := json.Marshal(expectedState(j)) // it holds only texts and numbers
+		lines = []string{string(state)}
 	default:
 		return strconv.Itoa(j.Size)
 	}
 	return job.Digest(lines)
+}
+
+func expectedState(j job.Job) map[string]any {
+	text, byTurn, said := strings.Join(j.Messages, ""), map[string]string{}, []string{}
+	for i, message := range j.Messages {
+		byTurn[strconv.Itoa(i)], said = message, append(said, message, strings.ToUpper(message))
+	}
+	switch j.Flow {
+	case "echo", "subflow", "nested":
+		return map[string]any{"messages": said}
+	case "appended", "reduced":
+		return map[string]any{"log": j.Messages}
+	case "rewritten":
+		return map[string]any{"log": j.Messages, "window": j.Messages[max(len(j.Messages)-100, 0):], "by_turn": byTurn, "text": text}
+	default:
+		return map[string]any{"count": j.Size, "limit": j.Size, "page": text, "record": map[string]any{"step": j.Size - 1, "page": text}}
+	}
 }

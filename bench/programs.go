@@ -114,12 +114,15 @@ func (b *bench) execute(ctx context.Context, p program, stdin []byte, args ...st
 	if err := cmd.Run(); err != nil {
 		return sample{}, fmt.Errorf("%s: %w\n%s", p, err, stderr.Bytes())
 	}
-	s := sample{seconds: time.Since(began).Seconds(), result: strings.TrimSpace(stdout.String())}
-	s.memory = float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-	if runtime.GOOS != "darwin" {
-		s.memory *= 1024
+	return sample{seconds: time.Since(began).Seconds(), memory: peakMemory(cmd.ProcessState), result: strings.TrimSpace(stdout.String())}, nil
+}
+
+func peakMemory(ended *os.ProcessState) float64 {
+	peak := float64(ended.SysUsage().(*syscall.Rusage).Maxrss)
+	if runtime.GOOS == "darwin" {
+		return peak
 	}
-	return s, nil
+	return peak * 1024
 }
 
 // describeSetup names the hardware, and the versions of what was run.

@@ -14,13 +14,17 @@ type row struct {
 	measure func(context.Context, *bench) ([]line, error)
 }
 
-// The row process comes first: on Linux a child's peak memory is never less than its parent's.
+// The rows that take a process's memory come first: on Linux a child's peak memory is never less than its parent's.
 var rows = []row{
 	{"process", measureProcess},
+	{"history", measureHistory},
+	{"refusal", measureRefusal},
 	{"step", measureStep},
 	{"memory", measureStepInMemory},
 	{"tool", measureTool},
 	{"thread", measureThread},
+	{"subflow", measureSubflow},
+	{"rewrite", measureRewriting},
 	{"cold", measureColdTurn},
 	{"fanout", measureFanOut},
 	{"crowd", measureCrowd},
@@ -143,8 +147,7 @@ type growing struct {
 }
 
 func (b *bench) growthSides(ctx context.Context, size int) ([]growing, error) {
-	// A deeper tree and colder caches make work that is linear somewhat more than ten times as costly.
-	const linear, constant = 15, 2
+	const constant = 2
 	threads := 10 * size
 	chat := job.Job{Work: "chat", Size: 1, Messages: conversation(size)}
 	fill := job.Job{Work: "fill", Size: threads, Messages: conversation(1)}

@@ -15,6 +15,7 @@ import (
 // A Job is one measurement.
 type Job struct {
 	Work     string   `json:"work"`
+	Flow     string   `json:"flow"`     // for the work turns
 	Size     int      `json:"size"`     // steps, items or threads
 	Messages []string `json:"messages"` // the user's, in each thread of a chat
 	DB       string   `json:"db"`       // a file, a postgres:// URL, Memory or None

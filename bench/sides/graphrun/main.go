@@ -31,6 +31,10 @@ func do(j *job.Job) (_ string, err error) {
 		return countTo(ctx, db, j)
 	case "chat":
 		return chat(ctx, db, j)
+	case "turns":
+		return takeTurns(ctx, db, j)
+	case "unchanged":
+		return writeAgain(ctx, db, j)
 	case "load":
 		return load(ctx, db, j)
 	case "history":
@@ -64,7 +68,7 @@ func compile(name string, db store.Store) (runner, error) {
 	if err != nil {
 		return runner{}, err
 	}
-	flow, err := dsl.Compile(dsl.Source{Path: path, Data: data}, dsl.Options{})
+	flow, err := dsl.Compile(dsl.Source{Path: path, Data: data}, dsl.Options{FS: flows.Files})
 	if err != nil {
 		return runner{}, err
 	}

@@ -23,6 +23,25 @@ func TestALargeBodyGets413(t *testing.T) {
 	equal(t, "a body in chunks", unannounced.StatusCode, http.StatusRequestEntityTooLarge)
 }
 
+func TestASmallBodyWithAHugeCountIsRefused(t *testing.T) {
+	t.Parallel()
+	_, s := launch(t)
+	s.Do("POST /threads/t/runs/wait", turn("chat", "hello"))
+	list := func(n int, item string) string { return "[" + strings.Repeat(item+",", n-1) + item + "]" }
+	call := `{"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "f", "arguments": "{\"a\": ` + list(140_000, "0") + `}"}}]}`
+	for route, body := range map[string]string{
+		"POST /runs/wait":           `{"assistant_id": "chat", "input": {"messages": %s}}`,
+		"POST /threads/t/runs":      `{"assistant_id": "chat", "command": {"update": {"messages": %s}}}`,
+		"POST /threads/t/state":     `{"values": {"messages": %s}}`,
+		"POST /v1/chat/completions": `{"model": "chat", "messages": %s}`,
+	} {
+		refused(t, s.Try(route, fmt.Sprintf(body, list(270_000, `"a"`))), http.StatusRequestEntityTooLarge, "more than 262144 list items")
+		contains(t, s.Try(route, fmt.Sprintf(body, list(20_001, `"a"`))).Body, "messages: there are 20001 messages")
+	}
+	refused(t, s.Try("POST /threads/t/state", `{"values": {"messages": `+list(2, call)+`}}`), http.StatusUnprocessableEntity, "at most 262144")
+	equal(t, "the thread", s.Said("t"), `["hello","You said hello"]`)
+}
+
 func TestAFullQueueGets429(t *testing.T) {
 	t.Parallel()
 	site, s := launch(t, "--max-runs", "1", "--max-queue", "2")

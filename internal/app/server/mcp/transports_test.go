@@ -101,6 +101,16 @@ func TestGuardsAndLimits(t *testing.T) {
 	equal(t, "a session without the key", keyed.Try("POST /mcp", callMessage("echo", "hi")).Status, http.StatusUnauthorized)
 }
 
+func TestACallWithAHugeCountIsRefused(t *testing.T) {
+	site := newSite(t)
+	items := make([]int, 270_000)
+	connect(t, overStdio(site), newest, nil).refused("echo", object{"message": items}, "more than 262144 list items")
+	server := site.Launch(program)
+	openSession(server.Client)
+	huge := strings.Replace(callMessage("echo", "hi"), `"hi"`, "["+strings.Repeat("0,", len(items))+"0]", 1)
+	equal(t, "over HTTP", server.Try("POST /mcp", huge).Status, http.StatusRequestEntityTooLarge)
+}
+
 func TestLeavingASessionCancelsNothing(t *testing.T) {
 	site := newSite(t)
 	server := site.Launch(program)
