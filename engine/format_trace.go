@@ -19,7 +19,7 @@ const tracePatched wire.Tag = 1
 
 func packTrace(trace []byte, f *threadState) []byte {
 	const smallestWorthwhile = 1 << 10
-	if len(trace) < smallestWorthwhile || !codec.WorthSearching(f.snapshotSize, len(trace)) {
+	if len(trace) < smallestWorthwhile || !codec.WorthSearching(f.weight(), len(trace)) {
 		return trace
 	}
 	patch, _ := codec.Diff(f.asQuoted(), string(trace))
@@ -113,14 +113,15 @@ func decodeTrace(body []byte, withRequests bool) ([]TracedCall, error) {
 			c.Failure = new(readFailure(r))
 		}
 		c.Edited, c.Refused = r.Tag(tracedEdited), r.Tag(tracedRefused)
-		c.Node, c.Index, c.Kind, c.Name = r.Text(), r.Int(), CallKind(r.Byte()), r.Text()
+		// Texts are cloned, or they would keep the whole record in memory.
+		c.Node, c.Index, c.Kind, c.Name = strings.Clone(r.Text()), r.Int(), CallKind(r.Byte()), strings.Clone(r.Text())
 		if withRequests || c.Edited {
 			c.Request = readValue(r)
 		} else {
 			r.Text()
 		}
 		var err error
-		if c.Response, err = codec.Decode(strings.Clone(r.Text())); err != nil { // or it would keep the whole record in memory
+		if c.Response, err = codec.Decode(strings.Clone(r.Text())); err != nil {
 			r.FailWith(err)
 		}
 		return c

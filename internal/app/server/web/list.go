@@ -21,8 +21,9 @@ func WriteList[T any](r *Request, before string, list []T, after string, describ
 			_ = http.NewResponseController(r.Writer).SetWriteDeadline(time.Unix(1, 0)) // else it would seem to have ended well
 			return nil
 		}
-		if r.WriteDocument("application/json", []byte(pending)); Encode(r.Writer, described) != nil {
-			return nil // the client has gone
+		r.WriteDocument("application/json", []byte(pending))
+		if clientHasGone := Encode(r.Writer, described) != nil; clientHasGone {
+			break
 		}
 		pending = ","
 	}
