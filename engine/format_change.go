@@ -37,26 +37,35 @@ type changeWriter struct {
 func (cw *changeWriter) write(w *wire.Writer, changes []Change) {
 	w.Len(len(changes))
 	for _, c := range changes {
+		whole := wire.Scratch()
+		*whole = codec.Encode(*whole, c.Value)
 		w.Text(c.Field)
-		start := len(*w)
-		w.Byte(byte(c.Op))
-		writeValue(w, c.Value)
-		size := len(*w) - start
-		if size < smallestPatched || cw.before == nil {
-			continue
+		if patch := cw.patchFor(c, len(*whole)); patch.Patch != "" {
+			cw.patches, cw.weight = cw.patches+1, cw.weight+patch.weight
+			w.Byte(byte(c.Op) | patched)
+			w.Text(string(patch.Patch))
+			w.Int(patch.weight)
+		} else {
+			w.Byte(byte(c.Op))
+			w.Bytes(*whole)
 		}
-		patch, copies := codec.Diff(cw.before.original(c.Field), c.Value)
-		if patch == "" || len(patch) > size-size/4 {
-			continue
-		}
-		if c.Op != OpSet || cw.before.timesSaved(c.Field) > 1 { // then the value cannot take the old one's place
-			copies += size
-		}
-		*w, cw.patches, cw.weight = (*w)[:start], cw.patches+1, cw.weight+copies/copiesPerByte
-		w.Byte(byte(c.Op) | patched)
-		w.Text(string(patch))
-		w.Int(copies / copiesPerByte)
+		whole.Release()
 	}
+}
+
+// patchFor returns no patch unless it spares a good part of the value's size.
+func (cw *changeWriter) patchFor(c Change, size int) storedPatch {
+	if size < smallestPatched || cw.before == nil {
+		return storedPatch{}
+	}
+	patch, copies := codec.Diff(cw.before.original(c.Field), c.Value)
+	if len(patch) > size-size/4 {
+		return storedPatch{}
+	}
+	if c.Op != OpSet || cw.before.timesSaved(c.Field) > 1 { // then the value cannot take the old one's place
+		copies += size
+	}
+	return storedPatch{patch, copies / copiesPerByte}
 }
 
 func readChange(r *wire.Reader) Change {

@@ -190,13 +190,14 @@ type layout struct {
 }
 
 func layOut[T any](list []T, write func(*wire.Writer, T)) layout {
-	var w wire.Writer
+	w := wire.Scratch()
+	defer w.Release()
 	starts := make([]int, 1, len(list)+1)
 	for _, element := range list {
-		write(&w, element)
-		starts = append(starts, len(w))
+		write(w, element)
+		starts = append(starts, len(*w))
 	}
-	return layout{string(w), starts}
+	return layout{string(*w), starts}
 }
 
 // wholeElements turns spans of bytes into spans of the elements that they hold whole.

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"sync"
 	"time"
 )
 
@@ -13,6 +14,18 @@ var ErrMalformed = errors.New("malformed record")
 
 // A Writer is a record being built.
 type Writer []byte
+
+var scratch = sync.Pool{New: func() any { return new(Writer) }}
+
+// Scratch returns an empty Writer for bytes that are not kept. Growing a new one
+// to a large size takes several times as long as filling it.
+func Scratch() *Writer { return scratch.Get().(*Writer) }
+
+// Release gives back what Scratch returned.
+func (w *Writer) Release() {
+	*w = (*w)[:0]
+	scratch.Put(w)
+}
 
 // Byte appends b.
 func (w *Writer) Byte(b byte) { *w = append(*w, b) }
