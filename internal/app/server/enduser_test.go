@@ -337,6 +337,7 @@ func TestTheOperatorsDecisionHolds(t *testing.T) {
 		return s.operator.Do("POST /threads/"+thread+"/runs", `{"assistant_id": "payment", "command": {"resume": "yes"}}`).Header.Get("Content-Location")
 	}
 	run := start("busy", 1)
+	s.AwaitRequests(1) // until then the thread may still wait for the answer
 	wantStatus(t, s.ann, 403, "POST "+run+"/cancel", "")
 	wantStatus(t, s.ann, 409, "DELETE /threads/busy", "")
 	s.ann.Do("POST /threads/busy/runs", `{"assistant_id": "payment", "input": {"amount": 2}, "multitask_strategy": "interrupt"}`)
