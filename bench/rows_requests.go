@@ -19,7 +19,7 @@ import (
 // The rows in this file send one costly request to a server, and take that process's peak memory.
 
 // requesting returns a trial that posts a body to a new server. read gives the result of the response.
-func (b *bench) requesting(path string, body func() string, read func(*http.Response) (string, error), flags ...string) trial {
+func (b *bench) requesting(path string, body func() io.Reader, read func(*http.Response) (string, error), flags ...string) trial {
 	return func(ctx context.Context, db string) (s sample, err error) {
 		cmd := b.command(ctx, commandLine, append([]string{"serve", absolute("flows/echo.yaml"), "--db", db, "--addr", "127.0.0.1:0"}, flags...)...)
 		stdout, err := cmd.StdoutPipe()
@@ -32,7 +32,7 @@ func (b *bench) requesting(path string, body func() string, read func(*http.Resp
 		}()
 		greeting, _ := bufio.NewReader(stdout).ReadString('\n') // without it, the request fails
 		_, url, _ := strings.Cut(strings.TrimSpace(greeting), " at ")
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(url, "/")+path, strings.NewReader(body()))
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(url, "/")+path, body())
 		if err != nil {
 			return s, err
 		}
@@ -77,7 +77,7 @@ func measureHistory(ctx context.Context, b *bench) (lines []line, _ error) {
 		}
 		// Each checkpoint before the head has one message less.
 		served := &side{name: "graphrun", program: commandLine, runs: 1, want: strconv.Itoa(limit*2*turns - limit*(limit-1)/2), where: at(db)}
-		served.run = b.requesting("/threads/0/history", func() string { return fmt.Sprintf(`{"limit": %d}`, limit) }, countMessages)
+		served.run = b.requesting("/threads/0/history", func() io.Reader { return strings.NewReader(fmt.Sprintf(`{"limit": %d}`, limit)) }, countMessages)
 		listed := &side{name: "graphrun", program: commandLine, runs: 1, want: strconv.Itoa(limit), where: at(db)}
 		listed.run = func(ctx context.Context, db string) (sample, error) {
 			s, err := b.execute(ctx, commandLine, nil, "threads", "history", "0", "--db", db, "--limit", strconv.Itoa(limit))
@@ -97,8 +97,13 @@ func measureRefusal(ctx context.Context, b *bench) (lines []line, _ error) {
 	const size = 800_000
 	status := func(response *http.Response) (string, error) { return strconv.Itoa(response.StatusCode), nil }
 	for _, times := range []int{1, b.size(10, 2)} {
-		body := func() string {
-			return `{"assistant_id": "echo", "input": {"messages": [` + strings.Repeat(`"hi",`, times*size-1) + `"hi"]}}`
+		body := func() io.Reader { // in pieces, as this process must stay small
+			const each = 1000
+			messages, pieces := strings.Repeat(`"hi",`, each), []io.Reader{strings.NewReader(`{"assistant_id": "echo", "input": {"messages": [`)}
+			for range times * size / each {
+				pieces = append(pieces, strings.NewReader(messages))
+			}
+			return io.MultiReader(append(pieces, strings.NewReader(`"hi"]}}`))...)
 		}
 		refused := &side{name: "graphrun", program: commandLine, runs: 3, want: "413", where: b.file}
 		refused.run = b.requesting("/runs/wait", body, status, "--max-body", strconv.Itoa(times*4<<20)) // so that its size is no reason

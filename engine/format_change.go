@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"slices"
 
 	"github.com/graphrun/graphrun/internal/storage/codec"
@@ -37,20 +38,30 @@ type changeWriter struct {
 func (cw *changeWriter) write(w *wire.Writer, changes []Change) {
 	w.Len(len(changes))
 	for _, c := range changes {
-		whole := wire.Scratch()
-		*whole = codec.Encode(*whole, c.Value)
 		w.Text(c.Field)
-		if patch := cw.patchFor(c, len(*whole)); patch.Patch != "" {
-			cw.patches, cw.weight = cw.patches+1, cw.weight+patch.weight
-			w.Byte(byte(c.Op) | patched)
-			w.Text(string(patch.Patch))
-			w.Int(patch.weight)
-		} else {
+		if _, isInt := c.Value.(int); isInt { // a counter's step is quick enough to feel the pool
 			w.Byte(byte(c.Op))
-			w.Bytes(*whole)
+			writeValue(w, c.Value)
+		} else {
+			cw.writeOrPatch(w, c)
 		}
-		whole.Release()
 	}
+}
+
+func (cw *changeWriter) writeOrPatch(w *wire.Writer, c Change) {
+	whole := wire.Scratch()
+	defer whole.Release()
+	*whole = codec.Encode(*whole, c.Value)
+	patch := cw.patchFor(c, len(*whole))
+	if patch.Patch == "" {
+		w.Byte(byte(c.Op))
+		w.Bytes(*whole)
+		return
+	}
+	cw.patches, cw.weight = cw.patches+1, cw.weight+patch.weight
+	w.Byte(byte(c.Op) | patched)
+	w.Text(string(patch.Patch))
+	w.Int(patch.weight)
 }
 
 // patchFor returns no patch unless it spares a good part of the value's size.
@@ -71,7 +82,7 @@ func (cw *changeWriter) patchFor(c Change, size int) storedPatch {
 func readChange(r *wire.Reader) Change {
 	field, op := r.Text(), Op(r.Byte())
 	if op&patched != 0 {
-		return Change{Field: field, Op: op &^ patched, Value: storedPatch{codec.Patch(r.Text()), max(r.Int(), 0)}}
+		return Change{Field: field, Op: op &^ patched, Value: storedPatch{codec.Patch(r.Text()), min(max(r.Int(), 0), math.MaxInt32)}}
 	}
 	return Change{Field: field, Op: op, Value: readValue(r)}
 }

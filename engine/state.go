@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"math/bits"
 	"slices"
 	"strings"
 	"sync"
@@ -121,9 +120,11 @@ func (f *threadState) declared() map[string]any {
 // state, and snapshots take about as much disk as the changes do.
 func (f *threadState) snapshotAfter(size int) []byte {
 	const smallestWorthwhile = 8 << 10
-	doublings := func() int { return bits.Len(uint(f.sinceSnapshot / max(f.snapshotSize, smallestWorthwhile))) } //nolint:gosec // sizes are not negative
-	before := doublings()
-	if f.sinceSnapshot += size; doublings() == before {
+	before, due := f.sinceSnapshot, max(f.snapshotSize, smallestWorthwhile)
+	for due <= before {
+		due *= 2
+	}
+	if f.sinceSnapshot += size; f.sinceSnapshot < due {
 		return nil
 	}
 	// One that is nearly as large as all that it stands for would only store a large value
