@@ -26,6 +26,9 @@ func (t Threads) Prune(ctx context.Context, id string, keep int) (removed int, e
 		if err != nil {
 			return err
 		}
+		if err := t.dropUnusedVars(ctx, id, writer); err != nil {
+			return err
+		}
 		return t.releaseUnnamed(ctx, id)
 	})
 	return removed, err
@@ -65,7 +68,7 @@ func (v view) pruneCommit(keep int) (c store.Commit, removed int, err error) {
 // makeRoot lets a checkpoint stand without its ancestors.
 func (v view) makeRoot(checkpoint *Checkpoint, c *store.Commit) error {
 	f, err := v.stateAt(checkpoint.ID)
-	if err != nil {
+	if err = cmp.Or(err, v.fillIn(&replayer{}, checkpoint)); err != nil {
 		return err
 	}
 	checkpoint.Parent, checkpoint.run, checkpoint.layout = "", f.run, nil
