@@ -238,7 +238,7 @@ func (b *batch) stepsSince(ctx context.Context, earlier *engine.Result) (steps [
 	if err != nil || run.Checkpoint == earlier.Checkpoint && run.Status == earlier.Status {
 		return nil, err
 	}
-	history, err := b.threadStore.History(ctx, earlier.Thread, engine.HistoryFilter{From: run.Checkpoint})
+	history, err := b.threadStore.History(ctx, earlier.Thread, engine.HistoryFilter{From: run.Checkpoint, WithoutChanges: true})
 	for _, c := range slices.Backward(history) {
 		if c.ID > earlier.Checkpoint && c.Source == engine.FromStep {
 			steps = append(steps, c.Ran())
