@@ -3,15 +3,10 @@
 package format1
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
-	"errors"
 	"flag"
-	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -22,8 +17,8 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt"
+	"github.com/graphrun/graphrun/internal/testkit/dbfixture"
 	"github.com/graphrun/graphrun/internal/testkit/modeltest"
-	"github.com/graphrun/graphrun/internal/testkit/pgtest"
 )
 
 const fixture = "testdata/format1.db.gz"
@@ -48,15 +43,7 @@ func makeFixture(t *testing.T) {
 	must(t, r.threads.Fork(t.Context(), "waiting", "", "fork"))
 	r.say("fork", "小明", "五")
 	must(t, r.db.Close())
-	pack(t, readFile(t, path), fixture)
-}
-
-func pack(t *testing.T, data []byte, fixture string) {
-	file, err := os.OpenFile(fixture, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	must(t, err)
-	packed := gzip.NewWriter(file)
-	_, err = packed.Write(data)
-	must(t, errors.Join(err, packed.Close(), file.Close()))
+	dbfixture.Write(t, readFile(t, path), fixture)
 }
 
 // openFixture opens a copy. Its model names a dish that the fixture does not
@@ -69,35 +56,12 @@ func openFixture(t *testing.T) *restaurant {
 	return openRestaurant(t, copyOf(t, fixture), "a new call")
 }
 
-func copyOf(t *testing.T, fixture string) *bolt.DB { return bolt.Open(unpackedCopy(t, fixture)) }
+func copyOf(t *testing.T, fixture string) *bolt.DB { return bolt.Open(dbfixture.Copy(t, fixture)) }
 
-// unpackedCopy returns the path of a new file with the fixture's contents.
-func unpackedCopy(t *testing.T, fixture string) string {
+// restoreTables takes the tables into which the first release had imported a fixture.
+func restoreTables(t *testing.T, path string) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "db")
-	must(t, os.WriteFile(path, unpack(t, fixture), 0o600))
-	return path
-}
-
-// restoreTables returns the URL of a new schema with what pg_dump --inserts gave,
-// after the first release had imported a fixture into the schema format1_fixture.
-func restoreTables(t *testing.T, fixture string) string {
-	t.Helper()
-	url := pgtest.URL(t)
-	_, schema, _ := strings.Cut(url, "schema=")
-	pgtest.Exec(t, strings.ReplaceAll(string(unpack(t, fixture)), "format1_fixture", schema))
-	return url
-}
-
-func unpack(t *testing.T, path string) []byte {
-	t.Helper()
-	packed, err := os.ReadFile(path)
-	must(t, err)
-	reader, err := gzip.NewReader(bytes.NewReader(packed))
-	must(t, err)
-	data, err := io.ReadAll(reader)
-	must(t, err)
-	return data
+	return dbfixture.Restore(t, path, "format1_fixture")
 }
 
 // A restaurant is booking.yaml on one database.

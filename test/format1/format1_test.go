@@ -11,6 +11,7 @@ import (
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/search/memory"
 	"github.com/graphrun/graphrun/internal/storage/postgres"
+	"github.com/graphrun/graphrun/internal/testkit/dbfixture"
 )
 
 func same[T any](t *testing.T, what string, got, want T) {
@@ -101,7 +102,7 @@ func TestMemoryKeepsItsHistory(t *testing.T) {
 }
 
 func TestOnlyAWriteMigratesTheFile(t *testing.T) {
-	path := unpackedCopy(t, fixture)
+	path := dbfixture.Copy(t, fixture)
 	formatAfter := func(use func(engine.Threads) error) string {
 		db := bolt.Open(path)
 		must(t, errors.Join(use(engine.NewThreads(db)), db.Close()))

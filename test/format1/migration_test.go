@@ -17,6 +17,7 @@ import (
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/store/bolt"
+	"github.com/graphrun/graphrun/internal/testkit/dbfixture"
 	"github.com/graphrun/graphrun/internal/testkit/pgtest"
 )
 
@@ -185,7 +186,7 @@ func TestASchemaIsWholeIfItsMigrationIsKilled(t *testing.T) {
 }
 
 func TestAnImportThatIsKilledCanBeRunAgain(t *testing.T) {
-	a, dump := newAgency(t, filepath.Join(t.TempDir(), "db")), unpackedCopy(t, tripsDump)
+	a, dump := newAgency(t, filepath.Join(t.TempDir(), "db")), dbfixture.Copy(t, tripsDump)
 	// Holding one thread's lock stops the import after it has written the others.
 	db := bolt.Open(a.db)
 	_, err := db.Lock(t.Context(), "approval", nil)

@@ -9,6 +9,7 @@ import (
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/engine/store/bolt"
 	"github.com/graphrun/graphrun/engine/value"
+	"github.com/graphrun/graphrun/internal/testkit/dbfixture"
 )
 
 // A subflow is only entries in the journal, so a run that waits in one depends on
@@ -39,7 +40,7 @@ func makeSubflowFixture(t *testing.T) {
 	must(t, err)
 	_, err = runner.Resume(t.Context(), orders, map[string]string{asked.Questions[1].ID: "no"}, options)
 	must(t, errors.Join(err, db.Close()))
-	pack(t, readFile(t, path), subflowFixture)
+	dbfixture.Write(t, readFile(t, path), subflowFixture)
 }
 
 func TestARunThatWaitsInSubflowsGoesOnWithNoCall(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/graphrun/graphrun/internal/testkit/dbfixture"
 	"github.com/graphrun/graphrun/internal/testkit/pgtest"
 )
 
@@ -104,24 +105,24 @@ func makeTripsFixtures(t *testing.T) {
 
 	reports, err := json.Marshal(a.reports())
 	must(t, err)
-	pack(t, reports, tripsReports)
-	pack(t, a.output("db", "export"), tripsDump)
+	dbfixture.Write(t, reports, tripsReports)
+	dbfixture.Write(t, a.output("db", "export"), tripsDump)
 	a.output("db", "compact")
-	pack(t, readFile(t, a.db), tripsFile)
+	dbfixture.Write(t, readFile(t, a.db), tripsFile)
 }
 
 func tripsInAFile(t *testing.T) *agency {
 	if mustCreate(tripsFile) {
 		makeTripsFixtures(t)
 	}
-	return newAgency(t, unpackedCopy(t, tripsFile))
+	return newAgency(t, dbfixture.Copy(t, tripsFile))
 }
 
 func tripsInPostgreSQL(t *testing.T) *agency { return newAgency(t, restoreTables(t, tripsTables)) }
 
 func tripsImportedInto(t *testing.T, db string) *agency {
 	a := newAgency(t, db)
-	a.output("db", "import", unpackedCopy(t, tripsDump))
+	a.output("db", "import", dbfixture.Copy(t, tripsDump))
 	return a
 }
 

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/graphrun/graphrun/internal/testkit/dbfixture"
 )
 
 // withoutAdditions returns got without the keys that want lacks, since a later release may print more.
@@ -31,7 +33,7 @@ func withoutAdditions(got, want any) any {
 func (a *agency) expectWhole() {
 	a.Helper()
 	var want any
-	must(a.T, json.Unmarshal(unpack(a.T, tripsReports), &want))
+	must(a.T, json.Unmarshal(dbfixture.Read(a.T, tripsReports), &want))
 	same(a.T, "the reports", withoutAdditions(a.reports(), want), want)
 	a.output("db", "check")
 }
