@@ -61,3 +61,14 @@ async def test_an_item_replaces_only_the_word(editor: Editor) -> None:
     assert isinstance(edit, types.TextEdit)
     editor.splice(FLOW, edit.range, edit.new_text)
     assert editor.text(FLOW) == (editor.root / FLOW).read_bytes().decode()
+
+
+async def test_nothing_pops_up_after_a_closing_quote(editor: Editor) -> None:
+    """Enter often comes next, and VS Code would take it for a choice of the first item."""
+    assert await complete(editor, FLOW, WHEN, 'when: state.topic == "billing"‸') == {}
+
+
+async def test_an_unfinished_line_of_the_flow_does_not_silence_its_other_files(editor: Editor) -> None:
+    editor.replace(FLOW, "into: order", "into: order\n    ret")
+    assert "topic" in await complete(editor, PROMPT, "${state.topic}", "${state.‸")
+    assert "visits" in await complete(editor, TEST, "state.visits == 1", "state.‸")

@@ -60,6 +60,7 @@ async def test_a_library_that_changes_on_disk_checks_its_flows_again(editor: Edi
         ("compose.yaml", "version: 3\nservices:\n  web: {image: ${IMAGE}\n"),
         ("cluster.yaml", "kind: Cluster\nnodes:\n  - role: worker\n"),
         ("compose.test.yaml", "services:\n  web:\n"),
+        ("chart.test.yaml", "suite: chart\ntests:\n  - it: renders\n"),
         ("notes.md", "Write ${state.nothing} here.\n"),
     ],
 )
