@@ -21,6 +21,8 @@ type commitBuffer struct {
 	run     *run
 	journal *journal
 
+	storedVars map[string]bool // keys that tableVars is known to have
+
 	mu           sync.Mutex // guards the spending in body and run, and runChanged
 	runChanged   bool
 	commitMu     sync.Mutex
@@ -46,19 +48,17 @@ func (s *commitBuffer) isFull() bool {
 	return len(s.pending) >= maxPending || len(s.buffer) >= maxBuffered
 }
 
-// append makes c, whose changes the state already holds, the thread's head.
-func (s *commitBuffer) append(c *Checkpoint, now time.Time) {
+// append makes c, whose changes the state already holds, the thread's head. before has what they overwrote.
+func (s *commitBuffer) append(c *Checkpoint, before *savepoint, now time.Time) {
 	c.ID, c.Parent, c.CreatedAt = newCheckpointID(s.header.Head, now), s.state.id, now.UTC()
 	s.header.Head = c.ID
 	s.state.endCheckpoint(c)
 
 	start := len(s.buffer)
-	writeCheckpoint(&s.buffer, c)
+	weight := writeCheckpointAfter(&s.buffer, c, before)
 	s.put(tableCheckpoints, c.ID, slices.Clip(s.buffer[start:]))
-	if s.state.sinceSnapshot += len(s.buffer) - start; s.state.wantsSnapshot() {
-		snapshot := encodeSnapshot(s.state)
+	if snapshot := s.state.snapshotAfter(len(s.buffer) - start + weight); snapshot != nil {
 		s.put(tableSnapshots, c.ID, snapshot)
-		s.state.snapshotSize, s.state.sinceSnapshot = len(snapshot), 0
 	}
 	if s.onCommitted != nil {
 		s.unsaved = append(s.unsaved, c)
@@ -76,7 +76,7 @@ func (s *commitBuffer) setStatus(status Status, failure *Failure) {
 // switchRun makes next the current run, and saves the old one's final status.
 func (s *commitBuffer) switchRun(next *run) {
 	if s.runChanged {
-		s.put(tableRuns, s.run.id, encodeRun(s.run))
+		s.pending = s.appendRun(s.pending)
 	}
 	s.run, s.runChanged = next, true
 }
@@ -123,7 +123,7 @@ func (s *commitBuffer) drain(now time.Time) store.Commit {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.runChanged {
-		c.Put = append(c.Put, store.Record{Table: tableRuns, Key: s.run.id, Body: encodeRun(s.run)})
+		c.Put = s.appendRun(c.Put)
 		s.runChanged = false
 	}
 	c.Thread = s.header
