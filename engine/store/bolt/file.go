@@ -28,14 +28,17 @@ const (
 	recentBucket  = "recent"
 	itemsBucket   = "items"
 	cacheBucket   = "cache"
+	trashBucket   = "trash"   // exists only while a large table is being deleted
+	indexedBucket = "indexed" // is empty, and exists if every thread is in all its lists; format 1 had only those of users
 )
 
 // A file is an open database, known to be a complete graphrun file in a format that we read.
 type file struct {
-	bolt    *bbolt.DB
-	raw     *os.File // bbolt closes it
-	meta    pages.Meta
-	version int // of its format
+	bolt      *bbolt.DB
+	raw       *os.File // bbolt closes it
+	meta      pages.Meta
+	version   int // of its format
+	freePages int // when it was opened for writing
 }
 
 func openReadOnly(path string) (*file, error) { return openFile(path, os.O_RDONLY) }
@@ -96,7 +99,9 @@ func (f *file) inspect(writable bool) (int64, error) {
 		return info.Size(), err
 	}
 	if err = f.meta.Err; err == nil {
-		_, err = f.meta.Freelist(f.raw)
+		var free pages.Freelist
+		free, err = f.meta.Freelist(f.raw)
+		f.freePages = len(free.Pages)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("damaged: %w", err)
@@ -118,7 +123,7 @@ func growth(size int64) int { return int(min(max(size/64, 64<<10), 16<<20)) }
 
 func initialize(tx *bbolt.Tx) error {
 	root := begin(tx, "")
-	for _, name := range []string{threadsBucket, recentBucket, itemsBucket, cacheBucket} {
+	for _, name := range []string{threadsBucket, recentBucket, itemsBucket, cacheBucket, indexedBucket} {
 		if _, err := root.create([]byte(name)); err != nil {
 			return err
 		}
