@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 	"sync"
@@ -31,7 +32,7 @@ type threadState struct {
 	chains  [][]string        // for each next node that stands in for another: that one, and each that was handed to since
 
 	snapshotSize  int // of the latest snapshot on the way here
-	sinceSnapshot int // the bytes of the checkpoints after it
+	sinceSnapshot int // the bytes of the checkpoints after it, and the weight of their patches
 }
 
 func newThreadState() *threadState {
@@ -115,12 +116,24 @@ func (f *threadState) declared() map[string]any {
 	return state
 }
 
-// wantsSnapshot reports whether the changes since the last snapshot outweigh
-// it. Loading then reads at most twice the state, and snapshots take about as
-// much disk as the changes do.
-func (f *threadState) wantsSnapshot() bool {
+// snapshotAfter counts a checkpoint of size bytes, and returns a snapshot if one is due: when the
+// changes since the last one outweigh it. Loading then reads at most twice the
+// state, and snapshots take about as much disk as the changes do.
+func (f *threadState) snapshotAfter(size int) []byte {
 	const smallestWorthwhile = 8 << 10
-	return f.sinceSnapshot > max(f.snapshotSize, smallestWorthwhile)
+	doublings := func() int { return bits.Len(uint(f.sinceSnapshot / max(f.snapshotSize, smallestWorthwhile))) } //nolint:gosec // sizes are not negative
+	before := doublings()
+	if f.sinceSnapshot += size; doublings() == before {
+		return nil
+	}
+	// One that is nearly as large as all that it stands for would only store a large value
+	// twice. The next try is when the changes have doubled.
+	snapshot := encodeSnapshot(f)
+	if read := f.snapshotSize + f.sinceSnapshot; len(snapshot) > read-read/8 {
+		return nil
+	}
+	f.snapshotSize, f.sinceSnapshot = len(snapshot), 0
+	return snapshot
 }
 
 // A savepoint holds what a step overwrites in a state, so that a step that
@@ -150,6 +163,15 @@ func (s *savepoint) save(field string) {
 // original returns what a saved field held at the savepoint.
 func (s *savepoint) original(field string) any {
 	return s.fields[slices.IndexFunc(s.fields, func(f savedField) bool { return f.name == field })].value
+}
+
+func (s *savepoint) timesSaved(field string) (n int) {
+	for _, saved := range s.fields {
+		if saved.name == field {
+			n++
+		}
+	}
+	return n
 }
 
 // restore takes the state back. visited are the nodes that it has counted since.
@@ -216,17 +238,23 @@ func (c *stateCache) remove(thread string) *threadState {
 // that have no result, as when a loop's bound ends an agent's turn.
 func (f *threadState) unansweredCalls() (names []string) {
 	for field, added := range f.added {
-		var open []value.ToolCall
+		var open map[string][]string // the tools' names, by the id of the call
 		messages, _ := added.([]value.Message)
 		held, _ := f.values[field].([]value.Message)
-		for _, m := range messages {
-			open = slices.DeleteFunc(open, func(call value.ToolCall) bool { return m.Role == value.RoleTool && call.ID == m.ToolCallID })
-			if len(m.ToolCalls) > 0 && indexOfMessage(held, m.ID) >= 0 {
-				open = append(open, m.ToolCalls...)
+		stillHeld := messageFinder{messages: held}
+		for i := range messages {
+			m := &messages[i]
+			if m.Role == value.RoleTool {
+				delete(open, m.ToolCallID)
+			}
+			if len(m.ToolCalls) > 0 && stillHeld.find(m.ID) >= 0 {
+				for _, call := range m.ToolCalls {
+					setKey(&open, call.ID, append(open[call.ID], call.Name))
+				}
 			}
 		}
-		for _, call := range open {
-			names = append(names, call.Name)
+		for _, tools := range open {
+			names = append(names, tools...)
 		}
 	}
 	slices.Sort(names)
