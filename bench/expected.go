@@ -50,6 +50,14 @@ func expected(j job.Job) string {
 		for i, message := range j.Messages {
 			lines = append(lines, message, reply(i+1, message))
 		}
+	case "agent":
+		for _, message := range j.Messages {
+			lines = append(lines, message)
+			for n := range job.Rounds {
+				lines = append(lines, "", strconv.Itoa(n+1)) // a call, and its result
+			}
+			lines = append(lines, strconv.Itoa(job.Rounds)+" "+message)
+		}
 	case "turns", "unchanged":
 		state, _ := json.Marshal(expectedState(j)) // it holds only texts and numbers
 		lines = []string{string(state)}

@@ -28,12 +28,17 @@ const (
 	callers     program = "./sides/callers"
 	mockModel   program = "./sides/model"
 	langGraph   program = "./sides/python/peer.py"
+
+	langGraphServer program = "./sides/python/served.py"
 )
 
-func (p program) isPeer() bool { return p == eino || p == langGraph }
+func (p program) isPeer() bool { return p == eino || p == langGraph || p == langGraphServer }
 
 //go:embed sides/python/requirements.txt
 var requirements []byte
+
+//go:embed sides/python/requirements-server.txt
+var serverRequirements []byte
 
 func (b *bench) binary(p program) string {
 	return filepath.Join(b.cache, "bin", strings.TrimLeft(string(p), "./"))
@@ -44,11 +49,23 @@ func (b *bench) python() string {
 	return filepath.Join(b.cache, fmt.Sprintf("python-%x", sum[:4]), "bin", "python")
 }
 
+// serverPackages is a folder that only LangGraph's server has on its path.
+func (b *bench) serverPackages() string {
+	sum := sha256.Sum256(serverRequirements)
+	return filepath.Join(filepath.Dir(filepath.Dir(b.python())), fmt.Sprintf("server-%x", sum[:4]))
+}
+
 func (b *bench) install(ctx context.Context, p program) (err error) {
 	switch {
 	case b.installed[p]:
 	case p == langGraph:
 		err = b.installPython(ctx)
+	case p == langGraphServer:
+		if err = b.install(ctx, langGraph); err == nil {
+			err = once(b.serverPackages(), func() error {
+				return b.pip(ctx, "sides/python/requirements-server.txt", "--upgrade", "--target", b.serverPackages())
+			})
+		}
 	case p == commandLine: // in its own module, with the versions that users get
 		err = runTool(ctx, "go", "-C", string(p), "build", "-o", b.binary(p), ".")
 	default:
@@ -60,15 +77,26 @@ func (b *bench) install(ctx context.Context, p program) (err error) {
 
 func (b *bench) installPython(ctx context.Context) error {
 	folder := filepath.Dir(filepath.Dir(b.python()))
+	return once(folder, func() error {
+		if err := runTool(ctx, "python3", "-m", "venv", folder); err != nil {
+			return err
+		}
+		return b.pip(ctx, "sides/python/requirements.txt")
+	})
+}
+
+func (b *bench) pip(ctx context.Context, list string, flags ...string) error {
+	return runTool(ctx, b.python(), append([]string{"-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps", "-r", list}, flags...)...)
+}
+
+// once fills a folder, unless an earlier run has.
+func once(folder string, fill func() error) error {
 	mark := filepath.Join(folder, "complete")
 	if _, err := os.Stat(mark); err == nil {
 		return nil
 	}
-	log.Printf("installing LangGraph into %s", folder)
-	if err := runTool(ctx, "python3", "-m", "venv", folder); err != nil {
-		return err
-	}
-	if err := runTool(ctx, b.python(), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r", "sides/python/requirements.txt"); err != nil {
+	log.Printf("installing into %s", folder)
+	if err := fill(); err != nil {
 		return err
 	}
 	return os.WriteFile(mark, nil, 0o644)
@@ -88,12 +116,16 @@ func runTool(ctx context.Context, name string, args ...string) error {
 // command returns a process that sees none of the user's settings, so that
 // nothing is traced and no key is sent.
 func (b *bench) command(ctx context.Context, p program, args ...string) *exec.Cmd {
-	path := b.binary(p)
-	if p == langGraph {
+	path, env := b.binary(p), []string{"LANGSMITH_TRACING=false", "HOME=" + b.scratch}
+	switch p {
+	case langGraph:
 		path, args = b.python(), append([]string{absolute(string(p))}, args...)
+	case langGraphServer:
+		path, args = b.python(), append([]string{"-m", "langgraph_cli"}, args...)
+		env = append(env, "PYTHONPATH="+b.serverPackages(), "LANGGRAPH_CLI_NO_ANALYTICS=1", "LANGGRAPH_NO_VERSION_CHECK=1")
 	}
 	cmd := exec.CommandContext(ctx, path, args...)
-	cmd.Dir, cmd.Env = b.scratch, []string{"LANGSMITH_TRACING=false", "HOME=" + b.scratch}
+	cmd.Dir, cmd.Env = b.scratch, env
 	return cmd
 }
 
@@ -134,6 +166,10 @@ func (b *bench) describeSetup(ctx context.Context) string {
 	parts := []string{fmt.Sprintf("%d cores of %s", runtime.NumCPU(), processor()), runtime.GOOS + "/" + runtime.GOARCH, runtime.Version()}
 	if b.installed[langGraph] {
 		parts = append(parts, output(b.command(ctx, langGraph, "--versions")))
+	}
+	if b.installed[langGraphServer] {
+		_, rest, _ := strings.Cut(string(serverRequirements), "langgraph-api==")
+		parts = append(parts, "LangGraph's server "+strings.Fields(rest)[0])
 	}
 	if b.installed[eino] {
 		parts = append(parts, output(exec.CommandContext(ctx, "go", "list", "-m", "-f", "Eino {{.Version}}", "github.com/cloudwego/eino")))

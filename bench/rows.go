@@ -28,6 +28,8 @@ var rows = []row{
 	{"cold", measureColdTurn},
 	{"fanout", measureFanOut},
 	{"crowd", measureCrowd},
+	{"agent", measureAgent},
+	{"server", measureServer},
 	{"postgres", measurePostgres},
 	{"growth", measureGrowth},
 	{"delete", measureDeletions},

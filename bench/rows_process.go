@@ -50,7 +50,7 @@ func measureProcess(ctx context.Context, b *bench) ([]line, error) {
 	const work = "Whole process, one turn on a thread of 20 messages: "
 	return []line{
 		{work + "time", wholeTime, ours, peer, timesLess(70)},
-		{"", wholeTime, ours, bare, target{}},
+		{"", wholeTime, ours, bare, withinTimes(3)},
 		{work + "memory", memory, ours, peer, atMost(25<<20, "25 MiB")},
 	}, b.interleave(ctx, ours, peer, bare)
 }
@@ -88,7 +88,7 @@ func measureCrowd(ctx context.Context, b *bench) (_ []line, err error) {
 	work := fmt.Sprintf("Whole process, %s threads at once, each calling a mock model: ", formatCount(len(messages)))
 	return []line{
 		{work + "time", wholeTime, ours, model, withinTimes(2)},
-		{"", wholeTime, ours, bare, target{}},
+		{"", wholeTime, ours, bare, withinTimes(1.3)},
 		{"The same: memory", memory, ours, nil, atMost(300e6, "300 MB")},
 	}, b.interleave(ctx, ours, bare)
 }

@@ -14,6 +14,7 @@ import (
 // A sample is what one run of one side measured.
 type sample struct {
 	seconds float64
+	cpu     float64 // in seconds
 	memory  float64 // the process's peak, in bytes
 	disk    float64 // in bytes
 	longest float64 // the seconds of the slowest turn beside the work
@@ -96,7 +97,7 @@ func reported(process sample, err error) (sample, error) {
 	if err == nil {
 		err = json.Unmarshal([]byte(process.result), &outcome)
 	}
-	return sample{seconds: outcome.Seconds, memory: process.memory, result: outcome.Result}, err
+	return sample{seconds: outcome.Seconds, cpu: outcome.CPU, memory: process.memory, result: outcome.Result}, err
 }
 
 // working returns a side that does a job.

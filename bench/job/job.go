@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -22,15 +23,22 @@ type Job struct {
 	Delta    bool     `json:"delta"`    // LangGraph keeps messages in a DeltaChannel
 	Model    string   `json:"model"`    // the URL of the mock model
 
-	started time.Time
-	elapsed time.Duration
+	started      time.Time
+	elapsed, cpu time.Duration
 }
 
 // StartTimer marks the start of the work that is measured.
-func (j *Job) StartTimer() { j.started = time.Now() }
+func (j *Job) StartTimer() { j.cpu, j.started = cpuTime(), time.Now() }
 
 // StopTimer marks its end.
-func (j *Job) StopTimer() { j.elapsed = time.Since(j.started) }
+func (j *Job) StopTimer() { j.elapsed, j.cpu = time.Since(j.started), cpuTime()-j.cpu }
+
+// cpuTime is that of all the process's threads, with the kernel's work for them.
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only for wrong arguments
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
 
 // The places of checkpoints that are no database.
 const (
@@ -38,9 +46,13 @@ const (
 	None   = ""
 )
 
+// Rounds is how often the mock model calls an agent's tool before it answers.
+const Rounds = 5
+
 // An Outcome is the time that the work alone took, and what it came to.
 type Outcome struct {
 	Seconds float64 `json:"seconds"`
+	CPU     float64 `json:"cpu"` // in seconds too
 	Result  string  `json:"result"`
 }
 
@@ -59,7 +71,7 @@ func Serve(do func(*Job) (string, error)) {
 		result, err = do(&j)
 	}
 	if err == nil {
-		err = json.NewEncoder(os.Stdout).Encode(Outcome{j.elapsed.Seconds(), result})
+		err = json.NewEncoder(os.Stdout).Encode(Outcome{j.elapsed.Seconds(), j.cpu.Seconds(), result})
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

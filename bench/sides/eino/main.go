@@ -1,4 +1,4 @@
-// Eino runs the counter loop on Eino, which keeps no checkpoints.
+// Eino runs the counter loop and the agent on Eino, which keeps no checkpoints.
 package main
 
 import (
@@ -11,7 +11,14 @@ import (
 	"github.com/graphrun/graphrun/bench/job"
 )
 
-func main() { job.Serve(loop) }
+func main() {
+	job.Serve(func(j *job.Job) (string, error) {
+		if j.Work == "agent" {
+			return runAgent(j)
+		}
+		return loop(j)
+	})
+}
 
 type state struct{ count, limit int }
 

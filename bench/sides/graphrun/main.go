@@ -35,6 +35,8 @@ func do(j *job.Job) (_ string, err error) {
 		return takeTurns(ctx, db, j)
 	case "unchanged":
 		return writeAgain(ctx, db, j)
+	case "agent":
+		return runAgent(ctx, db, j)
 	case "load":
 		return load(ctx, db, j)
 	case "history":
@@ -63,12 +65,16 @@ func open(address string) store.Store {
 type runner struct{ *engine.Runner }
 
 func compile(name string, db store.Store) (runner, error) {
+	return compileWith(name, db, dsl.Options{FS: flows.Files})
+}
+
+func compileWith(name string, db store.Store, options dsl.Options) (runner, error) {
 	path := name + ".yaml"
 	data, err := flows.Files.ReadFile(path)
 	if err != nil {
 		return runner{}, err
 	}
-	flow, err := dsl.Compile(dsl.Source{Path: path, Data: data}, dsl.Options{FS: flows.Files})
+	flow, err := dsl.Compile(dsl.Source{Path: path, Data: data}, options)
 	if err != nil {
 		return runner{}, err
 	}

@@ -29,6 +29,7 @@ class Job(TypedDict):
     messages: list[str]
     db: str
     delta: bool
+    model: str
 
 
 class Counter(TypedDict):
@@ -118,16 +119,25 @@ def digest(lines: list[Any]) -> str:
     return hashlib.sha256("\n".join(map(str, lines)).encode()).hexdigest()
 
 
-def count_to(job: Job, saver: Any) -> tuple[float, str]:
+times: dict[str, float] = {}
+
+
+@contextmanager
+def timer() -> Iterator[None]:
+    began, cpu = time.perf_counter(), time.process_time()
+    yield
+    times.update(seconds=time.perf_counter() - began, cpu=time.process_time() - cpu)
+
+
+def count_to(job: Job, saver: Any) -> str:
     fans_out = job["work"] == "fanout"
     graph = (fanout_graph() if fans_out else loop_graph()).compile(saver)
     graph.invoke({"count": 0, "limit": 1}, on("warm-up"))
-    began = time.perf_counter()
-    state = graph.invoke({"count": 0, "limit": job["size"]}, on("0"))
-    seconds = time.perf_counter() - began
+    with timer():
+        state = graph.invoke({"count": 0, "limit": job["size"]}, on("0"))
     if saver:
         state = graph.get_state(on("0")).values
-    return seconds, digest(state["results"]) if fans_out else str(state["count"])
+    return digest(state["results"]) if fans_out else str(state["count"])
 
 
 def say(graph: Any, thread: str, message: str) -> str:
@@ -135,17 +145,36 @@ def say(graph: Any, thread: str, message: str) -> str:
     return str(state["messages"][-1].content)
 
 
-def chat(job: Job, saver: Any) -> tuple[float, str]:
+def chat(job: Job, saver: Any) -> str:
     graph = chat_graph(delta=job["delta"]).compile(saver)
     say(graph, "warm-up", "hello")
-    began = time.perf_counter()
-    for thread in range(job["size"]):
-        for message in job["messages"]:
-            say(graph, str(thread), message)
-    seconds = time.perf_counter() - began
+    with timer():
+        for thread in range(job["size"]):
+            for message in job["messages"]:
+                say(graph, str(thread), message)
     state = graph.get_state(on(str(job["size"] - 1))).values
     texts = [message.content for message in state["messages"]]
-    return seconds, digest([state["turns"], state["seen"], *texts])
+    return digest([state["turns"], state["seen"], *texts])
+
+
+def run_agent(job: Job, saver: Any) -> str:
+    """Give each message to the agent, in a thread of its own."""
+    from langchain.agents import create_agent
+    from langchain_core.tools import tool
+    from langchain_openai import ChatOpenAI
+
+    def after(n: int) -> int:
+        """The number after n."""
+        return n + 1
+
+    model = ChatOpenAI(model="mock", base_url=job["model"], api_key="none")
+    agent = create_agent(model, [tool("next")(after)], checkpointer=saver)
+    say(agent, "warm-up", "hello")
+    with timer():
+        for thread, message in enumerate(job["messages"]):
+            say(agent, str(thread), message)
+    states = [agent.get_state(on(str(n))).values for n in range(len(job["messages"]))]
+    return digest([m.content for state in states for m in state["messages"]])
 
 
 def versions() -> str:
@@ -154,7 +183,8 @@ def versions() -> str:
     return (
         f"Python {sys.version.split()[0]}, LangGraph {version('langgraph')} "
         f"(SQLite saver {version('langgraph-checkpoint-sqlite')}, "
-        f"Postgres saver {version('langgraph-checkpoint-postgres')})"
+        f"Postgres saver {version('langgraph-checkpoint-postgres')}), "
+        f"LangChain {version('langchain')}"
     )
 
 
@@ -168,9 +198,9 @@ def main() -> None:
         case []:
             job: Job = json.load(sys.stdin)
             with open_saver(job["db"]) as saver:
-                work = chat if job["work"] == "chat" else count_to
-                seconds, result = work(job, saver)
-            print(json.dumps({"seconds": seconds, "result": result}))
+                work = {"chat": chat, "agent": run_agent}.get(job["work"], count_to)
+                result = work(job, saver)
+            print(json.dumps({**times, "result": result}))
         case _:
             sys.exit(__doc__)
 
