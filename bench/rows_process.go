@@ -35,12 +35,16 @@ func (b *bench) takingATurn(name string, p program, runs, earlierTurns int) *sid
 // committingOnce returns a side whose process opens a stored bbolt file and commits.
 func (b *bench) committingOnce(runs int) *side {
 	run := func(ctx context.Context, db string) (sample, error) {
-		process, err := b.execute(ctx, floor, nil, db, "1")
-		s, err := reported(process, err)
-		s.seconds = process.seconds
-		return s, err
+		return fromStartToExit(b.execute(ctx, floor, nil, db, "1"))
 	}
 	return &side{name: "bare Go and one bbolt commit", program: floor, runs: runs, want: "1", where: b.copies(floor, b.committing(10)), run: run}
+}
+
+// fromStartToExit is reported, with the time of the whole process.
+func fromStartToExit(process sample, err error) (sample, error) {
+	s, err := reported(process, err)
+	s.seconds = process.seconds
+	return s, err
 }
 
 func measureProcess(ctx context.Context, b *bench) ([]line, error) {
@@ -83,7 +87,10 @@ func measureCrowd(ctx context.Context, b *bench) (_ []line, err error) {
 			"--model", "openai/mock", "--base-url", url, "--batch", "-", "--concurrency", fmt.Sprint(len(messages))))
 	}
 	bare := &side{name: "bare Go making the same calls", program: callers, runs: ours.runs, want: ours.want, where: nowhere}
-	bare.run = b.doing(callers, job.Job{Model: url, Messages: messages})
+	calls, _ := json.Marshal(job.Job{Model: url, Messages: messages}) // it holds only texts and numbers
+	bare.run = func(ctx context.Context, _ string) (sample, error) {
+		return fromStartToExit(b.execute(ctx, callers, calls))
+	}
 	model := &side{name: "the model's own time", samples: []sample{{seconds: delay.Seconds()}}}
 	work := fmt.Sprintf("Whole process, %s threads at once, each calling a mock model: ", formatCount(len(messages)))
 	return []line{

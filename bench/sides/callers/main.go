@@ -21,7 +21,6 @@ func main() { job.Serve(callAll) }
 func callAll(j *job.Job) (string, error) {
 	replies := make([]string, len(j.Messages))
 	var group errgroup.Group
-	j.StartTimer()
 	for i, message := range j.Messages {
 		group.Go(func() (err error) {
 			replies[i], err = call(context.Background(), j.Model, message)
@@ -29,7 +28,6 @@ func callAll(j *job.Job) (string, error) {
 		})
 	}
 	err := group.Wait()
-	j.StopTimer()
 	return job.Digest(replies), err
 }
 

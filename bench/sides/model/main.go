@@ -45,25 +45,22 @@ func main() {
 type request struct {
 	Messages []struct{ Content string }
 	Tools    []struct{}
-	Stream   bool
 }
 
-// answer takes a request with tools for the first turn of its thread.
+// answer takes a request with tools for the first turn of its thread. It streams
+// no answer to those, so that every agent has the same to read.
 func (r request) answer() (contentType string, body []byte) {
 	text, rounds := r.Messages[len(r.Messages)-1].Content, len(r.Messages)/2
 	switch {
 	case len(r.Tools) == 0:
+		return "text/event-stream", events(text)
 	case rounds == 0:
 		return whole("tool_calls", call(rounds, "0"))
 	case rounds < job.Rounds:
 		return whole("tool_calls", call(rounds, text))
 	default:
-		text += " " + r.Messages[0].Content
+		return whole("stop", `"content":"`+text+" "+r.Messages[0].Content+`"`)
 	}
-	if !r.Stream {
-		return whole("stop", `"content":"`+text+`"`)
-	}
-	return "text/event-stream", events(text)
 }
 
 func call(round int, n string) string {
