@@ -10,6 +10,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+const ollamaFingerprint = "fp_ollama"
+
 // An openAIReader assembles a message from a whole response or a stream.
 type openAIReader struct {
 	request   *chatRequest
@@ -47,6 +49,10 @@ func (r *openAIReader) read(ctx context.Context, body *responseBody) error {
 		if strings.TrimSpace(data) == "[DONE]" {
 			return true, nil
 		}
+		if text, plain := plainText(data); plain {
+			chunkErr = r.request.streamText(ctx, text)
+			return false, chunkErr
+		}
 		var chunk chatChunk
 		if err := decodeJSON([]byte(data), &chunk); err != nil {
 			return false, err
@@ -64,7 +70,7 @@ func (r *openAIReader) add(ctx context.Context, chunk chatChunk) error {
 	if report := chunk.report(); report != nil {
 		return reportedFailure(report)
 	}
-	if chunk.Fingerprint == "fp_ollama" && !r.trusted {
+	if chunk.Fingerprint == ollamaFingerprint && !r.trusted {
 		if r.trusted = !r.request.server.mayLoseMessages(); !r.trusted {
 			return &failure{problem: "Ollama may have dropped messages", fromOllama: true}
 		}
