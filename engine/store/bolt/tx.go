@@ -22,6 +22,9 @@ type transaction struct {
 	meta    pages.Meta
 	changes int
 
+	// The writes of one commit share these, and so the pages that they have checked.
+	threads, recent *tree
+
 	// These are set only for writing.
 	root      *tree
 	freePages int

@@ -33,12 +33,18 @@ func (w *writer) update(ctx context.Context, apply func(threads, recent *tree) e
 }
 
 func inThreads(use func(threads, recent *tree) error) func(root *tree) error {
-	return func(root *tree) error {
-		recent, err := root.require([]byte(recentBucket))
-		if err != nil {
-			return err
+	return func(root *tree) (err error) {
+		tx := root.tx
+		if tx.threads == nil {
+			if tx.recent, err = root.require([]byte(recentBucket)); err != nil {
+				return err
+			}
+			if tx.threads, err = root.require([]byte(threadsBucket)); err != nil {
+				return err
+			}
 		}
-		return inBucket(threadsBucket, func(threads *tree) error { return use(threads, recent) })(root)
+		tx.threads.owner = nil // that of the write before
+		return use(tx.threads, tx.recent)
 	}
 }
 
