@@ -126,15 +126,17 @@ func (t *Task) Parallel(ctx context.Context, names []string, work func(ctx conte
 func (t *Task) ParallelUpTo(ctx context.Context, limit int, names []string, work func(ctx context.Context, i int, task *Task) error) []error {
 	branches, errs := make([]Task, len(names)), make([]error, len(names))
 	var taken atomic.Int64
-	var group sync.WaitGroup
-	for range min(max(limit, 1), len(names)) {
-		t.graph.spawn(&group, func() {
-			for i := int(taken.Add(1)) - 1; i < len(names); i = int(taken.Add(1)) - 1 {
-				branches[i] = Task{Scope: t.Scope, node: t.node, branch: t.branch + "#" + strconv.Quote(names[i])}
-				errs[i] = branches[i].perform(ctx, func(ctx context.Context, task *Task) error { return work(ctx, i, task) })
-			}
-		})
+	worker := func() {
+		for i := int(taken.Add(1)) - 1; i < len(names); i = int(taken.Add(1)) - 1 {
+			branches[i] = Task{Scope: t.Scope, node: t.node, branch: t.branch + "#" + strconv.Quote(names[i])}
+			errs[i] = branches[i].perform(ctx, func(ctx context.Context, task *Task) error { return work(ctx, i, task) })
+		}
 	}
+	var group sync.WaitGroup
+	for range min(limit, len(names)) - 1 {
+		t.graph.spawn(&group, worker)
+	}
+	worker() // most rounds have one call, which so needs no goroutine
 	group.Wait()
 	for i := range branches {
 		t.writes = append(t.writes, branches[i].writes...)
