@@ -14,8 +14,12 @@ import (
 // patched is the bit of a stored Op that says that its value is a patch.
 const patched = 0x80
 
-// smallestPatched is the size of a stored value below which a patch is not worth its time.
-const smallestPatched = 128
+// These are the sizes of a stored value below which a patch is not worth its time. What is
+// appended, such as the messages of every turn, seldom repeats what was there.
+const (
+	smallestPatched       = 128
+	smallestPatchedAppend = 1 << 10
+)
 
 type storedPatch struct {
 	codec.Patch
@@ -55,7 +59,7 @@ func (cw *changeWriter) write(w *wire.Writer, changes []Change) {
 
 // patchFor returns no patch unless it spares a good part of the value's size.
 func (cw *changeWriter) patchFor(c Change, size int) storedPatch {
-	if size < smallestPatched || cw.before == nil {
+	if size < smallestPatched || c.Op == OpAppend && size < smallestPatchedAppend || cw.before == nil {
 		return storedPatch{}
 	}
 	patch, copies := codec.Diff(cw.before.original(c.Field), c.Value)
