@@ -86,6 +86,7 @@ func (a *app) runBatch(cmd *cobra.Command, flow *dsl.Flow, shared engine.Input, 
 	if err := checkConcurrency(f.concurrency); err != nil {
 		return err
 	}
+	makeRoomForLines(f.concurrency)
 	config.Print = a.printJSONResult
 	if cmd.Flags().Changed("output") {
 		if err := a.writeTable(&config, flow.Graph, &f.batchFlags); err != nil {

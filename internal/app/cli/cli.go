@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"sync"
 	"syscall"
@@ -57,7 +56,7 @@ type app struct {
 // Main runs the command that the process was given, and returns its exit code.
 // With a dial it is graphrun-cluster.
 func Main(dial remote.Dial) (code int) {
-	delayFirstCollection()
+	delayFirstCollection(usualHeap)
 	a := &app{stdin: os.Stdin, stdout: newStream(os.Stdout), stderr: newStream(os.Stderr)}
 	a.config = service.Config{Version: version(), Getenv: a.getenv, Notify: a.notify, Dial: dial}
 	defer func() {
@@ -206,12 +205,3 @@ func (a *app) clientFor(user string) service.Client {
 func (a *app) operator() service.Operator { return a.service().Operator() }
 
 func (a *app) threads() service.Threads { return a.client().Threads }
-
-// delayFirstCollection lets the heap reach 64 MB, in place of 4, before garbage
-// is first collected. Most commands have ended by then.
-func delayFirstCollection() {
-	if os.Getenv("GOGC") == "" {
-		usual := debug.SetGCPercent(1600)
-		runtime.AddCleanup(new([]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
-	}
-}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"runtime"
 
 	"github.com/graphrun/graphrun/engine"
 	"github.com/graphrun/graphrun/internal/search/memory"
@@ -61,6 +62,7 @@ func (b *batch) schedule(ctx context.Context) <-chan *job {
 			} else if t := b.admit(j); t != nil {
 				slots <- struct{}{}
 				go func() {
+					growStack()
 					b.runThread(ctx, j, t)
 					<-slots
 				}()
@@ -68,6 +70,15 @@ func (b *batch) schedule(ctx context.Context) <-chan *job {
 		}
 	}()
 	return jobs
+}
+
+// growStack gives a new goroutine the stack that a run needs, while there is
+// nothing on it to copy. Otherwise it would be doubled four times, deep in the run.
+//
+//go:noinline
+func growStack() {
+	var frame [20 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 // read keeps ahead of the runs, so that most lines need not wait for their records.
