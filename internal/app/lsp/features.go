@@ -39,14 +39,14 @@ func markdown(text string) *protocol.MarkupContent {
 }
 
 func (s *server) complete(p *protocol.CompletionParams) (*protocol.CompletionList, error) {
-	path := pathOf(p.TextDocument.URI)
+	path := s.pathOf(p.TextDocument.URI)
 	t := s.workspace.Text(path)
 	offset := offsetOf(t, p.Position)
 	_, lineStart := t.Line(int(p.Position.Line) + 1)
 	before := t.String()[lineStart:offset]
 	list, end := &protocol.CompletionList{}, protocol.Position{Line: p.Position.Line, Character: unitsIn(before)}
-	// A space asks for a value, and would otherwise open a list at each step of indenting and between words.
-	if trigger := p.Context.TriggerCharacter; trigger != nil && *trigger == " " && !strings.HasSuffix(before, ": ") && !strings.HasSuffix(before, "= ") {
+	// A list that opens unasked takes the next Enter, which after a mapping's brace is meant for a new line.
+	if trigger := p.Context.TriggerCharacter; trigger != nil && *trigger == "{" && !strings.HasSuffix(before, "${") {
 		return list, nil
 	}
 	for i, c := range s.workspace.Complete(path, offset) {
@@ -96,7 +96,7 @@ func (s *server) highlights(p *protocol.DocumentHighlightParams) ([]protocol.Doc
 }
 
 func (s *server) outline(p *protocol.DocumentSymbolParams) ([]protocol.DocumentSymbol, error) {
-	return lists.Map(s.workspace.Outline(pathOf(p.TextDocument.URI)), s.converter().symbol), nil
+	return lists.Map(s.workspace.Outline(s.pathOf(p.TextDocument.URI)), s.converter().symbol), nil
 }
 
 func (c converter) symbol(h workspace.Heading) protocol.DocumentSymbol {

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/manual"
 	"github.com/graphrun/graphrun/internal/lists"
+	"github.com/graphrun/graphrun/internal/text/phrase"
 	"github.com/graphrun/graphrun/nodes"
 )
 
@@ -23,15 +25,17 @@ func (w *Workspace) Hover(at diag.Pos) (text string, pos diag.Pos) {
 		if part, pos, found := u.index.PartAt(at); found {
 			return paragraphs(code(part.Text)+": "+code(part.Type), prose(part.Doc)), pos
 		}
-		switch pair, option := u.index.OptionAt(at); {
-		case option == nil:
-		case pair.Key.Pos.Covers(at):
-			return manual.Explain(*option), pair.Key.Pos
-		default:
-			if spec, ok := specOf(pair.Value.Text); ok {
-				return paragraphs(code(spec.Type)+": "+spec.Summary, spec.Description), pair.Value.Pos
-			}
+		pair, option := u.index.OptionAt(at)
+		if option == nil {
+			continue
 		}
+		if !pair.Value.Pos.Covers(at) {
+			return manual.Explain(*option), pair.Key.Pos
+		}
+		if spec, ok := specOf(pair.Value.Text); ok && option.Name == "type" {
+			return paragraphs(code(spec.Type)+": "+spec.Summary, spec.Description), pair.Value.Pos
+		}
+		return manual.Explain(*option), pair.Value.Pos
 	}
 	return "", pos
 }
@@ -64,14 +68,11 @@ func describe(r inspect.Reference) string {
 
 func someOf(names []string) string {
 	const most = 20
-	switch listed := strings.Join(lists.Map(names[:min(len(names), most)], code), ", "); {
-	case len(names) == 0:
-		return "no node"
-	case len(names) > most:
+	listed := strings.Join(lists.Map(names[:min(len(names), most)], code), ", ")
+	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", listed, len(names)-most)
-	default:
-		return listed
 	}
+	return cmp.Or(listed, "no node")
 }
 
 func paragraphs(texts ...string) string {
@@ -80,7 +81,7 @@ func paragraphs(texts ...string) string {
 
 // code returns any text as inline code.
 func code(text string) string {
-	text, fence := strings.Join(strings.Fields(text), " "), "`"
+	text, fence := phrase.OneLine(text), "`"
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}

@@ -53,22 +53,24 @@ func (w *Workspace) Definitions(at diag.Pos) (places []diag.Pos) {
 // Highlights returns where the name at a place is written in the same file.
 func (w *Workspace) Highlights(at diag.Pos) (places []diag.Pos) {
 	for u := range w.unitsOf(at.File) {
-		for _, name := range u.referencesAt(at) {
-			for _, r := range u.references() {
-				if r.Declaration == name.Declaration && r.Use.File == at.File && r.Option == "" {
-					places = append(places, r.Use)
-				}
-			}
-			return places
+		names := u.referencesAt(at)
+		if len(names) == 0 {
+			continue
 		}
+		for _, r := range u.references() {
+			if r.Declaration == names[0].Declaration && r.Use.File == at.File && r.Option == "" {
+				places = append(places, r.Use)
+			}
+		}
+		break
 	}
-	return nil
+	return places
 }
 
 // References returns the uses of the name at a place, in all the folders. A default counts at the node that relies on it.
 func (w *Workspace) References(at diag.Pos, withDeclaration bool) (places []diag.Pos) {
 	if name, ok := w.NameAt(at); ok {
-		all, _ := w.tiedTo(name)
+		all, _ := w.readable("").tiedTo(name)
 		for _, r := range all {
 			if withDeclaration || r.Use != r.Declaration {
 				places = append(places, r.Use)
@@ -82,7 +84,7 @@ func (w *Workspace) References(at diag.Pos, withDeclaration bool) (places []diag
 // tiedTo returns the references to a name, and the units that read their files. If a shared
 // prompt or tool reads state.x, that ties together the fields x of all the flows that use it.
 func (w *Workspace) tiedTo(name inspect.Reference) (tied inspect.References, units []*unit) {
-	w.scan()
+	w.scan(w.foldersAround(name.Use.File))
 	places, files := map[diag.Pos]bool{name.Declaration: true}, map[string]bool{name.Declaration.File: true}
 	for known := 0; known < len(places); {
 		known, tied, units = len(places), nil, nil

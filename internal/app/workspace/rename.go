@@ -3,6 +3,7 @@ package workspace
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -53,11 +54,35 @@ func (w *Workspace) Rename(at diag.Pos, to string) (edits []diag.Edit, left []di
 	if edits, err = r.edits(); err != nil {
 		return nil, nil, err
 	}
+	if err := w.refuseLinked(edits); err != nil {
+		return nil, nil, err
+	}
 	after := w.open.edited(edits)
 	if err := r.verify(after); err != nil {
 		return nil, nil, err
 	}
 	return edits, r.leftIn(after), nil
+}
+
+// refuseLinked looks for a flow that reads an edited file by another path. It would seem to use a copy, and so be left behind.
+func (w *Workspace) refuseLinked(edits []diag.Edit) error {
+	for _, path := range slices.Compact(lists.Map(edits, func(e diag.Edit) string { return e.File })) {
+		edited, err := os.Stat(path)
+		if err != nil {
+			continue // it was never saved
+		}
+		for _, u := range w.units {
+			for other, v := range u.read {
+				if other == path || other == u.path || v.text == nil && v.size != edited.Size() {
+					continue
+				}
+				if info, err := os.Stat(other); err == nil && os.SameFile(edited, info) {
+					return fmt.Errorf("%s reads %s through a link, as %s; give all flows the same path to it first", u.path, path, other)
+				}
+			}
+		}
+	}
+	return nil
 }
 
 type renaming struct {
@@ -70,7 +95,10 @@ type renaming struct {
 }
 
 func (r *renaming) refusal() error {
-	if !syntax.IsPlainText(r.to) || strings.HasPrefix(r.to, "x-") {
+	if strings.HasPrefix(r.to, "x-") {
+		return fmt.Errorf("%q cannot be a name, since keys that begin with x- are ignored", r.to)
+	}
+	if !syntax.IsPlainText(r.to) {
 		return fmt.Errorf("%q cannot be a name; use letters, digits, _ and -, and no word or number that YAML reads otherwise", r.to)
 	}
 	if r.kind == inspect.Model && r.to == defaultModel {
@@ -178,7 +206,7 @@ func (r *renaming) addWas(entry syntax.Pair) ([]diag.Edit, error) {
 
 // verify checks the units as they would be.
 func (r *renaming) verify(after overlay) error {
-	units := lists.Map(r.units, func(u *unit) *unit { return checked(after, u.path) })
+	units := lists.Map(r.units, func(u *unit) *unit { return checked(after, u.path, u.kind) })
 	if d, found := firstError(units); found {
 		return fmt.Errorf("with the name %s, this would be wrong: %s: %s", r.to, short(d.Pos), d.Message)
 	}
