@@ -15,8 +15,12 @@ import (
 // patched is the bit of a stored Op that says that its value is a patch.
 const patched = 0x80
 
-// smallestPatched is the size of a stored value below which a patch is not worth its time.
-const smallestPatched = 128
+// These are the sizes of a stored value below which a patch is not worth its time. What is
+// appended, such as the messages of every turn, seldom repeats what was there.
+const (
+	smallestPatched       = 128
+	smallestPatchedAppend = 1 << 10
+)
 
 type storedPatch struct {
 	codec.Patch
@@ -66,7 +70,7 @@ func (cw *changeWriter) writeOrPatch(w *wire.Writer, c Change) {
 
 // patchFor returns no patch unless it spares a good part of the value's size.
 func (cw *changeWriter) patchFor(c Change, size int) storedPatch {
-	if size < smallestPatched || cw.before == nil {
+	if size < smallestPatched || c.Op == OpAppend && size < smallestPatchedAppend || cw.before == nil {
 		return storedPatch{}
 	}
 	patch, copies := codec.Diff(cw.before.original(c.Field), c.Value)
