@@ -46,14 +46,16 @@ func SureKindOf(fsys fs.FS, path string) Kind {
 	switch kind := KindOf(fsys, path); {
 	case kind == Test && !exists(FlowOf(path)) && len(topKeys(fsys, path)) > 1:
 		return Other
-	case kind == Flow && !SaysVersion1(fsys, path):
-		if n := rootOf(fsys, path).Get("nodes"); n != nil && n.Kind == syntax.List {
-			return Other
-		}
-		return Flow
+	case kind == Flow && !SaysVersion1(fsys, path) && listsNodes(fsys, path):
+		return Other
 	default:
 		return kind
 	}
+}
+
+func listsNodes(fsys fs.FS, path string) bool {
+	n := rootOf(fsys, path).Get("nodes")
+	return n != nil && n.Kind == syntax.List
 }
 
 // SaysVersion1 reports whether a line of a file says `version: 1`. The rest of it need not parse.
@@ -76,7 +78,7 @@ func DraftKindOf(fsys fs.FS, path string) Kind {
 	switch keys := topKeys(fsys, path); {
 	case IsEval(path) && exists(FlowOf(path)) && hasOnly(keys, nil):
 		return Eval
-	case hasOnly(keys, grammar.Flow) && (len(keys) == 1 && keys["nodes"] || SaysVersion1(fsys, path)):
+	case hasOnly(keys, grammar.Flow) && (len(keys) == 1 && keys["nodes"] && !listsNodes(fsys, path) || SaysVersion1(fsys, path)):
 		return Flow
 	}
 	return Other
