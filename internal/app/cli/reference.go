@@ -53,9 +53,9 @@ func (a *app) showNodeType(pages []manual.Page, name string, terminal manual.Ter
 func (a *app) schemaCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "schema [flow|test|eval]",
-		Short: "Print the JSON Schema of flows, tests or evaluations, for an editor",
-		Long: "Print the JSON Schema of flows (the default), tests or evaluations. For completion in an editor, save it\n" +
-			"and begin a file with: # yaml-language-server: $schema=flow.schema.json",
+		Short: "Print the JSON Schema of flows, tests or evaluations",
+		Long: "Print the JSON Schema of flows (the default), tests or evaluations. It knows keys and shapes.\n" +
+			"For an editor, graphrun lsp also knows a flow's own names.",
 		ValidArgs: []string{"flow", "test", "eval"},
 		RunE: func(_ *cobra.Command, args []string) error {
 			switch kind := append(args, "flow")[0]; kind {
