@@ -32,6 +32,9 @@ func (t Threads) Prune(ctx context.Context, id string, keep int) (removed int, e
 		if err != nil {
 			return err
 		}
+		if err := t.dropUnusedVars(ctx, id, writer); err != nil {
+			return err
+		}
 		return t.releaseUnnamed(ctx, id)
 	})
 	return removed, err
@@ -144,7 +147,7 @@ func (v view) scanWithin(budget *pace.Budget, table store.Table, next *string, v
 // makeRoot lets a checkpoint stand without its ancestors.
 func (v view) makeRoot(checkpoint *Checkpoint, c *store.Commit) error {
 	f, err := v.stateAt(checkpoint.ID)
-	if err != nil {
+	if err = cmp.Or(err, v.fillIn(&replayer{}, checkpoint)); err != nil {
 		return err
 	}
 	checkpoint.Parent, checkpoint.run, checkpoint.layout = "", f.run, nil

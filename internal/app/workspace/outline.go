@@ -10,6 +10,7 @@ import (
 	"github.com/graphrun/graphrun/internal/lang/inspect"
 	"github.com/graphrun/graphrun/internal/lang/syntax"
 	"github.com/graphrun/graphrun/internal/lists"
+	"github.com/graphrun/graphrun/internal/text/phrase"
 )
 
 // A Heading is one entry of a file's outline.
@@ -22,8 +23,11 @@ type Heading struct {
 
 // Outline returns the sections of a flow, library, test or evaluation, each with its entries.
 func (w *Workspace) Outline(path string) (headings []Heading) {
-	file, _ := syntax.Parse(path, []byte(w.Text(path).content))
-	if file.Root == nil || discover.KindOf(w.open, path) == discover.Other {
+	if !discover.IsYAML(path) || w.unit(path).kind == discover.Other {
+		return nil
+	}
+	file, _ := syntax.Parse(path, []byte(w.Text(path).readable().content))
+	if file.Root == nil {
 		return nil
 	}
 	for _, section := range file.Root.Pairs {
@@ -69,5 +73,5 @@ func titleOf(item *syntax.Node) string {
 
 // textOf returns a scalar, or a list of them, on one line.
 func textOf(n *syntax.Node) string {
-	return strings.Join(lists.Map(n.OneOrMany(), func(item *syntax.Node) string { return strings.Join(strings.Fields(item.Text), " ") }), ", ")
+	return strings.Join(lists.Map(n.OneOrMany(), func(item *syntax.Node) string { return phrase.OneLine(item.Text) }), ", ")
 }

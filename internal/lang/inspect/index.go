@@ -1,9 +1,7 @@
 package inspect
 
 import (
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/graphrun/graphrun/engine/value"
 	"github.com/graphrun/graphrun/internal/lang/diag"
@@ -79,18 +77,11 @@ func (x *Index) Path(n *syntax.Node, extensions ...string) {
 	if x == nil || n == nil || n.Kind != syntax.String {
 		return
 	}
-	x.Offer(n, func(typed string) []Choice { return filesAt(n.Pos.File, typed, extensions) })
+	x.Offer(n, func(typed string) []Choice { return filesAt(n.Pos, typed, extensions) })
 	x.Resolve(func(r *References) {
-		path := pathFrom(n.Pos.File, n.Text)
+		path := n.Pos.Resolve(n.Text)
 		*r = append(*r, Reference{Kind: File, Name: path, Use: n.Pos, Declaration: diag.Pos{File: path, Line: 1, Column: 1}, Written: n})
 	})
-}
-
-func pathFrom(file, written string) string {
-	if written = filepath.FromSlash(strings.TrimPrefix(written, "@")); filepath.IsAbs(written) {
-		return written
-	}
-	return filepath.Join(filepath.Dir(file), written)
 }
 
 // Refer records that n is a name, if that is declared.
@@ -144,11 +135,13 @@ func (x *Index) References() References {
 	return slices.CompactFunc(all, func(a, b Reference) bool { return compareReferences(a, b) == 0 })
 }
 
-// OptionAt returns the option whose key is at a place. A `type` also counts at its value.
+// OptionAt returns the option whose key is at a place, or whose value is if that is a word of the language.
 func (x *Index) OptionAt(at diag.Pos) (pair syntax.Pair, option *nodes.Option) {
 	for _, m := range x.mappings {
 		for _, pair := range m.Pairs {
-			if o := optionOf(pair, m.options); o != nil && (pair.Key.Pos.Covers(at) || o.Name == "type" && pair.Value.Pos.Covers(at)) {
+			o := optionOf(pair, m.options)
+			_, isAtKey := pair.Key.OffsetAt(at) // false for a key that a short form implies
+			if o != nil && (isAtKey || (o.Name == "type" || o.Type.Enum != nil) && pair.Value.IsScalar() && pair.Value.Pos.Covers(at)) {
 				return pair, o
 			}
 		}
