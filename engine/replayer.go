@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"slices"
 
 	"github.com/graphrun/graphrun/engine/store"
 	"github.com/graphrun/graphrun/engine/value"
@@ -71,6 +72,9 @@ func (r *replayer) applyPatches(c *Checkpoint) (grown map[string]any, err error)
 		if err != nil {
 			return nil, fmt.Errorf("field %q: %w", change.Field, err)
 		}
+		if !isOnly && r.private { // v may be the old value itself, which an earlier change will edit in place
+			v = editableCopy(v)
+		}
 		if change.Value = clipped(v); isOnly && change.Op == OpSet {
 			setKey(&grown, change.Field, v)
 		}
@@ -98,6 +102,18 @@ func (r *replayer) editInPlace(c Change) (done bool) {
 		}
 	}
 	return false
+}
+
+// editableCopy copies as much of v as editInPlace would change.
+func editableCopy(v any) any {
+	switch v := v.(type) {
+	case map[string]any:
+		return maps.Clone(v)
+	case []value.Message:
+		return slices.Clone(v)
+	default:
+		return v
+	}
 }
 
 // fillIn puts values in place of a checkpoint's patches. r spares it from loading
