@@ -48,8 +48,8 @@ func (t Threads) release(ctx context.Context, h filestore.Hold) error {
 	return filestore.Of(t.items, h.Owner).Release(ctx, h.Thread, h.File)
 }
 
-// names reports whether a record names a file. Text is stored as it is, so this
-// finds the id in every kind of record and value.
+// names reports whether a record names a file. Text is stored as it is, and a patch
+// never divides an id, so this finds it in the record where it first appears.
 func names(record store.Record, h filestore.Hold) bool {
 	return bytes.Contains(record.Body, []byte(h.File))
 }

@@ -73,7 +73,7 @@ func (d *differ) text(old, text string) byte {
 	if old == text {
 		return d.begin(patchSame)
 	}
-	spans := disjoint(matches(old, text))
+	spans := disjoint(matches(old, text), text)
 	if spans == nil {
 		return patchWhole
 	}
@@ -164,7 +164,7 @@ func diffList[T any](d *differ, before any, list []T, write func(*wire.Writer, T
 	fresh := string(Encode(nil, outside(list, spans, func(s span) int { return s.at })))
 
 	// An element that was edited has much in common with one that is gone.
-	edited := disjoint(matches(leftOut(old, spans), fresh))
+	edited := disjoint(matches(leftOut(old, spans), fresh), fresh)
 	if lengthOf(edited) < len(fresh)/2 {
 		edited = nil // not worth the time that it takes to apply
 	}

@@ -65,16 +65,38 @@ func commonPrefix(a, b string) (n int) {
 	return n
 }
 
-// disjoint cuts the overlaps off spans, and drops those that are too short to spare anything.
-func disjoint(spans []span) (kept []span) {
+// disjoint returns the spans of text without their overlaps, and drops those that are too short to spare anything.
+func disjoint(spans []span, text string) (kept []span) {
 	covered := 0
 	for _, s := range spans {
-		overlap := max(covered-s.at, 0)
-		if s = (span{s.at + overlap, s.from + overlap, s.n - overlap}); s.n > block/4 {
-			kept, covered = append(kept, s), s.end()
+		_, at := hashAround(text, max(covered, s.at))
+		end, _ := hashAround(text, s.end())
+		if s = (span{at, s.from + at - s.at, end - at}); s.n > block/4 {
+			kept, covered = append(kept, s), end
 		}
 	}
 	return kept
+}
+
+// hashAround returns the bounds of the hash that a cut at a position would divide, or else that position twice.
+// A thread keeps a file only while the bytes of some record have its id, which is such a hash.
+func hashAround(text string, at int) (start, end int) {
+	const (
+		hashSize = 64
+		longest  = 2 * hashSize // the stored bytes beside it may look like digits too
+	)
+	isDigit := func(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c && c <= 'f' }
+	start, end = at, at
+	for start > 0 && at-start < longest && isDigit(text[start-1]) {
+		start--
+	}
+	for end < len(text) && end-at < longest && isDigit(text[end]) {
+		end++
+	}
+	if start == at || end == at || end-start < hashSize || end-start >= longest {
+		return at, at
+	}
+	return start, end
 }
 
 func lengthOf(spans []span) (n int) {

@@ -160,3 +160,21 @@ func TestRandomEditsArePatchedExactlyAndDamageIsAnError(t *testing.T) {
 		t.Errorf("only %d edits gave a patch", patches)
 	}
 }
+
+func TestAPatchNeverCutsTheIDOfAFile(t *testing.T) {
+	page := strings.Repeat("A page of the usual length. ", 20)
+	middle := func(digit string) string { return strings.Repeat(digit, 62) }
+	for name, holding := range map[string]func(id string) any{
+		"a text": func(id string) any { return page + `{"id":"` + id + `"}` + page },
+		"a list": func(id string) any { return []any{map[string]any{"a": page, "id": id, "z": page}} },
+		"message": func(id string) any {
+			return []value.Message{{Content: page, Files: []value.File{{Name: page, ID: id}}}}
+		},
+	} {
+		for _, id := range []string{"a" + middle("2") + "c", "c" + middle("2") + "b", "a" + middle("1") + "c"} {
+			if patch := checkedDiff(t, holding("a"+middle("1")+"b"), holding(id)); !strings.Contains(string(patch), id) || len(patch) > len(page) {
+				t.Errorf("%s: the patch for %s is %q", name, id, patch)
+			}
+		}
+	}
+}
