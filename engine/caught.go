@@ -120,13 +120,13 @@ type stateDigest struct {
 
 // of returns the state's hash, and then those that it had before the flow was
 // edited. It leaves out the ids of messages, which in a subflow change with a fork,
-// and their authors, which a run from format 1 was journalled without.
+// and their authors and marks, which a run from format 1 was journalled without.
 func (d *stateDigest) of(s *Scope) []int {
 	d.once.Do(func() {
 		names := slices.Sorted(maps.Keys(s.state))
 		values := lists.Map(names, func(name string) any {
 			if messages, ok := s.state[name].([]value.Message); ok {
-				return lists.Map(messages, func(m value.Message) value.Message { m.ID, m.Author = "", ""; return m })
+				return lists.Map(messages, func(m value.Message) value.Message { m.ID, m.Author, m.Shown = "", "", false; return m })
 			}
 			return s.state[name]
 		})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strconv"
 	"testing"
+
+	"github.com/graphrun/graphrun/engine/value"
 )
 
 // thenAsks runs a subflow of a node and two questions, which replays the node twice.
@@ -45,4 +47,29 @@ func TestAKeptFailureOfASubflowIsReplayed(t *testing.T) {
 	r.send("1")
 	r.expect(r.send("2"), Done, "x=1 y=2 hello node m: boom")
 	same(t, "the replies", replies, 1)
+}
+
+// The first release passed messages to a subflow as JSON, and marked none as shown.
+func TestAFailureThatFormat1CaughtInASubflowIsNotTriedAgain(t *testing.T) {
+	o := outside{respond: func(context.Context, string) error { return errBoom }}
+	hello := value.Message{Role: value.RoleAssistant, Content: "hello"}
+	child := func(first Action) *Graph {
+		return flow("START>hello hello>call call>ask",
+			node("hello", first), Node{Name: "call", OnError: Continue, Action: o.tool("ship")}, node("ask", asks("x")))
+	}
+	r := newRig(t, flow("START>a", node("a", func(ctx context.Context, t *Task) error {
+		asJSON, _ := value.Type{}.Coerce(t.Field("messages"))
+		_, err := t.RunSubflow(ctx, Subflow{Graph: child(writes("messages", hello)), With: object{"messages": asJSON}})
+		return err
+	})))
+	r.start(Input{Edits: Edits{Set: object{"messages": []value.Message{{Role: value.RoleAssistant, ProviderData: "signed"}}}}})
+	_, err := r.runner().handle(r.ctx, request{Target: r.target, serve: func(inv *invocation, _ *branchPoint) error {
+		inv.run.checkpoint, inv.runChanged = "", true // which format 1 lacks
+		return inv.save(r.ctx)
+	}}, r.options)
+	must(t, err)
+
+	r.graph = passing(child(says(hello.Content)))
+	same(t, "the status", r.send("1").Status, Done)
+	same(t, "the calls", o.tally(), "ship")
 }

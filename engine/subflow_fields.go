@@ -13,6 +13,13 @@ import (
 // caller's state holds needs no check, so it is lent and not written: passing a
 // conversation then costs the same however long it is.
 func (t *Task) passIn(p *program, with map[string]any) (writes []write, lent map[string]any, err error) {
+	if inv := t.graph.inv; inv.run.checkpoint == "" && inv.player == nil {
+		// A run from format 1 passed messages as JSON, and its journal has hashes of what that left.
+		asJSON, _ := value.Type{}.Coerce(with) // a fault is reported with its field, below
+		if entries, ok := asJSON.(map[string]any); ok {
+			with = entries
+		}
+	}
 	set := maps.Clone(with)
 	for name, v := range with {
 		if f := p.fields[name]; f != nil && f.Type.Kind == value.Messages {
