@@ -157,15 +157,16 @@ func (x *Index) offerOptions(n *syntax.Node, options []nodes.Option, of Names) {
 				return Values(o.Type)
 			}
 		})
-		if o.Many && o.Kind == nodes.Group && len(pair.Value.Pairs) == 1 { // the first item still lacks its dash
+		switch {
+		case o.Many && o.Kind == nodes.Group && len(pair.Value.Pairs) == 1: // the first item still lacks its dash
 			x.OfferKeys(pair.Value, func() []Choice {
 				return lists.Map(Options(o.Options), func(c Choice) Choice { c.Text = "- " + c.Label; return c })
 			})
-		} else if o.Options != nil {
+		case o.Options != nil:
 			for _, item := range pair.Value.OneOrMany() {
 				x.OfferKeys(item, func() []Choice { return Options(o.Options) })
 			}
-		} else if o.Kind == nodes.Text {
+		case o.Kind == nodes.Text:
 			x.OfferKeys(pair.Value, func() []Choice {
 				return []Choice{{Kind: Key, Label: "file", Detail: "path", Doc: "The file that holds the text, relative to this one."}}
 			})
