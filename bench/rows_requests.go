@@ -1,14 +1,12 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -20,31 +18,27 @@ import (
 
 // requesting returns a trial that posts a body to a new server. read gives the result of the response.
 func (b *bench) requesting(path string, body func() io.Reader, read func(*http.Response) (string, error), flags ...string) trial {
-	return func(ctx context.Context, db string) (s sample, err error) {
+	return func(ctx context.Context, db string) (sample, error) {
 		cmd := b.command(ctx, commandLine, append([]string{"serve", absolute("flows/echo.yaml"), "--db", db, "--addr", "127.0.0.1:0"}, flags...)...)
-		stdout, err := cmd.StdoutPipe()
-		if err = errors.Join(err, cmd.Start()); err != nil {
+		s, err := serving(cmd, func(url string) (s sample, err error) {
+			request, err := http.NewRequestWithContext(ctx, http.MethodPost, url+path, body())
+			if err != nil {
+				return s, err
+			}
+			request.Header.Set("Content-Type", "application/json")
+			began := time.Now()
+			response, err := http.DefaultClient.Do(request)
+			if err != nil {
+				return s, err
+			}
+			defer response.Body.Close()
+			s.result, err = read(response)
+			s.seconds = time.Since(began).Seconds()
 			return s, err
-		}
-		defer func() {
-			err = errors.Join(err, cmd.Process.Signal(os.Interrupt), cmd.Wait())
+		})
+		if err == nil {
 			s.memory = peakMemory(cmd.ProcessState)
-		}()
-		greeting, _ := bufio.NewReader(stdout).ReadString('\n') // without it, the request fails
-		_, url, _ := strings.Cut(strings.TrimSpace(greeting), " at ")
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(url, "/")+path, body())
-		if err != nil {
-			return s, err
 		}
-		request.Header.Set("Content-Type", "application/json")
-		began := time.Now()
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			return s, err
-		}
-		defer response.Body.Close()
-		s.result, err = read(response)
-		s.seconds = time.Since(began).Seconds()
 		return s, err
 	}
 }
