@@ -83,7 +83,7 @@ func (b *bench) commanding(db, command string) func(context.Context) (sample, er
 
 // measureErase erases one of ten users, whose threads lie among the others'.
 func measureErase(ctx context.Context, b *bench) (lines []line, err error) {
-	for _, threads := range []int{b.size(2_100, 10), b.size(21_000, 100)} {
+	for _, threads := range []int{b.size(5_000, 10), b.size(50_000, 100)} {
 		erasing := func(db, user string, want int) *side {
 			return &side{
 				name: "erasing " + user, program: commandLine, runs: 1, where: at(db), want: fmt.Sprintf(`{"erased":%q,"threads":%d}`, user, want),

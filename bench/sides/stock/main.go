@@ -45,7 +45,7 @@ func do(j *job.Job) (_ string, err error) {
 		return "", run(ctx, db, "loop", engine.Input{Target: engine.Target{Thread: "long"}, Edits: engine.Edits{Set: map[string]any{"limit": j.Size - 1}}})
 	case "threads":
 		return "", threads(ctx, db, j.Size, "hello", 256, searchable)
-	case "bulky": // of about 180 kB each, with ten users
+	case "bulky": // of about 80 kB each, with ten users
 		return "", threads(ctx, db, j.Size, strings.Repeat("lorem ipsum ", 2800), 100, func(i int, t *store.Thread) map[string]any {
 			t.User = fmt.Sprint("user-", i%10)
 			return nil
