@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -55,7 +56,7 @@ func BenchmarkReplay(b *testing.B) {
 }
 
 // converse returns threads of a flow in which only the model is mocked.
-func converse(b *testing.B, path string, threads, turns int, trace bool) store.Store {
+func converse(b testing.TB, path string, threads, turns int, trace bool) store.Store {
 	source, err := dsl.Load(path)
 	if err != nil {
 		b.Fatal(err)
@@ -105,5 +106,25 @@ func copyStore(b *testing.B, from, to store.Store) {
 	}()
 	if _, err := dump.Import(b.Context(), to, r); err != nil {
 		b.Fatal(err)
+	}
+}
+
+func TestALongThreadIsNotCopiedAtEachStepOfAReplay(t *testing.T) {
+	const path = "testdata/assistant.yaml"
+	change := changeOf(t, path, func(text string) string {
+		return strings.Replace(text, "assistant. Reply", "assistant. Be kind. Reply", 1)
+	})
+	bytesPerTurn := func(turns int) int {
+		db := converse(t, path, 1, turns, false)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		r, err := change.Replay(t.Context(), db)
+		if runtime.ReadMemStats(&after); err != nil || r.Turns != turns {
+			t.Fatalf("%+v, %v", r, err)
+		}
+		return int(after.TotalAlloc-before.TotalAlloc) / turns
+	}
+	if short, long := bytesPerTurn(40), bytesPerTurn(400); long > 2*short {
+		t.Errorf("a turn allocates %d bytes in a short thread, and %d in a long one", short, long)
 	}
 }

@@ -71,6 +71,14 @@ func appendMessages(old any, more []value.Message) (any, error) {
 	return appendTo(old, more)
 }
 
+// freeSpare forgets the messages that were appended to a list and taken back, or appendMessages would keep them.
+func freeSpare(v any) {
+	list, _ := v.([]value.Message)
+	for spare := list[len(list):cap(list)]; len(spare) > 0 && spare[0].ID != ""; spare = spare[1:] {
+		spare[0] = value.Message{}
+	}
+}
+
 func appendTo[T any](old any, more []T) (any, error) {
 	list, ok := old.([]T)
 	if !ok && old != nil {

@@ -185,6 +185,8 @@ func (p *player) tryWrites(node *work) {
 	}
 	for _, saved := range slices.Backward(w.before.fields[mark:]) {
 		w.state.values[saved.name], w.state.added[saved.name] = saved.value, saved.added
+		freeSpare(saved.value)
+		freeSpare(saved.added)
 	}
 	w.before.fields = w.before.fields[:mark]
 }
